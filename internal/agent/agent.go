@@ -1,0 +1,72 @@
+// Package agent starts coding agents and turns what they report into spend,
+// a summary and faults. It believes none of it about the work itself.
+package agent
+
+import (
+	"context"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// maxText bounds each text that an agent adds to the log.
+const maxText = 1000
+
+// A Job is one call of an agent.
+type Job struct {
+	Agent   spec.Agent
+	Prompt  string
+	Dir     string   // the checkout
+	Env     []string // NAME=value: what the definition passes on, and the LOOPTICK_ variables
+	Result  string   // the path in LOOPTICK_RESULT
+	Cost    spec.USD // the most that this call may spend
+	Timeout time.Duration
+	Secrets secret.Set
+	// Getenv reads looptick's own environment, for a program's key and settings.
+	Getenv func(string) string
+}
+
+// A Report is what an agent's call came to, apart from the files it changed.
+type Report struct {
+	Summary  string
+	Blocked  string    // why the agent cannot go on, if it says so
+	Cost     *spec.USD // nil when it was not reported
+	Tokens   int
+	TimedOut bool
+	Fault    *loop.Fault
+}
+
+// A Runner runs a command in a sandbox.
+type Runner interface {
+	Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error)
+}
+
+// A program is one kind of agent.
+type program interface {
+	// execute lets the agent work. When ctx is cancelled it returns the error
+	// with whatever the agent had reported. It need not redact or cut texts.
+	execute(ctx context.Context, box Runner, job Job) (Report, error)
+}
+
+func programFor(a spec.Agent) program {
+	if a.Use == spec.Claude {
+		return claude{}
+	}
+	return command{}
+}
+
+// Execute lets the job's agent work in its checkout. The report's texts are
+// redacted and bounded. It is valid with an error too, as money may be spent.
+func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
+	r, err := programFor(job.Agent).execute(ctx, box, job)
+	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), maxText) }
+	r.Summary, r.Blocked = clean(r.Summary), clean(r.Blocked)
+	if r.Fault != nil {
+		r.Fault.Message = clean(r.Fault.Message)
+	}
+	return r, err
+}

@@ -1,0 +1,151 @@
+// Package spec reads a loop's definition: it parses the file, applies the
+// defaults, and says what is wrong in terms of the file's own lines.
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Definition is a loop's rules. Its JSON form is stored in a run's first
+// event, so a field's name and meaning never change.
+type Definition struct {
+	Goal      string    `json:"goal"`
+	Criteria  []string  `json:"criteria,omitempty"`
+	Context   []string  `json:"context,omitempty"`
+	Setup     []string  `json:"setup,omitempty"`
+	Env       []string  `json:"env,omitempty"`
+	Agent     Agent     `json:"agent"`
+	Verify    []Check   `json:"verify"`
+	WhenGreen WhenGreen `json:"when-green"`
+	Limits    Limits    `json:"limits"`
+}
+
+// WhenGreen says what a run does when its checks pass before any work.
+type WhenGreen string
+
+// The values of when-green.
+const (
+	GreenDone WhenGreen = "done" // there is nothing to do
+	GreenWork WhenGreen = "work" // the checks are only a safety net
+)
+
+// An Agent is a program that looptick knows by name (Use), or a command (Run).
+type Agent struct {
+	Use    string   `json:"use,omitempty"`
+	Run    string   `json:"run,omitempty"`
+	Model  string   `json:"model,omitempty"`
+	Turns  int      `json:"turns,omitempty"`
+	Effort string   `json:"effort,omitempty"`
+	Env    []string `json:"env,omitempty"`
+}
+
+// Claude names Claude Code.
+const Claude = "claude"
+
+var agentNames = []string{Claude}
+
+// Named reports whether the agent is a known program rather than a command.
+func (a Agent) Named() bool { return a.Use != "" }
+
+// String returns the agent's name or command.
+func (a Agent) String() string { return cmp.Or(a.Use, a.Run) }
+
+// Limits bound a run over its whole life.
+type Limits struct {
+	Attempts    int      `json:"attempts"`
+	Stall       int      `json:"stall"`
+	Errors      int      `json:"errors"`
+	Cost        USD      `json:"cost"`
+	AttemptCost USD      `json:"attempt-cost"`
+	Tokens      int      `json:"tokens,omitempty"` // 0: only the other limits bind
+	Time        Duration `json:"time"`
+	AttemptTime Duration `json:"attempt-time"`
+	Then        Then     `json:"then"`
+}
+
+// Then says what follows when attempts, cost, tokens or time run out.
+type Then string
+
+// The values of limits.then.
+const (
+	ThenEscalate Then = "escalate"
+	ThenStop     Then = "stop"
+)
+
+// DefaultLimits are the limits of a definition that names none.
+func DefaultLimits() Limits {
+	return Limits{
+		Attempts: 3, Stall: 2, Errors: 3,
+		Cost: 10, AttemptCost: 4,
+		Time: Duration(24 * time.Hour), AttemptTime: Duration(30 * time.Minute),
+		Then: ThenEscalate,
+	}
+}
+
+// defaultTurns bounds a named agent whose definition does not.
+const defaultTurns = 100
+
+// Blank returns a definition that has the defaults and nothing else, for a
+// loop that is made from flags or step inputs alone.
+func Blank() Definition { return Definition{Limits: DefaultLimits()} }
+
+// Missing lists the required keys that d lacks.
+func (d Definition) Missing() []string {
+	var keys []string
+	if d.Goal == "" {
+		keys = append(keys, "goal")
+	}
+	if d.Agent.String() == "" {
+		keys = append(keys, "agent")
+	}
+	if len(d.Verify) == 0 {
+		keys = append(keys, "verify")
+	}
+	return keys
+}
+
+// Resolved fills in the defaults that depend on other keys. A run stores the
+// result, so that a later change of defaults does not change the run.
+func (d Definition) Resolved() Definition {
+	d.WhenGreen = cmp.Or(d.WhenGreen, GreenDone)
+	if d.Agent.Named() {
+		d.Agent.Turns = cmp.Or(d.Agent.Turns, defaultTurns)
+	}
+	checks := make([]Check, len(d.Verify))
+	taken := map[string]bool{}
+	for _, c := range d.Verify {
+		taken[c.Name] = true
+	}
+	for i, c := range d.Verify {
+		checks[i] = c.resolved()
+		if c.Name == "" {
+			checks[i].Name = unique(c.defaultName(), taken)
+		}
+	}
+	d.Verify = checks
+	return d
+}
+
+func unique(name string, taken map[string]bool) string {
+	candidate := name
+	for n := 2; taken[candidate]; n++ {
+		candidate = fmt.Sprintf("%s (%d)", name, n)
+	}
+	taken[candidate] = true
+	return candidate
+}
+
+// Headline returns the first line of text, cut to at most width characters.
+func Headline(text string, width int) string {
+	line, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if runes := []rune(line); len(runes) > width {
+		return string(runes[:width-1]) + "…"
+	}
+	if rest != "" {
+		return line + " …"
+	}
+	return line
+}

@@ -1,0 +1,71 @@
+package spec
+
+import (
+	"errors"
+	"strings"
+)
+
+// Inline is the part of a definition that flags or step inputs give, as typed.
+// An empty field gives nothing.
+type Inline struct {
+	Goal     string
+	Verify   []string
+	Setup    string
+	Env      []string
+	Agent    string
+	AgentRun string
+	Attempts string
+}
+
+// Over returns def with the keys that in gives replaced.
+func (in Inline) Over(def Definition) (Definition, error) {
+	var d decoder
+	given := func(key, text string, read func(*node)) {
+		if strings.TrimSpace(text) != "" {
+			read(&node{kind: scalar, key: key, text: strings.ReplaceAll(text, "\r\n", "\n")})
+		}
+	}
+	given("goal", in.Goal, func(n *node) { def = def.WithGoal(d.text(n)) })
+	given("setup", in.Setup, func(n *node) { def.Setup = []string{d.text(n)} })
+	given("agent", in.Agent, func(n *node) {
+		if name := d.agentName(n); name != def.Agent.Use {
+			def.Agent = Agent{Use: name}
+		}
+	})
+	given("agent-run", in.AgentRun, func(n *node) { def.Agent = Agent{Run: d.text(n)} })
+	given("attempts", in.Attempts, func(n *node) { def.Limits.Attempts = d.count(n) })
+
+	var checks []Check
+	for _, command := range in.Verify {
+		given("verify", command, func(n *node) { checks = append(checks, d.check(n)) })
+	}
+	if checks != nil {
+		def.Verify = checks
+	}
+	var names []string
+	for _, name := range in.Env {
+		given("env", name, func(n *node) { names = append(names, d.variable(n)) })
+	}
+	if names != nil {
+		def.Env = names
+	}
+
+	var errs []error
+	if in.Agent != "" && in.AgentRun != "" {
+		errs = append(errs, errors.New("agent and agent-run are both given; keep one"))
+	}
+	for _, p := range d.problems {
+		errs = append(errs, p)
+	}
+	return def, errors.Join(errs...)
+}
+
+// WithGoal returns d with a goal that a person typed. The checks were not
+// written for that goal, so by default passing them does not end the run.
+func (d Definition) WithGoal(goal string) Definition {
+	d.Goal = goal
+	if d.WhenGreen == "" {
+		d.WhenGreen = GreenWork
+	}
+	return d
+}

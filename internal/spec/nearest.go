@@ -1,0 +1,39 @@
+package spec
+
+import "strings"
+
+// Nearest returns the choice most like word, and whether it is near enough for
+// word to be a slip of the hand.
+func Nearest(word string, choices []string) (nearest string, near bool) {
+	least := -1
+	for _, choice := range choices {
+		d := distance([]rune(strings.ToLower(word)), []rune(strings.ToLower(choice)))
+		if least < 0 || d < least {
+			nearest, least = choice, d
+		}
+	}
+	return nearest, least >= 0 && least <= max(1, len(nearest)/3)
+}
+
+// distance counts insertions, deletions, substitutions and swaps of neighbours.
+func distance(a, b []rune) int {
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			if i == 0 || j == 0 {
+				d[i][j] = i + j
+				continue
+			}
+			cost := 1
+			if a[i-1] == b[j-1] {
+				cost = 0
+			}
+			d[i][j] = min(d[i-1][j]+1, d[i][j-1]+1, d[i-1][j-1]+cost)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
+			}
+		}
+	}
+	return d[len(a)][len(b)]
+}

@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxProblems keeps the report of a wildly wrong file readable.
+const maxProblems = 10
+
+// Parse reads the definition in data. Its error has a line for each problem, as
+// "file:line: cause; fix". Required keys may still be missing, since flags,
+// step inputs or a comment can supply them.
+func Parse(file string, data []byte) (Definition, error) {
+	var d decoder
+	var def Definition
+	var p problem
+	root, err := readYAML(data)
+	if errors.As(err, &p) {
+		d.problems = []problem{p}
+	} else {
+		def = d.definition(root)
+	}
+	var errs []error
+	for _, p := range d.problems[:min(len(d.problems), maxProblems)] {
+		errs = append(errs, fmt.Errorf("%s:%d: %w", file, p.line, p))
+	}
+	return def, errors.Join(errs...)
+}
+
+func (d *decoder) definition(n *node) Definition {
+	def := Blank()
+	d.object(n, "the definition", []key{
+		{"goal", func(n *node) { def.Goal = d.text(n) }},
+		{"criteria", func(n *node) { def.Criteria = each(n, d.text) }},
+		{"context", func(n *node) { def.Context = each(n, d.path) }},
+		{"setup", func(n *node) { def.Setup = each(n, d.text) }},
+		{"env", func(n *node) { def.Env = each(n, d.variable) }},
+		{"agent", func(n *node) { def.Agent = d.agent(n) }},
+		{"verify", func(n *node) { def.Verify = d.checks(n) }},
+		{"when-green", func(n *node) { def.WhenGreen = oneOf(d, n, GreenDone, GreenWork) }},
+		{"limits", func(n *node) { d.limits(n, &def.Limits) }},
+	})
+	return def
+}
+
+func (d *decoder) limits(n *node, l *Limits) {
+	d.object(n, "limits", []key{
+		{"attempts", func(n *node) { l.Attempts = d.count(n) }},
+		{"stall", func(n *node) { l.Stall = d.count(n) }},
+		{"errors", func(n *node) { l.Errors = d.count(n) }},
+		{"cost", func(n *node) { l.Cost = d.money(n) }},
+		{"attempt-cost", func(n *node) { l.AttemptCost = d.money(n) }},
+		{"tokens", func(n *node) { l.Tokens = d.count(n) }},
+		{"time", func(n *node) { l.Time = d.duration(n) }},
+		{"attempt-time", func(n *node) { l.AttemptTime = d.duration(n) }},
+		{"then", func(n *node) { l.Then = oneOf(d, n, ThenEscalate, ThenStop) }},
+	})
+}
+
+func (d *decoder) agent(n *node) Agent {
+	if n.kind == sequence && len(n.items) == 1 {
+		n = n.list()[0]
+	}
+	if n.kind != mapping {
+		return Agent{Use: d.agentName(n)}
+	}
+	var a Agent
+	known := d.object(n, "agent", []key{
+		{"use", func(n *node) { a.Use = d.agentName(n) }},
+		{"run", func(n *node) { a.Run = d.text(n) }},
+		{"model", func(n *node) { a.Model = d.text(n) }},
+		{"turns", func(n *node) { a.Turns = d.count(n) }},
+		{"effort", func(n *node) { a.Effort = oneOf(d, n, "low", "medium", "high", "xhigh", "max") }},
+		{"env", func(n *node) { a.Env = each(n, d.variable) }},
+	})
+	switch {
+	case !known:
+	case n.has("use") == n.has("run"):
+		d.fail(n, "agent needs either `use: NAME` or `run: COMMAND`, and not both")
+	case n.has("run") && (n.has("model") || n.has("turns") || n.has("effort")):
+		d.fail(n, "model, turns and effort belong to a named agent; put them in the run command itself")
+	}
+	return a
+}
+
+func (d *decoder) agentName(n *node) string {
+	want := strings.Join(agentNames, " or ") + "; for a command of your own, use `agent: {run: COMMAND}` or agent-run"
+	return parsed(d, n, want, func(s string) (string, bool) {
+		s = strings.ToLower(s)
+		return s, slices.Contains(agentNames, s)
+	})
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// withheld are the runner's credentials and command files, and the variables
+	// that looptick sets itself.
+	withheld = regexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT))$`)
+)
+
+func (d *decoder) variable(n *node) string {
+	if n.kind == mapping || strings.Contains(n.text, "=") {
+		// The value is not echoed: it may be a secret.
+		d.fail(n, "env lists names only, as in `env: [DATABASE_URL]`; set the values where looptick runs")
+		return ""
+	}
+	name := parsed(d, n, "a variable's name, such as DATABASE_URL", func(s string) (string, bool) {
+		return s, variableName.MatchString(s)
+	})
+	if withheld.MatchString(name) {
+		d.fail(n, "%s is never passed to an agent or a check; remove it from env", name)
+	}
+	return name
+}
