@@ -1,0 +1,41 @@
+package secret
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+var (
+	secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY)S?($|[^a-z])` +
+		`|(^|[^a-z])(KEYS?|PASS|PAT|AUTH)($|[^a-z])`)
+	// pointerName matches names that say where a secret is, or which one is meant.
+	pointerName = regexp.MustCompile(`(?i)[_-](FILE|PATH|DIR|SOCK|URL|NAME)$|^GIT_CONFIG_KEY_\d+$`)
+	// A base64 key may start with a slash too, but rarely reads like this.
+	absolutePath = regexp.MustCompile(`^/([a-z0-9_.-]+|Users|Library|Volumes|Applications)(/.*)?$`)
+	plainNumber  = regexp.MustCompile(`^[\d.]+$`)
+	everydayWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,10}$`)
+	urlPassword  = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
+)
+
+// FromEnv returns the values of the variables whose names look secret, and the
+// password of any URL. A value that is one plain word, like a test database's
+// "postgres", is only masked.
+func FromEnv(environ []string) Set {
+	var s Set
+	add := func(name, value string) { s = s.add(name, value, !everydayWord.MatchString(value)) }
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		if secretName.MatchString(name) && !pointerName.MatchString(name) &&
+			!absolutePath.MatchString(value) && !plainNumber.MatchString(value) {
+			add(name, value)
+		}
+		for _, match := range urlPassword.FindAllStringSubmatch(value, -1) {
+			add(name, match[1])
+			if plain, err := url.PathUnescape(match[1]); err == nil && plain != match[1] {
+				add(name, plain)
+			}
+		}
+	}
+	return s
+}
