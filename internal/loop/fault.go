@@ -1,5 +1,7 @@
 package loop
 
+import "time"
+
 // A Fault is a failure of the machinery rather than of the work. It spends no
 // attempt.
 type Fault struct {
@@ -7,4 +9,35 @@ type Fault struct {
 	// once. Others are tried again after a back-off.
 	Permanent bool   `json:"permanent,omitempty"`
 	Message   string `json:"message"`
+}
+
+// Signals are the signs that the machinery is failing.
+type Signals struct {
+	Errors      int // faults, lost ticks and time-outs, over the whole run
+	InARow      int // faults and lost ticks since the last verdict
+	Timeouts    int // attempts in a row that ran out of time
+	LastErrorAt time.Time
+	Fault       *Fault // the latest, until a verdict shows that it has passed
+}
+
+func (g *Signals) record(f Fault, at time.Time) {
+	g.Errors++
+	g.InARow++
+	g.LastErrorAt, g.Fault = at, &f
+}
+
+// The back-off goes 15s, 1m, 4m, 16m, 1h: the first steps ride out a hiccup, and
+// the later ones a usage limit.
+const (
+	firstBackOff = 15 * time.Second
+	maxBackOff   = time.Hour
+)
+
+// Suffer returns the event that records a fault, with its back-off.
+func (s State) Suffer(f Fault, spend Spend, now time.Time) Faulted {
+	event := Faulted{Fault: f, Spend: spend}
+	if !f.Permanent {
+		event.RetryAt = now.Add(min(firstBackOff<<(2*min(s.Signals.InARow, 4)), maxBackOff))
+	}
+	return event
 }

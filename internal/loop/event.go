@@ -1,0 +1,163 @@
+// Package loop holds the rules of a run: the events of its log, the State that
+// they fold into, and the decision on what comes Next. It is pure. The time and
+// anything random are passed in, and effects are returned as data.
+//
+// Decisions are recorded as events, and the fold only accumulates, so a log
+// means the same under a later version's rules.
+package loop
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Version is the format of the events that this program writes.
+const Version = 1
+
+// ErrNewer marks a log that holds something this version does not know.
+var ErrNewer = errors.New("written by a newer looptick, or edited by hand; upgrade looptick")
+
+// An Event is one line of a run's log.
+type Event struct {
+	ID      string
+	Loop    string
+	Seq     int // from 1, with no gaps
+	At      time.Time
+	Payload Payload
+}
+
+// A Payload is what an event says.
+type Payload interface {
+	// Type is the payload's name in the log.
+	Type() string
+	apply(s *State, e Event) error
+}
+
+// decoders lists every kind of event.
+var decoders = []decoder{
+	kind[Started](), kind[Claimed](), kind[Executed](), kind[Verified](),
+	kind[Faulted](), kind[Interrupted](), kind[Settled](), kind[Lost](),
+	kind[Reviewed](), kind[Moved](), kind[Delivered](), kind[Ended](),
+	kind[Commanded](), kind[CommentClaimed](), kind[CommentPosted](), kind[Mirrored](),
+}
+
+type decoder struct {
+	name   string
+	decode func([]byte) (Payload, error)
+}
+
+func kind[P Payload]() decoder {
+	var zero P
+	return decoder{zero.Type(), func(data []byte) (Payload, error) {
+		var p P
+		d := json.NewDecoder(bytes.NewReader(data))
+		// An unknown field may be a rule that we would fail to enforce.
+		d.DisallowUnknownFields()
+		err := d.Decode(&p)
+		return p, err
+	}}
+}
+
+type wireEvent[P any] struct {
+	V         int       `json:"v"`
+	ID        string    `json:"id"`
+	Loop      string    `json:"loop_id"`
+	Seq       int       `json:"seq"`
+	Timestamp time.Time `json:"timestamp"`
+	Type      string    `json:"type"`
+	Payload   P         `json:"payload"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (e Event) MarshalJSON() ([]byte, error) {
+	return json.Marshal(wireEvent[Payload]{Version, e.ID, e.Loop, e.Seq, e.At, e.Payload.Type(), e.Payload})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var w wireEvent[json.RawMessage]
+	if err := json.Unmarshal(data, &w); err != nil {
+		return err
+	}
+	if w.V != Version {
+		return fmt.Errorf("event format %d: %w", w.V, ErrNewer)
+	}
+	for _, d := range decoders {
+		if d.name != w.Type {
+			continue
+		}
+		p, err := d.decode(w.Payload)
+		if err != nil {
+			return fmt.Errorf("%s event (%w): %w", w.Type, err, ErrNewer)
+		}
+		*e = Event{w.ID, w.Loop, w.Seq, w.Timestamp, p}
+		return nil
+	}
+	return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
+}
+
+// Fold returns the state that a run's events lead to.
+func Fold(events []Event) (State, error) {
+	var s State
+	for _, e := range events {
+		if err := s.apply(e); err != nil {
+			return State{}, err
+		}
+	}
+	return s, nil
+}
+
+func (s *State) apply(e Event) error {
+	_, first := e.Payload.(Started)
+	switch {
+	case e.Seq != s.Seq+1:
+		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
+	case first != (e.Seq == 1):
+		return fmt.Errorf("event %d is %s, but a log begins with its only started event", e.Seq, e.Payload.Type())
+	case !first && e.Loop != s.ID:
+		return fmt.Errorf("event %d belongs to the loop %q", e.Seq, e.Loop)
+	}
+	if err := e.Payload.apply(s, e); err != nil {
+		return fmt.Errorf("event %d (%s): %w", e.Seq, e.Payload.Type(), err)
+	}
+	s.Seq = e.Seq
+	if _, isNote := e.Payload.(note); !isNote {
+		s.Position, s.Updated = e.Seq, e.At
+	}
+	return nil
+}
+
+// A Draft is a state together with events that are not stored yet.
+type Draft struct {
+	State
+	New []Event
+	Now time.Time
+
+	nonce string
+	err   error
+}
+
+// NewDraft begins to extend s. The nonce makes the new events' ids unique.
+func NewDraft(s State, now time.Time, nonce string) *Draft {
+	return &Draft{State: s, Now: now.UTC().Truncate(time.Millisecond), nonce: nonce}
+}
+
+// Add appends events. After one that the log cannot take, it adds no more and
+// Err says why.
+func (d *Draft) Add(payloads ...Payload) {
+	for _, p := range payloads {
+		if d.err != nil {
+			return
+		}
+		e := Event{ID: fmt.Sprintf("%s-%d", d.nonce, d.Seq+1), Loop: d.ID, Seq: d.Seq + 1, At: d.Now, Payload: p}
+		if d.err = d.apply(e); d.err == nil {
+			d.New = append(d.New, e)
+		}
+	}
+}
+
+// Err returns the reason why an event was refused, if one was.
+func (d *Draft) Err() error { return d.err }

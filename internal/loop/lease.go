@@ -1,0 +1,85 @@
+package loop
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A Holder is whoever has a lease: a workflow run, or a process on a host.
+type Holder struct {
+	WorkflowRun int64  `json:"workflow_run,omitempty"`
+	RunAttempt  int    `json:"run_attempt,omitempty"`
+	Host        string `json:"host,omitempty"`
+	PID         int    `json:"pid,omitempty"`
+	// Birth tells the process from a later one that has the same id.
+	Birth string `json:"birth,omitempty"`
+}
+
+func (h Holder) String() string {
+	if h.WorkflowRun != 0 {
+		return fmt.Sprintf("workflow run %d", h.WorkflowRun)
+	}
+	return fmt.Sprintf("process %d on %s", h.PID, h.Host)
+}
+
+// A Lease is the lock on a run. It is taken over once its holder or its
+// deadline has ended.
+type Lease struct {
+	Claimed
+	ID    string // of the event; only a tick that knows it may settle
+	Since time.Time
+}
+
+// Work is what a lease is for.
+type Work string
+
+// The kinds of work.
+const (
+	Attempt Work = "attempt" // run the agent, then verify its commit
+	Verify  Work = "verify"  // verify the starting commit, or the open trial
+)
+
+// SetupTimeout bounds one run of a definition's setup.
+const SetupTimeout = 30 * time.Minute
+
+// leaseSlack covers fetching, copying, installing and pushing.
+const leaseSlack = 15 * time.Minute
+
+// Claim returns the event that takes the lease for work. Its deadline allows
+// for every command running to its time-out.
+func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
+	claim := Claimed{Holder: holder, Work: work}
+	longest := leaseSlack
+	if len(s.Def.Setup) > 0 {
+		longest += 2 * SetupTimeout // for the agent, and again if it changed setup's inputs
+	}
+	for _, c := range s.Def.Verify {
+		longest += 2 * c.Timeout.Std() // a check that has turned red runs twice
+	}
+	if work == Attempt {
+		_, limit := s.Caps()
+		longest += limit.Std()
+		claim.Charge = s.Def.Limits.AttemptCost
+	}
+	claim.Deadline = now.Add(longest)
+	return claim
+}
+
+// Lose returns the event that takes the lease from a holder that has ended.
+// Nobody knows how long it worked, so it is taken to have used its time.
+func (s State) Lose(now time.Time) Lost {
+	worked := min(spec.Duration(max(0, now.Sub(s.Lease.Since))), s.Def.Limits.AttemptTime)
+	return Lost{Spend: s.Lease.forfeit(), Worked: worked}
+}
+
+func (l Lease) forfeit() Spend {
+	if l.Charge == 0 {
+		return Spend{}
+	}
+	return Spend{Unknown: 1, Assumed: l.Charge}
+}
+
+// Holds reports whether the lease with that id still stands.
+func (s State) Holds(lease string) bool { return s.Lease != nil && s.Lease.ID == lease }

@@ -1,0 +1,178 @@
+package loop
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A Phase is where a run stands.
+type Phase string
+
+// The phases. A run is live in the first three.
+const (
+	Executing Phase = "executing"
+	Verifying Phase = "verifying"
+	Escalated Phase = "escalated"
+	Done      Phase = "done"
+	Stopped   Phase = "stopped"
+	Cancelled Phase = "cancelled"
+)
+
+// A Reason says why a run came to rest.
+type Reason string
+
+// The reasons. They appear in JSON and in the action's outputs.
+const (
+	ReasonVerified     Reason = "verified"
+	ReasonAlreadyGreen Reason = "already-green"
+	ReasonNoChange     Reason = "no-change"
+	ReasonAttempts     Reason = "attempts"
+	ReasonCost         Reason = "cost"
+	ReasonTokens       Reason = "tokens"
+	ReasonTime         Reason = "time"
+	ReasonStall        Reason = "stall"
+	ReasonErrors       Reason = "errors"
+	ReasonTimeouts     Reason = "timeouts"
+	ReasonFault        Reason = "fault"
+	ReasonSetup        Reason = "setup"
+	ReasonBlocked      Reason = "blocked"
+	ReasonConflict     Reason = "conflict"
+	ReasonRefused      Reason = "refused"
+	ReasonPermission   Reason = "permission"
+	ReasonCancelled    Reason = "cancelled"
+	ReasonClosed       Reason = "closed"
+)
+
+// A Commit is a git commit and its tree.
+type Commit struct {
+	SHA  string `json:"sha"`
+	Tree string `json:"tree"`
+}
+
+// Origin says who started a run, and where its result belongs.
+type Origin struct {
+	By string `json:"by,omitempty"`
+	// PR and Branch are the pull request and its head branch. Without them the
+	// result goes to a branch of looptick's own.
+	PR      int    `json:"pr,omitempty"`
+	Branch  string `json:"branch,omitempty"`
+	Comment int64  `json:"comment,omitempty"`
+	// Workflow is the file that is dispatched for the next tick. It is empty for
+	// a run that was started from the command line.
+	Workflow string `json:"workflow,omitempty"`
+}
+
+// State is the fold of a run's events. Copies share nothing that is changed in place.
+type State struct {
+	ID     string
+	Run    int // from 1; 0 when the loop never had a run
+	Def    spec.Definition
+	Origin Origin
+
+	Seq      int // of the last event
+	Position int // of the last event that was more than book-keeping
+	Began    time.Time
+	Updated  time.Time
+
+	Base     Commit
+	Baseline *Verdict // on Base; nil until it is verified
+	Trials   []Trial
+	best     int // counts from 1 in Trials; 0 while Base is the best
+
+	Attempts int
+	Stalls   int // in a row
+	Spend    Spend
+	Worked   spec.Duration
+	Signals  Signals
+
+	Lease    *Lease
+	RetryAt  time.Time
+	Delivery *Delivered
+	Ending   *Ended
+
+	Sticky   Sticky
+	commands []int64
+	mirrored int
+}
+
+// Name returns the run's name, such as "deps#3".
+func (s State) Name() string { return fmt.Sprintf("%s#%d", s.ID, s.Run) }
+
+// Phase returns where the run stands.
+func (s State) Phase() Phase {
+	switch {
+	case s.Ending != nil:
+		return s.Ending.Phase
+	case s.Baseline == nil, s.Open() != nil, s.passing():
+		return Verifying
+	default:
+		return Executing
+	}
+}
+
+// Reason returns why the run came to rest, or "" while it has not.
+func (s State) Reason() Reason {
+	if s.Ending == nil {
+		return ""
+	}
+	return s.Ending.Reason
+}
+
+// Live reports whether the run exists and is not done, stopped or cancelled.
+func (s State) Live() bool { return s.Seq > 0 && (s.Ending == nil || s.Ending.Phase == Escalated) }
+
+// Indexed reports whether the run belongs in the index of live runs: it leaves
+// only once its ending is shown.
+func (s State) Indexed() bool { return s.Live() || !s.Shown() }
+
+// Best returns the trial that attempts build on, or nil while that is Base.
+func (s State) Best() *Trial {
+	if s.best == 0 {
+		return nil
+	}
+	return &s.Trials[s.best-1]
+}
+
+// Last returns the latest trial, or nil.
+func (s State) Last() *Trial {
+	if len(s.Trials) == 0 {
+		return nil
+	}
+	return &s.Trials[len(s.Trials)-1]
+}
+
+// Open returns the trial that awaits its verdict, or nil.
+func (s State) Open() *Trial {
+	if last := s.Last(); last != nil && last.Verdict == nil {
+		return last
+	}
+	return nil
+}
+
+// Head returns the commit that the next attempt builds on.
+func (s State) Head() Commit {
+	if best := s.Best(); best != nil {
+		return best.Commit
+	}
+	return s.Base
+}
+
+// Standing returns the verdict on Head, which is empty before the baseline.
+func (s State) Standing() Verdict {
+	if best := s.Best(); best != nil {
+		return *best.Verdict
+	}
+	if s.Baseline != nil {
+		return *s.Baseline
+	}
+	return Verdict{}
+}
+
+// edit returns trial n, counted from 1, in a slice that no copy of s shares.
+func (s *State) edit(n int) *Trial {
+	s.Trials = slices.Clone(s.Trials)
+	return &s.Trials[n-1]
+}

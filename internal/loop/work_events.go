@@ -1,0 +1,275 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// This file has the events that move a run on.
+
+var (
+	errNoLease = errors.New("no tick holds the lease")
+	errAtRest  = errors.New("the run has ended or waits for a person")
+)
+
+// working says why the result of a tick's work cannot be recorded now.
+func (s *State) working() error {
+	if s.Lease == nil {
+		return errNoLease
+	}
+	if s.Ending != nil {
+		return errAtRest
+	}
+	return nil
+}
+
+// Started begins a run. It holds the whole definition, so that the run does
+// not change when the file does.
+type Started struct {
+	Run        int             `json:"run"`
+	Definition spec.Definition `json:"definition"`
+	Base       Commit          `json:"base"`
+	Origin     Origin          `json:"origin"`
+}
+
+// Type implements Payload.
+func (Started) Type() string { return "started" }
+
+func (p Started) apply(s *State, e Event) error {
+	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Origin: p.Origin, Began: e.At}
+	return nil
+}
+
+// Claimed gives one tick the lease for one piece of work.
+type Claimed struct {
+	Holder   Holder    `json:"holder"`
+	Work     Work      `json:"work"`
+	Deadline time.Time `json:"deadline"`
+	// Charge is what the work is taken to have cost if the tick never reports.
+	Charge spec.USD `json:"charge_usd,omitempty"`
+}
+
+// Type implements Payload.
+func (Claimed) Type() string { return "claimed" }
+
+func (p Claimed) apply(s *State, e Event) error {
+	if s.Ending != nil {
+		return errAtRest
+	}
+	if s.Lease != nil {
+		return errors.New("another tick holds the lease")
+	}
+	s.Lease, s.RetryAt = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}
+	return nil
+}
+
+// Executed records an attempt. Its commit is not verified yet.
+type Executed struct {
+	Attempt  int     `json:"attempt"`
+	Commit   Commit  `json:"commit"`
+	Changes  Changes `json:"changes"`
+	Summary  string  `json:"summary,omitempty"` // the agent's own account, which decides nothing
+	Blocked  string  `json:"blocked,omitempty"`
+	TimedOut bool    `json:"timed_out,omitempty"`
+	Spend    Spend   `json:"spend"`
+}
+
+// Type implements Payload.
+func (Executed) Type() string { return "executed" }
+
+func (p Executed) apply(s *State, e Event) error {
+	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
+		return errors.New("this attempt is not the one that was due")
+	}
+	s.Attempts++
+	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: p})
+	s.Spend = s.Spend.Plus(p.Spend)
+	if p.TimedOut {
+		s.Signals.Timeouts++
+		s.Signals.Errors++
+		s.Signals.LastErrorAt = e.At
+	} else {
+		s.Signals.Timeouts = 0
+	}
+	return s.working()
+}
+
+// Verified records the verdict on the starting commit, or on the open trial.
+type Verified struct {
+	Commit  string  `json:"commit"`
+	Verdict Verdict `json:"verdict"`
+	Outcome Outcome `json:"outcome,omitzero"` // of a trial
+}
+
+// Type implements Payload.
+func (Verified) Type() string { return "verified" }
+
+func (p Verified) apply(s *State, _ Event) error {
+	s.Signals.InARow, s.Signals.Fault = 0, nil
+	if s.Baseline == nil && p.Commit == s.Base.SHA {
+		s.Baseline = &p.Verdict
+		return s.working()
+	}
+	if open := s.Open(); s.Baseline == nil || open == nil || open.Commit.SHA != p.Commit {
+		return errors.New("this commit was not awaiting a verdict")
+	}
+	trial := s.edit(len(s.Trials))
+	trial.Verdict, trial.Outcome = &p.Verdict, p.Outcome
+	if p.Outcome.Kept {
+		s.best = len(s.Trials)
+	}
+	if p.Outcome.Stall != "" {
+		s.Stalls++
+	} else {
+		s.Stalls = 0
+	}
+	return s.working()
+}
+
+// Faulted records a fault, and when to try again.
+type Faulted struct {
+	Fault   Fault     `json:"fault"`
+	Spend   Spend     `json:"spend,omitzero"`
+	RetryAt time.Time `json:"retry_at,omitzero"`
+}
+
+// Type implements Payload.
+func (Faulted) Type() string { return "faulted" }
+
+func (p Faulted) apply(s *State, e Event) error {
+	s.Signals.record(p.Fault, e.At)
+	s.Spend, s.RetryAt = s.Spend.Plus(p.Spend), p.RetryAt
+	return s.working()
+}
+
+// Interrupted records work that a person stopped. It is no error.
+type Interrupted struct {
+	Spend Spend `json:"spend,omitzero"`
+}
+
+// Type implements Payload.
+func (Interrupted) Type() string { return "interrupted" }
+
+func (p Interrupted) apply(s *State, _ Event) error {
+	s.Spend = s.Spend.Plus(p.Spend)
+	return nil
+}
+
+// Settled gives up the lease.
+type Settled struct {
+	Worked spec.Duration `json:"worked"`
+}
+
+// Type implements Payload.
+func (Settled) Type() string { return "settled" }
+
+func (p Settled) apply(s *State, _ Event) error {
+	if s.Lease == nil {
+		return errNoLease
+	}
+	s.Lease, s.Worked = nil, s.Worked+p.Worked
+	return nil
+}
+
+// Lost takes the lease from a tick that ended without settling.
+type Lost struct {
+	Spend  Spend         `json:"spend,omitzero"`
+	Worked spec.Duration `json:"worked"`
+}
+
+// Type implements Payload.
+func (Lost) Type() string { return "lost" }
+
+func (p Lost) apply(s *State, e Event) error {
+	if s.Lease == nil {
+		return errNoLease
+	}
+	s.Signals.record(Fault{Message: "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."}, e.At)
+	s.Lease, s.Spend, s.Worked = nil, s.Spend.Plus(p.Spend), s.Worked+p.Worked
+	return nil
+}
+
+// Reviewed records a person's word on the best commit. It holds for that
+// commit only.
+type Reviewed struct {
+	Commit   string `json:"commit"`
+	By       string `json:"by"`
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Type implements Payload.
+func (Reviewed) Type() string { return "reviewed" }
+
+func (p Reviewed) apply(s *State, _ Event) error {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+		return errors.New("this commit was not awaiting a review")
+	}
+	s.edit(s.best).Review = &p
+	return nil
+}
+
+// Moved records that the branch has a new head, and the work put on top of it.
+// Both have to be verified.
+type Moved struct {
+	Base    Commit  `json:"base"`
+	Commit  Commit  `json:"commit"`
+	Changes Changes `json:"changes"`
+}
+
+// Type implements Payload.
+func (Moved) Type() string { return "moved" }
+
+func (p Moved) apply(s *State, _ Event) error {
+	best := s.Best()
+	if best == nil {
+		return errors.New("there is no work to move")
+	}
+	moved := Trial{Executed: Executed{Attempt: best.Attempt, Commit: p.Commit, Changes: p.Changes}, Moved: true}
+	s.Trials = append(slices.Clip(s.Trials), moved)
+	s.Base, s.Baseline, s.best = p.Base, nil, 0
+	return nil
+}
+
+// Delivered records that the best commit is on a branch. It is stored by the
+// same atomic update that moves the branch.
+type Delivered struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+}
+
+// Type implements Payload.
+func (Delivered) Type() string { return "delivered" }
+
+func (p Delivered) apply(s *State, _ Event) error {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+		return errors.New("this is not the best commit")
+	}
+	s.Delivery = &p
+	return nil
+}
+
+// Ended puts a run to rest: for good, or, when it is escalated, until a person acts.
+type Ended struct {
+	Phase  Phase  `json:"phase"`
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail,omitempty"` // from outside: a fault's message, the agent's words
+	By     string `json:"by,omitempty"`
+}
+
+// Type implements Payload.
+func (Ended) Type() string { return "ended" }
+
+func (p Ended) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errors.New("the run has already ended")
+	}
+	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
+		return errors.New("a run cannot end as " + string(p.Phase))
+	}
+	s.Ending, s.RetryAt = &p, time.Time{}
+	return nil
+}
