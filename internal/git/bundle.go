@@ -1,0 +1,50 @@
+package git
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// The names inside a wrapped commit.
+const (
+	bundleFile = "work.bundle"
+	bundleRef  = "refs/heads/" + workBranch
+)
+
+// Wrap returns a parentless commit whose one file is a bundle of commit, less
+// base. GitHub refuses a workflow's push of any commit that has a workflow file
+// which no branch has any more; it does not look inside a bundle.
+func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
+	path := filepath.Join(r.dir, bundleFile)
+	if _, err := r.run(ctx, "update-ref", bundleRef, commit); err != nil {
+		return "", err
+	}
+	if _, err := r.run(ctx, "bundle", "create", "--quiet", path, "^"+base, bundleRef); err != nil {
+		return "", err
+	}
+	blob, err := r.run(ctx, "hash-object", "-w", path)
+	if err != nil {
+		return "", err
+	}
+	return r.Write(ctx, "", "Keep "+commit+" as a bundle\n", []File{{Path: bundleFile, Blob: blob}})
+}
+
+// Unwrap takes in the objects that Wrap put away. Their base must be here.
+func (r *Repo) Unwrap(ctx context.Context, wrapped string) error {
+	f, err := os.Create(filepath.Join(r.dir, bundleFile))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	err = r.Open(wrapped+":"+bundleFile, func(o Object) error {
+		_, err := io.Copy(f, o)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	_, err = r.run(ctx, "bundle", "unbundle", f.Name())
+	return err
+}

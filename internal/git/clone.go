@@ -1,0 +1,106 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// A Clone is a person's own repository. Only its objects and refs are written:
+// never its working tree, index or configuration, and none of its hooks run.
+type Clone struct {
+	runner
+	Top     string // of the working tree
+	GitDir  string // the one that all its working trees share
+	objects string
+	format  string
+}
+
+// FindClone returns the repository that holds dir.
+func FindClone(ctx context.Context, dir string) (*Clone, error) {
+	c := &Clone{runner: runner{
+		dir:   dir,
+		env:   append(os.Environ(), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"),
+		flags: []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false"},
+	}}
+	out, err := c.run(ctx, "rev-parse", "--path-format=absolute",
+		"--show-toplevel", "--git-common-dir", "--git-path", "objects", "--show-object-format")
+	if failed, ok := errors.AsType[*Error](err); ok && strings.Contains(failed.Stderr, "not a git repository") {
+		return nil, errors.New("this folder is not in a git repository; change to one, or run `git init` and commit")
+	} else if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(out, "\n")
+	if len(lines) != 4 {
+		return nil, errors.New("this git is too old; install 2.32 or later")
+	}
+	c.Top, c.GitDir, c.objects, c.format = lines[0], lines[1], lines[2], lines[3]
+	return c, nil
+}
+
+// Head returns the commit that is checked out.
+func (c *Clone) Head(ctx context.Context) (string, error) {
+	sha, err := c.run(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}")
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Stderr == "" {
+		return "", errors.New("this repository has no commit to start from; commit your files first")
+	}
+	return sha, err
+}
+
+// Dirty reports whether the working tree has changes outside the folder except.
+func (c *Clone) Dirty(ctx context.Context, except string) (bool, error) {
+	out, err := c.run(ctx, "status", "--porcelain", "--", ":/", ":(top,exclude)"+except)
+	return out != "", err
+}
+
+// CheckedOut reports whether any working tree is on the branch.
+func (c *Clone) CheckedOut(ctx context.Context, branch string) (bool, error) {
+	out, err := c.run(ctx, "worktree", "list", "--porcelain")
+	return slices.Contains(strings.Split(out, "\n"), "branch "+BranchRef(branch)), err
+}
+
+// Remotes lists the names of the clone's remotes.
+func (c *Clone) Remotes(ctx context.Context) ([]string, error) {
+	out, err := c.run(ctx, "remote")
+	return strings.Fields(out), err
+}
+
+// User returns the person's name, if git has one.
+func (c *Clone) User(ctx context.Context) string {
+	name, _ := c.run(ctx, "config", "user.name")
+	return name
+}
+
+// Tip returns the commit that a ref points at, or "".
+func (c *Clone) Tip(ctx context.Context, ref string) (string, error) {
+	out, err := c.run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", ref)
+	return tipIn(out, ref), err
+}
+
+// Fetch does nothing: the clone's objects are already at hand.
+func (c *Clone) Fetch(context.Context, string) error { return nil }
+
+// Update moves all the refs, or none.
+func (c *Clone) Update(ctx context.Context, updates []RefUpdate) error {
+	none := strings.Repeat("0", 40)
+	if c.format == "sha256" {
+		none = strings.Repeat("0", 64)
+	}
+	orNone := func(sha string) string { return sha + none[len(sha):] }
+	script := "start\n"
+	for _, u := range updates {
+		script += fmt.Sprintf("update %s %s", u.Ref, orNone(u.New))
+		if !u.Blind {
+			script += " " + orNone(u.Old)
+		}
+		script += "\n"
+	}
+	_, err := c.feed(ctx, script+"commit\n", "update-ref", "-m", author, "--stdin")
+	if failed, ok := errors.AsType[*Error](err); ok && strings.Contains(failed.Stderr, "cannot lock ref") {
+		return &RefusedError{failed.Stderr}
+	}
+	return err
+}

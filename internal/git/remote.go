@@ -1,0 +1,185 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A RefUpdate moves a ref from Old to New, where "" is no ref at all.
+type RefUpdate struct {
+	Ref, Old, New string
+	Blind         bool // whatever it was
+}
+
+// BranchRef returns a branch's full name.
+func BranchRef(branch string) string { return "refs/heads/" + branch }
+
+// A RefusedError is an update that arrived and was turned down.
+type RefusedError struct{ Detail string }
+
+func (e *RefusedError) Error() string { return "the update was refused: " + e.Detail }
+
+// ErrDenied means that the remote does not accept our credentials.
+var ErrDenied = errors.New("the remote denied access")
+
+// networkTimeout keeps a dead connection from holding a lease to its end.
+const networkTimeout = 10 * time.Minute
+
+// A Remote is a repository that is reached by fetch and push.
+type Remote struct {
+	runner
+	url   string
+	depth []string
+
+	mu   sync.Mutex      // fetches take turns, as they share the shallow file
+	have map[string]bool // commits that are known to be here whole
+}
+
+// Remote reaches url with a token. The token travels in git's environment, and
+// is in no file and no argument.
+func (r *Repo) Remote(url, token string) *Remote {
+	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	git := r.with(inherited(
+		"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
+		"GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")...)
+	git = git.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+url+".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic)
+	return &Remote{runner: git, url: url, depth: []string{"--depth=1"}, have: map[string]bool{}}
+}
+
+// Remote reaches one of the clone's remotes with the person's own credentials.
+// It fetches whole histories, so that a full clone stays full.
+func (c *Clone) Remote(ctx context.Context, name string) (*Remote, error) {
+	names, err := c.Remotes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(names, name) {
+		return nil, fmt.Errorf("this repository has no remote named %q; add it with `git remote add`, or name another with --remote=NAME", name)
+	}
+	git := c.runner
+	git.prompts = true
+	return &Remote{runner: git, url: name, have: map[string]bool{}}, nil
+}
+
+func (r *Remote) call(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, networkTimeout, fmt.Errorf("git %s: no answer in %s", args[0], networkTimeout))
+	defer cancel()
+	out, err := r.run(ctx, args...)
+	if failed, ok := errors.AsType[*Error](err); ok {
+		for _, sign := range []string{"returned error: 403", "returned error: 401", "Authentication failed", "could not read Username", "' not found"} {
+			if strings.Contains(failed.Stderr, sign) {
+				return out, fmt.Errorf("%w: %w", ErrDenied, err)
+			}
+		}
+	}
+	return out, err
+}
+
+// read is call for a command that can be repeated, and rides out a hiccup.
+func (r *Remote) read(ctx context.Context, args ...string) (string, error) {
+	for pause := 250 * time.Millisecond; ; pause *= 4 {
+		out, err := r.call(ctx, args...)
+		if err == nil || errors.Is(err, ErrDenied) || pause > 4*time.Second {
+			return out, err
+		}
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Tip returns the commit that a ref points at, or "".
+func (r *Remote) Tip(ctx context.Context, ref string) (string, error) {
+	args := []string{"ls-remote", r.url, ref}
+	if strings.HasPrefix(ref, BranchRef("")) {
+		// Without this the server lists every pull request's ref too.
+		args = slices.Insert(args, 1, "--heads")
+	}
+	out, err := r.read(ctx, args...)
+	return tipIn(out, ref), err
+}
+
+// tipIn finds ref in lines of "SHA<tab>REF".
+func tipIn(listing, ref string) string {
+	for line := range strings.SplitSeq(listing, "\n") {
+		if sha, name, _ := strings.Cut(line, "\t"); name == ref && !strings.Contains(sha, " ") {
+			return sha
+		}
+	}
+	return ""
+}
+
+// Default returns the default branch and its tip, which is "" in an empty repository.
+func (r *Remote) Default(ctx context.Context) (branch, tip string, err error) {
+	out, err := r.read(ctx, "ls-remote", "--symref", r.url, "HEAD")
+	first, _, _ := strings.Cut(out, "\t")
+	return strings.TrimPrefix(first, "ref: "+BranchRef("")), tipIn(out, "HEAD"), err
+}
+
+// Fetch makes a commit's objects available. It writes no ref.
+func (r *Remote) Fetch(ctx context.Context, sha string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.have[sha] {
+		return nil
+	}
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"}
+	_, err := r.read(ctx, slices.Concat(args, r.depth, []string{"--", r.url, sha})...)
+	r.have[sha] = err == nil
+	return err
+}
+
+// Update moves all the refs, or none, in one push.
+func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
+	args := []string{"push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
+	var refspecs []string
+	for _, u := range updates {
+		if u.Blind {
+			refspecs = append(refspecs, "+"+u.New+":"+u.Ref)
+			continue
+		}
+		// This is compare-and-swap, and stricter than a plain push, which would
+		// also restore commits that a person had just taken off the branch.
+		args = append(args, "--force-with-lease="+u.Ref+":"+u.Old)
+		refspecs = append(refspecs, u.New+":"+u.Ref)
+	}
+	out, err := r.call(ctx, slices.Concat(args, []string{"--", r.url}, refspecs)...)
+	if err != nil {
+		return refusal(out, err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, u := range updates {
+		r.have[u.New] = true
+	}
+	return nil
+}
+
+// refusal tells a push that the remote turned down from one that never arrived.
+func refusal(porcelain string, err error) error {
+	failed, ok := errors.AsType[*Error](err)
+	if !ok || !strings.Contains(porcelain, "rejected]") {
+		return err
+	}
+	var lines []string
+	for line := range strings.SplitSeq(failed.Stderr, "\n") {
+		if said, ok := strings.CutPrefix(line, "remote: "); ok && strings.TrimSpace(said) != "" {
+			lines = append(lines, strings.TrimSpace(said))
+		}
+	}
+	for line := range strings.SplitSeq(porcelain, "\n") {
+		if f := strings.Split(line, "\t"); len(f) == 3 && f[0] == "!" && !strings.Contains(f[2], "(atomic ") {
+			_, ref, _ := strings.Cut(f[1], ":")
+			lines = append(lines, ref+" "+f[2])
+		}
+	}
+	return &RefusedError{strings.Join(lines, "\n")}
+}

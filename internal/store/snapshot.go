@@ -1,0 +1,168 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// The folders of the state branch.
+const (
+	loopsDir = "loops"
+	liveDir  = "live"
+)
+
+// GitHub advises under 3,000 entries in a folder. Once one has crowded entries,
+// new ones go to subfolders whose names, unlike any id, start with shardMark.
+const (
+	crowded   = 1000
+	shardMark = "_"
+)
+
+// A Snapshot is the state branch at one commit.
+type Snapshot struct {
+	repo *git.Repo
+	tip  string // "" before the first write
+}
+
+// A Run is a run as it is stored.
+type Run struct {
+	loop.State
+	Events []loop.Event
+	// Dir is the run's folder in the state branch.
+	Dir string
+
+	chunk     int    // the number of the last file of events
+	chunkData []byte // and its content
+}
+
+func (s Snapshot) list(dir string) ([]string, error) {
+	if s.tip == "" {
+		return nil, nil
+	}
+	return s.repo.ReadDir(s.tip, dir)
+}
+
+// entries lists a folder with its shards opened.
+func (s Snapshot) entries(dir string) ([]string, error) {
+	names, err := s.list(dir)
+	var all []string
+	for _, name := range names {
+		if !strings.HasPrefix(name, shardMark) {
+			all = append(all, name)
+			continue
+		}
+		more, err := s.list(path.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, more...)
+	}
+	return all, err
+}
+
+// place returns the path where a folder has name, or would put it.
+func (s Snapshot) place(dir, name string) (string, error) {
+	names, err := s.list(dir)
+	shard := fmt.Sprintf("%s%02x", shardMark, sha256.Sum256([]byte(name))[0])
+	sharded := path.Join(dir, shard, name)
+	if !slices.Contains(names, name) && (len(names) >= crowded || slices.Contains(names, shard) && s.repo.Has(s.tip+":"+sharded)) {
+		return sharded, err
+	}
+	return path.Join(dir, name), err
+}
+
+// Loops lists every loop that has had a run.
+func (s Snapshot) Loops() ([]string, error) { return s.entries(loopsDir) }
+
+// Live lists the loops whose latest run is live, or whose ending is not shown yet.
+func (s Snapshot) Live() ([]string, error) { return s.entries(liveDir) }
+
+func (s Snapshot) latest(id string) (int, error) {
+	dir, err := s.place(loopsDir, id)
+	if err != nil {
+		return 0, err
+	}
+	names, err := s.entries(dir)
+	latest := 0
+	for _, name := range names {
+		n, _ := strconv.Atoi(name)
+		latest = max(latest, n)
+	}
+	return latest, err
+}
+
+func (s Snapshot) runDir(at loop.Address) (string, error) {
+	dir, err := s.place(loopsDir, at.ID)
+	if err != nil {
+		return "", err
+	}
+	return s.place(dir, strconv.Itoa(at.Run))
+}
+
+func chunkPath(runDir string, n int) string { return fmt.Sprintf("%s/events/%04d.jsonl", runDir, n) }
+
+// Run reads a run. Its Seq is 0 if there is no such run.
+func (s Snapshot) Run(at loop.Address) (run Run, err error) {
+	run.ID = at.ID
+	if at.Run == 0 {
+		if at.Run, err = s.latest(at.ID); at.Run == 0 || err != nil {
+			return run, err
+		}
+	}
+	if run.Dir, err = s.runDir(at); err != nil {
+		return run, err
+	}
+	chunks, err := s.list(run.Dir + "/events")
+	if len(chunks) == 0 || err != nil {
+		return run, err
+	}
+	for range chunks {
+		if err := s.readChunk(&run); err != nil {
+			return run, damaged(err)
+		}
+	}
+	if run.State, err = loop.Fold(run.Events); err != nil {
+		return run, damaged(fmt.Errorf("%s/events: %w", run.Dir, err))
+	}
+	if run.ID != at.ID || run.Run != at.Run {
+		return run, damaged(fmt.Errorf("%s holds the log of %s", run.Dir, run.Name()))
+	}
+	return run, nil
+}
+
+func (s Snapshot) readChunk(run *Run) (err error) {
+	run.chunk++
+	file := chunkPath(run.Dir, run.chunk)
+	if run.chunkData, err = s.repo.ReadFile(s.tip, file, math.MaxInt64); err != nil {
+		return err
+	}
+	number := 0
+	for line := range bytes.Lines(run.chunkData) {
+		number++
+		var e loop.Event
+		if err := json.Unmarshal(line, &e); err != nil {
+			return fmt.Errorf("%s:%d: %w", file, number, err)
+		}
+		run.Events = append(run.Events, e)
+	}
+	return nil
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the log in the branch %s cannot be read: %w; if it was edited, revert that commit", Branch, err)
+}
+
+// File reads a file that was attached to a run.
+func (s Snapshot) File(run Run, name string) ([]byte, error) {
+	return s.repo.ReadFile(s.tip, path.Join(run.Dir, name), math.MaxInt64)
+}

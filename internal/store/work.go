@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// BestRef is where a run's best commit is kept. A push there starts no workflow.
+func BestRef(s loop.State) string { return fmt.Sprintf("refs/looptick/%s/%d", s.ID, s.Run) }
+
+// A kept commit is one that a later tick may need.
+type kept struct{ ref, commit string }
+
+func keptOf(s loop.State) [2]kept {
+	work := [2]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}}
+	for i, t := range []*loop.Trial{s.Best(), s.Open()} {
+		if t != nil && t.Commit != s.Base {
+			work[i].commit = t.Commit.SHA
+		}
+	}
+	return work
+}
+
+// keep returns the updates that make the run's refs follow its state. They need
+// no comparison of their own, as they move only together with the state branch.
+func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefUpdate, error) {
+	var updates []git.RefUpdate
+	was := keptOf(before)
+	for i, k := range keptOf(after) {
+		if k.commit == was[i].commit {
+			continue
+		}
+		if st.Remote && k.commit != "" {
+			var err error
+			if k.commit, err = st.Repo.Wrap(ctx, after.Base.SHA, k.commit); err != nil {
+				return nil, err
+			}
+		}
+		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Blind: true})
+	}
+	return updates, nil
+}
+
+// Restore makes the run's starting commit, best commit and open trial available.
+func (st *Store) Restore(ctx context.Context, s loop.State) error {
+	if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
+		return fmt.Errorf("fetching the starting commit of %s: %w", s.Name(), err)
+	}
+	for _, k := range keptOf(s) {
+		if k.commit == "" || st.Repo.Has(k.commit) {
+			continue
+		}
+		if err := st.unwrap(ctx, k.ref); err != nil {
+			return fmt.Errorf("fetching %s: %w", k.ref, err)
+		}
+		if !st.Repo.Has(k.commit) {
+			return fmt.Errorf("the commit %s is no longer at %s; cancel %s and start it again", k.commit, k.ref, s.ID)
+		}
+	}
+	return nil
+}
+
+func (st *Store) unwrap(ctx context.Context, ref string) error {
+	wrapped, err := st.Refs.Tip(ctx, ref)
+	if wrapped == "" || err != nil {
+		return err
+	}
+	if err := st.Refs.Fetch(ctx, wrapped); err != nil {
+		return err
+	}
+	return st.Repo.Unwrap(ctx, wrapped)
+}

@@ -1,0 +1,102 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// The files beside a run's events.
+const (
+	HistoryFile = "history.md"
+	PatchFile   = "best.patch"
+)
+
+// chunkSize is where a new file of events begins, so that an append does not
+// rewrite a long log.
+const chunkSize = 128 << 10
+
+const readme = `# looptick state
+
+This branch holds the log of each of this repository's loops. looptick writes it; do not edit it.
+
+- ` + "`live/`" + ` lists the loops that are under way.
+- ` + "`loops/ID/RUN/history.md`" + ` tells what each attempt of a run did.
+`
+
+// stage commits a change, and returns the updates that would store it.
+func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpdate, error) {
+	if before.Run != c.Run {
+		dir, err := c.Snapshot.runDir(c.Address())
+		if err != nil {
+			return nil, err
+		}
+		before = Run{Dir: dir}
+	}
+	events, err := appended(before, c.New)
+	if err != nil {
+		return nil, err
+	}
+	index, err := c.index()
+	if err != nil {
+		return nil, err
+	}
+	files := append(index, events)
+	for _, f := range append(c.files, git.File{Path: HistoryFile, Data: []byte(st.History(c.State))}) {
+		files = append(files, git.File{Path: path.Join(before.Dir, f.Path), Data: f.Data})
+	}
+	if c.Snapshot.tip == "" {
+		files = append(files, git.File{Path: "README.md", Data: []byte(readme)})
+	}
+
+	types := make([]string, len(c.New))
+	for i, e := range c.New {
+		types[i] = e.Payload.Type()
+	}
+	// No "#": GitHub would link "pr-1#2" to an issue.
+	message := fmt.Sprintf("%s run %d: %s\n", c.ID, c.Run, strings.Join(types, ", "))
+	commit, err := st.Repo.Write(ctx, c.Snapshot.tip, message, files)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := st.keep(ctx, before.State, c.State)
+	return slices.Concat([]git.RefUpdate{{Ref: stateRef, Old: c.Snapshot.tip, New: commit}}, kept, c.branches), err
+}
+
+// appended returns the file that adds events to a run. Stored lines keep their bytes.
+func appended(run Run, events []loop.Event) (git.File, error) {
+	chunk, data := run.chunk, bytes.Clone(run.chunkData)
+	if chunk == 0 || len(data) >= chunkSize {
+		chunk, data = chunk+1, nil
+	}
+	for _, e := range events {
+		line, err := json.Marshal(e)
+		if err != nil {
+			return git.File{}, err
+		}
+		data = append(append(data, line...), '\n')
+	}
+	return git.File{Path: chunkPath(run.Dir, chunk), Data: data}, nil
+}
+
+// index returns the change to the index of live runs. A late write to an older
+// run must not take its successor out.
+func (c *Change) index() ([]git.File, error) {
+	latest, err := c.Snapshot.latest(c.ID)
+	if err != nil || c.Run < latest {
+		return nil, err
+	}
+	entry := git.File{}
+	if c.Indexed() {
+		entry.Data = fmt.Appendf(nil, "%d\n", c.Run)
+	}
+	entry.Path, err = c.Snapshot.place(liveDir, c.ID)
+	return []git.File{entry}, err
+}
