@@ -1,0 +1,134 @@
+package tools
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// dockerCapabilities are the ones that Docker grants a container by default.
+const dockerCapabilities = "CAP_AUDIT_WRITE,CAP_CHOWN,CAP_DAC_OVERRIDE,CAP_FOWNER,CAP_FSETID,CAP_KILL,CAP_MKNOD," +
+	"CAP_NET_BIND_SERVICE,CAP_NET_RAW,CAP_SETFCAP,CAP_SETGID,CAP_SETPCAP,CAP_SETUID,CAP_SYS_CHROOT"
+
+// An Image is the repository's Dockerfile, built on stand-in base images.
+type Image struct {
+	id         string
+	root       string // the repository
+	entrypoint []string
+}
+
+// A Mount shows the host's file or folder Source at Target in a container.
+type Mount struct {
+	Source, Target string
+	ReadOnly       bool
+}
+
+// A Container is one run of an image, as root. It shares the test's network,
+// and so reaches servers on loopback. Unlike Docker's, it shares the test's
+// process ids too: its first process is not PID 1.
+type Container struct {
+	Env    []string // NAME=value
+	Mounts []Mount
+}
+
+var buildOnce = sync.OnceValues(build)
+
+// Build builds the image, once for each test process.
+func Build(t testing.TB) Image {
+	t.Helper()
+	requireLoopbackOnly(t)
+	installed(t, "stamps/bases")
+	image, err := buildOnce()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return image
+}
+
+func build() (Image, error) {
+	paths, err := output(exec.Command("go", "env", "GOMOD", "GOMODCACHE"))
+	if err != nil {
+		return Image{}, err
+	}
+	goMod, modules, _ := strings.Cut(paths, "\n")
+	image := Image{root: filepath.Dir(goMod)}
+	log, err := output(buildah("build", "--pull-never", "--layers", "--tag", "looptick",
+		"--volume", modules+"/cache/download:/mnt/modules:ro", "--build-arg", "GOPROXY=file:///mnt/modules",
+		"--volume", imageDir()+"/go-cache:/root/.cache/go-build", image.root))
+	if err != nil {
+		return Image{}, err
+	}
+	// The log ends with the id. The tag will not do: another process may move it.
+	image.id = log[strings.LastIndexByte(log, '\n')+1:]
+	description, err := output(buildah("inspect", "--type", "image", image.id))
+	if err != nil {
+		return Image{}, err
+	}
+	var inspected struct {
+		OCIv1 struct{ Config struct{ Entrypoint []string } }
+	}
+	err = json.Unmarshal([]byte(description), &inspected)
+	image.entrypoint = inspected.OCIv1.Config.Entrypoint
+	return image, err
+}
+
+// Run runs a command in a new container, and returns its exit code and all
+// that it printed.
+func (i Image) Run(t testing.TB, c Container, command ...string) (int, string) {
+	t.Helper()
+	return i.run(t, c, "/", command)
+}
+
+func (i Image) run(t testing.TB, c Container, dir string, command []string) (int, string) {
+	t.Helper()
+	name, err := output(buildah("from", "--pull-never", i.id))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		if _, err := output(buildah("rm", name)); err != nil {
+			t.Error(err)
+		}
+	}()
+	args := []string{"run", "--cap-add", dockerCapabilities, "--workingdir", dir}
+	for _, pair := range c.Env {
+		args = append(args, "--env", pair)
+	}
+	for _, m := range c.Mounts {
+		volume := m.Source + ":" + m.Target
+		if m.ReadOnly {
+			volume += ":ro"
+		}
+		args = append(args, "--volume", volume)
+	}
+	cmd := buildah(append(append(args, name, "--"), command...)...)
+	log, err := cmd.CombinedOutput()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		t.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), string(log)
+}
+
+func imageDir() string { return filepath.Join(os.Getenv("LOOPTICK_TEST_TOOLS"), "image") }
+
+func buildah(args ...string) *exec.Cmd {
+	cmd := exec.Command("buildah", args...)
+	cmd.Env = append(os.Environ(), "BUILDAH_ISOLATION=chroot", "CONTAINERS_STORAGE_CONF="+imageDir()+"/storage.conf")
+	return cmd
+}
+
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s%s", cmd, err, stdout, &stderr)
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}
