@@ -1,0 +1,172 @@
+package forge
+
+import (
+	"bytes"
+	_ "embed" // for the hook
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+//go:embed update.sh
+var updateHook []byte
+
+func (f *Forge) installHook() {
+	// A child forked while the file is open for writing would make running it fail as "text file busy".
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	f.must(os.WriteFile(filepath.Join(f.dir, "hooks", "update"), updateHook, 0o700))
+}
+
+func (f *Forge) gitHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{owner}/{repo}/info/refs", f.serveGit)
+	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", f.serveGit)
+	mux.HandleFunc("POST /{owner}/{repo}/git-receive-pack", f.serveGit)
+	mux.HandleFunc("/", f.noRoute)
+	return mux
+}
+
+func (f *Forge) serveGit(w http.ResponseWriter, req *http.Request) {
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		return // the client went away
+	}
+	// CGI takes no chunked body.
+	req.Body, req.ContentLength, req.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+
+	receive := strings.HasSuffix(req.URL.Path, "/git-receive-pack")
+	r, tok := f.admitGit(w, req, receive || req.URL.Query().Get("service") == "git-receive-pack")
+	if r == nil {
+		return
+	}
+	// Before a large push, git probes with a lone flush packet.
+	if !receive || string(body) == flushPacket {
+		send(w, r.backend(req))
+		return
+	}
+	send(w, r.receive(req, tok, f.spring(r.pushTarget())))
+}
+
+// admitGit locks. It answers a request that may not go on, and then returns nil.
+func (f *Forge) admitGit(w http.ResponseWriter, req *http.Request, write bool) (*Repo, *token) {
+	defer f.lock()()
+	_, secret, _ := req.BasicAuth()
+	tok := f.tokens[secret]
+	r := f.repos[req.PathValue("owner")+"/"+strings.TrimSuffix(req.PathValue("repo"), ".git")]
+	switch {
+	case tok == nil:
+		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
+		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.", http.StatusUnauthorized)
+	case !tok.sees(r) || !tok.may(r, "contents:read"):
+		http.Error(w, "Repository not found.", http.StatusNotFound)
+	case write && !tok.may(r, "contents:write"):
+		http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
+	default:
+		return r, tok
+	}
+	return nil, nil
+}
+
+// receive locks, so that a client hears of its push only after all that follows from it.
+func (r *Repo) receive(req *http.Request, tok *token, fault Fault) *httptest.ResponseRecorder {
+	defer r.f.lock()()
+	r.pushes++
+	if tok.run != nil {
+		tok.run.pushes++
+	}
+	failure := httptest.NewRecorder()
+	if fault.Status != 0 {
+		http.Error(failure, http.StatusText(fault.Status), fault.Status)
+		if !fault.Applied {
+			return failure
+		}
+	}
+
+	refusals := filepath.Join(r.Dir, "refusals")
+	r.f.must(os.WriteFile(refusals, nil, 0o600))
+	before := r.branches()
+	reply := r.backend(req,
+		"FORGE_REFUSALS="+refusals,
+		"FORGE_PROTECTED="+strings.Join(r.protected, " "),
+		"FORGE_TIME_OUT="+strconv.FormatBool(fault.workflowTimeout),
+		"FORGE_WORKFLOW_TOKEN="+strconv.FormatBool(tok.run != nil))
+	r.refsChanged(tok.login, before)
+	if fault.Status != 0 {
+		return failure
+	}
+	reasons, err := os.ReadFile(refusals)
+	r.f.must(err)
+	if len(reasons) > 0 {
+		reply.Body = bytes.NewBufferString(reword(reply.Body.String(), string(reasons)))
+	}
+	return reply
+}
+
+// backend runs git http-backend. It needs no lock.
+func (r *Repo) backend(req *http.Request, env ...string) *httptest.ResponseRecorder {
+	git, err := exec.LookPath("git")
+	r.f.must(err)
+	handler := cgi.Handler{
+		Path: git, Args: []string{"http-backend"}, Dir: r.Dir, Stderr: io.Discard,
+		Root: "/" + req.PathValue("owner") + "/" + req.PathValue("repo"),
+		Env: append(append(r.f.gitEnv(), env...),
+			"GIT_PROJECT_ROOT="+r.Dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_PROTOCOL="+req.Header.Get("Git-Protocol")),
+	}
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, req)
+	return reply
+}
+
+func send(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
+	maps.Copy(w.Header(), reply.Header())
+	w.WriteHeader(reply.Code)
+	_, _ = reply.Body.WriteTo(w) // the client may have gone
+}
+
+const flushPacket = "0000"
+
+// reword puts the hook's reasons, given as lines of "REF REASON", into a push's
+// report, where GitHub has them. Git itself would only say "hook declined".
+func reword(reply, reasons string) string {
+	var out, report, reworded strings.Builder
+	for _, p := range packets(reply) {
+		if data, ok := strings.CutPrefix(p, "\x01"); ok { // the report's side band
+			report.WriteString(data)
+		} else {
+			out.WriteString(packet(p))
+		}
+	}
+	for _, line := range packets(report.String()) {
+		for reason := range strings.Lines(reasons) {
+			if ref, _, _ := strings.Cut(reason, " "); strings.HasPrefix(line, "ng "+ref+" ") {
+				line = "ng " + reason
+			}
+		}
+		reworded.WriteString(packet(line))
+	}
+	return out.String() + packet("\x01"+reworded.String()+flushPacket) + flushPacket
+}
+
+func packet(data string) string { return fmt.Sprintf("%04x%s", len(data)+4, data) }
+
+// packets splits a stream of git's pkt-lines, up to the first flush.
+func packets(stream string) (all []string) {
+	for len(stream) >= 4 {
+		size, err := strconv.ParseUint(stream[:4], 16, 16)
+		if err != nil || size < 4 {
+			break
+		}
+		all, stream = append(all, stream[4:size]), stream[size:]
+	}
+	return all
+}

@@ -1,0 +1,58 @@
+package forge
+
+import (
+	"cmp"
+
+	"github.com/google/go-github/v66/github"
+)
+
+type runJSON struct {
+	github.WorkflowRun
+	Conclusion     *string  `json:"conclusion"`
+	Repository     repoJSON `json:"repository"`
+	HeadRepository repoJSON `json:"head_repository"`
+	HeadCommit     null     `json:"head_commit"`
+	PullRequests   [0]null  `json:"pull_requests"`
+}
+
+func (run *Run) json() runJSON {
+	r := run.repo
+	api := func(path string) *string { return r.api("/actions/runs/%d%s", run.ID, path) }
+	j := runJSON{Repository: r.json(), HeadRepository: r.json(), WorkflowRun: github.WorkflowRun{
+		ID: &run.ID, NodeID: nodeID(run.ID), Name: &run.workflow.Name, DisplayTitle: &run.workflow.Name, Path: &run.Workflow,
+		WorkflowID: &run.workflow.state.id, RunNumber: &run.number, RunAttempt: new(run.attempt), Status: new(run.status),
+		Event: &run.Event, HeadBranch: &run.Branch, HeadSHA: &run.SHA, Actor: r.f.userJSON(run.Actor),
+		CreatedAt: stamp(run.created), UpdatedAt: stamp(run.updated), URL: api(""), HTMLURL: r.web("/actions/runs/%d", run.ID),
+		JobsURL: api("/jobs"), LogsURL: api("/logs"), CancelURL: api("/cancel"), RerunURL: api("/rerun"), ArtifactsURL: api("/artifacts"),
+		CheckSuiteURL: r.api("/check-suites/%d", run.ID), WorkflowURL: r.api("/actions/workflows/%d", run.workflow.state.id),
+	}}
+	if run.conclusion != "" {
+		j.Conclusion = new(run.conclusion)
+	}
+	return j
+}
+
+type jobJSON struct {
+	github.WorkflowJob
+	Conclusion      *string           `json:"conclusion"`
+	CompletedAt     *github.Timestamp `json:"completed_at"`
+	RunnerID        null              `json:"runner_id"`
+	RunnerName      null              `json:"runner_name"`
+	RunnerGroupID   null              `json:"runner_group_id"`
+	RunnerGroupName null              `json:"runner_group_name"`
+}
+
+func (run *Run) jobJSON() jobJSON {
+	of, id := run.json(), run.jobID
+	j := jobJSON{Conclusion: of.Conclusion, WorkflowJob: github.WorkflowJob{
+		ID: &id, NodeID: nodeID(id), Name: new(cmp.Or(run.workflow.job.Name, run.workflow.jobID)), Status: of.Status,
+		RunID: of.ID, RunURL: of.URL, RunAttempt: new(int64(run.attempt)), WorkflowName: of.Name,
+		HeadSHA: of.HeadSHA, HeadBranch: of.HeadBranch, CreatedAt: of.CreatedAt, StartedAt: of.CreatedAt, Labels: []string{"ubuntu-latest"},
+		URL: run.repo.api("/actions/jobs/%d", id), CheckRunURL: run.repo.api("/check-runs/%d", id),
+		HTMLURL: run.repo.web("/actions/runs/%d/job/%d", run.ID, id),
+	}}
+	if run.status == completed {
+		j.CompletedAt = of.UpdatedAt
+	}
+	return j
+}

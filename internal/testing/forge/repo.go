@@ -1,0 +1,130 @@
+package forge
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const defaultBranch = "main"
+
+// Repo is a repository, and the way to act in it as a person.
+type Repo struct {
+	// FullName is OWNER/NAME, URL is the clone URL, and Dir is the bare repository.
+	FullName, URL, Dir string
+	Owner, Name        string
+
+	f         *Forge
+	id        int64
+	created   time.Time
+	parent    *Repo
+	roles     map[string]Role
+	secrets   map[string]string
+	protected []string
+	issues    []*issue
+	comments  []*Comment
+	statuses  map[string][]Status
+	workflows map[string]*workflowState
+	runs      []*Run
+	quota     quota
+	pushes    int
+}
+
+// Status is a commit status.
+type Status struct {
+	State       string `json:"state"`
+	Context     string `json:"context"`
+	Description string `json:"description"`
+	TargetURL   string `json:"target_url"`
+}
+
+// CreateRepo makes the repository OWNER/NAME, whose owner is its admin. It has
+// one commit on main, which starts no workflow, or is empty if there are no files.
+func (f *Forge) CreateRepo(fullName string, files Files) *Repo {
+	f.t.Helper()
+	defer f.lock()()
+	r := f.createRepo(fullName)
+	if len(files) > 0 {
+		r.commit(r.Owner, defaultBranch, files, nil)
+	}
+	return r
+}
+
+// Fork copies the repository's branches to OWNER/NAME under a new owner.
+func (r *Repo) Fork(owner string) *Repo {
+	r.f.t.Helper()
+	defer r.f.lock()()
+	fork := r.f.createRepo(owner + "/" + r.Name)
+	fork.parent = r
+	fork.git("fetch", "--quiet", r.Dir, "refs/heads/*:refs/heads/*")
+	return fork
+}
+
+func (f *Forge) createRepo(fullName string) *Repo {
+	f.t.Helper()
+	owner, name, ok := strings.Cut(fullName, "/")
+	if !ok || f.repos[fullName] != nil {
+		f.t.Fatalf("forge: cannot create %q: give an OWNER/NAME that is not taken", fullName)
+	}
+	r := &Repo{
+		FullName: fullName, Owner: owner, Name: name,
+		URL: f.ServerURL + "/" + fullName + ".git",
+		Dir: filepath.Join(f.dir, "git", fullName+".git"),
+		f:   f, id: f.nextID(), created: now(),
+		roles:     map[string]Role{owner: Admin},
+		secrets:   map[string]string{},
+		statuses:  map[string][]Status{},
+		workflows: map[string]*workflowState{},
+		quota:     quota{limit: 1000},
+	}
+	f.userID(owner)
+	r.git("init", "--bare", "--quiet", "--template=", "--initial-branch="+defaultBranch, r.Dir)
+	f.repos[fullName] = r
+	return r
+}
+
+// RemoteURL is the clone URL with a new personal token of the user's in it.
+func (r *Repo) RemoteURL(login string) string {
+	user := url.UserPassword("x-access-token", r.f.PersonalToken(login))
+	return strings.Replace(r.URL, "://", "://"+user.String()+"@", 1)
+}
+
+// SetRole gives a user a role.
+func (r *Repo) SetRole(login string, role Role) {
+	defer r.f.lock()()
+	r.f.userID(login)
+	r.roles[login] = role
+}
+
+func (r *Repo) role(login string) Role {
+	if role, ok := r.roles[login]; ok {
+		return role
+	}
+	return None
+}
+
+// SetSecret sets what ${{ secrets.NAME }} gives in runs that start later.
+func (r *Repo) SetSecret(name, value string) {
+	defer r.f.lock()()
+	r.secrets[strings.ToUpper(name)] = value
+}
+
+// Protect makes the forge refuse every push to a branch. Commit and SetBranch still work.
+func (r *Repo) Protect(branch string) {
+	defer r.f.lock()()
+	r.protected = append(r.protected, "refs/heads/"+branch)
+}
+
+// Statuses lists every status set on a commit, oldest first.
+func (r *Repo) Statuses(sha string) []Status {
+	defer r.f.lock()()
+	return slices.Clone(r.statuses[sha])
+}
+
+// Pushes counts the pushes sent to the repository, accepted or not.
+func (r *Repo) Pushes() int {
+	defer r.f.lock()()
+	return r.pushes
+}

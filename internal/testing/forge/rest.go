@@ -1,0 +1,212 @@
+package forge
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// route is one REST operation. Its path is spelled as in GitHub's description.
+type route struct {
+	method, path string
+	// needs lists permissions of which any one is enough. Where it depends on
+	// the issue, the handler checks.
+	needs  string
+	handle func(*call) reply
+}
+
+func routes() []route {
+	const repo = "/repos/{owner}/{repo}"
+	return []route{
+		{"GET", repo, "metadata:read", getRepo},
+		{"GET", repo + "/collaborators/{username}/permission", "metadata:read", getPermission},
+		{"GET", repo + "/pulls/{pull_number}", "pull-requests:read contents:read", getPull},
+		{"POST", repo + "/statuses/{sha}", "statuses:write", createStatus},
+		{"GET", repo + "/issues/comments", "issues:read pull-requests:read", listRepoComments},
+		{"GET", repo + "/issues/{issue_number}/comments", "metadata:read", listComments},
+		{"POST", repo + "/issues/{issue_number}/comments", "metadata:read", createComment},
+		{"PATCH", repo + "/issues/comments/{comment_id}", "metadata:read", updateComment},
+		{"DELETE", repo + "/issues/comments/{comment_id}", "metadata:read", deleteComment},
+		{"POST", repo + "/issues/comments/{comment_id}/reactions", "metadata:read", createReaction},
+		{"POST", repo + "/actions/workflows/{workflow_id}/dispatches", "actions:write", createDispatch},
+		{"PUT", repo + "/actions/workflows/{workflow_id}/enable", "actions:write", enableWorkflow},
+		{"GET", repo + "/actions/workflows/{workflow_id}/runs", "actions:read", listRuns},
+		{"GET", repo + "/actions/runs/{run_id}", "actions:read", getRun},
+		{"GET", repo + "/actions/runs/{run_id}/jobs", "actions:read", listJobs},
+		{"GET", "/search/issues", "", searchIssues},
+	}
+}
+
+// call is an authenticated request. Its handler runs with the lock held.
+type call struct {
+	*http.Request
+	f      *Forge
+	repo   *Repo
+	token  *token
+	body   []byte
+	header http.Header // of the response
+}
+
+// reply is a status and what to encode as JSON, if anything.
+type reply struct {
+	status int
+	body   any
+}
+
+const docsURL = "https://docs.github.com/rest"
+
+type problem struct {
+	Message string       `json:"message"`
+	Errors  []fieldError `json:"errors,omitempty"`
+	Docs    string       `json:"documentation_url"`
+}
+
+type fieldError struct {
+	Resource string `json:"resource"`
+	Field    string `json:"field"`
+	Code     string `json:"code"`
+	Message  string `json:"message"`
+}
+
+var (
+	noContent = reply{status: http.StatusNoContent}
+	notFound  = refuse(http.StatusNotFound, "Not Found")
+	forbidden = refuse(http.StatusForbidden, "Resource not accessible by integration")
+	badJSON   = refuse(http.StatusBadRequest, "Problems parsing JSON")
+)
+
+func refuse(status int, message string) reply {
+	return reply{status, problem{Message: message, Docs: docsURL}}
+}
+
+func invalid(resource, field, message string) reply {
+	return reply{http.StatusUnprocessableEntity, problem{"Validation Failed", []fieldError{{resource, field, "custom", message}}, docsURL}}
+}
+
+func (f *Forge) restHandler() http.Handler {
+	mux := http.NewServeMux()
+	for _, rt := range routes() {
+		mux.HandleFunc(rt.method+" "+rt.path, func(w http.ResponseWriter, req *http.Request) { f.serveREST(w, req, rt) })
+	}
+	mux.HandleFunc("/", f.noRoute)
+	return mux
+}
+
+func (f *Forge) noRoute(w http.ResponseWriter, req *http.Request) {
+	f.t.Errorf("forge: no route for %s %s: fix the caller, or add the route", req.Method, req.URL)
+	http.NotFound(w, req)
+}
+
+func (f *Forge) serveREST(w http.ResponseWriter, req *http.Request, rt route) {
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		return // the client went away
+	}
+	response := httptest.NewRecorder()
+	c := &call{Request: req, f: f, body: body, header: response.Header()}
+	answer := c.answer(rt, f.spring(req.Method+" "+req.URL.Path))
+	response.Code = answer.status
+	if answer.body != nil {
+		response.Header().Set("Content-Type", "application/json; charset=utf-8")
+		f.must(json.NewEncoder(response.Body).Encode(answer.body))
+	}
+	if f.schema != nil {
+		if err := f.schema.check(rt, req, body, response); err != nil {
+			f.t.Errorf("forge: %s %s departs from GitHub's description: %v", req.Method, req.URL, err)
+		}
+	}
+	send(w, response)
+}
+
+// answer locks.
+func (c *call) answer(rt route, fault Fault) reply {
+	defer c.f.lock()()
+	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+	if c.token = c.f.tokens[secret]; c.token == nil {
+		return refuse(http.StatusUnauthorized, "Bad credentials")
+	}
+	if run := c.token.run; run != nil {
+		run.calls = append(run.calls, c.Method+" "+c.URL.Path)
+	}
+	if !c.token.quota.spend(c.header) {
+		return refuse(http.StatusForbidden, "API rate limit exceeded for installation.")
+	}
+	if fault.Status == 0 {
+		return c.perform(rt)
+	}
+	if fault.Applied {
+		c.perform(rt)
+	}
+	return fault.reply(c.header)
+}
+
+func (c *call) perform(rt route) reply {
+	if rt.needs != "" {
+		if c.repo = c.f.repos[c.PathValue("owner")+"/"+c.PathValue("repo")]; !c.token.sees(c.repo) {
+			return notFound
+		}
+		if !slices.ContainsFunc(strings.Fields(rt.needs), c.may) {
+			return forbidden
+		}
+	}
+	return rt.handle(c)
+}
+
+func (c *call) may(permission string) bool { return c.token.may(c.repo, permission) }
+
+// decode reads the request's body. A field that the forge would ignore fails the test.
+func (c *call) decode(into any) bool {
+	d := json.NewDecoder(bytes.NewReader(c.body))
+	d.DisallowUnknownFields()
+	err := d.Decode(into)
+	if err != nil {
+		c.f.t.Errorf("forge: cannot read the body of %s %s: %v", c.Method, c.URL, err)
+	}
+	return err == nil
+}
+
+// number is a numeric path parameter, or 0, which names nothing.
+func (c *call) number(name string) int64 {
+	n, _ := strconv.ParseInt(c.PathValue(name), 10, 64)
+	return n
+}
+
+// paginate renders the requested page of items, and sets the Link header.
+func paginate[T, J any](c *call, items []T, render func(T) J) []J {
+	query := c.URL.Query()
+	size, _ := strconv.Atoi(query.Get("per_page"))
+	if size < 1 {
+		size = 30
+	}
+	size = min(size, 100)
+	page, _ := strconv.Atoi(query.Get("page"))
+	page = max(page, 1)
+
+	var links []string
+	link := func(rel string, to int) {
+		query.Set("page", strconv.Itoa(to))
+		links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.f.APIURL, c.URL.Path, query.Encode(), rel))
+	}
+	if last := (len(items) + size - 1) / size; page < last {
+		link("next", page+1)
+		link("last", last)
+	}
+	if page > 1 {
+		link("prev", page-1)
+		link("first", 1)
+	}
+	if links != nil {
+		c.header.Set("Link", strings.Join(links, ", "))
+	}
+	out := []J{}
+	for _, item := range items[min((page-1)*size, len(items)):min(page*size, len(items))] {
+		out = append(out, render(item))
+	}
+	return out
+}

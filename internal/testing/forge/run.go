@@ -1,0 +1,134 @@
+package forge
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// The statuses of a run.
+const (
+	queued     = "queued"
+	inProgress = "in_progress"
+	completed  = "completed"
+)
+
+// Run is a workflow run. Its exported fields never change.
+type Run struct {
+	ID int64
+	// Workflow is the path of the workflow file.
+	Workflow                  string
+	Event, Actor, Branch, SHA string
+	// Inputs are those of a dispatch.
+	Inputs map[string]string
+
+	repo               *Repo
+	workflow           *workflow
+	event              event
+	number, attempt    int
+	jobID              int64
+	status, conclusion string
+	created, updated   time.Time
+	step               *Step // nil until this attempt starts
+	calls              []string
+	pushes             int
+}
+
+func (r *Repo) queue(w *workflow, e event) *Run {
+	e.payload.Repository = r.json()
+	if e.name != "schedule" {
+		e.payload.Sender = r.f.userJSON(e.actor)
+	}
+	w.state.runs++
+	run := &Run{
+		ID: r.f.nextID(), Workflow: w.path, Event: e.name, Actor: e.actor, SHA: e.sha, Inputs: e.payload.Inputs,
+		Branch: strings.SplitN(e.ref, "/", 3)[2],
+		repo:   r, workflow: w, event: e, number: w.state.runs, created: now(),
+	}
+	run.enqueue()
+	r.runs = append(r.runs, run)
+	return run
+}
+
+func (run *Run) enqueue() {
+	run.attempt++
+	run.status, run.conclusion, run.updated = queued, "", now()
+	run.jobID, run.step, run.calls, run.pushes = run.repo.f.nextID(), nil, nil, 0
+}
+
+// Runs lists every run, skipped ones too, oldest first.
+func (r *Repo) Runs() []*Run {
+	defer r.f.lock()()
+	return slices.Clone(r.runs)
+}
+
+// Queued lists the runs that wait to start, oldest first.
+func (r *Repo) Queued() []*Run {
+	defer r.f.lock()()
+	return slices.DeleteFunc(slices.Clone(r.runs), func(run *Run) bool { return run.status != queued })
+}
+
+// NextRun is the oldest queued run. It fails the test if there is none.
+func (r *Repo) NextRun() *Run {
+	r.f.t.Helper()
+	runs := r.Queued()
+	if len(runs) == 0 {
+		r.f.t.Fatalf("forge: %s has no queued run: does a valid workflow on %s have the trigger?", r.FullName, defaultBranch)
+	}
+	return runs[0]
+}
+
+// Conclude ends a queued or started run, without reading what its step left,
+// with a conclusion such as "success", "failure", "cancelled" or "timed_out".
+func (run *Run) Conclude(conclusion string) {
+	run.repo.f.t.Helper()
+	defer run.repo.f.lock()()
+	run.expect("conclude", queued, inProgress)
+	run.conclude(conclusion)
+}
+
+func (run *Run) conclude(conclusion string) {
+	run.status, run.conclusion, run.updated = completed, conclusion, now()
+	if run.step != nil {
+		delete(run.repo.f.tokens, run.step.Token)
+	}
+}
+
+// Rerun queues a completed run again, with the same id and event, as its next attempt.
+func (run *Run) Rerun() {
+	run.repo.f.t.Helper()
+	defer run.repo.f.lock()()
+	run.expect("re-run", completed)
+	run.enqueue()
+}
+
+func (run *Run) expect(verb string, statuses ...string) {
+	run.repo.f.t.Helper()
+	if !slices.Contains(statuses, run.status) {
+		run.repo.f.t.Fatalf("forge: cannot %s run %d: it is %s", verb, run.ID, run.status)
+	}
+}
+
+// Status is "queued", "in_progress" or "completed".
+func (run *Run) Status() string {
+	defer run.repo.f.lock()()
+	return run.status
+}
+
+// Conclusion is "" until the run is completed.
+func (run *Run) Conclusion() string {
+	defer run.repo.f.lock()()
+	return run.conclusion
+}
+
+// Calls lists this attempt's REST requests, failed ones too, as "METHOD PATH".
+func (run *Run) Calls() []string {
+	defer run.repo.f.lock()()
+	return slices.Clone(run.calls)
+}
+
+// Pushes counts this attempt's pushes, accepted or not.
+func (run *Run) Pushes() int {
+	defer run.repo.f.lock()()
+	return run.pushes
+}

@@ -1,0 +1,200 @@
+package forge
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+)
+
+// Runner says how to lay out a step.
+type Runner struct {
+	// Action is the path of the action.yml that declares the inputs.
+	Action string
+	// Root is the folder to fill. By default it is a new one that any user can reach.
+	Root string
+	// Prefix is Root as the step sees it: "/github" when it is mounted in a
+	// container. By default it is Root itself.
+	Prefix string
+}
+
+// Step is the prepared step that uses looptick.
+type Step struct {
+	// Env is what the runner passes, as sorted NAME=VALUE entries. PATH is not
+	// among them: it comes from the image.
+	Env []string
+	// Root holds workspace, home, workflow, file_commands and runner_temp.
+	// Workspace, which is empty, is where the step starts. Both are paths on this machine.
+	Root, Workspace string
+	// Token is the job's token, good until the run ends.
+	Token string
+
+	fileID string
+}
+
+// Getenv is the value of a variable in Env.
+func (s *Step) Getenv(name string) string {
+	for _, entry := range s.Env {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// commandFiles maps each variable to the start of its file's name.
+var commandFiles = map[string]string{
+	"GITHUB_OUTPUT":       "set_output_",
+	"GITHUB_STEP_SUMMARY": "step_summary_",
+	"GITHUB_ENV":          "set_env_",
+	"GITHUB_PATH":         "add_path_",
+	"GITHUB_STATE":        "save_state_",
+}
+
+const eventFile = "workflow/event.json"
+
+func (s *Step) commandFile(variable string) string {
+	return filepath.Join("file_commands", commandFiles[variable]+s.fileID)
+}
+
+// Start marks a queued run as in progress, gives it a token and prepares its
+// step. The caller executes the step, then calls Finish.
+func (run *Run) Start(runner Runner) *Step {
+	f, w := run.repo.f, run.workflow
+	f.t.Helper()
+	defer f.lock()()
+	run.expect("start", queued)
+	if w.step == nil {
+		f.t.Fatalf("forge: no step of %s uses looptick: end its run with Conclude", w.path)
+	}
+	root := cmp.Or(runner.Root, filepath.Join(f.dir, fmt.Sprintf("run-%d-%d", run.ID, run.attempt)))
+	s := &Step{Root: root, Workspace: filepath.Join(root, "workspace"), Token: f.workflowToken(run), fileID: rand.Text()}
+	run.status, run.updated, run.step = inProgress, now(), s
+	run.layOut()
+
+	fixed, env := run.runnerEnv(cmp.Or(runner.Prefix, root)), map[string]string{}
+	for _, layer := range []map[string]string{w.Env, w.job.Env, w.step.Env, f.defaults(runner.Action), inputEnv(w.step.With)} {
+		for name, value := range layer {
+			env[name] = run.expand(value, fixed)
+		}
+	}
+	maps.Copy(env, fixed)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		s.Env = append(s.Env, name+"="+env[name])
+	}
+	return s
+}
+
+// layOut sets each mode itself, whatever the umask.
+func (run *Run) layOut() {
+	f, s := run.repo.f, run.step
+	for _, name := range []string{".", "workspace", "home", "workflow", "file_commands", "runner_temp"} {
+		dir := filepath.Join(s.Root, name)
+		f.must(os.MkdirAll(dir, 0o755))
+		f.must(os.Chmod(dir, 0o755))
+	}
+	write := func(name string, data []byte) {
+		path := filepath.Join(s.Root, name)
+		f.must(os.WriteFile(path, data, 0o644))
+		f.must(os.Chmod(path, 0o644))
+	}
+	event, err := json.MarshalIndent(run.event.payload, "", "  ")
+	f.must(err)
+	write(eventFile, event)
+	for variable := range commandFiles {
+		write(run.step.commandFile(variable), nil)
+	}
+}
+
+// runnerEnv is the variables that a workflow cannot override.
+func (run *Run) runnerEnv(prefix string) map[string]string {
+	r, w := run.repo, run.workflow
+	env := map[string]string{
+		"CI":                      "true",
+		"HOME":                    filepath.Join(prefix, "home"),
+		"RUNNER_OS":               "Linux",
+		"RUNNER_TEMP":             filepath.Join(prefix, "runner_temp"),
+		"ACTIONS_RUNTIME_TOKEN":   "eyJ" + rand.Text() + "." + rand.Text() + "." + rand.Text(),
+		"GITHUB_ACTIONS":          "true",
+		"GITHUB_ACTOR":            run.Actor,
+		"GITHUB_API_URL":          r.f.APIURL,
+		"GITHUB_SERVER_URL":       r.f.ServerURL,
+		"GITHUB_EVENT_NAME":       run.Event,
+		"GITHUB_EVENT_PATH":       filepath.Join(prefix, eventFile),
+		"GITHUB_JOB":              w.jobID,
+		"GITHUB_REF":              run.event.ref,
+		"GITHUB_REF_NAME":         run.Branch,
+		"GITHUB_REPOSITORY":       r.FullName,
+		"GITHUB_REPOSITORY_OWNER": r.Owner,
+		"GITHUB_RUN_ATTEMPT":      strconv.Itoa(run.attempt),
+		"GITHUB_RUN_ID":           strconv.FormatInt(run.ID, 10),
+		"GITHUB_RUN_NUMBER":       strconv.Itoa(run.number),
+		"GITHUB_SHA":              run.SHA,
+		"GITHUB_WORKFLOW":         w.Name,
+		"GITHUB_WORKFLOW_REF":     r.FullName + "/" + w.path + "@" + run.event.ref,
+		"GITHUB_WORKSPACE":        filepath.Join(prefix, "workspace"),
+	}
+	for variable := range commandFiles {
+		env[variable] = filepath.Join(prefix, run.step.commandFile(variable))
+	}
+	return env
+}
+
+// defaults has a variable for every input of an action, empty if it has no default.
+func (f *Forge) defaults(actionPath string) map[string]string {
+	f.t.Helper()
+	data, err := os.ReadFile(actionPath)
+	if err != nil {
+		f.t.Fatalf("forge: Runner.Action must be the path of an action.yml: %v", err)
+	}
+	var action struct{ Inputs map[string]input }
+	f.must(yaml.Unmarshal(data, &action))
+	values := map[string]string{}
+	for name, in := range action.Inputs {
+		values[name] = in.Default
+	}
+	return inputEnv(values)
+}
+
+func inputEnv(inputs map[string]string) map[string]string {
+	env := map[string]string{}
+	for name, value := range inputs {
+		env["INPUT_"+strings.ToUpper(strings.ReplaceAll(name, " ", "_"))] = value
+	}
+	return env
+}
+
+var (
+	expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+	lookup     = regexp.MustCompile(`^\$\{\{\s*(secrets|inputs|github\.event\.inputs|github)\.([\w-]+)\s*\}\}$`)
+)
+
+// expand evaluates the expressions that only name a value. Any other fails the test.
+func (run *Run) expand(text string, runnerEnv map[string]string) string {
+	return expression.ReplaceAllStringFunc(text, func(expr string) string {
+		if m := lookup.FindStringSubmatch(expr); m != nil {
+			context, name := m[1], strings.ToUpper(m[2])
+			switch {
+			case context == "github" && name == "TOKEN", context == "secrets" && name == "GITHUB_TOKEN":
+				return run.step.Token
+			case context == "secrets":
+				return run.repo.secrets[name]
+			case context != "github":
+				return run.Inputs[m[2]]
+			case runnerEnv["GITHUB_"+name] != "":
+				return runnerEnv["GITHUB_"+name]
+			}
+		}
+		run.repo.f.t.Fatalf("forge: cannot evaluate %s: only secrets.X, inputs.X and github.X are known", expr)
+		return ""
+	})
+}

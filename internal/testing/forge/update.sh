@@ -1,0 +1,33 @@
+#!/bin/sh
+# Git's update hook: the reasons for which GitHub refuses a ref.
+ref=$1 new=$3
+
+refuse() {
+	printf '%s %s\n' "$ref" "$1" >>"$FORGE_REFUSALS"
+	exit 1
+}
+
+# One line, "BLOB<tab>PATH", for each workflow file of a commit.
+workflows() {
+	git ls-tree -r "$1" -- .github/workflows | cut -d ' ' -f 3-
+}
+
+case " $FORGE_PROTECTED " in *" $ref "*)
+	echo "error: GH006: Protected branch update failed for $ref." >&2
+	echo "error: Changes must be made through a pull request." >&2
+	refuse 'protected branch hook declined'
+	;;
+esac
+
+if [ "$FORGE_TIME_OUT" = true ]; then
+	refuse 'Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.'
+fi
+
+[ "$FORGE_WORKFLOW_TOKEN" = true ] || exit 0
+case $new in *[!0]*) ;; *) exit 0 ;; esac # a deletion
+
+files=$(workflows "$new")
+[ -n "$files" ] || exit 0
+known=$(for tip in $(git for-each-ref --format='%(objectname)' refs/heads); do workflows "$tip"; done)
+path=$(printf '%s\n' "$files" | grep -vxF -e "$known" | head -n 1 | cut -f 2)
+[ -z "$path" ] || refuse "refusing to allow a GitHub App to create or update workflow \`$path\` without \`workflows\` permission"

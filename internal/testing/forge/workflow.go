@@ -1,0 +1,189 @@
+package forge
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+)
+
+const workflowDir = ".github/workflows"
+
+// workflow is one version of a workflow file, seen as having a single job: the
+// one that uses looptick, or else the first by name.
+type workflow struct {
+	Name        string
+	On          triggers
+	Permissions *permissions
+	Env         map[string]string
+	Jobs        map[string]job
+
+	path  string
+	state *workflowState
+	jobID string
+	job   job
+	step  *stepDefinition // nil if no step uses looptick
+}
+
+// workflowState is what outlasts a change to the file.
+type workflowState struct {
+	id       int64
+	runs     int
+	disabled bool
+}
+
+type job struct {
+	Name, If    string
+	Permissions *permissions
+	Env         map[string]string
+	Steps       []stepDefinition
+}
+
+type stepDefinition struct {
+	Uses      string
+	With, Env map[string]string
+}
+
+type input struct {
+	Default  string
+	Required bool
+}
+
+type trigger struct {
+	Types, Branches, Tags, Paths list
+	Inputs                       map[string]input
+	crons                        []string
+}
+
+func (t *trigger) UnmarshalYAML(decode func(any) error) error {
+	var schedule []struct{ Cron string }
+	if decode(&schedule) == nil {
+		for _, entry := range schedule {
+			t.crons = append(t.crons, entry.Cron)
+		}
+		return nil
+	}
+	type plain trigger
+	return decode((*plain)(t))
+}
+
+// triggers is `on:`, as a name, a list or a map.
+type triggers map[string]trigger
+
+func (t *triggers) UnmarshalYAML(decode func(any) error) error {
+	var names list
+	if decode(&names) != nil {
+		return decode((*map[string]trigger)(t))
+	}
+	*t = triggers{}
+	for _, name := range names {
+		(*t)[name] = trigger{}
+	}
+	return nil
+}
+
+// list may be written as its only item.
+type list []string
+
+func (l *list) UnmarshalYAML(decode func(any) error) error {
+	if decode((*[]string)(l)) == nil {
+		return nil
+	}
+	*l = list{""}
+	return decode(&(*l)[0])
+}
+
+// permissions is a `permissions:` block.
+type permissions struct {
+	all    string // the level that read-all or write-all gives
+	scopes map[string]string
+}
+
+func (p *permissions) UnmarshalYAML(decode func(any) error) error {
+	if decode(&p.scopes) == nil {
+		return nil
+	}
+	err := decode(&p.all)
+	p.all = strings.TrimSuffix(p.all, "-all")
+	return err
+}
+
+func (p *permissions) allow(scope, level string) bool {
+	has := cmp.Or(p.scopes[scope], p.all)
+	return has == level || has == "write"
+}
+
+// permissions falls back on what a new repository grants.
+func (w *workflow) permissions() *permissions {
+	return cmp.Or(w.job.Permissions, w.Permissions, &permissions{scopes: map[string]string{"contents": "read"}})
+}
+
+// workflowsAt reads the workflows of a commit, which may be "". As on GitHub, a
+// file that does not parse has no triggers.
+func (r *Repo) workflowsAt(sha string) (all []*workflow) {
+	if sha == "" {
+		return nil
+	}
+	files := r.Files(sha, workflowDir)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if ext := path.Ext(name); path.Dir(name) != workflowDir || ext != ".yml" && ext != ".yaml" {
+			continue
+		}
+		w := &workflow{}
+		if yaml.Unmarshal([]byte(files[name]), w) != nil {
+			w = &workflow{}
+		}
+		if r.workflows[name] == nil {
+			r.workflows[name] = &workflowState{id: r.f.nextID()}
+		}
+		w.Name, w.path, w.state = cmp.Or(w.Name, name), name, r.workflows[name]
+		w.chooseJob()
+		all = append(all, w)
+	}
+	return all
+}
+
+func (w *workflow) chooseJob() {
+	for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
+		job := w.Jobs[id]
+		if w.jobID == "" {
+			w.jobID, w.job = id, job
+		}
+		for _, step := range job.Steps {
+			if step.Uses == "./" || strings.Contains(step.Uses, "looptick") {
+				w.jobID, w.job, w.step = id, job, &step
+				return
+			}
+		}
+	}
+}
+
+// workflow finds a workflow of the default branch by its file's name or its id.
+func (r *Repo) workflow(name string) *workflow {
+	for _, w := range r.workflowsAt(r.branches()[defaultBranch]) {
+		if path.Base(w.path) == name || strconv.FormatInt(w.state.id, 10) == name {
+			return w
+		}
+	}
+	return nil
+}
+
+func (r *Repo) mustWorkflow(file string) *workflow {
+	r.f.t.Helper()
+	w := r.workflow(file)
+	if w == nil {
+		r.f.t.Fatalf("forge: %s has no %s/%s on %s", r.FullName, workflowDir, file, defaultBranch)
+	}
+	return w
+}
+
+// DisableWorkflow switches off a workflow, named like "loop.yml", until the API enables it.
+func (r *Repo) DisableWorkflow(file string) {
+	r.f.t.Helper()
+	defer r.f.lock()()
+	r.mustWorkflow(file).state.disabled = true
+}
