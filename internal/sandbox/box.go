@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// Box runs commands that share a HOME and a TMPDIR, which no other box can read.
+type Box struct {
+	site    *Site
+	name    string
+	account account
+}
+
+// Box returns the box with this name, such as "agent" or "check", and makes it on
+// first use. As root it runs as the user looptick-NAME, or under an unused id
+// where there is no such user.
+func (s *Site) Box(name string) (*Box, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b, ok := s.boxes[name]; ok {
+		return b, nil
+	}
+	if name != filepath.Base(name) {
+		return nil, fmt.Errorf("%q cannot name a box: use one word", name)
+	}
+	b := &Box{site: s, name: name}
+	b.account = s.accountFor(b.userName())
+	if err := b.makeFolders(); err != nil {
+		return nil, fmt.Errorf("making the %s box: %w", name, err)
+	}
+	s.boxes[name] = b
+	return b, nil
+}
+
+func (b *Box) makeFolders() error {
+	if err := mkdir(b.root(), 0o750); err != nil {
+		return err
+	}
+	err := errors.Join(mkdir(b.Home(), 0o700), mkdir(b.tmp(), 0o700), mkdir(b.Dir(), 0o755))
+	if err != nil || !b.account.separate() {
+		return err
+	}
+	return errors.Join(os.Chown(b.root(), 0, b.account.GID), b.Own(b.Home()), b.Own(b.tmp()))
+}
+
+func (b *Box) userName() string { return "looptick-" + b.name }
+func (b *Box) root() string     { return filepath.Join(b.site.boxesDir(), b.name) }
+func (b *Box) tmp() string      { return filepath.Join(b.root(), "tmp") }
+
+// Home returns the HOME of the box's commands.
+func (b *Box) Home() string { return filepath.Join(b.root(), "home") }
+
+// Dir returns a folder of the box's own outside the checkout. As root only the
+// runtime can write to it, so the runtime can safely make folders there and Own them.
+func (b *Box) Dir() string { return filepath.Join(b.root(), "dir") }
+
+// Own hands a file or a tree to the box's user, without following links. It does
+// nothing where the box runs as looptick's own user.
+func (b *Box) Own(path string) error {
+	if !b.account.separate() {
+		return nil
+	}
+	if err := b.own(unix.AT_FDCWD, filepath.Clean(path)); err != nil {
+		return fmt.Errorf("handing %s to the %s box: %w", path, b.name, err)
+	}
+	return nil
+}
+
+// own walks by descriptor, so that a folder swapped for a link during the walk
+// cannot lead it out of the tree.
+func (b *Box) own(parent int, name string) error {
+	var stat unix.Stat_t
+	if err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return err
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		return unix.Fchownat(parent, name, b.account.UID, b.account.GID, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	fd, err := unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	dir := os.NewFile(uintptr(fd), name)
+	defer closeAll(dir)
+	names, err := dir.Readdirnames(0)
+	if err != nil {
+		return err
+	}
+	for _, child := range names {
+		if err := b.own(fd, child); err != nil {
+			return err
+		}
+	}
+	return dir.Chown(b.account.UID, b.account.GID)
+}

@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const (
+	rootPrefix = "looptick-site-"
+	claimName  = "claim"
+)
+
+func (s *Site) makeRoot() error {
+	bases := resolve([]string{os.TempDir(), "/tmp", "/var/tmp"})
+	i := slices.IndexFunc(bases, s.suits)
+	if i < 0 {
+		return errors.New("commands could not use any of " + strings.Join(bases, ", "))
+	}
+	sweep(bases[i])
+	var err error
+	if s.root, err = os.MkdirTemp(bases[i], rootPrefix); err != nil {
+		return err
+	}
+	// The claim gets its name once it is locked, or a sweep could come between.
+	if s.claim, err = os.CreateTemp(s.root, ""); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o700)
+	if os.Geteuid() == 0 {
+		mode = 0o755
+	}
+	return errors.Join(
+		flock(s.claim), os.Rename(s.claim.Name(), filepath.Join(s.root, claimName)), os.Chmod(s.root, mode),
+		mkdir(s.Private(), 0o700), mkdir(s.Tools(), 0o755), mkdir(s.boxesDir(), 0o755),
+	)
+}
+
+// suits reports whether commands could work in a folder under base.
+func (s *Site) suits(base string) bool {
+	for _, path := range slices.Concat(s.hide, s.readOnly) {
+		if rel, err := filepath.Rel(path, base); err == nil && filepath.IsLocal(rel) {
+			return false
+		}
+	}
+	return os.Geteuid() != 0 || othersCanEnter(base)
+}
+
+// othersCanEnter reports whether dir and all above it let any user through.
+func othersCanEnter(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && info.Mode()&0o001 != 0 && (dir == "/" || othersCanEnter(filepath.Dir(dir)))
+}
+
+// sweep removes this user's sites whose process has died. What it cannot remove
+// is left for the next time.
+func sweep(base string) {
+	entries, _ := os.ReadDir(base)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), rootPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+			continue
+		}
+		root := filepath.Join(base, entry.Name())
+		claim, err := os.OpenFile(filepath.Join(root, claimName), os.O_RDWR|syscall.O_NOFOLLOW, 0)
+		if err != nil {
+			continue
+		}
+		if flock(claim) == nil {
+			_ = Remove(root)
+		}
+		_ = claim.Close()
+	}
+}
+
+func flock(f *os.File) error { return syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
+
+// mkdir makes a folder with exactly this mode, whatever the umask.
+func mkdir(path string, mode fs.FileMode) error {
+	if err := os.Mkdir(path, mode); err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
+}
+
+// Remove is os.RemoveAll that also copes with read-only folders, such as those
+// of Go's module cache.
+func Remove(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	// Whatever goes wrong in the walk shows in the second try.
+	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

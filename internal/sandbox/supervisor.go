@@ -1,0 +1,149 @@
+package sandbox
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// A supervisor reads a plan from its standard input. After that, a byte asks it
+// to stop the command gently, and the end of the input means that looptick is
+// gone. The command's streams are its descriptors 3 to 5. It exits with the
+// command's code, and prints only when it has failed itself.
+const (
+	supervisorName = "looptick-supervisor"
+	firstStream    = 3
+	grace          = 2 * time.Second
+)
+
+// plan is what a supervisor is to do.
+type plan struct {
+	Args      []string // none for a rehearsal, which only sets up
+	Dir       string
+	Inherited map[string]string
+	Env       []string
+	Account   account
+
+	Namespaces     bool
+	UID, GID       int // looptick's own, which a new user namespace does not know
+	Hide, ReadOnly []string
+	Boxes, Box     string // of all that is in Boxes, only Box stays visible
+}
+
+var initialised bool
+
+// Init must be the first call in main and in TestMain. It does not return when
+// the program was started as a command's supervisor.
+func Init() {
+	if len(os.Args) != 1 || os.Args[0] != supervisorName {
+		initialised = true
+		return
+	}
+	// Privileges are dropped per thread, and the command inherits this one's.
+	runtime.LockOSThread()
+	code, err := runSupervisor()
+	if err != nil {
+		fmt.Print(err)
+	}
+	syscall.Exit(code) // os.Exit would run the hooks of coverage and race builds
+}
+
+func runSupervisor() (code int, err error) {
+	// Catching signals, unlike ignoring them, is not passed on to the command.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	syscall.Umask(0o022)
+	keepDescriptors()
+	control := bufio.NewReader(os.Stdin)
+	var p plan
+	if err := gob.NewDecoder(control).Decode(&p); err != nil {
+		return 1, fmt.Errorf("reading the plan: %w", err)
+	}
+	if err := confine(p); err != nil {
+		return 1, err
+	}
+	if len(p.Args) == 0 {
+		return 0, nil
+	}
+	pid, err := p.start()
+	if refused, ok := errors.AsType[*startError](err); ok {
+		_, _ = fmt.Fprintln(os.NewFile(firstStream+2, "stderr"), "looptick:", refused)
+		return refused.code, nil
+	}
+	if err != nil {
+		return 1, err
+	}
+	return watch(pid, control), nil
+}
+
+// keepDescriptors keeps our open files from the command, also any that looptick
+// itself inherited.
+func keepDescriptors() {
+	for fd := range 3 {
+		syscall.CloseOnExec(firstStream + fd)
+	}
+	open, _ := os.ReadDir(descriptorDir)
+	for _, entry := range open {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil {
+			syscall.CloseOnExec(fd)
+		}
+	}
+}
+
+// watch waits for the main process or for an order to stop, leaves no process
+// behind, and returns the main process's exit code.
+func watch(main int, control io.ByteReader) int {
+	code := 128 + int(syscall.SIGKILL)
+	mainEnded, allEnded := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(allEnded)
+		for waiting := true; ; {
+			var status syscall.WaitStatus
+			pid, err := syscall.Wait4(-1, &status, 0, nil)
+			if errors.Is(err, syscall.ECHILD) {
+				return
+			}
+			if waiting && pid == main {
+				code, waiting = exitCode(status), false
+				close(mainEnded)
+			}
+		}
+	}()
+	asked, abandoned := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(abandoned)
+		if _, err := control.ReadByte(); err == nil {
+			close(asked)
+			_, _ = control.ReadByte()
+		}
+	}()
+
+	select {
+	case <-mainEnded:
+	case <-abandoned:
+	case <-asked:
+		signalAll(main, syscall.SIGTERM)
+		select {
+		case <-allEnded:
+		case <-abandoned:
+		case <-time.After(grace):
+		}
+	}
+	_ = syscall.Kill(-main, syscall.SIGKILL)
+	// A process may fork while it is being killed, so repeat until none is left.
+	for {
+		select {
+		case <-allEnded:
+			return code
+		case <-time.After(time.Millisecond):
+			signalAll(main, syscall.SIGKILL)
+		}
+	}
+}
