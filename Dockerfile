@@ -19,8 +19,13 @@ ENV PATH=/usr/local/go/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sb
 RUN rm -rf /go \
     && apt-get update \
     && apt-get install --yes --no-install-recommends python3 python3-pip python3-venv \
-    && rm -rf /var/lib/apt/lists/* \
-    && for role in agent check judge install; do useradd --create-home "looptick-$role" || exit; done
+    && rm -rf /var/lib/apt/lists/*
+
+# The ids are high so that none is the runner's own (usually 1000 or 1001),
+# which owns the folders that are mounted into the container.
+RUN for role in agent check judge install; do \
+        useradd --key UID_MIN=52001 --key GID_MIN=52001 --no-log-init --create-home "looptick-$role" || exit; \
+    done
 
 COPY --from=node /opt/ /opt/
 COPY --from=node /usr/local/ /usr/local/

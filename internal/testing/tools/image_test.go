@@ -18,7 +18,7 @@ func TestImageGivesAnOrdinaryUserTheToolchains(t *testing.T) {
 	}
 	code, log := image.Run(t, Container{}, "sh", "-exc", `
 		test "$(id -u)" = 0
-		for role in agent check judge install; do test "$(id -u looptick-$role)" -ge 1000; done
+		for role in agent check judge install; do test "$(id -u looptick-$role)" -gt 52000; test "$(id -g looptick-$role)" -gt 52000; done
 		setpriv --reuid looptick-check --regid looptick-check --clear-groups env HOME=/home/looptick-check sh -exc '
 			cd
 			/proc/self/exe -c true
