@@ -9,6 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// installBox is the one box that may write in Tools.
+const installBox = "install"
+
 // Box runs commands that share a HOME and a TMPDIR, which no other box can read.
 type Box struct {
 	site    *Site

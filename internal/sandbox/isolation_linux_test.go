@@ -134,6 +134,19 @@ func TestBoxesKeepApart(t *testing.T) {
 	}
 }
 
+func TestOnlyTheInstallBoxWritesTools(t *testing.T) {
+	s, agent := open(t, Options{})
+	isolates(t, s)
+	install, err := s.Box("install")
+	check(t, err)
+	dir := s.Tools() + "/program"
+	check(t, errors.Join(mkdir(dir, 0o755), install.Own(dir)))
+	script := fmt.Sprintf("exec 2>/dev/null; echo $USER >>%s/file; cat %[1]s/file", dir)
+	if out := sh(t, install, script) + sh(t, agent, script); out != "looptick-install\nlooptick-install\n" {
+		t.Errorf("got %q", out)
+	}
+}
+
 func TestCommandHoldsNoPrivilege(t *testing.T) {
 	s, b := open(t, Options{})
 	out := sh(t, b, "cat /proc/self/status")

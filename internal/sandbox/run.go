@@ -57,6 +57,9 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	}
 	p := s.plan(b.root())
 	p.Args, p.Dir, p.Account = c.Args, cmp.Or(c.Dir, b.Home()), b.account
+	if b.name != installBox {
+		p.ReadOnly = append(p.ReadOnly, s.Tools())
+	}
 	p.Inherited, p.Env = inherited(), append(b.ownEnv(), c.Env...)
 	exit, err := s.supervise(ctx, p, c)
 	if err != nil {
@@ -69,7 +72,7 @@ func (s *Site) plan(box string) plan {
 	return plan{
 		Namespaces: s.namespaces, UID: os.Geteuid(), GID: os.Getegid(),
 		Hide:     slices.Concat(s.hide, []string{s.Private()}),
-		ReadOnly: slices.Concat(s.readOnly, []string{s.Tools()}),
+		ReadOnly: slices.Clone(s.readOnly),
 		Boxes:    s.boxesDir(), Box: box,
 	}
 }

@@ -87,7 +87,7 @@ func (s *Site) Private() string { return filepath.Join(s.root, "private") }
 func (s *Site) Work() string { return filepath.Join(s.root, "work") }
 
 // Tools returns a folder that the runtime writes and every box can read and run
-// programs from.
+// programs from. The "install" box can also write to what it was handed there.
 func (s *Site) Tools() string { return filepath.Join(s.root, "tools") }
 
 func (s *Site) boxesDir() string { return filepath.Join(s.root, "box") }
