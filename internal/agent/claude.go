@@ -52,8 +52,8 @@ func (claude) execute(ctx context.Context, box Runner, job Job) (Report, error) 
 	case stream.result != nil:
 	case exit.Code == exitNotExecutable || exit.Code == exitNotFound:
 		r.Fault = &loop.Fault{Permanent: true, Message: fmt.Sprintf(
-			"Claude Code could not be started (exit %d). Install it with `npm install --global @anthropic-ai/claude-code`, where an ordinary user can run it.\n%s",
-			exit.Code, printed)}
+			"Claude Code could not be started (exit %d). Install it with `npm install --global %s`, where an ordinary user can run it.\n%s",
+			exit.Code, ClaudePackage, printed)}
 	default:
 		r.Fault = &loop.Fault{Message: strings.TrimSpace(fmt.Sprintf("Claude Code ended with no result (exit %d).\n%s", exit.Code, printed))}
 	}

@@ -21,22 +21,26 @@ const verbatim = "* -text -filter -ident -working-tree-encoding\n"
 // A Repo is a bare repository that only the runtime can reach.
 type Repo struct {
 	runner
-	plain   runner // git as we configure it, bound to no repository
+	plain   runner // bound to no repository
 	objects string
 	format  string
 	reader  reader
 }
 
-// NewRepo makes a repository in the new folder dir. Given a clone, it reads and
-// writes that clone's objects, so that nothing has to be copied.
-func NewRepo(ctx context.Context, dir string, clone *Clone) (*Repo, error) {
-	r := &Repo{objects: filepath.Join(dir, "objects"), format: "sha1"}
-	r.plain = runner{
+// plainRunner runs git with nothing of the machine's or the person's configuration.
+func plainRunner() runner {
+	return runner{
 		env: append(inherited("PATH", "TMPDIR"), "LC_ALL=C",
 			"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
 			"GIT_AUTHOR_NAME="+author, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+author, "GIT_COMMITTER_EMAIL="+email),
 		flags: []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.bigFileThreshold=16m"},
 	}
+}
+
+// NewRepo makes a repository in the new folder dir. Given a clone, it reads and
+// writes that clone's objects, so that nothing has to be copied.
+func NewRepo(ctx context.Context, dir string, clone *Clone) (*Repo, error) {
+	r := &Repo{objects: filepath.Join(dir, "objects"), format: "sha1", plain: plainRunner()}
 	if clone != nil {
 		r.objects, r.format = clone.objects, clone.format
 	}

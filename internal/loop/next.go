@@ -141,3 +141,23 @@ func (s State) Restless() bool {
 	}
 	return moves >= MaxMoves
 }
+
+// Resting reports whether nothing will happen to the run until a person acts.
+func (s State) Resting() bool {
+	switch s.next().(type) {
+	case Rest, Wait:
+		return true
+	default:
+		return false
+	}
+}
+
+// Due reports whether a tick has something to do now, or soon enough to wait for it.
+func (s State) Due(now time.Time) bool {
+	switch s.Next(now.Add(ShortWait)).(type) {
+	case Do, Deliver, End:
+		return true
+	default:
+		return false
+	}
+}

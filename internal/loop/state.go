@@ -176,3 +176,6 @@ func (s *State) edit(n int) *Trial {
 	s.Trials = slices.Clone(s.Trials)
 	return &s.Trials[n-1]
 }
+
+// Undelivered reports whether the run has work that is on no branch.
+func (s State) Undelivered() bool { return s.Delivery == nil && s.Head().Tree != s.Base.Tree }

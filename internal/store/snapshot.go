@@ -41,6 +41,7 @@ type Run struct {
 	// Dir is the run's folder in the state branch.
 	Dir string
 
+	from      Snapshot
 	chunk     int    // the number of the last file of events
 	chunkData []byte // and its content
 }
@@ -113,7 +114,7 @@ func chunkPath(runDir string, n int) string { return fmt.Sprintf("%s/events/%04d
 
 // Run reads a run. Its Seq is 0 if there is no such run.
 func (s Snapshot) Run(at loop.Address) (run Run, err error) {
-	run.ID = at.ID
+	run.ID, run.from = at.ID, s
 	if at.Run == 0 {
 		if at.Run, err = s.latest(at.ID); at.Run == 0 || err != nil {
 			return run, err
@@ -162,7 +163,16 @@ func damaged(err error) error {
 	return fmt.Errorf("the log in the branch %s cannot be read: %w; if it was edited, revert that commit", Branch, err)
 }
 
-// File reads a file that was attached to a run.
-func (s Snapshot) File(run Run, name string) ([]byte, error) {
-	return s.repo.ReadFile(s.tip, path.Join(run.Dir, name), math.MaxInt64)
+// File reads a file that was attached to the run.
+func (r Run) File(name string) ([]byte, error) {
+	return r.from.repo.ReadFile(r.from.tip, path.Join(r.Dir, name), math.MaxInt64)
+}
+
+// Patch returns the best work as a patch, or "" if there is none.
+func (r Run) Patch() string {
+	if !r.Undelivered() {
+		return ""
+	}
+	patch, _ := r.File(PatchFile)
+	return string(patch)
 }

@@ -44,6 +44,23 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 	return updates, nil
 }
 
+// maxPatch is the size of object that GitHub advises.
+const maxPatch = 1 << 20
+
+// attachPatch keeps the best work as a patch whenever it changes, for a person
+// to review or to take. Unlike the best ref, a patch can be read on the web.
+func (st *Store) attachPatch(ctx context.Context, before loop.State, c *Change) error {
+	if c.Best() == nil || c.Head() == before.Head() {
+		return nil
+	}
+	patch, whole, err := st.Repo.Patch(ctx, c.Base.SHA, c.Head().SHA, maxPatch)
+	if !whole {
+		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", c.Head().SHA, BestRef(c.State))
+	}
+	c.Attach(PatchFile, []byte(patch))
+	return err
+}
+
 // Restore makes the run's starting commit, best commit and open trial available.
 func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	if _, err := st.Commit(ctx, s.Base.SHA); err != nil {

@@ -1,0 +1,49 @@
+name: looptick
+description: Keep a coding agent working until checks that it cannot touch say the goal is met.
+branding: {icon: repeat, color: green}
+
+inputs:
+  github-token:
+    description: The token for the API and for pushes. Agents and checks never get it.
+    default: ${{ github.token }}
+  loop:
+    description: The loop to run, by the name of its file in .github/loops. The other inputs replace its keys.
+  goal:
+    description: What the agent is to achieve. A goal typed after /loop replaces it.
+  verify:
+    description: The command that must pass. Of several lines, each must.
+  setup:
+    description: A command that prepares the checkout, such as npm ci.
+  env:
+    description: The names of variables to pass on to setup, checks and agent.
+  agent:
+    description: The agent's name, claude. It is installed if it is missing.
+  agent-run:
+    description: A command to use as the agent.
+  attempts:
+    description: The most attempts in a run. The default is 3.
+  workflow:
+    description: The workflow file to dispatch for the next tick. The default is the one that is running.
+  fail-on:
+    description: Phases that fail the step, out of escalated, stopped and cancelled. An error always does.
+    default: error
+
+outputs:
+  loop:
+    description: The loop's id, such as pr-12.
+  phase:
+    description: executing, verifying, escalated, done, stopped or cancelled.
+  reason:
+    description: Why the run came to rest, such as verified or stall.
+  attempts:
+    description: The number of attempts so far.
+  cost:
+    description: The dollars counted against the limit. Empty when the cost is unknown.
+  commit:
+    description: The verified commit, once the run is done.
+  code:
+    description: The tick's exit code. 0 continue, 1 escalated, 2 ended, 3 error.
+
+runs:
+  using: docker
+  image: Dockerfile

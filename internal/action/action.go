@@ -1,0 +1,120 @@
+// Package action is the door from a workflow's step. It reads the event and the
+// inputs, runs at most one tick, and reports to the runner.
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/mirror"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
+const poll = 5 * time.Second
+
+// A step is one run of the action.
+type step struct {
+	settings
+	log *runnerLog
+
+	api    *github.Client
+	remote *git.Remote
+	store  *store.Store
+	desk   control.Desk
+	engine *tick.Engine
+	mirror *mirror.Mirror
+
+	tip string    // of the default branch; "" in an empty repository
+	run store.Run // the one that the step's outputs speak of, if any
+}
+
+// Run is the whole step. It returns the process's exit code.
+func Run(ctx context.Context, w io.Writer) int {
+	st := &step{log: newRunnerLog(w, secret.FromEnv(os.Environ()))}
+	var err error
+	if st.settings, err = readSettings(); err == nil {
+		st.log.secrets = st.log.secrets.With("the github-token input", st.token)
+		withhold(st.token)
+		err = st.open(ctx)
+	}
+	return st.conclude(err)
+}
+
+// open connects the parts, and handles the event with them.
+func (st *step) open(ctx context.Context) (err error) {
+	if st.api, err = github.New(st.context.APIURL, st.token, st.context.Repository); err != nil {
+		return err
+	}
+	site, err := sandbox.Open(sandbox.Options{Hide: runnerPaths(), Lock: true})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, site.Close()) }()
+	repo, err := git.NewRepo(ctx, filepath.Join(site.Private(), "git"), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = repo.Close() }()
+
+	pages := st.context.ServerURL + "/" + st.context.Repository
+	holder := loop.Holder{WorkflowRun: st.context.RunID, RunAttempt: int(max(st.context.RunAttempt, 1))}
+	st.remote = repo.Remote(pages+".git", st.token)
+	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, History: view.History}
+	st.desk = control.Desk{Store: st.store, Secrets: st.log.secrets}
+	st.engine = &tick.Engine{
+		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show,
+		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true},
+	}
+	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
+
+	err = st.handle(ctx)
+	st.log.Stop()
+	if st.run.Seq > 0 {
+		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, time.Now()))
+		st.log.summary = st.mirror.Report(st.run)
+	}
+	return err
+}
+
+func (st *step) alive(ctx context.Context, h loop.Holder) bool {
+	return h.WorkflowRun == 0 || st.api.Running(ctx, h.WorkflowRun, h.RunAttempt)
+}
+
+// show keeps the comment up with the work. A failure here is no reason to stop.
+func (st *step) show(ctx context.Context, s loop.State) {
+	if _, err := st.mirror.Show(ctx, s.Address()); err != nil && ctx.Err() == nil {
+		st.log.warn(err.Error())
+	}
+}
+
+// findDefault learns the default branch, from which definitions are read and on
+// which ticks are dispatched.
+func (st *step) findDefault(ctx context.Context) (err error) {
+	st.mirror.DefaultBranch, st.tip, err = st.remote.Default(ctx)
+	return err
+}
+
+// explained turns git's refusal of the token into the fix for it.
+func explained(err error) error {
+	if errors.Is(err, git.ErrDenied) {
+		return fmt.Errorf("%w (%w)", github.Lacks("contents: write", "read and push to this repository"), err)
+	}
+	if _, refused := errors.AsType[*git.RefusedError](err); refused {
+		return fmt.Errorf("%w\nExempt the branch %s from the repository's rules and branch protection", err, store.Branch)
+	}
+	return err
+}

@@ -1,0 +1,198 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// handle does what the event asks for.
+func (st *step) handle(ctx context.Context) error {
+	if st.context.EventName == "issue_comment" {
+		var event gh.IssueCommentEvent
+		if err := st.payload(&event); err != nil {
+			return err
+		}
+		comment, ignored := intake.FromComment(&event)
+		if ignored != "" {
+			st.log.Note("Nothing to do: " + ignored + ".")
+			return nil
+		}
+		return st.onComment(ctx, comment)
+	}
+
+	var event struct {
+		Inputs struct{ Loop string }
+		Pull   struct{ Number int } `json:"pull_request"`
+	}
+	if err := errors.Join(st.payload(&event), st.findDefault(ctx)); err != nil {
+		return err
+	}
+	var sweepErr error
+	if st.context.EventName == "schedule" {
+		sweepErr = st.sweep(ctx)
+	}
+	switch dispatched := strings.TrimSpace(event.Inputs.Loop); {
+	case st.context.EventName == "workflow_dispatch" && dispatched != "":
+		return st.onAddress(ctx, dispatched)
+	case st.loop == "" && st.inline.Goal == "":
+		if st.context.EventName != "schedule" {
+			st.log.Note("Nothing to do: the step has neither a `loop` nor a `goal` input.")
+		}
+		return sweepErr
+	case event.Pull.Number != 0:
+		return st.onPull(ctx, event.Pull.Number)
+	default:
+		return errors.Join(sweepErr, st.onAddress(ctx, cmp.Or(st.loop, spec.DefaultName)))
+	}
+}
+
+func (st *step) payload(into any) error {
+	data, err := os.ReadFile(st.context.EventPath)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the event in GITHUB_EVENT_PATH: %w", err)
+	}
+	return nil
+}
+
+// onAddress ticks the run at an address. Only a bare name starts one.
+func (st *step) onAddress(ctx context.Context, text string) error {
+	at, err := loop.ParseAddress(text)
+	if err != nil {
+		return err
+	}
+	if st.run, err = st.store.Load(ctx, at); err != nil {
+		return err
+	}
+	switch {
+	case at.Run == 0 && !st.run.Live():
+		if err := spec.CheckName(at.ID); err != nil {
+			return fmt.Errorf("%s has no live run; comment /loop there to start one", at.ID)
+		}
+		err := st.start(ctx, request{id: at.ID, name: at.ID, base: st.tip, origin: loop.Origin{By: st.context.Actor}})
+		if err != nil {
+			return err
+		}
+	case st.run.Seq == 0:
+		return fmt.Errorf("there is no run %s; give the loop's name alone to start one", at)
+	case st.run.Stale(at) && !st.heldByEarlierTry() && st.run.Ending == nil:
+		st.log.Note(fmt.Sprintf("Nothing to do: the run has moved on since %s.", at))
+		return nil
+	}
+	return st.tick(ctx)
+}
+
+// heldByEarlierTry reports whether this job is a re-run of one that died holding the lease.
+func (st *step) heldByEarlierTry() bool {
+	return st.run.Lease != nil && st.run.Lease.Holder.WorkflowRun == st.context.RunID
+}
+
+// onPull runs the step's own loop on the pull request that the event is about.
+func (st *step) onPull(ctx context.Context, number int) error {
+	err := st.startOnPull(ctx, request{origin: loop.Origin{By: st.context.Actor, PR: number}})
+	if refusal, ok := errors.AsType[control.Refusal](err); ok && refusal != control.ErrLive {
+		st.log.warn("No loop was started: " + refusal.Error() + ".")
+		return nil
+	} else if err != nil && !ok {
+		return err
+	}
+	return st.tick(ctx)
+}
+
+// tick advances st.run, shows it, and arms the next tick.
+func (st *step) tick(ctx context.Context) error {
+	at := st.run.Address()
+	if !st.run.Indexed() {
+		st.log.Note("Nothing to do: the run has ended.")
+		return nil
+	}
+	if err := st.cancelIfClosed(ctx, st.run.State); err != nil {
+		return err
+	}
+	if wait := st.run.Waiting(time.Now()); st.run.Due(time.Now()) && !wait.Until.IsZero() {
+		st.log.Stage(st.run.State, "waiting to try again")
+		st.engine.Await(ctx, st.run.State, wait.Until)
+	}
+	if st.run.Ending == nil {
+		for _, gap := range st.engine.Bench.Site.Gaps() {
+			st.log.warn(gap)
+		}
+	}
+	_, err := st.engine.Tick(ctx, at)
+	if ctx.Err() != nil {
+		// A person stopped the job, or it timed out. The next sweep takes the run up.
+		st.run, _ = st.mirror.Show(context.WithoutCancel(ctx), at)
+		return errors.Join(err, errors.New("the job was cancelled, or timed out"))
+	}
+	return errors.Join(err, st.finish(ctx, at))
+}
+
+// finish shows a run and arms its next tick. If the workflow does not allow
+// that, the run is stopped, and its comment says what to change.
+func (st *step) finish(ctx context.Context, at loop.Address) (err error) {
+	st.run, err = st.mirror.Finish(ctx, at)
+	if _, hopeless := errors.AsType[*github.SetupError](err); hopeless && st.run.Ending == nil {
+		return st.halt(ctx, at, err)
+	}
+	return err
+}
+
+func (st *step) halt(ctx context.Context, at loop.Address, cause error) error {
+	if _, err := st.desk.Halt(ctx, at, cause.Error()); err != nil {
+		return errors.Join(cause, err)
+	}
+	// This can only fail for the same cause.
+	st.run, _ = st.mirror.Finish(ctx, at)
+	return cause
+}
+
+func (st *step) cancelIfClosed(ctx context.Context, s loop.State) error {
+	if s.Origin.PR == 0 || !s.Live() {
+		return nil
+	}
+	pull, err := st.api.Pull(ctx, s.Origin.PR)
+	if err != nil {
+		st.log.warn(err.Error())
+		return nil
+	}
+	if !pull.Open {
+		_, err = st.desk.Close(ctx, s.Address())
+	}
+	return err
+}
+
+// sweep revives runs whose runner or dispatch was lost, ends waits that are
+// over, and finishes showing runs that have ended.
+func (st *step) sweep(ctx context.Context) error {
+	snap, err := st.store.Read(ctx)
+	if err != nil {
+		return err
+	}
+	ids, err := snap.Live()
+	for _, id := range ids {
+		run, runErr := snap.Run(loop.Address{ID: id})
+		if runErr == nil && run.Origin.Workflow != "" {
+			runErr = errors.Join(st.cancelIfClosed(ctx, run.State), st.finish(ctx, run.Address()))
+		}
+		err = errors.Join(err, runErr)
+	}
+	st.log.Note(fmt.Sprintf("Looked after the live loops: %d.", len(ids)))
+	st.run.Seq = 0 // the outputs are not about any one of them
+	return err
+}

@@ -1,0 +1,102 @@
+package action
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/sethvargo/go-githubactions"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// settings are what the runner and the step's inputs tell us.
+type settings struct {
+	context *githubactions.GitHubContext
+	token   string
+	loop    string
+	inline  spec.Inline
+	failOn  []loop.Phase
+	// running is this workflow's file, and workflow the one for the next tick.
+	running, workflow string
+}
+
+func readSettings() (s settings, err error) {
+	runner := githubactions.New()
+	if s.context, err = runner.Context(); err != nil {
+		return s, fmt.Errorf("reading the runner's variables: %w", err)
+	}
+	if s.context.EventName == "" || s.context.Repository == "" {
+		return s, errors.New("`looptick action` is for a workflow's step, where GITHUB_EVENT_NAME and GITHUB_REPOSITORY are set; elsewhere use `looptick run`")
+	}
+	if s.token = runner.GetInput("github-token"); s.token == "" {
+		return s, errors.New("the github-token input is empty; remove it to use the workflow's own token")
+	}
+	s.loop = runner.GetInput("loop")
+	s.inline = spec.Inline{
+		Goal: runner.GetInput("goal"), Verify: []string{runner.GetInput("verify")}, Setup: runner.GetInput("setup"),
+		Env: words(runner.GetInput("env")), Agent: runner.GetInput("agent"), AgentRun: runner.GetInput("agent-run"),
+		Attempts: runner.GetInput("attempts"),
+	}
+	// GITHUB_WORKFLOW_REF is OWNER/REPO/.github/workflows/FILE@REF.
+	file, _, _ := strings.Cut(os.Getenv("GITHUB_WORKFLOW_REF"), "@refs/")
+	s.running = path.Base(cmp.Or(file, "loop.yml"))
+	s.workflow = path.Base(cmp.Or(runner.GetInput("workflow"), s.running))
+
+	for _, word := range words(strings.ToLower(runner.GetInput("fail-on"))) {
+		if phase := loop.Phase(word); slices.Contains([]loop.Phase{loop.Escalated, loop.Stopped, loop.Cancelled}, phase) {
+			s.failOn = append(s.failOn, phase)
+		} else if word != "error" {
+			return s, fmt.Errorf("fail-on has %q; it takes error, escalated, stopped and cancelled", word)
+		}
+	}
+	return s, nil
+}
+
+// words splits a list as people type one into an input: by lines, commas or
+// spaces, with or without YAML's brackets and dashes.
+func words(input string) []string {
+	all := strings.FieldsFunc(input, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",[]", r) })
+	return slices.DeleteFunc(all, func(word string) bool { return word == "-" })
+}
+
+// withhold removes every variable that holds the token, so that no `env` list
+// can pass it on under another name.
+func withhold(token string) {
+	for _, pair := range os.Environ() {
+		if name, value, _ := strings.Cut(pair, "="); strings.Contains(value, token) {
+			_ = os.Unsetenv(name)
+		}
+	}
+}
+
+// containerMounts is where the runner mounts its folders in a container action.
+const containerMounts = "/github"
+
+// runnerPaths are what agents and checks must not reach: the places where
+// actions/checkout leaves the token, the files that command the runner, and
+// the socket that commands the host.
+func runnerPaths() []string {
+	paths := sandbox.DockerSockets(os.Environ())
+	for _, name := range []string{"GITHUB_WORKSPACE", "RUNNER_TEMP", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"} {
+		switch p := os.Getenv(name); {
+		case strings.HasPrefix(p, containerMounts+"/"):
+			// This one folder covers them all, and is the container's own.
+			paths = append(paths, containerMounts)
+		case strings.HasSuffix(filepath.Dir(p), "file_commands"):
+			paths = append(paths, filepath.Dir(p))
+		case p != "":
+			paths = append(paths, p)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}

@@ -1,0 +1,47 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// ClaudePackage is the version of Claude Code that the adapter is tested with.
+const ClaudePackage = "@anthropic-ai/claude-code@2.1.328"
+
+const installTimeout = 10 * time.Minute
+
+// OnPath reports whether a named agent is already installed.
+func OnPath(a spec.Agent) bool {
+	_, err := exec.LookPath(a.Use)
+	return err == nil
+}
+
+// Install puts the job's named agent, at its pinned version, into dir, and
+// returns the folder to add to PATH. npm gets none of the job's variables.
+func Install(ctx context.Context, box Runner, job Job, dir string) (string, *loop.Fault, error) {
+	bin := filepath.Join(dir, "bin")
+	if _, err := os.Stat(filepath.Join(bin, job.Agent.Use)); err == nil {
+		return bin, nil, nil
+	}
+	out := output.New(job.Secrets.Redact)
+	exit, err := box.Run(ctx, sandbox.Command{
+		Args:   []string{"npm", "install", "--global", "--prefix", dir, "--no-audit", "--no-fund", "--no-update-notifier", ClaudePackage},
+		Stdout: out, Stderr: out, Timeout: installTimeout,
+	})
+	if err != nil || exit.Code == 0 {
+		return bin, nil, err
+	}
+	return bin, &loop.Fault{
+		Permanent: exit.Code == exitNotFound,
+		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", ClaudePackage, exit.Code, out.Excerpt(maxText)),
+	}, nil
+}

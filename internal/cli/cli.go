@@ -1,0 +1,102 @@
+// Package cli is the door from a terminal: it parses flags, calls, and prints.
+// Results go to standard output, and progress to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/action"
+	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// An app is one call of the program.
+type app struct {
+	stdout, stderr io.Writer
+	secrets        secret.Set
+	dir            string // where the repository is looked for
+	remote         string
+	json           bool
+	exit           int
+}
+
+// Main runs the program, and returns its exit code.
+func Main(args []string, stdout, stderr io.Writer) (code int) {
+	defer func() {
+		// Go's own code for a panic is 2, which would tell a script that the loop has ended.
+		if r := recover(); r != nil {
+			_, _ = fmt.Fprintf(stderr, "looptick: this is a bug: %v\n%s", r, debug.Stack())
+			code = view.CodeError
+		}
+	}()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// A second Ctrl-C ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	a := &app{stdout: stdout, stderr: stderr, secrets: secret.FromEnv(os.Environ()), dir: "."}
+	root := a.root()
+	root.SetArgs(a.joinRemote(ctx, args))
+	if err := root.ExecuteContext(ctx); err != nil {
+		_, _ = fmt.Fprintln(stderr, "looptick:", view.LogText(a.secrets.Redact(err.Error())))
+		return view.CodeError
+	}
+	return a.exit
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "looptick",
+		Short: "Keep a coding agent working until checks that it cannot touch say the goal is met",
+		Example: `  looptick demo
+  looptick run --goal "Fix the failing test" --verify "go test ./..." --agent claude
+  looptick run deps       # the loop in .github/loops/deps.yml`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(
+		a.runCommand(), a.tickCommand(),
+		a.statusCommand(), a.logCommand(), a.reportCommand(),
+		a.cancelCommand(), a.approveCommand(), a.rejectCommand(),
+		a.validateCommand(), a.demoCommand(),
+		&cobra.Command{
+			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),
+			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },
+		},
+	)
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// arguments checks their number, and says in words what is wanted.
+func arguments(least, most int, want string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError(cmd, errors.New(cmd.Name()+" takes "+want))
+		}
+		return nil
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}

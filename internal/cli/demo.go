@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+//go:embed all:demo
+var demoFiles embed.FS
+
+const demoIntro = `This demo needs no key and no network. The agent is scripted: it is a shell script, not a model.
+All else is real: the repository, the sandbox, the checks and the log.
+
+leap.sh gets leap years wrong. The agent's first fix is wrong too, though it says that all tests pass.
+looptick runs the tests itself, and hands the failure back.
+
+`
+
+func (a *app) demoCommand() *cobra.Command {
+	var keep bool
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Watch a scripted agent fail, get feedback and succeed, in a scratch repository",
+		Args: arguments(0, 0, "no argument"),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if a.dir, err = os.MkdirTemp("", "demo-looptick-"); err != nil {
+				return err
+			}
+			err = a.demo(cmd.Context(), keep)
+			if !keep {
+				err = errors.Join(err, os.RemoveAll(a.dir))
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&keep, "keep", false, "keep the scratch repository, to look around in it")
+	return cmd
+}
+
+func (a *app) demo(ctx context.Context, keep bool) error {
+	files, err := fs.Sub(demoFiles, "demo")
+	if err != nil {
+		return err
+	}
+	if err := git.Create(ctx, a.dir, files, "Add a leap year rule"); err != nil {
+		return err
+	}
+	_, _ = fmt.Fprint(a.stdout, demoIntro)
+	return a.open(ctx, func(s *session) error {
+		if err := s.run(ctx, "leap", spec.Inline{}); err != nil {
+			return err
+		}
+		outro := "The scratch repository is now removed; `looptick demo --keep` keeps it."
+		if keep {
+			outro = "The scratch repository is " + a.dir
+		}
+		_, err := fmt.Fprintf(a.stdout, "\n%s\nIn a repository of your own:\n  looptick run --goal \"Fix the failing test\" --verify \"go test ./...\" --agent claude\n", outro)
+		return err
+	})
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// endedShown is how many ended loops `status` lists.
+const endedShown = 20
+
+// onRun makes a command whose first argument names a run.
+func (a *app) onRun(use, short string, body func(ctx context.Context, s *session, run store.Run, rest []string) error) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: use, Short: short,
+		Long:              short + ".\n\nID is a loop, meaning its latest run, or ID#N for its run number N.",
+		Args:              arguments(1, 1, "one loop's id; `looptick status` lists them"),
+		ValidArgsFunction: a.completeRun,
+		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+			if len(args) == 0 {
+				return s.list(ctx)
+			}
+			run, err := s.find(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return body(ctx, s, run, args[1:])
+		}),
+	}
+	a.remoteFlag(cmd)
+	return cmd
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	cmd := a.onRun("status [ID]", "Say where a run stands, or list the loops", func(_ context.Context, s *session, run store.Run, _ []string) error {
+		return s.print(run)
+	})
+	cmd.Args = arguments(0, 1, "at most one loop's id")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) logCommand() *cobra.Command {
+	return a.onRun("log ID", "Print a run's events as JSON Lines", func(_ context.Context, s *session, run store.Run, _ []string) error {
+		out := json.NewEncoder(s.stdout)
+		for _, e := range run.Events {
+			if err := out.Encode(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (a *app) reportCommand() *cobra.Command {
+	return a.onRun("report ID", "Print a run's report as Markdown", func(_ context.Context, s *session, run store.Run, _ []string) error {
+		_, err := fmt.Fprintln(s.stdout, view.LogText(s.reader(run).Report(run.State, run.Patch(), time.Now())))
+		return err
+	})
+}
+
+// list shows the live loops, and then those that ended last.
+func (s *session) list(ctx context.Context) error {
+	snap, err := s.store.Read(ctx)
+	if err != nil {
+		return err
+	}
+	ids, err := snap.Loops()
+	if err != nil {
+		return err
+	}
+	var live, ended []loop.State
+	for _, id := range ids {
+		switch run, err := snap.Run(loop.Address{ID: id}); {
+		case err != nil:
+			return err
+		case run.Live():
+			live = append(live, run.State)
+		default:
+			ended = append(ended, run.State)
+		}
+	}
+	slices.SortFunc(ended, func(a, b loop.State) int { return b.Updated.Compare(a.Updated) })
+	runs := slices.Concat(live, ended[:min(len(ended), endedShown)])
+
+	if s.json {
+		summaries := make([]view.Summary, len(runs))
+		for i, run := range runs {
+			summaries[i] = view.Summarize(run, time.Now())
+		}
+		return json.NewEncoder(s.stdout).Encode(summaries)
+	}
+	text := view.List(runs, time.Now())
+	if len(runs) == 0 {
+		text = "No loop has had a run. `looptick run` starts one; --remote looks at the runs on GitHub.\n"
+	}
+	_, err = fmt.Fprint(s.stdout, text)
+	return err
+}
+
+func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		_ = a.open(cmd.Context(), func(s *session) error {
+			snap, err := s.store.Read(cmd.Context())
+			if err == nil {
+				ids, err = snap.Loops()
+			}
+			return err
+		})
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}

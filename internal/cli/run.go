@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// exitNotDone is the code of a run that ends any way but done, or is left to resume.
+const exitNotDone = 1
+
+func (a *app) runCommand() *cobra.Command {
+	var flags spec.Inline
+	cmd := &cobra.Command{
+		Use:   "run [NAME]",
+		Short: "Start or resume a loop, and tick until it ends or needs a person",
+		Long: `Start or resume a loop, and tick until it ends or needs a person.
+
+NAME is a file in .github/loops. Flags replace its keys, or make a loop without
+a file. A new run starts from HEAD and puts its result on the branch
+looptick/NAME; your working tree is not touched. Ctrl-C leaves a run that resumes.
+
+Exit 0: done. 1: not done. 3: error.`,
+		Args:              arguments(0, 1, "at most one loop's name; a goal goes in --goal, in quotes"),
+		ValidArgsFunction: a.completeDefined,
+		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+			return s.run(ctx, strings.Join(args, ""), flags)
+		}),
+	}
+	a.loopFlags(cmd, &flags)
+	return cmd
+}
+
+func (a *app) tickCommand() *cobra.Command {
+	var flags spec.Inline
+	cmd := &cobra.Command{
+		Use:   "tick NAME",
+		Short: "Advance a loop by at most one attempt",
+		Long: `Advance a loop by at most one attempt. It starts a run only if the loop never had one.
+
+Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.`,
+		Args:              arguments(1, 1, "one loop's name"),
+		ValidArgsFunction: a.completeDefined,
+		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+			at, err := s.begin(ctx, args[0], flags, func(latest loop.State) bool { return latest.Seq == 0 })
+			if err != nil {
+				return err
+			}
+			_, tickErr := s.engine.Tick(ctx, at)
+			state, err := s.show(ctx, at)
+			s.exit = view.TickCode(state.Phase())
+			return errors.Join(tickErr, err)
+		}),
+	}
+	a.loopFlags(cmd, &flags)
+	return cmd
+}
+
+func (a *app) loopFlags(cmd *cobra.Command, in *spec.Inline) {
+	f := cmd.Flags()
+	f.StringVar(&in.Goal, "goal", "", "what the agent is to achieve")
+	f.StringArrayVar(&in.Verify, "verify", nil, "a `command` that must pass; repeat it for more")
+	f.StringVar(&in.Agent, "agent", "", "the agent's `name`: claude")
+	f.StringVar(&in.AgentRun, "agent-run", "", "a `command` to use as the agent")
+	f.StringVar(&in.Attempts, "attempts", "", "the most attempts, a `number` (default 3)")
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions([]string{spec.Claude}, cobra.ShellCompDirectiveNoFileComp))
+	a.remoteFlag(cmd)
+	a.jsonFlag(cmd)
+}
+
+func (s *session) run(ctx context.Context, name string, flags spec.Inline) error {
+	name, err := s.chooseLoop(ctx, name, flags)
+	if err != nil {
+		return err
+	}
+	at, err := s.begin(ctx, name, flags, func(latest loop.State) bool { return !latest.Live() })
+	if err != nil {
+		return err
+	}
+	at.Position = 0
+	tickErr := s.drive(ctx, at)
+	if ctx.Err() != nil {
+		s.progress.Note("interrupted; run the same command to carry on")
+	}
+	s.progress.Stop()
+	s.progress.Note("")
+	state, err := s.show(ctx, at)
+	if state.Phase() != loop.Done {
+		s.exit = exitNotDone
+	}
+	return errors.Join(tickErr, err)
+}
+
+// drive ticks until the run rests, another process has it, or ctx ends.
+func (s *session) drive(ctx context.Context, at loop.Address) error {
+	for ctx.Err() == nil {
+		state, err := s.engine.Tick(ctx, at)
+		if err != nil || state.Resting() || state.Lease != nil {
+			return err
+		}
+		if wait := state.Waiting(time.Now()); !wait.Until.IsZero() {
+			s.progress.Stage(state, "waiting until "+wait.Until.Local().Format(time.TimeOnly)+" to try again")
+			s.engine.Await(ctx, state, wait.Until)
+		}
+	}
+	return nil
+}
+
+// begin returns the address of the run to tick, which it starts if wanted says so.
+func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wanted func(latest loop.State) bool) (loop.Address, error) {
+	at, err := loop.ParseAddress(name)
+	if err != nil {
+		return at, err
+	}
+	if at.Run != 0 {
+		_, err := s.find(ctx, name)
+		return at, err
+	}
+	latest, err := s.store.Load(ctx, at)
+	state := latest.State
+	if err == nil && wanted(state) {
+		if state, err = s.start(ctx, at.ID, flags); err == nil {
+			return state.Address(), nil
+		}
+	}
+	if err != nil && !errors.Is(err, control.ErrLive) {
+		return at, err
+	}
+	return state.Address(), s.checkResumable(state, flags)
+}
+
+func (s *session) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
+	head, err := s.clone.Head(ctx)
+	if err != nil {
+		return loop.State{}, err
+	}
+	def, err := s.definition(name, flags)
+	if err != nil {
+		return loop.State{}, err
+	}
+	tree, err := s.store.Repo.TreeOf(head)
+	if err != nil {
+		return loop.State{}, err
+	}
+	state, err := s.desk.Start(ctx, name, def, loop.Commit{SHA: head, Tree: tree}, loop.Origin{By: s.person(ctx)})
+	if err != nil {
+		return state, err
+	}
+	if dirty, _ := s.clone.Dirty(ctx, spec.Dir); dirty {
+		s.progress.Note("note: the run starts from HEAD (" + view.Short(head) + "), without your uncommitted changes")
+	}
+	for _, gap := range s.engine.Bench.Site.Gaps() {
+		s.progress.Note("warning: " + gap)
+	}
+	return state, nil
+}
+
+// checkResumable refuses to spend on one goal when the flags ask for another.
+func (s *session) checkResumable(state loop.State, flags spec.Inline) error {
+	if state.Ending != nil {
+		return nil
+	}
+	asked, err := flags.Over(state.Def)
+	asked.Goal = s.secrets.Redact(asked.Goal)
+	if err == nil && !reflect.DeepEqual(asked.Resolved(), state.Def) {
+		return fmt.Errorf("%s is live, and was started with other settings; resume it without the flags, or end it with `looptick cancel %s`", state.Name(), state.ID)
+	}
+	return err
+}

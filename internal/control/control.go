@@ -1,0 +1,152 @@
+// Package control turns a person's commands into events. The CLI and comments
+// both come through here, so a command means the same wherever it is typed.
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// ErrHeard is the error of a comment that has been acted on before.
+var ErrHeard = errors.New("this comment has been handled already")
+
+// A Refusal is a command that does not apply. It changed nothing.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// ErrLive is the error of starting a loop that has a live run.
+const ErrLive = Refusal("this loop already has a live run")
+
+// maxReason bounds what a reviewer adds to the log and to a prompt.
+const maxReason = 4000
+
+// A Desk takes commands for one repository.
+type Desk struct {
+	Store   *store.Store
+	Secrets secret.Set
+}
+
+// A Sender is who gave a command, and in which comment if any.
+type Sender struct {
+	Name    string
+	Comment int64
+}
+
+// Start begins the next run of a loop. With ErrLive it returns the live run.
+func (d Desk) Start(ctx context.Context, id string, def spec.Definition, base loop.Commit, origin loop.Origin) (loop.State, error) {
+	def = def.Resolved()
+	if err := d.storable(def); err != nil {
+		return loop.State{}, err
+	}
+	def.Goal = d.Secrets.Redact(def.Goal)
+	for _, path := range def.Context {
+		if path != "." && !d.Store.Repo.Has(base.SHA+":"+path) {
+			return loop.State{}, refuse("context lists %s, which is not in the commit %.7s; commit it, or correct the path", path, base.SHA)
+		}
+	}
+	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
+		switch {
+		case c.Heard(origin.Comment):
+			return ErrHeard
+		case c.Live():
+			return ErrLive
+		}
+		c.Start(loop.Started{Definition: def, Base: base, Origin: origin})
+		return nil
+	})
+}
+
+// storable refuses a definition with a secret in it. The log is as public as the
+// repository, and a command that was redacted would no longer run.
+func (d Desk) storable(def spec.Definition) error {
+	def.Goal = ""
+	data, err := json.Marshal(def)
+	if name, found := d.Secrets.Find(string(data)); found {
+		return refuse("the definition holds the value of %s, and would be stored in the branch %s; list the variable under env, and refer to it by name", name, store.Branch)
+	}
+	return err
+}
+
+// Cancel ends a live run.
+func (d Desk) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return d.command(ctx, at, by, func(*store.Change) (loop.Payload, error) {
+		return loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: by.Name}, nil
+	})
+}
+
+// Approve accepts the commit that awaits a review.
+func (d Desk) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return d.review(ctx, at, by, loop.Reviewed{Approved: true})
+}
+
+// Reject fails the commit that awaits a review. The reason goes to the agent.
+func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+	if reason = strings.TrimSpace(reason); reason == "" {
+		return loop.State{}, refuse("reject needs a reason, which goes to the agent; add one after it")
+	}
+	return d.review(ctx, at, by, loop.Reviewed{Reason: output.Cut(d.Secrets.Redact(reason), maxReason)})
+}
+
+func (d Desk) review(ctx context.Context, at loop.Address, by Sender, review loop.Reviewed) (loop.State, error) {
+	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if c.Waiting(c.Now).For != loop.ForReview {
+			return nil, refuse("%s is %s, and is not waiting for a review", c.Name(), c.Phase())
+		}
+		review.Commit, review.By = c.Head().SHA, by.Name
+		return review, nil
+	})
+}
+
+// Close cancels a run whose pull request is no longer open.
+func (d Desk) Close(ctx context.Context, at loop.Address) (loop.State, error) {
+	return d.end(ctx, at, loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
+}
+
+// Halt stops a run that the workflow's set-up does not let us carry on.
+func (d Desk) Halt(ctx context.Context, at loop.Address, cause string) (loop.State, error) {
+	return d.end(ctx, at, loop.Ended{Phase: loop.Stopped, Reason: loop.ReasonPermission, Detail: d.Secrets.Redact(cause)})
+}
+
+func (d Desk) end(ctx context.Context, at loop.Address, ending loop.Ended) (loop.State, error) {
+	return d.Store.Update(ctx, at, func(c *store.Change) error {
+		if c.Live() {
+			c.Add(ending)
+		}
+		return nil
+	})
+}
+
+// command applies a command to a live run, once for each comment.
+func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
+	return d.Store.Update(ctx, at, func(c *store.Change) error {
+		switch {
+		case c.Seq == 0:
+			return refuse("%s has no run", at)
+		case c.Heard(by.Comment):
+			return ErrHeard
+		case !c.Live():
+			return refuse("%s has already ended as %s", c.Name(), c.Phase())
+		}
+		event, err := decide(c)
+		if err != nil {
+			return err
+		}
+		if by.Comment != 0 {
+			c.Add(loop.Commanded{Comment: by.Comment})
+		}
+		c.Add(event)
+		return nil
+	})
+}

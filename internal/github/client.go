@@ -1,0 +1,123 @@
+// Package github is the few REST calls that looptick makes, with retries that
+// obey GitHub's limits and errors that name the missing permission.
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+// A Client calls the API for one repository.
+type Client struct {
+	api         *gh.Client
+	owner, repo string
+}
+
+const (
+	requestTimeout = 30 * time.Second
+	// maxRateWait is the longest that a limit is waited out with a runner held.
+	maxRateWait = 2 * time.Minute
+)
+
+// New returns a client for the repository "owner/name" at apiURL.
+func New(apiURL, token, repository string) (*Client, error) {
+	base, err := url.Parse(strings.TrimSuffix(apiURL, "/") + "/")
+	if err != nil {
+		return nil, fmt.Errorf("the API's address: %w", err)
+	}
+	owner, repo, ok := strings.Cut(repository, "/")
+	if !ok {
+		return nil, fmt.Errorf("the repository %q is not OWNER/NAME", repository)
+	}
+	retrying := retryablehttp.NewClient()
+	retrying.Logger, retrying.RetryMax, retrying.RetryWaitMin = nil, 3, 500*time.Millisecond
+	retrying.HTTPClient.Timeout = requestTimeout
+	retrying.CheckRetry, retrying.Backoff = shouldRetry, backoff
+	retrying.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	api := gh.NewClient(retrying.StandardClient()).WithAuthToken(token)
+	api.BaseURL, api.UserAgent = base, "looptick"
+	return &Client{api, owner, repo}, nil
+}
+
+// once marks the context of a call that creates something. If its reply is
+// lost, the caller has to look before it tries again.
+type once struct{}
+
+func shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
+	if ctx.Err() != nil {
+		return false, context.Cause(ctx)
+	}
+	if wait, limited := rateWait(resp); limited {
+		return wait <= maxRateWait, nil
+	}
+	return ctx.Value(once{}) == nil && (err != nil || resp.StatusCode >= http.StatusInternalServerError), nil
+}
+
+func backoff(least, most time.Duration, attempt int, resp *http.Response) time.Duration {
+	if wait, limited := rateWait(resp); limited {
+		return wait
+	}
+	return retryablehttp.DefaultBackoff(least, most, attempt, nil)
+}
+
+// rateWait reads a rate limit as GitHub asks: Retry-After, then the reset time,
+// or else a minute.
+func rateWait(resp *http.Response) (wait time.Duration, limited bool) {
+	if resp == nil || resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests {
+		return 0, false
+	}
+	if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	if reset, err := strconv.ParseInt(resp.Header.Get("X-RateLimit-Reset"), 10, 64); err == nil && resp.Header.Get("X-RateLimit-Remaining") == "0" {
+		return max(time.Until(time.Unix(reset, 0)), 0) + time.Second, true
+	}
+	return time.Minute, resp.StatusCode == http.StatusTooManyRequests
+}
+
+// A SetupError is a call that cannot succeed until a person changes the workflow.
+type SetupError struct{ Message string }
+
+func (e *SetupError) Error() string { return e.Message }
+
+// Lacks returns the error of a token that may not do something.
+func Lacks(permission, doing string) error {
+	return &SetupError{fmt.Sprintf("the token may not %s; add `%s` to the workflow's permissions", doing, permission)}
+}
+
+// ErrNotFound is the error of something that is not there, or no longer.
+var ErrNotFound = errors.New("not found")
+
+// statusOf returns the status that GitHub refused a call with. A rate limit has
+// error types of its own, and so is not taken for a missing permission.
+func statusOf(err error) int {
+	if refused, ok := errors.AsType[*gh.ErrorResponse](err); ok && !strings.Contains(refused.Message, "rate limit") {
+		return refused.Response.StatusCode
+	}
+	return 0
+}
+
+// explain wraps the error of a call that needs a permission.
+func explain(err error, permission, doing string) error {
+	switch status := statusOf(err); {
+	case err == nil:
+		return nil
+	case status == http.StatusUnauthorized:
+		return &SetupError{"GitHub does not accept the token; check the github-token input"}
+	case status == http.StatusForbidden:
+		return Lacks(permission, doing)
+	case status == http.StatusNotFound:
+		return fmt.Errorf("trying to %s: %w", doing, ErrNotFound)
+	default:
+		return fmt.Errorf("trying to %s: %w", doing, err)
+	}
+}

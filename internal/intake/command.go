@@ -1,0 +1,110 @@
+// Package intake turns a GitHub event into a command that a writer gave, or into
+// the reason why there is none.
+package intake
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A Verb is what a command asks for.
+type Verb string
+
+// The verbs. Start has no word of its own.
+const (
+	Start   Verb = ""
+	Status  Verb = "status"
+	Cancel  Verb = "cancel"
+	Approve Verb = "approve"
+	Reject  Verb = "reject"
+	Help    Verb = "help"
+)
+
+var verbs = []string{string(Status), string(Cancel), string(Approve), string(Reject), string(Help)}
+
+// reserved are words that are never the start of a goal, so that giving one a
+// meaning does not change what a comment does.
+var reserved = []string{
+	"continue", "retry", "pause", "resume", "force-pass", "council", "set", "diagnose", "suggest", "evaluate", "plan", "prospect",
+}
+
+// A Command is what follows /loop.
+type Command struct {
+	Verb Verb
+	Name string // of a defined loop, for Start
+	Text string // the goal, or a verb's argument
+}
+
+var (
+	// Indented by four spaces, a line is code.
+	commandLine = regexp.MustCompile(`(?i)^ {0,3}/loop(?:[\s\x{a0}]|$)`)
+	fenceLine   = regexp.MustCompile("^ {0,3}(```+|~~~+)")
+	htmlComment = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+)
+
+// Find returns what follows /loop in a comment, to the comment's end. A command
+// starts a line, outside quotations, code and text that GitHub does not show.
+func Find(body string) (string, bool) {
+	body = strings.ReplaceAll(body, "\r\n", "\n")
+	hidden := htmlComment.FindAllStringIndex(body, -1)
+	fence, at := "", 0
+	for line := range strings.Lines(body) {
+		opens := strings.TrimSpace(fenceLine.FindString(line))
+		switch {
+		case fence != "":
+			if strings.HasPrefix(opens, fence) && strings.TrimSpace(line) == opens {
+				fence = ""
+			}
+		case opens != "" && !strings.Contains(strings.TrimSpace(line)[len(opens):], "`"):
+			fence = opens
+		case commandLine.MatchString(line) && !slices.ContainsFunc(hidden, func(r []int) bool { return r[0] < at && at < r[1] }):
+			return strings.TrimSpace(strings.TrimLeft(body[at:], " ")[len("/loop"):]), true
+		}
+		at += len(line)
+	}
+	return "", false
+}
+
+// Parse reads what follows /loop. The first word is a verb, or else one of the
+// defined loops' names, or else the start of a goal; after "--" all is goal.
+func Parse(text string, names []string) (Command, error) {
+	word, rest := firstWord(text)
+	lower := strings.ToLower(word)
+	if rest == "" {
+		lower = strings.TrimRight(lower, ".!?")
+	}
+	named := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
+	switch {
+	case isDashes(word):
+		return Command{Text: rest}, nil
+	case slices.Contains(verbs, lower):
+		return Command{Verb: Verb(lower), Text: rest}, nil
+	case slices.Contains(reserved, lower):
+		return Command{}, fmt.Errorf("this version of looptick has no %q command", lower)
+	case named >= 0:
+		if next, goal := firstWord(rest); isDashes(next) {
+			rest = goal
+		}
+		return Command{Name: names[named], Text: rest}, nil
+	}
+	if nearest, near := spec.Nearest(spec.Headline(lower, 70), slices.Concat(verbs, names)); near && word != "" && rest == "" {
+		return Command{}, fmt.Errorf("%q is not a command or a loop; did you mean \"/loop %s\"?", word, nearest)
+	}
+	return Command{Text: text}, nil
+}
+
+// isDashes also takes the dash that a phone makes of "--".
+func isDashes(word string) bool { return word == "--" || word == "—" }
+
+func firstWord(text string) (word, rest string) {
+	end := strings.IndexFunc(text, unicode.IsSpace)
+	if end < 0 {
+		return text, ""
+	}
+	return text[:end], strings.TrimSpace(text[end:])
+}

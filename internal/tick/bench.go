@@ -1,0 +1,195 @@
+package tick
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// The sandbox's boxes. Setup runs in the checks' box.
+const (
+	agentBox   = "agent"
+	checkBox   = "check"
+	installBox = "install"
+)
+
+// A Bench is where the execute and verify stages work.
+//
+// Each use gets a new checkout, but always at the same path: what setup builds
+// often holds its own absolute path, as a Python environment does.
+type Bench struct {
+	Site     *sandbox.Site
+	Repo     *git.Repo
+	Secrets  secret.Set
+	Observer Observer
+	// Install lets the bench install a named agent that is not on PATH.
+	Install bool
+
+	prepared *prepared
+	seeded   bool     // the agent's HOME has what setup put in the checks'
+	warned   []string // unset variables that have been pointed out
+}
+
+// prepared is a checkout in which setup has run, parked where no command can reach it.
+type prepared struct {
+	dir    string
+	commit string
+	inputs inputs
+}
+
+func (b *Bench) forgetSetup() {
+	if b.prepared != nil {
+		// Closing the site removes whatever is left.
+		_ = sandbox.Remove(b.prepared.dir)
+		b.prepared = nil
+	}
+}
+
+// checkout puts a commit and setup's result at the site's work path, for box.
+// If setup fails, it returns that result instead.
+func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*loop.Result, error) {
+	work := b.Site.Work()
+	if len(s.Def.Setup) == 0 {
+		return nil, b.fresh(ctx, s, commit, box)
+	}
+	if failed, err := b.prepare(ctx, s, commit); failed != nil || err != nil {
+		return failed, err
+	}
+	if err := sandbox.Remove(work); err != nil {
+		return nil, err
+	}
+	if err := copyTree(ctx, b.prepared.dir, work); err != nil {
+		return nil, err
+	}
+	if b.prepared.commit != commit {
+		if err := b.Repo.Switch(ctx, work, s.Base.SHA, b.prepared.commit, commit); err != nil {
+			return nil, err
+		}
+	}
+	return nil, box.Own(work)
+}
+
+func (b *Bench) fresh(ctx context.Context, s loop.State, commit string, box *sandbox.Box) error {
+	if err := sandbox.Remove(b.Site.Work()); err != nil {
+		return err
+	}
+	if err := b.Repo.Checkout(ctx, b.Site.Work(), s.Base.SHA, commit); err != nil {
+		return err
+	}
+	return box.Own(b.Site.Work())
+}
+
+// prepare runs setup on a commit, unless this tick has run it on the same inputs.
+func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop.Result, error) {
+	if p := b.prepared; p != nil {
+		changes, err := b.Repo.Diff(ctx, p.commit, commit)
+		if err != nil || !slices.ContainsFunc(changes, p.inputs.include) {
+			return nil, err
+		}
+	}
+	b.forgetSetup()
+	b.Observer.Stage(s, "running setup")
+	box, err := b.Site.Box(checkBox)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.fresh(ctx, s, commit, box); err != nil {
+		return nil, err
+	}
+	trace, err := traceReads(b.Site.Work())
+	if err != nil {
+		return nil, err
+	}
+	if failed, err := b.checks(s, box).Setup(ctx, s.Def.Setup); failed != nil || err != nil {
+		return failed, err
+	}
+	b.prepared = &prepared{filepath.Join(b.Site.Private(), "prepared"), commit, trace.inputs(s.Def.Setup)}
+	if err := os.Rename(b.Site.Work(), b.prepared.dir); err != nil {
+		return nil, err
+	}
+	return nil, b.seed(ctx, box)
+}
+
+// seed gives the agent a copy of what setup installed under HOME. It happens
+// once, before any check has run there.
+func (b *Bench) seed(ctx context.Context, from *sandbox.Box) error {
+	if b.seeded {
+		return nil
+	}
+	b.seeded = true
+	to, err := b.Site.Box(agentBox)
+	if err != nil {
+		return err
+	}
+	if err := copyTree(ctx, from.Home()+"/.", to.Home()); err != nil {
+		return err
+	}
+	return to.Own(to.Home())
+}
+
+// copyTree keeps links, modes and times, on which build tools rely.
+func copyTree(ctx context.Context, from, to string) error {
+	cmd := exec.CommandContext(ctx, "cp", "-a", from, to)
+	cmd.Env = []string{}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("copying setup's result: %w: %s", err, out)
+	}
+	return nil
+}
+
+func (b *Bench) checks(s loop.State, box *sandbox.Box) check.Checkout {
+	return check.Checkout{Box: box, Dir: b.Site.Work(), Env: b.variables(s.Def.Env), Secrets: b.secretsOf(s.Def), Scratch: b.Site.Root()}
+}
+
+// variables returns NAME=value for those of names that are set.
+func (b *Bench) variables(names []string) []string {
+	var env []string
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		} else if !slices.Contains(b.warned, name) {
+			b.warned = append(b.warned, name)
+			b.Observer.Note("warning: env lists " + name + ", which is not set or holds the GitHub token, so it is not passed on")
+		}
+	}
+	return env
+}
+
+// secretsOf adds the values that a definition passes on, which may be secrets
+// whatever their names.
+func (b *Bench) secretsOf(def spec.Definition) secret.Set {
+	secrets := b.Secrets
+	for _, name := range slices.Concat(def.Env, def.Agent.Env) {
+		secrets = secrets.Masking(name, os.Getenv(name))
+	}
+	return secrets
+}
+
+// clean makes outside text fit for the log.
+func (b *Bench) clean(text string) string { return output.Cut(b.Secrets.Redact(text), 2000) }
+
+// maxPaths is how many of a diff's paths the log names.
+const maxPaths = 20
+
+func (b *Bench) changes(ctx context.Context, from, to string) (loop.Changes, error) {
+	stats, err := b.Repo.Stats(ctx, from, to)
+	c := loop.Changes{Files: len(stats)}
+	for _, stat := range stats {
+		c.Added, c.Removed = c.Added+stat.Added, c.Removed+stat.Removed
+		if len(c.Paths) < maxPaths {
+			c.Paths = append(c.Paths, output.Cut(b.Secrets.Redact(stat.Path), 200))
+		}
+	}
+	return c, err
+}

@@ -1,0 +1,111 @@
+package tick
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// deliver adds to c the move of a branch to the verified commit, or else the
+// event that says why not.
+func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
+	if err := e.Store.Restore(ctx, c.State); err != nil {
+		return err
+	}
+	if c.Origin.Branch == "" {
+		return e.deliverToOwn(ctx, c)
+	}
+	head, err := e.Store.Resolve(ctx, c.Origin.Branch)
+	switch {
+	case err != nil:
+		return err
+	case head == c.Base.SHA:
+		put(c, c.Origin.Branch, head)
+	case head == "":
+		c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
+	case c.Restless():
+		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
+	default:
+		return e.move(ctx, c, head)
+	}
+	return nil
+}
+
+func put(c *store.Change, branch, from string) {
+	c.MoveBranch(branch, from, c.Head().SHA)
+	c.Add(loop.Delivered{Branch: branch, Commit: c.Head().SHA})
+}
+
+func (e *Engine) undeliverable(reason loop.Reason, detail string) loop.Ended {
+	return loop.Ended{Phase: loop.Escalated, Reason: reason, Detail: e.Bench.clean(detail)}
+}
+
+// move puts the work on the branch's new head, where it has to be verified again.
+func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
+	base, err := e.Store.Commit(ctx, head)
+	if err != nil {
+		return err
+	}
+	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, c.Head().SHA, head)
+	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
+		c.Add(e.undeliverable(loop.ReasonConflict, conflict.Detail))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	sha, err := e.Store.Repo.Commit(ctx, tree, head, view.CommitMessage(c.State, c.Best().Attempt))
+	if err != nil {
+		return err
+	}
+	changes, err := e.Bench.changes(ctx, head, sha)
+	c.Add(loop.Moved{Base: base, Commit: loop.Commit{SHA: sha, Tree: tree}, Changes: changes})
+	return err
+}
+
+// deliverToOwn replaces looptick/ID, unless a person has committed there or has
+// it checked out. The result then gets a branch of its own.
+func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
+	usual := "looptick/" + c.ID
+	spare := fmt.Sprintf("%s-run-%d", usual, c.Run)
+	for _, branch := range []string{usual, spare} {
+		tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(branch))
+		if err != nil {
+			return err
+		}
+		free, err := e.free(ctx, c, branch, tip)
+		if err != nil {
+			return err
+		}
+		if free {
+			put(c, branch, tip)
+			return nil
+		}
+	}
+	c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("Both %s and %s are in use.", usual, spare)))
+	return nil
+}
+
+// free reports whether a branch may be replaced: nobody is on it, and it is
+// absent or just as an earlier run of this loop left it.
+func (e *Engine) free(ctx context.Context, c *store.Change, branch, tip string) (bool, error) {
+	if e.CheckedOut != nil {
+		if taken, err := e.CheckedOut(ctx, branch); taken || err != nil {
+			return false, err
+		}
+	}
+	for n := c.Run - 1; n > 0 && tip != ""; n-- {
+		earlier, err := c.Snapshot.Run(loop.Address{ID: c.ID, Run: n})
+		if err != nil {
+			return false, err
+		}
+		if d := earlier.Delivery; d != nil && d.Branch == branch {
+			return d.Commit == tip, nil
+		}
+	}
+	return tip == "", nil
+}

@@ -1,0 +1,107 @@
+package tick
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// onward says which kinds of work a tick may still claim.
+type onward struct{ verify, attempt bool }
+
+// claim decides what the run needs and takes the lease for it. The lease's id
+// is "" when there is nothing to do.
+func (e *Engine) claim(ctx context.Context, at loop.Address) (loop.State, string, error) {
+	return e.advance(ctx, at, onward{verify: true, attempt: true}, func(c *store.Change) (bool, error) {
+		if c.Stale(at) {
+			return false, nil
+		}
+		if c.Ending == nil && c.Lease != nil && e.Abandoned(ctx, c.Lease.Holder, c.Lease.Deadline) {
+			c.Add(c.Lose(c.Now))
+		}
+		return true, nil
+	})
+}
+
+// Conclude records what follows without any work, such as the delivery of a
+// commit that has just been approved.
+func (e *Engine) Conclude(ctx context.Context, at loop.Address) (loop.State, error) {
+	s, _, err := e.advance(ctx, at, onward{}, func(*store.Change) (bool, error) { return true, nil })
+	return s, err
+}
+
+// Abandoned reports whether a claim's holder or its deadline has ended.
+func (e *Engine) Abandoned(ctx context.Context, holder loop.Holder, deadline time.Time) bool {
+	return time.Now().After(deadline) || holder != e.Holder && !e.Alive(ctx, holder)
+}
+
+// settle records what came of the work and gives up the lease. In the same
+// write it delivers or ends the run, or claims the work that follows.
+func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next onward) (loop.State, string, error) {
+	return e.advance(ctx, s.Address(), next, func(c *store.Change) (bool, error) {
+		switch {
+		case !c.Holds(s.Lease.ID):
+			return false, ErrTakenOver
+		case c.Ending != nil:
+			// The run was cancelled meanwhile. Only the money still matters.
+			c.Add(loop.Interrupted{Spend: done.spend})
+		default:
+			c.Add(done.events...)
+		}
+		c.Add(loop.Settled{Worked: spec.Duration(done.worked).Rounded()})
+		return true, nil
+	})
+}
+
+// advance stores the events that begin adds, and all that follows from them
+// without work. If the branch refuses a delivery, it stores them without it.
+func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begin func(*store.Change) (bool, error)) (s loop.State, lease string, err error) {
+	var refusal *git.RefusedError
+	var last *store.Change
+	decide := func(c *store.Change) error {
+		last, lease = c, ""
+		if proceed, err := begin(c); !proceed {
+			return err
+		}
+		for c.Err() == nil {
+			switch step := c.Next(c.Now).(type) {
+			case loop.End:
+				c.Add(step.Ended)
+			case loop.Deliver:
+				if refusal != nil {
+					c.Add(e.undeliverable(loop.ReasonRefused, refusal.Detail))
+				} else if err := e.deliver(ctx, c); err != nil {
+					return err
+				}
+			case loop.Do:
+				if step.Work == loop.Attempt && next.attempt || step.Work == loop.Verify && next.verify {
+					c.Add(c.Claim(step.Work, e.Holder, c.Now))
+					lease = c.Lease.ID
+				}
+				return nil
+			default:
+				return nil
+			}
+		}
+		return nil
+	}
+	s, err = e.Store.Update(ctx, at, decide)
+	if errors.As(err, &refusal) && last.Delivery != nil {
+		s, err = e.Store.Update(ctx, at, decide)
+	}
+	if err != nil {
+		return s, "", err
+	}
+	for _, event := range last.New {
+		switch event.Payload.(type) {
+		case loop.Lost, loop.Moved:
+			e.Bench.Observer.Event(s, event.Payload)
+		}
+	}
+	return s, lease, nil
+}

@@ -1,0 +1,164 @@
+// Package tick advances a run by at most one attempt, in four stages: claim,
+// execute, verify and settle. Claim and settle write the log. Execute and verify
+// take the run's state and return events, and touch neither the log nor a token.
+package tick
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// An Observer is told what a tick is doing.
+type Observer interface {
+	Stage(s loop.State, stage string)
+	Event(s loop.State, p loop.Payload)
+	Note(text string)
+}
+
+// An Engine ticks the runs of one repository.
+type Engine struct {
+	Store  *store.Store
+	Bench  *Bench
+	Holder loop.Holder
+	// Alive reports whether another holder may still be at work.
+	Alive func(context.Context, loop.Holder) bool
+	// CheckedOut, if set, reports whether a person is working on a branch.
+	CheckedOut func(ctx context.Context, branch string) (bool, error)
+	// Claimed, if set, is called each time that work is about to begin.
+	Claimed func(context.Context, loop.State)
+	// Poll is how often a tick looks whether its run was cancelled.
+	Poll time.Duration
+}
+
+// ErrTakenOver is the error of a tick that came back to find its lease gone.
+var ErrTakenOver = errors.New("another tick took this run over, so this tick's work is dropped")
+
+// Tick advances the run at an address, and returns its state. It does nothing
+// if the address is stale, or the run is held, waiting or at rest. When ctx is
+// cancelled it records what was spent and leaves a run that resumes.
+func (e *Engine) Tick(ctx context.Context, at loop.Address) (loop.State, error) {
+	defer e.Bench.forgetSetup()
+	// A write, once begun, is finished.
+	steady := context.WithoutCancel(ctx)
+	s, lease, err := e.claim(steady, at)
+	for attempted := false; lease != "" && err == nil; {
+		attempted = attempted || s.Lease.Work == loop.Attempt
+		began := time.Now()
+		done := e.work(ctx, s)
+		done.worked = time.Since(began)
+		next := onward{verify: ctx.Err() == nil && done.err == nil}
+		next.attempt = next.verify && !attempted
+		s, lease, err = e.settle(steady, s, done, next)
+		err = errors.Join(done.err, err)
+	}
+	return s, err
+}
+
+// An outcome is what came of the work under one lease.
+type outcome struct {
+	events []loop.Payload
+	spend  loop.Spend // in those events
+	worked time.Duration
+	err    error // a failure of our own, which the events record as a fault
+}
+
+// work does what the lease is for.
+func (e *Engine) work(ctx context.Context, s loop.State) outcome {
+	if e.Claimed != nil {
+		e.Claimed(ctx, s)
+	}
+	ctx, stop := e.watch(ctx, s)
+	defer stop()
+
+	var done outcome
+	draft := loop.NewDraft(s, time.Now(), "")
+	record := func(p loop.Payload) {
+		draft.Add(p)
+		done.events = append(done.events, p)
+		e.Bench.Observer.Event(draft.State, p)
+	}
+	// unrecorded is money that is spent, but is in no event yet.
+	fail := func(err error, unrecorded loop.Spend) outcome {
+		fault, isFault := errors.AsType[faultError](err)
+		switch {
+		case ctx.Err() != nil && (e.Holder.WorkflowRun == 0 || errors.Is(context.Cause(ctx), errRevoked)):
+			record(loop.Interrupted{Spend: unrecorded})
+			return done
+		case ctx.Err() != nil:
+			// Nobody is watching, and a job that always times out must not go on for ever.
+			fault.Message = "The workflow run was cancelled, or reached its timeout-minutes."
+		case !isFault:
+			done.err, fault.Message = err, e.Bench.clean(err.Error())
+		}
+		record(draft.Suffer(fault.Fault, unrecorded, time.Now()))
+		return done
+	}
+
+	if err := e.Store.Restore(ctx, s); err != nil {
+		return fail(err, loop.Spend{})
+	}
+	if s.Lease.Work == loop.Attempt {
+		executed, err := e.Bench.Execute(ctx, s)
+		if done.spend = executed.Spend; err != nil {
+			return fail(err, executed.Spend)
+		}
+		record(executed)
+	}
+	verdict, err := e.Bench.Verify(ctx, draft.State)
+	if err != nil {
+		return fail(err, loop.Spend{})
+	}
+	record(draft.Assess(verdict))
+	return done
+}
+
+// A faultError is a fault that a stage has recognised.
+type faultError struct{ loop.Fault }
+
+func (f faultError) Error() string { return f.Message }
+
+var errRevoked = errors.New("the run was cancelled or taken over")
+
+// watch returns a context that ends when the run no longer wants this work.
+func (e *Engine) watch(ctx context.Context, s loop.State) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for sleep(ctx, e.Poll) {
+			// A failed look is no reason to throw paid work away.
+			now, err := e.Store.Load(ctx, s.Address())
+			if err == nil && (now.Ending != nil || !now.Holds(s.Lease.ID)) {
+				cancel(errRevoked)
+			}
+		}
+	}()
+	return ctx, func() {
+		cancel(nil)
+		<-stopped
+	}
+}
+
+// Await returns when a wait that ends at until is over, when the run has moved
+// on, or when ctx ends.
+func (e *Engine) Await(ctx context.Context, s loop.State, until time.Time) {
+	for time.Now().Before(until) && sleep(ctx, min(e.Poll, time.Until(until))) {
+		if now, err := e.Store.Load(ctx, s.Address()); err == nil && now.Position != s.Position {
+			return
+		}
+	}
+}
+
+// sleep reports whether it slept for all of d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

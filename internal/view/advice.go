@@ -1,0 +1,77 @@
+package view
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// A Reader is where a view is read, which decides how commands are spelled and
+// where files are found.
+type Reader struct {
+	// Remote is the remote that holds the state, when it is not the local clone.
+	Remote string
+	// Dir is the run's folder in the state branch, and Branch that branch's name.
+	Dir, Branch string
+	// Repository is the address of the repository's pages, for a reader on GitHub.
+	Repository string
+}
+
+// An option is something that the reader may type next.
+type option struct{ command, effect string }
+
+func (r Reader) comments(s loop.State) bool { return r.Repository != "" && s.Origin.PR != 0 }
+
+func (r Reader) command(s loop.State, word, argument string) string {
+	if r.comments(s) {
+		return "/loop " + word + argument
+	}
+	command := "looptick " + word + " " + s.ID + argument
+	if r.Remote != "" {
+		command += " --remote=" + r.Remote
+	}
+	return command
+}
+
+// ref is a branch as the reader's clone knows it.
+func (r Reader) ref(branch string) string {
+	if r.Remote != "" {
+		return r.Remote + "/" + branch
+	}
+	return branch
+}
+
+func (r Reader) options(s loop.State, now time.Time) []option {
+	cancel := option{r.command(s, "cancel", ""), "ends this run"}
+	patch := fmt.Sprintf("git show %s:%s/best.patch", r.ref(r.Branch), r.Dir)
+	var options []option
+	switch {
+	case s.Delivery != nil && s.Origin.PR != 0:
+		return []option{{"git pull", "brings the commit to your clone"}}
+	case s.Delivery != nil:
+		branch := r.ref(s.Delivery.Branch)
+		return []option{{"git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}
+	case s.Waiting(now).For == loop.ForReview:
+		if r.Repository == "" {
+			options = append(options, option{patch, "shows the change"})
+		}
+		return append(options,
+			option{r.command(s, "approve", ""), "accepts it"},
+			option{r.command(s, "reject", " REASON"), "sends the reason to the agent"}, cancel)
+	case s.Ending == nil && s.Lease == nil && r.Repository == "":
+		return []option{{r.command(s, "run", ""), "carries on"}, cancel}
+	case s.Ending == nil:
+		return []option{cancel}
+	}
+	if s.Undelivered() {
+		options = append(options, option{patch + " | git apply -3", "takes the best work so far"})
+	}
+	if s.Live() {
+		options = append(options, option{cancel.command, "ends this run, so that a new one can start"})
+	}
+	if r.comments(s) {
+		options = append(options, option{"/loop GOAL", "starts a new run"})
+	}
+	return options
+}

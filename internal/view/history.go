@@ -1,0 +1,52 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// The latest attempts keep all their stored output, and older ones a little.
+const (
+	recentTrials   = 20
+	recentEvidence = 16 << 10
+	olderEvidence  = 500
+)
+
+// History tells every attempt of a run: what changed, the verdict, and the
+// useful part of the failing output. The agent reads it, and so may a person.
+func History(s loop.State) string {
+	var b strings.Builder
+	code := style(Code)
+	fmt.Fprintf(&b, "# History of %s\n\n%s. Spent: %s.\n\n## Goal\n\n%s", Code(s.Name()), Title(s, s.Updated), spent(s), Block(s.Def.Goal, 8<<10))
+	section := func(text string) {
+		if text != "" {
+			b.WriteString("\n" + strings.TrimSpace(text) + "\n")
+		}
+	}
+	if s.Baseline != nil {
+		section(fmt.Sprintf("## Starting commit %s\n\n- Verdict: %s", Short(s.Base.SHA), code.verdict(*s.Baseline)))
+		section(Evidence(*s.Baseline, recentEvidence))
+	}
+	for i, t := range s.Trials {
+		section(fmt.Sprintf("## Attempt %s\n\n- Changed: %s\n- Verdict: %s", label(t), code.changes(t.Changes, 20), code.outcome(t)))
+		if !t.Moved {
+			fmt.Fprintf(&b, "- Cost: %s\n", Cost(t.Spend))
+		}
+		limit := recentEvidence
+		if i < len(s.Trials)-recentTrials {
+			limit = olderEvidence
+		}
+		if t.Summary != "" {
+			section("The agent's own account, which nothing has checked:\n\n" + Block(t.Summary, limit))
+		}
+		if t.Rejected() {
+			section("The reviewer's reason:\n\n" + Block(t.Review.Reason, limit))
+		}
+		if t.Verdict != nil {
+			section(Evidence(*t.Verdict, limit))
+		}
+	}
+	return b.String()
+}

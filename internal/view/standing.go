@@ -1,0 +1,171 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// Title says in a few words where a run stands. It holds no outside text.
+func Title(s loop.State, now time.Time) string {
+	attempt := func(n int) string { return fmt.Sprintf("attempt %d of %d", n, s.Def.Limits.Attempts) }
+	switch wait := s.Waiting(now); {
+	case s.Phase() == loop.Escalated:
+		return "Needs a person: " + reasons[s.Reason()]
+	case s.Phase() == loop.Done:
+		return "Done: " + reasons[s.Reason()]
+	case s.Phase() == loop.Stopped:
+		return "Stopped, not done: " + reasons[s.Reason()]
+	case s.Phase() == loop.Cancelled:
+		return "Cancelled"
+	case wait.For == loop.ForReview:
+		return "Waiting for a review"
+	case wait.For == loop.ForBackOff:
+		return "Waiting to try again"
+	case s.Baseline == nil:
+		return "Verifying the starting commit"
+	case s.Phase() == loop.Verifying:
+		return "Verifying " + attempt(s.Last().Attempt)
+	case s.Lease != nil:
+		return "Working on " + attempt(s.Attempts+1)
+	default:
+		return "Ready for " + attempt(s.Attempts+1)
+	}
+}
+
+var reasons = map[loop.Reason]string{
+	loop.ReasonVerified:     "every check passed",
+	loop.ReasonAlreadyGreen: "the checks already pass",
+	loop.ReasonNoChange:     "the agent changed nothing",
+	loop.ReasonAttempts:     "out of attempts",
+	loop.ReasonCost:         "the cost limit is spent",
+	loop.ReasonTokens:       "the token limit is spent",
+	loop.ReasonTime:         "the time limit is spent",
+	loop.ReasonStall:        "the agent has stalled",
+	loop.ReasonErrors:       "too many errors in a row",
+	loop.ReasonTimeouts:     "the agent keeps running out of time",
+	loop.ReasonFault:        "the agent cannot run",
+	loop.ReasonSetup:        "setup fails",
+	loop.ReasonBlocked:      "the agent says it is blocked",
+	loop.ReasonConflict:     "the work conflicts with the branch",
+	loop.ReasonRefused:      "the branch refused the commit",
+	loop.ReasonPermission:   "the workflow is not set up for it",
+}
+
+// why explains the title.
+func (code style) why(s loop.State, now time.Time) string {
+	l := s.Def.Limits
+	switch s.Reason() {
+	case "":
+		return code.underWay(s, now)
+	case loop.ReasonVerified:
+		return fmt.Sprintf("looptick verified %s itself and put it on %s.%s",
+			code(Short(s.Delivery.Commit)), code(s.Delivery.Branch), code.approval(s.Best().Review))
+	case loop.ReasonAlreadyGreen:
+		return fmt.Sprintf("Every check passes on %s as it is, so nothing was changed.", code(Short(s.Base.SHA)))
+	case loop.ReasonNoChange:
+		return "The checks passed before any work, and there is no change to review."
+	case loop.ReasonAttempts:
+		return fmt.Sprintf("The goal is not met after %s, which is the limit (%s).", Count(s.Attempts, "attempt"), code("limits.attempts"))
+	case loop.ReasonCost:
+		return fmt.Sprintf("The goal is not met, and the limit of %s is spent (%s).", l.Cost, code("limits.cost"))
+	case loop.ReasonTokens:
+		return fmt.Sprintf("The goal is not met, and the limit of %d tokens is spent (%s).", l.Tokens, code("limits.tokens"))
+	case loop.ReasonTime:
+		return fmt.Sprintf("The goal is not met, and the limit of %s of work is spent (%s).", l.Time, code("limits.time"))
+	case loop.ReasonStall:
+		return fmt.Sprintf("%s in a row got nowhere (%s).", Count(s.Stalls, "attempt"), code("limits.stall"))
+	case loop.ReasonErrors:
+		return fmt.Sprintf("There were errors in %s in a row (%s). The last:", Count(s.Signals.InARow, "tick"), code("limits.errors"))
+	case loop.ReasonTimeouts:
+		return fmt.Sprintf("The agent was stopped at its time-out in %s in a row (%s).", Count(s.Signals.Timeouts, "attempt"), code("limits.attempt-time"))
+	case loop.ReasonFault:
+		return "Trying again would not help, so no attempt was spent on it:"
+	case loop.ReasonSetup:
+		return fmt.Sprintf("%s fails on the starting commit, so the agent was not started on it. Fix the command, or what it needs.", code("setup"))
+	case loop.ReasonBlocked:
+		return "The goal is not met. In the agent's own words:"
+	case loop.ReasonConflict:
+		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed."
+	case loop.ReasonRefused:
+		return "The work passed every check, but could not be put on its branch. Look at the branch's protection and rules."
+	case loop.ReasonPermission:
+		return "Nothing more will be spent until this is fixed:"
+	case loop.ReasonClosed:
+		return "The pull request was closed, or its branch deleted. Nothing was pushed."
+	default:
+		return fmt.Sprintf("Cancelled by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
+	}
+}
+
+func (code style) approval(r *loop.Reviewed) string {
+	if r == nil {
+		return ""
+	}
+	return fmt.Sprintf(" %s approved it.", code(r.By))
+}
+
+func (code style) underWay(s loop.State, now time.Time) string {
+	switch wait := s.Waiting(now); wait.For {
+	case loop.ForReview:
+		return "The checks pass, but they passed before the work too, so they prove nothing about the goal. A person has to accept the change."
+	case loop.ForBackOff:
+		return fmt.Sprintf("Error %d of %d in a row spent no attempt. The next try is at %s:",
+			s.Signals.InARow, s.Def.Limits.Errors, clock(wait.Until))
+	default:
+		return "No branch is changed until every check passes."
+	}
+}
+
+// detail is the outside text that goes with why, if there is any.
+func detail(s loop.State, now time.Time) string {
+	if s.Ending != nil {
+		return s.Ending.Detail
+	}
+	if s.Waiting(now).For == loop.ForBackOff {
+		return s.Signals.Fault.Message
+	}
+	return ""
+}
+
+func clock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// Cost shows a spend. What was not reported is unknown, never $0.
+func Cost(spend loop.Spend) string {
+	if spend.Unknown == 0 {
+		return spend.Reported.String()
+	}
+	text := "unknown"
+	if spend.Reported > 0 {
+		text = spend.Reported.String() + " + unknown"
+	}
+	if spend.Assumed > 0 {
+		text += fmt.Sprintf(" (counted as %s)", spend.Charged())
+	}
+	return text
+}
+
+// spent sets what a run has used against its limits.
+func spent(s loop.State) string {
+	l, spend := s.Def.Limits, s.Spent()
+	parts := []string{
+		fmt.Sprintf("%d of %s", s.Attempts, Count(l.Attempts, "attempt")),
+		fmt.Sprintf("%s of %s", Cost(spend), l.Cost),
+	}
+	if spend.Unknown > 0 {
+		parts[1] = fmt.Sprintf("cost %s, limit %s", Cost(spend), l.Cost)
+	}
+	if l.Tokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d tokens", spend.Tokens, l.Tokens))
+	} else if spend.Tokens > 0 {
+		parts = append(parts, Count(spend.Tokens, "token"))
+	}
+	parts = append(parts, fmt.Sprintf("%s of %s", s.Worked.Rounded(), l.Time))
+	if s.Signals.Errors > 0 {
+		parts = append(parts, Count(s.Signals.Errors, "error"))
+	}
+	return strings.Join(parts, " · ")
+}

@@ -1,0 +1,101 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+const terminalEvidence = 1200
+
+// Status is Report for a terminal.
+func (r Reader) Status(s loop.State, now time.Time) string {
+	var b strings.Builder
+	code := style(plain)
+	fmt.Fprintf(&b, "%s %s · %s\n%s\n", s.Name(), s.Phase(), Title(s, now), code.why(s, now))
+	if d := detail(s, now); d != "" {
+		b.WriteString(indent(Excerpt(d, 2000), "  │ ") + "\n")
+	}
+	if s.Lease != nil && s.Ending == nil {
+		fmt.Fprintf(&b, "Taken by %s at %s.\n", s.Lease.Holder, clock(s.Lease.Since))
+	}
+
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	row := func(name, text string) { _, _ = fmt.Fprintf(w, "%s\t%s\n", name, text) }
+	b.WriteString("\n")
+	row("Goal", plain(spec.Headline(s.Def.Goal, 100)))
+	if s.Baseline != nil {
+		row("Start", Short(s.Base.SHA)+": "+code.verdict(*s.Baseline))
+	}
+	for _, t := range s.Trials[max(0, len(s.Trials)-reportRows):] {
+		row("Attempt "+label(t), "changed "+code.changes(t.Changes, 3)+": "+code.outcome(t))
+	}
+	row("Spent", spent(s))
+	_ = w.Flush()
+
+	if failures := s.Standing().Failures(); len(failures) > 0 {
+		b.WriteString("\n" + failure(failures[0], terminalEvidence) + "\n")
+	}
+	if options := r.options(s, now); len(options) > 0 {
+		b.WriteString("\nNext:\n")
+		for _, o := range options {
+			row("  "+plain(o.command), "# "+o.effect)
+		}
+		_ = w.Flush()
+	}
+	return LogText(b.String())
+}
+
+func failure(r loop.Result, limit int) string {
+	text := fmt.Sprintf("%s failed (%s)", plain(r.Name), plain(r.Cause))
+	if r.Output == "" {
+		return text + " and printed nothing."
+	}
+	return text + ":\n" + indent(Excerpt(r.Output, limit), "  │ ")
+}
+
+// List shows runs one to a line.
+func List(runs []loop.State, now time.Time) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(w, "RUN\tPHASE\tATTEMPTS\tCOST\tWHERE IT STANDS")
+	for _, s := range runs {
+		_, _ = fmt.Fprintf(w, "%s\t%s\t%d of %d\t%s\t%s\n", s.Name(), s.Phase(), s.Attempts, s.Def.Limits.Attempts, Cost(s.Spent()), Title(s, now))
+	}
+	_ = w.Flush()
+	return b.String()
+}
+
+// narrate tells of an event that led to s, or returns "" if it is not news.
+func narrate(s loop.State, p loop.Payload) string {
+	code := style(plain)
+	switch p := p.(type) {
+	case loop.Executed:
+		text := fmt.Sprintf("attempt %d changed %s; cost %s", p.Attempt, code.changes(p.Changes, 3), Cost(p.Spend))
+		if p.Summary != "" {
+			text += "\n  the agent says: " + plain(spec.Headline(p.Summary, 120))
+		}
+		return text
+	case loop.Verified:
+		text := fmt.Sprintf("starting commit %s: %s", Short(p.Commit), code.verdict(p.Verdict))
+		if last := s.Last(); last != nil && last.Verdict != nil {
+			text = fmt.Sprintf("attempt %s: %s", label(*last), code.outcome(*last))
+		}
+		if failures := p.Verdict.Failures(); len(failures) > 0 && failures[0].Output != "" {
+			text += "\n" + indent(Excerpt(failures[0].Output, 400), "  │ ")
+		}
+		return text
+	case loop.Faulted:
+		return "error, which spends no attempt:\n" + indent(Excerpt(p.Fault.Message, 1000), "  │ ")
+	case loop.Lost:
+		return "the last tick was lost; taking the run up again"
+	case loop.Moved:
+		return fmt.Sprintf("the branch has moved to %s; verifying the work on top of it", Short(p.Base.SHA))
+	default:
+		return ""
+	}
+}
