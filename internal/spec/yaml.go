@@ -82,12 +82,13 @@ func readYAML(data []byte) (*node, error) {
 		return nil, problem{1, "the file is not UTF-8 text; save it as UTF-8"}
 	}
 	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	tokens = slices.DeleteFunc(tokens, func(t *token.Token) bool { return t.Type == token.CommentType })
 	if err := measure(tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
-		return nil, syntaxProblem(err)
+		return nil, syntaxProblem(err, text)
 	}
 	var root *node
 	for _, doc := range file.Docs {
@@ -126,7 +127,7 @@ func measure(tokens token.Tokens) error {
 	return nil
 }
 
-func syntaxProblem(err error) error {
+func syntaxProblem(err error, text string) error {
 	var syntax yaml.Error
 	if !errors.As(err, &syntax) {
 		return problem{1, "not valid YAML: " + err.Error()}
@@ -134,6 +135,8 @@ func syntaxProblem(err error) error {
 	fix := `indent with spaces, and put quotes around text that has ": " or starts with a symbol`
 	if strings.Contains(syntax.GetMessage(), "already defined") {
 		fix = "keep one of the two"
+	} else if strings.ContainsRune(text, '\u00a0') {
+		fix = "the file has no-break spaces, as text pasted from a page does; type plain ones in their place"
 	}
 	return problem{syntax.GetToken().Position.Line, fmt.Sprintf("not valid YAML (%s); %s", syntax.GetMessage(), fix)}
 }

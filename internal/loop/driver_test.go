@@ -1,0 +1,65 @@
+package loop_test
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A driver plays a tick's part, with a clock of its own and no I/O.
+type driver struct {
+	*loop.Draft
+	commits int
+}
+
+var holder = loop.Holder{Host: "laptop", PID: 7}
+
+func newDriver(def spec.Definition) *driver {
+	d := &driver{Draft: loop.NewDraft(loop.State{ID: "fix"}, time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC), "test")}
+	d.Add(loop.Started{Run: 1, Definition: def.Resolved(), Base: d.commit("start")})
+	return d
+}
+
+func (d *driver) commit(tree string) loop.Commit {
+	d.commits++
+	return loop.Commit{SHA: fmt.Sprintf("c%d", d.commits), Tree: tree}
+}
+
+// claim takes the lease, and reports whether any work was due.
+func (d *driver) claim() bool {
+	do, due := d.Next(d.Now).(loop.Do)
+	if due {
+		d.Add(d.Claim(do.Work, holder, d.Now))
+	}
+	return due
+}
+
+// settle gives up the lease, and concludes.
+func (d *driver) settle(worked time.Duration) {
+	d.Now = d.Now.Add(worked)
+	d.Add(loop.Settled{Worked: spec.Duration(worked)})
+	d.conclude()
+}
+
+// conclude records an ending that is due. Delivery is left to the caller.
+func (d *driver) conclude() {
+	if end, due := d.Next(d.Now).(loop.End); due {
+		d.Add(end.Ended)
+	}
+}
+
+func (d *driver) deliver() {
+	d.Add(loop.Delivered{Branch: "topic", Commit: d.Head().SHA})
+	d.conclude()
+}
+
+func (d *driver) move(tree string) {
+	d.Add(loop.Moved{Base: d.commit("new base for " + tree), Commit: d.commit(tree)})
+}
+
+func (d *driver) review(approved bool) {
+	d.Add(loop.Reviewed{Commit: d.Head().SHA, By: "writer", Approved: approved})
+	d.conclude()
+}

@@ -1,0 +1,186 @@
+package loop_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+func TestMain(m *testing.M) {
+	// Defaults, which -rapid.seed and -rapid.checks override.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func anyDefinition(t *rapid.T) spec.Definition {
+	small := func(name string) int { return rapid.IntRange(1, 5).Draw(t, name) }
+	return spec.Definition{
+		Goal:      "Fix it",
+		Agent:     rapid.SampledFrom([]spec.Agent{{Use: spec.Claude}, {Run: "agent"}}).Draw(t, "agent"),
+		Verify:    []spec.Check{{Run: "unit"}, {Run: "lint"}},
+		WhenGreen: rapid.SampledFrom([]spec.WhenGreen{spec.GreenDone, spec.GreenWork}).Draw(t, "when-green"),
+		Limits: spec.Limits{
+			Attempts: 2 * small("attempts"), Stall: small("stall"), Errors: small("errors"),
+			Cost: spec.USD(4 * small("cost")), AttemptCost: spec.USD(small("attempt-cost")), Tokens: 1000 * (small("tokens") - 1),
+			Time: spec.Duration(time.Duration(small("time")) * time.Hour), AttemptTime: spec.Duration(30 * time.Minute),
+			Then: rapid.SampledFrom([]spec.Then{spec.ThenEscalate, spec.ThenStop}).Draw(t, "then"),
+		},
+	}
+}
+
+// anyWork draws what happens under a lease, in the transcripts' words.
+func anyWork(t *rapid.T, d *driver) words {
+	pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "word") }
+	w := words{"verify"}
+	if d.Next(d.Now) == (loop.Do{Work: loop.Attempt}) {
+		w = words{"attempt", pick("one", "two", "three", "four", "start", d.Head().Tree)}
+	}
+	if mishap := pick("", "", "", "", "", "fault", "lost"); mishap != "" {
+		w = words{mishap}
+	}
+	w = append(w, pick("unit=A", "unit=B", "unit=", ""), pick("", "", "lint=L"), pick("cost=0", "cost=0.3", "cost=2", ""), pick("tokens=400", ""), pick("took=1m", "took=25m"))
+	if rapid.IntRange(0, 5).Draw(t, "rare") == 5 {
+		w = append(w, pick("breach", "setup", "timeout", "blocked", "permanent"))
+	}
+	return w
+}
+
+// Whatever agents, checks, faults and people do, a run keeps its promises.
+func TestAnyHistory(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := newDriver(anyDefinition(t))
+		for steps := 0; d.Ending == nil; steps++ {
+			if steps > 500 {
+				t.Fatal("the run does not end")
+			}
+			before, seen := d.State, len(d.New)
+			step(t, d)
+			if d.Err() != nil {
+				t.Fatal(d.Err())
+			}
+			if d.Spend.Charged() < before.Spend.Charged() || d.Attempts < before.Attempts || d.Worked < before.Worked {
+				t.Fatal("the budget was refilled")
+			}
+			if refolded, err := loop.Fold(d.New[:seen]); err != nil || !reflect.DeepEqual(refolded, before) {
+				t.Fatalf("a later event changed an earlier copy of the state (%v)", err)
+			}
+		}
+		checkEnding(t, d.State)
+		checkStored(t, d)
+	})
+}
+
+func step(t *rapid.T, d *driver) {
+	switch next := d.Next(d.Now).(type) {
+	case loop.Wait:
+		if next.For == loop.ForReview {
+			d.review(rapid.Bool().Draw(t, "approve"))
+		} else {
+			d.Now = next.Until
+		}
+	case loop.Deliver:
+		if !d.Restless() && rapid.IntRange(0, 3).Draw(t, "moved") == 3 {
+			d.move(d.Head().Tree + "-moved")
+		} else {
+			d.deliver()
+		}
+	case loop.Do:
+		l := d.Def.Limits
+		cost, limit := d.Caps()
+		spent := d.Attempts >= l.Attempts || d.Spend.Charged() >= l.Cost || d.Worked >= l.Time || l.Tokens > 0 && d.Spend.Tokens >= l.Tokens
+		if next.Work == loop.Attempt && (spent || cost <= 0 || cost > l.AttemptCost || d.Spend.Charged().Plus(cost) > l.Cost || limit <= 0) {
+			t.Fatalf("an attempt is due beyond the limits: %+v", d.State)
+		}
+		w := anyWork(t, d)
+		d.claim()
+		if d.Next(d.Now) != (loop.Busy{}) {
+			t.Fatal("a second tick could start under a lease")
+		}
+		work(d, w)
+	default:
+		t.Fatalf("unexpected step %#v", next)
+	}
+}
+
+func checkEnding(t *rapid.T, s loop.State) {
+	best := s.Best()
+	switch {
+	case s.Phase() != loop.Done:
+		if s.Delivery != nil {
+			t.Fatalf("a run that is %s delivered", s.Phase())
+		}
+	case s.Delivery == nil:
+		if !s.Baseline.Green() {
+			t.Fatal("done with a red baseline and no work")
+		}
+	case !best.Verdict.Green(), best.Commit.SHA != s.Delivery.Commit, best.Commit.Tree == s.Base.Tree:
+		t.Fatal("delivered what was not verified")
+	case s.Baseline.Green() && (best.Review == nil || !best.Review.Approved):
+		t.Fatal("delivered after a green baseline with no approval")
+	}
+}
+
+// checkStored shows that the log alone gives the state back.
+func checkStored(t *rapid.T, d *driver) {
+	data, err := json.Marshal(d.New)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var events []loop.Event
+	if err := json.Unmarshal(data, &events); err != nil {
+		t.Fatal(err)
+	}
+	if s, err := loop.Fold(events); err != nil || !reflect.DeepEqual(s, d.State) {
+		t.Fatalf("the stored log folds differently (%v):\n%+v\n%+v", err, s, d.State)
+	}
+}
+
+func TestUnreadableLogs(t *testing.T) {
+	const started = `{"v":1,"loop_id":"fix","seq":1,"type":"started","payload":{"run":1}}`
+	for want, log := range map[string]string{
+		"event format 2: written by a newer":    `{"v":2,"type":"started","payload":{}}`,
+		`event type "dreamt": written by a new`: `{"v":1,"type":"dreamt","payload":{}}`,
+		`unknown field "forbid"`:                `{"v":1,"seq":1,"type":"started","payload":{"definition":{"forbid":["x"]}}}`,
+		"event 3 follows event 1":               started + `,{"v":1,"loop_id":"fix","seq":3,"type":"mirrored","payload":{}}`,
+		"begins with its only started event":    `{"v":1,"seq":1,"type":"mirrored","payload":{}}`,
+		`belongs to the loop "other"`:           started + `,{"v":1,"loop_id":"other","seq":2,"type":"mirrored","payload":{}}`,
+		"no tick holds the lease":               started + `,{"v":1,"loop_id":"fix","seq":2,"type":"settled","payload":{}}`,
+		"not the best commit":                   started + `,{"v":1,"loop_id":"fix","seq":2,"type":"delivered","payload":{}}`,
+	} {
+		var events []loop.Event
+		err := json.Unmarshal([]byte("["+log+"]"), &events)
+		if err == nil {
+			_, err = loop.Fold(events)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestBookkeepingKeepsARearmFresh(t *testing.T) {
+	d := newDriver(definition(t, ""))
+	rearm, err := loop.ParseAddress(d.Here().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.Add(loop.CommentPosted{ID: 1}, loop.Commanded{Comment: 2})
+	if d.Stale(rearm) {
+		t.Error("a comment made the re-arm stale")
+	}
+	if d.claim(); !d.Stale(rearm) {
+		t.Error("a claim left the re-arm fresh")
+	}
+}

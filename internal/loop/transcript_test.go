@@ -1,0 +1,226 @@
+package loop_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts' answers; review the diff")
+
+// A transcript is a list of runs. Each has a "== " line with its definition's
+// keys beyond goal, agent and verify, and then what happens ("> "), each with
+// the core's answer below it. There are two checks, unit and lint:
+//
+//	verify RESULTS     the verdict on the starting commit, or on an open trial
+//	attempt TREE ...   with RESULTS, cost=, tokens=, took=, timeout, blocked, unverified
+//	fault [permanent]  lost    interrupt    sleep TIME
+//	approve  reject    cancel  deliver      move TREE
+//
+// RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup".
+func TestTranscripts(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txt")
+	if len(files) == 0 {
+		t.Fatal("no transcripts")
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			want, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := replay(t, string(want))
+			if *update {
+				if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
+					t.Fatal(err)
+				}
+			} else if got != string(want) {
+				t.Errorf("the answers differ; see them with `go test ./internal/loop -update && git diff`:\n%s", got)
+			}
+		})
+	}
+}
+
+func replay(t *testing.T, transcript string) string {
+	var out strings.Builder
+	var d *driver
+	for line := range strings.Lines(transcript) {
+		if strings.HasPrefix(line, "    ") {
+			continue
+		}
+		out.WriteString(line)
+		if keys, ok := strings.CutPrefix(line, "=="); ok {
+			d = newDriver(definition(t, keys))
+		} else if command, ok := strings.CutPrefix(line, "> "); ok {
+			seen := len(d.New)
+			play(t, d, strings.Fields(command))
+			if d.Err() != nil {
+				t.Fatalf("%s: %v", line, d.Err())
+			}
+			out.WriteString("    " + describe(d, d.New[seen:]) + "\n")
+		}
+	}
+	return out.String()
+}
+
+func definition(t *testing.T, keys string) spec.Definition {
+	def, err := spec.Parse("transcript", []byte("{"+keys+"}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	def.Goal = "Fix it"
+	if def.Verify == nil {
+		def.Verify = []spec.Check{{Run: "unit"}, {Run: "lint"}}
+	}
+	if !def.Agent.Named() {
+		def.Agent.Run = "agent"
+	}
+	return def
+}
+
+type words []string
+
+func (w words) value(key string) (string, bool) {
+	for _, word := range w {
+		if k, v, _ := strings.Cut(word, "="); k == key {
+			return v, true
+		}
+	}
+	return "", false
+}
+
+func (w words) has(key string) bool {
+	_, ok := w.value(key)
+	return ok
+}
+
+func (w words) verdict(def spec.Definition) (v loop.Verdict) {
+	if w.has("breach") {
+		return loop.Verdict{Breaches: []loop.Breach{{Path: ".github/ci.yml", Rule: "is protected"}}}
+	}
+	if w.has("setup") {
+		return loop.Verdict{Setup: &loop.Result{Name: "setup", Status: loop.Failed}}
+	}
+	for _, c := range def.Verify {
+		r := loop.Result{Name: c.Name, Status: loop.Passed}
+		if printed, failed := w.value(c.Name); failed {
+			r.Status, r.Fingerprint = loop.Failed, printed
+		}
+		v.Results = append(v.Results, r)
+	}
+	return v
+}
+
+func (w words) spend(d *driver) loop.Spend {
+	var cost *spec.USD
+	if text, ok := w.value("cost"); ok {
+		dollars, _ := strconv.ParseFloat(text, 64)
+		cost = new(spec.USD(dollars))
+	}
+	text, _ := w.value("tokens")
+	tokens, _ := strconv.Atoi(text)
+	return d.SpendOf(d.Def.Agent, cost, tokens)
+}
+
+func play(t *testing.T, d *driver, w words) {
+	switch w[0] {
+	case "sleep":
+		pause, _ := time.ParseDuration(w[1])
+		d.Now = d.Now.Add(pause)
+	case "approve", "reject":
+		d.review(w[0] == "approve")
+	case "cancel":
+		d.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled})
+	case "deliver":
+		d.deliver()
+	case "move":
+		d.move(w[1])
+	default:
+		if !d.claim() {
+			t.Fatalf("%v: no work is due", w)
+		}
+		work(d, w)
+	}
+}
+
+func work(d *driver, w words) {
+	text, _ := w.value("took")
+	took, _ := time.ParseDuration(text)
+	switch w[0] {
+	case "claim":
+		return
+	case "lost":
+		d.Now = d.Now.Add(took)
+		d.Add(d.Lose(d.Now))
+		d.conclude()
+		return
+	case "fault":
+		d.Add(d.Suffer(loop.Fault{Permanent: w.has("permanent")}, w.spend(d), d.Now))
+	case "interrupt":
+		d.Add(loop.Interrupted{Spend: w.spend(d)})
+	case "attempt":
+		attempt := loop.Executed{Attempt: d.Attempts + 1, Commit: d.commit(w[1]), TimedOut: w.has("timeout"), Spend: w.spend(d)}
+		if w.has("blocked") {
+			attempt.Blocked = "no database"
+		}
+		d.Add(attempt)
+		fallthrough
+	case "verify":
+		if !w.has("unverified") {
+			d.Add(d.Assess(w.verdict(d.Def)))
+		}
+	}
+	d.settle(took)
+}
+
+func describe(d *driver, events []loop.Event) string {
+	var parts []string
+	add := func(when bool, format string, args ...any) {
+		if when {
+			parts = append(parts, fmt.Sprintf(format, args...))
+		}
+	}
+	for _, e := range events {
+		if v, ok := e.Payload.(loop.Verified); ok && v.Commit != d.Base.SHA {
+			add(v.Outcome.Kept, "kept")
+			add(!v.Outcome.Kept, "not kept")
+			add(v.Outcome.Progress, "progress")
+			add(len(v.Outcome.Worse) > 0, "worse: %v", v.Outcome.Worse)
+			add(v.Outcome.Stall != "", "stall %d: %s", d.Stalls, v.Outcome.Stall)
+		}
+	}
+	add(d.Spent().Charged() > 0, "charged %s", d.Spent().Charged())
+	add(d.Signals.Errors > 0, "errors %d (%d in a row)", d.Signals.Errors, d.Signals.InARow)
+	add(d.Signals.Timeouts > 0, "time-outs %d", d.Signals.Timeouts)
+	return strings.TrimSpace(strings.Join(parts, ", ") + " → " + string(d.Phase()) + ": " + nextStep(d))
+}
+
+func nextStep(d *driver) string {
+	switch step := d.Next(d.Now).(type) {
+	case loop.Do:
+		if step.Work == loop.Verify {
+			return "verify"
+		}
+		cost, limit := d.Caps()
+		return fmt.Sprintf("attempt %d on %s, within %s and %s", d.Attempts+1, d.Head().Tree, cost, limit)
+	case loop.Wait:
+		if step.Until.IsZero() {
+			return "wait for " + string(step.For)
+		}
+		return fmt.Sprintf("wait for %s, %s", step.For, step.Until.Sub(d.Now))
+	case loop.Deliver:
+		return "deliver " + d.Head().Tree
+	case loop.Busy:
+		return "busy"
+	default:
+		return string(d.Reason())
+	}
+}
