@@ -1,0 +1,137 @@
+package view_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+	"pgregory.net/rapid"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "300")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+var (
+	now    = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+	reader = view.Reader{Repository: "https://forge.test/acme/app", Branch: "looptick-state", Dir: "loops/pr-1/1", Remote: "origin"}
+)
+
+// runWith returns an escalated run that has text in every place where outside
+// text can be.
+func runWith(text string, attempts int) loop.State {
+	def := spec.Blank()
+	def.Goal, def.Agent.Run, def.Verify = text, "agent", []spec.Check{{Name: text, Run: text}}
+	failed := loop.Result{Name: text, Status: loop.Failed, Cause: text, Output: text}
+	verdict := loop.Verdict{Results: []loop.Result{failed, failed, failed, failed}}
+
+	d := loop.NewDraft(loop.State{ID: "pr-1"}, now, "test")
+	d.Add(loop.Started{Run: 1, Definition: def, Base: loop.Commit{SHA: "base"}, Origin: loop.Origin{PR: 1, Branch: text}})
+	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
+	d.Add(d.Assess(verdict))
+	for n := 1; n <= attempts; n++ {
+		id := fmt.Sprint("commit", n)
+		d.Add(loop.Executed{Attempt: n, Commit: loop.Commit{SHA: id, Tree: id}, Summary: text, Changes: loop.Changes{Files: 9, Paths: []string{text, text, text, text}}})
+		if n == attempts {
+			verdict = loop.Verdict{Breaches: []loop.Breach{{Path: text, Rule: "is protected"}}}
+		}
+		d.Add(d.Assess(verdict))
+	}
+	d.Add(loop.Settled{}, loop.Ended{Phase: loop.Escalated, Reason: loop.ReasonBlocked, Detail: text})
+	if d.Err() != nil {
+		panic(d.Err())
+	}
+	return d.State
+}
+
+var (
+	codeInHTML = regexp.MustCompile(`(?s)<code.*?</code>`)
+	tagInHTML  = regexp.MustCompile(`<[a-z!/][^>]*>`)
+)
+
+// render returns a page's tags, and its text outside code.
+func render(markdown string) (tags, text string) {
+	var page bytes.Buffer
+	md := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	if err := md.Convert([]byte(markdown), &page); err != nil {
+		panic(err)
+	}
+	outside := codeInHTML.ReplaceAllString(page.String(), "")
+	return strings.Join(tagInHTML.FindAllString(outside, -1), ""), outside
+}
+
+func TestOutsideTextStaysText(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"`", "```", "~~~", "\n", "\n\n", "\r", " ", "    ", "|", `\`, "*", "_", "[", "](http://evil.test)", "![", "<img src=x>", "</details>",
+		"<!--", "<!-- looptick:pr-1#1 -->", "@team", "&#64;team", "Fixes #1", "GH-1", "www.evil.test", "me@evil.test", "# ", "> ", "- ",
+		"::set-output name=x::y", "##[error]", "\x1b[2J", "/loop cancel", "word",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(pieces, 1, 12).Draw(t, "pieces"), "") + "x"
+		hostile, harmless := runWith(text, 2), runWith("x", 2)
+		for _, page := range []func(loop.State) string{view.History, func(s loop.State) string { return reader.Report(s, "", now) }} {
+			tags, outside := render(page(hostile))
+			if want, _ := render(page(harmless)); tags != want {
+				t.Fatalf("the text changed the page's structure:\n%s", page(hostile))
+			}
+			refuse(t, outside, "@team", "#1", "GH-1")
+			refuse(t, page(hostile), "<!-- looptick", "##[", "\x1b")
+		}
+		refuse(t, view.CommitMessage(hostile, 1), "@team", "#1", "GH-1")
+		log := view.LogText(text) + "\n" + reader.Status(hostile, now)
+		refuse(t, regexp.MustCompile(`(?m)^\s*`).ReplaceAllString(log, "\n"), "\n::", "##[", "\x1b", "\r")
+	})
+}
+
+func refuse(t *rapid.T, text string, patterns ...string) {
+	for _, pattern := range patterns {
+		if strings.Contains(text, pattern) {
+			t.Fatalf("%q is live in:\n%s", pattern, text)
+		}
+	}
+}
+
+func TestReportFitsInAComment(t *testing.T) {
+	for _, piece := range []string{"x", "`", "&", "##[", "😀", "|`", "error\n"} {
+		if size := len(reader.Report(runWith(strings.Repeat(piece, 20_000), 40), "", now)); size > 64_000 {
+			t.Errorf("with %q the report has %d bytes", piece, size)
+		}
+	}
+}
+
+func TestUnreportedSpendIsNeverZero(t *testing.T) {
+	for _, c := range []struct {
+		spend      loop.Spend
+		text, json string
+	}{
+		{loop.Spend{}, "$0.00", "0"},
+		{loop.Spend{Reported: 0.004}, "$0.004", "0.004"},
+		{loop.Spend{Unknown: 1}, "unknown", "null"},
+		{loop.Spend{Reported: 1, Unknown: 1}, "$1.00 + unknown", "1"},
+		{loop.Spend{Reported: 1, Unknown: 1, Assumed: 4}, "$1.00 + unknown (counted as $5.00)", "5"},
+	} {
+		s := runWith("x", 1)
+		s.Spend = c.spend
+		cost, _ := json.Marshal(view.Summarize(s, now).Cost)
+		if got := view.Cost(c.spend); got != c.text || string(cost) != c.json {
+			t.Errorf("%+v is shown as %q and %s, want %q and %s", c.spend, got, cost, c.text, c.json)
+		}
+	}
+}
