@@ -1,0 +1,50 @@
+//go:build full
+
+package action_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/model"
+	"github.com/looptick/looptick/internal/testing/tools"
+)
+
+func TestFullScenarios(t *testing.T) {
+	all := commands()
+	all["model"], all["machine"] = plain(serveModel), plain(chooseMachine)
+	runScripts(t, "testdata/full", all)
+}
+
+func serveModel(w *world, c call) {
+	replies, err := model.Parse(c.ReadFile(c.args(1)[0]))
+	c.Check(err)
+	w.model = model.New(w.t, replies...)
+	w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.model.URL)
+	w.repo.SetSecret("ANTHROPIC_API_KEY", model.Key)
+	c.Setenv("MODEL_KEY", model.Key)
+}
+
+func chooseMachine(w *world, c call) {
+	switch kind := c.args(1)[0]; kind {
+	case "claude":
+		c.Check(w.provide("bash"))
+		w.env = append(w.env, "PATH="+tools.Claude(w.t)+":"+w.dir+"/bin")
+	case "image":
+		w.env, w.launch = []string{"npm_config_registry=" + tools.Registry(w.t)}, inImage(tools.Build(w.t))
+	default:
+		c.Fatalf("unknown machine %q", kind)
+	}
+}
+
+func inImage(image tools.Image) launcher {
+	return func(w *world, c call, j *job, root string) {
+		j.prepare(c, forge.Runner{Action: actionFile, Root: root, Prefix: "/github"})
+		j.code, j.log = image.RunAction(w.t, tools.Container{
+			Env:    slices.Concat(j.step.Env, w.env),
+			Mounts: []tools.Mount{{Source: root, Target: "/github"}, {Source: w.shared(""), Target: w.shared("")}},
+		})
+		close(j.ended)
+	}
+}

@@ -1,0 +1,135 @@
+package action_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/testing/forge"
+)
+
+const (
+	anyMarker    = "<!-- looptick:"
+	reportMarker = anyMarker + "pr-"
+	answerMarker = anyMarker + "answer:"
+)
+
+func (w *world) marked(marker string) []forge.Comment {
+	return slices.DeleteFunc(w.repo.Comments(w.issue), func(c forge.Comment) bool { return !strings.HasPrefix(c.Body, marker) })
+}
+
+func each[T any](items []T, show func(T) string) []string {
+	shown := make([]string, len(items))
+	for i, item := range items {
+		shown[i] = show(item)
+	}
+	return shown
+}
+
+func bodies(comments []forge.Comment) []string {
+	return each(comments, func(c forge.Comment) string { return c.Author + " wrote:\n" + c.Body })
+}
+
+func latest(items []string) []string { return items[max(0, len(items)-1):] }
+
+// look returns the items of a subject, as testdata/README.md lists them.
+func (w *world) look(c call, subject string) []string {
+	switch name, argument, _ := strings.Cut(subject, ":"); name {
+	case "comments":
+		return bodies(w.marked(anyMarker))
+	case "report":
+		return latest(bodies(w.marked(reportMarker)))
+	case "answer":
+		return latest(bodies(w.marked(answerMarker)))
+	case "status":
+		return latest(each(w.repo.Statuses(w.repo.Tip(argument)), func(s forge.Status) string { return s.Context + " " + s.State + ": " + s.Description }))
+	case "file":
+		return []string{w.repo.Git("show", argument)}
+	case "refs":
+		return strings.Fields(w.repo.Git("for-each-ref", "--format=%(refname)"))
+	case "live":
+		return slices.Sorted(maps.Keys(w.repo.Files(store.Branch, "live")))
+	case "events":
+		return strings.Split(w.repo.Git("show", store.Branch+":loops/"+argument+"/events/0001.jsonl"), "\n")
+	case "queue":
+		return each(w.repo.Queued(), func(r *forge.Run) string { return strings.TrimSpace(r.Event + " " + r.Inputs["loop"]) })
+	case "agents":
+		data, err := os.ReadFile(w.shared("agents"))
+		if !errors.Is(err, fs.ErrNotExist) {
+			c.Check(err)
+		}
+		return strings.Fields(string(data))
+	case "prompt":
+		if w.model != nil {
+			requests := w.model.Requests()
+			return []string{requests[len(requests)-1].Prompt}
+		}
+		return []string{c.ReadFile(w.shared("prompt"))}
+	case "everything":
+		all := append(bodies(w.marked(anyMarker)), w.repo.Git("cat-file", "--batch-all-objects", "--batch"))
+		return append(all, each(w.jobs, func(j *job) string { return fmt.Sprint(j.log, j.result) })...)
+	}
+	return w.jobs[len(w.jobs)-1].look(c, subject)
+}
+
+func (j *job) look(c call, subject string) []string {
+	switch subject {
+	case "log":
+		return []string{j.log}
+	case "summary":
+		return []string{j.result.Summary}
+	case "outputs":
+		return each(slices.Sorted(maps.Keys(j.result.Outputs)), func(name string) string { return name + "=" + j.result.Outputs[name] })
+	case "errors", "warnings":
+		kind := slices.DeleteFunc(slices.Clone(j.result.Annotations), func(a forge.Command) bool { return a.Name+"s" != subject })
+		return each(kind, func(a forge.Command) string { return a.Data })
+	case "calls":
+		return j.calls
+	case "pushes":
+		return slices.Repeat([]string{"push"}, j.pushes)
+	}
+	c.Fatalf("unknown subject %q; see testdata/README.md", subject)
+	return nil
+}
+
+func expect(w *world, c call, absent bool) {
+	args := c.args(2)
+	text := strings.Join(w.look(c, args[0]), "\n")
+	c.Logf("%.4000s", text)
+	for _, pattern := range args[1:] {
+		re, err := regexp.Compile("(?m)" + pattern)
+		c.Check(err)
+		if found := re.MatchString(text); found && absent {
+			c.Fatalf("%s has %#q: %q", args[0], pattern, re.FindString(text))
+		} else if !found && !absent {
+			c.Fatalf("%s lacks %#q", args[0], pattern)
+		}
+	}
+}
+
+func count(w *world, c call) {
+	atMost := c.Bool("max", false, "")
+	args := c.args(2)
+	items, want := w.look(c, args[0]), c.number(args[1])
+	for _, pattern := range args[2:] {
+		re, err := regexp.Compile("(?m)" + pattern)
+		c.Check(err)
+		items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return !re.MatchString(item) })
+	}
+	if len(items) > want || len(items) < want && !*atMost {
+		c.Fatalf("%s has %d:\n%s", args[0], len(items), strings.Join(items, "\n"))
+	}
+}
+
+func size(w *world, c call) {
+	args := c.args(2)
+	if got := len(strings.Join(w.look(c, args[0]), "\n")); got == 0 || got >= c.number(args[1]) {
+		c.Fatalf("%s has %d bytes", args[0], got)
+	}
+}

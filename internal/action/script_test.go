@@ -1,0 +1,150 @@
+package action_test
+
+// The scenarios in testdata drive the real program, one process for each
+// workflow run, against the test forge. testdata/README.md lists the commands.
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/looptick/looptick/internal/cli"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/model"
+)
+
+func TestMain(m *testing.M) {
+	sandbox.Init()
+	if len(os.Args) == 2 && os.Args[1] == "action" {
+		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+	}
+	// Some scenarios mostly wait, so by default more run at once than there are cores.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+func TestScenarios(t *testing.T) { runScripts(t, "testdata", commands()) }
+
+// A world is one scenario's GitHub, and what has happened in it.
+type world struct {
+	t     testing.TB
+	forge *forge.Forge
+	repo  *forge.Repo
+	issue int // the pull request or issue that was opened last
+
+	// dir holds bin, shared and runner. Agents run as other users, so anyone can reach it.
+	dir    string
+	env    []string // what the runner's machine adds to a step's variables
+	launch launcher
+	model  *model.Server
+
+	jobs []*job // those that have ended, in that order
+	held *job
+}
+
+type (
+	command  func(w *world, ts *testscript.TestScript, neg bool, args []string)
+	worldKey struct{}
+)
+
+func runScripts(t *testing.T, dir string, commands map[string]command) {
+	params := testscript.Params{Dir: dir, Setup: setUp, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){}}
+	for name, do := range commands {
+		params.Cmds[name] = func(ts *testscript.TestScript, neg bool, args []string) {
+			do(ts.Value(worldKey{}).(*world), ts, neg, args)
+		}
+	}
+	testscript.Run(t, params)
+}
+
+// programs are all that a step finds on PATH. With neither claude nor npm among
+// them, no scenario can start or install a real agent by accident.
+const programs = "git sh cat cp env grep head id mkdir mv rm sleep tr yes"
+
+func setUp(env *testscript.Env) error {
+	t := env.T().(testing.TB)
+	dir, err := os.MkdirTemp("/tmp", "looptick-scenario-")
+	if err != nil {
+		return err
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	w := &world{t: t, forge: forge.New(t), dir: dir, launch: asProcess, env: []string{"PATH=" + dir + "/bin"}}
+	env.Values[worldKey{}] = w
+	env.Setenv("SHARED", w.shared(""))
+	env.Setenv("RUNNER", dir+"/runner")
+	for _, name := range []string{".", "bin", "shared", "runner"} {
+		if err := os.MkdirAll(filepath.Join(dir, name), 0o777); err != nil {
+			return err
+		}
+		if err := os.Chmod(filepath.Join(dir, name), 0o777); err != nil {
+			return err
+		}
+	}
+	if err := w.provide(strings.Fields(programs)...); err != nil {
+		return err
+	}
+	return addProject(env.WorkDir)
+}
+
+func (w *world) shared(name string) string { return filepath.Join(w.dir, "shared", name) }
+
+// provide puts programs of this machine on the steps' PATH.
+func (w *world) provide(names ...string) error {
+	for _, name := range names {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return err
+		}
+		if err := os.Symlink(path, filepath.Join(w.dir, "bin", name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addProject adds those files of the common project that a scenario does not bring itself.
+func addProject(work string) error {
+	project, err := txtar.ParseFile("testdata/project.archive")
+	if err != nil {
+		return err
+	}
+	for _, f := range project.Files {
+		path := filepath.Join(work, f.Name)
+		if _, err := os.Stat(path); err == nil {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, f.Data, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var isolated = sync.OnceValues(func() (bool, error) {
+	site, err := sandbox.Open(sandbox.Options{})
+	if err != nil {
+		return false, err
+	}
+	return len(site.Gaps()) == 0, site.Close()
+})
+
+func condition(name string) (bool, error) {
+	if name != "isolated" {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	return isolated()
+}
