@@ -24,10 +24,10 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	switch {
 	case err != nil:
 		return err
+	case head == "", e.Closed != nil && e.Closed(ctx, c.State):
+		c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
 	case head == c.Base.SHA:
 		put(c, c.Origin.Branch, head)
-	case head == "":
-		c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
 	case c.Restless():
 		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
 	default:
