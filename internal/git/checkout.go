@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -88,27 +89,39 @@ func (r *Repo) inCheckout(dir string) runner {
 }
 
 // Snapshot returns the tree of the files in dir, which began as tree: all but
-// new files that git ignores. The folder's own git directory plays no part, so
-// it does not matter what was committed or configured there.
+// new files that git ignores, and those that it cannot store. The folder's own git
+// directory plays no part, so it does not matter what was committed or configured there.
 func (r *Repo) Snapshot(ctx context.Context, dir, tree string) (string, error) {
 	return r.editTree(ctx, tree, func(git runner) error {
 		git = git.with("GIT_WORK_TREE=" + dir)
 		git.dir = dir
-		if err := flatten(ctx, git); err != nil {
-			return err
-		}
 		staged, err := git.run(ctx, "ls-files", "-z", "--stage")
 		if err != nil {
 			return err
 		}
-		// Git would enter a submodule and obey the configuration that it finds there.
-		paths := ".\x00"
+		paths, replaced := ".\x00", ""
 		for _, line := range fields(staged) {
 			if _, path, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, modeSubmodule) {
+				// Git would enter a submodule and obey the configuration that it finds there.
 				paths += ":(exclude,literal)" + path + "\x00"
+			} else if info, err := os.Lstat(filepath.Join(dir, path)); err == nil && info.Mode().Type()&^fs.ModeSymlink != 0 {
+				replaced += path + "\x00"
 			}
 		}
-		_, err = git.feed(ctx, paths, "add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
+		// In a file's place, git would stop at a pipe and take a repository for a submodule.
+		if replaced != "" {
+			if _, err := git.feed(ctx, replaced, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
+				return err
+			}
+		}
+		if err := flatten(ctx, git); err != nil {
+			return err
+		}
+		_, err = git.feed(ctx, paths, "add", "--all", "--ignore-errors", "--pathspec-from-file=-", "--pathspec-file-nul")
+		// Exit 1 means that a file was left out. The checks will tell whether it mattered.
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+			return nil
+		}
 		return err
 	})
 }

@@ -83,6 +83,11 @@ func (c *Clone) Tip(ctx context.Context, ref string) (string, error) {
 // Fetch does nothing: the clone's objects are already at hand.
 func (c *Clone) Fetch(context.Context, string) error { return nil }
 
+// Track records where a remote has a branch, as `git fetch` would.
+func (c *Clone) Track(ctx context.Context, remote, branch, sha string) error {
+	return c.Update(ctx, []RefUpdate{{Ref: "refs/remotes/" + remote + "/" + branch, New: sha, Blind: true}})
+}
+
 // Update moves all the refs, or none.
 func (c *Clone) Update(ctx context.Context, updates []RefUpdate) error {
 	none := strings.Repeat("0", 40)

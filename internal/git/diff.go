@@ -130,6 +130,9 @@ func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error
 		return "", err
 	}
 	return r.editTree(ctx, onto, func(git runner) error {
+		if info, err := patch.Stat(); err != nil || info.Size() == 0 {
+			return err
+		}
 		_, err := git.run(ctx, "apply", "--cached", "--3way", "--whitespace=nowarn", patch.Name())
 		if failed, ok := errors.AsType[*Error](err); ok {
 			return &ConflictError{failed.Stderr}
