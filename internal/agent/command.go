@@ -65,8 +65,8 @@ func readResult(path string) Report {
 	defer func() { _ = f.Close() }()
 	var fields struct {
 		Summary json.RawMessage `json:"summary"`
-		Cost    json.Number     `json:"cost_usd"`
-		Tokens  json.Number     `json:"tokens"`
+		Cost    json.RawMessage `json:"cost_usd"`
+		Tokens  json.RawMessage `json:"tokens"`
 		Blocked json.RawMessage `json:"blocked"`
 	}
 	var r Report
@@ -88,7 +88,9 @@ func readResult(path string) Report {
 }
 
 // amount refuses a negative number, which would refill the budget.
-func amount(n json.Number) (float64, bool) {
+func amount(field json.RawMessage) (float64, bool) {
+	var n json.Number
+	_ = json.Unmarshal(field, &n) // anything else leaves it empty, which is no amount
 	v, err := n.Float64()
 	return min(v, math.MaxInt32), err == nil && v >= 0
 }

@@ -79,7 +79,7 @@ func (co Checkout) Run(ctx context.Context, c spec.Check) (loop.Result, error) {
 	case slices.Contains(c.PassExit, 0):
 		r.Cause = fmt.Sprintf("exit %d", exit.Code)
 	default:
-		r.Cause = fmt.Sprintf("exit %d, where pass-exit is %v", exit.Code, c.PassExit)
+		r.Cause = fmt.Sprintf("exit %d, where pass-exit is %s", exit.Code, strings.ReplaceAll(strings.Trim(fmt.Sprint(c.PassExit), "[]"), " ", " or "))
 	}
 	r.Output, r.Fingerprint = out.Excerpt(maxOutput), out.Fingerprint(co.Scratch)
 	return r, nil

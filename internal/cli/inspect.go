@@ -40,8 +40,8 @@ func (a *app) onRun(use, short string, body func(ctx context.Context, s *session
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	cmd := a.onRun("status [ID]", "Say where a run stands, or list the loops", func(_ context.Context, s *session, run store.Run, _ []string) error {
-		return s.print(run)
+	cmd := a.onRun("status [ID]", "Say where a run stands, or list the loops", func(ctx context.Context, s *session, run store.Run, _ []string) error {
+		return s.print(ctx, run)
 	})
 	cmd.Args = arguments(0, 1, "at most one loop's id")
 	a.jsonFlag(cmd)
@@ -61,7 +61,8 @@ func (a *app) logCommand() *cobra.Command {
 }
 
 func (a *app) reportCommand() *cobra.Command {
-	return a.onRun("report ID", "Print a run's report as Markdown", func(_ context.Context, s *session, run store.Run, _ []string) error {
+	return a.onRun("report ID", "Print a run's report as Markdown", func(ctx context.Context, s *session, run store.Run, _ []string) error {
+		s.track(ctx, run)
 		_, err := fmt.Fprintln(s.stdout, view.LogText(s.reader(run).Report(run.State, run.Patch(), time.Now())))
 		return err
 	})

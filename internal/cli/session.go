@@ -171,15 +171,31 @@ func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error)
 	if err != nil {
 		return run.State, err
 	}
-	return run.State, s.print(run)
+	return run.State, s.print(context.WithoutCancel(ctx), run)
 }
 
-func (s *session) print(run store.Run) error {
+func (s *session) print(ctx context.Context, run store.Run) error {
 	if s.json {
 		return json.NewEncoder(s.stdout).Encode(view.Summarize(run.State, time.Now()))
 	}
+	s.track(ctx, run)
 	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, time.Now()))
 	return err
+}
+
+// track brings up to date the remote's branches that a run's advice names, so
+// that its git commands work as they stand. A failure only leaves them as they were.
+func (s *session) track(ctx context.Context, run store.Run) {
+	if s.remote == "" {
+		return
+	}
+	branch := store.Branch
+	if run.Delivery != nil {
+		branch = run.Delivery.Branch
+	}
+	if sha, err := s.store.Resolve(ctx, branch); sha != "" && err == nil {
+		_ = s.clone.Track(ctx, s.remote, branch, sha)
+	}
 }
 
 // person names whoever is typing, for the log.
