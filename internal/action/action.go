@@ -40,6 +40,8 @@ type step struct {
 
 	tip string    // of the default branch; "" in an empty repository
 	run store.Run // the one that the step's outputs speak of, if any
+	// ticked is whether the step was to advance that run, and not only to tell of it.
+	ticked bool
 }
 
 // Run is the whole step. It returns the process's exit code.
@@ -76,7 +78,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, History: view.History}
 	st.desk = control.Desk{Store: st.store, Secrets: st.log.secrets}
 	st.engine = &tick.Engine{
-		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show,
+		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show, Closed: st.closed,
 		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true},
 	}
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
@@ -111,7 +113,7 @@ func (st *step) findDefault(ctx context.Context) (err error) {
 // explained turns git's refusal of the token into the fix for it.
 func explained(err error) error {
 	if errors.Is(err, git.ErrDenied) {
-		return fmt.Errorf("%w (%w)", github.Lacks("contents: write", "read and push to this repository"), err)
+		return fmt.Errorf("%w\n\n%w", github.Lacks("contents: write", "push to this repository"), err)
 	}
 	if _, refused := errors.AsType[*git.RefusedError](err); refused {
 		return fmt.Errorf("%w\nExempt the branch %s from the repository's rules and branch protection", err, store.Branch)

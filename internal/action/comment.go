@@ -18,9 +18,11 @@ func (st *step) onComment(ctx context.Context, c intake.Comment) error {
 	asker := mirror.Asker{Issue: c.Issue, Comment: c.ID, Written: c.Written}
 	if st.context.RunAttempt > 1 {
 		// What was declined then might apply now, to a commit that its author never saw.
-		if answered, err := st.mirror.Answered(ctx, asker); answered || err != nil {
-			st.log.Note("Nothing to do: the comment has had its answer. Write a new one to ask again.")
+		if answered, err := st.mirror.Answered(ctx, asker); err != nil {
 			return err
+		} else if answered {
+			st.log.Note("Nothing to do: the comment has had its answer. Write a new one to ask again.")
+			return nil
 		}
 	}
 	answer, err := st.obey(ctx, c)
@@ -57,7 +59,7 @@ func (st *step) obey(ctx context.Context, c intake.Comment) (answer string, err 
 	} else if !may {
 		return "", control.Refusal(fmt.Sprintf("`/loop` needs write permission on this repository, which `%s` does not have; ask a maintainer to give the command", c.Author))
 	}
-	if err := st.findDefault(ctx); err != nil {
+	if err := errors.Join(st.invalid, st.findDefault(ctx)); err != nil {
 		return "", err
 	}
 	catalog, err := st.catalog(ctx)

@@ -17,6 +17,7 @@ import (
 	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // handle does what the event asks for.
@@ -38,7 +39,7 @@ func (st *step) handle(ctx context.Context) error {
 		Inputs struct{ Loop string }
 		Pull   struct{ Number int } `json:"pull_request"`
 	}
-	if err := errors.Join(st.payload(&event), st.findDefault(ctx)); err != nil {
+	if err := errors.Join(st.invalid, st.payload(&event), st.findDefault(ctx)); err != nil {
 		return err
 	}
 	var sweepErr error
@@ -118,6 +119,7 @@ func (st *step) onPull(ctx context.Context, number int) error {
 // tick advances st.run, shows it, and arms the next tick.
 func (st *step) tick(ctx context.Context) error {
 	at := st.run.Address()
+	st.ticked = true
 	if !st.run.Indexed() {
 		st.log.Note("Nothing to do: the run has ended.")
 		return nil
@@ -163,18 +165,23 @@ func (st *step) halt(ctx context.Context, at loop.Address, cause error) error {
 }
 
 func (st *step) cancelIfClosed(ctx context.Context, s loop.State) error {
-	if s.Origin.PR == 0 || !s.Live() {
+	if !s.Live() || !st.closed(ctx, s) {
 		return nil
+	}
+	_, err := st.desk.Close(ctx, s.Address())
+	return err
+}
+
+// closed reports whether a run's pull request is known to be closed.
+func (st *step) closed(ctx context.Context, s loop.State) bool {
+	if s.Origin.PR == 0 {
+		return false
 	}
 	pull, err := st.api.Pull(ctx, s.Origin.PR)
 	if err != nil {
 		st.log.warn(err.Error())
-		return nil
 	}
-	if !pull.Open {
-		_, err = st.desk.Close(ctx, s.Address())
-	}
-	return err
+	return err == nil && !pull.Open
 }
 
 // sweep revives runs whose runner or dispatch was lost, ends waits that are
@@ -192,7 +199,7 @@ func (st *step) sweep(ctx context.Context) error {
 		}
 		err = errors.Join(err, runErr)
 	}
-	st.log.Note(fmt.Sprintf("Looked after the live loops: %d.", len(ids)))
+	st.log.Note("Checked on " + view.Count(len(ids), "live loop") + ".")
 	st.run.Seq = 0 // the outputs are not about any one of them
 	return err
 }

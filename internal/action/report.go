@@ -54,7 +54,7 @@ func (st *step) conclude(err error) int {
 		cause := explained(err).Error()
 		st.log.fail(cause)
 		st.log.summary += "\n### looptick failed\n\n" + view.Block(st.log.clean(cause), maxAnnotation)
-	} else if slices.Contains(st.failOn, sum.Phase) {
+	} else if st.ticked && slices.Contains(st.failOn, sum.Phase) {
 		exit = 1
 		st.log.fail(fmt.Sprintf("%s is %s, which fail-on lists. %s", st.run.Name(), sum.Phase, sum.Message))
 	}

@@ -72,7 +72,7 @@ func commands() map[string]command {
 		"force-push":    plain(func(w *world, c call) { w.repo.SetBranch(c.args(2)[0], w.repo.Tip(c.Arg(1))) }),
 		"tip":           plain(func(w *world, c call) { c.Setenv(c.args(2)[0], w.repo.Tip(c.Arg(1))) }),
 
-		"run": negatable(runNext), "drain": plain(drain), "rerun": plain(rerun),
+		"run": negatable(runNext), "drain": plain(drain), "rerun": plain(rerun), "repeat": plain(repeat),
 		"hold": plain(hold), "release": negatable(release), "wait-job": negatable(waitHeld), "kill-job": plain(kill),
 		"drop": plain(func(w *world, _ call) { w.repo.NextRun().Conclude("cancelled") }),
 

@@ -109,9 +109,15 @@ func drain(w *world, c call) {
 	}
 }
 
+// earlier returns the run of the job that the argument numbers, or of the latest.
+func (w *world) earlier(c call) *forge.Run {
+	return w.jobs[c.number(append(c.args(0), strconv.Itoa(len(w.jobs)))[0])-1].run
+}
+
+func repeat(w *world, c call) { w.finish(c, w.start(c, w.earlier(c).Repeat()), false) }
+
 func rerun(w *world, c call) {
-	n := c.number(append(c.args(0), strconv.Itoa(len(w.jobs)))[0])
-	run := w.jobs[n-1].run
+	run := w.earlier(c)
 	run.Rerun()
 	w.finish(c, w.start(c, run), false)
 }

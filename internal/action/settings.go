@@ -27,6 +27,8 @@ type settings struct {
 	failOn  []loop.Phase
 	// running is this workflow's file, and workflow the one for the next tick.
 	running, workflow string
+	// invalid is a wrong input. It waits until we can tell whoever asked.
+	invalid error
 }
 
 func readSettings() (s settings, err error) {
@@ -55,7 +57,7 @@ func readSettings() (s settings, err error) {
 		if phase := loop.Phase(word); slices.Contains([]loop.Phase{loop.Escalated, loop.Stopped, loop.Cancelled}, phase) {
 			s.failOn = append(s.failOn, phase)
 		} else if word != "error" {
-			return s, fmt.Errorf("fail-on has %q; it takes error, escalated, stopped and cancelled", word)
+			s.invalid = fmt.Errorf("the input fail-on has %q; it takes error, escalated, stopped and cancelled", word)
 		}
 	}
 	return s, nil

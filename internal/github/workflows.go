@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -28,6 +29,7 @@ func CannotDispatch(workflow string) error {
 // TakesDispatch reports whether a workflow file has the trigger for the next
 // tick. A file that we cannot parse is left for GitHub to judge.
 func TakesDispatch(file []byte) bool {
+	file = bytes.TrimPrefix(file, []byte("\uFEFF"))
 	if _, err := parser.ParseBytes(file, 0); err != nil {
 		return true
 	}

@@ -37,7 +37,7 @@ var reserved = []string{
 type Command struct {
 	Verb Verb
 	Name string // of a defined loop, for Start
-	Text string // the goal, or a verb's argument
+	Text string // the goal, or the reason for Reject
 }
 
 var (
@@ -75,15 +75,22 @@ func Find(body string) (string, bool) {
 func Parse(text string, names []string) (Command, error) {
 	word, rest := firstWord(text)
 	lower := strings.ToLower(word)
-	if rest == "" {
+	line, _, _ := strings.Cut(text, "\n")
+	alone := strings.TrimSpace(line) == word
+	if alone {
 		lower = strings.TrimRight(lower, ".!?")
 	}
 	named := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
 	switch {
 	case isDashes(word):
 		return Command{Text: rest}, nil
+	case Verb(lower) == Reject:
+		return Command{Verb: Reject, Text: rest}, nil
+	case slices.Contains(verbs, lower) && alone:
+		return Command{Verb: Verb(lower)}, nil
 	case slices.Contains(verbs, lower):
-		return Command{Verb: Verb(lower), Text: rest}, nil
+		// "approve button is misaligned" must not approve anything.
+		return Command{}, fmt.Errorf("`/loop %s` takes nothing after it on its line", lower)
 	case slices.Contains(reserved, lower):
 		return Command{}, fmt.Errorf("this version of looptick has no %q command", lower)
 	case named >= 0:

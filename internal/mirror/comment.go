@@ -134,8 +134,9 @@ func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
 	return err
 }
 
-// Answered reports whether a comment has had its reply.
+// Answered reports whether a comment has had its reply. Any author counts, since
+// with a personal token ours is a person; a forged reply only stops a re-run.
 func (m *Mirror) Answered(ctx context.Context, a Asker) (bool, error) {
 	marked, err := m.marked(ctx, a.Issue, a.Written, a.marker())
-	return slices.ContainsFunc(marked, byWorkflow), err
+	return len(marked) > 0, err
 }

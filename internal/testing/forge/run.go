@@ -102,6 +102,12 @@ func (run *Run) Rerun() {
 	run.enqueue()
 }
 
+// Repeat queues a new run for the same event, as if that were delivered twice.
+func (run *Run) Repeat() *Run {
+	defer run.repo.f.lock()()
+	return run.repo.queue(run.workflow, run.event)
+}
+
 func (run *Run) expect(verb string, statuses ...string) {
 	run.repo.f.t.Helper()
 	if !slices.Contains(statuses, run.status) {

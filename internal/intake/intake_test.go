@@ -1,0 +1,97 @@
+package intake
+
+import (
+	"strings"
+	"testing"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+func TestFind(t *testing.T) {
+	const none = "(no command)"
+	for body, want := range map[string]string{
+		"/loop":                          "",
+		"/LOOP Fix it":                   "Fix it",
+		"   /loop\tfix":                  "fix",
+		"/loop\u00a0fix":                 "fix",
+		"Thanks!\r\n/loop fix\r\nthis\n": "fix\nthis",
+		"```\n/loop a\n```\n/loop b":     "b",
+		"```a``` b\n/loop c":             "c",
+		"<!-- a -->\n/loop b":            "b",
+		"/loop a\n```\n<!-- b -->\n```":  "a\n```\n<!-- b -->\n```",
+		"/loopy":                         none,
+		"try /loop fix":                  none,
+		"`/loop fix`":                    none,
+		"> /loop fix":                    none,
+		"    /loop fix":                  none,
+		"~~~\n/loop fix":                 none,
+		"````\n```\n/loop fix\n````":     none,
+		"<!--\n/loop fix\n-->":           none,
+		"<!--\n/loop fix":                none,
+	} {
+		got, found := Find(body)
+		if !found {
+			got = none
+		}
+		if got != want {
+			t.Errorf("Find(%q) = %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestParse(t *testing.T) {
+	for _, tt := range []struct {
+		text string
+		want Command
+		err  string
+	}{
+		{text: ""},
+		{text: "fix the test", want: Command{Text: "fix the test"}},
+		{text: "Status?", want: Command{Verb: Status}},
+		{text: "cancel", want: Command{Verb: Cancel}},
+		{text: "reject too\nshort", want: Command{Verb: Reject, Text: "too\nshort"}},
+		{text: "DEPS", want: Command{Name: "deps"}},
+		{text: "deps only minor", want: Command{Name: "deps", Text: "only minor"}},
+		{text: "deps -- status page", want: Command{Name: "deps", Text: "status page"}},
+		{text: "-- cancel the timer", want: Command{Text: "cancel the timer"}},
+		{text: "— deps", want: Command{Text: "deps"}},
+		{text: "cancle", err: `did you mean "/loop cancel"`},
+		{text: "dpes", err: `did you mean "/loop deps"`},
+		{text: "retry the upload", err: `no "retry" command`},
+		// These are goals, and must not cancel or approve anything.
+		{text: "cancel the timer on unmount", err: "takes nothing after it"},
+		{text: "approve button is misaligned", err: "takes nothing after it"},
+		{text: "status page is blank", err: "takes nothing after it"},
+		{text: "approve\n\nLooks good.", want: Command{Verb: Approve}},
+		{text: "cancel.\nWrong branch.", want: Command{Verb: Cancel}},
+	} {
+		got, err := Parse(tt.text, []string{"deps"})
+		if got != tt.want || (err == nil) != (tt.err == "") || err != nil && !strings.Contains(err.Error(), tt.err) {
+			t.Errorf("Parse(%q) = %+v, %v; want %+v, %q", tt.text, got, err, tt.want, tt.err)
+		}
+	}
+}
+
+func TestFromComment(t *testing.T) {
+	for _, tt := range []struct{ action, login, kind, body, ignored string }{
+		{"created", "ann", "User", "/loop fix", ""},
+		{"edited", "ann", "User", "/loop fix", "only a new comment"},
+		{"created", "helper", "Bot", "/loop fix", "a bot's"},
+		{"created", "helper[bot]", "User", "/loop fix", "a bot's"},
+		{"created", "ann", "User", "<!-- looptick:pr-1#1 -->\n/loop fix", "looptick's own"},
+		{"created", "ann", "User", "see /loop", "no line"},
+	} {
+		got, ignored := FromComment(&gh.IssueCommentEvent{
+			Action:  &tt.action,
+			Issue:   &gh.Issue{Number: new(7), PullRequestLinks: &gh.PullRequestLinks{}},
+			Comment: &gh.IssueComment{ID: new(int64(9)), Body: &tt.body, User: &gh.User{Login: &tt.login, Type: &tt.kind}},
+		})
+		var want Comment
+		if tt.ignored == "" {
+			want = Comment{ID: 9, Author: "ann", Issue: 7, OnPull: true, Text: "fix"}
+		}
+		if got != want || !strings.Contains(ignored, tt.ignored) {
+			t.Errorf("%+v: got %+v, %q", tt, got, ignored)
+		}
+	}
+}
