@@ -19,6 +19,9 @@ type order func(ctx context.Context, desk control.Desk, at loop.Address, by cont
 // no cost, and shows the result.
 func (a *app) ordering(use, short string, give order) *cobra.Command {
 	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, rest []string) error {
+		if err := s.beforeWriting(ctx); err != nil {
+			return err
+		}
 		at := run.Address()
 		if _, err := give(ctx, s.desk, at, control.Sender{Name: s.person(ctx)}, strings.Join(rest, " ")); err != nil {
 			return err

@@ -122,6 +122,9 @@ func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wan
 	if err != nil {
 		return at, err
 	}
+	if err := s.beforeWriting(ctx); err != nil {
+		return at, err
+	}
 	if at.Run != 0 {
 		_, err := s.find(ctx, name)
 		return at, err

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -80,6 +82,20 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 		s.store.Remote, s.engine.Poll, s.engine.CheckedOut = true, remotePoll, nil
 	}
 	return use(s)
+}
+
+// beforeWriting readies a command that will add to the log.
+func (s *session) beforeWriting(ctx context.Context) error {
+	// A reader that goes away, as `tee` does on Ctrl-C, must not cost a tick.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if s.remote != "" {
+		return nil
+	}
+	taken, err := s.clone.CheckedOut(ctx, store.Branch)
+	if taken {
+		return fmt.Errorf("the branch %s is checked out, and would move under you; switch to another branch", store.Branch)
+	}
+	return err
 }
 
 // personalPaths are where a person keeps what can push to their repositories.
@@ -177,6 +193,9 @@ func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error)
 func (s *session) print(ctx context.Context, run store.Run) error {
 	if s.json {
 		return json.NewEncoder(s.stdout).Encode(view.Summarize(run.State, time.Now()))
+	}
+	if l := run.Lease; l != nil && run.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline) {
+		s.progress.Note("note: " + l.Holder.String() + " has ended or run out of time; the next `run` or `tick` takes the run up again")
 	}
 	s.track(ctx, run)
 	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, time.Now()))

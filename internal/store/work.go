@@ -64,7 +64,7 @@ func (st *Store) attachPatch(ctx context.Context, before loop.State, c *Change) 
 // Restore makes the run's starting commit, best commit and open trial available.
 func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
-		return fmt.Errorf("fetching the starting commit of %s: %w", s.Name(), err)
+		return fmt.Errorf("fetching the starting commit of %s, which must be pushed before another clone can carry on: %w", s.Name(), err)
 	}
 	for _, k := range keptOf(s) {
 		if k.commit == "" || st.Repo.Has(k.commit) {
