@@ -51,7 +51,7 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 	if err := st.attachPatch(ctx, before.State, c); err != nil {
 		return nil, err
 	}
-	files := append(index, events)
+	files := slices.Concat(index, []git.File{events})
 	for _, f := range append(c.files, git.File{Path: HistoryFile, Data: []byte(st.History(c.State))}) {
 		files = append(files, git.File{Path: path.Join(before.Dir, f.Path), Data: f.Data})
 	}
