@@ -140,7 +140,7 @@ func (st *step) tick(ctx context.Context) error {
 	if ctx.Err() != nil {
 		// A person stopped the job, or it timed out. The next sweep takes the run up.
 		st.run, _ = st.mirror.Show(context.WithoutCancel(ctx), at)
-		return errors.Join(err, errors.New("the job was cancelled, or timed out"))
+		return errors.Join(err, errors.New("the job was cancelled, or timed out; re-run it to carry on now, or else the next scheduled run will"))
 	}
 	return errors.Join(err, st.finish(ctx, at))
 }
