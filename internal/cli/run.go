@@ -109,7 +109,7 @@ func (s *session) drive(ctx context.Context, at loop.Address) error {
 			return err
 		}
 		if wait := state.Waiting(time.Now()); !wait.Until.IsZero() {
-			s.progress.Stage(state, "waiting until "+wait.Until.Local().Format(time.TimeOnly)+" to try again")
+			s.progress.Stage(state, "waiting until "+wait.Until.UTC().Format(time.TimeOnly)+" UTC to try again")
 			s.engine.Await(ctx, state, wait.Until)
 		}
 	}

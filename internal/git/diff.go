@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -135,7 +136,11 @@ func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error
 		}
 		_, err := git.run(ctx, "apply", "--cached", "--3way", "--whitespace=nowarn", patch.Name())
 		if failed, ok := errors.AsType[*Error](err); ok {
-			return &ConflictError{failed.Stderr}
+			// Git also tells of the files that did fit.
+			lines := slices.DeleteFunc(strings.Split(failed.Stderr, "\n"), func(line string) bool {
+				return !strings.HasPrefix(line, "U ") && !strings.HasPrefix(line, "error: ")
+			})
+			return &ConflictError{strings.TrimPrefix(strings.ReplaceAll("\n"+strings.Join(lines, "\n"), "\nU ", "\n"), "\n")}
 		}
 		return err
 	})

@@ -1,7 +1,7 @@
 package sandbox
 
 import (
-	"math/rand/v2"
+	"hash/crc32"
 	"os"
 	"os/user"
 	"strconv"
@@ -33,8 +33,9 @@ func usableIDs(probe *os.File) idRange {
 	return idRange{}
 }
 
-// accountFor returns the account with this name, or else a random unused id, so
-// that the boxes of two looptick processes are strangers to each other.
+// accountFor returns the account with this name, or else an unused id that
+// follows from the name, so that what a box left in a shared folder is still its
+// own in the next tick.
 func (s *Site) accountFor(name string) account {
 	if s.ids.empty() {
 		return account{}
@@ -46,8 +47,8 @@ func (s *Site) accountFor(name string) account {
 			return a
 		}
 	}
-	for {
-		id := s.ids.from + rand.N(s.ids.to-s.ids.from)
+	for n := int(crc32.ChecksumIEEE([]byte(name)) >> 1); ; n++ {
+		id := s.ids.from + n%(s.ids.to-s.ids.from)
 		_, noUser := user.LookupId(strconv.Itoa(id))
 		_, noGroup := user.LookupGroupId(strconv.Itoa(id))
 		if a := (account{id, id}); noUser != nil && noGroup != nil && !s.taken(a) {

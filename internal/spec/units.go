@@ -46,6 +46,9 @@ func (d Duration) Rounded() Duration {
 	if d.Std() < time.Second {
 		return Duration(d.Std().Round(time.Millisecond))
 	}
+	if d.Std() > time.Hour {
+		return Duration(d.Std().Round(time.Minute))
+	}
 	return Duration(d.Std().Round(time.Second))
 }
 

@@ -53,7 +53,7 @@ func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next on
 		default:
 			c.Add(done.events...)
 		}
-		c.Add(loop.Settled{Worked: spec.Duration(done.worked).Rounded()})
+		c.Add(loop.Settled{Worked: spec.Duration(done.worked.Round(time.Millisecond))})
 		return true, nil
 	})
 }

@@ -92,7 +92,7 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 			return done
 		case ctx.Err() != nil:
 			// Nobody is watching, and a job that always times out must not go on for ever.
-			fault.Message = "The workflow run was cancelled, or reached its timeout-minutes."
+			fault.Message = "The workflow run was cancelled, or reached its timeout-minutes. Re-run the job to carry on now; otherwise the next scheduled run will."
 		case !isFault:
 			done.err, fault.Message = err, e.Bench.clean(err.Error())
 		}

@@ -42,6 +42,14 @@ func (r Reader) ref(branch string) string {
 	return branch
 }
 
+// fetch begins a command for a reader whose clone has not seen the run.
+func (r Reader) fetch() string {
+	if r.Repository != "" {
+		return "git fetch && "
+	}
+	return ""
+}
+
 func (r Reader) options(s loop.State, now time.Time) []option {
 	cancel := option{r.command(s, "cancel", ""), "ends this run"}
 	patch := fmt.Sprintf("git show %s:%s/best.patch", r.ref(r.Branch), r.Dir)
@@ -51,7 +59,7 @@ func (r Reader) options(s loop.State, now time.Time) []option {
 		return []option{{"git pull", "brings the commit to your clone"}}
 	case s.Delivery != nil:
 		branch := r.ref(s.Delivery.Branch)
-		return []option{{"git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}
+		return []option{{r.fetch() + "git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}
 	case s.Waiting(now).For == loop.ForReview:
 		if r.Repository == "" {
 			options = append(options, option{patch, "shows the change"})
@@ -65,12 +73,12 @@ func (r Reader) options(s loop.State, now time.Time) []option {
 		return []option{cancel}
 	}
 	if s.Undelivered() {
-		options = append(options, option{patch + " | git apply -3", "takes the best work so far"})
+		options = append(options, option{r.fetch() + patch + " | git apply -3", "takes the best work so far"})
 	}
 	if s.Live() {
 		options = append(options, option{cancel.command, "ends this run, so that a new one can start"})
 	}
-	if r.comments(s) {
+	if r.comments(s) && !s.Live() {
 		options = append(options, option{"/loop GOAL", "starts a new run"})
 	}
 	return options

@@ -9,7 +9,7 @@ import (
 )
 
 // goalHint ends the answer to a word that may have been meant as the start of a goal.
-const goalHint = "To start a loop with a goal that begins with such a word, write `/loop -- GOAL`."
+const goalHint = "For a goal that starts like a command, write `/loop -- GOAL`."
 
 // Help lists the commands, and the loops that are defined.
 func Help(names []string) string {

@@ -89,9 +89,9 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonBlocked:
 		return "The goal is not met. In the agent's own words:"
 	case loop.ReasonConflict:
-		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed."
+		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed. The conflicts:"
 	case loop.ReasonRefused:
-		return "The work passed every check, but could not be put on its branch. Look at the branch's protection and rules."
+		return "The work passed every check, but could not be put on its branch:"
 	case loop.ReasonPermission:
 		return "Nothing more will be spent until this is fixed:"
 	case loop.ReasonClosed:
@@ -113,9 +113,12 @@ func (code style) underWay(s loop.State, now time.Time) string {
 	case loop.ForReview:
 		return "The checks pass, but they passed before the work too, so they prove nothing about the goal. A person has to accept the change."
 	case loop.ForBackOff:
-		return fmt.Sprintf("Error %d of %d in a row spent no attempt. The next try is at %s:",
+		return fmt.Sprintf("There was an error (%d of %d allowed in a row), which spent no attempt. The next try is not before %s:",
 			s.Signals.InARow, s.Def.Limits.Errors, clock(wait.Until))
 	default:
+		if s.Origin.Workflow != "" {
+			return "The loop carries on by itself. No branch is changed until every check passes."
+		}
 		return "No branch is changed until every check passes."
 	}
 }
@@ -163,7 +166,7 @@ func spent(s loop.State) string {
 	} else if spend.Tokens > 0 {
 		parts = append(parts, Count(spend.Tokens, "token"))
 	}
-	parts = append(parts, fmt.Sprintf("%s of %s", s.Worked.Rounded(), l.Time))
+	parts = append(parts, s.Worked.Rounded().String()+" of work")
 	if s.Signals.Errors > 0 {
 		parts = append(parts, Count(s.Signals.Errors, "error"))
 	}

@@ -16,7 +16,7 @@ const terminalEvidence = 1200
 func (r Reader) Status(s loop.State, now time.Time) string {
 	var b strings.Builder
 	code := style(plain)
-	fmt.Fprintf(&b, "%s %s · %s\n%s\n", s.Name(), s.Phase(), Title(s, now), code.why(s, now))
+	fmt.Fprintf(&b, "%s · %s\n%s\n", s.Name(), Title(s, now), code.why(s, now))
 	if d := detail(s, now); d != "" {
 		b.WriteString(indent(Excerpt(d, 2000), "  │ ") + "\n")
 	}
@@ -28,11 +28,16 @@ func (r Reader) Status(s loop.State, now time.Time) string {
 	row := func(name, text string) { _, _ = fmt.Fprintf(w, "%s\t%s\n", name, text) }
 	b.WriteString("\n")
 	row("Goal", plain(spec.Headline(s.Def.Goal, 100)))
+	row("Phase", string(s.Phase()))
 	if s.Baseline != nil {
 		row("Start", Short(s.Base.SHA)+": "+code.verdict(*s.Baseline))
 	}
 	for _, t := range s.Trials[max(0, len(s.Trials)-reportRows):] {
-		row("Attempt "+label(t), "changed "+code.changes(t.Changes, 3)+": "+code.outcome(t))
+		text := code.outcome(t)
+		if t.Changes.Files > 0 {
+			text = "changed " + code.changes(t.Changes, 3) + ": " + text
+		}
+		row("Attempt "+label(t), text)
 	}
 	row("Spent", spent(s))
 	_ = w.Flush()
@@ -51,9 +56,9 @@ func (r Reader) Status(s loop.State, now time.Time) string {
 }
 
 func failure(r loop.Result, limit int) string {
-	text := fmt.Sprintf("%s failed (%s)", plain(r.Name), plain(r.Cause))
+	text := fmt.Sprintf("%s failed (%s)", Code(r.Name), plain(r.Cause))
 	if r.Output == "" {
-		return text + " and printed nothing."
+		return text + "."
 	}
 	return text + ":\n" + indent(Excerpt(r.Output, limit), "  │ ")
 }

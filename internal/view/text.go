@@ -108,6 +108,14 @@ type style func(string) string
 
 func plain(text string) string { return oneLine(text, 300) }
 
+// quoted sets names off even in plain text, for those that are whole commands.
+func (code style) quoted() style {
+	if code("") == "" {
+		return Code
+	}
+	return code
+}
+
 func (code style) list(items []string, most, total int) string {
 	shown := make([]string, min(len(items), most))
 	for i := range shown {

@@ -36,7 +36,7 @@ func (code style) verdict(v loop.Verdict) string {
 	for _, r := range v.Failures() {
 		names = append(names, r.Name)
 	}
-	text := "fails " + code.list(names, 2, len(names))
+	text := "fails " + code.quoted().list(names, 2, len(names))
 	if len(v.Results) > 1 {
 		text += fmt.Sprintf(" (%d of %d checks pass)", v.Passed(), len(v.Results))
 	}
@@ -62,7 +62,7 @@ func (code style) result(t loop.Trial) string {
 	case t.Rejected():
 		return "rejected by " + code(t.Review.By)
 	case len(o.Worse) > 0:
-		return "discarded: it broke " + code.list(o.Worse, 2, len(o.Worse))
+		return "discarded: it broke " + code.quoted().list(o.Worse, 2, len(o.Worse))
 	case o.Stall == loop.SameTree && !o.Kept:
 		return "discarded: it is the starting commit again"
 	case !o.Kept:
@@ -95,7 +95,7 @@ func Evidence(v loop.Verdict, limit int) string {
 		}
 		fmt.Fprintf(&b, "%s failed (%s)", Code(r.Name), prose(r.Cause, 300))
 		if r.Output == "" {
-			b.WriteString(" and printed nothing.\n\n")
+			b.WriteString(", with no output.\n\n")
 		} else {
 			b.WriteString(":\n\n" + Block(r.Output, max(limit/len(failures), 400)) + "\n")
 		}
