@@ -32,6 +32,9 @@ func (r Roster) Broke(best Roster) []string {
 	var names []string
 	for _, key := range best.trusted() {
 		was, now := best.suites[key], r.suite(key)
+		if now.Verdict == passedPackage && len(now.Tests) == 0 || was.Quiet && now.Runner == "" {
+			continue // silence is how these pass
+		}
 		passed := was.counts().Passed
 		lost := passed - now.counts().Passed
 		// A runner that hides passes does not make them vanish.
@@ -44,9 +47,6 @@ func (r Roster) Broke(best Roster) []string {
 			}
 		}
 		hidden := passed > was.named().Passed && lost > 0
-		if was.Quiet && now.Runner == "" {
-			continue
-		}
 		if !hidden && (was.Verdict != passedPackage || len(was.Tests) > 0) {
 			continue
 		}

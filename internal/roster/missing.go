@@ -11,13 +11,15 @@ import (
 // For plain output, ask RollCall first, and if it answers, call Missing on the
 // second run only: Missing takes a Go package that names no test at its word.
 func (r Roster) Missing(baseline Roster) (names []string, n int) {
+	// A Go package may have no test to run, if others have, or a filter was at work.
+	excused := r.anyGo(ranTests) || baseline.anyGo(func(s *suite) bool { return ranTests(s) || s.Verdict == noTestsToRun })
 	for _, key := range baseline.trusted() {
 		was, now := baseline.suites[key], r.suite(key)
 		var gone []string
 		var count int
 		switch was.Runner {
 		case goTest:
-			gone = missingGo(was, now, baseline.goTestsRan() || r.goTestsRan())
+			gone = missingGo(was, now, excused)
 		case homeMade:
 			gone, count = missingHomeMade(was, now, r.saysNothingNew(baseline))
 		default:
@@ -46,17 +48,21 @@ func (r Roster) RollCall(baseline Roster) (variable, flag string) {
 	return "", ""
 }
 
-func (r Roster) goTestsRan() bool {
+func (r Roster) anyGo(is func(*suite) bool) bool {
 	for _, s := range r.suites {
-		if s.Runner == goTest && (s.named().ran() > 0 || s.Verdict == passedPackage && len(s.Tests) == 0) {
+		if s.Runner == goTest && is(s) {
 			return true
 		}
 	}
 	return false
 }
 
+func ranTests(s *suite) bool {
+	return s.named().ran() > 0 || s.Verdict == passedPackage && len(s.Tests) == 0
+}
+
 // missingGo compares one package. The name "" stands for all of it.
-func missingGo(was, now *suite, anyRan bool) (names []string) {
+func missingGo(was, now *suite, excused bool) (names []string) {
 	if now.Verdict == passedPackage && now.Finished && len(now.Tests) == 0 {
 		return nil // it reached PASS, but was not verbose
 	}
@@ -72,7 +78,8 @@ func missingGo(was, now *suite, anyRan bool) (names []string) {
 	case len(names) > 0:
 	case was.Verdict == failedPackage:
 		pattern := strings.HasPrefix(was.Package, ".") || strings.Contains(was.Package, "...")
-		gone = !pattern && now.Verdict != noTestFiles && (!now.Finished || !anyRan)
+		finished := now.Finished || now.Verdict == noTestsToRun
+		gone = !pattern && now.Verdict != noTestFiles && (!finished || !excused)
 	case was.Verdict == passedPackage && len(was.Tests) == 0:
 		gone = now.Verdict != passedPackage && now.Verdict != failedPackage
 	}
