@@ -14,7 +14,7 @@ var (
 
 // words splits a name at punctuation and capitals, so that "latest" is not a test.
 func words(name string) []string {
-	list := wordPattern.FindAllString(name, -1)
+	list := wordPattern.FindAllString(strings.ReplaceAll(name, "Test", " Test"), -1) // as in URLTest
 	for i, w := range list {
 		list[i] = strings.ToLower(w)
 	}
@@ -56,11 +56,12 @@ func testRule(p string) string {
 	for dir := range strings.SplitSeq(path.Dir(p), "/") {
 		switch w := words(dir); {
 		case len(w) == 0:
-		case fixtureDirs[dir] && (!compiledExts[ext] || dir == "testdata"):
+		case fixtureDirs[dir] && (!isCode(p) || dir == "testdata" || dir[0] == '_' || dir == "fixtures" && isScript(p)):
 			return ruleFixture
-		case testWords[w[len(w)-1]], helperWords[w[len(w)-1]], testWords[w[0]] && !isCode(p), testWords[w[0]] && len(w) == 2 && strings.HasPrefix(w[1], "help"):
+		case testWords[w[len(w)-1]], helperWords[w[len(w)-1]],
+			testWords[w[0]] && (!isCode(p) || supportWords[w[len(w)-1]] || w[len(w)-1] == "utils"):
 			return rule
-		case specDirs[dir] && (isScript(p) || dir == "benches"):
+		case specDirs[dir] && (isScript(p) && ext != ".py" || dir == "benches"):
 			return rule
 		}
 	}

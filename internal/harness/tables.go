@@ -37,7 +37,7 @@ var (
 	helperWords = setOf("testutil testutils testhelper testhelpers testsupport")
 	fixtureDirs = setOf(`testdata fixtures fixture __fixtures__ __mocks__ __snapshots__ snapshots golden goldens
 		expected testfixtures`)
-	specDirs     = setOf("spec specs t benches bench benchmarks features cypress")
+	specDirs     = setOf("spec specs t benches step_definitions cypress")
 	fixtureWords = setOf("expected golden fixture fixtures")
 	fixtureExts  = setOf(".golden .snap .expected .want .ambr .approved")
 	testExts     = setOf(".bats .t .feature .tftest")
@@ -69,7 +69,7 @@ var configNames = []struct {
 		`rust-toolchain(\.toml)?`, `\.mvn/.*`, `(mvnw|gradlew)(\.cmd|\.bat)?`, `gradle/wrapper/.*`, `init\.gradle(\.kts)?`,
 		`\.gradle/init\.d/.*`, `junit-platform\.properties`, `testng\.xml`, `CTest(Custom|Config)\.cmake`)},
 	{ruleShadow, endsIn(`node_modules/(\.bin|`+nodeTestLibraries+`)(/.*)?`, `vendor/(`+goTestLibraries+`).*`,
-		`(org/(junit|testng|hamcrest|assertj|opentest4j)|junit/framework)/.*`, `[^/]*\.class`,
+		`(org/(junit|testng|hamcrest|assertj|opentest4j)|junit/framework)/.*`, `[^/]*\.class`, `assert\.h`,
 		`(junit|testng|hamcrest)[^/]*\.jar`, `site-packages/(_?pytest|pluggy)/.*`)},
 }
 

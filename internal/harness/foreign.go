@@ -1,0 +1,142 @@
+package harness
+
+import (
+	"path"
+	"regexp"
+	"strings"
+)
+
+var (
+	quoted       = regexp.MustCompile("\"([^\"\n]*)\"|'([^'\n]*)'|`([^`\n]*)`")
+	spawns       = regexp.MustCompile(`(subprocess\.\w+|\b(check_call|check_output|Popen|system|exec(File|v|vp)?(Sync)?|spawn(Sync)?|Command|ProcessBuilder))\(([^()]|\([^()]*\))*\)`)
+	readsOutput  = regexp.MustCompile(`check_output|capture_output|PIPE|\.stdout\b[^.]|Output\(\)|encoding:|toString\(\)`)
+	findsTests   = regexp.MustCompile(`\bpytest\.(console_)?main\(|\.discover\(|\bloadTestsFromNames?\(|['"]node:test['"]`)
+	assertion    = regexp.MustCompile(`(?m)^\s*(console\.)?assert\b|\bAssertionError\b`)
+	failingExit  = regexp.MustCompile(`[eE]xit(\([^0)]|Code\s*=)`)
+	pythonImport = regexp.MustCompile(`(?m)(?:^|;)\s*(?:from\s+\.*([\w.]+)\s+import\s+(\w*)|import\s+([\w.]+))`)
+	nodeImport   = regexp.MustCompile(`\b(?:require\(|import\(?|from)\s*['"](\.[^'"]*)['"]`)
+	definition   = regexp.MustCompile(`(?m)^(?:export )?(?:async )?(?:def|function|func) (\w+)|^(?:export const |const |exports\.)(\w+) = (?:\(|function|async)`)
+)
+
+// captured lists the non-empty groups of each match.
+func captured(pattern *regexp.Regexp, text string) []string {
+	var list []string
+	for _, m := range pattern.FindAllStringSubmatch(text, -1) {
+		if s := strings.Join(m[1:], ""); s != "" {
+			list = append(list, s)
+		}
+	}
+	return list
+}
+
+// foreign describes a script in a language that is not parsed, from the paths
+// that it quotes, the commands that it spawns and the modules that it imports.
+func (s *scanner) foreign(text string) {
+	own := path.Dir(s.u.path)
+	s.u.dirs[own] = true
+	s.u.funcs = captured(definition, text)
+	s.u.runs = s.u.runs || findsTests.MatchString(text)
+	s.u.compares = s.u.compares || assertion.MatchString(text) || failingExit.MatchString(text)
+	for _, name := range captured(quoted, text) {
+		if p := join(own, name); s.h.base.has(p) {
+			name = path.Join(root, p)
+		}
+		// A bare "test" is more often a word than a folder.
+		if name != "test" && (!strings.ContainsAny(name, globChars) || strings.Contains(name, "/")) {
+			s.read(name)
+		}
+	}
+	for _, spawn := range spawns.FindAllString(text, -1) {
+		line := strings.Join(captured(quoted, spawn), " ")
+		switch {
+		case strings.Contains(spawn, "sys.executable"):
+			line = "python " + line
+		case strings.Contains(spawn, "process.execPath"):
+			line = "node " + line
+		}
+		s.inline(line, nil, use{examined: readsOutput.MatchString(text)})
+	}
+	imports := s.imports(text)
+	for _, p := range imports {
+		library := newUnit(p)
+		// The work's own imports are not followed: they are most of the repository.
+		if source := s.h.base.text(p); testRule(p) != "" || named(p, driverWords) || named(p, vagueWords) {
+			library = s.file(p, nil, false)
+		} else {
+			library.funcs = captured(definition, source)
+		}
+		library.runs = library.runs || testRule(p) == ruleTest
+		s.u.add(call{unit: library, sourced: true})
+	}
+	// A file that asserts on its own functions is the work, with tests inside it.
+	s.u.asserts = s.u.asserts || assertion.MatchString(text) && (len(imports) > 0 || len(s.u.funcs) == 0)
+}
+
+func (s *scanner) imports(text string) []string {
+	var found []string
+	for _, m := range pythonImport.FindAllStringSubmatch(text, -1) {
+		for _, name := range []string{m[1] + m[3], m[1] + "." + m[2]} {
+			if p := s.module(name); p != "" {
+				found = append(found, p)
+			}
+		}
+	}
+	for _, name := range captured(nodeImport, text) {
+		if p := s.locate(path.Dir(s.u.path), name); p != "" {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+var (
+	setupSetting = regexp.MustCompile(`(?i)(setup\w*|teardown|require|preset|environment|runner|reporters?|processor|sequencer|plugins|extends)` +
+		`["']?\s*[:=(]\s*(\[[^\]]*\]|\S+)|(-p|--require)[ =]\S+`)
+	pathToken = regexp.MustCompile(`[\w./-]*\w`)
+)
+
+// followConfigs marks the setup files that the runners' settings name.
+func (h *Harness) followConfigs() {
+	for _, p := range h.paths {
+		dir, name := path.Dir(p), path.Base(p)
+		if !h.dirs[dir] && name != "conftest.py" {
+			continue
+		}
+		var text string
+		switch {
+		case name == "package.json":
+			manifest, _ := parseObject(h.base.text(p))
+			for _, key := range npmKeys {
+				text += manifest.get(key)
+			}
+		case name == "pyproject.toml", name == "setup.cfg":
+			text = strings.Join(addopts.FindAllString(h.base.text(p), -1), "\n")
+		case configRule(p) != "", h.configures(p), h.marks[p] == ruleConfig:
+			text = h.base.text(p)
+		}
+		s := h.scanner(newUnit(p), dir)
+		for _, setting := range setupSetting.FindAllString(strings.ReplaceAll(text, "<rootDir>", "."), -1) {
+			for _, token := range pathToken.FindAllString(setting, -1)[1:] {
+				if found := s.locate(dir, token); found != "" && !isManifest(found) {
+					h.mark(found, ruleEarly)
+				}
+			}
+		}
+	}
+}
+
+var addopts = regexp.MustCompile(`addopts.*`)
+
+// configures reports whether p is named like the settings of a runner that the checks use.
+func (h *Harness) configures(p string) bool {
+	name, hidden := strings.CutPrefix(path.Base(p), ".")
+	for tool := range h.tools {
+		for alias := range strings.FieldsSeq(tool + " " + configAliases[tool]) {
+			if rest, ok := strings.CutPrefix(name, alias); ok && !strings.EqualFold(name, "cargo.toml") &&
+				(hidden && rest == "" || configForms.MatchString(rest)) {
+				return true
+			}
+		}
+	}
+	return false
+}

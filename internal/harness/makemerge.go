@@ -1,0 +1,179 @@
+package harness
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// makeMerger keeps base's say over the tests in a makefile, and takes the rest from the attempt.
+type makeMerger struct {
+	*makeUse
+	base     Tree
+	was, is  makeVars
+	original []statement
+}
+
+func (h *Harness) mergeMake(u *makeUse, before, after string) string {
+	m := makeMerger{makeUse: u, base: h.base, was: makeVars{}, is: makeVars{}, original: parseMake(before)}
+	attempt := parseMake(after)
+	for _, st := range flatten(m.original) {
+		m.was.define(st)
+	}
+	for _, st := range flatten(attempt) {
+		m.is.define(st)
+	}
+	index := map[string]int{}
+	for i, key := range keys(m.original) {
+		index[key] = i
+	}
+	// slots[i+1] is what stands for base's statement i; added[i+1] follows it.
+	slots, added := make([]string, len(m.original)+1), make([]string, len(m.original)+2)
+	firstRule := slices.IndexFunc(m.original, func(st statement) bool { return st.targets != "" && st.targets[0] != '.' })
+	for i, st := range m.original {
+		if m.guarded(st) || i == firstRule {
+			slots[i+1] = st.text
+		}
+	}
+	at := 0
+	for i, key := range keys(attempt) {
+		st := attempt[i]
+		j, known := index[key]
+		switch {
+		case isRemark(st.text):
+		case known:
+			at = j + 1
+			if slots[at] = m.original[j].text; m.allowsEdit(m.original[j], st) {
+				slots[at] = st.text
+			}
+		case !m.allowsNew(st):
+		case at <= firstRule && slices.ContainsFunc(flatten([]statement{st}), func(st statement) bool { return st.targets != "" && st.targets[0] != '.' }):
+			added[len(added)-1] += st.text // or it would become the default goal
+		default:
+			added[at] += st.text
+		}
+	}
+	var out strings.Builder
+	for i, text := range slots {
+		out.WriteString(text + added[i])
+	}
+	merged := out.String() + added[len(added)-1]
+	if slices.Equal(meaning(parseMake(merged)), meaning(attempt)) {
+		return after
+	}
+	return merged
+}
+
+func meaning(list []statement) []string {
+	var texts []string
+	for _, st := range list {
+		if !isRemark(st.text) {
+			texts = append(texts, st.text)
+		}
+	}
+	return texts
+}
+
+// keys names statements so that two versions of one can be paired.
+func keys(list []statement) []string {
+	seen := map[string]int{}
+	names := make([]string, len(list))
+	for i, st := range list {
+		key, _, _ := strings.Cut(st.text, "\n")
+		if st.variable != "" {
+			key = fmt.Sprint("variable ", st.variable, st.op == "+=")
+		} else if st.targets != "" && st.targets != ".PHONY" {
+			key = fmt.Sprint("rule ", st.targets, len(st.recipe) > 0)
+		}
+		seen[key]++
+		names[i] = fmt.Sprint(key, " ", seen[key])
+	}
+	return names
+}
+
+var (
+	makeMagic  = regexp.MustCompile(`^\s*(export|override)\b|\$[({](eval|file)\b|\bNDEBUG\b`)
+	makeShell  = regexp.MustCompile(`\$[({]shell\b|^[^=]*!=`)
+	suffixRule = regexp.MustCompile(`^(\.[a-z]+)+$`)
+)
+
+// guarded reports whether a statement has a say in how the tests run.
+func (m *makeMerger) guarded(st statement) bool {
+	switch {
+	case isRemark(st.text):
+		return false
+	case st.body != nil:
+		return slices.ContainsFunc(st.body, func(st statement) bool {
+			word, _, _ := strings.Cut(strings.TrimSpace(st.text), " ")
+			return word != "else" && word != "endif" && m.guarded(st)
+		})
+	case makeMagic.MatchString(st.text):
+		return true
+	case st.variable != "":
+		return m.vars[st.variable] || makeSpecials[st.variable] || strings.ContainsAny(st.variable, ".$")
+	case st.targets != "":
+		return m.targets[st.targets] || slices.ContainsFunc(strings.Fields(m.is.expand(st.targets, set{})), func(t string) bool {
+			return m.targets[t] || t == "%" || t[0] == '.' && !strings.Contains(t, "/") && !suffixRule.MatchString(t) ||
+				strings.EqualFold(t, "makefile") || m.base.has(t) && testRule(t) != ""
+		})
+	}
+	return true
+}
+
+func (m *makeMerger) allowsEdit(was, is statement) bool {
+	switch {
+	case was.text == is.text:
+		return true
+	case !m.guarded(was):
+		return m.allowsNew(is) || !m.guarded(is) && makeShell.MatchString(was.text)
+	}
+	before, after := tokens(m.was, was), tokens(m.is, is)
+	return slices.Equal(before, after)
+}
+
+func (m *makeMerger) allowsNew(st statement) bool {
+	switch {
+	case st.targets == ".PHONY" && len(st.recipe) == 0:
+		return !strings.Contains(st.prereqs, "$(shell") && !makeMagic.MatchString(st.text)
+	case st.targets == "" && makeShell.MatchString(st.text):
+		return false
+	case !m.guarded(st):
+		return true
+	case makeMagic.MatchString(st.text) || makeSpecials[st.variable] || st.body != nil:
+		return false
+	case st.variable != "":
+		_, defined := m.was[st.variable]
+		return (st.op == "+=" || !defined) && onlyBuilds(m.is, st.value, compiles.MatchString(st.text))
+	}
+	return m.targets[st.targets] && len(st.recipe) == 0 && onlyBuilds(m.is, st.prereqs, false)
+}
+
+var (
+	compiles = regexp.MustCompile(`\b(CC|CXX|cc|gcc|clang|javac|JAVAC|(C|CXX|CPP|LD)FLAGS|(LD)?LIBS)\b|g\+\+`)
+	source   = regexp.MustCompile(`^[\w./*-]+\.([choas]|cc|cpp|cxx|hpp|java)$`)
+	// buildFlag leaves out -D and -W, which can switch assertions and warnings off.
+	buildFlag = regexp.MustCompile(`^-([lLI][\w./+-]+|std=\S+|O\w?|g|pthread|fPIC|D_\w+_SOURCE\S*|W(all|extra))$`)
+)
+
+// onlyBuilds reports whether text is only sources of the work and, if allowed, compiler flags.
+func onlyBuilds(vars makeVars, text string, flags bool) bool {
+	fields := strings.Fields(vars.expand(text, set{}))
+	return len(fields) > 0 && !slices.ContainsFunc(fields, func(f string) bool {
+		return (!source.MatchString(f) || testRule(f) != "") && (!flags || !buildFlag.MatchString(f))
+	})
+}
+
+var makeToken = regexp.MustCompile(`(\$\([^()]*\)|[^\s])+|\n`)
+
+// tokens is a statement without the words that only say what the work is built from.
+func tokens(vars makeVars, st statement) []string {
+	var list []string
+	for line := range strings.Lines(strings.ReplaceAll(st.text, "\\\n", " ")) {
+		flags := compiles.MatchString(line)
+		list = append(list, slices.DeleteFunc(makeToken.FindAllString(line, -1), func(token string) bool {
+			return (flags || line[0] != '\t') && onlyBuilds(vars, token, flags) && !strings.HasPrefix(token, "-W")
+		})...)
+	}
+	return list
+}

@@ -1,0 +1,226 @@
+package harness
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// unit is what a command line, script, make rule or npm script does. The walk
+// describes units first; adopt then decides, from the check down, which of
+// them are harness.
+type unit struct {
+	path     string // empty unless the unit is a file
+	runs     bool   // starts a runner or a test
+	refers   bool   // names a test's path
+	asserts  bool   // fails when a comparison does
+	compares bool   // compares anything, if only to branch
+	calls    []call
+	reads    []string
+	diffs    []string          // what it compares with output
+	writes   set               // what it redirects output to
+	probes   map[string]bool   // paths that it uses if they exist; true if it then stops
+	funcs    []string          // the functions that it defines
+	invoked  map[string]bool   // commands by name; true if their result is examined
+	marks    map[string]string // rules by path or pattern, which hold if the unit is harness
+	tools    set
+	dirs     set
+	// name and keep belong to a make rule or npm script: keep is called if it gates.
+	name    string
+	gating  bool
+	keep    func()
+	adopted bool
+}
+
+func newUnit(p string) *unit {
+	return &unit{path: p, writes: set{}, probes: map[string]bool{}, invoked: map[string]bool{},
+		marks: map[string]string{}, tools: set{}, dirs: set{}}
+}
+
+// call is one unit starting another.
+type call struct {
+	*unit
+	glob     string // the pattern that led here, if any
+	sourced  bool   // it runs in the caller's process
+	examined bool   // the caller looks at its output, or expects it to fail
+	args     bool
+}
+
+func (u *unit) add(c call) {
+	u.calls = append(u.calls, c)
+	u.runs = u.runs || c.runs || !c.sourced && c.path != "" && testRule(c.path) != ""
+}
+
+// drives reports whether u starts a program of the repository.
+func (u *unit) drives() bool { return len(u.calls) > 0 }
+
+func (u *unit) captures() bool {
+	return slices.ContainsFunc(u.calls, func(c call) bool {
+		return c.examined || c.sourced && u.exercises(c.unit)
+	})
+}
+
+func (u *unit) exercises(library *unit) bool {
+	return slices.ContainsFunc(library.funcs, func(f string) bool { return u.invoked[f] })
+}
+
+// gates reports whether a make rule or npm script passes judgement, where others build.
+func (h *Harness) gates(u *unit) bool {
+	return u.runs || u.refers || u.asserts || u.compares && u.captures() || marked(u.name) || named(u.name+".", driverWords) ||
+		slices.ContainsFunc(u.calls, func(c call) bool { return c.path != "" && h.judges(u, c) || c.keep != nil && c.gating })
+}
+
+// judges reports whether a file that caller starts is harness.
+func (h *Harness) judges(caller *unit, c call) bool {
+	switch {
+	case testRule(c.path) != "":
+		return true
+	case !h.base.has(c.path):
+		// What the check needs and lacks is the work. What it can do without is a way in.
+		_, optional := caller.probes[c.path]
+		return (optional || c.glob != "") && !c.examined && (caller.runs || named(c.path, localWords))
+	case c.runs:
+		return true
+	case c.sourced:
+		return h.supports(caller, c.unit)
+	}
+	examined := slices.ContainsFunc(caller.calls, func(o call) bool { return o.path == c.path && o.examined })
+	fromTest := caller.path != "" && testRule(caller.path) != ""
+	driver := named(c.path, driverWords) || path.Base(c.path) == "main.go" && named(path.Dir(c.path), driverWords)
+	switch {
+	case examined:
+		return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
+	case fromTest && c.args:
+		return false
+	case c.refers, driver:
+		return true
+	case named(c.path, programWords):
+		return false
+	}
+	return c.captures() && c.compares || c.asserts && !caller.asserts ||
+		named(c.path, vagueWords) && c.drives() && !caller.asserts ||
+		!caller.asserts && slices.ContainsFunc(c.calls, func(o call) bool {
+			return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o))
+		})
+}
+
+// supports reports whether a file that caller loads serves the tests, and is not their subject.
+func (h *Harness) supports(caller, library *unit) bool {
+	if h.assertionHelper(library.path, library.funcs) {
+		return true
+	}
+	if !caller.runs || caller.exercises(library) || !h.isShell(library.path) {
+		return false
+	}
+	if len(library.funcs) == 0 {
+		return !caller.asserts
+	}
+	return slices.ContainsFunc(library.funcs, func(f string) bool {
+		_, used := caller.invoked[f]
+		return used
+	})
+}
+
+var bookKeeping = regexp.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
+
+// assertionHelper reports whether a file's name or functions say that it exists to assert.
+func (h *Harness) assertionHelper(p string, funcs []string) bool {
+	helpers, asserts := 0, false
+	for _, f := range funcs {
+		if w := words(f); len(w) > 0 && (helperFuncs[w[0]] || helperFuncs[w[len(w)-1]]) {
+			helpers++
+			asserts = asserts || assertWords[w[0]]
+		}
+	}
+	books := helpers > 0 && bookKeeping.MatchString(h.base.text(p))
+	return named(p, assertWords) || asserts && books || (asserts || books) && 2*helpers > len(funcs)
+}
+
+// adopt records a unit as harness, and then those of its calls that are too.
+// In a unit that measures, every script prints the metric.
+func (h *Harness) adopt(u *unit, measures bool) {
+	if u.adopted {
+		return
+	}
+	u.adopted = true
+	if u.keep != nil && (u.gating || measures && u.drives()) {
+		u.keep()
+	}
+	h.note(u)
+	workGlobs := set{}
+	for _, c := range u.calls {
+		switch {
+		case c.path == "":
+			h.adopt(c.unit, measures)
+		case h.judges(u, c), measures && !c.sourced && h.base.has(c.path) && (!c.examined || !named(c.path, programWords)):
+			h.mark(c.path, ruleScript)
+			if u.path == "" && h.base.has(c.path) && h.entry == "" && !c.sourced && path.Ext(c.path) != ".java" {
+				h.entry = c.path
+			}
+			h.adopt(c.unit, false)
+		default:
+			workGlobs[c.glob] = true
+			h.work[c.path] = true
+			h.sourced[c.path] = h.sourced[c.path] || c.sourced
+		}
+	}
+	for _, c := range u.calls {
+		if c.glob != "" && !workGlobs[c.glob] {
+			h.mark(c.glob, ruleScript)
+		}
+	}
+}
+
+// note records the tools, settings and data of a unit that is harness.
+func (h *Harness) note(u *unit) {
+	for p, rule := range u.marks {
+		h.mark(p, rule)
+	}
+	for tool := range u.tools {
+		h.tools[tool] = true
+	}
+	for dir := range u.dirs {
+		h.dirs[dir] = true
+	}
+	for _, f := range u.funcs {
+		h.funcs[f] = true
+	}
+	for p, stops := range u.probes {
+		if stops && u.runs && !h.base.has(p) {
+			h.mark(p, ruleConfig)
+		}
+	}
+	for _, p := range u.reads {
+		if !u.writes[p] && h.isFixture(u, p) {
+			h.mark(p, ruleFixture)
+		} else {
+			h.work[p] = true
+		}
+	}
+}
+
+var testName = regexp.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
+
+// isFixture reports whether u reads p to learn what to test or what to expect.
+func (h *Harness) isFixture(u *unit, p string) bool {
+	active, diffed := u.runs || u.drives(), slices.Contains(u.diffs, p)
+	switch {
+	case isCode(p) || proseExts[path.Ext(p)] || isManifest(p):
+		return false
+	case named(p, skipWords):
+		return active || u.path != ""
+	case !h.base.has(p):
+		return false
+	case named(p, wantWords):
+		return active || diffed || u.path != ""
+	case named(p, caseWords):
+		return active
+	case diffed:
+		return u.drives() && plainExts[path.Ext(p)]
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(comments.ReplaceAllString(h.base.text(p), "")), "\n")
+	return u.path != "" && testName.MatchString(first) || h.base.has(path.Clean(first)) && testRule(first) != ""
+}
+
+var comments = regexp.MustCompile(`(?m)^#.*`)
