@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"bufio"
 	"io"
 	"runtime"
 	"strconv"
@@ -28,30 +29,35 @@ var shapes = []shape{
 	{"plain", Plain, "", "=== RUN   TestCase@\n--- PASS: TestCase@ (0.00s)\n", "PASS\nok  \tm\t0.1s\n"},
 }
 
-func (s shape) report(tests int) string {
-	var text strings.Builder
-	text.WriteString(s.head)
-	for i := range tests {
-		text.WriteString(strings.ReplaceAll(s.each, "@", strconv.Itoa(i+1)))
-	}
-	return text.String() + strings.ReplaceAll(s.tail, "@", strconv.Itoa(tests))
+// stream makes the report as it is read, so that it takes no memory.
+func (s shape) stream(tests int) io.Reader {
+	r, pipe := io.Pipe()
+	go func() {
+		w := bufio.NewWriterSize(pipe, 32<<10)
+		_, _ = w.WriteString(s.head)
+		for i := range tests {
+			_, _ = w.WriteString(strings.ReplaceAll(s.each, "@", strconv.Itoa(i+1)))
+		}
+		_, _ = w.WriteString(strings.ReplaceAll(s.tail, "@", strconv.Itoa(tests)))
+		pipe.CloseWithError(w.Flush())
+	}()
+	return r
 }
 
 // BenchmarkRead reads 100,000 tests. peak-MB is all that the process has taken
-// from the system, the report included, so run one format at a time to compare.
+// from the system so far, so run one format at a time to compare them.
 func BenchmarkRead(b *testing.B) {
 	const tests = 100_000
 	for _, s := range shapes {
 		b.Run(s.name, func(b *testing.B) {
-			text := s.report(tests)
 			var r Roster
 			var err error
 			for b.Loop() {
 				if s.name == "junit" {
-					r, err = ReadJUnit(strings.NewReader(text))
+					r, err = ReadJUnit(s.stream(tests))
 				} else {
 					reader := NewReader(s.format, "/scratch")
-					_, _ = io.Copy(reader, io.LimitReader(strings.NewReader(text), int64(len(text))))
+					_, _ = io.Copy(reader, s.stream(tests))
 					r, err = reader.Roster()
 				}
 			}

@@ -194,7 +194,8 @@ func fuzzReader(f *testing.F, format Format) {
 		f.Add(tc.baseline + tc.now)
 	}
 	for _, shape := range shapes {
-		f.Add(shape.report(2))
+		text, _ := io.ReadAll(shape.stream(2))
+		f.Add(string(text))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		whole, _ := read(format, text)
