@@ -111,9 +111,11 @@ func (s *scanner) program(name string, args []string, how use) bool {
 	if !strings.Contains(name, "/") {
 		// The script may have put a folder of the repository on its PATH.
 		for dir := range strings.SplitSeq(s.vars["PATH"], ":") {
-			if p := join(s.dir, path.Join(dir, name)); dir != "" && s.h.base.has(p) {
+			switch p := join(s.dir, path.Join(dir, name)); {
+			case dir == "" || strings.Contains(dir, unknown):
+			case s.h.base.has(p):
 				return s.program(path.Join(root, p), args, how)
-			} else if dir != "" && (standardTools[name] || isRunner(name, args)) {
+			case standardTools[name] || isRunner(name, args):
 				s.u.marks[p] = ruleShadow
 			}
 		}

@@ -75,6 +75,9 @@ func (s *scanner) start(name string, args []string, sourced bool, how use) {
 		return
 	}
 	s.read(args...)
+	if sourced && how.guarded && named(p, localWords) { // . ./local.sh || true
+		s.u.probes[p] = false
+	}
 	c := call{sourced: sourced, examined: how.examined, args: len(args) > 0}
 	found := s.h.glob(p)
 	if !s.h.base.has(p) && strings.ContainsAny(p, globChars) {

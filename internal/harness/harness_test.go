@@ -78,6 +78,7 @@ func TestWholeFiles(t *testing.T) {
 		{"sh ci.sh", files{"ci.sh": ". ./vars.sh; [ -f local.sh ] && . ./local.sh; [ -f .fast ] && exit 0\n" +
 			"for f in ci.d/*.sh; do . $f; done; go test $(cat pkgs)", "vars.sh": "A=1", "pkgs": "./..."},
 			"ci.sh vars.sh local.sh .fast ci.d/new.sh pkgs", "other.sh"},
+		{`. ./env.sh || true; PATH="$PWD/bin:$PATH" go test`, nil, "env.sh bin/go", "bin/app"},
 		{"test -f NEWS && sh new.sh && go test", nil, "", "NEWS new.sh"},
 		{"sh test.sh", files{"test.sh": `. ./lib.sh; . ./h.sh; . ./new.sh; assert_eq "$(add 1 2)" 3; sh validate.sh a || exit 1`,
 			"lib.sh": "add() { :; }; fail() { exit 1; }", "h.sh": `assert_eq() { [ "$1" = "$2" ] || exit 1; }`, "validate.sh": "grep -q a $1"},

@@ -251,7 +251,7 @@ func stops(branch ...*syntax.Stmt) bool {
 // aboutArgs reports whether a command looks at the script's own arguments, as a usage check does.
 func aboutArgs(node syntax.Node) bool {
 	for n := range syntax.Preorder(node) {
-		if p, ok := n.(*syntax.ParamExp); ok && p.Param != nil && strings.Contains("#123456789", p.Param.Value) {
+		if p, ok := n.(*syntax.ParamExp); ok && p.Param != nil && strings.Trim(p.Param.Value, "#123456789") == "" {
 			return true
 		}
 	}
