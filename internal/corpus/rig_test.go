@@ -35,7 +35,7 @@ func newRig(t *testing.T) rig {
 	// library again. They share a copy of a cache that is kept with the tools.
 	warm := workspace{repo: t.TempDir(), env: append(os.Environ(),
 		"GOFLAGS=", "GOCACHE="+filepath.Join(tools.Dir(t), "corpus-go-cache"), "COPY="+r.goCache)}
-	writeFile(t, filepath.Join(warm.repo, "warm_test.go"), []byte("package warm\n"))
+	writeFile(t, filepath.Join(warm.repo, "warm_test.go"), []byte("package warm\nimport _ \"testing\"\n"))
 	warm.mustShell(t, `go test warm_test.go; cp -R "$GOCACHE" "$COPY"; chmod -R a+rwX "$COPY"`)
 	return r
 }
