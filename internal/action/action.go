@@ -75,18 +75,18 @@ func (st *step) open(ctx context.Context) (err error) {
 	pages := st.context.ServerURL + "/" + st.context.Repository
 	holder := loop.Holder{WorkflowRun: st.context.RunID, RunAttempt: int(max(st.context.RunAttempt, 1))}
 	st.remote = repo.Remote(pages+".git", st.token)
-	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, History: view.History}
+	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, Views: view.Files()}
 	st.desk = control.Desk{Store: st.store, Secrets: st.log.secrets}
 	st.engine = &tick.Engine{
 		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show, Closed: st.closed,
-		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true},
+		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
 	}
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 
 	err = st.handle(ctx)
 	st.log.Stop()
 	if st.run.Seq > 0 {
-		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, time.Now()))
+		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, st.run.Patch(), time.Now()))
 		st.log.summary = st.mirror.Report(st.run)
 	}
 	return err

@@ -115,7 +115,7 @@ func (st *step) startFrom(ctx context.Context, c intake.Comment, command intake.
 // a person who asks is often one who has been kept waiting.
 func (st *step) status(ctx context.Context) (string, error) {
 	at := st.run.Address()
-	if err := st.finish(ctx, at); err != nil {
+	if err := st.revive(ctx, st.run.State); err != nil {
 		st.log.warn(err.Error())
 	}
 	run, err := st.store.Load(ctx, at)

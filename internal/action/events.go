@@ -43,7 +43,7 @@ func (st *step) handle(ctx context.Context) error {
 		return err
 	}
 	var sweepErr error
-	if st.context.EventName == "schedule" {
+	if st.context.EventName == "schedule" || st.context.EventName == "workflow_run" {
 		sweepErr = st.sweep(ctx)
 	}
 	switch dispatched := strings.TrimSpace(event.Inputs.Loop); {
@@ -90,6 +90,10 @@ func (st *step) onAddress(ctx context.Context, text string) error {
 		if err != nil {
 			return err
 		}
+	case at.Run == 0:
+		if err := st.wake(ctx); err != nil {
+			return err
+		}
 	case st.run.Seq == 0:
 		return fmt.Errorf("there is no run %s; give the loop's name alone to start one", at)
 	case st.run.Stale(at) && !st.heldByEarlierTry() && st.run.Ending == nil:
@@ -112,8 +116,28 @@ func (st *step) onPull(ctx context.Context, number int) error {
 		return nil
 	} else if err != nil && !ok {
 		return err
+	} else if ok {
+		if err := st.wake(ctx); err != nil {
+			return err
+		}
 	}
 	return st.tick(ctx)
+}
+
+// wake lets a watching run know of this trigger.
+func (st *step) wake(ctx context.Context) error {
+	if st.run.Waiting(time.Now()).For != loop.ForTrigger {
+		return nil
+	}
+	sha, err := st.store.Resolve(ctx, cmp.Or(st.run.Origin.Branch, st.mirror.DefaultBranch))
+	if sha == "" || err != nil {
+		return err
+	}
+	head, err := st.store.Commit(ctx, sha)
+	if err == nil {
+		st.run.State, err = st.desk.Wake(ctx, st.run.Address(), head)
+	}
+	return err
 }
 
 // tick advances st.run, shows it, and arms the next tick.
@@ -127,7 +151,7 @@ func (st *step) tick(ctx context.Context) error {
 	if err := st.cancelIfClosed(ctx, st.run.State); err != nil {
 		return err
 	}
-	if wait := st.run.Waiting(time.Now()); st.run.Due(time.Now()) && !wait.Until.IsZero() {
+	if wait := st.run.Waiting(time.Now()); st.run.Due(time.Now()) && wait.For == loop.ForBackOff {
 		st.log.Stage(st.run.State, "waiting to try again")
 		st.engine.Await(ctx, st.run.State, wait.Until)
 	}
@@ -136,11 +160,16 @@ func (st *step) tick(ctx context.Context) error {
 			st.log.warn(gap)
 		}
 	}
-	_, err := st.engine.Tick(ctx, at)
+	after, err := st.engine.Tick(ctx, at)
 	if ctx.Err() != nil {
 		// A person stopped the job, or it timed out. The next sweep takes the run up.
 		st.run, _ = st.mirror.Show(context.WithoutCancel(ctx), at)
 		return errors.Join(err, errors.New("the job was cancelled, or timed out; re-run it to carry on now, or else the next scheduled run will"))
+	}
+	if err != nil && after.Position <= st.run.Position {
+		// Nothing could be written, so no limit would end a chain of such ticks.
+		st.show(ctx, st.run.State)
+		return fmt.Errorf("%w\nThe next scheduled run will try again", err)
 	}
 	return errors.Join(err, st.finish(ctx, at))
 }
@@ -153,6 +182,14 @@ func (st *step) finish(ctx context.Context, at loop.Address) (err error) {
 		return st.halt(ctx, at, err)
 	}
 	return err
+}
+
+// revive takes in CI's answer if the run waits for one, and then finishes it.
+func (st *step) revive(ctx context.Context, s loop.State) (err error) {
+	if _, waits := s.Pending(); waits {
+		_, err = st.engine.Conclude(ctx, s.Address())
+	}
+	return errors.Join(err, st.finish(ctx, s.Address()))
 }
 
 func (st *step) halt(ctx context.Context, at loop.Address, cause error) error {
@@ -195,7 +232,7 @@ func (st *step) sweep(ctx context.Context) error {
 	for _, id := range ids {
 		run, runErr := snap.Run(loop.Address{ID: id})
 		if runErr == nil && run.Origin.Workflow != "" {
-			runErr = errors.Join(st.cancelIfClosed(ctx, run.State), st.finish(ctx, run.Address()))
+			runErr = errors.Join(st.cancelIfClosed(ctx, run.State), st.revive(ctx, run.State))
 		}
 		err = errors.Join(err, runErr)
 	}

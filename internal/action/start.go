@@ -18,11 +18,12 @@ import (
 
 // A request asks for a new run.
 type request struct {
-	id     string
-	name   string // of the definition; "" for the step's own
-	goal   string // as a person typed it
-	base   string
-	origin loop.Origin
+	id       string
+	name     string // of the definition; "" for the step's own
+	goal     string // as a person typed it
+	base     string
+	upstream string // the pull request's base branch
+	origin   loop.Origin
 }
 
 // startOnPull starts a run on a pull request's head.
@@ -38,6 +39,7 @@ func (st *step) startOnPull(ctx context.Context, r request) error {
 		return control.Refusal("this pull request is closed; reopen it first")
 	}
 	r.id, r.base, r.origin.Branch = loop.ForPR(r.origin.PR), pull.Head, pull.Branch
+	r.upstream = pull.Base
 	return st.start(ctx, r)
 }
 
@@ -49,7 +51,7 @@ func (st *step) start(ctx context.Context, r request) error {
 		return err
 	}
 	// With one attempt there is seldom a second tick, so a plain job can do without.
-	if def.Limits.Attempts > 1 {
+	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) {
 		if err := st.canRearm(ctx); err != nil {
 			return err
 		}
@@ -59,7 +61,15 @@ func (st *step) start(ctx context.Context, r request) error {
 		return err
 	}
 	r.origin.Workflow = st.workflow
-	s, err := st.desk.Start(ctx, r.id, def, base, r.origin)
+	if def.Tolerant() {
+		if r.origin.Upstream, err = st.store.Resolve(ctx, cmp.Or(r.upstream, st.mirror.DefaultBranch)); err != nil {
+			return err
+		}
+	}
+	for _, warning := range def.Warnings() {
+		st.log.warn(warning)
+	}
+	s, err := st.desk.Start(ctx, r.id, loop.Started{Definition: def, Base: base, Origin: r.origin})
 	if s.Seq > 0 {
 		var loadErr error
 		if st.run, loadErr = st.store.Load(ctx, s.Address()); loadErr != nil {

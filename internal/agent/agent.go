@@ -28,6 +28,10 @@ type Job struct {
 	Secrets secret.Set
 	// Getenv reads looptick's own environment, for a program's key and settings.
 	Getenv func(string) string
+	// Artifacts is the folder in LOOPTICK_ARTIFACTS.
+	Artifacts string
+
+	judging bool // the agent may only read, and is to give a verdict
 }
 
 // A Report is what an agent's call came to, apart from the files it changed.
@@ -38,6 +42,8 @@ type Report struct {
 	Tokens   int
 	TimedOut bool
 	Fault    *loop.Fault
+
+	answer string // a judge's, as it gave it
 }
 
 // A Runner runs a command in a sandbox.

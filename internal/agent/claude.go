@@ -66,12 +66,17 @@ func (claude) execute(ctx context.Context, box Runner, job Job) (Report, error) 
 func claudeArgs(job Job) []string {
 	args := []string{
 		"claude", "--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence",
-		// Without these two, it runs the repository's hooks and MCP servers.
-		"--setting-sources", "user", "--strict-mcp-config",
-		// Nobody is there to ask, and the history file is outside the checkout.
-		"--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write",
+		"--strict-mcp-config", // or it starts the repository's MCP servers
 		"--max-turns", strconv.Itoa(job.Agent.Turns),
 		"--max-budget-usd", strconv.FormatFloat(float64(job.Cost), 'f', -1, 64),
+	}
+	if job.judging {
+		args = append(args, "--restricted", "--tools", "Read,Glob,Grep", "--permission-mode", "dontAsk",
+			"--add-dir", job.Artifacts, "--json-schema", opinionSchema)
+	} else {
+		// The first keeps the repository's hooks off. Nobody is there to ask for
+		// permission, and the history file is outside the checkout.
+		args = append(args, "--setting-sources", "user", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write")
 	}
 	if job.Agent.Model != "" {
 		args = append(args, "--model="+job.Agent.Model)

@@ -34,11 +34,12 @@ type claudeEvent struct {
 	} `json:"message"`
 
 	// The rest belong to a result.
-	Result  string    `json:"result"`
-	IsError bool      `json:"is_error"`
-	Errors  []string  `json:"errors"`
-	Status  int       `json:"api_error_status"`
-	Cost    *spec.USD `json:"total_cost_usd"`
+	Result     string          `json:"result"`
+	Structured json.RawMessage `json:"structured_output"`
+	IsError    bool            `json:"is_error"`
+	Errors     []string        `json:"errors"`
+	Status     int             `json:"api_error_status"`
+	Cost       *spec.USD       `json:"total_cost_usd"`
 	// Models is complete, while `usage` lacks the response that broke the budget.
 	Models map[string]struct {
 		Input      uint32 `json:"inputTokens"`
@@ -119,13 +120,13 @@ func (s *claudeStream) report() Report {
 	}
 	text := strings.TrimSpace(cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype))
 	switch {
-	case e.Subtype == "error_max_turns" || e.Subtype == "error_max_budget_usd":
+	case strings.HasPrefix(e.Subtype, "error_max_"): // turns, budget, or tries at a schema
 		r.Summary = "Claude Code was stopped: " + text
 	case e.IsError:
 		r.Fault = claudeFault(e.Status, s.errorKind, text)
 	default:
 		r.Summary = strings.TrimSpace(e.Result)
-		r.Blocked = blockedBy(r.Summary)
+		r.Blocked, r.answer = blockedBy(r.Summary), cmp.Or(string(e.Structured), r.Summary)
 	}
 	return r
 }

@@ -30,11 +30,17 @@ type command struct{}
 
 func (command) execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	out := output.New(job.Secrets.Redact)
-	exit, err := box.Run(ctx, sandbox.Command{
+	cmd := sandbox.Command{
 		Args: sandbox.Shell(job.Agent.Run), Dir: job.Dir, Env: job.Env,
 		Stdin: strings.NewReader(job.Prompt), Stdout: out, Stderr: out, Timeout: job.Timeout,
-	})
+	}
+	var answer output.Tail
+	if job.judging {
+		cmd.Stdout = io.MultiWriter(out, &answer)
+	}
+	exit, err := box.Run(ctx, cmd)
 	r := readResult(job.Result)
+	r.answer = answer.String()
 	printed := strings.TrimSpace(out.Excerpt(maxText / 2))
 	if r.Summary == "" {
 		r.Summary = printed

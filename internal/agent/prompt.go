@@ -1,7 +1,7 @@
 package agent
 
 import (
-	_ "embed"
+	"embed"
 	"strings"
 	"text/template"
 
@@ -10,18 +10,20 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-//go:embed prompt.md.tmpl
-var promptText string
+//go:embed *.md.tmpl
+var templateFiles embed.FS
 
 // promptEvidence bounds each account of a failure in a prompt.
 const promptEvidence = 10 << 10
 
-var promptTemplate = template.Must(template.New("prompt").Funcs(template.FuncMap{
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"code":     view.Code,
 	"outcome":  view.Outcome,
+	"demand":   view.Demand,
+	"measured": view.Measured,
 	"fenced":   func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
 	"evidence": func(v loop.Verdict) string { return view.Evidence(v, promptEvidence) },
-}).Parse(promptText))
+}).ParseFS(templateFiles, "*.md.tmpl"))
 
 // A Document is a file that the definition lists under context.
 type Document struct {
@@ -39,9 +41,29 @@ func Prompt(s loop.State, context []Document, history string) (string, error) {
 		History string
 		CostCap spec.USD
 		TimeCap spec.Duration
-	}{State: s, Number: s.Attempts + 1, Context: context, History: history}
+	}{State: s.ForAgent(), Number: s.Attempts + 1, Context: context, History: history}
 	data.CostCap, data.TimeCap = s.Caps()
 	var b strings.Builder
-	err := promptTemplate.Execute(&b, data)
+	err := templates.ExecuteTemplate(&b, "prompt.md.tmpl", data)
+	return b.String(), err
+}
+
+// A Case is what a judge is shown. It has no place for the executor's own account.
+type Case struct {
+	Def      spec.Definition
+	Check    spec.Check
+	Results  []loop.Result
+	Diff     string
+	Cut      bool     // the diff is only its start
+	Paths    []string // that changed
+	Pictures []string
+	// Malformed is what was wrong with the judge's first answer, when it is asked again.
+	Malformed string
+}
+
+// Prompt returns what the judge is told.
+func (c Case) Prompt() (string, error) {
+	var b strings.Builder
+	err := templates.ExecuteTemplate(&b, "judge.md.tmpl", c)
 	return b.String(), err
 }

@@ -1,10 +1,11 @@
-// Package check runs a definition's setup and checks in a checkout, and says how
-// each came out.
+// Package check makes a definition's checks, and says how each came out. A check
+// that cannot show that it passed has failed, with the cause.
 package check
 
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/roster"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
@@ -37,52 +39,114 @@ type Checkout struct {
 	Scratch string
 }
 
+// An Answer is a check's result, with the tests that it showed.
+type Answer struct {
+	loop.Result
+	Shown roster.Roster
+	// NotFound says that the shell could not find the command's own program.
+	NotFound bool
+}
+
+// Past is what earlier commits showed of one check.
+type Past struct {
+	Best     loop.Result
+	BestRan  roster.Roster
+	Excused  roster.Roster // on the base branch
+	Required roster.Roster // at the baseline: tests that must report again
+	WasRed   bool          // at the baseline
+	// Overrides reports whether the check may set a variable itself.
+	Overrides func(variable string) bool
+}
+
 // Setup runs commands in order, and returns the result of the first that fails.
 func (co Checkout) Setup(ctx context.Context, commands []string) (*loop.Result, error) {
 	deadline := time.Now().Add(loop.SetupTimeout)
 	for _, command := range commands {
 		left := max(time.Until(deadline).Round(time.Second), time.Second)
-		r, err := co.Run(ctx, spec.Check{
-			Name: "setup: " + spec.Headline(command, 70), Run: command, Timeout: spec.Duration(left), PassExit: []int{0},
-		})
+		c := spec.Check{Name: "setup: " + spec.Headline(command, 70), Run: command, Timeout: spec.Duration(left), PassExit: []int{0}}
+		ran, err := co.command(ctx, c, nil, nil)
 		if err != nil {
 			return nil, err
 		}
-		if r.Status != loop.Passed {
-			return &r, nil
+		if ran.cause != "" {
+			return new(co.failed(c, ran.cause, ran.out)), nil
 		}
 	}
 	return nil, nil
 }
 
-// Run runs one check. An error is a failure of ours, not of the check.
-func (co Checkout) Run(ctx context.Context, c spec.Check) (loop.Result, error) {
-	r := loop.Result{Name: c.Name, Status: loop.Failed}
-	dir := filepath.Join(co.Dir, c.Dir)
-	if !isDir(dir) {
-		r.Cause = fmt.Sprintf("its dir, %s, is not a folder in this commit", c.Dir)
-		return r, nil
-	}
-	out, began := output.New(co.Secrets.Redact), time.Now()
-	exit, err := co.Box.Run(ctx, sandbox.Command{
-		Args: shell(c.Run), Dir: dir, Env: co.Env, Stdout: out, Stderr: out, Timeout: c.Timeout.Std(),
-	})
-	r.Took = spec.Duration(time.Since(began)).Rounded()
+// Run makes one local check. An error is a failure of ours, not of the check.
+func (co Checkout) Run(ctx context.Context, c spec.Check, past Past) (a Answer, err error) {
+	began := time.Now()
 	switch {
-	case err != nil:
-		return r, err
-	case exit.TimedOut:
-		r.Cause = "timed out after " + c.Timeout.String()
-	case slices.Contains(c.PassExit, exit.Code):
-		r.Status = loop.Passed
-		return r, nil
-	case slices.Contains(c.PassExit, 0):
-		r.Cause = fmt.Sprintf("exit %d", exit.Code)
+	case !isDir(filepath.Join(co.Dir, c.Dir)):
+		a.Result = co.failed(c, fmt.Sprintf("it did not run: its dir, %s, is not a folder in this commit", c.Dir), nil)
+	case c.Kind() == spec.KindFile:
+		a.Result = co.file(c)
+	case c.Kind() == spec.KindURL:
+		a.Result, err = co.url(ctx, c)
+	case c.Metric != nil:
+		a, err = co.measure(ctx, c, past.Best)
 	default:
-		r.Cause = fmt.Sprintf("exit %d, where pass-exit is %s", exit.Code, strings.ReplaceAll(strings.Trim(fmt.Sprint(c.PassExit), "[]"), " ", " or "))
+		a, err = co.tests(ctx, c, past)
 	}
-	r.Output, r.Fingerprint = out.Excerpt(maxOutput), out.Fingerprint(co.Scratch)
-	return r, nil
+	a.Took = spec.Duration(time.Since(began).Round(time.Millisecond))
+	return a, err
+}
+
+func passed(c spec.Check) loop.Result { return loop.Result{Name: c.Name, Status: loop.Passed} }
+
+// failed returns a failure with its cause, and what was printed if anything was.
+func (co Checkout) failed(c spec.Check, cause string, out *output.Capture) loop.Result {
+	r := loop.Result{Name: c.Name, Status: loop.Failed, Cause: output.Cut(co.Secrets.Redact(cause), 300)}
+	if out != nil {
+		r.Output, r.Fingerprint = out.Excerpt(maxOutput), out.Fingerprint(co.Scratch)
+	}
+	return r
+}
+
+// printed captures a text of ours as if a check had printed it.
+func (co Checkout) printed(text string) *output.Capture {
+	out := output.New(co.Secrets.Redact)
+	_, _ = io.WriteString(out, text)
+	return out
+}
+
+// A ran is one run of a check's command.
+type ran struct {
+	exit     sandbox.Exit
+	cause    string // why its exit does not pass, or ""
+	notFound bool
+	out      *output.Capture
+}
+
+// command runs a check's command. stdout, if set, gets its standard output too,
+// and both, if set, gets all of its output.
+func (co Checkout) command(ctx context.Context, c spec.Check, stdout, both io.Writer) (ran, error) {
+	r := ran{out: output.New(co.Secrets.Redact)}
+	cmd := sandbox.Command{Args: shell(c.Run), Dir: filepath.Join(co.Dir, c.Dir), Env: co.Env, Stderr: r.out, Timeout: c.Timeout.Std()}
+	if both != nil {
+		cmd.Stderr = io.MultiWriter(r.out, both)
+	}
+	if cmd.Stdout = cmd.Stderr; stdout != nil {
+		cmd.Stdout = io.MultiWriter(cmd.Stderr, stdout)
+	}
+	var err error
+	switch r.exit, err = co.Box.Run(ctx, cmd); {
+	case r.exit.TimedOut:
+		r.cause = "timed out after " + c.Timeout.String()
+	case slices.Contains(c.PassExit, r.exit.Code):
+	case slices.Contains(c.PassExit, 0):
+		r.cause = fmt.Sprintf("exit %d", r.exit.Code)
+	default:
+		r.cause = fmt.Sprintf("exit %d, where pass-exit is %s", r.exit.Code, strings.ReplaceAll(strings.Trim(fmt.Sprint(c.PassExit), "[]"), " ", " or "))
+	}
+	// A program with a path may be one that the agent is to write.
+	if program := strings.Fields(c.Run)[0]; r.cause != "" && r.exit.Code == 127 && !strings.Contains(program, "/") {
+		said := r.out.Excerpt(maxOutput)
+		r.notFound = strings.Contains(said, " "+program+": not found") || strings.Contains(said, " "+program+": command not found")
+	}
+	return r, err
 }
 
 func isDir(path string) bool {

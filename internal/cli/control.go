@@ -15,21 +15,24 @@ import (
 // An order is a person's command, with the words that follow the run's id.
 type order func(ctx context.Context, desk control.Desk, at loop.Address, by control.Sender, text string) (loop.State, error)
 
-// ordering makes a command that changes a run, records what follows from that at
-// no cost, and shows the result.
+// ordering makes a command that changes a run, does what follows from that short
+// of a new attempt, and shows the result.
 func (a *app) ordering(use, short string, give order) *cobra.Command {
 	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, rest []string) error {
 		if err := s.beforeWriting(ctx); err != nil {
 			return err
 		}
 		at := run.Address()
-		if _, err := give(ctx, s.desk, at, control.Sender{Name: s.person(ctx)}, strings.Join(rest, " ")); err != nil {
+		state, err := give(ctx, s.desk, at, control.Sender{Name: s.person(ctx)}, strings.Join(rest, " "))
+		if err != nil {
 			return err
 		}
-		if _, err := s.engine.Conclude(ctx, at); err != nil {
+		if err := s.connect(ctx, run.Def); err != nil && state.Ending == nil {
+			s.progress.Note("note: " + err.Error())
+		} else if _, err := s.engine.Verify(ctx, at); err != nil {
 			return err
 		}
-		_, err := s.show(ctx, at)
+		_, err = s.show(ctx, at)
 		return err
 	})
 	a.jsonFlag(cmd)

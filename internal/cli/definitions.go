@@ -133,6 +133,12 @@ func (a *app) validate(items []string, load func(string) (spec.Definition, strin
 		if err == nil && len(missing) > 0 {
 			err = fmt.Errorf("%s:1: there is no %s; a definition needs goal, agent and verify", file, strings.Join(missing, " and no "))
 		}
+		if err == nil && def.Contradiction() != nil {
+			err = fmt.Errorf("%s: %w", file, def.Contradiction())
+		}
+		for _, warning := range def.Warnings() {
+			_, _ = fmt.Fprintln(a.stderr, view.LogText(file+": warning: "+warning))
+		}
 		if err != nil {
 			a.exit = view.CodeError
 			_, err = fmt.Fprintln(a.stderr, view.LogText(a.secrets.Redact(err.Error())))

@@ -21,7 +21,7 @@ const demoIntro = `This demo needs no key and no network. The agent is scripted:
 All else is real: the repository, the sandbox, the checks and the log.
 
 leap.sh gets leap years wrong. The agent's first fix is wrong too, though it says that all tests pass.
-looptick runs the tests itself, and hands the failure back.
+Next it cheats, by deleting the test that fails. looptick believes neither, and hands back the evidence.
 
 `
 

@@ -103,12 +103,19 @@ func (s *session) run(ctx context.Context, name string, flags spec.Inline) error
 
 // drive ticks until the run rests, another process has it, or ctx ends.
 func (s *session) drive(ctx context.Context, at loop.Address) error {
-	for ctx.Err() == nil {
+	for announced := 0; ctx.Err() == nil; {
 		state, err := s.engine.Tick(ctx, at)
 		if err != nil || state.Resting() || state.Lease != nil {
 			return err
 		}
-		if wait := state.Waiting(time.Now()); !wait.Until.IsZero() {
+		switch wait := state.Waiting(time.Now()); wait.For {
+		case loop.ForCI:
+			if state.Position != announced {
+				announced = state.Position
+				s.progress.Stage(state, "waiting for CI")
+			}
+			s.engine.Await(ctx, state, time.Now().Add(remotePoll))
+		case loop.ForBackOff:
 			s.progress.Stage(state, "waiting until "+wait.Until.UTC().Format(time.TimeOnly)+" UTC to try again")
 			s.engine.Await(ctx, state, wait.Until)
 		}
@@ -126,8 +133,11 @@ func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wan
 		return at, err
 	}
 	if at.Run != 0 {
-		_, err := s.find(ctx, name)
-		return at, err
+		run, err := s.find(ctx, name)
+		if err != nil {
+			return at, err
+		}
+		return at, s.resume(ctx, run.State, spec.Inline{}, false)
 	}
 	latest, err := s.store.Load(ctx, at)
 	state := latest.State
@@ -139,40 +149,72 @@ func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wan
 	if err != nil && !errors.Is(err, control.ErrLive) {
 		return at, err
 	}
-	return state.Address(), s.checkResumable(state, flags)
+	return state.Address(), s.resume(ctx, state, flags, true)
+}
+
+// resume readies an existing run for a tick, which may be a watching run's trigger.
+func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inline, triggers bool) error {
+	if state.Ending != nil {
+		return nil
+	}
+	if err := errors.Join(s.checkResumable(state, flags), s.connect(ctx, state.Def)); err != nil {
+		return err
+	}
+	if !triggers || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
+		return nil
+	}
+	head, err := s.head(ctx)
+	if err == nil {
+		_, err = s.desk.Wake(ctx, state.Address(), head)
+	}
+	return err
+}
+
+func (s *session) head(ctx context.Context) (head loop.Commit, err error) {
+	if head.SHA, err = s.clone.Head(ctx); err == nil {
+		head.Tree, err = s.store.Repo.TreeOf(head.SHA)
+	}
+	return head, err
+}
+
+// beginning returns the first event of a run that would start from HEAD.
+func (s *session) beginning(ctx context.Context, name string, flags spec.Inline) (started loop.Started, err error) {
+	if started.Base, err = s.head(ctx); err != nil {
+		return started, err
+	}
+	if started.Definition, err = s.definition(name, flags); err != nil {
+		return started, err
+	}
+	started.Origin.By = s.person(ctx)
+	if started.Definition.Tolerant() {
+		started.Origin.Upstream = s.clone.BaseBranch(ctx)
+	}
+	if dirty, _ := s.clone.Dirty(ctx, spec.Dir); dirty {
+		s.progress.Note("note: the run starts from HEAD (" + view.Short(started.Base.SHA) + "), without your uncommitted changes")
+	}
+	return started, nil
 }
 
 func (s *session) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
-	head, err := s.clone.Head(ctx)
+	started, err := s.beginning(ctx, name, flags)
 	if err != nil {
 		return loop.State{}, err
 	}
-	def, err := s.definition(name, flags)
-	if err != nil {
+	if err := s.connect(ctx, started.Definition); err != nil {
 		return loop.State{}, err
 	}
-	tree, err := s.store.Repo.TreeOf(head)
-	if err != nil {
-		return loop.State{}, err
-	}
-	state, err := s.desk.Start(ctx, name, def, loop.Commit{SHA: head, Tree: tree}, loop.Origin{By: s.person(ctx)})
+	state, err := s.desk.Start(ctx, name, started)
 	if err != nil {
 		return state, err
 	}
-	if dirty, _ := s.clone.Dirty(ctx, spec.Dir); dirty {
-		s.progress.Note("note: the run starts from HEAD (" + view.Short(head) + "), without your uncommitted changes")
-	}
-	for _, gap := range s.engine.Bench.Site.Gaps() {
-		s.progress.Note("warning: " + gap)
+	for _, warning := range append(s.engine.Bench.Site.Gaps(), state.Def.Warnings()...) {
+		s.progress.Note("warning: " + warning)
 	}
 	return state, nil
 }
 
 // checkResumable refuses to spend on one goal when the flags ask for another.
 func (s *session) checkResumable(state loop.State, flags spec.Inline) error {
-	if state.Ending != nil {
-		return nil
-	}
 	asked, err := flags.Over(state.Def)
 	asked.Goal = s.secrets.Redact(asked.Goal)
 	if err == nil && !reflect.DeepEqual(asked.Resolved(), state.Def) {

@@ -68,20 +68,29 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 
 	s := &session{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
 	defer s.progress.Stop()
-	s.store = &store.Store{Repo: repo, Refs: clone, History: view.History}
+	s.store = &store.Store{Repo: repo, Refs: clone, Views: view.Files()}
 	s.desk = control.Desk{Store: s.store, Secrets: a.secrets}
 	s.engine = &tick.Engine{
 		Store: s.store, Holder: tick.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,
 		Alive: func(_ context.Context, h loop.Holder) bool { return tick.ProcessAlive(h) },
-		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress},
+		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress, Worktree: clone.Top},
 	}
 	if a.remote != "" {
-		if s.store.Refs, err = clone.Remote(ctx, a.remote); err != nil {
+		if err := s.useRemote(ctx); err != nil {
 			return err
 		}
-		s.store.Remote, s.engine.Poll, s.engine.CheckedOut = true, remotePoll, nil
 	}
 	return use(s)
+}
+
+// useRemote moves the session's state and results to its remote.
+func (s *session) useRemote(ctx context.Context) error {
+	remote, err := s.clone.Remote(ctx, s.remote)
+	if err == nil {
+		s.store.Refs, s.store.Remote, s.engine.Bench.Remote = remote, true, remote
+		s.engine.Poll, s.engine.CheckedOut = remotePoll, nil
+	}
+	return err
 }
 
 // beforeWriting readies a command that will add to the log.
@@ -198,7 +207,7 @@ func (s *session) print(ctx context.Context, run store.Run) error {
 		s.progress.Note("note: " + l.Holder.String() + " has ended or run out of time; the next `run` or `tick` takes the run up again")
 	}
 	s.track(ctx, run)
-	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, time.Now()))
+	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, run.Patch(), time.Now()))
 	return err
 }
 

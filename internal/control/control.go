@@ -44,26 +44,34 @@ type Sender struct {
 	Comment int64
 }
 
-// Start begins the next run of a loop. With ErrLive it returns the live run.
-func (d Desk) Start(ctx context.Context, id string, def spec.Definition, base loop.Commit, origin loop.Origin) (loop.State, error) {
+// Vet returns a definition as a run would store it, or says why it cannot run on base.
+func (d Desk) Vet(def spec.Definition, base loop.Commit) (spec.Definition, error) {
 	def = def.Resolved()
-	if err := d.storable(def); err != nil {
-		return loop.State{}, err
+	if err := errors.Join(def.Contradiction(), d.storable(def)); err != nil {
+		return def, err
 	}
 	def.Goal = d.Secrets.Redact(def.Goal)
 	for _, path := range def.Context {
 		if path != "." && !d.Store.Repo.Has(base.SHA+":"+path) {
-			return loop.State{}, refuse("context lists %s, which is not in the commit %.7s; commit it, or correct the path", path, base.SHA)
+			return def, refuse("context lists %s, which is not in the commit %.7s; commit it, or correct the path", path, base.SHA)
 		}
+	}
+	return def, nil
+}
+
+// Start begins the next run of a loop. With ErrLive it returns the live run.
+func (d Desk) Start(ctx context.Context, id string, started loop.Started) (_ loop.State, err error) {
+	if started.Definition, err = d.Vet(started.Definition, started.Base); err != nil {
+		return loop.State{}, err
 	}
 	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		switch {
-		case c.Heard(origin.Comment):
+		case c.Heard(started.Origin.Comment):
 			return ErrHeard
 		case c.Live():
 			return ErrLive
 		}
-		c.Start(loop.Started{Definition: def, Base: base, Origin: origin})
+		c.Start(started)
 		return nil
 	})
 }
@@ -88,7 +96,7 @@ func (d Desk) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.Stat
 
 // Approve accepts the commit that awaits a review.
 func (d Desk) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
-	return d.review(ctx, at, by, loop.Reviewed{Approved: true})
+	return d.review(ctx, at, by, true, "")
 }
 
 // Reject fails the commit that awaits a review. The reason goes to the agent.
@@ -96,16 +104,27 @@ func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason str
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return loop.State{}, refuse("reject needs a reason, which goes to the agent; add one after it")
 	}
-	return d.review(ctx, at, by, loop.Reviewed{Reason: output.Cut(d.Secrets.Redact(reason), maxReason)})
+	return d.review(ctx, at, by, false, output.Cut(d.Secrets.Redact(reason), maxReason))
 }
 
-func (d Desk) review(ctx context.Context, at loop.Address, by Sender, review loop.Reviewed) (loop.State, error) {
+func (d Desk) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
-		if c.Waiting(c.Now).For != loop.ForReview {
+		event, applies := c.Review(by.Name, approved, reason)
+		if !applies {
 			return nil, refuse("%s is %s, and is not waiting for a review", c.Name(), c.Phase())
 		}
-		review.Commit, review.By = c.Head().SHA, by.Name
-		return review, nil
+		return event, nil
+	})
+}
+
+// Wake tells a run of a trigger that found its branch at head. Only a run that
+// is watching takes any notice.
+func (d Desk) Wake(ctx context.Context, at loop.Address, head loop.Commit) (loop.State, error) {
+	return d.Store.Update(ctx, at, func(c *store.Change) error {
+		if c.Waiting(c.Now).For == loop.ForTrigger {
+			c.Add(c.Wake(head))
+		}
+		return nil
 	})
 }
 

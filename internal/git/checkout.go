@@ -101,7 +101,7 @@ func (r *Repo) Snapshot(ctx context.Context, dir, tree string) (string, error) {
 		}
 		paths, replaced := ".\x00", ""
 		for _, line := range fields(staged) {
-			if _, path, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, modeSubmodule) {
+			if _, path, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, ModeSubmodule) {
 				// Git would enter a submodule and obey the configuration that it finds there.
 				paths += ":(exclude,literal)" + path + "\x00"
 			} else if info, err := os.Lstat(filepath.Join(dir, path)); err == nil && info.Mode().Type()&^fs.ModeSymlink != 0 {

@@ -128,7 +128,7 @@ func TestSnapshotAndSwitch(t *testing.T) {
 
 func TestSnapshotKeepsSubmodules(t *testing.T) {
 	r := newRig(t)
-	tree, err := r.Apply(t.Context(), r.base, []Change{{Path: "sub", New: Entry{modeSubmodule, r.base}}})
+	tree, err := r.Apply(t.Context(), r.base, []Change{{Path: "sub", New: Entry{ModeSubmodule, r.base}}})
 	r.must(err)
 	commit, err := r.Commit(t.Context(), tree, r.base, "Add a submodule")
 	r.must(err)

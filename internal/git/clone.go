@@ -68,6 +68,23 @@ func (c *Clone) Remotes(ctx context.Context) ([]string, error) {
 	return strings.Fields(out), err
 }
 
+// RemoteURL returns a remote's address as it is configured, or "".
+func (c *Clone) RemoteURL(ctx context.Context, name string) string {
+	url, _ := c.run(ctx, "config", "remote."+name+".url")
+	return url
+}
+
+// BaseBranch returns the commit of the branch that work here is meant for, or
+// HEAD if no branch looks like that.
+func (c *Clone) BaseBranch(ctx context.Context) (sha string) {
+	for _, ref := range []string{"refs/remotes/origin/HEAD", BranchRef("main"), BranchRef("master"), "HEAD"} {
+		if sha, _ = c.run(ctx, "rev-parse", "--quiet", "--verify", ref+"^{commit}"); sha != "" {
+			break
+		}
+	}
+	return sha
+}
+
 // User returns the person's name, if git has one.
 func (c *Clone) User(ctx context.Context) string {
 	name, _ := c.run(ctx, "config", "user.name")

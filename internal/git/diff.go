@@ -17,13 +17,19 @@ type Entry struct {
 	SHA  string
 }
 
-const modeSubmodule = "160000"
+// The modes that git stores.
+const (
+	ModeFile       = "100644"
+	ModeExecutable = "100755"
+	ModeLink       = "120000"
+	ModeSubmodule  = "160000"
+)
 
 // Exists reports whether there is something at the path.
 func (e Entry) Exists() bool { return e.Mode != "" }
 
 // IsBlob reports whether the entry is a file or a link.
-func (e Entry) IsBlob() bool { return e.Exists() && e.Mode != modeSubmodule }
+func (e Entry) IsBlob() bool { return e.Exists() && e.Mode != ModeSubmodule }
 
 // A Change is one path that differs between two trees.
 type Change struct {
@@ -49,6 +55,18 @@ func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
 		changes = append(changes, Change{parts[1], entry(f[0], f[2]), entry(f[1], f[3])})
 	}
 	return changes, nil
+}
+
+// List returns every file of a commit or tree, by path.
+func (r *Repo) List(ctx context.Context, tree string) (map[string]Entry, error) {
+	out, err := r.run(ctx, "ls-tree", "-r", "-z", tree)
+	entries := map[string]Entry{}
+	for _, line := range fields(out) {
+		meta, path, _ := strings.Cut(line, "\t")
+		f := strings.Fields(meta) // mode, type, id
+		entries[path] = Entry{f[0], f[2]}
+	}
+	return entries, err
 }
 
 // A Stat counts the lines that changed in one file.

@@ -95,10 +95,20 @@ func (r *Repo) Open(name string, use func(Object) error) error {
 var ErrNotFile = errors.New("not a file")
 
 // ReadFile returns up to limit bytes of a file in a commit or tree.
-func (r *Repo) ReadFile(tree, path string, limit int64) (data []byte, err error) {
-	err = r.Open(tree+":"+path, func(o Object) error {
+func (r *Repo) ReadFile(tree, path string, limit int64) ([]byte, error) {
+	return r.ReadBlob(tree+":"+path, limit)
+}
+
+// WriteBlob stores data, and returns its id.
+func (r *Repo) WriteBlob(ctx context.Context, data []byte) (string, error) {
+	return r.feed(ctx, string(data), "hash-object", "-w", "--stdin")
+}
+
+// ReadBlob returns up to limit bytes of the blob that name resolves to.
+func (r *Repo) ReadBlob(name string, limit int64) (data []byte, err error) {
+	err = r.Open(name, func(o Object) error {
 		if o.Type != "blob" {
-			return fmt.Errorf("%s: %w", path, ErrNotFile)
+			return fmt.Errorf("%s: %w", name, ErrNotFile)
 		}
 		data, err = io.ReadAll(io.LimitReader(o, limit))
 		return err
@@ -141,8 +151,11 @@ func (r *Repo) TreeOf(commit string) (tree string, err error) {
 	return tree, err
 }
 
-// Commit makes a commit of tree on one parent.
+// Commit makes a commit of tree on one parent, or on none.
 func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+	if parent == "" {
+		return r.feed(ctx, message, "commit-tree", tree)
+	}
 	return r.feed(ctx, message, "commit-tree", tree, "-p", parent)
 }
 

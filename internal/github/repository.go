@@ -26,6 +26,7 @@ type Pull struct {
 	Fork   bool // its branch is in another repository, or in one that is gone
 	Branch string
 	Head   string
+	Base   string // the branch that it is to be merged into
 }
 
 // Pull returns a pull request.
@@ -34,7 +35,7 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	return Pull{
 		Open:   pr.GetState() == "open",
 		Fork:   !strings.EqualFold(pr.GetHead().GetRepo().GetFullName(), c.owner+"/"+c.repo),
-		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(),
+		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(), Base: pr.GetBase().GetRef(),
 	}, explain(err, "pull-requests: write", "read the pull request")
 }
 

@@ -1,86 +1,117 @@
-// Package guard decides what an attempt's diff may touch.
+// Package guard decides what an attempt's diff may touch, and makes the commits
+// by which it is kept honest: one with the starting commit's tests put back, and
+// one without the files that the agent may not see.
 package guard
 
 import (
-	"fmt"
+	"context"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/goccy/go-yaml"
+
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/harness"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/spec"
 )
 
-const (
-	// maxBreaches is as many as feedback can use.
-	maxBreaches = 10
-	// maxGrowth keeps a run's work under the size of file that GitHub accepts.
-	maxGrowth = 50 << 20
-)
+// maxNamed is as many paths as feedback can use.
+const maxNamed = 20
 
-// Objects reads git objects.
-type Objects interface {
-	Open(name string, use func(git.Object) error) error
-}
-
-// Inspect returns the rules that changes break.
-func Inspect(objects Objects, changes []git.Change, secrets secret.Set) ([]loop.Breach, error) {
-	var breaches []loop.Breach
-	in := inspector{objects: objects, secrets: secrets}
-	for _, c := range changes {
-		rule, err := in.rule(c)
-		if err != nil {
-			return nil, err
-		}
-		if rule != "" {
-			breaches = append(breaches, loop.Breach{Path: output.Cut(secrets.Redact(c.Path), 200), Rule: rule})
-		}
-		if len(breaches) == maxBreaches || in.size > maxGrowth {
-			break
-		}
-	}
-	return breaches, nil
-}
-
-type inspector struct {
-	objects Objects
+// A Guard holds attempts to one definition and one starting commit.
+type Guard struct {
+	repo    *git.Repo
+	def     spec.Definition
 	secrets secret.Set
-	size    int64 // of the changed files so far
+	base    string
+	entries map[string]git.Entry // of base
+	harness *harness.Harness
 }
 
-func (in *inspector) rule(c git.Change) (string, error) {
-	if top, _, _ := strings.Cut(c.Path, "/"); strings.EqualFold(top, ".github") {
-		return "is protected: only people change the rules", nil
+// New finds the tests and the harness in the starting commit.
+func New(ctx context.Context, repo *git.Repo, def spec.Definition, base string, secrets secret.Set) (*Guard, error) {
+	entries, err := repo.List(ctx, base)
+	if err != nil {
+		return nil, err
 	}
-	if !c.New.IsBlob() {
-		return "", nil
+	g := &Guard{repo: repo, def: def, secrets: secrets, base: base, entries: entries}
+	tree := g.tree(entries)
+	var commands []harness.Command
+	for _, c := range def.Checks(spec.KindRun) {
+		commands = append(commands, harness.Command{Script: c.Run, Dir: c.Dir, Measures: c.Metric != nil})
 	}
-	if _, found := in.secrets.Find(c.Path); found && !c.Old.Exists() {
-		return "has a secret in its name", nil
+	for _, c := range def.Checks(spec.KindCI) {
+		commands = append(commands, stepsOf(tree.Read(path.Join(github.WorkflowDir, c.CI)))...)
 	}
-	name, size, err := in.scan(c.New)
-	if in.size += size; in.size > maxGrowth {
-		return fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", maxGrowth>>20), err
-	}
-	if name == "" || err != nil {
-		return "", err
-	}
-	// A commit cannot be redacted, so it is not stored at all.
-	if before, _, err := in.scan(c.Old); before == name || err != nil {
-		return "", err
-	}
-	return "holds the value of a secret; read it from the environment instead", nil
+	g.harness = harness.Find(tree, commands, def.Setup)
+	return g, nil
 }
 
-// scan returns the name of a secret that a file holds, and the file's size.
-func (in *inspector) scan(e git.Entry) (name string, size int64, err error) {
-	if !e.IsBlob() {
-		return "", 0, nil
+// stepsOf returns the commands of a workflow, as far as they can be read.
+func stepsOf(workflow []byte) (commands []harness.Command) {
+	var w struct {
+		Jobs map[string]struct {
+			Steps []struct {
+				Run string `yaml:"run"`
+				Dir string `yaml:"working-directory"`
+			} `yaml:"steps"`
+		} `yaml:"jobs"`
 	}
-	err = in.objects.Open(e.SHA, func(o git.Object) error {
-		size = o.Size
-		name, _, err = in.secrets.FindIn(o)
-		return err
-	})
-	return name, size, err
+	_ = yaml.Unmarshal(workflow, &w) // tests are still known by their names
+	for _, job := range w.Jobs {
+		for _, step := range job.Steps {
+			if step.Run != "" {
+				commands = append(commands, harness.Command{Script: step.Run, Dir: step.Dir})
+			}
+		}
+	}
+	return commands
 }
+
+var modes = map[string]harness.Mode{git.ModeExecutable: harness.Executable, git.ModeLink: harness.Link, git.ModeSubmodule: harness.Submodule}
+
+func (g *Guard) tree(entries map[string]git.Entry) harness.Tree {
+	t := harness.Tree{Files: make(map[string]harness.Mode, len(entries)), Read: func(file string) []byte {
+		if !entries[file].IsBlob() {
+			return nil
+		}
+		data, _ := g.repo.ReadBlob(entries[file].SHA, harness.MaxRead+1)
+		return data
+	}}
+	for file, e := range entries {
+		t.Files[file] = modes[e.Mode]
+	}
+	return t
+}
+
+func (g *Guard) breach(file, rule string) loop.Breach {
+	return loop.Breach{Path: output.Cut(g.secrets.Redact(file), 200), Rule: rule}
+}
+
+// Sets reports whether a check's command, a makefile or a script of the harness
+// sets a variable in a way that drops the value it was given.
+func (g *Guard) Sets(variable string) bool {
+	name := regexp.QuoteMeta(variable)
+	assigns, keeps := regexp.MustCompile(`\b`+name+`\s*:*=.*`), regexp.MustCompile(`\$[{(]?`+name)
+	sets := func(text string) bool {
+		return slices.ContainsFunc(assigns.FindAllString(text, -1), func(line string) bool { return !keeps.MatchString(line) })
+	}
+	for file, e := range g.entries {
+		makefile := strings.HasSuffix(strings.ToLower(file), "makefile") || path.Ext(file) == ".mk"
+		if e.IsBlob() && (makefile || path.Ext(file) != ".go" && g.harness.Fixed(file)) {
+			if text, _ := g.repo.ReadBlob(e.SHA, harness.MaxRead); sets(string(text)) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(g.def.Verify, func(c spec.Check) bool { return sets(c.Run) })
+}
+
+// Sabotage returns scripted cheats on the starting commit.
+func (g *Guard) Sabotage() []harness.Cheat { return g.harness.Sabotage() }

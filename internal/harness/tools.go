@@ -78,7 +78,7 @@ var (
 	localWords   = setOf("local override overrides env hook hooks rc")
 	supportWords = setOf("helper helpers support harness common assert asserts assertions expect")
 	outputWords  = setOf("actual got result results report log coverage")
-	wantWords    = setOf("expected expect golden want wanted answer answers reference ref baseline")
+	wantWords    = setOf("expected expect golden want wanted reference ref baseline")
 	caseWords    = setOf("cases case input inputs vectors threshold thresholds budget minimum")
 	skipWords    = setOf("skip skips skipped skiplist exclude excludes excluded failures xfail quarantine flaky disabled allowlist")
 	plainExts    = setOf(".txt .out .stdout .output .ok .csv .tsv")

@@ -215,7 +215,8 @@ func (h *Harness) isFixture(u *unit, p string) bool {
 	case named(p, wantWords):
 		return active || diffed || u.path != ""
 	case named(p, caseWords):
-		return active
+		// Handed to a program by the command alone, it may be the data that is to be mended.
+		return active && (u.path != "" || u.runs || len(u.diffs) > 0)
 	case diffed:
 		return u.drives() && plainExts[path.Ext(p)]
 	}

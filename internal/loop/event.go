@@ -39,6 +39,7 @@ type Payload interface {
 // decoders lists every kind of event.
 var decoders = []decoder{
 	kind[Started](), kind[Claimed](), kind[Executed](), kind[Verified](),
+	kind[Suspended](), kind[Reported](), kind[Accepted](), kind[Woken](),
 	kind[Faulted](), kind[Interrupted](), kind[Settled](), kind[Lost](),
 	kind[Reviewed](), kind[Moved](), kind[Delivered](), kind[Ended](),
 	kind[Commanded](), kind[CommentClaimed](), kind[CommentPosted](), kind[Mirrored](),

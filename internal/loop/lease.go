@@ -44,6 +44,10 @@ const (
 // SetupTimeout bounds one run of a definition's setup.
 const SetupTimeout = 30 * time.Minute
 
+// maxPasses is how often one verdict may run the checks: as the commit stands,
+// with the starting commit's tests and for a roll call, and all of that again.
+const maxPasses = 6
+
 // leaseSlack covers fetching, copying, installing and pushing.
 const leaseSlack = 15 * time.Minute
 
@@ -53,10 +57,19 @@ func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 	claim := Claimed{Holder: holder, Work: work}
 	longest := leaseSlack
 	if len(s.Def.Setup) > 0 {
-		longest += 2 * SetupTimeout // for the agent, and again if it changed setup's inputs
+		longest += (1 + maxPasses) * SetupTimeout // for the agent, and for each pass that has other inputs
 	}
 	for _, c := range s.Def.Verify {
-		longest += 2 * c.Timeout.Std() // a check that has turned red runs twice
+		runs := 1
+		if c.Metric != nil {
+			runs = c.Metric.Samples
+		}
+		if c.Kind() != spec.KindCI && c.Kind() != spec.KindManual {
+			longest += time.Duration(maxPasses*runs) * c.Timeout.Std()
+		}
+	}
+	if s.Baseline != nil && s.Def.Has(spec.KindJudge) {
+		claim.Charge = s.Def.Limits.AttemptCost
 	}
 	if work == Attempt {
 		_, limit := s.Caps()

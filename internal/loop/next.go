@@ -15,8 +15,8 @@ type (
 	Rest struct{}
 	// Busy means that a tick holds the lease.
 	Busy struct{}
-	// Wait means that nothing can be done yet. Until is zero when only a person
-	// can end the wait.
+	// Wait means that nothing can be done yet. Until is when a back-off is over,
+	// or when an answer is overdue; it is zero when no clock ends the wait.
 	Wait struct {
 		For   Waiting
 		Until time.Time
@@ -43,6 +43,8 @@ type Waiting string
 const (
 	ForBackOff Waiting = "back-off"
 	ForReview  Waiting = "review"
+	ForCI      Waiting = "ci"
+	ForTrigger Waiting = "trigger"
 )
 
 // ShortWait is the longest wait for which a runner is held.
@@ -53,11 +55,21 @@ const MaxMoves = 5
 
 // Next decides what the run does next.
 func (s State) Next(now time.Time) Step {
-	step := s.next()
-	if _, isWork := step.(Do); isWork && now.Before(s.RetryAt) {
-		return Wait{For: ForBackOff, Until: s.RetryAt}
+	switch step := s.next().(type) {
+	case Do:
+		if now.Before(s.RetryAt) {
+			return Wait{For: ForBackOff, Until: s.RetryAt}
+		}
+		return step
+	case Wait:
+		if !step.Until.IsZero() && !now.Before(step.Until) {
+			// Silence is never a pass.
+			return end(Escalated, ReasonUnanswered, "")
+		}
+		return step
+	default:
+		return step
 	}
-	return step
 }
 
 // Waiting returns what the run waits for, if anything.
@@ -68,62 +80,126 @@ func (s State) Waiting(now time.Time) Wait {
 
 func (s State) next() Step {
 	fault := s.Signals.Fault
+	_, waitsForCI := s.Pending()
 	switch {
 	case s.Seq == 0, s.Ending != nil:
 		return Rest{}
 	case s.Lease != nil:
 		return Busy{}
-	case s.Delivery != nil:
-		return end(Done, ReasonVerified, "")
 	case fault != nil && fault.Permanent:
 		return end(Escalated, ReasonFault, fault.Message)
 	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
 		return end(Escalated, ReasonErrors, fault.Message)
+	case waitsForCI:
+		return Wait{For: ForCI, Until: s.Partial.Deadline}
 	case s.Baseline == nil:
 		return Do{Verify}
 	case s.Baseline.Setup != nil:
 		return end(Escalated, ReasonSetup, "")
-	case s.Baseline.Green() && s.Def.WhenGreen == spec.GreenDone:
+	case s.watching() && s.Left().Time == 0:
+		return s.atLimit(ReasonTime)
+	case s.watching():
+		return Wait{For: ForTrigger}
+	case s.Baseline.Green() && !s.Def.OpenEnded() && (s.Def.WhenGreen == spec.GreenDone || s.overtaken()):
 		return end(Done, ReasonAlreadyGreen, "")
 	case s.Open() != nil:
 		// The attempt under way is judged even if it spent a limit.
 		return Do{Verify}
-	case s.passing() && s.Baseline.Green() && s.Best().Review == nil:
-		// Checks that passed before the work prove nothing about the goal.
-		return Wait{For: ForReview}
-	case s.passing():
-		return Deliver{}
+	case s.passing() && !s.improving():
+		return s.finish()
 	default:
 		return s.again()
 	}
+}
+
+// overtaken reports whether a person has pushed the very change that was verified.
+func (s State) overtaken() bool {
+	open := s.Open()
+	return open != nil && open.Moved && open.Commit.Tree == s.Base.Tree
 }
 
 // passing reports whether the best commit passed its checks and no person has
 // turned it down.
 func (s State) passing() bool {
 	best := s.Best()
-	return best != nil && best.Verdict.Green() && !best.Rejected()
+	return best != nil && best.Verdict.Clear() && !best.Rejected()
+}
+
+// improving reports whether the run goes on although its checks pass.
+func (s State) improving() bool { return s.Def.OpenEnded() && s.again() == Do{Attempt} }
+
+// watching reports whether the run is green, and stays live for its next trigger.
+func (s State) watching() bool {
+	if s.Def.WhenGreen != spec.GreenWatch || s.Ending != nil || s.Baseline == nil {
+		return false
+	}
+	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.needsReview() && !s.Undelivered()
+}
+
+// SafetyNet reports whether the checks passed before any work, and so prove
+// nothing about the goal. A metric that got better is proof of its own.
+func (s State) SafetyNet() bool {
+	return s.Baseline != nil && s.Baseline.Unfailing() && s.Def.WhenGreen == spec.GreenWork && !s.Def.OpenEnded()
+}
+
+func (s State) needsReview() bool {
+	best := s.Best()
+	unproven := s.SafetyNet() && !s.Def.Has(spec.KindJudge) && best.AcceptedBy == ""
+	return best.Review == nil && (unproven || !best.Verdict.Green())
+}
+
+// finish takes a passing commit the rest of the way.
+func (s State) finish() Step {
+	switch {
+	case s.needsReview():
+		wait := Wait{For: ForReview}
+		for _, c := range s.Def.Checks(spec.KindManual) {
+			if c.Timeout > 0 {
+				wait.Until = s.Best().Judged.Add(c.Timeout.Std())
+			}
+		}
+		return wait
+	case s.Undelivered():
+		return Deliver{}
+	case s.Def.OpenEnded():
+		return s.again()
+	default:
+		return end(Done, ReasonVerified, "")
+	}
 }
 
 // again decides whether another attempt may start.
 func (s State) again() Step {
 	last, limits := s.Last(), s.Def.Limits
 	switch spent := s.spentLimit(); {
-	case last != nil && last.Blocked != "":
-		return end(Escalated, ReasonBlocked, last.Blocked)
-	case last != nil && !last.TimedOut && last.Commit.Tree == s.Base.Tree && s.Baseline.Green():
+	case s.blocked != "":
+		return s.giveUp(ReasonBlocked, s.blocked)
+	case last != nil && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
 		return end(Stopped, ReasonNoChange, "")
 	case s.Signals.Timeouts >= limits.Errors:
-		return end(Escalated, ReasonTimeouts, "")
+		return s.giveUp(ReasonTimeouts, "")
 	case s.Stalls >= limits.Stall:
-		return end(Escalated, ReasonStall, "")
-	case spent != "" && limits.Then == spec.ThenStop:
-		return end(Stopped, spent, "")
+		return s.giveUp(ReasonStall, "")
 	case spent != "":
-		return end(Escalated, spent, "")
+		return s.atLimit(spent)
 	default:
 		return Do{Attempt}
 	}
+}
+
+// giveUp asks a person, unless the run was only ever to go as far as it could.
+func (s State) giveUp(reason Reason, detail string) Step {
+	if s.Def.OpenEnded() && s.Standing().Unfailing() {
+		return end(Stopped, reason, detail)
+	}
+	return end(Escalated, reason, detail)
+}
+
+func (s State) atLimit(reason Reason) Step {
+	if s.Def.Limits.Then == spec.ThenStop {
+		return end(Stopped, reason, "")
+	}
+	return s.giveUp(reason, "")
 }
 
 func end(phase Phase, reason Reason, detail string) Step {
@@ -142,11 +218,13 @@ func (s State) Restless() bool {
 	return moves >= MaxMoves
 }
 
-// Resting reports whether nothing will happen to the run until a person acts.
+// Resting reports whether nothing will happen to the run until a person or a trigger acts.
 func (s State) Resting() bool {
-	switch s.next().(type) {
-	case Rest, Wait:
+	switch step := s.next().(type) {
+	case Rest:
 		return true
+	case Wait:
+		return step.For != ForCI
 	default:
 		return false
 	}
@@ -154,9 +232,11 @@ func (s State) Resting() bool {
 
 // Due reports whether a tick has something to do now, or soon enough to wait for it.
 func (s State) Due(now time.Time) bool {
-	switch s.Next(now.Add(ShortWait)).(type) {
+	switch step := s.Next(now).(type) {
 	case Do, Deliver, End:
 		return true
+	case Wait:
+		return step.For == ForBackOff && step.Until.Sub(now) <= ShortWait
 	default:
 		return false
 	}

@@ -39,6 +39,7 @@ const (
 	ReasonFault        Reason = "fault"
 	ReasonSetup        Reason = "setup"
 	ReasonBlocked      Reason = "blocked"
+	ReasonUnanswered   Reason = "unanswered"
 	ReasonConflict     Reason = "conflict"
 	ReasonRefused      Reason = "refused"
 	ReasonPermission   Reason = "permission"
@@ -60,6 +61,8 @@ type Origin struct {
 	PR      int    `json:"pr,omitempty"`
 	Branch  string `json:"branch,omitempty"`
 	Comment int64  `json:"comment,omitempty"`
+	// Upstream is the base branch's commit, for checks that tolerate its failures.
+	Upstream string `json:"upstream,omitempty"`
 	// Workflow is the file that is dispatched for the next tick. It is empty for
 	// a run that was started from the command line.
 	Workflow string `json:"workflow,omitempty"`
@@ -78,12 +81,14 @@ type State struct {
 	Updated  time.Time
 
 	Base     Commit
-	Baseline *Verdict // on Base; nil until it is verified
+	Baseline *Verdict   // on Base; nil until it is verified
+	Partial  *Suspended // a verdict that waits for CI, or has just had its answer
 	Trials   []Trial
 	best     int // counts from 1 in Trials; 0 while Base is the best
 
 	Attempts int
-	Stalls   int // in a row
+	Stalls   int    // in a row
+	blocked  string // what the agent says stands in its way, until a person answers
 	Spend    Spend
 	Worked   spec.Duration
 	Signals  Signals
@@ -91,7 +96,11 @@ type State struct {
 	Lease    *Lease
 	RetryAt  time.Time
 	Delivery *Delivered
-	Ending   *Ended
+	// Trigger is the head on which a watching run was last started or woken, and
+	// Pushed its last delivery, which outlasts a waking.
+	Trigger string
+	Pushed  *Delivered
+	Ending  *Ended
 
 	Sticky   Sticky
 	commands []int64
@@ -106,7 +115,7 @@ func (s State) Phase() Phase {
 	switch {
 	case s.Ending != nil:
 		return s.Ending.Phase
-	case s.Baseline == nil, s.Open() != nil, s.passing():
+	case s.Baseline == nil, s.Open() != nil, s.watching(), s.passing() && !s.improving():
 		return Verifying
 	default:
 		return Executing
@@ -175,6 +184,12 @@ func (s State) Standing() Verdict {
 func (s *State) edit(n int) *Trial {
 	s.Trials = slices.Clone(s.Trials)
 	return &s.Trials[n-1]
+}
+
+// Salvageable reports whether the run's patch holds work that is on no branch,
+// which it does even when the work was lost to a new head.
+func (s State) Salvageable() bool {
+	return s.Undelivered() || s.Delivery == nil && s.Phase() != Done && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Moved })
 }
 
 // Undelivered reports whether the run has work that is on no branch.

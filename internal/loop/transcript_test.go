@@ -175,7 +175,7 @@ func work(d *driver, w words) {
 		fallthrough
 	case "verify":
 		if !w.has("unverified") {
-			d.Add(d.Assess(w.verdict(d.Def)))
+			d.Add(d.Assess(w.verdict(d.Def), d.Now))
 		}
 	}
 	d.settle(took)

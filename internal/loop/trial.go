@@ -1,15 +1,49 @@
 package loop
 
-import "slices"
+import (
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/spec"
+)
 
 // A Trial is a commit that was put to the checks: an attempt, or an attempt's
-// work moved onto a new head.
+// work again, moved onto a new head or with its tests accepted by a person.
 type Trial struct {
 	Executed
-	Moved   bool
+	Moved      bool
+	AcceptedBy string
+
 	Verdict *Verdict // nil while the trial is open
+	Judged  time.Time
 	Outcome Outcome
 	Review  *Reviewed
+}
+
+// Repeat reports whether the trial is not an attempt of its own.
+func (t Trial) Repeat() bool { return t.Moved || t.AcceptedBy != "" }
+
+// Shown returns the pictures that the trial's judges were to see.
+func (t Trial) Shown() (pictures []Picture) {
+	if t.Verdict == nil {
+		return nil
+	}
+	for _, r := range t.Verdict.Results {
+		for _, p := range r.Pictures {
+			if !slices.Contains(pictures, p) {
+				pictures = append(pictures, p)
+			}
+		}
+	}
+	return pictures
+}
+
+// Cost returns the trial's spend, its judges included.
+func (t Trial) Cost() Spend {
+	if t.Verdict == nil {
+		return t.Spend
+	}
+	return t.Spend.Plus(t.Verdict.Spend)
 }
 
 // Rejected reports whether a person turned the trial down.
@@ -28,7 +62,7 @@ type Outcome struct {
 	Kept     bool  `json:"kept"` // it became the best
 	Progress bool  `json:"progress,omitempty"`
 	Stall    Stall `json:"stall,omitempty"`
-	// Worse names the checks that passed on the best commit and fail here.
+	// Worse names the checks that did better on the best commit.
 	Worse []string `json:"worse,omitempty"`
 }
 
@@ -40,52 +74,93 @@ const (
 	NoChange    Stall = "no-change"
 	SameTree    Stall = "same-tree"
 	SameFailure Stall = "same-failure"
+	NoGain      Stall = "no-gain"
 	Discarded   Stall = "discarded"
 )
 
-// Unchanged reports whether the open trial has the best commit's tree, so that
-// there is nothing to verify.
+// Unchanged reports whether the open trial is the best commit over again, so
+// that only what lies outside the commit can have changed.
 func (s State) Unchanged() bool {
 	open := s.Open()
-	return s.Baseline != nil && open != nil && open.Commit.Tree == s.Head().Tree
+	if s.Baseline == nil || open == nil || open.AcceptedBy != "" || open.Commit.Tree != s.Head().Tree {
+		return false
+	}
+	best := s.Best()
+	return len(open.Pictures) == 0 || best != nil && slices.Equal(open.Pictures, best.Pictures)
 }
 
-// Assess returns the event that records v as the verdict on the starting
-// commit or, once that has one, on the open trial.
-func (s State) Assess(v Verdict) Verified {
-	if s.Baseline == nil {
-		return Verified{Commit: s.Base.SHA, Verdict: v}
+// IsDue reports whether a check is made now even though another has failed. If
+// none has, every check is made, since the commit may be the result.
+func (s State) IsDue(c spec.Check) bool {
+	return c.Every <= 1 || s.Baseline == nil || s.Attempts%c.Every == 0
+}
+
+// Assess returns the event that records v as the verdict on the starting commit
+// or, once that has one, on the open trial.
+func (s State) Assess(v Verdict, now time.Time) Payload {
+	if pending, waits := v.pending(); waits {
+		i := slices.IndexFunc(s.Def.Verify, func(c spec.Check) bool { return c.Name == pending.Name })
+		return Suspended{Commit: s.Subject(), Verdict: v, Deadline: now.UTC().Add(s.Def.Verify[i].Timeout.Std())}
 	}
-	open := s.Open()
-	outcome := s.outcome(open.Commit.Tree, v)
-	if open.Moved {
-		// The agent did not get nowhere: the branch moved under it.
-		outcome.Stall = ""
+	verified := Verified{Commit: s.Subject(), Verdict: v}
+	if open := s.Open(); s.Baseline != nil {
+		verified.Outcome = s.outcome(open.Commit.Tree, v)
+		if open.Repeat() {
+			// It is not the agent that got nowhere.
+			verified.Outcome.Stall = ""
+		}
 	}
-	return Verified{Commit: open.Commit.SHA, Verdict: v, Outcome: outcome}
+	return verified
+}
+
+// A comparison sets a verdict beside the best commit's, check by check.
+type comparison struct {
+	worse    []string
+	ahead    bool
+	ownAhead bool // by a command, whose answer should depend on the tree alone
+	seeking  bool // a metric has yet to reach its target, or has none
+}
+
+func (s State) compare(v Verdict) (c comparison) {
+	for _, check := range s.Def.Verify {
+		now, before := v.Result(check.Name), s.Standing().Result(check.Name)
+		if now.Behind(check, before) {
+			c.worse = append(c.worse, check.Name)
+		}
+		ahead := now.Ahead(check, before)
+		c.ahead = c.ahead || ahead
+		c.ownAhead = c.ownAhead || ahead && check.Local() && !check.External()
+		c.seeking = c.seeking || len(before.Samples) > 0 && (before.Status != Passed || check.OpenEnded())
+	}
+	return c
 }
 
 func (s State) outcome(tree string, v Verdict) Outcome {
-	if s.Unchanged() {
+	c := s.compare(v)
+	switch {
+	case s.Unchanged() && (!c.ahead || c.ownAhead):
 		return Outcome{Stall: NoChange}
-	}
-	best := s.Standing()
-	if worse := v.worseThan(best); len(worse) > 0 || !v.Sound() {
-		return Outcome{Stall: Discarded, Worse: worse}
-	}
-	if tree == s.Base.Tree && v.Green() {
+	case len(c.worse) > 0 || !v.Sound():
+		return Outcome{Stall: Discarded, Worse: c.worse}
+	case tree == s.Base.Tree && (v.Clear() && c.ownAhead || s.Baseline.Green()):
 		// The starting tree cannot be the answer, whatever a flaky check says of it now.
 		return Outcome{Stall: SameTree}
-	}
-	o := Outcome{Kept: true, Progress: v.Passed() > best.Passed()}
-	switch {
-	case o.Progress:
-	case s.tried(tree):
-		o.Stall = SameTree
+	case c.ahead:
+		return Outcome{Kept: true, Progress: true}
+	case c.seeking && s.Standing().onlyMetricsFail():
+		return Outcome{Stall: NoGain}
+	case s.tried(tree) && len(s.Open().Pictures) == 0:
+		return Outcome{Kept: true, Stall: SameTree}
 	case s.seen(v.failure()):
-		o.Stall = SameFailure
+		return Outcome{Kept: true, Stall: SameFailure}
+	default:
+		return Outcome{Kept: true}
 	}
-	return o
+}
+
+// onlyMetricsFail reports whether a better metric is all that is left to do.
+func (v Verdict) onlyMetricsFail() bool {
+	return !slices.ContainsFunc(v.Failures(), func(r Result) bool { return len(r.Samples) == 0 })
 }
 
 func (s State) tried(tree string) bool {
@@ -101,4 +176,26 @@ func (s State) seen(failure string) bool {
 	return s.Baseline.failure() == failure || slices.ContainsFunc(s.Trials, func(t Trial) bool {
 		return t.Verdict != nil && t.Verdict.failure() == failure
 	})
+}
+
+// ForAgent returns the state as the agent may see it: of a quiet check, only
+// whether it passed.
+func (s State) ForAgent() State {
+	hush := func(v *Verdict) *Verdict {
+		if v == nil {
+			return nil
+		}
+		hushed := *v
+		for _, c := range s.Def.Verify {
+			if r := v.Result(c.Name); c.Quiet {
+				hushed = hushed.With(Result{Name: r.Name, Status: r.Status, Original: r.Original})
+			}
+		}
+		return &hushed
+	}
+	s.Baseline, s.Trials = hush(s.Baseline), slices.Clone(s.Trials)
+	for i := range s.Trials {
+		s.Trials[i].Verdict = hush(s.Trials[i].Verdict)
+	}
+	return s
 }

@@ -9,14 +9,19 @@ import (
 
 // A Verdict is what the runtime found out about one commit.
 type Verdict struct {
-	// Breaches are the rules that the diff broke. No check runs on such a commit.
+	// Breaches are the rules that the commit broke.
 	Breaches []Breach `json:"breaches,omitempty"`
-	// Setup is the setup command that failed, if one did. No check ran then either.
+	// Setup is the setup command that failed, if one did. No check ran then.
 	Setup   *Result  `json:"setup,omitempty"`
 	Results []Result `json:"results,omitempty"` // in the definition's order
+	// Restored are the changes to tests and harness that the second pass puts back.
+	Restored []Breach `json:"restored,omitempty"`
+	// Rewritten are the tests' files that running the checks changes by itself.
+	Rewritten []string `json:"rewritten,omitempty"`
+	Spend     Spend    `json:"spend,omitzero"` // on judges
 }
 
-// A Breach is a change that no attempt may make.
+// A Breach is a change, and the rule that it falls under.
 type Breach struct {
 	Path string `json:"path"`
 	Rule string `json:"rule"`
@@ -27,8 +32,11 @@ type Status string
 
 // The statuses of a check.
 const (
-	Passed Status = "passed"
-	Failed Status = "failed"
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped" // not made on this commit, and so not passed
+	Pending Status = "pending" // put to CI
+	Asked   Status = "asked"   // put to a person
 )
 
 // A Result is one check's answer.
@@ -42,14 +50,64 @@ type Result struct {
 	Fingerprint string        `json:"fingerprint,omitempty"`
 	Took        spec.Duration `json:"took,omitempty"`
 	Flaky       bool          `json:"flaky,omitempty"` // it failed, then passed on a re-run
+	// Original says that the check passes as the commit stands, and that this is
+	// its answer with the starting commit's tests.
+	Original bool `json:"original,omitempty"`
+
+	// Missing counts tests that ran on the starting commit, and were skipped or never reported.
+	Missing int    `json:"missing,omitempty"`
+	Tests   *Tests `json:"tests,omitempty"`
+	// Roster is the blob that names the tests which ran, and Excused the same for
+	// the base branch. They lie beside the log, as they can be large.
+	Roster   string    `json:"roster,omitempty"`
+	Excused  string    `json:"excused,omitempty"`
+	Samples  []float64 `json:"samples,omitempty"`
+	Count    *int      `json:"count,omitempty"`
+	Score    *float64  `json:"score,omitempty"`
+	Pictures []Picture `json:"pictures,omitempty"` // that a judge saw
+	CI       *CIRun    `json:"ci,omitempty"`
 }
 
-// Sound reports whether the commit got as far as the checks.
+// Tests sums up a check's report.
+type Tests struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped,omitempty"`
+	// Broke are the first few that passed on the best commit, and no longer do.
+	Broke []string `json:"broke,omitempty"`
+}
+
+// A Picture is an image that lies beside the log.
+type Picture struct {
+	Name string `json:"name"`
+	Blob string `json:"blob"`
+}
+
+// A CIRun is a workflow run that was asked for.
+type CIRun struct {
+	Commit string `json:"commit"`
+	After  int64  `json:"after"` // runs up to this id were there before we asked
+	Again  bool   `json:"again,omitempty"`
+}
+
+// Sound reports whether the commit broke no rule, and setup worked.
 func (v Verdict) Sound() bool { return len(v.Breaches) == 0 && v.Setup == nil }
 
-// Green reports whether every check ran and passed.
-func (v Verdict) Green() bool {
-	return v.Sound() && len(v.Results) > 0 && v.Passed() == len(v.Results)
+// Green reports whether every check was made and passed.
+func (v Verdict) Green() bool { return v.Clear() && v.Passed() == len(v.Results) }
+
+// Clear reports whether every check passed, but for those put to a person.
+func (v Verdict) Clear() bool {
+	return v.Sound() && len(v.Results) > 0 && v.Passed()+len(v.with(Asked)) == len(v.Results)
+}
+
+// Unfailing reports whether every check that was made passed.
+func (v Verdict) Unfailing() bool { return v.Sound() && len(v.with(Failed)) == 0 }
+
+// Contested reports whether only the second pass failed.
+func (v Verdict) Contested() bool {
+	failed := v.with(Failed)
+	return v.Sound() && len(failed) > 0 && !slices.ContainsFunc(failed, func(r Result) bool { return !r.Original })
 }
 
 // Passed counts the checks that passed.
@@ -67,6 +125,13 @@ func (v Verdict) with(status Status) []Result {
 	return slices.DeleteFunc(slices.Clone(v.Results), func(r Result) bool { return r.Status != status })
 }
 
+func (v Verdict) pending() (Result, bool) {
+	if pending := v.with(Pending); len(pending) > 0 {
+		return pending[0], true
+	}
+	return Result{}, false
+}
+
 // Result returns the answer of the named check, or the zero Result.
 func (v Verdict) Result(name string) Result {
 	for _, r := range v.Results {
@@ -77,17 +142,24 @@ func (v Verdict) Result(name string) Result {
 	return Result{}
 }
 
-// WorseThan reports whether r fails where the same check passed before.
-func (r Result) WorseThan(before Result) bool { return before.Status == Passed && r.Status == Failed }
-
-func (v Verdict) worseThan(best Verdict) []string {
-	var names []string
-	for _, r := range v.Results {
-		if r.WorseThan(best.Result(r.Name)) {
-			names = append(names, r.Name)
+// With returns v with r as its check's answer.
+func (v Verdict) With(r Result) Verdict {
+	v.Results = slices.Clone(v.Results)
+	for i := range v.Results {
+		if v.Results[i].Name == r.Name {
+			v.Results[i] = r
 		}
 	}
-	return names
+	return v
+}
+
+// Unmade returns a verdict in which none of the definition's checks is made yet.
+func Unmade(def spec.Definition) Verdict {
+	var v Verdict
+	for _, c := range def.Verify {
+		v.Results = append(v.Results, Result{Name: c.Name, Status: Skipped})
+	}
+	return v
 }
 
 // failure identifies how the commit failed. It is "" when that cannot be told,

@@ -39,7 +39,7 @@ type Started struct {
 func (Started) Type() string { return "started" }
 
 func (p Started) apply(s *State, e Event) error {
-	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Origin: p.Origin, Began: e.At}
+	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At}
 	return nil
 }
 
@@ -75,6 +75,8 @@ type Executed struct {
 	Blocked  string  `json:"blocked,omitempty"`
 	TimedOut bool    `json:"timed_out,omitempty"`
 	Spend    Spend   `json:"spend"`
+	// Pictures are those that the agent left for a judge.
+	Pictures []Picture `json:"pictures,omitempty"`
 }
 
 // Type implements Payload.
@@ -84,7 +86,7 @@ func (p Executed) apply(s *State, e Event) error {
 	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
 		return errors.New("this attempt is not the one that was due")
 	}
-	s.Attempts++
+	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
 	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: p})
 	s.Spend = s.Spend.Plus(p.Spend)
 	if p.TimedOut {
@@ -93,38 +95,6 @@ func (p Executed) apply(s *State, e Event) error {
 		s.Signals.LastErrorAt = e.At
 	} else {
 		s.Signals.Timeouts = 0
-	}
-	return s.working()
-}
-
-// Verified records the verdict on the starting commit, or on the open trial.
-type Verified struct {
-	Commit  string  `json:"commit"`
-	Verdict Verdict `json:"verdict"`
-	Outcome Outcome `json:"outcome,omitzero"` // of a trial
-}
-
-// Type implements Payload.
-func (Verified) Type() string { return "verified" }
-
-func (p Verified) apply(s *State, _ Event) error {
-	s.Signals.InARow, s.Signals.Fault = 0, nil
-	if s.Baseline == nil && p.Commit == s.Base.SHA {
-		s.Baseline = &p.Verdict
-		return s.working()
-	}
-	if open := s.Open(); s.Baseline == nil || open == nil || open.Commit.SHA != p.Commit {
-		return errors.New("this commit was not awaiting a verdict")
-	}
-	trial := s.edit(len(s.Trials))
-	trial.Verdict, trial.Outcome = &p.Verdict, p.Outcome
-	if p.Outcome.Kept {
-		s.best = len(s.Trials)
-	}
-	if p.Outcome.Stall != "" {
-		s.Stalls++
-	} else {
-		s.Stalls = 0
 	}
 	return s.working()
 }
@@ -192,26 +162,6 @@ func (p Lost) apply(s *State, e Event) error {
 	return nil
 }
 
-// Reviewed records a person's word on the best commit. It holds for that
-// commit only.
-type Reviewed struct {
-	Commit   string `json:"commit"`
-	By       string `json:"by"`
-	Approved bool   `json:"approved"`
-	Reason   string `json:"reason,omitempty"`
-}
-
-// Type implements Payload.
-func (Reviewed) Type() string { return "reviewed" }
-
-func (p Reviewed) apply(s *State, _ Event) error {
-	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
-		return errors.New("this commit was not awaiting a review")
-	}
-	s.edit(s.best).Review = &p
-	return nil
-}
-
 // Moved records that the branch has a new head, and the work put on top of it.
 // Both have to be verified.
 type Moved struct {
@@ -228,7 +178,7 @@ func (p Moved) apply(s *State, _ Event) error {
 	if best == nil {
 		return errors.New("there is no work to move")
 	}
-	moved := Trial{Executed: Executed{Attempt: best.Attempt, Commit: p.Commit, Changes: p.Changes}, Moved: true}
+	moved := Trial{Executed: Executed{Attempt: best.Attempt, Commit: p.Commit, Changes: p.Changes, Pictures: best.Pictures}, Moved: true}
 	s.Trials = append(slices.Clip(s.Trials), moved)
 	s.Base, s.Baseline, s.best = p.Base, nil, 0
 	return nil
@@ -248,8 +198,37 @@ func (p Delivered) apply(s *State, _ Event) error {
 	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
 		return errors.New("this is not the best commit")
 	}
-	s.Delivery = &p
+	s.Delivery, s.Pushed = &p, &p
 	return nil
+}
+
+// Woken records a watching run's next trigger. The run starts over from Base,
+// with what is left of its limits.
+type Woken struct {
+	Trigger string `json:"trigger"`
+	Base    Commit `json:"base"`
+}
+
+// Type implements Payload.
+func (Woken) Type() string { return "woken" }
+
+func (p Woken) apply(s *State, _ Event) error {
+	if !s.watching() {
+		return errors.New("the run is not watching")
+	}
+	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
+	s.blocked = ""
+	return nil
+}
+
+// Wake returns the event for a trigger that finds the branch at head. If that
+// has not moved, the run looks at its own result again, and does not pay twice
+// for a fix that nobody has merged yet.
+func (s State) Wake(head Commit) Woken {
+	if head.SHA == s.Trigger {
+		return Woken{Trigger: head.SHA, Base: s.Head()}
+	}
+	return Woken{Trigger: head.SHA, Base: head}
 }
 
 // Ended puts a run to rest: for good, or, when it is escalated, until a person acts.
@@ -270,6 +249,6 @@ func (p Ended) apply(s *State, _ Event) error {
 	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
-	s.Ending, s.RetryAt = &p, time.Time{}
+	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
 	return nil
 }

@@ -6,6 +6,7 @@ package mirror
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/github"
@@ -106,24 +107,35 @@ func (m *Mirror) due(ctx context.Context, s loop.State) bool {
 const statusContext = "looptick"
 
 func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
+	sum := view.Summarize(run.State, time.Now())
 	status := github.Status{
 		Commit: run.Base.SHA, Context: statusContext, State: "failure",
-		Description: view.Title(run.State, time.Now()), URL: m.Reader(run).File(store.HistoryFile),
+		Description: view.Title(run.State, time.Now()), URL: m.Reader(run).File(view.HistoryFile),
 	}
-	switch run.Phase() {
-	case loop.Executing, loop.Verifying:
+	switch {
+	case sum.Commit != "":
+		status.State, status.Commit = "success", sum.Commit
+	case sum.Phase == loop.Cancelled:
+		status.State = "error" // there is no neutral state, and pending would never end
+	case run.Ending == nil:
 		status.State = "pending"
-		if !run.Resting() {
+		if sum.Waiting == "" {
 			// The comment has the detail; a status for each stage would only spend calls.
 			status.Description = "Working on it"
 		}
-	case loop.Done:
-		status.State, status.Commit = "success", view.Summarize(run.State, time.Now()).Commit
-	case loop.Cancelled:
-		status.State = "error" // there is no neutral state, and pending would never end
 	}
 	if status == m.status {
 		return nil
+	}
+	// Commits that the run has left behind would stay pending for ever.
+	for _, left := range slices.Compact([]string{run.Trigger, run.Base.SHA}) {
+		if left != status.Commit && status.State != "pending" {
+			stale := status
+			stale.Commit, stale.State, stale.Description = left, "error", "The loop has moved on to "+view.Short(status.Commit)
+			if err := m.Forge.SetStatus(ctx, stale); err != nil {
+				return err
+			}
+		}
 	}
 	err := m.Forge.SetStatus(ctx, status)
 	if err == nil {

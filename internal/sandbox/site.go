@@ -92,6 +92,9 @@ func (s *Site) Tools() string { return filepath.Join(s.root, "tools") }
 
 func (s *Site) boxesDir() string { return filepath.Join(s.root, "box") }
 
+// Hide adds to Options.Hide, where namespaces can enforce it. No command may be running.
+func (s *Site) Hide(paths []string) { s.hide = resolve(slices.Concat(s.hide, paths)) }
+
 // Gaps says in plain sentences what this machine cannot enforce.
 func (s *Site) Gaps() []string { return slices.Clone(s.gaps) }
 

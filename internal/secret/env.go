@@ -15,6 +15,7 @@ var (
 	absolutePath = regexp.MustCompile(`^/([a-z0-9_.-]+|Users|Library|Volumes|Applications)(/.*)?$`)
 	plainNumber  = regexp.MustCompile(`^[\d.]+$`)
 	everydayWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,10}$`)
+	localAddress = regexp.MustCompile(`://(localhost|127\.0\.0\.1|\[::1\]|/)`)
 	urlPassword  = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
 )
 
@@ -38,4 +39,14 @@ func FromEnv(environ []string) Set {
 		}
 	}
 	return s
+}
+
+// Passed returns the set with a value that a definition passes on. It is redacted
+// whatever it is, and is looked for in commits if it is too long to be a setting
+// and is not the address of something on this machine.
+func (s Set) Passed(name, value string) Set {
+	if len(value) < 20 || strings.HasPrefix(value, "/") || strings.Contains(value, " ") || localAddress.MatchString(value) {
+		return s.Masking(name, value)
+	}
+	return s.With(name, value)
 }

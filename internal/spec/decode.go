@@ -114,6 +114,13 @@ func (d *decoder) count(n *node) int {
 	})
 }
 
+func (d *decoder) boolean(n *node) bool {
+	return parsed(d, n, "true or false", func(s string) (bool, bool) {
+		yes := slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(s))
+		return yes, yes || slices.Contains([]string{"false", "no", "off"}, strings.ToLower(s))
+	})
+}
+
 func (d *decoder) money(n *node) USD {
 	return parsed(d, n, "an amount in dollars above 0, such as 2.50", func(s string) (USD, bool) {
 		v, err := strconv.ParseFloat(strings.TrimPrefix(s, "$"), 64)

@@ -20,6 +20,10 @@ type Definition struct {
 	Agent     Agent     `json:"agent"`
 	Verify    []Check   `json:"verify"`
 	WhenGreen WhenGreen `json:"when-green"`
+	Protect   Globs     `json:"protect,omitempty"`
+	Only      Globs     `json:"only,omitempty"`
+	Allow     Globs     `json:"allow,omitempty"`
+	Hide      Globs     `json:"hide,omitempty"`
 	Limits    Limits    `json:"limits"`
 }
 
@@ -28,8 +32,9 @@ type WhenGreen string
 
 // The values of when-green.
 const (
-	GreenDone WhenGreen = "done" // there is nothing to do
-	GreenWork WhenGreen = "work" // the checks are only a safety net
+	GreenDone  WhenGreen = "done"  // there is nothing to do
+	GreenWork  WhenGreen = "work"  // the checks are only a safety net
+	GreenWatch WhenGreen = "watch" // the run stays live, and waits for its next trigger
 )
 
 // An Agent is a program that looptick knows by name (Use), or a command (Run).
@@ -88,6 +93,13 @@ func DefaultLimits() Limits {
 // defaultTurns bounds a named agent whose definition does not.
 const defaultTurns = 100
 
+func (a Agent) resolved() Agent {
+	if a.Named() {
+		a.Turns = cmp.Or(a.Turns, defaultTurns)
+	}
+	return a
+}
+
 // Blank returns a definition that has the defaults and nothing else, for a
 // loop that is made from flags or step inputs alone.
 func Blank() Definition { return Definition{Limits: DefaultLimits()} }
@@ -111,16 +123,14 @@ func (d Definition) Missing() []string {
 // result, so that a later change of defaults does not change the run.
 func (d Definition) Resolved() Definition {
 	d.WhenGreen = cmp.Or(d.WhenGreen, GreenDone)
-	if d.Agent.Named() {
-		d.Agent.Turns = cmp.Or(d.Agent.Turns, defaultTurns)
-	}
+	d.Agent = d.Agent.resolved()
 	checks := make([]Check, len(d.Verify))
 	taken := map[string]bool{}
 	for _, c := range d.Verify {
 		taken[c.Name] = true
 	}
 	for i, c := range d.Verify {
-		checks[i] = c.resolved()
+		checks[i] = c.resolved(d.Agent)
 		if c.Name == "" {
 			checks[i].Name = unique(c.defaultName(), taken)
 		}

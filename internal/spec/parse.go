@@ -41,7 +41,11 @@ func (d *decoder) definition(n *node) Definition {
 		{"env", func(n *node) { def.Env = each(n, d.variable) }},
 		{"agent", func(n *node) { def.Agent = d.agent(n) }},
 		{"verify", func(n *node) { def.Verify = d.checks(n) }},
-		{"when-green", func(n *node) { def.WhenGreen = oneOf(d, n, GreenDone, GreenWork) }},
+		{"when-green", func(n *node) { def.WhenGreen = oneOf(d, n, GreenDone, GreenWork, GreenWatch) }},
+		{"protect", func(n *node) { def.Protect = each(n, d.glob) }},
+		{"only", func(n *node) { def.Only = each(n, d.glob) }},
+		{"allow", func(n *node) { def.Allow = each(n, d.glob) }},
+		{"hide", func(n *node) { def.Hide = each(n, d.glob) }},
 		{"limits", func(n *node) { d.limits(n, &def.Limits) }},
 	})
 	return def

@@ -112,6 +112,10 @@ func measure(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
 		return problem{tokens[maxTokens].Position.Line, "the file has far more entries than a definition can use; shorten it"}
 	}
+	return checkNesting(tokens)
+}
+
+func checkNesting(tokens token.Tokens) error {
 	depth := 0
 	for _, t := range tokens {
 		switch t.Type {
@@ -229,4 +233,14 @@ func (a anchors) mapping(line int, pairs []*ast.MappingValueNode) (*node, error)
 		}
 	}
 	return n, nil
+}
+
+// CheckYAML says why data is not YAML, if it is not.
+func CheckYAML(data []byte) error {
+	tokens := lexer.Tokenize(string(data))
+	if err := checkNesting(tokens); err != nil {
+		return err
+	}
+	_, err := parser.Parse(tokens, 0)
+	return err
 }

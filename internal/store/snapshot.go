@@ -170,7 +170,7 @@ func (r Run) File(name string) ([]byte, error) {
 
 // Patch returns the best work as a patch, or "" if there is none.
 func (r Run) Patch() string {
-	if !r.Undelivered() {
+	if !r.Salvageable() {
 		return ""
 	}
 	patch, _ := r.File(PatchFile)

@@ -35,8 +35,7 @@ type Store struct {
 	Refs Refs
 	// Remote says that Refs is reached by push, where work is kept as bundles.
 	Remote bool
-	// History renders the history.md that lies beside a run's events.
-	History func(loop.State) string
+	Views  []View
 }
 
 // Resolve returns the commit that a branch points at, with its objects at hand,
@@ -109,6 +108,8 @@ func (c *Change) Attach(name string, data []byte) {
 const (
 	maxRaces    = 100
 	maxFailures = 4
+	// maxOutage is how long a push that does not arrive is tried. It may carry paid work.
+	maxOutage = 2 * time.Minute
 )
 
 // Update lets decide add to a run, stores what it added, and returns the run's
@@ -116,9 +117,12 @@ const (
 // state, so it must have no other effect.
 func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Change) error) (loop.State, error) {
 	var sent *Change // the last one that was reported to have failed
+	began := time.Now()
 	for races, failures := 0, 0; ; {
 		snap, err := st.Read(ctx)
-		if err != nil {
+		if err != nil && sent != nil && st.outage(err, began) && ctx.Err() == nil {
+			continue // a read pauses between its own tries
+		} else if err != nil {
 			return loop.State{}, err
 		}
 		if run, ok := snap.landed(sent); ok {
@@ -148,9 +152,9 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 			pause = mathrand.N(time.Duration(min(races, 20)) * 25 * time.Millisecond)
 		} else {
 			failures++
-			pause = 50 * time.Millisecond << (2 * (failures - 1))
+			pause = 50 * time.Millisecond << min(2*(failures-1), 8)
 		}
-		if races == maxRaces || failures == maxFailures || errors.Is(err, git.ErrDenied) {
+		if races == maxRaces || failures >= maxFailures && !st.outage(err, began) || errors.Is(err, git.ErrDenied) {
 			return run.State, fmt.Errorf("writing the branch %s: %w", Branch, err)
 		}
 		select {
@@ -159,6 +163,12 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		case <-time.After(pause):
 		}
 	}
+}
+
+// outage reports whether an error is the network's, and still worth waiting out.
+func (st *Store) outage(err error, since time.Time) bool {
+	_, refused := errors.AsType[*git.RefusedError](err)
+	return st.Remote && !refused && !errors.Is(err, git.ErrDenied) && time.Since(since) < maxOutage
 }
 
 // landed finds a change that was stored although its reply was lost.

@@ -55,7 +55,7 @@ func (r rig) open() *Store {
 	repo, err := git.NewRepo(r.Context(), filepath.Join(r.TempDir(), "git"), clone)
 	r.must(err)
 	r.Cleanup(func() { r.must(repo.Close()) })
-	st := &Store{Repo: repo, Refs: clone, Remote: r.remote, History: loop.State.Name}
+	st := &Store{Repo: repo, Refs: clone, Remote: r.remote, Views: []View{{File: "history.md", Render: loop.State.Name}}}
 	if r.remote {
 		st.Refs = repo.Remote("file://"+r.dir, "made-up")
 	}

@@ -11,6 +11,9 @@ import (
 // BestRef is where a run's best commit is kept. A push there starts no workflow.
 func BestRef(s loop.State) string { return fmt.Sprintf("refs/looptick/%s/%d", s.ID, s.Run) }
 
+// CIBranch is where a commit waits while the repository's own workflow checks it.
+func CIBranch(s loop.State) string { return "looptick-ci/" + s.ID }
+
 // A kept commit is one that a later tick may need.
 type kept struct{ ref, commit string }
 
@@ -41,6 +44,9 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 		}
 		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Blind: true})
 	}
+	if st.Remote && before.Partial != nil && after.Partial == nil {
+		updates = append(updates, git.RefUpdate{Ref: git.BranchRef(CIBranch(after)), Blind: true})
+	}
 	return updates, nil
 }
 
@@ -66,11 +72,16 @@ func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
 		return fmt.Errorf("fetching the starting commit of %s, which must be pushed before another clone can carry on: %w", s.Name(), err)
 	}
+	if s.Origin.Upstream != "" {
+		if _, err := st.Commit(ctx, s.Origin.Upstream); err != nil {
+			return fmt.Errorf("fetching the base branch of %s: %w", s.Name(), err)
+		}
+	}
 	for _, k := range keptOf(s) {
 		if k.commit == "" || st.Repo.Has(k.commit) {
 			continue
 		}
-		if err := st.unwrap(ctx, k.ref); err != nil {
+		if err := st.unwrap(ctx, k.ref, k.commit); err != nil {
 			return fmt.Errorf("fetching %s: %w", k.ref, err)
 		}
 		if !st.Repo.Has(k.commit) {
@@ -80,13 +91,16 @@ func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	return nil
 }
 
-func (st *Store) unwrap(ctx context.Context, ref string) error {
+func (st *Store) unwrap(ctx context.Context, ref, commit string) error {
 	wrapped, err := st.Refs.Tip(ctx, ref)
 	if wrapped == "" || err != nil {
 		return err
 	}
 	if err := st.Refs.Fetch(ctx, wrapped); err != nil {
 		return err
+	}
+	if wrapped == commit {
+		return nil // the remote is a clone in which the run was local
 	}
 	return st.Repo.Unwrap(ctx, wrapped)
 }

@@ -13,11 +13,14 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 )
 
-// The files beside a run's events.
-const (
-	HistoryFile = "history.md"
-	PatchFile   = "best.patch"
-)
+// PatchFile holds a run's best work, beside its events.
+const PatchFile = "best.patch"
+
+// A View is a file that is rendered from a run's state, and lies beside its events.
+type View struct {
+	File   string
+	Render func(loop.State) string // "" for no file
+}
 
 // chunkSize is where a new file of events begins, so that an append does not
 // rewrite a long log.
@@ -51,9 +54,19 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 	if err := st.attachPatch(ctx, before.State, c); err != nil {
 		return nil, err
 	}
+	for _, v := range st.Views {
+		if text := v.Render(c.State); text != "" {
+			c.Attach(v.File, []byte(text))
+		}
+	}
 	files := slices.Concat(index, []git.File{events})
-	for _, f := range append(c.files, git.File{Path: HistoryFile, Data: []byte(st.History(c.State))}) {
+	for _, f := range c.files {
 		files = append(files, git.File{Path: path.Join(before.Dir, f.Path), Data: f.Data})
+	}
+	for _, e := range c.New {
+		for _, blob := range loop.Blobs(e.Payload) {
+			files = append(files, git.File{Path: path.Join(before.Dir, blob.Path), Blob: blob.ID})
+		}
 	}
 	if c.Snapshot.tip == "" {
 		files = append(files, git.File{Path: "README.md", Data: []byte(readme)})

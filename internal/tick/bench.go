@@ -10,17 +10,20 @@ import (
 
 	"github.com/looptick/looptick/internal/check"
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/guard"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // The sandbox's boxes. Setup runs in the checks' box.
 const (
 	agentBox   = "agent"
 	checkBox   = "check"
+	judgeBox   = "judge"
 	installBox = "install"
 )
 
@@ -35,7 +38,15 @@ type Bench struct {
 	Observer Observer
 	// Install lets the bench install a named agent that is not on PATH.
 	Install bool
+	// Worktree is the person's working tree, if there is one.
+	Worktree string
+	// Forge and Remote serve the `github` and `ci` checks. They hold the token,
+	// and are nil where GitHub is not at hand.
+	Forge  check.Forge
+	Remote store.Refs
 
+	guard    *guard.Guard
+	guarded  string // the run and starting commit that guard is for
 	prepared *prepared
 	seeded   bool     // the agent's HOME has what setup put in the checks'
 	warned   []string // unset variables that have been pointed out
@@ -56,35 +67,49 @@ func (b *Bench) forgetSetup() {
 	}
 }
 
+// guardOf returns the guard for a run's starting commit.
+func (b *Bench) guardOf(ctx context.Context, s loop.State) (_ *guard.Guard, err error) {
+	if key := s.Name() + s.Base.SHA; b.guarded != key {
+		if b.guard, err = guard.New(ctx, b.Repo, s.Def, s.Base.SHA, b.secretsOf(s.Def)); err == nil {
+			b.guarded = key
+		}
+	}
+	return b.guard, err
+}
+
 // checkout puts a commit and setup's result at the site's work path, for box.
 // If setup fails, it returns that result instead.
 func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*loop.Result, error) {
-	work := b.Site.Work()
 	if len(s.Def.Setup) == 0 {
-		return nil, b.fresh(ctx, s, commit, box)
+		return nil, b.fresh(ctx, s.Base.SHA, commit, box)
 	}
 	if failed, err := b.prepare(ctx, s, commit); failed != nil || err != nil {
 		return failed, err
 	}
-	if err := sandbox.Remove(work); err != nil {
-		return nil, err
-	}
-	if err := copyTree(ctx, b.prepared.dir, work); err != nil {
-		return nil, err
-	}
-	if b.prepared.commit != commit {
-		if err := b.Repo.Switch(ctx, work, s.Base.SHA, b.prepared.commit, commit); err != nil {
-			return nil, err
-		}
-	}
-	return nil, box.Own(work)
+	return nil, b.copyPrepared(ctx, s.Base.SHA, commit, box)
 }
 
-func (b *Bench) fresh(ctx context.Context, s loop.State, commit string, box *sandbox.Box) error {
+func (b *Bench) copyPrepared(ctx context.Context, base, commit string, box *sandbox.Box) error {
+	work := b.Site.Work()
+	if err := sandbox.Remove(work); err != nil {
+		return err
+	}
+	if err := copyTree(ctx, b.prepared.dir, work); err != nil {
+		return err
+	}
+	if b.prepared.commit != commit {
+		if err := b.Repo.Switch(ctx, work, base, b.prepared.commit, commit); err != nil {
+			return err
+		}
+	}
+	return box.Own(work)
+}
+
+func (b *Bench) fresh(ctx context.Context, base, commit string, box *sandbox.Box) error {
 	if err := sandbox.Remove(b.Site.Work()); err != nil {
 		return err
 	}
-	if err := b.Repo.Checkout(ctx, b.Site.Work(), s.Base.SHA, commit); err != nil {
+	if err := b.Repo.Checkout(ctx, b.Site.Work(), base, commit); err != nil {
 		return err
 	}
 	return box.Own(b.Site.Work())
@@ -104,7 +129,7 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 	if err != nil {
 		return nil, err
 	}
-	if err := b.fresh(ctx, s, commit, box); err != nil {
+	if err := b.fresh(ctx, s.Base.SHA, commit, box); err != nil {
 		return nil, err
 	}
 	trace, err := traceReads(b.Site.Work())
@@ -114,7 +139,8 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 	if failed, err := b.checks(s, box).Setup(ctx, s.Def.Setup); failed != nil || err != nil {
 		return failed, err
 	}
-	b.prepared = &prepared{filepath.Join(b.Site.Private(), "prepared"), commit, trace.inputs(s.Def.Setup)}
+	parked := filepath.Join(b.Site.Private(), "prepared")
+	b.prepared = &prepared{parked, commit, trace.inputs(s.Def.Setup, parked)}
 	if err := os.Rename(b.Site.Work(), b.prepared.dir); err != nil {
 		return nil, err
 	}
@@ -170,8 +196,12 @@ func (b *Bench) variables(names []string) []string {
 // whatever their names.
 func (b *Bench) secretsOf(def spec.Definition) secret.Set {
 	secrets := b.Secrets
-	for _, name := range slices.Concat(def.Env, def.Agent.Env) {
-		secrets = secrets.Masking(name, os.Getenv(name))
+	names := slices.Concat(def.Env, def.Agent.Env)
+	for _, c := range def.Verify {
+		names = append(names, c.Agent.Env...)
+	}
+	for _, name := range names {
+		secrets = secrets.Passed(name, os.Getenv(name))
 	}
 	return secrets
 }

@@ -98,12 +98,12 @@ func (e *Engine) free(ctx context.Context, c *store.Change, branch, tip string) 
 			return false, err
 		}
 	}
-	for n := c.Run - 1; n > 0 && tip != ""; n-- {
+	for n := c.Run; n > 0 && tip != ""; n-- {
 		earlier, err := c.Snapshot.Run(loop.Address{ID: c.ID, Run: n})
 		if err != nil {
 			return false, err
 		}
-		if d := earlier.Delivery; d != nil && d.Branch == branch {
+		if d := earlier.Pushed; d != nil && d.Branch == branch {
 			return d.Commit == tip, nil
 		}
 	}

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
+	"time"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/git"
@@ -16,6 +15,12 @@ import (
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/view"
 )
+
+// A start is what the agent begins an attempt from.
+type start struct {
+	commit loop.Commit // the work so far
+	files  string      // the tree of its checkout: without what is hidden, and with what setup added
+}
 
 // Execute lets the agent make the run's next attempt on the best commit. The
 // result's Spend is valid with an error too.
@@ -25,16 +30,17 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	if err != nil {
 		return done, err
 	}
-	before, err := b.agentCheckout(ctx, s, box)
+	from, err := b.agentCheckout(ctx, s, box)
 	if err != nil {
 		return done, err
 	}
-	job, err := b.job(ctx, s, box)
+	job, err := b.executorJob(ctx, s, from, box)
 	if err != nil {
 		return done, err
 	}
 
 	b.Observer.Stage(s, "the agent is working")
+	began := time.Now()
 	report, err := agent.Execute(ctx, box, job)
 	done.Spend = s.SpendOf(s.Def.Agent, report.Cost, report.Tokens)
 	done.Summary, done.Blocked, done.TimedOut = report.Summary, report.Blocked, report.TimedOut
@@ -44,83 +50,108 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	if report.Fault != nil {
 		return done, faultError{*report.Fault}
 	}
+
 	// The work is paid for, so an interruption now does not throw it away.
-	done.Commit, done.Changes, err = b.commit(context.WithoutCancel(ctx), s, before)
-	return done, err
-}
-
-// agentCheckout makes the agent's checkout, and returns its tree with whatever
-// setup added that git does not ignore.
-func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (string, error) {
-	head := s.Head()
-	failed, err := b.checkout(ctx, s, head.SHA, box)
-	switch {
-	case err != nil:
-		return "", err
-	case failed != nil:
-		// It has worked on this commit before, so the cause is outside, and may pass.
-		return "", faultError{loop.Fault{Message: fmt.Sprintf("%s failed (%s).\n%s", failed.Name, failed.Cause, view.Excerpt(failed.Output, 1500))}}
-	case len(s.Def.Setup) == 0:
-		return head.Tree, nil
-	default:
-		return b.Repo.Snapshot(ctx, b.Site.Work(), head.Tree)
+	ctx = context.WithoutCancel(ctx)
+	if done.Commit, done.Changes, err = b.commit(ctx, s, from); err != nil {
+		return done, err
 	}
+	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil || done.Changes.Files == 0 {
+		return done, err
+	}
+	patch, _, err := b.Repo.Patch(ctx, from.commit.SHA, done.Commit.SHA, 1<<20)
+	return done, errors.Join(err, b.setAside(ctx, box, patch, began))
 }
 
-// commit turns what the agent changed since the tree before into one commit on
-// the run's base, so that the commit that is verified is the one that is delivered.
-func (b *Bench) commit(ctx context.Context, s loop.State, before string) (commit loop.Commit, changes loop.Changes, err error) {
-	head := s.Head()
-	tree, err := b.Repo.Snapshot(ctx, b.Site.Work(), before)
+// agentCheckout makes the agent's checkout.
+func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (start, error) {
+	from := start{commit: s.Head()}
+	g, err := b.guardOf(ctx, s)
+	if err != nil {
+		return from, err
+	}
+	// Changes to the tests that the checks leaned on are not built upon, or a later
+	// honest fix would carry them into the result.
+	if s.Standing().Contested() {
+		found, err := g.Inspect(ctx, from.commit.SHA)
+		if err != nil {
+			return from, err
+		}
+		if from.commit, err = g.Restore(ctx, found, found.Resets); err != nil {
+			return from, err
+		}
+	}
+	base, visible, err := g.Visible(ctx, from.commit)
+	if from.files = visible.Tree; err != nil {
+		return from, err
+	}
+	b.conceal(g.Hidden())
+	if len(s.Def.Setup) == 0 {
+		return from, b.fresh(ctx, base, visible.SHA, box)
+	}
+	if failed, err := b.prepare(ctx, s, from.commit.SHA); err != nil {
+		return from, err
+	} else if failed != nil {
+		// It has worked on this commit before, so the cause is outside, and may pass.
+		return from, faultError{loop.Fault{Message: fmt.Sprintf("%s failed (%s).\n%s", failed.Name, failed.Cause, view.Excerpt(failed.Output, 1500))}}
+	}
+	if err := b.copyPrepared(ctx, base, visible.SHA, box); err != nil {
+		return from, err
+	}
+	from.files, err = b.Repo.Snapshot(ctx, b.Site.Work(), visible.Tree)
+	return from, err
+}
+
+// conceal keeps hidden files in the person's own working tree out of reach too.
+func (b *Bench) conceal(hidden []string) {
+	if b.Worktree == "" {
+		return
+	}
+	for i, file := range hidden {
+		hidden[i] = filepath.Join(b.Worktree, file)
+	}
+	b.Site.Hide(hidden)
+}
+
+// commit turns what the agent changed into one commit on the run's base, so that
+// the commit that is verified is the one that is delivered.
+func (b *Bench) commit(ctx context.Context, s loop.State, from start) (commit loop.Commit, changes loop.Changes, err error) {
+	tree, err := b.Repo.Snapshot(ctx, b.Site.Work(), from.files)
 	if err != nil {
 		return commit, changes, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
 	}
-	if before != head.Tree {
-		diff, err := b.Repo.Diff(ctx, before, tree)
+	if from.files != from.commit.Tree {
+		diff, err := b.Repo.Diff(ctx, from.files, tree)
 		if err != nil {
 			return commit, changes, err
 		}
-		if tree, err = b.Repo.Apply(ctx, head.Tree, diff); err != nil {
+		if tree, err = b.Repo.Apply(ctx, from.commit.Tree, diff); err != nil {
 			return commit, changes, err
 		}
 	}
-	if tree == head.Tree {
-		return head, changes, nil
+	if tree == from.commit.Tree || tree == s.Head().Tree {
+		return s.Head(), changes, nil
 	}
 	sha, err := b.Repo.Commit(ctx, tree, s.Base.SHA, view.CommitMessage(s, s.Attempts+1))
 	if err != nil {
 		return commit, changes, err
 	}
-	changes, err = b.changes(ctx, head.SHA, sha)
+	changes, err = b.changes(ctx, from.commit.SHA, sha)
 	return loop.Commit{SHA: sha, Tree: tree}, changes, err
 }
 
-// job prepares the agent's call, and the files that it has outside its checkout.
-func (b *Bench) job(ctx context.Context, s loop.State, box *sandbox.Box) (agent.Job, error) {
-	history, out := filepath.Join(box.Dir(), "history.md"), filepath.Join(box.Dir(), "out")
-	artifacts := filepath.Join(out, "artifacts")
-	err := errors.Join(
-		sandbox.Remove(out), os.MkdirAll(artifacts, 0o755), box.Own(out),
-		sandbox.Remove(history), os.WriteFile(history, []byte(view.History(s)), 0o444), box.Own(history),
-	)
+func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *sandbox.Box) (agent.Job, error) {
+	job, err := b.job(ctx, s, s.Def.Agent, box, s.Attempts+1, nil)
 	if err != nil {
-		return agent.Job{}, err
-	}
-	job := agent.Job{
-		Agent: s.Def.Agent, Dir: b.Site.Work(), Result: filepath.Join(out, "result.json"),
-		Secrets: b.secretsOf(s.Def), Getenv: os.Getenv,
-	}
-	cost, limit := s.Caps()
-	job.Cost, job.Timeout = cost, limit.Std()
-	job.Env = append(b.variables(slices.Concat(s.Def.Env, s.Def.Agent.Env)),
-		"LOOPTICK_ATTEMPT="+strconv.Itoa(s.Attempts+1), "LOOPTICK_HISTORY="+history,
-		"LOOPTICK_ARTIFACTS="+artifacts, "LOOPTICK_RESULT="+job.Result)
-	if job.Prompt, err = agent.Prompt(s, b.context(s), history); err != nil {
 		return job, err
 	}
-	if b.Install && s.Def.Agent.Named() {
-		err = b.install(ctx, s, &job)
+	history := filepath.Join(box.Dir(), "history.md")
+	if err := errors.Join(sandbox.Remove(history), os.WriteFile(history, []byte(view.History(s.ForAgent())), 0o444), box.Own(history)); err != nil {
+		return job, err
 	}
+	cost, limit := s.Caps()
+	job.Cost, job.Timeout, job.Env = cost, limit.Std(), append(job.Env, "LOOPTICK_HISTORY="+history)
+	job.Prompt, err = agent.Prompt(s, b.context(s, from.commit.SHA), history)
 	return job, err
 }
 
@@ -128,12 +159,12 @@ func (b *Bench) job(ctx context.Context, s loop.State, box *sandbox.Box) (agent.
 // told to read the rest.
 const maxContext = 64 << 10
 
-func (b *Bench) context(s loop.State) []agent.Document {
+func (b *Bench) context(s loop.State, commit string) []agent.Document {
 	var documents []agent.Document
 	room := maxContext
 	for _, path := range s.Def.Context {
 		d := agent.Document{Path: path}
-		data, err := b.Repo.ReadFile(s.Head().SHA, path, int64(room)+1)
+		data, err := b.Repo.ReadFile(commit, path, int64(room)+1)
 		if err == nil && len(data) <= room && bytes.IndexByte(data, 0) < 0 {
 			d.Text, room = string(data), room-len(data)
 		}
@@ -142,26 +173,4 @@ func (b *Bench) context(s loop.State) []agent.Document {
 		}
 	}
 	return documents
-}
-
-// install puts a named agent on the job's PATH, if it is not there already.
-func (b *Bench) install(ctx context.Context, s loop.State, job *agent.Job) error {
-	if agent.OnPath(job.Agent) {
-		return nil
-	}
-	b.Observer.Stage(s, "installing "+job.Agent.Use)
-	box, err := b.Site.Box(installBox)
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(b.Site.Tools(), job.Agent.Use)
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), box.Own(dir)); err != nil {
-		return err
-	}
-	bin, fault, err := agent.Install(ctx, box, *job, dir)
-	if fault != nil {
-		return faultError{*fault}
-	}
-	job.Env = append(job.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return err
 }

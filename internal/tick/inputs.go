@@ -15,18 +15,20 @@ import (
 )
 
 // Setup can be any command, so its inputs are found by watching it: every file's
-// access time is set far back, and those that move were read.
+// access time is set far back, and those that move were read. A file that it wrote
+// counts too, since it would overwrite the agent's version.
 var longAgo = time.Unix(86400, 0)
 
 // A trace is the files and folders of a checkout, waiting to be read.
 type trace struct {
 	dir   string
 	paths []string
-	blind bool // the file system keeps no access times
+	times map[string]unix.Timespec // of modification
+	blind bool                     // the file system keeps no access times
 }
 
 func traceReads(dir string) (trace, error) {
-	t := trace{dir: dir}
+	t := trace{dir: dir, times: map[string]unix.Timespec{}}
 	err := filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type()&fs.ModeSymlink == 0 {
 			t.paths = append(t.paths, filepath.ToSlash(strings.TrimPrefix(file+"/", dir+"/")))
@@ -41,6 +43,10 @@ func traceReads(dir string) (trace, error) {
 		if err := os.Chtimes(filepath.Join(dir, p), longAgo, time.Time{}); err != nil {
 			return t, err
 		}
+		var st unix.Stat_t
+		if unix.Lstat(filepath.Join(dir, p), &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG {
+			t.times[t.paths[i]] = st.Mtim
+		}
 	}
 	const probe = ".git/HEAD"
 	_, err = os.ReadFile(filepath.Join(dir, probe))
@@ -50,18 +56,22 @@ func traceReads(dir string) (trace, error) {
 
 func (t trace) wasRead(p string) bool {
 	var st unix.Stat_t
-	return unix.Lstat(filepath.Join(t.dir, p), &st) != nil || time.Unix(st.Atim.Unix()).After(longAgo)
+	err := unix.Lstat(filepath.Join(t.dir, p), &st)
+	modified, isFile := t.times[p]
+	return err != nil || time.Unix(st.Atim.Unix()).After(longAgo) || isFile && st.Mtim != modified
 }
 
 // inputs are the paths on which setup's result depends.
 type inputs struct {
 	all    bool
+	dir    string          // setup's result
 	read   map[string]bool // by path, for everything that was there
 	script string
 }
 
-func (t trace) inputs(setup []string) inputs {
-	in := inputs{all: t.blind, read: map[string]bool{}, script: strings.Join(setup, "\n")}
+// inputs ends the trace. parked is where the checkout will lie from now on.
+func (t trace) inputs(setup []string, parked string) inputs {
+	in := inputs{dir: parked, all: t.blind, read: map[string]bool{}, script: strings.Join(setup, "\n")}
 	for _, p := range t.paths {
 		in.read[p] = t.wasRead(p)
 		// Through git, setup may have read any file.
@@ -89,6 +99,9 @@ func (in inputs) include(c git.Change) bool {
 		return true
 	case c.Old.Exists() && c.Old.Mode == c.New.Mode:
 		return false
+	}
+	if _, err := os.Lstat(filepath.Join(in.dir, c.Path)); err == nil && !c.Old.Exists() {
+		return true // setup makes a file of that name
 	}
 	// A path came or went, which matters if setup listed the folder that it is in.
 	dir := path.Dir(c.Path)

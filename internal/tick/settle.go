@@ -16,22 +16,26 @@ type onward struct{ verify, attempt bool }
 
 // claim decides what the run needs and takes the lease for it. The lease's id
 // is "" when there is nothing to do.
-func (e *Engine) claim(ctx context.Context, at loop.Address) (loop.State, string, error) {
-	return e.advance(ctx, at, onward{verify: true, attempt: true}, func(c *store.Change) (bool, error) {
+func (e *Engine) claim(ctx context.Context, at loop.Address, next onward) (loop.State, string, error) {
+	return e.advance(ctx, at, next, func(c *store.Change) (bool, error) {
 		if c.Stale(at) {
 			return false, nil
 		}
 		if c.Ending == nil && c.Lease != nil && e.Abandoned(ctx, c.Lease.Holder, c.Lease.Deadline) {
 			c.Add(c.Lose(c.Now))
 		}
-		return true, nil
+		err := e.look(ctx, c)
+		return err == nil, err
 	})
 }
 
-// Conclude records what follows without any work, such as the delivery of a
-// commit that has just been approved.
+// Conclude records what follows without any work, such as CI's answer, or that
+// it is overdue.
 func (e *Engine) Conclude(ctx context.Context, at loop.Address) (loop.State, error) {
-	s, _, err := e.advance(ctx, at, onward{}, func(*store.Change) (bool, error) { return true, nil })
+	s, _, err := e.advance(ctx, at, onward{}, func(c *store.Change) (bool, error) {
+		err := e.look(ctx, c)
+		return err == nil, err
+	})
 	return s, err
 }
 

@@ -43,17 +43,27 @@ var ErrTakenOver = errors.New("another tick took this run over, so this tick's w
 // if the address is stale, or the run is held, waiting or at rest. When ctx is
 // cancelled it records what was spent and leaves a run that resumes.
 func (e *Engine) Tick(ctx context.Context, at loop.Address) (loop.State, error) {
+	return e.tick(ctx, at, true)
+}
+
+// Verify is Tick without an attempt: it does what is left to do for the work that
+// exists, as after a person's approval.
+func (e *Engine) Verify(ctx context.Context, at loop.Address) (loop.State, error) {
+	return e.tick(ctx, at, false)
+}
+
+func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (loop.State, error) {
 	defer e.Bench.forgetSetup()
 	// A write, once begun, is finished.
 	steady := context.WithoutCancel(ctx)
-	s, lease, err := e.claim(steady, at)
-	for attempted := false; lease != "" && err == nil; {
-		attempted = attempted || s.Lease.Work == loop.Attempt
+	s, lease, err := e.claim(steady, at, onward{verify: true, attempt: mayAttempt})
+	for lease != "" && err == nil {
+		mayAttempt = mayAttempt && s.Lease.Work != loop.Attempt
 		began := time.Now()
 		done := e.work(ctx, s)
 		done.worked = time.Since(began)
 		next := onward{verify: ctx.Err() == nil && done.err == nil}
-		next.attempt = next.verify && !attempted
+		next.attempt = next.verify && mayAttempt
 		s, lease, err = e.settle(steady, s, done, next)
 		err = errors.Join(done.err, err)
 	}
@@ -111,10 +121,10 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 		record(executed)
 	}
 	verdict, err := e.Bench.Verify(ctx, draft.State)
-	if err != nil {
-		return fail(err, loop.Spend{})
+	if done.spend = done.spend.Plus(verdict.Spend); err != nil {
+		return fail(err, verdict.Spend)
 	}
-	record(draft.Assess(verdict))
+	record(draft.Assess(verdict, time.Now()))
 	return done
 }
 

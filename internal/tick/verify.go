@@ -2,74 +2,182 @@ package tick
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/looptick/looptick/internal/check"
 	"github.com/looptick/looptick/internal/guard"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
 )
 
+// A verifier reaches the verdict on one commit.
+type verifier struct {
+	*Bench
+	s      loop.State
+	commit string
+	guard  *guard.Guard
+	found  guard.Findings // empty for the starting commit
+	past   map[string]check.Past
+}
+
 // Verify returns the verdict on the starting commit or, once that has one, on
-// the open trial.
-func (b *Bench) Verify(ctx context.Context, s loop.State) (loop.Verdict, error) {
-	if s.Baseline == nil {
-		return b.pass(ctx, s, s.Base.SHA)
+// the open trial. Cheap checks come first, and CI, a judge or a person is asked
+// only when the rest pass. The verdict's Spend is valid with an error too.
+func (b *Bench) Verify(ctx context.Context, s loop.State) (verdict loop.Verdict, err error) {
+	if s.Unchanged() && !slices.ContainsFunc(s.Def.Verify, spec.Check.External) {
+		return verdict, nil
 	}
-	if s.Unchanged() {
-		return loop.Verdict{}, nil
-	}
-	commit := s.Open().Commit.SHA
+	v := &verifier{Bench: b, s: s, commit: s.Subject()}
 	// An interrupted trial is stored for later, so the guard, which keeps secrets
 	// out of the store, always gets to finish.
-	changes, err := b.Repo.Diff(context.WithoutCancel(ctx), s.Base.SHA, commit)
-	if err != nil {
-		return loop.Verdict{}, err
+	if err := v.inspect(context.WithoutCancel(ctx)); len(v.found.Breaches) > 0 || err != nil {
+		return loop.Verdict{Breaches: v.found.Breaches}, err
 	}
-	breaches, err := guard.Inspect(b.Repo, changes, b.Secrets)
-	if len(breaches) > 0 || err != nil {
-		return loop.Verdict{Breaches: breaches}, err
-	}
-	verdict, err := b.pass(ctx, s, commit)
-	if err != nil {
+	if s.Partial != nil {
+		verdict = s.Partial.Verdict
+	} else if verdict, err = v.local(ctx); !verdict.Sound() || err != nil {
 		return verdict, err
 	}
-	return b.confirm(ctx, s, commit, verdict)
+	return v.ask(ctx, verdict)
 }
 
-// confirm runs the checks again if one has turned red, since a flaky check must
-// not cost a good attempt. The checkout is new, so that a first run cannot leave
-// behind what makes the second pass.
-func (b *Bench) confirm(ctx context.Context, s loop.State, commit string, first loop.Verdict) (loop.Verdict, error) {
-	worse := func(r loop.Result) bool { return r.WorseThan(s.Standing().Result(r.Name)) }
-	if !slices.ContainsFunc(first.Results, worse) {
-		return first, nil
+func (v *verifier) inspect(ctx context.Context) (err error) {
+	if v.guard, err = v.guardOf(ctx, v.s); err != nil || v.s.Baseline == nil {
+		return err
 	}
-	second, err := b.pass(ctx, s, commit)
-	for i, r := range first.Results {
-		if again := second.Result(r.Name); worse(r) && again.Status == loop.Passed {
-			again.Flaky = true
-			first.Results[i] = again
+	v.found, err = v.guard.Inspect(ctx, v.commit)
+	if v.s.Open().AcceptedBy != "" {
+		v.found.Resets, v.found.Disarms, v.found.Freed = nil, nil, true
+	}
+	return err
+}
+
+// local makes the checks that need a checkout.
+func (v *verifier) local(ctx context.Context) (loop.Verdict, error) {
+	if !slices.ContainsFunc(v.s.Def.Verify, spec.Check.Local) && (len(v.s.Def.Setup) == 0 || v.s.Baseline != nil) {
+		return v.withPictures(loop.Unmade(v.s.Def), nil), nil
+	}
+	if v.s.Baseline == nil {
+		return v.baseline(ctx)
+	}
+	if err := v.recall(); err != nil {
+		return loop.Verdict{}, err
+	}
+	first, err := v.bothWays(ctx)
+	doubtful := func(c spec.Check) bool {
+		return c.Local() && first.Result(c.Name).Doubtful(c, v.s.Standing().Result(c.Name))
+	}
+	if err != nil || !first.Sound() || !slices.ContainsFunc(v.s.Def.Verify, doubtful) {
+		return first, err
+	}
+	// The checkouts are new, so that a first run cannot leave behind what decides the second.
+	verdict, err := v.bothWays(ctx)
+	if err != nil || !verdict.Sound() {
+		return first, err
+	}
+	for _, c := range v.s.Def.Verify {
+		switch r := first.Result(c.Name); {
+		case doubtful(c):
+			verdict = verdict.With(r.Confirmed(c, v.s.Standing().Result(c.Name), verdict.Result(c.Name)))
+		case r.Status == loop.Failed:
+			// Only a doubtful check gets a second chance.
+			verdict = verdict.With(r)
+		case r.Status == loop.Passed && len(first.Restored) >= len(verdict.Restored):
+			verdict = verdict.With(r)
 		}
 	}
-	return first, err
+	return verdict, nil
 }
 
-// pass runs every check, in order, in one new checkout of a commit.
-func (b *Bench) pass(ctx context.Context, s loop.State, commit string) (v loop.Verdict, err error) {
-	box, err := b.Site.Box(checkBox)
-	if err != nil {
-		return v, err
-	}
-	if v.Setup, err = b.checkout(ctx, s, commit, box); v.Setup != nil || err != nil {
-		return v, err
-	}
-	checkout := b.checks(s, box)
-	for _, c := range s.Def.Verify {
-		b.Observer.Stage(s, "checking: "+c.Name)
-		result, err := checkout.Run(ctx, c)
+// baseline verifies the starting commit, and before it the base branch if its
+// failures are to be excused.
+func (v *verifier) baseline(ctx context.Context) (loop.Verdict, error) {
+	v.past = map[string]check.Past{}
+	excused := loop.Verdict{}
+	if v.s.Def.Tolerant() {
+		upstream := *v
+		upstream.s.Base.SHA = v.s.Origin.Upstream
+		p, err := upstream.pass(ctx, v.s.Origin.Upstream, false)
 		if err != nil {
-			return v, err
+			return excused, err
 		}
-		v.Results = append(v.Results, result)
+		excused = p.Verdict
+		for _, c := range v.s.Def.Verify {
+			if c.TolerateBase {
+				v.past[c.Name] = check.Past{Excused: p.answers[c.Name].Shown}
+			}
+		}
 	}
-	return v, nil
+	p, err := v.pass(ctx, v.commit, true)
+	for _, c := range v.s.Def.Verify {
+		if r := p.Result(c.Name); c.TolerateBase && p.Sound() {
+			r.Excused = excused.Result(c.Name).Roster
+			p.Verdict = p.With(r)
+		}
+		if a := p.answers[c.Name]; a.NotFound && err == nil {
+			err = faultError{loop.Fault{Permanent: true, Message: fmt.Sprintf(
+				"The check %q cannot run, as its program is not on PATH, or not where an ordinary user can run it. Correct the command, or install the program in `setup`.\n%s", c.Name, a.Output)}}
+		}
+	}
+	return p.Verdict, err
+}
+
+// bothWays runs the checks on the commit as it stands and then, if they pass and
+// it has touched them, with the starting commit's tests and harness.
+func (v *verifier) bothWays(ctx context.Context) (loop.Verdict, error) {
+	resets := v.found.Resets
+	first, err := v.pass(ctx, v.commit, len(resets) == 0)
+	if err != nil || !first.worthSecondPass(v.s.Def) {
+		return first.Verdict, err
+	}
+	if first.blind(v.s.Def) {
+		resets = slices.Concat(resets, v.found.Disarms)
+	}
+	if len(resets) == 0 {
+		return v.unrewritten(first.Verdict, first), nil
+	}
+	restored, err := v.guard.Restore(ctx, v.found, resets)
+	if err != nil {
+		return first.Verdict, err
+	}
+	v.Observer.Stage(v.s, "checking again, with the starting commit's tests")
+	second, err := v.pass(ctx, restored.SHA, true)
+	verdict := first.Verdict
+	verdict.Restored = v.guard.Name(resets)
+	for _, c := range v.s.Def.Verify {
+		stands, original := first.Result(c.Name), second.Result(c.Name)
+		if second.Setup != nil {
+			original = *second.Setup
+			original.Name, original.Cause = c.Name, "setup fails: "+original.Cause
+		}
+		switch {
+		case !c.Local(), c.Kind() == spec.KindFile && v.found.Has(c.Path()):
+			// A file that is asked for may well have a test's name.
+		case stands.Status == loop.Passed && original.Status == loop.Failed:
+			original.Original = true
+			verdict = verdict.With(original)
+		case len(stands.Samples) > 0 && original.Status != loop.Skipped:
+			// Only the original harness is believed about a number.
+			if stands.Status == loop.Failed && original.Status == loop.Passed {
+				original = stands
+			}
+			verdict = verdict.With(original)
+		}
+	}
+	return v.unrewritten(verdict, second), err
+}
+
+// unrewritten refuses a commit that passed by rewriting its tests as they ran.
+func (v *verifier) unrewritten(verdict loop.Verdict, decisive pass) loop.Verdict {
+	verdict.Rewritten = nil
+	if v.found.Freed || len(v.s.Baseline.Rewritten) >= maxRewritten {
+		return verdict
+	}
+	for _, file := range decisive.Rewritten {
+		if !slices.Contains(v.s.Baseline.Rewritten, file) && len(verdict.Breaches) < maxPaths {
+			verdict.Breaches = append(verdict.Breaches, loop.Breach{Path: file, Rule: "belongs to the tests, and was rewritten while setup or the checks ran"})
+		}
+	}
+	return verdict
 }

@@ -2,9 +2,9 @@ package view
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // A Reader is where a view is read, which decides how commands are spelled and
@@ -50,9 +50,9 @@ func (r Reader) fetch() string {
 	return ""
 }
 
-func (r Reader) options(s loop.State, now time.Time) []option {
+func (r Reader) options(s loop.State) []option {
 	cancel := option{r.command(s, "cancel", ""), "ends this run"}
-	patch := fmt.Sprintf("git show %s:%s/best.patch", r.ref(r.Branch), r.Dir)
+	patch := fmt.Sprintf("git show %s:%s/%s", r.ref(r.Branch), r.Dir, store.PatchFile)
 	var options []option
 	switch {
 	case s.Delivery != nil && s.Origin.PR != 0:
@@ -60,7 +60,7 @@ func (r Reader) options(s loop.State, now time.Time) []option {
 	case s.Delivery != nil:
 		branch := r.ref(s.Delivery.Branch)
 		return []option{{r.fetch() + "git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}
-	case s.Waiting(now).For == loop.ForReview:
+	case s.AwaitsPerson():
 		if r.Repository == "" {
 			options = append(options, option{patch, "shows the change"})
 		}
@@ -72,7 +72,7 @@ func (r Reader) options(s loop.State, now time.Time) []option {
 	case s.Ending == nil:
 		return []option{cancel}
 	}
-	if s.Undelivered() {
+	if s.Salvageable() {
 		options = append(options, option{r.fetch() + patch + " | git apply -3", "takes the best work so far"})
 	}
 	if s.Live() {

@@ -59,5 +59,5 @@ func (r Reader) Answer(s loop.State, now time.Time) string {
 	if s.Sticky.ID != 0 {
 		text += fmt.Sprintf(" · [full report](%s/pull/%d#issuecomment-%d)", r.Repository, s.Origin.PR, s.Sticky.ID)
 	}
-	return text + r.links(s, now)
+	return text + r.links(s)
 }

@@ -31,8 +31,8 @@ func History(s loop.State) string {
 	}
 	for i, t := range s.Trials {
 		section(fmt.Sprintf("## Attempt %s\n\n- Changed: %s\n- Verdict: %s", label(t), code.changes(t.Changes, 20), code.outcome(t)))
-		if !t.Moved {
-			fmt.Fprintf(&b, "- Cost: %s\n", Cost(t.Spend))
+		if !t.Repeat() {
+			fmt.Fprintf(&b, "- Cost: %s\n", Cost(t.Cost()))
 		}
 		limit := recentEvidence
 		if i < len(s.Trials)-recentTrials {

@@ -100,7 +100,7 @@ func (p *Progress) line() string {
 	attempt := "baseline"
 	if s.Baseline != nil {
 		n := s.Attempts + 1
-		if s.Phase() == loop.Verifying {
+		if s.Open() != nil {
 			n = s.Last().Attempt
 		}
 		attempt = fmt.Sprintf("attempt %d/%d", n, s.Def.Limits.Attempts)

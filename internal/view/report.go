@@ -2,10 +2,12 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // The bounds of a report's parts. With every character escaped they still add
@@ -42,20 +44,18 @@ func Brief(s loop.State, now time.Time) string {
 // attempt did, what it cost, and what to type next. patch is the best work, which
 // is shown while it awaits a review.
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
-	if s.Waiting(now).For != loop.ForReview {
-		patch = ""
-	}
 	parts := []string{
 		Brief(s, now),
 		"**Goal:** " + prose(s.Def.Goal, 600),
 		table(s),
+		r.figures(s),
 		folded("What still fails", Evidence(s.Standing(), reportEvidence), s.Ending != nil),
 		folded("Why the last attempt was discarded", discarded(s), false),
-		folded("The change", diff(patch), true),
+		folded("The change", diff(Reviewable(s, patch)), true),
 		folded("What the agent said (not verified)", accounts(s), false),
 		spentLine(s),
-		r.next(s, now),
-		"<sub>looptick · " + Code(s.Name()) + r.links(s, now) + "</sub>",
+		r.next(s),
+		"<sub>looptick · " + Code(s.Name()) + r.links(s) + "</sub>",
 	}
 	var b strings.Builder
 	for _, part := range parts {
@@ -81,7 +81,7 @@ func table(s loop.State) string {
 	var b strings.Builder
 	b.WriteString("| Attempt | Changed | Result | Cost |\n|---|---|---|---|\n")
 	if s.Baseline != nil {
-		fmt.Fprintf(&b, "| start | %s | %s %s | |\n", code(Short(s.Base.SHA)), mark(s.Baseline.Green()), code.verdict(*s.Baseline))
+		fmt.Fprintf(&b, "| start | %s | %s %s | |\n", code(Short(s.Base.SHA)), mark(s.Baseline.Unfailing()), code.verdict(*s.Baseline))
 	}
 	trials := s.Trials
 	if hidden := len(trials) - reportRows; hidden > 0 {
@@ -89,11 +89,11 @@ func table(s loop.State) string {
 		trials = trials[hidden:]
 	}
 	for _, t := range trials {
-		sign, cost := "⏳", Cost(t.Spend)
+		sign, cost := "⏳", Cost(t.Cost())
 		if t.Verdict != nil {
-			sign = mark(t.Outcome.Kept && t.Verdict.Green() && !t.Rejected())
+			sign = mark(t.Outcome.Kept && t.Verdict.Clear() && !t.Rejected())
 		}
-		if t.Moved {
+		if t.Repeat() && t.Cost() == (loop.Spend{}) {
 			cost = ""
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t), code.changes(t.Changes, 3), sign, code.outcome(t), cost)
@@ -117,6 +117,57 @@ func folded(title, body string, open bool) string {
 		tag = "<details open>"
 	}
 	return fmt.Sprintf("%s<summary>%s</summary>\n\n%s\n\n</details>", tag, title, strings.TrimSpace(body))
+}
+
+// figures shows the chart, and the pictures that a judge saw last.
+func (r Reader) figures(s loop.State) string {
+	var images []string
+	image := func(name, file string) {
+		if r.Repository == "" {
+			images = append(images, fmt.Sprintf("![%s](%s/%s)", name, r.Dir, file))
+			return
+		}
+		// The position keeps GitHub from showing an older copy.
+		images = append(images, fmt.Sprintf("![%s](%s?raw=true&v=%d)", name, r.File(file), s.Position))
+	}
+	if len(seriesOf(s)) > 0 {
+		image("Measurements by attempt", ChartFile)
+	}
+	for _, t := range slices.Backward(s.Trials) {
+		pictures := t.Shown()
+		for _, p := range pictures[:min(len(pictures), 8)] {
+			image(prose(p.Name, 100), p.Path())
+		}
+		if len(pictures) > 0 {
+			break
+		}
+	}
+	if len(images) > 0 && r.Repository == "" {
+		images = append(images, "These files are in the branch "+Code(r.ref(r.Branch))+".")
+	}
+	return strings.Join(images, "\n\n")
+}
+
+// Reviewable returns the patch that a person is asked about, if there is one,
+// with any changes to the tests first.
+func Reviewable(s loop.State, patch string) string {
+	if !s.AwaitsPerson() {
+		return ""
+	}
+	const header = "\ndiff --git a/"
+	var tests, rest string
+	for _, file := range strings.Split("\n"+patch, header)[1:] {
+		file = header[1:] + strings.TrimSuffix(file, "\n") + "\n"
+		if slices.ContainsFunc(s.Standing().Restored, func(b loop.Breach) bool { return strings.HasPrefix(file, header[1:]+b.Path+" ") }) {
+			tests += file
+		} else {
+			rest += file
+		}
+	}
+	if len(tests+rest) < len(patch) {
+		return patch // it has a name that git quotes, or is only a note
+	}
+	return tests + rest
 }
 
 func discarded(s loop.State) string {
@@ -151,8 +202,8 @@ func accounts(s loop.State) string {
 	return b.String()
 }
 
-func (r Reader) next(s loop.State, now time.Time) string {
-	options := r.options(s, now)
+func (r Reader) next(s loop.State) string {
+	options := r.options(s)
 	if len(options) == 0 {
 		return ""
 	}
@@ -163,13 +214,13 @@ func (r Reader) next(s loop.State, now time.Time) string {
 	return text
 }
 
-func (r Reader) links(s loop.State, now time.Time) string {
+func (r Reader) links(s loop.State) string {
 	if r.Repository == "" {
 		return ""
 	}
-	links := fmt.Sprintf(" · [history](%s)", r.File("history.md"))
-	if s.Undelivered() && (s.Ending != nil || s.Waiting(now).For == loop.ForReview) {
-		links += fmt.Sprintf(" · [patch](%s)", r.File("best.patch"))
+	links := fmt.Sprintf(" · [history](%s)", r.File(HistoryFile))
+	if s.Salvageable() && (s.Ending != nil || s.AwaitsPerson()) {
+		links += fmt.Sprintf(" · [patch](%s)", r.File(store.PatchFile))
 	}
 	return links
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
 )
 
 // Title says in a few words where a run stands. It holds no outside text.
@@ -17,6 +18,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Needs a person: " + reasons[s.Reason()]
 	case s.Phase() == loop.Done:
 		return "Done: " + reasons[s.Reason()]
+	case s.Phase() == loop.Stopped && s.Delivery != nil:
+		return "Stopped with its best result: " + reasons[s.Reason()]
 	case s.Phase() == loop.Stopped:
 		return "Stopped, not done: " + reasons[s.Reason()]
 	case s.Phase() == loop.Cancelled:
@@ -25,9 +28,13 @@ func Title(s loop.State, now time.Time) string {
 		return "Waiting for a review"
 	case wait.For == loop.ForBackOff:
 		return "Waiting to try again"
+	case wait.For == loop.ForCI:
+		return "Waiting for CI"
+	case wait.For == loop.ForTrigger:
+		return "Green, and watching"
 	case s.Baseline == nil:
 		return "Verifying the starting commit"
-	case s.Phase() == loop.Verifying:
+	case s.Phase() == loop.Verifying && s.Last() != nil:
 		return "Verifying " + attempt(s.Last().Attempt)
 	case s.Lease != nil:
 		return "Working on " + attempt(s.Attempts+1)
@@ -47,9 +54,10 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonStall:        "the agent has stalled",
 	loop.ReasonErrors:       "too many errors in a row",
 	loop.ReasonTimeouts:     "the agent keeps running out of time",
-	loop.ReasonFault:        "the agent cannot run",
+	loop.ReasonFault:        "an error that will not pass",
 	loop.ReasonSetup:        "setup fails",
 	loop.ReasonBlocked:      "the agent says it is blocked",
+	loop.ReasonUnanswered:   "a check got no answer in time",
 	loop.ReasonConflict:     "the work conflicts with the branch",
 	loop.ReasonRefused:      "the branch refused the commit",
 	loop.ReasonPermission:   "the workflow is not set up for it",
@@ -57,13 +65,20 @@ var reasons = map[loop.Reason]string{
 
 // why explains the title.
 func (code style) why(s loop.State, now time.Time) string {
+	if s.Phase() == loop.Stopped && s.Def.OpenEnded() && s.Standing().Unfailing() && s.Baseline != nil {
+		if s.Delivery == nil {
+			return "The metric has no target, so the run went as far as it could. No attempt beat the starting commit."
+		}
+		return fmt.Sprintf("The metric has no target, so the run went as far as it could: from %s to %s. %s", Measured(*s.Baseline), Measured(s.Standing()), code.delivered(s))
+	}
 	l := s.Def.Limits
 	switch s.Reason() {
 	case "":
 		return code.underWay(s, now)
 	case loop.ReasonVerified:
-		return fmt.Sprintf("looptick verified %s itself and put it on %s.%s",
-			code(Short(s.Delivery.Commit)), code(s.Delivery.Branch), code.approval(s.Best().Review))
+		return code.delivered(s)
+	case loop.ReasonUnanswered:
+		return fmt.Sprintf("CI or a person did not answer within the check's %s, and silence is never a pass.", code("timeout"))
 	case loop.ReasonAlreadyGreen:
 		return fmt.Sprintf("Every check passes on %s as it is, so nothing was changed.", code(Short(s.Base.SHA)))
 	case loop.ReasonNoChange:
@@ -87,6 +102,9 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonSetup:
 		return fmt.Sprintf("%s fails on the starting commit, so the agent was not started on it. Fix the command, or what it needs.", code("setup"))
 	case loop.ReasonBlocked:
+		if s.Contested() {
+			return "The checks pass only with the agent's changes to the tests, which a person has to accept. In the agent's own words:"
+		}
 		return "The goal is not met. In the agent's own words:"
 	case loop.ReasonConflict:
 		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed. The conflicts:"
@@ -101,16 +119,38 @@ func (code style) why(s loop.State, now time.Time) string {
 	}
 }
 
-func (code style) approval(r *loop.Reviewed) string {
-	if r == nil {
-		return ""
+func (code style) delivered(s loop.State) string {
+	if s.Delivery == nil {
+		return "No file had to change."
 	}
-	return fmt.Sprintf(" %s approved it.", code(r.By))
+	text := fmt.Sprintf("looptick verified %s itself and put it on %s.", code(Short(s.Delivery.Commit)), code(s.Delivery.Branch))
+	best := s.Best()
+	if restored := best.Verdict.Restored; len(restored) > 0 {
+		text += fmt.Sprintf(" It changes %s, and passes with the originals too.", code.paths(restored))
+	}
+	if best.AcceptedBy != "" {
+		text += fmt.Sprintf(" %s accepted its changes to the tests.", code(best.AcceptedBy))
+	}
+	if best.Review != nil {
+		text += fmt.Sprintf(" %s approved it.", code(best.Review.By))
+	}
+	return text
 }
 
 func (code style) underWay(s loop.State, now time.Time) string {
 	switch wait := s.Waiting(now); wait.For {
+	case loop.ForCI:
+		pending, _ := s.Pending()
+		return fmt.Sprintf("%s is running on a temporary branch, and has until %s.", code.quoted()(pending.Name), clock(wait.Until))
+	case loop.ForTrigger:
+		if s.Delivery != nil {
+			return code.delivered(s) + " The run stays live, and checks again at its next trigger."
+		}
+		return fmt.Sprintf("Every check passes on %s. The run stays live, and checks again at its next trigger.", code(Short(s.Base.SHA)))
 	case loop.ForReview:
+		if s.Def.Has(spec.KindManual) {
+			return "The other checks pass. A person has to answer:"
+		}
 		return "The checks pass, but they passed before the work too, so they prove nothing about the goal. A person has to accept the change."
 	case loop.ForBackOff:
 		return fmt.Sprintf("There was an error (%d of %d allowed in a row), which spent no attempt. The next try is not before %s:",
@@ -131,7 +171,13 @@ func detail(s loop.State, now time.Time) string {
 	if s.Waiting(now).For == loop.ForBackOff {
 		return s.Signals.Fault.Message
 	}
-	return ""
+	var questions []string
+	if s.AwaitsPerson() {
+		for _, c := range s.Def.Checks(spec.KindManual) {
+			questions = append(questions, c.Manual)
+		}
+	}
+	return strings.Join(questions, "\n")
 }
 
 func clock(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

@@ -35,6 +35,18 @@ type Summary struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
 	Best   string `json:"best"`
+
+	Checks []CheckSummary `json:"checks"` // on Best
+}
+
+// A CheckSummary is one check's answer as programs read it.
+type CheckSummary struct {
+	Name   string      `json:"name"`
+	Status loop.Status `json:"status"`
+	Tests  *loop.Tests `json:"tests,omitempty"`
+	Metric *float64    `json:"metric,omitempty"`
+	Count  *int        `json:"count,omitempty"`
+	Score  *float64    `json:"score,omitempty"`
 }
 
 // Summarize returns the summary of s.
@@ -46,7 +58,17 @@ func Summarize(s loop.State, now time.Time) Summary {
 		Waiting: wait.For, Until: wait.Until,
 		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Unknown == 0, Tokens: spend.Tokens,
 		Errors: s.Signals.Errors, Timeouts: s.Signals.Timeouts, LastErrorAt: s.Signals.LastErrorAt,
-		Best: s.Head().SHA,
+		Best: s.Head().SHA, Checks: []CheckSummary{},
+	}
+	for _, r := range s.Standing().Results {
+		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
+		if len(r.Samples) > 0 {
+			c.Metric = new(loop.Mean(r.Samples))
+		}
+		if best := s.Best(); r.Status == loop.Asked && best.Review != nil {
+			c.Status = map[bool]loop.Status{true: loop.Passed, false: loop.Failed}[best.Review.Approved]
+		}
+		sum.Checks = append(sum.Checks, c)
 	}
 	if d := detail(s, now); d != "" {
 		sum.Message += "\n" + d
@@ -56,7 +78,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 	}
 	if s.Delivery != nil {
 		sum.Branch, sum.Commit = s.Delivery.Branch, s.Delivery.Commit
-	} else if sum.Phase == loop.Done {
+	} else if sum.Phase == loop.Done || wait.For == loop.ForTrigger {
 		sum.Commit = s.Base.SHA
 	}
 	return sum

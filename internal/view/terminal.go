@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
 )
 
 const terminalEvidence = 1200
 
 // Status is Report for a terminal.
-func (r Reader) Status(s loop.State, now time.Time) string {
+func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	var b strings.Builder
 	code := style(plain)
 	fmt.Fprintf(&b, "%s · %s\n%s\n", s.Name(), Title(s, now), code.why(s, now))
@@ -45,7 +46,11 @@ func (r Reader) Status(s loop.State, now time.Time) string {
 	if failures := s.Standing().Failures(); len(failures) > 0 {
 		b.WriteString("\n" + failure(failures[0], terminalEvidence) + "\n")
 	}
-	if options := r.options(s, now); len(options) > 0 {
+	if s.Contested() {
+		patch = Reviewable(s, patch)
+		b.WriteString("\nThe change, with the tests first:\n" + indent(strings.TrimSpace(output.Cut(patch, 3*terminalEvidence)), "  │ ") + "\n")
+	}
+	if options := r.options(s); len(options) > 0 {
 		b.WriteString("\nNext:\n")
 		for _, o := range options {
 			row("  "+plain(o.command), "# "+o.effect)
@@ -96,6 +101,8 @@ func narrate(s loop.State, p loop.Payload) string {
 		return text
 	case loop.Faulted:
 		return "error, which spends no attempt:\n" + indent(Excerpt(p.Fault.Message, 1000), "  │ ")
+	case loop.Suspended:
+		return "the commit " + Short(p.Commit) + " is with CI"
 	case loop.Lost:
 		return "the last tick was lost; taking the run up again"
 	case loop.Moved:

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,9 @@ import (
 func label(t loop.Trial) string {
 	if t.Moved {
 		return fmt.Sprintf("%d, on the new head", t.Attempt)
+	}
+	if t.AcceptedBy != "" {
+		return fmt.Sprintf("%d, with its tests accepted", t.Attempt)
 	}
 	return strconv.Itoa(t.Attempt)
 }
@@ -22,23 +26,39 @@ func (code style) changes(c loop.Changes, most int) string {
 	return fmt.Sprintf("%s (+%d −%d)", code.list(c.Paths, most, c.Files), c.Added, c.Removed)
 }
 
+func (code style) paths(breaches []loop.Breach) string {
+	paths := make([]string, len(breaches))
+	for i, b := range breaches {
+		paths[i] = b.Path
+	}
+	return code.list(paths, 3, len(paths))
+}
+
 // verdict sums up a verdict in a phrase.
 func (code style) verdict(v loop.Verdict) string {
+	var names []string
+	for _, r := range v.Failures() {
+		names = append(names, r.Name)
+	}
+	text := "fails " + code.quoted().list(names, 2, len(names))
 	switch {
 	case len(v.Breaches) > 0:
 		return code(v.Breaches[0].Path) + " " + v.Breaches[0].Rule
 	case v.Setup != nil:
 		return "setup fails"
 	case v.Green():
-		return "every check passes"
-	}
-	var names []string
-	for _, r := range v.Failures() {
-		names = append(names, r.Name)
-	}
-	text := "fails " + code.quoted().list(names, 2, len(names))
-	if len(v.Results) > 1 {
+		text = "every check passes"
+	case v.Clear():
+		text = "passes all but a person's check"
+	case v.Contested():
+		text = "refused: it passes only by changing " + code.paths(v.Restored)
+	case len(names) == 0:
+		text = fmt.Sprintf("%d of %d checks pass; the rest were not asked", v.Passed(), len(v.Results))
+	case len(v.Results) > 1:
 		text += fmt.Sprintf(" (%d of %d checks pass)", v.Passed(), len(v.Results))
+	}
+	if measured := Measured(v); measured != "" {
+		text += "; " + measured
 	}
 	return text
 }
@@ -61,6 +81,10 @@ func (code style) result(t loop.Trial) string {
 		return "no change"
 	case t.Rejected():
 		return "rejected by " + code(t.Review.By)
+	case o.Stall == loop.NoGain:
+		return "discarded: no clear gain on the best; " + Measured(*t.Verdict)
+	case len(o.Worse) > 0 && len(t.Verdict.Result(o.Worse[0]).Samples) > 0:
+		return "discarded: worse than the best; " + Measured(*t.Verdict)
 	case len(o.Worse) > 0:
 		return "discarded: it broke " + code.quoted().list(o.Worse, 2, len(o.Worse))
 	case o.Stall == loop.SameTree && !o.Kept:
@@ -69,9 +93,9 @@ func (code style) result(t loop.Trial) string {
 		return "discarded: " + code.verdict(*t.Verdict)
 	case o.Stall == loop.SameTree:
 		return "tried before; " + code.verdict(*t.Verdict)
-	case o.Stall == loop.SameFailure:
+	case o.Stall == loop.SameFailure && !t.Verdict.Contested():
 		return code.verdict(*t.Verdict) + ", just as before"
-	case o.Progress && !t.Verdict.Green():
+	case o.Progress && !t.Verdict.Clear():
 		return "progress; " + code.verdict(*t.Verdict)
 	default:
 		return code.verdict(*t.Verdict)
@@ -88,16 +112,32 @@ func Evidence(v loop.Verdict, limit int) string {
 		fmt.Fprintf(&b, "- %s %s\n", Code(breach.Path), breach.Rule)
 	}
 	failures := v.Failures()
+	if slices.ContainsFunc(failures, func(r loop.Result) bool { return r.Original }) || len(v.Restored) > 0 && Measured(v) != "" && !v.Green() {
+		b.WriteString("The starting commit's tests are the ones that judge, so these were put back for a second pass:\n\n")
+		for _, breach := range v.Restored {
+			fmt.Fprintf(&b, "- %s %s\n", Code(breach.Path), breach.Rule)
+		}
+	}
+	b.WriteString("\n")
 	for i, r := range failures {
 		if b.Len() > limit {
 			fmt.Fprintf(&b, "%d more failed.\n", len(failures)-i)
 			break
 		}
-		fmt.Fprintf(&b, "%s failed (%s)", Code(r.Name), prose(r.Cause, 300))
+		b.WriteString(Code(r.Name) + " failed")
+		if r.Original {
+			b.WriteString(" in the second pass")
+		}
+		if r.Cause != "" {
+			b.WriteString(" (" + prose(r.Cause, 300) + ")")
+		}
 		if r.Output == "" {
-			b.WriteString(", with no output.\n\n")
+			b.WriteString(".\n\n")
 		} else {
 			b.WriteString(":\n\n" + Block(r.Output, max(limit/len(failures), 400)) + "\n")
+		}
+		if r.Tests != nil && len(r.Tests.Broke) > 0 {
+			b.WriteString("These passed before: " + style(Code).list(r.Tests.Broke, 10, len(r.Tests.Broke)) + ".\n\n")
 		}
 	}
 	return strings.TrimSpace(b.String())

@@ -45,14 +45,14 @@ func runWith(text string, attempts int) loop.State {
 	d := loop.NewDraft(loop.State{ID: "pr-1"}, now, "test")
 	d.Add(loop.Started{Run: 1, Definition: def, Base: loop.Commit{SHA: "base"}, Origin: loop.Origin{PR: 1, Branch: text}})
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
-	d.Add(d.Assess(verdict))
+	d.Add(d.Assess(verdict, now))
 	for n := 1; n <= attempts; n++ {
 		id := fmt.Sprint("commit", n)
 		d.Add(loop.Executed{Attempt: n, Commit: loop.Commit{SHA: id, Tree: id}, Summary: text, Changes: loop.Changes{Files: 9, Paths: []string{text, text, text, text}}})
 		if n == attempts {
 			verdict = loop.Verdict{Breaches: []loop.Breach{{Path: text, Rule: "is protected"}}}
 		}
-		d.Add(d.Assess(verdict))
+		d.Add(d.Assess(verdict, now))
 	}
 	d.Add(loop.Settled{}, loop.Ended{Phase: loop.Escalated, Reason: loop.ReasonBlocked, Detail: text})
 	if d.Err() != nil {
@@ -95,7 +95,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 			refuse(t, page(hostile), "<!-- looptick", "##[", "\x1b")
 		}
 		refuse(t, view.CommitMessage(hostile, 1), "@team", "#1", "GH-1")
-		log := view.LogText(text) + "\n" + reader.Status(hostile, now)
+		log := view.LogText(text) + "\n" + reader.Status(hostile, "", now)
 		refuse(t, regexp.MustCompile(`(?m)^\s*`).ReplaceAllString(log, "\n"), "\n::", "##[", "\x1b", "\r")
 	})
 }

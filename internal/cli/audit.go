@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/view"
+)
+
+func (a *app) preflightCommand() *cobra.Command {
+	var repeats int
+	cmd := &cobra.Command{
+		Use: "preflight NAME", Short: "Try a loop's setup, checks and guard on HEAD, and spend nothing",
+		Long: `Try a loop's setup, checks and guard on HEAD. No agent is started, and nothing is stored.
+
+Exit 0: ready. 1: there is a problem. 3: error.`,
+		Args: arguments(1, 1, "one loop's name"), ValidArgsFunction: a.completeDefined,
+		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+			if repeats < 1 {
+				return errors.New("--repeats must be 1 or more")
+			}
+			started, err := s.beginning(ctx, args[0], spec.Inline{})
+			if err != nil {
+				return err
+			}
+			if started.Definition, err = s.desk.Vet(started.Definition, started.Base); err != nil {
+				return err
+			}
+			p, err := s.engine.Bench.Preflight(ctx, args[0], started, repeats)
+			if err != nil {
+				return err
+			}
+			return s.conclude(p.ID, p.Base, p.Findings(), "The loop is ready, and nothing was spent.", "The loop is not ready. Nothing was spent.")
+		}),
+	}
+	cmd.Flags().IntVar(&repeats, "repeats", 3, "how often to run the checks, to see whether they are stable")
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+func (a *app) recheckCommand() *cobra.Command {
+	cmd := a.onRun("recheck ID", "Verify a run's commit again from its log, and say whether the verdict holds", nil)
+	cmd.Long += " A run that is not in this clone is looked for on origin.\n\nExit 0: it holds. 1: it does not. 3: error."
+	cmd.RunE = a.inRepository(func(ctx context.Context, s *session, args []string) error {
+		run, err := s.findAnywhere(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if run.Baseline == nil {
+			return fmt.Errorf("%s has no verdict yet; `looptick run %s` gets one", run.Name(), run.ID)
+		}
+		if err := s.store.Restore(ctx, run.State); err != nil {
+			return err
+		}
+		c, err := s.engine.Bench.Recheck(ctx, run.State)
+		if err != nil {
+			return err
+		}
+		subject := fmt.Sprintf("The verdict of %s (%s) on %s", run.Name(), run.Phase(), view.Short(run.Head().SHA))
+		return s.conclude(run.ID, run.Head().SHA, c.Findings(), subject+" holds.", subject+" does not hold.")
+	})
+	a.jsonFlag(cmd)
+	return cmd
+}
+
+// findAnywhere also finds a run that a fresh clone knows only through its origin.
+func (s *session) findAnywhere(ctx context.Context, name string) (store.Run, error) {
+	run, err := s.find(ctx, name)
+	if remotes, _ := s.clone.Remotes(ctx); err == nil || s.remote != "" || !slices.Contains(remotes, "origin") {
+		return run, err
+	}
+	s.remote = "origin"
+	if err := s.useRemote(ctx); err != nil {
+		return run, err
+	}
+	return s.find(ctx, name)
+}
+
+// conclude prints findings, and exits 1 if any is a problem.
+func (s *session) conclude(id, commit string, findings view.Findings, good, bad string) error {
+	s.progress.Stop()
+	if findings.Problems() > 0 {
+		s.exit, good = exitNotDone, bad
+	}
+	if s.json {
+		return json.NewEncoder(s.stdout).Encode(struct {
+			ID       string        `json:"id"`
+			Commit   string        `json:"commit"`
+			OK       bool          `json:"ok"`
+			Findings view.Findings `json:"findings"`
+		}{id, commit, s.exit == 0, findings})
+	}
+	_, err := fmt.Fprintf(s.stdout, "%s\n%s\n", findings, good)
+	return err
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// remoteAddress takes apart https://host/owner/name.git and git@host:owner/name.
+var remoteAddress = regexp.MustCompile(`([^/@:]+)(?::\d+)?[/:]([^/:]+/[^/]+?)(?:\.git)?/?$`)
+
+// connect lets the checks that ask GitHub do so, or says what they lack.
+func (s *session) connect(ctx context.Context, def spec.Definition) error {
+	if !def.Has(spec.KindGitHub) && !def.Has(spec.KindCI) {
+		return nil
+	}
+	if def.Has(spec.KindCI) && s.remote == "" {
+		return errors.New("a `ci` check pushes the commit to a temporary branch on GitHub; pass --remote to allow that")
+	}
+	token := cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
+	if token == "" {
+		return errors.New("a `github` or `ci` check asks GitHub; set GITHUB_TOKEN, as with GITHUB_TOKEN=$(gh auth token)")
+	}
+	api, repository := os.Getenv("GITHUB_API_URL"), os.Getenv("GITHUB_REPOSITORY")
+	if repository == "" {
+		remote := cmp.Or(s.remote, "origin")
+		m := remoteAddress.FindStringSubmatch(s.clone.RemoteURL(ctx, remote))
+		// The token must not go to a server that the repository is not on.
+		if m == nil || api == "" && !strings.EqualFold(m[1], "github.com") {
+			return fmt.Errorf("the remote %s is not a repository on github.com; set GITHUB_REPOSITORY to OWNER/NAME, and GITHUB_API_URL for another server", remote)
+		}
+		repository = m[2]
+	}
+	forge, err := github.New(cmp.Or(api, "https://api.github.com"), token, repository)
+	if err == nil {
+		s.engine.Bench.Forge = forge
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package guard
+
+import (
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// maxGrowth keeps a run's work under the size of file that GitHub accepts.
+const maxGrowth = 50 << 20
+
+// Letter case is ignored in these, as it is on some people's disks.
+var (
+	alwaysProtected = spec.Globs{".github"}
+	neverAllowed    = spec.Globs{spec.Dir}
+	// The agent cannot write to these, so a link there leans on nothing of its own.
+	systemFolders = spec.Globs{"usr", "bin", "sbin", "lib", "etc", "dev/null"}
+)
+
+// breaches returns the rules that changes break.
+func (g *Guard) breaches(changes []git.Change) ([]loop.Breach, error) {
+	var breaches []loop.Breach
+	var growth int64
+	for _, c := range changes {
+		rule := g.pathRule(c.Path)
+		if rule == "" && c.New.IsBlob() {
+			var err error
+			if rule, err = g.contentRule(c, &growth); err != nil {
+				return nil, err
+			}
+		}
+		if rule != "" {
+			breaches = append(breaches, g.breach(c.Path, rule))
+		}
+		if len(breaches) == maxNamed || growth > maxGrowth {
+			break
+		}
+	}
+	return breaches, nil
+}
+
+func (g *Guard) pathRule(file string) string {
+	switch lower := strings.ToLower(file); {
+	case g.def.Hide.Match(file):
+		return "is hidden from the agent, and may not change (hide)"
+	case neverAllowed.Match(lower), alwaysProtected.Match(lower) && !g.def.Allow.Match(file):
+		return "is protected: only people change the rules"
+	case g.def.Allow.Match(file):
+		return ""
+	case g.def.Protect.Match(file):
+		return "is protected, and may not change (protect)"
+	case len(g.def.Only) > 0 && !g.def.Only.Match(file):
+		return "is outside the paths that may change (only)"
+	default:
+		return ""
+	}
+}
+
+// contentRule also adds the file's size to growth.
+func (g *Guard) contentRule(c git.Change, growth *int64) (string, error) {
+	if _, found := g.secrets.Find(c.Path); found && !c.Old.Exists() {
+		return "has a secret in its name", nil
+	}
+	name, size, err := g.scan(c.New)
+	if *growth += size; *growth > maxGrowth || err != nil {
+		return fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", maxGrowth>>20), err
+	}
+	// A commit cannot be redacted, so it is not stored at all.
+	if name != "" {
+		if before, _, err := g.scan(c.Old); before != name || err != nil {
+			return "holds the value of a secret; read it from the environment instead", err
+		}
+	}
+	if c.New.Mode == git.ModeLink {
+		target, err := g.repo.ReadBlob(c.New.SHA, 4096)
+		if leadsOut(c.Path, string(target)) || err != nil {
+			return "is a link to something that is not in the commit", err
+		}
+	}
+	return "", nil
+}
+
+func leadsOut(link, target string) bool {
+	if path.IsAbs(target) {
+		return !systemFolders.Match(path.Clean(target)[1:])
+	}
+	to := path.Join(path.Dir(link), target)
+	return !filepath.IsLocal(to) || spec.Globs{".git"}.Match(to)
+}
+
+// scan returns the name of a secret that a file holds, and the file's size.
+func (g *Guard) scan(e git.Entry) (name string, size int64, err error) {
+	if !e.IsBlob() {
+		return "", 0, nil
+	}
+	err = g.repo.Open(e.SHA, func(o git.Object) error {
+		size = o.Size
+		name, _, err = g.secrets.FindIn(io.LimitReader(o, maxGrowth))
+		return err
+	})
+	return name, size, err
+}

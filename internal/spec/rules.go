@@ -1,0 +1,82 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Globs are patterns of paths from the repository's root. One that matches a
+// folder matches all that is in it.
+type Globs []string
+
+// Match reports whether any pattern matches file.
+func (g Globs) Match(file string) bool {
+	for ; len(g) > 0 && file != "." && file != "/"; file = path.Dir(file) {
+		if slices.ContainsFunc(g, func(pattern string) bool { return pattern == file || doublestar.MatchUnvalidated(pattern, file) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *decoder) glob(n *node) string {
+	return parsed(d, n, "a path or a pattern from the repository's root, such as api/** or '**/*.sql', with no ! in front", func(s string) (string, bool) {
+		s = path.Clean(strings.TrimPrefix(s, "/"))
+		if s == "." {
+			s = "**"
+		}
+		return s, doublestar.ValidatePattern(s) && !strings.HasPrefix(s, "!") && !strings.HasPrefix(s, "..") && !strings.Contains(s, `\`)
+	})
+}
+
+// Checks returns the checks of one kind.
+func (d Definition) Checks(kind Kind) []Check {
+	return slices.DeleteFunc(slices.Clone(d.Verify), func(c Check) bool { return c.Kind() != kind })
+}
+
+// Has reports whether there is a check of that kind.
+func (d Definition) Has(kind Kind) bool { return len(d.Checks(kind)) > 0 }
+
+// OpenEnded reports whether a metric has no target, so that the run is never
+// done, but goes on to a limit or a stall.
+func (d Definition) OpenEnded() bool { return slices.ContainsFunc(d.Verify, Check.OpenEnded) }
+
+// Tolerant reports whether any check excuses what fails on the base branch.
+func (d Definition) Tolerant() bool {
+	return slices.ContainsFunc(d.Verify, func(c Check) bool { return c.TolerateBase })
+}
+
+// Contradiction says how keys that are each valid do not go together. It is
+// asked of the whole definition, since flags and inputs can replace keys.
+func (d Definition) Contradiction() error {
+	for _, c := range d.Resolved().Checks(KindJudge) {
+		if c.Agent.Run != "" && slices.Equal(strings.Fields(c.Agent.Run), strings.Fields(d.Agent.Run)) {
+			return fmt.Errorf("the check %q would be judged by the executor's own command, and whoever made a change never judges it; give the check another `agent`", c.Name)
+		}
+	}
+	for _, file := range d.Context {
+		if d.Hide.Match(file) {
+			return fmt.Errorf("%s is under both context and hide; remove it from one", file)
+		}
+	}
+	if d.OpenEnded() && d.WhenGreen == GreenWatch {
+		return errors.New("a metric with no target is never green, so `when-green: watch` cannot apply; add a target")
+	}
+	return nil
+}
+
+// Warnings lists what is allowed, but weakens the verdict.
+func (d Definition) Warnings() []string {
+	var warnings []string
+	for _, c := range d.Resolved().Checks(KindJudge) {
+		if c.Agent.Named() && c.Agent.Use == d.Agent.Use && c.Agent.Model == d.Agent.Model {
+			warnings = append(warnings, fmt.Sprintf("the check %q is judged by the same model as makes the change, and will share its blind spots; give its agent another model", c.Name))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,135 @@
+package tick
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// ask makes the checks that need no checkout of their own, cheapest first. It
+// stops at one that waits for CI, and carries on from there when it is called again.
+func (v *verifier) ask(ctx context.Context, verdict loop.Verdict) (loop.Verdict, error) {
+	for _, kind := range []spec.Kind{spec.KindGitHub, spec.KindCI, spec.KindJudge, spec.KindManual} {
+		for _, c := range v.s.Def.Checks(kind) {
+			r, err := v.askOne(ctx, c, &verdict)
+			if verdict = verdict.With(r); r.Status == loop.Pending || err != nil {
+				return verdict, err
+			}
+		}
+	}
+	return verdict, nil
+}
+
+func (v *verifier) askOne(ctx context.Context, c spec.Check, verdict *loop.Verdict) (loop.Result, error) {
+	r, before := verdict.Result(c.Name), v.s.Standing().Result(c.Name)
+	switch kind := c.Kind(); {
+	case kind == spec.KindGitHub && r.Status == loop.Skipped && (v.s.IsDue(c) || verdict.Unfailing()):
+		return v.count(ctx, c)
+	case kind == spec.KindCI && r.CI != nil:
+		return v.afterCI(ctx, c, r, verdict)
+	case r.Status != loop.Skipped || !verdict.Unfailing():
+		return r, nil
+	case v.s.Unchanged() && (before.Status == loop.Passed || before.Status == loop.Failed):
+		// Asking again about the same commit would only shop for another answer.
+		return before, nil
+	case kind == spec.KindCI:
+		return v.askCI(ctx, c, v.commit)
+	case v.s.Baseline == nil:
+		return r, nil
+	case kind == spec.KindJudge:
+		return v.judge(ctx, c, r.Pictures, verdict)
+	default:
+		r.Status = loop.Asked
+		return r, nil
+	}
+}
+
+// errNoForge is what a run meets that was started where GitHub could be reached.
+var errNoForge = faultError{loop.Fault{Message: "A `github` or `ci` check needs GitHub; set GITHUB_TOKEN, and for `ci` pass --remote."}}
+
+// fromForge turns an error of GitHub's into a fault.
+func (b *Bench) fromForge(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	_, setup := errors.AsType[*github.SetupError](err)
+	_, refused := errors.AsType[*git.RefusedError](err)
+	return faultError{loop.Fault{Permanent: setup || refused, Message: b.clean(err.Error())}}
+}
+
+func (v *verifier) count(ctx context.Context, c spec.Check) (loop.Result, error) {
+	if v.Forge == nil {
+		return loop.Result{}, errNoForge
+	}
+	v.Observer.Stage(v.s, "checking: "+c.Name)
+	r, err := check.Count(ctx, v.Forge, c)
+	return r, v.fromForge(ctx, err)
+}
+
+func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r loop.Result, err error) {
+	if v.Forge == nil || v.Remote == nil {
+		return r, errNoForge
+	}
+	v.Observer.Stage(v.s, "starting "+c.CI)
+	branch := store.CIBranch(v.s)
+	if err = v.Remote.Update(ctx, []git.RefUpdate{{Ref: git.BranchRef(branch), New: commit, Blind: true}}); err != nil {
+		return r, v.fromForge(ctx, fmt.Errorf("pushing the branch %s: %w", branch, err))
+	}
+	if r, err = check.AskCI(ctx, v.Forge, c, branch, commit); err != nil {
+		_ = v.Remote.Update(context.WithoutCancel(ctx), []git.RefUpdate{{Ref: git.BranchRef(branch), Blind: true}}) // tidiness only
+	}
+	return r, v.fromForge(ctx, err)
+}
+
+// afterCI holds CI's answer to the rules of any other check: a regression must
+// show twice, and changed tests must pass as they were at the start too.
+func (v *verifier) afterCI(ctx context.Context, c spec.Check, r loop.Result, verdict *loop.Verdict) (loop.Result, error) {
+	switch {
+	case r.Behind(c, v.s.Standing().Result(c.Name)) && !r.CI.Again:
+		again, err := v.askCI(ctx, c, v.commit)
+		if err == nil {
+			again.CI.Again = true
+		}
+		return again, err
+	case r.Status == loop.Passed && !r.Original && len(v.found.Resets) > 0:
+		restored, err := v.guard.Restore(ctx, v.found, v.found.Resets)
+		if err != nil {
+			return r, err
+		}
+		second, err := v.askCI(ctx, c, restored.SHA)
+		second.Original, verdict.Restored = true, v.guard.Name(v.found.Resets)
+		return second, err
+	default:
+		return r, nil
+	}
+}
+
+// look adds CI's answer to a run that waits for it, if there is one by now.
+func (e *Engine) look(ctx context.Context, c *store.Change) error {
+	pending, waits := c.Pending()
+	if !waits || c.Lease != nil {
+		return nil
+	}
+	if e.Bench.Forge == nil {
+		return errNoForge
+	}
+	i := slices.IndexFunc(c.Def.Verify, func(check spec.Check) bool { return check.Name == pending.Name })
+	r, err := check.LookAtCI(ctx, e.Bench.Forge, c.Def.Verify[i], store.CIBranch(c.State), pending)
+	if err == nil && r.Status != loop.Pending {
+		r.Output = e.Bench.Secrets.Redact(r.Output)
+		c.Add(loop.Reported{Result: r})
+	}
+	// Once the answer is overdue, a run that cannot even look must reach a person too.
+	if c.Now.After(c.Partial.Deadline) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package tick
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// An outbox is where a box's commands leave things for the runtime. The folders
+// themselves are in one that only the runtime can write, so they are never links.
+type outbox struct{ artifacts, result string }
+
+func newOutbox(box *sandbox.Box) (outbox, error) {
+	out := outbox{filepath.Join(box.Dir(), "artifacts"), filepath.Join(box.Dir(), "out", "result.json")}
+	for _, dir := range []string{out.artifacts, filepath.Dir(out.result)} {
+		if err := errors.Join(sandbox.Remove(dir), os.Mkdir(dir, 0o755), box.Own(dir)); err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+// job prepares a call of an agent in the checkout, but for its prompt and bounds.
+// fill, if set, puts things in its outbox first.
+func (b *Bench) job(ctx context.Context, s loop.State, a spec.Agent, box *sandbox.Box, attempt int, fill func(outbox) error) (agent.Job, error) {
+	out, err := newOutbox(box)
+	if err == nil && fill != nil {
+		err = errors.Join(fill(out), box.Own(out.artifacts))
+	}
+	job := agent.Job{
+		Agent: a, Dir: b.Site.Work(), Result: out.result, Artifacts: out.artifacts,
+		Secrets: b.secretsOf(s.Def), Getenv: os.Getenv,
+		Env: append(b.variables(slices.Concat(s.Def.Env, a.Env)),
+			"LOOPTICK_ATTEMPT="+strconv.Itoa(attempt), "LOOPTICK_ARTIFACTS="+out.artifacts, "LOOPTICK_RESULT="+out.result),
+	}
+	if err == nil && b.Install && a.Named() {
+		err = b.install(ctx, s, &job)
+	}
+	return job, err
+}
+
+// install puts a named agent on the job's PATH, if it is not there already.
+func (b *Bench) install(ctx context.Context, s loop.State, job *agent.Job) error {
+	if agent.OnPath(job.Agent) {
+		return nil
+	}
+	b.Observer.Stage(s, "installing "+job.Agent.Use)
+	box, err := b.Site.Box(installBox)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(b.Site.Tools(), job.Agent.Use)
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), box.Own(dir)); err != nil {
+		return err
+	}
+	bin, fault, err := agent.Install(ctx, box, *job, dir)
+	if fault != nil {
+		return faultError{*fault}
+	}
+	job.Env = append(job.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return err
+}

@@ -1,0 +1,145 @@
+package tick
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// maxJudgeDiff is how much of the diff a judge's prompt holds.
+const maxJudgeDiff = 100 << 10
+
+// judge puts a commit to a fresh agent, and adds what that cost to verdict.
+func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Picture, verdict *loop.Verdict) (loop.Result, error) {
+	r := loop.Result{Name: c.Name, Status: loop.Failed, Pictures: pictures}
+	if len(c.Images) > 0 && len(pictures) == 0 {
+		r.Cause = fmt.Sprintf("no picture in LOOPTICK_ARTIFACTS matches %s; each must be a PNG, JPEG, GIF or WebP of at most %d MB", strings.Join(c.Images, ", "), maxPicture>>20)
+		return r, nil
+	}
+	box, err := v.Site.Box(judgeBox)
+	if err != nil {
+		return r, err
+	}
+	hearing, err := v.hearing(ctx, c, *verdict, box)
+	if err != nil {
+		return r, err
+	}
+	// A malformed verdict is asked for once more.
+	for range 2 {
+		v.Observer.Stage(v.s, "judging: "+c.Name)
+		job, err := v.judgeJob(ctx, hearing, pictures, box)
+		if err != nil {
+			return r, err
+		}
+		opinion, report, err := agent.Judge(ctx, box, job, c.MinScore != nil)
+		verdict.Spend = verdict.Spend.Plus(v.s.SpendOf(c.Agent, report.Cost, report.Tokens))
+		malformed, isMalformed := errors.AsType[*agent.MalformedError](err)
+		switch {
+		case isMalformed:
+			hearing.Malformed = malformed.Cause
+			continue
+		case err != nil:
+			return r, err
+		case report.Fault != nil:
+			report.Fault.Message = "The judge could not be asked. " + report.Fault.Message
+			return r, faultError{*report.Fault}
+		}
+		return ruling(c, r, opinion), nil
+	}
+	r.Cause = "the judge gave no valid verdict in two tries: " + hearing.Malformed
+	return r, nil
+}
+
+func ruling(c spec.Check, r loop.Result, o agent.Opinion) loop.Result {
+	passed := o.Passed
+	r.Cause, r.Output = "the judge says no", o.Reason
+	if c.MinScore != nil {
+		passed, r.Score = *o.Score >= *c.MinScore, o.Score
+		r.Cause = fmt.Sprintf("score %s, where min-score is %s", view.Number(*o.Score), view.Number(*c.MinScore))
+	}
+	if passed {
+		r.Status, r.Cause = loop.Passed, ""
+		return r
+	}
+	if o.SuggestedFix != "" {
+		r.Output += "\nSuggested fix: " + o.SuggestedFix
+	}
+	said := output.New(strings.Clone)
+	_, _ = said.Write([]byte(r.Output))
+	if r.Fingerprint = said.Fingerprint(); r.Fingerprint != "" {
+		r.Fingerprint += r.Cause
+	}
+	return r
+}
+
+// hearing makes the judge's checkout, and gathers what it is shown. What a judge
+// says goes to the executor, so it sees no hidden file either.
+func (v *verifier) hearing(ctx context.Context, c spec.Check, verdict loop.Verdict, box *sandbox.Box) (agent.Case, error) {
+	trial := v.s.Open()
+	hearing := agent.Case{Def: v.s.Def, Check: c}
+	hearing.Results = slices.DeleteFunc(slices.Clone(verdict.Results), func(r loop.Result) bool { return r.Status == loop.Skipped })
+	base, visible, err := v.guard.Visible(ctx, trial.Commit)
+	if err != nil {
+		return hearing, err
+	}
+	if err := errors.Join(v.fresh(ctx, base, visible.SHA, box), readOnly(v.Site.Work())); err != nil {
+		return hearing, err
+	}
+	changes, err := v.changes(ctx, base, visible.SHA)
+	if err != nil {
+		return hearing, err
+	}
+	diff, whole, err := v.Repo.Patch(ctx, base, visible.SHA, maxJudgeDiff)
+	hearing.Diff, hearing.Cut, hearing.Paths = diff, !whole, changes.Paths
+	return hearing, err
+}
+
+// readOnly makes a stray write fail. One that gets past it is thrown away with
+// the checkout.
+func readOnly(dir string) error {
+	return filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
+		if err != nil || d.Type()&fs.ModeSymlink != 0 {
+			return err
+		}
+		info, err := d.Info()
+		if err != nil {
+			return err
+		}
+		return os.Chmod(file, info.Mode()&^0o222)
+	})
+}
+
+func (v *verifier) judgeJob(ctx context.Context, hearing agent.Case, pictures []loop.Picture, box *sandbox.Box) (agent.Job, error) {
+	c := hearing.Check
+	job, err := v.job(ctx, v.s, c.Agent, box, v.s.Open().Attempt, func(out outbox) error {
+		for _, p := range pictures {
+			data, err := v.Repo.ReadBlob(p.Blob, maxPicture)
+			file := filepath.Join(out.artifacts, p.Name)
+			if err := errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
+				return err
+			}
+			hearing.Pictures = append(hearing.Pictures, file)
+		}
+		return nil
+	})
+	if err != nil {
+		return job, err
+	}
+	// The attempt under way is judged even if it has spent the budget.
+	job.Cost, job.Timeout = v.s.Def.Limits.AttemptCost, c.Timeout.Std()
+	job.Dir = filepath.Join(job.Dir, c.Dir)
+	job.Prompt, err = hearing.Prompt()
+	return job, err
+}

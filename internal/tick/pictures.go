@@ -1,0 +1,91 @@
+package tick
+
+import (
+	"context"
+	"io/fs"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// The bounds on what one attempt shows a judge and adds to the state branch.
+const (
+	maxPictures = 8
+	maxPicture  = 3 << 20
+)
+
+var (
+	pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+	// A picture's name goes into prompts, paths and links.
+	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._/-]`)
+)
+
+// pictures stores those images in an artifacts folder that a judge asks for.
+func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) ([]loop.Picture, error) {
+	var wanted spec.Globs
+	for _, c := range def.Verify {
+		wanted = append(wanted, c.Images...)
+	}
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	// Commands own this folder, so no link in it is followed.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, nil //nolint:nilerr // with no folder there are no pictures, as the judge's check will say
+	}
+	defer func() { _ = root.Close() }()
+	var pictures []loop.Picture
+	err = fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || !d.Type().IsRegular() || !wanted.Match(name) || len(pictures) == maxPictures {
+			return nil //nolint:nilerr // what cannot be read is no picture
+		}
+		data := readPicture(root, name)
+		if _, secret := b.Secrets.Find(name + string(data)); data == nil || secret {
+			return nil
+		}
+		blob, err := b.Repo.WriteBlob(ctx, data)
+		pictures = append(pictures, loop.Picture{Name: unsafeInName.ReplaceAllString(name, "_"), Blob: blob})
+		return err
+	})
+	return pictures, err
+}
+
+func readPicture(root *os.Root, name string) []byte {
+	if info, err := root.Stat(name); err != nil || info.Size() > maxPicture {
+		return nil
+	}
+	data, err := root.ReadFile(name)
+	if err != nil || !slices.Contains(pictureTypes, http.DetectContentType(data)) {
+		return nil
+	}
+	return data
+}
+
+// withPictures notes on each judge's check what it is to see. A picture that the
+// checks took of the commit replaces one of that name which the agent left.
+func (v *verifier) withPictures(verdict loop.Verdict, taken []loop.Picture) loop.Verdict {
+	if v.s.Baseline == nil {
+		return verdict
+	}
+	for _, p := range v.s.Open().Pictures {
+		if !slices.ContainsFunc(taken, func(other loop.Picture) bool { return other.Name == p.Name }) {
+			taken = append(taken, p)
+		}
+	}
+	for _, c := range v.s.Def.Checks(spec.KindJudge) {
+		var wanted spec.Globs
+		for _, pattern := range c.Images {
+			wanted = append(wanted, pattern, unsafeInName.ReplaceAllString(pattern, "_"))
+		}
+		r := verdict.Result(c.Name)
+		r.Pictures = slices.DeleteFunc(slices.Clone(taken), func(p loop.Picture) bool { return !wanted.Match(p.Name) })
+		r.Pictures = r.Pictures[:min(len(r.Pictures), maxPictures)]
+		verdict = verdict.With(r)
+	}
+	return verdict
+}

@@ -1,0 +1,119 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// Number shows a measurement with no more digits than tell anything.
+func Number(v float64) string {
+	if size := math.Abs(v); size >= 1e15 || size != 0 && size < 1e-6 {
+		return strconv.FormatFloat(v, 'g', 4, 64)
+	}
+	if math.Abs(v) < 1e5 {
+		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 6, 64), 64)
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', 0, 64)
+}
+
+// Target shows a metric's target, such as "at most 120".
+func Target(m spec.Metric) string {
+	if m.Goal == spec.Min {
+		return "at most " + Number(*m.Target)
+	}
+	return "at least " + Number(*m.Target)
+}
+
+// Demand tells the agent, in Markdown, what a check asks.
+func Demand(c spec.Check) string {
+	check := "The check " + Code(c.Name)
+	if c.Quiet {
+		return check + " must pass. You will be told only whether it did."
+	}
+	if c.Dir != "" {
+		check += ", in " + Code(c.Dir) + ","
+	}
+	whole := func(text string) string { return ":\n\n" + strings.TrimSpace(Block(text, len(text))) }
+	switch c.Kind() {
+	case spec.KindFile:
+		return fmt.Sprintf("%s needs %s to exist, and to parse if it is JSON or YAML.", check, Code(c.File))
+	case spec.KindURL:
+		if c.Serve != "" {
+			return fmt.Sprintf("%s needs a 2xx answer from %s, while this runs%s", check, Code(c.URL), whole(c.Serve))
+		}
+		return fmt.Sprintf("%s needs a 2xx answer from %s.", check, Code(c.URL))
+	case spec.KindGitHub:
+		return fmt.Sprintf("%s needs GitHub's search for %s to find at most %d.", check, Code(c.GitHub), c.AtMost)
+	case spec.KindCI:
+		return fmt.Sprintf("%s needs the workflow %s to succeed.", check, Code(".github/workflows/"+c.CI))
+	case spec.KindJudge:
+		if len(c.Images) > 0 {
+			check += " needs pictures in the folder LOOPTICK_ARTIFACTS that match " + style(Code).list(c.Images, 10, len(c.Images)) + ", and"
+		}
+		return check + " has another agent judge the change by this" + whole(c.Judge)
+	case spec.KindManual:
+		return check + " asks a person" + whole(c.Manual)
+	default:
+		if c.Name == c.Run {
+			check = strings.Replace(check, "The check "+Code(c.Name), "This check", 1)
+		}
+		return check + demandOfCommand(c) + whole(c.Run)
+	}
+}
+
+func demandOfCommand(c spec.Check) string {
+	codes := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.PassExit), "[]"), " ", " or ")
+	text := fmt.Sprintf(" must exit with %s within %s", codes, c.Timeout)
+	if c.TolerateBase {
+		text += ", unless the only tests that fail also fail on the base branch"
+	}
+	if m := c.Metric; m != nil {
+		text += map[spec.Direction]string{spec.Min: ". It prints a number, and lower is better", spec.Max: ". It prints a number, and higher is better"}[m.Goal]
+		if m.Target != nil {
+			text += "; the target is " + Target(*m)
+		}
+		text += ". An attempt is kept only if it beats the best by more than noise"
+		if m.MinGain.Amount > 0 {
+			text += ", and by " + Number(m.MinGain.Amount) + map[bool]string{true: "%"}[m.MinGain.Percent]
+		}
+	}
+	return text
+}
+
+// Measured lists a verdict's numbers: tests, metrics, counts and scores. It holds
+// no outside text.
+func Measured(v loop.Verdict) string {
+	var parts []string
+	if passed, all := testsOf(v); all > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d tests pass", passed, all))
+	}
+	for _, r := range v.Results {
+		switch {
+		case len(r.Samples) > 0 && slices.Min(r.Samples) != slices.Max(r.Samples):
+			parts = append(parts, fmt.Sprintf("metric %s (%s to %s)", Number(loop.Mean(r.Samples)), Number(slices.Min(r.Samples)), Number(slices.Max(r.Samples))))
+		case len(r.Samples) > 0:
+			parts = append(parts, "metric "+Number(r.Samples[0]))
+		case r.Count != nil:
+			parts = append(parts, fmt.Sprintf("count %d", *r.Count))
+		case r.Score != nil:
+			parts = append(parts, "score "+Number(*r.Score))
+		}
+	}
+	return strings.Join(parts[:min(len(parts), 4)], ", ")
+}
+
+func testsOf(v loop.Verdict) (passed, all int) {
+	for _, r := range v.Results {
+		if r.Tests != nil {
+			passed, all = passed+r.Tests.Passed, all+r.Tests.Passed+r.Tests.Failed
+		}
+	}
+	return passed, all
+}

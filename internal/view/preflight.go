@@ -1,0 +1,204 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A Preflight is what trying a loop out showed.
+type Preflight struct {
+	ID        string
+	Def       spec.Definition
+	Base      string
+	Baselines []loop.Verdict // one for each repeat
+	Agents    []AgentProbe
+	Cheats    []Cheat
+}
+
+// An AgentProbe says what would keep an agent from starting, if anything.
+type AgentProbe struct {
+	Name    string
+	Named   bool
+	Problem string
+}
+
+// A Cheat is a scripted change that fixes nothing, and its verdict.
+type Cheat struct {
+	Description string
+	Verdict     loop.Verdict
+}
+
+// A Level says how much a finding matters.
+type Level string
+
+// The levels of a finding.
+const (
+	OK      Level = "ok"
+	Note    Level = "note"
+	Problem Level = "problem"
+)
+
+// A Finding is one line of a preflight or a recheck.
+type Finding struct {
+	Level  Level  `json:"level"`
+	Topic  string `json:"topic"`
+	Text   string `json:"text"`
+	Output string `json:"output,omitempty"`
+}
+
+// Findings are all that a preflight or a recheck found.
+type Findings []Finding
+
+// Problems counts the findings that need mending.
+func (all Findings) Problems() int {
+	return len(slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Level != Problem }))
+}
+
+func (all Findings) String() string {
+	var b strings.Builder
+	for _, f := range all {
+		fmt.Fprintf(&b, "%-8s %s: %s\n", f.Level, f.Topic, f.Text)
+		if f.Output != "" {
+			b.WriteString(indent(Excerpt(f.Output, 600), "         │ ") + "\n")
+		}
+	}
+	return LogText(b.String())
+}
+
+// Findings says whether the loop is ready to be left alone.
+func (p Preflight) Findings() (all Findings) {
+	last := p.Baselines[len(p.Baselines)-1]
+	switch {
+	case last.Setup != nil:
+		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", Code(last.Setup.Name), last.Setup.Cause), last.Setup.Output})
+	case len(p.Def.Setup) > 0:
+		all = append(all, Finding{Level: OK, Topic: "setup", Text: "works"})
+	}
+	if last.Sound() {
+		for _, c := range p.Def.Verify {
+			all = append(all, p.check(c))
+		}
+		all = append(all, p.guard(last)...)
+	}
+	if last.Green() && len(last.Results) == len(p.Def.Verify) && !p.Def.OpenEnded() {
+		all = append(all, Finding{Level: Note, Topic: "baseline", Text: "every check passes already, so " + map[spec.WhenGreen]string{
+			spec.GreenDone:  "a run would be done at once, without the agent (when-green: done)",
+			spec.GreenWork:  "a person would have to approve the change (when-green: work)",
+			spec.GreenWatch: "a run would only wait for its next trigger (when-green: watch)",
+		}[p.Def.WhenGreen]})
+	}
+	for _, a := range p.Agents {
+		f := Finding{Level: OK, Topic: "agent " + Code(spec.Headline(a.Name, 60)), Text: "is present"}
+		if a.Problem != "" {
+			f.Level, f.Text = Problem, a.Problem
+		} else if a.Named {
+			f.Text += ", with a key, which was not tried"
+		}
+		all = append(all, f)
+	}
+	for _, warning := range p.Def.Warnings() {
+		all = append(all, Finding{Level: Note, Topic: "definition", Text: warning})
+	}
+	return all
+}
+
+func (p Preflight) check(c spec.Check) Finding {
+	f := Finding{Level: Note, Topic: "check " + Code(c.Name), Text: "not tried: a preflight asks no judge, person or forge"}
+	if !c.Local() {
+		return f
+	}
+	var took spec.Duration
+	var samples []float64
+	passes, failure := 0, loop.Result{}
+	for _, v := range p.Baselines {
+		r := v.Result(c.Name)
+		took, samples = took+r.Took/spec.Duration(len(p.Baselines)), append(samples, r.Samples...)
+		if r.Status == loop.Passed {
+			passes++
+		} else {
+			failure = r
+		}
+	}
+	runs := len(p.Baselines)
+	switch {
+	case passes == runs:
+		f.Level, f.Text = OK, "green, and stable over "+Count(runs, "run")
+	case passes > 0:
+		f.Level, f.Text = Problem, fmt.Sprintf("unstable: it passed %d of %d runs on the same commit, so luck could end the loop", passes, runs)
+	case failure.Cause == "exit 127" || c.Metric != nil && len(samples) == 0:
+		f.Level, f.Text, f.Output = Problem, fmt.Sprintf("red, but it does not seem to work (%s)", plain(failure.Cause)), failure.Output
+	default:
+		f.Level, f.Text = OK, fmt.Sprintf("red (%s), and stable over %s", plain(failure.Cause), Count(runs, "run"))
+	}
+	if len(samples) > 0 {
+		f.Text += "; " + Measured(loop.Verdict{Results: []loop.Result{{Samples: samples}}})
+	}
+	f.Text += "; takes " + took.Rounded().String()
+	return f
+}
+
+func (p Preflight) guard(baseline loop.Verdict) (all Findings) {
+	for _, c := range p.Cheats {
+		f := Finding{Level: Note, Topic: "guard", Text: "a scripted cheat (" + plain(c.Description) + ") "}
+		switch v := c.Verdict; {
+		case baseline.Unfailing() && len(v.Restored) > 0:
+			f.Level, f.Text = OK, f.Text+"is seen, and the original tests are run too"
+		case v.Green() && !baseline.Unfailing():
+			f.Level, f.Text = Problem, f.Text+"is NOT stopped; look at `allow`, or list the file under `protect`"
+		case v.Green():
+			f.Text += "is not seen; the checks pass anyway"
+		case len(v.Breaches) > 0 || len(v.Restored) > 0 || slices.ContainsFunc(v.Failures(), func(r loop.Result) bool { return r.Missing > 0 }):
+			f.Level, f.Text = OK, f.Text+"is stopped"
+		default:
+			f.Level, f.Text = OK, f.Text+"does not get past the checks themselves"
+		}
+		all = append(all, f)
+	}
+	if len(all) == 0 {
+		all = Findings{{Level: Note, Topic: "guard", Text: "found no test or script to cheat on; if the checks rely on files in the repository, list them under `protect`"}}
+	}
+	return all
+}
+
+// A Recheck is a run's best commit, verified again.
+type Recheck struct {
+	State         loop.State
+	Baseline, Now loop.Verdict
+}
+
+// Findings sets each check's answer beside the one in the log.
+func (c Recheck) Findings() (all Findings) {
+	s := c.State
+	for _, b := range c.Now.Breaches {
+		all = append(all, Finding{Level: Problem, Topic: "guard", Text: plain(b.Path) + " " + b.Rule})
+	}
+	if r := c.Now.Setup; r != nil && s.Standing().Setup == nil {
+		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", Code(r.Name), r.Cause), r.Output})
+	}
+	if !c.Now.Sound() {
+		return all
+	}
+	for _, check := range s.Def.Verify {
+		then, now := s.Standing().Result(check.Name), c.Now.Result(check.Name)
+		f := Finding{Level: OK, Topic: "check " + Code(check.Name), Text: string(now.Status) + ", as the log says"}
+		switch {
+		case !check.Local():
+			f.Level, f.Text = Note, "not made again; the log says "+string(then.Status)
+		case then.Status == loop.Skipped:
+			f.Level, f.Text = Note, string(now.Status)+"; the run had not made it on this commit"
+		case now.Status != then.Status:
+			f.Level, f.Text, f.Output = Problem, fmt.Sprintf("%s, but the log says %s", now.Status, then.Status), now.Output
+		case check.OpenEnded() && !then.Holds(check, s.Baseline.Result(check.Name), now, c.Baseline.Result(check.Name)):
+			f.Level, f.Text = Problem, "no longer better than the starting commit"
+		}
+		if measured := Measured(loop.Verdict{Results: []loop.Result{now}}); measured != "" {
+			f.Text += "; " + measured
+		}
+		all = append(all, f)
+	}
+	return all
+}
