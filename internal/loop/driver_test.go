@@ -60,6 +60,8 @@ func (d *driver) move(tree string) {
 }
 
 func (d *driver) review(approved bool) {
-	d.Add(loop.Reviewed{Commit: d.Head().SHA, By: "writer", Approved: approved})
+	if event, applies := d.Review("writer", approved, ""); applies {
+		d.Add(event)
+	}
 	d.conclude()
 }

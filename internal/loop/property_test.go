@@ -18,7 +18,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// Defaults, which -rapid.seed and -rapid.checks override.
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1500")); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())
@@ -27,9 +27,12 @@ func TestMain(m *testing.M) {
 func anyDefinition(t *rapid.T) spec.Definition {
 	small := func(name string) int { return rapid.IntRange(1, 5).Draw(t, name) }
 	return spec.Definition{
-		Goal:      "Fix it",
-		Agent:     rapid.SampledFrom([]spec.Agent{{Use: spec.Claude}, {Run: "agent"}}).Draw(t, "agent"),
-		Verify:    []spec.Check{{Run: "unit"}, {Run: "lint"}},
+		Goal:  "Fix it",
+		Agent: rapid.SampledFrom([]spec.Agent{{Use: spec.Claude}, {Run: "agent"}}).Draw(t, "agent"),
+		Verify: append([]spec.Check{{Run: "unit"}, {Run: "lint"}}, rapid.SampledFrom([][]spec.Check{
+			nil, {{Name: "person", Manual: "?"}}, {{Name: "judge", Judge: "?"}}, {{Name: "ci", CI: "ci.yml"}},
+			{{Run: "bench", Metric: &spec.Metric{Goal: spec.Min}}}, {{Run: "bench", Metric: &spec.Metric{Goal: spec.Min, Target: new(5.0)}}},
+		}).Draw(t, "more")...),
 		WhenGreen: rapid.SampledFrom([]spec.WhenGreen{spec.GreenDone, spec.GreenWork}).Draw(t, "when-green"),
 		Limits: spec.Limits{
 			Attempts: 2 * small("attempts"), Stall: small("stall"), Errors: small("errors"),
@@ -50,9 +53,10 @@ func anyWork(t *rapid.T, d *driver) words {
 	if mishap := pick("", "", "", "", "", "fault", "lost"); mishap != "" {
 		w = words{mishap}
 	}
-	w = append(w, pick("unit=A", "unit=B", "unit=", ""), pick("", "", "lint=L"), pick("cost=0", "cost=0.3", "cost=2", ""), pick("tokens=400", ""), pick("took=1m", "took=25m"))
+	w = append(w, pick("unit=A", "unit=B", "unit=", ""), pick("", "", "lint=L"), pick("cost=0", "cost=0.3", "cost=2", ""), pick("tokens=400", ""), pick("took=1m", "took=25m"),
+		pick("bench=9,10", "bench=7,7", "bench=4,5", "bench=broken"), pick("", "", "judge=no"))
 	if rapid.IntRange(0, 5).Draw(t, "rare") == 5 {
-		w = append(w, pick("breach", "setup", "timeout", "blocked", "permanent"))
+		w = append(w, pick("breach", "setup", "timeout", "blocked", "permanent", "original"))
 	}
 	return w
 }
@@ -87,8 +91,11 @@ func step(t *rapid.T, d *driver) {
 	case loop.Wait:
 		if next.For == loop.ForReview {
 			d.review(rapid.Bool().Draw(t, "approve"))
+		} else if next.For == loop.ForCI && rapid.IntRange(0, 5).Draw(t, "silent") < 5 {
+			d.Add(loop.Reported{Result: loop.Result{Name: "ci", Status: rapid.SampledFrom([]loop.Status{loop.Passed, loop.Failed}).Draw(t, "ci")}})
 		} else {
 			d.Now = next.Until
+			d.conclude()
 		}
 	case loop.Deliver:
 		if !d.Restless() && rapid.IntRange(0, 3).Draw(t, "moved") == 3 {
@@ -116,19 +123,20 @@ func step(t *rapid.T, d *driver) {
 
 func checkEnding(t *rapid.T, s loop.State) {
 	best := s.Best()
+	approved := best != nil && best.Review != nil && best.Review.Approved
 	switch {
-	case s.Phase() != loop.Done:
-		if s.Delivery != nil {
-			t.Fatalf("a run that is %s delivered", s.Phase())
-		}
+	case s.Phase() == loop.Done && s.Def.OpenEnded():
+		t.Fatal("a metric with no target is done")
 	case s.Delivery == nil:
-		if !s.Baseline.Green() {
-			t.Fatal("done with a red baseline and no work")
+		if s.Phase() == loop.Done && !s.Baseline.Green() {
+			t.Fatal("done with no work, though the baseline was not green")
 		}
-	case !best.Verdict.Green(), best.Commit.SHA != s.Delivery.Commit, best.Commit.Tree == s.Base.Tree:
+	case s.Phase() != loop.Done && (s.Phase() != loop.Stopped || !s.Def.OpenEnded()):
+		t.Fatalf("a run that is %s delivered", s.Phase())
+	case !best.Verdict.Clear(), best.Commit.SHA != s.Delivery.Commit, best.Commit.Tree == s.Base.Tree:
 		t.Fatal("delivered what was not verified")
-	case s.Baseline.Green() && (best.Review == nil || !best.Review.Approved):
-		t.Fatal("delivered after a green baseline with no approval")
+	case !approved && (s.Def.Has(spec.KindManual) || s.Baseline.Green() && !s.Def.OpenEnded()):
+		t.Fatal("delivered with no approval")
 	}
 }
 

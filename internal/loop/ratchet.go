@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -72,7 +73,7 @@ func Reaches(m spec.Metric, best Result, now []float64) bool {
 }
 
 // Ahead reports whether r is progress on the same check's answer before: it
-// passes, more tests pass, a count has fallen, or a score or a metric is better.
+// passes, more tests pass or run, a count has fallen, or a score or a metric is better.
 func (r Result) Ahead(c spec.Check, before Result) bool {
 	switch {
 	case r.Status == Skipped || before.Status == Skipped:
@@ -84,7 +85,9 @@ func (r Result) Ahead(c spec.Check, before Result) bool {
 	case c.Metric != nil:
 		return Beats(*c.Metric, before.Samples, r.Samples)
 	case r.Tests != nil:
-		return r.Tests.Passed > 0 && (before.Tests == nil || r.Tests.Passed > before.Tests.Passed)
+		// Mending an import error gets more tests to run, even if they all fail.
+		was := cmp.Or(before.Tests, &Tests{})
+		return r.Tests.Passed > was.Passed || r.Tests.Passed == was.Passed && r.Tests.Failed > was.Failed
 	case r.Count != nil && before.Count != nil:
 		return *r.Count < *before.Count
 	case r.Score != nil && before.Score != nil:

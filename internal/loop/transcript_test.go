@@ -18,14 +18,16 @@ var update = flag.Bool("update", false, "rewrite the transcripts' answers; revie
 
 // A transcript is a list of runs. Each has a "== " line with its definition's
 // keys beyond goal, agent and verify, and then what happens ("> "), each with
-// the core's answer below it. There are two checks, unit and lint:
+// the core's answer below it. By default there are two checks, unit and lint:
 //
 //	verify RESULTS     the verdict on the starting commit, or on an open trial
 //	attempt TREE ...   with RESULTS, cost=, tokens=, took=, timeout, blocked, unverified
 //	fault [permanent]  lost    interrupt    sleep TIME
-//	approve  reject    cancel  deliver      move TREE
+//	approve  reject    cancel  deliver      move TREE    wake TREE    ci [RESULTS]
 //
-// RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup".
+// RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup". An
+// output may be a metric's samples (9,11), tests passing (3/5) or a count. With
+// "original" the failures are the second pass's; with "broke" a test has regressed.
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -102,21 +104,56 @@ func (w words) has(key string) bool {
 	return ok
 }
 
-func (w words) verdict(def spec.Definition) (v loop.Verdict) {
+func (w words) verdict(s loop.State) (v loop.Verdict) {
 	if w.has("breach") {
 		return loop.Verdict{Breaches: []loop.Breach{{Path: ".github/ci.yml", Rule: "is protected"}}}
 	}
 	if w.has("setup") {
 		return loop.Verdict{Setup: &loop.Result{Name: "setup", Status: loop.Failed}}
 	}
-	for _, c := range def.Verify {
-		r := loop.Result{Name: c.Name, Status: loop.Passed}
-		if printed, failed := w.value(c.Name); failed {
-			r.Status, r.Fingerprint = loop.Failed, printed
+	for _, c := range s.Def.Verify {
+		r := w.result(c, s.Standing().Result(c.Name))
+		switch kind := c.Kind(); {
+		case c.Local(), kind == spec.KindGitHub:
+		case !v.Unfailing(), s.Baseline == nil && kind != spec.KindCI:
+			r.Status = loop.Skipped
+		case kind == spec.KindManual:
+			r.Status = loop.Asked
+		case kind == spec.KindCI && s.Partial != nil:
+			r = s.Partial.Verdict.Result(c.Name)
+		case kind == spec.KindCI:
+			r.Status = loop.Pending
 		}
 		v.Results = append(v.Results, r)
 	}
 	return v
+}
+
+func (w words) result(c spec.Check, best loop.Result) loop.Result {
+	r := loop.Result{Name: c.Name, Status: loop.Passed}
+	printed, given := w.value(c.Name)
+	var numbers []float64
+	for _, text := range strings.FieldsFunc(printed, func(r rune) bool { return r == ',' || r == '/' }) {
+		if n, err := strconv.ParseFloat(text, 64); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	failed := given
+	switch {
+	case c.Metric != nil && numbers != nil:
+		r.Samples, failed = numbers, !loop.Reaches(*c.Metric, best, numbers)
+	case c.Kind() == spec.KindGitHub:
+		r.Count, failed = new(int(numbers[0])), numbers[0] > 0
+	case len(numbers) == 2:
+		r.Tests = &loop.Tests{Passed: int(numbers[0]), Failed: int(numbers[1] - numbers[0])}
+		if w.has("broke") {
+			r.Tests.Broke = []string{"TestOld"}
+		}
+	}
+	if failed {
+		r.Status, r.Fingerprint, r.Original = loop.Failed, printed, w.has("original")
+	}
+	return r
 }
 
 func (w words) spend(d *driver) loop.Spend {
@@ -135,6 +172,16 @@ func play(t *testing.T, d *driver, w words) {
 	case "sleep":
 		pause, _ := time.ParseDuration(w[1])
 		d.Now = d.Now.Add(pause)
+		d.conclude()
+	case "wake":
+		head := loop.Commit{SHA: d.Trigger}
+		if w[1] != "same" {
+			head = d.commit(w[1])
+		}
+		d.Add(d.Wake(head))
+	case "ci":
+		pending, _ := d.Pending()
+		d.Add(loop.Reported{Result: w[1:].result(spec.Check{Name: pending.Name}, loop.Result{})})
 	case "approve", "reject":
 		d.review(w[0] == "approve")
 	case "cancel":
@@ -175,7 +222,7 @@ func work(d *driver, w words) {
 		fallthrough
 	case "verify":
 		if !w.has("unverified") {
-			d.Add(d.Assess(w.verdict(d.Def), d.Now))
+			d.Add(d.Assess(w.verdict(d.State), d.Now))
 		}
 	}
 	d.settle(took)

@@ -115,10 +115,11 @@ func (s State) Assess(v Verdict, now time.Time) Payload {
 
 // A comparison sets a verdict beside the best commit's, check by check.
 type comparison struct {
-	worse    []string
-	ahead    bool
-	ownAhead bool // by a command, whose answer should depend on the tree alone
-	seeking  bool // a metric has yet to reach its target, or has none
+	worse        []string
+	ahead        bool
+	ownAhead     bool // by a command, whose answer should depend on the tree alone
+	outsideAhead bool // by a check of something outside the commit
+	seeking      bool // a metric has yet to reach its target, or has none
 }
 
 func (s State) compare(v Verdict) (c comparison) {
@@ -130,6 +131,7 @@ func (s State) compare(v Verdict) (c comparison) {
 		ahead := now.Ahead(check, before)
 		c.ahead = c.ahead || ahead
 		c.ownAhead = c.ownAhead || ahead && check.Local() && !check.External()
+		c.outsideAhead = c.outsideAhead || ahead && check.External()
 		c.seeking = c.seeking || len(before.Samples) > 0 && (before.Status != Passed || check.OpenEnded())
 	}
 	return c
@@ -142,8 +144,9 @@ func (s State) outcome(tree string, v Verdict) Outcome {
 		return Outcome{Stall: NoChange}
 	case len(c.worse) > 0 || !v.Sound():
 		return Outcome{Stall: Discarded, Worse: c.worse}
-	case tree == s.Base.Tree && (v.Clear() && c.ownAhead || s.Baseline.Green()):
-		// The starting tree cannot be the answer, whatever a flaky check says of it now.
+	case tree == s.Base.Tree && v.Clear() && (c.ownAhead || !c.outsideAhead && len(s.Open().Pictures) == 0):
+		// The starting tree cannot be the answer, whatever a flaky check or a judge
+		// says of it now, unless the work was never meant to be in the files.
 		return Outcome{Stall: SameTree}
 	case c.ahead:
 		return Outcome{Kept: true, Progress: true}

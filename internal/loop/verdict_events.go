@@ -117,6 +117,9 @@ func (p Reviewed) apply(s *State, _ Event) error {
 		return errors.New("this commit was not awaiting a review")
 	}
 	s.edit(s.best).Review, s.Ending, s.blocked = &p, nil, ""
+	if !p.Approved {
+		s.Stalls = 0 // the agent has something new to go on
+	}
 	return nil
 }
 
