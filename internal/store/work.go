@@ -6,13 +6,17 @@ import (
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
 )
 
 // BestRef is where a run's best commit is kept. A push there starts no workflow.
 func BestRef(s loop.State) string { return fmt.Sprintf("refs/looptick/%s/%d", s.ID, s.Run) }
 
+// CIPrefix starts the name of every CIBranch.
+const CIPrefix = "looptick-ci/"
+
 // CIBranch is where a commit waits while the repository's own workflow checks it.
-func CIBranch(s loop.State) string { return "looptick-ci/" + s.ID }
+func CIBranch(s loop.State) string { return CIPrefix + s.ID }
 
 // A kept commit is one that a later tick may need.
 type kept struct{ ref, commit string }
@@ -44,8 +48,13 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 		}
 		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Blind: true})
 	}
-	if st.Remote && before.Partial != nil && after.Partial == nil {
-		updates = append(updates, git.RefUpdate{Ref: git.BranchRef(CIBranch(after)), Blind: true})
+	// A tick that was cancelled may have pushed the branch without recording so.
+	cutShort := before.Ending != nil && before.Lease != nil && after.Lease == nil && after.Def.Has(spec.KindCI)
+	if st.Remote && after.Partial == nil && (before.Partial != nil || cutShort) {
+		ref := git.BranchRef(CIBranch(after))
+		if tip, err := st.Refs.Tip(ctx, ref); tip != "" || err != nil {
+			updates = append(updates, git.RefUpdate{Ref: ref, Blind: true})
+		}
 	}
 	return updates, nil
 }
@@ -56,12 +65,16 @@ const maxPatch = 1 << 20
 // attachPatch keeps the best work as a patch whenever it changes, for a person
 // to review or to take. Unlike the best ref, a patch can be read on the web.
 func (st *Store) attachPatch(ctx context.Context, before loop.State, c *Change) error {
-	if c.Best() == nil || c.Head() == before.Head() {
+	work := c.Head()
+	if open := c.Open(); open != nil && open.Moved && c.Base != before.Base {
+		// Work that has just been moved is not the best again yet, and may never be.
+		work = open.Commit
+	} else if c.Best() == nil || work == before.Head() {
 		return nil
 	}
-	patch, whole, err := st.Repo.Patch(ctx, c.Base.SHA, c.Head().SHA, maxPatch)
+	patch, whole, err := st.Repo.Patch(ctx, c.Base.SHA, work.SHA, maxPatch)
 	if !whole {
-		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", c.Head().SHA, BestRef(c.State))
+		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", work.SHA, BestRef(c.State))
 	}
 	c.Attach(PatchFile, []byte(patch))
 	return err
