@@ -42,6 +42,12 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 		}
 		if st.Remote && k.commit != "" {
 			var err error
+			// A person's command can reopen work that this process has never fetched.
+			if !st.Repo.Has(k.commit) {
+				if err = st.Restore(ctx, before); err != nil {
+					return nil, err
+				}
+			}
 			if k.commit, err = st.Repo.Wrap(ctx, after.Base.SHA, k.commit); err != nil {
 				return nil, err
 			}
