@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/looptick/looptick/internal/check"
@@ -17,6 +18,11 @@ import (
 // ask makes the checks that need no checkout of their own, cheapest first. It
 // stops at one that waits for CI, and carries on from there when it is called again.
 func (v *verifier) ask(ctx context.Context, verdict loop.Verdict) (loop.Verdict, error) {
+	if v.s.Baseline == nil {
+		if err := v.startable(); err != nil {
+			return verdict, v.fromForge(ctx, err)
+		}
+	}
 	for _, kind := range []spec.Kind{spec.KindGitHub, spec.KindCI, spec.KindJudge, spec.KindManual} {
 		for _, c := range v.s.Def.Checks(kind) {
 			r, err := v.askOne(ctx, c, &verdict)
@@ -26,6 +32,24 @@ func (v *verifier) ask(ctx context.Context, verdict loop.Verdict) (loop.Verdict,
 		}
 	}
 	return verdict, nil
+}
+
+// startable finds out before any spend whether CI could be asked. No attempt
+// can change the answer, as workflows are protected.
+func (v *verifier) startable() error {
+	for _, c := range v.s.Def.Checks(spec.KindCI) {
+		files, err := v.Repo.ReadDir(v.commit, github.WorkflowDir)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(files, c.CI) {
+			return github.CannotStart(c.CI, "the starting commit has no such file")
+		}
+		if file, err := v.Repo.ReadFile(v.commit, path.Join(github.WorkflowDir, c.CI), spec.MaxSize); err == nil && !github.Startable(file) {
+			return github.CannotStart(c.CI, "it lacks the trigger")
+		}
+	}
+	return nil
 }
 
 func (v *verifier) askOne(ctx context.Context, c spec.Check, verdict *loop.Verdict) (loop.Result, error) {
