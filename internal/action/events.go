@@ -17,6 +17,7 @@ import (
 	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -38,19 +39,26 @@ func (st *step) handle(ctx context.Context) error {
 	var event struct {
 		Inputs struct{ Loop string }
 		Pull   struct{ Number int } `json:"pull_request"`
+		Ended  struct {
+			Branch string `json:"head_branch"`
+		} `json:"workflow_run"`
 	}
 	if err := errors.Join(st.invalid, st.payload(&event), st.findDefault(ctx)); err != nil {
 		return err
 	}
 	var sweepErr error
-	if st.context.EventName == "schedule" || st.context.EventName == "workflow_run" {
+	sweeps := st.context.EventName == "schedule" || st.context.EventName == "workflow_run"
+	if sweeps {
 		sweepErr = st.sweep(ctx)
 	}
 	switch dispatched := strings.TrimSpace(event.Inputs.Loop); {
 	case st.context.EventName == "workflow_dispatch" && dispatched != "":
 		return st.onAddress(ctx, dispatched)
+	case strings.HasPrefix(event.Ended.Branch, store.CIPrefix):
+		// The answer to one run's question must not start or wake another.
+		return sweepErr
 	case st.loop == "" && st.inline.Goal == "":
-		if st.context.EventName != "schedule" {
+		if !sweeps {
 			st.log.Note("Nothing to do: the step has neither a `loop` nor a `goal` input.")
 		}
 		return sweepErr

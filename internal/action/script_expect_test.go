@@ -58,7 +58,9 @@ func (w *world) look(c call, subject string) []string {
 	case "events":
 		return strings.Split(w.repo.Git("show", store.Branch+":loops/"+argument+"/events/0001.jsonl"), "\n")
 	case "queue":
-		return each(w.repo.Queued(), func(r *forge.Run) string { return strings.TrimSpace(r.Event + " " + r.Inputs["loop"]) })
+		return each(w.queued(), func(r *forge.Run) string { return strings.TrimSpace(r.Event + " " + r.Inputs["loop"]) })
+	case "ci":
+		return each(w.queuedCI(), func(r *forge.Run) string { return r.Branch + " " + r.SHA })
 	case "agents":
 		data, err := os.ReadFile(w.shared("agents"))
 		if !errors.Is(err, fs.ErrNotExist) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 
@@ -64,8 +65,8 @@ func commands() map[string]command {
 		"replace": plain(replace), "repo": plain(createRepo), "secret": plain(setSecret),
 		"push": plain(push), "pr": plain(openPull), "comment": plain(comment), "delete-report": plain(deleteReport),
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
-		"issue":         plain(func(w *world, _ call) { w.issue = w.repo.OpenIssue(forge.Issue{Title: "A question"}) }),
-		"close":         plain(func(w *world, _ call) { w.repo.Close(w.issue) }),
+		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(concludeCI),
+		"close":         plain(func(w *world, c call) { w.repo.Close(c.number(append(c.args(0), strconv.Itoa(w.issue))[0])) }),
 		"cron":          plain(func(w *world, _ call) { w.repo.FireCron() }),
 		"protect":       plain(func(w *world, c call) { w.repo.Protect(c.args(1)[0]) }),
 		"delete-branch": plain(func(w *world, c call) { w.repo.DeleteBranch(c.args(1)[0]) }),
@@ -74,7 +75,7 @@ func commands() map[string]command {
 
 		"run": negatable(runNext), "drain": plain(drain), "rerun": plain(rerun), "repeat": plain(repeat),
 		"hold": plain(hold), "release": negatable(release), "wait-job": negatable(waitHeld), "kill-job": plain(kill),
-		"drop": plain(func(w *world, _ call) { w.repo.NextRun().Conclude("cancelled") }),
+		"drop": plain(func(w *world, c call) { w.next(c).Conclude("cancelled") }),
 
 		"expect": negatable(expect), "count": plain(count), "size": plain(size),
 	}
@@ -133,6 +134,36 @@ func openPull(w *world, c call) {
 	}
 	head.Commit(pull.Author, pull.Head, c.files(dir))
 	w.issue = w.repo.OpenPull(pull)
+}
+
+func openIssue(w *world, c call) {
+	elsewhere := c.String("in", "", "")
+	issue := forge.Issue{Title: "A question", Labels: c.args(0)}
+	if *elsewhere != "" {
+		w.forge.CreateRepo(*elsewhere, nil).OpenIssue(issue)
+		return
+	}
+	w.issue = w.repo.OpenIssue(issue)
+}
+
+// fromTerminal runs the command line in a new clone.
+func fromTerminal(w *world, c call, fails bool) {
+	token := c.Bool("token", false, "")
+	args := c.args(1)
+	home, err := os.MkdirTemp(w.dir, "")
+	c.Check(err)
+	program, err := os.Executable()
+	c.Check(err)
+	c.Check(c.Exec("git", "clone", "--quiet", w.repo.RemoteURL(writer), home+"/app"))
+	cmd := exec.CommandContext(w.t.Context(), program, append([]string{asCommandLine}, args...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = home+"/app", c.Stdout(), c.Stderr()
+	cmd.Env = append([]string{"HOME=" + home, "GITHUB_API_URL=" + w.forge.APIURL}, w.env...)
+	if *token {
+		cmd.Env = append(cmd.Env, "GITHUB_TOKEN="+w.forge.PersonalToken(writer))
+	}
+	if err := cmd.Run(); fails != (err != nil) {
+		c.Fatalf("unexpected exit: %v", err)
+	}
 }
 
 func comment(w *world, c call) {

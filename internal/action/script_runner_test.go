@@ -88,24 +88,49 @@ func (w *world) finish(c call, j *job, fails bool) {
 	}
 }
 
+func isCI(run *forge.Run) bool { return filepath.Base(run.Workflow) == "ci.yml" }
+
+// queued lists the runs that wait for a runner of ours.
+func (w *world) queued() []*forge.Run { return slices.DeleteFunc(w.repo.Queued(), isCI) }
+
+func (w *world) next(c call) *forge.Run {
+	queued := w.queued()
+	if len(queued) == 0 {
+		c.Fatalf("no workflow run is queued")
+	}
+	return queued[0]
+}
+
+func (w *world) queuedCI() []*forge.Run {
+	return slices.DeleteFunc(w.repo.Queued(), func(run *forge.Run) bool { return !isCI(run) })
+}
+
+func concludeCI(w *world, c call) {
+	queued := w.queuedCI()
+	if len(queued) == 0 {
+		c.Fatalf("no run of ci.yml is queued")
+	}
+	queued[0].Conclude(c.args(1)[0])
+}
+
 func runNext(w *world, c call, fails bool) {
 	last := c.Bool("last", false, "")
 	c.args(0)
-	run := w.repo.NextRun()
+	run := w.next(c)
 	if *last {
-		queued := w.repo.Queued()
+		queued := w.queued()
 		run = queued[len(queued)-1]
 	}
 	w.finish(c, w.start(c, run), fails)
 }
 
 func drain(w *world, c call) {
-	w.finish(c, w.start(c, w.repo.NextRun()), false)
-	for runs := 1; len(w.repo.Queued()) > 0; runs++ {
+	w.finish(c, w.start(c, w.next(c)), false)
+	for runs := 1; len(w.queued()) > 0; runs++ {
 		if runs == 20 {
 			c.Fatalf("the workflow keeps starting itself")
 		}
-		w.finish(c, w.start(c, w.repo.NextRun()), false)
+		w.finish(c, w.start(c, w.next(c)), false)
 	}
 }
 
@@ -125,7 +150,7 @@ func rerun(w *world, c call) {
 // hold relies on agent.sh, which renames the file hold to held, and waits for it to go.
 func hold(w *world, c call) {
 	c.Check(os.WriteFile(w.shared("hold"), nil, 0o644))
-	w.held = w.start(c, w.repo.NextRun())
+	w.held = w.start(c, w.next(c))
 	for {
 		if _, err := os.Stat(w.shared("held")); err == nil {
 			return

@@ -22,10 +22,16 @@ import (
 	"github.com/looptick/looptick/internal/testing/model"
 )
 
+// asCommandLine, as its first argument, makes the test program looptick.
+const asCommandLine = "looptick"
+
 func TestMain(m *testing.M) {
 	sandbox.Init()
 	if len(os.Args) == 2 && os.Args[1] == "action" {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+	}
+	if len(os.Args) > 2 && os.Args[1] == asCommandLine {
+		os.Exit(cli.Main(os.Args[2:], os.Stdout, os.Stderr))
 	}
 	// Some scenarios mostly wait, so by default more run at once than there are cores.
 	if err := flag.Set("test.parallel", "6"); err != nil {

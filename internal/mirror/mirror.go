@@ -128,7 +128,7 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 		return nil
 	}
 	// Commits that the run has left behind would stay pending for ever.
-	for _, left := range slices.Compact([]string{run.Trigger, run.Base.SHA}) {
+	for _, left := range bases(run) {
 		if left != status.Commit && status.State != "pending" {
 			stale := status
 			stale.Commit, stale.State, stale.Description = left, "error", "The loop has moved on to "+view.Short(status.Commit)
@@ -142,4 +142,19 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 		m.status = status
 	}
 	return err
+}
+
+// bases returns the commits that a run has stood on since its last trigger.
+func bases(run store.Run) (commits []string) {
+	for _, e := range run.Events {
+		switch p := e.Payload.(type) {
+		case loop.Started:
+			commits = []string{p.Base.SHA}
+		case loop.Woken:
+			commits = []string{p.Trigger, p.Base.SHA}
+		case loop.Moved:
+			commits = append(commits, p.Base.SHA)
+		}
+	}
+	return slices.Compact(commits)
 }

@@ -22,6 +22,7 @@ type payload struct {
 	After      string               `json:"after,omitempty"`
 	Schedule   string               `json:"schedule,omitempty"`
 	Workflow   string               `json:"workflow,omitempty"`
+	Run        *runJSON             `json:"workflow_run,omitempty"`
 	Repository repoJSON             `json:"repository"`
 	Sender     *github.User         `json:"sender,omitempty"`
 }
@@ -75,6 +76,16 @@ func (r *Repo) pushEvent(login, branch, before, after string) {
 		}
 		changed := r.git("diff", "--name-only", "-z", cmp.Or(before, r.branches()[defaultBranch], after), after)
 		if passes(on.Branches, branch) && passes(on.Paths, strings.Split(changed, "\x00")...) {
+			r.queue(w, e)
+		}
+	}
+}
+
+// completedEvent starts the workflows that name a run's workflow under workflow_run.
+func (r *Repo) completedEvent(run *Run) {
+	e := event{"workflow_run", run.Actor, defaultRef, r.branches()[defaultBranch], payload{Action: completed, Run: new(run.json())}}
+	for _, w := range r.listeners(e.sha, e.name) {
+		if on := w.On[e.name]; slices.Contains(on.Workflows, run.workflow.Name) && passes(on.Branches, run.Branch) {
 			r.queue(w, e)
 		}
 	}

@@ -80,11 +80,13 @@ func (r *Repo) NextRun() *Run {
 
 // Conclude ends a queued or started run, without reading what its step left,
 // with a conclusion such as "success", "failure", "cancelled" or "timed_out".
+// Only a run that ends this way starts workflow_run listeners.
 func (run *Run) Conclude(conclusion string) {
 	run.repo.f.t.Helper()
 	defer run.repo.f.lock()()
 	run.expect("conclude", queued, inProgress)
 	run.conclude(conclusion)
+	run.repo.completedEvent(run)
 }
 
 func (run *Run) conclude(conclusion string) {

@@ -55,6 +55,7 @@ type input struct {
 
 type trigger struct {
 	Types, Branches, Tags, Paths list
+	Workflows                    list
 	Inputs                       map[string]input
 	crons                        []string
 }
