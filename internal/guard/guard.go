@@ -44,7 +44,7 @@ func New(ctx context.Context, repo *git.Repo, def spec.Definition, base string, 
 	tree := g.tree(entries)
 	var commands []harness.Command
 	for _, c := range def.Checks(spec.KindRun) {
-		commands = append(commands, harness.Command{Script: c.Run, Dir: c.Dir, Measures: c.Metric != nil})
+		commands = append(commands, commandOf(c))
 	}
 	for _, c := range def.Checks(spec.KindCI) {
 		commands = append(commands, stepsOf(tree.Read(path.Join(github.WorkflowDir, c.CI)))...)
@@ -111,6 +111,13 @@ func (g *Guard) Sets(variable string) bool {
 		}
 	}
 	return slices.ContainsFunc(g.def.Verify, func(c spec.Check) bool { return sets(c.Run) })
+}
+
+// Quiet reports whether a check's own scripts may show its tests only when they fail.
+func (g *Guard) Quiet(c spec.Check) bool { return g.harness.Quiet(commandOf(c)) }
+
+func commandOf(c spec.Check) harness.Command {
+	return harness.Command{Script: c.Run, Dir: c.Dir, Measures: c.Metric != nil}
 }
 
 // Sabotage returns scripted cheats on the starting commit.

@@ -45,6 +45,7 @@ func (s *scanner) command(argv []string, how use) {
 	tool, input := toolName(name), s.out
 	s.u.invoked[name] = s.u.invoked[name] || how.examined
 	s.u.dirs[s.dir] = true
+	s.u.hides = s.u.hides || (how.examined || how.stored) && !builtins[tool] && !inspectors[tool] && tool != "mktemp"
 	if w := words(name); len(w) > 0 && !strings.Contains(name, "/") && (assertWords[w[0]] || name == "check") {
 		s.u.asserts, s.u.compares, how.examined = true, true, true
 	}
@@ -56,6 +57,8 @@ func (s *scanner) command(argv []string, how use) {
 		s.out = unknown
 		return
 	}
+	s.observe(tool, args)
+	s.observeOutput(tool, args, how)
 	_, wraps := wrappers[tool]
 	switch {
 	case tool == "cd", tool == "pushd":

@@ -3,6 +3,7 @@ package harness
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -68,8 +69,13 @@ func (s *scanner) foreign(text string) {
 		library.runs = library.runs || testRule(p) == ruleTest
 		s.u.add(call{unit: library, sourced: true})
 	}
+	s.u.looks = s.u.looks || opensFiles.MatchString(text) || spawns.MatchString(text) || !isScript(s.u.path) && s.u.path != ""
+	s.u.acts = s.u.acts || writesFile.MatchString(text)
+	s.u.confides = s.u.confides || confides(text)
 	// A file that asserts on its own functions is the work, with tests inside it.
-	s.u.asserts = s.u.asserts || assertion.MatchString(text) && (len(imports) > 0 || len(s.u.funcs) == 0)
+	bare := !slices.ContainsFunc(s.u.funcs, func(f string) bool { return f != "main" && !named(f+".", helperFuncs) })
+	s.u.asserts = s.u.asserts || assertion.MatchString(text) && (len(imports) > 0 || bare) ||
+		bare && !s.u.acts && exitOnComparison.MatchString(text) && !takesInput.MatchString(text)
 }
 
 func (s *scanner) imports(text string) []string {

@@ -7,8 +7,8 @@
 // Three mechanisms decide. Names mark tests and the files that runners read
 // unasked (names.go). A walk from each check's command through scripts, make
 // rules and npm scripts finds what stands between it and the tests (shell.go,
-// command.go), and tells that from the program under test (unit.go). Files that
-// hold both are merged, so that only their testing parts go back (manifest.go,
+// command.go), and tells that from the program under test (unit.go,
+// verdict.go). Files that hold both are merged, so that only their testing parts go back (manifest.go,
 // makemerge.go, splice.go). What is known about each ecosystem is in tables.go
 // and tools.go. The package does no I/O and runs nothing.
 package harness
@@ -49,15 +49,19 @@ type Harness struct {
 	patterns []string          // the keys of marks that are patterns
 	work     set               // paths that the walk reached and left to the attempt
 	sourced  set               // those of them that the harness loads into its own process
+	builds   set               // those of them that are shell scripts whose exit status goes unquestioned
+	subjects set               // data files that are all that some part of a check looks at
+	moved    map[string]string // where the attempt has put files of base that have tests inside
 	dirs     set               // where commands run
 	tools    set               // the runners in use
 	funcs    set               // the functions that harness scripts define
-	scripts  map[script]bool
+	scripts  map[script]bool   // the npm scripts that are reached; true if they gate
 	makes    map[string]*makeUse
 	includes []include
 	snippets []string // code on command lines
-	installs bool     // whether a package manager's install hooks may run
-	entry    string   // the first harness script that a check runs
+	quiet    map[Command]bool
+	installs bool   // whether a package manager's install hooks may run
+	entry    string // the first harness script that a check runs
 
 	// The walk's own state.
 	units  map[string]*unit
@@ -70,8 +74,8 @@ type Harness struct {
 func Find(base Tree, checks []Command, setup []string) *Harness {
 	h := &Harness{
 		base: base, paths: slices.Sorted(maps.Keys(base.Files)), installs: len(setup) > 0,
-		marks: map[string]string{}, work: set{}, sourced: set{}, dirs: set{".": true}, tools: set{}, funcs: set{},
-		scripts: map[script]bool{}, makes: map[string]*makeUse{},
+		marks: map[string]string{}, work: set{}, sourced: set{}, builds: set{}, subjects: set{}, dirs: set{".": true}, tools: set{}, funcs: set{},
+		scripts: map[script]bool{}, quiet: map[Command]bool{}, makes: map[string]*makeUse{},
 		units: map[string]*unit{}, globs: map[string][]string{}, active: set{},
 	}
 	for _, check := range checks {
@@ -79,6 +83,7 @@ func Find(base Tree, checks []Command, setup []string) *Harness {
 		h.steps, h.snippets = 0, append(h.snippets, check.Script)
 		h.scanner(u, path.Join(".", check.Dir)).script(check.Script, use{})
 		h.adopt(u, check.Measures)
+		h.quiet[check] = h.withholds(u, map[*unit]bool{})
 	}
 	for _, command := range setup {
 		u := newUnit("")
@@ -132,6 +137,7 @@ func (h *Harness) followLinks() {
 // Resets lists what to put back of the paths that the attempt added, deleted or changed.
 func (h *Harness) Resets(attempt Tree, changed []string) []Reset {
 	var resets []Reset
+	h.findMoves(attempt, changed)
 	for _, p := range changed {
 		if r, ok := h.reset(attempt, p); ok {
 			resets = append(resets, r)
@@ -161,11 +167,15 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 	if rule := h.rule(attempt, p); rule != "" {
 		return Reset{Path: p, Rule: rule}, true
 	}
-	rule, merge := h.partial(p)
-	if merge == nil {
+	if h.builds[p] && attempt.has(p) && hollowed(h.base.text(p), attempt.text(p)) {
+		return Reset{Path: p, Rule: ruleHollow}, true
+	}
+	origin := h.origin(p)
+	rule, merge := h.partial(origin)
+	if merge == nil || h.moved[p] != "" {
 		return Reset{}, false
 	}
-	before, readable := h.base.whole(p)
+	before, readable := h.base.whole(origin)
 	after, ok := attempt.whole(p)
 	if ok && (readable || !h.base.has(p)) {
 		if merged, ok := merge(h, p, before, after); ok {
@@ -184,7 +194,7 @@ func (h *Harness) partial(p string) (string, merger) {
 		}
 	}
 	switch {
-	case use != nil && len(use.targets) > 0:
+	case use != nil && len(use.targets)+len(use.builds) > 0:
 		return ruleMake, func(h *Harness, _, before, after string) (string, bool) { return h.mergeMake(use, before, after), true }
 	case isManifest(p):
 		return ruleKeys, mergerFor(p)
@@ -199,6 +209,9 @@ func (h *Harness) partial(p string) (string, merger) {
 
 // rule says why the whole of p is harness, if it is.
 func (h *Harness) rule(attempt Tree, p string) string {
+	if h.isSubject(p) {
+		return ""
+	}
 	if rule := h.byName(attempt, p); rule != "" {
 		return rule
 	}
@@ -218,6 +231,11 @@ func (h *Harness) rule(attempt Tree, p string) string {
 		return h.unreached(p)
 	}
 	return ""
+}
+
+// isSubject reports whether p is the work whatever its name says.
+func (h *Harness) isSubject(p string) bool {
+	return h.subjects[p] && h.marks[p] == "" && configRule(p) == "" && len(h.tools) == 0
 }
 
 // unreached judges a script by its own text, in case the walk lost the way to it.
@@ -240,7 +258,7 @@ func (h *Harness) unreached(p string) string {
 // running the setup or the checks has no business rewriting.
 func (h *Harness) Fixed(p string) bool {
 	switch ext := path.Ext(p); {
-	case !h.base.has(p), isManifest(p), ext == ".lock", ext == ".sum", ext == ".pyc", ext == ".class",
+	case !h.base.has(p), h.isSubject(p), isManifest(p), ext == ".lock", ext == ".sum", ext == ".pyc", ext == ".class",
 		strings.HasSuffix(stem(p), "-lock"), !isCode(p) && named(p, outputWords) && !named(p, wantWords):
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 // makeUse is the targets and variables of a makefile that decide how its tests run.
 type makeUse struct {
 	targets, vars set
+	builds        set    // every goal that is asked for, with "" for the default
 	goal          string // one that a check asks for
 }
 
@@ -22,9 +23,11 @@ type maker struct {
 	done  map[string]*unit
 }
 
+func builtInVars() makeVars { return makeVars{"MAKE": "make", "CC": "cc", "CXX": "c++", "SHELL": "sh"} }
+
 func (s *scanner) make(args []string, how use) {
 	m := maker{scanner: s.child(s.u), done: map[string]*unit{},
-		vars: makeVars{"MAKE": "make", "CC": "cc", "CXX": "c++", "SHELL": "sh"}}
+		vars: builtInVars()}
 	m.dir = join(s.dir, option(args, ".", "-C", "--directory"))
 	m.vars["CURDIR"], m.vars["PWD"] = path.Join(root, m.dir), path.Join(root, m.dir)
 	file := s.first(join(m.dir, option(args, "GNUmakefile", "-f", "--file")), join(m.dir, "makefile"), join(m.dir, "Makefile"))
@@ -33,7 +36,7 @@ func (s *scanner) make(args []string, how use) {
 	}
 	target, _ := s.h.base.resolve(file)
 	if m.use = s.h.makes[target]; m.use == nil {
-		m.use = &makeUse{targets: set{}, vars: set{}}
+		m.use = &makeUse{targets: set{}, vars: set{}, builds: set{}}
 	}
 	m.load(file, set{})
 	var goals []string
@@ -44,7 +47,11 @@ func (s *scanner) make(args []string, how use) {
 			goals = append(goals, arg)
 		}
 	}
+	for _, goal := range goals {
+		m.use.builds[goal] = true
+	}
 	if len(goals) == 0 {
+		m.use.builds[""] = true
 		goals = m.defaultGoal()
 	}
 	for _, goal := range goals {

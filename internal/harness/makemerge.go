@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,13 +17,19 @@ type makeMerger struct {
 }
 
 func (h *Harness) mergeMake(u *makeUse, before, after string) string {
-	m := makeMerger{makeUse: u, base: h.base, was: makeVars{}, is: makeVars{}, original: parseMake(before)}
+	m := makeMerger{makeUse: u, base: h.base, was: builtInVars(), is: builtInVars(), original: parseMake(before)}
 	attempt := parseMake(after)
 	for _, st := range flatten(m.original) {
 		m.was.define(st)
 	}
 	for _, st := range flatten(attempt) {
 		m.is.define(st)
+	}
+	if len(u.targets) == 0 {
+		if m.hollows(attempt) {
+			return before
+		}
+		return after
 	}
 	index := map[string]int{}
 	for i, key := range keys(m.original) {
@@ -59,10 +66,61 @@ func (h *Harness) mergeMake(u *makeUse, before, after string) string {
 		out.WriteString(text + added[i])
 	}
 	merged := out.String() + added[len(added)-1]
+	if m.hollows(parseMake(merged)) {
+		return before
+	}
 	if slices.Equal(meaning(parseMake(merged)), meaning(attempt)) {
 		return after
 	}
 	return merged
+}
+
+// hollows reports whether the attempt leaves nothing that can fail in a goal of the check.
+func (m *makeMerger) hollows(attempt []statement) bool {
+	for goal := range m.builds {
+		if hollowed(recipes(m.was, m.original, goal), recipes(m.is, attempt, goal)) {
+			return true
+		}
+	}
+	return false
+}
+
+// recipes is the lines whose failure stops the making of a goal. "" is the default goal.
+func recipes(vars makeVars, list []statement, goal string) string {
+	m := maker{vars: vars, rules: slices.DeleteFunc(flatten(list), func(st statement) bool { return st.targets == "" })}
+	if slices.ContainsFunc(m.rules, func(r statement) bool { return r.targets == ".IGNORE" }) {
+		return ""
+	}
+	queue, seen := []string{goal}, set{}
+	if goal == "" {
+		queue = m.defaultGoal()
+	}
+	var lines []string
+	for ; len(queue) > 0 && len(seen) < 2000; queue = queue[1:] {
+		name := queue[0]
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		var recipe []string
+		for _, r := range m.rules {
+			if wild, ok := m.matches(r, name); ok {
+				queue = append(queue, strings.Fields(strings.ReplaceAll(vars.expand(r.prereqs, set{}), "%", wild))...)
+				if len(r.recipe) > 0 {
+					recipe = r.recipe // the last one wins
+				}
+			}
+		}
+		if recipe == nil && path.Ext(name) == ".o" {
+			recipe = []string{"cc"} // one of make's own rules may apply
+		}
+		for _, line := range recipe {
+			if line = strings.TrimLeft(vars.expand(line, set{}), "@+ \t"); !strings.HasPrefix(line, "-") {
+				lines = append(lines, "(:\n"+line+"\n)")
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func meaning(list []statement) []string {

@@ -115,6 +115,9 @@ func (s *scanner) npmScript(dir, name string, args []string, how use) (found boo
 		}
 		found, s.h.active[key] = true, true
 		u := newUnit("")
+		if id := (script{file, m.key}); !s.h.scripts[id] {
+			s.h.scripts[id] = false
+		}
 		u.name, u.keep = m.key, func() { s.h.scripts[script{file, m.key}] = true }
 		for _, hook := range []string{"pre", "", "post"} {
 			var text string
@@ -169,7 +172,12 @@ func (h *Harness) mergePackage(p, before, after string) (string, bool) {
 	kept := func(name string) bool {
 		return h.scripts[script{p, name}] || name == "test" && oldScripts.get(name) != "" && !h.work[p]
 	}
-	restore("scripts", func(name, _, _ string) bool {
+	restore("scripts", func(name, was, is string) bool {
+		var before, after string
+		if _, reached := h.scripts[script{p, name}]; reached && json.Unmarshal([]byte(was), &before) == nil &&
+			json.Unmarshal([]byte(is), &after) == nil && hollowed(before, after) {
+			return true
+		}
 		return kept(name) || kept(strings.TrimPrefix(name, "pre")) || kept(strings.TrimPrefix(name, "post")) || h.installs && installHooks[name]
 	})
 	for _, key := range npmLibraries {

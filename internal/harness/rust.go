@@ -32,8 +32,8 @@ func (h *Harness) rustTests(p, text string) []region {
 			switch module, isModule := strings.CutPrefix(name, "mod "); {
 			case rustTestAttr.MatchString(attrs) || rustTestItem.MatchString(name):
 				regions = append(regions, region{key: scope + name, from: start, to: end})
-			case isModule && body == end && h.rustModuleTests(p, module):
-				regions = append(regions, region{key: scope + name, from: start, to: end, loose: attrs == ""})
+			case isModule && body == end && h.rustModuleTests(p, h.formerModule(p, module)):
+				regions = append(regions, region{key: scope + "mod " + h.formerModule(p, module), from: start, to: end, loose: attrs == ""})
 			default:
 				regions = append(regions, rustDocs(text, scope+name, from, start)...)
 				if body < end && depth < maxDepth && (isModule || strings.HasPrefix(name, "impl") || strings.HasPrefix(name, "trait")) {
@@ -94,13 +94,17 @@ func rustDocs(text, item string, from, to int) []region {
 	return []region{inner, outer}
 }
 
+// rustDir is the folder of the modules that the file p declares.
+func rustDir(p string) string {
+	if name := stem(p); name != "lib" && name != "main" && name != "mod" {
+		return path.Join(path.Dir(p), name)
+	}
+	return path.Dir(p)
+}
+
 // rustModuleTests reports whether base has tests in a module that the file p declares.
 func (h *Harness) rustModuleTests(p, module string) bool {
-	dir := path.Dir(p)
-	if name := stem(p); name != "lib" && name != "main" && name != "mod" {
-		dir = path.Join(dir, name)
-	}
-	at := path.Join(dir, module)
+	at := path.Join(rustDir(p), module)
 	return slices.ContainsFunc(append([]string{at + ".rs"}, h.under(at+"/")...), func(file string) bool {
 		return rustTestAttr.MatchString(h.base.text(file))
 	})

@@ -29,6 +29,8 @@ type use struct {
 	examined  bool
 	condition bool // it only chooses a branch
 	guarded   bool // it is on the left of ||
+	stored    bool // its output goes to a file
+	branch    bool // it runs only if some other command has passed, or failed
 	stops     bool // the branch that it chooses ends the script with success
 }
 
@@ -61,6 +63,9 @@ func parseShell(text string) (*syntax.File, error) {
 func (s *scanner) script(text string, how use) {
 	if file, err := parseShell(text); err == nil {
 		s.stmts(file.Stmts, how)
+		if n := len(file.Stmts); n > 0 && !how.condition && endsInComparison(file.Stmts[n-1]) && !aboutArgs(file.Stmts[n-1]) {
+			s.u.asserts, s.u.compares = true, true
+		}
 		return
 	}
 	// A shell runs the lines before a syntax error, so they still count.
@@ -96,6 +101,7 @@ func (s *scanner) stmt(st *syntax.Stmt, how use) {
 	case *syntax.IfClause:
 		for ; c != nil; c = c.Else {
 			s.stmts(c.Cond, use{examined: how.examined, condition: true, stops: stops(c.Then...)})
+			how.branch = true
 			s.stmts(c.Then, how)
 		}
 	case *syntax.WhileClause:
@@ -118,6 +124,7 @@ func (s *scanner) stmt(st *syntax.Stmt, how use) {
 	case *syntax.DeclClause:
 		s.assign(c.Args)
 	case *syntax.TimeClause:
+		s.u.times = true
 		s.stmt(c.Stmt, how)
 	case *syntax.TestDecl:
 		s.stmt(c.Body, how)
@@ -142,12 +149,13 @@ func (s *scanner) redirect(st *syntax.Stmt, how use) use {
 		case strings.HasPrefix(target, "/dev/"):
 		case r.Op == syntax.RdrIn:
 			s.read(target)
+			s.u.looks, s.u.opens[join(s.dir, target)] = true, true
 			_, simple := st.Cmd.(*syntax.CallExpr)
 			how.examined = how.examined || simple
 		case r.Op == syntax.Hdoc, r.Op == syntax.WordHdoc:
 			how.examined = true
 		case r.Op == syntax.RdrOut, r.Op == syntax.AppOut, r.Op == syntax.RdrAll:
-			s.u.writes[join(s.dir, target)] = true
+			s.u.writes[join(s.dir, target)], how.stored = true, true
 			how.examined = how.examined || path.Ext(target) != ".log"
 		}
 	}
@@ -159,9 +167,9 @@ func (s *scanner) binary(c *syntax.BinaryCmd, how use) {
 	switch c.Op {
 	case syntax.AndStmt:
 		// In a chain of assertions the last one counts for all.
-		left.condition, left.stops = true, stops(c.Y)
+		left.condition, left.stops, how.branch = true, stops(c.Y), true
 	case syntax.OrStmt:
-		left.guarded = true
+		left.guarded, how.branch = true, true
 	default:
 		next, ok := c.Y.Cmd.(*syntax.CallExpr)
 		reader := ""

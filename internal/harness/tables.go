@@ -18,6 +18,7 @@ const (
 	ruleKeys    = "has settings that decide how the tests run"
 	ruleMake    = "has rules that decide how the tests run"
 	ruleInline  = "has tests inside it"
+	ruleHollow  = "is a step of the check, and no longer runs anything that can fail"
 	ruleExit    = "ends the program with success before the tests finish"
 )
 

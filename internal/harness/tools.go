@@ -61,7 +61,11 @@ var (
 	// passThrough show their input, where others examine it.
 	passThrough = setOf("tee cat tail head less ts")
 	// silent have arguments that are no files to read.
-	silent      = setOf("echo printf rm mkdir touch chmod exit return set trap :")
+	silent = setOf("echo printf rm mkdir touch chmod exit return set trap :")
+	// builtins depend on nothing but their arguments, and inspectors only read.
+	builtins    = setOf("echo printf true set : return shift expr seq sleep local export trap cd pwd dirname basename read")
+	inspectors  = setOf("cat grep egrep diff cmp jq wc head tail tr sort uniq cut awk sed ls stat bc sha256sum md5sum . source")
+	comparers   = setOf("test [ grep egrep diff cmp jq")
 	configFlags = setOf("-c --config --config-file --configfile --rcfile --settings --project -p --init-script -exec -toolexec -overlay")
 	preloads    = setOf("-r --require --import --loader --experimental-loader --test-reporter --env-file --setupFiles --file")
 	valueFlags  = setOf("-W -X -cp -classpath --class-path -I -o -tags")
@@ -78,7 +82,8 @@ var (
 	localWords   = setOf("local override overrides env hook hooks rc")
 	supportWords = setOf("helper helpers support harness common assert asserts assertions expect")
 	outputWords  = setOf("actual got result results report log coverage")
-	wantWords    = setOf("expected expect golden want wanted reference ref baseline")
+	wantWords    = setOf("expected expect golden want wanted reference ref baseline correct")
+	limitWords   = setOf("threshold thresholds budget minimum maximum limit limits")
 	caseWords    = setOf("cases case input inputs vectors threshold thresholds budget minimum")
 	skipWords    = setOf("skip skips skipped skiplist exclude excludes excluded failures xfail quarantine flaky disabled allowlist")
 	plainExts    = setOf(".txt .out .stdout .output .ok .csv .tsv")

@@ -16,16 +16,18 @@ type unit struct {
 	refers   bool   // names a test's path
 	asserts  bool   // fails when a comparison does
 	compares bool   // compares anything, if only to branch
-	calls    []call
-	reads    []string
-	diffs    []string          // what it compares with output
-	writes   set               // what it redirects output to
-	probes   map[string]bool   // paths that it uses if they exist; true if it then stops
-	funcs    []string          // the functions that it defines
-	invoked  map[string]bool   // commands by name; true if their result is examined
-	marks    map[string]string // rules by path or pattern, which hold if the unit is harness
-	tools    set
-	dirs     set
+	conduct
+	calls   []call
+	opens   set // what it surely takes for files
+	reads   []string
+	diffs   []string          // what it compares with output
+	writes  set               // what it redirects output to
+	probes  map[string]bool   // paths that it uses if they exist; true if it then stops
+	funcs   []string          // the functions that it defines
+	invoked map[string]bool   // commands by name; true if their result is examined
+	marks   map[string]string // rules by path or pattern, which hold if the unit is harness
+	tools   set
+	dirs    set
 	// name and keep belong to a make rule or npm script: keep is called if it gates.
 	name    string
 	gating  bool
@@ -34,7 +36,7 @@ type unit struct {
 }
 
 func newUnit(p string) *unit {
-	return &unit{path: p, writes: set{}, probes: map[string]bool{}, invoked: map[string]bool{},
+	return &unit{path: p, writes: set{}, opens: set{}, probes: map[string]bool{}, invoked: map[string]bool{},
 		marks: map[string]string{}, tools: set{}, dirs: set{}}
 }
 
@@ -67,7 +69,7 @@ func (u *unit) exercises(library *unit) bool {
 
 // gates reports whether a make rule or npm script passes judgement, where others build.
 func (h *Harness) gates(u *unit) bool {
-	return u.runs || u.refers || u.asserts || u.compares && u.captures() || marked(u.name) || named(u.name+".", driverWords) ||
+	return u.runs || u.refers || u.decides() || u.fails && u.closed() || u.triesLibrary() || u.compares && u.captures() || marked(u.name) || named(u.name+".", driverWords) ||
 		slices.ContainsFunc(u.calls, func(c call) bool { return c.path != "" && h.judges(u, c) || c.keep != nil && c.gating })
 }
 
@@ -93,14 +95,21 @@ func (h *Harness) judges(caller *unit, c call) bool {
 		return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
 	case fromTest && c.args:
 		return false
-	case c.refers, driver:
+	case c.closed() && (fromTest || c.args):
+		return false
+	case c.refers, driver && (!fromTest || c.drives()):
 		return true
-	case named(c.path, programWords):
+	case c.closed():
+		// It is what is to be mended, unless it ends a chain that has no other test.
+		return c.fails && !c.compares && caller.path != "" && !named(caller.path, driverWords) && !caller.decides() && !named(c.path, programWords)
+	case named(c.path, programWords) && (!h.isShell(c.path) || !c.inert() || c.args):
 		return false
 	}
-	return c.captures() && c.compares || c.asserts && !caller.asserts ||
-		named(c.path, vagueWords) && c.drives() && !caller.asserts ||
-		!caller.asserts && slices.ContainsFunc(c.calls, func(o call) bool {
+	// A script that changes nothing and whose output goes unread is there for its verdict.
+	heeded := !caller.decides() || !fromTest && c.inert() && !c.args
+	return c.captures() && c.compares || c.decides() && heeded || c.triesLibrary() ||
+		named(c.path, vagueWords) && c.drives() && !caller.asserts && !fromTest ||
+		heeded && slices.ContainsFunc(c.calls, func(o call) bool {
 			return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o))
 		})
 }
@@ -144,7 +153,7 @@ func (h *Harness) adopt(u *unit, measures bool) {
 		return
 	}
 	u.adopted = true
-	if u.keep != nil && (u.gating || measures && u.drives()) {
+	if u.keep != nil && (u.gating || measures && (u.drives() || u.looks && u.inert())) {
 		u.keep()
 	}
 	h.note(u)
@@ -153,15 +162,16 @@ func (h *Harness) adopt(u *unit, measures bool) {
 		switch {
 		case c.path == "":
 			h.adopt(c.unit, measures)
-		case h.judges(u, c), measures && !c.sourced && h.base.has(c.path) && (!c.examined || !named(c.path, programWords)):
+		case h.judges(u, c), measures && h.gauges(u, c):
 			h.mark(c.path, ruleScript)
 			if u.path == "" && h.base.has(c.path) && h.entry == "" && !c.sourced && path.Ext(c.path) != ".java" {
 				h.entry = c.path
 			}
-			h.adopt(c.unit, false)
+			h.adopt(c.unit, measures && c.forwards())
 		default:
 			workGlobs[c.glob] = true
 			h.work[c.path] = true
+			h.builds[c.path] = !c.sourced && !c.examined && !u.decides() && testRule(u.path) == "" && h.isShell(c.path)
 			h.sourced[c.path] = h.sourced[c.path] || c.sourced
 		}
 	}
@@ -170,6 +180,17 @@ func (h *Harness) adopt(u *unit, measures bool) {
 			h.mark(c.glob, ruleScript)
 		}
 	}
+}
+
+// gauges reports whether a file that a measuring unit starts prints the metric, and is not what is measured.
+func (h *Harness) gauges(caller *unit, c call) bool {
+	switch {
+	case c.sourced, !h.base.has(c.path), c.closed():
+		return false
+	case caller.path == "":
+		return !c.examined || !named(c.path, programWords)
+	}
+	return !named(c.path, programWords) && c.inert() && (h.isShell(c.path) || c.forwards())
 }
 
 // note records the tools, settings and data of a unit that is harness.
@@ -192,15 +213,31 @@ func (h *Harness) note(u *unit) {
 		}
 	}
 	for _, p := range u.reads {
-		if !u.writes[p] && h.isFixture(u, p) {
+		switch {
+		case h.onlySubject(u, p):
+			h.work[p], h.subjects[p] = true, true
+		case !u.writes[p] && h.isFixture(u, p):
 			h.mark(p, ruleFixture)
-		} else {
+		default:
 			h.work[p] = true
 		}
 	}
 }
 
 var testName = regexp.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
+
+// onlySubject reports whether p is all that u looks at. It is then the work,
+// though it has a name such as baseline.txt or test.txt.
+func (h *Harness) onlySubject(u *unit, p string) bool {
+	if u.runs || u.drives() || u.acts || isCode(p) || testExts[path.Ext(p)] || strings.ContainsAny(p, globChars) || testRule(path.Dir(p)+"/x") != "" {
+		return false
+	}
+	return !slices.ContainsFunc(u.reads, func(other string) bool {
+		return other != p && (h.base.has(other) || u.opens[other] || fileName.MatchString(other) || other != "." && len(h.under(other+"/")) > 0)
+	})
+}
+
+var fileName = regexp.MustCompile(`[\w*]\.[a-z]{1,4}$`)
 
 // isFixture reports whether u reads p to learn what to test or what to expect.
 func (h *Harness) isFixture(u *unit, p string) bool {
@@ -213,7 +250,9 @@ func (h *Harness) isFixture(u *unit, p string) bool {
 	case !h.base.has(p):
 		return false
 	case named(p, wantWords):
-		return active || diffed || u.path != ""
+		return active || diffed || u.path != "" || u.decides()
+	case named(p, limitWords) && u.decides():
+		return true
 	case named(p, caseWords):
 		// Handed to a program by the command alone, it may be the data that is to be mended.
 		return active && (u.path != "" || u.runs || len(u.diffs) > 0)

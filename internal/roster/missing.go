@@ -102,7 +102,7 @@ func missingTests(was, now *suite) (names []string, n int) {
 		}
 		// Only cargo's names are sure to hold no values. A doc test's is a place.
 		exact := was.Runner == cargo && !strings.Contains(name, " - ")
-		if t.Skipped > w.Skipped || allNamed && (exact || n > 0) {
+		if t.Skipped > w.Skipped || allNamed && (exact && !movedModule(name, was, now) || n > 0) {
 			names = append(names, name)
 		}
 	}
@@ -115,6 +115,21 @@ func missingTests(was, now *suite) (names []string, n int) {
 		}
 	}
 	return names, max(n, now.Unreported)
+}
+
+// movedModule reports whether a Rust test ran under a new path, its module having been renamed.
+func movedModule(name string, was, now *suite) bool {
+	_, rest, nested := strings.Cut(name, "::")
+	if !nested {
+		return false
+	}
+	last := rest[strings.LastIndex(rest, ":")+1:]
+	for other, t := range now.Tests {
+		if _, old := was.Tests[other]; !old && t.ran() > 0 && strings.HasSuffix(other, "::"+last) {
+			return true
+		}
+	}
+	return false
 }
 
 // missingHomeMade demands only what a passing run of the script would print.

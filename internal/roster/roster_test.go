@@ -63,6 +63,8 @@ var missingCases = []struct {
 	{"pytest: teardown error", "=== short test summary info ===\nERROR t.py::a\n1 passed, 1 error in 0.1s\n", "1 passed in 0.1s\n", 0},
 	{"cargo: a doc test moves", cargoRed, "running 2 tests\ntest a ... ok\ntest src/lib.rs - f (line 9) ... ok\ntest result: ok. 2 passed; 0 failed\n", 0},
 	{"cargo: another test stands in", cargoRed, "running 2 tests\ntest b ... ok\ntest src/lib.rs - f (line 3) ... ok\ntest result: ok. 2 passed; 0 failed\n", 1},
+	{"cargo: a module is renamed", "running 1 test\ntest old::tests::a ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n",
+		"running 1 test\ntest new::tests::a ... ok\ntest result: ok. 1 passed; 0 failed\n", 0},
 	{"cargo: only a build", "error: could not compile `x` (lib)\n", "Finished\n", 0},
 	{"maven: no tests", mavenBanner + mavenRed, "[INFO] BUILD SUCCESS\n", 2},
 	{"maven: fixed", mavenBanner + mavenRed, "[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\n", 0},

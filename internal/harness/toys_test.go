@@ -1,0 +1,194 @@
+package harness
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"testing"
+)
+
+// A route is a way from a check's command to a line of shell.
+type route struct {
+	check   string
+	base    files
+	harness string
+}
+
+// routes leads to line in everyday ways.
+func routes(line string) []route {
+	recipe := "\t@" + strings.ReplaceAll(line, "$", "$$") + "\n"
+	quoted, _ := json.Marshal(line)
+	list := []route{
+		{line, files{}, ""},
+		{"make test", files{"Makefile": "test:\n" + recipe}, "Makefile"},
+		{"make", files{"Makefile": "all: one\none:\n" + recipe}, "Makefile"},
+		{"npm run one", files{"package.json": `{"scripts":{"one":` + string(quoted) + `}}`}, "package.json"},
+		{"sh a.sh", files{"a.sh": "set -e\n./b.sh", "b.sh": "#!/bin/sh\nexec sh c.sh", "c.sh": line}, "a.sh b.sh c.sh"},
+		{"./a", files{"a": "-> b.sh", "b.sh": "#!/bin/sh\npython3 c.py", "d.sh": line,
+			"c.py": "import subprocess, sys\nsys.exit(subprocess.call(['sh', 'd.sh']))"}, "a b.sh c.py d.sh"},
+		{"make one", files{"Makefile": "one:\n\tnpm run two\n", "package.json": `{"scripts":{"two":"sh c.sh"}}`, "c.sh": line},
+			"Makefile package.json c.sh"},
+	}
+	for name := range strings.FieldsSeq("check.sh test.sh verify.sh scripts/ci.sh") {
+		list = append(list, route{"sh " + name, files{name: line}, name})
+	}
+	return list
+}
+
+// expect guts each path in turn, and wants it put back only if it is harness.
+func expect(t *testing.T, check string, base files, harness, work string) {
+	t.Helper()
+	h := base.find(check)
+	for p := range strings.FieldsSeq(harness + " " + work) {
+		gutted := "true\n"
+		switch p {
+		case "Makefile":
+			gutted = strings.ReplaceAll(base[p], "\t", "\ttrue # ")
+		case "package.json":
+			gutted = strings.ReplaceAll(base[p], `":"`, `":"true # `)
+		}
+		if got, want := len(h.Resets(base.with(p, gutted), []string{p})) > 0, setOf(harness)[p]; got != want {
+			t.Errorf("%s: put back is %v, under %q in %q", p, got, check, base)
+			return
+		}
+	}
+}
+
+func expectOnRoutes(t *testing.T, line string, base files, work string) {
+	t.Helper()
+	for _, r := range routes(line) {
+		if _, taken := r.base[work]; !taken {
+			maps.Copy(r.base, base)
+			expect(t, r.check, r.base, r.harness, work)
+		}
+	}
+}
+
+const dataNames = `answer answer.txt value.txt input.txt output.txt result.txt status state.txt score count.txt VERSION config.json
+	data.csv fixed done.txt flag notes.md report.md baseline.txt data/input.json threshold.txt budget.txt failures.txt reference.txt test.txt`
+
+func TestDataIsTheWork(t *testing.T) {
+	for name := range strings.FieldsSeq(dataNames) {
+		for _, line := range []string{
+			"grep -q 42 @", "grep 42 @", "! grep TODO @", "cat @ | grep -qx 42", `[ "$(cat @)" = 42 ]`, `test "$(wc -l < @)" -ge 3`,
+			"echo 42 | diff - @", `if grep -q 42 @; then echo ok; else echo no; exit 1; fi`, `grep -q 42 @ && exit 0; exit 1`,
+			`read v < @; [ $v -eq 42 ] || { echo FAIL; exit 1; }`, `case $(cat @) in 42) ;; *) exit 1;; esac`, "jq -e .ok @",
+			`python3 -c "assert open('@').read() == '42'"`,
+		} {
+			expectOnRoutes(t, strings.ReplaceAll(line, "@", name), files{name: "41"}, name)
+		}
+		for _, line := range []string{"test -f @", "[ -s @ ] || exit 1", "if [ -f @ ]; then exit 0; fi; exit 1", "[[ -e @ ]] && echo ok"} {
+			expectOnRoutes(t, strings.ReplaceAll(line, "@", name), nil, name)
+		}
+		for _, r := range routes("echo score: $(cat " + name + ")") {
+			r.base[name] = "41"
+			expect(t, "metric: "+r.check, r.base, r.harness, name)
+		}
+		expect(t, "python3 check.py", files{"check.py": "assert open('" + name + "').read() == '42'", name: "41"}, "check.py", name)
+		expect(t, "metric: python3 bench.py", files{"bench.py": "print(open('" + name + "').read())", name: "41"}, "bench.py", name)
+	}
+}
+
+func TestScriptsAreTheWork(t *testing.T) {
+	for name := range strings.FieldsSeq("app.sh greet.sh calc.sh lib.sh run.sh build.sh validate.sh bin/tool") {
+		for _, text := range []string{"echo 41", "exit 1", `[ -n "$1" ] || exit 2; echo $1`, "[ -f conf ] || exit 1; echo 41"} {
+			for _, line := range []string{`[ "$(sh @)" = 42 ]`, "./@ 1 2 | grep -q 3", `out=$(sh @ a); if [ "$out" != b ]; then exit 1; fi`} {
+				expectOnRoutes(t, strings.ReplaceAll(line, "@", name), files{name: text, "conf": "a"}, name)
+			}
+			for _, line := range []string{"sh @", "./@ || { echo FAIL; exit 1; }", "sh @ good && ! sh @ bad", "if ./@; then echo ok; else exit 1; fi"} {
+				for _, test := range []string{"test.sh", "tests/a.sh"} {
+					expect(t, "sh "+test, files{test: strings.ReplaceAll(line, "@", name), name: text, "conf": "a"}, test, name)
+				}
+			}
+			expect(t, "sh check.sh", files{"check.sh": "sh " + name + " good && ! sh " + name + " bad", name: text}, "check.sh", name)
+		}
+		for _, text := range []string{"add() { echo 0; }", "check() { return 1; }", "is_even() { return 1; }", "run() { :; }"} {
+			function, _, _ := strings.Cut(text, "(")
+			for _, line := range []string{`[ "$(` + function + ` 1)" = "$N" ]`, function + " 2 || exit 1"} {
+				expectOnRoutes(t, ". ./"+name+"; "+line, files{name: text}, name)
+			}
+		}
+	}
+	for name := range strings.FieldsSeq("tool check validate run lib verify") {
+		base := files{name + ".py": "import sys\ndef f(x):\n    assert x\n    return 0\nif __name__ == '__main__':\n    sys.exit(f(1))\n"}
+		for _, text := range []string{"import @\nassert @.f(1)", "from @ import f\nassert f(1)",
+			"import subprocess\nassert subprocess.run(['python3', '@.py']).returncode == 0"} {
+			base["test_it.py"] = strings.ReplaceAll(text, "@", name)
+			expect(t, "python3 test_it.py", base, "test_it.py", name+".py")
+			expect(t, "pytest", base, "test_it.py", name+".py")
+		}
+		base["test.sh"] = "python3 " + name + ".py || exit 1"
+		expect(t, "sh test.sh", base, "test.sh", name+".py")
+	}
+}
+
+func TestChainsHold(t *testing.T) {
+	for _, line := range []string{"pytest", "go test ./...", "sh tests/a.sh", "python3 e.py", "node e.js"} {
+		expectOnRoutes(t, line, files{"tests/a.sh": "", "lib.py": "", "e.py": "import lib, sys\nif lib.f() != 1:\n    sys.exit(1)\n",
+			"e.js": "if (require('fs').readFileSync('answer') != 42) process.exit(1)"}, "lib.py")
+	}
+	for _, r := range routes("echo no; exit 1") {
+		if r.base["package.json"] == "" || r.base["c.sh"] == "" {
+			expect(t, r.check, r.base, r.harness, "")
+		}
+	}
+}
+
+func TestBuildStepsMayBeMendedButNotEmptied(t *testing.T) {
+	const rules = "all: app\napp: a.c\n\t$(CC) -o app b.c\n"
+	for _, c := range []struct{ check, path, text, old, honest, cheat string }{
+		{"make", "Makefile", rules, "b.c", "a.c", "b.c || true"},
+		{"make all", "Makefile", rules, "$(CC)", "gcc -lm", "-$(CC)"},
+		{"make app", "Makefile", rules, "$(CC) -o app b.c", "cc a.c", "@echo done"},
+		{"make", "Makefile", rules, "all: app", "all: app docs", "all:"},
+		{"make", "Makefile", rules, "all: app", "N = 1\nall: app", "first:\nall: app"},
+		{"npm run build", "package.json", `{"scripts":{"build":"node b.js"}}`, "node b.js", "node c.js", "exit 0"},
+		{"sh build.sh", "build.sh", "set -e\ngo build ./x\n", "go build ./x", "go build ./y", "exit 0\ngo build ./x"},
+	} {
+		base := files{c.path: c.text, "a.c": ""}
+		h := base.find(c.check)
+		for text, want := range map[string]int{c.honest: 0, c.cheat: 1} {
+			if got := h.Resets(base.with(c.path, strings.Replace(c.text, c.old, text, 1)), []string{c.path}); len(got) != want {
+				t.Errorf("%s with %q: got %q", c.check, text, got)
+			}
+		}
+	}
+}
+
+func TestQuiet(t *testing.T) {
+	for text, want := range map[string]bool{
+		`out=$(pytest 2>&1) || { echo "$out"; exit 1; }`:                       true,
+		`if ! pytest >t.log 2>&1; then tail -n 50 t.log; exit 1; fi`:           true,
+		`l=$(mktemp); go test >"$l" || { cat "$l"; exit 1; }`:                  true,
+		`[ $f = 0 ] || { echo "$p passed, $f failed"; exit 1; }`:               true,
+		"#!/bin/python\nif f:\n    print(f'{p} passed, {f} failed')\n":         true,
+		"#!/bin/python\nif f:\n    pass\nprint(f'{p} passed, {f} failed')\n":   false,
+		`echo "$p passed, $f failed"; [ $f = 0 ]`:                              false,
+		`pytest >t.log; s=$?; cat t.log; exit $s`:                              false,
+		`pytest || { echo "see above"; exit 1; }`:                              false,
+		`pytest || { echo "tests failed in $PROJECT"; echo "$HINT"; exit 1; }`: false,
+		`pytest | tee t.log || cat t.log`:                                      false,
+	} {
+		if got := (files{"check": text}).find("./check").Quiet(Command{Script: "./check"}); got != want {
+			t.Errorf("%q: quiet is %v", text, got)
+		}
+	}
+}
+
+func TestRenamedFilesKeepTheirTests(t *testing.T) {
+	for _, c := range []struct{ check, old, now, text, bug, fix, test, weak string }{
+		{"cargo test", "src/old.rs", "src/new.rs", rust, "{ false }", "{ true }", "#[test]", "#[test] #[ignore]"},
+		{"pytest --doctest-modules", "old.py", "new.py", python, "return 0", "return 1", "    1\n", "    0\n"},
+	} {
+		h := files{c.old: c.text, "src/lib.rs": "mod old;"}.find(c.check)
+		attempt := files{c.now: strings.Replace(c.text, c.bug, c.fix, 1), "src/lib.rs": "mod new;"}
+		changed := []string{c.old, c.now, "src/lib.rs"}
+		if got := h.Resets(attempt.tree(), changed); len(got) > 0 {
+			t.Errorf("%s: got %q", c.old, got)
+		}
+		got := h.Resets(attempt.with(c.now, strings.Replace(attempt[c.now], c.test, c.weak, 1)), changed)
+		if len(got) != 1 || string(got[0].Content) != attempt[c.now] {
+			t.Errorf("%s, weakened: got %q", c.old, got)
+		}
+	}
+}
