@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/looptick/looptick/internal/output"
@@ -47,15 +48,24 @@ func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Repo
 	return o, r, nil
 }
 
+var passedKey = regexp.MustCompile(`(?i)"passed"\s*:`)
+
+// ending returns what is in the code fence that ends text, or else its last line.
+func ending(text string) string {
+	inner, fenced := strings.CutSuffix("\n"+text, "```")
+	if opening := strings.LastIndex(inner, "\n```"); fenced && opening >= 0 {
+		return strings.TrimPrefix(inner[opening+len("\n```"):], "json")
+	}
+	return text[strings.LastIndex(text, "\n")+1:]
+}
+
 // ParseOpinion reads a verdict: one JSON object, alone or in a code fence, or
 // else as the last line. An object in the midst of prose may be a quotation.
 func ParseOpinion(answer string, graded bool) (Opinion, error) {
 	answer = strings.TrimSpace(strings.TrimPrefix(answer, "\ufeff"))
-	if inner, fenced := strings.CutSuffix(answer, "```"); fenced && strings.Contains(inner, "```") {
-		answer = strings.TrimSpace(strings.TrimPrefix(inner[strings.LastIndex(inner, "```")+3:], "json"))
-	}
-	if last := answer[strings.LastIndex(answer, "\n")+1:]; !json.Valid([]byte(answer)) && strings.Count(answer, `"passed"`) == 1 {
-		answer = last
+	verdicts := len(passedKey.FindAllString(answer, 2))
+	if verdicts == 1 && !json.Valid([]byte(answer)) {
+		answer = ending(answer)
 	}
 	var v struct {
 		Passed       *bool    `json:"passed"`
@@ -68,6 +78,8 @@ func ParseOpinion(answer string, graded bool) (Opinion, error) {
 		return Opinion{}, errors.New("it gave no answer")
 	case err != nil:
 		return Opinion{}, fmt.Errorf("its answer is not the JSON object that was asked for: %w", err)
+	case verdicts > 1:
+		return Opinion{}, errors.New(`its answer has "passed" more than once`)
 	case v.Passed == nil:
 		return Opinion{}, errors.New(`its answer has no "passed"`)
 	case graded && v.Score == nil:

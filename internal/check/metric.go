@@ -48,8 +48,9 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) 
 	return Answer{Result: result}, nil
 }
 
-// A number stands apart from any word before it, so "p99" holds none.
-var number = regexp.MustCompile(`(?:^|[^\pL\pN_.,])([-+]?(?:[0-9][0-9,]*[0-9]|[0-9])?\.?[0-9]*(?:[eE][-+]?[0-9]+)?)`)
+// A number stands apart from any word before it, so "p99" holds none. The second
+// group is what sticks to its end, such as a unit.
+var number = regexp.MustCompile(`(?:^|[^\pL\pN_.,])([-+]?(?:[0-9][0-9,]*[0-9]|[0-9])?\.?[0-9]*(?:[eE][-+]?[0-9]+)?)([\pL\pN_.'’]*)`)
 
 // ReadMetric returns the number on the last line of text, or in pattern's last match.
 func ReadMetric(text, pattern string) (float64, error) {
@@ -70,9 +71,10 @@ func ReadMetric(text, pattern string) (float64, error) {
 		text, where, fix = last[len(last)-1], "the pattern's match", "; put brackets around the number alone"
 	}
 	var found []string
-	for _, m := range number.FindAllStringSubmatch(text, -1) {
+	var suffix string
+	for _, m := range number.FindAllStringSubmatch(strings.ReplaceAll(text, "−", "-"), -1) {
 		if strings.ContainsAny(m[1], "0123456789") && !strings.HasPrefix(strings.ToLower(strings.TrimLeft(m[1], "+-.")), "e") {
-			found = append(found, m[1])
+			found, suffix = append(found, m[1]), m[2]
 		}
 	}
 	switch {
@@ -80,6 +82,8 @@ func ReadMetric(text, pattern string) (float64, error) {
 		return 0, errors.New("no metric: " + where + " has no number" + fix)
 	case len(found) > 1:
 		return 0, errors.New("no metric: " + where + " has several numbers" + fix)
+	case strings.ContainsAny(suffix, "0123456789"):
+		return 0, fmt.Errorf("no metric: %.40s is not a plain number; print it in one unit, with no separators", found[0]+suffix)
 	case strings.Contains(found[0], ","):
 		return 0, fmt.Errorf("no metric: the comma in %s could mean decimals or thousands; print the number without one", found[0])
 	}
