@@ -6,6 +6,8 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -30,12 +32,15 @@ func TestClaudeScenarios(t *testing.T) {
 			modelOf(ts).Add(replies...)
 		}),
 		"asked": command(1, "asked REGEXP", func(ts *testscript.TestScript, args []string) {
-			requests := modelOf(ts).Requests()
-			if left := modelOf(ts).Left(); left != 0 || len(requests) == 0 {
-				ts.Fatalf("%d requests came, and %d replies are left", len(requests), left)
-			}
-			if prompt := requests[len(requests)-1].Prompt; !regexp.MustCompile(args[0]).MatchString(prompt) {
+			if prompt := lastRequest(ts).Prompt; !regexp.MustCompile(args[0]).MatchString(prompt) {
 				ts.Fatalf("the last prompt does not match:\n%s", prompt)
+			}
+		}),
+		"sent": command(2, "sent tools|results REGEXP", sent),
+		"saw": command(1, "saw FILE", func(ts *testscript.TestScript, args []string) {
+			images := lastRequest(ts).Images
+			if !slices.ContainsFunc(images, func(i model.Image) bool { return string(i.Data) == ts.ReadFile(args[0]) }) {
+				ts.Fatalf("it is not among the last request's %d images", len(images))
 			}
 		}),
 	}
@@ -53,3 +58,22 @@ func TestClaudeScenarios(t *testing.T) {
 }
 
 func modelOf(ts *testscript.TestScript) *model.Server { return ts.Value(modelKey{}).(*model.Server) }
+
+func lastRequest(ts *testscript.TestScript) model.Request {
+	requests := modelOf(ts).Requests()
+	if left := modelOf(ts).Left(); left != 0 || len(requests) == 0 {
+		ts.Fatalf("%d requests came, and %d replies are left", len(requests), left)
+	}
+	return requests[len(requests)-1]
+}
+
+func sent(ts *testscript.TestScript, args []string) {
+	request := lastRequest(ts)
+	parts := map[string]string{"tools": strings.Join(slices.Sorted(slices.Values(request.Tools)), " ")}
+	for _, r := range request.Results {
+		parts["results"] += map[bool]string{false: "ok: ", true: "error: "}[r.IsError] + r.Text
+	}
+	if !regexp.MustCompile(args[1]).MatchString(parts[args[0]]) {
+		ts.Fatalf("the last request's %s do not match:\n%s", args[0], parts[args[0]])
+	}
+}

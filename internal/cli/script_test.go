@@ -50,16 +50,26 @@ func scenarios(t *testing.T, dir string) testscript.Params {
 		must(t, err)
 		must(t, os.Symlink(path, filepath.Join(bin, name)))
 	}
+	makePath, noMake := exec.LookPath("make")
+	if noMake == nil {
+		must(t, os.Symlink(makePath, filepath.Join(bin, "make")))
+	}
 	project, err := filepath.Abs("testdata/project")
 	must(t, err)
 
 	return testscript.Params{
 		Dir: dir, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
 		Condition: func(name string) (bool, error) {
-			if name != "atime" {
+			switch name {
+			case "atime":
+				return keepsAccessTimes(public)
+			case "root":
+				return os.Geteuid() == 0, nil
+			case "make":
+				return noMake == nil, nil
+			default:
 				return false, errors.New("unknown condition " + name)
 			}
-			return keepsAccessTimes(public)
 		},
 		Setup: func(env *testscript.Env) error {
 			shared, err := os.MkdirTemp(public, "")

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/git"
@@ -40,7 +39,6 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	}
 
 	b.Observer.Stage(s, "the agent is working")
-	began := time.Now()
 	report, err := agent.Execute(ctx, box, job)
 	done.Spend = s.SpendOf(s.Def.Agent, report.Cost, report.Tokens)
 	done.Summary, done.Blocked, done.TimedOut = report.Summary, report.Blocked, report.TimedOut
@@ -56,11 +54,12 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	if done.Commit, done.Changes, err = b.commit(ctx, s, from); err != nil {
 		return done, err
 	}
-	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil || done.Changes.Files == 0 {
+	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil || done.Commit.Tree == s.Base.Tree {
 		return done, err
 	}
-	patch, _, err := b.Repo.Patch(ctx, from.commit.SHA, done.Commit.SHA, 1<<20)
-	return done, errors.Join(err, b.setAside(ctx, box, patch, began))
+	// One attempt may name a file and another make it, so the whole run's work counts.
+	patch, _, err := b.Repo.Patch(ctx, s.Base.SHA, done.Commit.SHA, 1<<20)
+	return done, errors.Join(err, b.setAside(ctx, box, patch, s.Began))
 }
 
 // agentCheckout makes the agent's checkout.

@@ -46,6 +46,11 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 		if !c.Local() || !v.s.IsDue(c) && !p.Unfailing() {
 			continue
 		}
+		// A file that is asked for may well have a test's name, and so be absent from
+		// the second pass. Failing here, it would keep the costly checks from being made.
+		if commit != v.commit && c.Kind() == spec.KindFile && v.found.Has(c.Path()) {
+			continue
+		}
 		v.Observer.Stage(v.s, "checking: "+c.Name)
 		past := v.past[c.Name]
 		if !original || v.found.Freed {

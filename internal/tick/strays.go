@@ -6,33 +6,32 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/looptick/looptick/internal/sandbox"
 )
 
 var absolutePath = regexp.MustCompile(`(?:/[\w.@+-]+){2,}`)
 
-// setAside renames the files outside its checkout that the agent made since it
+// setAside renames the files outside its checkout that the agent made since the run
 // began and that its diff names, so that the commit cannot lean on them. They are
 // not refused outright, as honest code names a log or a socket in /tmp too.
 func (b *Bench) setAside(ctx context.Context, box *sandbox.Box, patch string, began time.Time) error {
-	home, err := os.Stat(box.Home())
-	if err != nil {
+	var home, file unix.Stat_t
+	if err := unix.Stat(box.Home(), &home); err != nil {
 		return err
 	}
-	agent := ownerOf(home)
-	paths := absolutePath.FindAllString(patch, 1000)
+	paths := absolutePath.FindAllString(patch, -1)
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
-		info, err := os.Lstat(path)
-		// File times come from a coarser clock than ours.
-		if err != nil || ownerOf(info) != agent || info.ModTime().Before(began.Add(-time.Second)) || strings.HasPrefix(path, b.Site.Root()) {
+		// A copy can keep an old modification time, but not its change time. Both come from a coarser clock than ours.
+		if unix.Lstat(path, &file) != nil || file.Uid != home.Uid || time.Unix(file.Ctim.Unix()).Before(began.Add(-time.Second)) || strings.HasPrefix(path, b.Site.Root()) {
 			continue
 		}
 		// Where the agent is the person's own user, the file may be the person's.
-		if agent == os.Geteuid() && (!info.Mode().IsRegular() || !temporary(path)) {
+		if int(home.Uid) == os.Geteuid() && (file.Mode&unix.S_IFMT != unix.S_IFREG || !temporary(path)) {
 			continue
 		}
 		b.Observer.Note("note: the diff names " + path + ", which the agent made outside the commit; it is renamed to end in .aside")
@@ -42,13 +41,6 @@ func (b *Bench) setAside(ctx context.Context, box *sandbox.Box, patch string, be
 		}
 	}
 	return nil
-}
-
-func ownerOf(info os.FileInfo) int {
-	if st, ok := info.Sys().(*syscall.Stat_t); ok {
-		return int(st.Uid)
-	}
-	return -1
 }
 
 func temporary(path string) bool {

@@ -74,7 +74,8 @@ func (v *verifier) local(ctx context.Context) (loop.Verdict, error) {
 	// The checkouts are new, so that a first run cannot leave behind what decides the second.
 	verdict, err := v.bothWays(ctx)
 	if err != nil || !verdict.Sound() {
-		return first, err
+		// What could not be confirmed does not win.
+		return verdict, err
 	}
 	for _, c := range v.s.Def.Verify {
 		switch r := first.Result(c.Name); {
@@ -152,8 +153,7 @@ func (v *verifier) bothWays(ctx context.Context) (loop.Verdict, error) {
 			original.Name, original.Cause = c.Name, "setup fails: "+original.Cause
 		}
 		switch {
-		case !c.Local(), c.Kind() == spec.KindFile && v.found.Has(c.Path()):
-			// A file that is asked for may well have a test's name.
+		case !c.Local():
 		case stands.Status == loop.Passed && original.Status == loop.Failed:
 			original.Original = true
 			verdict = verdict.With(original)
