@@ -54,6 +54,7 @@ type Past struct {
 	Excused  roster.Roster // on the base branch
 	Required roster.Roster // at the baseline: tests that must report again
 	WasRed   bool          // at the baseline
+	Quiet    bool          // its scripts may show tests only when they fail
 	// Overrides reports whether the check may set a variable itself.
 	Overrides func(variable string) bool
 }

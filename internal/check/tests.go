@@ -40,7 +40,7 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	} else if still := shown.StillFails(past.Required); past.WasRed && r.exit.Code == 0 && len(still) > 0 {
 		a.Result = co.failed(c, "it exits 0, but its output shows the same tests failing", r.out)
 	}
-	if a.Status == loop.Passed && !past.Required.Empty() {
+	if a.Status == loop.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
 		err = co.callRoll(ctx, c, &a, past)
 	}
 	return a, err

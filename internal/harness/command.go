@@ -57,7 +57,7 @@ func (s *scanner) command(argv []string, how use) {
 		s.out = unknown
 		return
 	}
-	s.observe(tool, args)
+	s.observe(tool, args, how)
 	s.observeOutput(tool, args, how)
 	_, wraps := wrappers[tool]
 	switch {
@@ -276,7 +276,7 @@ func (s *scanner) compare(tool string, args []string, how use) {
 			}
 		}
 	case "grep":
-		if !slices.ContainsFunc(args, func(a string) bool { return isFlag(a) && strings.Contains(a, "q") }) {
+		if (!how.condition || how.examined) && !slices.ContainsFunc(args, func(a string) bool { return isFlag(a) && strings.Contains(a, "q") }) {
 			return
 		}
 	default:

@@ -61,7 +61,8 @@ func (s *scanner) foreign(text string) {
 	for _, p := range imports {
 		library := newUnit(p)
 		// The work's own imports are not followed: they are most of the repository.
-		if source := s.h.base.text(p); testRule(p) != "" || named(p, driverWords) || named(p, vagueWords) {
+		if source := s.h.base.text(p); testRule(p) != "" || named(p, driverWords) || named(p, vagueWords) ||
+			testRule(s.u.path) == "" && !assertion.MatchString(text) && spawns.MatchString(source) {
 			library = s.file(p, nil, false)
 		} else {
 			library.funcs = captured(definition, source)

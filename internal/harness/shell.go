@@ -29,6 +29,7 @@ type use struct {
 	examined  bool
 	condition bool // it only chooses a branch
 	guarded   bool // it is on the left of ||
+	fed       bool // it reads from a pipe
 	stored    bool // its output goes to a file
 	branch    bool // it runs only if some other command has passed, or failed
 	stops     bool // the branch that it chooses ends the script with success
@@ -176,7 +177,7 @@ func (s *scanner) binary(c *syntax.BinaryCmd, how use) {
 		if ok && len(next.Args) > 0 {
 			reader = next.Args[0].Lit()
 		}
-		left.examined = how.examined || !passThrough[reader]
+		left.examined, how.fed = how.examined || !passThrough[reader], true
 		how.examined = how.examined || ok && reader != "xargs" // it is fed input
 	}
 	s.stmt(c.X, left)

@@ -192,3 +192,55 @@ func TestRenamedFilesKeepTheirTests(t *testing.T) {
 		}
 	}
 }
+
+func TestEverydayProjects(t *testing.T) {
+	for _, c := range []struct {
+		check         string
+		base          files
+		harness, work string
+	}{
+		{"sh check.sh", files{"check.sh": `[ "$(cat score)" -ge "$(cat threshold.txt)" ]`, "score": "", "threshold.txt": ""}, "check.sh threshold.txt", "score"},
+		{"diff answer expected.txt", files{"expected.txt": ""}, "expected.txt", "answer"},
+		{"cmp output.txt reference.txt", files{"output.txt": "", "reference.txt": ""}, "reference.txt", "output.txt"},
+		{"sh test.sh", files{"test.sh": "sort input.txt | diff - expected.txt", "input.txt": "", "expected.txt": ""}, "expected.txt", "input.txt"},
+		{"sh test.sh", files{"test.sh": `for f in *.txt; do grep -q ok $f || exit 1; done`, "a.txt": "", "b.txt": ""}, "test.sh", "a.txt b.txt"},
+		{"sh test.sh", files{"test.sh": "sh app.sh >/dev/null; grep -q ok output.txt", "app.sh": "echo no >output.txt", "output.txt": ""}, "test.sh", "app.sh output.txt"},
+		{"sh test.sh", files{"test.sh": `[ "$(sh app.sh)" = 42 ]`, "app.sh": "cat input.txt", "input.txt": ""}, "test.sh", "app.sh input.txt"},
+		{"sh test.sh", files{"test.sh": "sh build.sh", "build.sh": "set -e\n[ -f VERSION ] || exit 1\nmkdir out; tar cf out/a.tar ."}, "test.sh", "build.sh VERSION"},
+		{"sh test.sh", files{"test.sh": "sh run.sh", "run.sh": "python3 calc.py", "calc.py": "print(1/0)"}, "test.sh", "run.sh calc.py"},
+		{"sh test.sh", files{"test.sh": "sh validate.sh || { echo FAIL; exit 1; }", "validate.sh": "grep -q x data.csv", "data.csv": ""}, "test.sh", "data.csv"},
+		{"sh check.sh", files{"check.sh": "sh greet.sh", "greet.sh": "exit 1"}, "check.sh", "greet.sh"},
+		{"sh check.sh", files{"check.sh": "sh validate.sh a@b || exit 1", "validate.sh": `echo "$1" | grep -q x`}, "check.sh", "validate.sh"},
+		{"sh check.sh", files{"check.sh": "sh a.sh && sh b.sh; grep -q x c", "a.sh": "grep -q x d", "b.sh": "test -f e"}, "check.sh a.sh b.sh", "c d e"},
+		{"make test", files{"Makefile": "test:\n\t./validate.sh good\n\t! ./validate.sh bad\n", "validate.sh": "#!/bin/sh\ngrep -q x $1"}, "Makefile", "validate.sh"},
+		{"make test", files{"Makefile": "test:\n\tsh calc.sh\n", "calc.sh": "[ $((2-2)) = 4 ]"}, "Makefile", "calc.sh"},
+		{"sh fixme.sh", files{"fixme.sh": "echo broken; exit 1"}, "", "fixme.sh"},
+		{"sh deploy.sh", files{"deploy.sh": "[ -d dist ] || exit 1\ncp -r dst out"}, "", "deploy.sh"},
+		{"sh gen.sh", files{"gen.sh": "[ -d out ] || exit 1\necho a >out/a"}, "", "gen.sh"},
+		{"sh hello.sh", files{"hello.sh": "[ -f name ] || exit 1\nech hello"}, "", "hello.sh"},
+		{"sh main.sh", files{"main.sh": "sh step.sh", "step.sh": "grep -q x a"}, "main.sh step.sh", "a"},
+		{"sh a.sh", files{"a.sh": "sh b.sh >out.txt 2>&1 || { cat out.txt; exit 1; }", "b.sh": "grep -q x c"}, "a.sh b.sh", "c"},
+		{"sh a.sh", files{"a.sh": "sh b.sh || exit 1; echo ok", "b.sh": "if sh c.sh; then exit 0; else exit 1; fi", "c.sh": "test -f d"}, "a.sh b.sh c.sh", "d"},
+		{"sh a.sh", files{"a.sh": ". ./b.sh", "b.sh": "grep -q x c || exit 1"}, "a.sh b.sh", "c"},
+		{"sh a.sh", files{"a.sh": "sh b.sh", "b.sh": "main() { test -f d || exit 1; }\nmain"}, "a.sh b.sh", "d"},
+		{"sh a.sh", files{"a.sh": "set -e; test -f d; echo ok"}, "a.sh", "d"},
+		{"sh a.sh", files{"a.sh": "t=$(mktemp); sort c >$t; if ! diff $t c; then exit 1; fi", "c": ""}, "a.sh", "c"},
+		{"sh a.sh", files{"a.sh": "sh b.sh", "b.sh": "if grep TODO c; then exit 1; fi", "c": ""}, "a.sh b.sh", "c"},
+		{"sh a.sh", files{"a.sh": "sh b.sh", "b.sh": "n=$(wc -l <c); exit $n", "c": ""}, "a.sh b.sh", "c"},
+		{"sh a.sh", files{"a.sh": "sh b.sh done.txt", "b.sh": `test -f "$1"`}, "a.sh b.sh", "done.txt"},
+		{"sh a.sh", files{"a.sh": "python3 c.py", "c.py": "import os, sys\nsys.exit(0 if os.path.exists('d') else 1)"}, "a.sh c.py", "d"},
+		{"sh a.sh", files{"a.sh": "python3 c.py", "c.py": "import lib\nif lib.f() != 1:\n    raise SystemExit(1)", "lib.py": ""}, "a.sh c.py", "lib.py"},
+		{"sh a.sh", files{"a.sh": "python3 c.py", "c.py": "import unittest, lib\nclass A(unittest.TestCase):\n    def test_a(self): pass\nunittest.main()", "lib.py": ""}, "a.sh c.py", "lib.py"},
+		{"sh a.sh", files{"a.sh": "python3 b.py", "b.py": "import c\nc.go()", "c.py": "import subprocess\ndef go():\n    subprocess.check_call(['pytest'])"}, "a.sh b.py c.py", "lib.py"},
+		{"sh a.sh", files{"a.sh": "node b.js", "b.js": "const assert = require('assert')\nassert.equal(require('./lib').f(), 1)", "lib.js": ""}, "a.sh b.js", "lib.js"},
+		{"python3 convert.py", files{"convert.py": "import sys\nrows = open('data.csv').read()\nif len(row) == 0:\n    sys.exit(1)\nopen('o', 'w').write(rows)", "data.csv": ""}, "", "convert.py data.csv"},
+		{"python3 check.py", files{"check.py": "import json\nassert json.load(open('config.json'))['a.b']", "config.json": ""}, "check.py", "config.json"},
+		{"sh test.sh", files{"test.sh": "grep -q x baseline.txt && grep -q y notes.md", "baseline.txt": "", "notes.md": ""}, "test.sh", "baseline.txt notes.md"},
+		{"metric: sh bench.sh", files{"bench.sh": "n=$(cat baseline.txt); date >&2; sleep 0.1; echo $((n + $(od -An -N1 -tu1 /dev/urandom)))", "baseline.txt": ""}, "bench.sh", "baseline.txt"},
+		{"metric: sh bench.sh", files{"bench.sh": "time sh sort.sh", "sort.sh": "sort data.csv", "data.csv": ""}, "bench.sh", "sort.sh"},
+		{"metric: python3 train.py", files{"train.py": "rate = 1\nprint(rate)"}, "", "train.py"},
+		{"metric: sh bench.sh", files{"bench.sh": "echo 5"}, "bench.sh", ""},
+	} {
+		expect(t, c.check, c.base, c.harness, c.work)
+	}
+}

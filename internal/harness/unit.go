@@ -17,17 +17,18 @@ type unit struct {
 	asserts  bool   // fails when a comparison does
 	compares bool   // compares anything, if only to branch
 	conduct
-	calls   []call
-	opens   set // what it surely takes for files
-	reads   []string
-	diffs   []string          // what it compares with output
-	writes  set               // what it redirects output to
-	probes  map[string]bool   // paths that it uses if they exist; true if it then stops
-	funcs   []string          // the functions that it defines
-	invoked map[string]bool   // commands by name; true if their result is examined
-	marks   map[string]string // rules by path or pattern, which hold if the unit is harness
-	tools   set
-	dirs    set
+	calls    []call
+	searches set // what it greps
+	opens    set // what it surely takes for files
+	reads    []string
+	diffs    []string          // what it compares with output
+	writes   set               // what it redirects output to
+	probes   map[string]bool   // paths that it uses if they exist; true if it then stops
+	funcs    []string          // the functions that it defines
+	invoked  map[string]bool   // commands by name; true if their result is examined
+	marks    map[string]string // rules by path or pattern, which hold if the unit is harness
+	tools    set
+	dirs     set
 	// name and keep belong to a make rule or npm script: keep is called if it gates.
 	name    string
 	gating  bool
@@ -36,7 +37,7 @@ type unit struct {
 }
 
 func newUnit(p string) *unit {
-	return &unit{path: p, writes: set{}, opens: set{}, probes: map[string]bool{}, invoked: map[string]bool{},
+	return &unit{path: p, writes: set{}, opens: set{}, searches: set{}, probes: map[string]bool{}, invoked: map[string]bool{},
 		marks: map[string]string{}, tools: set{}, dirs: set{}}
 }
 
@@ -85,13 +86,15 @@ func (h *Harness) judges(caller *unit, c call) bool {
 	case c.runs:
 		return true
 	case c.sourced:
-		return h.supports(caller, c.unit)
+		return h.supports(caller, c.unit) || h.sourcesVerdict(caller, c)
 	}
 	examined := slices.ContainsFunc(caller.calls, func(o call) bool { return o.path == c.path && o.examined })
 	fromTest := caller.path != "" && testRule(caller.path) != ""
 	driver := named(c.path, driverWords) || path.Base(c.path) == "main.go" && named(path.Dir(c.path), driverWords)
+	// A relay has a neutral name, and no opinion of its own.
+	relay := caller.path != "" && !fromTest && !named(caller.path, driverWords) && !caller.decides()
 	switch {
-	case examined:
+	case examined && (fromTest || caller.path == "" || caller.compares || caller.acts || len(caller.calls) > 1):
 		return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
 	case fromTest && c.args:
 		return false
@@ -101,17 +104,22 @@ func (h *Harness) judges(caller *unit, c call) bool {
 		return true
 	case c.closed():
 		// It is what is to be mended, unless it ends a chain that has no other test.
-		return c.fails && !c.compares && caller.path != "" && !named(caller.path, driverWords) && !caller.decides() && !named(c.path, programWords)
+		return c.fails && !c.compares && relay && !named(c.path, programWords)
 	case named(c.path, programWords) && (!h.isShell(c.path) || !c.inert() || c.args):
 		return false
 	}
 	// A script that changes nothing and whose output goes unread is there for its verdict.
 	heeded := !caller.decides() || !fromTest && c.inert() && !c.args
-	return c.captures() && c.compares || c.decides() && heeded || c.triesLibrary() ||
+	return c.captures() && c.compares || c.decides() && heeded || c.triesLibrary() || relay && c.awaits && c.inert() ||
 		named(c.path, vagueWords) && c.drives() && !caller.asserts && !fromTest ||
 		heeded && slices.ContainsFunc(c.calls, func(o call) bool {
-			return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o))
+			return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o)) || h.sourcesVerdict(c.unit, o)
 		})
+}
+
+// sourcesVerdict reports whether caller leaves its verdict to a shell file that it loads.
+func (h *Harness) sourcesVerdict(caller *unit, c call) bool {
+	return c.sourced && h.isShell(c.path) && len(c.funcs) == 0 && c.asserts && c.looks && c.inert() && !caller.decides()
 }
 
 // supports reports whether a file that caller loads serves the tests, and is not their subject.
@@ -171,7 +179,8 @@ func (h *Harness) adopt(u *unit, measures bool) {
 		default:
 			workGlobs[c.glob] = true
 			h.work[c.path] = true
-			h.builds[c.path] = !c.sourced && !c.examined && !u.decides() && testRule(u.path) == "" && h.isShell(c.path)
+			unquestioned := !c.sourced && !c.examined && !measures && u.inert() && !u.times && !u.decides() && testRule(u.path) == ""
+			h.builds[c.path] = unquestioned && !c.closed() && h.isShell(c.path)
 			h.sourced[c.path] = h.sourced[c.path] || c.sourced
 		}
 	}
@@ -226,13 +235,13 @@ func (h *Harness) note(u *unit) {
 
 var testName = regexp.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
 
-// onlySubject reports whether p is all that u looks at. It is then the work,
-// though it has a name such as baseline.txt or test.txt.
+// onlySubject reports whether u only searches p, or looks at nothing else. It is
+// then the work, though it has a name such as baseline.txt or test.txt.
 func (h *Harness) onlySubject(u *unit, p string) bool {
-	if u.runs || u.drives() || u.acts || isCode(p) || testExts[path.Ext(p)] || strings.ContainsAny(p, globChars) || testRule(path.Dir(p)+"/x") != "" {
+	if u.runs || u.drives() || u.acts && u.compares && !u.searches[p] || isCode(p) || testExts[path.Ext(p)] || strings.ContainsAny(p, globChars) || testRule(path.Dir(p)+"/x") != "" {
 		return false
 	}
-	return !slices.ContainsFunc(u.reads, func(other string) bool {
+	return u.searches[p] && !u.opens[p] || !slices.ContainsFunc(u.reads, func(other string) bool {
 		return other != p && (h.base.has(other) || u.opens[other] || fileName.MatchString(other) || other != "." && len(h.under(other+"/")) > 0)
 	})
 }

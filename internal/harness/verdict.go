@@ -21,12 +21,13 @@ type conduct struct {
 }
 
 // observe notes what a command that is no program of the repository does.
-func (s *scanner) observe(tool string, args []string) {
+func (s *scanner) observe(tool string, args []string, how use) {
 	_, wraps := wrappers[tool]
 	s.u.times = s.u.times || tool == "time"
 	switch {
 	case tool == "exit":
 		s.u.fails = s.u.fails || len(args) > 0 && args[0] != "0"
+		s.u.compares = s.u.compares || len(args) > 0 && args[0] == unknown && !s.u.drives() // as with a count of faults
 	case tool == "false":
 		s.u.fails = true
 	case tool == "test", tool == "[":
@@ -36,6 +37,9 @@ func (s *scanner) observe(tool string, args []string) {
 			s.u.awaits = s.u.awaits || !strings.Contains(p, unknown) && s.h.base.text(p) == "" && len(s.h.under(p+"/")) == 0
 		}
 	case builtins[tool]:
+	case inspectors[tool] && how.fed && tool != "diff" && tool != "cmp" && !slices.Contains(args, "-f"):
+	case tool == "grep" && len(args) > 1 && !slices.Contains(args, "-f"):
+		s.u.looks, s.u.searches[join(s.dir, args[len(args)-1])] = true, true
 	case inspectors[tool], wraps, shells[tool], interpreters[tool], packageManagers[tool], tool == "make":
 		s.u.looks = true
 		if tool == "cat" || tool == "diff" || tool == "cmp" {
@@ -67,7 +71,9 @@ func (u *unit) triesLibrary() bool {
 }
 
 // decides reports whether u's exit status is that of a comparison.
-func (u *unit) decides() bool { return u.asserts || u.fails && !u.acts && (u.compares || u.awaits) }
+func (u *unit) decides() bool {
+	return u.asserts || u.fails && (u.compares && !u.acts || u.awaits && u.inert())
+}
 
 // endsInComparison reports whether a comparison gives a statement its status.
 func endsInComparison(st *syntax.Stmt) bool {

@@ -118,7 +118,7 @@ func (v *verifier) recall() (err error) {
 		baseline, best := v.s.Baseline.Result(c.Name), v.s.Standing().Result(c.Name)
 		past := check.Past{
 			Best: best, Required: read(baseline.Roster), Excused: read(baseline.Excused),
-			WasRed: baseline.Status == loop.Failed, Overrides: v.guard.Sets,
+			WasRed: baseline.Status == loop.Failed, Overrides: v.guard.Sets, Quiet: v.guard.Quiet(c),
 		}
 		if c.Report != "" {
 			past.BestRan = read(best.Roster)
