@@ -146,6 +146,9 @@ func (code style) underWay(s loop.State, now time.Time) string {
 		if s.Delivery != nil {
 			return code.delivered(s) + " The run stays live, and checks again at its next trigger."
 		}
+		if p := s.Pushed; p != nil && p.Commit == s.Base.SHA && s.Trigger != p.Commit {
+			return fmt.Sprintf("Every check passes on %s, which is not merged yet. The run stays live, and checks again at its next trigger.", code(p.Branch))
+		}
 		return fmt.Sprintf("Every check passes on %s. The run stays live, and checks again at its next trigger.", code(Short(s.Base.SHA)))
 	case loop.ForReview:
 		if s.Def.Has(spec.KindManual) {

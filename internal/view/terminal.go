@@ -92,7 +92,8 @@ func narrate(s loop.State, p loop.Payload) string {
 		return text
 	case loop.Verified:
 		text := fmt.Sprintf("starting commit %s: %s", Short(p.Commit), code.verdict(p.Verdict))
-		if last := s.Last(); last != nil && last.Verdict != nil {
+		// A watching run verifies new starting commits after its attempts too.
+		if last := s.Last(); last != nil && (p.Commit != s.Base.SHA || p.Outcome.Kept || p.Outcome.Stall != "") {
 			text = fmt.Sprintf("attempt %s: %s", label(*last), code.outcome(*last))
 		}
 		if failures := p.Verdict.Failures(); len(failures) > 0 && failures[0].Output != "" {
