@@ -79,9 +79,9 @@ func (co Checkout) Setup(ctx context.Context, commands []string) (*loop.Result, 
 // Run makes one local check. An error is a failure of ours, not of the check.
 func (co Checkout) Run(ctx context.Context, c spec.Check, past Past) (a Answer, err error) {
 	began := time.Now()
-	switch {
-	case !isDir(filepath.Join(co.Dir, c.Dir)):
-		a.Result = co.failed(c, fmt.Sprintf("it did not run: its dir, %s, is not a folder in this commit", c.Dir), nil)
+	switch missing := MissingDir(co.Dir, c); {
+	case missing != "":
+		a.Result = co.failed(c, missing, nil)
 	case c.Kind() == spec.KindFile:
 		a.Result = co.file(c)
 	case c.Kind() == spec.KindURL:
@@ -150,9 +150,13 @@ func (co Checkout) command(ctx context.Context, c spec.Check, stdout, both io.Wr
 	return r, err
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+// MissingDir returns the cause with which a check fails if a checkout lacks its
+// dir, and otherwise "".
+func MissingDir(checkout string, c spec.Check) string {
+	if info, err := os.Stat(filepath.Join(checkout, c.Dir)); err == nil && info.IsDir() {
+		return ""
+	}
+	return fmt.Sprintf("it did not run: its dir, %s, is not a folder in this commit", c.Dir)
 }
 
 // shell makes a script of several lines stop at the first that fails, as a

@@ -48,7 +48,7 @@ type Bench struct {
 	guard    *guard.Guard
 	guarded  string // the run and starting commit that guard is for
 	prepared *prepared
-	seeded   bool     // the agent's HOME has what setup put in the checks'
+	seeded   bool     // it is too late to copy the checks' HOME to the agent's
 	warned   []string // unset variables that have been pointed out
 }
 
@@ -57,6 +57,8 @@ type prepared struct {
 	dir    string
 	commit string
 	inputs inputs
+	// revealing says that setup may have read a hidden file, so its result is not for the agent.
+	revealing bool
 }
 
 func (b *Bench) forgetSetup() {
@@ -140,7 +142,8 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 		return failed, err
 	}
 	parked := filepath.Join(b.Site.Private(), "prepared")
-	b.prepared = &prepared{parked, commit, trace.inputs(s.Def.Setup, parked)}
+	in := trace.inputs(s.Def.Setup, parked)
+	b.prepared = &prepared{parked, commit, in, in.touch(s.Def.Hide)}
 	if err := os.Rename(b.Site.Work(), b.prepared.dir); err != nil {
 		return nil, err
 	}
@@ -150,10 +153,10 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 // seed gives the agent a copy of what setup installed under HOME. It happens
 // once, before any check has run there.
 func (b *Bench) seed(ctx context.Context, from *sandbox.Box) error {
-	if b.seeded {
+	skip := b.seeded || b.prepared.revealing
+	if b.seeded = true; skip {
 		return nil
 	}
-	b.seeded = true
 	to, err := b.Site.Box(agentBox)
 	if err != nil {
 		return err

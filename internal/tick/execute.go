@@ -92,13 +92,36 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 		return from, err
 	} else if failed != nil {
 		// It has worked on this commit before, so the cause is outside, and may pass.
-		return from, faultError{loop.Fault{Message: fmt.Sprintf("%s failed (%s).\n%s", failed.Name, failed.Cause, view.Excerpt(failed.Output, 1500))}}
+		return from, setupFault(failed, "")
 	}
-	if err := b.copyPrepared(ctx, base, visible.SHA, box); err != nil {
+	if b.prepared.revealing {
+		err = b.setUpAgain(ctx, s, base, visible.SHA, box)
+	} else {
+		err = b.copyPrepared(ctx, base, visible.SHA, box)
+	}
+	if err != nil {
 		return from, err
 	}
 	from.files, err = b.Repo.Snapshot(ctx, b.Site.Work(), visible.Tree)
 	return from, err
+}
+
+// setUpAgain runs setup for the agent alone, since a build or a cache can hold
+// what it read of the hidden files.
+func (b *Bench) setUpAgain(ctx context.Context, s loop.State, base, visible string, box *sandbox.Box) error {
+	b.Observer.Stage(s, "running setup without the hidden files")
+	if err := b.fresh(ctx, base, visible, box); err != nil {
+		return err
+	}
+	failed, err := b.checks(s, box).Setup(ctx, s.Def.Setup)
+	if failed != nil {
+		return setupFault(failed, " in the agent's checkout; it must work without the files under `hide`")
+	}
+	return err
+}
+
+func setupFault(failed *loop.Result, where string) error {
+	return faultError{loop.Fault{Message: fmt.Sprintf("%s failed (%s)%s.\n%s", failed.Name, failed.Cause, where, view.Excerpt(failed.Output, 1500))}}
 }
 
 // conceal keeps hidden files in the person's own working tree out of reach too.

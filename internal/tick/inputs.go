@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/spec"
 )
 
 // Setup can be any command, so its inputs are found by watching it: every file's
@@ -78,6 +79,16 @@ func (t trace) inputs(setup []string, parked string) inputs {
 		in.all = in.all || in.read[p] && strings.HasSuffix(p, ".pack") && strings.HasPrefix(p, ".git/")
 	}
 	return in
+}
+
+// touch reports whether setup may have read anything that globs match.
+func (in inputs) touch(globs spec.Globs) bool {
+	for p, wasRead := range in.read {
+		if (wasRead || in.all) && globs.Match(p) {
+			return true
+		}
+	}
+	return false
 }
 
 // lookedFor are files that installers open if they exist. Looking for one that

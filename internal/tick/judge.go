@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/check"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
@@ -36,9 +37,12 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Pict
 	if err != nil {
 		return r, err
 	}
+	if r.Cause = check.MissingDir(v.Site.Work(), c); r.Cause != "" {
+		return r, nil
+	}
 	// A malformed verdict is asked for once more.
 	for range 2 {
-		v.Observer.Stage(v.s, "judging: "+c.Name)
+		v.Observer.Stage(v.s, "checking: "+c.Name)
 		job, err := v.judgeJob(ctx, hearing, pictures, box)
 		if err != nil {
 			return r, err
