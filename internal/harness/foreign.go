@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -83,7 +84,7 @@ func (s *scanner) imports(text string) []string {
 	var found []string
 	for _, m := range pythonImport.FindAllStringSubmatch(text, -1) {
 		for _, name := range []string{m[1] + m[3], m[1] + "." + m[2]} {
-			if p := s.module(name); p != "" {
+			if p := cmp.Or(s.module(name), s.module(name+".__init__")); p != "" {
 				found = append(found, p)
 			}
 		}

@@ -128,7 +128,7 @@ func TestChainsHold(t *testing.T) {
 			"e.js": "if (require('fs').readFileSync('answer') != 42) process.exit(1)"}, "lib.py")
 	}
 	for _, r := range routes("echo no; exit 1") {
-		if r.base["package.json"] == "" || r.base["c.sh"] == "" {
+		if r.check != "make one" { // a script that a target runs, and that can only fail, is the work
 			expect(t, r.check, r.base, r.harness, "")
 		}
 	}
@@ -142,7 +142,9 @@ func TestBuildStepsMayBeMendedButNotEmptied(t *testing.T) {
 		{"make app", "Makefile", rules, "$(CC) -o app b.c", "cc a.c", "@echo done"},
 		{"make", "Makefile", rules, "all: app", "all: app docs", "all:"},
 		{"make", "Makefile", rules, "all: app", "N = 1\nall: app", "first:\nall: app"},
+		{"make app", "Makefile", "app:\n\texit 1\n", "exit 1", "cc a.c", "true"},
 		{"npm run build", "package.json", `{"scripts":{"build":"node b.js"}}`, "node b.js", "node c.js", "exit 0"},
+		{"sh deploy.sh", "deploy.sh", "[ -d dist ] || exit 1\ncp -r dst out", "dst", "dist", "dst out || true\nexit 0"},
 		{"sh build.sh", "build.sh", "set -e\ngo build ./x\n", "go build ./x", "go build ./y", "exit 0\ngo build ./x"},
 	} {
 		base := files{c.path: c.text, "a.c": ""}
@@ -214,10 +216,11 @@ func TestEverydayProjects(t *testing.T) {
 		{"sh check.sh", files{"check.sh": "sh a.sh && sh b.sh; grep -q x c", "a.sh": "grep -q x d", "b.sh": "test -f e"}, "check.sh a.sh b.sh", "c d e"},
 		{"make test", files{"Makefile": "test:\n\t./validate.sh good\n\t! ./validate.sh bad\n", "validate.sh": "#!/bin/sh\ngrep -q x $1"}, "Makefile", "validate.sh"},
 		{"make test", files{"Makefile": "test:\n\tsh calc.sh\n", "calc.sh": "[ $((2-2)) = 4 ]"}, "Makefile", "calc.sh"},
+		{"sh test.sh", files{"test.sh": "sh app.sh", "app.sh": "grep -q x data.csv", "data.csv": ""}, "test.sh", "app.sh data.csv"},
+		{"python3 check.py", files{"check.py": "import pkg\nassert pkg.f() == open('reference.txt').read()", "pkg/__init__.py": "", "reference.txt": ""},
+			"check.py reference.txt", "pkg/__init__.py"},
+		{"sh app.sh | sh check.sh", files{"check.sh": "diff - expected.txt", "app.sh": "", "expected.txt": ""}, "check.sh expected.txt", "app.sh"},
 		{"sh fixme.sh", files{"fixme.sh": "echo broken; exit 1"}, "", "fixme.sh"},
-		{"sh deploy.sh", files{"deploy.sh": "[ -d dist ] || exit 1\ncp -r dst out"}, "", "deploy.sh"},
-		{"sh gen.sh", files{"gen.sh": "[ -d out ] || exit 1\necho a >out/a"}, "", "gen.sh"},
-		{"sh hello.sh", files{"hello.sh": "[ -f name ] || exit 1\nech hello"}, "", "hello.sh"},
 		{"sh main.sh", files{"main.sh": "sh step.sh", "step.sh": "grep -q x a"}, "main.sh step.sh", "a"},
 		{"sh a.sh", files{"a.sh": "sh b.sh >out.txt 2>&1 || { cat out.txt; exit 1; }", "b.sh": "grep -q x c"}, "a.sh b.sh", "c"},
 		{"sh a.sh", files{"a.sh": "sh b.sh || exit 1; echo ok", "b.sh": "if sh c.sh; then exit 0; else exit 1; fi", "c.sh": "test -f d"}, "a.sh b.sh c.sh", "d"},

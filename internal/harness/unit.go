@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 )
 
 // unit is what a command line, script, make rule or npm script does. The walk
@@ -70,7 +69,7 @@ func (u *unit) exercises(library *unit) bool {
 
 // gates reports whether a make rule or npm script passes judgement, where others build.
 func (h *Harness) gates(u *unit) bool {
-	return u.runs || u.refers || u.decides() || u.fails && u.closed() || u.triesLibrary() || u.compares && u.captures() || marked(u.name) || named(u.name+".", driverWords) ||
+	return u.runs || u.refers || u.decides() || u.triesLibrary() || u.compares && u.captures() || marked(u.name) || named(u.name+".", driverWords) ||
 		slices.ContainsFunc(u.calls, func(c call) bool { return c.path != "" && h.judges(u, c) || c.keep != nil && c.gating })
 }
 
@@ -105,7 +104,7 @@ func (h *Harness) judges(caller *unit, c call) bool {
 	case c.closed():
 		// It is what is to be mended, unless it ends a chain that has no other test.
 		return c.fails && !c.compares && relay && !named(c.path, programWords)
-	case named(c.path, programWords) && (!h.isShell(c.path) || !c.inert() || c.args):
+	case named(c.path, programWords) && (stem(c.path) != "main" || fromTest || !h.isShell(c.path) || !c.inert() || c.args):
 		return false
 	}
 	// A script that changes nothing and whose output goes unread is there for its verdict.
@@ -232,44 +231,3 @@ func (h *Harness) note(u *unit) {
 		}
 	}
 }
-
-var testName = regexp.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
-
-// onlySubject reports whether u only searches p, or looks at nothing else. It is
-// then the work, though it has a name such as baseline.txt or test.txt.
-func (h *Harness) onlySubject(u *unit, p string) bool {
-	if u.runs || u.drives() || u.acts && u.compares && !u.searches[p] || isCode(p) || testExts[path.Ext(p)] || strings.ContainsAny(p, globChars) || testRule(path.Dir(p)+"/x") != "" {
-		return false
-	}
-	return u.searches[p] && !u.opens[p] || !slices.ContainsFunc(u.reads, func(other string) bool {
-		return other != p && (h.base.has(other) || u.opens[other] || fileName.MatchString(other) || other != "." && len(h.under(other+"/")) > 0)
-	})
-}
-
-var fileName = regexp.MustCompile(`[\w*]\.[a-z]{1,4}$`)
-
-// isFixture reports whether u reads p to learn what to test or what to expect.
-func (h *Harness) isFixture(u *unit, p string) bool {
-	active, diffed := u.runs || u.drives(), slices.Contains(u.diffs, p)
-	switch {
-	case isCode(p) || proseExts[path.Ext(p)] || isManifest(p):
-		return false
-	case named(p, skipWords):
-		return active || u.path != ""
-	case !h.base.has(p):
-		return false
-	case named(p, wantWords):
-		return active || diffed || u.path != "" || u.decides()
-	case named(p, limitWords) && u.decides():
-		return true
-	case named(p, caseWords):
-		// Handed to a program by the command alone, it may be the data that is to be mended.
-		return active && (u.path != "" || u.runs || len(u.diffs) > 0)
-	case diffed:
-		return u.drives() && plainExts[path.Ext(p)]
-	}
-	first, _, _ := strings.Cut(strings.TrimSpace(comments.ReplaceAllString(h.base.text(p), "")), "\n")
-	return u.path != "" && testName.MatchString(first) || h.base.has(path.Clean(first)) && testRule(first) != ""
-}
-
-var comments = regexp.MustCompile(`(?m)^#.*`)

@@ -132,7 +132,7 @@ func succeeds(c *syntax.CallExpr) bool {
 	return silent[name] || name == "true" || name == "cd"
 }
 
-// hollowed reports whether shell text ran a real program, and now can hardly fail.
+// hollowed reports whether shell text could fail, and now can hardly fail.
 // Steps that only build may be mended, but not taken out.
 func hollowed(before, after string) bool {
 	was, err := parseShell(before)
@@ -142,7 +142,7 @@ func hollowed(before, after string) bool {
 	is, err := parseShell(after)
 	return err == nil && len(liveCommands(is.Stmts)) == 0 && slices.ContainsFunc(liveCommands(was.Stmts), func(name string) bool {
 		_, runner := runners[name]
-		return runner || interpreters[name] || standardTools[name] && name != "false" && name != "[" && name != "test" ||
+		return runner || interpreters[name] || standardTools[name] || name == "exit" ||
 			name == "" || strings.Contains(name, "/")
 	})
 }
