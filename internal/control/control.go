@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
@@ -29,7 +28,7 @@ func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(forma
 // ErrLive is the error of starting a loop that has a live run.
 const ErrLive = Refusal("this loop already has a live run")
 
-// maxReason bounds what a reviewer adds to the log and to a prompt.
+// maxReason bounds what a person's command adds to the log and to a prompt.
 const maxReason = 4000
 
 // A Desk takes commands for one repository.
@@ -104,7 +103,7 @@ func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason str
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return loop.State{}, refuse("reject needs a reason, which goes to the agent; add one after it")
 	}
-	return d.review(ctx, at, by, false, output.Cut(d.Secrets.Redact(reason), maxReason))
+	return d.review(ctx, at, by, false, d.said(reason))
 }
 
 func (d Desk) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
@@ -156,7 +155,7 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 		case c.Heard(by.Comment):
 			return ErrHeard
 		case !c.Live():
-			return refuse("%s has already ended as %s", c.Name(), c.Phase())
+			return refuse("%s has already ended as %s; `retry` starts a new run", c.Name(), c.Phase())
 		}
 		event, err := decide(c)
 		if err != nil {

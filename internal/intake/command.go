@@ -17,27 +17,37 @@ type Verb string
 
 // The verbs. Start has no word of its own.
 const (
-	Start   Verb = ""
-	Status  Verb = "status"
-	Cancel  Verb = "cancel"
-	Approve Verb = "approve"
-	Reject  Verb = "reject"
-	Help    Verb = "help"
+	Start     Verb = ""
+	Status    Verb = "status"
+	Cancel    Verb = "cancel"
+	Approve   Verb = "approve"
+	Reject    Verb = "reject"
+	Help      Verb = "help"
+	Continue  Verb = "continue"
+	Retry     Verb = "retry"
+	ForcePass Verb = "force-pass"
+	Pause     Verb = "pause"
+	Resume    Verb = "resume"
+	Set       Verb = "set"
 )
 
-var verbs = []string{string(Status), string(Cancel), string(Approve), string(Reject), string(Help)}
+// Some verbs take the words that follow them, and the others must stand alone.
+var (
+	wordy = []string{string(Reject), string(Continue), string(Retry), string(ForcePass), string(Set)}
+	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume)}, wordy...)
+)
 
 // reserved are words that are never the start of a goal, so that giving one a
 // meaning does not change what a comment does.
 var reserved = []string{
-	"continue", "retry", "pause", "resume", "force-pass", "council", "set", "diagnose", "suggest", "evaluate", "plan", "prospect",
+	"council", "diagnose", "suggest", "evaluate", "plan", "prospect",
 }
 
 // A Command is what follows /loop.
 type Command struct {
 	Verb Verb
 	Name string // of a defined loop, for Start
-	Text string // the goal, or the reason for Reject
+	Text string // the goal, or a verb's words
 }
 
 var (
@@ -84,8 +94,8 @@ func Parse(text string, names []string) (Command, error) {
 	switch {
 	case isDashes(word):
 		return Command{Text: rest}, nil
-	case Verb(lower) == Reject:
-		return Command{Verb: Reject, Text: rest}, nil
+	case slices.Contains(wordy, lower):
+		return Command{Verb: Verb(lower), Text: rest}, nil
 	case slices.Contains(verbs, lower) && alone:
 		return Command{Verb: Verb(lower)}, nil
 	case slices.Contains(verbs, lower):

@@ -37,7 +37,7 @@ func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) Spend {
 // Spent is the run's spend as it is shown. A call that a cancellation cut off
 // counts as lost until its tick reports.
 func (s State) Spent() Spend {
-	if s.Ending != nil && s.Lease != nil {
+	if s.Unwanted() && s.Lease != nil {
 		return s.Spend.Plus(s.Lease.forfeit())
 	}
 	return s.Spend

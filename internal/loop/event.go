@@ -42,6 +42,7 @@ var decoders = []decoder{
 	kind[Suspended](), kind[Reported](), kind[Accepted](), kind[Woken](),
 	kind[Faulted](), kind[Interrupted](), kind[Settled](), kind[Lost](),
 	kind[Reviewed](), kind[Moved](), kind[Delivered](), kind[Ended](),
+	kind[Continued](), kind[Paused](), kind[Resumed](), kind[Forced](), kind[Changed](),
 	kind[Commanded](), kind[CommentClaimed](), kind[CommentPosted](), kind[Mirrored](),
 }
 

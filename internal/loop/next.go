@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -43,6 +44,7 @@ type Waiting string
 const (
 	ForBackOff Waiting = "back-off"
 	ForReview  Waiting = "review"
+	ForResume  Waiting = "paused"
 	ForCI      Waiting = "ci"
 	ForTrigger Waiting = "trigger"
 )
@@ -86,6 +88,12 @@ func (s State) next() Step {
 		return Rest{}
 	case s.Lease != nil:
 		return Busy{}
+	case s.Forced != nil && s.Undelivered():
+		return Deliver{}
+	case s.Forced != nil:
+		return End{Ended{Phase: Done, Reason: ReasonForced, Detail: s.Forced.Reason, By: s.Forced.By}}
+	case s.PausedBy != "":
+		return Wait{For: ForResume}
 	case fault != nil && fault.Permanent:
 		return end(Escalated, ReasonFault, fault.Message)
 	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
@@ -155,7 +163,7 @@ func (s State) finish() Step {
 		wait := Wait{For: ForReview}
 		for _, c := range s.Def.Checks(spec.KindManual) {
 			if c.Timeout > 0 {
-				wait.Until = s.Best().Judged.Add(c.Timeout.Std())
+				wait.Until = slices.MaxFunc([]time.Time{s.Best().Judged, s.continued}, time.Time.Compare).Add(c.Timeout.Std())
 			}
 		}
 		return wait
@@ -174,8 +182,12 @@ func (s State) again() Step {
 	switch spent := s.spentLimit(); {
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
-	case last != nil && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
+	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
 		return end(Stopped, ReasonNoChange, "")
+	case s.Def.Escalate.OnRegression && len(s.Trials) > s.answered && last.Outcome.Stall == Discarded:
+		return end(Escalated, ReasonRegression, "")
+	case s.Def.Escalate.After > 0 && s.Failures() >= s.Def.Escalate.After:
+		return end(Escalated, ReasonFailures, "")
 	case s.Signals.Timeouts >= limits.Errors:
 		return s.giveUp(ReasonTimeouts, "")
 	case s.Stalls >= limits.Stall:
@@ -185,6 +197,20 @@ func (s State) again() Step {
 	default:
 		return Do{Attempt}
 	}
+}
+
+// Failures counts the attempts in a row that have failed since a person last
+// continued the run.
+func (s State) Failures() (n int) {
+	for _, t := range slices.Backward(s.Trials[s.answered:]) {
+		if t.Verdict == nil || t.Outcome.Kept && t.Verdict.Clear() && !t.Rejected() {
+			break
+		}
+		if !t.Repeat() {
+			n++
+		}
+	}
+	return n
 }
 
 // giveUp asks a person, unless the run was only ever to go as far as it could.
@@ -210,7 +236,7 @@ func end(phase Phase, reason Reason, detail string) Step {
 // moving the work again is not worth trying.
 func (s State) Restless() bool {
 	moves := 0
-	for _, t := range s.Trials {
+	for _, t := range s.Trials[s.answered:] {
 		if t.Moved {
 			moves++
 		}

@@ -28,6 +28,9 @@ type Reason string
 const (
 	ReasonVerified     Reason = "verified"
 	ReasonAlreadyGreen Reason = "already-green"
+	ReasonForced       Reason = "forced"
+	ReasonRegression   Reason = "regression"
+	ReasonFailures     Reason = "failures"
 	ReasonNoChange     Reason = "no-change"
 	ReasonAttempts     Reason = "attempts"
 	ReasonCost         Reason = "cost"
@@ -61,6 +64,10 @@ type Origin struct {
 	PR      int    `json:"pr,omitempty"`
 	Branch  string `json:"branch,omitempty"`
 	Comment int64  `json:"comment,omitempty"`
+	// Name is the definition that a pull request's run was given, and Typed says
+	// that a person's goal replaced the definition's.
+	Name  string `json:"name,omitempty"`
+	Typed bool   `json:"typed,omitempty"`
 	// Upstream is the base branch's commit, for checks that tolerate its failures.
 	Upstream string `json:"upstream,omitempty"`
 	// Workflow is the file that is dispatched for the next tick. It is empty for
@@ -101,6 +108,15 @@ type State struct {
 	Trigger string
 	Pushed  *Delivered
 	Ending  *Ended
+
+	// What people have said.
+	Guidance  []string
+	PausedBy  string
+	Forced    *Forced
+	Redo      bool        // if the work still conflicts with its branch, it is to be done again
+	granted   spec.Limits // what `continue` grants again
+	answered  int         // the number of trials when the run was last continued
+	continued time.Time
 
 	Sticky   Sticky
 	commands []int64

@@ -8,11 +8,12 @@ import (
 )
 
 // A Trial is a commit that was put to the checks: an attempt, or an attempt's
-// work again, moved onto a new head or with its tests accepted by a person.
+// work again, moved onto a new head, with its tests accepted, or under a new definition.
 type Trial struct {
 	Executed
 	Moved      bool
 	AcceptedBy string
+	Redefined  bool
 
 	Verdict *Verdict // nil while the trial is open
 	Judged  time.Time
@@ -21,7 +22,7 @@ type Trial struct {
 }
 
 // Repeat reports whether the trial is not an attempt of its own.
-func (t Trial) Repeat() bool { return t.Moved || t.AcceptedBy != "" }
+func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.AcceptedBy != "" }
 
 // Shown returns the pictures that the trial's judges were to see.
 func (t Trial) Shown() (pictures []Picture) {

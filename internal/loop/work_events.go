@@ -20,7 +20,7 @@ func (s *State) working() error {
 	if s.Lease == nil {
 		return errNoLease
 	}
-	if s.Ending != nil {
+	if s.Unwanted() {
 		return errAtRest
 	}
 	return nil
@@ -39,7 +39,7 @@ type Started struct {
 func (Started) Type() string { return "started" }
 
 func (p Started) apply(s *State, e Event) error {
-	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At}
+	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits}
 	return nil
 }
 
@@ -163,7 +163,8 @@ func (p Lost) apply(s *State, e Event) error {
 }
 
 // Moved records that the branch has a new head, and the work put on top of it.
-// Both have to be verified.
+// Both have to be verified. There is no Commit when the work did not fit, and a
+// person has asked for it to be done again.
 type Moved struct {
 	Base    Commit  `json:"base"`
 	Commit  Commit  `json:"commit"`
@@ -179,8 +180,17 @@ func (p Moved) apply(s *State, _ Event) error {
 		return errors.New("there is no work to move")
 	}
 	moved := Trial{Executed: Executed{Attempt: best.Attempt, Commit: p.Commit, Changes: p.Changes, Pictures: best.Pictures}, Moved: true}
-	s.Trials = append(slices.Clip(s.Trials), moved)
-	s.Base, s.Baseline, s.best = p.Base, nil, 0
+	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
+	switch {
+	case p.Commit.SHA == "":
+	case s.Forced != nil:
+		// No check is made, and none is said to have passed.
+		moved.Verdict, moved.Outcome.Kept = new(Unmade(s.Def)), true
+		s.Trials = append(slices.Clip(s.Trials), moved)
+		s.best = len(s.Trials)
+	default:
+		s.Trials = append(slices.Clip(s.Trials), moved)
+	}
 	return nil
 }
 
@@ -244,11 +254,14 @@ func (Ended) Type() string { return "ended" }
 
 func (p Ended) apply(s *State, _ Event) error {
 	if !s.Live() {
-		return errors.New("the run has already ended")
+		return errEnded
 	}
 	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
 	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
+	if p.Phase != Done {
+		s.Forced = nil
+	}
 	return nil
 }

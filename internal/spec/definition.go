@@ -25,6 +25,13 @@ type Definition struct {
 	Allow     Globs     `json:"allow,omitempty"`
 	Hide      Globs     `json:"hide,omitempty"`
 	Limits    Limits    `json:"limits"`
+	Escalate  Escalate  `json:"escalate,omitzero"`
+}
+
+// Escalate names further causes for which a run asks a person.
+type Escalate struct {
+	OnRegression bool `json:"on-regression,omitempty"`
+	After        int  `json:"after,omitempty"` // failed attempts in a row
 }
 
 // WhenGreen says what a run does when its checks pass before any work.

@@ -47,6 +47,7 @@ func (d *decoder) definition(n *node) Definition {
 		{"allow", func(n *node) { def.Allow = each(n, d.glob) }},
 		{"hide", func(n *node) { def.Hide = each(n, d.glob) }},
 		{"limits", func(n *node) { d.limits(n, &def.Limits) }},
+		{"escalate", func(n *node) { def.Escalate = d.escalate(n) }},
 	})
 	return def
 }
@@ -63,6 +64,16 @@ func (d *decoder) limits(n *node, l *Limits) {
 		{"attempt-time", func(n *node) { l.AttemptTime = d.duration(n) }},
 		{"then", func(n *node) { l.Then = oneOf(d, n, ThenEscalate, ThenStop) }},
 	})
+}
+
+func (d *decoder) escalate(n *node) (e Escalate) {
+	d.object(n, "escalate", []key{
+		{"on", func(n *node) {
+			e.OnRegression = len(each(n, func(n *node) string { return oneOf(d, n, "regression") })) > 0
+		}},
+		{"after", func(n *node) { e.After = d.count(n) }},
+	})
+	return e
 }
 
 func (d *decoder) agent(n *node) Agent {

@@ -52,7 +52,10 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 		return err
 	}
 	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, c.Head().SHA, head)
-	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
+	if conflict, ok := errors.AsType[*git.ConflictError](err); ok && c.Redo && c.Forced == nil {
+		c.Add(loop.Moved{Base: base})
+		return nil
+	} else if ok {
 		c.Add(e.undeliverable(loop.ReasonConflict, conflict.Detail))
 		return nil
 	} else if err != nil {

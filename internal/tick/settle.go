@@ -51,8 +51,8 @@ func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next on
 		switch {
 		case !c.Holds(s.Lease.ID):
 			return false, ErrTakenOver
-		case c.Ending != nil:
-			// The run was cancelled meanwhile. Only the money still matters.
+		case c.Unwanted():
+			// The run was cancelled or forced meanwhile. Only the money still matters.
 			c.Add(loop.Interrupted{Spend: done.spend})
 		default:
 			c.Add(done.events...)

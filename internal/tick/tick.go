@@ -144,7 +144,7 @@ func (e *Engine) watch(ctx context.Context, s loop.State) (context.Context, func
 		for sleep(ctx, e.Poll) {
 			// A failed look is no reason to throw paid work away.
 			now, err := e.Store.Load(ctx, s.Address())
-			if err == nil && (now.Ending != nil || !now.Holds(s.Lease.ID)) {
+			if err == nil && (now.Unwanted() || !now.Holds(s.Lease.ID)) {
 				cancel(errRevoked)
 			}
 		}

@@ -60,6 +60,8 @@ func (r Reader) options(s loop.State) []option {
 	case s.Delivery != nil:
 		branch := r.ref(s.Delivery.Branch)
 		return []option{{r.fetch() + "git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}
+	case s.PausedBy != "" && s.Ending == nil:
+		return []option{{r.command(s, "resume", ""), "carries on"}, cancel}
 	case s.AwaitsPerson():
 		if r.Repository == "" {
 			options = append(options, option{patch, "shows the change"})
@@ -75,11 +77,13 @@ func (r Reader) options(s loop.State) []option {
 	if s.Salvageable() {
 		options = append(options, option{r.fetch() + patch + " | git apply -3", "takes the best work so far"})
 	}
-	if s.Live() {
-		options = append(options, option{cancel.command, "ends this run, so that a new one can start"})
+	retry := option{r.command(s, "retry", " [GOAL]"), "starts a new run, from today's definition"}
+	if !s.Live() {
+		return append(options, retry)
 	}
-	if r.comments(s) && !s.Live() {
-		options = append(options, option{"/loop GOAL", "starts a new run"})
+	options = append(options, option{r.command(s, "continue", " [N] [GUIDANCE]"), "gives the agent N more attempts, and your guidance"}, retry)
+	if s.Undelivered() {
+		options = append(options, option{r.command(s, "force-pass", " REASON"), "delivers the best work so far, unverified"})
 	}
-	return options
+	return append(options, cancel)
 }

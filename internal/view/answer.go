@@ -19,6 +19,11 @@ func Help(names []string) string {
 		"| `/loop NAME [GOAL]` | starts the loop in `.github/loops/NAME.yml` |\n" +
 		"| `/loop status` | says where the loop stands |\n" +
 		"| `/loop approve`, `/loop reject REASON` | answers a loop that waits for a review |\n" +
+		"| `/loop continue [N] [GUIDANCE]` | gives an escalated loop N more attempts |\n" +
+		"| `/loop retry [GOAL]` | cancels it, and starts again from today's definition |\n" +
+		"| `/loop force-pass REASON` | delivers its best work, unverified, in your name |\n" +
+		"| `/loop pause`, `/loop resume` | holds it, and lets it go on |\n" +
+		"| `/loop set KEY VALUE`, `/loop set definition` | changes a limit, or takes up the file as it is now |\n" +
 		"| `/loop cancel` | ends it |\n" +
 		"| `/loop help` | shows this |\n\n"
 	if len(names) > 0 {

@@ -20,6 +20,8 @@ const (
 
 func icon(s loop.State, now time.Time) string {
 	switch {
+	case s.Reason() == loop.ReasonForced:
+		return "⚠️"
 	case s.Phase() == loop.Done:
 		return "✅"
 	case s.Phase() == loop.Escalated, s.Waiting(now).For == loop.ForReview:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -16,6 +17,8 @@ func Title(s loop.State, now time.Time) string {
 	switch wait := s.Waiting(now); {
 	case s.Phase() == loop.Escalated:
 		return "Needs a person: " + reasons[s.Reason()]
+	case s.Reason() == loop.ReasonForced:
+		return "Forced by " + nameOf(s.Ending.By) + ", not verified"
 	case s.Phase() == loop.Done:
 		return "Done: " + reasons[s.Reason()]
 	case s.Phase() == loop.Stopped && s.Delivery != nil:
@@ -28,6 +31,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Waiting for a review"
 	case wait.For == loop.ForBackOff:
 		return "Waiting to try again"
+	case s.PausedBy != "":
+		return "Paused"
 	case wait.For == loop.ForCI:
 		return "Waiting for CI"
 	case wait.For == loop.ForTrigger:
@@ -43,9 +48,21 @@ func Title(s loop.State, now time.Time) string {
 	}
 }
 
+// nameOf keeps of a person's name what is harmless anywhere, a commit status included.
+func nameOf(person string) string {
+	return spec.Headline(strings.Map(func(r rune) rune {
+		if r < 0x10000 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || r == ' ' || r == '-' {
+			return r
+		}
+		return -1
+	}, person), 40)
+}
+
 var reasons = map[loop.Reason]string{
 	loop.ReasonVerified:     "every check passed",
 	loop.ReasonAlreadyGreen: "the checks already pass",
+	loop.ReasonRegression:   "an attempt made things worse",
+	loop.ReasonFailures:     "too many failed attempts in a row",
 	loop.ReasonNoChange:     "the agent changed nothing",
 	loop.ReasonAttempts:     "out of attempts",
 	loop.ReasonCost:         "the cost limit is spent",
@@ -77,6 +94,16 @@ func (code style) why(s loop.State, now time.Time) string {
 		return code.underWay(s, now)
 	case loop.ReasonVerified:
 		return code.delivered(s)
+	case loop.ReasonForced:
+		if s.Delivery == nil {
+			return fmt.Sprintf("%s overrode the checks. There was no work to deliver. The reason:", code(s.Ending.By))
+		}
+		return fmt.Sprintf("%s overrode the checks, so %s is on %s without having been verified. The reason:",
+			code(s.Ending.By), code(Short(s.Delivery.Commit)), code(s.Delivery.Branch))
+	case loop.ReasonRegression:
+		return fmt.Sprintf("The last attempt was discarded (%s).", code("escalate.on"))
+	case loop.ReasonFailures:
+		return fmt.Sprintf("%s in a row failed (%s).", Count(s.Failures(), "attempt"), code("escalate.after"))
 	case loop.ReasonUnanswered:
 		return fmt.Sprintf("CI or a person did not answer within the check's %s, and silence is never a pass.", code("timeout"))
 	case loop.ReasonAlreadyGreen:
@@ -138,6 +165,9 @@ func (code style) delivered(s loop.State) string {
 }
 
 func (code style) underWay(s loop.State, now time.Time) string {
+	if s.PausedBy != "" {
+		return fmt.Sprintf("%s paused the run. Work that is under way is finished, and no more starts.", code(s.PausedBy))
+	}
 	switch wait := s.Waiting(now); wait.For {
 	case loop.ForCI:
 		pending, _ := s.Pending()

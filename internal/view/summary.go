@@ -36,6 +36,9 @@ type Summary struct {
 	Commit string `json:"commit"`
 	Best   string `json:"best"`
 
+	// By is the person who forced or cancelled the run.
+	By string `json:"by,omitempty"`
+
 	Checks []CheckSummary `json:"checks"` // on Best
 }
 
@@ -69,6 +72,9 @@ func Summarize(s loop.State, now time.Time) Summary {
 			c.Status = map[bool]loop.Status{true: loop.Passed, false: loop.Failed}[best.Review.Approved]
 		}
 		sum.Checks = append(sum.Checks, c)
+	}
+	if s.Ending != nil {
+		sum.By = s.Ending.By
 	}
 	if d := detail(s, now); d != "" {
 		sum.Message += "\n" + d

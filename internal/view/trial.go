@@ -13,6 +13,9 @@ func label(t loop.Trial) string {
 	if t.Moved {
 		return fmt.Sprintf("%d, on the new head", t.Attempt)
 	}
+	if t.Redefined {
+		return fmt.Sprintf("%d, by the new definition", t.Attempt)
+	}
 	if t.AcceptedBy != "" {
 		return fmt.Sprintf("%d, with its tests accepted", t.Attempt)
 	}

@@ -1,0 +1,143 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// This file has the events by which a person steers a live run.
+
+var errEnded = errors.New("the run has ended")
+
+// Continued sets an escalated run to work again, within new limits.
+type Continued struct {
+	By       string      `json:"by"`
+	Guidance string      `json:"guidance,omitempty"`
+	Limits   spec.Limits `json:"limits"`
+}
+
+// Type implements Payload.
+func (Continued) Type() string { return "continued" }
+
+func (p Continued) apply(s *State, e Event) error {
+	if s.Phase() != Escalated {
+		return errors.New("the run is not escalated")
+	}
+	if s.Reason() == ReasonSetup {
+		s.Baseline = nil // whatever setup lacked may be there now
+	}
+	if p.Guidance != "" {
+		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
+	}
+	s.Redo = s.Reason() == ReasonConflict
+	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
+	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
+	s.answered, s.continued = len(s.Trials), e.At
+	return nil
+}
+
+// Continue returns the event that grants more attempts: as many as at the start
+// if that is 0. Each other limit that is spent is granted again.
+func (s State) Continue(by string, attempts int, guidance string) Continued {
+	l, left := s.Def.Limits, s.Left()
+	if attempts == 0 {
+		attempts = s.granted.Attempts
+	}
+	l.Attempts = s.Attempts + attempts
+	if left.Cost == 0 {
+		l.Cost = s.Spend.Charged().Plus(s.granted.Cost)
+	}
+	if left.Time == 0 {
+		l.Time = s.Worked + s.granted.Time
+	}
+	if left.Tokens == 0 && l.Tokens > 0 {
+		l.Tokens = s.Spend.Tokens + s.granted.Tokens
+	}
+	return Continued{By: by, Guidance: guidance, Limits: l}
+}
+
+// Paused keeps a run from its next piece of work. The one under way is finished.
+type Paused struct {
+	By string `json:"by"`
+}
+
+// Type implements Payload.
+func (Paused) Type() string { return "paused" }
+
+func (p Paused) apply(s *State, _ Event) error {
+	if s.Ending != nil {
+		return errAtRest
+	}
+	s.PausedBy = p.By
+	return nil
+}
+
+// Resumed ends a pause.
+type Resumed struct {
+	By string `json:"by"`
+}
+
+// Type implements Payload.
+func (Resumed) Type() string { return "resumed" }
+
+func (Resumed) apply(s *State, _ Event) error {
+	s.PausedBy = ""
+	return nil
+}
+
+// Forced records that a person overrides the checks. The best commit is
+// delivered, and the run is never shown as verified.
+type Forced struct {
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+}
+
+// Type implements Payload.
+func (Forced) Type() string { return "forced" }
+
+func (p Forced) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	s.Forced, s.Ending, s.Partial, s.PausedBy = &p, nil, nil, ""
+	return nil
+}
+
+// Unwanted reports whether the work under the lease no longer matters.
+func (s State) Unwanted() bool { return s.Ending != nil || s.Forced != nil }
+
+// Changed records that a person has changed a live run's definition.
+type Changed struct {
+	By     string          `json:"by"`
+	Key    string          `json:"key"` // of limits, or "definition"
+	Before spec.Definition `json:"before"`
+	After  spec.Definition `json:"after"`
+}
+
+// Type implements Payload.
+func (Changed) Type() string { return "changed" }
+
+func (p Changed) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	rejudge := !s.Def.JudgesAs(p.After)
+	if rejudge && s.Lease != nil {
+		return errors.New("a tick is at work by the old definition")
+	}
+	s.granted = s.granted.Following(s.Def.Limits, p.After.Limits)
+	if s.Def = p.After; !rejudge {
+		return nil
+	}
+	// No verdict by the old checks stands. The best work is put to the new ones.
+	if best := s.Best(); s.Open() == nil && s.Undelivered() {
+		again := Executed{Attempt: best.Attempt, Commit: best.Commit, Changes: best.Changes, Pictures: best.Pictures}
+		s.Trials = append(slices.Clip(s.Trials), Trial{Executed: again, Redefined: true})
+	} else if s.Delivery != nil {
+		s.Base, s.Delivery = s.Head(), nil
+	}
+	s.Baseline, s.Partial, s.best = nil, nil, 0
+	return nil
+}

@@ -1,0 +1,37 @@
+package spec
+
+import (
+	"errors"
+	"reflect"
+)
+
+// With returns l with one key changed to a value as it was typed.
+func (l Limits) With(key, value string) (Limits, error) {
+	var d decoder
+	d.limits(&node{kind: mapping, items: []*node{{kind: scalar, key: key, text: value}}}, &l)
+	if len(d.problems) > 0 {
+		return l, errors.New(d.problems[0].text)
+	}
+	return l, nil
+}
+
+// Following returns l with those budgets that changed from before to after.
+func (l Limits) Following(before, after Limits) Limits {
+	follow(&l.Attempts, before.Attempts, after.Attempts)
+	follow(&l.Cost, before.Cost, after.Cost)
+	follow(&l.Tokens, before.Tokens, after.Tokens)
+	follow(&l.Time, before.Time, after.Time)
+	return l
+}
+
+func follow[T comparable](value *T, before, after T) {
+	if before != after {
+		*value = after
+	}
+}
+
+// JudgesAs reports whether a verdict by d stands under other too.
+func (d Definition) JudgesAs(other Definition) bool {
+	other.Agent, other.Limits, other.Escalate, other.Context = d.Agent, d.Limits, d.Escalate, d.Context
+	return reflect.DeepEqual(d, other)
+}
