@@ -32,6 +32,6 @@ func follow[T comparable](value *T, before, after T) {
 
 // JudgesAs reports whether a verdict by d stands under other too.
 func (d Definition) JudgesAs(other Definition) bool {
-	other.Agent, other.Limits, other.Escalate, other.Context = d.Agent, d.Limits, d.Escalate, d.Context
+	other.Agent, other.Limits, other.Escalate, other.Context, other.On = d.Agent, d.Limits, d.Escalate, d.Context, d.On
 	return reflect.DeepEqual(d, other)
 }

@@ -26,12 +26,16 @@ type Definition struct {
 	Hide      Globs     `json:"hide,omitempty"`
 	Limits    Limits    `json:"limits"`
 	Escalate  Escalate  `json:"escalate,omitzero"`
+	On        Triggers  `json:"on,omitzero"`
 }
 
 // Escalate names further causes for which a run asks a person.
 type Escalate struct {
 	OnRegression bool `json:"on-regression,omitempty"`
 	After        int  `json:"after,omitempty"` // failed attempts in a row
+	// Assign and Labels are put on the escalation's issue.
+	Assign []string `json:"assign,omitempty"`
+	Labels []string `json:"labels,omitempty"`
 }
 
 // WhenGreen says what a run does when its checks pass before any work.

@@ -48,6 +48,7 @@ func (d *decoder) definition(n *node) Definition {
 		{"hide", func(n *node) { def.Hide = each(n, d.glob) }},
 		{"limits", func(n *node) { d.limits(n, &def.Limits) }},
 		{"escalate", func(n *node) { def.Escalate = d.escalate(n) }},
+		{"on", func(n *node) { def.On = d.triggers(n) }},
 	})
 	return def
 }
@@ -72,6 +73,8 @@ func (d *decoder) escalate(n *node) (e Escalate) {
 			e.OnRegression = len(each(n, func(n *node) string { return oneOf(d, n, "regression") })) > 0
 		}},
 		{"after", func(n *node) { e.After = d.count(n) }},
+		{"assign", func(n *node) { e.Assign = each(n, func(n *node) string { return strings.TrimPrefix(d.text(n), "@") }) }},
+		{"labels", func(n *node) { e.Labels = each(n, d.text) }},
 	})
 	return e
 }

@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // a container may have no zone files
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/robfig/cron/v3"
+)
+
+// Triggers say when a loop starts by itself.
+type Triggers struct {
+	Schedule []Schedule `json:"schedule,omitempty"`
+	Push     *Push      `json:"push,omitempty"`
+	Labels   []string   `json:"labels,omitempty"` // of issues
+}
+
+// A Schedule is a five-field cron line, in UTC unless it has a time zone.
+type Schedule struct {
+	Cron     string `json:"cron"`
+	Timezone string `json:"timezone,omitempty"`
+}
+
+// Push filters the pushes that start a loop.
+type Push struct {
+	Branches []string `json:"branches,omitempty"` // patterns; none means the default branch
+	Paths    Globs    `json:"paths,omitempty"`
+}
+
+// Wants reports whether a push to branch passes the filter of branches.
+func (p Push) Wants(branch, defaultBranch string) bool {
+	if len(p.Branches) == 0 {
+		return branch == defaultBranch
+	}
+	return slices.ContainsFunc(p.Branches, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, branch) })
+}
+
+// HasLabel reports whether an issue's label starts the loop. Like GitHub, it ignores letter case.
+func (t Triggers) HasLabel(label string) bool {
+	return slices.ContainsFunc(t.Labels, func(l string) bool { return strings.EqualFold(l, label) })
+}
+
+var cronParser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow)
+
+// NextSlot returns the first scheduled time after t, or the zero time if there is none.
+func (t Triggers) NextSlot(after time.Time) (next time.Time) {
+	for _, s := range t.Schedule {
+		line, err := cronParser.Parse(s.Cron)
+		zone, zoneErr := time.LoadLocation(s.Timezone)
+		if err != nil || zoneErr != nil {
+			continue
+		}
+		if slot := line.Next(after.In(zone)); !slot.IsZero() && (next.IsZero() || slot.Before(next)) {
+			next = slot.UTC()
+		}
+	}
+	return next
+}
+
+func (d *decoder) triggers(n *node) (t Triggers) {
+	zone := ""
+	d.object(n, "on", []key{
+		{"schedule", func(n *node) { t.Schedule = each(n, d.schedule) }},
+		{"timezone", func(n *node) { zone = d.timezone(n) }},
+		{"push", func(n *node) {
+			t.Push = &Push{}
+			d.object(n, "on.push", []key{
+				{"branches", func(n *node) { t.Push.Branches = each(n, d.glob) }},
+				{"paths", func(n *node) { t.Push.Paths = each(n, d.glob) }},
+			})
+		}},
+		{"issues", func(n *node) {
+			if d.object(n, "on.issues", []key{{"labels", func(n *node) { t.Labels = each(n, d.text) }}}) && len(t.Labels) == 0 {
+				d.fail(n, "on.issues needs labels, since anyone can open an issue; add `labels: [loop]`")
+			}
+		}},
+	})
+	if zone != "" && len(t.Schedule) == 0 {
+		d.fail(n, "timezone has no schedule to apply to; add one, or remove it")
+	}
+	for i := range t.Schedule {
+		if t.Schedule[i].Timezone == "" {
+			t.Schedule[i].Timezone = zone
+		}
+	}
+	return t
+}
+
+func (d *decoder) schedule(n *node) (s Schedule) {
+	if n.kind != mapping {
+		return Schedule{Cron: d.cron(n)}
+	}
+	known := d.object(n, "a schedule", []key{
+		{"cron", func(n *node) { s.Cron = d.cron(n) }},
+		{"timezone", func(n *node) { s.Timezone = d.timezone(n) }},
+	})
+	if known && !n.has("cron") {
+		d.fail(n, "this schedule has no time; add `cron: \"17 3 * * *\"`")
+	}
+	return s
+}
+
+func (d *decoder) cron(n *node) string {
+	return parsed(d, n, `a cron line of five fields that comes round, in quotes, such as "17 3 * * *"`, func(s string) (string, bool) {
+		fields := strings.Fields(s)
+		s = strings.Join(fields, " ")
+		return s, len(fields) == 5 && !strings.Contains(s, "=") && !Triggers{Schedule: []Schedule{{Cron: s}}}.NextSlot(time.Unix(0, 0)).IsZero()
+	})
+}
+
+func (d *decoder) timezone(n *node) string {
+	return parsed(d, n, "an IANA time zone, such as Europe/Berlin", func(s string) (string, bool) {
+		_, err := time.LoadLocation(s)
+		return s, err == nil && s != "Local"
+	})
+}
