@@ -27,6 +27,8 @@ inputs:
   fail-on:
     description: Phases that fail the step, out of escalated, stopped and cancelled. An error always does.
     default: error
+  stage:
+    description: For split.yml. The one stage to do, out of claim, execute, verify and settle.
 
 outputs:
   loop:
@@ -43,6 +45,12 @@ outputs:
     description: The verified commit, once the run is done.
   code:
     description: The tick's exit code. 0 continue, 1 escalated, 2 ended, 3 error.
+  ticket:
+    description: For split.yml. The lease that the claim stage took.
+  work:
+    description: For split.yml. What that lease is for, attempt or verify.
+  digest:
+    description: For split.yml. The SHA-256 of the file that the execute or verify stage hands over.
 
 runs:
   using: docker

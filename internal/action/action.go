@@ -42,12 +42,16 @@ type step struct {
 	run store.Run // the one that the step's outputs speak of, if any
 	// ticked is whether the step was to advance that run, and not only to tell of it.
 	ticked bool
+	handed handover
 }
 
 // Run is the whole step. It returns the process's exit code.
 func Run(ctx context.Context, w io.Writer) int {
+	err := setVariables()
 	st := &step{log: newRunnerLog(w, secret.FromEnv(os.Environ()))}
-	var err error
+	if err != nil {
+		return st.conclude(err)
+	}
 	if st.settings, err = readSettings(); err == nil {
 		st.log.secrets = st.log.secrets.With("the github-token input", st.token)
 		withhold(st.token)
@@ -83,7 +87,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	}
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 
-	err = st.handle(ctx)
+	err = st.perform(ctx)
 	st.log.Stop()
 	if st.run.Seq > 0 {
 		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, st.run.Patch(), time.Now()))

@@ -168,7 +168,7 @@ func (st *step) tick(ctx context.Context) error {
 			st.log.warn(gap)
 		}
 	}
-	after, err := st.engine.Tick(ctx, at)
+	after, err := st.advance(ctx, at)
 	if ctx.Err() != nil {
 		// A person stopped the job, or it timed out. The next sweep takes the run up.
 		st.run, _ = st.mirror.Show(context.WithoutCancel(ctx), at)

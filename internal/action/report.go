@@ -58,7 +58,7 @@ func (st *step) conclude(err error) int {
 		exit = 1
 		st.log.fail(fmt.Sprintf("%s is %s, which fail-on lists. %s", st.run.Name(), sum.Phase, sum.Message))
 	}
-	if err := errors.Join(appendTo("GITHUB_OUTPUT", outputs(sum, code)), appendTo("GITHUB_STEP_SUMMARY", st.log.summary)); err != nil {
+	if err := errors.Join(appendTo("GITHUB_OUTPUT", outputs(sum, code, st.handed)), appendTo("GITHUB_STEP_SUMMARY", st.log.summary)); err != nil {
 		st.log.fail(err.Error())
 		return view.CodeError
 	}
@@ -67,7 +67,7 @@ func (st *step) conclude(err error) int {
 
 // outputs returns the content of the outputs file. go-githubactions would end
 // each value with a fixed delimiter that anyone can print, so we use a random one.
-func outputs(sum view.Summary, code int) string {
+func outputs(sum view.Summary, code int, handed handover) string {
 	attempts, cost := "", ""
 	if sum.ID != "" {
 		attempts = strconv.Itoa(sum.Attempts)
@@ -80,6 +80,7 @@ func outputs(sum view.Summary, code int) string {
 	for _, o := range []struct{ name, value string }{
 		{"loop", sum.ID}, {"phase", string(sum.Phase)}, {"reason", string(sum.Reason)},
 		{"attempts", attempts}, {"cost", cost}, {"commit", sum.Commit}, {"code", strconv.Itoa(code)},
+		{"ticket", handed.ticket}, {"work", string(handed.work)}, {"digest", handed.digest},
 	} {
 		fmt.Fprintf(&b, "%s<<%s\n%s\n%s\n", o.name, end, o.value, end)
 	}

@@ -23,6 +23,7 @@ type settings struct {
 	context *githubactions.GitHubContext
 	token   string
 	loop    string
+	stage   stage
 	inline  spec.Inline
 	failOn  []loop.Phase
 	// running is this workflow's file, and workflow the one for the next tick.
@@ -42,7 +43,7 @@ func readSettings() (s settings, err error) {
 	if s.token = runner.GetInput("github-token"); s.token == "" {
 		return s, errors.New("the github-token input is empty; remove it to use the workflow's own token")
 	}
-	s.loop = runner.GetInput("loop")
+	s.loop, s.stage = runner.GetInput("loop"), stage(runner.GetInput("stage"))
 	s.inline = spec.Inline{
 		Goal: runner.GetInput("goal"), Verify: []string{runner.GetInput("verify")}, Setup: runner.GetInput("setup"),
 		Env: words(runner.GetInput("env")), Agent: runner.GetInput("agent"), AgentRun: runner.GetInput("agent-run"),

@@ -51,7 +51,7 @@ func (st *step) start(ctx context.Context, r request) error {
 		return err
 	}
 	// With one attempt there is seldom a second tick, so a plain job can do without.
-	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) {
+	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) || st.stage != "" {
 		if err := st.canRearm(ctx); err != nil {
 			return err
 		}

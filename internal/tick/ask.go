@@ -68,6 +68,8 @@ func (v *verifier) askOne(ctx context.Context, c spec.Check, verdict *loop.Verdi
 		return v.askCI(ctx, c, v.commit)
 	case v.s.Baseline == nil:
 		return r, nil
+	case kind == spec.KindJudge && v.keyless:
+		return r, errNoJudge
 	case kind == spec.KindJudge:
 		return v.judge(ctx, c, r.Pictures, verdict)
 	default:

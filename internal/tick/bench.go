@@ -49,6 +49,7 @@ type Bench struct {
 	guarded  string // the run and starting commit that guard is for
 	prepared *prepared
 	seeded   bool     // it is too late to copy the checks' HOME to the agent's
+	keyless  bool     // this is the settle job, which cannot ask a judge
 	warned   []string // unset variables that have been pointed out
 }
 

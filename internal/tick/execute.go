@@ -62,23 +62,29 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	return done, errors.Join(err, b.setAside(ctx, box, patch, s.Began))
 }
 
+// startingPoint returns the commit that the next attempt builds on. Changes to
+// the tests that the checks leaned on are not built upon, or a later honest fix
+// would carry them into the result.
+func (b *Bench) startingPoint(ctx context.Context, s loop.State) (loop.Commit, error) {
+	g, err := b.guardOf(ctx, s)
+	if err != nil || !s.Standing().Contested() {
+		return s.Head(), err
+	}
+	found, err := g.Inspect(ctx, s.Head().SHA)
+	if err != nil {
+		return s.Head(), err
+	}
+	return g.Restore(ctx, found, found.Resets)
+}
+
 // agentCheckout makes the agent's checkout.
-func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (start, error) {
-	from := start{commit: s.Head()}
+func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (from start, err error) {
 	g, err := b.guardOf(ctx, s)
 	if err != nil {
 		return from, err
 	}
-	// Changes to the tests that the checks leaned on are not built upon, or a later
-	// honest fix would carry them into the result.
-	if s.Standing().Contested() {
-		found, err := g.Inspect(ctx, from.commit.SHA)
-		if err != nil {
-			return from, err
-		}
-		if from.commit, err = g.Restore(ctx, found, found.Resets); err != nil {
-			return from, err
-		}
+	if from.commit, err = b.startingPoint(ctx, s); err != nil {
+		return from, err
 	}
 	base, visible, err := g.Visible(ctx, from.commit)
 	if from.files = visible.Tree; err != nil {

@@ -1,0 +1,127 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/tick"
+)
+
+// A stage is the part of a tick that one job of split.yml does. A step with no
+// stage does them all.
+type stage string
+
+const (
+	claim   stage = "claim"
+	execute stage = "execute"
+	verify  stage = "verify"
+	settle  stage = "settle"
+)
+
+// A handover is what a stage tells the jobs after it, as outputs. Unlike an
+// artifact, a job's output cannot be written by another job.
+type handover struct {
+	ticket string
+	work   loop.Work
+	digest string // of the stage's parcel
+}
+
+// perform does the step's stage.
+func (st *step) perform(ctx context.Context) error {
+	switch st.stage {
+	case "", claim:
+		return st.handle(ctx)
+	case execute, verify, settle:
+	default:
+		return fmt.Errorf("the input stage is %q; it takes claim, execute, verify or settle, and is for split.yml to set", st.stage)
+	}
+	ticket, err := loop.ParseAddress(os.Getenv("LOOPTICK_TICKET"))
+	if err != nil || ticket.Position == 0 {
+		return fmt.Errorf("the %s stage needs the claim stage's `ticket` output in LOOPTICK_TICKET; call split.yml, which passes it on", st.stage)
+	}
+	if st.stage == settle {
+		return st.settle(ctx, ticket)
+	}
+	for _, gap := range st.engine.Bench.Site.Gaps() {
+		st.log.warn(gap)
+	}
+	var parcel any
+	var fault *loop.Fault
+	if st.stage == execute {
+		var work tick.Work
+		work, err = st.engine.ExecuteApart(ctx, ticket)
+		parcel, fault = work, work.Fault
+	} else {
+		var found tick.Finding
+		found, err = st.engine.VerifyApart(ctx, ticket, parcelOf[tick.Work](execute))
+		parcel, fault = found, found.Fault
+	}
+	if errors.Is(err, tick.ErrSpent) {
+		st.log.Note("Nothing to do: " + err.Error() + ".")
+		return nil
+	}
+	if fault != nil && err == nil {
+		st.log.Note(fault.Message)
+	}
+	st.log.Note("The settle job records the result.")
+	var sendErr error
+	st.handed.digest, sendErr = send(st.stage, parcel)
+	return errors.Join(err, sendErr)
+}
+
+// advance moves a run on, as far as the step's stage goes.
+func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error) {
+	switch {
+	case st.stage == "":
+		return st.engine.Tick(ctx, at)
+	case st.handed.ticket != "":
+		// The jobs that follow are taken, so this run is left to its own dispatch.
+		return st.engine.Conclude(ctx, at)
+	}
+	s, claimed, err := st.engine.Claim(ctx, at)
+	if claimed {
+		st.handed = handover{ticket: s.Here().String(), work: s.Lease.Work}
+	}
+	return s, err
+}
+
+func (st *step) settle(ctx context.Context, ticket loop.Address) error {
+	if err := st.findDefault(ctx); err != nil {
+		return err
+	}
+	after, err := st.engine.SettleApart(ctx, ticket, parcelOf[tick.Work](execute), parcelOf[tick.Finding](verify))
+	if errors.Is(err, tick.ErrSpent) {
+		st.log.Note("Nothing to record: " + err.Error() + ".")
+		err = nil
+	} else if err != nil && after.Position <= ticket.Position {
+		return fmt.Errorf("%w\nRe-run this job; otherwise the next scheduled run takes the tick for lost", err)
+	}
+	st.ticked = true
+	return errors.Join(err, st.finish(ctx, loop.Address{ID: ticket.ID, Run: ticket.Run}))
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// setVariables takes NAME=value lines from LOOPTICK_VARIABLES, since a reusable
+// workflow gets none of its caller's env.
+func setVariables() error {
+	const source = "LOOPTICK_VARIABLES"
+	for i, line := range strings.Split(os.Getenv(source), "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, ok := strings.Cut(line, "=")
+		if !ok || !variableName.MatchString(name) {
+			return fmt.Errorf("line %d of the secret `variables` is not NAME=value; each value must fit on one line", i+1)
+		}
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return os.Unsetenv(source)
+}

@@ -1,0 +1,219 @@
+package tick
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// This file has the four stages for when each is a job of its own. They share
+// one lease, and name it by a ticket: the run's address as the claim left it.
+
+// Claim is Tick's first stage alone. If it took the lease, the state's Here is the ticket.
+func (e *Engine) Claim(ctx context.Context, at loop.Address) (s loop.State, claimed bool, err error) {
+	s, lease, err := e.claim(context.WithoutCancel(ctx), at, onward{verify: true, attempt: true})
+	return s, lease != "", err
+}
+
+// ErrSpent is the error of a ticket whose lease is gone.
+var ErrSpent = errors.New("this workflow run no longer holds the lease")
+
+// redeem returns the run as a ticket's claim left it, so that all jobs work from
+// the same state, and whether the run still wants that work.
+func (e *Engine) redeem(ctx context.Context, ticket loop.Address) (s loop.State, wanted bool, err error) {
+	run, err := e.Store.Load(ctx, ticket)
+	if err != nil {
+		return s, false, err
+	}
+	if s, err = loop.Fold(run.Events[:min(ticket.Position, len(run.Events))]); err != nil {
+		return s, false, err
+	}
+	if s.Lease == nil || s.Lease.Holder.WorkflowRun != e.Holder.WorkflowRun || !run.Holds(s.Lease.ID) {
+		return s, false, ErrSpent
+	}
+	return s, !run.Unwanted(), nil
+}
+
+// apart does a stage that cannot write the log, and returns its fault, if any.
+// The error is a failure of our own, which the fault tells of too.
+func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*loop.Fault, error) {
+	s, wanted, err := e.redeem(ctx, ticket)
+	if err == nil && !wanted {
+		return e.faultOf(faultError{loop.Fault{Message: errRevoked.Error()}})
+	}
+	if err != nil {
+		return e.faultOf(err)
+	}
+	ctx, stop := e.watch(ctx, s)
+	defer stop()
+	if err = e.Store.Restore(ctx, s); err == nil {
+		err = do(ctx, s)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = faultError{loop.Fault{Message: "The job was stopped: " + context.Cause(ctx).Error() + "."}}
+	}
+	return e.faultOf(err)
+}
+
+func (e *Engine) faultOf(err error) (*loop.Fault, error) {
+	if fault, ok := errors.AsType[faultError](err); ok {
+		return &fault.Fault, nil
+	} else if err != nil {
+		return &loop.Fault{Message: e.Bench.clean(err.Error())}, err
+	}
+	return nil, nil
+}
+
+// ExecuteApart makes the attempt that a ticket is for. The result is valid with an error too.
+func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Work, err error) {
+	work.Ticket = ticket.String()
+	work.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+		if s.Lease.Work != loop.Attempt {
+			return errors.New("no attempt is due, so the execute job should have been skipped")
+		}
+		if work.Report, err = e.Bench.Execute(ctx, s); err != nil {
+			return err
+		}
+		e.Bench.Observer.Event(with(s, work.Report), work.Report)
+		return e.Bench.pack(context.WithoutCancel(ctx), s, &work)
+	})
+	return work, err
+}
+
+// VerifyApart makes the checks that need no token: on the attempt that work
+// returns, if the ticket is for one. The result is valid with an error too.
+func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func() (Work, error)) (found Finding, err error) {
+	found.Ticket = ticket.String()
+	e.Bench.Forge, e.Bench.Remote = nil, nil
+	found.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+		if s.Lease.Work == loop.Attempt {
+			executed, refused, err := e.Bench.unpack(ctx, s, work)
+			if len(refused) > 0 || err != nil {
+				return faultError{loop.Fault{Message: "There is no commit to verify."}} // settle says why
+			}
+			s = with(s, executed)
+		}
+		found.Tree = treeOf(s)
+		// Settle carries on from the first check that has to ask GitHub.
+		if found.Verdict, err = e.Bench.Verify(ctx, s); err != nil && !errors.Is(err, errNoForge) {
+			return err
+		}
+		found.Blobs, err = e.Bench.export(loop.Verified{Verdict: found.Verdict})
+		return err
+	})
+	return found, err
+}
+
+// SettleApart records what the other jobs handed over, and gives up the lease.
+func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func() (Work, error), found func() (Finding, error)) (loop.State, error) {
+	s, wanted, err := e.redeem(ctx, ticket)
+	if err != nil {
+		return s, err
+	}
+	if !wanted {
+		e.Bench.Forge = nil // so that CI is not started for nothing
+	}
+	ctx = context.WithoutCancel(ctx)
+	draft := loop.NewDraft(s, time.Now(), "")
+	done := outcome{worked: max(0, time.Since(s.Lease.Since))}
+	record := func(p loop.Payload, spend loop.Spend) {
+		draft.Add(p)
+		done.events, done.spend = append(done.events, p), done.spend.Plus(spend)
+		e.Bench.Observer.Event(draft.State, p)
+	}
+	if unrecorded, err := e.receive(ctx, draft, work, found, record); err != nil {
+		var fault *loop.Fault
+		fault, done.err = e.faultOf(err)
+		faulted := draft.Suffer(*fault, unrecorded, time.Now())
+		if errors.Is(err, errLost) {
+			faulted.RetryAt = time.Time{} // as for any lost tick
+		}
+		record(faulted, unrecorded)
+	}
+	s, _, err = e.settle(ctx, s, done, onward{})
+	return s, errors.Join(done.err, err)
+}
+
+// receive records the attempt and the verdict. With an error, it returns the
+// money that is spent but is in no event yet.
+func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Work, error), found func() (Finding, error), record func(loop.Payload, loop.Spend)) (loop.Spend, error) {
+	b, claimed := e.Bench, draft.State
+	forfeit := claimed.Lose(time.Now()).Spend
+	if err := e.Store.Restore(ctx, claimed); err != nil {
+		return forfeit, err
+	}
+	if claimed.Lease.Work == loop.Attempt {
+		executed, refused, err := b.unpack(ctx, claimed, work)
+		if errors.Is(err, errLost) {
+			return forfeit, err
+		} else if err != nil {
+			return executed.Spend, err
+		}
+		if record(executed, executed.Spend); len(refused) > 0 {
+			record(draft.Assess(loop.Verdict{Breaches: refused}, time.Now()), loop.Spend{})
+			return loop.Spend{}, nil
+		}
+		if !claimed.Def.Has(spec.KindJudge) {
+			forfeit = loop.Spend{}
+		}
+	}
+	verdict, err := b.believe(ctx, claimed.Here(), draft.State, found)
+	if errors.Is(err, errLost) {
+		return forfeit, err
+	} else if err != nil {
+		return verdict.Spend, err
+	}
+	event, err := b.complete(ctx, draft.State, verdict)
+	if err == nil {
+		record(event, verdict.Spend)
+	}
+	return verdict.Spend, err
+}
+
+// errNoJudge stops a verdict at a judge, where no model key is at hand.
+var errNoJudge = errors.New("a judge is asked only in the verify job")
+
+// complete makes the checks that ask GitHub. If a judge is to be asked after
+// them, the verdict is suspended until the next verify job.
+func (b *Bench) complete(ctx context.Context, s loop.State, verdict loop.Verdict) (loop.Payload, error) {
+	if !verdict.Sound() {
+		return s.Assess(verdict, time.Now()), nil
+	}
+	resumed := s
+	resumed.Partial, b.keyless = &loop.Suspended{Verdict: verdict}, true
+	whole, err := b.Verify(ctx, resumed)
+	switch {
+	case !errors.Is(err, errNoJudge):
+		return s.Assess(whole, time.Now()), err
+	case reflect.DeepEqual(whole, verdict):
+		return nil, b.lost("verify", errors.New("its judge was not asked"))
+	default:
+		return loop.Suspended{Commit: s.Subject(), Verdict: whole}, nil
+	}
+}
+
+// errLost marks the fault of a job that failed, or handed over what cannot be used.
+var errLost = errors.New("a job was lost")
+
+func (b *Bench) lost(job string, cause error) error {
+	return errors.Join(errLost, faultError{loop.Fault{Message: b.clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))}})
+}
+
+func with(s loop.State, executed loop.Executed) loop.State {
+	draft := loop.NewDraft(s, time.Now(), "")
+	draft.Add(executed)
+	return draft.State
+}
+
+// treeOf returns the tree that awaits a verdict.
+func treeOf(s loop.State) string {
+	if s.Baseline == nil {
+		return s.Base.Tree
+	}
+	return s.Open().Commit.Tree
+}
