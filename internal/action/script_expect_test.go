@@ -1,6 +1,7 @@
 package action_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/looptick/looptick/internal/store"
@@ -16,12 +18,49 @@ import (
 
 const (
 	anyMarker    = "<!-- looptick:"
-	reportMarker = anyMarker + "pr-"
 	answerMarker = anyMarker + "answer:"
 )
 
-func (w *world) marked(marker string) []forge.Comment {
-	return slices.DeleteFunc(w.repo.Comments(w.issue), func(c forge.Comment) bool { return !strings.HasPrefix(c.Body, marker) })
+func (w *world) marked(number int, marker string) []forge.Comment {
+	return slices.DeleteFunc(w.repo.Comments(number), func(c forge.Comment) bool { return !strings.HasPrefix(c.Body, marker) })
+}
+
+func (w *world) reports(number int) []forge.Comment {
+	return slices.DeleteFunc(w.marked(number, anyMarker), func(c forge.Comment) bool { return strings.HasPrefix(c.Body, answerMarker) })
+}
+
+func (w *world) reactions(number int) (all []string) {
+	for _, comment := range w.repo.Comments(number) {
+		line, _, _ := strings.Cut(comment.Body, "\n")
+		all = append(all, each(comment.Reactions, func(r forge.Reaction) string { return r.Content + " " + line })...)
+	}
+	return all
+}
+
+// describe shows an issue or a pull request as lines of "FIELD: VALUE", and then its body.
+func describe(s forge.Snapshot) string {
+	var out strings.Builder
+	if s.Merged {
+		s.State = "merged"
+	}
+	for _, field := range [][2]string{
+		{"number", strconv.Itoa(s.Number)}, {"title", s.Title}, {"author", s.Author}, {"state", s.State}, {"reason", s.StateReason},
+		{"labels", strings.Join(s.Labels, ", ")}, {"assignees", strings.Join(s.Assignees, ", ")}, {"head", s.Head}, {"base", s.Base},
+	} {
+		if field[1] != "" {
+			fmt.Fprintf(&out, "%s: %s\n", field[0], field[1])
+		}
+	}
+	return out.String() + "\n" + s.Body
+}
+
+// one describes the item that has a number, or the newest.
+func one(c call, all []forge.Snapshot, number string) []string {
+	all = slices.DeleteFunc(all, func(s forge.Snapshot) bool { return number != "" && s.Number != c.number(number) })
+	if len(all) == 0 {
+		c.Fatalf("there is no such issue or pull request")
+	}
+	return latest(each(all, describe))
 }
 
 func each[T any](items []T, show func(T) string) []string {
@@ -40,13 +79,27 @@ func latest(items []string) []string { return items[max(0, len(items)-1):] }
 
 // look returns the items of a subject, as testdata/README.md lists them.
 func (w *world) look(c call, subject string) []string {
-	switch name, argument, _ := strings.Cut(subject, ":"); name {
+	name, argument, _ := strings.Cut(subject, ":")
+	number := func() int { return c.number(cmp.Or(argument, strconv.Itoa(w.issue))) }
+	switch name {
 	case "comments":
-		return bodies(w.marked(anyMarker))
+		return bodies(w.marked(number(), anyMarker))
 	case "report":
-		return latest(bodies(w.marked(reportMarker)))
+		return latest(bodies(w.reports(number())))
 	case "answer":
-		return latest(bodies(w.marked(answerMarker)))
+		return latest(bodies(w.marked(number(), answerMarker)))
+	case "thread":
+		return bodies(w.repo.Comments(number()))
+	case "reactions":
+		return w.reactions(number())
+	case "issues":
+		return each(w.repo.Issues(), describe)
+	case "pulls":
+		return each(w.repo.Pulls(), describe)
+	case "issue":
+		return one(c, w.repo.Issues(), argument)
+	case "pull":
+		return one(c, w.repo.Pulls(), argument)
 	case "status":
 		return latest(each(w.repo.Statuses(w.repo.Tip(argument)), func(s forge.Status) string { return s.Context + " " + s.State + ": " + s.Description }))
 	case "file":
@@ -74,7 +127,13 @@ func (w *world) look(c call, subject string) []string {
 		}
 		return []string{c.ReadFile(w.shared("prompt"))}
 	case "everything":
-		all := append(bodies(w.marked(anyMarker)), w.repo.Git("cat-file", "--batch-all-objects", "--batch"))
+		all := []string{w.repo.Git("cat-file", "--batch-all-objects", "--batch")}
+		for _, s := range append(w.repo.Issues(), w.repo.Pulls()...) {
+			all = append(all, bodies(w.marked(s.Number, anyMarker))...)
+			if strings.HasSuffix(s.Author, "[bot]") {
+				all = append(all, describe(s))
+			}
+		}
 		return append(all, each(w.jobs, func(j *job) string { return fmt.Sprint(j.log, j.result) })...)
 	}
 	return w.jobs[len(w.jobs)-1].look(c, subject)

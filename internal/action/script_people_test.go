@@ -40,6 +40,12 @@ func (c call) number(text string) int {
 	return n
 }
 
+// actor declares the flag that names who acts.
+func (c call) actor() *string { return c.String("as", writer, "") }
+
+// target is the number among the arguments, or else that of what was opened last.
+func (w *world) target(c call) int { return c.number(append(c.args(0), strconv.Itoa(w.issue))[0]) }
+
 func newCall(ts *testscript.TestScript, args []string) call {
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -66,8 +72,11 @@ func commands() map[string]command {
 		"push": plain(push), "pr": plain(openPull), "comment": plain(comment), "delete-report": plain(deleteReport),
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
 		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(concludeCI),
-		"close":         plain(func(w *world, c call) { w.repo.Close(c.number(append(c.args(0), strconv.Itoa(w.issue))[0])) }),
-		"cron":          plain(func(w *world, _ call) { w.repo.FireCron() }),
+		"edit": plain(editIssue), "label": plain(label), "close": plain(closeIssue), "reopen": plain(reopen), "merge": plain(merge),
+		"cron": plain(cron), "setting": plain(setting),
+
+		"role":          plain(func(w *world, c call) { w.repo.SetRole(c.args(2)[0], forge.Role(c.Arg(1))) }),
+		"lose":          plain(func(w *world, c call) { w.repo.LoseEvent(c.args(1)[0]) }),
 		"protect":       plain(func(w *world, c call) { w.repo.Protect(c.args(1)[0]) }),
 		"delete-branch": plain(func(w *world, c call) { w.repo.DeleteBranch(c.args(1)[0]) }),
 		"force-push":    plain(func(w *world, c call) { w.repo.SetBranch(c.args(2)[0], w.repo.Tip(c.Arg(1))) }),
@@ -81,9 +90,10 @@ func commands() map[string]command {
 	}
 }
 
+var unescape = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\uFEFF`, "\uFEFF").Replace
+
 func replace(_ *world, c call) {
 	args := c.args(3)
-	unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\uFEFF`, "\uFEFF").Replace
 	text, old := c.ReadFile(args[0]), unescape(args[1])
 	if !strings.Contains(text, old) {
 		c.Fatalf("%s does not hold %q", args[0], old)
@@ -120,14 +130,15 @@ func setSecret(w *world, c call) {
 }
 
 func push(w *world, c call) {
+	as := c.actor()
 	args := c.args(2)
-	w.repo.Commit(writer, args[0], c.files(args[1]))
+	w.repo.Commit(*as, args[0], c.files(args[1]))
 }
 
 func openPull(w *world, c call) {
-	fork := c.Bool("fork", false, "")
+	fork, body := c.Bool("fork", false, ""), c.String("body", "", "")
 	dir := append(c.args(0), "pr")[0]
-	pull, head := forge.Pull{Author: writer, Title: "A change", Head: "fix"}, w.repo
+	pull, head := forge.Pull{Author: writer, Title: "A change", Body: unescape(*body), Head: "fix"}, w.repo
 	if *fork {
 		head = w.repo.Fork("stranger")
 		pull.Author, pull.From = "stranger", head
@@ -138,12 +149,64 @@ func openPull(w *world, c call) {
 
 func openIssue(w *world, c call) {
 	elsewhere := c.String("in", "", "")
-	issue := forge.Issue{Title: "A question", Labels: c.args(0)}
+	as, title, body := c.actor(), c.String("title", "A question", ""), c.String("body", "", "")
+	labels := c.args(0)
+	issue := forge.Issue{Author: *as, Title: *title, Body: unescape(*body), Labels: labels}
 	if *elsewhere != "" {
 		w.forge.CreateRepo(*elsewhere, nil).OpenIssue(issue)
 		return
 	}
 	w.issue = w.repo.OpenIssue(issue)
+}
+
+func editIssue(w *world, c call) {
+	as, title, body := c.actor(), c.String("title", "", ""), c.String("body", "", "")
+	number := w.target(c)
+	w.repo.EditIssue(number, *as, *title, unescape(*body))
+}
+
+func label(w *world, c call) {
+	as, on, remove := c.actor(), c.Int("on", w.issue, ""), c.Bool("remove", false, "")
+	for _, name := range c.args(1) {
+		if *remove {
+			w.repo.Unlabel(*on, *as, name)
+		} else {
+			w.repo.Label(*on, *as, name)
+		}
+	}
+}
+
+func closeIssue(w *world, c call) {
+	as, reason := c.actor(), c.String("reason", "", "")
+	number := w.target(c)
+	w.repo.CloseAs(number, *as, *reason)
+}
+
+func reopen(w *world, c call) {
+	as := c.actor()
+	number := w.target(c)
+	w.repo.Reopen(number, *as)
+}
+
+func merge(w *world, c call) {
+	as, squash, remove := c.actor(), c.Bool("squash", false, ""), c.Bool("delete", false, "")
+	number := w.target(c)
+	w.repo.Merge(number, forge.Merge{By: *as, Squash: *squash, DeleteBranch: *remove})
+}
+
+func cron(w *world, c call) {
+	if lines := c.args(0); len(w.repo.FireCron(lines...)) == 0 && len(lines) > 0 {
+		c.Fatalf("no workflow has the schedule %q", lines)
+	}
+}
+
+func setting(w *world, c call) {
+	args := c.args(2)
+	allow := map[string]func(bool){"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls}[args[0]]
+	if allow == nil || args[1] != "on" && args[1] != "off" {
+		c.Fatalf("unknown setting %q; see testdata/README.md", args)
+	}
+	allow(args[1] == "on")
 }
 
 // fromTerminal runs the command line in a new clone.
@@ -167,13 +230,13 @@ func fromTerminal(w *world, c call, fails bool) {
 }
 
 func comment(w *world, c call) {
-	as := c.String("as", writer, "")
+	as, on := c.actor(), c.Int("on", w.issue, "")
 	body := strings.Join(c.args(1), "\n")
-	w.repo.Comment(w.issue, *as, body)
+	w.repo.Comment(*on, *as, body)
 }
 
 func deleteReport(w *world, c call) {
-	reports := w.marked(reportMarker)
+	reports := w.reports(w.target(c))
 	if len(reports) == 0 {
 		c.Fatalf("there is no report")
 	}
@@ -187,6 +250,10 @@ func dispatch(w *world, c call) {
 func fault(w *world, c call) {
 	times, applied := c.Int("times", 1, ""), c.Bool("applied", false, "")
 	args := c.args(2)
+	if args[0] == "workflow-check" && args[1] == "push" {
+		w.repo.TimeOutWorkflowCheck(*times)
+		return
+	}
 	f := forge.Fault{Status: c.number(args[0]), Times: *times, Applied: *applied}
 	if args[1] == "push" {
 		w.repo.FailPush(f)

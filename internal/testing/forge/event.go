@@ -7,30 +7,44 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/go-github/v66/github"
 )
 
 // payload is the file at GITHUB_EVENT_PATH, for any event.
 type payload struct {
-	Action     string               `json:"action,omitempty"`
-	Issue      *issueJSON           `json:"issue,omitempty"`
-	Comment    *github.IssueComment `json:"comment,omitempty"`
-	Inputs     map[string]string    `json:"inputs,omitempty"`
-	Ref        string               `json:"ref,omitempty"`
-	Before     string               `json:"before,omitempty"`
-	After      string               `json:"after,omitempty"`
-	Schedule   string               `json:"schedule,omitempty"`
-	Workflow   string               `json:"workflow,omitempty"`
-	Run        *runJSON             `json:"workflow_run,omitempty"`
-	Repository repoJSON             `json:"repository"`
-	Sender     *github.User         `json:"sender,omitempty"`
+	Action  string               `json:"action,omitempty"`
+	Issue   *issueJSON           `json:"issue,omitempty"`
+	Comment *github.IssueComment `json:"comment,omitempty"`
+	Label   *github.Label        `json:"label,omitempty"`
+	Changes *github.EditChange   `json:"changes,omitempty"`
+	Number  int                  `json:"number,omitempty"`
+	Pull    *pullJSON            `json:"pull_request,omitempty"`
+	Inputs  map[string]string    `json:"inputs,omitempty"`
+	Ref     string               `json:"ref,omitempty"`
+	Before  string               `json:"before,omitempty"`
+	After   string               `json:"after,omitempty"`
+	*pushJSON
+	Schedule   string       `json:"schedule,omitempty"`
+	Workflow   string       `json:"workflow,omitempty"`
+	Run        *runJSON     `json:"workflow_run,omitempty"`
+	Repository repoJSON     `json:"repository"`
+	Sender     *github.User `json:"sender,omitempty"`
 }
 
 // event is what a run is started by, and where.
 type event struct {
 	name, actor, ref, sha string
 	payload               payload
+
+	// branch and changed are what a trigger's branches and paths are matched against.
+	branch  string
+	changed func() []string
+}
+
+// fromFork reports whether the event's runs are denied secrets and the right to write.
+func (e event) fromFork() bool {
+	pr := e.payload.Pull
+	return pr != nil && pr.Head.Repo.GetID() != pr.Base.Repo.GetID()
 }
 
 const defaultRef = "refs/heads/" + defaultBranch
@@ -43,70 +57,146 @@ func (r *Repo) listeners(sha, name string) []*workflow {
 	})
 }
 
-func (r *Repo) commentEvent(login, action string, c *Comment) {
-	if login == ActionsBot {
-		return
+// LoseEvent makes the next event of a name, such as "issue_comment", start
+// nothing. The acts of a workflow's token do not count.
+func (r *Repo) LoseEvent(name string) {
+	defer r.f.lock()()
+	r.toLose[name]++
+}
+
+// lost reports whether this is an event that LoseEvent waits for.
+func (r *Repo) lost(name, login string) bool {
+	if login == ActionsBot || r.toLose[name] == 0 {
+		return false
 	}
-	e := event{"issue_comment", login, defaultRef, r.branches()[defaultBranch], payload{
-		Action: action, Issue: new(r.issueJSON(r.issue(c.Issue))), Comment: r.commentJSON(c),
-	}}
+	r.toLose[name]--
+	return true
+}
+
+// trigger queues a run of each workflow that accepts an event.
+func (r *Repo) trigger(e event) (runs []*Run) {
 	for _, w := range r.listeners(e.sha, e.name) {
-		if types := w.On[e.name].Types; len(types) > 0 && !slices.Contains(types, action) {
-			continue
+		if w.On[e.name].accepts(e) {
+			runs = append(runs, r.queue(w, e))
 		}
-		run := r.queue(w, e)
+	}
+	return runs
+}
+
+// onDefault is an event that runs on the tip of the default branch.
+func (r *Repo) onDefault(name, login string, p payload) event {
+	return event{name: name, actor: login, ref: defaultRef, sha: r.branches()[defaultBranch], payload: p}
+}
+
+// raise is for the events of issues and comments.
+func (r *Repo) raise(name, login string, p payload) []*Run {
+	if r.lost(name, login) {
+		return nil
+	}
+	if login == ActionsBot {
+		return nil
+	}
+	return r.trigger(r.onDefault(name, login, p))
+}
+
+func (r *Repo) commentEvent(login, action string, c *Comment) {
+	i := r.issue(c.Issue)
+	i.updated = now()
+	for _, run := range r.raise("issue_comment", login, payload{Action: action, Issue: new(r.issueJSON(i)), Comment: r.commentJSON(c)}) {
 		// Any condition is taken to be the one in looptick's own workflow.
-		if w.job.If != "" && !strings.Contains(strings.ToLower(c.Body), "/loop") {
+		if run.workflow.job.If != "" && !strings.Contains(strings.ToLower(c.Body), "/loop") {
 			run.conclude("skipped")
 		}
 	}
 }
 
-// pushEvent honours the branches and paths filters, without negation. Tags start nothing.
+// issueEvent tells of a change to an issue or a pull request. The payload holds what is special to the action.
+func (r *Repo) issueEvent(i *issue, login string, p payload) {
+	i.updated = now()
+	if i.pull != nil {
+		r.pullEvent(i, login, p)
+		return
+	}
+	p.Issue = new(r.issueJSON(i))
+	r.raise("issues", login, p)
+}
+
+// pullEvent runs workflows on a trial merge, so a pull request with conflicts starts none.
+func (r *Repo) pullEvent(i *issue, login string, p payload) {
+	pr := i.pull
+	p.Number, p.Pull = i.number, new(r.pullJSON(i))
+	e := event{name: "pull_request", actor: login, payload: p, branch: pr.base}
+	if r.lost(e.name, login) {
+		return
+	}
+	base := r.branches()[pr.base]
+	if login == ActionsBot && !slices.Contains([]string{"opened", "synchronize", "reopened"}, p.Action) ||
+		len(r.listeners(base, e.name)) == 0 && len(r.listeners(pr.headSHA, e.name)) == 0 {
+		return
+	}
+	e.changed = func() []string { return r.changedPaths(pr.baseSHA + "..." + pr.headSHA) }
+	if e.ref, e.sha = "refs/heads/"+pr.base, pr.mergeSHA; e.sha == "" {
+		if e.sha = r.mergeCommit(login, "Merge "+pr.headSHA+" into "+base, base, pr.headSHA, false); e.sha == "" {
+			return
+		}
+		e.ref = fmt.Sprintf("refs/pull/%d/merge", i.number)
+		r.git("update-ref", e.ref, e.sha)
+	}
+	for _, run := range r.trigger(e) {
+		if login == ActionsBot {
+			run.conclude("action_required") // until a writer approves it, which Rerun stands for
+		}
+	}
+}
+
+// pushEvent is for branches: tags start nothing. Before or after is "" for a branch that is made or deleted.
 func (r *Repo) pushEvent(login, branch, before, after string) {
+	if r.lost("push", login) {
+		return
+	}
 	if login == ActionsBot {
 		return
 	}
-	ref := "refs/heads/" + branch
-	e := event{"push", login, ref, after, payload{Ref: ref, Before: cmp.Or(before, strings.Repeat("0", 40)), After: after}}
-	for _, w := range r.listeners(after, e.name) {
-		on := w.On[e.name]
-		if len(on.Tags) > 0 && len(on.Branches) == 0 {
-			continue
-		}
-		changed := r.git("diff", "--name-only", "-z", cmp.Or(before, r.branches()[defaultBranch], after), after)
-		if passes(on.Branches, branch) && passes(on.Paths, strings.Split(changed, "\x00")...) {
-			r.queue(w, e)
-		}
+	e := r.onDefault("push", login, payload{}) // where a deletion runs
+	from := cmp.Or(before, e.sha, after)
+	if after != "" {
+		e.ref, e.sha = "refs/heads/"+branch, after
 	}
+	if len(r.listeners(e.sha, e.name)) == 0 {
+		return
+	}
+	e.payload, e.branch = r.pushPayload(login, branch, before, after), branch
+	e.changed = func() []string { return r.changedPaths(from + ".." + cmp.Or(after, from)) }
+	r.trigger(e)
+}
+
+func (r *Repo) changedPaths(revisions string) []string {
+	return strings.FieldsFunc(r.git("diff", "--name-only", "--no-renames", "-z", revisions), func(c rune) bool { return c == 0 })
 }
 
 // completedEvent starts the workflows that name a run's workflow under workflow_run.
 func (r *Repo) completedEvent(run *Run) {
-	e := event{"workflow_run", run.Actor, defaultRef, r.branches()[defaultBranch], payload{Action: completed, Run: new(run.json())}}
-	for _, w := range r.listeners(e.sha, e.name) {
-		if on := w.On[e.name]; slices.Contains(on.Workflows, run.workflow.Name) && passes(on.Branches, run.Branch) {
-			r.queue(w, e)
-		}
-	}
+	e := r.onDefault("workflow_run", run.Actor, payload{Action: completed, Run: new(run.json())})
+	e.branch, _ = run.head()
+	r.trigger(e)
 }
 
-// passes reports whether a filter is absent or matches one of the names.
-func passes(filter list, names ...string) bool {
-	return len(filter) == 0 || slices.ContainsFunc(filter, func(pattern string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
-	})
+// head is the branch and commit that the API shows for a run: of a pull request, its own and not the trial merge.
+func (run *Run) head() (branch, sha string) {
+	if pr := run.event.payload.Pull; pr != nil {
+		return pr.Head.Ref, pr.Head.SHA
+	}
+	return run.Branch, run.SHA
 }
 
 // FireCron queues a run for each schedule entry of each enabled workflow, or
 // only for the entries with the given expressions, and returns the runs.
 func (r *Repo) FireCron(only ...string) (runs []*Run) {
 	defer r.f.lock()()
-	sha := r.branches()[defaultBranch]
-	for _, w := range r.listeners(sha, "schedule") {
+	for _, w := range r.listeners(r.branches()[defaultBranch], "schedule") {
 		for _, cron := range w.On["schedule"].crons {
 			if len(only) == 0 || slices.Contains(only, cron) {
-				runs = append(runs, r.queue(w, event{"schedule", r.Owner, defaultRef, sha, payload{Schedule: cron, Workflow: w.path}}))
+				runs = append(runs, r.queue(w, r.onDefault("schedule", r.Owner, payload{Schedule: cron, Workflow: w.path})))
 			}
 		}
 	}

@@ -122,15 +122,20 @@ func (r *Repo) branches() map[string]string {
 
 // refsChanged does what follows a push, given the branches as they were before it.
 func (r *Repo) refsChanged(login string, before map[string]string) {
-	r.syncPulls()
-	if r.parent != nil {
-		r.parent.syncPulls()
-	}
 	after := r.branches()
-	for _, branch := range slices.Sorted(maps.Keys(after)) {
+	either := maps.Clone(before)
+	maps.Copy(either, after)
+	for _, branch := range slices.Sorted(maps.Keys(either)) {
 		if after[branch] != before[branch] {
 			r.pushEvent(login, branch, before[branch], after[branch])
 		}
+	}
+	r.syncPulls(login)
+	if r.parent != nil {
+		r.parent.syncPulls(login)
+	}
+	if old, tip := before[defaultBranch], after[defaultBranch]; old != tip && old != "" && tip != "" {
+		r.closeMentioned(login, r.git("log", "--format=%B", old+".."+tip))
 	}
 }
 
@@ -143,14 +148,19 @@ func (r *Repo) git(args ...string) string {
 func (r *Repo) gitInput(input string, args ...string) string {
 	r.f.t.Helper()
 	var stderr strings.Builder
-	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Env = r.f.dir, append(r.f.gitEnv(), "GIT_DIR="+r.Dir)
+	cmd := r.command(args...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		r.f.t.Fatalf("forge: git %s in %s: %v\n%s", strings.Join(args, " "), r.FullName, err, &stderr)
 	}
 	return string(out)
+}
+
+func (r *Repo) command(args ...string) *exec.Cmd {
+	cmd := exec.Command("git", args...)
+	cmd.Dir, cmd.Env = r.f.dir, append(r.f.gitEnv(), "GIT_DIR="+r.Dir)
+	return cmd
 }
 
 // gitEnv is git's whole environment, so that the machine's settings have no say.

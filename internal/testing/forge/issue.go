@@ -5,51 +5,34 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/google/go-github/v66/github"
 )
 
 // Issue describes an issue to open. Author defaults to the repository's owner.
 type Issue struct {
 	Author, Title, Body string
-	Labels              []string
+	Labels, Assignees   []string
 }
 
-// Pull describes a pull request to open. Author defaults to the owner of the head's repository.
-type Pull struct {
-	Author, Title, Body string
-	Labels              []string
-	// Head and Base are branches; Base defaults to main.
+// Snapshot is an issue or a pull request as it stands.
+type Snapshot struct {
+	Issue
+	Number int
+	// State is "open" or "closed". A pull request has no StateReason.
+	State, StateReason, ClosedBy string
+	// Head, Base and Merged are a pull request's.
 	Head, Base string
-	// From is the fork that holds Head, if one does.
-	From *Repo
-}
-
-// Comment is a comment on an issue or a pull request.
-type Comment struct {
-	ID               int64
-	Issue            int
-	Author, Body     string
-	Created, Updated time.Time
-	Reactions        []Reaction
-}
-
-// Reaction is a user's reaction to a comment, such as "eyes".
-type Reaction struct {
-	ID              int64
-	Author, Content string
+	Merged     bool
 }
 
 type issue struct {
 	Issue
-	id              int64
-	number          int
-	created, closed time.Time
-	pull            *pull
-}
-
-type pull struct {
-	from                *Repo
-	head, base, baseSHA string
-	headSHA             string
+	id                       int64
+	number                   int
+	created, updated, closed time.Time
+	reason, closedBy         string
+	pull                     *pull
 }
 
 func (i *issue) state() string {
@@ -70,116 +53,144 @@ func (i *issue) scope() string {
 // OpenIssue opens an issue and returns its number.
 func (r *Repo) OpenIssue(i Issue) int {
 	defer r.f.lock()()
-	return r.open(i, nil)
+	return r.open(i, nil).number
 }
 
-// OpenPull opens a pull request and returns its number.
-func (r *Repo) OpenPull(p Pull) int {
+func (r *Repo) open(given Issue, p *pull) *issue {
+	given.Author, given.Title = cmp.Or(given.Author, r.Owner), cmp.Or(given.Title, "Untitled")
+	r.f.userID(given.Author)
+	i := &issue{Issue: given, id: r.f.nextID(), number: len(r.issues) + 1, created: now(), pull: p}
+	r.issues = append(r.issues, i)
+	if p != nil {
+		r.followHead(i)
+	}
+	r.issueEvent(i, i.Author, payload{Action: "opened"})
+	for _, name := range i.Labels {
+		r.issueEvent(i, i.Author, payload{Action: "labeled", Label: r.labelJSON(name)})
+	}
+	return i
+}
+
+// EditIssue changes the title and the body of an issue or a pull request. What is "" stays.
+func (r *Repo) EditIssue(number int, login, title, body string) {
 	r.f.t.Helper()
 	defer r.f.lock()()
-	pr := &pull{from: cmp.Or(p.From, r), head: p.Head, base: cmp.Or(p.Base, defaultBranch)}
-	pr.baseSHA = r.branches()[pr.base]
-	if pr.baseSHA == "" || pr.from.branches()[pr.head] == "" {
-		r.f.t.Fatalf("forge: cannot open a pull request from %q to %q: commit to both branches first", pr.head, pr.base)
+	i := r.mustIssue(number)
+	r.edit(i, login, cmp.Or(title, i.Title), cmp.Or(body, i.Body))
+}
+
+func (r *Repo) edit(i *issue, login, title, body string) {
+	var changes github.EditChange
+	if title != i.Title {
+		changes.Title = &github.EditTitle{From: new(i.Title)}
 	}
-	defer r.syncPulls()
-	return r.open(Issue{Author: cmp.Or(p.Author, pr.from.Owner), Title: p.Title, Body: p.Body, Labels: p.Labels}, pr)
+	if body != i.Body {
+		changes.Body = &github.EditBody{From: new(i.Body)}
+	}
+	if changes != (github.EditChange{}) {
+		i.Title, i.Body = title, body
+		r.issueEvent(i, login, payload{Action: "edited", Changes: &changes})
+	}
 }
 
-func (r *Repo) open(i Issue, p *pull) int {
-	i.Author, i.Title = cmp.Or(i.Author, r.Owner), cmp.Or(i.Title, "Untitled")
-	r.f.userID(i.Author)
-	r.issues = append(r.issues, &issue{Issue: i, id: r.f.nextID(), number: len(r.issues) + 1, created: now(), pull: p})
-	return len(r.issues)
+// Label adds a label as a user, whatever their role.
+func (r *Repo) Label(number int, login, name string) {
+	r.f.t.Helper()
+	defer r.f.lock()()
+	r.label(r.mustIssue(number), login, name, true)
 }
 
-// Close closes an issue or a pull request.
+// Unlabel takes a label off.
+func (r *Repo) Unlabel(number int, login, name string) {
+	r.f.t.Helper()
+	defer r.f.lock()()
+	r.label(r.mustIssue(number), login, name, false)
+}
+
+func (r *Repo) label(i *issue, login, name string, on bool) {
+	switch at := slices.Index(i.Labels, name); {
+	case on && at < 0:
+		i.Labels = append(slices.Clone(i.Labels), name)
+		r.issueEvent(i, login, payload{Action: "labeled", Label: r.labelJSON(name)})
+	case !on && at >= 0:
+		i.Labels = slices.Delete(slices.Clone(i.Labels), at, at+1)
+		r.issueEvent(i, login, payload{Action: "unlabeled", Label: r.labelJSON(name)})
+	}
+}
+
+// Close closes an issue or a pull request as the owner.
 func (r *Repo) Close(number int) {
 	r.f.t.Helper()
-	defer r.f.lock()()
-	r.mustIssue(number).closed = now()
+	r.CloseAs(number, r.Owner, "")
 }
 
-// syncPulls makes refs/pull/N/head follow the head of each open pull request.
-func (r *Repo) syncPulls() {
+// CloseAs closes it as a user. An issue's reason is "completed", the default, or "not_planned".
+func (r *Repo) CloseAs(number int, login, reason string) {
+	r.f.t.Helper()
+	defer r.f.lock()()
+	r.close(r.mustIssue(number), login, reason)
+}
+
+func (r *Repo) close(i *issue, login, reason string) {
+	if !i.closed.IsZero() {
+		return
+	}
+	i.closed, i.closedBy = now(), login
+	if i.pull == nil {
+		i.reason = cmp.Or(reason, "completed")
+	}
+	r.issueEvent(i, login, payload{Action: "closed"})
+}
+
+// Reopen reopens an issue or a pull request.
+func (r *Repo) Reopen(number int, login string) {
+	r.f.t.Helper()
+	defer r.f.lock()()
+	if refusal := r.reopen(r.mustIssue(number), login); refusal != "" {
+		r.f.t.Fatalf("forge: cannot reopen %d: %s", number, refusal)
+	}
+}
+
+func (r *Repo) reopen(i *issue, login string) (refusal string) {
+	switch p := i.pull; {
+	case i.closed.IsZero():
+		return ""
+	case p == nil:
+		i.reason = "reopened"
+	case p.mergeSHA != "":
+		return "state cannot be changed. The pull request has been merged."
+	case p.from.branches()[p.head] == "":
+		return fmt.Sprintf("state cannot be changed. The %s branch has been deleted.", p.head)
+	case r.hasOpenPull(p):
+		return fmt.Sprintf("state cannot be changed. There is already an open pull request from %s to %s.", p.head, p.base)
+	default:
+		r.followHead(i)
+	}
+	i.closed, i.closedBy = time.Time{}, ""
+	r.issueEvent(i, login, payload{Action: "reopened"})
+	return ""
+}
+
+// Issues lists the issues, without the pull requests, oldest first.
+func (r *Repo) Issues() []Snapshot { return r.snapshots("issues") }
+
+// Pulls lists the pull requests, oldest first.
+func (r *Repo) Pulls() []Snapshot { return r.snapshots("pull-requests") }
+
+// snapshots locks.
+func (r *Repo) snapshots(scope string) (all []Snapshot) {
+	defer r.f.lock()()
 	for _, i := range r.issues {
-		if i.pull == nil || !i.closed.IsZero() {
+		if i.scope() != scope {
 			continue
 		}
-		switch sha := i.pull.from.branches()[i.pull.head]; sha {
-		case i.pull.headSHA:
-		case "":
-			i.closed = now()
-		default:
-			ref := fmt.Sprintf("refs/pull/%d/head", i.number)
-			if i.pull.from != r {
-				r.git("fetch", "--quiet", "--no-tags", i.pull.from.Dir, "refs/heads/"+i.pull.head)
-			}
-			r.git("update-ref", ref, sha)
-			i.pull.headSHA = sha
+		s := Snapshot{Issue: i.Issue, Number: i.number, State: i.state(), StateReason: i.reason, ClosedBy: i.closedBy}
+		if p := i.pull; p != nil {
+			s.Head, s.Base, s.Merged = p.head, p.base, p.mergeSHA != ""
 		}
-	}
-}
-
-// Comment comments as a user or a bot, whatever their role, and returns the comment's id.
-func (r *Repo) Comment(number int, login, body string) int64 {
-	r.f.t.Helper()
-	defer r.f.lock()()
-	return r.addComment(r.mustIssue(number), login, body).ID
-}
-
-// EditComment changes a comment as a user.
-func (r *Repo) EditComment(id int64, login, body string) {
-	r.f.t.Helper()
-	defer r.f.lock()()
-	c := r.mustComment(id)
-	if c.Created.Equal(now()) {
-		c.Created = c.Created.Add(-time.Second) // or the edit would not show in the timestamps
-	}
-	r.editComment(c, login, body)
-}
-
-// DeleteComment deletes a comment as the owner.
-func (r *Repo) DeleteComment(id int64) {
-	r.f.t.Helper()
-	defer r.f.lock()()
-	r.deleteComment(r.mustComment(id), r.Owner)
-}
-
-// Comments lists the comments on an issue or a pull request, oldest first.
-func (r *Repo) Comments(number int) []Comment {
-	defer r.f.lock()()
-	return r.commentsOn(number)
-}
-
-func (r *Repo) commentsOn(number int) (all []Comment) {
-	for _, c := range r.comments {
-		if c.Issue == number {
-			snapshot := *c
-			snapshot.Reactions = slices.Clone(c.Reactions)
-			all = append(all, snapshot)
-		}
+		all = append(all, s)
 	}
 	return all
-}
-
-func (r *Repo) addComment(i *issue, login, body string) *Comment {
-	r.f.userID(login)
-	at := now()
-	c := &Comment{ID: r.f.nextID(), Issue: i.number, Author: login, Body: body, Created: at, Updated: at}
-	r.comments = append(r.comments, c)
-	r.commentEvent(login, "created", c)
-	return c
-}
-
-func (r *Repo) editComment(c *Comment, login, body string) {
-	c.Body, c.Updated = body, now()
-	r.commentEvent(login, "edited", c)
-}
-
-func (r *Repo) deleteComment(c *Comment, login string) {
-	r.comments = slices.DeleteFunc(r.comments, func(other *Comment) bool { return other == c })
-	r.commentEvent(login, "deleted", c)
 }
 
 func (r *Repo) issue(number int) *issue {
@@ -189,15 +200,6 @@ func (r *Repo) issue(number int) *issue {
 	return r.issues[number-1]
 }
 
-func (r *Repo) comment(id int64) *Comment {
-	for _, c := range r.comments {
-		if c.ID == id {
-			return c
-		}
-	}
-	return nil
-}
-
 func (r *Repo) mustIssue(number int) *issue {
 	r.f.t.Helper()
 	i := r.issue(number)
@@ -205,13 +207,4 @@ func (r *Repo) mustIssue(number int) *issue {
 		r.f.t.Fatalf("forge: %s has no issue or pull request %d", r.FullName, number)
 	}
 	return i
-}
-
-func (r *Repo) mustComment(id int64) *Comment {
-	r.f.t.Helper()
-	c := r.comment(id)
-	if c == nil {
-		r.f.t.Fatalf("forge: %s has no comment %d", r.FullName, id)
-	}
-	return c
 }

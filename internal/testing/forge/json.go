@@ -1,7 +1,6 @@
 package forge
 
 import (
-	"cmp"
 	"fmt"
 	"hash/crc32"
 	"net/url"
@@ -26,6 +25,14 @@ func stamp(t time.Time) *github.Timestamp {
 	return &github.Timestamp{Time: t}
 }
 
+// orNull is for the texts that GitHub gives as null when they are empty.
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
 func (r *Repo) api(format string, args ...any) *string {
 	return new(r.f.APIURL + "/repos/" + r.FullName + fmt.Sprintf(format, args...))
 }
@@ -35,6 +42,9 @@ func (r *Repo) web(format string, args ...any) *string {
 }
 
 func (f *Forge) userJSON(login string) *github.User {
+	if login == "" {
+		return nil
+	}
 	id, kind := f.userID(login), "User"
 	if strings.HasSuffix(login, "[bot]") {
 		kind = "Bot"
@@ -69,7 +79,7 @@ func (r *Repo) json() repoJSON {
 	return repoJSON{Repository: github.Repository{
 		ID: &r.id, NodeID: nodeID(r.id), Name: &r.Name, FullName: &r.FullName, Owner: r.f.userJSON(r.Owner),
 		DefaultBranch: new(defaultBranch), Private: yes, Fork: new(r.parent != nil), Archived: no, Disabled: no,
-		HasIssues: yes, HasProjects: no, HasWiki: no, HasPages: no, HasDiscussions: no, HasDownloads: no,
+		HasIssues: new(!r.issuesOff), HasProjects: no, HasWiki: no, HasPages: no, HasDiscussions: no, HasDownloads: no,
 		CreatedAt: created, UpdatedAt: created, PushedAt: created, OpenIssues: &open, OpenIssuesCount: &open,
 		Size: zero, ForksCount: zero, NetworkCount: zero, StargazersCount: zero, SubscribersCount: zero, Watchers: zero, WatchersCount: zero,
 		URL: r.api(""), HTMLURL: r.web(""), SVNURL: r.web(""), CloneURL: &r.URL, GitURL: &r.URL, SSHURL: &r.URL,
@@ -101,9 +111,22 @@ func (r *Repo) association(login string) *string {
 
 func (r *Repo) commentJSON(c *Comment) *github.IssueComment {
 	return &github.IssueComment{
-		ID: new(c.ID), NodeID: nodeID(c.ID), Body: new(c.Body), User: r.f.userJSON(c.Author), AuthorAssociation: r.association(c.Author),
+		Reactions: r.rollupJSON(c),
+		ID:        new(c.ID), NodeID: nodeID(c.ID), Body: new(c.Body), User: r.f.userJSON(c.Author), AuthorAssociation: r.association(c.Author),
 		CreatedAt: stamp(c.Created), UpdatedAt: stamp(c.Updated), URL: r.api("/issues/comments/%d", c.ID),
 		IssueURL: r.api("/issues/%d", c.Issue), HTMLURL: new(*r.issueURL(r.issue(c.Issue)) + fmt.Sprintf("#issuecomment-%d", c.ID)),
+	}
+}
+
+func (r *Repo) rollupJSON(c *Comment) *github.Reactions {
+	counts := map[string]int{}
+	for _, reaction := range c.Reactions {
+		counts[reaction.Content]++
+	}
+	of := func(content string) *int { return new(counts[content]) }
+	return &github.Reactions{
+		URL: r.api("/issues/comments/%d/reactions", c.ID), TotalCount: new(len(c.Reactions)), PlusOne: of("+1"), MinusOne: of("-1"),
+		Laugh: of("laugh"), Confused: of("confused"), Heart: of("heart"), Hooray: of("hooray"), Rocket: of("rocket"), Eyes: of("eyes"),
 	}
 }
 
@@ -116,27 +139,31 @@ func (r *Repo) issueURL(i *issue) *string {
 
 type issueJSON struct {
 	github.Issue
-	Labels    []*github.Label   `json:"labels"`
-	ClosedAt  *github.Timestamp `json:"closed_at"`
-	Assignee  null              `json:"assignee"`
-	Milestone null              `json:"milestone"`
+	Labels      []*github.Label   `json:"labels"`
+	ClosedAt    *github.Timestamp `json:"closed_at"`
+	Body        *string           `json:"body"`
+	StateReason *string           `json:"state_reason"`
+	Assignee    *github.User      `json:"assignee"`
+	Assignees   []*github.User    `json:"assignees"`
+	Milestone   null              `json:"milestone"`
 }
 
 func (r *Repo) issueJSON(i *issue) issueJSON {
 	n := i.number
-	j := issueJSON{Labels: []*github.Label{}, ClosedAt: stamp(i.closed), Issue: github.Issue{
-		ID: &i.id, NodeID: nodeID(i.id), Number: &n, State: new(i.state()), Locked: new(false), Title: &i.Title, Body: &i.Body,
+	j := issueJSON{Labels: []*github.Label{}, Assignees: []*github.User{}, Issue: github.Issue{
+		ID: &i.id, NodeID: nodeID(i.id), Number: &n, State: new(i.state()), Locked: new(false), Title: new(i.Title),
 		User: r.f.userJSON(i.Author), AuthorAssociation: r.association(i.Author), Comments: new(len(r.commentsOn(n))),
-		CreatedAt: stamp(i.created), UpdatedAt: stamp(cmp.Or(i.closed, i.created)),
+		CreatedAt: stamp(i.created), UpdatedAt: stamp(i.updated),
 		URL: r.api("/issues/%d", n), HTMLURL: r.issueURL(i), RepositoryURL: r.api(""), CommentsURL: r.api("/issues/%d/comments", n),
 		EventsURL: r.api("/issues/%d/events", n), LabelsURL: r.api("/issues/%d/labels{/name}", n),
 	}}
+	j.Body, j.StateReason, j.ClosedAt = orNull(i.Body), orNull(i.reason), stamp(i.closed)
 	for _, name := range i.Labels {
-		id := int64(crc32.ChecksumIEEE([]byte(name)))
-		j.Labels = append(j.Labels, &github.Label{
-			ID: &id, NodeID: nodeID(id), Name: &name, URL: r.api("/labels/%s", url.PathEscape(name)),
-			Color: new("ededed"), Default: new(false), Description: new(""),
-		})
+		j.Labels = append(j.Labels, r.labelJSON(name))
+	}
+	for _, login := range i.Assignees {
+		j.Assignees = append(j.Assignees, r.f.userJSON(login))
+		j.Assignee = j.Assignees[0]
 	}
 	if i.pull != nil {
 		j.PullRequestLinks = &github.PullRequestLinks{
@@ -144,6 +171,21 @@ func (r *Repo) issueJSON(i *issue) issueJSON {
 		}
 	}
 	return j
+}
+
+// restIssueJSON adds what an event's payload lacks.
+func (r *Repo) restIssueJSON(i *issue) issueJSON {
+	j := r.issueJSON(i)
+	j.ClosedBy = r.f.userJSON(i.closedBy)
+	return j
+}
+
+func (r *Repo) labelJSON(name string) *github.Label {
+	id := int64(crc32.ChecksumIEEE([]byte(name)))
+	return &github.Label{
+		ID: &id, NodeID: nodeID(id), Name: &name, URL: r.api("/labels/%s", url.PathEscape(name)),
+		Color: new("ededed"), Default: new(false), Description: new(""),
+	}
 }
 
 type branchJSON struct {
@@ -166,10 +208,11 @@ type pullJSON struct {
 	ClosedAt       *github.Timestamp `json:"closed_at"`
 	Assignee       null              `json:"assignee"`
 	AutoMerge      null              `json:"auto_merge"`
-	MergeCommitSHA null              `json:"merge_commit_sha"`
+	Body           *string           `json:"body"`
+	MergeCommitSHA *string           `json:"merge_commit_sha"`
 	Mergeable      null              `json:"mergeable"`
-	MergedAt       null              `json:"merged_at"`
-	MergedBy       null              `json:"merged_by"`
+	MergedAt       *github.Timestamp `json:"merged_at"`
+	MergedBy       *github.User      `json:"merged_by"`
 	Milestone      null              `json:"milestone"`
 }
 
@@ -177,9 +220,9 @@ type pullJSON struct {
 func (r *Repo) pullJSON(i *issue) pullJSON {
 	j, p, n, no, zero := r.issueJSON(i), i.pull, i.number, new(false), new(0)
 	pr := github.PullRequest{
-		ID: j.ID, NodeID: j.NodeID, Number: j.Number, State: j.State, Locked: no, Title: j.Title, Body: j.Body, User: j.User,
+		ID: j.ID, NodeID: j.NodeID, Number: j.Number, State: j.State, Locked: no, Title: j.Title, User: j.User,
 		AuthorAssociation: j.AuthorAssociation, CreatedAt: j.CreatedAt, UpdatedAt: j.UpdatedAt, Comments: j.Comments,
-		Draft: no, Merged: no, MergeableState: new("unknown"), MaintainerCanModify: no,
+		Draft: no, Merged: new(p.mergeSHA != ""), MergeableState: new("unknown"), MaintainerCanModify: no,
 		Commits: zero, Additions: zero, Deletions: zero, ChangedFiles: zero, ReviewComments: zero,
 		URL: j.PullRequestLinks.URL, HTMLURL: j.HTMLURL, DiffURL: j.PullRequestLinks.DiffURL, PatchURL: j.PullRequestLinks.PatchURL,
 		IssueURL: j.URL, CommentsURL: j.CommentsURL, CommitsURL: r.api("/pulls/%d/commits", n), StatusesURL: r.api("/statuses/%s", p.headSHA),
@@ -190,8 +233,12 @@ func (r *Repo) pullJSON(i *issue) pullJSON {
 		Self: link(pr.URL), HTML: link(pr.HTMLURL), Issue: link(pr.IssueURL), Comments: link(pr.CommentsURL), Commits: link(pr.CommitsURL),
 		Statuses: link(pr.StatusesURL), ReviewComments: link(pr.ReviewCommentsURL), ReviewComment: link(pr.ReviewCommentURL),
 	}
-	return pullJSON{
-		PullRequest: pr, Labels: j.Labels, ClosedAt: j.ClosedAt,
+	out := pullJSON{
+		PullRequest: pr, Labels: j.Labels, ClosedAt: j.ClosedAt, Body: j.Body,
 		Head: p.from.branchJSON(p.head, p.headSHA), Base: r.branchJSON(p.base, p.baseSHA),
 	}
+	if p.mergeSHA != "" {
+		out.MergeCommitSHA, out.MergedAt, out.MergedBy = new(p.mergeSHA), j.ClosedAt, r.f.userJSON(i.closedBy)
+	}
+	return out
 }

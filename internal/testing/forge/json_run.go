@@ -17,11 +17,12 @@ type runJSON struct {
 
 func (run *Run) json() runJSON {
 	r := run.repo
+	branch, sha := run.head()
 	api := func(path string) *string { return r.api("/actions/runs/%d%s", run.ID, path) }
 	j := runJSON{Repository: r.json(), HeadRepository: r.json(), WorkflowRun: github.WorkflowRun{
 		ID: &run.ID, NodeID: nodeID(run.ID), Name: &run.workflow.Name, DisplayTitle: &run.workflow.Name, Path: &run.Workflow,
 		WorkflowID: &run.workflow.state.id, RunNumber: &run.number, RunAttempt: new(run.attempt), Status: new(run.status),
-		Event: &run.Event, HeadBranch: &run.Branch, HeadSHA: &run.SHA, Actor: r.f.userJSON(run.Actor),
+		Event: &run.Event, HeadBranch: &branch, HeadSHA: &sha, Actor: r.f.userJSON(run.Actor),
 		CreatedAt: stamp(run.created), UpdatedAt: stamp(run.updated), URL: api(""), HTMLURL: r.web("/actions/runs/%d", run.ID),
 		JobsURL: api("/jobs"), LogsURL: api("/logs"), CancelURL: api("/cancel"), RerunURL: api("/rerun"), ArtifactsURL: api("/artifacts"),
 		CheckSuiteURL: r.api("/check-suites/%d", run.ID), WorkflowURL: r.api("/actions/workflows/%d", run.workflow.state.id),

@@ -30,6 +30,9 @@ type Repo struct {
 	runs      []*Run
 	quota     quota
 	pushes    int
+	toLose    map[string]int // events, by name
+
+	issuesOff, actionsPullsOff bool
 }
 
 // Status is a commit status.
@@ -77,6 +80,7 @@ func (f *Forge) createRepo(fullName string) *Repo {
 		secrets:   map[string]string{},
 		statuses:  map[string][]Status{},
 		workflows: map[string]*workflowState{},
+		toLose:    map[string]int{},
 		quota:     quota{limit: 1000},
 	}
 	f.userID(owner)
@@ -109,6 +113,18 @@ func (r *Repo) role(login string) Role {
 func (r *Repo) SetSecret(name, value string) {
 	defer r.f.lock()()
 	r.secrets[strings.ToUpper(name)] = value
+}
+
+// AllowIssues switches issues on, as they are at first, or off.
+func (r *Repo) AllowIssues(allow bool) {
+	defer r.f.lock()()
+	r.issuesOff = !allow
+}
+
+// AllowActionsPulls says whether a workflow's token may open pull requests. At first it may.
+func (r *Repo) AllowActionsPulls(allow bool) {
+	defer r.f.lock()()
+	r.actionsPullsOff = !allow
 }
 
 // Protect makes the forge refuse every push to a branch. Commit and SetBranch still work.

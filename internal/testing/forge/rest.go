@@ -27,6 +27,14 @@ func routes() []route {
 		{"GET", repo, "metadata:read", getRepo},
 		{"GET", repo + "/collaborators/{username}/permission", "metadata:read", getPermission},
 		{"GET", repo + "/pulls/{pull_number}", "pull-requests:read contents:read", getPull},
+		{"GET", repo + "/pulls", "pull-requests:read", listPulls},
+		{"POST", repo + "/pulls", "pull-requests:write", createPull},
+		{"PATCH", repo + "/pulls/{pull_number}", "pull-requests:write", updatePull},
+		{"GET", repo + "/issues", "issues:read pull-requests:read", listIssues},
+		{"POST", repo + "/issues", "issues:write", createIssue},
+		{"GET", repo + "/issues/{issue_number}", "metadata:read", getIssue},
+		{"PATCH", repo + "/issues/{issue_number}", "metadata:read", updateIssue},
+		{"GET", repo + "/issues/comments/{comment_id}/reactions", "metadata:read", listReactions},
 		{"POST", repo + "/statuses/{sha}", "statuses:write", createStatus},
 		{"GET", repo + "/issues/comments", "issues:read pull-requests:read", listRepoComments},
 		{"GET", repo + "/issues/{issue_number}/comments", "metadata:read", listComments},
@@ -69,9 +77,9 @@ type problem struct {
 
 type fieldError struct {
 	Resource string `json:"resource"`
-	Field    string `json:"field"`
+	Field    string `json:"field,omitempty"`
 	Code     string `json:"code"`
-	Message  string `json:"message"`
+	Message  string `json:"message,omitempty"`
 }
 
 var (
@@ -86,7 +94,11 @@ func refuse(status int, message string) reply {
 }
 
 func invalid(resource, field, message string) reply {
-	return reply{http.StatusUnprocessableEntity, problem{"Validation Failed", []fieldError{{resource, field, "custom", message}}, docsURL}}
+	return failed(fieldError{resource, field, "custom", message})
+}
+
+func failed(why fieldError) reply {
+	return reply{http.StatusUnprocessableEntity, problem{"Validation Failed", []fieldError{why}, docsURL}}
 }
 
 func (f *Forge) restHandler() http.Handler {

@@ -43,8 +43,9 @@ func listRuns(c *call) reply {
 	}
 	var runs []*Run
 	for _, run := range slices.Backward(c.repo.runs) {
-		if run.Workflow == w.path && wants("branch", run.Branch) && wants("event", run.Event) &&
-			wants("head_sha", run.SHA) && wants("actor", run.Actor) && wants("status", run.status, run.conclusion) {
+		branch, sha := run.head()
+		if run.Workflow == w.path && wants("branch", branch) && wants("event", run.Event) &&
+			wants("head_sha", sha) && wants("actor", run.Actor) && wants("status", run.status, run.conclusion) {
 			runs = append(runs, run)
 		}
 	}

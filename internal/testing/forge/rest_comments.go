@@ -30,14 +30,21 @@ func listRepoComments(c *call) reply {
 }
 
 func (c *call) commentPage(comments []*Comment) reply {
-	if text := c.URL.Query().Get("since"); text != "" {
-		since, err := time.Parse(time.RFC3339, text)
-		if err != nil {
-			return invalid("IssueComment", "since", "since must be a time in ISO 8601 form")
-		}
-		comments = slices.DeleteFunc(comments, func(m *Comment) bool { return m.Updated.Before(since) })
+	since, ok := c.since()
+	if !ok {
+		return badSince
 	}
+	comments = slices.DeleteFunc(comments, func(m *Comment) bool { return m.Updated.Before(since) })
 	return reply{http.StatusOK, paginate(c, comments, c.repo.commentJSON)}
+}
+
+var badSince = refuse(http.StatusUnprocessableEntity, "The since parameter needs to be in ISO 8601 format: YYYY-MM-DDTHH:MM:SSZ")
+
+// since is the zero time if the request names none.
+func (c *call) since() (time.Time, bool) {
+	text := c.URL.Query().Get("since")
+	since, err := time.Parse(time.RFC3339, text)
+	return since, err == nil || text == ""
 }
 
 func createComment(c *call) reply {
@@ -75,7 +82,7 @@ func deleteComment(c *call) reply {
 }
 
 func createReaction(c *call) reply {
-	comment, refusal := c.comment()
+	comment, refusal := c.comment("write")
 	if comment == nil {
 		return refusal
 	}
@@ -92,11 +99,26 @@ func createReaction(c *call) reply {
 		status, at = http.StatusCreated, len(comment.Reactions)
 		comment.Reactions = append(comment.Reactions, Reaction{c.f.nextID(), c.token.login, in.Content})
 	}
-	id := comment.Reactions[at].ID
-	return reply{status, struct {
-		github.Reaction
-		CreatedAt time.Time `json:"created_at"`
-	}{github.Reaction{ID: &id, NodeID: nodeID(id), User: c.f.userJSON(c.token.login), Content: &in.Content}, now()}}
+	return reply{status, c.f.reactionJSON(comment.Reactions[at])}
+}
+
+func listReactions(c *call) reply {
+	comment, refusal := c.comment("read")
+	if comment == nil {
+		return refusal
+	}
+	content := c.URL.Query().Get("content")
+	reactions := slices.DeleteFunc(slices.Clone(comment.Reactions), func(r Reaction) bool { return content != "" && r.Content != content })
+	return reply{http.StatusOK, paginate(c, reactions, c.f.reactionJSON)}
+}
+
+type reactionJSON struct {
+	github.Reaction
+	CreatedAt time.Time `json:"created_at"`
+}
+
+func (f *Forge) reactionJSON(r Reaction) reactionJSON {
+	return reactionJSON{github.Reaction{ID: &r.ID, NodeID: nodeID(r.ID), User: f.userJSON(r.Author), Content: &r.Content}, now()}
 }
 
 // issue finds an issue that the token may read or write, or else gives the refusal.
@@ -107,17 +129,19 @@ func (c *call) issue(number int, level string) (*issue, reply) {
 		return nil, notFound
 	case !c.may(i.scope() + ":" + level):
 		return nil, forbidden
+	case i.pull == nil && c.repo.issuesOff:
+		return nil, issuesOff
 	}
 	return i, reply{}
 }
 
-// comment finds the comment in the path, on an issue that the token may write to.
-func (c *call) comment() (*Comment, reply) {
+// comment finds the comment in the path, on an issue that the token may read or write.
+func (c *call) comment(level string) (*Comment, reply) {
 	comment := c.repo.comment(c.number("comment_id"))
 	if comment == nil {
 		return nil, notFound
 	}
-	if i, refusal := c.issue(comment.Issue, "write"); i == nil {
+	if i, refusal := c.issue(comment.Issue, level); i == nil {
 		return nil, refusal
 	}
 	return comment, reply{}
@@ -125,8 +149,8 @@ func (c *call) comment() (*Comment, reply) {
 
 // editableComment also keeps a mere reader to their own comments.
 func (c *call) editableComment() (*Comment, reply) {
-	comment, refusal := c.comment()
-	if comment != nil && c.token.run == nil && comment.Author != c.token.login && !c.may("contents:write") {
+	comment, refusal := c.comment("write")
+	if comment != nil && c.token.personal() && comment.Author != c.token.login && !c.may("contents:write") {
 		return nil, forbidden
 	}
 	return comment, refusal
@@ -140,7 +164,7 @@ func (c *call) commentBody() (string, reply) {
 		return "", badJSON
 	case strings.TrimSpace(in.Body) == "":
 		return "", invalid("IssueComment", "body", "Body cannot be blank")
-	case utf8.RuneCountInString(in.Body) > 65536:
+	case utf8.RuneCountInString(in.Body) > maxBody:
 		return "", invalid("IssueComment", "body", "Body is too long (maximum is 65536 characters)")
 	}
 	return in.Body, reply{}

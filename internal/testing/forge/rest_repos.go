@@ -28,15 +28,6 @@ func getPermission(c *call) reply {
 	}{role.permission(), role, user}}
 }
 
-func getPull(c *call) reply {
-	i := c.repo.issue(int(c.number("pull_number")))
-	if i == nil || i.pull == nil {
-		return notFound
-	}
-	c.repo.syncPulls()
-	return reply{http.StatusOK, c.repo.pullJSON(i)}
-}
-
 var fullSHA = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 func createStatus(c *call) reply {

@@ -46,6 +46,7 @@ func searchIssues(c *call) reply {
 
 	type item struct {
 		issueJSON
+		Body  string  `json:"body"` // never null here
 		Score float64 `json:"score"`
 	}
 	return reply{http.StatusOK, struct {
@@ -53,7 +54,7 @@ func searchIssues(c *call) reply {
 		Incomplete bool   `json:"incomplete_results"`
 		Type       string `json:"search_type"`
 		Items      []item `json:"items"`
-	}{len(hits), false, "lexical", paginate(c, hits, func(h hit) item { return item{h.repo.issueJSON(h.issue), 1} })}}
+	}{len(hits), false, "lexical", paginate(c, hits, func(h hit) item { return item{h.repo.issueJSON(h.issue), h.issue.Body, 1} })}}
 }
 
 // issueFilter is nil for a term that it does not know.

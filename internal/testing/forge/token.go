@@ -58,6 +58,9 @@ func (f *Forge) workflowToken(run *Run) string {
 	return secret
 }
 
+// personal reports whether the token is bound by a user's role, and not by permissions.
+func (t *token) personal() bool { return t.run == nil }
+
 func (t *token) sees(r *Repo) bool {
 	if r == nil {
 		return false
@@ -72,6 +75,9 @@ func (t *token) sees(r *Repo) bool {
 // a repository that it sees.
 func (t *token) may(r *Repo, permission string) bool {
 	scope, level, _ := strings.Cut(permission, ":")
+	if t.run != nil && level == "write" && t.run.event.fromFork() {
+		return false
+	}
 	if t.run != nil {
 		return scope == "metadata" || t.run.workflow.permissions().allow(scope, level)
 	}

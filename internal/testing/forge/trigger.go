@@ -1,5 +1,12 @@
 package forge
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
 type input struct {
 	Default  string
 	Required bool
@@ -7,6 +14,8 @@ type input struct {
 
 type trigger struct {
 	Types, Branches, Tags, Paths list
+	BranchesIgnore               list `yaml:"branches-ignore"`
+	PathsIgnore                  list `yaml:"paths-ignore"`
 	Workflows                    list
 	Inputs                       map[string]input
 	crons                        []string
@@ -48,4 +57,41 @@ func (l *list) UnmarshalYAML(decode func(any) error) error {
 	}
 	*l = list{""}
 	return decode(&(*l)[0])
+}
+
+// accepts reports whether an event gets through the trigger's filters.
+func (t trigger) accepts(e event) bool {
+	types := t.Types
+	if len(types) == 0 && e.name == "pull_request" {
+		types = list{"opened", "synchronize", "reopened"}
+	}
+	switch {
+	case len(types) > 0 && !slices.Contains(types, e.payload.Action):
+		return false
+	case e.name == "workflow_run" && !slices.Contains(t.Workflows, e.payload.Run.GetName()):
+		return false
+	case len(t.Tags) > 0 && len(t.Branches)+len(t.BranchesIgnore) == 0:
+		return false
+	}
+	return passes(t.Branches, t.BranchesIgnore, e.branch) &&
+		(len(t.Paths)+len(t.PathsIgnore) == 0 || e.changed == nil || passes(t.Paths, t.PathsIgnore, e.changed()...))
+}
+
+// passes reports whether one of the names is wanted and not ignored.
+func passes(wanted, ignored list, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return (len(wanted) == 0 || wanted.matches(name)) && !ignored.matches(name)
+	})
+}
+
+// matches lets the last pattern that fits decide. One that starts with "!" excludes.
+func (l list) matches(name string) bool {
+	for _, entry := range slices.Backward(l) {
+		pattern, negated := strings.CutPrefix(entry, "!")
+		// GitHub's "**.go" crosses folders, which doublestar's does not.
+		if doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, "**.", "**/*."), name) {
+			return !negated
+		}
+	}
+	return false
 }
