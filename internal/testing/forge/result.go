@@ -52,7 +52,11 @@ func (run *Run) Finish(exitCode int, log string) Result {
 	if exitCode != 0 || len(result.Problems) > 0 {
 		result.Conclusion = "failure"
 	}
-	run.conclude(result.Conclusion)
+	if run.reuse != nil {
+		run.finishJob(&result)
+	} else {
+		run.conclude(result.Conclusion)
+	}
 	return result
 }
 

@@ -29,7 +29,8 @@ type Run struct {
 	jobID              int64
 	status, conclusion string
 	created, updated   time.Time
-	step               *Step // nil until this attempt starts
+	step               *Step  // nil until this attempt starts
+	reuse              *reuse // nil unless it has started, and calls a reusable workflow
 	calls              []string
 	pushes             int
 }
@@ -53,7 +54,7 @@ func (r *Repo) queue(w *workflow, e event) *Run {
 func (run *Run) enqueue() {
 	run.attempt++
 	run.status, run.conclusion, run.updated = queued, "", now()
-	run.jobID, run.step, run.calls, run.pushes = run.repo.f.nextID(), nil, nil, 0
+	run.jobID, run.step, run.reuse, run.calls, run.pushes = run.repo.f.nextID(), nil, nil, nil, 0
 }
 
 // Runs lists every run, skipped ones too, oldest first.
@@ -62,10 +63,10 @@ func (r *Repo) Runs() []*Run {
 	return slices.Clone(r.runs)
 }
 
-// Queued lists the runs that wait to start, oldest first.
+// Queued lists the runs that wait to start, or to start their next job, oldest first.
 func (r *Repo) Queued() []*Run {
 	defer r.f.lock()()
-	return slices.DeleteFunc(slices.Clone(r.runs), func(run *Run) bool { return run.status != queued })
+	return slices.DeleteFunc(slices.Clone(r.runs), func(run *Run) bool { return run.status != queued && !run.betweenJobs() })
 }
 
 // NextRun is the oldest queued run. It fails the test if there is none.

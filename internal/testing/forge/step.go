@@ -67,25 +67,40 @@ func (s *Step) commandFile(variable string) string {
 }
 
 // Start marks a queued run as in progress, gives it a token and prepares its
-// step. The caller executes the step, then calls Finish.
+// step. The caller executes the step, then calls Finish. A run that calls a
+// reusable workflow is started and finished once for each job.
 func (run *Run) Start(runner Runner) *Step {
 	f, w := run.repo.f, run.workflow
 	f.t.Helper()
 	defer f.lock()()
-	run.expect("start", queued)
-	if w.step == nil {
+	if !run.betweenJobs() {
+		run.expect("start", queued)
+	}
+	name, layers := "", []map[string]string{f.defaults(runner.Action)}
+	switch {
+	case w.job.Uses != "":
+		if run.reuse == nil {
+			run.load(runner)
+		}
+		name, run.calls, run.pushes = run.reuse.next, nil, 0
+	case w.step != nil:
+		layers = []map[string]string{w.Env, w.job.Env, w.step.Env, layers[0], inputEnv(w.step.With)}
+	default:
 		f.t.Fatalf("forge: no step of %s uses looptick: end its run with Conclude", w.path)
 	}
-	root := cmp.Or(runner.Root, filepath.Join(f.dir, fmt.Sprintf("run-%d-%d", run.ID, run.attempt)))
+	root := cmp.Or(runner.Root, filepath.Join(f.dir, fmt.Sprintf("run-%d-%d%s", run.ID, run.attempt, name)))
 	s := &Step{Root: root, Workspace: filepath.Join(root, "workspace"), Token: f.workflowToken(run), fileID: rand.Text()}
 	run.status, run.updated, run.step = inProgress, now(), s
 	run.layOut()
 
 	fixed, env := run.runnerEnv(cmp.Or(runner.Prefix, root)), map[string]string{}
-	for _, layer := range []map[string]string{w.Env, w.job.Env, w.step.Env, f.defaults(runner.Action), inputEnv(w.step.With)} {
+	for _, layer := range layers {
 		for name, value := range layer {
 			env[name] = run.expand(value, fixed)
 		}
+	}
+	if run.reuse != nil {
+		maps.Copy(env, run.startJob())
 	}
 	maps.Copy(env, fixed)
 	for _, name := range slices.Sorted(maps.Keys(env)) {

@@ -79,7 +79,7 @@ func (t *token) may(r *Repo, permission string) bool {
 		return false
 	}
 	if t.run != nil {
-		return scope == "metadata" || t.run.workflow.permissions().allow(scope, level)
+		return scope == "metadata" || t.run.permissions().allow(scope, level)
 	}
 	if level == "read" || scope == "issues" || scope == "pull-requests" {
 		return true // a reader may comment

@@ -41,11 +41,21 @@ type job struct {
 	Permissions *permissions
 	Env         map[string]string
 	Steps       []stepDefinition
+
+	// These are for a job that calls a reusable workflow, or is in one.
+	Uses                   string
+	With, Secrets, Outputs map[string]string
+	Needs                  list
 }
 
 type stepDefinition struct {
-	Uses      string
-	With, Env map[string]string
+	ID, If, Uses    string
+	With, Env       map[string]string
+	ContinueOnError bool `yaml:"continue-on-error"`
+}
+
+func (s stepDefinition) usesLooptick() bool {
+	return s.Uses == "./" || strings.Contains(s.Uses, "looptick")
 }
 
 // permissions is a `permissions:` block.
@@ -71,6 +81,14 @@ func (p *permissions) allow(scope, level string) bool {
 // permissions falls back on what a new repository grants.
 func (w *workflow) permissions() *permissions {
 	return cmp.Or(w.job.Permissions, w.Permissions, &permissions{scopes: map[string]string{"contents": "read"}})
+}
+
+// permissions are those of the run's present job.
+func (run *Run) permissions() *permissions {
+	if u := run.reuse; u != nil {
+		return u.permissions(u.next)
+	}
+	return run.workflow.permissions()
 }
 
 // workflowsAt reads the workflows of a commit, which may be "". As on GitHub, a
@@ -101,11 +119,11 @@ func (r *Repo) workflowsAt(sha string) (all []*workflow) {
 func (w *workflow) chooseJob() {
 	for _, id := range slices.Sorted(maps.Keys(w.Jobs)) {
 		job := w.Jobs[id]
-		if w.jobID == "" {
+		if w.jobID == "" || strings.Contains(job.Uses, "looptick") {
 			w.jobID, w.job = id, job
 		}
 		for _, step := range job.Steps {
-			if step.Uses == "./" || strings.Contains(step.Uses, "looptick") {
+			if step.usesLooptick() {
 				w.jobID, w.job, w.step = id, job, &step
 				return
 			}
