@@ -31,6 +31,8 @@ func chooseMachine(w *world, c call) {
 	case "claude":
 		c.Check(w.provide("bash"))
 		w.env = append(w.env, "PATH="+tools.Claude(w.t)+":"+w.dir+"/bin")
+	case "act":
+		useAct(w, c)
 	case "image":
 		w.env, w.launch = []string{"npm_config_registry=" + tools.Registry(w.t)}, inImage(tools.Build(w.t))
 	default:

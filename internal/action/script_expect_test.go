@@ -111,7 +111,7 @@ func (w *world) look(c call, subject string) []string {
 	case "events":
 		return strings.Split(w.repo.Git("show", store.Branch+":loops/"+argument+"/events/0001.jsonl"), "\n")
 	case "queue":
-		return each(w.queued(), func(r *forge.Run) string { return strings.TrimSpace(r.Event + " " + r.Inputs["loop"]) })
+		return each(w.queued(), func(r *forge.Run) string { return strings.TrimSpace(r.Event + " " + r.Inputs["loop"] + " " + r.Job()) })
 	case "ci":
 		return each(w.queuedCI(), func(r *forge.Run) string { return r.Branch + " " + r.SHA })
 	case "agents":
@@ -150,6 +150,10 @@ func (j *job) look(c call, subject string) []string {
 	case "errors", "warnings":
 		kind := slices.DeleteFunc(slices.Clone(j.result.Annotations), func(a forge.Command) bool { return a.Name+"s" != subject })
 		return each(kind, func(a forge.Command) string { return a.Data })
+	case "variables":
+		return j.step.Env
+	case "artifacts":
+		return []string{fmt.Sprint(j.run.Artifacts())}
 	case "calls":
 		return j.calls
 	case "pushes":

@@ -86,6 +86,8 @@ func commands() map[string]command {
 		"hold": plain(hold), "release": negatable(release), "wait-job": negatable(waitHeld), "kill-job": plain(kill),
 		"drop": plain(func(w *world, c call) { w.next(c).Conclude("cancelled") }),
 
+		"split": plain(split), "until": plain(runUntil), "tamper": plain(tamper), "held-remote": plain(heldRemote),
+
 		"expect": negatable(expect), "count": plain(count), "size": plain(size),
 	}
 }

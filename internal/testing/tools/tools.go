@@ -27,6 +27,13 @@ func Claude(t testing.TB) string {
 	return filepath.Dir(installed(t, "npm/node_modules/.bin/claude"))
 }
 
+// Act returns the path of the pinned act, which runs workflows.
+func Act(t testing.TB) string {
+	t.Helper()
+	requireLoopbackOnly(t)
+	return installed(t, "act/bin/act")
+}
+
 // Module returns a fresh, writable copy of github.com/google/uuid v1.6.0: a
 // real Go module with tests and no dependencies.
 func Module(t testing.TB) string {

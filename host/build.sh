@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Finds or builds looptick, and gives its path as the step's output `program`.
+# It sets nothing for later steps, so the job's Go and PATH stay as they are.
+set -euo pipefail
+
+die() {
+	echo "::error::$*"
+	exit 3
+}
+
+case ${RUNNER_OS:-Linux} in
+Linux | macOS) ;;
+*) die "looptick does not run on $RUNNER_OS. Give the job a Linux or macOS runner." ;;
+esac
+command -v git >/dev/null || die "looptick needs git, which is not on PATH. Install it in an earlier step."
+
+# The job's own Go comes first. Hosted runners keep others in their tool cache.
+find_go() {
+	command -v go && return
+	printf '%s\n' "${RUNNER_TOOL_CACHE:-/nonexistent}"/go/*/*/bin/go | sort -V | tail -n 1
+}
+
+program=${LOOPTICK_PROGRAM:-}
+if [ -n "$program" ]; then
+	[[ $program == /* && -f $program && -x $program ]] ||
+		die "LOOPTICK_PROGRAM is not the absolute path of a program. Correct it, or unset it to have looptick built."
+else
+	go=$(find_go)
+	[ -x "$go" ] ||
+		die "looptick is built with Go, which is not on PATH. Add actions/setup-go before this step, or set LOOPTICK_PROGRAM to a built looptick."
+	program=$(mktemp -d "$RUNNER_TEMP/looptick.XXXXXX")/looptick
+	cd "$(dirname "$0")/.."
+	# The job's settings are for its own code, which may be for another system or an older Go.
+	env -u GOROOT -u GOOS -u GOARCH -u GOEXPERIMENT GOFLAGS=-buildvcs=false GOWORK=off GO111MODULE=on GOTOOLCHAIN=auto CGO_ENABLED=0 \
+		"$go" build -o "$program" ./cmd/looptick ||
+		die "looptick could not be built. That takes Go $(sed -n 's/^go //p' go.mod), which Go 1.21 or later fetches by itself, and a module proxy. Or set LOOPTICK_PROGRAM to a built looptick."
+fi
+echo "program=$program" >>"$GITHUB_OUTPUT"
