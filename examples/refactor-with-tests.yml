@@ -1,0 +1,15 @@
+# Restructure code, with the tests as a safety net.
+# Say what to restructure with `/loop refactor-with-tests GOAL`.
+goal: Simplify the function that is hardest to read.
+criteria:
+  - Behaviour and the public API stay as they are.
+  - Where no test covers the code that you change, add one first.
+setup: go mod download
+agent: claude
+verify:
+  - go test ./...
+  - name: review
+    judge: Is the code easier to follow than before, and does it behave the same?
+    agent: {use: claude, model: opus}
+when-green: work # the checks pass from the start, so the judge decides
+limits: {attempts: 4, cost: 15}

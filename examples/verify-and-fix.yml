@@ -1,0 +1,11 @@
+# Fix the code until the checks pass.
+# If they already do, a run costs nothing. A goal typed after /loop replaces this one.
+goal: Make the checks pass. Fix the cause of each failure, with the smallest change that does so.
+setup: go mod download
+agent: claude
+verify:
+  - go test ./...
+limits: {attempts: 3, cost: 10}
+
+# To start by itself when a push breaks the default branch:
+# on: {push: {}}
