@@ -58,6 +58,7 @@ func (a *app) root() *cobra.Command {
 		Use:   "looptick",
 		Short: "Keep a coding agent working until checks that it cannot touch say the goal is met",
 		Example: `  looptick demo
+  looptick init           # write a workflow and a first definition
   looptick run --goal "Fix the failing test" --verify "go test ./..." --agent claude
   looptick run deps       # the loop in .github/loops/deps.yml`,
 		Version:       version(),
@@ -71,7 +72,7 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.tickCommand(),
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
 		a.cancelCommand(), a.approveCommand(), a.rejectCommand(),
-		a.schemaCommand(), a.validateCommand(), a.preflightCommand(), a.recheckCommand(), a.demoCommand(),
+		a.initCommand(), a.schemaCommand(), a.validateCommand(), a.preflightCommand(), a.recheckCommand(), a.demoCommand(),
 		&cobra.Command{
 			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),
 			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },

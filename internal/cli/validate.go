@@ -1,12 +1,18 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -14,10 +20,10 @@ import (
 func (a *app) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate [FILE...]",
-		Short: "Check definitions: the given files, or all in .github/loops",
+		Short: "Check definitions (the given files, or all in .github/loops), and that the workflow serves them",
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if len(files) > 0 {
-				return a.validate(files, func(file string) (spec.Definition, string, error) {
+				return a.validate(cmd.Context(), files, func(file string) (spec.Definition, string, error) {
 					data, err := readDefinition(file)
 					if err != nil {
 						return spec.Definition{}, file, err
@@ -28,17 +34,18 @@ func (a *app) validateCommand() *cobra.Command {
 			}
 			catalog, err := a.catalogHere(cmd.Context())
 			if err == nil && len(catalog.Names()) == 0 {
-				err = fmt.Errorf("there is no definition in %s; write one as NAME.yml, or name a file", spec.Dir)
+				err = fmt.Errorf("there is no definition in %s; `looptick init` writes one, or name a file", spec.Dir)
 			}
 			if err != nil {
 				return err
 			}
-			return a.validate(catalog.Names(), catalog.Load)
+			return a.validate(cmd.Context(), catalog.Names(), catalog.Load)
 		},
 	}
 }
 
-func (a *app) validate(items []string, load func(string) (spec.Definition, string, error)) error {
+func (a *app) validate(ctx context.Context, items []string, load func(string) (spec.Definition, string, error)) error {
+	var valid []scaffold.Loop
 	for _, item := range items {
 		def, file, err := load(item)
 		missing, note := def.Missing(), ""
@@ -58,11 +65,40 @@ func (a *app) validate(items []string, load func(string) (spec.Definition, strin
 			a.exit = view.CodeError
 			_, err = fmt.Fprintln(a.stderr, view.LogText(a.secrets.Redact(err.Error())))
 		} else {
+			valid = append(valid, scaffold.Loop{File: file, Definition: def})
 			_, err = fmt.Fprintln(a.stdout, view.LogText(file+": ok"+note))
 		}
 		if err != nil {
 			return err
 		}
 	}
+	a.checkWorkflows(ctx, valid)
 	return nil
+}
+
+// checkWorkflows warns of what the repository's workflows lack. They serve only
+// the loops in its own folder, so a file from elsewhere is left out.
+func (a *app) checkWorkflows(ctx context.Context, loops []scaffold.Loop) {
+	top, branch := a.dir, "main"
+	if clone, err := git.FindClone(ctx, a.dir); err == nil {
+		top, branch = clone.Top, clone.DefaultBranch(ctx)
+	}
+	own, _ := os.Stat(filepath.Join(top, spec.Dir))
+	loops = slices.DeleteFunc(loops, func(l scaffold.Loop) bool {
+		dir, _ := os.Stat(filepath.Dir(l.File))
+		return path.Dir(l.File) != spec.Dir && !os.SameFile(own, dir)
+	})
+	if len(loops) == 0 {
+		return
+	}
+	workflows := scaffold.Workflows(os.DirFS(top))
+	gaps := scaffold.Gaps(workflows, loops, branch)
+	for _, w := range workflows {
+		if w.Action.Placeholder() {
+			gaps = append(gaps, scaffold.Gap{File: w.File, Text: "OWNER is a placeholder; write the account that has your copy of looptick"})
+		}
+	}
+	for _, gap := range gaps {
+		_, _ = fmt.Fprintln(a.stderr, view.LogText(gap.File+": warning: "+gap.Text))
+	}
 }

@@ -48,7 +48,7 @@ var configForms = regexp.MustCompile(`^((rc|\.config)(\.[\w.]+)?|ignore|(\.\w+)?
 var wrappers = map[string]set{
 	"exec": nil, "command": nil, "time": setOf("-f -o"), "nohup": nil, "stdbuf": nil, "sudo": setOf("-u"), "xvfb-run": nil,
 	"env": setOf("-u"), "nice": setOf("-n"), "timeout": setOf("-s -k"), "xargs": setOf("-n -P -I -L"), "valgrind": nil,
-	"npx": setOf("-p"), "bunx": nil, "uvx": nil, "cross-env": nil, "c8": nil, "nyc": nil, "busybox": nil,
+	"npx": setOf("-p"), "corepack": nil, "bunx": nil, "uvx": nil, "cross-env": nil, "c8": nil, "nyc": nil, "busybox": nil,
 }
 
 // Programs and their options.

@@ -1,0 +1,280 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// An initJob is one call of init. It writes only once every answer is in.
+type initJob struct {
+	*app
+	given func(flag string) bool
+	ask   *asker // nil when there is nobody to ask
+
+	values           scaffold.Values
+	template, action string
+	host, force, yes bool
+
+	clone *git.Clone
+	files fs.FS // the working tree
+}
+
+// An initFile is one that init has text for.
+type initFile struct {
+	path, text string
+	keep       bool // what is there already
+}
+
+func (a *app) initCommand() *cobra.Command {
+	j := &initJob{app: a}
+	var names []string
+	for _, t := range scaffold.Templates() {
+		names = append(names, t.Name)
+	}
+	cmd := &cobra.Command{
+		Use: "init", Short: "Write a workflow and a first definition for this project",
+		Long: "Write a workflow and a first definition for this project. On a terminal it asks about what no flag gives.\n\nTemplates:\n" + templateMenu(),
+		Example: `  looptick init
+  looptick init --yes --template dependency-update --action my-org/looptick@v1`,
+		Args: arguments(0, 0, "no argument; a template goes in --template"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if j.given = cmd.Flags().Changed; !j.yes {
+				j.ask = newAsker(os.Stdin, a.stderr)
+			}
+			return j.run(cmd.Context())
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&j.template, "template", scaffold.DefaultTemplate, "the `name` of the example to start from")
+	f.StringVar(&j.values.Name, "name", "", "the loop's `name` (default: the template's, but \"default\" for "+scaffold.DefaultTemplate+")")
+	f.StringVar(&j.values.Goal, "goal", "", "what the agent is to achieve (default: the template's)")
+	f.StringArrayVar(&j.values.Verify, "verify", nil, "a `command` that must pass; repeat it for more (default: detected)")
+	f.StringArrayVar(&j.values.Setup, "setup", nil, "a `command` that prepares a checkout; repeat it for more, or give \"\" for none (default: detected)")
+	f.StringVar(&j.values.Agent, "agent", "", "the agent's `name` (default claude)")
+	f.StringVar(&j.values.AgentRun, "agent-run", "", "a `command` to use as the agent")
+	f.StringVar(&j.action, "action", "", "your copy of the action, as `OWNER/looptick@REF`")
+	f.BoolVar(&j.host, "host", false, "run on the runner itself, not in the container (default: for Rust and Java)")
+	f.BoolVar(&j.force, "force", false, "replace the definition and "+path.Base(scaffold.WorkflowFile)+" if they exist")
+	f.BoolVarP(&j.yes, "yes", "y", false, "ask nothing, and take the defaults; this replaces no file")
+	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (j *initJob) run(ctx context.Context) (err error) {
+	if j.clone, err = git.FindClone(ctx, j.dir); err != nil {
+		return err
+	}
+	j.files = os.DirFS(j.clone.Top)
+	if err := j.checkFlags(); err != nil {
+		return err
+	}
+	project := scaffold.Detect(j.files, j.clone.Folder(ctx))
+	if project.Kind != "" {
+		j.say("Found a %s project, by %s.", project.Kind, project.File)
+	}
+	definition, err := j.definition(ctx, project)
+	if err != nil {
+		return err
+	}
+	loops, err := j.loops(definition)
+	if err != nil {
+		return err
+	}
+	workflow, err := j.workflow(ctx, project, loops)
+	if err != nil {
+		return err
+	}
+	for _, f := range []initFile{definition, workflow} {
+		if err := j.write(f); err != nil {
+			return err
+		}
+	}
+	return j.nextSteps(ctx, definition, loops)
+}
+
+// checkFlags finds a mistake before anyone has answered questions in vain.
+func (j *initJob) checkFlags() error {
+	_, templateErr := scaffold.FindTemplate(j.template)
+	_, agentErr := spec.Inline{Agent: j.values.Agent, AgentRun: j.values.AgentRun}.Over(spec.Blank())
+	_, actionErr := scaffold.ParseAction(cmp.Or(j.action, scaffold.Unpublished.String()))
+	return errors.Join(templateErr, agentErr, actionErr, spec.CheckName(cmp.Or(j.values.Name, spec.DefaultName)))
+}
+
+func (j *initJob) definition(ctx context.Context, project scaffold.Project) (f initFile, err error) {
+	if !j.given("template") {
+		if j.template, err = j.ask.template(ctx); err != nil {
+			return f, err
+		}
+	}
+	template, err := scaffold.FindTemplate(j.template)
+	if err != nil {
+		return f, err
+	}
+	catalog, err := catalogIn(j.clone.Top)
+	if err != nil {
+		return f, err
+	}
+	v := &j.values
+	v.Name = cmp.Or(v.Name, template.LoopName())
+	f.path = path.Join(spec.Dir, v.Name+".yml")
+	for _, file := range catalog.Files {
+		if name, ok := spec.NameOf(file); ok && name == v.Name {
+			f.path = path.Join(spec.Dir, file)
+		}
+	}
+	if f.keep, err = j.keeps(ctx, f.path, "exists"); f.keep || err != nil {
+		return f, err
+	}
+	if template.RunsTests() {
+		if err := j.commands(ctx, project); err != nil {
+			return f, err
+		}
+	}
+	if f.text, err = template.Fill(*v); err == nil && j.secrets.Redact(f.text) != f.text {
+		err = errors.New("the definition would hold the value of a secret; write $NAME in its place, and list NAME under env")
+	}
+	return f, err
+}
+
+// commands settles on setup and the checks.
+func (j *initJob) commands(ctx context.Context, project scaffold.Project) (err error) {
+	v := &j.values
+	if !j.given("verify") {
+		if v.Verify, err = j.ask.commands(ctx, "Command that must pass", project.Verify, true); err != nil {
+			return err
+		}
+		if len(v.Verify) == 0 {
+			return errors.New(`found no tests to run; pass the command that must pass, as in --verify "make test"`)
+		}
+	}
+	if !j.given("setup") {
+		v.Setup, err = j.ask.commands(ctx, `Command that prepares a checkout, or "none"`, project.Setup, false)
+	}
+	return err
+}
+
+// loops returns those that the workflow is to serve, with this call's first.
+func (j *initJob) loops(definition initFile) ([]scaffold.Loop, error) {
+	catalog, err := catalogIn(j.clone.Top)
+	if err != nil {
+		return nil, err
+	}
+	var loops []scaffold.Loop
+	if !definition.keep {
+		def, err := spec.Parse(definition.path, []byte(definition.text))
+		if err != nil {
+			return nil, err
+		}
+		loops = append(loops, scaffold.Loop{File: definition.path, Definition: def})
+	}
+	for _, name := range catalog.Names() {
+		if name == j.values.Name && !definition.keep {
+			continue
+		}
+		if def, file, err := catalog.Load(name); err == nil {
+			loops = append(loops, scaffold.Loop{File: file, Definition: def})
+		} else {
+			j.say("warning: the loop %s is left out of account, since it has a problem; `looptick validate` shows it", name)
+		}
+	}
+	return loops, nil
+}
+
+func (j *initJob) workflow(ctx context.Context, project scaffold.Project, loops []scaffold.Loop) (f initFile, err error) {
+	f.path = scaffold.WorkflowFile
+	branch, action, why := j.clone.DefaultBranch(ctx), scaffold.Unpublished, "exists, and does not run looptick"
+	existing := scaffold.Workflows(j.files)
+	if len(existing) > 0 {
+		f.path, action, why = existing[0].File, cmp.Or(existing[0].Action, action), "lacks some of what the loops need"
+		if j.given("action") || j.given("host") {
+			why = "exists"
+		} else if !j.force && len(scaffold.Gaps(existing, loops, branch)) == 0 {
+			f.keep = true
+		}
+		// A workflow of another name may have other jobs, and a second would answer every comment twice.
+		if f.keep = f.keep || f.path != scaffold.WorkflowFile; f.keep {
+			return f, nil
+		}
+	}
+	if f.keep, err = j.keeps(ctx, f.path, why); err != nil {
+		return f, err
+	}
+	if f.keep && len(existing) == 0 {
+		return f, fmt.Errorf("%s %s, so nothing was written; rename it, or pass --force to replace it", f.path, why)
+	} else if f.keep {
+		return f, nil
+	}
+
+	host := action.Host || scaffold.NeedsHost(slices.Concat(project.Verify, commandsOf(loops)))
+	if j.action != "" {
+		action, err = scaffold.ParseAction(j.action)
+	} else {
+		action, err = j.ask.action(ctx, action)
+	}
+	if err != nil {
+		return f, err
+	}
+	if action.Host = action.Host || host; j.given("host") {
+		action.Host = j.host
+	}
+	f.text, err = scaffold.NewWorkflow(action, loops, branch)
+	return f, err
+}
+
+func commandsOf(loops []scaffold.Loop) (commands []string) {
+	for _, l := range loops {
+		commands = append(commands, l.Setup...)
+		for _, c := range l.Verify {
+			commands = append(commands, c.Run, c.Serve)
+		}
+	}
+	return commands
+}
+
+// keeps reports whether a file is there, and may not be replaced.
+func (j *initJob) keeps(ctx context.Context, file, why string) (bool, error) {
+	if _, err := fs.Lstat(j.files, file); errors.Is(err, fs.ErrNotExist) || j.force {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	replace, err := j.ask.confirm(ctx, file+" "+why+". Replace it?")
+	return !replace, err
+}
+
+func (j *initJob) write(f initFile) error {
+	if f.keep {
+		replaceable := f.path == scaffold.WorkflowFile || strings.HasPrefix(f.path, spec.Dir)
+		if replaceable && j.ask == nil {
+			return j.tell("Kept %s as it is; --force replaces it.", f.path)
+		}
+		return j.tell("Kept %s as it is.", f.path)
+	}
+	// Through a root, no link leads the write out of the repository.
+	root, err := os.OpenRoot(j.clone.Top)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	if err = root.MkdirAll(filepath.Dir(f.path), 0o777); err == nil {
+		err = root.WriteFile(f.path, []byte(f.text), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", f.path, err)
+	}
+	return j.tell("Wrote %s.", f.path)
+}

@@ -1,0 +1,29 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"strings"
+)
+
+// Folder returns the folder that the clone was found from, as a path from Top.
+func (c *Clone) Folder(ctx context.Context) string {
+	prefix, _ := c.run(ctx, "rev-parse", "--show-prefix")
+	return path.Clean(prefix)
+}
+
+// DefaultBranch returns the likeliest name of the default branch, without asking a remote.
+func (c *Clone) DefaultBranch(ctx context.Context) string {
+	const origin = "refs/remotes/origin/"
+	if ref, _ := c.run(ctx, "symbolic-ref", "--quiet", origin+"HEAD"); strings.HasPrefix(ref, origin) {
+		return strings.TrimPrefix(ref, origin)
+	}
+	for _, name := range []string{"main", "master"} {
+		if sha, _ := c.Tip(ctx, BranchRef(name)); sha != "" {
+			return name
+		}
+	}
+	current, _ := c.run(ctx, "branch", "--show-current")
+	return cmp.Or(current, "main")
+}

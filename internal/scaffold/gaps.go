@@ -1,0 +1,168 @@
+package scaffold
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A Gap is something that a file needs and the workflows lack, with its fix.
+type Gap struct{ File, Text string }
+
+// Gaps compares the loops with the workflows, any of which may have a trigger.
+// With no workflow, only a loop that starts by itself lacks anything.
+func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap) {
+	if len(workflows) == 0 {
+		for _, l := range loops {
+			if l.On.Schedule != nil || l.On.Push != nil || l.On.Labels != nil {
+				gaps = append(gaps, Gap{l.File, "no workflow runs looptick, so nothing in `on` starts this loop; `looptick init` writes one"})
+			}
+		}
+		return gaps
+	}
+	for _, w := range workflows {
+		if w.broken != nil {
+			return []Gap{{w.File, fmt.Sprintf("it cannot be read as a workflow (%v), so its triggers were not checked", w.broken)}}
+		}
+		if text := w.permissionGap(); text != "" {
+			gaps = append(gaps, Gap{w.File, text})
+		}
+	}
+	set := workflowSet(workflows)
+	for _, text := range set.commonGaps() {
+		gaps = append(gaps, Gap{workflows[0].File, text})
+	}
+	for _, l := range loops {
+		for _, text := range set.triggerGaps(l.On, defaultBranch) {
+			gaps = append(gaps, Gap{l.File, text})
+		}
+	}
+	return gaps
+}
+
+func (w Workflow) permissionGap() string {
+	var lacking []string
+	for _, p := range permissions {
+		if !w.grants.writes(p.Scope) {
+			lacking = append(lacking, p.Scope+": write")
+		}
+	}
+	switch list := strings.Join(lacking, ", "); {
+	case w.grants == nil:
+		return "it names no permissions, and a repository's default may be to read only; add `permissions: {" + list + "}`"
+	case list != "":
+		return "looptick's job lacks permissions; add `" + list + "`"
+	}
+	return ""
+}
+
+type workflowSet []Workflow
+
+// has reports whether some workflow has the event, in a form that accepts takes.
+func (s workflowSet) has(name string, accepts func(event) bool) bool {
+	return slices.ContainsFunc(s, func(w Workflow) bool {
+		e, ok := w.on[name]
+		return ok && accepts(e)
+	})
+}
+
+func ofType(name string) func(event) bool {
+	return func(e event) bool { return e.Types == nil || slices.Contains(e.Types, name) }
+}
+
+func (s workflowSet) schedule() (all spec.Triggers) {
+	for _, w := range s {
+		all.Schedule = append(all.Schedule, w.on["schedule"].schedule...)
+	}
+	return all
+}
+
+// commonGaps are in what every loop needs.
+func (s workflowSet) commonGaps() (texts []string) {
+	if !s.has("workflow_dispatch", func(e event) bool { _, ok := e.Inputs["loop"]; return ok }) {
+		texts = append(texts, "no tick can start the next; under `on`, add `workflow_dispatch: {inputs: {loop: {type: string}}}`")
+	}
+	if !s.has("issue_comment", ofType("created")) {
+		texts = append(texts, "/loop comments go unheard; under `on`, add `issue_comment: {types: [created]}`")
+	}
+	if s.schedule().Schedule == nil {
+		texts = append(texts, "nothing revives a lost run or ends a long wait; under `on`, add `schedule: [{cron: \"17 */6 * * *\"}]`")
+	}
+	return texts
+}
+
+func (s workflowSet) triggerGaps(on spec.Triggers, defaultBranch string) (texts []string) {
+	file := s[0].File
+	for _, line := range on.Schedule {
+		fix := fmt.Sprintf("add `- %s` under `on.schedule` in %s", cronEntry(line), file)
+		if late, wakes := lateness(line, s.schedule()); !wakes {
+			texts = append(texts, "no workflow runs on a schedule, so this loop never starts on its own; "+fix)
+		} else if late >= shortestCron {
+			texts = append(texts, fmt.Sprintf("it will start up to %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix))
+		}
+	}
+	if on.Push != nil {
+		entry := pushEntry([]spec.Push{*on.Push}, defaultBranch)
+		if !s.has("push", func(event) bool { return true }) {
+			texts = append(texts, fmt.Sprintf("no push reaches this loop; add `push: %s` under `on` in %s", entry, file))
+		} else if !s.hearsAll(*on.Push, defaultBranch) {
+			texts = append(texts, fmt.Sprintf("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry))
+		}
+	}
+	if on.Labels != nil && !s.has("issues", ofType("labeled")) {
+		texts = append(texts, "no label reaches this loop; add `issues: {types: [labeled, closed]}` under `on` in "+file)
+	}
+	return texts
+}
+
+// lateness is the longest that one of a loop's slots waits for the workflow,
+// any scheduled run of which starts every loop that is due.
+func lateness(line spec.Schedule, workflow spec.Triggers) (longest time.Duration, wakes bool) {
+	for _, slot := range slotsOf(line) {
+		next := workflow.NextSlot(slot.Add(-time.Second))
+		if next.IsZero() {
+			return 0, false
+		}
+		longest = max(longest, next.Sub(slot))
+	}
+	return longest, true
+}
+
+// hearsAll tries a sample of each of the loop's patterns on the workflows' filters.
+func (s workflowSet) hearsAll(p spec.Push, defaultBranch string) bool {
+	sample := strings.NewReplacer("**", "any/any", "*", "any").Replace
+	for _, branch := range branchesOf(p, defaultBranch) {
+		for _, file := range pathsOf(p) {
+			if !s.has("push", func(e event) bool { return e.hears(sample(widened(branch)), sample(file)) }) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (e event) hears(branch, file string) bool {
+	if e.Branches == nil && e.BranchesIgnore == nil && (e.Tags != nil || e.TagsIgnore != nil) {
+		return false
+	}
+	return (e.Branches == nil || matches(e.Branches, branch)) && !matches(e.BranchesIgnore, branch) &&
+		(e.Paths == nil || matches(e.Paths, file)) && !matches(e.PathsIgnore, file)
+}
+
+// filterSyntax turns one of GitHub's filters, once quoted, into a regular expression.
+var filterSyntax = strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\?`, `?`, `\+`, `+`, `\[`, `[`, `\]`, `]`)
+
+// matches applies filters as GitHub does: the last that matches decides.
+func matches(filters []string, name string) (matched bool) {
+	for _, filter := range filters {
+		filter, negated := strings.CutPrefix(filter, "!")
+		if ok, _ := regexp.MatchString("^"+filterSyntax.Replace(regexp.QuoteMeta(filter))+"$", name); ok {
+			matched = !negated
+		}
+	}
+	return matched
+}
