@@ -43,6 +43,11 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	if a.Status == loop.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
 		err = co.callRoll(ctx, c, &a, past)
 	}
+	if a.Status == loop.Failed && a.Tests != nil {
+		broke := slices.Concat(shown.Broke(past.BestRan), shown.Lost(past.Required, past.BestRan))
+		slices.Sort(broke)
+		a.Tests.Broke = co.names(slices.Compact(broke))
+	}
 	return a, err
 }
 
@@ -122,9 +127,6 @@ func (co Checkout) judgeReport(c spec.Check, r ran, shown roster.Roster, unreada
 		result = co.failed(c, fmt.Sprintf("%d of %d tests", tests.Failed, tests.Passed+tests.Failed), co.account(shown, failing))
 	case r.cause != "":
 		result = co.failed(c, r.cause+", though no test failed", r.out)
-	}
-	if result.Status == loop.Failed {
-		tests.Broke = co.names(shown.Broke(past.BestRan))
 	}
 	result.Tests = &tests
 	return result

@@ -98,7 +98,8 @@ func (r Result) Ahead(c spec.Check, before Result) bool {
 }
 
 // Behind reports whether r is a regression from the same check's answer before:
-// a check or a test that passed now fails, or a metric that is still sought is worse.
+// a check or a test that passed now fails, tests were kept from reporting, or a
+// metric that is still sought is worse.
 func (r Result) Behind(c spec.Check, before Result) bool {
 	switch {
 	case r.Status == Skipped, c.Kind() == spec.KindGitHub:
@@ -106,7 +107,7 @@ func (r Result) Behind(c spec.Check, before Result) bool {
 	case r.Original && r.Status == Failed && len(r.Samples) == 0:
 		// The tests may have had to change, which is for a person to say.
 		return false
-	case before.Status == Passed && r.Status == Failed, r.Tests != nil && len(r.Tests.Broke) > 0:
+	case before.Status == Passed && r.Status == Failed, r.Missing > 0, r.Tests != nil && len(r.Tests.Broke) > 0:
 		return true
 	case c.Metric != nil && (r.Status == Failed || c.OpenEnded()):
 		return len(before.Samples) > 0 && len(r.Samples) == 0 || clearly(*c.Metric, r.Samples, before.Samples)

@@ -1,5 +1,7 @@
 package roster
 
+import "slices"
+
 // StillFails returns what failed at the baseline and is shown failing again.
 func (r Roster) StillFails(baseline Roster) []string {
 	var names []string
@@ -65,6 +67,21 @@ func (r Roster) Broke(best Roster) []string {
 		}
 	}
 	return names
+}
+
+// Lost returns the baseline's tests that passed in best and are now Missing.
+// Unlike Broke, it finds them however many others have begun to pass, so r must
+// be a run of the baseline's own tests, where none can have been renamed.
+func (r Roster) Lost(baseline, best Roster) []string {
+	passed := map[string]bool{}
+	for _, key := range best.trusted() {
+		s := best.suites[key]
+		for name, t := range s.Tests {
+			passed[s.label(name)] = t.Passed > 0
+		}
+	}
+	missing, _ := r.Missing(baseline)
+	return slices.DeleteFunc(missing, func(name string) bool { return !passed[name] })
 }
 
 // FailingBeyond returns the failures that base does not have too. A build or
