@@ -62,6 +62,8 @@ var (
 	passThrough = setOf("tee cat tail head less ts")
 	// silent have arguments that are no files to read.
 	silent = setOf("echo printf rm mkdir touch chmod exit return set trap :")
+	// mayFail tidy up, and fail when there is nothing to do.
+	mayFail = setOf("kill pkill killall wait rmdir unlink find git docker")
 	// builtins depend on nothing but their arguments, and inspectors only read.
 	builtins    = setOf("echo printf true set : return shift expr seq sleep local export trap cd pwd dirname basename read")
 	inspectors  = setOf("cat grep egrep diff cmp jq wc head tail tr sort uniq cut awk sed ls stat bc sha256sum md5sum . source")

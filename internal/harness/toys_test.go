@@ -145,6 +145,7 @@ func TestBuildStepsMayBeMendedButNotEmptied(t *testing.T) {
 		{"make app", "Makefile", "app:\n\texit 1\n", "exit 1", "cc a.c", "true"},
 		{"npm run build", "package.json", `{"scripts":{"build":"node b.js"}}`, "node b.js", "node c.js", "exit 0"},
 		{"sh deploy.sh", "deploy.sh", "[ -d dist ] || exit 1\ncp -r dst out", "dst", "dist", "dst out || true\nexit 0"},
+		{"sh build.sh", "build.sh", "set -e\ncc a.c\nrmdir tmp", "\nrmdir tmp", "\nrmdir tmp || true", " || true"},
 		{"sh build.sh", "build.sh", "set -e\ngo build ./x\n", "go build ./x", "go build ./y", "exit 0\ngo build ./x"},
 	} {
 		base := files{c.path: c.text, "a.c": ""}

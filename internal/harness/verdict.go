@@ -140,11 +140,33 @@ func hollowed(before, after string) bool {
 		return false
 	}
 	is, err := parseShell(after)
-	return err == nil && len(liveCommands(is.Stmts)) == 0 && slices.ContainsFunc(liveCommands(was.Stmts), func(name string) bool {
+	if err != nil {
+		return false
+	}
+	steps, left := liveCommands(was.Stmts), liveCommands(is.Stmts)
+	return mutesLast(steps, left, is) || len(left) == 0 && slices.ContainsFunc(steps, func(name string) bool {
 		_, runner := runners[name]
 		return runner || interpreters[name] || standardTools[name] || name == "exit" ||
 			name == "" || strings.Contains(name, "/")
 	})
+}
+
+// mutesLast reports whether the step that decided the exit status is still in the
+// script, but can no longer fail it. That is a fair fix for searching and tidying.
+func mutesLast(steps, left []string, script *syntax.File) (muted bool) {
+	if len(steps) == 0 {
+		return false
+	}
+	last := steps[len(steps)-1]
+	if last == "" || slices.Contains(left, last) || inspectors[last] || mayFail[last] {
+		return false
+	}
+	syntax.Walk(script, func(n syntax.Node) bool {
+		c, ok := n.(*syntax.CallExpr)
+		muted = muted || ok && len(c.Args) > 0 && c.Args[0].Lit() == last && !succeeds(c)
+		return true
+	})
+	return muted
 }
 
 var (
