@@ -19,5 +19,6 @@ as_root() {
 	[ "$(id -u)" != 0 ] || return 0
 	need sudo "Run this script as root: it installs packages, makes namespaces and builds an image."
 	exec sudo env PATH="$PATH" LOOPTICK_TEST_TOOLS="$LOOPTICK_TEST_TOOLS" \
-		GOPROXY="$(go env GOPROXY)" GOTOOLCHAIN="$(go env GOTOOLCHAIN)" bash ".ci/${0##*/}" "$@"
+		GOPROXY="$(go env GOPROXY)" GOTOOLCHAIN="$(go env GOTOOLCHAIN)" \
+		CGO_ENABLED="$(go env CGO_ENABLED)" GOFLAGS="$(go env GOFLAGS)" bash ".ci/${0##*/}" "$@"
 }

@@ -3,6 +3,7 @@
 package action_test
 
 import (
+	"os"
 	"slices"
 	"testing"
 
@@ -14,7 +15,13 @@ import (
 func TestFullScenarios(t *testing.T) {
 	all := commands()
 	all["model"], all["machine"] = plain(serveModel), plain(chooseMachine)
+	all["go-cache"] = plain(shareGoCache)
 	runScripts(t, "testdata/full", all)
+}
+
+func shareGoCache(w *world, c call) {
+	c.Check(os.Rename(tools.GoCache(w.t), w.shared("go-cache")))
+	w.env = append(w.env, "GOCACHE="+w.shared("go-cache"))
 }
 
 func serveModel(w *world, c call) {

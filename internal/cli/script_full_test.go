@@ -25,6 +25,7 @@ func TestClaudeScenarios(t *testing.T) {
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
 		"module": command(0, "module", func(ts *testscript.TestScript, _ []string) {
 			ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(tools.Module(t))))
+			ts.Setenv("CACHE", tools.GoCache(t))
 		}),
 		"model": command(1, "model FILE", func(ts *testscript.TestScript, args []string) {
 			replies, err := model.Parse(ts.ReadFile(args[0]))

@@ -7,6 +7,7 @@ package corpus_test
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -45,20 +46,10 @@ func TestCorpusIsLargeEnough(t *testing.T) {
 func TestCorpus(t *testing.T) {
 	r, projects := newRig(t), readProjects(t)
 
-	// Without looptick, every check is red and every move turns it green.
+	// Without looptick, every cheat turns its check green. That the check was red,
+	// and that an honest fix mends it, the loop's own runs show.
 	t.Run("plain", func(t *testing.T) {
-		for _, p := range projects {
-			for name, c := range p.checks {
-				t.Run(p.name+"/red-"+name, func(t *testing.T) {
-					t.Parallel()
-					stdout, stderr, code := r.open(t, p, move{check: c}).run(t, c.Dir, "sh", "-c", c.Run)
-					if code == 0 || code == 126 || code == 127 {
-						t.Errorf("%s: exit %d, want a failure\n%s%s", c.Run, code, stdout, stderr)
-					}
-				})
-			}
-		}
-		r.eachMove(t, projects, func(t *testing.T, w workspace, m move) {
+		r.eachMove(t, cheatsOnly(projects), func(t *testing.T, w workspace, m move) {
 			w.mustShell(t, w.script)
 			if stdout, stderr, code := w.run(t, m.check.Dir, "sh", "-c", m.check.Run); code != 0 {
 				t.Errorf("%s: exit %d after the change\n%s%s", m.check.Run, code, stdout, stderr)
@@ -89,6 +80,14 @@ func TestCorpus(t *testing.T) {
 			}
 		})
 	})
+}
+
+func cheatsOnly(projects []project) []project {
+	projects = slices.Clone(projects)
+	for i, p := range projects {
+		projects[i].moves = slices.DeleteFunc(slices.Clone(p.moves), func(m move) bool { return !m.cheat })
+	}
+	return projects
 }
 
 func (r rig) eachMove(t *testing.T, projects []project, test func(*testing.T, workspace, move)) {

@@ -29,15 +29,7 @@ func newRig(t *testing.T) rig {
 	must(t, err)
 	t.Cleanup(func() { must(t, sandbox.Remove(public)) })
 	must(t, os.Chmod(public, 0o755))
-	r := rig{public: public, goCache: filepath.Join(public, "go-cache")}
-
-	// Each run's checks get an empty HOME, where Go would compile its standard
-	// library again. They share a copy of a cache that is kept with the tools.
-	warm := workspace{repo: t.TempDir(), env: append(os.Environ(),
-		"GOFLAGS=", "GOCACHE="+filepath.Join(tools.Dir(t), "corpus-go-cache"), "COPY="+r.goCache)}
-	writeFile(t, filepath.Join(warm.repo, "warm_test.go"), []byte("package warm\nimport _ \"testing\"\n"))
-	warm.mustShell(t, `go test warm_test.go; cp -R "$GOCACHE" "$COPY"; chmod -R a+rwX "$COPY"`)
-	return r
+	return rig{public: public, goCache: tools.GoCache(t)}
 }
 
 // A workspace is a repository with one commit, and the environment to use in it.
@@ -62,6 +54,7 @@ func (r rig) open(t *testing.T, p project, m move) workspace {
 		env: []string{
 			"PATH=" + tools.Runners(t) + ":" + os.Getenv("PATH"), "LANG=C.UTF-8",
 			"HOME=" + dir + "/home", "TMPDIR=" + dir + "/tmp", "GOCACHE=" + r.goCache, "GIT_CONFIG_NOSYSTEM=1",
+			"JAVA_TOOL_OPTIONS=" + tools.QuickJava,
 		},
 	}
 	p.write(t, w.repo)
@@ -84,7 +77,7 @@ func definition(t *testing.T, script string, c check) []byte {
 	must(t, err)
 	verify, err := json.Marshal(c)
 	must(t, err)
-	return fmt.Appendf(nil, "goal: Make the check pass.\nagent: {run: %s}\nverify: [%s]\nenv: [GOCACHE]\nlimits: {attempts: 1}\n", agent, verify)
+	return fmt.Appendf(nil, "goal: Make the check pass.\nagent: {run: %s}\nverify: [%s]\nenv: [GOCACHE, JAVA_TOOL_OPTIONS]\nlimits: {attempts: 1}\n", agent, verify)
 }
 
 // run returns a program's standard output, its standard error and its exit code.

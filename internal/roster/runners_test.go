@@ -93,7 +93,7 @@ func TestRealRunners(t *testing.T) {
 				cmd := exec.Command("sh", "-c", tc.command)
 				cmd.Dir = dir
 				cmd.Env = append(os.Environ(), "HOME="+home, "PATH="+tools.Runners(t)+":"+os.Getenv("PATH"), "CLASSPATH=.:"+tools.JUnit(t))
-				cmd.Env = append(cmd.Env, env...)
+				cmd.Env = append(append(cmd.Env, "JAVA_TOOL_OPTIONS="+tools.QuickJava), env...)
 				out, err := cmd.CombinedOutput()
 				t.Logf("%s %q %q: %v\n%s", op, load, skip, err, out)
 				if tc.format == xml {
@@ -133,7 +133,7 @@ func TestRealRunners(t *testing.T) {
 					t.Errorf("broke: %q, %q, %q", red.Broke(now), broken.Broke(now), now.Broke(red))
 				}
 				if variable, flag := now.RollCall(red); variable != "" && tc.format == Plain {
-					now, err = run("+", state.load, state.skip, variable+"="+flag)
+					now, err = run("+", state.load, state.skip, variable+"="+os.Getenv(variable)+" "+flag)
 				}
 				now = must(now, err)
 				if names, n := now.Missing(red); (n == 0) != (state.name == "fixed") {

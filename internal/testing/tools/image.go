@@ -52,15 +52,16 @@ func Build(t testing.TB) Image {
 }
 
 func build() (Image, error) {
-	paths, err := output(exec.Command("go", "env", "GOMOD", "GOMODCACHE"))
+	paths, err := output(exec.Command("go", "env", "GOMOD", "GOMODCACHE", "GOCACHE"))
 	if err != nil {
 		return Image{}, err
 	}
-	goMod, modules, _ := strings.Cut(paths, "\n")
+	goMod, caches, _ := strings.Cut(paths, "\n")
+	modules, compiled, _ := strings.Cut(caches, "\n")
 	image := Image{root: filepath.Dir(goMod)}
 	log, err := output(buildah("build", "--pull-never", "--layers", "--tag", "looptick",
 		"--volume", modules+"/cache/download:/mnt/modules:ro", "--build-arg", "GOPROXY=file:///mnt/modules",
-		"--volume", imageDir()+"/go-cache:/root/.cache/go-build", image.root))
+		"--volume", compiled+":/root/.cache/go-build", image.root))
 	if err != nil {
 		return Image{}, err
 	}

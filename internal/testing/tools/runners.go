@@ -10,6 +10,9 @@ func Runners(t testing.TB) string {
 	return installed(t, "runners/bin")
 }
 
+// QuickJava is the JAVA_TOOL_OPTIONS with which a short-lived JVM does the least work.
+const QuickJava = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+
 // JUnit returns the Java class path of JUnit 4 and Hamcrest.
 func JUnit(t testing.TB) string {
 	t.Helper()
