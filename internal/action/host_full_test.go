@@ -30,6 +30,9 @@ func underAct(w *world, c call, j *job, root string) {
 	c.Check(err)
 	workflow := filepath.Join(root, "workflow", filepath.Base(j.run.Workflow))
 	c.Check(os.WriteFile(workflow, []byte(w.repo.Git("show", j.run.SHA+":"+j.run.Workflow)), 0o644))
+	// Outside a repository, act fills the log with complaints.
+	c.Check(c.Exec("git", "init", "--quiet", j.step.Workspace))
+	c.Check(c.Exec("git", "-C", j.step.Workspace, "-c", "user.name=ann", "-c", "user.email=ann@example.invalid", "commit", "--quiet", "--allow-empty", "-m", "Start"))
 	args := []string{
 		j.run.Event, "--directory", j.step.Workspace, "--workflows", workflow, "--eventpath", j.step.Getenv("GITHUB_EVENT_PATH"),
 		"--actor", j.run.Actor, "--secret", "GITHUB_TOKEN=" + j.step.Token, "--local-repository", "OWNER/looptick@v1=" + source,

@@ -93,10 +93,13 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 	found.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
 		if s.Lease.Work == loop.Attempt {
 			executed, refused, err := e.Bench.unpack(ctx, s, work)
-			if len(refused) > 0 || err != nil {
-				return faultError{loop.Fault{Message: "There is no commit to verify."}} // settle says why
+			if err != nil {
+				return err
 			}
-			s = with(s, executed)
+			if s = with(s, executed); len(refused) > 0 {
+				found.Tree, found.Verdict = executed.Commit.Tree, loop.Verdict{Breaches: refused}
+				return nil
+			}
 		}
 		found.Tree = treeOf(s)
 		// Settle carries on from the first check that has to ask GitHub.

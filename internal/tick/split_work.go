@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
@@ -193,7 +195,7 @@ func (b *Bench) admitPictures(ctx context.Context, def spec.Definition, work Wor
 	for _, p := range pictures {
 		data := work.Blobs[p.Blob]
 		_, secret := b.Secrets.Find(p.Name + string(data))
-		named := fs.ValidPath(p.Name) && p.Name != "." && len(p.Name) <= maxName && !unsafeInName.MatchString(p.Name)
+		named := fs.ValidPath(p.Name) && p.Name != "." && len(p.Name) <= unix.PathMax && !unsafeInName.MatchString(p.Name)
 		if secret || !named || len(data) > maxPicture || !slices.Contains(pictureTypes, http.DetectContentType(data)) {
 			return errors.New("it has a picture whose name, size or content is not allowed")
 		}
