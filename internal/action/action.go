@@ -5,15 +5,16 @@ package action
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/mirror"
 	"github.com/looptick/looptick/internal/sandbox"
@@ -26,6 +27,9 @@ import (
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
 const poll = 5 * time.Second
 
+// installationToken starts a workflow's own token, which no permission lets change a workflow.
+const installationToken = "ghs_"
+
 // A step is one run of the action.
 type step struct {
 	settings
@@ -34,11 +38,11 @@ type step struct {
 	api    *github.Client
 	remote *git.Remote
 	store  *store.Store
-	desk   control.Desk
 	engine *tick.Engine
 	mirror *mirror.Mirror
 
-	tip string    // of the default branch; "" in an empty repository
+	reception *intake.Reception
+
 	run store.Run // the one that the step's outputs speak of, if any
 	// ticked is whether the step was to advance that run, and not only to tell of it.
 	ticked bool
@@ -79,13 +83,19 @@ func (st *step) open(ctx context.Context) (err error) {
 	pages := st.context.ServerURL + "/" + st.context.Repository
 	holder := loop.Holder{WorkflowRun: st.context.RunID, RunAttempt: int(max(st.context.RunAttempt, 1))}
 	st.remote = repo.Remote(pages+".git", st.token)
-	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, Views: view.Files()}
-	st.desk = control.Desk{Store: st.store, Secrets: st.log.secrets}
+	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
 	st.engine = &tick.Engine{
-		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show, Closed: st.closed,
+		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show,
+		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.workflow}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
 		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
 	}
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
+	st.reception = &intake.Reception{
+		Forge: st.api, Store: st.store, Desk: control.Desk{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
+		Default: st.remote.Default, Conclude: st.engine.Conclude, Workflow: st.workflow,
+		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Invalid: st.invalid},
+	}
+	st.engine.Closed = st.reception.Closed
 
 	err = st.perform(ctx)
 	st.log.Stop()
@@ -103,24 +113,6 @@ func (st *step) alive(ctx context.Context, h loop.Holder) bool {
 // show keeps the comment up with the work. A failure here is no reason to stop.
 func (st *step) show(ctx context.Context, s loop.State) {
 	if _, err := st.mirror.Show(ctx, s.Address()); err != nil && ctx.Err() == nil {
-		st.log.warn(err.Error())
+		st.log.Warn(err.Error())
 	}
-}
-
-// findDefault learns the default branch, from which definitions are read and on
-// which ticks are dispatched.
-func (st *step) findDefault(ctx context.Context) (err error) {
-	st.mirror.DefaultBranch, st.tip, err = st.remote.Default(ctx)
-	return err
-}
-
-// explained turns git's refusal of the token into the fix for it.
-func explained(err error) error {
-	if errors.Is(err, git.ErrDenied) {
-		return fmt.Errorf("%w\n\n%w", github.Lacks("contents: write", "push to this repository"), err)
-	}
-	if _, refused := errors.AsType[*git.RefusedError](err); refused {
-		return fmt.Errorf("%w\nExempt the branch %s from the repository's rules and branch protection", err, store.Branch)
-	}
-	return err
 }

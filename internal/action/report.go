@@ -13,6 +13,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/view"
@@ -38,7 +39,8 @@ func (l *runnerLog) clean(text string) string {
 	return view.LogText(output.Cut(l.secrets.Redact(text), maxAnnotation))
 }
 
-func (l *runnerLog) warn(text string) { l.runner.Warningf("%s", l.clean(text)) }
+// Warn implements intake.Log.
+func (l *runnerLog) Warn(text string) { l.runner.Warningf("%s", l.clean(text)) }
 func (l *runnerLog) fail(text string) { l.runner.Errorf("%s", l.clean(text)) }
 
 // conclude writes the outputs and the job summary, and returns the exit code.
@@ -51,7 +53,7 @@ func (st *step) conclude(err error) int {
 	}
 	if err != nil {
 		code, exit = view.CodeError, view.CodeError
-		cause := explained(err).Error()
+		cause := intake.Explained(err).Error()
 		st.log.fail(cause)
 		st.log.summary += "\n### looptick failed\n\n" + view.Block(st.log.clean(cause), maxAnnotation)
 	} else if st.ticked && slices.Contains(st.failOn, sum.Phase) {

@@ -26,6 +26,8 @@ type settings struct {
 	stage   stage
 	inline  spec.Inline
 	failOn  []loop.Phase
+	// dailyCost caps the spend of all the repository's loops; 0 is no cap.
+	dailyCost spec.USD
 	// running is this workflow's file, and workflow the one for the next tick.
 	running, workflow string
 	// invalid is a wrong input. It waits until we can tell whoever asked.
@@ -54,6 +56,9 @@ func readSettings() (s settings, err error) {
 	s.running = path.Base(cmp.Or(file, "loop.yml"))
 	s.workflow = path.Base(cmp.Or(runner.GetInput("workflow"), s.running))
 
+	if text := runner.GetInput("daily-cost"); text != "" {
+		s.dailyCost, s.invalid = spec.ParseCost("the input daily-cost", text)
+	}
 	for _, word := range words(strings.ToLower(runner.GetInput("fail-on"))) {
 		if phase := loop.Phase(word); slices.Contains([]loop.Phase{loop.Escalated, loop.Stopped, loop.Cancelled}, phase) {
 			s.failOn = append(s.failOn, phase)

@@ -48,7 +48,7 @@ func (st *step) perform(ctx context.Context) error {
 		return st.settle(ctx, ticket)
 	}
 	for _, gap := range st.engine.Bench.Site.Gaps() {
-		st.log.warn(gap)
+		st.log.Warn(gap)
 	}
 	var parcel any
 	var fault *loop.Fault
@@ -91,7 +91,7 @@ func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error
 }
 
 func (st *step) settle(ctx context.Context, ticket loop.Address) error {
-	if err := st.findDefault(ctx); err != nil {
+	if err := st.reception.FindDefault(ctx); err != nil {
 		return err
 	}
 	after, err := st.engine.SettleApart(ctx, ticket, parcelOf[tick.Work](execute), parcelOf[tick.Finding](verify))

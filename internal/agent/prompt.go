@@ -51,6 +51,7 @@ func Prompt(s loop.State, context []Document, history string) (string, error) {
 // A Case is what a judge is shown. It has no place for the executor's own account.
 type Case struct {
 	Def      spec.Definition
+	Origin   loop.Origin
 	Check    spec.Check
 	Results  []loop.Result
 	Diff     string

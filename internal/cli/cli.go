@@ -71,13 +71,13 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.tickCommand(),
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
-		a.cancelCommand(), a.approveCommand(), a.rejectCommand(),
 		a.initCommand(), a.schemaCommand(), a.validateCommand(), a.preflightCommand(), a.recheckCommand(), a.demoCommand(),
 		&cobra.Command{
 			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),
 			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },
 		},
 	)
+	root.AddCommand(a.controlCommands()...)
 	// Left as it is, this command answers an unknown shell with its help and exit 0.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

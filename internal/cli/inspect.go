@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,9 +12,6 @@ import (
 	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
-
-// endedShown is how many ended loops `status` lists.
-const endedShown = 20
 
 // onRun makes a command whose first argument names a run.
 func (a *app) onRun(use, short string, body func(ctx context.Context, s *session, run store.Run, rest []string) error) *cobra.Command {
@@ -78,28 +74,25 @@ func (s *session) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var live, ended []loop.State
+	now, runs := time.Now(), map[string]loop.State{}
+	var lines []loop.Line
 	for _, id := range ids {
-		switch run, err := snap.Run(loop.Address{ID: id}); {
-		case err != nil:
+		run, err := snap.Run(loop.Address{ID: id})
+		if err != nil {
 			return err
-		case run.Live():
-			live = append(live, run.State)
-		default:
-			ended = append(ended, run.State)
 		}
+		runs[id], lines = run.State, append(lines, run.Line(run.Dir, now))
 	}
-	slices.SortFunc(ended, func(a, b loop.State) int { return b.Updated.Compare(a.Updated) })
-	runs := slices.Concat(live, ended[:min(len(ended), endedShown)])
+	lines = loop.Listed(lines)
 
 	if s.json {
-		summaries := make([]view.Summary, len(runs))
-		for i, run := range runs {
-			summaries[i] = view.Summarize(run, time.Now())
+		summaries := make([]view.Summary, len(lines))
+		for i, line := range lines {
+			summaries[i] = view.Summarize(runs[line.ID], now)
 		}
 		return json.NewEncoder(s.stdout).Encode(summaries)
 	}
-	text := view.List(runs, time.Now())
+	text := view.List(lines)
 	if len(runs) == 0 {
 		text = "No loop has had a run. `looptick run` starts one; --remote looks at the runs on GitHub.\n"
 	}

@@ -115,6 +115,8 @@ func (s *session) drive(ctx context.Context, at loop.Address) error {
 				s.progress.Stage(state, "waiting for CI")
 			}
 			s.engine.Await(ctx, state, time.Now().Add(remotePoll))
+		case loop.ForMoney:
+			return nil
 		case loop.ForBackOff:
 			s.progress.Stage(state, "waiting until "+wait.Until.UTC().Format(time.TimeOnly)+" UTC to try again")
 			s.engine.Await(ctx, state, wait.Until)
@@ -165,7 +167,7 @@ func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inlin
 	}
 	head, err := s.head(ctx)
 	if err == nil {
-		_, err = s.desk.Wake(ctx, state.Address(), head)
+		_, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
 	}
 	return err
 }
@@ -185,7 +187,7 @@ func (s *session) beginning(ctx context.Context, name string, flags spec.Inline)
 	if started.Definition, err = s.definition(name, flags); err != nil {
 		return started, err
 	}
-	started.Origin.By = s.person(ctx)
+	started.Origin = loop.Origin{By: s.person(ctx), Name: name, Typed: flags.Goal != ""}
 	if started.Definition.Tolerant() {
 		started.Origin.Upstream = s.clone.BaseBranch(ctx)
 	}

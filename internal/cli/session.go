@@ -68,7 +68,7 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 
 	s := &session{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
 	defer s.progress.Stop()
-	s.store = &store.Store{Repo: repo, Refs: clone, Views: view.Files()}
+	s.store = &store.Store{Repo: repo, Refs: clone, Views: view.Files(), Dashboard: view.Dashboard}
 	s.desk = control.Desk{Store: s.store, Secrets: a.secrets}
 	s.engine = &tick.Engine{
 		Store: s.store, Holder: tick.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,

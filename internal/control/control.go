@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/secret"
@@ -41,6 +42,13 @@ type Desk struct {
 type Sender struct {
 	Name    string
 	Comment int64
+	Written time.Time // when the comment was
+}
+
+// saw reports whether the sender can have known of something that happened at t.
+// GitHub's clock is not ours, and has whole seconds.
+func (by Sender) saw(t time.Time) bool {
+	return by.Written.IsZero() || t.Before(by.Written.Add(2*time.Second))
 }
 
 // Vet returns a definition as a run would store it, or says why it cannot run on base.
@@ -65,7 +73,7 @@ func (d Desk) Start(ctx context.Context, id string, started loop.Started) (_ loo
 	}
 	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		switch {
-		case c.Heard(started.Origin.Comment):
+		case c.Ledger.Inbox.Has(started.Origin.Comment), !c.Ledger.Fire(id, started.Origin.Trigger):
 			return ErrHeard
 		case c.Live():
 			return ErrLive
@@ -110,24 +118,43 @@ func (d Desk) review(ctx context.Context, at loop.Address, by Sender, approved b
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		event, applies := c.Review(by.Name, approved, reason)
 		if !applies {
-			return nil, refuse("%s is %s, and is not waiting for a review", c.Name(), c.Phase())
+			return nil, refuse("%s is not waiting for a review; `status` says where it stands", c.Name())
+		}
+		if !by.saw(c.Best().Judged) {
+			return nil, refuse("this was written before the change that now waits for a review was ready; read that, and say it again")
 		}
 		return event, nil
 	})
 }
 
-// Wake tells a run of a trigger that found its branch at head. Only a run that
-// is watching takes any notice.
-func (d Desk) Wake(ctx context.Context, at loop.Address, head loop.Commit) (loop.State, error) {
+// Nudge tells a live run of a trigger that found its branch at head.
+func (d Desk) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, head loop.Commit) (loop.State, error) {
 	return d.Store.Update(ctx, at, func(c *store.Change) error {
-		if c.Waiting(c.Now).For == loop.ForTrigger {
-			c.Add(c.Wake(head))
+		// A run that has ended meanwhile leaves the trigger to start the next.
+		if event, applies := c.Nudge(head, c.Now); c.Live() && c.Ledger.Fire(c.ID, t) && applies {
+			c.Add(event)
 		}
 		return nil
 	})
 }
 
-// Close cancels a run whose pull request is no longer open.
+// Advance moves the comment cursor to a comment, all before which are dealt with.
+func (d Desk) Advance(ctx context.Context, comment int64, written time.Time) error {
+	return d.Store.Amend(ctx, func(l *loop.Ledger) { l.Inbox.Advance(comment, written) })
+}
+
+// Dismiss cancels a run whose escalation issue was found closed while it stood as s.
+func (d Desk) Dismiss(ctx context.Context, s loop.State, by string) (loop.State, error) {
+	return d.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+		// If anything has happened since, it may be we who closed it.
+		if c.Seq == s.Seq {
+			c.Add(loop.IssueReleased{}, loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonDismissed, By: by})
+		}
+		return nil
+	})
+}
+
+// Close cancels a run whose pull request, or whose issue, is no longer open.
 func (d Desk) Close(ctx context.Context, at loop.Address) (loop.State, error) {
 	return d.end(ctx, at, loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
 }
@@ -152,8 +179,10 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 		switch {
 		case c.Seq == 0:
 			return refuse("%s has no run", at)
-		case c.Heard(by.Comment):
+		case c.Ledger.Inbox.Has(by.Comment):
 			return ErrHeard
+		case by.Comment != 0 && by.Comment < c.Origin.Comment, c.Origin.Comment == 0 && !by.saw(c.Began):
+			return refuse("this was written before %s began; say it again if it is meant for that run", c.Name())
 		case !c.Live():
 			return refuse("%s has already ended as %s; `retry` starts a new run", c.Name(), c.Phase())
 		}

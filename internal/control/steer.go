@@ -68,7 +68,12 @@ func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason 
 	if reason = d.said(reason); reason == "" {
 		return loop.State{}, refuse("force-pass needs a reason, which is shown with your name; add one after it")
 	}
-	return d.command(ctx, at, by, func(*store.Change) (loop.Payload, error) { return loop.Forced{By: by.Name, Reason: reason}, nil })
+	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if best := c.Best(); best != nil && !by.saw(best.Judged) {
+			return nil, refuse("the best work has changed since this was written; read it, and say it again")
+		}
+		return loop.Forced{By: by.Name, Reason: reason}, nil
+	})
 }
 
 // Today returns a run's definition as it would be if the run started now.
@@ -108,7 +113,7 @@ func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.
 		return loop.State{}, err
 	}
 	s, err := d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
-		if c.Heard(started.Origin.Comment) {
+		if c.Ledger.Inbox.Has(started.Origin.Comment) {
 			return ErrHeard
 		}
 		if c.Live() {

@@ -25,6 +25,17 @@ type RefusedError struct{ Detail string }
 
 func (e *RefusedError) Error() string { return "the update was refused: " + e.Detail }
 
+// TimedOut reports whether GitHub gave up on looking for changed workflows in the
+// push. Its message blames a permission, but another try often works.
+func (e *RefusedError) TimedOut() bool {
+	return strings.Contains(e.Detail, "workflow") && strings.Contains(e.Detail, "due to timeout")
+}
+
+// OverWorkflow reports whether GitHub refused the push because of a workflow file.
+func (e *RefusedError) OverWorkflow() bool {
+	return e.TimedOut() || strings.Contains(e.Detail, "to create or update workflow")
+}
+
 // ErrDenied means that the remote does not accept our credentials.
 var ErrDenied = errors.New("the remote denied access")
 

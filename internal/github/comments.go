@@ -2,6 +2,9 @@ package github
 
 import (
 	"context"
+	"path"
+	"strconv"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -11,21 +14,39 @@ const commentPermission = "pull-requests: write` and `issues: write"
 
 // A Comment is one on an issue or a pull request.
 type Comment struct {
-	ID     int64
-	Author string
-	Body   string
+	ID      int64
+	Issue   int
+	Author  string
+	Bot     bool
+	Body    string
+	Written time.Time
+	Edited  bool
 }
 
-func commentOf(c *gh.IssueComment) Comment {
-	return Comment{c.GetID(), c.GetUser().GetLogin(), c.GetBody()}
+// CommentOf converts a comment of the API's or of an event's.
+func CommentOf(c *gh.IssueComment) Comment {
+	issue, _ := strconv.Atoi(path.Base(c.GetIssueURL()))
+	return Comment{
+		ID: c.GetID(), Issue: issue, Author: c.GetUser().GetLogin(), Bot: IsBot(c.GetUser()), Body: c.GetBody(),
+		Written: c.GetCreatedAt().Time, Edited: c.GetUpdatedAt().After(c.GetCreatedAt().Time),
+	}
 }
 
-// Comments returns those comments on an issue that match, oldest first. With
-// since it looks only at those written or edited from then on.
-func (c *Client) Comments(ctx context.Context, issue int, since time.Time, match func(Comment) bool) ([]Comment, error) {
+// IsBot reports whether a user is an App, or a workflow's token.
+func IsBot(u *gh.User) bool { return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), "[bot]") }
+
+// Everywhere stands for all of a repository's issues and pull requests.
+const Everywhere = 0
+
+// Comments shows visit the comments on an issue, oldest first, and returns those
+// that it accepts. With since it looks only at those written or edited from then on.
+func (c *Client) Comments(ctx context.Context, issue int, since time.Time, visit func(Comment) bool) ([]Comment, error) {
 	opts := &gh.IssueListCommentsOptions{ListOptions: gh.ListOptions{PerPage: 100}}
 	if !since.IsZero() {
 		opts.Since = &since
+	}
+	if issue == Everywhere {
+		opts.Sort, opts.Direction = new("created"), new("asc")
 	}
 	var found []Comment
 	for {
@@ -34,7 +55,7 @@ func (c *Client) Comments(ctx context.Context, issue int, since time.Time, match
 			return nil, explain(err, commentPermission, "read comments")
 		}
 		for _, listed := range page {
-			if comment := commentOf(listed); match(comment) {
+			if comment := CommentOf(listed); visit(comment) {
 				found = append(found, comment)
 			}
 		}
@@ -47,7 +68,7 @@ func (c *Client) Comments(ctx context.Context, issue int, since time.Time, match
 // CreateComment posts a comment. After an error it may exist all the same.
 func (c *Client) CreateComment(ctx context.Context, issue int, body string) (Comment, error) {
 	created, _, err := c.api.Issues.CreateComment(context.WithValue(ctx, once{}, true), c.owner, c.repo, issue, &gh.IssueComment{Body: &body})
-	return commentOf(created), explain(err, commentPermission, "comment")
+	return CommentOf(created), explain(err, commentPermission, "comment")
 }
 
 // EditComment replaces a comment's body.

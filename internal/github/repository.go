@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -18,25 +17,6 @@ func (c *Client) CanWrite(ctx context.Context, user string) (bool, error) {
 	// The maintain role is reported as write, and triage as read.
 	may := level.GetPermission() == "admin" || level.GetPermission() == "write"
 	return may, explain(err, "contents: write", "look up who may push")
-}
-
-// A Pull is a pull request.
-type Pull struct {
-	Open   bool
-	Fork   bool // its branch is in another repository, or in one that is gone
-	Branch string
-	Head   string
-	Base   string // the branch that it is to be merged into
-}
-
-// Pull returns a pull request.
-func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
-	pr, _, err := c.api.PullRequests.Get(ctx, c.owner, c.repo, number)
-	return Pull{
-		Open:   pr.GetState() == "open",
-		Fork:   !strings.EqualFold(pr.GetHead().GetRepo().GetFullName(), c.owner+"/"+c.repo),
-		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(), Base: pr.GetBase().GetRef(),
-	}, explain(err, "pull-requests: write", "read the pull request")
 }
 
 // A Status is a commit status.

@@ -1,5 +1,5 @@
-// Package intake turns a GitHub event into a command that a writer gave, or into
-// the reason why there is none.
+// Package intake turns a GitHub event into a writer's command, a start or a
+// wake-up, or into the reason why it is none. The action and the server share it.
 package intake
 
 import (
@@ -31,11 +31,13 @@ const (
 	Set       Verb = "set"
 )
 
-// Some verbs take the words that follow them, and the others must stand alone.
+// Some verbs take the words that follow them, and the others at most a loop's name.
 var (
 	wordy = []string{string(Reject), string(Continue), string(Retry), string(ForcePass), string(Set)}
 	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume)}, wordy...)
 )
+
+func (v Verb) wordy() bool { return slices.Contains(wordy, string(v)) }
 
 // reserved are words that are never the start of a goal, so that giving one a
 // meaning does not change what a comment does.
@@ -46,7 +48,7 @@ var reserved = []string{
 // A Command is what follows /loop.
 type Command struct {
 	Verb Verb
-	Name string // of a defined loop, for Start
+	Name string // of a defined loop, if the command began with one
 	Text string // the goal, or a verb's words
 }
 
@@ -98,14 +100,19 @@ func Parse(text string, names []string) (Command, error) {
 		return Command{Verb: Verb(lower), Text: rest}, nil
 	case slices.Contains(verbs, lower) && alone:
 		return Command{Verb: Verb(lower)}, nil
+	case slices.Contains(verbs, lower) && len(strings.Fields(line)) == 2 && lower != string(Help):
+		return Command{Verb: Verb(lower), Text: strings.Fields(line)[1]}, nil
 	case slices.Contains(verbs, lower):
 		// "approve button is misaligned" must not approve anything.
-		return Command{}, fmt.Errorf("`/loop %s` takes nothing after it on its line", lower)
+		return Command{}, fmt.Errorf("`/loop %s` takes only a loop's name after it on its line", lower)
 	case slices.Contains(reserved, lower):
 		return Command{}, fmt.Errorf("this version of looptick has no %q command", lower)
 	case named >= 0:
 		if next, goal := firstWord(rest); isDashes(next) {
 			rest = goal
+		} else if slices.Contains(verbs, strings.ToLower(rest)) {
+			// Nobody means "cancel" as a goal.
+			return Command{Verb: Verb(strings.ToLower(rest)), Name: names[named]}, nil
 		}
 		return Command{Name: names[named], Text: rest}, nil
 	}

@@ -3,8 +3,6 @@ package intake
 import (
 	"strings"
 	"testing"
-
-	gh "github.com/google/go-github/v66/github"
 )
 
 func TestFind(t *testing.T) {
@@ -68,30 +66,6 @@ func TestParse(t *testing.T) {
 		got, err := Parse(tt.text, []string{"deps"})
 		if got != tt.want || (err == nil) != (tt.err == "") || err != nil && !strings.Contains(err.Error(), tt.err) {
 			t.Errorf("Parse(%q) = %+v, %v; want %+v, %q", tt.text, got, err, tt.want, tt.err)
-		}
-	}
-}
-
-func TestFromComment(t *testing.T) {
-	for _, tt := range []struct{ action, login, kind, body, ignored string }{
-		{"created", "ann", "User", "/loop fix", ""},
-		{"edited", "ann", "User", "/loop fix", "only a new comment"},
-		{"created", "helper", "Bot", "/loop fix", "a bot's"},
-		{"created", "helper[bot]", "User", "/loop fix", "a bot's"},
-		{"created", "ann", "User", "<!-- looptick:pr-1#1 -->\n/loop fix", "looptick's own"},
-		{"created", "ann", "User", "see /loop", "no line"},
-	} {
-		got, ignored := FromComment(&gh.IssueCommentEvent{
-			Action:  &tt.action,
-			Issue:   &gh.Issue{Number: new(7), PullRequestLinks: &gh.PullRequestLinks{}},
-			Comment: &gh.IssueComment{ID: new(int64(9)), Body: &tt.body, User: &gh.User{Login: &tt.login, Type: &tt.kind}},
-		})
-		var want Comment
-		if tt.ignored == "" {
-			want = Comment{ID: 9, Author: "ann", Issue: 7, OnPull: true, Text: "fix"}
-		}
-		if got != want || !strings.Contains(ignored, tt.ignored) {
-			t.Errorf("%+v: got %+v, %q", tt, got, ignored)
 		}
 	}
 }

@@ -51,3 +51,6 @@ func (s State) Stale(a Address) bool { return a.Position != 0 && a.Position != s
 
 // ForPR returns the id of the loop on a pull request.
 func ForPR(number int) string { return "pr-" + strconv.Itoa(number) }
+
+// ForIssue returns the id of the loop that is to resolve an issue.
+func ForIssue(number int) string { return "issue-" + strconv.Itoa(number) }

@@ -65,6 +65,9 @@ func (s State) Left() Budget {
 // Caps returns the bounds of the next call of an agent.
 func (s State) Caps() (spec.USD, spec.Duration) {
 	left := s.Left()
+	if s.Lease != nil && s.Lease.Room > 0 {
+		left.Cost = min(left.Cost, s.Lease.Room)
+	}
 	return min(s.Def.Limits.AttemptCost, left.Cost), min(s.Def.Limits.AttemptTime, left.Time)
 }
 

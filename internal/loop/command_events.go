@@ -34,7 +34,7 @@ func (p Continued) apply(s *State, e Event) error {
 	s.Redo = s.Reason() == ReasonConflict
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
 	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
-	s.answered, s.continued = len(s.Trials), e.At
+	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
 	return nil
 }
 
@@ -58,6 +58,9 @@ func (s State) Continue(by string, attempts int, guidance string) Continued {
 	return Continued{By: by, Guidance: guidance, Limits: l}
 }
 
+// Granted returns the limits as they were before any `continue`.
+func (s State) Granted() spec.Limits { return s.granted }
+
 // Paused keeps a run from its next piece of work. The one under way is finished.
 type Paused struct {
 	By string `json:"by"`
@@ -74,16 +77,16 @@ func (p Paused) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Resumed ends a pause.
+// Resumed ends a pause, or a wait for the day's money.
 type Resumed struct {
-	By string `json:"by"`
+	By string `json:"by,omitempty"`
 }
 
 // Type implements Payload.
 func (Resumed) Type() string { return "resumed" }
 
 func (Resumed) apply(s *State, _ Event) error {
-	s.PausedBy = ""
+	s.PausedBy, s.Deferred = "", nil
 	return nil
 }
 
@@ -127,7 +130,7 @@ func (p Changed) apply(s *State, _ Event) error {
 	if rejudge && s.Lease != nil {
 		return errors.New("a tick is at work by the old definition")
 	}
-	s.granted = s.granted.Following(s.Def.Limits, p.After.Limits)
+	s.granted, s.Changed = s.granted.Following(s.Def.Limits, p.After.Limits), &p
 	if s.Def = p.After; !rejudge {
 		return nil
 	}

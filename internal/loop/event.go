@@ -44,6 +44,8 @@ var decoders = []decoder{
 	kind[Reviewed](), kind[Moved](), kind[Delivered](), kind[Ended](),
 	kind[Continued](), kind[Paused](), kind[Resumed](), kind[Forced](), kind[Changed](),
 	kind[Commanded](), kind[CommentClaimed](), kind[CommentPosted](), kind[Mirrored](),
+	kind[Deferred](), kind[BaseMoved](), kind[BaseChecked](),
+	kind[IssueClaimed](), kind[IssueOpened](), kind[IssueReleased](), kind[Proposed](),
 }
 
 type decoder struct {

@@ -47,6 +47,7 @@ const (
 	ForResume  Waiting = "paused"
 	ForCI      Waiting = "ci"
 	ForTrigger Waiting = "trigger"
+	ForMoney   Waiting = "daily-cost"
 )
 
 // ShortWait is the longest wait for which a runner is held.
@@ -61,6 +62,9 @@ func (s State) Next(now time.Time) Step {
 	case Do:
 		if now.Before(s.RetryAt) {
 			return Wait{For: ForBackOff, Until: s.RetryAt}
+		}
+		if d := s.Deferred; d != nil && step.Work == Attempt && now.Before(d.Until) {
+			return Wait{For: ForMoney, Until: d.Until}
 		}
 		return step
 	case Wait:
@@ -258,6 +262,9 @@ func (s State) Resting() bool {
 
 // Due reports whether a tick has something to do now, or soon enough to wait for it.
 func (s State) Due(now time.Time) bool {
+	if _, moved := s.NewBase(); moved {
+		return true
+	}
 	switch step := s.Next(now).(type) {
 	case Do, Deliver, End:
 		return true

@@ -27,11 +27,6 @@ func (p Commanded) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Heard reports whether a comment was applied to this run, or came before it.
-func (s State) Heard(comment int64) bool {
-	return comment != 0 && (comment <= s.Origin.Comment || slices.Contains(s.commands, comment))
-}
-
 // CommentClaimed reserves the making of the sticky comment, so that two
 // processes do not both post it.
 type CommentClaimed struct {
@@ -86,3 +81,82 @@ func (p Mirrored) apply(s *State, _ Event) error {
 // Shown reports whether GitHub is known to show the run as it stands, or the
 // run has nothing to show there.
 func (s State) Shown() bool { return s.Origin.Workflow == "" || s.mirrored >= s.Position }
+
+// Issue is what the log knows of the run's one escalation issue.
+type Issue struct {
+	Number int
+	Claim  *IssueClaimed
+	// Open is set after we open the issue and cleared before we close it, so an
+	// issue that is closed while it is set was closed by a person.
+	Open bool
+	Off  bool // the repository has no issues
+}
+
+// NeedsIssue reports whether the run waits for a person who has to be told: it
+// is escalated, or awaits a review and has no other place to ask in.
+func (s State) NeedsIssue() bool {
+	return s.Phase() == Escalated || s.AwaitsPerson() && s.Origin.Thread() == 0
+}
+
+// IssueClaimed reserves the making of the escalation issue.
+type IssueClaimed struct {
+	bookkeeping
+	Holder   Holder    `json:"holder"`
+	Deadline time.Time `json:"deadline"`
+}
+
+// Type implements Payload.
+func (IssueClaimed) Type() string { return "issue_claimed" }
+
+func (p IssueClaimed) apply(s *State, _ Event) error {
+	s.Issue = Issue{Claim: &p}
+	return nil
+}
+
+// IssueOpened records that the escalation issue is open. It has no number when
+// the repository has issues switched off.
+type IssueOpened struct {
+	bookkeeping
+	Number int `json:"number,omitempty"`
+}
+
+// Type implements Payload.
+func (IssueOpened) Type() string { return "issue_opened" }
+
+func (p IssueOpened) apply(s *State, _ Event) error {
+	s.Issue = Issue{Number: p.Number, Open: p.Number != 0, Off: p.Number == 0}
+	return nil
+}
+
+// IssueReleased records that we are about to close the escalation issue.
+type IssueReleased struct{ bookkeeping }
+
+// Type implements Payload.
+func (IssueReleased) Type() string { return "issue_released" }
+
+func (IssueReleased) apply(s *State, _ Event) error {
+	s.Issue.Open = false
+	return nil
+}
+
+// Proposed records the pull request for a commit on the loop's own branch, or
+// else why the repository does not let us open one.
+type Proposed struct {
+	bookkeeping
+	Commit  string `json:"commit"`
+	Number  int    `json:"number,omitempty"`
+	Refused string `json:"refused,omitempty"`
+}
+
+// Type implements Payload.
+func (Proposed) Type() string { return "proposed" }
+
+func (p Proposed) apply(s *State, _ Event) error {
+	s.Pull = p
+	return nil
+}
+
+// NeedsPull reports whether the run has delivered a commit that is in no pull request.
+func (s State) NeedsPull() bool {
+	return s.Pushed != nil && s.Origin.PR == 0 && s.Pull.Commit != s.Pushed.Commit
+}

@@ -48,31 +48,14 @@ const (
 	ReasonPermission   Reason = "permission"
 	ReasonCancelled    Reason = "cancelled"
 	ReasonClosed       Reason = "closed"
+	ReasonBaseGreen    Reason = "base-green"
+	ReasonDismissed    Reason = "dismissed"
 )
 
 // A Commit is a git commit and its tree.
 type Commit struct {
 	SHA  string `json:"sha"`
 	Tree string `json:"tree"`
-}
-
-// Origin says who started a run, and where its result belongs.
-type Origin struct {
-	By string `json:"by,omitempty"`
-	// PR and Branch are the pull request and its head branch. Without them the
-	// result goes to a branch of looptick's own.
-	PR      int    `json:"pr,omitempty"`
-	Branch  string `json:"branch,omitempty"`
-	Comment int64  `json:"comment,omitempty"`
-	// Name is the definition that a pull request's run was given, and Typed says
-	// that a person's goal replaced the definition's.
-	Name  string `json:"name,omitempty"`
-	Typed bool   `json:"typed,omitempty"`
-	// Upstream is the base branch's commit, for checks that tolerate its failures.
-	Upstream string `json:"upstream,omitempty"`
-	// Workflow is the file that is dispatched for the next tick. It is empty for
-	// a run that was started from the command line.
-	Workflow string `json:"workflow,omitempty"`
 }
 
 // State is the fold of a run's events. Copies share nothing that is changed in place.
@@ -102,23 +85,30 @@ type State struct {
 
 	Lease    *Lease
 	RetryAt  time.Time
+	Deferred *Deferred
 	Delivery *Delivered
 	// Trigger is the head on which a watching run was last started or woken, and
 	// Pushed its last delivery, which outlasts a waking.
 	Trigger string
 	Pushed  *Delivered
 	Ending  *Ended
+	newBase *Commit
+	looked  string
 
 	// What people have said.
 	Guidance  []string
 	PausedBy  string
 	Forced    *Forced
+	Changed   *Changed // the latest
+	Continued *Continued
 	Redo      bool        // if the work still conflicts with its branch, it is to be done again
 	granted   spec.Limits // what `continue` grants again
 	answered  int         // the number of trials when the run was last continued
 	continued time.Time
 
 	Sticky   Sticky
+	Issue    Issue
+	Pull     Proposed
 	commands []int64
 	mirrored int
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -50,6 +51,8 @@ type Claimed struct {
 	Deadline time.Time `json:"deadline"`
 	// Charge is what the work is taken to have cost if the tick never reports.
 	Charge spec.USD `json:"charge_usd,omitempty"`
+	// Room is what daily-cost leaves for the work, where there is such a cap.
+	Room spec.USD `json:"room_usd,omitempty"`
 }
 
 // Type implements Payload.
@@ -62,7 +65,7 @@ func (p Claimed) apply(s *State, e Event) error {
 	if s.Lease != nil {
 		return errors.New("another tick holds the lease")
 	}
-	s.Lease, s.RetryAt = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}
+	s.Lease, s.RetryAt, s.Deferred = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}, nil
 	return nil
 }
 
@@ -163,8 +166,8 @@ func (p Lost) apply(s *State, e Event) error {
 }
 
 // Moved records that the branch has a new head, and the work put on top of it.
-// Both have to be verified. There is no Commit when the work did not fit, and a
-// person has asked for it to be done again.
+// Both have to be verified. There is no Commit when there is no work yet, or
+// when it did not fit and a person has asked for it to be done again.
 type Moved struct {
 	Base    Commit  `json:"base"`
 	Commit  Commit  `json:"commit"`
@@ -175,14 +178,20 @@ type Moved struct {
 func (Moved) Type() string { return "moved" }
 
 func (p Moved) apply(s *State, _ Event) error {
-	best := s.Best()
-	if best == nil {
+	best, open := s.Best(), s.Open()
+	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
+	switch {
+	case open != nil && s.Forced == nil:
+		// It has no verdict yet, so it stays the same trial.
+		s.edit(len(s.Trials)).Commit = cmp.Or(p.Commit, p.Base)
+		return nil
+	case p.Commit.SHA == "":
+		return nil
+	case best == nil:
 		return errors.New("there is no work to move")
 	}
 	moved := Trial{Executed: Executed{Attempt: best.Attempt, Commit: p.Commit, Changes: p.Changes, Pictures: best.Pictures}, Moved: true}
-	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
 	switch {
-	case p.Commit.SHA == "":
 	case s.Forced != nil:
 		// No check is made, and none is said to have passed.
 		moved.Verdict, moved.Outcome.Kept = new(Unmade(s.Def)), true

@@ -3,7 +3,6 @@ package mirror
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -52,7 +51,7 @@ func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
 		earlier := c.Sticky.Claim
 		doubtful = earlier != nil
-		claimed = c.Sticky.ID == s.Sticky.ID && (earlier == nil || earlier.Holder == m.Holder || m.Abandoned(ctx, earlier.Holder, earlier.Deadline))
+		claimed = c.Sticky.ID == s.Sticky.ID && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
 		if claimed {
 			c.Add(loop.CommentClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
 		}
@@ -61,16 +60,12 @@ func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 	if !claimed || err != nil {
 		return err
 	}
-	id, err := m.postOnce(ctx, s.Origin.PR, time.Time{}, body, doubtful)
+	id, err := m.postOnce(ctx, s.Origin.Thread(), time.Time{}, body, doubtful)
 	if err != nil {
 		return err
 	}
 	m.body = body
-	_, err = m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
-		c.Add(loop.CommentPosted{ID: id})
-		return nil
-	})
-	return err
+	return m.note(ctx, s, loop.CommentPosted{ID: id})
 }
 
 // postOnce leaves one comment of ours with body's marker. If an earlier try may
@@ -86,7 +81,7 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 			}
 		}
 		// Anyone can write a marker, so the author has to match too.
-		if i := slices.IndexFunc(marked, byWorkflow); i >= 0 {
+		if i := slices.IndexFunc(marked, func(c github.Comment) bool { return m.ours(c.Author) }); i >= 0 {
 			return marked[i].ID, errors.Join(m.Forge.EditComment(ctx, marked[i].ID, body), m.deleteTwins(ctx, marked, marked[i]))
 		}
 		created, err := m.Forge.CreateComment(ctx, issue, body)
@@ -94,14 +89,15 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 			// With another token, only now do we know our own name.
 			return created.ID, m.deleteTwins(ctx, marked, created)
 		}
-		if _, hopeless := errors.AsType[*github.SetupError](err); hopeless || tries == 3 {
+		if hopeless(err) || tries == 3 {
 			return 0, err
 		}
 		doubtful = true
 	}
 }
 
-func byWorkflow(c github.Comment) bool { return c.Author == workflowBot }
+// ours reports whether we may be the author of that name.
+func (m *Mirror) ours(author string) bool { return author == workflowBot }
 
 func (m *Mirror) marked(ctx context.Context, issue int, since time.Time, mark string) ([]github.Comment, error) {
 	return m.Forge.Comments(ctx, issue, since, func(c github.Comment) bool { return strings.HasPrefix(c.Body, mark) })
@@ -109,7 +105,7 @@ func (m *Mirror) marked(ctx context.Context, issue int, since time.Time, mark st
 
 func (m *Mirror) deleteTwins(ctx context.Context, marked []github.Comment, keep github.Comment) error {
 	for _, c := range marked {
-		if c.Author != keep.Author || c.ID == keep.ID {
+		if c.Author != keep.Author && !m.ours(c.Author) || c.ID == keep.ID {
 			continue
 		}
 		if err := m.Forge.DeleteComment(ctx, c.ID); err != nil && !errors.Is(err, github.ErrNotFound) {
@@ -117,26 +113,4 @@ func (m *Mirror) deleteTwins(ctx context.Context, marked []github.Comment, keep 
 		}
 	}
 	return nil
-}
-
-// An Asker is a comment that may get an answer.
-type Asker struct {
-	Issue   int
-	Comment int64
-	Written time.Time
-}
-
-func (a Asker) marker() string { return marker(fmt.Sprintf("answer:%d", a.Comment)) }
-
-// Answer replies to a comment, once however often it is called.
-func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
-	_, err := m.postOnce(ctx, to.Issue, to.Written, to.marker()+"\n"+markdown, true)
-	return err
-}
-
-// Answered reports whether a comment has had its reply. Any author counts, since
-// with a personal token ours is a person; a forged reply only stops a re-run.
-func (m *Mirror) Answered(ctx context.Context, a Asker) (bool, error) {
-	marked, err := m.marked(ctx, a.Issue, a.Written, a.marker())
-	return len(marked) > 0, err
 }

@@ -1,6 +1,7 @@
 // Package mirror makes GitHub match a run's log: one sticky comment, a commit
-// status, and a dispatch for the next tick. Every step can be repeated, so
-// whoever comes next finishes what a dead process began.
+// status, the pull request, the escalation issue, and a dispatch for the next
+// tick. Every step can be repeated, so whoever comes next finishes what a dead
+// process began.
 package mirror
 
 import (
@@ -21,6 +22,10 @@ type Forge interface {
 	CreateComment(ctx context.Context, issue int, body string) (github.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
 	DeleteComment(ctx context.Context, id int64) error
+	IssuesStarting(ctx context.Context, prefix string, since time.Time) ([]github.Issue, error)
+	CreateIssue(ctx context.Context, text github.Text, labels, assignees []string) (github.Issue, error)
+	EditIssue(ctx context.Context, number int, text github.Text, to github.IssueState) error
+	Propose(ctx context.Context, branch, base string, text github.Text) (int, error)
 	SetStatus(ctx context.Context, s github.Status) error
 	Dispatch(ctx context.Context, workflow, branch, address string) error
 }
@@ -37,8 +42,10 @@ type Mirror struct {
 	Abandoned func(ctx context.Context, holder loop.Holder, deadline time.Time) bool
 
 	// What this process sent last, so that it sends only what has changed.
-	body   string
-	status github.Status
+	body      string
+	status    github.Status
+	issueText github.Text
+	answered  int // the issue on which it answered a command last
 }
 
 // Reader returns the views' reader for a run's page on GitHub.
@@ -51,20 +58,70 @@ func (m *Mirror) Report(run store.Run) string {
 	return m.Reader(run).Report(run.State, run.Patch(), time.Now())
 }
 
-// Show brings a run's comment and status up to date, and returns the run as shown.
+// Show brings all that GitHub shows of a run up to date, and returns the run as shown.
 func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := m.Store.Load(ctx, at)
-	for err == nil && run.Origin.PR != 0 {
-		if err := errors.Join(m.comment(ctx, run), m.setStatus(ctx, run)); err != nil {
-			return run, err
+	if run.Origin.Workflow == "" || err != nil {
+		return run, err
+	}
+	// A run that another has replaced is in no index, so nobody else would show its ending.
+	var failed error
+	if before, err := run.Before(); err == nil && !before.Shown() {
+		_, failed = m.Finish(ctx, before.Address())
+	}
+	for {
+		shown := run
+		err := m.show(ctx, run)
+		// Another process may have shown a later state just before we showed this
+		// one, and what we have just made has a number that the rest should name.
+		now, loadErr := m.Store.Load(ctx, at)
+		if loadErr == nil {
+			run = now
 		}
-		// Another process may have shown a later state just before we showed this one.
-		shown := run.Position
-		if run, err = m.Store.Load(ctx, at); run.Position == shown {
-			break
+		if err != nil || loadErr != nil || run.Position == shown.Position && run.Pull == shown.Pull && run.Issue.Number == shown.Issue.Number && run.Issue.Off == shown.Issue.Off {
+			return run, errors.Join(failed, err, loadErr)
 		}
 	}
-	return run, err
+}
+
+func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
+	if run.NeedsPull() {
+		err = m.pull(ctx, run)
+	}
+	if commented(run.State) {
+		err = errors.Join(err, m.comment(ctx, run))
+	}
+	if run.Origin.PR != 0 || run.Delivery != nil {
+		err = errors.Join(err, m.setStatus(ctx, run))
+	}
+	return errors.Join(err, m.issue(ctx, run))
+}
+
+// commented reports whether a run has a sticky comment. A standing loop that
+// finds its open pull request green, night after night, has nothing to say.
+func commented(s loop.State) bool {
+	quiet := s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0 && s.Attempts == 0 && !s.NeedsIssue()
+	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet
+}
+
+// hopeless reports whether an error stays until a person changes the set-up.
+func hopeless(err error) bool {
+	_, setup := errors.AsType[*github.SetupError](err)
+	return setup
+}
+
+// note adds book-keeping to a run's log.
+func (m *Mirror) note(ctx context.Context, s loop.State, p loop.Payload) error {
+	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+		c.Add(p)
+		return nil
+	})
+	return err
+}
+
+// mayTake reports whether this process may take over a claim to make something.
+func (m *Mirror) mayTake(ctx context.Context, holder loop.Holder, deadline time.Time) bool {
+	return holder == m.Holder || m.Abandoned(ctx, holder, deadline)
 }
 
 // Finish shows a run, and then starts its next tick or records that it rests.
@@ -78,9 +135,8 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		return run, errors.Join(err, m.Forge.Dispatch(ctx, run.Origin.Workflow, m.DefaultBranch, run.Here().String()))
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
-	_, hopeless := errors.AsType[*github.SetupError](err)
-	unposted := run.Origin.PR != 0 && run.Sticky.ID == 0
-	if run.Resting() && (hopeless || err == nil && !unposted) {
+	unposted := commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil
+	if run.Resting() && (hopeless(err) || err == nil && !unposted) {
 		_, writeErr := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
 			if !c.Shown() {
 				c.Add(loop.Mirrored{Position: run.Position})
@@ -129,7 +185,7 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 	}
 	// Commits that the run has left behind would stay pending for ever.
 	for _, left := range bases(run) {
-		if left != status.Commit && status.State != "pending" {
+		if left != status.Commit && status.State != "pending" && run.Origin.PR != 0 {
 			stale := status
 			stale.Commit, stale.State, stale.Description = left, "error", "The loop has moved on to "+view.Short(status.Commit)
 			if err := m.Forge.SetStatus(ctx, stale); err != nil {

@@ -2,7 +2,9 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
+	"strings"
 )
 
 // With returns l with one key changed to a value as it was typed.
@@ -13,6 +15,25 @@ func (l Limits) With(key, value string) (Limits, error) {
 		return l, errors.New(d.problems[0].text)
 	}
 	return l, nil
+}
+
+// Value returns a key's value as it is shown.
+func (l Limits) Value(key string) string {
+	for field, value := range reflect.ValueOf(l).Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key {
+			return fmt.Sprint(value)
+		}
+	}
+	return ""
+}
+
+// ParseCost reads an amount of money as the limits take it.
+func ParseCost(key, text string) (USD, error) {
+	l, err := Limits{}.With("cost", text)
+	if err != nil {
+		return 0, errors.New(strings.Replace(err.Error(), "cost", key, 1))
+	}
+	return l.Cost, nil
 }
 
 // Following returns l with those budgets that changed from before to after.

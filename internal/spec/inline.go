@@ -69,3 +69,7 @@ func (d Definition) WithGoal(goal string) Definition {
 	}
 	return d
 }
+
+// IssueGoal is the goal of a loop on an issue that has no other. The issue's own
+// words are never the goal, as anyone may have written them.
+const IssueGoal = "Resolve the issue that this loop was started on."

@@ -59,6 +59,20 @@ func (t Triggers) NextSlot(after time.Time) (next time.Time) {
 	return next
 }
 
+// LastSlot returns the latest scheduled time that is not after now, or the zero time.
+func (t Triggers) LastSlot(now time.Time) (last time.Time) {
+	// Cron can only be read forwards, so look back further and further.
+	for back := time.Minute; last.IsZero() && back < 10*365*24*time.Hour; back *= 2 {
+		for slot := t.NextSlot(now.Add(-back)); !slot.IsZero() && !slot.After(now); slot = t.NextSlot(slot) {
+			last = slot
+		}
+	}
+	return last
+}
+
+// Any reports whether there is a trigger at all.
+func (t Triggers) Any() bool { return len(t.Schedule) > 0 || t.Push != nil || len(t.Labels) > 0 }
+
 func (d *decoder) triggers(n *node) (t Triggers) {
 	zone := ""
 	d.object(n, "on", []key{

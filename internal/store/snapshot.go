@@ -115,6 +115,9 @@ func chunkPath(runDir string, n int) string { return fmt.Sprintf("%s/events/%04d
 // Run reads a run. Its Seq is 0 if there is no such run.
 func (s Snapshot) Run(at loop.Address) (run Run, err error) {
 	run.ID, run.from = at.ID, s
+	if at.ID == "" {
+		return run, nil
+	}
 	if at.Run == 0 {
 		if at.Run, err = s.latest(at.ID); at.Run == 0 || err != nil {
 			return run, err
@@ -175,4 +178,12 @@ func (r Run) Patch() string {
 	}
 	patch, _ := r.File(PatchFile)
 	return string(patch)
+}
+
+// Before returns the run that this one followed. Its Seq is 0 if there is none.
+func (r Run) Before() (Run, error) {
+	if r.Run <= 1 {
+		return Run{}, nil
+	}
+	return r.from.Run(loop.Address{ID: r.ID, Run: r.Run - 1})
 }

@@ -36,6 +36,8 @@ type Store struct {
 	// Remote says that Refs is reached by push, where work is kept as bundles.
 	Remote bool
 	Views  []View
+	// Dashboard renders the branch's README.
+	Dashboard func(loop.Ledger) string
 }
 
 // Resolve returns the commit that a branch points at, with its objects at hand,
@@ -80,6 +82,10 @@ type Change struct {
 	*loop.Draft
 	// Snapshot is the state branch that the change is made to.
 	Snapshot Snapshot
+	// Ledger may be changed too, with or without events.
+	Ledger loop.Ledger
+	// Stored is the run before the change.
+	Stored loop.State
 
 	nonce    string
 	branches []git.RefUpdate
@@ -132,13 +138,16 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		if err != nil {
 			return loop.State{}, err
 		}
-		c := &Change{Snapshot: snap, nonce: strings.ToLower(rand.Text()[:12])}
+		c := &Change{Snapshot: snap, Stored: run.State, nonce: strings.ToLower(rand.Text()[:12])}
+		if c.Ledger, err = snap.Ledger(); err != nil {
+			return loop.State{}, err
+		}
 		c.Draft = loop.NewDraft(run.State, time.Now(), c.nonce)
-		if err := errors.Join(decide(c), c.Err()); err != nil || len(c.New) == 0 {
+		if err := errors.Join(decide(c), c.Err()); err != nil {
 			return run.State, err
 		}
 		updates, err := st.stage(ctx, run, c)
-		if err != nil {
+		if len(updates) == 0 || err != nil {
 			return run.State, err
 		}
 		if err = st.Refs.Update(ctx, updates); err == nil {
@@ -165,15 +174,25 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 	}
 }
 
+// Amend lets edit change the ledger alone, and stores it if it did.
+func (st *Store) Amend(ctx context.Context, edit func(*loop.Ledger)) error {
+	_, err := st.Update(ctx, loop.Address{}, func(c *Change) error {
+		edit(&c.Ledger)
+		return nil
+	})
+	return err
+}
+
 // outage reports whether an error is the network's, and still worth waiting out.
 func (st *Store) outage(err error, since time.Time) bool {
-	_, refused := errors.AsType[*git.RefusedError](err)
+	refusal, refused := errors.AsType[*git.RefusedError](err)
+	refused = refused && !refusal.TimedOut()
 	return st.Remote && !refused && !errors.Is(err, git.ErrDenied) && time.Since(since) < maxOutage
 }
 
 // landed finds a change that was stored although its reply was lost.
 func (s Snapshot) landed(c *Change) (Run, bool) {
-	if c == nil {
+	if c == nil || len(c.New) == 0 {
 		return Run{}, false
 	}
 	run, err := s.Run(c.Address())

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
@@ -17,6 +18,14 @@ const CIPrefix = "looptick-ci/"
 
 // CIBranch is where a commit waits while the repository's own workflow checks it.
 func CIBranch(s loop.State) string { return CIPrefix + s.ID }
+
+// OwnPrefix starts the name of the branch on which a loop with no pull request leaves its result.
+const OwnPrefix = "looptick/"
+
+// Owns reports whether a branch is one of looptick's own.
+func Owns(branch string) bool {
+	return branch == Branch || strings.HasPrefix(branch, OwnPrefix) || strings.HasPrefix(branch, CIPrefix)
+}
 
 // A kept commit is one that a later tick may need.
 type kept struct{ ref, commit string }
@@ -72,7 +81,7 @@ const maxPatch = 1 << 20
 // to review or to take. Unlike the best ref, a patch can be read on the web.
 func (st *Store) attachPatch(ctx context.Context, before loop.State, c *Change) error {
 	work := c.Head()
-	if open := c.Open(); open != nil && open.Moved && c.Base != before.Base {
+	if open := c.Open(); open != nil && c.Base != before.Base {
 		// Work that has just been moved is not the best again yet, and may never be.
 		work = open.Commit
 	} else if c.Best() == nil || work == before.Head() {

@@ -26,16 +26,16 @@ type View struct {
 // rewrite a long log.
 const chunkSize = 128 << 10
 
-const readme = `# looptick state
-
-This branch holds the log of each of this repository's loops. looptick writes it; do not edit it.
-
-- ` + "`live/`" + ` lists the loops that are under way.
-- ` + "`loops/ID/RUN/history.md`" + ` tells what each attempt of a run did.
-`
-
 // stage commits a change, and returns the updates that would store it.
 func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpdate, error) {
+	if len(c.New) == 0 {
+		files, err := st.ledgerFiles(c)
+		if len(files) == 0 || err != nil {
+			return nil, err
+		}
+		commit, err := st.Repo.Write(ctx, c.Snapshot.tip, "Update the ledger\n", files)
+		return []git.RefUpdate{{Ref: stateRef, Old: c.Snapshot.tip, New: commit}}, err
+	}
 	if before.Run != c.Run {
 		dir, err := c.Snapshot.runDir(c.Address())
 		if err != nil {
@@ -59,7 +59,12 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 			c.Attach(v.File, []byte(text))
 		}
 	}
-	files := slices.Concat(index, []git.File{events})
+	c.Ledger.Record(before.State, c.State, before.Dir, c.Now)
+	ledger, err := st.ledgerFiles(c)
+	if err != nil {
+		return nil, err
+	}
+	files := slices.Concat(index, ledger, []git.File{events})
 	for _, f := range c.files {
 		files = append(files, git.File{Path: path.Join(before.Dir, f.Path), Data: f.Data})
 	}
@@ -67,9 +72,6 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 		for _, blob := range loop.Blobs(e.Payload) {
 			files = append(files, git.File{Path: path.Join(before.Dir, blob.Path), Blob: blob.ID})
 		}
-	}
-	if c.Snapshot.tip == "" {
-		files = append(files, git.File{Path: "README.md", Data: []byte(readme)})
 	}
 
 	types := make([]string, len(c.New))

@@ -87,7 +87,9 @@ func (b *Bench) fromForge(ctx context.Context, err error) error {
 		return err
 	}
 	_, setup := errors.AsType[*github.SetupError](err)
-	_, refused := errors.AsType[*git.RefusedError](err)
+	refusal, refused := errors.AsType[*git.RefusedError](err)
+	// The next tick moves the work to a base that has today's workflows.
+	refused = refused && !refusal.OverWorkflow()
 	return faultError{loop.Fault{Permanent: setup || refused, Message: b.clean(err.Error())}}
 }
 

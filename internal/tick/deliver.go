@@ -6,7 +6,9 @@ import (
 	"fmt"
 
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -17,6 +19,16 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	if err := e.Store.Restore(ctx, c.State); err != nil {
 		return err
 	}
+	if e.NoWorkflows && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
+		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+github.WorkflowDir+", which a workflow's token may not push. "+
+			"Apply the patch yourself, or give the step a github-token that may, and continue the run."))
+		return nil
+	}
+	closed := loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed}
+	if e.Closed != nil && e.Closed(ctx, c.State) {
+		c.Add(closed)
+		return nil
+	}
 	if c.Origin.Branch == "" {
 		return e.deliverToOwn(ctx, c)
 	}
@@ -24,8 +36,8 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	switch {
 	case err != nil:
 		return err
-	case head == "", e.Closed != nil && e.Closed(ctx, c.State):
-		c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
+	case head == "":
+		c.Add(closed)
 	case head == c.Base.SHA:
 		put(c, c.Origin.Branch, head)
 	case c.Restless():
@@ -45,13 +57,57 @@ func (e *Engine) undeliverable(reason loop.Reason, detail string) loop.Ended {
 	return loop.Ended{Phase: loop.Escalated, Reason: reason, Detail: e.Bench.clean(detail)}
 }
 
+func (e *Engine) refused(refusal *git.RefusedError) loop.Ended {
+	if refusal.TimedOut() {
+		return e.undeliverable(loop.ReasonRefused, "GitHub's check of the push timed out each time that it was tried. Nothing is wrong with the set-up; continue the run to try again.")
+	}
+	return e.undeliverable(loop.ReasonRefused, refusal.Detail)
+}
+
+// workflows returns the id of a commit's folder of workflows, or "".
+func (e *Engine) workflows(commit string) (id string) {
+	_ = e.Store.Repo.Open(commit+":"+github.WorkflowDir, func(o git.Object) error {
+		id = o.SHA
+		return nil
+	})
+	return id
+}
+
+// outrunWorkflows moves the work to the head of its base branch if it is about
+// to be pushed to a branch of its own, and a workflow has changed there. GitHub
+// refuses a commit with a workflow that is at the tip of no branch.
+func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change) (moved bool, err error) {
+	_, delivers := c.Next(c.Now).(loop.Deliver)
+	_, works := c.Next(c.Now).(loop.Do)
+	asksCI := works && c.Def.Has(spec.KindCI) && c.Partial == nil
+	if !delivers && !asksCI || c.Origin.Branch != "" || c.Origin.Target == "" || c.Restless() {
+		return false, nil
+	}
+	head, err := e.Store.Resolve(ctx, c.Origin.Target)
+	if head == "" || head == c.Base.SHA || err != nil {
+		return false, err
+	}
+	if err := e.Store.Restore(ctx, c.State); err != nil || e.workflows(head) == e.workflows(c.Base.SHA) {
+		return false, err
+	}
+	return true, e.move(ctx, c, head)
+}
+
 // move puts the work on the branch's new head, where it has to be verified again.
 func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 	base, err := e.Store.Commit(ctx, head)
 	if err != nil {
 		return err
 	}
-	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, c.Head().SHA, head)
+	work := c.Best()
+	if c.Open() != nil && c.Forced == nil {
+		work = c.Open()
+	}
+	if work == nil {
+		c.Add(loop.Moved{Base: base})
+		return nil
+	}
+	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, work.Commit.SHA, head)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok && c.Redo && c.Forced == nil {
 		c.Add(loop.Moved{Base: base})
 		return nil
@@ -61,7 +117,7 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 	} else if err != nil {
 		return err
 	}
-	sha, err := e.Store.Repo.Commit(ctx, tree, head, view.CommitMessage(c.State, c.Best().Attempt))
+	sha, err := e.Store.Repo.Commit(ctx, tree, head, view.CommitMessage(c.State, work.Attempt))
 	if err != nil {
 		return err
 	}
@@ -73,7 +129,7 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 // deliverToOwn replaces looptick/ID, unless a person has committed there or has
 // it checked out. The result then gets a branch of its own.
 func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
-	usual := "looptick/" + c.ID
+	usual := store.OwnPrefix + c.ID
 	spare := fmt.Sprintf("%s-run-%d", usual, c.Run)
 	for _, branch := range []string{usual, spare} {
 		tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(branch))
@@ -107,7 +163,8 @@ func (e *Engine) free(ctx context.Context, c *store.Change, branch, tip string) 
 			return false, err
 		}
 		if d := earlier.Pushed; d != nil && d.Branch == branch {
-			return d.Commit == tip, nil
+			// A run on a pull request has built on whatever people put there.
+			return d.Commit == tip && earlier.Origin.Branch == "", nil
 		}
 	}
 	return tip == "", nil

@@ -92,7 +92,7 @@ func ruling(c spec.Check, r loop.Result, o agent.Opinion) loop.Result {
 // says goes to the executor, so it sees no hidden file either.
 func (v *verifier) hearing(ctx context.Context, c spec.Check, verdict loop.Verdict, box *sandbox.Box) (agent.Case, error) {
 	trial := v.s.Open()
-	hearing := agent.Case{Def: v.s.Def, Check: c}
+	hearing := agent.Case{Def: v.s.Def, Origin: v.s.Origin, Check: c}
 	hearing.Results = slices.DeleteFunc(slices.Clone(verdict.Results), func(r loop.Result) bool { return r.Status == loop.Skipped })
 	base, visible, err := v.guard.Visible(ctx, trial.Commit)
 	if err != nil {

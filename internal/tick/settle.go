@@ -62,6 +62,18 @@ func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next on
 	})
 }
 
+// room returns what daily-cost leaves for the run, and ends its wait if that is anything.
+func (e *Engine) room(c *store.Change) (room spec.USD, capped bool) {
+	if e.Cap.Workflow != "" {
+		c.Ledger.Daily.Adopt(e.Cap)
+	}
+	room, capped = c.Ledger.Daily.Room(c.State, c.Spend.Charged().Plus(-c.Stored.Spend.Charged()), c.Now)
+	if c.Waiting(c.Now).For == loop.ForMoney && (room > 0 || !capped) {
+		c.Add(loop.Resumed{})
+	}
+	return room, capped
+}
+
 // advance stores the events that begin adds, and all that follows from them
 // without work. If the branch refuses a delivery, it stores them without it.
 func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begin func(*store.Change) (bool, error)) (s loop.State, lease string, err error) {
@@ -72,19 +84,29 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 		if proceed, err := begin(c); !proceed {
 			return err
 		}
+		room, capped := e.room(c)
 		for c.Err() == nil {
+			if moved, err := e.outrunWorkflows(ctx, c); err != nil {
+				return err
+			} else if moved {
+				continue
+			}
 			switch step := c.Next(c.Now).(type) {
 			case loop.End:
 				c.Add(step.Ended)
 			case loop.Deliver:
 				if refusal != nil {
-					c.Add(e.undeliverable(loop.ReasonRefused, refusal.Detail))
+					c.Add(e.refused(refusal))
 				} else if err := e.deliver(ctx, c); err != nil {
 					return err
 				}
 			case loop.Do:
-				if step.Work == loop.Attempt && next.attempt || step.Work == loop.Verify && next.verify {
-					c.Add(c.Claim(step.Work, e.Holder, c.Now))
+				if step.Work == loop.Attempt && capped && room == 0 {
+					c.Add(c.Ledger.Daily.Defer(c.Now))
+				} else if step.Work == loop.Attempt && next.attempt || step.Work == loop.Verify && next.verify {
+					claim := c.Claim(step.Work, e.Holder, c.Now)
+					claim.Room = room
+					c.Add(claim)
 					lease = c.Lease.ID
 				}
 				return nil

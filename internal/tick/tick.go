@@ -28,10 +28,15 @@ type Engine struct {
 	Alive func(context.Context, loop.Holder) bool
 	// CheckedOut, if set, reports whether a person is working on a branch.
 	CheckedOut func(ctx context.Context, branch string) (bool, error)
-	// Closed, if set, reports whether a run's pull request has been closed.
+	// Closed, if set, reports whether a run's pull request or issue has been closed.
 	Closed func(context.Context, loop.State) bool
 	// Claimed, if set, is called each time that work is about to begin.
 	Claimed func(context.Context, loop.State)
+	// Cap is the step's daily-cost. Outside a workflow it is zero, and the
+	// repository's last one binds.
+	Cap loop.Cap
+	// NoWorkflows says that the token may not push a change to a workflow.
+	NoWorkflows bool
 	// Poll is how often a tick looks whether its run was cancelled.
 	Poll time.Duration
 }

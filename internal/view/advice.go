@@ -16,12 +16,17 @@ type Reader struct {
 	Dir, Branch string
 	// Repository is the address of the repository's pages, for a reader on GitHub.
 	Repository string
+	// OnThread says that the text is that of the run's own issue or pull request.
+	OnThread bool
+	inPull   bool
 }
 
 // An option is something that the reader may type next.
 type option struct{ command, effect string }
 
-func (r Reader) comments(s loop.State) bool { return r.Repository != "" && s.Origin.PR != 0 }
+func (r Reader) comments(s loop.State) bool {
+	return r.OnThread || r.Repository != "" && (s.Origin.Thread() != 0 || s.Issue.Number != 0)
+}
 
 func (r Reader) command(s loop.State, word, argument string) string {
 	if r.comments(s) {
@@ -55,6 +60,10 @@ func (r Reader) options(s loop.State) []option {
 	patch := fmt.Sprintf("git show %s:%s/%s", r.ref(r.Branch), r.Dir, store.PatchFile)
 	var options []option
 	switch {
+	case s.Delivery != nil && r.inPull:
+		return []option{{"/loop GOAL", "has the loop build on this pull request"}}
+	case s.Delivery != nil && r.Repository != "" && s.Pull.Commit != "":
+		return nil // the report links the pull request, or the branch
 	case s.Delivery != nil && s.Origin.PR != 0:
 		return []option{{"git pull", "brings the commit to your clone"}}
 	case s.Delivery != nil:
@@ -71,6 +80,8 @@ func (r Reader) options(s loop.State) []option {
 			option{r.command(s, "reject", " REASON"), "sends the reason to the agent"}, cancel)
 	case s.Ending == nil && s.Lease == nil && r.Repository == "":
 		return []option{{r.command(s, "run", ""), "carries on"}, cancel}
+	case s.Partial != nil && r.comments(s):
+		return []option{{r.command(s, "status", ""), "looks for CI's answer now"}, cancel}
 	case s.Ending == nil:
 		return []option{cancel}
 	}

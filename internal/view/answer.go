@@ -13,7 +13,7 @@ const goalHint = "For a goal that starts like a command, write `/loop -- GOAL`."
 
 // Help lists the commands, and the loops that are defined.
 func Help(names []string) string {
-	text := "looptick keeps an agent working on this pull request until the checks pass, and pushes only what it has verified.\n\n" +
+	text := "looptick keeps an agent working on this pull request or issue until the checks pass, and pushes only what it has verified.\n\n" +
 		"| Comment | Effect |\n|---|---|\n" +
 		"| `/loop GOAL` | starts a loop with the default agent and checks |\n" +
 		"| `/loop NAME [GOAL]` | starts the loop in `.github/loops/NAME.yml` |\n" +
@@ -25,7 +25,8 @@ func Help(names []string) string {
 		"| `/loop pause`, `/loop resume` | holds it, and lets it go on |\n" +
 		"| `/loop set KEY VALUE`, `/loop set definition` | changes a limit, or takes up the file as it is now |\n" +
 		"| `/loop cancel` | ends it |\n" +
-		"| `/loop help` | shows this |\n\n"
+		"| `/loop help` | shows this |\n\n" +
+		"To speak to another loop, put its name after the command: `/loop status NAME`. "
 	if len(names) > 0 {
 		text += "Defined loops: " + style(Code).list(names, 30, len(names)) + ".\n\n"
 	}
@@ -60,9 +61,52 @@ func inertKeepingCode(text string) string {
 
 // Answer says briefly where a run stands, and points to its sticky comment.
 func (r Reader) Answer(s loop.State, now time.Time) string {
-	text := Brief(s, now) + "\n" + spentLine(s) + "\n\n" + Code(s.Name())
+	return Brief(s, now) + "\n" + spentLine(s) + "\n\n" + r.footer(s)
+}
+
+func (r Reader) footer(s loop.State) string {
+	text := Code(s.Name())
 	if s.Sticky.ID != 0 {
-		text += fmt.Sprintf(" · [full report](%s/pull/%d#issuecomment-%d)", r.Repository, s.Origin.PR, s.Sticky.ID)
+		text += fmt.Sprintf(" · [full report](%s/issues/%d#issuecomment-%d)", r.Repository, s.Origin.Thread(), s.Sticky.ID)
 	}
 	return text + r.links(s)
+}
+
+// Obeyed answers a command that was applied, and that left the run as s.
+func (r Reader) Obeyed(verb string, s loop.State) string {
+	return style(Code).obeyed(verb, s) + "\n\n<sub>" + r.footer(s) + "</sub>"
+}
+
+// Obeyed is the answer to a command in a terminal.
+func Obeyed(verb string, s loop.State) string { return style(plain).obeyed(verb, s) }
+
+func (code style) obeyed(verb string, s loop.State) string {
+	name := code(s.Name())
+	switch {
+	case verb == "continue":
+		return fmt.Sprintf("Continued: %s has %s left, and %s.", name, Count(s.Left().Attempts, "attempt"), s.Left().Cost)
+	case verb == "retry":
+		return fmt.Sprintf("Started over: %s runs by today's definition.", name)
+	case verb == "force-pass":
+		return fmt.Sprintf("Forced: the best work of %s is delivered, and is shown as not verified.", name)
+	case verb == "pause":
+		return fmt.Sprintf("Paused: %s finishes the work under way, and starts no more until it is resumed.", name)
+	case verb == "resume":
+		return fmt.Sprintf("Resumed: %s carries on.", name)
+	case verb == "approve":
+		return fmt.Sprintf("Approved: %s goes on to deliver the change.", name)
+	case verb == "reject":
+		return fmt.Sprintf("Rejected: the agent of %s gets your reason, if an attempt is left.", name)
+	case verb == "set" && s.Changed != nil:
+		text := fmt.Sprintf("Changed: %s now runs by today's definition.", name)
+		if c := s.Changed; c.Key != "definition" {
+			text = fmt.Sprintf("Changed: %s of %s was %s, and is now %s.", code(c.Key), name, c.Before.Limits.Value(c.Key), c.After.Limits.Value(c.Key))
+		}
+		if s.Phase() == loop.Escalated {
+			text += fmt.Sprintf(" It still waits for %s.", code.quoted()("continue"))
+		}
+		return text
+	default:
+		return fmt.Sprintf("Cancelled: %s spends no more.", name)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
 )
 
@@ -18,15 +19,15 @@ const (
 	reportAccounts = 3
 )
 
-func icon(s loop.State, now time.Time) string {
+func sign(phase loop.Phase, reason loop.Reason, waiting loop.Waiting) string {
 	switch {
-	case s.Reason() == loop.ReasonForced:
+	case reason == loop.ReasonForced:
 		return "⚠️"
-	case s.Phase() == loop.Done:
+	case phase == loop.Done:
 		return "✅"
-	case s.Phase() == loop.Escalated, s.Waiting(now).For == loop.ForReview:
+	case phase == loop.Escalated, waiting == loop.ForReview:
 		return "✋"
-	case s.Ending != nil:
+	case reason != "":
 		return "⏹️"
 	default:
 		return "🔄"
@@ -35,7 +36,7 @@ func icon(s loop.State, now time.Time) string {
 
 // Brief is the head of a report: where the run stands, and why.
 func Brief(s loop.State, now time.Time) string {
-	text := fmt.Sprintf("### %s %s\n\n%s\n", icon(s, now), Title(s, now), style(Code).why(s, now))
+	text := fmt.Sprintf("### %s %s\n\n%s\n", sign(s.Phase(), s.Reason(), s.Waiting(now).For), Title(s, now), style(Code).why(s, now))
 	if d := detail(s, now); d != "" {
 		text += "\n" + Block(d, 2000)
 	}
@@ -48,12 +49,16 @@ func Brief(s loop.State, now time.Time) string {
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 	parts := []string{
 		Brief(s, now),
-		"**Goal:** " + prose(s.Def.Goal, 600),
+		r.proposal(s),
+		r.escalation(s),
+		"**Goal:** " + goal(s),
 		table(s),
+		passed(s),
 		r.figures(s),
-		folded("What still fails", Evidence(s.Standing(), reportEvidence), s.Ending != nil),
+		folded("What still fails", failing(s), s.Ending != nil),
 		folded("Why the last attempt was discarded", discarded(s), false),
 		folded("The change", diff(Reviewable(s, patch)), true),
+		folded("The best work so far", diff(bestWork(s, patch)), false),
 		folded("What the agent said (not verified)", accounts(s), false),
 		spentLine(s),
 		r.next(s),
@@ -66,6 +71,40 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		}
 	}
 	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func goal(s loop.State) string {
+	if s.Def.Goal == spec.IssueGoal {
+		return fmt.Sprintf("resolve #%d, %s", s.Origin.Issue, Code(s.Origin.Title))
+	}
+	return prose(s.Def.Goal, 600)
+}
+
+// passed lists the checks that a delivered commit has passed.
+func passed(s loop.State) string {
+	if s.Delivery == nil || s.Forced != nil || s.Best() == nil {
+		return ""
+	}
+	var names []string
+	for _, r := range s.Standing().Results {
+		names = append(names, r.Name)
+	}
+	return "**Checks that pass:** " + style(Code).list(names, 20, len(names))
+}
+
+// failing is the evidence on the best commit, unless a later one is with CI.
+func failing(s loop.State) string {
+	if s.Partial != nil || s.Reason() == loop.ReasonBaseGreen || s.Reason() == loop.ReasonUnanswered {
+		return ""
+	}
+	return Evidence(s.Standing(), reportEvidence)
+}
+
+func bestWork(s loop.State, patch string) string {
+	if s.Phase() != loop.Escalated || s.AwaitsPerson() {
+		return ""
+	}
+	return patch
 }
 
 func spentLine(s loop.State) string {
@@ -95,10 +134,16 @@ func table(s loop.State) string {
 		if t.Verdict != nil {
 			sign = mark(t.Outcome.Kept && t.Verdict.Clear() && !t.Rejected())
 		}
+		result := code.outcome(t)
+		if t.Verdict == nil && s.Partial != nil && s.Baseline != nil {
+			result = "with CI"
+		} else if t.Verdict == nil && s.Ending != nil {
+			sign, result = "➖", "not verified"
+		}
 		if t.Repeat() && t.Cost() == (loop.Spend{}) {
 			cost = ""
 		}
-		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t), code.changes(t.Changes, 3), sign, code.outcome(t), cost)
+		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t), code.changes(t.Changes, 3), sign, result, cost)
 	}
 	return b.String()
 }
@@ -173,7 +218,7 @@ func Reviewable(s loop.State, patch string) string {
 }
 
 func discarded(s loop.State) string {
-	if last := s.Last(); last != nil && last.Verdict != nil && !last.Outcome.Kept {
+	if last := s.Last(); last != nil && last.Verdict != nil && !last.Outcome.Kept && last.Outcome.Stall != loop.NoChange {
 		return Evidence(*last.Verdict, reportEvidence/2)
 	}
 	return ""
@@ -189,7 +234,7 @@ func diff(patch string) string {
 	head := patch[:min(len(patch), most)]
 	text := strings.Replace(Block(head, most), "text\n", "diff\n", 1)
 	if len(patch) > most {
-		text += "\n**This is only the start.** Read the whole patch before you approve."
+		text += "\n**This is only the start.** Read the whole patch before you decide."
 	}
 	return text
 }

@@ -25,6 +25,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Stopped with its best result: " + reasons[s.Reason()]
 	case s.Phase() == loop.Stopped:
 		return "Stopped, not done: " + reasons[s.Reason()]
+	case s.Reason() == loop.ReasonBaseGreen:
+		return "Cancelled: " + reasons[s.Reason()]
 	case s.Phase() == loop.Cancelled:
 		return "Cancelled"
 	case wait.For == loop.ForReview:
@@ -33,6 +35,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Waiting to try again"
 	case s.PausedBy != "":
 		return "Paused"
+	case wait.For == loop.ForMoney:
+		return "Waiting: the repository's daily-cost is spent"
 	case wait.For == loop.ForCI:
 		return "Waiting for CI"
 	case wait.For == loop.ForTrigger:
@@ -78,6 +82,9 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonConflict:     "the work conflicts with the branch",
 	loop.ReasonRefused:      "the branch refused the commit",
 	loop.ReasonPermission:   "the workflow is not set up for it",
+	loop.ReasonBaseGreen:    "the checks pass without it now",
+	loop.ReasonDismissed:    "its issue was closed",
+	loop.ReasonClosed:       "what it worked on was closed",
 }
 
 // why explains the title.
@@ -125,8 +132,11 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonTimeouts:
 		return fmt.Sprintf("The agent was stopped at its time-out in %s in a row (%s).", Count(s.Signals.Timeouts, "attempt"), code("limits.attempt-time"))
 	case loop.ReasonFault:
-		return "Trying again would not help, so no attempt was spent on it:"
+		return "Trying again would not help. The error does not count as an attempt:"
 	case loop.ReasonSetup:
+		if last := s.Last(); last != nil && last.Moved {
+			return fmt.Sprintf("The branch has moved to %s, where %s fails. The work is kept.", code(Short(s.Base.SHA)), code("setup"))
+		}
 		return fmt.Sprintf("%s fails on the starting commit, so the agent was not started on it. Fix the command, or what it needs.", code("setup"))
 	case loop.ReasonBlocked:
 		if s.Contested() {
@@ -139,7 +149,14 @@ func (code style) why(s loop.State, now time.Time) string {
 		return "The work passed every check, but could not be put on its branch:"
 	case loop.ReasonPermission:
 		return "Nothing more will be spent until this is fixed:"
+	case loop.ReasonBaseGreen:
+		return fmt.Sprintf("%s has turned green without it: every check passes there.", code(cmp.Or(s.Origin.Follows(), "Its branch")))
+	case loop.ReasonDismissed:
+		return fmt.Sprintf("Its issue was closed by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
 	case loop.ReasonClosed:
+		if s.Origin.PR == 0 {
+			return "The issue was closed. Nothing was pushed."
+		}
 		return "The pull request was closed, or its branch deleted. Nothing was pushed."
 	default:
 		return fmt.Sprintf("Cancelled by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
@@ -169,6 +186,9 @@ func (code style) underWay(s loop.State, now time.Time) string {
 		return fmt.Sprintf("%s paused the run. Work that is under way is finished, and no more starts.", code(s.PausedBy))
 	}
 	switch wait := s.Waiting(now); wait.For {
+	case loop.ForMoney:
+		return fmt.Sprintf("The %s a day that %s allows all loops is spent, or set aside for attempts under way. The run carries on when some is left over, or after %s.",
+			s.Deferred.Cap.Amount, code(s.Deferred.Cap.Workflow), clock(wait.Until))
 	case loop.ForCI:
 		pending, _ := s.Pending()
 		return fmt.Sprintf("%s is running on a temporary branch, and has until %s.", code.quoted()(pending.Name), clock(wait.Until))

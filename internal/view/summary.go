@@ -18,6 +18,9 @@ type Summary struct {
 	Waiting loop.Waiting `json:"waiting"`
 	Until   time.Time    `json:"waiting_until,omitzero"`
 
+	// Wake is when a clock next gives the loop something to do.
+	Wake time.Time `json:"next_wake_up,omitzero"`
+
 	Attempts int `json:"attempts"`
 	// Cost is what counts against limits.cost. It is null, not 0, when agents ran
 	// and nothing was reported or charged.
@@ -35,6 +38,10 @@ type Summary struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
 	Best   string `json:"best"`
+
+	// Pull and Issue are the numbers of its pull request and its escalation issue.
+	Pull  int `json:"pull_request,omitempty"`
+	Issue int `json:"issue,omitempty"`
 
 	// By is the person who forced or cancelled the run.
 	By string `json:"by,omitempty"`
@@ -54,11 +61,11 @@ type CheckSummary struct {
 
 // Summarize returns the summary of s.
 func Summarize(s loop.State, now time.Time) Summary {
-	spend, wait := s.Spent(), s.Waiting(now)
+	spend, wait, line := s.Spent(), s.Waiting(now), s.Line("", now)
 	sum := Summary{
 		ID: s.ID, Run: s.Run, Phase: s.Phase(), Reason: s.Reason(),
 		Message: Title(s, now) + ". " + style(plain).why(s, now),
-		Waiting: wait.For, Until: wait.Until,
+		Waiting: wait.For, Until: wait.Until, Wake: line.Wake, Pull: line.Pull, Issue: s.Issue.Number,
 		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Unknown == 0, Tokens: spend.Tokens,
 		Errors: s.Signals.Errors, Timeouts: s.Signals.Timeouts, LastErrorAt: s.Signals.LastErrorAt,
 		Best: s.Head().SHA, Checks: []CheckSummary{},

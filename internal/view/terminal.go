@@ -68,18 +68,6 @@ func failure(r loop.Result, limit int) string {
 	return text + ":\n" + indent(Excerpt(r.Output, limit), "  │ ")
 }
 
-// List shows runs one to a line.
-func List(runs []loop.State, now time.Time) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(w, "RUN\tPHASE\tATTEMPTS\tCOST\tWHERE IT STANDS")
-	for _, s := range runs {
-		_, _ = fmt.Fprintf(w, "%s\t%s\t%d of %d\t%s\t%s\n", s.Name(), s.Phase(), s.Attempts, s.Def.Limits.Attempts, Cost(s.Spent()), Title(s, now))
-	}
-	_ = w.Flush()
-	return b.String()
-}
-
 // narrate tells of an event that led to s, or returns "" if it is not news.
 func narrate(s loop.State, p loop.Payload) string {
 	code := style(plain)

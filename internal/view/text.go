@@ -7,9 +7,11 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -86,9 +88,13 @@ func LogText(text string) string {
 
 var inertSubject = strings.NewReplacer("@", "@"+joiner, "#", "#"+joiner, "://", ":"+joiner+"//", "GH-", "GH"+joiner+"-", "gh-", "gh"+joiner+"-")
 
-// subject is a goal as a commit's first line, where GitHub would act on
+// subject is a run's goal as a commit's first line, where GitHub would act on
 // "Fixes #1" and on mentions.
-func subject(goal string) string {
+func subject(s loop.State) string {
+	goal := s.Def.Goal
+	if s.Origin.Issue != 0 && !s.Origin.Typed {
+		goal = cmp.Or(s.Origin.Title, goal)
+	}
 	return inertSubject.Replace(oneLine(spec.Headline(goal, 72), 300))
 }
 

@@ -82,6 +82,8 @@ func (code style) result(t loop.Trial) string {
 		return "not verified yet"
 	case o.Stall == loop.NoChange:
 		return "no change"
+	case t.Review != nil && t.Review.Approved:
+		return "every check passes, and " + code(t.Review.By) + " approved"
 	case t.Rejected():
 		return "rejected by " + code(t.Review.By)
 	case o.Stall == loop.NoGain:
@@ -99,7 +101,7 @@ func (code style) result(t loop.Trial) string {
 	case o.Stall == loop.SameFailure && !t.Verdict.Contested():
 		return code.verdict(*t.Verdict) + ", just as before"
 	case o.Progress && !t.Verdict.Clear():
-		return "progress; " + code.verdict(*t.Verdict)
+		return "progress, but " + code.verdict(*t.Verdict)
 	default:
 		return code.verdict(*t.Verdict)
 	}
@@ -149,5 +151,5 @@ func Evidence(v loop.Verdict, limit int) string {
 // CommitMessage is the message of an attempt's commit. It has none of the
 // agent's words, since nobody has checked them.
 func CommitMessage(s loop.State, attempt int) string {
-	return fmt.Sprintf("%s\n\nLooptick-Loop: %s\nLooptick-Run: %d\nLooptick-Attempt: %d\n", subject(s.Def.Goal), s.ID, s.Run, attempt)
+	return fmt.Sprintf("%s\n\nLooptick-Loop: %s\nLooptick-Run: %d\nLooptick-Attempt: %d\n", subject(s), s.ID, s.Run, attempt)
 }

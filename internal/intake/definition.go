@@ -1,0 +1,110 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// catalog returns the definitions on the default branch, where a pull request
+// cannot rewrite its own rules.
+func (r *Reception) catalog(ctx context.Context) (spec.Catalog, error) {
+	if r.tip == "" {
+		return spec.Catalog{}, errors.New("this repository is empty; push a first commit to its default branch")
+	}
+	if _, err := r.Store.Commit(ctx, r.tip); err != nil {
+		return spec.Catalog{}, err
+	}
+	return r.Store.Catalog(r.tip)
+}
+
+// own returns the name of the loop that the step runs on any event, or "".
+func (r *Reception) own() string {
+	if r.Step.Loop == "" && r.Step.Inline.Goal == "" {
+		return ""
+	}
+	return cmp.Or(r.Step.Loop, spec.DefaultName)
+}
+
+// definition finds the rules for a request. A step's inputs change the loop
+// that its `loop` input names, and make one where there is no file.
+func (r *Reception) definition(ctx context.Context, req request) (def spec.Definition, err error) {
+	catalog, err := r.catalog(ctx)
+	if err != nil {
+		return def, err
+	}
+	step, asked := r.Step, req.origin.Comment != 0
+	own := cmp.Or(step.Loop, spec.DefaultName)
+	name := cmp.Or(req.origin.Name, own)
+	def, source := spec.Blank(), ""
+	if catalog.Has(name) || name != own || step.Loop != "" && strings.Join(step.Inline.Verify, "") == "" {
+		if def, source, err = catalog.Load(name); err != nil {
+			return def, fmt.Errorf("%w\n(definitions are read from the branch %s)", err, r.Mirror.DefaultBranch)
+		}
+	}
+	// A step with a goal of its own is a loop of its own, unless a person is asking.
+	if source == "" || name == step.Loop || name == own && step.Inline.Goal != "" && !asked {
+		if def, err = step.Inline.Over(def); err != nil {
+			return def, fmt.Errorf("the step's inputs: %w", err)
+		}
+	}
+	if req.origin.Issue != 0 {
+		def = def.WithGoal(cmp.Or(req.goal, def.Goal, spec.IssueGoal))
+	} else if req.goal != "" {
+		def = def.WithGoal(req.goal)
+	}
+	switch missing := def.Missing(); {
+	case len(missing) == 0:
+		return def, nil
+	case len(missing) == 1 && missing[0] == "goal" && asked:
+		return def, control.Refusal("the loop has no goal; write one after `/loop`, as in `/loop fix the failing test`")
+	case source != "":
+		return def, fmt.Errorf("%s has no %s; add what is missing", source, strings.Join(missing, " and no "))
+	default:
+		return def, fmt.Errorf("the loop has no %s; give the step those inputs, or write %s/%s.yml", strings.Join(missing, " and no "), spec.Dir, name)
+	}
+}
+
+// again returns the request for a run like s, from today's definition.
+func again(s loop.State, by control.Sender, goal string) request {
+	if goal == "" && s.Origin.Typed {
+		goal = s.Def.Goal
+	}
+	return request{id: s.ID, goal: goal, origin: s.Origin.Again(by.Name, by.Comment)}
+}
+
+// today returns a run's definition as it would be if the run started now.
+func (r *Reception) today(ctx context.Context) control.Today {
+	return func(s loop.State) (spec.Definition, error) {
+		return r.definition(ctx, again(s, control.Sender{Comment: s.Origin.Comment}, ""))
+	}
+}
+
+// canRearm finds out before any spend whether a second tick could be started.
+func (r *Reception) canRearm(ctx context.Context) error {
+	files, err := r.Store.Repo.ReadDir(r.tip, github.WorkflowDir)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(files, r.Workflow) {
+		file, err := r.Store.Repo.ReadFile(r.tip, path.Join(github.WorkflowDir, r.Workflow), spec.MaxSize)
+		if err != nil {
+			return err
+		}
+		if !github.TakesDispatch(file) {
+			return github.CannotDispatch(r.Workflow)
+		}
+	} else if r.Workflow != r.Step.Running && len(files) > 0 {
+		return github.CannotDispatch(r.Workflow)
+	}
+	return r.Forge.MayDispatch(ctx, r.Step.Running)
+}

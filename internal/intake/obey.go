@@ -1,0 +1,248 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/mirror"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// answer obeys a comment, and replies with what came of it.
+func (r *Reception) answer(ctx context.Context, c Comment) error {
+	reply, err := r.obey(ctx, c)
+	refusal, refused := errors.AsType[control.Refusal](err)
+	_, shown := errors.AsType[shownError](err)
+	switch {
+	case shown:
+		return err
+	case refused:
+		reply, err = view.Declined(r.Desk.Secrets.Redact(refusal.Error())), nil
+		r.Log.Note("Nothing was changed: " + refusal.Error())
+	case err != nil:
+		reply = view.Failed(r.Desk.Secrets.Redact(Explained(err).Error()))
+	case reply == "":
+		if err := r.Forge.Acknowledge(ctx, c.ID); err != nil {
+			r.Log.Warn(err.Error())
+		}
+		return nil
+	}
+	return errors.Join(err, r.Mirror.Answer(ctx, mirror.Asker{Issue: c.Issue, Comment: c.ID, Written: c.Written}, reply))
+}
+
+// obey applies a command to the log, and returns the reply. A start has none, as
+// the run gets a comment of its own.
+func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err error) {
+	if may, err := r.Forge.CanWrite(ctx, c.Author); err != nil {
+		return "", err
+	} else if !may {
+		return "", control.Refusal(fmt.Sprintf("`/loop` needs write permission on this repository, which `%s` does not have; ask a maintainer to give the command", c.Author))
+	}
+	if err := errors.Join(r.Step.Invalid, r.FindDefault(ctx)); err != nil {
+		return "", err
+	}
+	catalog, err := r.catalog(ctx)
+	if err != nil {
+		return "", err
+	}
+	command, err := Parse(c.Text, catalog.Names())
+	if err != nil {
+		return "", control.Refusal(err.Error())
+	} else if command.Verb == Help {
+		return view.Help(catalog.Names()), nil
+	}
+	here, err := r.runsAt(ctx, c.Issue)
+	if err != nil {
+		return "", err
+	}
+	if command.Verb == Start {
+		return "", r.startFrom(ctx, c, command, here)
+	}
+	s, err := r.addressee(ctx, &command, here)
+	if err != nil {
+		return "", err
+	}
+	if !r.result.Tick {
+		r.result.Run = s.Address()
+	}
+	if command.Verb == Status {
+		return r.status(ctx, s)
+	}
+	if err = r.steer(ctx, s, command, control.Sender{Name: c.Author, Comment: c.ID, Written: c.Written}); errors.Is(err, control.ErrHeard) {
+		r.Log.Note("The comment has been acted on before.")
+	} else if err != nil {
+		return "", err
+	}
+	run, err := r.Store.Load(ctx, loop.Address{ID: s.ID})
+	if err != nil {
+		return "", err
+	}
+	if run.Lease == nil || run.Unwanted() || run.PausedBy != "" || r.heldByEarlierTry(run.State) {
+		if err := r.wake(ctx, run.Address()); err != nil {
+			r.Log.Warn(err.Error())
+		}
+	}
+	return r.Mirror.Reader(run).Obeyed(string(command.Verb), run.State), nil
+}
+
+func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by control.Sender) (err error) {
+	switch at := s.Address(); command.Verb {
+	case Approve:
+		_, err = r.Desk.Approve(ctx, at, by)
+	case Reject:
+		_, err = r.Desk.Reject(ctx, at, by, command.Text)
+	case Cancel:
+		_, err = r.Desk.Cancel(ctx, at, by)
+	case Continue:
+		_, err = r.Desk.Continue(ctx, at, by, command.Text)
+	case ForcePass:
+		_, err = r.Desk.ForcePass(ctx, at, by, command.Text)
+	case Pause:
+		_, err = r.Desk.Pause(ctx, at, by)
+	case Resume:
+		_, err = r.Desk.Resume(ctx, at, by)
+	case Set:
+		_, err = r.Desk.Set(ctx, at, by, command.Text, r.today(ctx))
+	case Retry:
+		req := again(s, by, command.Text)
+		req.retry = true
+		err = r.start(ctx, req)
+	default:
+		err = fmt.Errorf("the command %q is not known here", command.Verb)
+	}
+	return err
+}
+
+// addressee finds the run that a command is for, and takes its name off the command's words.
+func (r *Reception) addressee(ctx context.Context, command *Command, here []loop.State) (loop.State, error) {
+	word, rest := firstWord(command.Text)
+	if command.Name != "" {
+		word, rest = command.Name, command.Text
+	}
+	if at, err := loop.ParseAddress(word); err == nil {
+		run, err := r.Store.Load(ctx, at)
+		// "reject docs are wrong" is not meant for the loop docs, which is elsewhere.
+		clear := !command.Verb.wordy() || command.Verb == Set || command.Name != "" || at.Run != 0 || len(here) == 0 ||
+			slices.ContainsFunc(here, func(s loop.State) bool { return s.ID == at.ID })
+		if run.Seq > 0 && clear || err != nil {
+			command.Text = rest
+			return run.State, err
+		}
+	}
+	if word != "" && (!command.Verb.wordy() || command.Name != "") {
+		return loop.State{}, control.Refusal(fmt.Sprintf("`/loop %s` takes only a loop's name after it, and no loop `%s` has had a run", command.Verb, spec.Headline(word, 70)))
+	}
+	if live := slices.DeleteFunc(slices.Clone(here), func(s loop.State) bool { return !s.Live() }); len(live) > 0 {
+		here = live
+	}
+	switch len(here) {
+	case 0:
+		return loop.State{}, control.Refusal(fmt.Sprintf("there has been no loop here; `/loop GOAL` starts one, and `/loop %s NAME` speaks to one elsewhere", command.Verb))
+	case 1:
+		return here[0], nil
+	default:
+		return loop.State{}, control.Refusal(fmt.Sprintf("more than one loop is here; name one, as in `/loop %s %s` or `/loop %[1]s %[3]s`", command.Verb, here[0].ID, here[1].ID))
+	}
+}
+
+// startFrom starts the loop that a comment asks for.
+func (r *Reception) startFrom(ctx context.Context, c Comment, command Command, here []loop.State) error {
+	req, err := r.requestIn(ctx, c, command, here)
+	if err != nil {
+		return err
+	}
+	req.goal = command.Text
+	err = r.start(ctx, req)
+	if !errors.Is(err, control.ErrLive) && !errors.Is(err, control.ErrHeard) {
+		return err
+	}
+	run, loadErr := r.Store.Load(ctx, loop.Address{ID: req.id})
+	switch {
+	case loadErr != nil:
+		return loadErr
+	case errors.Is(err, control.ErrLive):
+		return control.Refusal(fmt.Sprintf("`%s` is still %s; `/loop retry GOAL` starts over, and `/loop cancel` ends it", run.Name(), run.Phase()))
+	}
+	r.Log.Note("The comment has been acted on before.")
+	if run.Seq == 0 || run.Lease != nil && !r.heldByEarlierTry(run.State) {
+		return nil
+	}
+	return r.wake(ctx, run.Address())
+}
+
+func (r *Reception) requestIn(ctx context.Context, c Comment, command Command, here []loop.State) (request, error) {
+	origin := loop.Origin{By: c.Author, Comment: c.ID, Name: command.Name}
+	issue, err := r.placeOf(ctx, c)
+	if err != nil {
+		return request{}, err
+	}
+	for _, s := range here {
+		if s.ID == loop.ForPR(c.Issue) || s.ID == loop.ForIssue(c.Issue) {
+			continue
+		}
+		if !issue.IsPull {
+			return request{}, control.Refusal(fmt.Sprintf("this issue is for answers to `%s`; `/loop continue GUIDANCE` lets it go on, and `/loop retry GOAL` starts it over", s.ID))
+		}
+		if command.Name == "" || command.Name == s.Origin.Name {
+			// This is that loop's own pull request.
+			return request{id: s.ID, origin: s.Origin.Again(c.Author, c.ID)}, nil
+		}
+	}
+	switch {
+	case issue.IsPull:
+		origin.PR = c.Issue
+		return request{id: loop.ForPR(c.Issue), origin: origin}, nil
+	case !issue.Open:
+		return request{}, control.Refusal("this issue is closed; reopen it first")
+	}
+	return r.forIssue(issue, origin), nil
+}
+
+// placeOf returns the issue or pull request as a comment's author saw it.
+func (r *Reception) placeOf(ctx context.Context, c Comment) (github.Issue, error) {
+	if c.On != nil {
+		return *c.On, nil
+	}
+	issue, err := r.Forge.Issue(ctx, c.Issue)
+	if issue.IsPull || !issue.Updated.After(c.Written.Add(time.Second)) || err != nil {
+		return issue, err
+	}
+	may, err := r.Forge.CanWrite(ctx, issue.Author)
+	if !may && err == nil {
+		err = control.Refusal("this command was not received in time, and the issue's author may have edited it since; read it again, and repeat the command")
+	}
+	return issue, err
+}
+
+// status also repairs the sticky comment and revives a run whose tick was lost:
+// a person who asks is often one who has been kept waiting.
+func (r *Reception) status(ctx context.Context, s loop.State) (string, error) {
+	if s.Origin.Workflow != "" && !r.sweeping && (s.Address() != r.result.Run || !r.result.Tick) {
+		_, err := r.catchUpWith(ctx, s)
+		if _, finishErr := r.Finish(ctx, s.Address()); err != nil || finishErr != nil {
+			r.Log.Warn(errors.Join(err, finishErr).Error())
+		}
+	}
+	run, err := r.Store.Load(ctx, s.Address())
+	return r.Mirror.Reader(run).Answer(run.State, time.Now()), err
+}
+
+// Explained turns git's refusal of the token into the fix for it.
+func Explained(err error) error {
+	if errors.Is(err, git.ErrDenied) {
+		return fmt.Errorf("%w\n\n%w", github.Lacks("contents: write", "push to this repository"), err)
+	}
+	if refusal, refused := errors.AsType[*git.RefusedError](err); refused && !refusal.TimedOut() {
+		return fmt.Errorf("%w\nExempt the branch %s from the repository's rules and branch protection", err, store.Branch)
+	}
+	return err
+}

@@ -1,0 +1,188 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/mirror"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// Forge is what a reception needs of GitHub.
+type Forge interface {
+	CanWrite(ctx context.Context, user string) (bool, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Pull(ctx context.Context, number int) (github.Pull, error)
+	OpenPull(ctx context.Context, branch string) (github.Pull, error)
+	Comments(ctx context.Context, issue int, since time.Time, visit func(github.Comment) bool) ([]github.Comment, error)
+	Acknowledge(ctx context.Context, comment int64) error
+	MayDispatch(ctx context.Context, running string) error
+}
+
+// A Log is told what a reception does that changes no run.
+type Log interface {
+	Note(text string)
+	Warn(text string)
+}
+
+// A Step is the workflow step in which an event is handled.
+type Step struct {
+	Loop   string // its own loop, if it names one
+	Inline spec.Inline
+	Actor  string
+	// Running is its workflow's file.
+	Running string
+	// Split says that the tick's stages are jobs of their own.
+	Split bool
+	// Invalid is a wrong input. It waits until we can tell whoever asked.
+	Invalid error
+}
+
+// A Reception acts on one event of one repository. It runs no agent and no check.
+type Reception struct {
+	Forge  Forge
+	Store  *store.Store
+	Desk   control.Desk
+	Mirror *mirror.Mirror
+	Log    Log
+	// Default returns the default branch and its tip.
+	Default func(context.Context) (branch, tip string, err error)
+	// Conclude records what follows for a run without any work, such as CI's answer.
+	Conclude func(context.Context, loop.Address) (loop.State, error)
+	// Workflow is the file that is dispatched for ticks.
+	Workflow string
+	Step     Step
+
+	tip    string // of the default branch; "" in an empty repository
+	result Result
+	// sweeping says that every run is about to be armed.
+	sweeping bool
+}
+
+// A Result is what is left to do after an event. Every other run that it touched
+// has been shown and armed.
+type Result struct {
+	// Run is the one that the event was about, if there was one.
+	Run loop.Address
+	// Tick says that the run is to be ticked, or else armed.
+	Tick bool
+}
+
+// Handle does what an event asks for. The result is valid with an error too.
+func (r *Reception) Handle(ctx context.Context, event Event) (Result, error) {
+	r.result = Result{}
+	err := r.route(ctx, event)
+	return r.result, err
+}
+
+func (r *Reception) route(ctx context.Context, event Event) error {
+	switch e := event.(type) {
+	case Ignored:
+		r.ignore(e.Why)
+		return nil
+	case Comment:
+		return r.onComment(ctx, e)
+	}
+	if err := errors.Join(r.Step.Invalid, r.FindDefault(ctx)); err != nil {
+		return err
+	}
+	switch e := event.(type) {
+	case Dispatched:
+		return r.onAddress(ctx, e.Address)
+	case Closed:
+		return r.onClosed(ctx, e.Number)
+	case Pushed:
+		return r.onPush(ctx, e)
+	case IssueChanged:
+		return r.onIssue(ctx, e)
+	case PullChanged:
+		return r.onPull(ctx, e.Number)
+	case Scheduled:
+		return errors.Join(r.Sweep(ctx), r.onSchedule(ctx, e.Cron))
+	case WorkflowEnded:
+		// The answer to one run's question must not start or wake another.
+		if err := r.tendAll(ctx); e.Ours || r.own() == "" || err != nil {
+			return err
+		}
+	}
+	return r.onOther(ctx)
+}
+
+func (r *Reception) ignore(why string) { r.Log.Note("Nothing to do: " + why + ".") }
+
+// FindDefault learns the default branch, from which definitions are read and on
+// which ticks are dispatched.
+func (r *Reception) FindDefault(ctx context.Context) (err error) {
+	if r.tip == "" {
+		r.Mirror.DefaultBranch, r.tip, err = r.Default(ctx)
+	}
+	return err
+}
+
+// wake makes a run the one to tick. One that was so before is armed instead.
+func (r *Reception) wake(ctx context.Context, at loop.Address) (err error) {
+	if r.result.Run != at {
+		err = r.flush(ctx)
+	}
+	r.result = Result{Run: at, Tick: true}
+	return err
+}
+
+// flush arms the run that was to be ticked.
+func (r *Reception) flush(ctx context.Context) (err error) {
+	if r.result.Tick && !r.sweeping {
+		_, err = r.Finish(ctx, r.result.Run)
+	}
+	r.result = Result{}
+	return err
+}
+
+// Finish shows a run and arms its next tick. If the workflow does not allow
+// that, the run is stopped, and its comment says what to change.
+func (r *Reception) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
+	run, err := r.Mirror.Finish(ctx, at)
+	if _, hopeless := errors.AsType[*github.SetupError](err); hopeless && run.Ending == nil {
+		return r.halt(ctx, at, err)
+	}
+	return run, err
+}
+
+func (r *Reception) halt(ctx context.Context, at loop.Address, cause error) (store.Run, error) {
+	if _, err := r.Desk.Halt(ctx, at, cause.Error()); err != nil {
+		return store.Run{}, errors.Join(cause, err)
+	}
+	// This can only fail for the same cause.
+	run, _ := r.Mirror.Finish(ctx, at)
+	return run, cause
+}
+
+func (r *Reception) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, error) {
+	snap, err := r.Store.Read(ctx)
+	if err != nil {
+		return snap, loop.Ledger{}, err
+	}
+	ledger, err := snap.Ledger()
+	return snap, ledger, err
+}
+
+// runsAt returns the latest run of each loop that belongs to an issue or pull request.
+func (r *Reception) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
+	snap, ledger, err := r.ledger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ledger.At(number) {
+		if run, err := snap.Run(loop.Address{ID: id}); err != nil {
+			return nil, fmt.Errorf("%s: %w", id, err)
+		} else if run.Seq > 0 {
+			runs = append(runs, run.State)
+		}
+	}
+	return runs, nil
+}

@@ -1,0 +1,145 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A request asks for a new run.
+type request struct {
+	id     string
+	goal   string // as a person typed it
+	origin loop.Origin
+	retry  bool // a live run gives way to it
+}
+
+// maxIssueText bounds what an issue adds to the log and to each prompt.
+const maxIssueText = 16 << 10
+
+// forIssue returns the request to resolve an issue as it stands.
+func (r *Reception) forIssue(issue github.Issue, origin loop.Origin) request {
+	origin.Issue = issue.Number
+	origin.Title = spec.Headline(r.Desk.Secrets.Redact(Visible(issue.Title)), 256)
+	origin.Text = output.Cut(r.Desk.Secrets.Redact(Visible(issue.Body)), maxIssueText)
+	return request{id: loop.ForIssue(issue.Number), origin: origin}
+}
+
+// start begins a run and shows it, having made sure that it could go on. With
+// control.ErrLive or ErrHeard, the result's run is the loop's latest.
+func (r *Reception) start(ctx context.Context, req request) error {
+	started, err := r.beginning(ctx, req)
+	if err != nil {
+		return err
+	}
+	begin := r.Desk.Start
+	if req.retry {
+		begin = r.Desk.Retry
+	}
+	s, err := begin(ctx, req.id, started)
+	if err != nil {
+		if s.Seq > 0 && !r.result.Tick {
+			r.result.Run = s.Address()
+		}
+		return err
+	}
+	for _, warning := range s.Def.Warnings() {
+		r.Log.Warn(warning)
+	}
+	if err := r.wake(ctx, s.Address()); err != nil {
+		r.Log.Warn(err.Error())
+	}
+	_, err = r.Mirror.Show(ctx, s.Address())
+	if _, hopeless := errors.AsType[*github.SetupError](err); hopeless {
+		r.result.Tick = false
+		_, err = r.halt(ctx, s.Address(), err)
+		return shownError{err}
+	}
+	return nil
+}
+
+// A shownError is one that the run's own comment tells of.
+type shownError struct{ error }
+
+func (e shownError) Unwrap() error { return e.error }
+
+// beginning returns the first event of the run that a request asks for.
+func (r *Reception) beginning(ctx context.Context, req request) (started loop.Started, err error) {
+	req.origin.Workflow, req.origin.Typed = r.Workflow, req.goal != ""
+	head, err := r.place(ctx, req.id, &req.origin)
+	if err != nil {
+		return started, err
+	}
+	def, err := r.definition(ctx, req)
+	if err != nil {
+		return started, err
+	}
+	// With one attempt there is seldom a second tick, so a plain job can do without.
+	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) || r.Step.Split {
+		if err := r.canRearm(ctx); err != nil {
+			return started, err
+		}
+	}
+	if def.Tolerant() {
+		if req.origin.Upstream, err = r.Store.Resolve(ctx, req.origin.Target); err != nil {
+			return started, err
+		}
+	}
+	started.Definition, started.Origin = def, req.origin
+	started.Base, err = r.Store.Commit(ctx, head)
+	return started, err
+}
+
+// place decides where a run works, and returns the commit that it starts from:
+// the head of its pull request, of the loop's last one if that is still open, or
+// else of the branch that it is to be merged into.
+func (r *Reception) place(ctx context.Context, id string, o *loop.Origin) (head string, err error) {
+	var pull github.Pull
+	if id == loop.ForPR(o.PR) {
+		switch pull, err = r.Forge.Pull(ctx, o.PR); {
+		case err != nil:
+			return "", err
+		case pull.Fork:
+			return "", control.Refusal("this pull request comes from a fork, and looptick does not run a fork's code with this repository's secrets; " +
+				"once you have read the change, push it to a branch here and open a pull request from that")
+		case !pull.Open:
+			return "", control.Refusal("this pull request is closed; reopen it first")
+		}
+	} else if pull, err = r.standingPull(ctx, id); err != nil {
+		return "", err
+	}
+	o.Target = cmp.Or(o.Target, r.Mirror.DefaultBranch)
+	if id == loop.ForPR(o.PR) || pull.Number != 0 && pull.Base == o.Target {
+		o.PR, o.Branch, o.Target = pull.Number, pull.Branch, pull.Base
+		return pull.Head, nil
+	}
+	o.PR, o.Branch = 0, ""
+	if o.Target == r.Mirror.DefaultBranch {
+		return r.tip, nil
+	}
+	if head, err = r.Store.Resolve(ctx, o.Target); head == "" && err == nil {
+		err = control.Refusal(fmt.Sprintf("the branch `%s` is gone", o.Target))
+	}
+	return head, err
+}
+
+// standingPull returns the open pull request from a loop's own branch, if there is one.
+func (r *Reception) standingPull(ctx context.Context, id string) (github.Pull, error) {
+	_, ledger, err := r.ledger(ctx)
+	branch := ledger.Memo(id).Branch
+	if branch == "" || err != nil {
+		return github.Pull{}, err
+	}
+	if tip, err := r.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
+		return github.Pull{}, err
+	}
+	return r.Forge.OpenPull(ctx, branch)
+}

@@ -1,0 +1,46 @@
+package loop
+
+import "cmp"
+
+// Origin says who or what started a run, and where its result belongs.
+type Origin struct {
+	By      string  `json:"by,omitempty"`
+	Comment int64   `json:"comment,omitempty"`
+	Trigger Trigger `json:"trigger,omitzero"`
+
+	// PR and Branch are the pull request and its head branch. Without them the
+	// result goes to a branch of looptick's own.
+	PR     int    `json:"pr,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	// Target is the branch that the result is to be merged into. It is empty for
+	// a run that was started from the command line.
+	Target string `json:"target,omitempty"`
+	// Upstream is the base branch's commit, for checks that tolerate its failures.
+	Upstream string `json:"upstream,omitempty"`
+
+	// Issue is the one that the run is to resolve, with its text as it stood at
+	// the start. Anyone may have written that.
+	Issue int    `json:"issue,omitempty"`
+	Title string `json:"title,omitempty"`
+	Text  string `json:"text,omitempty"`
+
+	// Name is the definition that was asked for, if one was, and Typed says that a
+	// person's goal replaced the definition's.
+	Name  string `json:"name,omitempty"`
+	Typed bool   `json:"typed,omitempty"`
+	// Workflow is the file that is dispatched for the next tick. It is empty for
+	// a run that was started from the command line.
+	Workflow string `json:"workflow,omitempty"`
+}
+
+// Thread returns the pull request or issue that has the run's comment, or 0.
+func (o Origin) Thread() int { return cmp.Or(o.PR, o.Issue) }
+
+// Follows returns the branch whose head the run works on, or "".
+func (o Origin) Follows() string { return cmp.Or(o.Branch, o.Target) }
+
+// Again returns the origin of a run that takes the place of this one.
+func (o Origin) Again(by string, comment int64) Origin {
+	o.By, o.Comment, o.Trigger, o.Upstream = by, comment, Trigger{}, ""
+	return o
+}

@@ -1,0 +1,52 @@
+package mirror
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/github"
+)
+
+// An Asker is a comment that may get an answer.
+type Asker struct {
+	Issue   int
+	Comment int64
+	Written time.Time
+}
+
+const answerMarker = markerStart + ":answer:%d -->"
+
+// Answers returns the comment that a body replies to. Any author counts, since
+// with a personal token ours is a person; a forged reply only stops a second try.
+func Answers(body string) (to int64, ok bool) {
+	if !Ours(body) {
+		return 0, false
+	}
+	_, err := fmt.Sscanf(body, answerMarker, &to)
+	return to, err == nil
+}
+
+// Answer replies to a comment, once however often and by however many it is called.
+func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
+	mark := fmt.Sprintf(answerMarker, to.Comment)
+	marked, err := m.marked(ctx, to.Issue, to.Written, mark)
+	if m.answered = to.Issue; err != nil || slices.ContainsFunc(marked, func(c github.Comment) bool { return m.ours(c.Author) }) {
+		return err
+	}
+	id, err := m.postOnce(ctx, to.Issue, to.Written, mark+"\n"+markdown, false)
+	if err != nil {
+		return err
+	}
+	// Nothing reserves a reply, so two processes may have posted. Both keep the first.
+	if marked, err = m.marked(ctx, to.Issue, to.Written, mark); err != nil {
+		return err
+	}
+	mine := slices.IndexFunc(marked, func(c github.Comment) bool { return c.ID == id })
+	if mine < 0 {
+		return nil
+	}
+	first := slices.IndexFunc(marked, func(c github.Comment) bool { return c.Author == marked[mine].Author || m.ours(c.Author) })
+	return m.deleteTwins(ctx, marked, marked[first])
+}

@@ -1,0 +1,145 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// issue keeps the run's escalation issue open while a person is needed, and
+// closed otherwise. Its text follows the run either way.
+func (m *Mirror) issue(ctx context.Context, run store.Run) error {
+	is, needed := run.Issue, run.NeedsIssue()
+	if is.Number == 0 && is.Claim == nil && (!needed || is.Off && run.Shown()) {
+		return nil
+	}
+	text := github.Text{
+		Title: view.IssueTitle(run.State, time.Now()),
+		Body:  marker("escalation:"+run.Name()) + "\n" + m.Reader(run).Issue(run.State, run.Patch(), time.Now()),
+	}
+	err := github.ErrNotFound
+	switch {
+	case is.Number == 0:
+	case !needed:
+		return m.closeIssue(ctx, run.State, text)
+	case is.Open && text == m.issueText:
+		return nil
+	case is.Open:
+		err = m.Forge.EditIssue(ctx, is.Number, text, github.AsItIs)
+	default:
+		if err = m.Forge.EditIssue(ctx, is.Number, text, github.Reopened); err == nil {
+			err = m.note(ctx, run.State, loop.IssueOpened{Number: is.Number})
+		}
+	}
+	if errors.Is(err, github.ErrNotFound) {
+		err = m.createIssue(ctx, run, text)
+	}
+	if err == nil {
+		m.issueText = text
+	}
+	return err
+}
+
+// createIssue claims the issue in the log, opens it, and records its number.
+func (m *Mirror) createIssue(ctx context.Context, run store.Run, text github.Text) error {
+	var claimed, doubtful bool
+	_, err := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
+		earlier := c.Issue.Claim
+		doubtful = earlier != nil
+		claimed = c.Issue.Number == run.Issue.Number && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
+		if claimed {
+			c.Add(loop.IssueClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
+		}
+		return nil
+	})
+	if !claimed || err != nil {
+		return err
+	}
+	number, err := m.openOnce(ctx, run.State, text, doubtful)
+	if err != nil && !errors.Is(err, github.ErrNoIssues) {
+		return err
+	}
+	if err := m.note(ctx, run.State, loop.IssueOpened{Number: number}); err != nil || number == 0 || run.NeedsIssue() {
+		return err
+	}
+	// The run moved on while a dead process had the claim.
+	run.Issue = loop.Issue{Number: number, Open: true}
+	return m.closeIssue(ctx, run.State, text)
+}
+
+// openOnce leaves one open issue of ours with text's marker. If an earlier try
+// may have got through, it looks before it opens one.
+func (m *Mirror) openOnce(ctx context.Context, s loop.State, text github.Text, doubtful bool) (int, error) {
+	for tries := 1; ; tries++ {
+		var marked []github.Issue
+		var err error
+		if doubtful {
+			if marked, err = m.Forge.IssuesStarting(ctx, marker("escalation:"+s.Name()), s.Began.Add(-time.Minute)); err != nil {
+				return 0, err
+			}
+		}
+		// Anyone can write a marker, so the author has to match too.
+		if i := slices.IndexFunc(marked, func(is github.Issue) bool { return m.ours(is.Author) }); i >= 0 {
+			return marked[i].Number, errors.Join(m.Forge.EditIssue(ctx, marked[i].Number, text, github.AsItIs), m.closeTwins(ctx, marked, marked[i]))
+		}
+		if !s.NeedsIssue() {
+			return 0, nil
+		}
+		created, err := m.Forge.CreateIssue(ctx, text, s.Def.Escalate.Labels, s.Def.Escalate.Assign)
+		if err == nil {
+			return created.Number, m.closeTwins(ctx, marked, created)
+		}
+		if hopeless(err) || errors.Is(err, github.ErrNoIssues) || tries == 3 {
+			return 0, err
+		}
+		doubtful = true
+	}
+}
+
+func (m *Mirror) closeTwins(ctx context.Context, marked []github.Issue, keep github.Issue) (err error) {
+	for _, is := range marked {
+		if is.Open && is.Author == keep.Author && is.Number != keep.Number {
+			err = errors.Join(err, m.Forge.EditIssue(ctx, is.Number, github.Text{Title: is.Title, Body: view.Duplicate(keep.Number)}, github.Dropped))
+		}
+	}
+	return err
+}
+
+func (m *Mirror) closeIssue(ctx context.Context, s loop.State, text github.Text) error {
+	released := false
+	if s.Issue.Open {
+		now, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+			if released = c.Issue.Open && !c.NeedsIssue(); released {
+				c.Add(loop.IssueReleased{})
+			}
+			return nil
+		})
+		if now.NeedsIssue() || err != nil {
+			return err
+		}
+	} else if text == m.issueText {
+		return nil
+	}
+	state := github.Completed
+	if s.Phase() == loop.Cancelled && s.Reason() != loop.ReasonBaseGreen {
+		state = github.Dropped
+	}
+	err := m.Forge.EditIssue(ctx, s.Issue.Number, text, state)
+	// An edit tells nobody. The answer to a command has said why already.
+	if released && m.answered != s.Issue.Number && err == nil {
+		_, err = m.Forge.CreateComment(ctx, s.Issue.Number, marker("closed:"+s.Here().String())+"\n"+view.Closing(s, time.Now()))
+	}
+	if errors.Is(err, github.ErrNotFound) {
+		return nil
+	}
+	if err == nil {
+		m.issueText = text
+	}
+	return err
+}

@@ -1,0 +1,31 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// pull opens the pull request for what a run has put on a branch of its own.
+func (m *Mirror) pull(ctx context.Context, run store.Run) error {
+	proposed := loop.Proposed{Commit: run.Pushed.Commit}
+	text := github.Text{Title: view.PullTitle(run.State), Body: marker("pull:"+run.Name()) + "\n" + m.Reader(run).Pull(run.State, time.Now())}
+	var err error
+	if proposed.Number, err = m.Forge.Propose(ctx, run.Pushed.Branch, cmp.Or(run.Origin.Target, m.DefaultBranch), text); hopeless(err) {
+		proposed.Refused = err.Error()
+	} else if err != nil {
+		return err
+	}
+	_, err = m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
+		if c.Pull != proposed {
+			c.Add(proposed)
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,100 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/looptick/looptick/internal/loop"
+)
+
+var waits = map[loop.Waiting]string{
+	loop.ForBackOff: "waits to try again",
+	loop.ForReview:  "waits for a review",
+	loop.ForResume:  "paused",
+	loop.ForCI:      "waits for CI",
+	loop.ForTrigger: "green, and watching",
+	loop.ForMoney:   "waits, as daily-cost is spent",
+}
+
+func remark(l loop.Line) string {
+	switch {
+	case l.Reason == loop.ReasonForced:
+		return "forced by " + nameOf(l.By) + ", not verified"
+	case l.Reason == loop.ReasonCancelled:
+		return "by " + nameOf(l.By)
+	case l.Reason != "":
+		return reasons[l.Reason]
+	default:
+		return waits[l.Waiting]
+	}
+}
+
+func wakeUp(l loop.Line) string {
+	switch {
+	case !l.Wake.IsZero():
+		return l.Wake.UTC().Format("2006-01-02 15:04 UTC")
+	case l.Phase == loop.Escalated, l.Waiting == loop.ForReview, l.Waiting == loop.ForResume:
+		return "when a person answers"
+	case l.Waiting == loop.ForTrigger:
+		return "at its next trigger"
+	case l.Live():
+		return "under way"
+	default:
+		return "-"
+	}
+}
+
+// List shows runs one to a line.
+func List(lines []loop.Line) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(w, "RUN\tPHASE\tATTEMPTS\tCOST\tNEXT WAKE-UP\tWHY")
+	for _, l := range lines {
+		_, _ = fmt.Fprintf(w, "%s#%d\t%s\t%d of %d\t%s\t%s\t%s\n", l.ID, l.Run, l.Phase, l.Attempts, l.Limit, Cost(l.Spend), wakeUp(l), remark(l))
+	}
+	_ = w.Flush()
+	return b.String()
+}
+
+// Dashboard is the state branch's README.
+func Dashboard(ledger loop.Ledger) string {
+	live := slices.DeleteFunc(slices.Clone(ledger.Board), func(l loop.Line) bool { return !l.Live() })
+	text := "# looptick\n\nThis branch holds the log of each of this repository's loops. looptick writes it; do not edit it.\n"
+	if d := ledger.Daily; d.Day != "" {
+		text += fmt.Sprintf("\n**Spent on %s (UTC):** %s", d.Day, d.Spent)
+		if d.Cap.Amount > 0 {
+			text += fmt.Sprintf(" of %s (`daily-cost`)", d.Cap.Amount)
+		}
+		text += "\n"
+	}
+	return text + "\n## Live\n\n" + boardTable(live) + "\n## Ended\n\n" + boardTable(ledger.Board[len(live):])
+}
+
+func boardTable(lines []loop.Line) string {
+	if len(lines) == 0 {
+		return "None.\n"
+	}
+	var b strings.Builder
+	b.WriteString("| Run | Phase | Attempts | Spend | Next wake-up | See |\n|---|---|---|---|---|---|\n")
+	for _, l := range lines {
+		phase := sign(l.Phase, l.Reason, l.Waiting) + " " + string(l.Phase)
+		if remark := remark(l); remark != "" {
+			phase += ": " + remark
+		}
+		// A README's links start from /OWNER/REPO/blob/BRANCH.
+		var links []string
+		if l.Issue != 0 {
+			links = append(links, fmt.Sprintf("[issue %d](../../issues/%[1]d)", l.Issue))
+		}
+		if l.Pull != 0 {
+			links = append(links, fmt.Sprintf("[pull request %d](../../pull/%[1]d)", l.Pull))
+		} else if l.Branch != "" {
+			links = append(links, fmt.Sprintf("[%s](../../compare/%s?expand=1)", Code(l.Branch), l.Branch))
+		}
+		fmt.Fprintf(&b, "| [`%s#%d`](%s/%s) | %s | %d of %d | %s | %s | %s |\n",
+			l.ID, l.Run, l.Dir, HistoryFile, phase, l.Attempts, l.Limit, strings.ReplaceAll(Cost(l.Spend), "$", `\$`), wakeUp(l), strings.Join(links, ", "))
+	}
+	return b.String()
+}
