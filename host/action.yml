@@ -22,6 +22,8 @@ inputs:
     description: A command to use as the agent.
   attempts:
     description: The most attempts in a run. The default is 3.
+  daily-cost:
+    description: The most dollars that all of the repository's loops may spend in a day (UTC). Runs then wait for the next.
   workflow:
     description: The workflow file to dispatch for the next tick. The default is the one that is running.
   fail-on:
@@ -83,6 +85,7 @@ runs:
         INPUT_AGENT: ${{ inputs.agent }}
         INPUT_AGENT-RUN: ${{ inputs.agent-run }}
         INPUT_ATTEMPTS: ${{ inputs.attempts }}
+        INPUT_DAILY-COST: ${{ inputs.daily-cost }}
         INPUT_WORKFLOW: ${{ inputs.workflow }}
         INPUT_FAIL-ON: ${{ inputs.fail-on }}
         INPUT_STAGE: ${{ inputs.stage }}
