@@ -14,8 +14,6 @@ var hidden = []struct {
 }{
 	{htmlComment, ""},
 	{regexp.MustCompile(`(?s)<\?.*?\?>|<!\[CDATA\[.*?\]\]>|<![A-Za-z][^>]*>`), ""},
-	// A tag's attributes, but for where it leads.
-	{regexp.MustCompile(`(?i)\s(?:alt|title|aria-[\w-]+|data-[\w-]+|class|id|style|name)\s*=\s*(?:"[^"]*"|'[^']*')([^<>]*>)`), "$1"},
 	{regexp.MustCompile(`!\[[^\]]+\]([(\[])`), "![]$1"},                                // a picture's description
 	{regexp.MustCompile(`(\]\(\S*)\s+(?:"[^"]*"|'[^']*'|\([^)]*\))\s*\)`), "$1)"},      // a link's title
 	{regexp.MustCompile(`(?m)^ {0,3}\[[^\]]+\]:\s*(?:#|<>)(?:\s.*)?$`), ""},            // a definition that serves as a comment
@@ -23,8 +21,13 @@ var hidden = []struct {
 }
 
 var (
-	codeSpan = regexp.MustCompile("``[^\n]+?``|`[^`\n]+`")
-	entity   = regexp.MustCompile(`&#?\w+;`)
+	// Of an escape, a comment and a code span, the one that starts first wins.
+	inline = regexp.MustCompile("\\\\[\\\\`]|(?s:<!--.*?(?:-->|$))|``[^\n]+?``|`[^`\n]+`")
+	entity = regexp.MustCompile(`&#?\w+;`)
+
+	tag       = regexp.MustCompile(`<[A-Za-z][\w-]*\s(?:"[^"]*"|'[^']*'|[^<>"'])*>`)
+	attribute = regexp.MustCompile(`\s+([A-Za-z_:][\w.:-]*)(\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+))?`)
+	strictTag = regexp.MustCompile(`^<[\w-]+(?:` + attribute.String() + `)*[ \t]*/?>$`)
 )
 
 // Visible returns Markdown without the parts that a person who read it on
@@ -35,8 +38,8 @@ func Visible(markdown string) string {
 		shown.WriteString(visibleProse(prose.String()))
 		prose.Reset()
 	}
-	fence := ""
-	for line := range strings.Lines(printable(markdown)) {
+	fence, commented := "", false
+	for line := range strings.Lines(blanked(markdown)) {
 		opens := strings.TrimSpace(fenceLine.FindString(line))
 		switch {
 		case fence != "":
@@ -44,34 +47,46 @@ func Visible(markdown string) string {
 			if strings.HasPrefix(opens, fence) && strings.TrimSpace(line) == opens {
 				fence = ""
 			}
-		case opens != "" && !strings.Contains(strings.TrimSpace(line)[len(opens):], "`") && !inComment(prose.String()):
+		case opens != "" && !strings.Contains(strings.TrimSpace(line)[len(opens):], "`") && !commented:
 			flush()
 			// Only the first word after a fence means anything, and none is shown.
 			language, _ := firstWord(strings.TrimSpace(strings.TrimSpace(line)[len(opens):]))
 			fence = opens
-			shown.WriteString(opens + language[:min(len(language), 20)] + "\n")
+			shown.WriteString(opens + strings.ToValidUTF8(language[:min(len(language), 20)], "") + "\n")
 		default:
 			prose.WriteString(line)
+			commented = endsInComment(line, commented)
 		}
 	}
 	flush()
-	return strings.TrimSpace(shown.String())
+	return strings.TrimSpace(strings.ReplaceAll(shown.String(), string(blank), ""))
 }
 
-func inComment(text string) bool {
-	text = codeSpan.ReplaceAllString(text, "")
-	return strings.LastIndex(text, "<!--") > strings.LastIndex(text, "-->")
+func endsInComment(line string, startsInOne bool) bool {
+	if startsInOne {
+		line = "<!-- " + line
+	}
+	parts := inline.FindAllString(line, -1)
+	return len(parts) > 0 && strings.HasPrefix(parts[len(parts)-1], "<") && !strings.HasSuffix(parts[len(parts)-1], "-->")
 }
 
-// guarded stands for "<" in a code span, where it starts no comment or tag.
-// printable has removed any that the text had.
-const guarded = "\x00"
+// In a code span, control characters stand for those that would start a hidden
+// part. blanked has removed any that the text had.
+var (
+	guard   = strings.NewReplacer("<", "\x00", "[", "\x01", "&", "\x02")
+	unguard = strings.NewReplacer("\x00", "<", "\x01", "[", "\x02", "&")
+)
 
 func visibleProse(text string) string {
-	text = codeSpan.ReplaceAllStringFunc(text, func(span string) string { return strings.ReplaceAll(span, "<", guarded) })
+	text = inline.ReplaceAllStringFunc(text, func(part string) string {
+		if part[0] != '`' {
+			return part
+		}
+		return guard.Replace(part)
+	})
 	text = entity.ReplaceAllStringFunc(text, func(name string) string {
-		if printable(html.UnescapeString(name)) == "" {
-			return ""
+		if blanked(html.UnescapeString(name)) == string(blank) {
+			return string(blank)
 		}
 		return name
 	})
@@ -81,16 +96,33 @@ func visibleProse(text string) string {
 		for _, h := range hidden {
 			text = h.part.ReplaceAllString(text, h.left)
 		}
+		text = tag.ReplaceAllStringFunc(text, bareTag)
 	}
-	return strings.ReplaceAll(text, guarded, "<")
+	return unguard.Replace(text)
 }
 
-// printable drops the characters that have no glyph, in which text can be smuggled.
-func printable(text string) string {
+// bareTag drops a tag's attributes, but for where it leads. What may be prose
+// between a "<" and a ">" keeps its words.
+func bareTag(text string) string {
+	strict := strictTag.MatchString(text)
+	return attribute.ReplaceAllStringFunc(text, func(whole string) string {
+		m := attribute.FindStringSubmatch(whole)
+		if name := strings.ToLower(m[1]); name == "href" || name == "src" || m[2] == "" && !strict {
+			return whole
+		}
+		return ""
+	})
+}
+
+// blank holds the place of a character that has no glyph, in which text can be
+// smuggled. It goes last, or its neighbours could join into the end of a comment.
+const blank = '\u200b'
+
+func blanked(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector) {
-			return -1
+			return blank
 		}
 		return r
-	}, text)
+	}, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
 }

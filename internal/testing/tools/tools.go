@@ -45,6 +45,13 @@ func Module(t testing.TB) string {
 	return dir
 }
 
+// Payloads returns the path of GitHub's example webhook payloads: a JSON array
+// of events, each with its name and examples.
+func Payloads(t testing.TB) string {
+	t.Helper()
+	return installed(t, "payloads/node_modules/@octokit/webhooks-examples/api.github.com/index.json")
+}
+
 func installed(t testing.TB, name string) string {
 	t.Helper()
 	path := filepath.Join(Dir(t), name)
