@@ -52,11 +52,40 @@ func (t Triggers) NextSlot(after time.Time) (next time.Time) {
 		if err != nil || zoneErr != nil {
 			continue
 		}
-		if slot := line.Next(after.In(zone)); !slot.IsZero() && (next.IsZero() || slot.Before(next)) {
+		if slot := nextIn(zone, line, after); !slot.IsZero() && (next.IsZero() || slot.Before(next)) {
 			next = slot.UTC()
 		}
 	}
 	return next
+}
+
+// nextIn reads a cron line against a zone's wall clock. Given the zone itself,
+// cron would drop a time that the clocks skip, and take twice one that they repeat.
+func nextIn(zone *time.Location, line cron.Schedule, after time.Time) time.Time {
+	for wall := line.Next(after.UTC().Add(offset(after, zone))); !wall.IsZero(); wall = line.Next(wall) {
+		if slot := reached(wall, zone); slot.After(after) {
+			return slot
+		}
+	}
+	return time.Time{}
+}
+
+// reached returns when a zone's clocks first show wall, or jump over it.
+func reached(wall time.Time, zone *time.Location) time.Time {
+	const day = 24 * time.Hour
+	early, late := offset(wall.Add(-day), zone), offset(wall.Add(day), zone)
+	for _, o := range []time.Duration{early, late} {
+		if at := wall.Add(-o); offset(at, zone) == o {
+			return at
+		}
+	}
+	jump, _ := wall.Add(-early).In(zone).ZoneBounds()
+	return jump
+}
+
+func offset(t time.Time, zone *time.Location) time.Duration {
+	_, seconds := t.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
 }
 
 // LastSlot returns the latest scheduled time that is not after now, or the zero time.
