@@ -59,6 +59,27 @@ func (d *driver) move(tree string) {
 	d.Add(loop.Moved{Base: d.commit("new base for " + tree), Commit: d.commit(tree)})
 }
 
+// set changes a limit.
+func (d *driver) set(key, value string) (err error) {
+	after := d.Def
+	if after.Limits, err = after.Limits.With(key, value); err == nil {
+		d.command(loop.Changed{By: "writer", Key: key, Before: d.Def, After: after})
+	}
+	return err
+}
+
+// redefine takes up a definition that has one more check.
+func (d *driver) redefine(check string) {
+	after := d.Def
+	after.Verify = append([]spec.Check{{Run: check}}, after.Verify...)
+	d.command(loop.Changed{By: "writer", Key: "definition", Before: d.Def, After: after.Resolved()})
+}
+
+func (d *driver) command(event loop.Payload) {
+	d.Add(event)
+	d.conclude()
+}
+
 func (d *driver) review(approved bool) {
 	if event, applies := d.Review("writer", approved, ""); applies {
 		d.Add(event)

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -65,12 +66,18 @@ func anyWork(t *rapid.T, d *driver) words {
 func TestAnyHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := newDriver(anyDefinition(t))
-		for steps := 0; d.Ending == nil; steps++ {
+		commands := rapid.IntRange(0, 6).Draw(t, "commands")
+		for steps := 0; d.Ending == nil || d.Live() && commands > 0; steps++ {
 			if steps > 500 {
 				t.Fatal("the run does not end")
 			}
 			before, seen := d.State, len(d.New)
-			step(t, d)
+			if commands > 0 && (d.Ending != nil || rapid.IntRange(0, 4).Draw(t, "interfere") == 4) {
+				commands--
+				anyCommand(t, d)
+			} else {
+				step(t, d)
+			}
 			if d.Err() != nil {
 				t.Fatal(d.Err())
 			}
@@ -86,10 +93,48 @@ func TestAnyHistory(t *testing.T) {
 	})
 }
 
+// anyCommand draws what a person, or the rest of the repository, does to a live run.
+func anyCommand(t *rapid.T, d *driver) {
+	choices := []string{"pause", "pause", "defer", "set", "set", "redefine", "force-pass"}
+	if d.Ending != nil {
+		choices = []string{"continue", "continue", "continue", "set", "redefine", "base", "force-pass"}
+	}
+	n := rapid.IntRange(0, 3).Draw(t, "n")
+	switch rapid.SampledFrom(choices).Draw(t, "command") {
+	case "continue":
+		d.Add(d.Continue("writer", n, "try again"))
+		if end, ends := d.Next(d.Now).(loop.End); ends && end.Ended.Phase != loop.Done {
+			t.Fatalf("a run that was continued ends at once: %+v", end)
+		}
+		d.conclude()
+	case "pause":
+		d.command(loop.Paused{By: "writer"})
+	case "defer":
+		d.Add(loop.Daily{}.Defer(d.Now))
+	case "force-pass":
+		d.command(loop.Forced{By: "writer", Reason: "flaky"})
+	case "set":
+		key := rapid.SampledFrom([]string{"attempts", "stall", "errors", "cost", "tokens"}).Draw(t, "key")
+		if err := d.set(key, strconv.Itoa(1+3*n)); err != nil {
+			t.Fatal(err)
+		}
+	case "redefine":
+		d.redefine("added" + strconv.Itoa(d.Seq))
+	case "base":
+		if event, applies := d.Nudge(d.commit("base"), d.Now); applies {
+			d.Add(event)
+			head, _ := d.NewBase()
+			d.Add(d.Looked(head, words{"unit=A", "bench=4,4"}[n%2:].verdict(loop.State{Def: d.Def})))
+		}
+	}
+}
+
 func step(t *rapid.T, d *driver) {
 	switch next := d.Next(d.Now).(type) {
 	case loop.Wait:
-		if next.For == loop.ForReview {
+		if next.For == loop.ForResume {
+			d.command(loop.Resumed{By: "writer"})
+		} else if next.For == loop.ForReview {
 			d.review(rapid.Bool().Draw(t, "approve"))
 		} else if next.For == loop.ForCI && rapid.IntRange(0, 5).Draw(t, "silent") < 5 {
 			d.Add(loop.Reported{Result: loop.Result{Name: "ci", Status: rapid.SampledFrom([]loop.Status{loop.Passed, loop.Failed}).Draw(t, "ci")}})
@@ -110,6 +155,9 @@ func step(t *rapid.T, d *driver) {
 		if next.Work == loop.Attempt && (spent || cost <= 0 || cost > l.AttemptCost || d.Spend.Charged().Plus(cost) > l.Cost || limit <= 0) {
 			t.Fatalf("an attempt is due beyond the limits: %+v", d.State)
 		}
+		if d.PausedBy != "" || d.Forced != nil || next.Work == loop.Attempt && d.Deferred != nil && d.Now.Before(d.Deferred.Until) {
+			t.Fatalf("work is due in a run that is paused, forced or deferred: %+v", d.State)
+		}
 		w := anyWork(t, d)
 		d.claim()
 		if d.Next(d.Now) != (loop.Busy{}) {
@@ -125,6 +173,10 @@ func checkEnding(t *rapid.T, s loop.State) {
 	best := s.Best()
 	approved := best != nil && best.Review != nil && best.Review.Approved
 	switch {
+	case s.Forced != nil || s.Reason() == loop.ReasonForced:
+		if s.Forced == nil || s.Reason() != loop.ReasonForced || s.Ending.By != "writer" || s.Undelivered() {
+			t.Fatalf("a forced run must deliver, and end in the person's name: %+v", s.Ending)
+		}
 	case s.Phase() == loop.Done && s.Def.OpenEnded():
 		t.Fatal("a metric with no target is done")
 	case s.Delivery == nil:

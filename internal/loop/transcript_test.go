@@ -24,6 +24,8 @@ var update = flag.Bool("update", false, "rewrite the transcripts' answers; revie
 //	attempt TREE ...   with RESULTS, cost=, tokens=, took=, timeout, blocked, unverified
 //	fault [permanent]  lost    interrupt    sleep TIME
 //	approve  reject    cancel  deliver      move TREE    wake TREE    ci [RESULTS]
+//	continue [N]       pause    resume    force-pass    set KEY VALUE    redefine CHECK
+//	claim    settle    defer    base [RESULTS]  (the branch has a new head)
 //
 // RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup". An
 // output may be a metric's samples (9,11), tests passing (3/5) or a count. With
@@ -186,6 +188,32 @@ func play(t *testing.T, d *driver, w words) {
 		d.review(w[0] == "approve")
 	case "cancel":
 		d.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled})
+	case "continue":
+		more, _ := strconv.Atoi(w[len(w)-1])
+		d.command(d.Continue("writer", more, ""))
+	case "pause":
+		d.command(loop.Paused{By: "writer"})
+	case "resume":
+		d.command(loop.Resumed{By: "writer"})
+	case "force-pass":
+		d.command(loop.Forced{By: "writer", Reason: "flaky"})
+	case "set":
+		if err := d.set(w[1], w[2]); err != nil {
+			t.Fatal(err)
+		}
+	case "redefine":
+		d.redefine(w[1])
+	case "settle":
+		d.settle(0)
+	case "defer":
+		d.Add(loop.Daily{}.Defer(d.Now))
+	case "base":
+		if event, applies := d.Nudge(d.commit("base"), d.Now); applies {
+			d.Add(event)
+		}
+		if head, due := d.NewBase(); due {
+			d.Add(d.Looked(head, w.verdict(loop.State{Def: d.Def})))
+		}
 	case "deliver":
 		d.deliver()
 	case "move":
