@@ -117,7 +117,13 @@ func (o order) today(goal string) (spec.Definition, error) {
 }
 
 func set(ctx context.Context, o order) (loop.State, error) {
-	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(loop.State) (spec.Definition, error) { return o.today("") })
+	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(loop.State) (spec.Definition, error) {
+		name := cmp.Or(o.run.Origin.Name, spec.DefaultName)
+		if catalog, err := catalogIn(o.clone.Top); err == nil && !catalog.Has(name) {
+			return spec.Definition{}, control.Refusal("there is no .github/loops/" + name + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
+		}
+		return o.today("")
+	})
 }
 
 func retry(ctx context.Context, o order) (_ loop.State, err error) {

@@ -86,8 +86,11 @@ func (d Desk) Set(ctx context.Context, at loop.Address, by Sender, text string, 
 	return d.command(ctx, at, by, func(c *store.Change) (_ loop.Payload, err error) {
 		after := c.Def
 		if key != "definition" || value != "" {
+			if value == "" || key == "definition" {
+				return nil, refuse("set takes a limit and its value, as in `set cost 20`, or the word `definition` alone")
+			}
 			if after.Limits, err = after.Limits.With(key, value); err != nil {
-				return nil, refuse("%v. Write `set KEY VALUE`, as in `set cost 20`, or `set definition`", err)
+				return nil, Refusal(err.Error())
 			}
 			return loop.Changed{By: by.Name, Key: key, Before: c.Def, After: after}, nil
 		}

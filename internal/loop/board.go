@@ -26,6 +26,8 @@ type Line struct {
 	Pull   int       `json:"pull,omitempty"`
 	Issue  int       `json:"issue,omitempty"`
 	Branch string    `json:"branch,omitempty"`
+	// Idle says that no tick is at work, and that no workflow will start one.
+	Idle bool `json:"idle,omitempty"`
 }
 
 // Live reports whether the run is not done, stopped or cancelled.
@@ -40,6 +42,7 @@ func (s State) Line(dir string, now time.Time) Line {
 		ID: s.ID, Run: s.Run, Dir: dir, Phase: s.Phase(), Reason: s.Reason(), Waiting: wait.For,
 		Attempts: s.Attempts, Limit: s.Def.Limits.Attempts, Spend: s.Spent(), Updated: s.Updated, Wake: wait.Until,
 		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
+		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "",
 	}
 	if s.Ending != nil {
 		line.By = s.Ending.By

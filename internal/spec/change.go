@@ -27,6 +27,16 @@ func (l Limits) Value(key string) string {
 	return ""
 }
 
+// Differences returns the keys whose values are not the same in other.
+func (l Limits) Differences(other Limits) (keys []string) {
+	for field := range reflect.TypeFor[Limits]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); l.Value(key) != other.Value(key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 // ParseCost reads an amount of money as the limits take it.
 func ParseCost(key, text string) (USD, error) {
 	l, err := Limits{}.With("cost", text)

@@ -87,6 +87,8 @@ func (code style) obeyed(verb string, s loop.State) string {
 		return fmt.Sprintf("Continued: %s has %s left, and %s.", name, Count(s.Left().Attempts, "attempt"), s.Left().Cost)
 	case verb == "retry":
 		return fmt.Sprintf("Started over: %s runs by today's definition.", name)
+	case verb == "force-pass" && s.Delivery == nil && !s.Undelivered():
+		return fmt.Sprintf("Forced: %s ends, and is shown as not verified. It has no work to deliver.", name)
 	case verb == "force-pass":
 		return fmt.Sprintf("Forced: the best work of %s is delivered, and is shown as not verified.", name)
 	case verb == "pause":
@@ -98,10 +100,7 @@ func (code style) obeyed(verb string, s loop.State) string {
 	case verb == "reject":
 		return fmt.Sprintf("Rejected: the agent of %s gets your reason, if an attempt is left.", name)
 	case verb == "set" && s.Changed != nil:
-		text := fmt.Sprintf("Changed: %s now runs by today's definition.", name)
-		if c := s.Changed; c.Key != "definition" {
-			text = fmt.Sprintf("Changed: %s of %s was %s, and is now %s.", code(c.Key), name, c.Before.Limits.Value(c.Key), c.After.Limits.Value(c.Key))
-		}
+		text := code.changed(name, *s.Changed)
 		if s.Phase() == loop.Escalated {
 			text += fmt.Sprintf(" It still waits for %s.", code.quoted()("continue"))
 		}
@@ -109,4 +108,20 @@ func (code style) obeyed(verb string, s loop.State) string {
 	default:
 		return fmt.Sprintf("Cancelled: %s spends no more.", name)
 	}
+}
+
+func (code style) changed(name string, c loop.Changed) string {
+	before, after := c.Before.Limits, c.After.Limits
+	if c.Key != "definition" {
+		return fmt.Sprintf("Changed: %s of %s was %s, and is now %s.", code(c.Key), name, before.Value(c.Key), after.Value(c.Key))
+	}
+	text := fmt.Sprintf("Changed: %s now runs by today's definition.", name)
+	// The file's limits also replace what `continue` and `set` granted.
+	for _, key := range before.Differences(after) {
+		text += fmt.Sprintf(" %s was %s, and is now %s.", code("limits."+key), before.Value(key), after.Value(key))
+	}
+	if !c.Before.JudgesAs(c.After) {
+		text += " No earlier verdict stands, so the checks run again."
+	}
+	return text
 }

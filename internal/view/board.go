@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -39,6 +40,8 @@ func wakeUp(l loop.Line) string {
 		return "when a person answers"
 	case l.Waiting == loop.ForTrigger:
 		return "at its next trigger"
+	case l.Idle:
+		return "at the next `looptick run`"
 	case l.Live():
 		return "under way"
 	default:
@@ -55,8 +58,10 @@ func List(lines []loop.Line) string {
 		_, _ = fmt.Fprintf(w, "%s#%d\t%s\t%d of %d\t%s\t%s\t%s\n", l.ID, l.Run, l.Phase, l.Attempts, l.Limit, Cost(l.Spend), wakeUp(l), remark(l))
 	}
 	_ = w.Flush()
-	return b.String()
+	return padding.ReplaceAllString(b.String(), "")
 }
+
+var padding = regexp.MustCompile(`(?m) +$`)
 
 // Dashboard is the state branch's README.
 func Dashboard(ledger loop.Ledger) string {
