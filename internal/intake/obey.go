@@ -131,9 +131,9 @@ func (r *Reception) addressee(ctx context.Context, command *Command, here []loop
 	if at, err := loop.ParseAddress(word); err == nil {
 		run, err := r.Store.Load(ctx, at)
 		// "reject docs are wrong" is not meant for the loop docs, which is elsewhere.
-		clear := !command.Verb.wordy() || command.Verb == Set || command.Name != "" || at.Run != 0 || len(here) == 0 ||
+		unambiguous := !command.Verb.wordy() || command.Verb == Set || command.Name != "" || at.Run != 0 || len(here) == 0 ||
 			slices.ContainsFunc(here, func(s loop.State) bool { return s.ID == at.ID })
-		if run.Seq > 0 && clear || err != nil {
+		if run.Seq > 0 && unambiguous || err != nil {
 			command.Text = rest
 			return run.State, err
 		}

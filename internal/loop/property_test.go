@@ -132,13 +132,14 @@ func anyCommand(t *rapid.T, d *driver) {
 func step(t *rapid.T, d *driver) {
 	switch next := d.Next(d.Now).(type) {
 	case loop.Wait:
-		if next.For == loop.ForResume {
+		switch {
+		case next.For == loop.ForResume:
 			d.command(loop.Resumed{By: "writer"})
-		} else if next.For == loop.ForReview {
+		case next.For == loop.ForReview:
 			d.review(rapid.Bool().Draw(t, "approve"))
-		} else if next.For == loop.ForCI && rapid.IntRange(0, 5).Draw(t, "silent") < 5 {
+		case next.For == loop.ForCI && rapid.IntRange(0, 5).Draw(t, "silent") < 5:
 			d.Add(loop.Reported{Result: loop.Result{Name: "ci", Status: rapid.SampledFrom([]loop.Status{loop.Passed, loop.Failed}).Draw(t, "ci")}})
-		} else {
+		default:
 			d.Now = next.Until
 			d.conclude()
 		}

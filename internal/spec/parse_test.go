@@ -214,7 +214,7 @@ verify:
   - {judge: It fits, images: "*.png", min-score: 0.8}
   - {manual: Good?}
 `)
-	minutes := func(n time.Duration) spec.Duration { return spec.Duration(n * time.Minute) }
+	minutes := func(n int) spec.Duration { return spec.Duration(time.Duration(n) * time.Minute) }
 	want := []spec.Check{
 		{Name: "quiet check", Timeout: minutes(10), Run: "go test -json ./...", PassExit: []int{0}, Report: "go", TolerateBase: true, Every: 2, Quiet: true},
 		{Name: "./bench.sh", Timeout: minutes(10), Run: "./bench.sh", PassExit: []int{0},
