@@ -43,6 +43,10 @@ linters:
             - {pkg: net, desc: package loop does no I/O}
             - {pkg: math/rand, desc: package loop is deterministic}
             - {pkg: crypto/rand, desc: package loop is deterministic}
+  exclusions:
+    rules:
+      # The Payload interface fixes this signature.
+      - {linters: [unparam], path: internal/loop/, text: '\.apply - result 0'}
 
 formatters:
   enable: [gofmt]
