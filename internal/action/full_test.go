@@ -5,6 +5,7 @@ package action_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/looptick/looptick/internal/testing/forge"
@@ -56,4 +57,25 @@ func inImage(image tools.Image) launcher {
 		})
 		close(j.ended)
 	}
+}
+
+func TestStoriesInSplitJobs(t *testing.T) { tellStories(t, split) }
+
+func TestStoriesOnTheHost(t *testing.T) {
+	tellStories(t, func(w *world, c call) {
+		useAct(w, c)
+		w.env = append(w.env, "PATH="+c.Getenv("GO_BIN")+":"+w.dir+"/bin")
+		text := strings.Replace(c.ReadFile(workflowFile), "looptick@v1", "looptick/host@v1", 1)
+		c.Check(os.WriteFile(c.MkAbs(workflowFile), []byte(text), 0o644))
+	})
+}
+
+// tellStories runs the stories with a change to the set-up of their repository.
+func tellStories(t *testing.T, change func(*world, call)) {
+	all := commands()
+	all["repo"] = plain(func(w *world, c call) {
+		change(w, c)
+		createRepo(w, c)
+	})
+	runScripts(t, "testdata/stories", all)
 }

@@ -68,7 +68,7 @@ func negatable(do func(*world, call, bool)) command {
 
 func commands() map[string]command {
 	return map[string]command{
-		"replace": plain(replace), "repo": plain(createRepo), "secret": plain(setSecret),
+		"replace": plain(replace), "use": plain(use), "repo": plain(createRepo), "secret": plain(setSecret),
 		"push": plain(push), "pr": plain(openPull), "comment": plain(comment), "delete-report": plain(deleteReport),
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
 		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(concludeCI),
@@ -101,6 +101,13 @@ func replace(_ *world, c call) {
 		c.Fatalf("%s does not hold %q", args[0], old)
 	}
 	c.Check(os.WriteFile(c.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, unescape(args[2]))), 0o644))
+}
+
+// use lays folders of the script's over main.
+func use(_ *world, c call) {
+	for _, dir := range c.args(1) {
+		c.Check(c.Exec("cp", "-R", dir+"/.", "main"))
+	}
 }
 
 // files reads a folder of the script's, and fills in the paths that its files share with the test.
@@ -233,7 +240,7 @@ func fromTerminal(w *world, c call, fails bool) {
 
 func comment(w *world, c call) {
 	as, on := c.actor(), c.Int("on", w.issue, "")
-	body := strings.Join(c.args(1), "\n")
+	body := unescape(strings.Join(c.args(1), "\n"))
 	w.repo.Comment(*on, *as, body)
 }
 

@@ -42,6 +42,9 @@ func TestMain(m *testing.M) {
 
 func TestScenarios(t *testing.T) { runScripts(t, "testdata", commands()) }
 
+// The stories are told again for the other ways to run, among the full tests.
+func TestStories(t *testing.T) { runScripts(t, "testdata/stories", commands()) }
+
 // A world is one scenario's GitHub, and what has happened in it.
 type world struct {
 	t     testing.TB
