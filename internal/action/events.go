@@ -47,6 +47,11 @@ func (st *step) tick(ctx context.Context) (err error) {
 		st.log.Stage(st.run.State, "waiting to try again")
 		st.engine.Await(ctx, st.run.State, wait.Until)
 	}
+	if _, moved := st.run.NewBase(); moved && st.stage == claim {
+		// The job with the write token runs none of the repository's code.
+		st.handed = handover{ticket: st.run.Here().String(), work: loop.Verify}
+		return nil
+	}
 	if _, err := st.engine.LookAtBase(ctx, st.run.State); err != nil {
 		return err
 	}

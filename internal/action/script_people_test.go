@@ -241,7 +241,7 @@ func fromTerminal(w *world, c call, fails bool) {
 func comment(w *world, c call) {
 	as, on := c.actor(), c.Int("on", w.issue, "")
 	body := unescape(strings.Join(c.args(1), "\n"))
-	w.repo.Comment(*on, *as, body)
+	c.Setenv("COMMENT", fmt.Sprint(w.repo.Comment(*on, *as, body)))
 }
 
 func deleteReport(w *world, c call) {

@@ -51,6 +51,14 @@ func (by Sender) saw(t time.Time) bool {
 	return by.Written.IsZero() || t.Before(by.Written.Add(2*time.Second))
 }
 
+// Meant refuses a command that was written before a run began.
+func (by Sender) Meant(s loop.State) error {
+	if by.Comment != 0 && by.Comment < s.Origin.Comment || s.Origin.Comment == 0 && !by.saw(s.Began) {
+		return refuse("this was written before %s began; say it again if it is meant for that run", s.Name())
+	}
+	return nil
+}
+
 // Vet returns a definition as a run would store it, or says why it cannot run on base.
 func (d Desk) Vet(def spec.Definition, base loop.Commit) (spec.Definition, error) {
 	def = def.Resolved()
@@ -181,8 +189,8 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 			return refuse("%s has no run", at)
 		case c.Ledger.Inbox.Has(by.Comment):
 			return ErrHeard
-		case by.Comment != 0 && by.Comment < c.Origin.Comment, c.Origin.Comment == 0 && !by.saw(c.Began):
-			return refuse("this was written before %s began; say it again if it is meant for that run", c.Name())
+		case by.Meant(c.State) != nil:
+			return by.Meant(c.State)
 		case !c.Live():
 			return refuse("%s has already ended as %s; `retry` starts a new run", c.Name(), c.Phase())
 		}

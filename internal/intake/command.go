@@ -113,6 +113,8 @@ func Parse(text string, names []string) (Command, error) {
 		} else if slices.Contains(verbs, strings.ToLower(rest)) {
 			// Nobody means "cancel" as a goal.
 			return Command{Verb: Verb(strings.ToLower(rest)), Name: names[named]}, nil
+		} else if verb := Verb(strings.ToLower(next)); verb.wordy() {
+			return Command{Verb: verb, Name: names[named], Text: goal}, nil
 		}
 		return Command{Name: names[named], Text: rest}, nil
 	}

@@ -58,6 +58,9 @@ func (r *Reception) definition(ctx context.Context, req request) (def spec.Defin
 		}
 	}
 	if req.origin.Issue != 0 {
+		if req.origin.Name == "" {
+			def.Goal = "" // it was not written with an issue in mind
+		}
 		def = def.WithGoal(cmp.Or(req.goal, def.Goal, spec.IssueGoal))
 	} else if req.goal != "" {
 		def = def.WithGoal(req.goal)

@@ -30,12 +30,10 @@ type backlog struct {
 
 func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inbox loop.Inbox) (backlog, error) {
 	b := backlog{answered: map[int64]bool{}}
-	_, err := r.Forge.Comments(ctx, issue, since, func(c github.Comment) bool {
-		if to, ok := mirror.Answers(c.Body); ok {
-			b.answered[to] = true
-		}
+	replies, err := r.Forge.Comments(ctx, issue, since, func(c github.Comment) bool {
+		_, isReply := mirror.Answers(c.Body)
 		if c.ID <= inbox.After || inbox.Since.IsZero() || !c.Written.After(inbox.Since) && inbox.After == 0 || time.Since(c.Written) > maxLateness {
-			return false
+			return isReply
 		}
 		if b.seen++; time.Since(c.Written) > settleTime && c.ID > b.settled.ID {
 			b.settled = c
@@ -43,8 +41,20 @@ func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inb
 		if command, ok := addressed(c, nil).(Comment); ok {
 			b.commands = append(b.commands, command)
 		}
-		return false
+		return isReply
 	})
+	// Anyone can write a reply's marker. With a personal token, ours come from a writer.
+	trusted := map[string]bool{}
+	for _, reply := range replies {
+		if _, known := trusted[reply.Author]; !known && err == nil {
+			if trusted[reply.Author] = reply.Bot; !reply.Bot {
+				trusted[reply.Author], err = r.Forge.CanWrite(ctx, reply.Author)
+			}
+		}
+		if to, _ := mirror.Answers(reply.Body); trusted[reply.Author] {
+			b.answered[to] = true
+		}
+	}
 	b.commands = slices.DeleteFunc(b.commands, func(c Comment) bool {
 		// The answer to a start is the run's own comment.
 		command, _ := Parse(c.Text, nil)

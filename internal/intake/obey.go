@@ -114,8 +114,9 @@ func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by
 		_, err = r.Desk.Set(ctx, at, by, command.Text, r.today(ctx))
 	case Retry:
 		req := again(s, by, command.Text)
-		req.retry = true
-		err = r.start(ctx, req)
+		if req.retry, err = true, by.Meant(s); err == nil {
+			err = r.start(ctx, req)
+		}
 	default:
 		err = fmt.Errorf("the command %q is not known here", command.Verb)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/git"
@@ -12,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // A request asks for a new run.
@@ -103,6 +105,8 @@ func (r *Reception) beginning(ctx context.Context, req request) (started loop.St
 // else of the branch that it is to be merged into.
 func (r *Reception) place(ctx context.Context, id string, o *loop.Origin) (head string, err error) {
 	var pull github.Pull
+	o.Target = cmp.Or(o.Target, r.Mirror.DefaultBranch)
+	o.Aside = o.Target != r.Mirror.DefaultBranch && id != loop.ForPR(o.PR)
 	if id == loop.ForPR(o.PR) {
 		switch pull, err = r.Forge.Pull(ctx, o.PR); {
 		case err != nil:
@@ -113,11 +117,10 @@ func (r *Reception) place(ctx context.Context, id string, o *loop.Origin) (head 
 		case !pull.Open:
 			return "", control.Refusal("this pull request is closed; reopen it first")
 		}
-	} else if pull, err = r.standingPull(ctx, id); err != nil {
+	} else if pull, err = r.standingPull(ctx, id, *o); err != nil {
 		return "", err
 	}
-	o.Target = cmp.Or(o.Target, r.Mirror.DefaultBranch)
-	if id == loop.ForPR(o.PR) || pull.Number != 0 && pull.Base == o.Target {
+	if pull.Number != 0 {
 		o.PR, o.Branch, o.Target = pull.Number, pull.Branch, pull.Base
 		return pull.Head, nil
 	}
@@ -132,11 +135,14 @@ func (r *Reception) place(ctx context.Context, id string, o *loop.Origin) (head 
 }
 
 // standingPull returns the open pull request from a loop's own branch, if there is one.
-func (r *Reception) standingPull(ctx context.Context, id string) (github.Pull, error) {
+func (r *Reception) standingPull(ctx context.Context, id string, o loop.Origin) (github.Pull, error) {
 	_, ledger, err := r.ledger(ctx)
 	branch := ledger.Memo(id).Branch
 	if branch == "" || err != nil {
 		return github.Pull{}, err
+	}
+	if usual := store.OwnBranch(id, o); !strings.HasPrefix(branch, usual+"-run-") {
+		branch = usual
 	}
 	if tip, err := r.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
 		return github.Pull{}, err

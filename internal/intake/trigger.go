@@ -72,7 +72,11 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 		}
 		return nil
 	case run.Live():
-		return r.nudge(ctx, run.State, req.origin.Trigger)
+		if req.retry, err = r.reviewed(ctx, run.State); err != nil {
+			return err
+		} else if !req.retry {
+			return r.nudge(ctx, run.State, req.origin.Trigger)
+		}
 	}
 	err = r.start(ctx, req)
 	if errors.Is(err, control.ErrLive) || errors.Is(err, control.ErrHeard) {
@@ -84,6 +88,16 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 		return nil
 	}
 	return err
+}
+
+// reviewed reports whether a person has committed to a watching run's open pull
+// request. The run follows the base, so it gives way to one that builds on that.
+func (r *Reception) reviewed(ctx context.Context, s loop.State) (bool, error) {
+	if s.Waiting(time.Now()).For != loop.ForTrigger || s.Origin.PR != 0 || s.Pull.Number == 0 {
+		return false, nil
+	}
+	pull, err := r.Forge.Pull(ctx, s.Pull.Number)
+	return pull.Open && pull.Head != s.Pull.Commit, err
 }
 
 // nudge tells a live run of a trigger, which may wake it.
@@ -200,7 +214,7 @@ func (r *Reception) onPull(ctx context.Context, number int) error {
 	if r.own() == "" {
 		return r.onOther(ctx)
 	}
-	return r.fire(ctx, request{id: loop.ForPR(number), origin: loop.Origin{By: r.Step.Actor, PR: number}})
+	return r.fire(ctx, request{id: loop.ForPR(number), origin: loop.Origin{By: r.Step.Actor, PR: number, Name: r.Step.Loop}})
 }
 
 func (r *Reception) onOther(ctx context.Context) error {

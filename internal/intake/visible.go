@@ -25,6 +25,8 @@ var (
 	inline = regexp.MustCompile("\\\\[\\\\`]|(?s:<!--.*?(?:-->|$))|``[^\n]+?``|`[^`\n]+`")
 	entity = regexp.MustCompile(`&#?\w+;`)
 
+	linkDefinition = regexp.MustCompile(`(?m)^ {0,3}(\[[^\]]+\]):[ \t]*\S+[ \t]*$`)
+
 	tag       = regexp.MustCompile(`<[A-Za-z][\w-]*\s(?:"[^"]*"|'[^']*'|[^<>"'])*>`)
 	attribute = regexp.MustCompile(`\s+([A-Za-z_:][\w.:-]*)(\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+))?`)
 	strictTag = regexp.MustCompile(`^<[\w-]+(?:` + attribute.String() + `)*[ \t]*/?>$`)
@@ -98,6 +100,14 @@ func visibleProse(text string) string {
 		}
 		text = tag.ReplaceAllStringFunc(text, bareTag)
 	}
+	// A link's definition shows only through a use of it.
+	used := strings.ToLower(linkDefinition.ReplaceAllString(text, ""))
+	text = linkDefinition.ReplaceAllStringFunc(text, func(line string) string {
+		if strings.Contains(used, strings.ToLower(linkDefinition.FindStringSubmatch(line)[1])) {
+			return line
+		}
+		return ""
+	})
 	return unguard.Replace(text)
 }
 

@@ -31,7 +31,7 @@ func (p Continued) apply(s *State, e Event) error {
 	if p.Guidance != "" {
 		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
 	}
-	s.Redo = s.Reason() == ReasonConflict
+	s.Redo, s.Insisted = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
 	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
 	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil

@@ -108,6 +108,10 @@ func (d Daily) Room(s State, unrecorded spec.USD, now time.Time) (room spec.USD,
 			room = room.Plus(-h.Amount)
 		}
 	}
+	// An attempt that is cut off at once would only waste one of the run's few.
+	if wanted, _ := s.Caps(); room < min(wanted, d.Cap.Amount)/10 {
+		room = 0
+	}
 	return max(room, 0), d.Cap.Amount > 0
 }
 

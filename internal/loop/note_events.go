@@ -156,7 +156,8 @@ func (p Proposed) apply(s *State, _ Event) error {
 	return nil
 }
 
-// NeedsPull reports whether the run has delivered a commit that is in no pull request.
+// NeedsPull reports whether the run has delivered a commit to a branch of the
+// loop's own, and no pull request tells of it yet.
 func (s State) NeedsPull() bool {
-	return s.Pushed != nil && s.Origin.PR == 0 && s.Pull.Commit != s.Pushed.Commit
+	return s.Pushed != nil && s.ID != ForPR(s.Origin.PR) && s.Pull.Commit != s.Pushed.Commit
 }

@@ -15,6 +15,8 @@ type Origin struct {
 	// Target is the branch that the result is to be merged into. It is empty for
 	// a run that was started from the command line.
 	Target string `json:"target,omitempty"`
+	// Aside says that Target is not the default branch.
+	Aside bool `json:"aside,omitempty"`
 	// Upstream is the base branch's commit, for checks that tolerate its failures.
 	Upstream string `json:"upstream,omitempty"`
 

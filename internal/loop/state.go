@@ -102,6 +102,7 @@ type State struct {
 	Changed   *Changed // the latest
 	Continued *Continued
 	Redo      bool        // if the work still conflicts with its branch, it is to be done again
+	Insisted  bool        // a delivery that was refused is to be tried, whatever we expect of it
 	granted   spec.Limits // what `continue` grants again
 	answered  int         // the number of trials when the run was last continued
 	continued time.Time

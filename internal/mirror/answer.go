@@ -18,8 +18,7 @@ type Asker struct {
 
 const answerMarker = markerStart + ":answer:%d -->"
 
-// Answers returns the comment that a body replies to. Any author counts, since
-// with a personal token ours is a person; a forged reply only stops a second try.
+// Answers returns the comment that a body claims to reply to.
 func Answers(body string) (to int64, ok bool) {
 	if !Ours(body) {
 		return 0, false

@@ -91,16 +91,17 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	if commented(run.State) {
 		err = errors.Join(err, m.comment(ctx, run))
 	}
-	if run.Origin.PR != 0 || run.Delivery != nil {
+	if run.Origin.PR != 0 && commented(run.State) || run.Delivery != nil {
 		err = errors.Join(err, m.setStatus(ctx, run))
 	}
 	return errors.Join(err, m.issue(ctx, run))
 }
 
 // commented reports whether a run has a sticky comment. A standing loop that
-// finds its open pull request green, night after night, has nothing to say.
+// finds nothing to do on its open pull request, night after night, has nothing to say.
 func commented(s loop.State) bool {
-	quiet := s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0 && s.Attempts == 0 && !s.NeedsIssue()
+	idle := s.Attempts == 0 && !s.NeedsIssue() || s.Reason() == loop.ReasonNoChange
+	quiet := idle && s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0
 	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet
 }
 

@@ -132,3 +132,12 @@ func (st *Store) unwrap(ctx context.Context, ref, commit string) error {
 	}
 	return st.Repo.Unwrap(ctx, wrapped)
 }
+
+// OwnBranch returns the branch for a result that belongs on no pull request yet.
+// Work for two base branches must not replace each other.
+func OwnBranch(id string, o loop.Origin) string {
+	if o.Aside {
+		return OwnPrefix + id + "-on-" + strings.ReplaceAll(o.Target, "/", "-")
+	}
+	return OwnPrefix + id
+}

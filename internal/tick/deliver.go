@@ -19,7 +19,7 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	if err := e.Store.Restore(ctx, c.State); err != nil {
 		return err
 	}
-	if e.NoWorkflows && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
+	if e.NoWorkflows && !c.Insisted && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
 		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+github.WorkflowDir+", which a workflow's token may not push. "+
 			"Apply the patch yourself, or give the step a github-token that may, and continue the run."))
 		return nil
@@ -129,7 +129,7 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 // deliverToOwn replaces looptick/ID, unless a person has committed there or has
 // it checked out. The result then gets a branch of its own.
 func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
-	usual := store.OwnPrefix + c.ID
+	usual := store.OwnBranch(c.ID, c.Origin)
 	spare := fmt.Sprintf("%s-run-%d", usual, c.Run)
 	for _, branch := range []string{usual, spare} {
 		tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(branch))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // This file has the four stages for when each is a job of its own. They share
@@ -26,17 +27,21 @@ var ErrSpent = errors.New("this workflow run no longer holds the lease")
 // redeem returns the run as a ticket's claim left it, so that all jobs work from
 // the same state, and whether the run still wants that work.
 func (e *Engine) redeem(ctx context.Context, ticket loop.Address) (s loop.State, wanted bool, err error) {
-	run, err := e.Store.Load(ctx, ticket)
+	s, run, err := e.atTicket(ctx, ticket)
 	if err != nil {
-		return s, false, err
-	}
-	if s, err = loop.Fold(run.Events[:min(ticket.Position, len(run.Events))]); err != nil {
 		return s, false, err
 	}
 	if s.Lease == nil || s.Lease.Holder.WorkflowRun != e.Holder.WorkflowRun || !run.Holds(s.Lease.ID) {
 		return s, false, ErrSpent
 	}
 	return s, !run.Unwanted(), nil
+}
+
+func (e *Engine) atTicket(ctx context.Context, ticket loop.Address) (then loop.State, now store.Run, err error) {
+	if now, err = e.Store.Load(ctx, ticket); err == nil {
+		then, err = loop.Fold(now.Events[:min(ticket.Position, len(now.Events))])
+	}
+	return then, now, err
 }
 
 // apart does a stage that cannot write the log, and returns its fault, if any.
@@ -90,6 +95,10 @@ func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Wo
 func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func() (Work, error)) (found Finding, err error) {
 	found.Ticket = ticket.String()
 	e.Bench.Forge, e.Bench.Remote = nil, nil
+	if fresh, ok := e.lookOf(ctx, ticket); ok {
+		found.Fault, err = e.faultOf(e.lookApart(ctx, fresh, &found))
+		return found, err
+	}
 	found.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
 		if s.Lease.Work == loop.Attempt {
 			executed, refused, err := e.Bench.unpack(ctx, s, work)
@@ -114,6 +123,9 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 
 // SettleApart records what the other jobs handed over, and gives up the lease.
 func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func() (Work, error), found func() (Finding, error)) (loop.State, error) {
+	if fresh, ok := e.lookOf(ctx, ticket); ok {
+		return e.settleLook(ctx, ticket, fresh, found)
+	}
 	s, wanted, err := e.redeem(ctx, ticket)
 	if err != nil {
 		return s, err

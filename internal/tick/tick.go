@@ -35,7 +35,8 @@ type Engine struct {
 	// Cap is the step's daily-cost. Outside a workflow it is zero, and the
 	// repository's last one binds.
 	Cap loop.Cap
-	// NoWorkflows says that the token may not push a change to a workflow.
+	// NoWorkflows says that the token seems unable to push a change to a workflow. An
+	// App's token, which may be able to, looks just like a workflow's own.
 	NoWorkflows bool
 	// Poll is how often a tick looks whether its run was cancelled.
 	Poll time.Duration

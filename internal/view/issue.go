@@ -78,7 +78,7 @@ func (r Reader) Pull(s loop.State, now time.Time) string {
 // proposal says where a result that is on a branch of its own can be merged from.
 func (r Reader) proposal(s loop.State) string {
 	switch {
-	case r.Repository == "" || r.inPull || s.Pushed == nil || s.Pull.Commit != s.Pushed.Commit:
+	case r.Repository == "" || r.inPull || s.Origin.PR != 0 || s.Pushed == nil || s.Pull.Commit != s.Pushed.Commit:
 		return ""
 	case s.Pull.Number != 0:
 		return fmt.Sprintf("**Pull request:** #%d", s.Pull.Number)
