@@ -58,7 +58,7 @@ func (r *Repo) listeners(sha, name string) []*workflow {
 }
 
 // LoseEvent makes the next event of a name, such as "issue_comment", start
-// nothing. The acts of a workflow's token do not count.
+// no workflow. Its webhook is still sent. The acts of a workflow's token do not count.
 func (r *Repo) LoseEvent(name string) {
 	defer r.f.lock()()
 	r.toLose[name]++
@@ -90,6 +90,7 @@ func (r *Repo) onDefault(name, login string, p payload) event {
 
 // raise is for the events of issues and comments.
 func (r *Repo) raise(name, login string, p payload) []*Run {
+	r.notify(name, login, p)
 	if r.lost(name, login) {
 		return nil
 	}
@@ -126,6 +127,7 @@ func (r *Repo) pullEvent(i *issue, login string, p payload) {
 	pr := i.pull
 	p.Number, p.Pull = i.number, new(r.pullJSON(i))
 	e := event{name: "pull_request", actor: login, payload: p, branch: pr.base}
+	r.notify(e.name, login, p)
 	if r.lost(e.name, login) {
 		return
 	}
@@ -151,6 +153,7 @@ func (r *Repo) pullEvent(i *issue, login string, p payload) {
 
 // pushEvent is for branches: tags start nothing. Before or after is "" for a branch that is made or deleted.
 func (r *Repo) pushEvent(login, branch, before, after string) {
+	r.notifyPush(login, "refs/heads/"+branch, before, after)
 	if r.lost("push", login) {
 		return
 	}
@@ -165,7 +168,7 @@ func (r *Repo) pushEvent(login, branch, before, after string) {
 	if len(r.listeners(e.sha, e.name)) == 0 {
 		return
 	}
-	e.payload, e.branch = r.pushPayload(login, branch, before, after), branch
+	e.payload, e.branch = r.pushPayload(login, "refs/heads/"+branch, before, after), branch
 	e.changed = func() []string { return r.changedPaths(from + ".." + cmp.Or(after, from)) }
 	r.trigger(e)
 }

@@ -1,6 +1,6 @@
 // Package forge is a stateful stand-in for GitHub on loopback, for tests only:
-// real git over HTTP, the REST calls that looptick makes, and the part of
-// Actions that queues a workflow run and prepares its step.
+// real git over HTTP, the REST calls that looptick makes, the part of Actions
+// that queues a workflow run and prepares its step, and GitHub Apps.
 //
 //	f := forge.New(t)
 //	repo := f.CreateRepo("acme/app", forge.Files{".github/workflows/loop.yml": workflow})
@@ -16,6 +16,16 @@
 //	log, _ := cmd.CombinedOutput()
 //	result := run.Finish(cmd.ProcessState.ExitCode(), string(log))
 //
+// An App signs in with a JWT, mints installation tokens, and gets a signed
+// webhook for every act in its repositories, its own and a workflow's too.
+// Webhooks go out in the background, one at a time and in order.
+//
+//	app := f.CreateApp("looptick") // give the server app.ID, app.PEM and app.Secret
+//	app.SetWebhook(serverURL)
+//	app.Install("acme", repo)
+//	repo.Comment(pr, "ann", "/loop fix the test")
+//	app.Flush()
+//
 // Every repository is private, and its default branch is main. A login that
 // ends in "[bot]" is a bot. All methods are safe for concurrent use.
 //
@@ -25,6 +35,7 @@
 package forge
 
 import (
+	"context"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -48,14 +59,16 @@ type Forge struct {
 
 	t      T
 	dir    string
-	schema *schema // nil when validation is off
+	schema *schema         // nil when validation is off
+	alive  context.Context // until the test ends
 
-	mu     sync.Mutex // guards what follows, and every Repo and Run
+	mu     sync.Mutex // guards what follows, and every Repo, Run, App and Installation
 	lastID int64
 	repos  map[string]*Repo
 	users  map[string]int64
 	tokens map[string]*token
 	traps  []*trap
+	apps   []*App
 }
 
 // New starts an empty forge, which stops when the test ends.
@@ -88,9 +101,20 @@ func New(t T) *Forge {
 
 	git, api := httptest.NewServer(f.gitHandler()), httptest.NewServer(f.restHandler())
 	f.ServerURL, f.APIURL = git.URL, api.URL
+	var stop context.CancelFunc
+	f.alive, stop = context.WithCancel(context.Background())
 	t.Cleanup(func() {
-		git.Close()
-		api.Close()
+		stop()
+		for _, server := range []*httptest.Server{git, api} {
+			server.CloseClientConnections() // the orphan of a killed client may be stuck in a request
+			server.Close()
+		}
+		unlock := f.lock()
+		apps := f.apps
+		unlock()
+		for _, app := range apps {
+			app.Flush()
+		}
 		f.reportIdleTraps()
 	})
 	return f

@@ -3,13 +3,12 @@ package forge
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Files maps paths to contents. A file that starts with "#!" is committed as executable.
@@ -111,9 +110,11 @@ func (r *Repo) commit(login, branch string, files Files, remove []string) string
 }
 
 // branches maps each branch to its tip.
-func (r *Repo) branches() map[string]string {
+func (r *Repo) branches() map[string]string { return r.refs("refs/heads") }
+
+func (r *Repo) refs(kind string) map[string]string {
 	tips := map[string]string{}
-	for line := range strings.Lines(r.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")) {
+	for line := range strings.Lines(r.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", kind)) {
 		name, sha, _ := strings.Cut(strings.TrimSpace(line), " ")
 		tips[name] = sha
 	}
@@ -123,12 +124,13 @@ func (r *Repo) branches() map[string]string {
 // refsChanged does what follows a push, given the branches as they were before it.
 func (r *Repo) refsChanged(login string, before map[string]string) {
 	after := r.branches()
-	either := maps.Clone(before)
-	maps.Copy(either, after)
-	for _, branch := range slices.Sorted(maps.Keys(either)) {
-		if after[branch] != before[branch] {
-			r.pushEvent(login, branch, before[branch], after[branch])
-		}
+	branches := moved(before, after)
+	if len(branches) > 0 {
+		// Tests push many times a second, and each push is to show.
+		r.pushed = time.Unix(max(now().Unix(), r.pushed.Unix()+1), 0).UTC()
+	}
+	for _, branch := range branches {
+		r.pushEvent(login, branch, before[branch], after[branch])
 	}
 	r.syncPulls(login)
 	if r.parent != nil {

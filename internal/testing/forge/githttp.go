@@ -61,12 +61,14 @@ func (f *Forge) serveGit(w http.ResponseWriter, req *http.Request) {
 func (f *Forge) admitGit(w http.ResponseWriter, req *http.Request, write bool) (*Repo, *token) {
 	defer f.lock()()
 	_, secret, _ := req.BasicAuth()
-	tok := f.tokens[secret]
+	tok := f.present(secret)
 	r := f.repos[req.PathValue("owner")+"/"+strings.TrimSuffix(req.PathValue("repo"), ".git")]
 	switch {
-	case tok == nil:
+	case !tok.valid():
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.", http.StatusUnauthorized)
+	case tok.suspended():
+		http.Error(w, suspendedMessage+".", http.StatusForbidden)
 	case !tok.sees(r) || !tok.may(r, "contents:read"):
 		http.Error(w, "Repository not found.", http.StatusNotFound)
 	case write && !tok.may(r, "contents:write"):
@@ -94,13 +96,14 @@ func (r *Repo) receive(req *http.Request, tok *token, fault Fault) *httptest.Res
 
 	refusals := filepath.Join(r.Dir, "refusals")
 	r.f.must(os.WriteFile(refusals, nil, 0o600))
-	before := r.branches()
+	before, notifyTags := r.branches(), r.watchTags(tok.login)
 	reply := r.backend(req,
 		"FORGE_REFUSALS="+refusals,
 		"FORGE_PROTECTED="+strings.Join(r.protected, " "),
 		"FORGE_TIME_OUT="+strconv.FormatBool(fault.workflowTimeout),
-		"FORGE_WORKFLOW_TOKEN="+strconv.FormatBool(tok.run != nil))
+		"FORGE_APP_TOKEN="+strconv.FormatBool(!tok.personal()))
 	r.refsChanged(tok.login, before)
+	notifyTags()
 	if fault.Status != 0 {
 		return failure
 	}

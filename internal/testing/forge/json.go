@@ -80,7 +80,7 @@ func (r *Repo) json() repoJSON {
 		ID: &r.id, NodeID: nodeID(r.id), Name: &r.Name, FullName: &r.FullName, Owner: r.f.userJSON(r.Owner),
 		DefaultBranch: new(defaultBranch), Private: yes, Fork: new(r.parent != nil), Archived: no, Disabled: no,
 		HasIssues: new(!r.issuesOff), HasProjects: no, HasWiki: no, HasPages: no, HasDiscussions: no, HasDownloads: no,
-		CreatedAt: created, UpdatedAt: created, PushedAt: created, OpenIssues: &open, OpenIssuesCount: &open,
+		CreatedAt: created, UpdatedAt: created, PushedAt: stamp(r.pushed), OpenIssues: &open, OpenIssuesCount: &open,
 		Size: zero, ForksCount: zero, NetworkCount: zero, StargazersCount: zero, SubscribersCount: zero, Watchers: zero, WatchersCount: zero,
 		URL: r.api(""), HTMLURL: r.web(""), SVNURL: r.web(""), CloneURL: &r.URL, GitURL: &r.URL, SSHURL: &r.URL,
 		ArchiveURL: r.api("/{archive_format}{/ref}"), AssigneesURL: r.api("/assignees{/user}"), BlobsURL: r.api("/git/blobs{/sha}"),

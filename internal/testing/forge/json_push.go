@@ -24,8 +24,8 @@ type pushJSON struct {
 }
 
 // pushPayload is what a workflow gets: its commits do not list their files.
-func (r *Repo) pushPayload(login, branch, before, after string) payload {
-	p := payload{Ref: "refs/heads/" + branch, Before: cmp.Or(before, noCommit), After: cmp.Or(after, noCommit)}
+func (r *Repo) pushPayload(login, ref, before, after string) payload {
+	p := payload{Ref: ref, Before: cmp.Or(before, noCommit), After: cmp.Or(after, noCommit)}
 	p.pushJSON = &pushJSON{
 		Created: before == "", Deleted: after == "", Compare: r.web("/compare/%.12s...%.12s", p.Before, p.After),
 		Commits: []*github.HeadCommit{}, Pusher: github.CommitAuthor{Name: &login},
@@ -34,12 +34,14 @@ func (r *Repo) pushPayload(login, branch, before, after string) payload {
 	case p.Deleted:
 		return p
 	case p.Created:
-		p.Commits = r.commitsJSON(after, "--not", "--exclude="+branch, "--branches")
+		p.Commits = r.commitsJSON(after, "--not", "--exclude="+strings.TrimPrefix(ref, "refs/heads/"), "--branches")
 	default:
 		p.Commits = r.commitsJSON(before + ".." + after)
 		p.Forced = r.git("rev-list", "-1", after+".."+before) != ""
 	}
-	p.HeadCommit = r.commitsJSON("-1", after)[0]
+	if tip := r.commitsJSON("-1", after); len(tip) > 0 { // a tag need not name a commit
+		p.HeadCommit = tip[0]
+	}
 	return p
 }
 

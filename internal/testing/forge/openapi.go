@@ -2,6 +2,7 @@ package forge
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -143,6 +144,15 @@ func (s *schema) check(rt route, req *http.Request, body []byte, response *httpt
 	options.WithCustomSchemaErrorFunc(func(err *openapi3.SchemaError) string {
 		return "/" + strings.Join(err.JSONPointer(), "/") + ": " + err.Reason
 	})
+	// GitHub takes two things that its description does not: a range as created,
+	// and the null that go-github sends when it asks for a token with no options.
+	req = req.Clone(context.WithoutCancel(req.Context()))
+	query := req.URL.Query()
+	query.Del("created")
+	req.URL.RawQuery = query.Encode()
+	if rt.needs == asApp && string(bytes.TrimSpace(body)) == "null" {
+		body = nil
+	}
 	req.Body = io.NopCloser(bytes.NewReader(body))
 	in := &openapi3filter.RequestValidationInput{
 		Request: req, PathParams: params, Options: options,

@@ -1,7 +1,9 @@
 package forge
 
 import (
+	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +21,7 @@ type Repo struct {
 	f         *Forge
 	id        int64
 	created   time.Time
+	pushed    time.Time
 	parent    *Repo
 	roles     map[string]Role
 	secrets   map[string]string
@@ -32,6 +35,7 @@ type Repo struct {
 	pushes    int
 	toLose    map[string]int // events, by name
 
+	installations              []*Installation
 	issuesOff, actionsPullsOff bool
 }
 
@@ -48,24 +52,41 @@ type Status struct {
 func (f *Forge) CreateRepo(fullName string, files Files) *Repo {
 	f.t.Helper()
 	defer f.lock()()
-	r := f.createRepo(fullName)
-	if len(files) > 0 {
-		r.commit(r.Owner, defaultBranch, files, nil)
-	}
+	r := f.addRepo(fullName)
+	r.init(files)
 	return r
+}
+
+// CreateRepos makes n repositories as CreateRepo does, but fast. They have the
+// same commit, and names like OWNER/repo-0001.
+func (f *Forge) CreateRepos(owner string, n int, files Files) (all []*Repo) {
+	f.t.Helper()
+	defer f.lock()()
+	for range n {
+		r := f.addRepo(fmt.Sprintf("%s/repo-%04d", owner, len(f.repos)+1))
+		if len(all) == 0 {
+			r.init(files)
+		} else {
+			f.must(os.CopyFS(r.Dir, os.DirFS(all[0].Dir)))
+		}
+		all = append(all, r)
+	}
+	return all
 }
 
 // Fork copies the repository's branches to OWNER/NAME under a new owner.
 func (r *Repo) Fork(owner string) *Repo {
 	r.f.t.Helper()
 	defer r.f.lock()()
-	fork := r.f.createRepo(owner + "/" + r.Name)
+	fork := r.f.addRepo(owner + "/" + r.Name)
+	fork.init(nil)
 	fork.parent = r
 	fork.git("fetch", "--quiet", r.Dir, "refs/heads/*:refs/heads/*")
 	return fork
 }
 
-func (f *Forge) createRepo(fullName string) *Repo {
+// addRepo leaves the folder to be made.
+func (f *Forge) addRepo(fullName string) *Repo {
 	f.t.Helper()
 	owner, name, ok := strings.Cut(fullName, "/")
 	if !ok || f.repos[fullName] != nil {
@@ -75,7 +96,7 @@ func (f *Forge) createRepo(fullName string) *Repo {
 		FullName: fullName, Owner: owner, Name: name,
 		URL: f.ServerURL + "/" + fullName + ".git",
 		Dir: filepath.Join(f.dir, "git", fullName+".git"),
-		f:   f, id: f.nextID(), created: now(),
+		f:   f, id: f.nextID(), created: now(), pushed: now(),
 		roles:     map[string]Role{owner: Admin},
 		secrets:   map[string]string{},
 		statuses:  map[string][]Status{},
@@ -84,9 +105,16 @@ func (f *Forge) createRepo(fullName string) *Repo {
 		quota:     quota{limit: 1000},
 	}
 	f.userID(owner)
-	r.git("init", "--bare", "--quiet", "--template=", "--initial-branch="+defaultBranch, r.Dir)
 	f.repos[fullName] = r
 	return r
+}
+
+func (r *Repo) init(files Files) {
+	r.f.t.Helper()
+	r.git("init", "--bare", "--quiet", "--template=", "--initial-branch="+defaultBranch, r.Dir)
+	if len(files) > 0 {
+		r.commit(r.Owner, defaultBranch, files, nil)
+	}
 }
 
 // RemoteURL is the clone URL with a new personal token of the user's in it.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ type route struct {
 	needs  string
 	handle func(*call) reply
 }
+
+// asApp is what a route needs that takes an App's JWT, and no token.
+const asApp = "jwt"
 
 func routes() []route {
 	const repo = "/repos/{owner}/{repo}"
@@ -48,6 +52,13 @@ func routes() []route {
 		{"GET", repo + "/actions/runs/{run_id}", "actions:read", getRun},
 		{"GET", repo + "/actions/runs/{run_id}/jobs", "actions:read", listJobs},
 		{"GET", "/search/issues", "", searchIssues},
+		{"GET", "/installation/repositories", "", listInstalledRepos},
+		{"GET", "/app", asApp, getApp},
+		{"GET", "/app/installations", asApp, listInstallations},
+		{"POST", "/app/installations/{installation_id}/access_tokens", asApp, createAccessToken},
+		{"GET", "/app/hook/deliveries", asApp, listDeliveries},
+		{"GET", "/app/hook/deliveries/{delivery_id}", asApp, getDelivery},
+		{"POST", "/app/hook/deliveries/{delivery_id}/attempts", asApp, createAttempt},
 	}
 }
 
@@ -56,7 +67,8 @@ type call struct {
 	*http.Request
 	f      *Forge
 	repo   *Repo
-	token  *token
+	token  *token // nil on a route for a JWT
+	app    *App   // nil on any other
 	body   []byte
 	header http.Header // of the response
 }
@@ -87,6 +99,7 @@ var (
 	notFound  = refuse(http.StatusNotFound, "Not Found")
 	forbidden = refuse(http.StatusForbidden, "Resource not accessible by integration")
 	badJSON   = refuse(http.StatusBadRequest, "Problems parsing JSON")
+	badJWT    = refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")
 )
 
 func refuse(status int, message string) reply {
@@ -139,15 +152,8 @@ func (f *Forge) serveREST(w http.ResponseWriter, req *http.Request, rt route) {
 // answer locks.
 func (c *call) answer(rt route, fault Fault) reply {
 	defer c.f.lock()()
-	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-	if c.token = c.f.tokens[secret]; c.token == nil {
-		return refuse(http.StatusUnauthorized, "Bad credentials")
-	}
-	if run := c.token.run; run != nil {
-		run.calls = append(run.calls, c.Method+" "+c.URL.Path)
-	}
-	if !c.token.quota.spend(c.header) {
-		return refuse(http.StatusForbidden, "API rate limit exceeded for installation.")
+	if refusal := c.admit(rt); refusal != nil {
+		return *refusal
 	}
 	if fault.Status == 0 {
 		return c.perform(rt)
@@ -158,8 +164,36 @@ func (c *call) answer(rt route, fault Fault) reply {
 	return fault.reply(c.header)
 }
 
+// admit authenticates and counts the request, or else gives the refusal.
+func (c *call) admit(rt route) (refusal *reply) {
+	_, secret, _ := strings.Cut(c.Header.Get("Authorization"), " ")
+	tok := c.f.present(secret)
+	switch {
+	case tok == nil:
+		c.app, refusal = c.f.issuer(secret)
+	case tok.run != nil:
+		tok.run.calls = append(tok.run.calls, c.Method+" "+c.URL.Path)
+	case tok.access != nil:
+		tok.access.installation.calls++
+	}
+	switch {
+	case rt.needs == asApp && tok == nil:
+		return refusal
+	case rt.needs == asApp:
+		return &badJWT
+	case !tok.valid():
+		return new(refuse(http.StatusUnauthorized, "Bad credentials"))
+	case tok.suspended():
+		return new(refuse(http.StatusForbidden, suspendedMessage))
+	case !tok.quota.spend(c.header):
+		return new(refuse(http.StatusForbidden, "API rate limit exceeded for installation."))
+	}
+	c.token = tok
+	return nil
+}
+
 func (c *call) perform(rt route) reply {
-	if rt.needs != "" {
+	if rt.needs != "" && rt.needs != asApp {
 		if c.repo = c.f.repos[c.PathValue("owner")+"/"+c.PathValue("repo")]; !c.token.sees(c.repo) {
 			return notFound
 		}
@@ -189,21 +223,28 @@ func (c *call) number(name string) int64 {
 	return n
 }
 
+func (c *call) pageSize() int {
+	if size, _ := strconv.Atoi(c.URL.Query().Get("per_page")); size > 0 {
+		return min(size, 100)
+	}
+	return 30
+}
+
+// link is an entry of the Link header.
+func (c *call) link(rel string, query url.Values) string {
+	return fmt.Sprintf("<%s%s?%s>; rel=%q", c.f.APIURL, c.URL.Path, query.Encode(), rel)
+}
+
 // paginate renders the requested page of items, and sets the Link header.
 func paginate[T, J any](c *call, items []T, render func(T) J) []J {
-	query := c.URL.Query()
-	size, _ := strconv.Atoi(query.Get("per_page"))
-	if size < 1 {
-		size = 30
-	}
-	size = min(size, 100)
+	query, size := c.URL.Query(), c.pageSize()
 	page, _ := strconv.Atoi(query.Get("page"))
 	page = max(page, 1)
 
 	var links []string
 	link := func(rel string, to int) {
 		query.Set("page", strconv.Itoa(to))
-		links = append(links, fmt.Sprintf("<%s%s?%s>; rel=%q", c.f.APIURL, c.URL.Path, query.Encode(), rel))
+		links = append(links, c.link(rel, query))
 	}
 	if last := (len(items) + size - 1) / size; page < last {
 		link("next", page+1)

@@ -3,6 +3,8 @@ package forge
 import (
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 )
 
 func createDispatch(c *call) reply {
@@ -41,10 +43,16 @@ func listRuns(c *call) reply {
 	wants := func(filter string, values ...string) bool {
 		return query.Get(filter) == "" || slices.Contains(values, query.Get(filter))
 	}
+	from, until, ok := timeRange(query.Get("created"))
+	if !ok {
+		c.f.t.Errorf("forge: cannot read created=%q: give a date or an RFC 3339 time, alone, after >, >=, < or <=, or as A..B", query.Get("created"))
+		return invalid("WorkflowRun", "created", "created is not a valid range")
+	}
 	var runs []*Run
 	for _, run := range slices.Backward(c.repo.runs) {
 		branch, sha := run.head()
-		if run.Workflow == w.path && wants("branch", branch) && wants("event", run.Event) &&
+		if run.Workflow == w.path && !run.created.Before(from) && run.created.Before(until) &&
+			wants("branch", branch) && wants("event", run.Event) &&
 			wants("head_sha", sha) && wants("actor", run.Actor) && wants("status", run.status, run.conclusion) {
 			runs = append(runs, run)
 		}
@@ -53,6 +61,45 @@ func listRuns(c *call) reply {
 		Total int       `json:"total_count"`
 		Runs  []runJSON `json:"workflow_runs"`
 	}{len(runs), paginate(c, runs, (*Run).json)}}
+}
+
+// timeRange reads GitHub's search syntax for dates. The range includes from, but not until.
+func timeRange(text string) (from, until time.Time, ok bool) {
+	if first, last, found := strings.Cut(text, ".."); found {
+		from, _, firstOK := timeSpan(first)
+		_, until, lastOK := timeSpan(last)
+		return from, until, firstOK && lastOK
+	}
+	value := strings.TrimLeft(text, "<>=")
+	from, until, ok = timeSpan(value)
+	switch strings.TrimSuffix(text, value) {
+	case "":
+		return from, until, ok
+	case ">=":
+		return from, endOfTime, ok
+	case ">":
+		return until, endOfTime, ok
+	case "<=":
+		return time.Time{}, until, ok
+	case "<":
+		return time.Time{}, from, ok
+	}
+	return from, until, false
+}
+
+var endOfTime = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// timeSpan is the day or the second that a text names, or all time for "*" and "".
+func timeSpan(text string) (from, until time.Time, ok bool) {
+	if text == "" || text == "*" {
+		return time.Time{}, endOfTime, true
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day, day.AddDate(0, 0, 1), true
+	}
+	second, err := time.Parse(time.RFC3339, text)
+	second = second.Truncate(time.Second)
+	return second, second.Add(time.Second), err == nil
 }
 
 func getRun(c *call) reply {

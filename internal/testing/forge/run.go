@@ -95,6 +95,7 @@ func (run *Run) conclude(conclusion string) {
 	if run.step != nil {
 		delete(run.repo.f.tokens, run.step.Token)
 	}
+	run.repo.notify("workflow_run", run.Actor, payload{Action: completed, Run: new(run.json())})
 }
 
 // Rerun queues a completed run again, with the same id and event, as its next attempt.

@@ -36,9 +36,10 @@ func (r Role) permission() Role {
 }
 
 type token struct {
-	login string
-	run   *Run // nil for a personal token
-	quota *quota
+	login  string
+	run    *Run    // only for a workflow's token
+	access *access // only for an App's
+	quota  *quota
 }
 
 // PersonalToken makes a token that can do whatever the user's role allows, and
@@ -51,15 +52,35 @@ func (f *Forge) PersonalToken(login string) string {
 	return secret
 }
 
-// workflowToken has the form and about the length of an installation token.
+// installationSecret has the form and about the length of an installation token.
+func installationSecret(appID int64) string {
+	return "ghs_" + strconv.FormatInt(appID, 10) + "_eyJ" + rand.Text() + ".eyJ" + strings.Repeat(rand.Text(), 14) + "." + strings.Repeat(rand.Text()+"-_", 3) + "A"
+}
+
 func (f *Forge) workflowToken(run *Run) string {
-	secret := "ghs_15368_eyJ" + rand.Text() + ".eyJ" + strings.Repeat(rand.Text(), 14) + "." + strings.Repeat(rand.Text()+"-_", 3) + "A"
+	const actionsAppID = 15368
+	secret := installationSecret(actionsAppID)
 	f.tokens[secret] = &token{login: ActionsBot, run: run, quota: &run.repo.quota}
 	return secret
 }
 
+// present finds the token of a request, or nil, and counts the request if it is an App's.
+func (f *Forge) present(secret string) *token {
+	t := f.tokens[secret]
+	if t != nil && t.access != nil {
+		t.access.installation.app.requests++
+	}
+	return t
+}
+
+func (t *token) valid() bool {
+	return t != nil && (t.access == nil || !t.access.installation.gone && time.Now().Before(t.access.expires))
+}
+
+func (t *token) suspended() bool { return t.access != nil && !t.access.installation.suspended.IsZero() }
+
 // personal reports whether the token is bound by a user's role, and not by permissions.
-func (t *token) personal() bool { return t.run == nil }
+func (t *token) personal() bool { return t.run == nil && t.access == nil }
 
 func (t *token) sees(r *Repo) bool {
 	if r == nil {
@@ -67,6 +88,9 @@ func (t *token) sees(r *Repo) bool {
 	}
 	if t.run != nil {
 		return t.run.repo == r
+	}
+	if t.access != nil {
+		return t.access.covers(r)
 	}
 	return r.role(t.login) != None
 }
@@ -80,6 +104,9 @@ func (t *token) may(r *Repo, permission string) bool {
 	}
 	if t.run != nil {
 		return scope == "metadata" || t.run.permissions().allow(scope, level)
+	}
+	if t.access != nil {
+		return t.access.permissions.allow(scope, level)
 	}
 	if level == "read" || scope == "issues" || scope == "pull-requests" {
 		return true // a reader may comment
@@ -97,7 +124,11 @@ type quota struct {
 // the given time has passed. They otherwise share 1,000 an hour.
 func (r *Repo) SetRateLimit(remaining int, resetIn time.Duration) {
 	defer r.f.lock()()
-	r.quota.used, r.quota.reset = r.quota.limit-remaining, now().Add(resetIn)
+	r.quota.leave(remaining, resetIn)
+}
+
+func (q *quota) leave(remaining int, resetIn time.Duration) {
+	q.used, q.reset = q.limit-remaining, now().Add(resetIn)
 }
 
 // spend charges one request, if one is left, and writes the rate-limit headers.

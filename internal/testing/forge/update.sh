@@ -23,7 +23,7 @@ if [ "$FORGE_TIME_OUT" = true ]; then
 	refuse 'Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.'
 fi
 
-[ "$FORGE_WORKFLOW_TOKEN" = true ] || exit 0
+[ "$FORGE_APP_TOKEN" = true ] || exit 0
 case $new in *[!0]*) ;; *) exit 0 ;; esac # a deletion
 
 files=$(workflows "$new")
