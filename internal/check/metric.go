@@ -32,7 +32,7 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) 
 		}
 		value, err := ReadMetric(printed.String(), c.Metric.Pattern)
 		if err != nil {
-			return Answer{Result: co.failed(c, err.Error(), r.out)}, nil //nolint:nilerr // the check failed, not we
+			return Answer{Result: co.failed(c, err.Error(), r.out)}, nil
 		}
 		samples = append(samples, value)
 	}

@@ -97,7 +97,7 @@ func (co Checkout) readJUnit(ctx context.Context, c spec.Check) (r ran, shown ro
 		if err != nil {
 			return r, shown, err, nil
 		}
-		defer func() { _ = f.Close() }() //nolint:gocritic // all are read together
+		defer func() { _ = f.Close() }() // all are read together
 		files = append(files, io.LimitReader(f, maxReport))
 	}
 	if len(files) == 0 {

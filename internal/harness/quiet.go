@@ -45,6 +45,7 @@ func confides(text string) bool {
 		before, last, _ := strings.Cut(lines, "\n")
 		inBlock := last == "" || last[0] == ' ' || last[0] == '\t'
 		opens := strings.HasSuffix(before, ":") || strings.HasSuffix(before, "{") || last == ""
-		return !(inBlock && opens && branches.MatchString(before) || strings.HasPrefix(strings.TrimSpace(last), "if"))
+		conditional := inBlock && opens && branches.MatchString(before) || strings.HasPrefix(strings.TrimSpace(last), "if")
+		return !conditional
 	})
 }

@@ -36,7 +36,7 @@ func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) (
 	// Commands own this folder, so no link in it is followed.
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, nil //nolint:nilerr // with no folder there are no pictures, as the judge's check will say
+		return nil, nil // with no folder there are no pictures, as the judge's check will say
 	}
 	defer func() { _ = root.Close() }()
 	var pictures []loop.Picture

@@ -92,6 +92,7 @@ func (r *Repo) Merge(number int, how Merge) string {
 	p := i.pull
 	if p == nil || !i.closed.IsZero() {
 		r.f.t.Fatalf("forge: cannot merge %d: it is not an open pull request", number)
+		return ""
 	}
 	base := before[p.base]
 	message := fmt.Sprintf("Merge pull request #%d from %s/%s\n\n%s", number, p.from.Owner, p.head, i.Title)
