@@ -68,7 +68,7 @@ func (r *Repo) notifyPush(login, ref, before, after string) {
 }
 
 func (r *Repo) listFiles(commit *github.HeadCommit) {
-	changes := r.git("diff-tree", "-rz", "--root", "--no-commit-id", "--name-status", "--diff-merges=first-parent", commit.GetID())
+	changes := r.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-status", "--diff-merges=first-parent", commit.GetID())
 	for change := range slices.Chunk(strings.FieldsFunc(changes, func(c rune) bool { return c == 0 }), 2) {
 		switch path := change[1]; change[0] {
 		case "A":
