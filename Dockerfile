@@ -1,5 +1,6 @@
 # The image of the container action: looptick, and the toolchains that checks
 # most often need, since a container step cannot see the runner's own.
+# The target "server" is the image of `looptick serve`.
 
 FROM node:22-bookworm-slim AS node
 
@@ -9,6 +10,36 @@ WORKDIR /src
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /looptick ./cmd/looptick
 
+# The server needs only git, taken with its libraries from the base that is here
+# already. Some builders run every stage for the action, so this fetches nothing.
+# The packages' records let a scanner see what the image holds.
+FROM golang:1.26-bookworm AS server-files
+RUN set -euf; \
+    mkdir -p /out/etc /out/var/lib/dpkg/status.d; \
+    mkdir -m 1777 /out/tmp; \
+    programs="/usr/bin/git /usr/lib/git-core/git-remote-http"; \
+    files="$programs $(ldd $programs | grep -o '/[^ ]* (' | tr -d ' (' | sort -u)"; \
+    cp --parents --dereference $files /etc/ssl/certs/ca-certificates.crt /out; \
+    ln -s git-remote-http /out/usr/lib/git-core/git-remote-https; \
+    for package in ca-certificates $(dpkg-query --search $(printf '*%s\n' $files) | grep -v diversion | cut -d: -f1 | sort -u); do \
+        dpkg-query --status "$package" >"/out/var/lib/dpkg/status.d/$package"; \
+        [ ! -e "/usr/share/doc/$package/copyright" ] || cp --parents "/usr/share/doc/$package/copyright" /out; \
+    done; \
+    cp /etc/os-release /etc/debian_version /out/etc; \
+    echo 'hosts: files dns' >/out/etc/nsswitch.conf; \
+    echo 'looptick:x:52000:52000::/tmp:/sbin/nologin' >/out/etc/passwd; \
+    echo 'looptick:x:52000:' >/out/etc/group
+
+# It has no init to reap the orphans of a git that was killed: run it with --init.
+FROM scratch AS server
+COPY --from=server-files /out/ /
+COPY --from=build /looptick /usr/local/bin/looptick
+ENV PATH=/usr/local/bin:/usr/bin
+USER 52000:52000
+EXPOSE 8080
+ENTRYPOINT ["/usr/local/bin/looptick", "serve"]
+
+# The action's stage stays last, since a runner builds the default target.
 # This base brings Go, git, make, gcc and the CA certificates.
 FROM golang:1.26-bookworm
 WORKDIR /

@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -16,7 +18,7 @@ import (
 const dockerCapabilities = "CAP_AUDIT_WRITE,CAP_CHOWN,CAP_DAC_OVERRIDE,CAP_FOWNER,CAP_FSETID,CAP_KILL,CAP_MKNOD," +
 	"CAP_NET_BIND_SERVICE,CAP_NET_RAW,CAP_SETFCAP,CAP_SETGID,CAP_SETPCAP,CAP_SETUID,CAP_SYS_CHROOT"
 
-// An Image is the repository's Dockerfile, built on stand-in base images.
+// An Image is a target of the repository's Dockerfile, built on stand-in base images.
 type Image struct {
 	id         string
 	root       string // the repository
@@ -29,18 +31,32 @@ type Mount struct {
 	ReadOnly       bool
 }
 
-// A Container is one run of an image, as root. It shares the test's network,
-// and so reaches servers on loopback. Unlike Docker's, it shares the test's
-// process ids too: its first process is not PID 1.
+// A Container is one run of an image, as the image's user. It shares the test's
+// network, and so reaches servers on loopback. Unlike Docker's, it shares the
+// test's process ids too: its first process is not PID 1.
 type Container struct {
 	Env    []string // NAME=value
 	Mounts []Mount
 }
 
-var buildOnce = sync.OnceValues(build)
+var (
+	buildAction = sync.OnceValues(func() (Image, error) { return build("--tag", "looptick") })
+	buildServer = sync.OnceValues(func() (Image, error) { return build("--tag", "looptick-server", "--target", "server") })
+)
 
-// Build builds the image, once for each test process.
+// Build builds the action's image, once for each test process.
 func Build(t testing.TB) Image {
+	t.Helper()
+	return built(t, buildAction)
+}
+
+// BuildServer builds the server's image, once for each test process.
+func BuildServer(t testing.TB) Image {
+	t.Helper()
+	return built(t, buildServer)
+}
+
+func built(t testing.TB, buildOnce func() (Image, error)) Image {
 	t.Helper()
 	requireLoopbackOnly(t)
 	installed(t, "stamps/bases")
@@ -51,7 +67,7 @@ func Build(t testing.TB) Image {
 	return image
 }
 
-func build() (Image, error) {
+func build(flags ...string) (Image, error) {
 	paths, err := output(exec.Command("go", "env", "GOMOD", "GOMODCACHE", "GOCACHE"))
 	if err != nil {
 		return Image{}, err
@@ -59,9 +75,9 @@ func build() (Image, error) {
 	goMod, caches, _ := strings.Cut(paths, "\n")
 	modules, compiled, _ := strings.Cut(caches, "\n")
 	image := Image{root: filepath.Dir(goMod)}
-	log, err := output(buildah("build", "--pull-never", "--layers", "--tag", "looptick",
-		"--volume", modules+"/cache/download:/mnt/modules:ro", "--build-arg", "GOPROXY=file:///mnt/modules",
-		"--volume", compiled+":/root/.cache/go-build", image.root))
+	log, err := output(buildah(slices.Concat([]string{"build", "--pull-never", "--layers"}, flags, []string{
+		"--volume", modules + "/cache/download:/mnt/modules:ro", "--build-arg", "GOPROXY=file:///mnt/modules",
+		"--volume", compiled + ":/root/.cache/go-build", image.root})...))
 	if err != nil {
 		return Image{}, err
 	}
@@ -86,17 +102,44 @@ func (i Image) Run(t testing.TB, c Container, command ...string) (int, string) {
 	return i.run(t, c, "/", command)
 }
 
+// Start runs the image's entry point in the background. The function that it
+// returns sends SIGTERM, waits, and gives the exit code and all that was printed.
+func (i Image) Start(t testing.TB, c Container) (stop func() (int, string)) {
+	t.Helper()
+	cmd, remove := i.command(t, c, "/", i.entrypoint)
+	t.Cleanup(remove)
+	var log strings.Builder
+	cmd.Stdout, cmd.Stderr = &log, &log
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	stop = sync.OnceValues(func() (int, string) {
+		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended
+		_ = cmd.Wait()                          // the exit code tells
+		return cmd.ProcessState.ExitCode(), log.String()
+	})
+	t.Cleanup(func() { stop() })
+	return stop
+}
+
 func (i Image) run(t testing.TB, c Container, dir string, command []string) (int, string) {
+	t.Helper()
+	cmd, remove := i.command(t, c, dir, command)
+	defer remove()
+	log, err := cmd.CombinedOutput()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		t.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), string(log)
+}
+
+// command makes a container, and returns what runs in it and what removes it.
+func (i Image) command(t testing.TB, c Container, dir string, command []string) (*exec.Cmd, func()) {
 	t.Helper()
 	name, err := output(buildah("from", "--pull-never", i.id))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() {
-		if _, err := output(buildah("rm", name)); err != nil {
-			t.Error(err)
-		}
-	}()
 	args := []string{"run", "--cap-add", dockerCapabilities, "--workingdir", dir}
 	for _, pair := range c.Env {
 		args = append(args, "--env", pair)
@@ -108,12 +151,11 @@ func (i Image) run(t testing.TB, c Container, dir string, command []string) (int
 		}
 		args = append(args, "--volume", volume)
 	}
-	cmd := buildah(append(append(args, name, "--"), command...)...)
-	log, err := cmd.CombinedOutput()
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
-		t.Fatal(err)
+	return buildah(append(append(args, name, "--"), command...)...), func() {
+		if _, err := output(buildah("rm", name)); err != nil {
+			t.Error(err)
+		}
 	}
-	return cmd.ProcessState.ExitCode(), string(log)
 }
 
 func imageDir() string { return filepath.Join(os.Getenv("LOOPTICK_TEST_TOOLS"), "image") }
