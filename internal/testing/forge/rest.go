@@ -119,6 +119,7 @@ func (f *Forge) restHandler() http.Handler {
 	for _, rt := range routes() {
 		mux.HandleFunc(rt.method+" "+rt.path, func(w http.ResponseWriter, req *http.Request) { f.serveREST(w, req, rt) })
 	}
+	mux.HandleFunc("POST /app-manifests/{code}/conversions", f.convertManifest)
 	mux.HandleFunc("/", f.noRoute)
 	return mux
 }
