@@ -43,6 +43,11 @@ func (st *step) tick(ctx context.Context) (err error) {
 	if st.run.State, err = st.reception.CancelIfClosed(ctx, st.run.State); err != nil {
 		return err
 	}
+	if st.run.State, err = st.reception.Define(ctx, st.run.State); err != nil && st.run.Ending != nil {
+		return errors.Join(err, st.finish(ctx, at))
+	} else if err != nil {
+		return err
+	}
 	if wait := st.run.Waiting(time.Now()); st.run.Due(time.Now()) && wait.For == loop.ForBackOff {
 		st.log.Stage(st.run.State, "waiting to try again")
 		st.engine.Await(ctx, st.run.State, wait.Until)

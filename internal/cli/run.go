@@ -115,7 +115,7 @@ func (s *session) drive(ctx context.Context, at loop.Address) error {
 				s.progress.Stage(state, "waiting for CI")
 			}
 			s.engine.Await(ctx, state, time.Now().Add(remotePoll))
-		case loop.ForMoney:
+		case loop.ForMoney, loop.ForRunner:
 			return nil
 		case loop.ForBackOff:
 			s.progress.Stage(state, "waiting until "+wait.Until.UTC().Format(time.TimeOnly)+" UTC to try again")

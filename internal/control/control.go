@@ -79,16 +79,53 @@ func (d Desk) Start(ctx context.Context, id string, started loop.Started) (_ loo
 	if started.Definition, err = d.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
+	return d.begin(ctx, id, started.Origin, func(c *store.Change) { c.Start(started) })
+}
+
+// Request is Start, or with retry Retry, for a run whose first tick is to find its definition.
+func (d Desk) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
+	if retry {
+		if s, err := d.makeWay(ctx, id, requested.Origin); err != nil {
+			return s, err
+		}
+	}
+	requested.Goal = d.Secrets.Redact(requested.Goal)
+	return d.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Request(requested) })
+}
+
+func (d Desk) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {
 	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		switch {
-		case c.Ledger.Inbox.Has(started.Origin.Comment), !c.Ledger.Fire(id, started.Origin.Trigger):
+		case c.Ledger.Inbox.Has(origin.Comment), !c.Ledger.Fire(id, origin.Trigger):
 			return ErrHeard
 		case c.Live():
 			return ErrLive
 		}
-		c.Start(started)
+		first(c)
 		return nil
 	})
+}
+
+// Define gives a requested run its vetted definition, or with a cause stops it for lack of one.
+func (d Desk) Define(ctx context.Context, at loop.Address, started loop.Started, cause error) (loop.State, error) {
+	return d.Store.Update(ctx, at, func(c *store.Change) error {
+		switch {
+		case c.Request == nil || c.Ending != nil:
+		case cause != nil:
+			c.Add(loop.Ended{Phase: loop.Stopped, Reason: loop.ReasonDefinition, Detail: d.said(cause.Error())})
+		default:
+			c.Add(started)
+		}
+		return nil
+	})
+}
+
+// defined refuses a command that needs the run's definition before it has one.
+func defined(s loop.State) error {
+	if s.Request != nil {
+		return refuse("%s has not had its first tick, which reads its definition; say it again once that has begun", s.Name())
+	}
+	return nil
 }
 
 // storable refuses a definition with a secret in it. The log is as public as the

@@ -72,7 +72,7 @@ func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason 
 		if best := c.Best(); best != nil && !by.saw(best.Judged) {
 			return nil, refuse("the best work has changed since this was written; read it, and say it again")
 		}
-		return loop.Forced{By: by.Name, Reason: reason}, nil
+		return loop.Forced{By: by.Name, Reason: reason}, defined(c.State)
 	})
 }
 
@@ -84,6 +84,9 @@ func (d Desk) Set(ctx context.Context, at loop.Address, by Sender, text string, 
 	key, value, _ := strings.Cut(strings.Join(strings.Fields(strings.NewReplacer("=", " ", ":", " ").Replace(text)), " "), " ")
 	key = strings.TrimPrefix(strings.ToLower(key), "limits.")
 	return d.command(ctx, at, by, func(c *store.Change) (_ loop.Payload, err error) {
+		if err := defined(c.State); err != nil {
+			return nil, err
+		}
 		after := c.Def
 		if key != "definition" || value != "" {
 			if value == "" || key == "definition" {
@@ -115,17 +118,21 @@ func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.
 	if _, err := d.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
-	s, err := d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
-		if c.Ledger.Inbox.Has(started.Origin.Comment) {
-			return ErrHeard
-		}
-		if c.Live() {
-			c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: started.Origin.By})
-		}
-		return nil
-	})
-	if err != nil {
+	if s, err := d.makeWay(ctx, id, started.Origin); err != nil {
 		return s, err
 	}
 	return d.Start(ctx, id, started)
+}
+
+// makeWay cancels a loop's live run for the one that is to follow.
+func (d Desk) makeWay(ctx context.Context, id string, next loop.Origin) (loop.State, error) {
+	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
+		if c.Ledger.Inbox.Has(next.Comment) || c.Ledger.Memo(id).Had(next.Trigger) {
+			return ErrHeard
+		}
+		if c.Live() {
+			c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: next.By})
+		}
+		return nil
+	})
 }

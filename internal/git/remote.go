@@ -42,25 +42,46 @@ var ErrDenied = errors.New("the remote denied access")
 // networkTimeout keeps a dead connection from holding a lease to its end.
 const networkTimeout = 10 * time.Minute
 
+// Credentials yield tokens that may expire.
+type Credentials interface {
+	Token(ctx context.Context) (string, error)
+	// Discard is told of a token that the remote has turned down.
+	Discard(token string)
+}
+
 // A Remote is a repository that is reached by fetch and push.
 type Remote struct {
 	runner
-	url   string
-	depth []string
+	repo    *Repo
+	url     string
+	depth   []string
+	outline bool
+	// fetching and pushing are nil where the runner has the credentials.
+	fetching, pushing Credentials
 
 	mu   sync.Mutex      // fetches take turns, as they share the shallow file
-	have map[string]bool // commits that are known to be here whole
+	have map[string]bool // objects that are known to be here whole
 }
 
 // Remote reaches url with a token. The token travels in git's environment, and
 // is in no file and no argument.
 func (r *Repo) Remote(url, token string) *Remote {
-	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	remote := r.RemoteWith(url, nil, nil)
+	remote.runner = remote.bearing(token)
+	return remote
+}
+
+// RemoteWith is Remote with tokens that are asked for at each use.
+func (r *Repo) RemoteWith(url string, fetching, pushing Credentials) *Remote {
 	git := r.with(inherited(
 		"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
 		"GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")...)
-	git = git.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+url+".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic)
-	return &Remote{runner: git, url: url, depth: []string{"--depth=1"}, have: map[string]bool{}}
+	return &Remote{runner: git, repo: r, url: url, depth: []string{"--depth=1"}, fetching: fetching, pushing: pushing, have: map[string]bool{}}
+}
+
+func (r *Remote) bearing(token string) runner {
+	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	return r.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+r.url+".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic)
 }
 
 // Remote reaches one of the clone's remotes with the person's own credentials.
@@ -78,7 +99,26 @@ func (c *Clone) Remote(ctx context.Context, name string) (*Remote, error) {
 	return &Remote{runner: git, url: name, have: map[string]bool{}}, nil
 }
 
-func (r *Remote) call(ctx context.Context, args ...string) (string, error) {
+// call runs git on the remote, and once more if its token has been revoked.
+func (r *Remote) call(ctx context.Context, as Credentials, args ...string) (string, error) {
+	if as == nil {
+		return r.reach(ctx, args...)
+	}
+	for again := true; ; again = false {
+		token, err := as.Token(ctx)
+		if err != nil {
+			return "", err
+		}
+		out, err := r.bearing(token).reach(ctx, args...)
+		if !again || !errors.Is(err, ErrDenied) {
+			return out, err
+		}
+		as.Discard(token)
+	}
+}
+
+// reach is run for a command that uses the network.
+func (r runner) reach(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, networkTimeout, fmt.Errorf("git %s: no answer in %s", args[0], networkTimeout))
 	defer cancel()
 	out, err := r.run(ctx, args...)
@@ -95,7 +135,7 @@ func (r *Remote) call(ctx context.Context, args ...string) (string, error) {
 // read is call for a command that can be repeated, and rides out a hiccup.
 func (r *Remote) read(ctx context.Context, args ...string) (string, error) {
 	for pause := 250 * time.Millisecond; ; pause *= 4 {
-		out, err := r.call(ctx, args...)
+		out, err := r.call(ctx, r.fetching, args...)
 		if err == nil || errors.Is(err, ErrDenied) || pause > 4*time.Second {
 			return out, err
 		}
@@ -135,6 +175,8 @@ func (r *Remote) Default(ctx context.Context) (branch, tip string, err error) {
 	return strings.TrimPrefix(first, "ref: "+BranchRef("")), tipIn(out, "HEAD"), err
 }
 
+var fetch = []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"}
+
 // Fetch makes a commit's objects available. It writes no ref.
 func (r *Remote) Fetch(ctx context.Context, sha string) error {
 	r.mu.Lock()
@@ -142,8 +184,7 @@ func (r *Remote) Fetch(ctx context.Context, sha string) error {
 	if r.have[sha] {
 		return nil
 	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"}
-	_, err := r.read(ctx, slices.Concat(args, r.depth, []string{"--", r.url, sha})...)
+	_, err := r.read(ctx, slices.Concat(fetch, r.depth, []string{"--", r.url, sha})...)
 	r.have[sha] = err == nil
 	return err
 }
@@ -162,7 +203,7 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 		args = append(args, "--force-with-lease="+u.Ref+":"+u.Old)
 		refspecs = append(refspecs, u.New+":"+u.Ref)
 	}
-	out, err := r.call(ctx, slices.Concat(args, []string{"--", r.url}, refspecs)...)
+	out, err := r.call(ctx, r.pushing, slices.Concat(args, []string{"--", r.url}, refspecs)...)
 	if err != nil {
 		return refusal(out, err)
 	}

@@ -95,6 +95,14 @@ type Run struct {
 	URL        string
 }
 
+func runOf(run *gh.WorkflowRun) Run {
+	r := Run{ID: run.GetID(), URL: run.GetHTMLURL()}
+	if run.GetStatus() == "completed" {
+		r.Conclusion = run.GetConclusion()
+	}
+	return r
+}
+
 // LatestRun returns the last run of a workflow that was dispatched on a branch
 // at a commit, or the zero Run.
 func (c *Client) LatestRun(ctx context.Context, workflow, branch, commit string) (latest Run, err error) {
@@ -104,11 +112,8 @@ func (c *Client) LatestRun(ctx context.Context, workflow, branch, commit string)
 		return latest, noSuchCI(workflow, err)
 	}
 	for _, run := range list.WorkflowRuns {
-		if run.GetHeadSHA() != commit || run.GetID() < latest.ID {
-			continue
-		}
-		if latest = (Run{ID: run.GetID(), URL: run.GetHTMLURL()}); run.GetStatus() == "completed" {
-			latest.Conclusion = run.GetConclusion()
+		if run.GetHeadSHA() == commit && run.GetID() >= latest.ID {
+			latest = runOf(run)
 		}
 	}
 	return latest, nil

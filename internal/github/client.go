@@ -30,22 +30,38 @@ const (
 
 // New returns a client for the repository "owner/name" at apiURL.
 func New(apiURL, token, repository string) (*Client, error) {
-	base, err := url.Parse(strings.TrimSuffix(apiURL, "/") + "/")
-	if err != nil {
-		return nil, fmt.Errorf("the API's address: %w", err)
+	c, err := newClient(apiURL, retrying(http.DefaultTransport), repository)
+	if err == nil {
+		c.api = c.api.WithAuthToken(token)
 	}
+	return c, err
+}
+
+func newClient(apiURL string, transport http.RoundTripper, repository string) (*Client, error) {
 	owner, repo, ok := strings.Cut(repository, "/")
 	if !ok {
 		return nil, fmt.Errorf("the repository %q is not OWNER/NAME", repository)
 	}
-	retrying := retryablehttp.NewClient()
-	retrying.Logger, retrying.RetryMax, retrying.RetryWaitMin = nil, 3, 500*time.Millisecond
-	retrying.HTTPClient.Timeout = requestTimeout
-	retrying.CheckRetry, retrying.Backoff = shouldRetry, backoff
-	retrying.ErrorHandler = retryablehttp.PassthroughErrorHandler
-	api := gh.NewClient(retrying.StandardClient()).WithAuthToken(token)
+	api, err := newAPI(apiURL, transport)
+	return &Client{api, owner, repo}, err
+}
+
+func newAPI(apiURL string, transport http.RoundTripper) (*gh.Client, error) {
+	base, err := url.Parse(strings.TrimSuffix(apiURL, "/") + "/")
+	if err != nil {
+		return nil, fmt.Errorf("the API's address: %w", err)
+	}
+	api := gh.NewClient(&http.Client{Transport: transport})
 	api.BaseURL, api.UserAgent = base, "looptick"
-	return &Client{api, owner, repo}, nil
+	return api, nil
+}
+
+func retrying(wire http.RoundTripper) http.RoundTripper {
+	return &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
+		HTTPClient: &http.Client{Transport: wire, Timeout: requestTimeout},
+		RetryMax:   3, RetryWaitMin: 500 * time.Millisecond, RetryWaitMax: 30 * time.Second,
+		CheckRetry: shouldRetry, Backoff: backoff, ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}}
 }
 
 // once marks the context of a call that creates something. If its reply is
@@ -78,10 +94,16 @@ func rateWait(resp *http.Response) (wait time.Duration, limited bool) {
 	if seconds, err := strconv.Atoi(resp.Header.Get("Retry-After")); err == nil {
 		return time.Duration(seconds) * time.Second, true
 	}
-	if reset, err := strconv.ParseInt(resp.Header.Get("X-RateLimit-Reset"), 10, 64); err == nil && resp.Header.Get("X-RateLimit-Remaining") == "0" {
-		return max(time.Until(time.Unix(reset, 0)), 0) + time.Second, true
+	if wait, spent := quotaWait(resp); spent {
+		return wait, true
 	}
 	return time.Minute, resp.StatusCode == http.StatusTooManyRequests
+}
+
+// quotaWait returns how long it is until the hour's quota is reset, if it is spent.
+func quotaWait(resp *http.Response) (wait time.Duration, spent bool) {
+	reset, err := strconv.ParseInt(resp.Header.Get("X-RateLimit-Reset"), 10, 64)
+	return max(time.Until(time.Unix(reset, 0)), 0) + time.Second, err == nil && resp.Header.Get("X-RateLimit-Remaining") == "0"
 }
 
 // A SetupError is a call that cannot succeed until a person changes the workflow.

@@ -32,6 +32,9 @@ func CommentOf(c *gh.IssueComment) Comment {
 	}
 }
 
+// WorkflowBot is the author of whatever a workflow's own token does.
+const WorkflowBot = "github-actions[bot]"
+
 // IsBot reports whether a user is an App, or a workflow's token.
 func IsBot(u *gh.User) bool { return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), "[bot]") }
 

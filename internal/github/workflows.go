@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/parser"
@@ -55,6 +56,23 @@ func (c *Client) Dispatch(ctx context.Context, workflow, branch, address string)
 	}
 	return explain(err, "actions: write", dispatching)
 }
+
+// Dispatched returns the runs of a workflow that dispatches made in a span of time.
+func (c *Client) Dispatched(ctx context.Context, workflow string, from, to time.Time) (runs []Run, err error) {
+	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, workflow, &gh.ListWorkflowRunsOptions{
+		Event: dispatchEvent, Created: from.UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339), ListOptions: gh.ListOptions{PerPage: 100},
+	})
+	if err != nil {
+		return nil, explain(err, "actions: write", "list the workflow's runs")
+	}
+	for _, run := range list.WorkflowRuns {
+		runs = append(runs, runOf(run))
+	}
+	return runs, nil
+}
+
+// Died reports whether a workflow run with that conclusion may have left its work undone.
+func Died(conclusion string) bool { return conclusion != "success" && conclusion != "skipped" }
 
 // MayDispatch finds out whether the token could dispatch, without starting a
 // run. A token's permissions cannot be read, but enabling the workflow that is

@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // catalog returns the definitions on the default branch, where a pull request
@@ -21,10 +22,19 @@ func (r *Reception) catalog(ctx context.Context) (spec.Catalog, error) {
 	if r.tip == "" {
 		return spec.Catalog{}, errors.New("this repository is empty; push a first commit to its default branch")
 	}
-	if _, err := r.Store.Commit(ctx, r.tip); err != nil {
+	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
+	if err != nil {
 		return spec.Catalog{}, err
 	}
-	return r.Store.Catalog(r.tip)
+	return store.Catalog(repo, r.tip)
+}
+
+func (r *Reception) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
+	def, source, err := catalog.Load(name)
+	if err != nil {
+		err = fmt.Errorf("%w\n(definitions are read from the branch %s)", err, r.Mirror.DefaultBranch)
+	}
+	return def, source, err
 }
 
 // own returns the name of the loop that the step runs on any event, or "".
@@ -47,8 +57,8 @@ func (r *Reception) definition(ctx context.Context, req request) (def spec.Defin
 	name := cmp.Or(req.origin.Name, own)
 	def, source := spec.Blank(), ""
 	if catalog.Has(name) || name != own || step.Loop != "" && strings.Join(step.Inline.Verify, "") == "" {
-		if def, source, err = catalog.Load(name); err != nil {
-			return def, fmt.Errorf("%w\n(definitions are read from the branch %s)", err, r.Mirror.DefaultBranch)
+		if def, source, err = r.load(catalog, name); err != nil {
+			return def, err
 		}
 	}
 	// A step with a goal of its own is a loop of its own, unless a person is asking.
@@ -70,6 +80,8 @@ func (r *Reception) definition(ctx context.Context, req request) (def spec.Defin
 		return def, nil
 	case len(missing) == 1 && missing[0] == "goal" && asked:
 		return def, control.Refusal("the loop has no goal; write one after `/loop`, as in `/loop fix the failing test`")
+	case r.App != nil:
+		return def, control.Refusal("this loop takes its " + strings.Join(missing, " and its ") + " from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
 	case source != "":
 		return def, fmt.Errorf("%s has no %s; add what is missing", source, strings.Join(missing, " and no "))
 	default:
@@ -88,6 +100,10 @@ func again(s loop.State, by control.Sender, goal string) request {
 // today returns a run's definition as it would be if the run started now.
 func (r *Reception) today(ctx context.Context) control.Today {
 	return func(s loop.State) (spec.Definition, error) {
+		// Its context is looked for in the starting commit.
+		if _, err := r.Store.Commit(ctx, s.Base.SHA); err != nil {
+			return spec.Definition{}, err
+		}
 		return r.definition(ctx, again(s, control.Sender{Comment: s.Origin.Comment}, ""))
 	}
 }

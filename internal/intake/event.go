@@ -47,7 +47,10 @@ type (
 		Run int64
 		// Ours says that it was the CI check of one of our runs.
 		Ours bool
+		Died bool
 	}
+	// StateChanged is a push to the state branch.
+	StateChanged struct{}
 	// Other is any other event. It concerns only a step that names its own loop.
 	Other struct{}
 )
@@ -61,6 +64,7 @@ func (Closed) isEvent()        {}
 func (Scheduled) isEvent()     {}
 func (Dispatched) isEvent()    {}
 func (WorkflowEnded) isEvent() {}
+func (StateChanged) isEvent()  {}
 func (Other) isEvent()         {}
 
 // payload has the fields that we read, of whichever event. go-github's own event
@@ -68,6 +72,13 @@ func (Other) isEvent()         {}
 type payload struct {
 	Action string
 	Sender *account
+
+	Installation struct{ ID int64 }
+	Repository   struct {
+		ID            int64
+		FullName      string `json:"full_name"`
+		DefaultBranch string `json:"default_branch"`
+	}
 
 	Issue   *wireIssue
 	Comment *struct {
@@ -85,8 +96,9 @@ type payload struct {
 	Schedule    string
 	Inputs      struct{ Loop json.RawMessage }
 	WorkflowRun struct {
-		ID     int64
-		Branch string `json:"head_branch"`
+		ID         int64
+		Branch     string `json:"head_branch"`
+		Conclusion string
 	} `json:"workflow_run"`
 }
 
@@ -187,6 +199,8 @@ func (p payload) pull() Event {
 	return PullChanged{p.PullRequest.Number}
 }
 
+const ownBranch = "the branch is looptick's own"
+
 func (p payload) push() Event {
 	branch, isBranch := strings.CutPrefix(p.Ref, git.BranchRef(""))
 	switch {
@@ -194,9 +208,14 @@ func (p payload) push() Event {
 		return Ignored{"the push deleted a ref"}
 	case !isBranch:
 		return Other{}
+	case branch == store.Branch:
+		return StateChanged{}
 	case store.Owns(branch):
 		// With a personal token, a loop's result would otherwise start the loop.
-		return Ignored{"the branch is looptick's own"}
+		return Ignored{ownBranch}
+	case p.Sender.user().GetLogin() == github.WorkflowBot:
+		// GitHub starts no workflow for these, but it does tell an App.
+		return Ignored{"a workflow made the push"}
 	}
 	return Pushed{By: p.Sender.user().GetLogin(), Branch: branch, Before: p.Before, After: p.After}
 }
@@ -213,5 +232,6 @@ func (p payload) workflowRun() Event {
 	if p.Action != "completed" {
 		return Ignored{"the workflow run has not ended"}
 	}
-	return WorkflowEnded{Run: p.WorkflowRun.ID, Ours: strings.HasPrefix(p.WorkflowRun.Branch, store.CIPrefix)}
+	run := p.WorkflowRun
+	return WorkflowEnded{Run: run.ID, Ours: strings.HasPrefix(run.Branch, store.CIPrefix), Died: github.Died(run.Conclusion)}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/mirror"
@@ -23,6 +24,14 @@ type Forge interface {
 	Comments(ctx context.Context, issue int, since time.Time, visit func(github.Comment) bool) ([]github.Comment, error)
 	Acknowledge(ctx context.Context, comment int64) error
 	MayDispatch(ctx context.Context, running string) error
+}
+
+// A Source is the repository's own branches.
+type Source interface {
+	// Default returns the default branch and its tip.
+	Default(ctx context.Context) (branch, tip string, err error)
+	Folders(ctx context.Context, commit string, dirs ...string) (*git.Repo, error)
+	Changed(ctx context.Context, from, to string) ([]string, error)
 }
 
 // A Log is told what a reception does that changes no run.
@@ -51,13 +60,14 @@ type Reception struct {
 	Desk   control.Desk
 	Mirror *mirror.Mirror
 	Log    Log
-	// Default returns the default branch and its tip.
-	Default func(context.Context) (branch, tip string, err error)
+	Source Source
 	// Conclude records what follows for a run without any work, such as CI's answer.
 	Conclude func(context.Context, loop.Address) (loop.State, error)
 	// Workflow is the file that is dispatched for ticks.
 	Workflow string
 	Step     Step
+	// App is set, and Step is not, in the GitHub App.
+	App *App
 
 	tip    string // of the default branch; "" in an empty repository
 	result Result
@@ -85,6 +95,9 @@ func (r *Reception) route(ctx context.Context, event Event) error {
 	switch e := event.(type) {
 	case Ignored:
 		r.ignore(e.Why)
+		return nil
+	case StateChanged:
+		r.ignore(ownBranch)
 		return nil
 	case Comment:
 		return r.onComment(ctx, e)
@@ -120,7 +133,7 @@ func (r *Reception) ignore(why string) { r.Log.Note("Nothing to do: " + why + ".
 // which ticks are dispatched.
 func (r *Reception) FindDefault(ctx context.Context) (err error) {
 	if r.tip == "" {
-		r.Mirror.DefaultBranch, r.tip, err = r.Default(ctx)
+		r.Mirror.DefaultBranch, r.tip, err = r.Source.Default(ctx)
 	}
 	return err
 }
@@ -168,6 +181,10 @@ func (r *Reception) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, er
 		return snap, loop.Ledger{}, err
 	}
 	ledger, err := snap.Ledger()
+	r.Mirror.App = ledger.App.Bot
+	if r.App != nil && ledger.App.Since.After(ledger.Inbox.Since) {
+		ledger.Inbox.Since = ledger.App.Since
+	}
 	return snap, ledger, err
 }
 

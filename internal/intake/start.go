@@ -38,15 +38,12 @@ func (r *Reception) forIssue(issue github.Issue, origin loop.Origin) request {
 // start begins a run and shows it, having made sure that it could go on. With
 // control.ErrLive or ErrHeard, the result's run is the loop's latest.
 func (r *Reception) start(ctx context.Context, req request) error {
-	started, err := r.beginning(ctx, req)
-	if err != nil {
-		return err
+	req.origin.Workflow, req.origin.Typed, req.origin.App = r.Workflow, req.goal != "", r.App != nil
+	begin := r.begin
+	if r.App != nil {
+		begin = r.request
 	}
-	begin := r.Desk.Start
-	if req.retry {
-		begin = r.Desk.Retry
-	}
-	s, err := begin(ctx, req.id, started)
+	s, err := begin(ctx, req)
 	if err != nil {
 		if s.Seq > 0 && !r.result.Tick {
 			r.result.Run = s.Address()
@@ -73,31 +70,41 @@ type shownError struct{ error }
 
 func (e shownError) Unwrap() error { return e.error }
 
-// beginning returns the first event of the run that a request asks for.
-func (r *Reception) beginning(ctx context.Context, req request) (started loop.Started, err error) {
-	req.origin.Workflow, req.origin.Typed = r.Workflow, req.goal != ""
+// begin logs the run that a request asks for, with its definition.
+func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err error) {
 	head, err := r.place(ctx, req.id, &req.origin)
 	if err != nil {
-		return started, err
+		return s, err
 	}
 	def, err := r.definition(ctx, req)
 	if err != nil {
-		return started, err
+		return s, err
 	}
 	// With one attempt there is seldom a second tick, so a plain job can do without.
 	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) || r.Step.Split {
 		if err := r.canRearm(ctx); err != nil {
-			return started, err
+			return s, err
 		}
 	}
+	if err := r.findUpstream(ctx, def, &req.origin); err != nil {
+		return s, err
+	}
+	started := loop.Started{Definition: def, Origin: req.origin}
+	if started.Base, err = r.Store.Commit(ctx, head); err != nil {
+		return s, err
+	}
+	if req.retry {
+		return r.Desk.Retry(ctx, req.id, started)
+	}
+	return r.Desk.Start(ctx, req.id, started)
+}
+
+// findUpstream adds the base branch's commit, where a check tolerates its failures.
+func (r *Reception) findUpstream(ctx context.Context, def spec.Definition, o *loop.Origin) (err error) {
 	if def.Tolerant() {
-		if req.origin.Upstream, err = r.Store.Resolve(ctx, req.origin.Target); err != nil {
-			return started, err
-		}
+		o.Upstream, err = r.Store.Resolve(ctx, o.Target)
 	}
-	started.Definition, started.Origin = def, req.origin
-	started.Base, err = r.Store.Commit(ctx, head)
-	return started, err
+	return err
 }
 
 // place decides where a run works, and returns the commit that it starts from:

@@ -17,6 +17,7 @@ func (r *Reception) Sweep(ctx context.Context) error {
 	if err := r.FindDefault(ctx); err != nil {
 		return err
 	}
+	r.Mirror.Fallback = true
 	err := r.catchUpAll(ctx)
 	return errors.Join(err, r.tendAll(ctx))
 }
@@ -64,10 +65,13 @@ func (r *Reception) tendIf(ctx context.Context, match func(loop.State) bool) err
 // then shows it and arms it.
 func (r *Reception) tend(ctx context.Context, s loop.State) error {
 	s, err := r.catchUpWith(ctx, s)
-	if s.Shown() && !s.Due(time.Now()) {
+	if (s.Shown() || r.App.showed(s)) && !s.Due(time.Now()) {
 		return err
 	}
-	_, finishErr := r.Finish(ctx, s.Address())
+	run, finishErr := r.Finish(ctx, s.Address())
+	if finishErr == nil {
+		r.App.remember(run.State)
+	}
 	return errors.Join(err, finishErr)
 }
 

@@ -25,7 +25,14 @@ type standing struct {
 // standing returns the loops that have triggers, and then the step's own if it
 // has none: the workflow's triggers are then its own. A definition that cannot
 // be read is an error, but holds up no other.
-func (r *Reception) standing(ctx context.Context) (loops []standing, err error) {
+func (r *Reception) standing(ctx context.Context) ([]standing, error) {
+	if r.App != nil {
+		return slices.Clone(r.App.Memory.loops), nil
+	}
+	return r.readStanding(ctx)
+}
+
+func (r *Reception) readStanding(ctx context.Context) (loops []standing, err error) {
 	if r.tip == "" && r.own() == "" {
 		return nil, nil
 	}
@@ -181,11 +188,8 @@ func (r *Reception) touches(ctx context.Context, push Pushed, paths spec.Globs) 
 		}
 		push.Before = r.tip
 	}
-	if r.Store.Refs.Fetch(ctx, push.Before) != nil || r.Store.Refs.Fetch(ctx, push.After) != nil {
-		return true
-	}
-	changes, err := r.Store.Repo.Diff(ctx, push.Before, push.After)
-	return err != nil || slices.ContainsFunc(changes, func(c git.Change) bool { return paths.Match(c.Path) })
+	changed, err := r.Source.Changed(ctx, push.Before, push.After)
+	return err != nil || slices.ContainsFunc(changed, paths.Match)
 }
 
 func (r *Reception) onIssue(ctx context.Context, e IssueChanged) error {

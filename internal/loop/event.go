@@ -46,6 +46,7 @@ var decoders = []decoder{
 	kind[Commanded](), kind[CommentClaimed](), kind[CommentPosted](), kind[Mirrored](),
 	kind[Deferred](), kind[BaseMoved](), kind[BaseChecked](),
 	kind[IssueClaimed](), kind[IssueOpened](), kind[IssueReleased](), kind[Proposed](),
+	kind[Requested](), kind[Armed](),
 }
 
 type decoder struct {
@@ -115,7 +116,9 @@ func Fold(events []Event) (State, error) {
 }
 
 func (s *State) apply(e Event) error {
-	_, first := e.Payload.(Started)
+	_, started := e.Payload.(Started)
+	_, requested := e.Payload.(Requested)
+	first := requested || started && s.Request == nil
 	switch {
 	case e.Seq != s.Seq+1:
 		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)

@@ -12,6 +12,7 @@ import (
 // write as the events that change it, and each of its lists is bounded.
 type Ledger struct {
 	V     int    `json:"v"`
+	App   App    `json:"app,omitzero"`
 	Daily Daily  `json:"daily,omitzero"`
 	Inbox Inbox  `json:"comments,omitzero"`
 	Loops []Memo `json:"loops,omitempty"` // the most recently changed is last
@@ -21,7 +22,7 @@ type Ledger struct {
 // The bounds of a ledger's lists.
 const (
 	maxMemos   = 500
-	maxFired   = 30
+	maxFired   = 100
 	maxThreads = 10
 	maxHeard   = 500
 	// EndedShown is how many ended loops a list of loops has.
@@ -170,7 +171,8 @@ type Memo struct {
 	// Branch is the branch of its own that it last delivered to.
 	Branch string `json:"branch,omitempty"`
 	// Threads are its pull requests and escalation issues.
-	Threads []int `json:"threads,omitempty"`
+	Threads  []int    `json:"threads,omitempty"`
+	Sighting Sighting `json:"sighting,omitzero"`
 }
 
 // Memo returns what is known of a loop.

@@ -48,6 +48,7 @@ const (
 	ForCI      Waiting = "ci"
 	ForTrigger Waiting = "trigger"
 	ForMoney   Waiting = "daily-cost"
+	ForRunner  Waiting = "runner"
 )
 
 // ShortWait is the longest wait for which a runner is held.
@@ -98,6 +99,8 @@ func (s State) next() Step {
 		return End{Ended{Phase: Done, Reason: ReasonForced, Detail: s.Forced.Reason, By: s.Forced.By}}
 	case s.PausedBy != "":
 		return Wait{For: ForResume}
+	case s.Request != nil:
+		return Wait{For: ForRunner}
 	case fault != nil && fault.Permanent:
 		return end(Escalated, ReasonFault, fault.Message)
 	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
@@ -254,7 +257,7 @@ func (s State) Resting() bool {
 	case Rest:
 		return true
 	case Wait:
-		return step.For != ForCI
+		return step.For != ForCI && step.For != ForRunner
 	default:
 		return false
 	}
@@ -269,7 +272,7 @@ func (s State) Due(now time.Time) bool {
 	case Do, Deliver, End:
 		return true
 	case Wait:
-		return step.For == ForBackOff && step.Until.Sub(now) <= ShortWait
+		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= ShortWait
 	default:
 		return false
 	}

@@ -33,6 +33,8 @@ type Origin struct {
 	// Workflow is the file that is dispatched for the next tick. It is empty for
 	// a run that was started from the command line.
 	Workflow string `json:"workflow,omitempty"`
+	// App says that the GitHub App started the run.
+	App bool `json:"app,omitempty"`
 }
 
 // Thread returns the pull request or issue that has the run's comment, or 0.

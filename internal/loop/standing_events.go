@@ -72,7 +72,7 @@ func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.look
 // prove its goal met, by checks that cost nothing.
 func (s State) EndsOnGreen() bool {
 	d := s.Def
-	if s.Phase() != Escalated || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
+	if s.Phase() != Escalated || s.Request != nil || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
 		return false
 	}
 	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.Sound() && !s.Baseline.Unfailing()

@@ -46,6 +46,8 @@ const (
 	ReasonConflict     Reason = "conflict"
 	ReasonRefused      Reason = "refused"
 	ReasonPermission   Reason = "permission"
+	ReasonDefinition   Reason = "definition"
+	ReasonNoTick       Reason = "no-tick"
 	ReasonCancelled    Reason = "cancelled"
 	ReasonClosed       Reason = "closed"
 	ReasonBaseGreen    Reason = "base-green"
@@ -64,6 +66,8 @@ type State struct {
 	Run    int // from 1; 0 when the loop never had a run
 	Def    spec.Definition
 	Origin Origin
+	// Request is set while Def is only a stand-in, until the run's first tick.
+	Request *Requested
 
 	Seq      int // of the last event
 	Position int // of the last event that was more than book-keeping
@@ -112,6 +116,7 @@ type State struct {
 	Pull     Proposed
 	commands []int64
 	mirrored int
+	arming   Arming
 }
 
 // Name returns the run's name, such as "deps#3".

@@ -27,8 +27,8 @@ func (s *State) working() error {
 	return nil
 }
 
-// Started begins a run. It holds the whole definition, so that the run does
-// not change when the file does.
+// Started begins a run, or follows the request that did. It holds the whole
+// definition, so that the run does not change when the file does.
 type Started struct {
 	Run        int             `json:"run"`
 	Definition spec.Definition `json:"definition"`
@@ -40,6 +40,13 @@ type Started struct {
 func (Started) Type() string { return "started" }
 
 func (p Started) apply(s *State, e Event) error {
+	if s.Request != nil {
+		if s.Ending != nil {
+			return errAtRest
+		}
+		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
+		return nil
+	}
 	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits}
 	return nil
 }

@@ -15,9 +15,6 @@ import (
 // Each of our comments starts with a marker, by which it is found again.
 const markerStart = "<!-- looptick"
 
-// workflowBot is the author of whatever a workflow's own token posts.
-const workflowBot = "github-actions[bot]"
-
 // claimTime is how long the making of a comment is reserved.
 const claimTime = 5 * time.Minute
 
@@ -97,7 +94,9 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 }
 
 // ours reports whether we may be the author of that name.
-func (m *Mirror) ours(author string) bool { return author == workflowBot }
+func (m *Mirror) ours(author string) bool {
+	return author == github.WorkflowBot || author != "" && (author == m.App || author == m.Self)
+}
 
 func (m *Mirror) marked(ctx context.Context, issue int, since time.Time, mark string) ([]github.Comment, error) {
 	return m.Forge.Comments(ctx, issue, since, func(c github.Comment) bool { return strings.HasPrefix(c.Body, mark) })

@@ -28,6 +28,7 @@ type Forge interface {
 	Propose(ctx context.Context, branch, base string, text github.Text) (int, error)
 	SetStatus(ctx context.Context, s github.Status) error
 	Dispatch(ctx context.Context, workflow, branch, address string) error
+	Dispatched(ctx context.Context, workflow string, from, to time.Time) ([]github.Run, error)
 }
 
 // A Mirror shows one repository's runs.
@@ -40,6 +41,12 @@ type Mirror struct {
 	Holder        loop.Holder
 	// Abandoned reports whether a claim's holder or its deadline has ended.
 	Abandoned func(ctx context.Context, holder loop.Holder, deadline time.Time) bool
+
+	// App is the bot of the App that serves the repository, if one does, and Self
+	// this process's own, if it is an App.
+	App, Self string
+	// Fallback says that a workflow does the App's part too, as a sweep must.
+	Fallback bool
 
 	// What this process sent last, so that it sends only what has changed.
 	body      string
@@ -64,6 +71,11 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 	if run.Origin.Workflow == "" || err != nil {
 		return run, err
 	}
+	ledger, err := run.Ledger()
+	if err != nil {
+		return run, err
+	}
+	m.App = ledger.App.Bot
 	// A run that another has replaced is in no index, so nobody else would show its ending.
 	var failed error
 	if before, err := run.Before(); err == nil && !before.Shown() {
@@ -85,7 +97,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 }
 
 func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
-	if run.NeedsPull() {
+	if run.NeedsPull() && !m.leaves(run.State) {
 		err = m.pull(ctx, run)
 	}
 	if commented(run.State) {
@@ -94,8 +106,14 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	if run.Origin.PR != 0 && commented(run.State) || run.Delivery != nil {
 		err = errors.Join(err, m.setStatus(ctx, run))
 	}
+	if m.leaves(run.State) {
+		return err
+	}
 	return errors.Join(err, m.issue(ctx, run))
 }
+
+// leaves reports whether the run's issue, pull request and next tick are the App's to see to.
+func (m *Mirror) leaves(s loop.State) bool { return s.LeftToApp() && m.Self == "" && !m.Fallback }
 
 // commented reports whether a run has a sticky comment. A standing loop that
 // finds nothing to do on its open pull request, night after night, has nothing to say.
@@ -128,12 +146,16 @@ func (m *Mirror) mayTake(ctx context.Context, holder loop.Holder, deadline time.
 // Finish shows a run, and then starts its next tick or records that it rests.
 func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := m.Show(ctx, at)
-	if run.Seq == 0 {
+	if run.Seq == 0 || m.leaves(run.State) {
 		return run, err
 	}
 	// A comment that could not be written must not keep the loop from going on.
 	if m.due(ctx, run.State) {
-		return run, errors.Join(err, m.Forge.Dispatch(ctx, run.Origin.Workflow, m.DefaultBranch, run.Here().String()))
+		gaveUp, armErr := m.arm(ctx, run.State)
+		if gaveUp {
+			return m.Finish(ctx, at)
+		}
+		return run, errors.Join(err, armErr)
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
 	unposted := commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil
@@ -147,17 +169,6 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		err = errors.Join(err, writeErr)
 	}
 	return run, err
-}
-
-// due reports whether a tick that started now would have something to do.
-func (m *Mirror) due(ctx context.Context, s loop.State) bool {
-	if s.Origin.Workflow == "" {
-		return false
-	}
-	if _, busy := s.Next(time.Now()).(loop.Busy); busy {
-		return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)
-	}
-	return s.Due(time.Now())
 }
 
 // statusContext names our commit status, as a branch rule would require it.

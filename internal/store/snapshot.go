@@ -187,3 +187,9 @@ func (r Run) Before() (Run, error) {
 	}
 	return r.from.Run(loop.Address{ID: r.ID, Run: r.Run - 1})
 }
+
+// Ledger returns the ledger as it stood when the run was read.
+func (r Run) Ledger() (loop.Ledger, error) { return r.from.Ledger() }
+
+// Empty reports whether the repository has no state branch.
+func (s Snapshot) Empty() bool { return s.tip == "" }

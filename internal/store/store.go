@@ -95,8 +95,18 @@ type Change struct {
 // Start makes the change the beginning of the loop's next run.
 func (c *Change) Start(p loop.Started) {
 	p.Run = c.Run + 1
+	c.begin(p)
+}
+
+// Request is Start for a run whose definition is not known yet.
+func (c *Change) Request(p loop.Requested) {
+	p.Run = c.Run + 1
+	c.begin(p)
+}
+
+func (c *Change) begin(first loop.Payload) {
 	c.Draft = loop.NewDraft(loop.State{ID: c.ID}, c.Now, c.nonce)
-	c.Add(p)
+	c.Add(first)
 }
 
 // MoveBranch moves a branch with the change, if it still points at from.

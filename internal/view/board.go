@@ -14,6 +14,7 @@ var waits = map[loop.Waiting]string{
 	loop.ForBackOff: "waits to try again",
 	loop.ForReview:  "waits for a review",
 	loop.ForResume:  "paused",
+	loop.ForRunner:  "waits for a runner",
 	loop.ForCI:      "waits for CI",
 	loop.ForTrigger: "green, and watching",
 	loop.ForMoney:   "waits, as daily-cost is spent",

@@ -51,7 +51,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		Brief(s, now),
 		r.proposal(s),
 		r.escalation(s),
-		"**Goal:** " + goal(s),
+		goalLine(s),
 		table(s),
 		passed(s),
 		r.figures(s),
@@ -71,6 +71,13 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		}
 	}
 	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func goalLine(s loop.State) string {
+	if s.Def.Goal == "" {
+		return ""
+	}
+	return "**Goal:** " + goal(s)
 }
 
 func goal(s loop.State) string {

@@ -37,6 +37,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Paused"
 	case wait.For == loop.ForMoney:
 		return "Waiting: the repository's daily-cost is spent"
+	case wait.For == loop.ForRunner:
+		return "Waiting for a runner"
 	case wait.For == loop.ForCI:
 		return "Waiting for CI"
 	case wait.For == loop.ForTrigger:
@@ -82,6 +84,8 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonConflict:     "the work conflicts with the branch",
 	loop.ReasonRefused:      "the branch refused the commit",
 	loop.ReasonPermission:   "the workflow is not set up for it",
+	loop.ReasonDefinition:   "the loop is not properly defined",
+	loop.ReasonNoTick:       "its workflow does not get as far as a tick",
 	loop.ReasonBaseGreen:    "the checks pass without it now",
 	loop.ReasonDismissed:    "its issue was closed",
 	loop.ReasonClosed:       "what it worked on was closed",
@@ -149,6 +153,10 @@ func (code style) why(s loop.State, now time.Time) string {
 		return "The work passed every check, but could not be put on its branch:"
 	case loop.ReasonPermission:
 		return "Nothing more will be spent until this is fixed:"
+	case loop.ReasonDefinition:
+		return "Nothing was spent. Fix this, and start the loop again:"
+	case loop.ReasonNoTick:
+		return fmt.Sprintf("%s was dispatched again and again, and no tick came of it. Its runs under Actions say why; fix that, and continue.", code(s.Origin.Workflow))
 	case loop.ReasonBaseGreen:
 		return fmt.Sprintf("%s has turned green without it: every check passes there.", code(cmp.Or(s.Origin.Follows(), "Its branch")))
 	case loop.ReasonDismissed:
@@ -252,6 +260,9 @@ func Cost(spend loop.Spend) string {
 
 // spent sets what a run has used against its limits.
 func spent(s loop.State) string {
+	if s.Request != nil {
+		return "nothing" // and the limits are not known
+	}
 	l, spend := s.Def.Limits, s.Spent()
 	parts := []string{
 		fmt.Sprintf("%d of %s", s.Attempts, Count(l.Attempts, "attempt")),

@@ -1,0 +1,140 @@
+package server
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/intake"
+)
+
+// trusted is how long an outlook may dismiss a push. Only another replica may
+// have heard that the definitions have changed.
+const trusted = time.Minute
+
+// A fleet is the installations and repositories that a replica knows of.
+type fleet struct {
+	app  *github.App
+	ring func(*repo) // called when a repository's alarm goes off
+
+	mu            sync.Mutex
+	installations map[int64]*github.Installation
+	repos         map[int64]*repo
+}
+
+func newFleet(app *github.App, ring func(*repo)) *fleet {
+	return &fleet{app: app, ring: ring, installations: map[int64]*github.Installation{}, repos: map[int64]*repo{}}
+}
+
+func (f *fleet) installation(id int64) *github.Installation {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.installations[id] == nil {
+		f.installations[id] = f.app.Installation(id)
+	}
+	return f.installations[id]
+}
+
+// repo returns a repository, with the name that it has now. One that has moved
+// to another installation is a new one.
+func (f *fleet) repo(installation, id int64, name string) *repo {
+	in := f.installation(installation)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	r := f.repos[id]
+	if r == nil || r.installation != in {
+		if r != nil {
+			r.retire()
+		}
+		r = &repo{id: id, installation: in, access: in.Access(id)}
+		r.alarm = time.AfterFunc(time.Hour, func() { f.ring(r) })
+		r.alarm.Stop()
+		f.repos[id] = r
+	}
+	r.update(func(s *status) { s.name, s.heard = name, time.Now() })
+	return r
+}
+
+// shrugs reports whether a push to a branch is known not to matter.
+func (f *fleet) shrugs(id int64, branch string) bool {
+	f.mu.Lock()
+	r := f.repos[id]
+	f.mu.Unlock()
+	if r == nil {
+		return false
+	}
+	s := r.status()
+	return !s.visiting && time.Since(s.visited) < trusted && !s.outlook.Heeds(branch)
+}
+
+// prune forgets what GitHub has not spoken of since a time: installations other
+// than those given, and the repositories of all that were not left unlisted.
+func (f *fleet) prune(since time.Time, installations, unlisted []int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	inUse := map[int64]bool{}
+	for id, r := range f.repos {
+		if r.status().heard.Before(since) && !slices.Contains(unlisted, r.installation.ID) {
+			r.retire()
+			delete(f.repos, id)
+		} else {
+			inUse[r.installation.ID] = true
+		}
+	}
+	maps.DeleteFunc(f.installations, func(id int64, _ *github.Installation) bool { return !inUse[id] && !slices.Contains(installations, id) })
+}
+
+func (f *fleet) census() (repos int, installations []*github.Installation) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.repos), slices.Collect(maps.Values(f.installations))
+}
+
+// A repo is what a replica holds of one repository.
+type repo struct {
+	id           int64
+	installation *github.Installation
+	access       github.Access
+	alarm        *time.Timer
+	memory       intake.Memory // only the visit under way touches it
+
+	mu    sync.Mutex
+	state status
+}
+
+// A status is the part of a repo that changes.
+type status struct {
+	name    string
+	heard   time.Time // when GitHub last named it
+	retired bool
+
+	visiting bool
+	failures int // of visits, in a row
+	outlook  intake.Outlook
+	// visited and swept are when the last such visits that succeeded began.
+	visited, swept time.Time
+	// pushed is the time of the last push, as listed when a visit was last queued.
+	pushed time.Time
+}
+
+func (r *repo) status() status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
+
+func (r *repo) update(change func(*status)) status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.state)
+	return r.state
+}
+
+func (r *repo) retire() {
+	r.update(func(s *status) { s.retired = true })
+	r.alarm.Stop()
+}
+
+func (r *repo) limitedUntil() time.Time { return r.installation.LimitedUntil() }

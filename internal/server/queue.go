@@ -1,0 +1,132 @@
+package server
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/looptick/looptick/internal/intake"
+)
+
+const (
+	maxQueued = 4096
+	// maxLane keeps one repository from filling the queue.
+	maxLane = 128
+	// workers is how many repositories are visited at once.
+	workers = 32
+)
+
+// A job is one visit to a repository.
+type job struct {
+	kind   string // what asked for it: a webhook, a clock or a reconciliation
+	errand intake.Errand
+	// deliveries are the GUIDs that it settles.
+	deliveries []string
+	done       func() // or nil
+}
+
+// look reports whether the job asks only for what every visit does.
+func (j job) look() bool {
+	return j.errand.Event == nil && !j.errand.Sweep && len(j.errand.Doubts) == 0 && j.done == nil
+}
+
+// A queue runs each repository's jobs in order, and repositories side by side.
+type queue struct {
+	// work reports whether a job is over, and not to be run again when the rate limit allows.
+	work  func(context.Context, *repo, job) bool
+	slots chan struct{}
+
+	ctx     context.Context // ends when the time for draining is up
+	abort   context.CancelFunc
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	lanes  map[*repo][]job // the first of each is under way
+	size   int
+	closed bool
+}
+
+func newQueue(work func(context.Context, *repo, job) bool) *queue {
+	q := &queue{work: work, slots: make(chan struct{}, workers), lanes: map[*repo][]job{}}
+	q.ctx, q.abort = context.WithCancel(context.Background())
+	return q
+}
+
+func (q *queue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.size
+}
+
+// add reports whether there was room for the job.
+func (q *queue) add(r *repo, j job) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	lane := q.lanes[r]
+	switch last := len(lane) - 1; {
+	case q.closed:
+		return false
+	case j.look() && last > 0:
+		if len(lane[last].deliveries) < maxLane {
+			lane[last].deliveries = append(lane[last].deliveries, j.deliveries...)
+		}
+		return true
+	case q.size >= maxQueued || len(lane) >= maxLane:
+		return false
+	case len(lane) == 0:
+		q.running.Go(func() { q.serve(r, j) })
+	}
+	q.lanes[r] = append(lane, j)
+	q.size++
+	return true
+}
+
+func (q *queue) serve(r *repo, j job) {
+	for more := true; more && q.enter(r); {
+		over := q.work(q.ctx, r, j)
+		if <-q.slots; over {
+			j, more = q.advance(r)
+		}
+	}
+}
+
+// enter takes a worker's place. A rate limit is waited out first, so that it
+// holds up no other installation.
+func (q *queue) enter(r *repo) bool {
+	select {
+	case <-time.After(time.Until(r.limitedUntil())):
+	case <-q.ctx.Done():
+	}
+	select {
+	case q.slots <- struct{}{}:
+		return q.ctx.Err() == nil
+	case <-q.ctx.Done():
+		return false
+	}
+}
+
+// advance drops a repository's first job, and returns its next.
+func (q *queue) advance(r *repo) (next job, more bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	lane := q.lanes[r]
+	if lane[0].done != nil {
+		lane[0].done()
+	}
+	if q.size--; len(lane) == 1 {
+		delete(q.lanes, r)
+		return job{}, false
+	}
+	q.lanes[r] = lane[1:]
+	return lane[1], true
+}
+
+// drain refuses new jobs, and returns how many were not done when ctx ended.
+func (q *queue) drain(ctx context.Context) int {
+	q.mu.Lock()
+	q.closed = true
+	q.mu.Unlock()
+	defer context.AfterFunc(ctx, q.abort)()
+	q.running.Wait()
+	return q.length()
+}

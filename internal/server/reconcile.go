@@ -1,0 +1,144 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/github"
+)
+
+const (
+	// sweepsPerRound is how many of an installation's quiet repositories have their
+	// comments read in one round, at a call each. They take turns.
+	sweepsPerRound = 20
+	// A round has few visits under way, which leaves the workers to webhooks, and
+	// waits for none of them for long.
+	roundWidth    = 4
+	roundPatience = 10 * time.Second
+)
+
+// poke asks for a round now.
+func (s *Server) poke() {
+	select {
+	case s.poked <- struct{}{}:
+	default:
+	}
+}
+
+// reconcile makes rounds until ctx ends.
+func (s *Server) reconcile(ctx context.Context) {
+	audit := &audit{started: time.Now()}
+	for failures := 0; ; {
+		began, pause := time.Now(), s.config.Reconcile
+		switch visits, err := s.round(ctx, audit); {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			pause = min(pause, firstRetry<<min(failures, 9))
+			failures++
+			s.log.Error("reconciliation failed", "error", err)
+		default:
+			failures = 0
+			s.metrics.reconciled.SetToCurrentTime()
+			s.log.Info("reconciled", "visits", visits, "seconds", time.Since(began).Round(time.Millisecond).Seconds())
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.poked:
+		case <-time.After(pause):
+		}
+	}
+}
+
+// A stop is a visit that a round has in mind.
+type stop struct {
+	repo   *repo
+	job    job
+	pushed time.Time
+}
+
+// round compares what the replica knows with GitHub, and visits the repositories
+// where something may have happened. One installation's trouble holds up no other.
+func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
+	began := time.Now()
+	installations, err := s.app.Installations(ctx)
+	if err != nil {
+		return 0, err
+	}
+	doubts, err := s.audit(ctx, a)
+	var stops []stop
+	var unlisted []int64
+	for _, id := range installations {
+		in := s.fleet.installation(id)
+		if time.Now().Before(in.LimitedUntil()) {
+			unlisted = append(unlisted, id)
+		} else if listed, listErr := in.Repositories(ctx); listErr != nil {
+			unlisted = append(unlisted, id)
+			s.log.Error("an installation could not be listed", "installation", id, "error", listErr)
+		} else {
+			stops = append(stops, s.plan(id, listed, doubts)...)
+		}
+	}
+	s.fleet.prune(began, installations, unlisted)
+	return len(stops), errors.Join(err, s.tour(ctx, stops))
+}
+
+// plan picks those of an installation's repositories that need a visit. The
+// listing tells of every push, so one that is idle costs nothing more.
+func (s *Server) plan(installation int64, listed []github.Repository, doubts map[int64]job) []stop {
+	stops := make([]stop, len(listed))
+	for i, l := range listed {
+		stops[i] = stop{s.fleet.repo(installation, l.ID, l.Name), doubts[l.ID], l.Pushed}
+	}
+	slices.SortStableFunc(stops, func(a, b stop) int { return a.repo.status().swept.Compare(b.repo.status().swept) })
+	sweeps := 0
+	for i := range stops {
+		st := stops[i].repo.status()
+		due := time.Since(st.swept) >= s.config.Reconcile // a poke brings no sweep forward
+		if (st.outlook.Served || st.visited.IsZero()) && due && sweeps < sweepsPerRound {
+			stops[i].job.errand.Sweep = true
+			sweeps++
+		}
+	}
+	return slices.DeleteFunc(stops, func(at stop) bool {
+		st := at.repo.status()
+		overdue := !st.outlook.Alarm.IsZero() && time.Now().After(st.outlook.Alarm) // a timer sleeps while its machine does
+		return at.job.look() && st.failures == 0 && !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !st.outlook.Active && !overdue
+	})
+}
+
+// tour queues the visits a few at a time, and returns when they are over or slow.
+func (s *Server) tour(ctx context.Context, stops []stop) error {
+	var underWay []chan struct{}
+	await := func(most int) {
+		for ; len(underWay) > most; underWay = underWay[1:] {
+			select {
+			case <-underWay[0]:
+			case <-ctx.Done():
+			case <-time.After(roundPatience):
+			}
+		}
+	}
+	defer await(0)
+	for _, at := range stops {
+		if await(roundWidth - 1); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if s.queue.length() >= maxQueued/2 {
+			return errors.New("the queue is too long for more visits")
+		}
+		done := make(chan struct{})
+		at.job.kind, at.job.done = "reconcile", func() { close(done) }
+		if !s.queue.add(at.repo, at.job) {
+			continue
+		}
+		at.repo.update(func(st *status) { st.pushed = at.pushed })
+		if time.Now().After(at.repo.limitedUntil()) {
+			underWay = append(underWay, done)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+// Package server is the door from GitHub's webhooks: the GitHub App. It checks and
+// queues deliveries, keeps time, and sends a reception to whichever repository
+// needs one. It runs no agent, no check and none of a repository's code.
+//
+// All that it holds in memory can be lost, and replicas share nothing: the state
+// branch is the truth, and a webhook only a hint.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os/exec"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/tick"
+)
+
+const (
+	// requestTime is GitHub Enterprise Server's patience; github.com has less.
+	requestTime = 30 * time.Second
+	// drainTime fits in the 30 seconds that most hosts allow after SIGTERM.
+	drainTime = 25 * time.Second
+)
+
+// A Server is one replica of the App.
+type Server struct {
+	config  Config
+	log     *slog.Logger
+	secrets secret.Set
+	app     *github.App
+	bot     string
+	holder  loop.Holder
+
+	metrics *metrics
+	queue   *queue
+	fleet   *fleet
+	settled *recent
+	large   chan struct{} // a place for each large body that is being read
+	poked   chan struct{} // asks for a reconciliation now
+	ready   atomic.Bool
+}
+
+// New returns a server that GitHub knows as an App. Its log goes to w.
+func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, errors.New("git is not on PATH; install it")
+	}
+	s := &Server{
+		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: tick.ThisProcess(),
+		settled: newRecent(), large: make(chan struct{}, maxLarge), poked: make(chan struct{}, 1),
+	}
+	s.log = slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
+	s.queue = newQueue(s.work)
+	s.metrics = newMetrics(s)
+	var err error
+	if s.app, err = github.NewApp(config.APIURL, config.AppID, config.Key, s.metrics.counting(http.DefaultTransport)); err != nil {
+		return nil, err
+	}
+	s.fleet = newFleet(s.app, s.ring)
+	s.bot, err = s.app.Bot(ctx)
+	return s, err
+}
+
+// redact keeps anything that looks like a token out of the log.
+func (s *Server) redact(_ []string, a slog.Attr) slog.Attr {
+	if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {
+		return slog.String(a.Key, s.secrets.Redact(a.Value.String()))
+	}
+	return a
+}
+
+// Handler returns the server's routes.
+func (s *Server) Handler() http.Handler {
+	r := chi.NewRouter()
+	r.Use(middleware.Recoverer)
+	r.Post("/webhook", s.webhook)
+	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "ok") })
+	r.Get("/readyz", s.readyz)
+	r.Method(http.MethodGet, "/metrics", s.metrics.handler())
+	return r
+}
+
+func (s *Server) readyz(w http.ResponseWriter, _ *http.Request) {
+	switch {
+	case !s.ready.Load():
+		reply(w, http.StatusServiceUnavailable, "stopping")
+	case s.queue.length() >= maxQueued:
+		reply(w, http.StatusServiceUnavailable, "the queue is full")
+	default:
+		reply(w, http.StatusOK, "ready")
+	}
+}
+
+func reply(w http.ResponseWriter, status int, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, text+"\n") // the sender has gone
+}
+
+// Run serves until ctx ends, and then finishes the work that it has accepted.
+func (s *Server) Run(ctx context.Context) error {
+	listener, err := net.Listen("tcp", s.config.Addr)
+	if err != nil {
+		return fmt.Errorf("%w; set LOOPTICK_ADDR to a free HOST:PORT or :PORT", err)
+	}
+	web := &http.Server{
+		Handler: s.Handler(), ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: requestTime, WriteTimeout: requestTime, IdleTimeout: 2 * time.Minute,
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	s.ready.Store(true)
+	failed := make(chan error, 1)
+	go func() {
+		failed <- web.Serve(listener)
+		stop()
+	}()
+	s.log.Info("listening", "addr", listener.Addr().String(), "app", s.bot, "workflow", s.config.Workflow)
+	s.reconcile(ctx)
+
+	s.ready.Store(false)
+	s.log.Info("draining", "jobs", s.queue.length())
+	grace, cancel := context.WithTimeout(context.Background(), drainTime)
+	defer cancel()
+	if left := s.queue.drain(grace); left > 0 {
+		s.log.Warn("stopped with jobs left; the next reconciliation of any replica takes them up", "jobs", left)
+	}
+	_ = web.Shutdown(grace) // what is still being sent would only be refused
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	s.log.Info("stopped")
+	return nil
+}
