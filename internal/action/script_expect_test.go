@@ -81,7 +81,12 @@ func latest(items []string) []string { return items[max(0, len(items)-1):] }
 func (w *world) look(c call, subject string) []string {
 	name, argument, _ := strings.Cut(subject, ":")
 	number := func() int { return c.number(cmp.Or(argument, strconv.Itoa(w.issue))) }
+	if items, known := w.service.look(name); known {
+		return items
+	}
 	switch name {
+	case "runs":
+		return each(w.jobs, func(j *job) string { return j.run.Event })
 	case "comments":
 		return bodies(w.marked(number(), anyMarker))
 	case "report":

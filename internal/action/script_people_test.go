@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"strconv"
@@ -67,7 +68,7 @@ func negatable(do func(*world, call, bool)) command {
 }
 
 func commands() map[string]command {
-	return map[string]command{
+	all := map[string]command{
 		"replace": plain(replace), "use": plain(use), "repo": plain(createRepo), "secret": plain(setSecret),
 		"push": plain(push), "pr": plain(openPull), "comment": plain(comment), "delete-report": plain(deleteReport),
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
@@ -90,6 +91,8 @@ func commands() map[string]command {
 
 		"expect": negatable(expect), "count": plain(count), "size": plain(size),
 	}
+	maps.Copy(all, appCommands())
+	return all
 }
 
 var unescape = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\uFEFF`, "\uFEFF").Replace

@@ -76,6 +76,7 @@ func (w *world) finish(c call, j *job, fails bool) {
 	}
 	j.calls, j.pushes, j.result = j.run.Calls(), j.run.Pushes(), j.run.Finish(j.code, j.log)
 	w.jobs = append(w.jobs, j)
+	w.settle()
 	c.Logf("[%s: exit %d, %d calls, %d pushes]\n%s", j.run.Event, j.code, len(j.calls), j.pushes, j.log)
 	if fails != (j.code != 0) || len(j.result.Problems) > 0 {
 		c.Fatalf("unexpected exit code %d, or problems: %q", j.code, j.result.Problems)

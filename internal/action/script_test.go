@@ -45,6 +45,9 @@ func TestScenarios(t *testing.T) { runScripts(t, "testdata", commands()) }
 // The stories are told again for the other ways to run, among the full tests.
 func TestStories(t *testing.T) { runScripts(t, "testdata/stories", commands()) }
 
+// The App's scenarios add its servers, each a process too.
+func TestApp(t *testing.T) { runScripts(t, "testdata/app", commands()) }
+
 // A world is one scenario's GitHub, and what has happened in it.
 type world struct {
 	t     testing.TB
@@ -53,10 +56,11 @@ type world struct {
 	issue int // the pull request or issue that was opened last
 
 	// dir holds bin, shared and runner. Agents run as other users, so anyone can reach it.
-	dir    string
-	env    []string // what the runner's machine adds to a step's variables
-	launch launcher
-	model  *model.Server
+	dir     string
+	env     []string // what the runner's machine adds to a step's variables
+	launch  launcher
+	model   *model.Server
+	service *service // nil with no App
 
 	jobs []*job // those that have ended, in that order
 	held *job
@@ -71,7 +75,9 @@ func runScripts(t *testing.T, dir string, commands map[string]command) {
 	params := testscript.Params{Dir: dir, Setup: setUp, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){}}
 	for name, do := range commands {
 		params.Cmds[name] = func(ts *testscript.TestScript, neg bool, args []string) {
-			do(ts.Value(worldKey{}).(*world), ts, neg, args)
+			w := ts.Value(worldKey{}).(*world)
+			do(w, ts, neg, args)
+			w.settle()
 		}
 	}
 	testscript.Run(t, params)

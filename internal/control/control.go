@@ -42,6 +42,7 @@ type Desk struct {
 type Sender struct {
 	Name    string
 	Comment int64
+	Issue   int
 	Written time.Time // when the comment was
 }
 
@@ -236,7 +237,7 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 			return err
 		}
 		if by.Comment != 0 {
-			c.Add(loop.Commanded{Comment: by.Comment})
+			c.Add(loop.Commanded{Comment: by.Comment, Issue: by.Issue})
 		}
 		c.Add(event)
 		return nil

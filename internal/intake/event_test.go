@@ -58,7 +58,7 @@ func TestRead(t *testing.T) {
 		{"push", push("refs/heads/release/1"), Pushed{"octocat", "release/1", "a", "b"}},
 		{"push", push("refs/heads/looptick-docs"), Pushed{"octocat", "looptick-docs", "a", "b"}},
 		{"push", push("refs/heads/looptick/deps"), Ignored{"looptick's own"}},
-		{"push", push("refs/heads/looptick-state"), Ignored{"looptick's own"}},
+		{"push", push("refs/heads/looptick-state"), StateChanged{}},
 		{"push", push("refs/heads/looptick-ci/deps"), Ignored{"looptick's own"}},
 		{"push", push("refs/tags/v1"), Other{}},
 		{"push", `{"ref":"refs/heads/main","deleted":true}`, Ignored{"deleted"}},
@@ -68,7 +68,7 @@ func TestRead(t *testing.T) {
 		{"workflow_dispatch", `{"inputs":{"loop":true}}`, Other{}},
 		{"workflow_dispatch", `{"inputs":null}`, Other{}},
 		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":"looptick-ci/deps"}}`, WorkflowEnded{Run: 9, Ours: true, Died: true}},
-		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":null}}`, WorkflowEnded{9, false}},
+		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":null,"conclusion":"success"}}`, WorkflowEnded{Run: 9}},
 		{"workflow_run", `{"action":"requested"}`, Ignored{"not ended"}},
 		{"release", `{"comment":"of another shape"}`, Other{}},
 	} {

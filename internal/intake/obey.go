@@ -77,7 +77,7 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 	if command.Verb == Status {
 		return r.status(ctx, s)
 	}
-	if err = r.steer(ctx, s, command, control.Sender{Name: c.Author, Comment: c.ID, Written: c.Written}); errors.Is(err, control.ErrHeard) {
+	if err = r.steer(ctx, s, command, control.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, control.ErrHeard) {
 		r.Log.Note("The comment has been acted on before.")
 	} else if err != nil {
 		return "", err

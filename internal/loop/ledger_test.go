@@ -127,7 +127,7 @@ func TestMemosAreBounded(t *testing.T) {
 		l.Fire(loop.ForIssue(i), loop.Trigger{Event: "label"})
 		l.Fire("busy", loop.Trigger{Event: fmt.Sprint(i)})
 	}
-	if busy := l.Memo("busy"); len(l.Loops) != 500 || len(busy.Fired) != 30 || !busy.Had(loop.Trigger{Event: "599"}) {
+	if busy := l.Memo("busy"); len(l.Loops) != 500 || len(busy.Fired) != 100 || !busy.Had(loop.Trigger{Event: "599"}) {
 		t.Errorf("%d memos, and the busy loop's is %+v", len(l.Loops), busy)
 	}
 }

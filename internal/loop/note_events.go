@@ -17,12 +17,16 @@ func (bookkeeping) isNote() {}
 type Commanded struct {
 	bookkeeping
 	Comment int64 `json:"comment"`
+	Issue   int   `json:"issue,omitempty"` // or pull request, that has the comment
 }
 
 // Type implements Payload.
 func (Commanded) Type() string { return "commanded" }
 
-func (p Commanded) apply(s *State, _ Event) error {
+func (p Commanded) apply(s *State, e Event) error {
+	if p.Issue != 0 && p.Issue == s.Issue.Number {
+		s.Issue.commanded = e.Seq
+	}
 	s.commands = append(slices.Clip(s.commands), p.Comment)
 	return nil
 }
@@ -90,6 +94,14 @@ type Issue struct {
 	// issue that is closed while it is set was closed by a person.
 	Open bool
 	Off  bool // the repository has no issues
+
+	commanded int // the last event that records a command on it
+}
+
+// MovedFromIssue reports whether a command on the escalation issue brought the
+// run to where it stands.
+func (s State) MovedFromIssue() bool {
+	return s.Issue.commanded != 0 && s.Position == s.Issue.commanded+1
 }
 
 // NeedsIssue reports whether the run waits for a person who has to be told: it

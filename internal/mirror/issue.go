@@ -131,8 +131,8 @@ func (m *Mirror) closeIssue(ctx context.Context, s loop.State, text github.Text)
 		state = github.Dropped
 	}
 	err := m.Forge.EditIssue(ctx, s.Issue.Number, text, state)
-	// An edit tells nobody. The answer to a command has said why already.
-	if released && m.answered != s.Issue.Number && err == nil {
+	// An edit tells nobody. The answer to a command says why already.
+	if released && m.answered != s.Issue.Number && !s.MovedFromIssue() && err == nil {
 		_, err = m.Forge.CreateComment(ctx, s.Issue.Number, marker("closed:"+s.Here().String())+"\n"+view.Closing(s, time.Now()))
 	}
 	if errors.Is(err, github.ErrNotFound) {
