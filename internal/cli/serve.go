@@ -35,5 +35,6 @@ func (a *app) serveCommand() *cobra.Command {
 			return s.Run(cmd.Context())
 		},
 	}
+	cmd.AddCommand(a.setupCommand())
 	return cmd
 }
