@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -114,12 +116,32 @@ func (i Image) Start(t testing.TB, c Container) (stop func() (int, string)) {
 		t.Fatal(err)
 	}
 	stop = sync.OnceValues(func() (int, string) {
-		_ = cmd.Process.Signal(syscall.SIGTERM) // it may have ended
-		_ = cmd.Wait()                          // the exit code tells
+		// Sent to buildah, the signal would reach the container as SIGKILL.
+		_ = syscall.Kill(cmp.Or(descendant(cmd.Process.Pid, i.entrypoint[0]), cmd.Process.Pid), syscall.SIGTERM)
+		_ = cmd.Wait() // the exit code tells
 		return cmd.ProcessState.ExitCode(), log.String()
 	})
 	t.Cleanup(func() { stop() })
 	return stop
+}
+
+// descendant finds the process at or below pid that runs program, or else gives 0.
+func descendant(pid int, program string) int {
+	// A process that has ended has none of these files.
+	if line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); strings.HasPrefix(string(line), program+"\x00") {
+		return pid
+	}
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(children)) {
+			child, _ := strconv.Atoi(field)
+			if found := descendant(child, program); found != 0 {
+				return found
+			}
+		}
+	}
+	return 0
 }
 
 func (i Image) run(t testing.TB, c Container, dir string, command []string) (int, string) {

@@ -4,6 +4,8 @@ package tools
 
 import (
 	"encoding/pem"
+	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/looptick/looptick/internal/testing/forge"
 )
@@ -66,5 +69,35 @@ func TestServerImageRunsGitOverHTTPSAsAnOrdinaryUser(t *testing.T) {
 	}
 	if owner := info.Sys().(*syscall.Stat_t); owner.Uid != 52000 || owner.Gid != 52000 {
 		t.Errorf("git ran as %d:%d, want 52000:52000", owner.Uid, owner.Gid)
+	}
+}
+
+func TestServerImageServesAndStopsCleanly(t *testing.T) {
+	f := forge.New(t)
+	app := f.CreateApp("looptick")
+	app.Install("acme", f.CreateRepo("acme/app", forge.Files{"a.txt": "a\n"}))
+	stop := BuildServer(t).Start(t, Container{Env: []string{
+		fmt.Sprint("LOOPTICK_APP_ID=", app.ID),
+		// As `docker run --env-file` passes on what `looptick serve setup` wrote.
+		"LOOPTICK_PRIVATE_KEY='" + strings.ReplaceAll(string(app.PEM), "\n", `\n`) + "'",
+		"LOOPTICK_WEBHOOK_SECRET=" + app.Secret,
+		"GITHUB_SERVER_URL=" + f.ServerURL, "GITHUB_API_URL=" + f.APIURL,
+	}})
+	answers := func(path string) bool {
+		resp, err := http.Get("http://127.0.0.1:8080" + path) // the port that the image exposes
+		if err != nil {
+			return false
+		}
+		_ = resp.Body.Close()
+		return resp.StatusCode == http.StatusOK
+	}
+	for deadline := time.Now().Add(time.Minute); !answers("/healthz") || !answers("/readyz") || len(app.Minted()) == 0; time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			code, log := stop()
+			t.Fatalf("the server did not come up and sign in: exit %d\n%s", code, log)
+		}
+	}
+	if code, log := stop(); code != 0 {
+		t.Errorf("after SIGTERM: exit %d\n%s", code, log)
 	}
 }
