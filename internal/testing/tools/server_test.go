@@ -72,10 +72,18 @@ func TestServerImageRunsGitOverHTTPSAsAnOrdinaryUser(t *testing.T) {
 	}
 }
 
-func TestServerImageServesAndStopsCleanly(t *testing.T) {
+func TestServerImageStartsALoopAndStopsCleanly(t *testing.T) {
 	f := forge.New(t)
 	app := f.CreateApp("looptick")
-	app.Install("acme", f.CreateRepo("acme/app", forge.Files{"a.txt": "a\n"}))
+	repo := f.CreateRepo("acme/app", forge.Files{
+		".github/workflows/loop.yml": "on:\n  workflow_dispatch: {inputs: {loop: {type: string}}}\n" +
+			"jobs:\n  tick: {runs-on: ubuntu-latest, steps: [{uses: OWNER/looptick@v1}]}\n",
+		".github/loops/tidy.yml": "goal: Tidy up.\nagent: claude\nverify: make test\n",
+	})
+	repo.SetRole("ann", forge.Write)
+	app.Install("acme", repo)
+	app.Flush()
+	const server = "http://127.0.0.1:8080" // the port that the image exposes
 	stop := BuildServer(t).Start(t, Container{Env: []string{
 		fmt.Sprint("LOOPTICK_APP_ID=", app.ID),
 		// As `docker run --env-file` passes on what `looptick serve setup` wrote.
@@ -84,19 +92,28 @@ func TestServerImageServesAndStopsCleanly(t *testing.T) {
 		"GITHUB_SERVER_URL=" + f.ServerURL, "GITHUB_API_URL=" + f.APIURL,
 	}})
 	answers := func(path string) bool {
-		resp, err := http.Get("http://127.0.0.1:8080" + path) // the port that the image exposes
+		resp, err := http.Get(server + path)
 		if err != nil {
 			return false
 		}
 		_ = resp.Body.Close()
 		return resp.StatusCode == http.StatusOK
 	}
-	for deadline := time.Now().Add(time.Minute); !answers("/healthz") || !answers("/readyz") || len(app.Minted()) == 0; time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			code, log := stop()
-			t.Fatalf("the server did not come up and sign in: exit %d\n%s", code, log)
+	await := func(what string, done func() bool) {
+		for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				code, log := stop()
+				t.Fatalf("waited in vain for %s: exit %d\n%s", what, code, log)
+			}
 		}
 	}
+	await("the server", func() bool { return answers("/healthz") && answers("/readyz") })
+
+	// This takes the server's own fetches and pushes, in an image with no shell.
+	app.SetWebhook(server + "/webhook")
+	repo.Comment(repo.OpenIssue(forge.Issue{Author: "ann", Title: "Untidy"}), "ann", "/loop tidy")
+	await("a push and a dispatch", func() bool { return repo.Pushes() > 0 && len(repo.Queued()) > 0 })
+
 	if code, log := stop(); code != 0 {
 		t.Errorf("after SIGTERM: exit %d\n%s", code, log)
 	}
