@@ -91,7 +91,7 @@ func (d Desk) Request(ctx context.Context, id string, requested loop.Requested, 
 		}
 	}
 	requested.Goal = d.Secrets.Redact(requested.Goal)
-	return d.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Request(requested) })
+	return d.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Ask(requested) })
 }
 
 func (d Desk) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {

@@ -72,6 +72,7 @@ type Delivery struct {
 	Repository    int64
 	At            time.Time
 	Accepted      bool
+	Again         bool // it is not the first try
 }
 
 // Deliveries shows visit the App's deliveries, newest first, until it returns false.
@@ -84,7 +85,7 @@ func (a *App) Deliveries(ctx context.Context, visit func(Delivery) bool) error {
 		for _, d := range page {
 			if !visit(Delivery{
 				ID: d.GetID(), GUID: d.GetGUID(), Event: d.GetEvent(), Action: d.GetAction(), Repository: d.GetRepositoryID(),
-				At: d.GetDeliveredAt().Time, Accepted: d.GetStatusCode()/100 == 2,
+				At: d.GetDeliveredAt().Time, Accepted: d.GetStatusCode()/100 == 2, Again: d.GetRedelivery(),
 			}) {
 				return nil
 			}
@@ -98,6 +99,9 @@ func (a *App) Deliveries(ctx context.Context, visit func(Delivery) bool) error {
 // Payload returns the body of a delivery.
 func (a *App) Payload(ctx context.Context, delivery int64) ([]byte, error) {
 	d, _, err := a.api.Apps.GetHookDelivery(ctx, delivery)
+	if statusOf(err) == http.StatusNotFound {
+		err = ErrNotFound
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the delivery %d: %w", delivery, err)
 	}

@@ -3,9 +3,11 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -97,7 +99,20 @@ func rateWait(resp *http.Response) (wait time.Duration, limited bool) {
 	if wait, spent := quotaWait(resp); spent {
 		return wait, true
 	}
-	return time.Minute, resp.StatusCode == http.StatusTooManyRequests
+	return time.Minute, resp.StatusCode == http.StatusTooManyRequests || bytes.Contains(peek(resp), []byte(rateLimit))
+}
+
+// rateLimit is in the text of a refusal that is one.
+const rateLimit = "rate limit"
+
+// peek returns the start of a response's body, and leaves it to be read.
+func peek(resp *http.Response) []byte {
+	start, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // the next reader meets the error too
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), resp.Body), resp.Body}
+	return start
 }
 
 // quotaWait returns how long it is until the hour's quota is reset, if it is spent.
@@ -122,7 +137,7 @@ var ErrNotFound = errors.New("not found")
 // statusOf returns the status that GitHub refused a call with. A rate limit has
 // error types of its own, and so is not taken for a missing permission.
 func statusOf(err error) int {
-	if refused, ok := errors.AsType[*gh.ErrorResponse](err); ok && !strings.Contains(refused.Message, "rate limit") {
+	if refused, ok := errors.AsType[*gh.ErrorResponse](err); ok && !strings.Contains(refused.Message, rateLimit) {
 		return refused.Response.StatusCode
 	}
 	return 0
@@ -130,14 +145,17 @@ func statusOf(err error) int {
 
 // explain wraps the error of a call that needs a permission.
 func explain(err error, permission, doing string) error {
+	setup, explained := errors.AsType[*SetupError](err)
 	switch status := statusOf(err); {
 	case err == nil:
 		return nil
+	case explained:
+		return fmt.Errorf("trying to %s: %w", doing, setup)
 	case status == http.StatusUnauthorized:
 		return &SetupError{"GitHub does not accept the token; check the github-token input"}
 	case status == http.StatusForbidden:
 		return Lacks(permission, doing)
-	case status == http.StatusNotFound:
+	case status == http.StatusNotFound, status == http.StatusGone:
 		return fmt.Errorf("trying to %s: %w", doing, ErrNotFound)
 	default:
 		return fmt.Errorf("trying to %s: %w", doing, err)

@@ -69,6 +69,10 @@ func (p *Pass) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		signed.Header.Set("Authorization", "Bearer "+token)
 		resp, err := retrying(p.in).RoundTrip(signed)
+		if _, limited := rateWait(resp); err == nil && resp.StatusCode == http.StatusForbidden && !limited {
+			defer func() { _ = resp.Body.Close() }()
+			return nil, Forbidden(said(gh.CheckResponse(resp)))
+		}
 		if err != nil || resp.StatusCode != http.StatusUnauthorized {
 			return resp, err
 		}
@@ -78,4 +82,9 @@ func (p *Pass) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, errors.New("GitHub does not accept a token that it has just given")
 		}
 	}
+}
+
+// Forbidden is Lacks for the App, which no change to a workflow would help.
+func Forbidden(cause string) error {
+	return &SetupError{fmt.Sprintf("GitHub does not let the App do that (%s); check that its installation has accepted all its permissions, and that nothing here is locked or archived", cause)}
 }

@@ -46,8 +46,9 @@ func (r *Reception) own() string {
 }
 
 // definition finds the rules for a request. A step's inputs change the loop
-// that its `loop` input names, and make one where there is no file.
-func (r *Reception) definition(ctx context.Context, req request) (def spec.Definition, err error) {
+// that its `loop` input names, and make one where there is no file. The
+// request's origin is told whether they did.
+func (r *Reception) definition(ctx context.Context, req *request) (def spec.Definition, err error) {
 	catalog, err := r.catalog(ctx)
 	if err != nil {
 		return def, err
@@ -62,7 +63,8 @@ func (r *Reception) definition(ctx context.Context, req request) (def spec.Defin
 		}
 	}
 	// A step with a goal of its own is a loop of its own, unless a person is asking.
-	if source == "" || name == step.Loop || name == own && step.Inline.Goal != "" && !asked {
+	applies := source == "" || name == step.Loop || name == own && step.Inline.Goal != "" && !asked
+	if req.origin.Inputs = applies && !step.Inline.Empty(); req.origin.Inputs {
 		if def, err = step.Inline.Over(def); err != nil {
 			return def, fmt.Errorf("the step's inputs: %w", err)
 		}
@@ -80,8 +82,6 @@ func (r *Reception) definition(ctx context.Context, req request) (def spec.Defin
 		return def, nil
 	case len(missing) == 1 && missing[0] == "goal" && asked:
 		return def, control.Refusal("the loop has no goal; write one after `/loop`, as in `/loop fix the failing test`")
-	case r.App != nil:
-		return def, control.Refusal("this loop takes its " + strings.Join(missing, " and its ") + " from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
 	case source != "":
 		return def, fmt.Errorf("%s has no %s; add what is missing", source, strings.Join(missing, " and no "))
 	default:
@@ -100,11 +100,14 @@ func again(s loop.State, by control.Sender, goal string) request {
 // today returns a run's definition as it would be if the run started now.
 func (r *Reception) today(ctx context.Context) control.Today {
 	return func(s loop.State) (spec.Definition, error) {
+		if r.App != nil && s.Origin.Inputs {
+			return spec.Definition{}, control.Refusal("this run's definition comes partly from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
+		}
 		// Its context is looked for in the starting commit.
 		if _, err := r.Store.Commit(ctx, s.Base.SHA); err != nil {
 			return spec.Definition{}, err
 		}
-		return r.definition(ctx, again(s, control.Sender{Comment: s.Origin.Comment}, ""))
+		return r.definition(ctx, new(again(s, control.Sender{Comment: s.Origin.Comment}, "")))
 	}
 }
 

@@ -28,6 +28,8 @@ func (r *Reception) answer(ctx context.Context, c Comment) error {
 	case refused:
 		reply, err = view.Declined(r.Desk.Secrets.Redact(refusal.Error())), nil
 		r.Log.Note("Nothing was changed: " + refusal.Error())
+	case r.App != nil && errors.Is(err, git.ErrDenied):
+		reply = view.Failed(r.Desk.Secrets.Redact(github.Forbidden(err.Error()).Error()))
 	case err != nil:
 		reply = view.Failed(r.Desk.Secrets.Redact(Explained(err).Error()))
 	case reply == "":
@@ -227,6 +229,7 @@ func (r *Reception) placeOf(ctx context.Context, c Comment) (github.Issue, error
 // status also repairs the sticky comment and revives a run whose tick was lost:
 // a person who asks is often one who has been kept waiting.
 func (r *Reception) status(ctx context.Context, s loop.State) (string, error) {
+	r.Mirror.Fallback = true
 	if s.Origin.Workflow != "" && !r.sweeping && (s.Address() != r.result.Run || !r.result.Tick) {
 		_, err := r.catchUpWith(ctx, s)
 		if _, finishErr := r.Finish(ctx, s.Address()); err != nil || finishErr != nil {

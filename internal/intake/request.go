@@ -48,8 +48,9 @@ func (r *Reception) Define(ctx context.Context, s loop.State) (loop.State, error
 	if _, err := r.Store.Commit(ctx, s.Base.SHA); err != nil {
 		return s, err
 	}
-	started := loop.Started{Run: s.Run, Base: s.Base, Origin: s.Origin}
-	def, cause := r.definition(ctx, request{id: s.ID, goal: s.Request.Goal, origin: s.Origin})
+	req := request{id: s.ID, goal: s.Request.Goal, origin: s.Origin}
+	def, cause := r.definition(ctx, &req)
+	started := loop.Started{Run: s.Run, Base: s.Base, Origin: req.origin}
 	if cause == nil {
 		started.Definition, cause = r.Desk.Vet(def, s.Base)
 	}

@@ -76,7 +76,7 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 	if err != nil {
 		return s, err
 	}
-	def, err := r.definition(ctx, req)
+	def, err := r.definition(ctx, &req)
 	if err != nil {
 		return s, err
 	}

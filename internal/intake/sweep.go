@@ -43,9 +43,18 @@ func (r *Reception) TendDeferred(ctx context.Context) error {
 	return r.tendIf(ctx, func(s loop.State) bool { return s.Waiting(time.Now()).For == loop.ForMoney })
 }
 
-// tendIf looks after those of GitHub's live runs that match, and that this event
-// has not armed already. One run's trouble holds up no other.
+// tendIf looks after the live runs that match, and that this event has not armed already.
 func (r *Reception) tendIf(ctx context.Context, match func(loop.State) bool) error {
+	return r.eachLive(ctx, func(s loop.State) error {
+		if !match(s) || s.Address() == r.result.Run {
+			return nil
+		}
+		return r.tend(ctx, s)
+	})
+}
+
+// eachLive visits those of the live runs that are GitHub's. One run's trouble holds up no other.
+func (r *Reception) eachLive(ctx context.Context, visit func(loop.State) error) error {
 	snap, err := r.Store.Read(ctx)
 	if err != nil {
 		return err
@@ -53,8 +62,8 @@ func (r *Reception) tendIf(ctx context.Context, match func(loop.State) bool) err
 	ids, err := snap.Live()
 	for _, id := range ids {
 		run, runErr := snap.Run(loop.Address{ID: id})
-		if runErr == nil && run.Origin.Workflow != "" && match(run.State) && run.Address() != r.result.Run {
-			runErr = r.tend(ctx, run.State)
+		if runErr == nil && run.Origin.Workflow != "" {
+			runErr = visit(run.State)
 		}
 		err = errors.Join(err, runErr)
 	}

@@ -3,9 +3,12 @@ package intake
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -30,7 +33,20 @@ type Errand struct {
 type Doubt struct {
 	Remedy Remedy
 	At     time.Time
-	Read   func(context.Context) (Delivery, error)
+	// Either Event is known, or Read fetches it.
+	Event Event
+	Read  func(context.Context) (Delivery, error)
+}
+
+// Undone returns what is left in doubt if the errand fails. A sweep makes up for
+// any event but a trigger.
+func (e Errand) Undone(now time.Time) []Doubt {
+	switch e.Event.(type) {
+	case Pushed, IssueChanged:
+		return append(e.Doubts, Doubt{Remedy: ByPayload, At: now, Event: e.Event})
+	default:
+		return e.Doubts
+	}
 }
 
 // An Outlook says when a repository next needs the App.
@@ -65,7 +81,7 @@ func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
 	err = errors.Join(err, r.act(ctx, errand.Event))
 	for _, doubt := range errand.Doubts {
 		errand.Sweep = errand.Sweep || doubt.Remedy == BySweep || doubt.Remedy == ByComment
-		err = errors.Join(err, r.dispel(ctx, doubt, ledger.App))
+		err = errors.Join(err, r.dispel(ctx, doubt, ledger))
 	}
 	if errand.Sweep && ledger.App.Bot != "" {
 		if !r.App.Memory.selfServed {
@@ -79,14 +95,14 @@ func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
 		err = errors.Join(err, r.fire(ctx, req), r.flush(ctx))
 	}
 	var runs []loop.State
-	readErr := r.tendIf(ctx, func(s loop.State) bool {
+	readErr := r.eachLive(ctx, func(s loop.State) error {
 		runs = append(runs, s)
-		return false
+		return nil
 	})
 	return r.outlook(ledger, runs, began), errors.Join(err, readErr)
 }
 
-// meet records the App's first sight of the repository and of each schedule. It
+// meet records the App's first sight of the repository and of each loop. It
 // writes nothing to a repository that does not use looptick.
 func (r *Reception) meet(ctx context.Context) (ledger loop.Ledger, live bool, err error) {
 	snap, ledger, err := r.ledger(ctx)
@@ -119,14 +135,29 @@ func (r *Reception) act(ctx context.Context, event Event) error {
 		return nil
 	}
 	_, err := r.Handle(ctx, event)
+	if _, refused := errors.AsType[control.Refusal](err); refused {
+		r.Log.Warn("No loop was started: " + err.Error()) // and trying again would start none
+		err = nil
+	}
+	if push, isPush := event.(Pushed); isPush && push.Branch == r.Mirror.DefaultBranch {
+		err = errors.Join(err, r.tryNewCap(ctx, push))
+	}
 	return errors.Join(err, r.flush(ctx))
 }
 
 // dispel acts on a doubt's webhook, if no look or sweep would make up for it.
-func (r *Reception) dispel(ctx context.Context, doubt Doubt, app loop.App) error {
-	triggered := slices.ContainsFunc(r.App.Memory.loops, func(l standing) bool { return l.on.Push != nil || len(l.on.Labels) > 0 })
-	beforeCursor := app.Bot != "" && doubt.At.Before(app.Since.Add(time.Minute))
-	if needed := doubt.Remedy == ByPayload && triggered || doubt.Remedy == ByComment && beforeCursor; !needed {
+func (r *Reception) dispel(ctx context.Context, doubt Doubt, ledger loop.Ledger) error {
+	if doubt.Event != nil {
+		return r.act(ctx, doubt.Event)
+	}
+	// An old push or label must not start a loop that was defined after it.
+	all := r.App.Memory.loops
+	defer func() { r.App.Memory.loops = all }()
+	r.App.Memory.loops = slices.DeleteFunc(slices.Clone(all), func(l standing) bool {
+		return l.on.Push == nil && len(l.on.Labels) == 0 || doubt.At.Before(ledger.Watched(l.name).Truncate(time.Second))
+	})
+	beforeCursor := ledger.App.Bot != "" && doubt.At.Before(ledger.App.Since.Add(time.Minute))
+	if needed := doubt.Remedy == ByPayload && len(r.App.Memory.loops) > 0 || doubt.Remedy == ByComment && beforeCursor; !needed {
 		return nil
 	}
 	d, err := doubt.Read(ctx)
@@ -134,6 +165,24 @@ func (r *Reception) dispel(ctx context.Context, doubt Doubt, app loop.App) error
 		return err
 	}
 	return r.act(ctx, d.Event)
+}
+
+// tryNewCap gives each run that waits for money a tick, as only a tick can read
+// daily-cost from the workflow that a push has changed.
+func (r *Reception) tryNewCap(ctx context.Context, push Pushed) error {
+	var waiting []loop.State
+	err := r.eachLive(ctx, func(s loop.State) error {
+		if s.Waiting(time.Now()).For == loop.ForMoney {
+			waiting = append(waiting, s)
+		}
+		return nil
+	})
+	for _, s := range waiting {
+		if r.touches(ctx, push, spec.Globs{path.Join(github.WorkflowDir, s.Origin.Workflow)}) {
+			err = errors.Join(err, r.Mirror.Forge.Dispatch(ctx, s.Origin.Workflow, push.Branch, s.Here().String()))
+		}
+	}
+	return err
 }
 
 // attend looks after the runs that have moved since they were shown, or that may

@@ -28,30 +28,32 @@ func (l *Ledger) Meet(app App) {
 	}
 }
 
-// A Sighting is a loop's schedule, and when the App first saw it so.
+// A Sighting is a loop's triggers, and when the App first saw them so.
 type Sighting struct {
-	Schedule []spec.Schedule `json:"schedule"`
-	Since    time.Time       `json:"since"`
+	On    spec.Triggers `json:"on"`
+	Since time.Time     `json:"since"`
 }
 
-// Sighted reports whether the App has seen a loop with that schedule.
-func (l Ledger) Sighted(id string, on spec.Triggers) bool {
-	return slices.Equal(l.Memo(id).Sighting.Schedule, on.Schedule)
-}
+// Sighted reports whether the App has seen a loop with those triggers.
+func (l Ledger) Sighted(id string, on spec.Triggers) bool { return l.Memo(id).Sighting.On.Equal(on) }
 
-// Sight records a schedule that is new or has changed.
+// Sight records triggers that are new or have changed.
 func (l *Ledger) Sight(id string, on spec.Triggers, now time.Time) {
 	if m := l.Memo(id); !l.Sighted(id, on) {
-		m.Sighting = Sighting{on.Schedule, now}
+		m.Sighting = Sighting{on, now}
 		l.keep(m)
 	}
 }
 
+// Watched returns since when the App has known a loop's triggers. Nothing older starts the loop.
+func (l Ledger) Watched(id string) time.Time {
+	return slices.MaxFunc([]time.Time{l.Memo(id).Sighting.Since, l.App.Since}, time.Time.Compare)
+}
+
 // Owed returns the slot for which the App is to start a loop, if there is one.
-// Slots from before it saw the schedule are not owed.
 func (l Ledger) Owed(id string, on spec.Triggers, now time.Time) (time.Time, bool) {
-	m, slot := l.Memo(id), on.LastSlot(now)
-	return slot, l.Sighted(id, on) && slot.After(m.Slot) && slot.After(m.Sighting.Since) && slot.After(l.App.Since)
+	slot := on.LastSlot(now)
+	return slot, l.Sighted(id, on) && slot.After(l.Memo(id).Slot) && slot.After(l.Watched(id))
 }
 
 // Requested begins a run whose definition is not known yet, because a step's

@@ -47,7 +47,7 @@ func (p CommentClaimed) apply(s *State, _ Event) error {
 	return nil
 }
 
-// CommentPosted records the sticky comment's id.
+// CommentPosted records the sticky comment's id, which is 0 if its issue has been deleted.
 type CommentPosted struct {
 	bookkeeping
 	ID int64 `json:"id"`
@@ -57,7 +57,7 @@ type CommentPosted struct {
 func (CommentPosted) Type() string { return "comment_posted" }
 
 func (p CommentPosted) apply(s *State, _ Event) error {
-	s.Sticky = Sticky{ID: p.ID}
+	s.Sticky = Sticky{ID: p.ID, Gone: p.ID == 0}
 	return nil
 }
 
@@ -65,6 +65,7 @@ func (p CommentPosted) apply(s *State, _ Event) error {
 type Sticky struct {
 	ID    int64
 	Claim *CommentClaimed
+	Gone  bool // there is nowhere to put it
 }
 
 // Mirrored records that GitHub shows the run as it stood at a position. It is

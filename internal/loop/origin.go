@@ -30,6 +30,8 @@ type Origin struct {
 	// person's goal replaced the definition's.
 	Name  string `json:"name,omitempty"`
 	Typed bool   `json:"typed,omitempty"`
+	// Inputs says that a step's inputs are part of the definition.
+	Inputs bool `json:"inputs,omitempty"`
 	// Workflow is the file that is dispatched for the next tick. It is empty for
 	// a run that was started from the command line.
 	Workflow string `json:"workflow,omitempty"`

@@ -49,7 +49,7 @@ func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 		earlier := c.Sticky.Claim
 		doubtful = earlier != nil
 		claimed = c.Sticky.ID == s.Sticky.ID && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
-		if claimed {
+		if claimed && (earlier == nil || !m.holds(earlier.Holder, earlier.Deadline)) {
 			c.Add(loop.CommentClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
 		}
 		return nil
@@ -58,7 +58,7 @@ func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 		return err
 	}
 	id, err := m.postOnce(ctx, s.Origin.Thread(), time.Time{}, body, doubtful)
-	if err != nil {
+	if err != nil && !errors.Is(err, github.ErrNotFound) {
 		return err
 	}
 	m.body = body
@@ -86,7 +86,7 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 			// With another token, only now do we know our own name.
 			return created.ID, m.deleteTwins(ctx, marked, created)
 		}
-		if hopeless(err) || tries == 3 {
+		if hopeless(err) || errors.Is(err, github.ErrNotFound) || tries == 3 {
 			return 0, err
 		}
 		doubtful = true

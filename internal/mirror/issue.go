@@ -53,7 +53,7 @@ func (m *Mirror) createIssue(ctx context.Context, run store.Run, text github.Tex
 		earlier := c.Issue.Claim
 		doubtful = earlier != nil
 		claimed = c.Issue.Number == run.Issue.Number && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
-		if claimed {
+		if claimed && (earlier == nil || !m.holds(earlier.Holder, earlier.Deadline)) {
 			c.Add(loop.IssueClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
 		}
 		return nil

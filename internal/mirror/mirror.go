@@ -120,7 +120,7 @@ func (m *Mirror) leaves(s loop.State) bool { return s.LeftToApp() && m.Self == "
 func commented(s loop.State) bool {
 	idle := s.Attempts == 0 && !s.NeedsIssue() || s.Reason() == loop.ReasonNoChange
 	quiet := idle && s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0
-	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet
+	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet && !s.Sticky.Gone
 }
 
 // hopeless reports whether an error stays until a person changes the set-up.
@@ -141,6 +141,12 @@ func (m *Mirror) note(ctx context.Context, s loop.State, p loop.Payload) error {
 // mayTake reports whether this process may take over a claim to make something.
 func (m *Mirror) mayTake(ctx context.Context, holder loop.Holder, deadline time.Time) bool {
 	return holder == m.Holder || m.Abandoned(ctx, holder, deadline)
+}
+
+// holds reports whether a claim is this process's, with time left to act on it.
+// To claim anew would be a push, which tells the App to try again at once.
+func (m *Mirror) holds(holder loop.Holder, deadline time.Time) bool {
+	return holder == m.Holder && time.Until(deadline) > time.Minute
 }
 
 // Finish shows a run, and then starts its next tick or records that it rests.

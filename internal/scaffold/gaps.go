@@ -33,6 +33,9 @@ func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap)
 		}
 	}
 	set := workflowSet(workflows)
+	if set.leftToApp() {
+		return append(gaps, Gap{workflows[0].File, "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, `looptick init --force` writes the triggers"})
+	}
 	for _, text := range set.commonGaps() {
 		gaps = append(gaps, Gap{workflows[0].File, text})
 	}
@@ -67,6 +70,14 @@ func (s workflowSet) has(name string, accepts func(event) bool) bool {
 	return slices.ContainsFunc(s, func(w Workflow) bool {
 		e, ok := w.on[name]
 		return ok && accepts(e)
+	})
+}
+
+// leftToApp reports whether the workflows can be dispatched, and nothing else.
+func (s workflowSet) leftToApp() bool {
+	return !slices.ContainsFunc(s, func(w Workflow) bool {
+		_, rearms := w.on["workflow_dispatch"].Inputs["loop"]
+		return !rearms || len(w.on) > 1
 	})
 }
 

@@ -10,10 +10,6 @@ import (
 	"github.com/looptick/looptick/internal/intake"
 )
 
-// trusted is how long an outlook may dismiss a push. Only another replica may
-// have heard that the definitions have changed.
-const trusted = time.Minute
-
 // A fleet is the installations and repositories that a replica knows of.
 type fleet struct {
 	app  *github.App
@@ -57,16 +53,11 @@ func (f *fleet) repo(installation, id int64, name string) *repo {
 	return r
 }
 
-// shrugs reports whether a push to a branch is known not to matter.
-func (f *fleet) shrugs(id int64, branch string) bool {
+// find returns a repository, or nil.
+func (f *fleet) find(id int64) *repo {
 	f.mu.Lock()
-	r := f.repos[id]
-	f.mu.Unlock()
-	if r == nil {
-		return false
-	}
-	s := r.status()
-	return !s.visiting && time.Since(s.visited) < trusted && !s.outlook.Heeds(branch)
+	defer f.mu.Unlock()
+	return f.repos[id]
 }
 
 // prune forgets what GitHub has not spoken of since a time: installations other
@@ -110,11 +101,10 @@ type status struct {
 	heard   time.Time // when GitHub last named it
 	retired bool
 
-	visiting bool
 	failures int // of visits, in a row
 	outlook  intake.Outlook
-	// visited and swept are when the last such visits that succeeded began.
-	visited, swept time.Time
+	visited  time.Time // when the last visit began; zero if it failed
+	swept    time.Time // when the last sweep began
 	// pushed is the time of the last push, as listed when a visit was last queued.
 	pushed time.Time
 }

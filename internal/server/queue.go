@@ -20,14 +20,14 @@ const (
 type job struct {
 	kind   string // what asked for it: a webhook, a clock or a reconciliation
 	errand intake.Errand
-	// deliveries are the GUIDs that it settles.
+	// deliveries are the GUIDs of the webhooks that asked for it.
 	deliveries []string
 	done       func() // or nil
 }
 
 // look reports whether the job asks only for what every visit does.
 func (j job) look() bool {
-	return j.errand.Event == nil && !j.errand.Sweep && len(j.errand.Doubts) == 0 && j.done == nil
+	return j.errand.Event == nil && !j.errand.Sweep && j.done == nil
 }
 
 // A queue runs each repository's jobs in order, and repositories side by side.
@@ -56,6 +56,13 @@ func (q *queue) length() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.size
+}
+
+// holds reports whether a repository has a job waiting or under way.
+func (q *queue) holds(r *repo) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.lanes[r]) > 0
 }
 
 // add reports whether there was room for the job.

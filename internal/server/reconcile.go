@@ -68,7 +68,8 @@ func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	doubts, err := s.audit(ctx, a)
+	err = s.audit(ctx, a)
+	s.doubts.expire(began.Add(-kept))
 	var stops []stop
 	var unlisted []int64
 	for _, id := range installations {
@@ -79,7 +80,7 @@ func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 			unlisted = append(unlisted, id)
 			s.log.Error("an installation could not be listed", "installation", id, "error", listErr)
 		} else {
-			stops = append(stops, s.plan(id, listed, doubts)...)
+			stops = append(stops, s.plan(id, listed)...)
 		}
 	}
 	s.fleet.prune(began, installations, unlisted)
@@ -88,10 +89,10 @@ func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 
 // plan picks those of an installation's repositories that need a visit. The
 // listing tells of every push, so one that is idle costs nothing more.
-func (s *Server) plan(installation int64, listed []github.Repository, doubts map[int64]job) []stop {
+func (s *Server) plan(installation int64, listed []github.Repository) []stop {
 	stops := make([]stop, len(listed))
 	for i, l := range listed {
-		stops[i] = stop{s.fleet.repo(installation, l.ID, l.Name), doubts[l.ID], l.Pushed}
+		stops[i] = stop{repo: s.fleet.repo(installation, l.ID, l.Name), pushed: l.Pushed}
 	}
 	slices.SortStableFunc(stops, func(a, b stop) int { return a.repo.status().swept.Compare(b.repo.status().swept) })
 	sweeps := 0
@@ -106,7 +107,8 @@ func (s *Server) plan(installation int64, listed []github.Repository, doubts map
 	return slices.DeleteFunc(stops, func(at stop) bool {
 		st := at.repo.status()
 		overdue := !st.outlook.Alarm.IsZero() && time.Now().After(st.outlook.Alarm) // a timer sleeps while its machine does
-		return at.job.look() && st.failures == 0 && !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !st.outlook.Active && !overdue
+		unchanged := !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !s.doubts.any(at.repo.id)
+		return at.job.look() && unchanged && !st.outlook.Active && !overdue
 	})
 }
 

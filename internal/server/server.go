@@ -22,6 +22,7 @@ import (
 	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/tick"
@@ -47,7 +48,8 @@ type Server struct {
 	queue   *queue
 	fleet   *fleet
 	settled *recent
-	large   chan struct{} // a place for each large body that is being read
+	doubts  doubts
+	reading atomic.Int64  // bytes of the bodies that are being read
 	poked   chan struct{} // asks for a reconciliation now
 	ready   atomic.Bool
 }
@@ -59,7 +61,7 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 	}
 	s := &Server{
 		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: tick.ThisProcess(),
-		settled: newRecent(), large: make(chan struct{}, maxLarge), poked: make(chan struct{}, 1),
+		settled: newRecent(), doubts: doubts{by: map[int64][]intake.Doubt{}}, poked: make(chan struct{}, 1),
 	}
 	s.log = slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
 	s.queue = newQueue(s.work)

@@ -36,42 +36,48 @@ func (s *Server) ring(r *repo) {
 
 // work does a job, and sets the repository's alarm.
 func (s *Server) work(ctx context.Context, r *repo, j job) (over bool) {
-	began := time.Now()
-	st := r.update(func(st *status) { st.visiting = true })
+	began, st := time.Now(), r.status()
 	if st.retired {
 		return true
 	}
 	log := s.log.With("repository", st.name, "cause", j.kind)
-	if len(j.deliveries) > 0 && j.kind == "webhook" {
+	if len(j.deliveries) > 0 {
 		log = log.With("delivery", strings.Join(j.deliveries, ","))
 	}
 	// The visit that failed may have left a command unheard.
 	j.errand.Sweep = j.errand.Sweep || st.failures > 0
+	j.errand.Doubts = s.doubts.take(r.id)
 	outlook, err := s.visit(ctx, r, st.name, j.errand, log)
 	s.metrics.visited(j.kind, err, time.Since(began))
 	if until := r.limitedUntil(); err != nil && (time.Now().Before(until) || ctx.Err() != nil) {
+		s.doubts.add(r.id, j.errand.Doubts...)
 		log.Warn("visit put off", "until", until, "error", err)
 		return false
 	}
 	st = r.update(func(st *status) {
-		if st.visiting = false; err != nil {
-			st.failures, st.visited = st.failures+1, time.Time{}
-			return
-		}
-		if st.failures, st.outlook, st.visited = 0, outlook, began; j.errand.Sweep {
+		if j.errand.Sweep {
 			st.swept = began
 		}
+		if err != nil {
+			st.failures, st.visited = st.failures+1, time.Time{}
+		} else {
+			st.failures, st.outlook, st.visited = 0, outlook, began
+		}
 	})
+	s.settled.add(j.deliveries...)
 	alarm := outlook.Alarm
 	if err != nil {
+		s.doubts.add(r.id, j.errand.Undone(began)...)
 		alarm = loop.Soonest(began, alarm, time.Now().Add(firstRetry<<min(st.failures-1, 9)))
 		log.Error("visit failed", "error", err, "retry", alarm)
 	} else {
-		s.settled.add(j.deliveries...)
 		log.Log(ctx, levelOf(j), "visited", "seconds", time.Since(began).Round(time.Millisecond).Seconds())
 	}
 	if r.alarm.Stop(); !alarm.IsZero() {
 		r.alarm.Reset(time.Until(alarm))
+	}
+	if err == nil && s.doubts.any(r.id) {
+		s.queue.add(r, job{kind: "reconcile"}) // or else the next round does
 	}
 	return true
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -16,11 +17,9 @@ import (
 
 const (
 	maxBody = 25 << 20
-	// Anyone can send a body, and it has to be read before its signature can be
-	// checked. Only maxLarge of those over largeBody are read at once.
-	largeBody = 1 << 20
-	maxLarge  = 3
-	largeWait = 5 * time.Second
+	// maxReading bounds all the bodies that are being read. Anyone can send one,
+	// and it has to be read before its signature can be checked.
+	maxReading = 3 * maxBody
 )
 
 // An outcome is what became of a delivery.
@@ -65,20 +64,18 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request, guid, event str
 		return oversized, tooLarge
 	case !strings.HasPrefix(signature, "sha256="):
 		return unsigned, "there is no SHA-256 signature; set a webhook secret in the App's settings"
-	case r.ContentLength > largeBody || r.ContentLength < 0:
-		select {
-		case s.large <- struct{}{}:
-			defer func() { <-s.large }()
-		case <-time.After(largeWait):
-			return busy, "too many large bodies at once"
-		}
 	}
 	// A stranger's Content-Length alone must not claim much memory.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<10)+bytes.MinRead))
-	if _, err := io.Copy(body, http.MaxBytesReader(w, r.Body, maxBody)); err != nil {
-		if _, over := errors.AsType[*http.MaxBytesError](err); over {
-			return oversized, tooLarge
-		}
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 32<<10)+bytes.MinRead))
+	metered := &meter{from: http.MaxBytesReader(w, r.Body, maxBody), total: &s.reading}
+	defer func() { s.reading.Add(-metered.read) }()
+	_, err := body.ReadFrom(metered)
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
+		return oversized, tooLarge
+	case errors.Is(err, errCrowded):
+		return busy, err.Error()
+	case err != nil:
 		return malformed, "the body was cut short"
 	}
 	if gh.ValidateSignature(signature, body.Bytes(), s.config.Secret) != nil {
@@ -92,6 +89,23 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request, guid, event str
 		return malformed, err.Error()
 	}
 	return s.admit(guid, delivery)
+}
+
+var errCrowded = errors.New("too many large bodies at once")
+
+// A meter charges what it reads to a total that all requests share.
+type meter struct {
+	from  io.Reader
+	total *atomic.Int64
+	read  int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.from.Read(p)
+	if m.read += int64(n); m.total.Add(int64(n)) > maxReading {
+		return n, errCrowded
+	}
+	return n, err
 }
 
 // payload takes the JSON out of a form, which an App may be set to send.
@@ -109,7 +123,7 @@ func (s *Server) admit(guid string, d intake.Delivery) (outcome, string) {
 	case d.Need == intake.Inventory:
 		s.poke()
 		return queued, "queued"
-	case d.Need == intake.Nothing, d.Aside != "" && s.fleet.shrugs(d.Repository, d.Aside):
+	case d.Need == intake.Nothing, d.Aside != "" && s.shrugs(d.Repository, d.Aside):
 		s.settled.add(guid)
 		return ignored, "nothing to do"
 	}
@@ -121,4 +135,18 @@ func (s *Server) admit(guid string, d intake.Delivery) (outcome, string) {
 		return busy, "the queue is full, or the server is stopping; it will ask for this delivery again"
 	}
 	return queued, "queued"
+}
+
+// trusted is how long an outlook may dismiss a push. Only another replica may
+// have heard that the definitions have changed.
+const trusted = time.Minute
+
+// shrugs reports whether a push to a branch is known not to matter.
+func (s *Server) shrugs(repository int64, branch string) bool {
+	r := s.fleet.find(repository)
+	if r == nil || s.queue.holds(r) {
+		return false
+	}
+	st := r.status()
+	return time.Since(st.visited) < trusted && !st.outlook.Heeds(branch)
 }

@@ -17,6 +17,11 @@ type Inline struct {
 	Attempts string
 }
 
+// Empty reports whether in gives nothing.
+func (in Inline) Empty() bool {
+	return in.Goal+in.Setup+in.Agent+in.AgentRun+in.Attempts+strings.Join(in.Verify, "")+strings.Join(in.Env, "") == ""
+}
+
 // Over returns def with the keys that in gives replaced.
 func (in Inline) Over(def Definition) (Definition, error) {
 	var d decoder

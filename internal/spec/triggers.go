@@ -99,6 +99,13 @@ func (t Triggers) LastSlot(now time.Time) (last time.Time) {
 	return last
 }
 
+// Equal reports whether two sets of triggers are the same.
+func (t Triggers) Equal(other Triggers) bool {
+	a, b := t.Push, other.Push
+	samePush := a == b || a != nil && b != nil && slices.Equal(a.Branches, b.Branches) && slices.Equal(a.Paths, b.Paths)
+	return samePush && slices.Equal(t.Schedule, other.Schedule) && slices.Equal(t.Labels, other.Labels)
+}
+
 // Any reports whether there is a trigger at all.
 func (t Triggers) Any() bool { return len(t.Schedule) > 0 || t.Push != nil || len(t.Labels) > 0 }
 

@@ -98,8 +98,8 @@ func (c *Change) Start(p loop.Started) {
 	c.begin(p)
 }
 
-// Request is Start for a run whose definition is not known yet.
-func (c *Change) Request(p loop.Requested) {
+// Ask is Start for a run whose definition is not known yet.
+func (c *Change) Ask(p loop.Requested) {
 	p.Run = c.Run + 1
 	c.begin(p)
 }

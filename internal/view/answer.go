@@ -83,6 +83,8 @@ func Obeyed(verb string, s loop.State) string { return style(plain).obeyed(verb,
 func (code style) obeyed(verb string, s loop.State) string {
 	name := code(s.Name())
 	switch {
+	case verb == "continue" && s.Request != nil:
+		return fmt.Sprintf("Continued: %s waits for a runner again.", name)
 	case verb == "continue":
 		return fmt.Sprintf("Continued: %s has %s left, and %s.", name, Count(s.Left().Attempts, "attempt"), s.Left().Cost)
 	case verb == "retry":
