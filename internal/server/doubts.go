@@ -24,7 +24,7 @@ type doubts struct {
 func (d *doubts) add(repository int64, more ...intake.Doubt) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if all := append(d.by[repository], more...); len(all) > 0 {
+	if all := slices.Concat(d.by[repository], more); len(all) > 0 {
 		d.by[repository] = all[max(0, len(all)-maxDoubts):]
 	}
 }
