@@ -31,7 +31,8 @@ type Job struct {
 	// Artifacts is the folder in LOOPTICK_ARTIFACTS.
 	Artifacts string
 
-	judging bool // the agent may only read, and is to give a verdict
+	readOnly bool   // the agent may only read, and what counts is its answer
+	schema   string // of the answer, for a program that can enforce one
 }
 
 // A Report is what an agent's call came to, apart from the files it changed.
@@ -43,7 +44,7 @@ type Report struct {
 	TimedOut bool
 	Fault    *loop.Fault
 
-	answer string // a judge's, as it gave it
+	answer string // a read-only agent's, as it gave it
 }
 
 // A Runner runs a command in a sandbox.

@@ -70,9 +70,11 @@ func claudeArgs(job Job) []string {
 		"--max-turns", strconv.Itoa(job.Agent.Turns),
 		"--max-budget-usd", strconv.FormatFloat(float64(job.Cost), 'f', -1, 64),
 	}
-	if job.judging {
-		args = append(args, "--restricted", "--tools", "Read,Glob,Grep", "--permission-mode", "dontAsk",
-			"--add-dir", job.Artifacts, "--json-schema", opinionSchema)
+	if job.readOnly {
+		args = append(args, "--restricted", "--tools", "Read,Glob,Grep", "--permission-mode", "dontAsk", "--add-dir", job.Artifacts)
+		if job.schema != "" {
+			args = append(args, "--json-schema", job.schema)
+		}
 	} else {
 		// The first keeps the repository's hooks off. Nobody is there to ask for
 		// permission, and the history file is outside the checkout.

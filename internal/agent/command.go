@@ -35,7 +35,7 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 		Stdin: strings.NewReader(job.Prompt), Stdout: out, Stderr: out, Timeout: job.Timeout,
 	}
 	var answer output.Tail
-	if job.judging {
+	if job.readOnly {
 		cmd.Stdout = io.MultiWriter(out, &answer)
 	}
 	exit, err := box.Run(ctx, cmd)

@@ -32,7 +32,7 @@ const opinionSchema = `{"type":"object","required":["passed","reason"],"properti
 // Judge asks the job's agent for a verdict, which must have a score if graded.
 // The report is valid with an error too, and a fault in it comes with no opinion.
 func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Report, error) {
-	job.judging = true
+	job.readOnly, job.schema = true, opinionSchema
 	r, err := Execute(ctx, box, job)
 	if err != nil || r.Fault != nil {
 		return Opinion{}, r, err

@@ -48,27 +48,6 @@ const (
 	GreenWatch WhenGreen = "watch" // the run stays live, and waits for its next trigger
 )
 
-// An Agent is a program that looptick knows by name (Use), or a command (Run).
-type Agent struct {
-	Use    string   `json:"use,omitempty"`
-	Run    string   `json:"run,omitempty"`
-	Model  string   `json:"model,omitempty"`
-	Turns  int      `json:"turns,omitempty"`
-	Effort string   `json:"effort,omitempty"`
-	Env    []string `json:"env,omitempty"`
-}
-
-// Claude names Claude Code.
-const Claude = "claude"
-
-var agentNames = []string{Claude}
-
-// Named reports whether the agent is a known program rather than a command.
-func (a Agent) Named() bool { return a.Use != "" }
-
-// String returns the agent's name or command.
-func (a Agent) String() string { return cmp.Or(a.Use, a.Run) }
-
 // Limits bound a run over its whole life.
 type Limits struct {
 	Attempts    int      `json:"attempts"`
@@ -99,16 +78,6 @@ func DefaultLimits() Limits {
 		Time: Duration(24 * time.Hour), AttemptTime: Duration(30 * time.Minute),
 		Then: ThenEscalate,
 	}
-}
-
-// defaultTurns bounds a named agent whose definition does not.
-const defaultTurns = 100
-
-func (a Agent) resolved() Agent {
-	if a.Named() {
-		a.Turns = cmp.Or(a.Turns, defaultTurns)
-	}
-	return a
 }
 
 // Blank returns a definition that has the defaults and nothing else, for a

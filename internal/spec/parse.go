@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -77,40 +76,6 @@ func (d *decoder) escalate(n *node) (e Escalate) {
 		{"labels", func(n *node) { e.Labels = each(n, d.text) }},
 	})
 	return e
-}
-
-func (d *decoder) agent(n *node) Agent {
-	if n.kind == sequence && len(n.items) == 1 {
-		n = n.list()[0]
-	}
-	if n.kind != mapping {
-		return Agent{Use: d.agentName(n)}
-	}
-	var a Agent
-	known := d.object(n, "agent", []key{
-		{"use", func(n *node) { a.Use = d.agentName(n) }},
-		{"run", func(n *node) { a.Run = d.text(n) }},
-		{"model", func(n *node) { a.Model = d.text(n) }},
-		{"turns", func(n *node) { a.Turns = d.count(n) }},
-		{"effort", func(n *node) { a.Effort = oneOf(d, n, "low", "medium", "high", "xhigh", "max") }},
-		{"env", func(n *node) { a.Env = each(n, d.variable) }},
-	})
-	switch {
-	case !known:
-	case n.has("use") == n.has("run"):
-		d.fail(n, "agent needs either `use: NAME` or `run: COMMAND`, and not both")
-	case n.has("run") && (n.has("model") || n.has("turns") || n.has("effort")):
-		d.fail(n, "model, turns and effort belong to a named agent; put them in the run command itself")
-	}
-	return a
-}
-
-func (d *decoder) agentName(n *node) string {
-	want := strings.Join(agentNames, " or ") + "; for a command of your own, use `agent: {run: COMMAND}` or agent-run"
-	return parsed(d, n, want, func(s string) (string, bool) {
-		s = strings.ToLower(s)
-		return s, slices.Contains(agentNames, s)
-	})
 }
 
 var (

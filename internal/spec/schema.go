@@ -15,7 +15,7 @@ func Schema() *jsonschema.Schema {
 		property{"context", "Paths in the repository whose text goes into the prompt.", listOf(anyText)},
 		property{"setup", "Commands that prepare a checkout, such as npm ci.", listOf(anyText)},
 		property{"env", "Names of variables to pass on to setup, checks and agent.", listOf(aVariable)},
-		property{"agent", "Who does the work: a known program's name, or a command given as run.", definedAs("agent")},
+		property{"agent", "Who does the work: a known program's name, or a command given as run. In a list, each takes over when the one before is stuck.", nonEmpty(listOf(anAgent))},
 		property{"verify", "The checks, all of which must pass on the same commit.", nonEmpty(listOf(func() *jsonschema.Schema { return definedAs("check") }))},
 		property{"when-green", "What follows if the checks pass before any work: the run is done, the agent works anyway, or the run stays live and watches.", wordOf(GreenDone, GreenWork, GreenWatch)},
 		property{"protect", "Patterns of paths that may not change.", listOf(anyText)},
@@ -77,21 +77,6 @@ func triggersSchema() *jsonschema.Schema {
 	)
 }
 
-func agentSchema() *jsonschema.Schema {
-	return listOfOne(func() *jsonschema.Schema {
-		long := objectOf(
-			property{"use", "The name of a known agent program.", wordOf(agentNames...)},
-			property{"run", "A command to use as the agent. It gets the prompt on standard input.", anyText()},
-			property{"model", "The model, as the program names it.", anyText()},
-			property{"turns", "The most turns in an attempt.", withDefault(aCount(), defaultTurns)},
-			property{"effort", "How hard the model thinks.", wordOf("low", "medium", "high", "xhigh", "max")},
-			property{"env", "Names of variables for this agent alone.", listOf(aVariable)},
-		)
-		long.OneOf = []*jsonschema.Schema{{Required: []string{"use"}}, {Required: []string{"run"}}}
-		return anyOf(wordOf(agentNames...), long)
-	})
-}
-
 func checkSchema() *jsonschema.Schema {
 	long := objectOf(
 		property{"run", "A command that must pass.", anyText()},
@@ -112,7 +97,7 @@ func checkSchema() *jsonschema.Schema {
 		property{"metric", "A number that the command prints, and that attempts must improve.", metricSchema()},
 		property{"serve", "A command that serves the url, and stays in the foreground.", anyText()},
 		property{"at-most", "The most issues that the search may find; 0 by default.", &jsonschema.Schema{Type: "integer", Minimum: new(0.0)}},
-		property{"agent", "The judge; the loop's own agent by default.", definedAs("agent")},
+		property{"agent", "The judge; the loop's own agent by default.", listOfOne(anAgent)},
 		property{"images", "Patterns of pictures in LOOPTICK_ARTIFACTS to show to the judge.", listOf(anyText)},
 		property{"min-score", "Pass on a judge's score of at least this.", between("number", 0, 1)},
 	)

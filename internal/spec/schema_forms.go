@@ -101,3 +101,5 @@ func aDuration() *jsonschema.Schema {
 func aVariable() *jsonschema.Schema { return matching(variableName.String()) }
 
 func aCron() *jsonschema.Schema { return matching(`^\s*\S+(\s+\S+){4}\s*$`) }
+
+func anAgent() *jsonschema.Schema { return definedAs("agent") }
