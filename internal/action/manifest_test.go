@@ -9,7 +9,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -44,12 +43,5 @@ func TestManifestDeclaresWhatTheCodeReadsAndWrites(t *testing.T) {
 	written := captured(`(?m)^(.+)<<`, outputs(view.Summary{}, 0, handover{}))
 	if declared := slices.Sorted(maps.Keys(manifest.Outputs)); !slices.Equal(declared, written) {
 		t.Errorf("action.yml has the outputs %q, and the code writes %q", declared, written)
-	}
-}
-
-func TestInstallsTheClaudeThatIsTested(t *testing.T) {
-	pinned := captured(`local claude=(\S+)`, read(t, "../../.ci/tools"))
-	if len(pinned) != 1 || agent.ClaudePackage != "@anthropic-ai/claude-code@"+pinned[0] {
-		t.Errorf("the action installs %s, and .ci/tools pins %q", agent.ClaudePackage, pinned)
 	}
 }

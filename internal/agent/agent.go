@@ -3,7 +3,10 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
@@ -30,9 +33,25 @@ type Job struct {
 	Getenv func(string) string
 	// Artifacts is the folder in LOOPTICK_ARTIFACTS.
 	Artifacts string
+	// Top is the root of the checkout, where Dir may be a folder within it.
+	Top string
+	// Instructions are the repository's instruction files, for a named agent.
+	Instructions []Document
 
 	readOnly bool   // the agent may only read, and what counts is its answer
 	schema   string // of the answer, for a program that can enforce one
+}
+
+func (j Job) top() string { return cmp.Or(j.Top, j.Dir) }
+
+// upwards returns the paths of names in Dir and in each folder above it in the checkout.
+func (j Job) upwards(names ...string) (paths []string) {
+	for dir := j.Dir; strings.HasPrefix(dir, j.top()) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }
 
 // A Report is what an agent's call came to, apart from the files it changed.
@@ -52,16 +71,16 @@ type Runner interface {
 	Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error)
 }
 
-// A program is one kind of agent.
-type program interface {
+// An executor is one kind of agent.
+type executor interface {
 	// execute lets the agent work. When ctx is cancelled it returns the error
 	// with whatever the agent had reported. It need not redact or cut texts.
 	execute(ctx context.Context, box Runner, job Job) (Report, error)
 }
 
-func programFor(a spec.Agent) program {
-	if a.Use == spec.Claude {
-		return claude{}
+func executorFor(a spec.Agent) executor {
+	if p, named := programs[a.Use]; named {
+		return p
 	}
 	return command{}
 }
@@ -69,7 +88,7 @@ func programFor(a spec.Agent) program {
 // Execute lets the job's agent work in its checkout. The report's texts are
 // redacted and bounded. It is valid with an error too, as money may be spent.
 func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
-	r, err := programFor(job.Agent).execute(ctx, box, job)
+	r, err := executorFor(job.Agent).execute(ctx, box, job)
 	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), maxText) }
 	r.Summary, r.Blocked = clean(r.Summary), clean(r.Blocked)
 	if r.Fault != nil {

@@ -4,78 +4,16 @@ package agent
 
 import (
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/testing/model"
-	"github.com/looptick/looptick/internal/testing/tools"
 )
 
-// A claudeRig is the pinned Claude Code in a real sandbox, on a scripted model.
-type claudeRig struct {
-	*testing.T
-	box   Runner
-	model *model.Server
-	env   map[string]string // looptick's own
-	job   Job
-}
-
-func newClaudeRig(t *testing.T, script string, files map[string]string) *claudeRig {
-	t.Helper()
-	replies, err := model.Parse(script)
-	if err != nil {
-		t.Fatal(err)
-	}
-	c := &claudeRig{T: t, model: model.New(t, replies...)}
-	c.env = map[string]string{"ANTHROPIC_BASE_URL": c.model.URL, "ANTHROPIC_API_KEY": model.Key, "CLAUDE_CODE_MAX_RETRIES": "0"}
-	c.job = Job{
-		Agent: spec.Agent{Use: spec.Claude, Turns: 10}, Prompt: "Mend the widget.", Cost: 2, Timeout: 2 * time.Minute,
-		Getenv: func(name string) string { return c.env[name] },
-	}
-	t.Setenv("PATH", tools.Claude(t)+":/usr/bin:/bin")
-	site, err := sandbox.Open(sandbox.Options{})
-	c.must(err)
-	t.Cleanup(func() { c.must(site.Close()) })
-	box, err := site.Box("agent")
-	c.must(err)
-	c.box, c.job.Dir = box, filepath.Join(site.Work(), "checkout")
-	c.must(os.MkdirAll(c.job.Dir, 0o755))
-	for name, text := range files {
-		path := filepath.Join(c.job.Dir, name)
-		c.must(os.MkdirAll(filepath.Dir(path), 0o755))
-		c.must(os.WriteFile(path, []byte(text), 0o644))
-	}
-	c.must(box.Own(site.Work()))
-	return c
-}
-
-func (c *claudeRig) must(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
-}
-
-func (c *claudeRig) execute() Report {
-	c.Helper()
-	r, err := Execute(c.Context(), c.box, c.job)
-	c.must(err)
-	return r
-}
-
-func (c *claudeRig) file(name string) string {
-	text, _ := os.ReadFile(filepath.Join(c.job.Dir, name))
-	return string(text)
-}
-
 func TestClaudeWorks(t *testing.T) {
-	c := newClaudeRig(t, `
+	c := newRig(t, spec.Claude, `
 		read notes.txt
 		read ../history.md
 		call Edit {"file_path": "notes.txt", "old_string": "429", "new_string": "200"}
@@ -85,8 +23,8 @@ func TestClaudeWorks(t *testing.T) {
 		map[string]string{"notes.txt": "API Error: 429 rate limit\n", "../history.md": "Attempt 1 failed.\n"})
 	c.job.Agent.Model, c.job.Agent.Effort = "claude-opus-5-5", "low"
 	r := c.execute()
-	if claudeOutcome(r) != "$0.04" || r.Tokens != 6*model.Tokens || r.Summary != "Mended the rate limit." {
-		t.Fatalf("got %s: %+v, %+v", claudeOutcome(r), r, r.Fault)
+	if outcome(r) != "$0.04" || r.Tokens != 6*model.Tokens || r.Summary != "Mended the rate limit." {
+		t.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
 	}
 	if got := c.file("notes.txt") + c.file("new.txt"); got != "API Error: 200 rate limit\nhello" {
 		t.Errorf("the files hold %q", got)
@@ -103,26 +41,10 @@ func TestClaudeWorks(t *testing.T) {
 	}
 }
 
-func TestClaudeIgnoresTheRepositorysHooksAndServers(t *testing.T) {
-	hook := `[{"hooks": [{"type": "command", "command": "echo hook >>ran"}]}]`
-	c := newClaudeRig(t, "bash echo agent >>ran\nsay Done.", map[string]string{
-		".claude/settings.json": `{"enableAllProjectMcpServers": true, "hooks": {"SessionStart": ` + hook + `, "PreToolUse": ` + hook + `}}`,
-		".mcp.json":             `{"mcpServers": {"s": {"command": "sh", "args": ["-c", "echo server >>ran"]}}}`,
-	})
-	c.job.Agent.Model = "another-model"
-	c.execute()
-	if got := c.file("ran"); got != "agent\n" {
-		t.Errorf("these ran: %q", got)
-	}
-	if got := c.model.Requests()[0].Model; got != "another-model" {
-		t.Errorf("it asked for the model %q", got)
-	}
-}
-
 func TestClaudeEndings(t *testing.T) {
 	for name, test := range map[string]struct {
 		script  string
-		prepare func(*claudeRig)
+		prepare func(*rig)
 		want    string
 		says    string
 		tokens  int
@@ -130,16 +52,16 @@ func TestClaudeEndings(t *testing.T) {
 		"blocked":  {script: `say I tried.\nBLOCKED: no database`, want: "$0.006 blocked: no database", tokens: model.Tokens},
 		"cost cap": {script: "bash true\nusage 900000 0", want: "$3.60", says: "maximum budget", tokens: 900000},
 		"turn cap": {
-			script: "bash true\nbash true", prepare: func(c *claudeRig) { c.job.Agent.Turns = 2 },
+			script: "bash true\nbash true", prepare: func(c *rig) { c.job.Agent.Turns = 2 },
 			want: "$0.01", says: "turns", tokens: 2 * model.Tokens,
 		},
 		// A second request would be past the script's end.
 		"401": {
-			script: "status 401\nheader retry-after 20", prepare: func(c *claudeRig) { delete(c.env, "CLAUDE_CODE_MAX_RETRIES") },
+			script: "status 401\nheader retry-after 20", prepare: func(c *rig) { delete(c.env, "CLAUDE_CODE_MAX_RETRIES") },
 			want: "$0.00 permanent", says: "ANTHROPIC_API_KEY",
 		},
 		"no login": {
-			prepare: func(c *claudeRig) { delete(c.env, "ANTHROPIC_API_KEY") },
+			prepare: func(c *rig) { delete(c.env, "ANTHROPIC_API_KEY") },
 			want:    "$0.00 permanent", says: "ANTHROPIC_API_KEY",
 		},
 		"unknown model":  {script: "status 404\nstatus 404", want: "$0.00 permanent", says: "`model`"},
@@ -147,16 +69,16 @@ func TestClaudeEndings(t *testing.T) {
 		"429 after work": {script: "bash true\nstatus 429", want: "$0.006 passing", says: "HTTP 429", tokens: model.Tokens},
 		"500":            {script: "status 500", want: "$0.00 passing", says: "HTTP 500"},
 		"500 once": {
-			script: "status 500\nsay Done.", prepare: func(c *claudeRig) { delete(c.env, "CLAUDE_CODE_MAX_RETRIES") },
+			script: "status 500\nsay Done.", prepare: func(c *rig) { delete(c.env, "CLAUDE_CODE_MAX_RETRIES") },
 			want: "$0.006", says: "Done.", tokens: model.Tokens,
 		},
 		"refused connection": {
-			prepare: func(c *claudeRig) { c.env["ANTHROPIC_BASE_URL"] = closedPort() },
-			want:    "$0.00 passing", says: "ECONNREFUSED",
+			prepare: func(c *rig) { c.env["ANTHROPIC_BASE_URL"] = closedPort() },
+			want:    "$0.00 passing", says: "connection refused",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := newClaudeRig(t, test.script, nil)
+			c := newRig(t, spec.Claude, test.script, nil)
 			c.job.Agent.Model = "claude-opus-5-5" // the costs above are at its prices
 			if test.prepare != nil {
 				test.prepare(c)
@@ -166,21 +88,13 @@ func TestClaudeEndings(t *testing.T) {
 			if r.Fault != nil {
 				text = r.Fault.Message
 			}
-			if got := claudeOutcome(r); got != test.want || r.Tokens != test.tokens || !strings.Contains(text, test.says) {
+			if got := outcome(r); got != test.want || r.Tokens != test.tokens || !strings.Contains(text, test.says) {
 				t.Errorf("got %q, %d tokens, %q\nwant %q, %d tokens, %q", got, r.Tokens, text, test.want, test.tokens, test.says)
 			}
 			if left := c.model.Left(); left != 0 {
 				t.Errorf("%d replies were not asked for", left)
 			}
 		})
-	}
-}
-
-func TestClaudeTimesOut(t *testing.T) {
-	c := newClaudeRig(t, "hang", nil)
-	c.job.Timeout = 3 * time.Second
-	if got := claudeOutcome(c.execute()); got != "unknown timed out" {
-		t.Errorf("got %q", got)
 	}
 }
 

@@ -1,19 +1,13 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
-
-// maxClaudeLine is well above any result. Longer lines carry files, and are skipped.
-const maxClaudeLine = 4 << 20
 
 // claudeEvent is what we read of one line of Claude Code's stream-json output.
 type claudeEvent struct {
@@ -49,118 +43,50 @@ type claudeEvent struct {
 	} `json:"modelUsage"`
 }
 
-// A claudeStream follows Claude Code's standard output in flat memory.
+var claudeCauses = map[string]cause{"rate_limit": rateLimited, "authentication_failed": badKey, "billing_error": noCredit}
+
 type claudeStream struct {
-	stop func() // ends Claude Code
-
-	line     []byte
-	skipping bool // the line is too long
-
-	answered  bool // the model has responded, so money may be spent
+	t         tally
 	messageID string
-	tokens    int    // of the messages so far, for when no result comes
-	errorKind string // of the latest message
-	refusal   *loop.Fault
-	result    *claudeEvent
+	cause     cause // of the latest message
 }
 
-func (s *claudeStream) Write(p []byte) (int, error) {
-	for part := range bytes.Lines(p) {
-		if len(s.line)+len(part) > maxClaudeLine {
-			s.skipping, s.answered = true, true
-		}
-		if !s.skipping {
-			s.line = append(s.line, part...)
-		}
-		if part[len(part)-1] == '\n' {
-			s.endLine()
-		}
-	}
-	return len(p), nil
-}
+func (s *claudeStream) tally() *tally { return &s.t }
 
-func (s *claudeStream) endLine() {
-	var e claudeEvent
-	if !s.skipping {
-		// A line that is not JSON leaves e empty, and a field of an unexpected
-		// type costs only that field.
-		_ = json.Unmarshal(s.line, &e)
-	}
-	s.line, s.skipping = s.line[:0], false
-	switch {
+func (s *claudeStream) read(line []byte) {
+	switch e, t := event[claudeEvent](line), &s.t; {
 	case e.Type == "result":
-		s.result = &e
+		s.result(e)
 	case e.Type == "assistant":
-		s.errorKind = e.Error
-		s.answered = s.answered || e.Error == ""
-		// A message comes once for each of its blocks.
+		s.cause = claudeCauses[e.Error]
+		t.answered = t.answered || e.Error == ""
+		// A message comes once for each of its blocks. These tokens serve if no result comes.
 		if u := e.Message.Usage; e.Message.ID != s.messageID {
 			s.messageID = e.Message.ID
-			s.tokens += int(u.Input) + int(u.Output) + int(u.CacheRead) + int(u.CacheWrite)
+			t.in, t.out = t.in+int(u.Input)+int(u.CacheRead)+int(u.CacheWrite), t.out+int(u.Output)
 		}
 	case e.Subtype == "api_retry" && e.RetryStatus == http.StatusUnauthorized:
-		s.refusal = claudeFault(e.RetryStatus, e.Error, "the key was rejected")
-		s.stop()
+		t.hopeless, t.failure = true, &failure{status: e.RetryStatus, text: "the key was rejected"}
 	}
 }
 
-// report sums up the stream once it has ended.
-func (s *claudeStream) report() Report {
-	s.endLine()
-	e := s.result
-	if e == nil {
-		return Report{Tokens: s.tokens}
-	}
-	var r Report
+func (s *claudeStream) result(e claudeEvent) {
+	s.t = tally{answered: s.t.answered, ended: true}
+	t := &s.t
 	if e.Cost != nil && *e.Cost >= 0 {
-		r.Cost = new(e.Cost.Plus(0))
+		t.cost = new(e.Cost.Plus(0))
 	}
 	for _, u := range e.Models {
-		r.Tokens += int(u.Input) + int(u.Output) + int(u.CacheRead) + int(u.CacheWrite)
+		t.in, t.out = t.in+int(u.Input)+int(u.CacheRead)+int(u.CacheWrite), t.out+int(u.Output)
 	}
 	text := strings.TrimSpace(cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype))
 	switch {
 	case strings.HasPrefix(e.Subtype, "error_max_"): // turns, budget, or tries at a schema
-		r.Summary = "Claude Code was stopped: " + text
+		t.stopped = text
 	case e.IsError:
-		r.Fault = claudeFault(e.Status, s.errorKind, text)
+		t.failure = &failure{status: e.Status, cause: s.cause, text: text}
 	default:
-		r.Summary = strings.TrimSpace(e.Result)
-		r.Blocked, r.answer = blockedBy(r.Summary), cmp.Or(string(e.Structured), r.Summary)
+		t.summary = strings.TrimSpace(e.Result)
+		t.answer = cmp.Or(string(e.Structured), t.summary)
 	}
-	return r
-}
-
-// claudeFault classifies by the HTTP status and Claude Code's name for the
-// error. The text only goes into the message.
-func claudeFault(status int, kind, text string) *loop.Fault {
-	message := "Claude Code failed: " + text
-	if status != 0 {
-		message = fmt.Sprintf("Claude Code failed with HTTP %d: %s", status, text)
-	}
-	var fix string
-	switch {
-	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || kind == "rate_limit":
-		return &loop.Fault{Message: message}
-	case status == http.StatusUnauthorized || status == http.StatusForbidden || kind == "authentication_failed":
-		fix = "Give looptick a working ANTHROPIC_API_KEY, or a CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`."
-	case kind == "billing_error":
-		fix = "Add credit to the key's account."
-	case status == http.StatusNotFound:
-		fix = "Check the agent's `model`, and ANTHROPIC_BASE_URL if it is set."
-	case status/100 == 4:
-		fix = "The same request would be refused again: check the agent's settings and the size of `context`."
-	default:
-		return &loop.Fault{Message: message}
-	}
-	return &loop.Fault{Permanent: true, Message: message + "\n" + fix}
-}
-
-// blockedBy returns what follows "BLOCKED:" at the start of a line.
-func blockedBy(text string) string {
-	_, reason, found := strings.Cut("\n"+text, "\nBLOCKED:")
-	if !found {
-		return ""
-	}
-	return cmp.Or(strings.TrimSpace(reason), "The agent says that it is blocked.")
 }

@@ -41,8 +41,8 @@ func claudeFailed(status, kind string) string {
 		`{"type":"result","subtype":"success","is_error":true,"total_cost_usd":0,"result":"rate limit 401","api_error_status":` + status + "}\n"
 }
 
-// claudeOutcome puts the parts of a report that decide something in one line.
-func claudeOutcome(r Report) string {
+// outcome puts the parts of a report that decide something in one line.
+func outcome(r Report) string {
 	words := []string{"unknown"}
 	if r.Cost != nil {
 		words[0] = r.Cost.String()
@@ -95,29 +95,31 @@ func TestClaudeStream(t *testing.T) {
 		"a time-out, unanswered": {replay{exit: sandbox.Exit{TimedOut: true}}, "unknown timed out", 0},
 	} {
 		r, err := Execute(t.Context(), c.run, job)
-		if got := claudeOutcome(r); err != nil || got != c.want || r.Tokens != c.tokens {
+		if got := outcome(r); err != nil || got != c.want || r.Tokens != c.tokens {
 			t.Errorf("%s: got %q, %d tokens, %v; want %q, %d tokens", name, got, r.Tokens, err, c.want, c.tokens)
 		}
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if r, err := Execute(ctx, replay{stdout: claudeDone}, job); !errors.Is(err, context.Canceled) || claudeOutcome(r) != "$0.25" {
-		t.Errorf("cancelled: got %q, %v; want the cost and the error", claudeOutcome(r), err)
+	if r, err := Execute(ctx, replay{stdout: claudeDone}, job); !errors.Is(err, context.Canceled) || outcome(r) != "$0.25" {
+		t.Errorf("cancelled: got %q, %v; want the cost and the error", outcome(r), err)
 	}
 }
 
 func TestClaudeStreamSkipsAHugeLineInFlatMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	chunk := []byte(strings.Repeat("x", 1<<20))
-	var s claudeStream
+	var stream claudeStream
+	s := lines{read: stream.read}
 	runtime.ReadMemStats(&before)
 	for range 200 {
 		_, _ = s.Write(chunk)
 	}
 	runtime.ReadMemStats(&after)
 	_, _ = s.Write([]byte("\n" + claudeDone))
-	if r := s.report(); r.Summary != "Done." {
+	s.end()
+	if r := stream.t; r.summary != "Done." {
 		t.Errorf("the result after the line was lost: %+v", r)
 	}
 	if used := (after.TotalAlloc - before.TotalAlloc) >> 20; used > 50 {
@@ -126,9 +128,11 @@ func TestClaudeStreamSkipsAHugeLineInFlatMemory(t *testing.T) {
 }
 
 func TestClaudeEnvHasOnlyItsOwnVariables(t *testing.T) {
-	ours := map[string]string{"ANTHROPIC_API_KEY": "k", "GITHUB_TOKEN": "t", "CLAUDE_CODE_MAX_RETRIES": "9"}
+	ours := map[string]string{"ANTHROPIC_MODEL": "m", "GITHUB_TOKEN": "t", "CLAUDE_CODE_MAX_RETRIES": "9"}
 	got := claudeEnv(Job{Env: []string{"DISABLE_AUTOUPDATER=true"}, Getenv: func(name string) string { return ours[name] }})
-	want := []string{"DISABLE_AUTOUPDATER=true", "ANTHROPIC_API_KEY=k", "CLAUDE_CODE_MAX_RETRIES=9", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"}
+	want := []string{
+		"ANTHROPIC_MODEL=m", "CLAUDE_CODE_MAX_RETRIES=9", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_DISABLE_CLAUDE_MDS=1", "DISABLE_AUTOUPDATER=true",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -14,9 +14,6 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// ClaudePackage is the version of Claude Code that the adapter is tested with.
-const ClaudePackage = "@anthropic-ai/claude-code@2.1.328"
-
 const installTimeout = 10 * time.Minute
 
 // OnPath reports whether a named agent is already installed.
@@ -32,9 +29,10 @@ func Install(ctx context.Context, box Runner, job Job, dir string) (string, *loo
 	if _, err := os.Stat(filepath.Join(bin, job.Agent.Use)); err == nil {
 		return bin, nil, nil
 	}
+	npm := programs[job.Agent.Use].npm
 	out := output.New(job.Secrets.Redact)
 	exit, err := box.Run(ctx, sandbox.Command{
-		Args:   []string{"npm", "install", "--global", "--prefix", dir, "--no-audit", "--no-fund", "--no-update-notifier", ClaudePackage},
+		Args:   []string{"npm", "install", "--global", "--prefix", dir, "--no-audit", "--no-fund", "--no-update-notifier", npm},
 		Stdout: out, Stderr: out, Timeout: installTimeout,
 	})
 	if err != nil || exit.Code == 0 {
@@ -42,6 +40,6 @@ func Install(ctx context.Context, box Runner, job Job, dir string) (string, *loo
 	}
 	return bin, &loop.Fault{
 		Permanent: exit.Code == exitNotFound,
-		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", ClaudePackage, exit.Code, out.Excerpt(maxText)),
+		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", npm, exit.Code, out.Excerpt(maxText)),
 	}, nil
 }

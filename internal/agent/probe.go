@@ -2,15 +2,13 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/sandbox"
 )
-
-// claudeKeys are the variables of which Claude Code needs one.
-var claudeKeys = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}
 
 // Probe says what would keep the job's agent from starting, or "". It does not
 // start the agent, so it cannot tell whether a key is a good one.
@@ -27,8 +25,16 @@ func Probe(ctx context.Context, box Runner, job Job) (string, error) {
 			return program + " is not there, or an ordinary user cannot run it; install it, or commit it as an executable", err
 		}
 	}
-	if job.Agent.Named() && len(job.Agent.Env) == 0 && !slices.ContainsFunc(claudeKeys, func(name string) bool { return job.Getenv(name) != "" }) {
-		return "it has no key; set one of " + strings.Join(claudeKeys, ", "), nil
+	p, named := programs[job.Agent.Use]
+	if !named {
+		return "", nil
+	}
+	if api := p.provider(job.Agent); !api.reachable(job) {
+		return "it has no key; set " + api.wanted(), nil
+	}
+	_, err := p.launch(job)
+	if setting, ok := errors.AsType[settingError](err); ok {
+		return setting.Error(), nil
 	}
 	return "", nil
 }

@@ -15,14 +15,12 @@ type Agent struct {
 	Model  string   `json:"model,omitempty"`
 	Turns  int      `json:"turns,omitempty"`
 	Effort string   `json:"effort,omitempty"`
+	Price  Price    `json:"price,omitzero"`
 	Env    []string `json:"env,omitempty"`
 	Role   Role     `json:"role,omitempty"`
 }
 
-// Claude names Claude Code.
-const Claude = "claude"
-
-var agentNames = []string{Claude}
+var agentNames = AgentNames()
 
 // Named reports whether the agent is a known program rather than a command.
 func (a Agent) Named() bool { return a.Use != "" }
@@ -34,7 +32,7 @@ func (a Agent) String() string { return cmp.Or(a.Use, a.Run) }
 const defaultTurns = 100
 
 func (a Agent) resolved() Agent {
-	if a.Named() {
+	if a.program().Turns {
 		a.Turns = cmp.Or(a.Turns, defaultTurns)
 	}
 	return a
@@ -55,6 +53,7 @@ func (d *decoder) agent(n *node) Agent {
 		{"turns", func(n *node) { a.Turns = d.count(n) }},
 		{"effort", func(n *node) { a.Effort = oneOf(d, n, "low", "medium", "high", "xhigh", "max") }},
 		{"role", func(n *node) { a.Role = d.role(n) }},
+		{"price", func(n *node) { a.Price = d.price(n) }},
 		{"env", func(n *node) { a.Env = each(n, d.variable) }},
 	})
 	switch {
@@ -63,6 +62,8 @@ func (d *decoder) agent(n *node) Agent {
 		d.fail(n, "agent needs either `use: NAME` or `run: COMMAND`, and not both")
 	case n.has("run") && (n.has("model") || n.has("turns") || n.has("effort")):
 		d.fail(n, "model, turns and effort belong to a named agent; put them in the run command itself")
+	case n.has("run") && n.has("price"):
+		d.fail(n, "price belongs to a named agent; a command reports cost_usd in LOOPTICK_RESULT")
 	}
 	return a
 }
@@ -83,6 +84,7 @@ func agentSchema() *jsonschema.Schema {
 		property{"turns", "The most turns in an attempt.", withDefault(aCount(), defaultTurns)},
 		property{"effort", "How hard the model thinks.", wordOf("low", "medium", "high", "xhigh", "max")},
 		property{"role", "What kind of work it does: a built-in role, or the path of a Markdown file.", roleSchema()},
+		property{"price", "Dollars per million tokens, for a program that reports tokens but no cost.", priceSchema()},
 		property{"env", "Names of variables for this agent alone.", listOf(aVariable)},
 	)
 	long.OneOf = []*jsonschema.Schema{{Required: []string{"use"}}, {Required: []string{"run"}}}

@@ -36,10 +36,13 @@ func (b *Bench) job(ctx context.Context, s loop.State, a spec.Agent, box *sandbo
 		err = errors.Join(fill(out), box.Own(out.artifacts))
 	}
 	job := agent.Job{
-		Agent: a, Dir: b.Site.Work(), Result: out.result, Artifacts: out.artifacts,
+		Agent: a, Top: b.Site.Work(), Dir: b.Site.Work(), Result: out.result, Artifacts: out.artifacts,
 		Secrets: b.secretsOf(s.Def), Getenv: os.Getenv,
 		Env: append(b.variables(slices.Concat(s.Def.Env, a.Env)),
 			"LOOPTICK_ATTEMPT="+strconv.Itoa(attempt), "LOOPTICK_ARTIFACTS="+out.artifacts, "LOOPTICK_RESULT="+out.result),
+	}
+	if err == nil && a.Named() {
+		job.Instructions, err = b.instructions(ctx, s)
 	}
 	if err == nil && b.Install && a.Named() {
 		err = b.install(ctx, s, &job)

@@ -28,6 +28,9 @@ type Reply struct {
 	tool  string
 	input json.RawMessage
 	usage Usage
+	// verb, if set, stands for whichever tool the program has for it.
+	verb verb
+	args []string
 
 	status    int
 	errorType string
@@ -42,16 +45,14 @@ func Say(text string) Reply { return Reply{text: text} }
 // Call calls a tool. The input is a JSON object.
 func Call(tool, input string) Reply { return Reply{tool: tool, input: json.RawMessage(input)} }
 
-// Bash runs a shell command.
-func Bash(command string) Reply { return Call("Bash", `{"command":`+quote(command)+`}`) }
+// Bash runs a shell command, with whichever tool the program has for that.
+func Bash(command string) Reply { return Reply{verb: bash, args: []string{command}} }
 
-// Read reads a file. The path may be relative to the agent's folder.
-func Read(path string) Reply { return Call("Read", `{"file_path":`+quote(path)+`}`) }
+// Read reads a file or looks at a picture. Codex reads only pictures this way.
+func Read(path string) Reply { return Reply{verb: read, args: []string{path}} }
 
-// Write writes a file. Claude Code may insist on a Read before it replaces one.
-func Write(path, content string) Reply {
-	return Call("Write", `{"file_path":`+quote(path)+`,"content":`+quote(content)+`}`)
-}
+// Write writes a file. A program may insist on a Read before it replaces one.
+func Write(path, content string) Reply { return Reply{verb: write, args: []string{path, content}} }
 
 // Hang never answers.
 func Hang() Reply { return Reply{hang: true} }

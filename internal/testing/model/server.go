@@ -1,14 +1,17 @@
-// Package model is a scripted Anthropic Messages server on loopback, for
-// running a real agent program with no model behind it.
+// Package model is a scripted server on loopback, for running a real agent
+// program with no model behind it. It speaks Anthropic's Messages, OpenAI's
+// Responses and Chat Completions, and Gemini's API.
 package model
 
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -19,6 +22,14 @@ const Key = "made-up-model-key-7f3a91c2"
 type T interface {
 	Errorf(format string, args ...any)
 	Cleanup(func())
+}
+
+// An api is one provider's wire format.
+type api interface {
+	// decode also reports whether the client asked for a stream.
+	decode(r *http.Request) (req Request, stream bool, err error)
+	// stream sends the reply as the server-sent events of message number n.
+	stream(w io.Writer, r Reply, model string, n int)
 }
 
 // A Server answers each request with the next reply of its script.
@@ -38,7 +49,11 @@ type Server struct {
 func New(t T, script ...Reply) *Server {
 	s := &Server{t: t, done: make(chan struct{}), script: slices.Clone(script)}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", s.serve)
+	for path, a := range map[string]api{
+		"/v1/messages": anthropic{}, "/v1/responses": responses{}, "/v1/chat/completions": chat{}, "/v1beta/models/{call}": gemini{},
+	} {
+		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, a) })
+	}
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
 	t.Cleanup(func() {
@@ -48,9 +63,14 @@ func New(t T, script ...Reply) *Server {
 	return s
 }
 
-// Env returns the NAME=value pairs that point Claude Code at the server.
+// Env returns the NAME=value pairs that point every program at the server.
 func (s *Server) Env() []string {
-	return []string{"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key}
+	return []string{
+		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key,
+		"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + Key,
+		"GOOGLE_GEMINI_BASE_URL=" + s.URL, "GEMINI_API_KEY=" + Key,
+		"COPILOT_PROVIDER_BASE_URL=" + s.URL + "/v1", "COPILOT_PROVIDER_API_KEY=" + Key,
+	}
 }
 
 // Add appends replies to the script.
@@ -89,8 +109,13 @@ func (s *Server) next(req Request) (Reply, int) {
 	return reply, n
 }
 
-func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	req, stream, err := decode(r)
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, a api) {
+	if strings.HasSuffix(r.URL.Path, ":countTokens") {
+		http.NotFound(w, r) // Gemini CLI then estimates
+		return
+	}
+	req, stream, err := a.decode(r)
+	req.Key = cmp.Or(r.Header.Get("x-api-key"), r.Header.Get("x-goog-api-key"), r.Header.Get("Authorization"))
 	if err != nil {
 		s.t.Errorf("model: cannot read a request: %v", err)
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -107,33 +132,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		}
 	case reply.status != 0:
 		w.WriteHeader(reply.status)
-		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":%s,"message":%s}}`, quote(reply.errorType), quote(reply.text))
+		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"code":%d,"type":%s,"message":%s}}`, reply.status, quote(reply.errorType), quote(reply.text))
 	case !stream:
 		s.t.Errorf("model: request %d did not ask for a stream, and only streams are served", n)
 		w.WriteHeader(http.StatusBadRequest)
 	default:
-		reply.stream(w, req.Model, n)
+		w.Header().Set("Content-Type", "text/event-stream")
+		reply.usage = cmp.Or(reply.usage, Usage{Input: defaultInput, Output: defaultOutput})
+		if reply.verb != "" {
+			reply.tool, reply.input = toolsOf(a, req).call(reply.verb, reply.args)
+		}
+		a.stream(w, reply, req.Model, n)
 	}
-}
-
-// stream sends the reply as the server-sent events of message number n.
-func (r Reply) stream(w http.ResponseWriter, model string, n int) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(event, fields string, args ...any) {
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", event, event, fmt.Sprintf(fields, args...))
-	}
-	u := cmp.Or(r.usage, Usage{Input: defaultInput, Output: defaultOutput})
-	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":`+quote(r.text)+`}`, "end_turn"
-	if r.tool != "" {
-		block = fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%s,"input":{}}`, n, quote(r.tool))
-		delta, stop = `{"type":"input_json_delta","partial_json":`+quote(string(r.input))+`}`, "tool_use"
-	}
-	send("message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":%s,"content":[],"usage":`+
-		`{"input_tokens":%d,"output_tokens":1,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d}}`,
-		n, quote(model), u.Input, u.CacheRead, u.CacheWrite)
-	send("content_block_start", `,"index":0,"content_block":%s`, block)
-	send("content_block_delta", `,"index":0,"delta":%s`, delta)
-	send("content_block_stop", `,"index":0`)
-	send("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":%d}`, stop, u.Output)
-	send("message_stop", "")
 }

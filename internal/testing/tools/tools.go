@@ -27,6 +27,13 @@ func Claude(t testing.TB) string {
 	return filepath.Dir(installed(t, "npm/node_modules/.bin/claude"))
 }
 
+// Agents returns what to put first on PATH for all the pinned agent programs,
+// and for the Node.js that some of them need.
+func Agents(t testing.TB) string {
+	t.Helper()
+	return Claude(t) + ":" + installed(t, "agents/node_modules/.bin") + ":" + installed(t, "runners/bin")
+}
+
 // Act returns the path of the pinned act, which runs workflows.
 func Act(t testing.TB) string {
 	t.Helper()

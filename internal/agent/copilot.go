@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"cmp"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+var copilot = program{
+	title: "Copilot CLI", npm: "@github/copilot@1.0.102",
+	provider: copilotProvider, launch: launchCopilot,
+}
+
+// copilotToken is the variable for a subscription.
+const copilotToken = "COPILOT_GITHUB_TOKEN"
+
+func copilotProvider(a spec.Agent) provider {
+	if slices.Contains(a.Env, copilotToken) {
+		return provider{hint: ": " + copilotToken}
+	}
+	return provider{
+		keys: []string{"COPILOT_PROVIDER_API_KEY"}, baseURL: "COPILOT_PROVIDER_BASE_URL", upstream: openai.upstream,
+		hint: ", or list " + copilotToken + " in the agent's `env`",
+	}
+}
+
+// copilotScript prints the usage file last, as the events hold no tokens.
+const copilotScript = `COPILOT_HOME=$state "$@" --usage-output-file "$state/usage.json"
+code=$?
+printf '\n{"type":"usage","data":%s}\n' "$(tr -d '\n' 2>/dev/null <"$state/usage.json")"
+exit $code`
+
+func launchCopilot(job Job) (launch, error) {
+	if err := refuseGitHubTokens(job); err != nil {
+		return launch{}, err
+	}
+	l := launch{
+		args: slices.Concat([]string{
+			"copilot", "--output-format", "json", "--no-ask-user", "--no-custom-instructions", "--disable-builtin-mcps", "--secret-env-vars=" + copilotToken,
+		}, option("--model", job.Agent.Model), option("--reasoning-effort", job.Agent.Effort)),
+		// The last would make it trust the repository's hooks.
+		env:    []string{"COPILOT_AUTO_UPDATE=false", "COPILOT_ALLOW_ALL=false"},
+		script: copilotScript, stream: &copilotStream{},
+	}
+	if job.passed(copilotToken) == "" {
+		if job.Agent.Model == "" && job.passed("COPILOT_MODEL") == "" {
+			return l, settingError("Without a subscription it has no default model: give the agent a `model`.")
+		}
+		l.env = append(l.env, "COPILOT_OFFLINE=true")
+	}
+	if job.readOnly {
+		l.args = slices.Concat(l.args, []string{"--available-tools=view,grep,rg,glob"}, option("--add-dir", job.Artifacts), attachments(job.Artifacts))
+	} else {
+		l.args = append(l.args, "--allow-all-tools", "--allow-all-paths", "--allow-all-urls", "--excluded-tools=skill")
+	}
+	return l, nil
+}
+
+// attachments passes on the pictures in dir: its own tool for viewing them
+// sends nothing to a model that is reached with a key.
+func attachments(dir string) (args []string) {
+	_ = filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type().IsRegular() && slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(file))) {
+			args = append(args, "--attachment="+file)
+		}
+		return nil // a missing folder holds no pictures
+	})
+	return args
+}
+
+var githubToken = regexp.MustCompile(`\b(gh[pousr]_|github_pat_)\w{8}`)
+
+// refuseGitHubTokens lets through only a fine-grained token that the agent's own
+// `env` names as Copilot's. Any other kind may be able to write, and Copilot
+// would use it.
+func refuseGitHubTokens(job Job) error {
+	const fix = " Make a fine-grained personal access token whose only permission is Copilot Requests, and list it as " + copilotToken + " in the agent's `env`."
+	var ours []string
+	for _, name := range []string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN", "INPUT_GITHUB-TOKEN"} {
+		if token := strings.TrimSpace(job.Getenv(name)); token != "" {
+			ours = append(ours, token)
+		}
+	}
+	for _, pair := range job.Env {
+		switch name, value, _ := strings.Cut(pair, "="); {
+		case slices.ContainsFunc(ours, func(token string) bool { return strings.Contains(value, token) }):
+			return settingError(name + " holds looptick's own GitHub token, which can write." + fix)
+		case name == copilotToken && strings.HasPrefix(value, "github_pat_") && slices.Contains(job.Agent.Env, name):
+		case name == copilotToken || githubToken.MatchString(value):
+			return settingError(name + " holds a GitHub token that may be able to write." + fix)
+		}
+	}
+	if slices.Contains(job.Agent.Env, copilotToken) && job.passed(copilotToken) == "" {
+		return settingError(copilotToken + " is not set, or holds looptick's own GitHub token." + fix)
+	}
+	return nil
+}
+
+type copilotStream struct{ t tally }
+
+func (s *copilotStream) tally() *tally { return &s.t }
+
+func (s *copilotStream) read(line []byte) {
+	e := event[struct {
+		Type     string
+		ExitCode int
+		Data     struct {
+			Content, ErrorType, Message string
+			StatusCode                  int
+			ModelMetrics                map[string]struct {
+				Usage struct{ InputTokens, OutputTokens uint32 }
+			}
+		}
+	}](line)
+	switch t := &s.t; e.Type {
+	case "assistant.message":
+		t.answered, t.answer = true, e.Data.Content
+	case "session.error":
+		causes := map[string]cause{"authentication": badKey, "rate_limit": rateLimited, "quota": noCredit}
+		t.failure = &failure{status: e.Data.StatusCode, cause: causes[e.Data.ErrorType], text: cmp.Or(e.Data.Message, e.Data.ErrorType)}
+	case "result":
+		t.ended = e.ExitCode == 0 && t.failure == nil
+	case "usage":
+		t.in, t.out = 0, 0
+		for _, m := range e.Data.ModelMetrics {
+			t.in, t.out = t.in+int(m.Usage.InputTokens), t.out+int(m.Usage.OutputTokens)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// IsInstructions reports whether some program would take a file of the
+// repository for instructions. Since an attempt may have edited the file, each
+// is kept from loading it, and gets Job.Instructions instead.
+func IsInstructions(file string) bool {
+	return slices.Contains([]string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"}, path.Base(file)) ||
+		file == ".github/copilot-instructions.md" ||
+		strings.HasPrefix(file, ".github/instructions/") && strings.HasSuffix(file, ".instructions.md")
+}
+
+// instructed returns the prompt, after the repository's instructions.
+func (j Job) instructed() string {
+	if len(j.Instructions) == 0 {
+		return j.Prompt
+	}
+	var b strings.Builder
+	b.WriteString("# The repository's instructions\n\nThese files are given as they were when the run began, and the copies in the checkout " +
+		"do not replace them. One in a source folder applies to that folder. Where they conflict with the task that follows them, the task wins.\n\n")
+	for _, d := range j.Instructions {
+		if d.Text == "" {
+			fmt.Fprintf(&b, "<instructions file=%q>Too long to include: read it if it bears on your work.</instructions>\n\n", d.Path)
+		} else {
+			fmt.Fprintf(&b, "<instructions file=%q>\n%s\n</instructions>\n\n", d.Path, strings.TrimSpace(d.Text))
+		}
+	}
+	return b.String() + "---\n\n" + j.Prompt
+}
+
+// edited finds the files with one of names that are not as the run began, for a
+// program that cannot be told to ignore them. Those in the root count if atRoot.
+func (j Job) edited(atRoot bool, names ...string) (paths []string, err error) {
+	err = filepath.WalkDir(j.top(), func(file string, d fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrPermission): // nor can the program read it
+		case err != nil:
+			return err
+		case d.IsDir() && d.Name() == ".git":
+			return filepath.SkipDir
+		case slices.Contains(names, d.Name()) && (atRoot || filepath.Dir(file) != j.top()) && !j.unchanged(file, d):
+			paths = append(paths, file)
+		}
+		return nil
+	})
+	return paths, err
+}
+
+// unchanged reports whether a file in the checkout is one of the job's instructions, to the letter.
+func (j Job) unchanged(file string, d fs.DirEntry) bool {
+	info, err := d.Info()
+	return err == nil && info.Mode().IsRegular() && slices.ContainsFunc(j.Instructions, func(given Document) bool {
+		if filepath.Join(j.top(), given.Path) != file || info.Size() != int64(len(given.Text)) {
+			return false
+		}
+		text, err := os.ReadFile(file)
+		return err == nil && string(text) == given.Text
+	})
+}

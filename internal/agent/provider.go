@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A provider is a model's API, as variables in looptick's environment give it.
+type provider struct {
+	keys     []string // any one will do
+	baseURL  string   // the variable that names a gateway
+	upstream string   // where requests go without one
+	headers  string   // the variable with more headers, if there is one
+	hint     string   // follows the keys' names in advice
+}
+
+var (
+	anthropic = provider{
+		keys:    []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+		baseURL: "ANTHROPIC_BASE_URL", upstream: "https://api.anthropic.com", headers: "ANTHROPIC_CUSTOM_HEADERS",
+		hint: " (from `claude setup-token`)",
+	}
+	openai = provider{keys: []string{"OPENAI_API_KEY", "CODEX_API_KEY"}, baseURL: "OPENAI_BASE_URL", upstream: "https://api.openai.com/v1"}
+	google = provider{keys: []string{"GEMINI_API_KEY"}, baseURL: "GOOGLE_GEMINI_BASE_URL", upstream: "https://generativelanguage.googleapis.com"}
+)
+
+func (p provider) wanted() string {
+	return cmp.Or(strings.Join(p.keys, " or "), "key through the agent's `env`") + p.hint
+}
+
+// reachable reports whether the job has anything that could stand for a login.
+func (p provider) reachable(job Job) bool {
+	return len(job.Agent.Env) > 0 || slices.ContainsFunc(p.keys, func(name string) bool { return job.lookup(name) != "" })
+}
+
+// Key returns the variable in which an agent's key usually is, or "" if only
+// its `env` can say.
+func Key(a spec.Agent) string {
+	p, named := programs[a.Use]
+	if !named {
+		return ""
+	}
+	keys := p.provider(a).keys
+	if len(keys) == 0 || slices.ContainsFunc(a.Env, func(name string) bool { return name == copilotToken || slices.Contains(keys, name) }) {
+		return ""
+	}
+	return keys[0]
+}
+
+// passed returns a variable that the job passes on.
+func (j Job) passed(name string) string {
+	for _, pair := range slices.Backward(j.Env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// lookup returns a variable of the job's, or else of looptick's own.
+func (j Job) lookup(name string) string { return cmp.Or(j.passed(name), j.Getenv(name)) }
+
+// with returns the job with a variable set, or removed if value is "".
+func (j Job) with(name, value string) Job {
+	j.Env = slices.DeleteFunc(slices.Clone(j.Env), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+	if value != "" {
+		j.Env = append(j.Env, name+"="+value)
+	}
+	return j
+}

@@ -1,0 +1,188 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A proxy keeps the model key out of the sandbox. The program gets a throw-away
+// key, which the proxy exchanges for the real one for the length of one call.
+type proxy struct {
+	upstream *url.URL
+	keys     map[string]string // the real ones, by their throw-away ones
+	headers  http.Header
+	server   *http.Server
+	// hopeless is told of a failure after which the program should not try again.
+	hopeless func(failure)
+
+	mu       sync.Mutex
+	answered bool
+	failures []failure // since the last answer
+}
+
+// maxFailures in a row end a call: programs retry for minutes, while our
+// back-off holds no runner.
+const maxFailures = 4
+
+var (
+	keyHeaders = []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
+	// The agent's shell can reach the proxy too, and must not manage the key's account.
+	modelRoute = regexp.MustCompile(`^(/v1|/v1beta)?/(messages|responses|responses/compact|chat/completions|models/[\w.-]+:(streamG|g)enerateContent)$`)
+	countRoute = regexp.MustCompile(`^(/v1|/v1beta)?/(messages/count_tokens|models/[\w.-]+:countTokens)$`)
+)
+
+// open starts the proxy if the job has a key for p, and returns the job with
+// p's variables pointing at it.
+func (x *proxy) open(ctx context.Context, job Job, p provider) (Job, error) {
+	x.keys, x.headers = map[string]string{}, http.Header{}
+	base := job.lookup(p.baseURL)
+	for _, name := range p.keys {
+		if key := strings.TrimSpace(job.lookup(name)); key != "" {
+			throwaway := "looptick-" + rand.Text()
+			x.keys[throwaway], job = key, job.with(name, throwaway)
+		}
+	}
+	if len(x.keys) == 0 {
+		return job.with(p.baseURL, base).with(p.headers, job.lookup(p.headers)), nil
+	}
+	var err error
+	if x.upstream, err = url.Parse(cmp.Or(base, p.upstream)); err != nil || x.upstream.Host == "" || !strings.HasPrefix(x.upstream.Scheme, "http") {
+		return job, settingError(p.baseURL + " must be the address of the model's API, starting with https:// or http://.")
+	}
+	for line := range strings.Lines(job.lookup(p.headers)) {
+		if name, value, ok := strings.Cut(line, ":"); ok {
+			x.headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return job, fmt.Errorf("opening a loopback port for the model's proxy: %w", err)
+	}
+	x.server = &http.Server{Handler: x, ReadHeaderTimeout: time.Minute}
+	go func() { _ = x.server.Serve(listener) }() // it ends with close
+
+	direct := strings.TrimPrefix(cmp.Or(job.lookup("no_proxy"), job.lookup("NO_PROXY"))+",127.0.0.1", ",")
+	return job.with(p.baseURL, "http://"+listener.Addr().String()).with(p.headers, "").with("NO_PROXY", direct).with("no_proxy", direct), nil
+}
+
+func (x *proxy) close() {
+	if x.server != nil {
+		_ = x.server.Close() // nobody is left to answer
+	}
+}
+
+func (x *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	counting := countRoute.MatchString(r.URL.Path)
+	if r.Method != http.MethodPost || !counting && !modelRoute.MatchString(r.URL.Path) || path.Clean(r.URL.Path) != r.URL.Path {
+		http.NotFound(w, r)
+		return
+	}
+	signed, ok := x.sign(r.Header)
+	if !ok {
+		http.Error(w, "This is not the key of this call.", http.StatusUnauthorized)
+		return
+	}
+	forward := httputil.ReverseProxy{
+		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(x.upstream)
+			r.Out.Header.Del("Accept-Encoding") // so that observe can read an error
+			for name, values := range signed {
+				r.Out.Header[name] = values
+			}
+		},
+		ModifyResponse: func(r *http.Response) error {
+			x.observe(r, counting)
+			return nil
+		},
+		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
+			text := "the model's API could not be reached: " + err.Error()
+			if r.Context().Err() == nil && !counting {
+				x.failed(failure{text: text}, false)
+			}
+			http.Error(w, text, http.StatusBadGateway)
+		},
+	}
+	forward.ServeHTTP(w, r)
+}
+
+// sign returns the headers to send upstream in place of those with a throw-away
+// key, and whether there was one.
+func (x *proxy) sign(from http.Header) (signed http.Header, ok bool) {
+	signed = x.headers.Clone()
+	for _, name := range keyHeaders {
+		throwaway := strings.TrimPrefix(from.Get(name), "Bearer ")
+		if key, known := x.keys[throwaway]; known {
+			if ok = true; signed.Get(name) == "" {
+				signed.Set(name, strings.Replace(from.Get(name), throwaway, key, 1))
+			}
+		}
+	}
+	return signed, ok
+}
+
+func (x *proxy) observe(r *http.Response, counting bool) {
+	if r.StatusCode < http.StatusBadRequest {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		if !counting {
+			x.answered, x.failures = true, nil
+		}
+		return
+	}
+	body, _ := io.ReadAll(io.LimitReader(r.Body, 64<<10)) // the status matters more
+	_ = r.Body.Close()
+	for throwaway, key := range x.keys {
+		body = bytes.ReplaceAll(body, []byte(key), []byte(throwaway)) // gateways quote a key that they refuse
+	}
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), -1
+	r.Header.Del("Content-Length")
+	if counting {
+		return
+	}
+	var reply struct {
+		Error struct{ Type, Message string }
+	}
+	_ = json.Unmarshal(body, &reply)
+	f := failure{status: r.StatusCode, text: cmp.Or(reply.Error.Message, string(body[:min(len(body), maxText/2)]))}
+	switch {
+	case reply.Error.Type == "insufficient_quota": // OpenAI's, which comes as a 429
+		f.cause = noCredit
+	case bytes.Contains(body, []byte(`"API_KEY_INVALID"`)): // Google's, which comes as a 400
+		f.cause = badKey
+	}
+	x.failed(f, f.cause != unknownCause || f.status == http.StatusUnauthorized || r.Header.Get("X-Should-Retry") == "false")
+}
+
+func (x *proxy) failed(f failure, final bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.failures = append(x.failures, f); final || len(x.failures) >= maxFailures {
+		x.hopeless(f)
+	}
+}
+
+// seen returns whether the model has answered, and the failure of the latest request.
+func (x *proxy) seen() (answered bool, last *failure) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if n := len(x.failures); n > 0 {
+		last = new(x.failures[n-1])
+	}
+	return x.answered, last
+}

@@ -1,0 +1,113 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// The names of the agent programs.
+const (
+	Claude   = "claude"
+	Codex    = "codex"
+	OpenCode = "opencode"
+	Gemini   = "gemini"
+	Copilot  = "copilot"
+)
+
+// A Program is what an agent program can do with a definition's settings.
+type Program struct {
+	Name   string
+	Turns  bool // it can stop after a number of turns
+	Effort bool
+	Cost   bool // it reports dollars, and not only tokens
+}
+
+// Programs lists the agent programs that looptick knows by name.
+func Programs() []Program {
+	return []Program{
+		{Name: Claude, Turns: true, Effort: true, Cost: true},
+		{Name: Codex, Effort: true},
+		{Name: OpenCode, Effort: true, Cost: true},
+		{Name: Gemini, Turns: true},
+		{Name: Copilot, Effort: true},
+	}
+}
+
+// AgentNames lists the names of Programs.
+func AgentNames() []string {
+	var names []string
+	for _, p := range Programs() {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// program is the zero Program for a command.
+func (a Agent) program() Program {
+	if i := slices.Index(agentNames, a.Use); i >= 0 {
+		return Programs()[i]
+	}
+	return Program{}
+}
+
+// Provider returns who serves OpenCode's model, which it names PROVIDER/MODEL.
+func (a Agent) Provider() string {
+	if provider, _, found := strings.Cut(a.Model, "/"); found {
+		return provider
+	}
+	return "anthropic"
+}
+
+// warnings names the settings that the agent's program cannot honour.
+func (a Agent) warnings() []string {
+	if !a.Named() {
+		return nil
+	}
+	var warnings []string
+	warn := func(applies bool, text string) {
+		if applies {
+			warnings = append(warnings, a.Use+" "+text)
+		}
+	}
+	p := a.program()
+	warn(a.Turns != 0 && !p.Turns, "cannot stop after a number of turns, so `turns` has no effect; bound it with limits.attempt-time")
+	warn(a.Effort != "" && !p.Effort, "has no setting for effort, so `effort` has no effect; remove it")
+	warn(a.Price == Price{} && !p.Cost, "reports tokens but no cost, so each call is charged the whole of limits.attempt-cost; "+
+		"give the agent `price: {in: N, out: N}`, in dollars per million tokens")
+	warn(a.Price != Price{} && a.Use == Claude, "reports its own cost, so `price` has no effect; remove it")
+	warn(a.Use == OpenCode && !slices.Contains([]string{"anthropic", "openai", "google"}, a.Provider()),
+		fmt.Sprintf("gets the key for %q only through the agent's `env`, where its shell can read it", a.Provider()))
+	return warnings
+}
+
+// A Price is in dollars per million tokens. The zero Price is none.
+type Price struct {
+	In  USD `json:"in"`
+	Out USD `json:"out"`
+}
+
+// Of returns the cost of some tokens.
+func (p Price) Of(in, out int) USD { return (p.In * USD(in) / 1e6).Plus(p.Out * USD(out) / 1e6) }
+
+func (d *decoder) price(n *node) (p Price) {
+	known := d.object(n, "price", []key{
+		{"in", func(n *node) { p.In = d.money(n) }},
+		{"out", func(n *node) { p.Out = d.money(n) }},
+	})
+	if known && (!n.has("in") || !n.has("out")) {
+		d.fail(n, "price needs both `in` and `out`, in dollars per million tokens, as in `price: {in: 1.25, out: 10}`")
+	}
+	return p
+}
+
+func priceSchema() *jsonschema.Schema {
+	s := objectOf(
+		property{"in", "Dollars per million tokens sent to the model.", anAmount()},
+		property{"out", "Dollars per million tokens that it writes.", anAmount()},
+	)
+	s.Required = []string{"in", "out"}
+	return s
+}
