@@ -31,6 +31,14 @@ on:
         description: For the agent in execute, and a judge in verify.
       CLAUDE_CODE_OAUTH_TOKEN:
         description: The same, for a subscription.
+      OPENAI_API_KEY:
+        description: The same, for Codex.
+      GEMINI_API_KEY:
+        description: The same, for Gemini CLI.
+      COPILOT_PROVIDER_API_KEY:
+        description: The same, for Copilot CLI with a model key.
+      COPILOT_GITHUB_TOKEN:
+        description: The same, for a Copilot subscription.
       variables:
         description: NAME=value lines, which are set in execute and verify.
     outputs:
@@ -118,6 +126,10 @@ jobs:
           LOOPTICK_VARIABLES: ${{ secrets.variables }} # zizmor: ignore[secrets-outside-env]
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env]
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }} # zizmor: ignore[secrets-outside-env]
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          COPILOT_PROVIDER_API_KEY: ${{ secrets.COPILOT_PROVIDER_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }} # zizmor: ignore[secrets-outside-env]
       - if: ${{ !cancelled() && steps.stage.outputs.digest != '' }}
         uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
@@ -157,6 +169,10 @@ jobs:
           LOOPTICK_VARIABLES: ${{ secrets.variables }} # zizmor: ignore[secrets-outside-env]
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }} # zizmor: ignore[secrets-outside-env]
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }} # zizmor: ignore[secrets-outside-env]
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          COPILOT_PROVIDER_API_KEY: ${{ secrets.COPILOT_PROVIDER_API_KEY }} # zizmor: ignore[secrets-outside-env]
+          COPILOT_GITHUB_TOKEN: ${{ secrets.COPILOT_GITHUB_TOKEN }} # zizmor: ignore[secrets-outside-env]
       - if: ${{ !cancelled() && steps.stage.outputs.digest != '' }}
         uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:

@@ -70,10 +70,10 @@ func (a *app) loopFlags(cmd *cobra.Command, in *spec.Inline) {
 	f := cmd.Flags()
 	f.StringVar(&in.Goal, "goal", "", "what the agent is to achieve")
 	f.StringArrayVar(&in.Verify, "verify", nil, "a `command` that must pass; repeat it for more")
-	f.StringVar(&in.Agent, "agent", "", "the agent's `name`: claude")
+	f.StringVar(&in.Agent, "agent", "", "the agent's `name`: "+strings.Join(spec.AgentNames(), ", "))
 	f.StringVar(&in.AgentRun, "agent-run", "", "a `command` to use as the agent")
 	f.StringVar(&in.Attempts, "attempts", "", "the most attempts, a `number` (default 3)")
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions([]string{spec.Claude}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
 	a.remoteFlag(cmd)
 	a.jsonFlag(cmd)
 }

@@ -18,9 +18,9 @@ import (
 
 type modelKey struct{}
 
-// TestClaudeScenarios runs testdata/full/*.txtar, with the pinned Claude Code and Go on PATH.
+// TestClaudeScenarios runs testdata/full/*.txtar, with the pinned agent programs and Go on PATH.
 func TestClaudeScenarios(t *testing.T) {
-	path := tools.Claude(t) + ":" + tools.Dir(t) + "/go/bin:/usr/bin:/bin"
+	path := tools.Agents(t) + ":" + tools.Dir(t) + "/go/bin:/usr/bin:/bin"
 	params := scenarios(t, "testdata/full")
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
 		"module": command(0, "module", func(ts *testscript.TestScript, _ []string) {

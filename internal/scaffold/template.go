@@ -105,10 +105,10 @@ func (t Template) Fill(v Values) (string, error) {
 	if goal := strings.TrimSpace(v.Goal); goal != "" {
 		text = goalKey.ReplaceAllLiteralString(text, "goal: "+scalar(goal)+"\n")
 	}
-	if agent := given.Agent; agent.Named() {
-		text = agentLine.ReplaceAllLiteralString(text, "agent: "+agent.Use+"\n")
-	} else if agent.Run != "" {
-		text = agentLine.ReplaceAllLiteralString(text, "agent:\n  run: "+scalar(agent.Run)+"\n")
+	if a := given.Agent; a.Named() {
+		text = agentLine.ReplaceAllLiteralString(text, "agent: "+a.Use+"\n")
+	} else if a.Run != "" {
+		text = agentLine.ReplaceAllLiteralString(text, "agent:\n  run: "+scalar(a.Run)+"\n")
 	}
 	text = checkLine.ReplaceAllLiteralString(text, items(verify))
 	if len(setup) == 1 {

@@ -11,6 +11,7 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -91,9 +92,6 @@ func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, err
 	return b.String(), err
 }
 
-// ModelKey is the variable that Claude Code takes its key from.
-const ModelKey = "ANTHROPIC_API_KEY"
-
 // runnersOwn are the variables that a job has without being given them.
 var runnersOwn = regexp.MustCompile(`^(GITHUB_.*|RUNNER_.*|CI|PATH)$`)
 
@@ -106,8 +104,8 @@ func Secrets(loops []Loop) []string {
 			agents = append(agents, c.Agent)
 		}
 		for _, a := range agents {
-			if a.Use == spec.Claude {
-				names = append(names, ModelKey)
+			if key := agent.Key(a); key != "" {
+				names = append(names, key)
 			}
 			names = append(names, a.Env...)
 		}
