@@ -104,7 +104,7 @@ jobs:
 
   execute:
     needs: claim
-    if: ${{ !cancelled() && needs.claim.outputs.work == 'attempt' }}
+    if: ${{ !cancelled() && needs.claim.outputs.work == 'attempt' || !cancelled() && needs.claim.outputs.work == 'consult' }}
     runs-on: ${{ inputs.runs-on }}
     permissions:
       contents: read
@@ -140,7 +140,7 @@ jobs:
 
   verify:
     needs: [claim, execute]
-    if: ${{ !cancelled() && needs.claim.outputs.work == 'verify' || !cancelled() && needs.execute.outputs.digest != '' }}
+    if: ${{ !cancelled() && needs.claim.outputs.work == 'verify' || !cancelled() && needs.claim.outputs.work == 'attempt' && needs.execute.outputs.digest != '' }}
     runs-on: ${{ inputs.runs-on }}
     permissions:
       contents: read

@@ -85,7 +85,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.remote = repo.Remote(pages+".git", st.token)
 	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
 	st.engine = &tick.Engine{
-		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show,
+		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show, Default: st.remote.Default,
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
 		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
 	}

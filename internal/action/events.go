@@ -60,7 +60,7 @@ func (st *step) tick(ctx context.Context) (err error) {
 	if _, err := st.engine.LookAtBase(ctx, st.run.State); err != nil {
 		return err
 	}
-	if st.run.Ending == nil {
+	if st.run.Ending == nil || st.run.Sitting() {
 		for _, gap := range st.engine.Bench.Site.Gaps() {
 			st.log.Warn(gap)
 		}

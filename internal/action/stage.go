@@ -23,6 +23,9 @@ const (
 	settle  stage = "settle"
 )
 
+// consult is the work of an execute job that no verify job follows.
+const consult loop.Work = "consult"
+
 // A handover is what a stage tells the jobs after it, as outputs. Unlike an
 // artifact, a job's output cannot be written by another job.
 type handover struct {
@@ -86,6 +89,9 @@ func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error
 	s, claimed, err := st.engine.Claim(ctx, at)
 	if claimed {
 		st.handed = handover{ticket: s.Here().String(), work: s.Lease.Work}
+		if s.Lease.Work.Consults() {
+			st.handed.work = consult
+		}
 	}
 	return s, err
 }

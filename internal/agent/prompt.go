@@ -6,6 +6,7 @@ import (
 	"text/template"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -13,16 +14,17 @@ import (
 //go:embed *.md.tmpl
 var templateFiles embed.FS
 
-// promptEvidence bounds each account of a failure in a prompt.
-const promptEvidence = 10 << 10
-
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"code":     view.Code,
 	"outcome":  view.Outcome,
 	"demand":   view.Demand,
 	"measured": view.Measured,
+	"place":    view.Place,
+	"title":    func(s loop.State) string { return view.Brief(s, s.Updated) },
+	"memory":   view.Memory,
+	"evidence": view.Evidence,
 	"fenced":   func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
-	"evidence": func(v loop.Verdict) string { return view.Evidence(v, promptEvidence) },
+	"opening":  func(text string, limit int) string { return strings.TrimSpace(view.Opening(text, limit)) },
 }).ParseFS(templateFiles, "*.md.tmpl"))
 
 // A Document is a file that the definition lists under context.
@@ -31,20 +33,61 @@ type Document struct {
 	Text string // "" when the agent has to open it for itself
 }
 
-// Prompt returns what the agent is told for the run's next attempt. history is
-// the path of the history file.
-func Prompt(s loop.State, context []Document, history string) (string, error) {
-	data := struct {
-		loop.State
-		Number  int
-		Context []Document
-		History string
-		CostCap spec.USD
-		TimeCap spec.Duration
-	}{State: s.ForAgent(), Number: s.Attempts + 1, Context: context, History: history}
-	data.CostCap, data.TimeCap = s.Caps()
+// A Brief is what an agent is told of a run, for an attempt or for a note.
+type Brief struct {
+	loop.State
+	Context []Document
+	History string // the path of the history file
+	Role    string // the text of a team's own
+	// Proposed are the lessons that earlier runs have proposed.
+	Proposed []string
+}
+
+// maxRecord bounds the part of a prompt that agents and checks have written. With
+// our own words and the lessons, that leaves it under 32 KB beyond the user's.
+const maxRecord = 22 << 10
+
+// A sheet is a brief with the sizes of its parts.
+type sheet struct {
+	Brief
+	Work    loop.Work
+	CostCap spec.USD
+	TimeCap spec.Duration
+	Record  string
+	share   int
+}
+
+// Room returns the bytes for a part that has so many KB when nothing is crowded.
+func (s sheet) Room(kb int) int { return kb << 10 / s.share }
+
+// Prompt returns what the agent is told for the work under the lease, or else for the next attempt.
+func (b Brief) Prompt() (prompt string, err error) {
+	s := sheet{Brief: b, Work: loop.Attempt}
+	if b.Lease != nil {
+		s.Work = b.Lease.Work
+	}
+	s.CostCap, s.TimeCap = b.Caps()
+	s.Proposed = b.Proposed[max(0, len(b.Proposed)-maxProposed):]
+	for s.share = 1; s.share <= 8; s.share++ {
+		if s.Record, err = render("record.md.tmpl", s); len(s.Record) <= maxRecord || err != nil {
+			break
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	if s.Record = strings.TrimSpace(output.Cut(s.Record, maxRecord)); s.Work.Consults() {
+		return render("consult.md.tmpl", s)
+	}
+	return render("prompt.md.tmpl", s)
+}
+
+// maxProposed is how many earlier proposals a model is shown, so that it does not reword them.
+const maxProposed = 40
+
+func render[T sheet | Case](name string, data T) (string, error) {
 	var b strings.Builder
-	err := templates.ExecuteTemplate(&b, "prompt.md.tmpl", data)
+	err := templates.ExecuteTemplate(&b, name, data)
 	return b.String(), err
 }
 
@@ -63,8 +106,4 @@ type Case struct {
 }
 
 // Prompt returns what the judge is told.
-func (c Case) Prompt() (string, error) {
-	var b strings.Builder
-	err := templates.ExecuteTemplate(&b, "judge.md.tmpl", c)
-	return b.String(), err
-}
+func (c Case) Prompt() (string, error) { return render("judge.md.tmpl", c) }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"strings"
 
@@ -48,7 +49,13 @@ func (a *app) controlCommands() []*cobra.Command {
 		a.ordering("resume ID", "End a pause", alone, func(ctx context.Context, o order) (loop.State, error) {
 			return o.desk.Resume(ctx, o.run.Address(), o.by)
 		}),
-		a.ordering("set ID {KEY VALUE | definition}", "Change one of a live run's limits, or take up its file as it is now", "a limit with its value, or the word definition", set),
+		a.ordering("set ID {KEY VALUE | agent NAME | definition}", "Change a live run's agent or one of its limits, or take up its file as it is now", "a limit with its value, agent with a name, or the word definition", set),
+		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", alone, func(ctx context.Context, o order) (loop.State, error) {
+			return o.desk.Council(ctx, o.run.Address(), o.by)
+		}),
+		a.ordering("plan ID [FEEDBACK]", "Show a run's plan, or have it made again with your feedback", "any feedback", func(ctx context.Context, o order) (loop.State, error) {
+			return o.desk.Replan(ctx, o.run.Address(), o.by, o.text)
+		}),
 	}
 }
 
@@ -57,6 +64,12 @@ func (a *app) controlCommands() []*cobra.Command {
 func (a *app) ordering(use, short, takes string, give func(context.Context, order) (loop.State, error)) *cobra.Command {
 	verb, _, _ := strings.Cut(use, " ")
 	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, rest []string) error {
+		if verb == "plan" && len(rest) == 0 && !s.json {
+			_, err := fmt.Fprintln(s.stdout, view.LogText(view.Plan(run.State)))
+			return err
+		} else if verb == "plan" && len(rest) == 0 {
+			return s.print(ctx, run)
+		}
 		if err := s.beforeWriting(ctx); err != nil {
 			return err
 		}
@@ -64,8 +77,11 @@ func (a *app) ordering(use, short, takes string, give func(context.Context, orde
 		if err != nil {
 			return err
 		}
-		s.progress.Note(view.Obeyed(verb, state))
-		carryOn := s.engine.Verify
+		if run, err = s.store.Load(ctx, state.Address()); err != nil {
+			return err
+		}
+		s.progress.Note(view.Obeyed(verb, state, run.Events))
+		carryOn := s.afterOrder
 		if state.Origin.Workflow != "" {
 			// Its checks are meant for a runner, and not for this machine.
 			carryOn = s.engine.Conclude
@@ -90,6 +106,16 @@ func (a *app) ordering(use, short, takes string, give func(context.Context, orde
 	return cmd
 }
 
+// afterOrder does what is left to do for the work that exists, and then what is
+// left for a run that has come to an ending.
+func (s *session) afterOrder(ctx context.Context, at loop.Address) (loop.State, error) {
+	state, err := s.engine.Verify(ctx, at)
+	if state.Ending == nil || state.Resting() || err != nil {
+		return state, err
+	}
+	return s.engine.Tick(ctx, at)
+}
+
 // today returns a run's definition from the working tree. A loop that has no
 // file keeps the one that its flags or inputs gave it.
 func (o order) today(goal string) (spec.Definition, error) {
@@ -102,7 +128,7 @@ func (o order) today(goal string) (spec.Definition, error) {
 			goal = o.run.Def.Goal
 		}
 		if def.Agent.String() == "" {
-			def.Agent = o.run.Def.Agent
+			def.Agent, def.Next = o.run.Def.Agent, o.run.Def.Next
 		}
 		if len(def.Verify) == 0 {
 			def.Verify = o.run.Def.Verify

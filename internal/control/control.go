@@ -66,10 +66,15 @@ func (d Desk) Vet(def spec.Definition, base loop.Commit) (spec.Definition, error
 	if err := errors.Join(def.Contradiction(), d.storable(def)); err != nil {
 		return def, err
 	}
-	def.Goal = d.Secrets.Redact(def.Goal)
+	def.Goal, def.Lessons = d.Secrets.Redact(def.Goal), d.Secrets.Redact(def.Lessons)
 	for _, path := range def.Context {
 		if path != "." && !d.Store.Repo.Has(base.SHA+":"+path) {
 			return def, refuse("context lists %s, which is not in the commit %.7s; commit it, or correct the path", path, base.SHA)
+		}
+	}
+	for _, a := range def.Agents() {
+		if file := a.Role.File(); file != "" && !d.Store.Repo.Has(base.SHA+":"+file) {
+			return def, refuse("the role %s is not in the commit %.7s; commit it, or correct the path", file, base.SHA)
 		}
 	}
 	return def, nil
@@ -132,7 +137,7 @@ func defined(s loop.State) error {
 // storable refuses a definition with a secret in it. The log is as public as the
 // repository, and a command that was redacted would no longer run.
 func (d Desk) storable(def spec.Definition) error {
-	def.Goal = ""
+	def.Goal, def.Lessons = "", ""
 	data, err := json.Marshal(def)
 	if name, found := d.Secrets.Find(string(data)); found {
 		return refuse("the definition holds the value of %s, and would be stored in the branch %s; list the variable under env, and refer to it by name", name, store.Branch)
@@ -166,7 +171,7 @@ func (d Desk) review(ctx context.Context, at loop.Address, by Sender, approved b
 		if !applies {
 			return nil, refuse("%s is not waiting for a review; `status` says where it stands", c.Name())
 		}
-		if !by.saw(c.Best().Judged) {
+		if !by.saw(c.Asked()) {
 			return nil, refuse("this was written before the change that now waits for a review was ready; read that, and say it again")
 		}
 		return event, nil

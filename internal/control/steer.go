@@ -79,18 +79,21 @@ func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason 
 // Today returns a run's definition as it would be if the run started now.
 type Today func(loop.State) (spec.Definition, error)
 
-// Set changes a live run. text is "KEY VALUE" for a limit, or "definition".
+// Set changes a live run. text is "KEY VALUE" for a limit, "agent NAME", or "definition".
 func (d Desk) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
 	key, value, _ := strings.Cut(strings.Join(strings.Fields(strings.NewReplacer("=", " ", ":", " ").Replace(text)), " "), " ")
-	key = strings.TrimPrefix(strings.ToLower(key), "limits.")
+	key = strings.ToLower(key)
 	return d.command(ctx, at, by, func(c *store.Change) (_ loop.Payload, err error) {
 		if err := defined(c.State); err != nil {
 			return nil, err
 		}
-		after := c.Def
+		if key == "agent" && value != "" {
+			return hand(c.State, by, strings.TrimLeft(strings.TrimSpace(text)[len(key):], " \t=:"))
+		}
+		after, key := c.Def, strings.TrimPrefix(key, "limits.")
 		if key != "definition" || value != "" {
 			if value == "" || key == "definition" {
-				return nil, refuse("set takes a limit and its value, as in `set cost 20`, or the word `definition` alone")
+				return nil, refuse("set takes a limit and its value, as in `set cost 20`, or `agent` and a name, or the word `definition` alone")
 			}
 			if after.Limits, err = after.Limits.With(key, value); err != nil {
 				return nil, Refusal(err.Error())

@@ -96,11 +96,11 @@ func TestRateWait(t *testing.T) {
 		{reply{status: 403, header: append(spentUntil(time.Now().Add(time.Hour)), "Retry-After", "120")}, 2 * time.Minute, true},
 		{reply{status: 403, header: spentUntil(time.Now().Add(time.Hour))}, time.Hour, true},
 		{reply{status: 429}, time.Minute, true},
-		{reply{status: 403, body: `{"message":"You have exceeded a secondary rate limit."}`}, time.Minute, true},
+		{reply{status: 403, message: "You have exceeded a secondary rate limit."}, time.Minute, true},
 		{reply{status: 403}, 0, false},
 		{reply{status: 200, header: spentUntil(time.Now().Add(time.Hour))}, 0, false},
 	} {
-		resp := &http.Response{StatusCode: tt.status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(tt.body))}
+		resp := &http.Response{StatusCode: tt.status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(tt.message))}
 		for i := 0; i < len(tt.header); i += 2 {
 			resp.Header.Set(tt.header[i], tt.header[i+1])
 		}

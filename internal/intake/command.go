@@ -29,12 +29,14 @@ const (
 	Pause     Verb = "pause"
 	Resume    Verb = "resume"
 	Set       Verb = "set"
+	Council   Verb = "council"
+	Plan      Verb = "plan"
 )
 
 // Some verbs take the words that follow them, and the others at most a loop's name.
 var (
-	wordy = []string{string(Reject), string(Continue), string(Retry), string(ForcePass), string(Set)}
-	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume)}, wordy...)
+	wordy = []string{string(Reject), string(Continue), string(Retry), string(ForcePass), string(Set), string(Plan)}
+	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume), string(Council)}, wordy...)
 )
 
 func (v Verb) wordy() bool { return slices.Contains(wordy, string(v)) }
@@ -42,7 +44,7 @@ func (v Verb) wordy() bool { return slices.Contains(wordy, string(v)) }
 // reserved are words that are never the start of a goal, so that giving one a
 // meaning does not change what a comment does.
 var reserved = []string{
-	"council", "diagnose", "suggest", "evaluate", "plan", "prospect",
+	"diagnose", "suggest", "evaluate", "prospect",
 }
 
 // A Command is what follows /loop.

@@ -57,7 +57,7 @@ func TestParse(t *testing.T) {
 		{text: "dpes", err: `did you mean "/loop deps"`},
 		{text: "contineu", err: `did you mean "/loop continue"`},
 		{text: "forcepass", err: `did you mean "/loop force-pass"`},
-		{text: "plan the release", err: `no "plan" command`},
+		{text: "diagnose the release", err: `no "diagnose" command`},
 		{text: "Continue!", want: Command{Verb: Continue}},
 		{text: "continue 2 try the\nother parser", want: Command{Verb: Continue, Text: "2 try the\nother parser"}},
 		{text: "retry", want: Command{Verb: Retry}},

@@ -79,6 +79,9 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 	if command.Verb == Status {
 		return r.status(ctx, s)
 	}
+	if command.Verb == Plan && command.Text == "" {
+		return view.Plan(s), nil
+	}
 	if err = r.steer(ctx, s, command, control.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, control.ErrHeard) {
 		r.Log.Note("The comment has been acted on before.")
 	} else if err != nil {
@@ -93,7 +96,7 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 			r.Log.Warn(err.Error())
 		}
 	}
-	return r.Mirror.Reader(run).Obeyed(string(command.Verb), run.State), nil
+	return r.Mirror.Reader(run).Obeyed(string(command.Verb), run.State, run.Events), nil
 }
 
 func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by control.Sender) (err error) {
@@ -112,6 +115,10 @@ func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by
 		_, err = r.Desk.Pause(ctx, at, by)
 	case Resume:
 		_, err = r.Desk.Resume(ctx, at, by)
+	case Council:
+		_, err = r.Desk.Council(ctx, at, by)
+	case Plan:
+		_, err = r.Desk.Replan(ctx, at, by, command.Text)
 	case Set:
 		_, err = r.Desk.Set(ctx, at, by, command.Text, r.today(ctx))
 	case Retry:

@@ -81,7 +81,7 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 		return s, err
 	}
 	// With one attempt there is seldom a second tick, so a plain job can do without.
-	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) || r.Step.Split {
+	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || r.Step.Split {
 		if err := r.canRearm(ctx); err != nil {
 			return s, err
 		}

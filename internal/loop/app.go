@@ -136,7 +136,18 @@ func (s State) Disarm(detail string, now time.Time) (events []Payload) {
 	if s.Lease != nil {
 		events = append(events, s.Lose(now))
 	}
-	return append(events, Ended{Phase: Escalated, Reason: ReasonNoTick, Detail: detail})
+	if s.Ending == nil {
+		return append(events, Ended{Phase: Escalated, Reason: ReasonNoTick, Detail: detail})
+	}
+	const why = "No tick came of the workflow's dispatches."
+	switch work, due := s.afterwards(); {
+	case !due:
+		return append(events, Taught{Refused: why})
+	case work.council():
+		return append(events, Noted{Work: Synthesize, Failed: why})
+	default:
+		return append(events, Noted{Work: work, Failed: why})
+	}
 }
 
 // LeftToApp reports whether the App opens the run's issue and pull request and

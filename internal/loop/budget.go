@@ -28,10 +28,19 @@ func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) Spend {
 	case cost != nil:
 		return Spend{Reported: cost.Plus(0), Tokens: tokens}
 	case agent.Named():
-		return Spend{Tokens: tokens, Unknown: 1, Assumed: s.Def.Limits.AttemptCost}
+		share, _ := s.Caps()
+		return Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
 	default:
 		return Spend{Tokens: tokens, Unknown: 1}
 	}
+}
+
+// unknownCost is what a call that may spend so much is charged, if its cost is not known.
+func (s State) unknownCost(most spec.USD) spec.USD {
+	if s.Lease != nil && s.Lease.Work.council() {
+		return most
+	}
+	return s.Def.Limits.AttemptCost
 }
 
 // Spent is the run's spend as it is shown. A call that a cancellation cut off
@@ -65,6 +74,10 @@ func (s State) Left() Budget {
 // Caps returns the bounds of the next call of an agent.
 func (s State) Caps() (spec.USD, spec.Duration) {
 	left := s.Left()
+	if s.Lease != nil && s.Lease.Work.council() {
+		// It is often a spent limit that the council is called about.
+		left.Cost, left.Time = s.councilShare(), s.Def.Limits.AttemptTime
+	}
 	if s.Lease != nil && s.Lease.Room > 0 {
 		left.Cost = min(left.Cost, s.Lease.Room)
 	}

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -109,7 +110,13 @@ func (p Forced) apply(s *State, _ Event) error {
 }
 
 // Unwanted reports whether the work under the lease no longer matters.
-func (s State) Unwanted() bool { return s.Ending != nil || s.Forced != nil }
+func (s State) Unwanted() bool {
+	if s.Lease != nil && s.Lease.Work.Afterwards() {
+		work, due := s.afterwards()
+		return !due || work != s.Lease.Work
+	}
+	return s.Ending != nil || s.Forced != nil
+}
 
 // Changed records that a person has changed a live run's definition.
 type Changed struct {
@@ -129,6 +136,9 @@ func (p Changed) apply(s *State, _ Event) error {
 	rejudge := !s.Def.JudgesAs(p.After)
 	if rejudge && s.Lease != nil {
 		return errors.New("a tick is at work by the old definition")
+	}
+	if !reflect.DeepEqual(s.Def.Executors(), p.After.Executors()) {
+		s.Handed = nil
 	}
 	s.granted, s.Changed = s.granted.Following(s.Def.Limits, p.After.Limits), &p
 	if s.Def = p.After; !rejudge {

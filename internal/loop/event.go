@@ -47,6 +47,7 @@ var decoders = []decoder{
 	kind[Deferred](), kind[BaseMoved](), kind[BaseChecked](),
 	kind[IssueClaimed](), kind[IssueOpened](), kind[IssueReleased](), kind[Proposed](),
 	kind[Requested](), kind[Armed](),
+	kind[Noted](), kind[Gated](), kind[Replanned](), kind[Handed](), kind[Convened](), kind[Taught](),
 }
 
 type decoder struct {

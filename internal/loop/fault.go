@@ -9,6 +9,8 @@ type Fault struct {
 	// once. Others are tried again after a back-off.
 	Permanent bool   `json:"permanent,omitempty"`
 	Message   string `json:"message"`
+	// Executor says that it is the fault of the agent that has the run.
+	Executor bool `json:"executor,omitempty"`
 }
 
 // Signals are the signs that the machinery is failing.

@@ -41,6 +41,9 @@ const (
 	Verify  Work = "verify"  // verify the starting commit, or the open trial
 )
 
+// Paid reports whether the work is an agent's call that the day's money has to allow.
+func (w Work) Paid() bool { return w != Verify }
+
 // SetupTimeout bounds one run of a definition's setup.
 const SetupTimeout = 30 * time.Minute
 
@@ -55,6 +58,12 @@ const leaseSlack = 15 * time.Minute
 // for every command running to its time-out.
 func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 	claim := Claimed{Holder: holder, Work: work}
+	if work.Consults() {
+		s.Lease = &Lease{Claimed: claim}
+		cost, limit := s.Caps()
+		claim.Charge, claim.Deadline = s.unknownCost(cost), now.Add(leaseSlack+limit.Std())
+		return claim
+	}
 	longest := leaseSlack
 	if len(s.Def.Setup) > 0 {
 		longest += (1 + maxPasses) * SetupTimeout // for the agent, and for each pass that has other inputs

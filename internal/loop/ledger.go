@@ -171,7 +171,9 @@ type Memo struct {
 	// Branch is the branch of its own that it last delivered to.
 	Branch string `json:"branch,omitempty"`
 	// Threads are its pull requests and escalation issues.
-	Threads  []int    `json:"threads,omitempty"`
+	Threads []int `json:"threads,omitempty"`
+	// Lessons are those that have been proposed for it.
+	Lessons  []string `json:"lessons,omitempty"`
 	Sighting Sighting `json:"sighting,omitzero"`
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // A Step is the decision on what a run does next: one of Rest, Busy, Wait, Do,
-// Deliver and End.
+// Deliver, Hand, Teach and End.
 type Step interface{ isStep() }
 
 type (
@@ -26,6 +26,10 @@ type (
 	Do struct{ Work Work }
 	// Deliver means that the best commit is to be put on its branch.
 	Deliver struct{}
+	// Hand means that the next agent is to take over.
+	Hand struct{ Handed Handed }
+	// Teach means that the run's lessons are to be put on a branch.
+	Teach struct{}
 	// End means that an ending is to be recorded.
 	End struct{ Ended Ended }
 )
@@ -35,6 +39,8 @@ func (Busy) isStep()    {}
 func (Wait) isStep()    {}
 func (Do) isStep()      {}
 func (Deliver) isStep() {}
+func (Hand) isStep()    {}
+func (Teach) isStep()   {}
 func (End) isStep()     {}
 
 // Waiting says what a run waits for.
@@ -48,6 +54,7 @@ const (
 	ForCI      Waiting = "ci"
 	ForTrigger Waiting = "trigger"
 	ForMoney   Waiting = "daily-cost"
+	ForGate    Waiting = "gate"
 	ForRunner  Waiting = "runner"
 )
 
@@ -64,7 +71,7 @@ func (s State) Next(now time.Time) Step {
 		if now.Before(s.RetryAt) {
 			return Wait{For: ForBackOff, Until: s.RetryAt}
 		}
-		if d := s.Deferred; d != nil && step.Work == Attempt && now.Before(d.Until) {
+		if d := s.Deferred; d != nil && step.Work.Paid() && !step.Work.Optional() && now.Before(d.Until) {
 			return Wait{For: ForMoney, Until: d.Until}
 		}
 		return step
@@ -89,10 +96,12 @@ func (s State) next() Step {
 	fault := s.Signals.Fault
 	_, waitsForCI := s.Pending()
 	switch {
-	case s.Seq == 0, s.Ending != nil:
+	case s.Seq == 0, s.Ending != nil && s.Lease != nil && s.Unwanted():
 		return Rest{}
 	case s.Lease != nil:
 		return Busy{}
+	case s.Ending != nil:
+		return s.rest()
 	case s.Forced != nil && s.Undelivered():
 		return Deliver{}
 	case s.Forced != nil:
@@ -101,6 +110,8 @@ func (s State) next() Step {
 		return Wait{For: ForResume}
 	case s.Request != nil:
 		return Wait{For: ForRunner}
+	case fault != nil && fault.Permanent && fault.Executor:
+		return s.relieve(ReasonFault, end(Escalated, ReasonFault, fault.Message))
 	case fault != nil && fault.Permanent:
 		return end(Escalated, ReasonFault, fault.Message)
 	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
@@ -120,11 +131,35 @@ func (s State) next() Step {
 	case s.Open() != nil:
 		// The attempt under way is judged even if it spent a limit.
 		return Do{Verify}
-	case s.passing() && !s.improving():
-		return s.finish()
 	default:
-		return s.again()
+		return s.onward()
 	}
+}
+
+// onward decides what follows a verdict.
+func (s State) onward() Step {
+	if step, due := s.reflect(); due {
+		return step
+	}
+	if s.passing() && !s.improving() {
+		return s.finish()
+	}
+	step := s.again()
+	if step == (Do{Attempt}) {
+		return s.prepare()
+	}
+	return step
+}
+
+// rest decides for a run that has ended or escalated.
+func (s State) rest() Step {
+	if work, due := s.afterwards(); due {
+		return Do{work}
+	}
+	if s.teachDue() {
+		return Teach{}
+	}
+	return Rest{}
 }
 
 // overtaken reports whether a person has pushed the very change that was verified.
@@ -141,7 +176,13 @@ func (s State) passing() bool {
 }
 
 // improving reports whether the run goes on although its checks pass.
-func (s State) improving() bool { return s.Def.OpenEnded() && s.again() == Do{Attempt} }
+func (s State) improving() bool {
+	if !s.Def.OpenEnded() {
+		return false
+	}
+	_, hands := s.again().(Hand)
+	return hands || s.again() == Do{Attempt}
+}
 
 // watching reports whether the run is green, and stays live for its next trigger.
 func (s State) watching() bool {
@@ -198,7 +239,7 @@ func (s State) again() Step {
 	case s.Signals.Timeouts >= limits.Errors:
 		return s.giveUp(ReasonTimeouts, "")
 	case s.Stalls >= limits.Stall:
-		return s.giveUp(ReasonStall, "")
+		return s.relieve(ReasonStall, s.giveUp(ReasonStall, ""))
 	case spent != "":
 		return s.atLimit(spent)
 	default:
@@ -269,7 +310,7 @@ func (s State) Due(now time.Time) bool {
 		return true
 	}
 	switch step := s.Next(now).(type) {
-	case Do, Deliver, End:
+	case Do, Deliver, Hand, Teach, End:
 		return true
 	case Wait:
 		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= ShortWait

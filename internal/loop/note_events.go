@@ -159,13 +159,18 @@ type Proposed struct {
 	Commit  string `json:"commit"`
 	Number  int    `json:"number,omitempty"`
 	Refused string `json:"refused,omitempty"`
+	Lessons bool   `json:"lessons,omitempty"` // the commit has those, and not the run's work
 }
 
 // Type implements Payload.
 func (Proposed) Type() string { return "proposed" }
 
 func (p Proposed) apply(s *State, _ Event) error {
-	s.Pull = p
+	if p.Lessons {
+		s.LessonsPull = p
+	} else {
+		s.Pull = p
+	}
 	return nil
 }
 

@@ -111,12 +111,21 @@ type State struct {
 	answered  int         // the number of trials when the run was last continued
 	continued time.Time
 
-	Sticky   Sticky
-	Issue    Issue
-	Pull     Proposed
-	commands []int64
-	mirrored int
-	arming   Arming
+	// What agents that only read have said, and whose turn it is.
+	Notes    []Note
+	Feedback string // with which a person asked for a new plan
+	planned  int    // notes before this one are of an earlier plan
+	council  sitting
+	Handed   *Handed // the latest
+	Taught   *Taught
+
+	LessonsPull Proposed
+	Sticky      Sticky
+	Issue       Issue
+	Pull        Proposed
+	commands    []int64
+	mirrored    int
+	arming      Arming
 }
 
 // Name returns the run's name, such as "deps#3".

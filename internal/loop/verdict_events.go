@@ -152,17 +152,28 @@ func (s State) Contested() bool {
 
 // Review returns the event for a person's word, if the run is waiting for one.
 func (s State) Review(by string, approved bool, reason string) (Payload, bool) {
+	if note := s.AtGate(); note != nil {
+		return Gated{Stage: note.Work, By: by, Approved: approved, Reason: reason}, true
+	}
 	if approved && s.Contested() {
 		return Accepted{Commit: s.Head().SHA, By: by}, true
 	}
 	return Reviewed{Commit: s.Head().SHA, By: by, Approved: approved, Reason: reason}, s.AwaitsPerson()
 }
 
+// Asked returns when what awaits a person was ready for them.
+func (s State) Asked() time.Time {
+	if note := s.AtGate(); note != nil {
+		return note.At
+	}
+	return s.Best().Judged
+}
+
 // AwaitsPerson reports whether approve and reject apply to the run.
 func (s State) AwaitsPerson() bool {
 	wait, _ := s.next().(Wait)
 	overdue := s.Reason() == ReasonUnanswered && s.Open() == nil && s.passing()
-	return wait.For == ForReview || overdue || s.Contested()
+	return wait.For == ForReview || wait.For == ForGate || overdue || s.Contested()
 }
 
 // A Blob is a file that an event refers to, and that is stored beside the log.

@@ -66,7 +66,7 @@ type Claimed struct {
 func (Claimed) Type() string { return "claimed" }
 
 func (p Claimed) apply(s *State, e Event) error {
-	if s.Ending != nil {
+	if s.Ending != nil && !p.Work.Afterwards() {
 		return errAtRest
 	}
 	if s.Lease != nil {
@@ -79,6 +79,7 @@ func (p Claimed) apply(s *State, e Event) error {
 // Executed records an attempt. Its commit is not verified yet.
 type Executed struct {
 	Attempt  int     `json:"attempt"`
+	Agent    string  `json:"agent,omitempty"` // where the run has had more than one
 	Commit   Commit  `json:"commit"`
 	Changes  Changes `json:"changes"`
 	Summary  string  `json:"summary,omitempty"` // the agent's own account, which decides nothing
@@ -120,6 +121,9 @@ type Faulted struct {
 func (Faulted) Type() string { return "faulted" }
 
 func (p Faulted) apply(s *State, e Event) error {
+	if s.excuse(p.Fault.Message, p.Spend, e.At) {
+		return nil
+	}
 	s.Signals.record(p.Fault, e.At)
 	s.Spend, s.RetryAt = s.Spend.Plus(p.Spend), p.RetryAt
 	return s.working()
@@ -167,8 +171,11 @@ func (p Lost) apply(s *State, e Event) error {
 	if s.Lease == nil {
 		return errNoLease
 	}
-	s.Signals.record(Fault{Message: "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."}, e.At)
-	s.Lease, s.Spend, s.Worked = nil, s.Spend.Plus(p.Spend), s.Worked+p.Worked
+	if why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."; !s.excuse(why, p.Spend, e.At) {
+		s.Signals.record(Fault{Message: why}, e.At)
+		s.Spend = s.Spend.Plus(p.Spend)
+	}
+	s.Lease, s.Worked = nil, s.Worked+p.Worked
 	return nil
 }
 
@@ -276,6 +283,9 @@ func (p Ended) apply(s *State, _ Event) error {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
 	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
+	if s.council = (sitting{from: len(s.Notes)}); p.Reason != ReasonNoTick {
+		s.council.members = s.Def.Escalate.Council
+	}
 	if p.Phase != Done {
 		s.Forced = nil
 	}

@@ -90,7 +90,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if err != nil || loadErr != nil || run.Position == shown.Position && run.Pull == shown.Pull && run.Issue.Number == shown.Issue.Number && run.Issue.Off == shown.Issue.Off {
+		if err != nil || loadErr != nil || run.Position == shown.Position && run.Pull == shown.Pull && run.LessonsPull == shown.LessonsPull && run.Issue.Number == shown.Issue.Number && run.Issue.Off == shown.Issue.Off {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}
@@ -108,6 +108,9 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	}
 	if m.leaves(run.State) {
 		return err
+	}
+	if run.NeedsLessonsPull() {
+		err = errors.Join(err, m.lessons(ctx, run))
 	}
 	return errors.Join(err, m.issue(ctx, run))
 }

@@ -13,16 +13,24 @@ import (
 
 // pull opens the pull request for what a run has put on a branch of its own.
 func (m *Mirror) pull(ctx context.Context, run store.Run) error {
-	proposed := loop.Proposed{Commit: run.Pushed.Commit}
 	text := github.Text{Title: view.PullTitle(run.State), Body: marker("pull:"+run.Name()) + "\n" + m.Reader(run).Pull(run.State, time.Now())}
-	var err error
-	if proposed.Number, err = m.Forge.Propose(ctx, run.Pushed.Branch, cmp.Or(run.Origin.Target, m.DefaultBranch), text); hopeless(err) {
+	return m.propose(ctx, run, loop.Proposed{Commit: run.Pushed.Commit}, run.Pushed.Branch, cmp.Or(run.Origin.Target, m.DefaultBranch), text)
+}
+
+// lessons opens the pull request for what a run has learnt.
+func (m *Mirror) lessons(ctx context.Context, run store.Run) error {
+	text := github.Text{Title: view.LessonsTitle(run.State), Body: marker("lessons:"+run.Name()) + "\n" + m.Reader(run).LessonsPull(run.State)}
+	return m.propose(ctx, run, loop.Proposed{Commit: run.Taught.Commit, Lessons: true}, run.Taught.Branch, m.DefaultBranch, text)
+}
+
+func (m *Mirror) propose(ctx context.Context, run store.Run, proposed loop.Proposed, branch, base string, text github.Text) (err error) {
+	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, text); hopeless(err) {
 		proposed.Refused = err.Error()
 	} else if err != nil {
 		return err
 	}
 	_, err = m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
-		if c.Pull != proposed {
+		if c.Pull != proposed && c.LessonsPull != proposed {
 			c.Add(proposed)
 		}
 		return nil

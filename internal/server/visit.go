@@ -124,7 +124,7 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 	state := &store.Store{Repo: whole, Refs: remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
 	// With no site on its bench, the engine can decide and record, but run nothing.
 	engine := &tick.Engine{
-		Store: state, Holder: s.holder, NoWorkflows: true,
+		Store: state, Holder: s.holder, NoWorkflows: true, Default: remote.Default,
 		Bench: &tick.Bench{Repo: whole, Secrets: s.secrets, Observer: visitLog{log}, Forge: api, Remote: remote},
 		Alive: func(ctx context.Context, h loop.Holder) bool {
 			return tick.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))

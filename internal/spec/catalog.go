@@ -89,6 +89,9 @@ func (c Catalog) Load(name string) (Definition, string, error) {
 		return Definition{}, "", err
 	}
 	def, err := Parse(paths[0], data)
+	if err == nil {
+		def.Lessons, err = c.lessons(name)
+	}
 	return def, paths[0], err
 }
 

@@ -64,5 +64,6 @@ func follow[T comparable](value *T, before, after T) {
 // JudgesAs reports whether a verdict by d stands under other too.
 func (d Definition) JudgesAs(other Definition) bool {
 	other.Agent, other.Limits, other.Escalate, other.Context, other.On = d.Agent, d.Limits, d.Escalate, d.Context, d.On
+	other.Next, other.Stages, other.Condense, other.Learn, other.Lessons = d.Next, d.Stages, d.Condense, d.Learn, d.Lessons
 	return reflect.DeepEqual(d, other)
 }

@@ -18,6 +18,7 @@ type Definition struct {
 	Setup     []string  `json:"setup,omitempty"`
 	Env       []string  `json:"env,omitempty"`
 	Agent     Agent     `json:"agent"`
+	Next      []Agent   `json:"next-agents,omitempty"` // each takes over when the one before is stuck
 	Verify    []Check   `json:"verify"`
 	WhenGreen WhenGreen `json:"when-green"`
 	Protect   Globs     `json:"protect,omitempty"`
@@ -27,6 +28,16 @@ type Definition struct {
 	Limits    Limits    `json:"limits"`
 	Escalate  Escalate  `json:"escalate,omitzero"`
 	On        Triggers  `json:"on,omitzero"`
+	Stages    []Stage   `json:"stages,omitempty"`
+	Condense  Condense  `json:"condense,omitzero"`
+	Learn     bool      `json:"learn,omitempty"`
+	// Lessons is the end of the loop's lessons file, as it stood beside the definition.
+	Lessons string `json:"lessons,omitempty"`
+}
+
+// Condense says how often a model sums up the earlier attempts.
+type Condense struct {
+	Every int `json:"every"` // attempts
 }
 
 // Escalate names further causes for which a run asks a person.
@@ -36,6 +47,8 @@ type Escalate struct {
 	// Assign and Labels are put on the escalation's issue.
 	Assign []string `json:"assign,omitempty"`
 	Labels []string `json:"labels,omitempty"`
+	// Council are the agents that advise whoever reads it.
+	Council []Agent `json:"council,omitempty"`
 }
 
 // WhenGreen says what a run does when its checks pass before any work.
@@ -115,8 +128,8 @@ func (d Definition) Resolved() Definition {
 			checks[i].Name = unique(c.defaultName(), taken)
 		}
 	}
-	d.Verify = checks
-	return d
+	d.Verify, d.Next, d.Escalate.Council = checks, resolvedAgents(d.Next), resolvedAgents(d.Escalate.Council)
+	return d.withStagesResolved()
 }
 
 func unique(name string, taken map[string]bool) string {

@@ -34,10 +34,14 @@ func (in Inline) Over(def Definition) (Definition, error) {
 	given("setup", in.Setup, func(n *node) { def.Setup = []string{d.text(n)} })
 	given("agent", in.Agent, func(n *node) {
 		if name := d.agentName(n); name != def.Agent.Use {
-			def.Agent = Agent{Use: name}
+			def.Agent = Agent{Use: name, Role: def.Agent.Role}
 		}
+		def = def.alone()
 	})
-	given("agent-run", in.AgentRun, func(n *node) { def.Agent = Agent{Run: d.text(n)} })
+	given("agent-run", in.AgentRun, func(n *node) {
+		def.Agent = Agent{Run: d.text(n), Role: def.Agent.Role}
+		def = def.alone()
+	})
 	given("attempts", in.Attempts, func(n *node) { def.Limits.Attempts = d.count(n) })
 
 	var checks []Check

@@ -38,7 +38,7 @@ func (d *decoder) definition(n *node) Definition {
 		{"context", func(n *node) { def.Context = each(n, d.path) }},
 		{"setup", func(n *node) { def.Setup = each(n, d.text) }},
 		{"env", func(n *node) { def.Env = each(n, d.variable) }},
-		{"agent", func(n *node) { def.Agent = d.agent(n) }},
+		{"agent", func(n *node) { def.Agent, def.Next = d.executors(n) }},
 		{"verify", func(n *node) { def.Verify = d.checks(n) }},
 		{"when-green", func(n *node) { def.WhenGreen = oneOf(d, n, GreenDone, GreenWork, GreenWatch) }},
 		{"protect", func(n *node) { def.Protect = each(n, d.glob) }},
@@ -48,6 +48,9 @@ func (d *decoder) definition(n *node) Definition {
 		{"limits", func(n *node) { d.limits(n, &def.Limits) }},
 		{"escalate", func(n *node) { def.Escalate = d.escalate(n) }},
 		{"on", func(n *node) { def.On = d.triggers(n) }},
+		{"stages", func(n *node) { def.Stages = d.stages(n) }},
+		{"condense", func(n *node) { def.Condense = d.condense(n) }},
+		{"learn", func(n *node) { def.Learn = d.boolean(n) }},
 	})
 	return def
 }
@@ -74,15 +77,23 @@ func (d *decoder) escalate(n *node) (e Escalate) {
 		{"after", func(n *node) { e.After = d.count(n) }},
 		{"assign", func(n *node) { e.Assign = each(n, func(n *node) string { return strings.TrimPrefix(d.text(n), "@") }) }},
 		{"labels", func(n *node) { e.Labels = each(n, d.text) }},
+		{"council", func(n *node) { e.Council = d.council(n) }},
 	})
 	return e
+}
+
+func (d *decoder) condense(n *node) (c Condense) {
+	if d.object(n, "condense", []key{{"every", func(n *node) { c.Every = d.count(n) }}}) && !n.has("every") {
+		d.fail(n, "condense does not say how often; write `condense: {every: 10}`")
+	}
+	return c
 }
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// withheld are the runner's credentials and command files, and the variables
 	// that looptick sets itself.
-	withheld = regexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT))$`)
+	withheld = regexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE))$`)
 )
 
 func (d *decoder) variable(n *node) string {

@@ -34,7 +34,7 @@ func (d *decoder) role(n *node) Role {
 	if n.kind == scalar && strings.EqualFold(path.Ext(strings.TrimSpace(n.text)), ".md") {
 		return Role(d.path(n))
 	}
-	return parsed(d, n, "fixer, designer, explorer, librarian, or the path of a Markdown file", func(s string) (Role, bool) {
+	return parsed(d, n, "fixer or designer or explorer or librarian; or the path of a Markdown file", func(s string) (Role, bool) {
 		role := Role(strings.ToLower(s))
 		return role, slices.Contains(roles, role)
 	})

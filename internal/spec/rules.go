@@ -54,8 +54,9 @@ func (d Definition) Tolerant() bool {
 // Contradiction says how keys that are each valid do not go together. It is
 // asked of the whole definition, since flags and inputs can replace keys.
 func (d Definition) Contradiction() error {
-	for _, c := range d.Resolved().Checks(KindJudge) {
-		if c.Agent.Run != "" && slices.Equal(strings.Fields(c.Agent.Run), strings.Fields(d.Agent.Run)) {
+	d = d.Resolved()
+	for _, c := range d.Checks(KindJudge) {
+		if c.Agent.Run != "" && slices.ContainsFunc(d.Executors(), func(a Agent) bool { return a.Run != "" && a.Is(c.Agent.Run) }) {
 			return fmt.Errorf("the check %q would be judged by the executor's own command, and whoever made a change never judges it; give the check another `agent`", c.Name)
 		}
 	}
@@ -72,11 +73,5 @@ func (d Definition) Contradiction() error {
 
 // Warnings lists what is allowed, but weakens the verdict.
 func (d Definition) Warnings() []string {
-	var warnings []string
-	for _, c := range d.Resolved().Checks(KindJudge) {
-		if c.Agent.Named() && c.Agent.Use == d.Agent.Use && c.Agent.Model == d.Agent.Model {
-			warnings = append(warnings, fmt.Sprintf("the check %q is judged by the same model as makes the change, and will share its blind spots; give its agent another model", c.Name))
-		}
-	}
-	return warnings
+	return d.Resolved().castWarnings()
 }

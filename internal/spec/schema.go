@@ -25,6 +25,9 @@ func Schema() *jsonschema.Schema {
 		property{"limits", "Bounds on a run's whole life.", orEmpty(limitsSchema())},
 		property{"escalate", "Further causes for asking a person, and whom to ask.", orEmpty(escalateSchema())},
 		property{"on", "When the loop starts by itself. The workflow needs the same triggers.", orEmpty(triggersSchema())},
+		property{"stages", "Separate calls of an agent around each attempt, in the order assess, analyze, plan, execute, reflect.", listOf(stageSchema)},
+		property{"condense", "Have a model sum up the earlier attempts for the prompt.", requiring("every", objectOf(property{"every", "After how many attempts.", aCount()}))},
+		property{"learn", "Have a finished run propose lessons for later ones.", aBoolean()},
 	)
 	s.Schema = "http://json-schema.org/draft-07/schema#" // the draft that most editors know
 	s.Title, s.Description = "looptick definition", "A loop, in "+Dir+"/NAME.yml."
@@ -54,6 +57,7 @@ func escalateSchema() *jsonschema.Schema {
 		property{"after", "Failed attempts in a row before a person is asked.", aCount()},
 		property{"assign", "Users to assign to the escalation's issue.", listOf(anyText)},
 		property{"labels", "Labels to put on the escalation's issue.", listOf(anyText)},
+		property{"council", "Agents that each read the evidence, and advise in the issue.", listOf(anAgent)},
 	)
 }
 
@@ -89,7 +93,7 @@ func checkSchema() *jsonschema.Schema {
 		property{"name", "What reports call the check.", anyText()},
 		property{"timeout", "How long the check may take, such as 5m.", aDuration()},
 		property{"every", "While another check fails, make this one only on every Nth attempt.", aCount()},
-		property{"quiet", "Tell the agent only whether the check passed.", anyOf(&jsonschema.Schema{Type: "boolean"}, matching(`^(true|false|yes|no|on|off)$`))},
+		property{"quiet", "Tell the agent only whether the check passed.", aBoolean()},
 		property{"dir", "The folder for run, file, serve or a judge.", anyText()},
 		property{"pass-exit", "The exit codes that pass; 0 by default.", nonEmpty(listOf(func() *jsonschema.Schema { return between("integer", 0, 255) }))},
 		property{"report", "Where single tests are read from: go, tap, or the path of JUnit XML.", anyText()},

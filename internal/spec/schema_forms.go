@@ -103,3 +103,7 @@ func aVariable() *jsonschema.Schema { return matching(variableName.String()) }
 func aCron() *jsonschema.Schema { return matching(`^\s*\S+(\s+\S+){4}\s*$`) }
 
 func anAgent() *jsonschema.Schema { return definedAs("agent") }
+
+func aBoolean() *jsonschema.Schema {
+	return anyOf(&jsonschema.Schema{Type: "boolean"}, matching(`^(true|false|yes|no|on|off)$`))
+}

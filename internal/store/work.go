@@ -22,6 +22,11 @@ func CIBranch(s loop.State) string { return CIPrefix + s.ID }
 // OwnPrefix starts the name of the branch on which a loop with no pull request leaves its result.
 const OwnPrefix = "looptick/"
 
+// LessonsBranch is where a run proposes its lessons.
+func LessonsBranch(s loop.State) string {
+	return fmt.Sprintf("%s%s-lessons-%d", OwnPrefix, s.ID, s.Run)
+}
+
 // Owns reports whether a branch is one of looptick's own.
 func Owns(branch string) bool {
 	return branch == Branch || strings.HasPrefix(branch, OwnPrefix) || strings.HasPrefix(branch, CIPrefix)

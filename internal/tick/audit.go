@@ -92,11 +92,7 @@ func (b *Bench) probeAgents(ctx context.Context, s loop.State, p *view.Preflight
 			return err
 		}
 	}
-	agents := []spec.Agent{p.Def.Agent}
-	for _, c := range p.Def.Checks(spec.KindJudge) {
-		agents = append(agents, c.Agent)
-	}
-	for _, a := range agents {
+	for _, a := range p.Def.Agents() {
 		if slices.ContainsFunc(p.Agents, func(seen view.AgentProbe) bool { return seen.Name == a.String() }) {
 			continue
 		}

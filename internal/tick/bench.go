@@ -200,9 +200,9 @@ func (b *Bench) variables(names []string) []string {
 // whatever their names.
 func (b *Bench) secretsOf(def spec.Definition) secret.Set {
 	secrets := b.Secrets
-	names := slices.Concat(def.Env, def.Agent.Env)
-	for _, c := range def.Verify {
-		names = append(names, c.Agent.Env...)
+	names := slices.Clone(def.Env)
+	for _, a := range def.Agents() {
+		names = append(names, a.Env...)
 	}
 	for _, name := range names {
 		secrets = secrets.Passed(name, os.Getenv(name))

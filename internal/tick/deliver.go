@@ -79,7 +79,7 @@ func (e *Engine) workflows(commit string) (id string) {
 func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change) (moved bool, err error) {
 	_, delivers := c.Next(c.Now).(loop.Deliver)
 	_, works := c.Next(c.Now).(loop.Do)
-	asksCI := works && c.Def.Has(spec.KindCI) && c.Partial == nil
+	asksCI := works && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
 	if !delivers && !asksCI || c.Origin.Branch != "" || c.Origin.Target == "" || c.Restless() {
 		return false, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -24,7 +25,7 @@ type start struct {
 // Execute lets the agent make the run's next attempt on the best commit. The
 // result's Spend is valid with an error too.
 func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
-	done := loop.Executed{Attempt: s.Attempts + 1}
+	done := s.Attempting()
 	box, err := b.Site.Box(agentBox)
 	if err != nil {
 		return done, err
@@ -35,18 +36,18 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	}
 	job, err := b.executorJob(ctx, s, from, box)
 	if err != nil {
-		return done, err
+		return done, ofExecutor(err)
 	}
 
 	b.Observer.Stage(s, "the agent is working")
 	report, err := agent.Execute(ctx, box, job)
-	done.Spend = s.SpendOf(s.Def.Agent, report.Cost, report.Tokens)
+	done.Spend = s.SpendOf(s.Executor(), report.Cost, report.Tokens)
 	done.Summary, done.Blocked, done.TimedOut = report.Summary, report.Blocked, report.TimedOut
 	if err != nil {
 		return done, err
 	}
 	if report.Fault != nil {
-		return done, faultError{*report.Fault}
+		return done, ofExecutor(faultError{*report.Fault})
 	}
 
 	// The work is paid for, so an interruption now does not throw it away.
@@ -60,6 +61,15 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	// One attempt may name a file and another make it, so the whole run's work counts.
 	patch, _, err := b.Repo.Patch(ctx, s.Base.SHA, done.Commit.SHA, 1<<20)
 	return done, errors.Join(err, b.setAside(ctx, box, patch, s.Began))
+}
+
+// ofExecutor marks a fault as one that another agent may not have.
+func ofExecutor(err error) error {
+	if fault, ok := errors.AsType[faultError](err); ok {
+		fault.Executor = true
+		return fault
+	}
+	return err
 }
 
 // startingPoint returns the commit that the next attempt builds on. Changes to
@@ -169,18 +179,36 @@ func (b *Bench) commit(ctx context.Context, s loop.State, from start) (commit lo
 }
 
 func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *sandbox.Box) (agent.Job, error) {
-	job, err := b.job(ctx, s, s.Def.Agent, box, s.Attempts+1, nil)
+	job, brief, err := b.briefedJob(ctx, s, s.Executor(), from.commit.SHA, box)
 	if err != nil {
 		return job, err
 	}
-	history := filepath.Join(box.Dir(), "history.md")
-	if err := errors.Join(sandbox.Remove(history), os.WriteFile(history, []byte(view.History(s.ForAgent())), 0o444), box.Own(history)); err != nil {
-		return job, err
+	job.Env = append(job.Env, stageVariable+string(spec.Execute))
+	// Like the tests, the role is the starting commit's.
+	if file := job.Agent.Role.File(); file != "" {
+		text, err := b.Repo.ReadFile(s.Base.SHA, file, maxContext)
+		if err != nil {
+			return job, faultError{loop.Fault{Permanent: true, Message: b.clean("The role cannot be read: " + err.Error())}}
+		}
+		brief.Role = string(text)
+	}
+	job.Prompt, err = brief.Prompt()
+	return job, err
+}
+
+// stageVariable tells an agent that is a command what it is called for.
+const stageVariable = "LOOPTICK_STAGE="
+
+// briefedJob prepares a call that is told of the run, but for its prompt.
+func (b *Bench) briefedJob(ctx context.Context, s loop.State, a spec.Agent, commit string, box *sandbox.Box) (agent.Job, agent.Brief, error) {
+	brief := agent.Brief{State: s.ForAgent(), Context: b.context(s, commit), History: filepath.Join(box.Dir(), "history.md")}
+	job, err := b.job(ctx, s, a, box, s.Current(), nil)
+	if err == nil {
+		err = errors.Join(sandbox.Remove(brief.History), os.WriteFile(brief.History, []byte(view.History(brief.State)), 0o444), box.Own(brief.History))
 	}
 	cost, limit := s.Caps()
-	job.Cost, job.Timeout, job.Env = cost, limit.Std(), append(job.Env, "LOOPTICK_HISTORY="+history)
-	job.Prompt, err = agent.Prompt(s, b.context(s, from.commit.SHA), history)
-	return job, err
+	job.Cost, job.Timeout, job.Env = cost, limit.Std(), append(job.Env, "LOOPTICK_HISTORY="+brief.History)
+	return job, brief, err
 }
 
 // maxContext is how much of the context files' text a prompt holds. The agent is

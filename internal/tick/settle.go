@@ -14,6 +14,19 @@ import (
 // onward says which kinds of work a tick may still claim.
 type onward struct{ verify, attempt bool }
 
+// allows reports whether a tick that found the run as before may claim work.
+func (o onward) allows(work loop.Work, before loop.State) bool {
+	switch {
+	case work == loop.Verify, work == loop.Reflect:
+		return o.verify
+	case work.Afterwards():
+		// An ending is shown first, so that nobody waits for advice on it.
+		return o.attempt && before.Ending != nil
+	default:
+		return o.attempt
+	}
+}
+
 // claim decides what the run needs and takes the lease for it. The lease's id
 // is "" when there is nothing to do.
 func (e *Engine) claim(ctx context.Context, at loop.Address, next onward) (loop.State, string, error) {
@@ -21,7 +34,7 @@ func (e *Engine) claim(ctx context.Context, at loop.Address, next onward) (loop.
 		if c.Stale(at) {
 			return false, nil
 		}
-		if c.Ending == nil && c.Lease != nil && e.Abandoned(ctx, c.Lease.Holder, c.Lease.Deadline) {
+		if c.Next(c.Now) == (loop.Busy{}) && e.Abandoned(ctx, c.Lease.Holder, c.Lease.Deadline) {
 			c.Add(c.Lose(c.Now))
 		}
 		err := e.look(ctx, c)
@@ -100,10 +113,21 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 				} else if err := e.deliver(ctx, c); err != nil {
 					return err
 				}
+			case loop.Hand:
+				c.Add(step.Handed)
+			case loop.Teach:
+				if err := e.teach(ctx, c, refusal); err != nil {
+					return err
+				}
 			case loop.Do:
-				if step.Work == loop.Attempt && capped && room == 0 {
+				broke := step.Work.Paid() && capped && room == 0
+				switch {
+				case broke && step.Work.Optional():
+					c.Add(loop.Noted{Work: step.Work, Failed: "The repository's daily-cost is spent."})
+					continue
+				case broke:
 					c.Add(c.Ledger.Daily.Defer(c.Now))
-				} else if step.Work == loop.Attempt && next.attempt || step.Work == loop.Verify && next.verify {
+				case next.allows(step.Work, c.Stored):
 					claim := c.Claim(step.Work, e.Holder, c.Now)
 					claim.Room = room
 					c.Add(claim)
@@ -117,7 +141,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 		return nil
 	}
 	s, err = e.Store.Update(ctx, at, decide)
-	if errors.As(err, &refusal) && last.Delivery != nil {
+	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil) {
 		s, err = e.Store.Update(ctx, at, decide)
 	}
 	if err != nil {
@@ -125,7 +149,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 	}
 	for _, event := range last.New {
 		switch event.Payload.(type) {
-		case loop.Lost, loop.Moved:
+		case loop.Lost, loop.Moved, loop.Handed:
 			e.Bench.Observer.Event(s, event.Payload)
 		}
 	}

@@ -78,6 +78,10 @@ func (e *Engine) faultOf(err error) (*loop.Fault, error) {
 func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Work, err error) {
 	work.Ticket = ticket.String()
 	work.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+		if s.Lease.Work.Consults() {
+			work.Answer, err = e.consult(ctx, s)
+			return err
+		}
 		if s.Lease.Work != loop.Attempt {
 			return errors.New("no attempt is due, so the execute job should have been skipped")
 		}
@@ -161,6 +165,15 @@ func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Wo
 	forfeit := claimed.Lose(time.Now()).Spend
 	if err := e.Store.Restore(ctx, claimed); err != nil {
 		return forfeit, err
+	}
+	if claimed.Lease.Work.Consults() {
+		answer, err := b.unpackAnswer(claimed, work)
+		if errors.Is(err, errLost) {
+			return forfeit, err
+		} else if err == nil {
+			record(b.noted(claimed, answer), answer.Spend)
+		}
+		return answer.Spend, err
 	}
 	if claimed.Lease.Work == loop.Attempt {
 		executed, refused, err := b.unpack(ctx, claimed, work)

@@ -25,6 +25,7 @@ import (
 type Work struct {
 	Ticket string        `json:"ticket"`
 	Report loop.Executed `json:"report"`
+	Answer Answer        `json:"answer,omitzero"` // in place of a report, if the agent was consulted
 	Fault  *loop.Fault   `json:"fault,omitempty"`
 	// Edits turn the run's base into the attempt. They are plain files, so that
 	// git never parses an object that the agent could have made.
@@ -101,17 +102,13 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 	}
 	secrets, said := b.secretsOf(s.Def), work.Report
 	clean := func(text string, limit int) string { return output.Cut(secrets.Redact(text), limit) }
-	done = loop.Executed{Attempt: s.Attempts + 1, Summary: clean(said.Summary, maxSaid), Blocked: clean(said.Blocked, maxSaid), TimedOut: said.TimedOut}
-	// What a call of unknown cost is charged is for the definition to say.
-	cost := &said.Spend.Reported
-	if said.Spend.Unknown > 0 {
-		cost = nil
-	}
-	done.Spend = s.SpendOf(s.Def.Agent, cost, said.Spend.Tokens)
+	done = s.Attempting()
+	done.Summary, done.Blocked, done.TimedOut = clean(said.Summary, maxSaid), clean(said.Blocked, maxSaid), said.TimedOut
+	done.Spend = charged(s, s.Executor(), said.Spend)
 
 	switch {
 	case work.Fault != nil:
-		return done, nil, faultError{loop.Fault{Permanent: work.Fault.Permanent, Message: clean(work.Fault.Message, 2*maxSaid)}}
+		return done, nil, b.told(s, *work.Fault)
 	case len(work.Refused) > 0:
 		// The attempt is only ever discarded, so its own account of it can do no harm.
 		if !objectID.MatchString(said.Commit.SHA) || !objectID.MatchString(said.Commit.Tree) {
@@ -152,6 +149,35 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 	}
 	refused, err = b.breaches(ctx, s, done.Commit)
 	return done, refused, err
+}
+
+// charged leaves it to the definition to say what a call of unknown cost is charged.
+func charged(s loop.State, a spec.Agent, said loop.Spend) loop.Spend {
+	if said.Unknown > 0 {
+		return s.SpendOf(a, nil, said.Tokens)
+	}
+	return s.SpendOf(a, &said.Reported, said.Tokens)
+}
+
+// told returns a fault that the agent's job tells of.
+func (b *Bench) told(s loop.State, fault loop.Fault) error {
+	fault.Message = output.Cut(b.secretsOf(s.Def).Redact(fault.Message), 2*maxSaid)
+	return faultError{fault}
+}
+
+// unpackAnswer is unpack for an agent that was consulted.
+func (b *Bench) unpackAnswer(s loop.State, read func() (Work, error)) (Answer, error) {
+	work, err := read()
+	if err == nil {
+		err = errors.Join(sameTicket(work.Ticket, s.Here()), plausible(work.Answer.Spend))
+	}
+	if err != nil {
+		return Answer{}, b.lost("execute", err)
+	}
+	if work.Answer.Spend = charged(s, s.Consultant(s.Lease.Work), work.Answer.Spend); work.Fault != nil {
+		return work.Answer, b.told(s, *work.Fault)
+	}
+	return work.Answer, nil
 }
 
 // rebuild returns the tree that the edits make of the run's base.

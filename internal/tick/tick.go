@@ -28,6 +28,8 @@ type Engine struct {
 	Alive func(context.Context, loop.Holder) bool
 	// CheckedOut, if set, reports whether a person is working on a branch.
 	CheckedOut func(ctx context.Context, branch string) (bool, error)
+	// Default, if set, returns the default branch and its tip, on which lessons are proposed.
+	Default func(context.Context) (branch, tip string, err error)
 	// Closed, if set, reports whether a run's pull request or issue has been closed.
 	Closed func(context.Context, loop.State) bool
 	// Claimed, if set, is called each time that work is about to begin.
@@ -118,6 +120,14 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 
 	if err := e.Store.Restore(ctx, s); err != nil {
 		return fail(err, loop.Spend{})
+	}
+	if s.Lease.Work.Consults() {
+		answer, err := e.consult(ctx, s)
+		if done.spend = answer.Spend; err != nil {
+			return fail(err, answer.Spend)
+		}
+		record(e.Bench.noted(s, answer))
+		return done
 	}
 	if s.Lease.Work == loop.Attempt {
 		executed, err := e.Bench.Execute(ctx, s)

@@ -72,7 +72,7 @@ func (r Reader) options(s loop.State) []option {
 	case s.PausedBy != "" && s.Ending == nil:
 		return []option{{r.command(s, "resume", ""), "carries on"}, cancel}
 	case s.AwaitsPerson():
-		if r.Repository == "" {
+		if r.Repository == "" && s.AtGate() == nil {
 			options = append(options, option{patch, "shows the change"})
 		}
 		return append(options,

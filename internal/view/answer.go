@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +24,9 @@ func Help(names []string) string {
 		"| `/loop retry [GOAL]` | cancels it, and starts again from today's definition |\n" +
 		"| `/loop force-pass REASON` | delivers its best work, unverified, in your name |\n" +
 		"| `/loop pause`, `/loop resume` | holds it, and lets it go on |\n" +
-		"| `/loop set KEY VALUE`, `/loop set definition` | changes a limit, or takes up the file as it is now |\n" +
+		"| `/loop set KEY VALUE`, `/loop set agent NAME`, `/loop set definition` | changes a limit or the agent, or takes up the file as it is now |\n" +
+		"| `/loop plan [FEEDBACK]` | shows its plan, or has that made again |\n" +
+		"| `/loop council` | has agents read an escalated loop's evidence, and advise you |\n" +
 		"| `/loop cancel` | ends it |\n" +
 		"| `/loop help` | shows this |\n\n" +
 		"To speak to another loop, put its name after the command: `/loop status NAME`. "
@@ -73,16 +76,48 @@ func (r Reader) footer(s loop.State) string {
 }
 
 // Obeyed answers a command that was applied, and that left the run as s.
-func (r Reader) Obeyed(verb string, s loop.State) string {
-	return style(Code).obeyed(verb, s) + "\n\n<sub>" + r.footer(s) + "</sub>"
+func (r Reader) Obeyed(verb string, s loop.State, log []loop.Event) string {
+	return style(Code).obeyed(verb, s, log) + "\n\n<sub>" + r.footer(s) + "</sub>"
 }
 
 // Obeyed is the answer to a command in a terminal.
-func Obeyed(verb string, s loop.State) string { return style(plain).obeyed(verb, s) }
+func Obeyed(verb string, s loop.State, log []loop.Event) string {
+	return style(plain).obeyed(verb, s, log)
+}
 
-func (code style) obeyed(verb string, s loop.State) string {
-	name := code(s.Name())
+// steered returns the last of the events that approve, reject and set can add.
+func steered(log []loop.Event) loop.Payload {
+	for _, e := range slices.Backward(log) {
+		switch p := e.Payload.(type) {
+		case loop.Gated, loop.Reviewed, loop.Accepted, loop.Changed:
+			return p
+		case loop.Handed:
+			if p.By != "" {
+				return p
+			}
+		}
+	}
+	return nil
+}
+
+func (code style) obeyed(verb string, s loop.State, log []loop.Event) string {
+	name, waits := code(s.Name()), ""
+	if s.Phase() == loop.Escalated {
+		waits = fmt.Sprintf(" It still waits for %s.", code.quoted()("continue"))
+	}
+	gate, gated := steered(log).(loop.Gated)
+	hand, handed := steered(log).(loop.Handed)
 	switch {
+	case verb == "approve" && gated:
+		return fmt.Sprintf("Approved: %s goes on past its %s stage.", name, gate.Stage)
+	case verb == "reject" && gated:
+		return fmt.Sprintf("Rejected: %s does its %s stage again, with your reason.", name, gate.Stage)
+	case verb == "set" && handed:
+		return fmt.Sprintf("Changed: %s takes %s over from %s, with its history.", code.quoted()(hand.To.String()), name, code.quoted()(hand.From)) + waits
+	case verb == "council":
+		return fmt.Sprintf("Called: the council reads the evidence of %s, for at most %s, and adds its advice to the report.", name, s.Def.Limits.AttemptCost)
+	case verb == "plan":
+		return fmt.Sprintf("Noted: %s plans again before its next attempt, with your feedback.", name) + waits
 	case verb == "continue" && s.Request != nil:
 		return fmt.Sprintf("Continued: %s waits for a runner again.", name)
 	case verb == "continue":
@@ -102,11 +137,7 @@ func (code style) obeyed(verb string, s loop.State) string {
 	case verb == "reject":
 		return fmt.Sprintf("Rejected: the agent of %s gets your reason, if an attempt is left.", name)
 	case verb == "set" && s.Changed != nil:
-		text := code.changed(name, *s.Changed)
-		if s.Phase() == loop.Escalated {
-			text += fmt.Sprintf(" It still waits for %s.", code.quoted()("continue"))
-		}
-		return text
+		return code.changed(name, *s.Changed) + waits
 	default:
 		return fmt.Sprintf("Cancelled: %s spends no more.", name)
 	}

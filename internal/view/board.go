@@ -15,6 +15,7 @@ var waits = map[loop.Waiting]string{
 	loop.ForReview:  "waits for a review",
 	loop.ForResume:  "paused",
 	loop.ForRunner:  "waits for a runner",
+	loop.ForGate:    "waits at a gate",
 	loop.ForCI:      "waits for CI",
 	loop.ForTrigger: "green, and watching",
 	loop.ForMoney:   "waits, as daily-cost is spent",
@@ -37,7 +38,7 @@ func wakeUp(l loop.Line) string {
 	switch {
 	case !l.Wake.IsZero():
 		return l.Wake.UTC().Format("2006-01-02 15:04 UTC")
-	case l.Phase == loop.Escalated, l.Waiting == loop.ForReview, l.Waiting == loop.ForResume:
+	case l.Phase == loop.Escalated, l.Waiting == loop.ForReview, l.Waiting == loop.ForGate, l.Waiting == loop.ForResume:
 		return "when a person answers"
 	case l.Waiting == loop.ForTrigger:
 		return "at its next trigger"

@@ -29,8 +29,11 @@ func History(s loop.State) string {
 		section(fmt.Sprintf("## Starting commit %s\n\n- Verdict: %s", Short(s.Base.SHA), code.verdict(*s.Baseline)))
 		section(Evidence(*s.Baseline, recentEvidence))
 	}
+	if notes := stageNotes(s, MaxNote); notes != "" {
+		section("## The stages' notes, which nothing has checked\n\n" + notes)
+	}
 	for i, t := range s.Trials {
-		section(fmt.Sprintf("## Attempt %s\n\n- Changed: %s\n- Verdict: %s", label(t), code.changes(t.Changes, 20), code.outcome(t)))
+		section(fmt.Sprintf("## Attempt %s\n\n- Changed: %s\n- Verdict: %s", label(t)+code.by(t), code.changes(t.Changes, 20), code.outcome(t)))
 		if !t.Repeat() {
 			fmt.Fprintf(&b, "- Cost: %s\n", Cost(t.Cost()))
 		}

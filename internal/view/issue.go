@@ -12,7 +12,7 @@ func IssueTitle(s loop.State, now time.Time) string {
 	switch {
 	case s.Phase() == loop.Escalated:
 		return fmt.Sprintf("Loop %s needs a person: %s", s.ID, reasons[s.Reason()])
-	case s.Waiting(now).For == loop.ForReview:
+	case s.AwaitsPerson():
 		return fmt.Sprintf("Loop %s needs a review", s.ID)
 	default:
 		return fmt.Sprintf("Loop %s needed a person", s.ID)
@@ -26,7 +26,7 @@ func (r Reader) Issue(s loop.State, patch string, now time.Time) string {
 	if n := s.Origin.Thread(); n != 0 {
 		lead += fmt.Sprintf(", on #%d,", n)
 	}
-	lead += " has stopped, and spends nothing until you answer. Comment one of the commands at the end. Closing this issue cancels the run."
+	lead += " has stopped, and makes no attempt until you answer. Comment one of the commands at the end. Closing this issue cancels the run."
 	if !s.NeedsIssue() {
 		lead = "**Closed:** " + movedOn(s, now)
 	}

@@ -105,6 +105,11 @@ func (p *Progress) line() string {
 		}
 		attempt = fmt.Sprintf("attempt %d/%d", n, s.Def.Limits.Attempts)
 	}
+	if s.Doing() != "" {
+		attempt = Place(s)
+	} else if s.Ending != nil {
+		attempt = string(s.Phase())
+	}
 	elapsed := time.Since(p.began).Round(time.Second)
 	return LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))
 }

@@ -17,6 +17,7 @@ const (
 	reportRows     = 15
 	reportEvidence = 6 << 10
 	reportAccounts = 3
+	reportNote     = 1200
 )
 
 func sign(phase loop.Phase, reason loop.Reason, waiting loop.Waiting) string {
@@ -25,7 +26,7 @@ func sign(phase loop.Phase, reason loop.Reason, waiting loop.Waiting) string {
 		return "⚠️"
 	case phase == loop.Done:
 		return "✅"
-	case phase == loop.Escalated, waiting == loop.ForReview:
+	case phase == loop.Escalated, waiting == loop.ForReview, waiting == loop.ForGate:
 		return "✋"
 	case reason != "":
 		return "⏹️"
@@ -38,7 +39,7 @@ func sign(phase loop.Phase, reason loop.Reason, waiting loop.Waiting) string {
 func Brief(s loop.State, now time.Time) string {
 	text := fmt.Sprintf("### %s %s\n\n%s\n", sign(s.Phase(), s.Reason(), s.Waiting(now).For), Title(s, now), style(Code).why(s, now))
 	if d := detail(s, now); d != "" {
-		text += "\n" + Block(d, 2000)
+		text += "\n" + Block(d, detailSize(s))
 	}
 	return text
 }
@@ -51,6 +52,8 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		Brief(s, now),
 		r.proposal(s),
 		r.escalation(s),
+		r.council(s),
+		r.lessons(s),
 		goalLine(s),
 		table(s),
 		passed(s),
@@ -60,6 +63,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		folded("The change", diff(Reviewable(s, patch)), true),
 		folded("The best work so far", diff(bestWork(s, patch)), false),
 		folded("What the agent said (not verified)", accounts(s), false),
+		folded("The stages' notes (not verified)", stageNotes(s, reportNote), false),
 		spentLine(s),
 		r.next(s),
 		"<sub>looptick · " + Code(s.Name()) + r.links(s) + "</sub>",
@@ -150,7 +154,7 @@ func table(s loop.State) string {
 		if t.Repeat() && t.Cost() == (loop.Spend{}) {
 			cost = ""
 		}
-		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t), code.changes(t.Changes, 3), sign, result, cost)
+		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t)+code.by(t), code.changes(t.Changes, 3), sign, result, cost)
 	}
 	return b.String()
 }
@@ -205,7 +209,7 @@ func (r Reader) figures(s loop.State) string {
 // Reviewable returns the patch that a person is asked about, if there is one,
 // with any changes to the tests first.
 func Reviewable(s loop.State, patch string) string {
-	if !s.AwaitsPerson() {
+	if !s.AwaitsPerson() || s.AtGate() != nil {
 		return ""
 	}
 	const header = "\ndiff --git a/"

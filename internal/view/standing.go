@@ -31,6 +31,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Cancelled"
 	case wait.For == loop.ForReview:
 		return "Waiting for a review"
+	case wait.For == loop.ForGate:
+		return "Waiting for a review of " + Place(s)
 	case wait.For == loop.ForBackOff:
 		return "Waiting to try again"
 	case s.PausedBy != "":
@@ -45,6 +47,10 @@ func Title(s loop.State, now time.Time) string {
 		return "Green, and watching"
 	case s.Baseline == nil:
 		return "Verifying the starting commit"
+	case s.Doing() != "" && s.Lease != nil:
+		return "Working on " + Place(s)
+	case s.Doing() != "":
+		return "Ready for " + Place(s)
 	case s.Phase() == loop.Verifying && s.Last() != nil:
 		return "Verifying " + attempt(s.Last().Attempt)
 	case s.Lease != nil:
@@ -208,6 +214,8 @@ func (code style) underWay(s loop.State, now time.Time) string {
 			return fmt.Sprintf("Every check passes on %s, which is not merged yet. The run stays live, and checks again at its next trigger.", code(p.Branch))
 		}
 		return fmt.Sprintf("Every check passes on %s. The run stays live, and checks again at its next trigger.", code(Short(s.Base.SHA)))
+	case loop.ForGate:
+		return "This stage has a gate, so nothing more is spent until a person approves or rejects its note. In the agent's own words:"
 	case loop.ForReview:
 		if s.Def.Has(spec.KindManual) {
 			return "The other checks pass. A person has to answer:"
@@ -231,6 +239,9 @@ func detail(s loop.State, now time.Time) string {
 	}
 	if s.Waiting(now).For == loop.ForBackOff {
 		return s.Signals.Fault.Message
+	}
+	if note := s.AtGate(); note != nil {
+		return said(*note)
 	}
 	var questions []string
 	if s.AwaitsPerson() {

@@ -18,6 +18,10 @@ type Summary struct {
 	Waiting loop.Waiting `json:"waiting"`
 	Until   time.Time    `json:"waiting_until,omitzero"`
 
+	// Stage is the one that the run is at, if it has stages, and Agent who has the run.
+	Stage spec.StageName `json:"stage,omitempty"`
+	Agent string         `json:"agent,omitempty"`
+
 	// Wake is when a clock next gives the loop something to do.
 	Wake time.Time `json:"next_wake_up,omitzero"`
 
@@ -68,7 +72,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 		Waiting: wait.For, Until: wait.Until, Wake: line.Wake, Pull: line.Pull, Issue: s.Issue.Number,
 		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Unknown == 0, Tokens: spend.Tokens,
 		Errors: s.Signals.Errors, Timeouts: s.Signals.Timeouts, LastErrorAt: s.Signals.LastErrorAt,
-		Best: s.Head().SHA, Checks: []CheckSummary{},
+		Stage: s.Doing(), Agent: s.Executor().String(), Best: s.Head().SHA, Checks: []CheckSummary{},
 	}
 	for _, r := range s.Standing().Results {
 		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}

@@ -19,7 +19,7 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	code := style(plain)
 	fmt.Fprintf(&b, "%s · %s\n%s\n", s.Name(), Title(s, now), code.why(s, now))
 	if d := detail(s, now); d != "" {
-		b.WriteString(indent(Excerpt(d, 2000), "  │ ") + "\n")
+		b.WriteString(indent(Excerpt(d, detailSize(s)), "  │ ") + "\n")
 	}
 	if s.Lease != nil && s.Ending == nil {
 		fmt.Fprintf(&b, "Taken by %s at %s.\n", s.Lease.Holder, clock(s.Lease.Since))
@@ -38,7 +38,7 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 		if t.Changes.Files > 0 {
 			text = "changed " + code.changes(t.Changes, 3) + ": " + text
 		}
-		row("Attempt "+label(t), text)
+		row("Attempt "+label(t)+code.by(t), text)
 	}
 	row("Spent", spent(s))
 	_ = w.Flush()
@@ -50,6 +50,7 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 		patch = Reviewable(s, patch)
 		b.WriteString("\nThe change, with the tests first:\n" + indent(strings.TrimSpace(output.Cut(patch, 3*terminalEvidence)), "  │ ") + "\n")
 	}
+	b.WriteString(r.advised(s))
 	if options := r.options(s); len(options) > 0 {
 		b.WriteString("\nNext:\n")
 		for _, o := range options {
@@ -88,6 +89,10 @@ func narrate(s loop.State, p loop.Payload) string {
 			text += "\n" + indent(Excerpt(failures[0].Output, 400), "  │ ")
 		}
 		return text
+	case loop.Noted:
+		return fmt.Sprintf("%s: %s; cost %s", p.Work, plain(spec.Headline(said(loop.Note{Noted: p}), 120)), Cost(p.Spend))
+	case loop.Handed:
+		return fmt.Sprintf("%s: %s; %s takes over", code(p.From), reasons[p.Reason], code(p.To.String()))
 	case loop.Faulted:
 		return "error, which spends no attempt:\n" + indent(Excerpt(p.Fault.Message, 1000), "  │ ")
 	case loop.Suspended:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
 )
 
 func label(t loop.Trial) string {
@@ -20,6 +21,14 @@ func label(t loop.Trial) string {
 		return fmt.Sprintf("%d, with its tests accepted", t.Attempt)
 	}
 	return strconv.Itoa(t.Attempt)
+}
+
+// by names a trial's agent, where the run has had more than one.
+func (code style) by(t loop.Trial) string {
+	if t.Agent == "" {
+		return ""
+	}
+	return " by " + code(spec.Headline(t.Agent, 30))
 }
 
 func (code style) changes(c loop.Changes, most int) string {

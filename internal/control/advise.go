@@ -1,0 +1,46 @@
+package control
+
+import (
+	"context"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// This file has the commands about who works on a run, and who advises.
+
+func hand(s loop.State, by Sender, name string) (loop.Payload, error) {
+	event, err := s.HandTo(by.Name, name)
+	if err != nil {
+		return nil, Refusal(err.Error())
+	}
+	return event, nil
+}
+
+// Council calls the council for an escalated run.
+func (d Desk) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		switch {
+		case c.Phase() != loop.Escalated:
+			return nil, refuse("%s is %s, and the council sits only for an escalated run", c.Name(), c.Phase())
+		case c.Sitting():
+			return nil, refuse("the council for %s is sitting already", c.Name())
+		case c.Lease != nil:
+			return nil, refuse("a tick of %s is still ending; try again in a moment", c.Name())
+		}
+		return c.Convene(by.Name), defined(c.State)
+	})
+}
+
+// Replan has a run's stages before execute done again, with a person's feedback.
+func (d Desk) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
+	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		switch {
+		case c.Request == nil && len(c.Def.Preparations()) == 0:
+			return nil, refuse("%s has no stage that plans; add `stages: [plan, execute]` to its definition", c.Name())
+		case c.Lease != nil && c.Lease.Work.Consults() && !c.Lease.Work.Optional():
+			return nil, refuse("%s is at its %s stage, which would not see your feedback; `pause` it, and try again when that is over", c.Name(), c.Lease.Work)
+		}
+		return loop.Replanned{By: by.Name, Feedback: d.said(feedback)}, defined(c.State)
+	})
+}

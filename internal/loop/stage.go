@@ -1,0 +1,134 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// prepare returns what has to come before the next attempt, or else the attempt.
+func (s State) prepare() Step {
+	for _, stage := range s.Def.Preparations() {
+		if step, due := pass(stage, latestOf(s.Notes[s.planned:], Work(stage.Name))); due {
+			return step
+		}
+	}
+	if s.condenseDue() {
+		return Do{Condense}
+	}
+	return Do{Attempt}
+}
+
+// reflect returns what is left of the stage that follows the last attempt's verdict.
+func (s State) reflect() (Step, bool) {
+	stage, has := s.Def.Stage(spec.Reflect)
+	if has == 0 || s.Attempts == 0 {
+		return nil, false
+	}
+	note := s.Latest(Reflect)
+	if note != nil && note.Attempt < s.Attempts {
+		note = nil
+	}
+	step, due := pass(stage, note)
+	return step, due && (s.solvent() || step != Do{Reflect})
+}
+
+// pass returns what a stage with that note still needs.
+func pass(stage spec.Stage, note *Note) (Step, bool) {
+	if note == nil || note.Rejected() {
+		return Do{Work(stage.Name)}, true
+	}
+	return Wait{For: ForGate}, stage.Gate && note.Gate == nil
+}
+
+// AtGate returns the note that waits for a person, or nil.
+func (s State) AtGate() *Note {
+	if s.next() != (Wait{For: ForGate}) {
+		return nil
+	}
+	if _, due := s.reflect(); due {
+		return s.Latest(Reflect)
+	}
+	for _, stage := range s.Def.Preparations() {
+		if note := s.Latest(Work(stage.Name)); stage.Gate && note.Gate == nil {
+			return note
+		}
+	}
+	return nil
+}
+
+// StageNotes returns the latest note of each stage that has one, in the stages' order.
+func (s State) StageNotes() (notes []Note) {
+	for _, stage := range s.Def.Stages {
+		if note := s.Latest(Work(stage.Name)); note != nil {
+			notes = append(notes, *note)
+		}
+	}
+	return notes
+}
+
+// Gated records a person's word on a stage's note.
+type Gated struct {
+	Stage    Work   `json:"stage"`
+	By       string `json:"by"`
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Type implements Payload.
+func (Gated) Type() string { return "gated" }
+
+func (p Gated) apply(s *State, _ Event) error {
+	s.Notes = slices.Clone(s.Notes)
+	note := s.Latest(p.Stage)
+	if note == nil || note.Gate != nil || s.Ending != nil {
+		return errors.New("this stage was not waiting for a person")
+	}
+	note.Gate = &p
+	return nil
+}
+
+// Replanned has the stages before execute done again.
+type Replanned struct {
+	By       string `json:"by"`
+	Feedback string `json:"feedback"`
+}
+
+// Type implements Payload.
+func (Replanned) Type() string { return "replanned" }
+
+func (p Replanned) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	s.planned, s.Feedback = len(s.Notes), p.Feedback
+	return nil
+}
+
+// Doing returns the stage that is under way, or next, or waits at its gate. It is "" if there is none.
+func (s State) Doing() spec.StageName {
+	var work Work
+	switch step := s.next().(type) {
+	case Busy:
+		work = s.Lease.Work
+	case Do:
+		work = step.Work
+	}
+	if note := s.AtGate(); note != nil {
+		work = note.Work
+	}
+	if work == Attempt || work == Verify && s.Open() != nil {
+		work = Work(spec.Execute)
+	}
+	stage, _ := s.Def.Stage(spec.StageName(work))
+	return stage.Name
+}
+
+// Current returns the number of the attempt that the work at hand belongs to.
+func (s State) Current() int {
+	if s.Open() != nil || s.Ending != nil || s.Doing() == spec.Reflect {
+		return s.Attempts
+	}
+	return s.Attempts + 1
+}
