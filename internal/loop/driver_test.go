@@ -45,8 +45,12 @@ func (d *driver) settle(worked time.Duration) {
 
 // conclude records an ending that is due. Delivery is left to the caller.
 func (d *driver) conclude() {
-	if end, due := d.Next(d.Now).(loop.End); due {
-		d.Add(end.Ended)
+	switch step := d.Next(d.Now).(type) {
+	case loop.End:
+		d.Add(step.Ended)
+	case loop.Hand:
+		d.Add(step.Handed)
+		d.conclude()
 	}
 }
 

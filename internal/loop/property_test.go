@@ -27,7 +27,17 @@ func TestMain(m *testing.M) {
 
 func anyDefinition(t *rapid.T) spec.Definition {
 	small := func(name string) int { return rapid.IntRange(1, 5).Draw(t, name) }
+	agents := func(name string) []spec.Agent {
+		return rapid.SampledFrom([][]spec.Agent{nil, nil, {{Use: spec.Claude}}, {{Run: "other"}, {Use: spec.Claude}}}).Draw(t, name)
+	}
+	gate := rapid.Bool().Draw(t, "gate")
 	return spec.Definition{
+		Next: agents("next"), Escalate: spec.Escalate{Council: agents("council")},
+		Learn: rapid.Bool().Draw(t, "learn"), Condense: spec.Condense{Every: rapid.IntRange(0, 3).Draw(t, "condense")},
+		Stages: rapid.SampledFrom([][]spec.Stage{
+			nil, nil, {{Name: spec.Assess, Gate: gate}, {Name: spec.Plan}, {Name: spec.Execute}},
+			{{Name: spec.Plan, Gate: gate}, {Name: spec.Execute}, {Name: spec.Reflect, Gate: gate}},
+		}).Draw(t, "stages"),
 		Goal:  "Fix it",
 		Agent: rapid.SampledFrom([]spec.Agent{{Use: spec.Claude}, {Run: "agent"}}).Draw(t, "agent"),
 		Verify: append([]spec.Check{{Run: "unit"}, {Run: "lint"}}, rapid.SampledFrom([][]spec.Check{
@@ -67,12 +77,12 @@ func TestAnyHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := newDriver(anyDefinition(t))
 		commands := rapid.IntRange(0, 6).Draw(t, "commands")
-		for steps := 0; d.Ending == nil || d.Live() && commands > 0; steps++ {
+		for steps := 0; d.Ending == nil || !d.Resting() || d.Live() && commands > 0; steps++ {
 			if steps > 500 {
 				t.Fatal("the run does not end")
 			}
 			before, seen := d.State, len(d.New)
-			if commands > 0 && (d.Ending != nil || rapid.IntRange(0, 4).Draw(t, "interfere") == 4) {
+			if commands > 0 && d.Live() && (d.Ending != nil && d.Resting() || rapid.IntRange(0, 4).Draw(t, "interfere") == 4) {
 				commands--
 				anyCommand(t, d)
 			} else {
@@ -95,9 +105,9 @@ func TestAnyHistory(t *testing.T) {
 
 // anyCommand draws what a person, or the rest of the repository, does to a live run.
 func anyCommand(t *rapid.T, d *driver) {
-	choices := []string{"pause", "pause", "defer", "set", "set", "redefine", "force-pass"}
+	choices := []string{"pause", "pause", "defer", "set", "set", "redefine", "force-pass", "hand", "replan"}
 	if d.Ending != nil {
-		choices = []string{"continue", "continue", "continue", "set", "redefine", "base", "force-pass"}
+		choices = []string{"continue", "continue", "continue", "set", "redefine", "base", "force-pass", "council", "hand"}
 	}
 	n := rapid.IntRange(0, 3).Draw(t, "n")
 	switch rapid.SampledFrom(choices).Draw(t, "command") {
@@ -107,6 +117,13 @@ func anyCommand(t *rapid.T, d *driver) {
 			t.Fatalf("a run that was continued ends at once: %+v", end)
 		}
 		d.conclude()
+	case "council":
+		d.Add(d.Convene("writer"))
+	case "replan":
+		d.command(loop.Replanned{By: "writer"})
+	case "hand":
+		event, _ := d.HandTo("writer", spec.Claude)
+		d.command(event)
 	case "pause":
 		d.command(loop.Paused{By: "writer"})
 	case "defer":
@@ -135,7 +152,7 @@ func step(t *rapid.T, d *driver) {
 		switch {
 		case next.For == loop.ForResume:
 			d.command(loop.Resumed{By: "writer"})
-		case next.For == loop.ForReview:
+		case next.For == loop.ForReview, next.For == loop.ForGate:
 			d.review(rapid.Bool().Draw(t, "approve"))
 		case next.For == loop.ForCI && rapid.IntRange(0, 5).Draw(t, "silent") < 5:
 			d.Add(loop.Reported{Result: loop.Result{Name: "ci", Status: rapid.SampledFrom([]loop.Status{loop.Passed, loop.Failed}).Draw(t, "ci")}})
@@ -149,7 +166,18 @@ func step(t *rapid.T, d *driver) {
 		} else {
 			d.deliver()
 		}
+	case loop.Teach:
+		d.Add(loop.Taught{})
+	case loop.Hand:
+		d.conclude()
 	case loop.Do:
+		if next.Work.Consults() {
+			consult(t, d, next.Work)
+			return
+		}
+		if gate, _ := d.Def.Stage(spec.Plan); next.Work == loop.Attempt && gate.Gate && (d.Latest(loop.Plan).Gate == nil || d.Latest(loop.Plan).Rejected()) {
+			t.Fatal("an attempt is due on a plan that nobody approved")
+		}
 		l := d.Def.Limits
 		cost, limit := d.Caps()
 		spent := d.Attempts >= l.Attempts || d.Spend.Charged() >= l.Cost || d.Worked >= l.Time || l.Tokens > 0 && d.Spend.Tokens >= l.Tokens
@@ -168,6 +196,41 @@ func step(t *rapid.T, d *driver) {
 	default:
 		t.Fatalf("unexpected step %#v", next)
 	}
+}
+
+// consult draws what comes of asking an agent that may only read. It is never a verdict or a rule.
+func consult(t *rapid.T, d *driver, work loop.Work) {
+	before := d.State
+	d.claim()
+	cost, limit := d.Caps()
+	council := work == loop.Deliberate || work == loop.Synthesize
+	var sitting loop.Spend
+	for _, note := range d.Council() {
+		sitting = sitting.Plus(note.Spend)
+	}
+	switch l := d.Def.Limits; {
+	case cost <= 0, limit <= 0, d.Unwanted(), d.Next(d.Now) != loop.Busy{}, council != (d.Phase() == loop.Escalated):
+		t.Fatalf("%s is claimed in vain, or out of place: %+v", work, d.State)
+	case council && sitting.Charged().Plus(cost) > l.AttemptCost, !council && d.Spend.Charged().Plus(cost) > l.Cost:
+		t.Fatalf("%s may spend %s, which is beyond its limit: %+v", work, cost, d.State)
+	}
+	spend := d.SpendOf(d.Consultant(work), rapid.SampledFrom([]*spec.USD{nil, new(spec.USD(0.1)), &cost}).Draw(t, "cost"), 0)
+	switch rapid.IntRange(0, 7).Draw(t, "mishap") {
+	case 6:
+		d.Add(d.Lose(d.Now))
+	case 7:
+		d.Add(d.Suffer(loop.Fault{Permanent: rapid.Bool().Draw(t, "permanent"), Executor: true, Message: "no"}, spend, d.Now), loop.Settled{})
+	default:
+		replan := work == loop.Reflect && rapid.Bool().Draw(t, "replan")
+		d.Add(loop.Noted{Work: work, Text: "done", Spend: spend, Replan: replan, Lessons: []loop.Lesson{{Text: "learnt"}}}, loop.Settled{})
+	}
+	if !reflect.DeepEqual([]any{d.Def, d.Trials, d.Ending, d.Stalls}, []any{before.Def, before.Trials, before.Ending, before.Stalls}) {
+		t.Fatalf("%s changed more than the notes", work)
+	}
+	if work.Optional() && d.Signals != before.Signals {
+		t.Fatalf("the failure of %s counts against the run", work)
+	}
+	d.conclude()
 }
 
 func checkEnding(t *rapid.T, s loop.State) {
