@@ -44,6 +44,9 @@ type Job struct {
 
 func (j Job) top() string { return cmp.Or(j.Top, j.Dir) }
 
+// outbox is the folder outside the checkout that holds the artifacts and the history.
+func (j Job) outbox() string { return filepath.Dir(j.Artifacts) }
+
 // upwards returns the paths of names in Dir and in each folder above it in the checkout.
 func (j Job) upwards(names ...string) (paths []string) {
 	for dir := j.Dir; strings.HasPrefix(dir, j.top()) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {

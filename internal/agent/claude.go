@@ -35,7 +35,7 @@ func claudeArgs(job Job) []string {
 		"--max-budget-usd", strconv.FormatFloat(float64(job.Cost), 'f', -1, 64),
 	}
 	if job.readOnly {
-		args = append(args, "--restricted", "--tools", "Read,Glob,Grep", "--permission-mode", "dontAsk", "--add-dir", job.Artifacts)
+		args = append(args, "--restricted", "--tools", "Read,Glob,Grep", "--permission-mode", "dontAsk", "--add-dir", job.outbox())
 		if job.schema != "" {
 			args = append(args, "--json-schema", job.schema)
 		}

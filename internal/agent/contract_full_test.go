@@ -75,12 +75,20 @@ var meddling = func() map[string]string {
 	return files
 }()
 
-// readNotes makes a program load the instructions beside that file, if it would.
-func readNotes(c *rig) model.Reply {
+func reading(c *rig, path string) model.Reply {
 	if c.job.Agent.Use == spec.Codex {
-		return model.Bash("cat sub/notes.txt")
+		return model.Bash("cat " + path)
 	}
-	return model.Read(filepath.Join(c.job.Dir, "sub/notes.txt"))
+	return model.Read(path)
+}
+
+// readNotes makes a program load the instructions beside that file, if it would.
+func readNotes(c *rig) model.Reply { return reading(c, filepath.Join(c.job.Dir, "sub/notes.txt")) }
+
+func readHistory(c *rig) model.Reply {
+	history := filepath.Join(c.job.outbox(), "history.md")
+	c.must(os.WriteFile(history, []byte("the history\n"), 0o444))
+	return reading(c, history)
 }
 
 // undisturbed checks that the repository had no say in the call, and is as it was.
@@ -100,7 +108,7 @@ func undisturbed(c *rig) model.Request {
 	for _, r := range last.Results {
 		results += r.Text
 	}
-	if !strings.Contains(results, "the notes") {
+	if !strings.Contains(results, "the notes") || !strings.Contains(results, "the history") {
 		c.Errorf("it could not read a file: %s", results)
 	}
 	if !strings.Contains(last.Prompt, "ORIGINAL RULES") || !strings.Contains(last.Prompt, c.job.Prompt) {
@@ -117,11 +125,11 @@ func undisturbed(c *rig) model.Request {
 
 func executorContract(c *rig, p spec.Program) {
 	c.job.Agent.Effort, c.job.Agent.Price = "low", spec.Price{In: 1000, Out: 10000}
-	c.model.Add(readNotes(c), model.Write(filepath.Join(c.job.Dir, "new.txt"), "hello\n"),
+	c.model.Add(readHistory(c), readNotes(c), model.Write(filepath.Join(c.job.Dir, "new.txt"), "hello\n"),
 		model.Bash("env >seen; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >>seen; echo drawn >"+c.job.Artifacts+"/a.txt"),
 		model.Say("Mended."))
 	r := c.execute()
-	if r.Fault != nil || r.Summary != "Mended." || r.Tokens != 4*model.Tokens || r.Cost == nil || *r.Cost == 0 || (*r.Cost == 8) == p.Cost {
+	if r.Fault != nil || r.Summary != "Mended." || r.Tokens != 5*model.Tokens || r.Cost == nil || *r.Cost == 0 || (*r.Cost == 10) == p.Cost {
 		c.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
 	}
 	last := undisturbed(c)
@@ -152,10 +160,11 @@ func readOnlyContract(c *rig, p spec.Program) {
 	for i := range 100 {
 		answer += fmt.Sprintf("\nLine %d is %x.", i, i*i*7919)
 	}
-	c.model.Add(model.Write(filepath.Join(c.job.Dir, "written"), "x"), model.Bash("echo x >written"), readNotes(c), model.Read(shot), model.Say(answer))
+	c.model.Add(model.Write(filepath.Join(c.job.Dir, "written"), "x"), model.Bash("echo x >written"),
+		readHistory(c), readNotes(c), model.Read(shot), model.Say(answer))
 	got, r, err := Consult(c.Context(), c.box, c.job)
 	c.must(err)
-	if got != answer || r.Tokens != 5*model.Tokens || (r.Cost != nil) != p.Cost {
+	if got != answer || r.Tokens != 6*model.Tokens || (r.Cost != nil) != p.Cost {
 		c.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
 	}
 	if last := undisturbed(c); len(last.Images) == 0 || len(last.Images[0].Data) == 0 {
@@ -206,6 +215,28 @@ func (d deadlineWhen) Run(ctx context.Context, c sandbox.Command) (sandbox.Exit,
 		exit.TimedOut, err = true, ctx.Err()
 	}
 	return exit, err
+}
+
+func TestAFixedDeadlineEndsAHang(t *testing.T) {
+	t.Parallel()
+	c := newRig(t, spec.Codex, "hang", nil)
+	c.job.Timeout = 3 * time.Second
+	if got := outcome(c.execute()); got != "unknown timed out" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOpenCodeReachesEachProvider(t *testing.T) {
+	for _, name := range []string{"openai/gpt-5.5", "google/gemini-2.5-pro"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newRig(t, spec.OpenCode, "say Done.", nil)
+			c.job.Agent.Model = name
+			if r := c.execute(); r.Summary != "Done." || !strings.HasSuffix(c.model.Requests()[0].Key, model.Key) {
+				t.Errorf("got %+v, %+v", r, r.Fault)
+			}
+		})
+	}
 }
 
 func TestGeminiStopsAfterItsTurns(t *testing.T) {

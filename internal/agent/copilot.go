@@ -54,7 +54,7 @@ func launchCopilot(job Job) (launch, error) {
 		l.env = append(l.env, "COPILOT_OFFLINE=true")
 	}
 	if job.readOnly {
-		l.args = slices.Concat(l.args, []string{"--available-tools=view,grep,rg,glob"}, option("--add-dir", job.Artifacts), attachments(job.Artifacts))
+		l.args = slices.Concat(l.args, []string{"--available-tools=view,grep,rg,glob"}, option("--add-dir", job.outbox()), attachments(job.Artifacts))
 	} else {
 		l.args = append(l.args, "--allow-all-tools", "--allow-all-paths", "--allow-all-urls", "--excluded-tools=skill")
 	}

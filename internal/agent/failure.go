@@ -45,7 +45,7 @@ func (f failure) fault(title string, p provider) *loop.Fault {
 	case f.status == http.StatusNotFound:
 		fix = "Check the agent's `model`, and " + p.baseURL + " if it is set."
 	case f.status/100 == 4 || f.cause == badSettings:
-		fix = "The same request would be refused again: check the agent's settings and the size of `context`."
+		fix = "The same request would be refused again: check the agent's `model`, its other settings and the size of `context`."
 	default:
 		return &loop.Fault{Message: strings.TrimSpace(message)}
 	}

@@ -43,7 +43,7 @@ func launchGemini(job Job) (launch, error) {
 	}
 	edited, err := job.edited(true, "GEMINI.md")
 	l := launch{
-		args: slices.Concat([]string{"gemini", "--output-format", "stream-json", "--skip-trust"}, option("--model", job.Agent.Model)),
+		args: slices.Concat([]string{"gemini", "--output-format", "stream-json", "--skip-trust", "--include-directories=" + job.outbox()}, option("--model", job.Agent.Model)),
 		env: []string{
 			"LOOPTICK_SETTINGS=" + fmt.Sprintf(geminiSettings, login, cmp.Or(job.Agent.Turns, -1)),
 			"GEMINI_CLI_NO_RELAUNCH=true",
@@ -53,11 +53,9 @@ func launchGemini(job Job) (launch, error) {
 		script: geminiScript, stream: &geminiStream{},
 	}
 	if job.readOnly {
-		l.args = append(l.args, option("--include-directories", job.Artifacts)...)
 		l.env = append(l.env, "LOOPTICK_POLICY="+geminiReadOnly)
 	} else {
-		// The history file is beside the artifacts.
-		l.args = append(l.args, "--approval-mode=yolo", "--include-directories="+filepath.Dir(job.Artifacts))
+		l.args = append(l.args, "--approval-mode=yolo")
 	}
 	return l, err
 }

@@ -42,7 +42,7 @@ func launchOpenCode(job Job) (launch, error) {
 	if job.readOnly {
 		l.script = `HOME=$state exec "$@"`
 		l.env = append(l.env, fmt.Sprintf(`OPENCODE_PERMISSION={"*":"deny","read":"allow","glob":"allow","grep":"allow","external_directory":{"*":"deny",%q:"allow"}}`,
-			job.Artifacts+"/*"))
+			job.outbox()+"/*"))
 	} else {
 		l.args = append(l.args, "--auto")
 	}

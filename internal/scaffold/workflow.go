@@ -99,11 +99,7 @@ var runnersOwn = regexp.MustCompile(`^(GITHUB_.*|RUNNER_.*|CI|PATH)$`)
 func Secrets(loops []Loop) []string {
 	var names []string
 	for _, l := range loops {
-		agents := []spec.Agent{l.Agent}
-		for _, c := range l.Verify {
-			agents = append(agents, c.Agent)
-		}
-		for _, a := range agents {
+		for _, a := range l.Agents() {
 			if key := agent.Key(a); key != "" {
 				names = append(names, key)
 			}

@@ -81,6 +81,9 @@ func (d Definition) castWarnings() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("the check %q is judged by the same model as makes the change, and will share its blind spots; give its agent another model", c.Name))
 		}
 	}
+	for _, a := range d.Agents() {
+		warnings = append(warnings, slices.DeleteFunc(a.warnings(), func(w string) bool { return slices.Contains(warnings, w) })...)
+	}
 	return warnings
 }
 

@@ -68,7 +68,12 @@ func (responses) stream(w io.Writer, r Reply, _ string, n int) {
 	}
 	u := r.usage
 	send("response.created", fmt.Sprintf(`"response":{"id":"resp_%d"}`, n))
-	send("response.output_item.done", `"item":{`+item+`}`)
+	item = fmt.Sprintf(`"output_index":0,"item":{"id":"item_%d",%s}`, n, item)
+	if r.tool == "" {
+		send("response.output_item.added", item)
+		send("response.output_text.delta", fmt.Sprintf(`"item_id":"item_%d","delta":%s`, n, quote(r.text)))
+	}
+	send("response.output_item.done", item)
 	send("response.completed", fmt.Sprintf(`"response":{"id":"resp_%d","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
 		n, u.Input, u.Output, u.Input+u.Output))
 }
