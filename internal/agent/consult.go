@@ -43,7 +43,7 @@ func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted)
 	case note.Text == "":
 		note.Failed = "The agent gave no answer."
 	case work == loop.Reflect:
-		note.Replan = replanLine.MatchString(note.Text)
+		note.Replan = replanLine.MatchString(answer)
 	case work == loop.Synthesize:
 		note.Advice = readAdvice(s, answer, clean)
 		note.Text = note.Advice.Cause
@@ -87,7 +87,7 @@ func readAdvice(s loop.State, answer string, clean func(string, int) string) *lo
 	}
 	advice := &loop.Advice{Cause: clean(said.Cause, 1500), Disagreement: clean(said.Disagreement, 1000)}
 	switch m := advisedCommand.FindStringSubmatch(line(clean(line(said.Command), 600))); {
-	case m == nil:
+	case m == nil, strings.HasPrefix(strings.TrimSpace(m[3]), "-"): // in a terminal, a flag
 	case m[1] == "cancel":
 		advice.Verb = m[1]
 	case m[1] == "retry":

@@ -35,6 +35,7 @@ func (p Continued) apply(s *State, e Event) error {
 	s.Redo, s.Insisted = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
 	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
+	s.counsel = Spend{}
 	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
 	return nil
 }
@@ -42,6 +43,10 @@ func (p Continued) apply(s *State, e Event) error {
 // Continue returns the event that grants more attempts: as many as at the start
 // if that is 0. Each other limit that is spent is granted again.
 func (s State) Continue(by string, attempts int, guidance string) Continued {
+	// The council has had money of its own.
+	if s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.counsel.Charged()); s.Def.Limits.Tokens > 0 {
+		s.Def.Limits.Tokens += s.counsel.Tokens
+	}
 	l, left := s.Def.Limits, s.Left()
 	if attempts == 0 {
 		attempts = s.granted.Attempts

@@ -75,8 +75,11 @@ func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
 func (s *State) note(p Noted, at time.Time) {
 	s.Spend = s.Spend.Plus(p.Spend)
 	s.Notes = append(slices.Clip(s.Notes), Note{Noted: p, Attempt: s.Attempts, At: at})
-	if p.Replan {
-		s.planned, s.Feedback = len(s.Notes), ""
+	if p.Work.council() {
+		s.counsel = s.counsel.Plus(p.Spend)
+	}
+	if stage, _ := s.Def.Stage(spec.Reflect); p.Replan && !stage.Gate {
+		s.planned = len(s.Notes)
 	}
 }
 

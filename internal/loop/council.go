@@ -107,3 +107,8 @@ func (s State) councilShare() spec.USD {
 	}
 	return (s.councilLeft() / spec.USD(max(calls, 1))).Plus(0)
 }
+
+// aboutTheWork reports whether a council would have anything to go on.
+func (r Reason) aboutTheWork() bool {
+	return r != ReasonNoTick && r != ReasonSetup && r != ReasonUnanswered
+}

@@ -62,6 +62,9 @@ func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 		s.Lease = &Lease{Claimed: claim}
 		cost, limit := s.Caps()
 		claim.Charge, claim.Deadline = s.unknownCost(cost), now.Add(leaseSlack+limit.Std())
+		if len(s.Def.Setup) > 0 {
+			claim.Deadline = claim.Deadline.Add(2 * SetupTimeout) // with the hidden files, and without
+		}
 		return claim
 	}
 	longest := leaseSlack

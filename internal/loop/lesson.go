@@ -60,6 +60,9 @@ func (p Taught) apply(s *State, _ Event) error {
 	return nil
 }
 
+// Learning reports whether a run that has ended has yet to propose its lessons.
+func (s State) Learning() bool { return s.Ending != nil && !s.Live() && !s.Resting() }
+
 func (s State) teachDue() bool {
 	note := s.Latest(Learn)
 	return note != nil && len(note.Lessons) > 0 && s.Taught == nil

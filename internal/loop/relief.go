@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -33,7 +32,7 @@ func (p Handed) apply(s *State, _ Event) error {
 	if !s.Live() {
 		return errEnded
 	}
-	s.Handed, s.Stalls, s.RetryAt = &p, 0, time.Time{}
+	s.Handed, s.Stalls, s.RetryAt, s.relieved = &p, 0, time.Time{}, s.Lease != nil
 	if s.Ending == nil {
 		s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, nil
 	}
@@ -60,9 +59,12 @@ func (s State) relieve(reason Reason, otherwise Step) Step {
 // agents, by name or command, or else to a known program.
 func (s State) HandTo(by, name string) (Handed, error) {
 	event, own := Handed{From: s.Executor().String(), Place: s.place(), By: by}, s.Def.Executors()
-	if i := slices.IndexFunc(own, func(a spec.Agent) bool { return a.Is(name) }); i >= 0 {
-		event.To, event.Place = own[i], i
-		return event, nil
+	// Of several with one name, such as two models of one program, it is the next.
+	for step := range own {
+		if i := (s.place() + 1 + step) % len(own); own[i].Is(name) {
+			event.To, event.Place = own[i], i
+			return event, nil
+		}
 	}
 	var err error
 	event.To, err = spec.AgentNamed(name)

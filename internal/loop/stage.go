@@ -85,7 +85,9 @@ func (p Gated) apply(s *State, _ Event) error {
 	if note == nil || note.Gate != nil || s.Ending != nil {
 		return errors.New("this stage was not waiting for a person")
 	}
-	note.Gate = &p
+	if note.Gate = &p; p.Approved && note.Replan {
+		s.planned = len(s.Notes)
+	}
 	return nil
 }
 

@@ -116,7 +116,9 @@ type State struct {
 	Feedback string // with which a person asked for a new plan
 	planned  int    // notes before this one are of an earlier plan
 	council  sitting
+	counsel  Spend   // by councils since the run was last continued
 	Handed   *Handed // the latest
+	relieved bool    // the agent under the lease no longer has the run
 	Taught   *Taught
 
 	LessonsPull Proposed

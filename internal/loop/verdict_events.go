@@ -48,7 +48,7 @@ func (p Verified) apply(s *State, e Event) error {
 	if p.Outcome.Kept {
 		s.best = len(s.Trials)
 	}
-	if p.Outcome.Stall != "" {
+	if p.Outcome.Stall != "" && !s.relieved {
 		s.Stalls++
 	} else {
 		s.Stalls = 0

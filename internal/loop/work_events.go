@@ -124,8 +124,10 @@ func (p Faulted) apply(s *State, e Event) error {
 	if s.excuse(p.Fault.Message, p.Spend, e.At) {
 		return nil
 	}
-	s.Signals.record(p.Fault, e.At)
-	s.Spend, s.RetryAt = s.Spend.Plus(p.Spend), p.RetryAt
+	if s.Spend = s.Spend.Plus(p.Spend); !s.relieved || !p.Fault.Executor {
+		s.Signals.record(p.Fault, e.At)
+		s.RetryAt = p.RetryAt
+	}
 	return s.working()
 }
 
@@ -154,8 +156,16 @@ func (p Settled) apply(s *State, _ Event) error {
 	if s.Lease == nil {
 		return errNoLease
 	}
-	s.Lease, s.Worked = nil, s.Worked+p.Worked
+	s.release(p.Worked)
 	return nil
+}
+
+// release ends the lease. The council has time of its own.
+func (s *State) release(worked spec.Duration) {
+	if !s.Lease.Work.council() {
+		s.Worked += worked
+	}
+	s.Lease, s.relieved = nil, false
 }
 
 // Lost takes the lease from a tick that ended without settling.
@@ -175,7 +185,7 @@ func (p Lost) apply(s *State, e Event) error {
 		s.Signals.record(Fault{Message: why}, e.At)
 		s.Spend = s.Spend.Plus(p.Spend)
 	}
-	s.Lease, s.Worked = nil, s.Worked+p.Worked
+	s.release(p.Worked)
 	return nil
 }
 
@@ -283,7 +293,7 @@ func (p Ended) apply(s *State, _ Event) error {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
 	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
-	if s.council = (sitting{from: len(s.Notes)}); p.Reason != ReasonNoTick {
+	if s.council = (sitting{from: len(s.Notes)}); p.Reason.aboutTheWork() {
 		s.council.members = s.Def.Escalate.Council
 	}
 	if p.Phase != Done {

@@ -20,7 +20,7 @@ func (m *Mirror) issue(ctx context.Context, run store.Run) error {
 		return nil
 	}
 	text := github.Text{
-		Title: view.IssueTitle(run.State, time.Now()),
+		Title: view.IssueTitle(run.State),
 		Body:  marker("escalation:"+run.Name()) + "\n" + m.Reader(run).Issue(run.State, run.Patch(), time.Now()),
 	}
 	err := github.ErrNotFound

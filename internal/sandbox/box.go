@@ -44,16 +44,18 @@ func (b *Box) makeFolders() error {
 	if err := mkdir(b.root(), 0o750); err != nil {
 		return err
 	}
-	err := errors.Join(mkdir(b.Home(), 0o700), mkdir(b.tmp(), 0o700), mkdir(b.Dir(), 0o755))
+	err := errors.Join(mkdir(b.Home(), 0o700), mkdir(b.Temp(), 0o700), mkdir(b.Dir(), 0o755))
 	if err != nil || !b.account.separate() {
 		return err
 	}
-	return errors.Join(os.Chown(b.root(), 0, b.account.GID), b.Own(b.Home()), b.Own(b.tmp()))
+	return errors.Join(os.Chown(b.root(), 0, b.account.GID), b.Own(b.Home()), b.Own(b.Temp()))
 }
 
 func (b *Box) userName() string { return "looptick-" + b.name }
 func (b *Box) root() string     { return filepath.Join(b.site.boxesDir(), b.name) }
-func (b *Box) tmp() string      { return filepath.Join(b.root(), "tmp") }
+
+// Temp returns the TMPDIR of the box's commands.
+func (b *Box) Temp() string { return filepath.Join(b.root(), "tmp") }
 
 // Home returns the HOME of the box's commands.
 func (b *Box) Home() string { return filepath.Join(b.root(), "home") }

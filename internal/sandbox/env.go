@@ -53,7 +53,7 @@ func inherited() map[string]string {
 func (b *Box) ownEnv() []string {
 	const email = "looptick@looptick.invalid"
 	return []string{
-		"HOME=" + b.Home(), "TMPDIR=" + b.tmp(), "USER=" + b.userName(), "LOGNAME=" + b.userName(), "TERM=dumb",
+		"HOME=" + b.Home(), "TMPDIR=" + b.Temp(), "USER=" + b.userName(), "LOGNAME=" + b.userName(), "TERM=dumb",
 		"GIT_AUTHOR_NAME=looptick", "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=looptick", "GIT_COMMITTER_EMAIL=" + email,
 	}
 }

@@ -125,7 +125,7 @@ func TestBoxesKeepApart(t *testing.T) {
 	}
 	write(t, s.Private()+"/a", "classified", 0o644)
 	write(t, other.Dir()+"/a", "classified", 0o644)
-	all := fmt.Sprintf("cat %s/a %s/a %s/a %s/a 2>/dev/null", other.Home(), other.tmp(), other.Dir(), s.Private())
+	all := fmt.Sprintf("cat %s/a %s/a %s/a %s/a 2>/dev/null", other.Home(), other.Temp(), other.Dir(), s.Private())
 	if out := sh(t, other, `printf classified | tee ~/a >"$TMPDIR/a"; `+all); out != strings.Repeat("classified", 3) {
 		t.Errorf("the owner read %q", out)
 	}

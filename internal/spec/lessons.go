@@ -16,10 +16,17 @@ const maxLessons = 4 << 10
 // LessonsFile returns the path of the lessons of the loop that has that name.
 func LessonsFile(name string) string { return path.Join(Dir, name+".lessons.md") }
 
-// LessonsText returns a lessons file as text.
-func LessonsText(data []byte) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
-	return strings.ReplaceAll(text, "\r\n", "\n"), err
+// WithLessons returns a lessons file with lines added, and its own as they were saved.
+func WithLessons(file []byte, lines string) []byte {
+	// Only UTF-16 is converted, as nothing else could be added to it.
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(file))
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		lines = "\n" + lines
+	}
+	if strings.Contains(text, "\r\n") {
+		lines = strings.ReplaceAll(lines, "\n", "\r\n")
+	}
+	return []byte(text + lines)
 }
 
 // lessons returns as many of the last lines of a loop's lessons as fit a prompt.
@@ -30,9 +37,10 @@ func (c Catalog) lessons(name string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	text, err := LessonsText(data)
-	if text = strings.TrimSpace(text); len(text) > maxLessons {
-		_, text, _ = strings.Cut(text[len(text)-maxLessons-1:], "\n")
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+	if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); len(text) > maxLessons {
+		text = strings.ToValidUTF8(text[len(text)-maxLessons:], "")
+		text = text[strings.Index(text, "\n")+1:]
 	}
 	return text, err
 }

@@ -61,6 +61,9 @@ func (a Agent) Provider() string {
 	return "anthropic"
 }
 
+// unpriced reports whether the cost of the agent's calls will not be known.
+func (a Agent) unpriced() bool { return a.Named() && a.Price == Price{} && !a.program().Cost }
+
 // warnings names the settings that the agent's program cannot honour.
 func (a Agent) warnings() []string {
 	if !a.Named() {
@@ -75,7 +78,7 @@ func (a Agent) warnings() []string {
 	p := a.program()
 	warn(a.Turns != 0 && !p.Turns, "cannot stop after a number of turns, so `turns` has no effect; bound it with limits.attempt-time")
 	warn(a.Effort != "" && !p.Effort, "has no setting for effort, so `effort` has no effect; remove it")
-	warn(a.Price == Price{} && !p.Cost, "reports tokens but no cost, so each call is charged the whole of limits.attempt-cost; "+
+	warn(a.unpriced(), "reports tokens but no cost, so each call is charged the whole of limits.attempt-cost; "+
 		"give the agent `price: {in: N, out: N}`, in dollars per million tokens")
 	warn(a.Price != Price{} && a.Use == Claude, "reports its own cost, so `price` has no effect; remove it")
 	warn(a.Use == OpenCode && !slices.Contains([]string{"anthropic", "openai", "google"}, a.Provider()),

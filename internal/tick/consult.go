@@ -2,10 +2,14 @@ package tick
 
 import (
 	"context"
+	"errors"
+	"os"
+	"path/filepath"
 	"reflect"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -30,19 +34,20 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 	if err != nil {
 		return answer, err
 	}
-	g, err := b.guardOf(ctx, s)
+	commit, err := b.adviserCheckout(ctx, s, box)
 	if err != nil {
 		return answer, err
 	}
-	base, visible, err := g.Visible(ctx, s.Head())
+	giveBack, err := b.lend(ctx, box)
 	if err != nil {
 		return answer, err
 	}
-	b.conceal(g.Hidden())
-	if err := b.fresh(ctx, base, visible.SHA, box); err != nil {
-		return answer, err
-	}
-	job, brief, err := b.briefedJob(ctx, s, who, s.Head().SHA, box)
+	defer func() {
+		if backErr := giveBack(); backErr != nil {
+			err = backErr
+		}
+	}()
+	job, brief, err := b.briefedJob(ctx, s, who, commit.SHA, box)
 	if err != nil {
 		return answer, err
 	}
@@ -63,6 +68,39 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 		err = faultError{*report.Fault}
 	}
 	return answer, err
+}
+
+// adviserCheckout makes a checkout like the executor's, or one without setup if that fails.
+func (b *Bench) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (loop.Commit, error) {
+	from, err := b.agentCheckout(ctx, s, box)
+	if _, fault := errors.AsType[faultError](err); fault && s.Lease.Work.Afterwards() {
+		s.Def.Setup = nil
+		from, err = b.agentCheckout(ctx, s, box)
+	}
+	return from.commit, err
+}
+
+// lend swaps a box's HOME and TMPDIR for copies, so that a call leaves nothing
+// there for the next. giveBack swaps them again.
+func (b *Bench) lend(ctx context.Context, box *sandbox.Box) (giveBack func() error, err error) {
+	var lent []string
+	parked := func(dir string) string { return filepath.Join(b.Site.Private(), "lent-"+filepath.Base(dir)) }
+	giveBack = func() (err error) {
+		for _, dir := range lent {
+			err = errors.Join(err, sandbox.Remove(dir), os.Rename(parked(dir), dir))
+		}
+		return err
+	}
+	for _, dir := range []string{box.Home(), box.Temp()} {
+		if err = os.Rename(dir, parked(dir)); err == nil {
+			lent = append(lent, dir)
+			err = copyTree(ctx, parked(dir), dir)
+		}
+		if err != nil {
+			return nil, errors.Join(err, giveBack())
+		}
+	}
+	return giveBack, nil
 }
 
 // proposed returns the lessons that earlier runs have proposed.

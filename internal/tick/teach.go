@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"math"
-	"strings"
+	"path"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
@@ -20,34 +20,36 @@ func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.Refuse
 		c.Add(loop.Taught{Refused: e.Bench.clean(refusal.Error())})
 		return nil
 	}
-	taught := loop.Taught{Lessons: c.Ledger.Fresh(c.Namesake(), c.Latest(loop.Learn).Lessons)}
-	if len(taught.Lessons) == 0 {
-		c.Add(taught)
-		return nil
-	}
 	base, err := e.lessonsBase(ctx, c.State)
 	if err != nil {
 		return err
 	}
-	file := spec.LessonsFile(c.Namesake())
+	taught, file := loop.Taught{Branch: store.LessonsBranch(c.State)}, spec.LessonsFile(c.Namesake())
+	tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(taught.Branch))
+	if err != nil {
+		return err
+	}
+	entries, err := e.Store.Repo.List(ctx, base+":"+spec.Dir)
+	// Only lessons that a person will see count as proposed.
+	switch entry := entries[path.Base(file)]; {
+	case tip != "":
+		c.Add(loop.Taught{Refused: "The branch " + taught.Branch + " is in use."})
+		return nil
+	case err == nil && entry.Mode == git.ModeLink:
+		c.Add(loop.Taught{Refused: file + " is a link; make it a plain file."})
+		return nil
+	}
+	if taught.Lessons = c.Ledger.Fresh(c.Namesake(), c.Latest(loop.Learn).Lessons); len(taught.Lessons) == 0 {
+		c.Add(loop.Taught{})
+		return nil
+	}
 	data, err := e.Store.Repo.ReadFile(base, file, math.MaxInt64)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	text, err := spec.LessonsText(data)
-	if err != nil {
+	data = spec.WithLessons(data, view.LessonLines(c.State, taught.Lessons))
+	if taught.Commit, err = e.Store.Repo.Write(ctx, base, view.LessonsTitle(c.State)+"\n", []git.File{{Path: file, Data: data}}); err != nil {
 		return err
-	}
-	text = strings.TrimLeft(strings.TrimRight(text, "\n")+"\n", "\n") + view.LessonLines(c.State, taught.Lessons)
-	if taught.Commit, err = e.Store.Repo.Write(ctx, base, view.LessonsTitle(c.State)+"\n", []git.File{{Path: file, Data: []byte(text)}}); err != nil {
-		return err
-	}
-	taught.Branch = store.LessonsBranch(c.State)
-	if tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(taught.Branch)); err != nil {
-		return err
-	} else if tip != "" {
-		c.Add(loop.Taught{Refused: "The branch " + taught.Branch + " is in use."})
-		return nil
 	}
 	c.MoveBranch(taught.Branch, "", taught.Commit)
 	c.Add(taught)

@@ -116,6 +116,8 @@ func (code style) obeyed(verb string, s loop.State, log []loop.Event) string {
 		return fmt.Sprintf("Changed: %s takes %s over from %s, with its history.", code.quoted()(hand.To.String()), name, code.quoted()(hand.From)) + waits
 	case verb == "council":
 		return fmt.Sprintf("Called: the council reads the evidence of %s, for at most %s, and adds its advice to the report.", name, s.Def.Limits.AttemptCost)
+	case verb == "plan" && s.Waiting(s.Updated).For == loop.ForReview:
+		return fmt.Sprintf("Noted: %s still waits for a review, and plans again with your feedback if you reject the change.", name)
 	case verb == "plan":
 		return fmt.Sprintf("Noted: %s plans again before its next attempt, with your feedback.", name) + waits
 	case verb == "continue" && s.Request != nil:

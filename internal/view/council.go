@@ -42,6 +42,9 @@ func (r Reader) advisedCommand(s loop.State, a loop.Advice) string {
 	if words != "" && !r.comments(s) {
 		words = "'" + strings.ReplaceAll(words, "'", `'\''`) + "'"
 	}
+	if a.Verb == "retry" && r.comments(s) {
+		words = s.Name() + " " + words // or else their first could name another loop
+	}
 	return r.command(s, a.Verb, strings.TrimRight(" "+words, " "))
 }
 
@@ -67,7 +70,9 @@ func (r Reader) advised(s loop.State) string {
 			part("The council came to no advice. "+plain(n.Agent)+" said:", Excerpt(said(n), reportOpinion))
 		}
 	}
-	if t := s.Taught; t != nil && t.Commit != "" {
+	if s.Learning() {
+		fmt.Fprintf(&b, "\nThe run has yet to propose its lessons; `%s` lets it.\n", r.command(s, "tick", ""))
+	} else if t := s.Taught; t != nil && t.Commit != "" {
 		fmt.Fprintf(&b, "\nThe branch %s proposes %s, which later runs get only if you merge it.\n", plain(r.ref(t.Branch)), Count(len(t.Lessons), "lesson"))
 	} else if why := unlearnt(s); why != "" {
 		part("No lessons were proposed:", Excerpt(why, reportOpinion))

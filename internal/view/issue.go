@@ -8,7 +8,7 @@ import (
 )
 
 // IssueTitle is the title of a run's escalation issue.
-func IssueTitle(s loop.State, now time.Time) string {
+func IssueTitle(s loop.State) string {
 	switch {
 	case s.Phase() == loop.Escalated:
 		return fmt.Sprintf("Loop %s needs a person: %s", s.ID, reasons[s.Reason()])
