@@ -1,0 +1,62 @@
+package loop
+
+// A Trend is the way that a run's latest attempts have gone.
+type Trend string
+
+// The trends.
+const (
+	Improving  Trend = "improving"
+	Stagnant   Trend = "stagnant"
+	Regressing Trend = "regressing"
+)
+
+// trendSpan is how many attempts make a trend.
+const trendSpan = 3
+
+// TrendOf returns the trend of outcomes, the latest last. One loss is no trend.
+func TrendOf(outcomes []Outcome) Trend {
+	gains, losses := 0, 0
+	for _, o := range latest(outcomes, trendSpan) {
+		if o.Progress {
+			gains++
+		} else if o.Stall == Discarded {
+			losses++
+		}
+	}
+	switch {
+	case gains > losses:
+		return Improving
+	case losses > max(gains, 1):
+		return Regressing
+	default:
+		return Stagnant
+	}
+}
+
+// Outcomes returns what the verdicts on the run's attempts meant for it.
+func (s State) Outcomes() (outcomes []Outcome) {
+	for _, t := range s.Trials {
+		if t.Verdict != nil && !t.Repeat() {
+			outcomes = append(outcomes, t.Outcome)
+		}
+	}
+	return outcomes
+}
+
+// Trend returns the run's trend.
+func (s State) Trend() Trend { return TrendOf(s.Outcomes()) }
+
+// leastAttempts is as far as stagnation alone cuts the attempts that are left.
+const leastAttempts = 3
+
+// Allows returns how many of the attempts that are left a revised plan keeps.
+func (t Trend) Allows(left int) int {
+	switch t {
+	case Improving:
+		return left
+	case Regressing:
+		return 0
+	default:
+		return min(left, max(left/2, leastAttempts))
+	}
+}
