@@ -92,7 +92,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 	st.reception = &intake.Reception{
 		Forge: st.api, Store: st.store, Desk: control.Desk{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
-		Source: st.remote, Conclude: st.engine.Conclude, Workflow: st.workflow,
+		Source: st.remote, Conclude: st.engine.Conclude, Engine: st.engine, Workflow: st.workflow,
 		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Invalid: st.invalid},
 	}
 	st.engine.Closed = st.reception.Closed

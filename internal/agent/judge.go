@@ -59,6 +59,9 @@ func ending(text string) string {
 	return text[strings.LastIndex(text, "\n")+1:]
 }
 
+// Decode reads a JSON object from an answer: the whole of it, or its ending.
+func Decode[T any](answer string) (T, bool) { return decode[T](answer) }
+
 // ParseOpinion reads a verdict: one JSON object, alone or in a code fence, or
 // else as the last line. An object in the midst of prose may be a quotation.
 func ParseOpinion(answer string, graded bool) (Opinion, error) {

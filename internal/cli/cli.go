@@ -79,6 +79,7 @@ func (a *app) root() *cobra.Command {
 		},
 	)
 	root.AddCommand(a.controlCommands()...)
+	root.AddCommand(a.adviceCommands()...)
 	// Left as it is, this command answers an unknown shell with its help and exit 0.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

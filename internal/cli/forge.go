@@ -24,9 +24,22 @@ func (s *session) connect(ctx context.Context, def spec.Definition) error {
 	if def.Has(spec.KindCI) && s.remote == "" {
 		return errors.New("a `ci` check pushes the commit to a temporary branch on GitHub; pass --remote to allow that")
 	}
+	forge, err := s.forge(ctx)
+	if errors.Is(err, errNoToken) {
+		return fmt.Errorf("a `github` or `ci` check asks GitHub; %w", err)
+	} else if err == nil {
+		s.engine.Bench.Forge = forge
+	}
+	return err
+}
+
+var errNoToken = errors.New("set GITHUB_TOKEN, as with GITHUB_TOKEN=$(gh auth token)")
+
+// forge returns a client for the repository's home on GitHub.
+func (s *session) forge(ctx context.Context) (*github.Client, error) {
 	token := cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
 	if token == "" {
-		return errors.New("a `github` or `ci` check asks GitHub; set GITHUB_TOKEN, as with GITHUB_TOKEN=$(gh auth token)")
+		return nil, errNoToken
 	}
 	api, repository := os.Getenv("GITHUB_API_URL"), os.Getenv("GITHUB_REPOSITORY")
 	if repository == "" {
@@ -34,13 +47,9 @@ func (s *session) connect(ctx context.Context, def spec.Definition) error {
 		m := remoteAddress.FindStringSubmatch(s.clone.RemoteURL(ctx, remote))
 		// The token must not go to a server that the repository is not on.
 		if m == nil || api == "" && !strings.EqualFold(m[1], "github.com") {
-			return fmt.Errorf("the remote %s is not a repository on github.com; set GITHUB_REPOSITORY to OWNER/NAME, and GITHUB_API_URL for another server", remote)
+			return nil, fmt.Errorf("the remote %s is not a repository on github.com; set GITHUB_REPOSITORY to OWNER/NAME, and GITHUB_API_URL for another server", remote)
 		}
 		repository = m[2]
 	}
-	forge, err := github.New(cmp.Or(api, "https://api.github.com"), token, repository)
-	if err == nil {
-		s.engine.Bench.Forge = forge
-	}
-	return err
+	return github.New(cmp.Or(api, "https://api.github.com"), token, repository)
 }

@@ -3,6 +3,7 @@
 package intake
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -31,21 +32,22 @@ const (
 	Set       Verb = "set"
 	Council   Verb = "council"
 	Plan      Verb = "plan"
+	Diagnose  Verb = "diagnose"
+	Suggest   Verb = "suggest"
+	Evaluate  Verb = "evaluate"
+	Prospect  Verb = "prospect"
 )
 
 // Some verbs take the words that follow them, and the others at most a loop's name.
 var (
 	wordy = []string{string(Reject), string(Continue), string(Retry), string(ForcePass), string(Set), string(Plan)}
-	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume), string(Council)}, wordy...)
+	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume), string(Council), string(Evaluate), string(Prospect)}, wordy...)
 )
 
 func (v Verb) wordy() bool { return slices.Contains(wordy, string(v)) }
 
-// reserved are words that are never the start of a goal, so that giving one a
-// meaning does not change what a comment does.
-var reserved = []string{
-	"diagnose", "suggest", "evaluate", "prospect",
-}
+// onTasks are the verbs that take a task, and are about no loop.
+var onTasks = []string{string(Diagnose), string(Suggest)}
 
 // A Command is what follows /loop.
 type Command struct {
@@ -102,13 +104,15 @@ func Parse(text string, names []string) (Command, error) {
 		return Command{Verb: Verb(lower), Text: rest}, nil
 	case slices.Contains(verbs, lower) && alone:
 		return Command{Verb: Verb(lower)}, nil
+	case lower == string(Prospect):
+		return Command{}, errors.New("`/loop prospect` takes nothing after it on its line")
 	case slices.Contains(verbs, lower) && len(strings.Fields(line)) == 2 && lower != string(Help):
 		return Command{Verb: Verb(lower), Text: strings.Fields(line)[1]}, nil
 	case slices.Contains(verbs, lower):
 		// "approve button is misaligned" must not approve anything.
 		return Command{}, fmt.Errorf("`/loop %s` takes only a loop's name after it on its line", lower)
-	case slices.Contains(reserved, lower):
-		return Command{}, fmt.Errorf("this version of looptick has no %q command", lower)
+	case slices.Contains(onTasks, strings.TrimSuffix(lower, ":")):
+		return Command{Verb: Verb(strings.TrimSuffix(lower, ":")), Text: rest}, nil
 	case named >= 0:
 		if next, goal := firstWord(rest); isDashes(next) {
 			rest = goal
@@ -120,7 +124,7 @@ func Parse(text string, names []string) (Command, error) {
 		}
 		return Command{Name: names[named], Text: rest}, nil
 	}
-	if nearest, near := spec.Nearest(spec.Headline(lower, 70), slices.Concat(verbs, names)); near && word != "" && rest == "" {
+	if nearest, near := spec.Nearest(spec.Headline(lower, 70), slices.Concat(verbs, onTasks, names)); near && word != "" && rest == "" {
 		return Command{}, fmt.Errorf("%q is not a command or a loop; did you mean \"/loop %s\"?", word, nearest)
 	}
 	return Command{Text: text}, nil

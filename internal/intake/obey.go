@@ -59,8 +59,14 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 	command, err := Parse(c.Text, catalog.Names())
 	if err != nil {
 		return "", control.Refusal(err.Error())
-	} else if command.Verb == Help {
+	}
+	switch command.Verb {
+	case Help:
 		return view.Help(catalog.Names()), nil
+	case Diagnose, Suggest:
+		return r.onTask(ctx, c, command, catalog)
+	case Prospect:
+		return r.prospect(ctx, catalog)
 	}
 	here, err := r.runsAt(ctx, c.Issue)
 	if err != nil {
@@ -78,6 +84,9 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 	}
 	if command.Verb == Status {
 		return r.status(ctx, s)
+	}
+	if command.Verb == Evaluate {
+		return r.evaluate(ctx, c, s)
 	}
 	if command.Verb == Plan && command.Text == "" {
 		return view.Plan(s), nil

@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/mirror"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/tick"
 )
 
 // Forge is what a reception needs of GitHub.
@@ -24,6 +25,7 @@ type Forge interface {
 	Comments(ctx context.Context, issue int, since time.Time, visit func(github.Comment) bool) ([]github.Comment, error)
 	Acknowledge(ctx context.Context, comment int64) error
 	MayDispatch(ctx context.Context, running string) error
+	FailedRuns(ctx context.Context) ([]github.FailedRun, error)
 }
 
 // A Source is the repository's own branches.
@@ -53,7 +55,8 @@ type Step struct {
 	Invalid error
 }
 
-// A Reception acts on one event of one repository. It runs no agent and no check.
+// A Reception acts on one event of one repository. It runs no check, and an agent
+// only for advice.
 type Reception struct {
 	Forge  Forge
 	Store  *store.Store
@@ -63,6 +66,8 @@ type Reception struct {
 	Source Source
 	// Conclude records what follows for a run without any work, such as CI's answer.
 	Conclude func(context.Context, loop.Address) (loop.State, error)
+	// Engine asks agents for advice. It is nil in the App, which has no model key.
+	Engine *tick.Engine
 	// Workflow is the file that is dispatched for ticks.
 	Workflow string
 	Step     Step

@@ -17,6 +17,8 @@ type Ledger struct {
 	Inbox Inbox  `json:"comments,omitzero"`
 	Loops []Memo `json:"loops,omitempty"` // the most recently changed is last
 	Board []Line `json:"board,omitempty"`
+	// Bookings are the latest comments for which a model was asked for advice.
+	Bookings []Booking `json:"bookings,omitempty"`
 }
 
 // The bounds of a ledger's lists.

@@ -46,6 +46,12 @@ func Workflows(repository fs.FS) []Workflow {
 	return found
 }
 
+// RunsLooptick reports whether a workflow file does.
+func RunsLooptick(file []byte) bool {
+	_, ours := readWorkflow("", plainText(file))
+	return ours
+}
+
 func readWorkflow(file, text string) (w Workflow, ours bool) {
 	w = Workflow{File: file, text: text}
 	var doc struct {

@@ -60,6 +60,18 @@ func (t Template) Summary() string {
 	return strings.TrimPrefix(line, "# ")
 }
 
+// Text returns the template as it is written.
+func (t Template) Text() string { return t.text }
+
+// Definition returns the template with a project's commands, if it has a place for them.
+func (t Template) Definition(setup []string, verify []spec.Check) spec.Definition {
+	def, _ := spec.Parse(t.Name, []byte(t.text)) // the tests run each one
+	if i := slices.IndexFunc(def.Verify, func(c spec.Check) bool { return checkLine.MatchString(items([]string{c.Run})) }); i >= 0 {
+		def.Setup, def.Verify = setup, slices.Replace(def.Verify, i, i+1, verify...)
+	}
+	return def
+}
+
 // LoopName is the name that a loop made from t has unless it is given another.
 func (t Template) LoopName() string {
 	if t.Name == DefaultTemplate {

@@ -28,6 +28,9 @@ func Help(names []string) string {
 		"| `/loop plan [FEEDBACK]` | shows its plan, or has that made again |\n" +
 		"| `/loop council` | has agents read an escalated loop's evidence, and advise you |\n" +
 		"| `/loop cancel` | ends it |\n" +
+		"| `/loop evaluate` | says how it is going, and whether to go on |\n" +
+		"| `/loop diagnose TASK`, `/loop suggest TASK` | says whether a task is worth a loop; drafts a definition for it |\n" +
+		"| `/loop prospect` | finds chores that recur, and drafts a definition for each |\n" +
 		"| `/loop help` | shows this |\n\n" +
 		"To speak to another loop, put its name after the command: `/loop status NAME`. "
 	if len(names) > 0 {

@@ -49,6 +49,7 @@ func routes() []route {
 		{"POST", repo + "/actions/workflows/{workflow_id}/dispatches", "actions:write", createDispatch},
 		{"PUT", repo + "/actions/workflows/{workflow_id}/enable", "actions:write", enableWorkflow},
 		{"GET", repo + "/actions/workflows/{workflow_id}/runs", "actions:read", listRuns},
+		{"GET", repo + "/actions/runs", "actions:read", listRuns},
 		{"GET", repo + "/actions/runs/{run_id}", "actions:read", getRun},
 		{"GET", repo + "/actions/runs/{run_id}/jobs", "actions:read", listJobs},
 		{"GET", "/search/issues", "", searchIssues},

@@ -34,9 +34,11 @@ func enableWorkflow(c *call) reply {
 	return noContent
 }
 
+// listRuns lists a workflow's runs, or the whole repository's.
 func listRuns(c *call) reply {
-	w := c.repo.workflow(c.PathValue("workflow_id"))
-	if w == nil {
+	id := c.PathValue("workflow_id")
+	w := c.repo.workflow(id)
+	if w == nil && id != "" {
 		return notFound
 	}
 	query := c.URL.Query()
@@ -51,7 +53,7 @@ func listRuns(c *call) reply {
 	var runs []*Run
 	for _, run := range slices.Backward(c.repo.runs) {
 		branch, sha := run.head()
-		if run.Workflow == w.path && !run.created.Before(from) && run.created.Before(until) &&
+		if (id == "" || run.Workflow == w.path) && !run.created.Before(from) && run.created.Before(until) &&
 			wants("branch", branch) && wants("event", run.Event) &&
 			wants("head_sha", sha) && wants("actor", run.Actor) && wants("status", run.status, run.conclusion) {
 			runs = append(runs, run)

@@ -1,0 +1,155 @@
+package advise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// Threshold is the score from which a task is worth a loop.
+const Threshold = 0.5
+
+// Traits has a value for each thing that makes a task suit a loop.
+type Traits[T float64 | string] struct {
+	Longevity  T `json:"longevity"`
+	Verifiable T `json:"verifiable"`
+	Repetitive T `json:"repetitive"`
+	Convergent T `json:"convergent"`
+}
+
+// A Diagnosis says whether a task suits a loop.
+type Diagnosis struct {
+	ShouldLoop bool            `json:"should_loop"`
+	Score      float64         `json:"score"`
+	Threshold  float64         `json:"threshold"`
+	Scores     Traits[float64] `json:"scores"`
+	Why        Traits[string]  `json:"why"`
+	Reason     string          `json:"reason"`
+	Forecast
+	Consultation
+}
+
+// A Forecast is a model's part of a diagnosis.
+type Forecast struct {
+	Plan       *Plan    `json:"plan,omitempty"`
+	Confidence *float64 `json:"confidence,omitempty"`
+	BlindSpots []string `json:"blind_spots,omitempty"`
+}
+
+// A Plan is how a model would go about a task.
+type Plan struct {
+	Steps    []string    `json:"steps"`
+	Criteria []Criterion `json:"completion_criteria"`
+	Estimate Estimate    `json:"cost_estimate"`
+}
+
+// A Criterion is part of being done, with the way to check it.
+type Criterion struct {
+	Criterion string `json:"criterion"`
+	Check     string `json:"check"`
+}
+
+// An Estimate is a model's guess at a whole run.
+type Estimate struct {
+	Attempts int      `json:"attempts"`
+	Cost     spec.USD `json:"usd"`
+}
+
+// Diagnose scores a task by rule. Only one that is worth a loop is put to the model.
+func (a Adviser) Diagnose(ctx context.Context, task string) (Diagnosis, error) {
+	task, err := a.task(task)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	d := score(task)
+	if d.ShouldLoop {
+		d.Consultation = consult(ctx, a, "diagnose", task, func(answer string) (err error) {
+			d.Forecast, err = a.readForecast(answer)
+			return err
+		})
+	}
+	return d, nil
+}
+
+func score(task string) Diagnosis {
+	d := Diagnosis{Threshold: Threshold, Consultation: free()}
+	s := &d.Scores
+	s.Longevity, d.Why.Longevity = longevity.of(task)
+	s.Verifiable, d.Why.Verifiable = verifiable.of(task)
+	s.Repetitive, d.Why.Repetitive = repetitive.of(task)
+	s.Convergent, d.Why.Convergent = convergent.of(task)
+	// No amount of work makes up for having no check, or no end.
+	d.Score = hundredths(min((s.Longevity+s.Verifiable+s.Repetitive+s.Convergent)/4, s.Verifiable, s.Convergent))
+	switch d.ShouldLoop = d.Score >= Threshold; {
+	case d.ShouldLoop:
+		d.Reason = "It can be checked, it has an end, and it may take several attempts."
+	case d.Why == Traits[string]{longevity.plain, verifiable.plain, repetitive.plain, convergent.plain}:
+		d.Reason = "The rules, which read English, find no check and no repetition in it. If a command can tell when it is done, say so in the task."
+	case question.MatchString(task):
+		d.Reason = "It wants an answer, which no check can test. Ask an agent once."
+	case s.Longevity < longevity.start:
+		d.Reason = "One attempt should do. Make the change, or ask an agent once."
+	case s.Convergent < Threshold:
+		d.Reason = "Attempts would not close in on an end. Give it a target within the repository, or leave it to a person."
+	case s.Verifiable < Threshold:
+		d.Reason = "Nothing could tell a loop that it is done. Name a test, a command or a number."
+	default:
+		d.Reason = "It can be checked, but one attempt should do. Ask an agent once."
+	}
+	return d
+}
+
+func (a Adviser) readForecast(answer string) (Forecast, error) {
+	f, ok := agent.Decode[Forecast](answer)
+	if !ok || f.Plan == nil {
+		return Forecast{}, errNotJSON
+	}
+	p := f.Plan
+	p.Steps, p.Criteria, f.BlindSpots = a.cleanAll(p.Steps), p.Criteria[:min(len(p.Criteria), 10)], a.cleanAll(f.BlindSpots)
+	for i, c := range p.Criteria {
+		if p.Criteria[i] = (Criterion{a.clean(c.Criterion, 400), a.clean(c.Check, 300)}); p.Criteria[i].Criterion == "" || p.Criteria[i].Check == "" {
+			return Forecast{}, errors.New(`each of "completion_criteria" needs a "criterion" and a "check"`)
+		}
+	}
+	switch {
+	case len(p.Steps) == 0 || len(p.Criteria) == 0:
+		return Forecast{}, errors.New(`the plan needs "steps" and "completion_criteria"`)
+	case p.Estimate.Attempts < 1 || p.Estimate.Cost <= 0 || p.Estimate.Cost > 1e6:
+		return Forecast{}, errors.New(`"cost_estimate" needs "attempts" and "usd", both above 0`)
+	case f.Confidence == nil || *f.Confidence < 0 || *f.Confidence > 1:
+		return Forecast{}, errors.New(`"confidence" must be from 0 to 1`)
+	}
+	return f, nil
+}
+
+// Sheet shows the diagnosis to a person.
+func (d Diagnosis) Sheet() *view.Sheet {
+	s := new(view.Sheet)
+	if d.ShouldLoop {
+		s.Heading("Worth a loop")
+	} else {
+		s.Heading("Do not loop this")
+	}
+	s.Say(d.Reason)
+	s.List(fmt.Sprintf("It scores %.2f, and a loop needs %.2f:", d.Score, d.Threshold), []string{
+		fmt.Sprintf("Longevity %.1f: %s", d.Scores.Longevity, d.Why.Longevity),
+		fmt.Sprintf("Verifiability %.1f: %s", d.Scores.Verifiable, d.Why.Verifiable),
+		fmt.Sprintf("Repetitiveness %.1f: %s", d.Scores.Repetitive, d.Why.Repetitive),
+		fmt.Sprintf("Convergence %.1f: %s", d.Scores.Convergent, d.Why.Convergent),
+	})
+	if p := d.Plan; p != nil {
+		var criteria []string
+		for _, c := range p.Criteria {
+			criteria = append(criteria, fmt.Sprintf("%s (check: `%s`)", c.Criterion, c.Check))
+		}
+		s.List("The model's plan, which nothing has checked:", p.Steps)
+		s.List("It is done when:", criteria)
+		s.List("Blind spots:", d.BlindSpots)
+		s.Say(fmt.Sprintf("The model expects %s and %s, with a confidence of %.2f.", view.Count(p.Estimate.Attempts, "attempt"), p.Estimate.Cost, *d.Confidence))
+	}
+	return d.show(s)
+}

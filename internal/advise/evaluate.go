@@ -1,0 +1,169 @@
+package advise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// A Recommendation is what a person should do with a loop.
+type Recommendation string
+
+// The recommendations.
+const (
+	Continue   Recommendation = "continue"
+	Abort      Recommendation = "abort"
+	RevisePlan Recommendation = "revise_plan"
+)
+
+// Metrics count what a loop has done.
+type Metrics struct {
+	Attempts     int       `json:"attempts"`
+	AttemptsLeft int       `json:"attempts_left"`
+	Progress     int       `json:"progress"`
+	Stalls       int       `json:"stalls"`
+	Regressions  int       `json:"regressions"`
+	Errors       int       `json:"errors"`
+	ChecksPassed int       `json:"checks_passed"`
+	Checks       int       `json:"checks"`
+	Cost         *spec.USD `json:"cost_usd"`
+	CostKnown    bool      `json:"cost_known"`
+	Tokens       int       `json:"tokens"`
+	DurationMS   int64     `json:"duration_ms"`
+}
+
+// An Evaluation says how a loop is going.
+type Evaluation struct {
+	Metrics        Metrics        `json:"metrics"`
+	Trend          loop.Trend     `json:"trend"`
+	ShouldContinue bool           `json:"should_continue"`
+	Recommendation Recommendation `json:"recommendation"`
+	Reason         string         `json:"reason"`
+	Account
+	Consultation
+
+	record Record
+}
+
+// An Account is a model's part of an evaluation.
+type Account struct {
+	CausalAnalysis string `json:"causal_analysis"`
+	NextStep       string `json:"next_step,omitempty"`
+}
+
+// How much of a record a model is shown: its latest steps, and the bytes of each.
+const (
+	maxSteps  = 8
+	maxAction = 600
+	maxResult = 2000
+)
+
+// Evaluate measures a loop and recommends, by rule. The model only explains.
+func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
+	e := Evaluation{record: r, Consultation: free(), Metrics: Metrics{
+		Attempts: len(r.Steps), AttemptsLeft: r.Left, Errors: r.Errors, ChecksPassed: r.Passed, Checks: r.Checks,
+		Tokens: r.Spend.Tokens, DurationMS: r.Worked.Milliseconds(),
+	}}
+	e.Metrics.Cost, e.Metrics.CostKnown = reported(r.Spend)
+	var outcomes []loop.Outcome
+	shown := map[int]Step{}
+	for i, step := range r.Steps {
+		switch outcomes = append(outcomes, step.Outcome); {
+		case step.Outcome.Progress:
+			e.Metrics.Progress++
+		case step.Outcome.Stall == loop.Discarded:
+			e.Metrics.Regressions++
+		case step.Outcome.Stall != "":
+			e.Metrics.Stalls++
+		}
+		if i >= len(r.Steps)-maxSteps {
+			shown[i+1] = Step{Action: a.clean(step.Action, maxAction), Result: a.clean(step.Result, maxResult+500)}
+		}
+	}
+	e.Trend = loop.TrendOf(outcomes)
+	e.Recommendation, e.Reason = recommend(r, e.Trend)
+	e.ShouldContinue = e.Recommendation != Abort
+	if len(r.Steps) == 0 || r.Standing == Finished {
+		return e // there is nothing to explain
+	}
+	r.Goal, r.Criteria = a.clean(r.Goal, maxTask), a.cleanAll(r.Criteria)
+	question := struct {
+		Record
+		Trend loop.Trend
+		Shown map[int]Step
+	}{r, e.Trend, shown}
+	e.Consultation = consult(ctx, a, "evaluate", question, func(answer string) error {
+		said, ok := agent.Decode[Account](answer)
+		if said = (Account{a.clean(said.CausalAnalysis, 2000), a.clean(said.NextStep, 600)}); !ok {
+			return errNotJSON
+		} else if said.CausalAnalysis == "" {
+			return errors.New(`it has no "causal_analysis"`)
+		}
+		e.Account = said
+		return nil
+	})
+	return e
+}
+
+func recommend(r Record, trend loop.Trend) (Recommendation, string) {
+	switch {
+	case r.Standing == Finished:
+		return Abort, "It is done, and needs no more attempts."
+	case r.Standing == Ended:
+		return Abort, "It has ended, and only a new run can take the goal up."
+	case r.Standing == Passing:
+		return Continue, "Its best work passes, and needs no more attempts unless a person rejects it."
+	case trend == loop.Regressing:
+		return Abort, "Its latest attempts made things worse."
+	case r.Standing == Hindered:
+		return Continue, "It was stopped by something other than the work. Mend that first."
+	case r.Standing == Stuck:
+		return RevisePlan, "It is stuck, and more of the same is unlikely to help."
+	case trend == loop.Improving:
+		return Continue, "Its latest attempts made progress."
+	case len(r.Steps) < 2:
+		return Continue, "It is too early to tell."
+	default:
+		return RevisePlan, "Its latest attempts got no further, as far as the checks can show."
+	}
+}
+
+var headlines = map[Recommendation]string{Continue: "continue", Abort: "abort", RevisePlan: "revise the plan"}
+
+// Sheet shows the evaluation to a person, who starts commands with program.
+func (e Evaluation) Sheet(program string) *view.Sheet {
+	s, m, r := new(view.Sheet), e.Metrics, e.record
+	switch {
+	case r.Standing == Finished || r.Standing == Ended:
+		s.Heading(fmt.Sprintf("`%s` has ended", r.Name))
+	case m.Attempts == 0:
+		s.Heading(fmt.Sprintf("`%s` has no trend yet: %s", r.Name, headlines[e.Recommendation]))
+	default:
+		s.Heading(fmt.Sprintf("`%s` is %s: %s", r.Name, e.Trend, headlines[e.Recommendation]))
+	}
+	switch {
+	case e.Recommendation == RevisePlan:
+		s.Say(fmt.Sprintf("%s `%s plan %s FEEDBACK` revises the plan.", e.Reason, program, r.Name))
+	case e.Recommendation == Abort && r.Standing != Finished && r.Standing != Ended:
+		s.Say(fmt.Sprintf("%s `%s cancel %s` ends it.", e.Reason, program, r.Name))
+	default:
+		s.Say(e.Reason)
+	}
+	s.List(r.Status+".", []string{
+		fmt.Sprintf("Attempts: %d judged and %d left; %d made progress, %d stalled, %d regressed", m.Attempts, m.AttemptsLeft, m.Progress, m.Stalls, m.Regressions),
+		fmt.Sprintf("Checks: %d of %d pass on the best work", m.ChecksPassed, m.Checks),
+		fmt.Sprintf("Spent: %s in %s, with %s", view.Cost(r.Spend), spec.Duration(r.Worked).Rounded(), view.Count(m.Errors, "error")),
+	})
+	if e.CausalAnalysis != "" {
+		s.Say("The model's account, which nothing has checked: " + e.CausalAnalysis)
+	}
+	if e.NextStep != "" {
+		s.Say("What it would try next: " + e.NextStep)
+	}
+	return e.show(s)
+}

@@ -1,0 +1,264 @@
+package advise
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// What Prospect looks at, and what it shows.
+const (
+	MostRuns     = 200
+	span         = 90 * 24 * time.Hour
+	recurs       = 3 // times
+	mostChores   = 5
+	mostEvidence = 5
+)
+
+// A History is what has been done, and has failed, in a repository.
+type History struct {
+	Now      time.Time
+	Runs     []loop.State
+	Failures []github.FailedRun
+	// Unread says why GitHub gave no failures, if it could not.
+	Unread error
+	Files  fs.FS
+}
+
+// A Chore is work that recurs, with a definition for it.
+type Chore struct {
+	Name     string   `json:"name"`
+	Summary  string   `json:"summary"`
+	Count    int      `json:"count"`
+	Evidence []string `json:"evidence"` // the latest
+	Config   string   `json:"config"`
+	Note     string   `json:"note,omitempty"`
+
+	def spec.Definition
+}
+
+// Prospects are the chores that no definition covers, the most frequent first.
+type Prospects struct {
+	Chores   []Chore  `json:"chores"`
+	Runs     int      `json:"runs"`
+	Failures int      `json:"failed_workflow_runs"`
+	Notes    []string `json:"notes,omitempty"`
+}
+
+// Prospect finds chores, by rule alone.
+func (a Adviser) Prospect(h History, repo Repository) Prospects {
+	runs := slices.DeleteFunc(slices.Clone(h.Runs), func(s loop.State) bool { return h.Now.Sub(s.Began) > span })
+	failures := slices.DeleteFunc(slices.Clone(h.Failures), func(f github.FailedRun) bool { return h.Now.Sub(f.Began) > span })
+	p := Prospects{Chores: []Chore{}, Runs: len(runs), Failures: len(failures)}
+	if h.Unread != nil {
+		p.Notes = []string{"No workflow runs were read: " + a.clean(h.Unread.Error(), 400) + "."}
+	}
+	byGoal, rest := repeatedGoals(occasions(runs, repo), repo)
+	chores := slices.Concat(byGoal, repeatedChecks(rest, repo), failingWorkflows(failures, h.Files, repo))
+	slices.SortStableFunc(chores, func(a, b Chore) int { return b.Count - a.Count })
+	taken := slices.Collect(maps.Keys(repo.Loops))
+	for _, c := range chores {
+		var err error
+		if c.Config, _, err = a.finish(c.def, Pins{}); err != nil || len(p.Chores) == mostChores {
+			continue
+		}
+		c.Name = freeName(c.Name, taken)
+		c.Summary, c.Evidence = a.clean(c.Summary, 400), a.cleanAll(c.Evidence[:min(len(c.Evidence), mostEvidence)])
+		p.Chores, taken = append(p.Chores, c), append(taken, c.Name)
+	}
+	return p
+}
+
+// occasions returns the runs that a person had to spell out, the latest first.
+// Starting over on the same pull request or issue is not another occasion.
+func occasions(runs []loop.State, repo Repository) []loop.State {
+	slices.SortFunc(runs, func(a, b loop.State) int { return b.Began.Compare(a.Began) })
+	seen := map[int]bool{}
+	return slices.DeleteFunc(runs, func(s loop.State) bool {
+		_, defined := repo.Loops[s.Origin.Name]
+		thread := s.Origin.Thread()
+		if defined && !s.Origin.Typed || s.Baseline == nil || s.Phase() == loop.Cancelled || thread != 0 && seen[thread] {
+			return true
+		}
+		seen[thread] = true
+		return false
+	})
+}
+
+var (
+	letters = regexp.MustCompile(`\pL+`)
+	fillers = strings.Fields("a an the to of in on for and or it its this that all our please again so is are with")
+)
+
+// gist returns the words of a goal that set it apart.
+func gist(goal string) (kept []string) {
+	for _, word := range letters.FindAllString(strings.ToLower(goal), 60) {
+		if !slices.Contains(fillers, word) && !slices.Contains(kept, word) {
+			kept = append(kept, word)
+		}
+	}
+	return kept
+}
+
+// alike reports whether two goals share two thirds of their words.
+func alike(a, b string) bool {
+	ours, theirs, shared := gist(a), gist(b), 0
+	for _, word := range ours {
+		if slices.ContainsFunc(theirs, func(other string) bool { return strings.TrimSuffix(word, "s") == strings.TrimSuffix(other, "s") }) {
+			shared++
+		}
+	}
+	return shared > 0 && 3*shared >= 2*(len(ours)+len(theirs)-shared)
+}
+
+func (r Repository) defines(covers func(spec.Definition) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Loops)), covers)
+}
+
+func cite(runs []loop.State) (evidence []string) {
+	for _, s := range runs {
+		evidence = append(evidence, fmt.Sprintf("`%s` on %s, %s: %s", s.Name(), s.Began.UTC().Format(time.DateOnly), s.Phase(), spec.Headline(s.Def.Goal, 80)))
+	}
+	return evidence
+}
+
+// repeatedGoals finds what people keep asking for, and returns the other runs too.
+func repeatedGoals(runs []loop.State, repo Repository) (chores []Chore, rest []loop.State) {
+	var groups [][]loop.State
+	for _, s := range runs {
+		if s.Def.Goal == spec.IssueGoal {
+			rest = append(rest, s)
+		} else if i := slices.IndexFunc(groups, func(g []loop.State) bool { return alike(g[0].Def.Goal, s.Def.Goal) }); i >= 0 {
+			groups[i] = append(groups[i], s)
+		} else {
+			groups = append(groups, []loop.State{s})
+		}
+	}
+	for _, group := range groups {
+		def := group[0].Def
+		if len(group) < recurs {
+			rest = append(rest, group...)
+		} else if !repo.defines(func(d spec.Definition) bool { return alike(d.Goal, def.Goal) }) {
+			def.On = triggers(def.Goal)
+			chores = append(chores, Chore{
+				Name: def.Goal, Summary: fmt.Sprintf("Much the same goal was given %d times.", len(group)), Count: len(group), Evidence: cite(group), def: def,
+			})
+		}
+	}
+	slices.SortStableFunc(rest, func(a, b loop.State) int { return b.Began.Compare(a.Began) })
+	return chores, rest
+}
+
+// repeatedChecks finds the commands that runs keep having to make pass.
+func repeatedChecks(runs []loop.State, repo Repository) (chores []Chore) {
+	red := map[string][]loop.State{}
+	for _, s := range runs {
+		for _, c := range s.Def.Checks(spec.KindRun) {
+			if !c.Quiet && c.Metric == nil && s.Baseline.Result(c.Name).Status == loop.Failed && !slices.ContainsFunc(red[c.Run], func(o loop.State) bool { return o.Name() == s.Name() }) {
+				red[c.Run] = append(red[c.Run], s)
+			}
+		}
+	}
+	for _, command := range slices.Sorted(maps.Keys(red)) {
+		group, shown := red[command], spec.Headline(command, 80)
+		if len(group) < recurs || repo.defines(func(d spec.Definition) bool {
+			return slices.ContainsFunc(d.Verify, func(c spec.Check) bool { return c.Run == command })
+		}) {
+			continue
+		}
+		def := group[0].Def
+		def.Goal, def.Criteria, def.Context = fmt.Sprintf("Make `%s` pass. Fix the cause of each failure.", shown), nil, nil
+		def.Verify, def.WhenGreen, def.On = def.Checks(spec.KindRun), "", spec.Triggers{Push: &spec.Push{}}
+		chores = append(chores, Chore{
+			Name: "fix " + shown, Summary: fmt.Sprintf("`%s` was failing at the start of %d runs.", shown, len(group)), Count: len(group), Evidence: cite(group), def: def,
+		})
+	}
+	return chores
+}
+
+// failingWorkflows finds the repository's own workflows that fail on one commit after another.
+func failingWorkflows(failures []github.FailedRun, files fs.FS, repo Repository) (chores []Chore) {
+	failed := map[string][]github.FailedRun{}
+	for _, f := range failures {
+		// A schedule can fail night after night on one commit.
+		again := f.Event != "schedule" && slices.ContainsFunc(failed[f.Workflow], func(o github.FailedRun) bool { return o.Commit == f.Commit })
+		if ours := strings.HasPrefix(f.Branch, "looptick/") || strings.HasPrefix(f.Branch, "looptick-"); !again && !ours {
+			failed[f.Workflow] = append(failed[f.Workflow], f)
+		}
+	}
+	for _, workflow := range slices.Sorted(maps.Keys(failed)) {
+		group, file := failed[workflow], path.Base(workflow)
+		if len(group) < recurs || path.Dir(workflow) != github.WorkflowDir {
+			continue
+		}
+		text, err := fs.ReadFile(files, workflow)
+		if err != nil || scaffold.RunsLooptick(text) || repo.defines(func(d spec.Definition) bool { return mends(d, file, string(text)) }) {
+			continue
+		}
+		name, _ := spec.NameOf(file)
+		c := Chore{Name: "fix " + name, Summary: fmt.Sprintf("The workflow `%s` failed %d times.", file, len(group)), Count: len(group), def: spec.Blank()}
+		c.def.Goal, c.def.Agent = fmt.Sprintf("Make the workflow %s pass. Fix the cause of each failure.", file), repo.agent()
+		c.def.Setup, _ = repo.commands()
+		c.def.Verify = []spec.Check{{CI: file}}
+		if !github.Startable(text) {
+			c.Note = fmt.Sprintf("First add `workflow_dispatch` under `on` in `%s`, so that the check can start it.", workflow)
+		}
+		for _, f := range group {
+			c.Evidence = append(c.Evidence, fmt.Sprintf("%s on %s, for %s: `%s`", f.Event, f.Began.UTC().Format(time.DateOnly), view.Short(f.Commit), f.URL))
+		}
+		chores = append(chores, c)
+	}
+	return chores
+}
+
+// mends reports whether a loop asks a workflow, or starts by itself and runs one of its commands.
+func mends(def spec.Definition, file, workflow string) bool {
+	standing := def.On.Push != nil || len(def.On.Schedule) > 0
+	return slices.ContainsFunc(def.Verify, func(c spec.Check) bool {
+		return c.CI == file || standing && def.WhenGreen != spec.GreenWork && c.Run != "" && strings.Contains(workflow, c.Run)
+	})
+}
+
+// freeName makes a loop's name from the first words of a text.
+func freeName(text string, taken []string) string {
+	words := slices.DeleteFunc(gist(text), func(word string) bool { return len(word) > 15 || spec.CheckID(word) != nil })
+	stem := cmp.Or(strings.Join(words[:min(len(words), 3)], "-"), "chore")
+	if !strings.Contains(stem, "-") {
+		stem += "-loop" // one word could be a command
+	}
+	name := stem
+	for n := 2; slices.Contains(taken, name); n++ {
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	return name
+}
+
+// Sheet shows the chores to a person.
+func (p Prospects) Sheet() *view.Sheet {
+	s := new(view.Sheet)
+	read := fmt.Sprintf("%s and %s of the last %d days", view.Count(p.Runs, "run"), view.Count(p.Failures, "failed workflow run"), span/(24*time.Hour))
+	if len(p.Chores) == 0 {
+		s.Say("No recurring chore lacks a definition, going by " + read + ".")
+	} else {
+		s.Say(fmt.Sprintf("Found %s with no definition, in %s. Nothing was written or started.", view.Count(len(p.Chores), "recurring chore"), read))
+	}
+	for _, c := range p.Chores {
+		s.Heading(fmt.Sprintf("`%s/%s.yml`", spec.Dir, c.Name))
+		s.List(c.Summary, c.Evidence)
+		s.File(c.Config)
+		s.Say(c.Note)
+	}
+	return Consultation{Notes: p.Notes}.show(s)
+}

@@ -1,0 +1,81 @@
+package advise
+
+import (
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// A Record is what has happened in a loop. A model may be shown all of it.
+type Record struct {
+	Name     string
+	Goal     string
+	Criteria []string
+	Status   string // in a few words
+	Standing Standing
+	Steps    []Step
+	// Passed of Checks pass on the best work.
+	Passed, Checks int
+	Left           int // attempts
+	Errors         int
+	Spend          loop.Spend
+	Worked         time.Duration
+}
+
+// A Standing is what bears on a recommendation, other than the trend.
+type Standing int
+
+// The standings.
+const (
+	Working  Standing = iota
+	Stuck             // it has stalled, or its agent sees no way on
+	Hindered          // by something other than the work, such as a rejected key
+	Passing           // only a person's word or the delivery is left
+	Finished
+	Ended // without being done
+)
+
+// A Step is an attempt that has had its verdict.
+type Step struct {
+	Action  string // what was done
+	Result  string // what the checks said
+	Outcome loop.Outcome
+}
+
+// RecordOf returns a run's record, without what its quiet checks printed.
+func RecordOf(s loop.State) Record {
+	s = s.ForAgent()
+	r := Record{
+		Name: s.Name(), Goal: s.Def.Goal, Criteria: s.Def.Criteria, Status: view.Title(s, s.Updated), Standing: standingOf(s),
+		Passed: s.Standing().Passed(), Checks: len(s.Def.Verify), Left: s.Left().Attempts,
+		Errors: s.Signals.Errors, Spend: s.Spent(), Worked: s.Worked.Std(),
+	}
+	for _, t := range s.Trials {
+		if t.Verdict != nil && !t.Repeat() {
+			action := view.Count(t.Changes.Files, "file") + " changed. " + t.Summary + " " + t.Blocked
+			r.Steps = append(r.Steps, Step{action, view.Outcome(t) + "\n\n" + view.Evidence(*t.Verdict, maxResult), t.Outcome})
+		}
+	}
+	return r
+}
+
+func standingOf(s loop.State) Standing {
+	switch s.Phase() {
+	case loop.Done:
+		return Finished
+	case loop.Stopped, loop.Cancelled:
+		return Ended
+	}
+	switch s.Reason() {
+	case loop.ReasonStall, loop.ReasonBlocked, loop.ReasonTimeouts:
+		return Stuck
+	case loop.ReasonErrors, loop.ReasonFault, loop.ReasonSetup, loop.ReasonUnanswered, loop.ReasonConflict,
+		loop.ReasonRefused, loop.ReasonPermission, loop.ReasonDefinition, loop.ReasonNoTick:
+		return Hindered
+	}
+	if best := s.Best(); best != nil && !best.Rejected() && best.Verdict.Clear() && !s.Def.OpenEnded() {
+		return Passing
+	}
+	return Working
+}

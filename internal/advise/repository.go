@@ -1,0 +1,65 @@
+package advise
+
+import (
+	"cmp"
+	"io/fs"
+
+	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A Repository is what the rules know of one. Its zero value is none.
+type Repository struct {
+	Project scaffold.Project
+	Loops   map[string]spec.Definition
+	// Usual is the loop that serves a goal which names none.
+	Usual spec.Definition
+}
+
+// Survey reads a repository, as seen from its folder dir. Of a definition that
+// has mistakes it takes what can be read.
+func Survey(files fs.FS, dir string, catalog spec.Catalog) Repository {
+	r := Repository{Project: scaffold.Detect(files, dir), Loops: map[string]spec.Definition{}, Usual: spec.Blank()}
+	for _, name := range catalog.Names() {
+		def, _, err := catalog.Load(name)
+		if r.Loops[name] = def; name == spec.DefaultName && err == nil {
+			r.Usual = def
+		}
+	}
+	return r
+}
+
+// Setting is the definition under which a model reads the repository: the usual
+// loop's agent, and nothing that any loop hides.
+func (r Repository) Setting() spec.Definition {
+	def := spec.Blank()
+	def.Agent, def.Env, def.Limits = r.Usual.Agent, r.Usual.Env, cmp.Or(r.Usual.Limits, def.Limits)
+	for _, other := range r.Loops {
+		def.Hide = append(def.Hide, other.Hide...)
+	}
+	return def.Resolved()
+}
+
+// agent is who a draft names.
+func (r Repository) agent() spec.Agent {
+	if r.Usual.Agent.String() == "" {
+		return spec.Agent{Use: spec.Claude}
+	}
+	return r.Usual.Agent
+}
+
+// commands returns the project's setup and checks, or else the usual loop's.
+func (r Repository) commands() (setup []string, verify []spec.Check) {
+	for _, command := range r.Project.Verify {
+		verify = append(verify, spec.Check{Run: command})
+	}
+	if len(verify) == 0 && r.Usual.Has(spec.KindRun) {
+		for _, c := range r.Usual.Checks(spec.KindRun) {
+			if !c.Quiet {
+				verify = append(verify, c)
+			}
+		}
+		return r.Usual.Setup, verify
+	}
+	return r.Project.Setup, verify
+}

@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/view"
+)
+
+const (
+	noAgent = "This is by rule alone; --agent or --agent-run adds a model's part."
+	// prospectWait keeps prospect quick when GitHub is not.
+	prospectWait = 5 * time.Second
+)
+
+func (a *app) adviceCommands() []*cobra.Command {
+	return []*cobra.Command{a.diagnoseCommand(), a.suggestCommand(), a.evaluateCommand(), a.prospectCommand()}
+}
+
+func (a *app) adviserFlags(cmd *cobra.Command, in *spec.Inline) {
+	cmd.Flags().StringVar(&in.Agent, "agent", "", "ask this agent too, by `name`: "+strings.Join(spec.AgentNames(), ", "))
+	cmd.Flags().StringVar(&in.AgentRun, "agent-run", "", "ask this `command` too")
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
+	a.jsonFlag(cmd)
+}
+
+// onTask makes a command whose words are a task. It needs a repository only for an agent to read.
+func (a *app) onTask(name, short, long string, body func(context.Context, advise.Adviser, string, advise.Repository) error) *cobra.Command {
+	var flags spec.Inline
+	cmd := &cobra.Command{
+		Use: name + " TASK", Short: short, Long: short + ".\n\n" + long,
+		Args: arguments(1, math.MaxInt, "a task, as in `looptick "+name+` "Make the tests pass"`+"`"), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, task := cmd.Context(), strings.Join(args, " ")
+			repo, err := a.survey(ctx)
+			if err != nil {
+				return err
+			}
+			if flags.Empty() {
+				return body(ctx, advise.Adviser{Absent: noAgent, Secrets: a.secrets}, task, repo)
+			}
+			if repo.Usual, err = flags.Over(repo.Usual); err != nil {
+				return err
+			}
+			return a.open(ctx, func(s *session) error {
+				head, err := s.head(ctx)
+				if err != nil {
+					return err
+				}
+				return body(ctx, s.adviser(name, loop.State{ID: name, Def: repo.Setting(), Base: head}), task, repo)
+			})
+		},
+	}
+	a.adviserFlags(cmd, &flags)
+	return cmd
+}
+
+// survey reads the working tree, or the current folder if it is in none.
+func (a *app) survey(ctx context.Context) (advise.Repository, error) {
+	top, dir := a.dir, "."
+	if clone, err := git.FindClone(ctx, a.dir); err == nil {
+		top, dir = clone.Top, clone.Folder(ctx)
+	}
+	catalog, err := catalogIn(top)
+	return advise.Survey(os.DirFS(top), dir, catalog), err
+}
+
+func (s *session) adviser(topic string, about loop.State) advise.Adviser {
+	for _, gap := range s.engine.Bench.Site.Gaps() {
+		s.progress.Note("warning: " + gap)
+	}
+	counsel := tick.Counsel{Engine: s.engine, About: about, Topic: topic, Cost: tick.AdviceCost(about.Def)}
+	return advise.Adviser{Model: counsel, Secrets: counsel.Secrets()}
+}
+
+// tell prints advice: result as JSON, or else text.
+func tell[T any](ctx context.Context, a *app, result T, text string) error {
+	if ctx.Err() != nil {
+		return errors.New("interrupted")
+	}
+	if a.json {
+		return json.NewEncoder(a.stdout).Encode(result)
+	}
+	_, err := fmt.Fprintln(a.stdout, strings.TrimSuffix(text, "\n"))
+	return err
+}
+
+func (a *app) diagnoseCommand() *cobra.Command {
+	return a.onTask("diagnose", "Say whether a task is worth a loop",
+		"The scores are by rule, and free. If the task is worth one, an agent adds a plan.\nEither answer exits 0.",
+		func(ctx context.Context, adviser advise.Adviser, task string, _ advise.Repository) error {
+			d, err := adviser.Diagnose(ctx, task)
+			if err != nil {
+				return err
+			}
+			return tell(ctx, a, d, d.Sheet().String())
+		})
+}
+
+func (a *app) suggestCommand() *cobra.Command {
+	var pins advise.Pins
+	cmd := a.onTask("suggest", "Print a definition for a task, and start nothing",
+		"It fits the nearest template to the project, and an agent improves on that.\nOnly the YAML goes to standard output, so it can be redirected to a file in "+spec.Dir+".",
+		func(ctx context.Context, adviser advise.Adviser, task string, repo advise.Repository) error {
+			s, err := adviser.Suggest(ctx, task, repo, pins)
+			if err != nil {
+				return err
+			}
+			for _, remark := range s.Remarks() {
+				_, _ = fmt.Fprintln(a.stderr, view.LogText(remark))
+			}
+			return tell(ctx, a, s, s.Config)
+		})
+	cmd.Flags().StringArrayVar(&pins.Verify, "verify", nil, "a `command` that must pass, in place of the suggested checks; repeat it for more")
+	cmd.Flags().StringVar(&pins.Attempts, "attempts", "", "the most attempts, a `number`")
+	return cmd
+}
+
+func (a *app) evaluateCommand() *cobra.Command {
+	var flags spec.Inline
+	cmd := a.onRun("evaluate ID", "Say how a run is going, and whether to go on", func(ctx context.Context, s *session, run store.Run, _ []string) (err error) {
+		adviser := advise.Adviser{Absent: noAgent, Secrets: a.secrets}
+		if about := run.State; !flags.Empty() {
+			about.Def.Agent, about.Handed = about.Executor(), nil
+			if about.Def, err = flags.Over(about.Def); err != nil {
+				return err
+			}
+			about.Def = about.Def.Resolved()
+			adviser = s.adviser("evaluate", about)
+		}
+		e := adviser.Evaluate(ctx, advise.RecordOf(run.State))
+		program := "looptick"
+		if s.remote != "" {
+			program += " --remote=" + s.remote
+		}
+		return tell(ctx, a, e, e.Sheet(program).String())
+	})
+	a.adviserFlags(cmd, &flags)
+	return cmd
+}
+
+func (a *app) prospectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "prospect", Short: "Find chores that recur, and propose a definition for each",
+		Long: `Find chores that recur, and propose a definition for each.
+
+It reads past runs and, with GITHUB_TOKEN set, the repository's failed workflow
+runs. It asks no model and writes nothing. Finding nothing exits 0.`,
+		Args: arguments(0, 0, "no argument"),
+		RunE: a.inRepository(func(ctx context.Context, s *session, _ []string) error {
+			repo, err := a.survey(ctx)
+			if err != nil {
+				return err
+			}
+			snap, err := s.store.Read(ctx)
+			if err != nil {
+				return err
+			}
+			h := advise.History{Now: time.Now(), Files: os.DirFS(s.clone.Top)}
+			if h.Runs, err = snap.Recent(advise.MostRuns); err != nil {
+				return err
+			}
+			forge, err := s.forge(ctx)
+			if h.Unread = err; err == nil {
+				brief, cancel := context.WithTimeoutCause(ctx, prospectWait, errors.New("GitHub did not answer in time"))
+				defer cancel()
+				h.Failures, h.Unread = forge.FailedRuns(brief)
+			}
+			p := advise.Adviser{Secrets: a.secrets}.Prospect(h, repo)
+			return tell(ctx, a, p, p.Sheet().String())
+		}),
+	}
+	a.remoteFlag(cmd)
+	a.jsonFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,139 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+	"testing/fstest"
+	"time"
+
+	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// onTask answers diagnose and suggest.
+func (r *Reception) onTask(ctx context.Context, c Comment, command Command, catalog spec.Catalog) (string, error) {
+	if command.Text == "" {
+		return "", control.Refusal(fmt.Sprintf("write the task after the command, as in `/loop %s make the tests pass`", command.Verb))
+	}
+	repo, _, err := r.repository(ctx, catalog)
+	if err != nil {
+		return "", err
+	}
+	about := loop.State{ID: string(command.Verb), Def: repo.Setting()}
+	if r.Engine != nil {
+		if about.Base, err = r.Store.Commit(ctx, r.tip); err != nil {
+			return "", err
+		}
+	}
+	return r.consulting(ctx, c, command.Verb, about, func(a advise.Adviser) (*view.Sheet, error) {
+		if command.Verb == Diagnose {
+			d, err := a.Diagnose(ctx, command.Text)
+			return d.Sheet(), err
+		}
+		task, pins := readPins(command.Text)
+		s, err := a.Suggest(ctx, task, repo, pins)
+		return s.Sheet(), err
+	})
+}
+
+// A pin's value is in quotes, or a number, or else up to the next flag or the line's end.
+var (
+	pinFlag  = regexp.MustCompile(`(?:^|\s)(?:--|—)(verify|attempts)(?:[= \t]+|$)`)
+	pinValue = regexp.MustCompile("^(?:\"([^\"]*)\"|'([^']*)'|`([^`]*)`|“([^”]*)”|‘([^’]*)’|(\\d+))(?:\\s|$)|^(.*)")
+)
+
+// readPins takes suggest's flags out of a task.
+func readPins(text string) (task string, pins advise.Pins) {
+	flags := pinFlag.FindAllStringSubmatch(text, -1)
+	parts := pinFlag.Split(text, -1)
+	task = parts[0]
+	for i, part := range parts[1:] {
+		m := pinValue.FindStringSubmatch(part)
+		if value := strings.Join(m[1:], ""); flags[i][1] == "verify" {
+			pins.Verify = append(pins.Verify, value)
+		} else {
+			pins.Attempts = value
+		}
+		task += " " + part[len(m[0]):]
+	}
+	return strings.TrimSpace(task), pins
+}
+
+func (r *Reception) evaluate(ctx context.Context, c Comment, s loop.State) (string, error) {
+	return r.consulting(ctx, c, Evaluate, s, func(a advise.Adviser) (*view.Sheet, error) {
+		return a.Evaluate(ctx, advise.RecordOf(s)).Sheet("/loop"), nil
+	})
+}
+
+func (r *Reception) prospect(ctx context.Context, catalog spec.Catalog) (string, error) {
+	repo, files, err := r.repository(ctx, catalog)
+	if err != nil {
+		return "", err
+	}
+	snap, err := r.Store.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	h := advise.History{Now: time.Now(), Files: files}
+	if h.Runs, err = snap.Recent(advise.MostRuns); err != nil {
+		return "", err
+	}
+	h.Failures, h.Unread = r.Forge.FailedRuns(ctx)
+	return advise.Adviser{Secrets: r.Desk.Secrets}.Prospect(h, repo).Sheet().Markdown(), nil
+}
+
+// repository surveys the default branch. As for a start, the step's inputs make
+// the usual loop where no file does, and change the one that the step names.
+func (r *Reception) repository(ctx context.Context, catalog spec.Catalog) (repo advise.Repository, files fs.FS, err error) {
+	if files, err = r.files(ctx); err != nil {
+		return repo, nil, err
+	}
+	repo = advise.Survey(files, ".", catalog)
+	if own, defined := repo.Loops[r.Step.Loop]; defined {
+		repo.Usual = own
+	}
+	if r.Step.Loop != "" || !catalog.Has(spec.DefaultName) {
+		repo.Usual, err = r.Step.Inline.Over(repo.Usual)
+	}
+	return repo, files, err
+}
+
+// A tree is a commit's files. Their content is fetched when it is read, since the App has none.
+type tree struct {
+	fstest.MapFS
+	read func(name string) ([]byte, error)
+}
+
+func (t tree) ReadFile(name string) ([]byte, error) {
+	if t.MapFS[name] == nil {
+		return nil, fs.ErrNotExist
+	}
+	return t.read(name)
+}
+
+func (r *Reception) files(ctx context.Context) (fs.FS, error) {
+	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := repo.List(ctx, r.tip)
+	t := tree{fstest.MapFS{}, func(name string) ([]byte, error) {
+		if _, err := r.Source.Folders(ctx, r.tip, name); err != nil {
+			return nil, err
+		}
+		return repo.ReadFile(r.tip, name, 1<<20)
+	}}
+	for name, entry := range entries {
+		if t.MapFS[name] = (&fstest.MapFile{}); entry.Mode == git.ModeExecutable {
+			t.MapFS[name].Mode = 0o755
+		}
+	}
+	return t, err
+}
