@@ -114,6 +114,11 @@ func TestSuggestByRule(t *testing.T) {
 	}
 }
 
+func TestTriageSaysWhichTokenItNeeds(t *testing.T) {
+	s, _ := Adviser{}.Suggest(t.Context(), "Triage the issues", goProject, Pins{})
+	contains(t, s.Sheet().String(), "Make TRIAGE_TOKEN a fine-grained token that can write this repository's issues")
+}
+
 func TestModelCannotOverstep(t *testing.T) {
 	const greedy = "Here it is.\n```yaml\ngoal: Better words\nagent: {run: ./mine}\nenv: [DEPLOY_KEY]\nallow: ['**']\n" +
 		"verify: [make lint, {judge: 'Good?', agent: {run: ./mine2}}]\nlimits: {attempts: 90, cost: 900}\n```\nEnjoy."

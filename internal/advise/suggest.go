@@ -47,8 +47,8 @@ func (a Adviser) Suggest(ctx context.Context, task string, repo Repository, pins
 	}
 	nearest := nearestTemplate(task)
 	draft, edits := fill(nearest, task, repo)
-	if len(pins.Verify) > 0 {
-		edits = nil
+	if len(pins.Verify) > 0 && nearest.RunsTests() {
+		edits = nil // they are about its checks
 	}
 	// Checks that were not written for the task may pass before any work.
 	if (nearest.Name == scaffold.DefaultTemplate || len(pins.Verify) > 0) && !redChecks.MatchString(task) {
@@ -139,6 +139,7 @@ func fill(t scaffold.Template, task string, repo Repository) (def spec.Definitio
 	if !t.RunsTests() {
 		// Its goal says how such work is done.
 		def.Criteria = append([]string{def.Goal}, def.Criteria...)
+		edits = append(edits, t.Instructions())
 	} else if len(verify) == 0 {
 		edits = append(edits, "No test command was found. Add yours under `verify`, or pin it with `--verify`.")
 	}

@@ -60,6 +60,12 @@ func (t Template) Summary() string {
 	return strings.TrimPrefix(line, "# ")
 }
 
+// Instructions returns the comment that follows the summary.
+func (t Template) Instructions() string {
+	head, _, _ := strings.Cut(t.text, "\ngoal:")
+	return strings.Join(strings.Split(head, "\n# ")[1:], " ")
+}
+
 // Text returns the template as it is written.
 func (t Template) Text() string { return t.text }
 
