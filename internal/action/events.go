@@ -35,7 +35,7 @@ func (st *step) handle(ctx context.Context) error {
 // tick advances st.run, shows it, and arms the next tick.
 func (st *step) tick(ctx context.Context) (err error) {
 	at := st.run.Address()
-	st.ticked = true
+	st.ticked, st.handed.child = true, st.run.IsChild()
 	if !st.run.Indexed() {
 		st.log.Note("Nothing to do: the run has ended.")
 		return nil

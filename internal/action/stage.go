@@ -32,6 +32,7 @@ type handover struct {
 	ticket string
 	work   loop.Work
 	digest string // of the stage's parcel
+	child  bool   // the tick is a child's, which is no news to later steps
 }
 
 // perform does the step's stage.
@@ -88,7 +89,7 @@ func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error
 	}
 	s, claimed, err := st.engine.Claim(ctx, at)
 	if claimed {
-		st.handed = handover{ticket: s.Here().String(), work: s.Lease.Work}
+		st.handed.ticket, st.handed.work = s.Here().String(), s.Lease.Work
 		if s.Lease.Work.Consults() {
 			st.handed.work = consult
 		}
@@ -107,7 +108,7 @@ func (st *step) settle(ctx context.Context, ticket loop.Address) error {
 	} else if err != nil && after.Position <= ticket.Position {
 		return fmt.Errorf("%w\nRe-run this job; otherwise the next scheduled run takes the tick for lost", err)
 	}
-	st.ticked = true
+	st.ticked, st.handed.child = true, ticket.Child() != 0
 	return errors.Join(err, st.finish(ctx, loop.Address{ID: ticket.ID, Run: ticket.Run}))
 }
 

@@ -42,6 +42,10 @@ func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted)
 	switch work := s.Lease.Work; {
 	case note.Text == "":
 		note.Failed = "The agent gave no answer."
+	case work == loop.RoundPlan, work == loop.Oversee:
+		return readDecision(s, answer, clean)
+	case work == loop.Revise:
+		return readRevision(s, answer, clean)
 	case work == loop.Reflect:
 		note.Replan = replanLine.MatchString(answer)
 	case work == loop.Synthesize:

@@ -23,6 +23,10 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"title":    func(s loop.State) string { return view.Brief(s, s.Updated) },
 	"memory":   view.Memory,
 	"evidence": view.Evidence,
+	"rounds":   view.Rounds,
+	"children": view.Histories,
+	"next":     func(n int) int { return n + 1 },
+	"previous": func(n int) int { return n - 1 },
 	"fenced":   func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
 	"opening":  func(text string, limit int) string { return strings.TrimSpace(view.Opening(text, limit)) },
 }).ParseFS(templateFiles, "*.md.tmpl"))
@@ -41,6 +45,7 @@ type Brief struct {
 	Role    string // the text of a team's own
 	// Proposed are the lessons that earlier runs have proposed.
 	Proposed []string
+	Children []loop.State
 }
 
 // maxRecord bounds the part of a prompt that agents and checks have written. With

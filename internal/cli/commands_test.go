@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -19,14 +20,15 @@ import (
 // commands are the words that scenarios have beyond testscript's own.
 // testdata/README.md describes them.
 var commands = map[string]func(*testscript.TestScript, bool, []string){
-	"repo":    command(0, "repo [GIT-INIT-FLAG...]", repo),
-	"exits":   command(2, "exits CODE PROGRAM [ARG...]", exits),
-	"json":    command(1, "json KEY=VALUE...", jsonHas),
-	"peak":    command(1, "peak MEGABYTES", peak),
-	"smaller": command(2, "smaller FILE BYTES", smaller),
-	"held":    command(1, "held NAME", held),
-	"release": command(1, "release NAME", release),
-	"gone":    command(1, "gone NAME", gone),
+	"repo":        command(0, "repo [GIT-INIT-FLAG...]", repo),
+	"exits":       command(2, "exits CODE PROGRAM [ARG...]", exits),
+	"json":        command(1, "json KEY=VALUE...", jsonHas),
+	"peak":        command(1, "peak MEGABYTES", peak),
+	"smaller":     command(2, "smaller FILE BYTES", smaller),
+	"held":        command(1, "held NAME", held),
+	"release":     command(1, "release NAME", release),
+	"kill-holder": command(1, "kill-holder ID", killHolder),
+	"gone":        command(1, "gone NAME", gone),
 }
 
 func command(least int, usage string, body func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
@@ -144,4 +146,10 @@ func release(ts *testscript.TestScript, args []string) {
 	ts.Check(err)
 	_, err = pipe.WriteString("\n")
 	ts.Check(errors.Join(err, pipe.Close()))
+}
+
+func killHolder(ts *testscript.TestScript, args []string) {
+	ts.Check(ts.Exec("looptick", "log", args[0]))
+	claims := regexp.MustCompile(`"pid":(\d+)`).FindAllStringSubmatch(ts.ReadFile("stdout"), -1)
+	ts.Check(syscall.Kill(number(ts, claims[len(claims)-1][1]), syscall.SIGKILL))
 }

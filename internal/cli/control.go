@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +55,7 @@ func (a *app) controlCommands() []*cobra.Command {
 		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", alone, func(ctx context.Context, o order) (loop.State, error) {
 			return o.desk.Council(ctx, o.run.Address(), o.by)
 		}),
-		a.ordering("plan ID [FEEDBACK]", "Show a run's plan, or have it made again with your feedback", "any feedback", func(ctx context.Context, o order) (loop.State, error) {
+		a.ordering("plan ID [FEEDBACK]", "Show a run's plan, or have it revised by your feedback", "any feedback", func(ctx context.Context, o order) (loop.State, error) {
 			return o.desk.Replan(ctx, o.run.Address(), o.by, o.text)
 		}),
 	}
@@ -64,11 +66,8 @@ func (a *app) controlCommands() []*cobra.Command {
 func (a *app) ordering(use, short, takes string, give func(context.Context, order) (loop.State, error)) *cobra.Command {
 	verb, _, _ := strings.Cut(use, " ")
 	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, rest []string) error {
-		if verb == "plan" && len(rest) == 0 && !s.json {
-			_, err := fmt.Fprintln(s.stdout, view.LogText(view.Plan(run.State)))
-			return err
-		} else if verb == "plan" && len(rest) == 0 {
-			return s.print(ctx, run)
+		if verb == "plan" && len(rest) == 0 {
+			return s.printPlan(run.State)
 		}
 		if err := s.beforeWriting(ctx); err != nil {
 			return err
@@ -89,8 +88,11 @@ func (a *app) ordering(use, short, takes string, give func(context.Context, orde
 		}
 		if err := s.connect(ctx, state.Def); err != nil && state.Ending == nil {
 			s.progress.Note("note: " + err.Error())
-		} else if _, err = carryOn(ctx, state.Address()); err != nil {
+		} else if state, err = carryOn(ctx, state.Address()); err != nil {
 			return err
+		}
+		if verb == "plan" {
+			return s.showRevision(state)
 		}
 		_, err = s.show(ctx, state.Address())
 		return err
@@ -104,6 +106,23 @@ func (a *app) ordering(use, short, takes string, give func(context.Context, orde
 	}
 	a.jsonFlag(cmd)
 	return cmd
+}
+
+func (s *session) printPlan(state loop.State) error {
+	if s.json {
+		return json.NewEncoder(s.stdout).Encode(view.SummarizePlan(state, view.Summarize(state, time.Now())))
+	}
+	_, err := fmt.Fprintln(s.stdout, view.LogText(view.Plan(state)))
+	return err
+}
+
+func (s *session) showRevision(state loop.State) error {
+	s.progress.Stop()
+	if last := state.Latest(loop.Revise); !state.Revising() && last != nil && last.Revision == nil {
+		s.exit = exitNotDone
+	}
+	s.progress.Note(state.Name() + " · " + view.Title(state, time.Now()))
+	return s.printPlan(state)
 }
 
 // afterOrder does what is left to do for the work that exists, and then what is

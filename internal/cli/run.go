@@ -56,7 +56,7 @@ Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.
 			if err != nil {
 				return err
 			}
-			_, tickErr := s.engine.Tick(ctx, at)
+			tickErr := s.tickFamily(ctx, at)
 			state, err := s.show(ctx, at)
 			s.exit = view.TickCode(state.Phase())
 			return errors.Join(tickErr, err)
@@ -90,7 +90,7 @@ func (s *session) run(ctx context.Context, name string, flags spec.Inline) error
 	at.Position = 0
 	tickErr := s.drive(ctx, at)
 	if ctx.Err() != nil {
-		s.progress.Note("interrupted; run the same command to carry on")
+		s.progress.Note(view.Interrupted)
 	}
 	s.progress.Stop()
 	s.progress.Note("")
@@ -103,10 +103,23 @@ func (s *session) run(ctx context.Context, name string, flags spec.Inline) error
 
 // drive ticks until the run rests, another process has it, or ctx ends.
 func (s *session) drive(ctx context.Context, at loop.Address) error {
+	ctx, stop := context.WithCancel(ctx)
+	children := s.nursery("run")
+	// Whatever ends the parent's turn stops the children's agents, and they record what they spent.
+	defer children.all.Wait()
+	defer stop()
 	for announced := 0; ctx.Err() == nil; {
 		state, err := s.engine.Tick(ctx, at)
+		if err == nil && state.Waiting(time.Now()).For == loop.ForResume {
+			children.all.Wait() // they finish the work under way
+		}
 		if err != nil || state.Resting() || state.Lease != nil {
 			return err
+		}
+		if len(state.Working()) > 0 {
+			if err := children.start(ctx, at); err != nil && ctx.Err() == nil {
+				return err
+			}
 		}
 		switch wait := state.Waiting(time.Now()); wait.For {
 		case loop.ForCI:
@@ -115,6 +128,11 @@ func (s *session) drive(ctx context.Context, at loop.Address) error {
 				s.progress.Stage(state, "waiting for CI")
 			}
 			s.engine.Await(ctx, state, time.Now().Add(remotePoll))
+		case loop.ForChildren:
+			if state.Stranded(time.Now()) && children.idle() {
+				return nil
+			}
+			children.await(ctx)
 		case loop.ForMoney, loop.ForRunner:
 			return nil
 		case loop.ForBackOff:

@@ -29,6 +29,11 @@ func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(forma
 // ErrLive is the error of starting a loop that has a live run.
 const ErrLive = Refusal("this loop already has a live run")
 
+func errChild(id string) error {
+	parent, _, _ := strings.Cut(id, "+")
+	return refuse("%s names a child of %s, and only its parent starts or steers it; give the command to %[2]s", id, parent)
+}
+
 // maxReason bounds what a person's command adds to the log and to a prompt.
 const maxReason = 4000
 
@@ -104,6 +109,8 @@ func (d Desk) begin(ctx context.Context, id string, origin loop.Origin, first fu
 		switch {
 		case c.Ledger.Inbox.Has(origin.Comment), !c.Ledger.Fire(id, origin.Trigger):
 			return ErrHeard
+		case c.Address().Child() != 0:
+			return errChild(id)
 		case c.Live():
 			return ErrLive
 		}
@@ -230,6 +237,8 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 		switch {
 		case c.Seq == 0:
 			return refuse("%s has no run", at)
+		case c.IsChild():
+			return errChild(c.ID)
 		case c.Ledger.Inbox.Has(by.Comment):
 			return ErrHeard
 		case by.Meant(c.State) != nil:

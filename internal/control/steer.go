@@ -133,6 +133,9 @@ func (d Desk) makeWay(ctx context.Context, id string, next loop.Origin) (loop.St
 		if c.Ledger.Inbox.Has(next.Comment) || c.Ledger.Memo(id).Had(next.Trigger) {
 			return ErrHeard
 		}
+		if c.IsChild() {
+			return errChild(id)
+		}
 		if c.Live() {
 			c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: next.By})
 		}

@@ -18,6 +18,17 @@ type Address struct {
 
 var addressForm = regexp.MustCompile(`^([^#@]*)(?:#([1-9][0-9]{0,8})(?:@([1-9][0-9]{0,8}))?)?$`)
 
+// childMark stands between a parent's id and a child's number, as in "deps+2". No name has it.
+const childMark = "+"
+
+var childSuffix = regexp.MustCompile(`\+([1-9][0-9]{0,8})$`)
+
+// Child returns the number of the child that the address names, or 0.
+func (a Address) Child() int {
+	n, _ := strconv.Atoi(childSuffix.FindString(a.ID))
+	return n
+}
+
 // ParseAddress reads an address.
 func ParseAddress(text string) (Address, error) {
 	m := addressForm.FindStringSubmatch(text)
@@ -26,7 +37,7 @@ func ParseAddress(text string) (Address, error) {
 	}
 	run, _ := strconv.Atoi(m[2])
 	position, _ := strconv.Atoi(m[3])
-	return Address{m[1], run, position}, spec.CheckID(m[1])
+	return Address{m[1], run, position}, spec.CheckID(childSuffix.ReplaceAllString(m[1], ""))
 }
 
 func (a Address) String() string {

@@ -137,7 +137,7 @@ func (s State) Disarm(detail string, now time.Time) (events []Payload) {
 		events = append(events, s.Lose(now))
 	}
 	if s.Ending == nil {
-		return append(events, Ended{Phase: Escalated, Reason: ReasonNoTick, Detail: detail})
+		return append(events, s.fit(Ended{Phase: Escalated, Reason: ReasonNoTick, Detail: detail}))
 	}
 	const why = "No tick came of the workflow's dispatches."
 	switch work, due := s.afterwards(); {

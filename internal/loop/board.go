@@ -42,7 +42,7 @@ func (s State) Line(dir string, now time.Time) Line {
 		ID: s.ID, Run: s.Run, Dir: dir, Phase: s.Phase(), Reason: s.Reason(), Waiting: wait.For,
 		Attempts: s.Attempts, Limit: s.Def.Limits.Attempts, Spend: s.Spent(), Updated: s.Updated, Wake: wait.Until,
 		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
-		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "",
+		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "" && wait.For != ForChildren,
 	}
 	if s.Ending != nil {
 		line.By = s.Ending.By
@@ -67,7 +67,9 @@ func (l *Ledger) post(line Line) {
 func Listed(all []Line) []Line {
 	var live, ended []Line
 	for _, line := range all {
-		if line.Live() {
+		if (Address{ID: line.ID}).Child() != 0 {
+			continue // its parent shows it
+		} else if line.Live() {
 			live = append(live, line)
 		} else {
 			ended = append(ended, line)

@@ -17,6 +17,13 @@ func (a Spend) Plus(b Spend) Spend {
 	return Spend{a.Reported.Plus(b.Reported), a.Tokens + b.Tokens, a.Unknown + b.Unknown, a.Assumed.Plus(b.Assumed)}
 }
 
+func (a Spend) minus(b Spend) Spend {
+	return a.Plus(Spend{-b.Reported, -b.Tokens, -b.Unknown, -b.Assumed})
+}
+
+// OwnSpend is the run's spend without its children's.
+func (s State) OwnSpend() Spend { return s.Spend.minus(s.Brood.Spend) }
+
 // Charged is the amount that counts against limits.cost.
 func (a Spend) Charged() spec.USD { return a.Reported.Plus(a.Assumed) }
 
@@ -60,16 +67,23 @@ type Budget struct {
 	Time     spec.Duration
 }
 
-// Left returns what is left of the limits.
-func (s State) Left() Budget {
-	l := s.Def.Limits
-	return Budget{
-		Attempts: max(0, l.Attempts-s.Attempts),
-		Cost:     max(0, l.Cost.Plus(-s.Spend.Charged())),
-		Tokens:   max(0, l.Tokens-s.Spend.Tokens),
-		Time:     max(0, l.Time-s.Worked),
-	}
+func (a Budget) plus(b Budget) Budget {
+	return Budget{a.Attempts + b.Attempts, a.Cost.Plus(b.Cost), a.Tokens + b.Tokens, a.Time + b.Time}
 }
+
+// minus stops at nothing.
+func (a Budget) minus(b Budget) Budget {
+	return Budget{max(0, a.Attempts-b.Attempts), max(0, a.Cost.Plus(-b.Cost)), max(0, a.Tokens-b.Tokens), max(0, a.Time-b.Time)}
+}
+
+func remainder(l spec.Limits, used Budget) Budget {
+	return Budget{l.Attempts, l.Cost, l.Tokens, l.Time}.minus(used)
+}
+
+func (s State) used() Budget { return Budget{s.Attempts, s.Spend.Charged(), s.Spend.Tokens, s.Worked} }
+
+// Left returns what is left of the limits, and is not set aside for a child.
+func (s State) Left() Budget { return remainder(s.Def.Limits, s.used().plus(s.Reserved())) }
 
 // Caps returns the bounds of the next call of an agent.
 func (s State) Caps() (spec.USD, spec.Duration) {

@@ -37,6 +37,7 @@ func (p Continued) apply(s *State, e Event) error {
 	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
 	s.counsel = Spend{}
 	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
+	s.renew()
 	return nil
 }
 
@@ -92,7 +93,7 @@ type Resumed struct {
 func (Resumed) Type() string { return "resumed" }
 
 func (Resumed) apply(s *State, _ Event) error {
-	s.PausedBy, s.Deferred = "", nil
+	s.PausedBy, s.Deferred, s.ticked = "", nil, false
 	return nil
 }
 
@@ -116,6 +117,9 @@ func (p Forced) apply(s *State, _ Event) error {
 
 // Unwanted reports whether the work under the lease no longer matters.
 func (s State) Unwanted() bool {
+	if s.Lease != nil && s.Lease.Work == Revise {
+		return !s.Live() || s.Forced != nil
+	}
 	if s.Lease != nil && s.Lease.Work.Afterwards() {
 		work, due := s.afterwards()
 		return !due || work != s.Lease.Work
@@ -147,8 +151,13 @@ func (p Changed) apply(s *State, _ Event) error {
 	}
 	s.granted, s.Changed = s.granted.Following(s.Def.Limits, p.After.Limits), &p
 	if s.Def = p.After; !rejudge {
+		if s.overdrawn() {
+			s.disown("the limits were lowered", func(c Child) bool { return !c.Resting() })
+			s.renew()
+		}
 		return nil
 	}
+	s.startOver("the definition changed")
 	// No verdict by the old checks stands. The best work is put to the new ones.
 	if best := s.Best(); s.Open() == nil && s.Undelivered() {
 		again := Executed{Attempt: best.Attempt, Commit: best.Commit, Changes: best.Changes, Pictures: best.Pictures}

@@ -30,7 +30,9 @@ func (w Work) Consults() bool { return w != Attempt && w != Verify }
 func (w Work) Afterwards() bool { return w.council() || w == Learn }
 
 // Optional reports whether the run goes on without the work if it fails.
-func (w Work) Optional() bool { return w == Reflect || w == Condense || w.Afterwards() }
+func (w Work) Optional() bool {
+	return w == Reflect || w == RoundReflect || w == Revise || w == Condense || w.Afterwards()
+}
 
 // Noted records what came of consulting an agent.
 type Noted struct {
@@ -41,9 +43,11 @@ type Noted struct {
 	Failed string `json:"failed,omitempty"`
 	Spend  Spend  `json:"spend,omitzero"`
 
-	Replan  bool     `json:"replan,omitempty"` // reflect asks for a new plan
-	Advice  *Advice  `json:"advice,omitempty"`
-	Lessons []Lesson `json:"lessons,omitempty"`
+	Replan   bool      `json:"replan,omitempty"` // reflect asks for a new plan
+	Advice   *Advice   `json:"advice,omitempty"`
+	Lessons  []Lesson  `json:"lessons,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
+	Revision *Revision `json:"revision,omitempty"`
 }
 
 // Type implements Payload.
@@ -53,6 +57,9 @@ func (p Noted) apply(s *State, e Event) error {
 	// Work that is given up needs no lease.
 	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work || s.Unwanted()) {
 		return errors.New("this note was not asked for")
+	}
+	if decides := p.Work == RoundPlan || p.Work == Oversee; decides && p.Failed == "" && p.Decision == nil {
+		return errors.New("this note has no decision")
 	}
 	if !p.Work.Optional() {
 		s.Signals.InARow, s.Signals.Fault = 0, nil
@@ -75,6 +82,9 @@ func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
 func (s *State) note(p Noted, at time.Time) {
 	s.Spend = s.Spend.Plus(p.Spend)
 	s.Notes = append(slices.Clip(s.Notes), Note{Noted: p, Attempt: s.Attempts, At: at})
+	if p.Work == Revise {
+		s.revised()
+	}
 	if p.Work.council() {
 		s.counsel = s.counsel.Plus(p.Spend)
 	}
@@ -109,7 +119,10 @@ func (s State) Consultant(w Work) spec.Agent {
 	if w.council() {
 		return s.speaker(w)
 	}
-	if stage, _ := s.Def.Stage(spec.StageName(w)); stage.Agent.String() != "" {
+	if w.Supervisory() {
+		return cmpAgent(s.Def.Supervise.Agent, s.Executor())
+	}
+	if stage, _ := s.Def.Stage(w.Stage()); stage.Agent.String() != "" {
 		return stage.Agent
 	}
 	return s.Executor()
@@ -135,15 +148,18 @@ func (s State) condenseDue() bool {
 
 // afterwards returns the work that is left to do for a run that has come to an ending.
 func (s State) afterwards() (Work, bool) {
+	if s.Revising() && s.Solvent() {
+		return Revise, true
+	}
 	if w, sits := s.councilWork(); sits {
 		return w, true
 	}
 	finished := s.Phase() == Done || s.Phase() == Stopped
-	return Learn, finished && s.Def.Learn && s.Attempts > 0 && s.Latest(Learn) == nil && s.solvent()
+	return Learn, finished && s.Def.Learn && s.Attempts > 0 && s.Latest(Learn) == nil && s.Solvent()
 }
 
-// solvent reports whether money, tokens and time are left.
-func (s State) solvent() bool {
+// Solvent reports whether money, tokens and time are left.
+func (s State) Solvent() bool {
 	spent := s.spentLimit()
 	return spent == "" || spent == ReasonAttempts
 }

@@ -54,7 +54,7 @@ func (s State) Council() []Note {
 	if s.Phase() != Escalated || len(s.council.members) == 0 {
 		return nil
 	}
-	return s.Notes[s.council.from:]
+	return slices.DeleteFunc(slices.Clone(s.Notes[s.council.from:]), func(n Note) bool { return !n.Work.council() })
 }
 
 // Sitting reports whether a council has been called, and has not finished.

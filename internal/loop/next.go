@@ -8,7 +8,7 @@ import (
 )
 
 // A Step is the decision on what a run does next: one of Rest, Busy, Wait, Do,
-// Deliver, Hand, Teach and End.
+// Deliver, Hand, Record, Adopt, Teach and End.
 type Step interface{ isStep() }
 
 type (
@@ -28,6 +28,10 @@ type (
 	Deliver struct{}
 	// Hand means that the next agent is to take over.
 	Hand struct{ Handed Handed }
+	// Record means that a parent's events are to be recorded, which takes no work.
+	Record struct{ Events []Payload }
+	// Adopt means that a child's work is to be put to its parent's checks.
+	Adopt struct{ Child int }
 	// Teach means that the run's lessons are to be put on a branch.
 	Teach struct{}
 	// End means that an ending is to be recorded.
@@ -40,6 +44,8 @@ func (Wait) isStep()    {}
 func (Do) isStep()      {}
 func (Deliver) isStep() {}
 func (Hand) isStep()    {}
+func (Record) isStep()  {}
+func (Adopt) isStep()   {}
 func (Teach) isStep()   {}
 func (End) isStep()     {}
 
@@ -48,14 +54,15 @@ type Waiting string
 
 // The things that a run can wait for.
 const (
-	ForBackOff Waiting = "back-off"
-	ForReview  Waiting = "review"
-	ForResume  Waiting = "paused"
-	ForCI      Waiting = "ci"
-	ForTrigger Waiting = "trigger"
-	ForMoney   Waiting = "daily-cost"
-	ForGate    Waiting = "gate"
-	ForRunner  Waiting = "runner"
+	ForBackOff  Waiting = "back-off"
+	ForReview   Waiting = "review"
+	ForResume   Waiting = "paused"
+	ForCI       Waiting = "ci"
+	ForTrigger  Waiting = "trigger"
+	ForMoney    Waiting = "daily-cost"
+	ForGate     Waiting = "gate"
+	ForRunner   Waiting = "runner"
+	ForChildren Waiting = "children"
 )
 
 // ShortWait is the longest wait for which a runner is held.
@@ -78,9 +85,11 @@ func (s State) Next(now time.Time) Step {
 	case Wait:
 		if !step.Until.IsZero() && !now.Before(step.Until) {
 			// Silence is never a pass.
-			return end(Escalated, ReasonUnanswered, "")
+			return End{s.fit(Ended{Phase: Escalated, Reason: ReasonUnanswered})}
 		}
 		return step
+	case End:
+		return End{s.fit(step.Ended)}
 	default:
 		return step
 	}
@@ -172,12 +181,19 @@ func (s State) overtaken() bool {
 // turned it down.
 func (s State) passing() bool {
 	best := s.Best()
+	if best != nil && s.IsChild() {
+		return s.satisfies(best)
+	}
 	return best != nil && best.Verdict.Clear() && !best.Rejected()
 }
 
 // improving reports whether the run goes on although its checks pass.
 func (s State) improving() bool {
-	if !s.Def.OpenEnded() {
+	if s.Def.Supervises() {
+		_, over := s.oversee().(End)
+		return !over && !s.won()
+	}
+	if !s.Def.OpenEnded() || s.HasPart() {
 		return false
 	}
 	_, hands := s.again().(Hand)
@@ -189,7 +205,7 @@ func (s State) watching() bool {
 	if s.Def.WhenGreen != spec.GreenWatch || s.Ending != nil || s.Baseline == nil {
 		return false
 	}
-	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.needsReview() && !s.Undelivered()
+	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.midRound() && !s.needsReview() && !s.Undelivered()
 }
 
 // SafetyNet reports whether the checks passed before any work, and so prove
@@ -207,6 +223,10 @@ func (s State) needsReview() bool {
 // finish takes a passing commit the rest of the way.
 func (s State) finish() Step {
 	switch {
+	case s.IsChild() && s.Def.OpenEnded() && !s.HasPart():
+		return s.again()
+	case s.IsChild():
+		return end(Done, ReasonVerified, "")
 	case s.needsReview():
 		wait := Wait{For: ForReview}
 		for _, c := range s.Def.Checks(spec.KindManual) {
@@ -228,6 +248,8 @@ func (s State) finish() Step {
 func (s State) again() Step {
 	last, limits := s.Last(), s.Def.Limits
 	switch spent := s.spentLimit(); {
+	case s.Def.Supervises():
+		return s.oversee()
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
 	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
@@ -298,7 +320,7 @@ func (s State) Resting() bool {
 	case Rest:
 		return true
 	case Wait:
-		return step.For != ForCI && step.For != ForRunner
+		return step.For != ForCI && step.For != ForRunner && step.For != ForChildren
 	default:
 		return false
 	}
@@ -310,7 +332,7 @@ func (s State) Due(now time.Time) bool {
 		return true
 	}
 	switch step := s.Next(now).(type) {
-	case Do, Deliver, Hand, Teach, End:
+	case Do, Deliver, Hand, Record, Adopt, Teach, End:
 		return true
 	case Wait:
 		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= ShortWait

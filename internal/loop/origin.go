@@ -37,6 +37,8 @@ type Origin struct {
 	Workflow string `json:"workflow,omitempty"`
 	// App says that the GitHub App started the run.
 	App bool `json:"app,omitempty"`
+	// Parent is set in a child.
+	Parent *Parent `json:"parent,omitempty"`
 }
 
 // Thread returns the pull request or issue that has the run's comment, or 0.

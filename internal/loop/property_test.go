@@ -107,7 +107,7 @@ func TestAnyHistory(t *testing.T) {
 func anyCommand(t *rapid.T, d *driver) {
 	choices := []string{"pause", "pause", "defer", "set", "set", "redefine", "force-pass", "hand", "replan"}
 	if d.Ending != nil {
-		choices = []string{"continue", "continue", "continue", "set", "redefine", "base", "force-pass", "council", "hand"}
+		choices = []string{"continue", "continue", "continue", "set", "redefine", "base", "force-pass", "council", "hand", "replan"}
 	}
 	n := rapid.IntRange(0, 3).Draw(t, "n")
 	switch rapid.SampledFrom(choices).Draw(t, "command") {
@@ -120,7 +120,9 @@ func anyCommand(t *rapid.T, d *driver) {
 	case "council":
 		d.Add(d.Convene("writer"))
 	case "replan":
-		d.command(loop.Replanned{By: "writer"})
+		if !d.Def.Supervises() {
+			d.command(loop.Replanned{By: "writer"})
+		}
 	case "hand":
 		event, _ := d.HandTo("writer", spec.Claude)
 		d.command(event)
@@ -209,7 +211,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 		sitting = sitting.Plus(note.Spend)
 	}
 	switch l := d.Def.Limits; {
-	case cost <= 0, limit <= 0, d.Unwanted(), d.Next(d.Now) != loop.Busy{}, council != (d.Phase() == loop.Escalated):
+	case cost <= 0, limit <= 0, d.Unwanted(), d.Next(d.Now) != loop.Busy{}, work != loop.Revise && council != (d.Phase() == loop.Escalated):
 		t.Fatalf("%s is claimed in vain, or out of place: %+v", work, d.State)
 	case council && sitting.Charged().Plus(cost) > l.AttemptCost, !council && d.Spend.Charged().Plus(cost) > l.Cost:
 		t.Fatalf("%s may spend %s, which is beyond its limit: %+v", work, cost, d.State)

@@ -10,9 +10,15 @@ import (
 // prepare returns what has to come before the next attempt, or else the attempt.
 func (s State) prepare() Step {
 	for _, stage := range s.Def.Preparations() {
+		if stage.Name == spec.Plan && s.revising {
+			break
+		}
 		if step, due := pass(stage, latestOf(s.Notes[s.planned:], Work(stage.Name))); due {
 			return step
 		}
+	}
+	if s.revising {
+		return Do{Revise}
 	}
 	if s.condenseDue() {
 		return Do{Condense}
@@ -23,7 +29,7 @@ func (s State) prepare() Step {
 // reflect returns what is left of the stage that follows the last attempt's verdict.
 func (s State) reflect() (Step, bool) {
 	stage, has := s.Def.Stage(spec.Reflect)
-	if has == 0 || s.Attempts == 0 {
+	if has == 0 || s.Attempts == 0 || s.Def.Supervises() {
 		return nil, false
 	}
 	note := s.Latest(Reflect)
@@ -31,7 +37,7 @@ func (s State) reflect() (Step, bool) {
 		note = nil
 	}
 	step, due := pass(stage, note)
-	return step, due && (s.solvent() || step != Do{Reflect})
+	return step, due && (s.Solvent() || step != Do{Reflect})
 }
 
 // pass returns what a stage with that note still needs.
@@ -46,6 +52,9 @@ func pass(stage spec.Stage, note *Note) (Step, bool) {
 func (s State) AtGate() *Note {
 	if s.next() != (Wait{For: ForGate}) {
 		return nil
+	}
+	if s.Def.Supervises() {
+		return s.Latest(RoundPlan)
 	}
 	if _, due := s.reflect(); due {
 		return s.Latest(Reflect)
@@ -64,6 +73,9 @@ func (s State) StageNotes() (notes []Note) {
 		if note := s.Latest(Work(stage.Name)); note != nil {
 			notes = append(notes, *note)
 		}
+	}
+	if _, staged := s.Def.Stage(spec.Plan); staged == 0 && s.Latest(Plan) != nil {
+		notes = append(notes, *s.Latest(Plan)) // a person asked for it
 	}
 	return notes
 }
@@ -91,7 +103,8 @@ func (p Gated) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Replanned has the stages before execute done again.
+// Replanned asks for the plan to be revised, after the stages before it are done
+// again. For an escalated run, only the plan is.
 type Replanned struct {
 	By       string `json:"by"`
 	Feedback string `json:"feedback"`
@@ -104,12 +117,17 @@ func (p Replanned) apply(s *State, _ Event) error {
 	if !s.Live() {
 		return errEnded
 	}
-	s.planned, s.Feedback = len(s.Notes), p.Feedback
+	if s.Feedback, s.revising = p.Feedback, true; s.Ending == nil {
+		s.planned = len(s.Notes)
+	}
 	return nil
 }
 
 // Doing returns the stage that is under way, or next, or waits at its gate. It is "" if there is none.
 func (s State) Doing() spec.StageName {
+	if s.Def.Supervises() || s.Ending != nil {
+		return "" // a parent's stages are its children's
+	}
 	var work Work
 	switch step := s.next().(type) {
 	case Busy:
@@ -123,7 +141,7 @@ func (s State) Doing() spec.StageName {
 	if work == Attempt || work == Verify && s.Open() != nil {
 		work = Work(spec.Execute)
 	}
-	stage, _ := s.Def.Stage(spec.StageName(work))
+	stage, _ := s.Def.Stage(work.Stage())
 	return stage.Name
 }
 

@@ -48,6 +48,9 @@ const (
 	ReasonPermission   Reason = "permission"
 	ReasonDefinition   Reason = "definition"
 	ReasonNoTick       Reason = "no-tick"
+	ReasonRounds       Reason = "rounds"
+	ReasonSupervisor   Reason = "supervisor"
+	ReasonFinished     Reason = "finished"
 	ReasonCancelled    Reason = "cancelled"
 	ReasonClosed       Reason = "closed"
 	ReasonBaseGreen    Reason = "base-green"
@@ -113,13 +116,24 @@ type State struct {
 
 	// What agents that only read have said, and whose turn it is.
 	Notes    []Note
-	Feedback string // with which a person asked for a new plan
-	planned  int    // notes before this one are of an earlier plan
+	Feedback string   // with which a person asked for a new plan
+	revising bool     // that has had no answer yet
+	added    []string // criteria, by revisions
+	planned  int      // notes before this one are of an earlier plan
 	council  sitting
 	counsel  Spend   // by councils since the run was last continued
 	Handed   *Handed // the latest
 	relieved bool    // the agent under the lease no longer has the run
 	Taught   *Taught
+
+	Brood Brood
+	// What a child has had from its parent.
+	Seed      Commit // the work that it began from
+	Direction string
+	Conflict  string
+	orders    int
+	spurned   int  // the trial that it was sent back to work on
+	ticked    bool // a tick of its own has had it since
 
 	LessonsPull Proposed
 	Sticky      Sticky

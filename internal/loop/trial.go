@@ -14,6 +14,8 @@ type Trial struct {
 	Moved      bool
 	AcceptedBy string
 	Redefined  bool
+	Child      int  // whose work it is, in a parent
+	Seed       bool // it is the parent's work, in a child
 
 	Verdict *Verdict // nil while the trial is open
 	Judged  time.Time
@@ -22,7 +24,7 @@ type Trial struct {
 }
 
 // Repeat reports whether the trial is not an attempt of its own.
-func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.AcceptedBy != "" }
+func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.Seed || t.AcceptedBy != "" }
 
 // Shown returns the pictures that the trial's judges were to see.
 func (t Trial) Shown() (pictures []Picture) {

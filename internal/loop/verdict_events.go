@@ -119,6 +119,7 @@ func (p Reviewed) apply(s *State, _ Event) error {
 	s.edit(s.best).Review, s.Ending, s.blocked = &p, nil, ""
 	if !p.Approved {
 		s.Stalls = 0 // the agent has something new to go on
+		s.renew()
 	}
 	return nil
 }
@@ -186,17 +187,23 @@ func (p Picture) Path() string {
 
 // Blobs returns the files that an event refers to.
 func Blobs(p Payload) (blobs []Blob) {
-	var verdict Verdict
+	var results []Result
 	var pictures []Picture
 	switch p := p.(type) {
 	case Executed:
 		pictures = p.Pictures
+	case Adopted:
+		pictures = p.Pictures
 	case Verified:
-		verdict = p.Verdict
+		results = p.Verdict.Results
 	case Suspended:
-		verdict = p.Verdict
+		results = p.Verdict.Results
+	case Seeded:
+		if results = p.Baseline.Results; p.Work != nil {
+			results = slices.Concat(results, p.Work.Verdict.Results)
+		}
 	}
-	for _, r := range verdict.Results {
+	for _, r := range results {
 		pictures = slices.Concat(pictures, r.Pictures)
 		for _, id := range []string{r.Roster, r.Excused} {
 			if id != "" {

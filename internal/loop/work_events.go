@@ -34,6 +34,7 @@ type Started struct {
 	Definition spec.Definition `json:"definition"`
 	Base       Commit          `json:"base"`
 	Origin     Origin          `json:"origin"`
+	Guidance   []string        `json:"guidance,omitempty"` // that people gave a child's parent
 }
 
 // Type implements Payload.
@@ -47,7 +48,7 @@ func (p Started) apply(s *State, e Event) error {
 		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
 		return nil
 	}
-	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits}
+	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits, Guidance: p.Guidance}
 	return nil
 }
 
@@ -66,13 +67,13 @@ type Claimed struct {
 func (Claimed) Type() string { return "claimed" }
 
 func (p Claimed) apply(s *State, e Event) error {
-	if s.Ending != nil && !p.Work.Afterwards() {
+	if s.Ending != nil && !p.Work.Afterwards() && p.Work != Revise {
 		return errAtRest
 	}
 	if s.Lease != nil {
 		return errors.New("another tick holds the lease")
 	}
-	s.Lease, s.RetryAt, s.Deferred = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}, nil
+	s.Lease, s.RetryAt, s.Deferred, s.ticked = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}, nil, true
 	return nil
 }
 
@@ -204,6 +205,7 @@ func (Moved) Type() string { return "moved" }
 func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
 	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
+	s.startOver("the branch moved")
 	switch {
 	case open != nil && s.Forced == nil:
 		// It has no verdict yet, so it stays the same trial.
@@ -261,6 +263,7 @@ func (p Woken) apply(s *State, _ Event) error {
 	}
 	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
 	s.blocked = ""
+	s.startOver("the run was triggered again")
 	return nil
 }
 

@@ -66,10 +66,11 @@ func (m *Mirror) lost(ctx context.Context, s loop.State) (died github.Run, lost 
 }
 
 // arm dispatches a run's next tick. Where an App serves the repository, several
-// processes hear of each write, so the dispatch is first claimed in the log.
+// processes hear of each write, so the dispatch is first claimed in the log. So is
+// one that a parent has caused, which each of its children's ticks would see.
 // gaveUp says that the run has been handed to a person instead.
 func (m *Mirror) arm(ctx context.Context, s loop.State) (gaveUp bool, err error) {
-	if m.App != "" {
+	if m.App != "" || s.Undispatched() {
 		died, lost := m.lost(ctx, s)
 		if !lost {
 			return false, nil

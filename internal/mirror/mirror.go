@@ -66,10 +66,14 @@ func (m *Mirror) Report(run store.Run) string {
 }
 
 // Show brings all that GitHub shows of a run up to date, and returns the run as shown.
+// A child is shown through its parent.
 func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := m.Store.Load(ctx, at)
 	if run.Origin.Workflow == "" || err != nil {
 		return run, err
+	}
+	if run.IsChild() {
+		return m.Show(ctx, run.Root())
 	}
 	ledger, err := run.Ledger()
 	if err != nil {
@@ -90,10 +94,15 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if err != nil || loadErr != nil || run.Position == shown.Position && run.Pull == shown.Pull && run.LessonsPull == shown.LessonsPull && run.Issue.Number == shown.Issue.Number && run.Issue.Off == shown.Issue.Off {
+		if err != nil || loadErr != nil || looksAlike(run.State, shown.State) {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}
+}
+
+func looksAlike(a, b loop.State) bool {
+	return a.Position == b.Position && a.Attempts == b.Attempts && a.Spend == b.Spend &&
+		a.Pull == b.Pull && a.LessonsPull == b.LessonsPull && a.Issue.Number == b.Issue.Number && a.Issue.Off == b.Issue.Off
 }
 
 func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
@@ -154,9 +163,16 @@ func (m *Mirror) holds(holder loop.Holder, deadline time.Time) bool {
 
 // Finish shows a run, and then starts its next tick or records that it rests.
 func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
+	if at.Child() != 0 {
+		return m.finishChild(ctx, at)
+	}
 	run, err := m.Show(ctx, at)
 	if run.Seq == 0 || m.leaves(run.State) {
 		return run, err
+	}
+	stopped, childErr := m.armChildren(ctx, run)
+	if err = errors.Join(err, childErr); stopped {
+		return m.Finish(ctx, at)
 	}
 	// A comment that could not be written must not keep the loop from going on.
 	if m.due(ctx, run.State) {

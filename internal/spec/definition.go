@@ -30,6 +30,7 @@ type Definition struct {
 	On        Triggers  `json:"on,omitzero"`
 	Stages    []Stage   `json:"stages,omitempty"`
 	Condense  Condense  `json:"condense,omitzero"`
+	Supervise Supervise `json:"supervise,omitzero"`
 	Learn     bool      `json:"learn,omitempty"`
 	// Lessons is the end of the loop's lessons file, as it stood beside the definition.
 	Lessons string `json:"lessons,omitempty"`
@@ -116,7 +117,7 @@ func (d Definition) Missing() []string {
 // result, so that a later change of defaults does not change the run.
 func (d Definition) Resolved() Definition {
 	d.WhenGreen = cmp.Or(d.WhenGreen, GreenDone)
-	d.Agent = d.Agent.resolved()
+	d.Agent, d.Supervise.Agent = d.Agent.resolved(), d.Supervise.Agent.resolved()
 	checks := make([]Check, len(d.Verify))
 	taken := map[string]bool{}
 	for _, c := range d.Verify {

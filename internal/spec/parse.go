@@ -31,7 +31,7 @@ func Parse(file string, data []byte) (Definition, error) {
 }
 
 func (d *decoder) definition(n *node) Definition {
-	def := Blank()
+	def, attemptsGiven := Blank(), false
 	d.object(n, "the definition", []key{
 		{"goal", func(n *node) { def.Goal = d.text(n) }},
 		{"criteria", func(n *node) { def.Criteria = each(n, d.text) }},
@@ -45,14 +45,18 @@ func (d *decoder) definition(n *node) Definition {
 		{"only", func(n *node) { def.Only = each(n, d.glob) }},
 		{"allow", func(n *node) { def.Allow = each(n, d.glob) }},
 		{"hide", func(n *node) { def.Hide = each(n, d.glob) }},
-		{"limits", func(n *node) { d.limits(n, &def.Limits) }},
+		{"limits", func(n *node) {
+			d.limits(n, &def.Limits)
+			attemptsGiven = n.has("attempts")
+		}},
 		{"escalate", func(n *node) { def.Escalate = d.escalate(n) }},
 		{"on", func(n *node) { def.On = d.triggers(n) }},
 		{"stages", func(n *node) { def.Stages = d.stages(n) }},
 		{"condense", func(n *node) { def.Condense = d.condense(n) }},
 		{"learn", func(n *node) { def.Learn = d.boolean(n) }},
+		{"supervise", func(n *node) { def.Supervise = d.supervise(n) }},
 	})
-	return def
+	return def.withSupervision(attemptsGiven)
 }
 
 func (d *decoder) limits(n *node, l *Limits) {
@@ -93,7 +97,7 @@ var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// withheld are the runner's credentials and command files, and the variables
 	// that looptick sets itself.
-	withheld = regexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE))$`)
+	withheld = regexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE|CHILD))$`)
 )
 
 func (d *decoder) variable(n *node) string {

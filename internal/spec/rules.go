@@ -68,10 +68,10 @@ func (d Definition) Contradiction() error {
 	if d.OpenEnded() && d.WhenGreen == GreenWatch {
 		return errors.New("a metric with no target is never green, so `when-green: watch` cannot apply; add a target")
 	}
-	return nil
+	return d.supervisionContradiction()
 }
 
 // Warnings lists what is allowed, but weakens the verdict.
 func (d Definition) Warnings() []string {
-	return d.Resolved().castWarnings()
+	return append(d.Resolved().castWarnings(), d.supervisionWarnings()...)
 }

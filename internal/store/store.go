@@ -89,7 +89,7 @@ type Change struct {
 
 	nonce    string
 	branches []git.RefUpdate
-	files    []git.File
+	kin      []relative
 }
 
 // Start makes the change the beginning of the loop's next run.
@@ -114,10 +114,7 @@ func (c *Change) MoveBranch(branch, from, to string) {
 	c.branches = append(c.branches, git.RefUpdate{Ref: git.BranchRef(branch), Old: from, New: to})
 }
 
-// Attach keeps a file beside the run's events.
-func (c *Change) Attach(name string, data []byte) {
-	c.files = append(c.files, git.File{Path: name, Data: data})
-}
+func newNonce() string { return strings.ToLower(rand.Text()[:12]) }
 
 // How often an update is tried when other writers keep winning, and when it
 // fails for no reason that we can see.
@@ -148,12 +145,15 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		if err != nil {
 			return loop.State{}, err
 		}
-		c := &Change{Snapshot: snap, Stored: run.State, nonce: strings.ToLower(rand.Text()[:12])}
+		c := &Change{Snapshot: snap, Stored: run.State, nonce: newNonce()}
 		if c.Ledger, err = snap.Ledger(); err != nil {
 			return loop.State{}, err
 		}
 		c.Draft = loop.NewDraft(run.State, time.Now(), c.nonce)
 		if err := errors.Join(decide(c), c.Err()); err != nil {
+			return run.State, err
+		}
+		if err := c.Relate(); err != nil {
 			return run.State, err
 		}
 		updates, err := st.stage(ctx, run, c)

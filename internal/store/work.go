@@ -35,8 +35,11 @@ func Owns(branch string) bool {
 // A kept commit is one that a later tick may need.
 type kept struct{ ref, commit string }
 
-func keptOf(s loop.State) [2]kept {
-	work := [2]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}}
+func keptOf(s loop.State) [3]kept {
+	work := [3]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}, {ref: BestRef(s) + ".seed"}}
+	if s.HasPart() && s.Seed != s.Base {
+		work[2].commit = s.Seed.SHA // a part is merged as its difference from this
+	}
 	for i, t := range []*loop.Trial{s.Best(), s.Open()} {
 		if t != nil && t.Commit != s.Base {
 			work[i].commit = t.Commit.SHA
@@ -82,22 +85,21 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 // maxPatch is the size of object that GitHub advises.
 const maxPatch = 1 << 20
 
-// attachPatch keeps the best work as a patch whenever it changes, for a person
-// to review or to take. Unlike the best ref, a patch can be read on the web.
-func (st *Store) attachPatch(ctx context.Context, before loop.State, c *Change) error {
-	work := c.Head()
-	if open := c.Open(); open != nil && c.Base != before.Base {
+// patch keeps the best work as a patch whenever it changes, for a person to
+// review or to take. Unlike the best ref, a patch can be read on the web.
+func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.File, error) {
+	work := after.Head()
+	if open := after.Open(); open != nil && after.Base != before.Base {
 		// Work that has just been moved is not the best again yet, and may never be.
 		work = open.Commit
-	} else if c.Best() == nil || work == before.Head() {
-		return nil
+	} else if after.Best() == nil || work == before.Head() {
+		return nil, nil
 	}
-	patch, whole, err := st.Repo.Patch(ctx, c.Base.SHA, work.SHA, maxPatch)
+	patch, whole, err := st.Repo.Patch(ctx, after.Base.SHA, work.SHA, maxPatch)
 	if !whole {
-		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", work.SHA, BestRef(c.State))
+		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", work.SHA, BestRef(after))
 	}
-	c.Attach(PatchFile, []byte(patch))
-	return err
+	return []git.File{{Path: PatchFile, Data: []byte(patch)}}, err
 }
 
 // Restore makes the run's starting commit, best commit and open trial available.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,64 +29,73 @@ const chunkSize = 128 << 10
 
 // stage commits a change, and returns the updates that would store it.
 func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpdate, error) {
-	if len(c.New) == 0 {
-		files, err := st.ledgerFiles(c)
-		if len(files) == 0 || err != nil {
-			return nil, err
+	var files []git.File
+	var kept []git.RefUpdate
+	var lines []string
+	for _, r := range append([]relative{{before, c.Draft}}, c.kin...) {
+		if len(r.New) == 0 {
+			continue
 		}
-		commit, err := st.Repo.Write(ctx, c.Snapshot.tip, "Update the ledger\n", files)
-		return []git.RefUpdate{{Ref: stateRef, Old: c.Snapshot.tip, New: commit}}, err
-	}
-	if before.Run != c.Run {
-		dir, err := c.Snapshot.runDir(c.Address())
+		if r.before.Run != r.Run {
+			dir, err := c.Snapshot.runDir(r.Address())
+			if err != nil {
+				return nil, err
+			}
+			r.before = Run{Dir: dir}
+		}
+		refs, err := st.keep(ctx, r.before.State, r.State)
 		if err != nil {
 			return nil, err
 		}
-		before = Run{Dir: dir}
+		more, err := st.filesOf(ctx, c.Snapshot, r)
+		if err != nil {
+			return nil, err
+		}
+		c.Ledger.Record(r.before.State, r.State, r.before.Dir, c.Now)
+		files, kept, lines = append(files, more...), append(kept, refs...), append(lines, r.message())
 	}
-	events, err := appended(before, c.New)
-	if err != nil {
+	ledger, err := st.ledgerFiles(c)
+	if len(files)+len(ledger) == 0 || err != nil {
 		return nil, err
 	}
-	index, err := c.index()
+	commit, err := st.Repo.Write(ctx, c.Snapshot.tip, cmp.Or(strings.Join(lines, "\n"), "Update the ledger\n"), append(files, ledger...))
+	return slices.Concat([]git.RefUpdate{{Ref: stateRef, Old: c.Snapshot.tip, New: commit}}, kept, c.branches), err
+}
+
+// filesOf returns a run's new events, its views and its entry in the index.
+func (st *Store) filesOf(ctx context.Context, snap Snapshot, r relative) ([]git.File, error) {
+	beside, err := st.patch(ctx, r.before.State, r.State)
 	if err != nil {
-		return nil, err
-	}
-	if err := st.attachPatch(ctx, before.State, c); err != nil {
 		return nil, err
 	}
 	for _, v := range st.Views {
-		if text := v.Render(c.State); text != "" {
-			c.Attach(v.File, []byte(text))
+		if text := v.Render(r.State); text != "" {
+			beside = append(beside, git.File{Path: v.File, Data: []byte(text)})
 		}
 	}
-	c.Ledger.Record(before.State, c.State, before.Dir, c.Now)
-	ledger, err := st.ledgerFiles(c)
+	for _, e := range r.New {
+		for _, blob := range loop.Blobs(e.Payload) {
+			beside = append(beside, git.File{Path: blob.Path, Blob: blob.ID})
+		}
+	}
+	for i := range beside {
+		beside[i].Path = path.Join(r.before.Dir, beside[i].Path)
+	}
+	events, err := appended(r.before, r.New)
 	if err != nil {
 		return nil, err
 	}
-	files := slices.Concat(index, ledger, []git.File{events})
-	for _, f := range c.files {
-		files = append(files, git.File{Path: path.Join(before.Dir, f.Path), Data: f.Data})
-	}
-	for _, e := range c.New {
-		for _, blob := range loop.Blobs(e.Payload) {
-			files = append(files, git.File{Path: path.Join(before.Dir, blob.Path), Blob: blob.ID})
-		}
-	}
+	index, err := snap.index(r.State)
+	return slices.Concat(index, beside, []git.File{events}), err
+}
 
-	types := make([]string, len(c.New))
-	for i, e := range c.New {
+func (r relative) message() string {
+	types := make([]string, len(r.New))
+	for i, e := range r.New {
 		types[i] = e.Payload.Type()
 	}
 	// No "#": GitHub would link "pr-1#2" to an issue.
-	message := fmt.Sprintf("%s run %d: %s\n", c.ID, c.Run, strings.Join(types, ", "))
-	commit, err := st.Repo.Write(ctx, c.Snapshot.tip, message, files)
-	if err != nil {
-		return nil, err
-	}
-	kept, err := st.keep(ctx, before.State, c.State)
-	return slices.Concat([]git.RefUpdate{{Ref: stateRef, Old: c.Snapshot.tip, New: commit}}, kept, c.branches), err
+	return fmt.Sprintf("%s run %d: %s\n", r.ID, r.Run, strings.Join(types, ", "))
 }
 
 // appended returns the file that adds events to a run. Stored lines keep their bytes.
@@ -106,15 +116,15 @@ func appended(run Run, events []loop.Event) (git.File, error) {
 
 // index returns the change to the index of live runs. A late write to an older
 // run must not take its successor out.
-func (c *Change) index() ([]git.File, error) {
-	latest, err := c.Snapshot.latest(c.ID)
-	if err != nil || c.Run < latest {
+func (s Snapshot) index(run loop.State) ([]git.File, error) {
+	latest, err := s.latest(run.ID)
+	if err != nil || run.Run < latest {
 		return nil, err
 	}
 	entry := git.File{}
-	if c.Indexed() {
-		entry.Data = fmt.Appendf(nil, "%d\n", c.Run)
+	if run.Indexed() {
+		entry.Data = fmt.Appendf(nil, "%d\n", run.Run)
 	}
-	entry.Path, err = c.Snapshot.place(liveDir, c.ID)
+	entry.Path, err = s.place(liveDir, run.ID)
 	return []git.File{entry}, err
 }

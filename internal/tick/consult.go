@@ -56,10 +56,15 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 			return answer, err
 		}
 	}
+	if s.Def.Supervises() {
+		if brief.Children, err = e.children(ctx, s); err != nil {
+			return answer, err
+		}
+	}
 	if job.Prompt, err = brief.Prompt(); err != nil {
 		return answer, err
 	}
-	job.Env = append(job.Env, stageVariable+string(work))
+	job.Env = append(job.Env, stageVariable+string(work.Stage()))
 
 	b.Observer.Stage(s, "asking "+spec.Headline(who.String(), 40)+": "+string(work))
 	text, report, err := agent.Consult(ctx, box, job)

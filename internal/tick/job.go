@@ -41,6 +41,9 @@ func (b *Bench) job(ctx context.Context, s loop.State, a spec.Agent, box *sandbo
 		Env: append(b.variables(slices.Concat(s.Def.Env, a.Env)),
 			"LOOPTICK_ATTEMPT="+strconv.Itoa(attempt), "LOOPTICK_ARTIFACTS="+out.artifacts, "LOOPTICK_RESULT="+out.result),
 	}
+	if s.IsChild() {
+		job.Env = append(job.Env, "LOOPTICK_CHILD="+strconv.Itoa(s.Address().Child()))
+	}
 	if err == nil && a.Named() {
 		job.Instructions, err = b.instructions(ctx, s)
 	}

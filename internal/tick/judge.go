@@ -60,18 +60,23 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Pict
 			report.Fault.Message = "The judge could not be asked. " + report.Fault.Message
 			return r, faultError{*report.Fault}
 		}
-		return ruling(c, r, opinion), nil
+		return ruling(c, v.s.Def.Bar(), r, opinion), nil
 	}
 	r.Cause = "the judge gave no valid verdict in two tries: " + hearing.Malformed
 	return r, nil
 }
 
-func ruling(c spec.Check, r loop.Result, o agent.Opinion) loop.Result {
+// ruling holds a score to min-score, or else to bar, if that is not 0.
+func ruling(c spec.Check, bar float64, r loop.Result, o agent.Opinion) loop.Result {
 	passed := o.Passed
 	r.Cause, r.Output = "the judge says no", o.Reason
 	if c.MinScore != nil {
 		passed, r.Score = *o.Score >= *c.MinScore, o.Score
 		r.Cause = fmt.Sprintf("score %s, where min-score is %s", view.Number(*o.Score), view.Number(*c.MinScore))
+	} else if bar > 0 && o.Score != nil {
+		if r.Score = o.Score; *o.Score < bar {
+			passed, r.Cause = false, fmt.Sprintf("score %s, where the bar is %s", view.Number(*o.Score), view.Number(bar))
+		}
 	}
 	if passed {
 		r.Status, r.Cause = loop.Passed, ""

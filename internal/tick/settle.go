@@ -17,7 +17,7 @@ type onward struct{ verify, attempt bool }
 // allows reports whether a tick that found the run as before may claim work.
 func (o onward) allows(work loop.Work, before loop.State) bool {
 	switch {
-	case work == loop.Verify, work == loop.Reflect:
+	case work == loop.Verify, work == loop.Reflect, work == loop.RoundReflect, before.Revising() && work != loop.Attempt && !work.Afterwards():
 		return o.verify
 	case work.Afterwards():
 		// An ending is shown first, so that nobody waits for advice on it.
@@ -80,7 +80,7 @@ func (e *Engine) room(c *store.Change) (room spec.USD, capped bool) {
 	if e.Cap.Workflow != "" {
 		c.Ledger.Daily.Adopt(e.Cap)
 	}
-	room, capped = c.Ledger.Daily.Room(c.State, c.Spend.Charged().Plus(-c.Stored.Spend.Charged()), c.Now)
+	room, capped = c.Ledger.Daily.Room(c.State, c.OwnSpend().Charged().Plus(-c.Stored.OwnSpend().Charged()), c.Now)
 	if c.Waiting(c.Now).For == loop.ForMoney && (room > 0 || !capped) {
 		c.Add(loop.Resumed{})
 	}
@@ -99,6 +99,9 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 		}
 		room, capped := e.room(c)
 		for c.Err() == nil {
+			if err := c.Relate(); err != nil {
+				return err
+			}
 			if moved, err := e.outrunWorkflows(ctx, c); err != nil {
 				return err
 			} else if moved {
@@ -115,6 +118,16 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 				}
 			case loop.Hand:
 				c.Add(step.Handed)
+			case loop.Record:
+				// A child begins from the parent's best commit.
+				if err := e.Store.Restore(ctx, c.State); err != nil {
+					return err
+				}
+				c.Add(step.Events...)
+			case loop.Adopt:
+				if err := e.adopt(ctx, c, step.Child); err != nil {
+					return err
+				}
 			case loop.Teach:
 				if err := e.teach(ctx, c, refusal); err != nil {
 					return err
@@ -149,7 +162,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 	}
 	for _, event := range last.New {
 		switch event.Payload.(type) {
-		case loop.Lost, loop.Moved, loop.Handed:
+		case loop.Lost, loop.Moved, loop.Handed, loop.RoundEnded, loop.Directed, loop.Dropped:
 			e.Bench.Observer.Event(s, event.Payload)
 		}
 	}

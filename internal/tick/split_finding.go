@@ -50,7 +50,7 @@ func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, 
 // answersAll reports whether a verdict has a result for each check, or a reason to have none.
 func answersAll(s loop.State, v loop.Verdict) bool {
 	if len(v.Results) == 0 {
-		return !v.Sound() || s.Unchanged()
+		return !v.Sound() || s.Unchanged() || len(s.Def.Verify) == 0
 	}
 	return slices.EqualFunc(v.Results, s.Def.Verify, func(r loop.Result, c spec.Check) bool {
 		return r.Name == c.Name && slices.Contains([]loop.Status{loop.Passed, loop.Failed, loop.Skipped, loop.Asked}, r.Status)

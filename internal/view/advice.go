@@ -60,6 +60,8 @@ func (r Reader) options(s loop.State) []option {
 	patch := fmt.Sprintf("git show %s:%s/%s", r.ref(r.Branch), r.Dir, store.PatchFile)
 	var options []option
 	switch {
+	case s.IsChild():
+		return nil
 	case s.Delivery != nil && r.inPull:
 		return []option{{"/loop GOAL", "has the loop build on this pull request"}}
 	case s.Delivery != nil && r.Repository != "" && s.Pull.Commit != "":

@@ -30,11 +30,12 @@ func History(s loop.State) string {
 		section(Evidence(*s.Baseline, recentEvidence))
 	}
 	if notes := stageNotes(s, MaxNote); notes != "" {
-		section("## The stages' notes, which nothing has checked\n\n" + notes)
+		section("## " + notesTitle(s) + ", which nothing has checked\n\n" + notes)
 	}
+	section(code.family(s, "## Children (%s)\n\n"))
 	for i, t := range s.Trials {
-		section(fmt.Sprintf("## Attempt %s\n\n- Changed: %s\n- Verdict: %s", label(t)+code.by(t), code.changes(t.Changes, 20), code.outcome(t)))
-		if !t.Repeat() {
+		section(fmt.Sprintf("## %s\n\n- Changed: %s\n- Verdict: %s", heading(t)+code.by(t), code.changes(t.Changes, 20), code.outcome(t)))
+		if !t.Repeat() && t.Child == 0 {
 			fmt.Fprintf(&b, "- Cost: %s\n", Cost(t.Cost()))
 		}
 		limit := recentEvidence

@@ -7,7 +7,6 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/spec"
 )
 
 // MaxNote bounds a note, so that a person at its gate is shown all of it.
@@ -15,6 +14,9 @@ const MaxNote = 6 << 10
 
 // Place says where a run with stages stands, as in "plan, stage 3 of 5, attempt 2 of 3".
 func Place(s loop.State) string {
+	if s.Def.Supervises() {
+		return fmt.Sprintf("the plan for round %d", len(s.Brood.Rounds)+1)
+	}
 	_, n := s.Def.Stage(s.Doing())
 	return fmt.Sprintf("%s, stage %d of %d, attempt %d of %d", s.Doing(), n, len(s.Def.Stages), s.Current(), s.Def.Limits.Attempts)
 }
@@ -36,6 +38,7 @@ func detailSize(s loop.State) int {
 // stageNotes shows the start of each stage's note, but for one that waits at its gate.
 func stageNotes(s loop.State, limit int) string {
 	var b strings.Builder
+	b.WriteString(Rounds(s, 4*limit))
 	for _, n := range s.StageNotes() {
 		if gate := s.AtGate(); gate != nil && gate.Work == n.Work && limit < MaxNote {
 			continue
@@ -43,6 +46,13 @@ func stageNotes(s loop.State, limit int) string {
 		fmt.Fprintf(&b, "%s%s:\n\n%s\n", Code(string(n.Work)), gated(n), Opening(said(n), limit))
 	}
 	return b.String()
+}
+
+func notesTitle(s loop.State) string {
+	if s.Def.Supervises() {
+		return "The supervisor's notes"
+	}
+	return "The stages' notes"
 }
 
 func gated(n loop.Note) string {
@@ -58,16 +68,3 @@ func gated(n loop.Note) string {
 
 // Opening is Block for prose, of which the start matters most.
 func Opening(text string, limit int) string { return Block(output.Cut(text, limit), limit) }
-
-// Plan shows a run's plan, or else the note of its last stage before execute.
-func Plan(s loop.State) string {
-	stages := s.Def.Preparations()
-	if len(stages) == 0 {
-		return fmt.Sprintf("%s has no stage that plans. `stages: [%s, %s]` in its definition adds one.", Code(s.Name()), spec.Plan, spec.Execute)
-	}
-	note := s.Latest(loop.Work(stages[len(stages)-1].Name))
-	if note == nil {
-		return Code(s.Name()) + " has no plan yet."
-	}
-	return fmt.Sprintf("The plan of %s%s, in the agent's own words:\n\n%s", Code(s.Name()), gated(*note), Block(said(*note), MaxNote))
-}

@@ -109,6 +109,8 @@ func (p *Progress) line() string {
 		attempt = Place(s)
 	} else if s.Ending != nil {
 		attempt = string(s.Phase())
+	} else if s.Def.Supervises() && s.Baseline != nil {
+		attempt = string(s.Def.Supervise.Mode)
 	}
 	elapsed := time.Since(p.began).Round(time.Second)
 	return LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))

@@ -55,7 +55,10 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		r.council(s),
 		r.lessons(s),
 		goalLine(s),
+		style(Code).family(s, "**Children** (%s):\n\n"),
 		table(s),
+		trendLine(s),
+		folded("The plan's revision", revision(s), true),
 		passed(s),
 		r.figures(s),
 		folded("What still fails", failing(s), s.Ending != nil),
@@ -63,7 +66,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		folded("The change", diff(Reviewable(s, patch)), true),
 		folded("The best work so far", diff(bestWork(s, patch)), false),
 		folded("What the agent said (not verified)", accounts(s), false),
-		folded("The stages' notes (not verified)", stageNotes(s, reportNote), false),
+		folded(notesTitle(s)+" (not verified)", stageNotes(s, reportNote), false),
 		spentLine(s),
 		r.next(s),
 		"<sub>looptick · " + Code(s.Name()) + r.links(s) + "</sub>",
@@ -151,7 +154,7 @@ func table(s loop.State) string {
 		} else if t.Verdict == nil && s.Ending != nil {
 			sign, result = "➖", "not verified"
 		}
-		if t.Repeat() && t.Cost() == (loop.Spend{}) {
+		if (t.Repeat() || t.Child != 0) && t.Cost() == (loop.Spend{}) {
 			cost = ""
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t)+code.by(t), code.changes(t.Changes, 3), sign, result, cost)
@@ -254,7 +257,7 @@ func accounts(s loop.State) string {
 	var b strings.Builder
 	for _, t := range s.Trials[max(0, len(s.Trials)-reportAccounts):] {
 		if t.Summary != "" {
-			fmt.Fprintf(&b, "Attempt %d:\n\n%s\n", t.Attempt, Block(t.Summary, 1000))
+			fmt.Fprintf(&b, "%s:\n\n%s\n", heading(t), Block(t.Summary, 1000))
 		}
 	}
 	return b.String()

@@ -19,6 +19,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Needs a person: " + reasons[s.Reason()]
 	case s.Reason() == loop.ReasonForced:
 		return "Forced by " + nameOf(s.Ending.By) + ", not verified"
+	case s.Phase() == loop.Done && s.IsChild():
+		return "Done: its parent has the work"
 	case s.Phase() == loop.Done:
 		return "Done: " + reasons[s.Reason()]
 	case s.Phase() == loop.Stopped && s.Delivery != nil:
@@ -37,7 +39,7 @@ func Title(s loop.State, now time.Time) string {
 		return "Waiting to try again"
 	case s.PausedBy != "":
 		return "Paused"
-	case wait.For == loop.ForMoney:
+	case wait.For == loop.ForMoney, s.Stranded(now):
 		return "Waiting: the repository's daily-cost is spent"
 	case wait.For == loop.ForRunner:
 		return "Waiting for a runner"
@@ -47,6 +49,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Green, and watching"
 	case s.Baseline == nil:
 		return "Verifying the starting commit"
+	case s.Def.Supervises():
+		return supervising(s)
 	case s.Doing() != "" && s.Lease != nil:
 		return "Working on " + Place(s)
 	case s.Doing() != "":
@@ -92,6 +96,9 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonPermission:   "the workflow is not set up for it",
 	loop.ReasonDefinition:   "the loop is not properly defined",
 	loop.ReasonNoTick:       "its workflow does not get as far as a tick",
+	loop.ReasonRounds:       "out of rounds",
+	loop.ReasonSupervisor:   "the supervisor's answers cannot be used",
+	loop.ReasonFinished:     "the supervisor has given up",
 	loop.ReasonBaseGreen:    "the checks pass without it now",
 	loop.ReasonDismissed:    "its issue was closed",
 	loop.ReasonClosed:       "what it worked on was closed",
@@ -109,7 +116,16 @@ func (code style) why(s loop.State, now time.Time) string {
 	switch s.Reason() {
 	case "":
 		return code.underWay(s, now)
+	case loop.ReasonRounds:
+		return fmt.Sprintf("The goal is not met, and the last round is over (%s).", code("supervise.rounds"))
+	case loop.ReasonSupervisor:
+		return "It was asked twice. The second time:"
+	case loop.ReasonFinished:
+		return "It called an end to the run, but only the checks can make it done. Its reason:"
 	case loop.ReasonVerified:
+		if s.IsChild() {
+			return "It has done what was asked. Its parent's checks decide what comes of that."
+		}
 		return code.delivered(s)
 	case loop.ReasonForced:
 		if s.Delivery == nil {
@@ -136,6 +152,9 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonTime:
 		return fmt.Sprintf("The goal is not met, and the limit of %s of work is spent (%s).", l.Time, code("limits.time"))
 	case loop.ReasonStall:
+		if s.Def.Supervises() {
+			return fmt.Sprintf("%s in a row merged nothing (%s).", Count(s.IdleRounds(), "round"), code("limits.stall"))
+		}
 		return fmt.Sprintf("%s in a row got nowhere (%s).", Count(s.Stalls, "attempt"), code("limits.stall"))
 	case loop.ReasonErrors:
 		return fmt.Sprintf("There were errors in %s in a row (%s). The last:", Count(s.Signals.InARow, "tick"), code("limits.errors"))

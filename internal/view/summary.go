@@ -51,6 +51,12 @@ type Summary struct {
 	By string `json:"by,omitempty"`
 
 	Checks []CheckSummary `json:"checks"` // on Best
+
+	Trend    loop.Trend     `json:"trend,omitempty"` // once an attempt has had a verdict
+	Parent   string         `json:"parent,omitempty"`
+	Children []ChildSummary `json:"children,omitempty"`
+	// Met is how much of the goal the checks found met after each round of evolve.
+	Met []float64 `json:"met,omitempty"`
 }
 
 // A CheckSummary is one check's answer as programs read it.
@@ -90,15 +96,30 @@ func Summarize(s loop.State, now time.Time) Summary {
 	if d := detail(s, now); d != "" {
 		sum.Message += "\n" + d
 	}
-	if sum.CostKnown || spend.Charged() > 0 {
-		sum.Cost = new(spend.Charged())
+	sum.Cost, sum.Children = charged(spend), childSummaries(s)
+	if len(s.Outcomes()) > 0 {
+		sum.Trend = s.Trend()
 	}
-	if s.Delivery != nil {
+	for _, r := range s.Brood.Rounds {
+		if r.Ended != nil {
+			sum.Met = append(sum.Met, r.Ended.Met)
+		}
+	}
+	if s.IsChild() {
+		sum.Parent = s.Root().ID
+	} else if s.Delivery != nil {
 		sum.Branch, sum.Commit = s.Delivery.Branch, s.Delivery.Commit
 	} else if sum.Phase == loop.Done || wait.For == loop.ForTrigger {
 		sum.Commit = s.Base.SHA
 	}
 	return sum
+}
+
+func charged(spend loop.Spend) *spec.USD {
+	if spend.Unknown > 0 && spend.Charged() == 0 {
+		return nil
+	}
+	return new(spend.Charged())
 }
 
 // A tick's exit codes.

@@ -38,10 +38,16 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 		if t.Changes.Files > 0 {
 			text = "changed " + code.changes(t.Changes, 3) + ": " + text
 		}
-		row("Attempt "+label(t)+code.by(t), text)
+		row(heading(t)+code.by(t), text)
+	}
+	if text := trend(s); text != "" {
+		row("Trend", text)
 	}
 	row("Spent", spent(s))
 	_ = w.Flush()
+	if family := code.family(s, "Children (%s):\n"); family != "" {
+		b.WriteString("\n" + family)
+	}
 
 	if failures := s.Standing().Failures(); len(failures) > 0 {
 		b.WriteString("\n" + failure(failures[0], terminalEvidence) + "\n")
@@ -83,7 +89,7 @@ func narrate(s loop.State, p loop.Payload) string {
 		text := fmt.Sprintf("starting commit %s: %s", Short(p.Commit), code.verdict(p.Verdict))
 		// A watching run verifies new starting commits after its attempts too.
 		if last := s.Last(); last != nil && (p.Commit != s.Base.SHA || p.Outcome.Kept || p.Outcome.Stall != "") {
-			text = fmt.Sprintf("attempt %s: %s", label(*last), code.outcome(*last))
+			text = fmt.Sprintf("%s: %s", strings.ToLower(heading(*last)), code.outcome(*last))
 		}
 		if failures := p.Verdict.Failures(); len(failures) > 0 && failures[0].Output != "" {
 			text += "\n" + indent(Excerpt(failures[0].Output, 400), "  │ ")
@@ -93,6 +99,15 @@ func narrate(s loop.State, p loop.Payload) string {
 		return fmt.Sprintf("%s: %s; cost %s", p.Work, plain(spec.Headline(said(loop.Note{Noted: p}), 120)), Cost(p.Spend))
 	case loop.Handed:
 		return fmt.Sprintf("%s: %s; %s takes over", code(p.From), reasons[p.Reason], code(p.To.String()))
+	case loop.RoundEnded:
+		return "the round is over" + met(loop.Round{Ended: &p})
+	case loop.Directed:
+		if p.Conflict == "" {
+			return ""
+		}
+		return s.AddressOf(p.Child).ID + " conflicts with what has been merged, and starts over from that"
+	case loop.Dropped:
+		return s.AddressOf(p.Child).ID + " is dropped: " + p.Why
 	case loop.Faulted:
 		return "error, which spends no attempt:\n" + indent(Excerpt(p.Fault.Message, 1000), "  │ ")
 	case loop.Suspended:

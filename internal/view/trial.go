@@ -10,7 +10,21 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
+// heading is a trial's label where that stands alone.
+func heading(t loop.Trial) string {
+	if text := label(t); t.Seed || t.Child != 0 {
+		return strings.ToUpper(text[:1]) + text[1:]
+	}
+	return "Attempt " + label(t)
+}
+
 func label(t loop.Trial) string {
+	if t.Seed {
+		return "the parent's work"
+	}
+	if t.Child != 0 {
+		return fmt.Sprintf("child %d", t.Child)
+	}
 	if t.Moved {
 		return fmt.Sprintf("%d, on the new head", t.Attempt)
 	}
@@ -58,6 +72,8 @@ func (code style) verdict(v loop.Verdict) string {
 		return code(v.Breaches[0].Path) + " " + v.Breaches[0].Rule
 	case v.Setup != nil:
 		return "setup fails"
+	case len(v.Results) == 0:
+		return "it breaks no rule"
 	case v.Green():
 		text = "every check passes"
 	case v.Clear():

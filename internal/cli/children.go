@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// A nursery runs a parent's children, each as a looptick process of its own. The
+// log is all that they share, so any of them may be killed.
+type nursery struct {
+	*session
+	verb   string // run or tick
+	exited chan struct{}
+	all    sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[string]bool      // by id
+	starts  map[loop.Address]int // by position
+}
+
+// maxStarts is how often a child is started to no effect before that is an error.
+const maxStarts = 3
+
+func (s *session) nursery(verb string) *nursery {
+	return &nursery{session: s, verb: verb, exited: make(chan struct{}, 1), running: map[string]bool{}, starts: map[loop.Address]int{}}
+}
+
+// start starts a process for each of a run's children that has work, and none.
+func (n *nursery) start(ctx context.Context, at loop.Address) error {
+	// With the lock held, a child that is not running has written all that it will.
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	parent, err := n.store.Load(ctx, at)
+	if err != nil {
+		return err
+	}
+	children, err := parent.Children(parent.Working())
+	for _, child := range children {
+		if n.running[child.ID] || !n.wantsProcess(ctx, child.State) {
+			continue
+		}
+		if n.starts[child.Here()]++; n.starts[child.Here()] > maxStarts {
+			return fmt.Errorf("%s was started %d times, and got nowhere; its messages are above, and the same command tries again", child.Name(), maxStarts)
+		}
+		if err := n.launch(ctx, child.State); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (n *nursery) wantsProcess(ctx context.Context, child loop.State) bool {
+	if l := child.Lease; l != nil {
+		return n.engine.Abandoned(ctx, l.Holder, l.Deadline)
+	}
+	if child.Waiting(time.Now()).For == loop.ForMoney {
+		return n.starts[child.Here()] == 0 // it looks once whether there is any now
+	}
+	return !child.Resting()
+}
+
+func (n *nursery) launch(ctx context.Context, child loop.State) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, self, n.verb, child.Name(), "--json")
+	if n.remote != "" {
+		cmd.Args = append(cmd.Args, "--remote="+n.remote)
+	}
+	// In a group of its own, it hears Ctrl-C once, from us.
+	cmd.Dir, cmd.SysProcAttr = n.clone.Top, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	said, err := cmd.StderrPipe()
+	if err = errors.Join(err, cmd.Start()); err != nil {
+		return fmt.Errorf("starting %s: %w", child.Name(), err)
+	}
+	n.running[child.ID] = true
+	n.all.Go(func() {
+		for lines := bufio.NewScanner(said); lines.Scan(); {
+			if text := view.OfChild(child, lines.Text()); text != "" {
+				n.progress.Note(text)
+			}
+		}
+		_, _ = io.Copy(io.Discard, said)
+		_ = cmd.Wait() // the log says how it went
+		n.mu.Lock()
+		delete(n.running, child.ID)
+		n.mu.Unlock()
+		select {
+		case n.exited <- struct{}{}:
+		default:
+		}
+	})
+	return nil
+}
+
+func (n *nursery) idle() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.running) == 0
+}
+
+// await returns when a child's process has ended, or it is time to look at the log.
+func (n *nursery) await(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-n.exited:
+	case <-time.After(2 * n.engine.Poll):
+	}
+}
+
+// tickFamily is one tick of a run, which for a parent is one of each child too.
+func (s *session) tickFamily(ctx context.Context, at loop.Address) error {
+	state, err := s.engine.Tick(ctx, at)
+	if err != nil || len(state.Working()) == 0 {
+		return err
+	}
+	children := s.nursery("tick")
+	err = children.start(ctx, state.Address())
+	if children.all.Wait(); err == nil && ctx.Err() == nil {
+		_, err = s.engine.Verify(ctx, state.Address())
+	}
+	return err
+}
