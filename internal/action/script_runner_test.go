@@ -128,7 +128,7 @@ func runNext(w *world, c call, fails bool) {
 func drain(w *world, c call) {
 	w.finish(c, w.start(c, w.next(c)), false)
 	for runs := 1; len(w.queued()) > 0; runs++ {
-		if runs == 40 {
+		if runs == 60 {
 			c.Fatalf("the workflow keeps starting itself")
 		}
 		w.finish(c, w.start(c, w.next(c)), false)

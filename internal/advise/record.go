@@ -68,10 +68,10 @@ func standingOf(s loop.State) Standing {
 		return Ended
 	}
 	switch s.Reason() {
-	case loop.ReasonStall, loop.ReasonBlocked, loop.ReasonTimeouts:
+	case loop.ReasonStall, loop.ReasonBlocked, loop.ReasonTimeouts, loop.ReasonFinished:
 		return Stuck
 	case loop.ReasonErrors, loop.ReasonFault, loop.ReasonSetup, loop.ReasonUnanswered, loop.ReasonConflict,
-		loop.ReasonRefused, loop.ReasonPermission, loop.ReasonDefinition, loop.ReasonNoTick:
+		loop.ReasonRefused, loop.ReasonPermission, loop.ReasonDefinition, loop.ReasonNoTick, loop.ReasonSupervisor:
 		return Hindered
 	}
 	if best := s.Best(); best != nil && !best.Rejected() && best.Verdict.Clear() && !s.Def.OpenEnded() {

@@ -89,7 +89,7 @@ func (d Daily) SpentOn(t time.Time) spec.USD {
 }
 
 func (d *Daily) record(before, after State, now time.Time) {
-	if more := after.Spend.Charged().Plus(-before.Spend.Charged()); more > 0 {
+	if more := after.OwnSpend().Charged().Plus(-before.OwnSpend().Charged()); more > 0 {
 		d.Day, d.Spent = day(now), d.SpentOn(now).Plus(more)
 	}
 	maps.DeleteFunc(d.Held, func(run string, h Hold) bool { return run == after.Name() || now.After(h.Until) })

@@ -25,7 +25,7 @@ func Help(names []string) string {
 		"| `/loop force-pass REASON` | delivers its best work, unverified, in your name |\n" +
 		"| `/loop pause`, `/loop resume` | holds it, and lets it go on |\n" +
 		"| `/loop set KEY VALUE`, `/loop set agent NAME`, `/loop set definition` | changes a limit or the agent, or takes up the file as it is now |\n" +
-		"| `/loop plan [FEEDBACK]` | shows its plan, or has that made again |\n" +
+		"| `/loop plan [FEEDBACK]` | shows its plan, or has that revised |\n" +
 		"| `/loop council` | has agents read an escalated loop's evidence, and advise you |\n" +
 		"| `/loop cancel` | ends it |\n" +
 		"| `/loop evaluate` | says how it is going, and whether to go on |\n" +
@@ -121,6 +121,8 @@ func (code style) obeyed(verb string, s loop.State, log []loop.Event) string {
 		return fmt.Sprintf("Called: the council reads the evidence of %s, for at most %s, and adds its advice to the report.", name, s.Def.Limits.AttemptCost)
 	case verb == "plan" && s.Waiting(s.Updated).For == loop.ForReview:
 		return fmt.Sprintf("Noted: %s still waits for a review, and plans again with your feedback if you reject the change.", name)
+	case verb == "plan" && s.Ending != nil:
+		return fmt.Sprintf("Noted: the plan of %s is revised by your feedback. The run still waits for your answer.", name)
 	case verb == "plan":
 		return fmt.Sprintf("Noted: %s plans again before its next attempt, with your feedback.", name) + waits
 	case verb == "continue" && s.Request != nil:
