@@ -147,6 +147,8 @@ func (e Evaluation) Sheet(program string) *view.Sheet {
 		s.Heading(fmt.Sprintf("`%s` is %s: %s", r.Name, e.Trend, headlines[e.Recommendation]))
 	}
 	switch {
+	case e.Recommendation == RevisePlan && r.Supervised:
+		s.Say(fmt.Sprintf("%s Once it has escalated, `%s continue %s GUIDANCE` redirects its children.", e.Reason, program, r.Name))
 	case e.Recommendation == RevisePlan:
 		s.Say(fmt.Sprintf("%s `%s plan %s FEEDBACK` revises the plan.", e.Reason, program, r.Name))
 	case e.Recommendation == Abort && r.Standing != Finished && r.Standing != Ended:

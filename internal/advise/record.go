@@ -21,6 +21,7 @@ type Record struct {
 	Errors         int
 	Spend          loop.Spend
 	Worked         time.Duration
+	Supervised     bool // its plans are a supervisor's
 }
 
 // A Standing is what bears on a recommendation, other than the trend.
@@ -49,7 +50,17 @@ func RecordOf(s loop.State) Record {
 	r := Record{
 		Name: s.Name(), Goal: s.Def.Goal, Criteria: s.Def.Criteria, Status: view.Title(s, s.Updated), Standing: standingOf(s),
 		Passed: s.Standing().Passed(), Checks: len(s.Def.Verify), Left: s.Left().Attempts,
-		Errors: s.Signals.Errors, Spend: s.Spent(), Worked: s.Worked.Std(),
+		Errors: s.Signals.Errors, Spend: s.Spent(), Worked: s.Worked.Std(), Supervised: s.Def.Supervises(),
+	}
+	if r.Supervised {
+		r.Left += s.Reserved().Attempts
+		for _, o := range s.Outcomes() {
+			r.Steps = append(r.Steps, Step{Action: "A child made an attempt.", Result: string(o.Stall), Outcome: o})
+		}
+		if n := len(r.Steps); n > 0 {
+			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Evidence(s.Standing(), maxResult)
+		}
+		return r
 	}
 	for _, t := range s.Trials {
 		if t.Verdict != nil && !t.Repeat() {

@@ -110,8 +110,9 @@ func (s *session) drive(ctx context.Context, at loop.Address) error {
 	defer stop()
 	for announced := 0; ctx.Err() == nil; {
 		state, err := s.engine.Tick(ctx, at)
-		if err == nil && state.Waiting(time.Now()).For == loop.ForResume {
-			children.all.Wait() // they finish the work under way
+		if err == nil && state.Waiting(time.Now()).For == loop.ForResume && !children.idle() {
+			children.await(ctx) // they finish the work under way
+			continue
 		}
 		if err != nil || state.Resting() || state.Lease != nil {
 			return err

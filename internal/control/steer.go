@@ -69,6 +69,9 @@ func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason 
 		return loop.State{}, refuse("force-pass needs a reason, which is shown with your name; add one after it")
 	}
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if len(c.Working()) > 0 || c.Open() != nil && c.Open().Child != 0 {
+			return nil, refuse("%s has yet to take up its children's work, which this would lose; wait until it rests, or `cancel` it", c.Name())
+		}
 		if best := c.Best(); best != nil && !by.saw(best.Judged) {
 			return nil, refuse("the best work has changed since this was written; read it, and say it again")
 		}

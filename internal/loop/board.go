@@ -67,11 +67,11 @@ func (l *Ledger) post(line Line) {
 func Listed(all []Line) []Line {
 	var live, ended []Line
 	for _, line := range all {
-		if (Address{ID: line.ID}).Child() != 0 {
-			continue // its parent shows it
-		} else if line.Live() {
+		switch {
+		case Address{ID: line.ID}.Child() != 0: // its parent shows it
+		case line.Live():
 			live = append(live, line)
-		} else {
+		default:
 			ended = append(ended, line)
 		}
 	}

@@ -18,9 +18,10 @@ type Brood struct {
 	Rounds   []Round
 	Spend    Spend // the children's part of the run's
 
-	from    int // rounds before this one no longer count against supervise.rounds
-	read    int // notes before this one have been acted on
-	returns int // children that have come to rest, and that no round has answered
+	outcomes []Outcome // of all the children's attempts, in the order of their verdicts
+	from     int       // rounds before this one no longer count against supervise.rounds
+	read     int       // notes before this one have been acted on
+	returns  int       // children that have come to rest, and that no round has answered
 }
 
 // A Round is a heat of a race, a plan of evolve, or a decision of bilevel.
@@ -39,10 +40,11 @@ type Child struct {
 	// Dropped says why the parent no longer wants the child or its work.
 	Dropped string
 
-	order   *Order // the latest
-	orders  int
-	rested  int    // the event that told of its ending
-	adopted string // the last commit of its that was taken
+	order    *Order // the latest
+	orders   int
+	rested   int // the event that told of its ending
+	recalled bool
+	adopted  string // the last commit of its that was taken
 }
 
 // A Birth is what a child is started with.
@@ -189,6 +191,36 @@ func (p Dropped) apply(s *State, _ Event) error {
 	return nil
 }
 
+// Recalled cancels the children at work. What they have verified so far stays on offer.
+type Recalled struct{}
+
+// Type implements Payload.
+func (Recalled) Type() string { return "recalled" }
+
+func (Recalled) apply(s *State, _ Event) error {
+	s.recall()
+	return nil
+}
+
+func (s *State) recall() {
+	s.Brood.Children = slices.Clone(s.Brood.Children)
+	for i, c := range s.Brood.Children {
+		s.Brood.Children[i].recalled = c.recalled || !c.Resting()
+	}
+}
+
+// reshare follows a person's change of the limits. A race has only its heats in which to share them out.
+func (s *State) reshare(before spec.Limits) {
+	overdrawn, l := s.overdrawn(), s.Def.Limits
+	if overdrawn {
+		s.recall()
+	}
+	raised := l.Attempts > before.Attempts || l.Cost > before.Cost || l.Time > before.Time || l.Tokens > before.Tokens
+	if s.Def.Supervise.Mode == spec.Race && (overdrawn || raised) {
+		s.renew()
+	}
+}
+
 // Tallied records where a child stands.
 type Tallied struct {
 	bookkeeping
@@ -205,6 +237,9 @@ func (p Tallied) apply(s *State, _ Event) error {
 		return err
 	}
 	s.Attempts, s.Worked = s.Attempts+p.Attempts-c.Attempts, s.Worked+p.Worked-c.Worked
+	if p.Judged > c.Judged {
+		s.Brood.outcomes = append(slices.Clip(s.Brood.outcomes), Outcome{Kept: p.Kept, Progress: p.Progress, Stall: p.Stall})
+	}
 	more := p.Spend.minus(c.Spend)
 	s.Spend, s.Brood.Spend, c.Tally = s.Spend.Plus(more), s.Brood.Spend.Plus(more), p.Tally
 	return nil
@@ -273,6 +308,7 @@ func Relate(parent, child *Draft) {
 	}
 	record := parent.Brood.Children[number-1]
 	child.Add(parent.directions(record, child.State)...)
+	child.Add(parent.bounds(child.State)...)
 	child.Add(parent.restraints(record, child.State)...)
 	switch tally := child.tally(); {
 	case tally.Resting() && !record.Resting():
@@ -297,12 +333,23 @@ func (s State) directions(record Child, child State) []Payload {
 	}
 }
 
+// bounds returns the event that passes on a person's change of the limits on single attempts.
+func (s State) bounds(child State) []Payload {
+	after, own := child.Def, s.Def.Limits
+	l := &after.Limits
+	l.Stall, l.Errors, l.AttemptTime, l.AttemptCost = own.Stall, own.Errors, own.AttemptTime, min(l.AttemptCost, own.AttemptCost)
+	if *l == child.Def.Limits || child.Ending != nil || s.Changed == nil {
+		return nil
+	}
+	return []Payload{Changed{By: s.Changed.By, Key: s.Changed.Key, Before: child.Def, After: after}}
+}
+
 // restraints returns the events that cancel a child, or pause and resume it with its parent.
 func (s State) restraints(record Child, child State) []Payload {
 	switch {
 	case child.Ending != nil:
 		return nil
-	case s.Ending != nil, s.Forced != nil, record.Dropped != "", s.won():
+	case s.Ending != nil, s.Forced != nil, record.Dropped != "", record.recalled, s.won():
 		return []Payload{Ended{Phase: Cancelled, Reason: ReasonCancelled, By: s.Name()}}
 	case s.PausedBy == child.PausedBy:
 		return nil
@@ -327,8 +374,10 @@ func (s State) beginning(c Child) Started {
 		def.Verify = s.PartChecks()
 	}
 	guidance := slices.Clone(s.Guidance)
-	if best := s.Best(); best != nil && best.Rejected() {
-		guidance = append(guidance, best.Review.Reason)
+	for _, t := range s.Trials {
+		if t.Rejected() {
+			guidance = append(guidance, t.Review.Reason)
+		}
 	}
 	return Started{Run: s.Run, Definition: def, Base: s.Base, Guidance: guidance, Origin: Origin{
 		By: o.By, Parent: parent, Upstream: o.Upstream, Issue: o.Issue, Title: o.Title, Text: o.Text, Typed: o.Typed, Workflow: o.Workflow, App: o.App,

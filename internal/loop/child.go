@@ -143,6 +143,12 @@ type Tally struct {
 	Spend    Spend         `json:"spend,omitzero"`
 	Worked   spec.Duration `json:"worked,omitempty"`
 
+	// Judged counts its attempts that have had a verdict. The rest is the last one's outcome.
+	Judged   int   `json:"judged,omitempty"`
+	Kept     bool  `json:"kept,omitempty"`
+	Progress bool  `json:"progress,omitempty"`
+	Stall    Stall `json:"stall,omitempty"`
+
 	// Work is its best commit, if that is its own. Passing says that it is what was
 	// asked for, and Contested that it would be with its changes to the tests accepted.
 	Work      Commit  `json:"work,omitzero"`
@@ -160,6 +166,10 @@ func (s State) tally() Tally {
 		t.Detail = s.Ending.Detail
 	} else if s.Deferred != nil {
 		t.Waiting = ForMoney
+	}
+	if all := s.Outcomes(); len(all) > 0 {
+		last := all[len(all)-1]
+		t.Judged, t.Kept, t.Progress, t.Stall = len(all), last.Kept, last.Progress, last.Stall
 	}
 	if best := s.Best(); best != nil && !best.Seed {
 		t.Work, t.Passing = best.Commit, s.passing()

@@ -149,12 +149,9 @@ func (p Changed) apply(s *State, _ Event) error {
 	if !reflect.DeepEqual(s.Def.Executors(), p.After.Executors()) {
 		s.Handed = nil
 	}
-	s.granted, s.Changed = s.granted.Following(s.Def.Limits, p.After.Limits), &p
+	s.granted, s.Changed, s.ticked = s.granted.Following(s.Def.Limits, p.After.Limits), &p, false
 	if s.Def = p.After; !rejudge {
-		if s.overdrawn() {
-			s.disown("the limits were lowered", func(c Child) bool { return !c.Resting() })
-			s.renew()
-		}
+		s.reshare(p.Before.Limits)
 		return nil
 	}
 	s.startOver("the definition changed")

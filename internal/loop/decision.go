@@ -80,8 +80,11 @@ func (s State) Vet(d Decision) error {
 	}
 }
 
+// PlanWidth returns how many changes the next round can start a child for.
+func (s State) PlanWidth() int { return min(s.Def.Supervise.Width, s.Left().Attempts) }
+
 func (s State) vetPlan(parts []Part) error {
-	if width := s.Def.Supervise.Width; len(parts) == 0 || len(parts) > width {
+	if width := s.PlanWidth(); len(parts) == 0 || len(parts) > width {
 		return fmt.Errorf(`"changes" must have from 1 to %d entries`, width)
 	}
 	for _, p := range parts {

@@ -48,7 +48,7 @@ var decoders = []decoder{
 	kind[IssueClaimed](), kind[IssueOpened](), kind[IssueReleased](), kind[Proposed](),
 	kind[Requested](), kind[Armed](),
 	kind[Noted](), kind[Gated](), kind[Replanned](), kind[Handed](), kind[Convened](), kind[Taught](),
-	kind[RoundBegan](), kind[RoundEnded](), kind[Spawned](), kind[Directed](), kind[Dropped](),
+	kind[RoundBegan](), kind[RoundEnded](), kind[Spawned](), kind[Directed](), kind[Dropped](), kind[Recalled](),
 	kind[Tallied](), kind[Returned](), kind[Adopted](), kind[Seeded](), kind[Ordered](),
 }
 

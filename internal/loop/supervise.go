@@ -49,7 +49,7 @@ func (s State) RoundLimit() int {
 // offers returns the children at rest whose work the parent could take, and has not.
 func (s State) offers() []Child {
 	return slices.DeleteFunc(slices.Clone(s.Brood.Children), func(c Child) bool {
-		return !c.Resting() || c.Phase == Cancelled || c.Dropped != "" || c.Work.SHA == "" || c.Work.SHA == c.adopted
+		return !c.Resting() || c.Dropped != "" || c.Work.SHA == "" || c.Work.SHA == c.adopted
 	})
 }
 
@@ -65,12 +65,18 @@ func (s State) candidate() (Child, bool) {
 }
 
 // salvage puts the best of the work that fell short to the parent's checks, so
-// that the next round or a person can build on it. Otherwise it returns then.
+// that the next round or a person can build on it. It recalls any child that
+// is still at work. With nothing left to take, it returns then.
 func (s State) salvage(then Step) Step {
+	if len(s.Working()) > 0 {
+		return Record{[]Payload{Recalled{}}}
+	}
+	// Of equals, only the parent's own checks can tell which has the better metric.
+	measured := slices.ContainsFunc(s.Def.Verify, func(c spec.Check) bool { return c.Metric != nil })
 	offers := slices.DeleteFunc(s.offers(), func(c Child) bool {
-		// Once one has been taken, only a child that came back later can add to it.
 		return slices.ContainsFunc(s.Brood.Children, func(other Child) bool {
-			return other.adopted != "" && other.adopted == other.Work.SHA && other.Dropped == "" && other.rank() >= c.rank() && !other.Passing && other.Round >= c.Round
+			taken := other.adopted != "" && other.adopted == other.Work.SHA && other.Dropped == "" && !other.Passing && other.Round >= c.Round
+			return taken && (other.rank() > c.rank() || other.rank() == c.rank() && !measured)
 		})
 	})
 	if len(offers) == 0 || s.passing() {
@@ -237,11 +243,7 @@ func (s State) bilevel() Step {
 func (s State) obey(d Decision) []Payload {
 	events := []Payload{RoundBegan{}}
 	if d.Action == Finish {
-		events = []Payload{RoundBegan{Finish: cmp.Or(d.Reason, "It gave no reason.")}}
-		for _, c := range s.Working() {
-			events = append(events, Dropped{c.Number, "the supervisor finished"})
-		}
-		return events
+		return []Payload{RoundBegan{Finish: cmp.Or(d.Reason, "It gave no reason.")}}
 	}
 	if s.Vet(d) != nil {
 		return events

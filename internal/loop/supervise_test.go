@@ -127,11 +127,12 @@ func (f *family) stepParent(t *rapid.T) {
 			f.Add(loop.Adopted{Child: next.Child, Commit: f.commit(child.Head().Tree)})
 		}
 	case loop.Do:
-		if next.Work == loop.Attempt {
+		switch next.Work {
+		case loop.Attempt:
 			t.Fatal("a parent makes an attempt")
-		} else if next.Work == loop.RoundPlan || next.Work == loop.Oversee {
+		case loop.RoundPlan, loop.Oversee:
 			f.decide(t, next.Work)
-		} else {
+		default:
 			f.paid(t, f.driver)
 		}
 	default:

@@ -119,6 +119,7 @@ func (p Reviewed) apply(s *State, _ Event) error {
 	s.edit(s.best).Review, s.Ending, s.blocked = &p, nil, ""
 	if !p.Approved {
 		s.Stalls = 0 // the agent has something new to go on
+		s.disown("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
 		s.renew()
 	}
 	return nil

@@ -117,6 +117,9 @@ func (code style) tree(s loop.State) string {
 	return b.String()
 }
 
+// Tree lists a parent's latest children, in Markdown.
+func Tree(s loop.State) string { return style(Code).tree(s) }
+
 func met(r loop.Round) string {
 	if r.Ended == nil {
 		return ""

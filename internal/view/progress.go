@@ -105,11 +105,12 @@ func (p *Progress) line() string {
 		}
 		attempt = fmt.Sprintf("attempt %d/%d", n, s.Def.Limits.Attempts)
 	}
-	if s.Doing() != "" {
+	switch {
+	case s.Doing() != "":
 		attempt = Place(s)
-	} else if s.Ending != nil {
+	case s.Ending != nil:
 		attempt = string(s.Phase())
-	} else if s.Def.Supervises() && s.Baseline != nil {
+	case s.Def.Supervises() && s.Baseline != nil:
 		attempt = string(s.Def.Supervise.Mode)
 	}
 	elapsed := time.Since(p.began).Round(time.Second)

@@ -105,11 +105,12 @@ func Summarize(s loop.State, now time.Time) Summary {
 			sum.Met = append(sum.Met, r.Ended.Met)
 		}
 	}
-	if s.IsChild() {
+	switch {
+	case s.IsChild():
 		sum.Parent = s.Root().ID
-	} else if s.Delivery != nil {
+	case s.Delivery != nil:
 		sum.Branch, sum.Commit = s.Delivery.Branch, s.Delivery.Commit
-	} else if sum.Phase == loop.Done || wait.For == loop.ForTrigger {
+	case sum.Phase == loop.Done || wait.For == loop.ForTrigger:
 		sum.Commit = s.Base.SHA
 	}
 	return sum
