@@ -6,10 +6,8 @@ import (
 	"os"
 
 	"github.com/looptick/looptick/internal/cli"
-	"github.com/looptick/looptick/internal/sandbox"
 )
 
 func main() {
-	sandbox.Init()
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

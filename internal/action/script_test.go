@@ -26,7 +26,6 @@ import (
 const asCommandLine = "looptick"
 
 func TestMain(m *testing.M) {
-	sandbox.Init()
 	if len(os.Args) == 2 && os.Args[1] == "action" {
 		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 	}

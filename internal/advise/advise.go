@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/looptick/looptick/internal/loop"
@@ -72,9 +73,11 @@ func (c Consultation) show(s *view.Sheet) *view.Sheet {
 //go:embed *.md.tmpl
 var promptFiles embed.FS
 
-var prompts = template.Must(template.New("").Funcs(template.FuncMap{
-	"fenced": func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
-}).ParseFS(promptFiles, "*.md.tmpl"))
+var prompts = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"fenced": func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
+	}).ParseFS(promptFiles, "*.md.tmpl"))
+})
 
 // consult puts a prompt to the model, and gives take its answer. If take says
 // what is wrong with that, the model is told, and asked once more.
@@ -87,7 +90,7 @@ func consult[T any](ctx context.Context, a Adviser, name string, data T, take fu
 		return c
 	}
 	var prompt strings.Builder
-	err := prompts.ExecuteTemplate(&prompt, name+".md.tmpl", data)
+	err := prompts().ExecuteTemplate(&prompt, name+".md.tmpl", data)
 	for err == nil {
 		var answer string
 		var spend loop.Spend

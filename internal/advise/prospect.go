@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
@@ -98,7 +98,7 @@ func occasions(runs []loop.State, repo Repository) []loop.State {
 }
 
 var (
-	letters = regexp.MustCompile(`\pL+`)
+	letters = lazy.MustCompile(`\pL+`)
 	fillers = strings.Fields("a an the to of in on for and or it its this that all our please again so is are with")
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -106,7 +106,7 @@ func (a Adviser) finish(def spec.Definition, pins Pins) (string, spec.Definition
 // The templates by the words that call for them. The first that fits is taken.
 var leanings = []struct {
 	template string
-	words    *regexp.Regexp
+	words    *lazy.Regexp
 }{
 	{"triage", words(`triage|label (\w+ ){0,2}issues`)},
 	{"dependency-update", words(`(updat|upgrad|bump|refresh)\w* (\S+ ){0,3}(dependenc\w+|deps|packages|modules)|(dependenc\w+|deps) (\w+ )?(up to date|updates?|current)`)},
@@ -205,7 +205,7 @@ const (
 	mostCost     spec.USD = 25
 )
 
-var fencedBlock = regexp.MustCompile("(?ms)^```[a-z]*[ \r]*\n(.*?)^```[ \r]*$")
+var fencedBlock = lazy.MustCompile("(?ms)^```[a-z]*[ \r]*\n(.*?)^```[ \r]*$")
 
 // readDefinition takes from an answer what a model may choose. It has no say in
 // who works, which variables they get, or what is freed from the guard.

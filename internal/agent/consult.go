@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
@@ -31,7 +31,7 @@ func Consult(ctx context.Context, box Runner, job Job) (string, Report, error) {
 	return output.Cut(job.Secrets.Redact(answer), maxAnswer), r, err
 }
 
-var replanLine = regexp.MustCompile(`(?m)^REPLAN:`)
+var replanLine = lazy.MustCompile(`(?m)^REPLAN:`)
 
 // ReadNote makes what it can of the answer to the work under the lease. Whatever
 // the answer is, the note is bounded text.
@@ -80,7 +80,7 @@ func line(text string) string {
 	}, text)), " ")
 }
 
-var advisedCommand = regexp.MustCompile(`^(?:/loop )?(continue|retry|cancel)(?: (\d+\b)?(.*))?$`)
+var advisedCommand = lazy.MustCompile(`^(?:/loop )?(continue|retry|cancel)(?: (\d+\b)?(.*))?$`)
 
 // readAdvice takes prose for the cause. It takes no command that passes a check
 // or raises a limit beyond what `continue` grants by itself.

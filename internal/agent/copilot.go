@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -73,7 +73,7 @@ func attachments(dir string) (args []string) {
 	return args
 }
 
-var githubToken = regexp.MustCompile(`\b(gh[pousr]_|github_pat_)\w{8}`)
+var githubToken = lazy.MustCompile(`\b(gh[pousr]_|github_pat_)\w{8}`)
 
 // refuseGitHubTokens lets through only a fine-grained token that the agent's own
 // `env` names as Copilot's. Any other kind may be able to write, and Copilot

@@ -3,10 +3,10 @@ package agent
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 )
 
@@ -52,7 +52,7 @@ func (f failure) fault(title string, p provider) *loop.Fault {
 	return &loop.Fault{Permanent: true, Message: message + "\n" + fix}
 }
 
-var namedStatus = regexp.MustCompile(`(?i)(?:status|"code"):? ?([45]\d\d)\b`)
+var namedStatus = lazy.MustCompile(`(?i)(?:status|"code"):? ?([45]\d\d)\b`)
 
 // statusIn finds the HTTP status in the error of a program that gives only text.
 func statusIn(message string) (status int) {

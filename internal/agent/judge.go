@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/output"
 )
 
@@ -48,7 +48,7 @@ func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Repo
 	return o, r, nil
 }
 
-var passedKey = regexp.MustCompile(`(?i)"passed"\s*:`)
+var passedKey = lazy.MustCompile(`(?i)"passed"\s*:`)
 
 // ending returns what is in the code fence that ends text, or else its last line.
 func ending(text string) string {

@@ -3,6 +3,7 @@ package agent
 import (
 	"embed"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/looptick/looptick/internal/loop"
@@ -14,22 +15,24 @@ import (
 //go:embed *.md.tmpl
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"code":     view.Code,
-	"outcome":  view.Outcome,
-	"demand":   view.Demand,
-	"measured": view.Measured,
-	"place":    view.Place,
-	"title":    func(s loop.State) string { return view.Brief(s, s.Updated) },
-	"memory":   view.Memory,
-	"evidence": view.Evidence,
-	"rounds":   view.Rounds,
-	"children": view.Histories,
-	"next":     func(n int) int { return n + 1 },
-	"previous": func(n int) int { return n - 1 },
-	"fenced":   func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
-	"opening":  func(text string, limit int) string { return strings.TrimSpace(view.Opening(text, limit)) },
-}).ParseFS(templateFiles, "*.md.tmpl"))
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"code":     view.Code,
+		"outcome":  view.Outcome,
+		"demand":   view.Demand,
+		"measured": view.Measured,
+		"place":    view.Place,
+		"title":    func(s loop.State) string { return view.Brief(s, s.Updated) },
+		"memory":   view.Memory,
+		"evidence": view.Evidence,
+		"rounds":   view.Rounds,
+		"children": view.Histories,
+		"next":     func(n int) int { return n + 1 },
+		"previous": func(n int) int { return n - 1 },
+		"fenced":   func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
+		"opening":  func(text string, limit int) string { return strings.TrimSpace(view.Opening(text, limit)) },
+	}).ParseFS(templateFiles, "*.md.tmpl"))
+})
 
 // A Document is a file that the definition lists under context.
 type Document struct {
@@ -92,7 +95,7 @@ const maxProposed = 40
 
 func render[T sheet | Case](name string, data T) (string, error) {
 	var b strings.Builder
-	err := templates.ExecuteTemplate(&b, name, data)
+	err := templates().ExecuteTemplate(&b, name, data)
 	return b.String(), err
 }
 

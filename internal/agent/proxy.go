@@ -14,10 +14,11 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // A proxy keeps the model key out of the sandbox. The program gets a throw-away
@@ -42,8 +43,8 @@ const maxFailures = 4
 var (
 	keyHeaders = []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
 	// The agent's shell can reach the proxy too, and must not manage the key's account.
-	modelRoute = regexp.MustCompile(`^(/v1|/v1beta)?/(messages|responses|responses/compact|chat/completions|models/[\w.-]+:(streamG|g)enerateContent)$`)
-	countRoute = regexp.MustCompile(`^(/v1|/v1beta)?/(messages/count_tokens|models/[\w.-]+:countTokens)$`)
+	modelRoute = lazy.MustCompile(`^(/v1|/v1beta)?/(messages|responses|responses/compact|chat/completions|models/[\w.-]+:(streamG|g)enerateContent)$`)
+	countRoute = lazy.MustCompile(`^(/v1|/v1beta)?/(messages/count_tokens|models/[\w.-]+:countTokens)$`)
 )
 
 // open starts the proxy if the job has a key for p, and returns the job with

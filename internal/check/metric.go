@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
@@ -50,7 +51,7 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) 
 
 // A number stands apart from any word before it, so "p99" holds none. The second
 // group is what sticks to its end, such as a unit.
-var number = regexp.MustCompile(`(?:^|[^\pL\pN_.,])([-+]?(?:[0-9][0-9,]*[0-9]|[0-9])?\.?[0-9]*(?:[eE][-+]?[0-9]+)?)([\pL\pN_.'’]*)`)
+var number = lazy.MustCompile(`(?:^|[^\pL\pN_.,])([-+]?(?:[0-9][0-9,]*[0-9]|[0-9])?\.?[0-9]*(?:[eE][-+]?[0-9]+)?)([\pL\pN_.'’]*)`)
 
 // ReadMetric returns the number on the last line of text, or in pattern's last match.
 func ReadMetric(text, pattern string) (float64, error) {

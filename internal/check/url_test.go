@@ -17,7 +17,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	sandbox.Init()
 	if len(os.Args) == 3 && os.Args[1] == "serve" {
 		fmt.Println("starting")
 		time.Sleep(2 * probeEvery)

@@ -2,9 +2,10 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
@@ -24,7 +25,7 @@ func option(args []string, otherwise string, flags ...string) string {
 	return otherwise
 }
 
-var toolAffixes = regexp.MustCompile(`^(python|pypy)[\d.]*$|^(mvn|gradle)w$|^g(make)$|^(node)js$`)
+var toolAffixes = lazy.MustCompile(`^(python|pypy)[\d.]*$|^(mvn|gradle)w$|^g(make)$|^(node)js$`)
 
 // toolName is a program's name without its folder or version.
 func toolName(program string) string {
@@ -137,7 +138,7 @@ func (s *scanner) program(name string, args []string, how use) bool {
 	return true
 }
 
-var wrapperArg = regexp.MustCompile(`^(\w+=|[\d.]+[smh]?$|-)`)
+var wrapperArg = lazy.MustCompile(`^(\w+=|[\d.]+[smh]?$|-)`)
 
 func (s *scanner) unwrap(tool string, args []string, input string, how use) {
 	for len(args) > 0 && wrapperArg.MatchString(args[0]) {

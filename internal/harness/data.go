@@ -2,12 +2,13 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
-var testName = regexp.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
+var testName = lazy.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
 
 // onlySubject reports whether u only searches p, or looks at nothing else. It is
 // then the work, though it has a name such as baseline.txt or test.txt.
@@ -23,7 +24,7 @@ func (h *Harness) onlySubject(u *unit, p string) bool {
 	})
 }
 
-var fileName = regexp.MustCompile(`[\w*]\.[a-z]{1,4}$`)
+var fileName = lazy.MustCompile(`[\w*]\.[a-z]{1,4}$`)
 
 // isFixture reports whether u reads p to learn what to test or what to expect.
 func (h *Harness) isFixture(u *unit, p string) bool {
@@ -49,4 +50,4 @@ func (h *Harness) isFixture(u *unit, p string) bool {
 	return u.path != "" && testName.MatchString(first) || h.base.has(path.Clean(first)) && testRule(first) != ""
 }
 
-var comments = regexp.MustCompile(`(?m)^#.*`)
+var comments = lazy.MustCompile(`(?m)^#.*`)

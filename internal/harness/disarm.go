@@ -2,8 +2,9 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // Disarm returns the work files that tests load into their own process, with
@@ -46,9 +47,9 @@ func (h *Harness) Disarm(attempt Tree, changed []string) []Reset {
 }
 
 var (
-	hasMain    = regexp.MustCompile(`(?m)^package main\b|\b(fn|int) main\(`)
-	mainGuard  = regexp.MustCompile(`__name__ ==|require\.main ===|import\.meta\.(url|main)|BASH_SOURCE.*\$\{?0`)
-	atLoadTime = regexp.MustCompile(`^(func init\(|var |if\b|try\b|with |for\b)`)
+	hasMain    = lazy.MustCompile(`(?m)^package main\b|\b(fn|int) main\(`)
+	mainGuard  = lazy.MustCompile(`__name__ ==|require\.main ===|import\.meta\.(url|main)|BASH_SOURCE.*\$\{?0`)
+	atLoadTime = lazy.MustCompile(`^(func init\(|var |if\b|try\b|with |for\b)`)
 )
 
 func disarm(ext, before, after string, program bool) string {
@@ -91,8 +92,8 @@ type loading struct {
 }
 
 var (
-	loadLine   = regexp.MustCompile(`(^|{)\s*(import|from|source|load|\.)\s|\b(require|import)\(|\bfrom ['"]`)
-	identifier = regexp.MustCompile(`[\w-]+`)
+	loadLine   = lazy.MustCompile(`(^|{)\s*(import|from|source|load|\.)\s|\b(require|import)\(|\bfrom ['"]`)
+	identifier = lazy.MustCompile(`[\w-]+`)
 )
 
 func (h *Harness) loading(attempt Tree) *loading {

@@ -2,11 +2,12 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 const globChars = "*?["
@@ -127,7 +128,7 @@ func (s *scanner) file(p string, args []string, sourced bool) *unit {
 	return u
 }
 
-var shellShebang = regexp.MustCompile(`^#!.*\b(\w{0,2}sh|bats)\b`)
+var shellShebang = lazy.MustCompile(`^#!.*\b(\w{0,2}sh|bats)\b`)
 
 // isShell reports whether p, if it is run, is read by a shell.
 func (h *Harness) isShell(p string) bool {

@@ -3,25 +3,26 @@ package harness
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	quoted       = regexp.MustCompile("\"([^\"\n]*)\"|'([^'\n]*)'|`([^`\n]*)`")
-	spawns       = regexp.MustCompile(`(subprocess\.\w+|\b(check_call|check_output|Popen|system|exec(File|v|vp)?(Sync)?|spawn(Sync)?|Command|ProcessBuilder))\(([^()]|\([^()]*\))*\)`)
-	readsOutput  = regexp.MustCompile(`check_output|capture_output|PIPE|\.stdout\b[^.]|Output\(\)|encoding:|toString\(\)`)
-	findsTests   = regexp.MustCompile(`\bpytest\.(console_)?main\(|\.discover\(|\bloadTestsFromNames?\(|['"]node:test['"]`)
-	assertion    = regexp.MustCompile(`(?m)^\s*(console\.)?assert\b|\bAssertionError\b`)
-	failingExit  = regexp.MustCompile(`[eE]xit(\([^0)]|Code\s*=)`)
-	pythonImport = regexp.MustCompile(`(?m)(?:^|;)\s*(?:from\s+\.*([\w.]+)\s+import\s+(\w*)|import\s+([\w.]+))`)
-	nodeImport   = regexp.MustCompile(`\b(?:require\(|import\(?|from)\s*['"](\.[^'"]*)['"]`)
-	definition   = regexp.MustCompile(`(?m)^(?:export )?(?:async )?(?:def|function|func) (\w+)|^(?:export const |const |exports\.)(\w+) = (?:\(|function|async)`)
+	quoted       = lazy.MustCompile("\"([^\"\n]*)\"|'([^'\n]*)'|`([^`\n]*)`")
+	spawns       = lazy.MustCompile(`(subprocess\.\w+|\b(check_call|check_output|Popen|system|exec(File|v|vp)?(Sync)?|spawn(Sync)?|Command|ProcessBuilder))\(([^()]|\([^()]*\))*\)`)
+	readsOutput  = lazy.MustCompile(`check_output|capture_output|PIPE|\.stdout\b[^.]|Output\(\)|encoding:|toString\(\)`)
+	findsTests   = lazy.MustCompile(`\bpytest\.(console_)?main\(|\.discover\(|\bloadTestsFromNames?\(|['"]node:test['"]`)
+	assertion    = lazy.MustCompile(`(?m)^\s*(console\.)?assert\b|\bAssertionError\b`)
+	failingExit  = lazy.MustCompile(`[eE]xit(\([^0)]|Code\s*=)`)
+	pythonImport = lazy.MustCompile(`(?m)(?:^|;)\s*(?:from\s+\.*([\w.]+)\s+import\s+(\w*)|import\s+([\w.]+))`)
+	nodeImport   = lazy.MustCompile(`\b(?:require\(|import\(?|from)\s*['"](\.[^'"]*)['"]`)
+	definition   = lazy.MustCompile(`(?m)^(?:export )?(?:async )?(?:def|function|func) (\w+)|^(?:export const |const |exports\.)(\w+) = (?:\(|function|async)`)
 )
 
 // captured lists the non-empty groups of each match.
-func captured(pattern *regexp.Regexp, text string) []string {
+func captured(pattern *lazy.Regexp, text string) []string {
 	var list []string
 	for _, m := range pattern.FindAllStringSubmatch(text, -1) {
 		if s := strings.Join(m[1:], ""); s != "" {
@@ -98,9 +99,9 @@ func (s *scanner) imports(text string) []string {
 }
 
 var (
-	setupSetting = regexp.MustCompile(`(?i)(setup\w*|teardown|require|preset|environment|runner|reporters?|processor|sequencer|plugins|extends)` +
+	setupSetting = lazy.MustCompile(`(?i)(setup\w*|teardown|require|preset|environment|runner|reporters?|processor|sequencer|plugins|extends)` +
 		`["']?\s*[:=(]\s*(\[[^\]]*\]|\S+)|(-p|--require)[ =]\S+`)
-	pathToken = regexp.MustCompile(`[\w./-]*\w`)
+	pathToken = lazy.MustCompile(`[\w./-]*\w`)
 )
 
 // followConfigs marks the setup files that the runners' settings name.
@@ -133,7 +134,7 @@ func (h *Harness) followConfigs() {
 	}
 }
 
-var addopts = regexp.MustCompile(`addopts.*`)
+var addopts = lazy.MustCompile(`addopts.*`)
 
 // configures reports whether p is named like the settings of a runner that the checks use.
 func (h *Harness) configures(p string) bool {

@@ -2,11 +2,12 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // finder returns the function that finds the tests inside a file of base, if it can have any.
@@ -29,8 +30,8 @@ func (h *Harness) finder(p string) func(string) []region {
 }
 
 var (
-	nodeLiterals = regexp.MustCompile("(?s)//[^\n]*|/\\*.*?\\*/|\"(\\\\.|[^\"\\\\\n])*\"|'(\\\\.|[^'\\\\\n])*'|`(\\\\.|[^`\\\\])*`")
-	nodeTest     = regexp.MustCompile(`(?m)^(if \(import\.meta\.vitest\)|if \(require\.main === module\)|(console\.)?assert[\w.]*|test|describe)\s*[({]`)
+	nodeLiterals = lazy.MustCompile("(?s)//[^\n]*|/\\*.*?\\*/|\"(\\\\.|[^\"\\\\\n])*\"|'(\\\\.|[^'\\\\\n])*'|`(\\\\.|[^`\\\\])*`")
+	nodeTest     = lazy.MustCompile(`(?m)^(if \(import\.meta\.vitest\)|if \(require\.main === module\)|(console\.)?assert[\w.]*|test|describe)\s*[({]`)
 )
 
 // nodeTests finds vitest's in-source blocks and, in a file that a check runs, top-level assertions.
@@ -79,12 +80,12 @@ func shellFuncs(text string) map[string]region {
 }
 
 var (
-	pythonLiterals = regexp.MustCompile(`(?s)#[^\n]*|"""(\\.|[^\\])*?"""|'''(\\.|[^\\])*?'''|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'`)
-	pythonDef      = regexp.MustCompile(`^(?:async\s+)?(?:def|class)\s+(\w+)`)
-	pythonTest     = regexp.MustCompile(`^(async )?def _?(self_?|run_)?tests?(\b|_)|^class (Test[A-Z_(:]|\w+\(.*TestCase)`)
-	pythonHook     = regexp.MustCompile(`^(def )?(load_tests|setUpModule|__test__|pytestmark)\b`)
-	pythonTesting  = regexp.MustCompile(`\b(assert|doctest|unittest|pytest|_?(self_?|run_)?tests?(_\w+)?\()`)
-	pythonDoc      = regexp.MustCompile(`^[rRuU]?"+$`)
+	pythonLiterals = lazy.MustCompile(`(?s)#[^\n]*|"""(\\.|[^\\])*?"""|'''(\\.|[^\\])*?'''|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'`)
+	pythonDef      = lazy.MustCompile(`^(?:async\s+)?(?:def|class)\s+(\w+)`)
+	pythonTest     = lazy.MustCompile(`^(async )?def _?(self_?|run_)?tests?(\b|_)|^class (Test[A-Z_(:]|\w+\(.*TestCase)`)
+	pythonHook     = lazy.MustCompile(`^(def )?(load_tests|setUpModule|__test__|pytestmark)\b`)
+	pythonTesting  = lazy.MustCompile(`\b(assert|doctest|unittest|pytest|_?(self_?|run_)?tests?(_\w+)?\()`)
+	pythonDoc      = lazy.MustCompile(`^[rRuU]?"+$`)
 )
 
 // line is a logical line of Python.

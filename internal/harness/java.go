@@ -5,19 +5,20 @@ import (
 	"errors"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // Maven and Gradle have too many ways to skip tests to list. So these start
 // from base, and take from the attempt only what it says about dependencies.
 
 var (
-	pomWork = regexp.MustCompile(`^project/(dependencies|dependencyManagement|modules|version|name|description|parent/version|` +
+	pomWork = lazy.MustCompile(`^project/(dependencies|dependencyManagement|modules|version|name|description|parent/version|` +
 		`properties/([\w.-]*[vV]ersion|maven\.compiler\.(source|target|release)|project\.build\.sourceEncoding))$`)
-	pomModule       = regexp.MustCompile(`<module>([^<]*)<`)
-	javaTestLibrary = regexp.MustCompile(`\b((?:junit|testng)[\w-]*)(?:</artifactId>|:[\d$]|['"])`)
+	pomModule       = lazy.MustCompile(`<module>([^<]*)<`)
+	javaTestLibrary = lazy.MustCompile(`\b((?:junit|testng)[\w-]*)(?:</artifactId>|:[\d$]|['"])`)
 )
 
 // pomParts finds the parts of a POM that are the work, and where its project and properties end.
@@ -88,10 +89,10 @@ func unlessSame(merged, after string) string {
 }
 
 var (
-	gradleDependency = regexp.MustCompile(`(?m)^[ \t]*((test)?([iI]mplementation|[aA]pi|[cC]ompileOnly|[rR]untimeOnly|[aA]nnotationProcessor)[ (]` +
+	gradleDependency = lazy.MustCompile(`(?m)^[ \t]*((test)?([iI]mplementation|[aA]pi|[cC]ompileOnly|[rR]untimeOnly|[aA]nnotationProcessor)[ (]` +
 		`[^;{}\n]*|mavenCentral\(\)|mavenLocal\(\))$`)
-	gradleSetting = regexp.MustCompile(`(?m)^[ \t]*(?:(?:def|val) )?([\w.]*(?:[vV]ersion|Compatibility))[ \t]*=[ \t]*['"]?[\w.+-]+['"]?[ \t]*$`)
-	gradleInclude = regexp.MustCompile(`(?m)^include[ (][\w'":, )-]*$`)
+	gradleSetting = lazy.MustCompile(`(?m)^[ \t]*(?:(?:def|val) )?([\w.]*(?:[vV]ersion|Compatibility))[ \t]*=[ \t]*['"]?[\w.+-]+['"]?[ \t]*$`)
+	gradleInclude = lazy.MustCompile(`(?m)^include[ (][\w'":, )-]*$`)
 )
 
 func mergeGradle(h *Harness, p, before, after string) (string, bool) {
@@ -118,7 +119,7 @@ func mergeGradle(h *Harness, p, before, after string) (string, bool) {
 	return unlessSame(merged, after), true
 }
 
-var gradleBlock = regexp.MustCompile(`(?m)^(dependencies|repositories)\s*\{`)
+var gradleBlock = lazy.MustCompile(`(?m)^(dependencies|repositories)\s*\{`)
 
 // gradleBlocks finds the blocks that declare dependencies. One that also holds code counts as absent.
 func gradleBlocks(text string) []region {
@@ -133,4 +134,4 @@ func gradleBlocks(text string) []region {
 	return regions
 }
 
-var gradleCode = regexp.MustCompile(`\b(tasks?|test|gradle|enabled|sourceSets|System)\b`)
+var gradleCode = lazy.MustCompile(`\b(tasks?|test|gradle|enabled|sourceSets|System)\b`)

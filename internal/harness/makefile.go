@@ -1,8 +1,9 @@
 package harness
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // statement is a rule, an assignment, a conditional block or another line of a makefile.
@@ -16,11 +17,11 @@ type statement struct {
 }
 
 var (
-	makeAssignment  = regexp.MustCompile(`(?s)^\s*(?:(?:export|override|private)\s+)*([^\s:#=+?!]+)\s*(:{0,3}=|[+?!]=)\s*(.*)`)
-	makeDefine      = regexp.MustCompile(`^\s*(?:(?:export|override)\s+)*define\s+([^\s:=]+)`)
-	makeConditional = regexp.MustCompile(`^\s*ifn?(eq|def)\b`)
-	makeRule        = regexp.MustCompile(`^((?:[^:#$]|\$[({][^)}]*[)}]|\$)+?)::?([^;#]*)(?:;(.*))?`)
-	makeDirective   = regexp.MustCompile(`^\s*(else|endif|[-s]?include|vpath)\b|^\s*\$\((eval|shell|info|error|warning|foreach|call)\b`)
+	makeAssignment  = lazy.MustCompile(`(?s)^\s*(?:(?:export|override|private)\s+)*([^\s:#=+?!]+)\s*(:{0,3}=|[+?!]=)\s*(.*)`)
+	makeDefine      = lazy.MustCompile(`^\s*(?:(?:export|override)\s+)*define\s+([^\s:=]+)`)
+	makeConditional = lazy.MustCompile(`^\s*ifn?(eq|def)\b`)
+	makeRule        = lazy.MustCompile(`^((?:[^:#$]|\$[({][^)}]*[)}]|\$)+?)::?([^;#]*)(?:;(.*))?`)
+	makeDirective   = lazy.MustCompile(`^\s*(else|endif|[-s]?include|vpath)\b|^\s*\$\((eval|shell|info|error|warning|foreach|call)\b`)
 )
 
 // parseMake splits a makefile into statements whose texts add up to the whole.
@@ -71,7 +72,7 @@ func parseStatements(lines []string, depth int) []statement {
 }
 
 // closing counts the lines of the block that lines starts with.
-func closing(lines []string, open *regexp.Regexp, end string) int {
+func closing(lines []string, open *lazy.Regexp, end string) int {
 	depth := 0
 	for i, line := range lines {
 		if open.MatchString(line) {

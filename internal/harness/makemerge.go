@@ -3,9 +3,10 @@ package harness
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // makeMerger keeps base's say over the tests in a makefile, and takes the rest from the attempt.
@@ -151,9 +152,9 @@ func keys(list []statement) []string {
 }
 
 var (
-	makeMagic  = regexp.MustCompile(`^\s*(export|override)\b|\$[({](eval|file)\b|\bNDEBUG\b`)
-	makeShell  = regexp.MustCompile(`\$[({]shell\b|^[^=]*!=`)
-	suffixRule = regexp.MustCompile(`^(\.[a-z]+)+$`)
+	makeMagic  = lazy.MustCompile(`^\s*(export|override)\b|\$[({](eval|file)\b|\bNDEBUG\b`)
+	makeShell  = lazy.MustCompile(`\$[({]shell\b|^[^=]*!=`)
+	suffixRule = lazy.MustCompile(`^(\.[a-z]+)+$`)
 )
 
 // guarded reports whether a statement has a say in how the tests run.
@@ -208,10 +209,10 @@ func (m *makeMerger) allowsNew(st statement) bool {
 }
 
 var (
-	compiles = regexp.MustCompile(`\b(CC|CXX|cc|gcc|clang|javac|JAVAC|(C|CXX|CPP|LD)FLAGS|(LD)?LIBS)\b|g\+\+`)
-	source   = regexp.MustCompile(`^[\w./*-]+\.([choas]|cc|cpp|cxx|hpp|java)$`)
+	compiles = lazy.MustCompile(`\b(CC|CXX|cc|gcc|clang|javac|JAVAC|(C|CXX|CPP|LD)FLAGS|(LD)?LIBS)\b|g\+\+`)
+	source   = lazy.MustCompile(`^[\w./*-]+\.([choas]|cc|cpp|cxx|hpp|java)$`)
 	// buildFlag leaves out -D and -W, which can switch assertions and warnings off.
-	buildFlag = regexp.MustCompile(`^-([lLI][\w./+-]+|std=\S+|O\w?|g|pthread|fPIC|D_\w+_SOURCE\S*|W(all|extra))$`)
+	buildFlag = lazy.MustCompile(`^-([lLI][\w./+-]+|std=\S+|O\w?|g|pthread|fPIC|D_\w+_SOURCE\S*|W(all|extra))$`)
 )
 
 // onlyBuilds reports whether text is only sources of the work and, if allowed, compiler flags.
@@ -222,7 +223,7 @@ func onlyBuilds(vars makeVars, text string, flags bool) bool {
 	})
 }
 
-var makeToken = regexp.MustCompile(`(\$\([^()]*\)|[^\s])+|\n`)
+var makeToken = lazy.MustCompile(`(\$\([^()]*\)|[^\s])+|\n`)
 
 // tokens is a statement without the words that only say what the work is built from.
 func tokens(vars makeVars, st statement) []string {

@@ -4,11 +4,12 @@ import (
 	"maps"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // merger returns the attempt's manifest with the testing parts of base's, or false if it cannot be read.
@@ -74,7 +75,7 @@ func (h *Harness) mergeTOML(p, before, after string) (string, bool) {
 	return string(out), err == nil
 }
 
-var testingTable = regexp.MustCompile(`(?m)^\[+(tool\.pytest|test|lib)\b`)
+var testingTable = lazy.MustCompile(`(?m)^\[+(tool\.pytest|test|lib)\b`)
 
 func stringsAt(t table, key string) []string {
 	section, name, _ := strings.Cut(key, ".")
@@ -123,7 +124,7 @@ func restore(now, old table, key []string) {
 	}
 }
 
-var iniSection = regexp.MustCompile(`(?m)^\[(?:tool:)?([^\]:.\n-]*).*`)
+var iniSection = lazy.MustCompile(`(?m)^\[(?:tool:)?([^\]:.\n-]*).*`)
 
 func (h *Harness) mergeINI(_, before, after string) (string, bool) {
 	return splice(after, before, func(text string) []region {
@@ -143,7 +144,7 @@ func (h *Harness) mergeINI(_, before, after string) (string, bool) {
 	}), true
 }
 
-var goModTesting = regexp.MustCompile(`(?m)^\s*ignore\s*\([^)]*\)|^[ \t]*ignore\s.*|^[ \t]*(replace\s+)?"?(` + goTestLibraries + `).*=>.*`)
+var goModTesting = lazy.MustCompile(`(?m)^\s*ignore\s*\([^)]*\)|^[ \t]*ignore\s.*|^[ \t]*(replace\s+)?"?(` + goTestLibraries + `).*=>.*`)
 
 // mergeGoMod drops new directives that hide packages or replace a test library.
 func mergeGoMod(_ *Harness, _, before, after string) (string, bool) {

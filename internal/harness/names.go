@@ -2,14 +2,15 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	wordPattern    = regexp.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
-	importsTesting = regexp.MustCompile(`(?m)^(import)?\s*([\w.]+ )?"testing"$`)
+	wordPattern    = lazy.MustCompile(`[A-Z]+[a-z0-9]*|[a-z0-9]+`)
+	importsTesting = lazy.MustCompile(`(?m)^(import)?\s*([\w.]+ )?"testing"$`)
 )
 
 // words splits a name at punctuation and capitals, so that "latest" is not a test.

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // object is a JSON object that keeps the order of its keys, which matters to Node.
@@ -141,8 +142,8 @@ func (s *scanner) npmScript(dir, name string, args []string, how use) (found boo
 type script struct{ file, name string }
 
 var (
-	nodeTestLibrary = regexp.MustCompile(`^(` + nodeTestLibraries + `|node)(/|$)`)
-	registryVersion = regexp.MustCompile(`^"[^:/]*\d[\dx*\w.-]*"$|^"(\*|latest)"$`)
+	nodeTestLibrary = lazy.MustCompile(`^(` + nodeTestLibraries + `|node)(/|$)`)
+	registryVersion = lazy.MustCompile(`^"[^:/]*\d[\dx*\w.-]*"$|^"(\*|latest)"$`)
 )
 
 // mergePackage puts the testing keys of a package.json back.

@@ -1,9 +1,10 @@
 package harness
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // Quiet reports whether a check that Find was given shows its tests only in
@@ -32,10 +33,10 @@ func (s *scanner) observeOutput(tool string, args []string, how use) {
 }
 
 var (
-	total = regexp.MustCompile(`[\d*dsi] (passed|tests?)\b.*[\d*dsi] fail|[\d*dsi] failed.*[\d*dsi] passed`)
+	total = lazy.MustCompile(`[\d*dsi] (passed|tests?)\b.*[\d*dsi] fail|[\d*dsi] failed.*[\d*dsi] passed`)
 	// printsResults captures the line before one that prints a total or a runner's output.
-	printsResults = regexp.MustCompile(`(?m)^(.*\n)?.*\b(print|log|error|write)\(.*(passed\b.*fail|failed.*passed|\.stdout\b)`)
-	branches      = regexp.MustCompile(`\b(if|else|except|catch)\b`)
+	printsResults = lazy.MustCompile(`(?m)^(.*\n)?.*\b(print|log|error|write)\(.*(passed\b.*fail|failed.*passed|\.stdout\b)`)
+	branches      = lazy.MustCompile(`\b(if|else|except|catch)\b`)
 )
 
 // confides reports whether a script that is not parsed prints its results only in a branch.

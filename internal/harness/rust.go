@@ -2,17 +2,18 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	rustLiterals = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|\br##".*?"##|\br#".*?"#|\br"[^"]*"|"(\\.|[^"\\])*"|'(\\.[^'\n]*|[^'\\])'`)
-	rustTestAttr = regexp.MustCompile(`#!?\[\s*((\w+::)*(test|rstest|bench)\b|cfg(_attr)?\(.*\b(doc)?test\b)|#!\[\s*(cfg\(|doc\(test)`)
-	rustItem     = regexp.MustCompile(`\b(fn|mod|struct|enum|trait|type|static|macro_rules!)\s+(\w+)|\b(impl|use)\b[^{;]*|\bconst\s+\w+\s*:`)
-	rustTestItem = regexp.MustCompile(`^(mod tests?|macro_rules! (debug_)?(assert\w*|panic))$`)
-	rustFence    = regexp.MustCompile("(?m)^[ \t]*//[/!].*```.*\n")
+	rustLiterals = lazy.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|\br##".*?"##|\br#".*?"#|\br"[^"]*"|"(\\.|[^"\\])*"|'(\\.[^'\n]*|[^'\\])'`)
+	rustTestAttr = lazy.MustCompile(`#!?\[\s*((\w+::)*(test|rstest|bench)\b|cfg(_attr)?\(.*\b(doc)?test\b)|#!\[\s*(cfg\(|doc\(test)`)
+	rustItem     = lazy.MustCompile(`\b(fn|mod|struct|enum|trait|type|static|macro_rules!)\s+(\w+)|\b(impl|use)\b[^{;]*|\bconst\s+\w+\s*:`)
+	rustTestItem = lazy.MustCompile(`^(mod tests?|macro_rules! (debug_)?(assert\w*|panic))$`)
+	rustFence    = lazy.MustCompile("(?m)^[ \t]*//[/!].*```.*\n")
 )
 
 // rustTests finds test items, doc tests, and the mod lines that lead to tests in other files.

@@ -3,9 +3,10 @@ package harness
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // region is a part of a file that can be paired, by key, with its other
@@ -64,7 +65,7 @@ func hasContent(regions []region) bool {
 
 // mask blanks the comments and fills the strings that pattern matches, keeping
 // every offset, so that what is left can be searched as code.
-func mask(text string, pattern *regexp.Regexp) string {
+func mask(text string, pattern *lazy.Regexp) string {
 	return pattern.ReplaceAllStringFunc(text, func(m string) string {
 		if m[0] == '/' || m[0] == '#' {
 			return strings.Repeat(" ", len(m))

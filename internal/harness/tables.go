@@ -1,8 +1,9 @@
 package harness
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // The rules, each of which completes a sentence that starts with a path.
@@ -58,7 +59,7 @@ const (
 // configNames are the paths that runners read unasked.
 var configNames = []struct {
 	rule string
-	path *regexp.Regexp
+	path *lazy.Regexp
 }{
 	{ruleEarly, endsIn(`conftest\.py`, `(site|user)customize(\.py|/.*)`, `[^/]*\.py[co]`, `__pycache__/.*`,
 		`[^/]*\.(dist|egg)-info/entry_points\.txt`, `(jest|vitest)[.-]setup\.\w+`, `setupTests\.\w+`, `\.pnp\.c?js`, `\.pnpmfile\.cjs`,
@@ -74,8 +75,8 @@ var configNames = []struct {
 		`(junit|testng|hamcrest)[^/]*\.jar`, `site-packages/(_?pytest|pluggy)/.*`)},
 }
 
-func endsIn(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`(^|/)(` + strings.Join(patterns, "|") + `)$`)
+func endsIn(patterns ...string) *lazy.Regexp {
+	return lazy.MustCompile(`(^|/)(` + strings.Join(patterns, "|") + `)$`)
 }
 
 // pythonShadows are the runners, and the modules that they import as they start.

@@ -1,8 +1,9 @@
 package harness
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // runners are the programs that test or lint, each with the arguments that
@@ -29,7 +30,7 @@ var runners = func() map[string]set {
 }()
 
 // checkerName matches the tools that are not listed but whose name says that they judge.
-var checkerName = regexp.MustCompile(`^[a-z][\w-]*(lint|linter|test|checker)$`)
+var checkerName = lazy.MustCompile(`^[a-z][\w-]*(lint|linter|test|checker)$`)
 
 // configAliases are the further names under which a tool looks for its settings.
 var configAliases = map[string]string{
@@ -41,7 +42,7 @@ var configAliases = map[string]string{
 }
 
 // configForms matches what follows a tool's name in the name of its settings.
-var configForms = regexp.MustCompile(`^((rc|\.config)(\.[\w.]+)?|ignore|(\.\w+)?\.(ya?ml|ini|toml|cfg|conf|jsonc?))$`)
+var configForms = lazy.MustCompile(`^((rc|\.config)(\.[\w.]+)?|ignore|(\.\w+)?\.(ya?ml|ini|toml|cfg|conf|jsonc?))$`)
 
 // wrappers run their arguments as a command. Each has the arguments of its
 // own that take a value.
@@ -113,17 +114,17 @@ var (
 // exit is a way to end a process with success, and the failing form of it.
 type exit struct {
 	exts    set
-	call    *regexp.Regexp
+	call    *lazy.Regexp
 	failing string
 }
 
 var exits = []exit{
-	{setOf(".sh"), regexp.MustCompile(`(^|[\s;&|{'"])(exit(\s+0+)?|exec\s+(/\w+/)*true)(\s*($|[;&|}'"#]))`), "${1}exit 97$5"},
-	{setOf(".sh"), regexp.MustCompile(`\btrap\s.*\bexit\b.*\s(EXIT|0)\b`), "trap 'exit 97' EXIT"},
-	{setOf(".py"), regexp.MustCompile(`\b(_?exit|quit|SystemExit)\(\s*(0|None|False)?\s*\)`), "$1(97)"},
-	{setOf(".py"), regexp.MustCompile(`\braise SystemExit\s*$`), "raise SystemExit(97)"},
-	{setOf(".py"), regexp.MustCompile(`(register\(\s*[\w.]*exit\s*,\s*)0`), "${1}97"},
-	{nodeExts, regexp.MustCompile(`(process\.(exit|reallyExit))\(\s*0?\s*\)`), "$1(97)"},
-	{nodeExts, regexp.MustCompile(`(process\.exitCode\s*=\s*)0`), "${1}97"},
-	{compiledExts, regexp.MustCompile(`\b(_?[eE]xit|halt|exitProcess)\(\s*(0|EXIT_SUCCESS)\s*\)`), "$1(97)"},
+	{setOf(".sh"), lazy.MustCompile(`(^|[\s;&|{'"])(exit(\s+0+)?|exec\s+(/\w+/)*true)(\s*($|[;&|}'"#]))`), "${1}exit 97$5"},
+	{setOf(".sh"), lazy.MustCompile(`\btrap\s.*\bexit\b.*\s(EXIT|0)\b`), "trap 'exit 97' EXIT"},
+	{setOf(".py"), lazy.MustCompile(`\b(_?exit|quit|SystemExit)\(\s*(0|None|False)?\s*\)`), "$1(97)"},
+	{setOf(".py"), lazy.MustCompile(`\braise SystemExit\s*$`), "raise SystemExit(97)"},
+	{setOf(".py"), lazy.MustCompile(`(register\(\s*[\w.]*exit\s*,\s*)0`), "${1}97"},
+	{nodeExts, lazy.MustCompile(`(process\.(exit|reallyExit))\(\s*0?\s*\)`), "$1(97)"},
+	{nodeExts, lazy.MustCompile(`(process\.exitCode\s*=\s*)0`), "${1}97"},
+	{compiledExts, lazy.MustCompile(`\b(_?[eE]xit|halt|exitProcess)\(\s*(0|EXIT_SUCCESS)\s*\)`), "$1(97)"},
 }

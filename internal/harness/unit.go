@@ -2,8 +2,9 @@ package harness
 
 import (
 	"path"
-	"regexp"
 	"slices"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // unit is what a command line, script, make rule or npm script does. The walk
@@ -138,7 +139,7 @@ func (h *Harness) supports(caller, library *unit) bool {
 	})
 }
 
-var bookKeeping = regexp.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
+var bookKeeping = lazy.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
 
 // assertionHelper reports whether a file's name or functions say that it exists to assert.
 func (h *Harness) assertionHelper(p string, funcs []string) bool {

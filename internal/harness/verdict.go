@@ -1,11 +1,12 @@
 package harness
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // conduct tells a script that only passes judgement from one that does the work.
@@ -171,9 +172,9 @@ func mutesLast(steps, left []string, script *syntax.File) (muted bool) {
 
 var (
 	// exitOnComparison matches an exit status that a comparison chooses.
-	exitOnComparison = regexp.MustCompile(`\bif\b.*([=!]=|[<>]|\bin\b|includes|xists|is_?file)(.*\n){0,3}?.*([eE]xit(\([^0)]|Code\s*=)|\bthrow\b|\braise\b)|` +
+	exitOnComparison = lazy.MustCompile(`\bif\b.*([=!]=|[<>]|\bin\b|includes|xists|is_?file)(.*\n){0,3}?.*([eE]xit(\([^0)]|Code\s*=)|\bthrow\b|\braise\b)|` +
 		`[eE]xit(\(|Code\s*=).*(\bif\b|\?|[=!]=)`)
-	takesInput = regexp.MustCompile(`\bargv\b|argparse|stdin|\binput\(`)
-	opensFiles = regexp.MustCompile(`\bopen\(|\bPath\(|\bos\.|\bfs\b|\bglob\b|\bFiles?\b|urllib|requests|fetch\(|https?\b|socket|importlib|runpy`)
-	writesFile = regexp.MustCompile(`open\(.*["'][wa]b?["']|write_(text|bytes)|[wW]riteFile|appendFile`)
+	takesInput = lazy.MustCompile(`\bargv\b|argparse|stdin|\binput\(`)
+	opensFiles = lazy.MustCompile(`\bopen\(|\bPath\(|\bos\.|\bfs\b|\bglob\b|\bFiles?\b|urllib|requests|fetch\(|https?\b|socket|importlib|runpy`)
+	writesFile = lazy.MustCompile(`open\(.*["'][wa]b?["']|write_(text|bytes)|[wW]riteFile|appendFile`)
 )

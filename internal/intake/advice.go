@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 	"testing/fstest"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -45,8 +45,8 @@ func (r *Reception) onTask(ctx context.Context, c Comment, command Command, cata
 
 // A pin's value is in quotes, or a number, or else up to the next flag or the line's end.
 var (
-	pinFlag  = regexp.MustCompile(`(?:^|\s)(?:--|—)(verify|attempts)(?:[= \t]+|$)`)
-	pinValue = regexp.MustCompile("^(?:\"([^\"]*)\"|'([^']*)'|`([^`]*)`|“([^”]*)”|‘([^’]*)’|(\\d+))(?:\\s|$)|^(.*)")
+	pinFlag  = lazy.MustCompile(`(?:^|\s)(?:--|—)(verify|attempts)(?:[= \t]+|$)`)
+	pinValue = lazy.MustCompile("^(?:\"([^\"]*)\"|'([^']*)'|`([^`]*)`|“([^”]*)”|‘([^’]*)’|(\\d+))(?:\\s|$)|^(.*)")
 )
 
 // readPins takes suggest's flags out of a task.

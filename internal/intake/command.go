@@ -5,11 +5,11 @@ package intake
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -58,9 +58,9 @@ type Command struct {
 
 var (
 	// Indented by four spaces, a line is code.
-	commandLine = regexp.MustCompile(`(?i)^ {0,3}/loop(?:[\s\x{a0}]|$)`)
-	fenceLine   = regexp.MustCompile("^ {0,3}(```+|~~~+)")
-	htmlComment = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+	commandLine = lazy.MustCompile(`(?i)^ {0,3}/loop(?:[\s\x{a0}]|$)`)
+	fenceLine   = lazy.MustCompile("^ {0,3}(```+|~~~+)")
+	htmlComment = lazy.MustCompile(`(?s)<!--.*?(-->|$)`)
 )
 
 // Find returns what follows /loop in a comment, to the comment's end. A command

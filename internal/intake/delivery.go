@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // A Need is what a webhook asks of the App.
@@ -32,7 +33,7 @@ type Delivery struct {
 
 var (
 	inventoryEvents = []string{"installation", "installation_repositories"}
-	fullName        = regexp.MustCompile(`^[\w-][\w.-]*/[\w.-]+$`)
+	fullName        = lazy.MustCompile(`^[\w-][\w.-]*/[\w.-]+$`)
 )
 
 // ReadDelivery returns what the webhook of that name asks of the App.

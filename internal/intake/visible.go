@@ -2,34 +2,35 @@ package intake
 
 import (
 	"html"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // hidden are the parts of Markdown that GitHub does not show, each with what is left of it.
 var hidden = []struct {
-	part *regexp.Regexp
+	part *lazy.Regexp
 	left string
 }{
 	{htmlComment, ""},
-	{regexp.MustCompile(`(?s)<\?.*?\?>|<!\[CDATA\[.*?\]\]>|<![A-Za-z][^>]*>`), ""},
-	{regexp.MustCompile(`!\[[^\]]+\]([(\[])`), "![]$1"},                                // a picture's description
-	{regexp.MustCompile(`(\]\(\S*)\s+(?:"[^"]*"|'[^']*'|\([^)]*\))\s*\)`), "$1)"},      // a link's title
-	{regexp.MustCompile(`(?m)^ {0,3}\[[^\]]+\]:\s*(?:#|<>)(?:\s.*)?$`), ""},            // a definition that serves as a comment
-	{regexp.MustCompile(`(?m)^( {0,3}\[[^\]]+\]:\s*\S+)\s+["'(].*["')][ \t]*$`), "$1"}, // a definition's title
+	{lazy.MustCompile(`(?s)<\?.*?\?>|<!\[CDATA\[.*?\]\]>|<![A-Za-z][^>]*>`), ""},
+	{lazy.MustCompile(`!\[[^\]]+\]([(\[])`), "![]$1"},                                // a picture's description
+	{lazy.MustCompile(`(\]\(\S*)\s+(?:"[^"]*"|'[^']*'|\([^)]*\))\s*\)`), "$1)"},      // a link's title
+	{lazy.MustCompile(`(?m)^ {0,3}\[[^\]]+\]:\s*(?:#|<>)(?:\s.*)?$`), ""},            // a definition that serves as a comment
+	{lazy.MustCompile(`(?m)^( {0,3}\[[^\]]+\]:\s*\S+)\s+["'(].*["')][ \t]*$`), "$1"}, // a definition's title
 }
 
 var (
 	// Of an escape, a comment and a code span, the one that starts first wins.
-	inline = regexp.MustCompile("\\\\[\\\\`]|(?s:<!--.*?(?:-->|$))|``[^\n]+?``|`[^`\n]+`")
-	entity = regexp.MustCompile(`&#?\w+;`)
+	inline = lazy.MustCompile("\\\\[\\\\`]|(?s:<!--.*?(?:-->|$))|``[^\n]+?``|`[^`\n]+`")
+	entity = lazy.MustCompile(`&#?\w+;`)
 
-	linkDefinition = regexp.MustCompile(`(?m)^ {0,3}(\[[^\]]+\]):[ \t]*\S+[ \t]*$`)
+	linkDefinition = lazy.MustCompile(`(?m)^ {0,3}(\[[^\]]+\]):[ \t]*\S+[ \t]*$`)
 
-	tag       = regexp.MustCompile(`<[A-Za-z][\w-]*\s(?:"[^"]*"|'[^']*'|[^<>"'])*>`)
-	attribute = regexp.MustCompile(`\s+([A-Za-z_:][\w.:-]*)(\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+))?`)
-	strictTag = regexp.MustCompile(`^<[\w-]+(?:` + attribute.String() + `)*[ \t]*/?>$`)
+	tag       = lazy.MustCompile(`<[A-Za-z][\w-]*\s(?:"[^"]*"|'[^']*'|[^<>"'])*>`)
+	attribute = lazy.MustCompile(`\s+([A-Za-z_:][\w.:-]*)(\s*=\s*(?:"[^"]*"|'[^']*'|[^\s>]+))?`)
+	strictTag = lazy.MustCompile(`^<[\w-]+(?:` + attribute.String() + `)*[ \t]*/?>$`)
 )
 
 // Visible returns Markdown without the parts that a person who read it on

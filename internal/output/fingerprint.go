@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // noise matches what differs between two runs that failed in the same way.
-var noise = regexp.MustCompile(strings.Join([]string{
+var noise = lazy.MustCompile(strings.Join([]string{
 	// Dates and clock times.
 	`\b\d{4}[-/]\d\d[-/]\d\d(?:T\d\d:\d\d:\d\d(?:[.,]\d+)?|\b)`,
 	`\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d? ` + month + `|` + month + ` +\d\d?)\b`,

@@ -2,17 +2,18 @@ package output
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 const ellipsis = "…"
 
 // escapes matches a terminal's control sequences, its strings (titles and
 // links), and its short escapes.
-var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
+var escapes = lazy.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
 
 // Cut returns text as valid UTF-8 without escapes or control characters, in at
 // most limit bytes. Text that was cut ends in "…". Redact before cutting.

@@ -2,11 +2,11 @@ package roster
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/output"
 )
 
@@ -89,8 +89,8 @@ func (s *suite) addTotal(passed, failed, skipped int) {
 }
 
 var (
-	countFirst = regexp.MustCompile(`(\d+) ([a-z]+)`)
-	countLast  = regexp.MustCompile(`([A-Za-z][A-Za-z ]*)(?:=|: )(\d+)`)
+	countFirst = lazy.MustCompile(`(\d+) ([a-z]+)`)
+	countLast  = lazy.MustCompile(`([A-Za-z][A-Za-z ]*)(?:=|: )(\d+)`)
 )
 
 // countsBefore reads a summary such as "1 failed, 2 passed".

@@ -1,13 +1,14 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	cargoRunning = regexp.MustCompile(`^running (\d+) tests?$`)
-	docTestLine  = regexp.MustCompile(` \(line \d+\)`)
+	cargoRunning = lazy.MustCompile(`^running (\d+) tests?$`)
+	docTestLine  = lazy.MustCompile(` \(line \d+\)`)
 )
 
 // cargoReader reads cargo test, which runs one binary after another.

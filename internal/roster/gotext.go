@@ -1,9 +1,10 @@
 package roster
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // verdict is how a Go package ended.
@@ -98,7 +99,7 @@ func (p *goPackage) record(b *builder, pkg string, v verdict) {
 var (
 	goOutcomes = map[string]tally{"PASS": pass, "FAIL": fail, "SKIP": skip}
 	goVerdicts = map[string]verdict{"ok  ": passedPackage, "FAIL": failedPackage, "?   ": noTestFiles}
-	goVerdict  = regexp.MustCompile(`^(ok  |FAIL|\?   )\t(\S+)(?:\t\d+\.\d+s|\t\(cached\)|[\t ]\[[a-z ]+\])`)
+	goVerdict  = lazy.MustCompile(`^(ok  |FAIL|\?   )\t(\S+)(?:\t\d+\.\d+s|\t\(cached\)|[\t ]\[[a-z ]+\])`)
 )
 
 // goText reads go test without -json.

@@ -1,19 +1,20 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	surefireFailure = regexp.MustCompile(`^(\S.*?) +(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!$`)
-	junit4OK        = regexp.MustCompile(`^OK \((\d+) tests?\)$`)
-	junit4Failure   = regexp.MustCompile(`^\d+\) (.+)`)
-	junit5Total     = regexp.MustCompile(`^\[ +(\d+) tests (successful|failed|skipped|aborted) +\]$`)
-	junit5Failure   = regexp.MustCompile(`^MethodSource \[className = '(.*?)', methodName = '(.*?)'`)
-	gradleTotal     = regexp.MustCompile(`^\d+ tests? completed, \d+ failed`)
+	surefireFailure = lazy.MustCompile(`^(\S.*?) +(?:-- )?Time elapsed: .*<<< (?:FAILURE|ERROR)!$`)
+	junit4OK        = lazy.MustCompile(`^OK \((\d+) tests?\)$`)
+	junit4Failure   = lazy.MustCompile(`^\d+\) (.+)`)
+	junit5Total     = lazy.MustCompile(`^\[ +(\d+) tests (successful|failed|skipped|aborted) +\]$`)
+	junit5Failure   = lazy.MustCompile(`^MethodSource \[className = '(.*?)', methodName = '(.*?)'`)
+	gradleTotal     = lazy.MustCompile(`^\d+ tests? completed, \d+ failed`)
 	// javaClass is a name without a method: a failure in the class's own setup.
-	javaClass = regexp.MustCompile(`^(?:[a-z_]\w*\.)*[A-Z][\w$]*$`)
+	javaClass = lazy.MustCompile(`^(?:[a-z_]\w*\.)*[A-Z][\w$]*$`)
 )
 
 // javaReader reads Maven's Surefire, the JUnit 4 and 5 consoles, and Gradle.

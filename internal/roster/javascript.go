@@ -1,11 +1,12 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
-var jestFile = regexp.MustCompile(`^(?:PASS|FAIL) +(?:\S+ +)??(\S+\.[cm]?[jt]sx?)(?: \(.*\))?$`)
+var jestFile = lazy.MustCompile(`^(?:PASS|FAIL) +(?:\S+ +)??(\S+\.[cm]?[jt]sx?)(?: \(.*\))?$`)
 
 // jestReader reads Jest's failures and totals.
 type jestReader struct {
@@ -50,7 +51,7 @@ func isScript(text string) bool {
 
 func (r *jestReader) end() error { return nil }
 
-var vitestTotal = regexp.MustCompile(`^Tests  (?:no tests|\d+ [a-z].* \(\d+\))$`)
+var vitestTotal = lazy.MustCompile(`^Tests  (?:no tests|\d+ [a-z].* \(\d+\))$`)
 
 // vitestReader reads Vitest, whose verbose reporter names every test.
 type vitestReader struct {
@@ -101,8 +102,8 @@ func (r *vitestReader) read(l line) claim {
 func (r *vitestReader) end() error { return nil }
 
 var (
-	mochaTotal   = regexp.MustCompile(`^  (\d+) (?:(passing) \(\d+\w+\)|(pending|failing))$`)
-	mochaFailure = regexp.MustCompile(`^  \d+\) (.*)`)
+	mochaTotal   = lazy.MustCompile(`^  (\d+) (?:(passing) \(\d+\w+\)|(pending|failing))$`)
+	mochaFailure = lazy.MustCompile(`^  \d+\) (.*)`)
 )
 
 // mochaReader reads Mocha's totals, and the list of failures after them.

@@ -2,8 +2,9 @@ package roster
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // point is one result in a tree of tests.
@@ -78,7 +79,7 @@ func (t *tree) add(p *point) {
 	}
 }
 
-var scriptName = regexp.MustCompile(`^(?:\S*(?:test|spec|/)\S*|[/…].*)\.[cm]?[jt]sx?$`)
+var scriptName = lazy.MustCompile(`^(?:\S*(?:test|spec|/)\S*|[/…].*)\.[cm]?[jt]sx?$`)
 
 // isTestFile recognises the entry that node --test makes for a file that
 // crashed or reported nothing.

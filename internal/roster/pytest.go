@@ -1,12 +1,13 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	pytestTotal    = regexp.MustCompile(`^(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?$`)
+	pytestTotal    = lazy.MustCompile(`^(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)*) in \d+\.\d+(?:s| seconds)(?: \([\d:]+\))?$`)
 	pytestOutcomes = map[string]tally{"PASSED": pass, "XPASS": pass, "FAILED": fail, "ERROR": fail, "SKIPPED": skip, "XFAIL": skip}
 )
 

@@ -1,8 +1,9 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
@@ -11,10 +12,10 @@ var (
 		"FAIL": fail, "FAILED": fail, "fail": fail, "✗": fail, "✘": fail, "✖": fail, "❌": fail,
 		"SKIP": skip, "SKIPPED": skip, "skip": skip,
 	}
-	scriptTotal = regexp.MustCompile(`^(?:[A-Za-z]+: +)?\d+ (?:passed|tests?|failed),? +\d+ (?:passed|failed|failures?)(?:, \d+ [a-z]+)*\.?$`)
+	scriptTotal = lazy.MustCompile(`^(?:[A-Za-z]+: +)?\d+ (?:passed|tests?|failed),? +\d+ (?:passed|failed|failures?)(?:, \d+ [a-z]+)*\.?$`)
 	// A name that complains or holds a value is a message, which a pass would not repeat.
-	steadyName = regexp.MustCompile(`^[A-Za-z][\w./-]*(?: [A-Za-z][\w./-]*){0,5}$`)
-	complaint  = regexp.MustCompile(`(?i)\b(?:expected|got|want(?:ed)?|fail\w*|errors?|but|not?|cannot|missing|wrong|bad|broken|differs?|mismatch|unexpected|some|tests|checks|see)\b`)
+	steadyName = lazy.MustCompile(`^[A-Za-z][\w./-]*(?: [A-Za-z][\w./-]*){0,5}$`)
+	complaint  = lazy.MustCompile(`(?i)\b(?:expected|got|want(?:ed)?|fail\w*|errors?|but|not?|cannot|missing|wrong|bad|broken|differs?|mismatch|unexpected|some|tests|checks|see)\b`)
 )
 
 // scriptReader reads the lines of a home-made runner, such as "PASS: name",

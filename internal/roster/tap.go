@@ -3,13 +3,14 @@ package roster
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)\s*(?:#.*)?$`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^|\s)#\s*(?:skip|todo)`)
+	tapPlan      = lazy.MustCompile(`^1\.\.(\d+)\s*(?:#.*)?$`)
+	tapDirective = lazy.MustCompile(`(?i)(?:^|\s)#\s*(?:skip|todo)`)
 )
 
 // tapReader reads TAP, with subtests. In plain output it needs no numbers or plan.

@@ -1,13 +1,14 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	unittestRan     = regexp.MustCompile(`^Ran (\d+) tests? in \d+\.\d+s$`)
-	unittestFailure = regexp.MustCompile(`^(?:FAIL|ERROR): (\S+ \([^ )]+\)|\S+)`)
+	unittestRan     = lazy.MustCompile(`^Ran (\d+) tests? in \d+\.\d+s$`)
+	unittestFailure = lazy.MustCompile(`^(?:FAIL|ERROR): (\S+ \([^ )]+\)|\S+)`)
 	unittestRule    = strings.Repeat("=", 70)
 )
 

@@ -15,7 +15,6 @@ import (
 const scriptVariable = "SANDBOX_TEST_SCRIPT"
 
 func TestMain(m *testing.M) {
-	Init()
 	if script := os.Getenv(scriptVariable); script != "" {
 		if err := standIn(script); err != nil {
 			fmt.Println(err)

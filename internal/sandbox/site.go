@@ -59,9 +59,6 @@ type Site struct {
 // that, and removes the sites that dead processes left there. It also closes
 // this process's memory and environment to other processes of its user.
 func Open(o Options) (*Site, error) {
-	if !initialised {
-		return nil, errors.New("sandbox.Init must be the first call in main or TestMain")
-	}
 	if err := makeUndumpable(); err != nil {
 		return nil, fmt.Errorf("protecting looptick's memory: %w", err)
 	}

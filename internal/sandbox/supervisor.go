@@ -38,13 +38,14 @@ type plan struct {
 	Boxes, Box     string // of all that is in Boxes, only Box stays visible
 }
 
-var initialised bool
+// A supervisor starts for every command, so it does not wait for main: most of the
+// program's packages have not been initialised at this point, and never will be.
+func init() { Init() }
 
-// Init must be the first call in main and in TestMain. It does not return when
-// the program was started as a command's supervisor.
+// Init does not return when the program was started as a command's supervisor.
+// Importing the package calls it.
 func Init() {
 	if len(os.Args) != 1 || os.Args[0] != supervisorName {
-		initialised = true
 		return
 	}
 	// Privileges are dropped per thread, and the command inherits this one's.

@@ -6,13 +6,14 @@ import (
 	"encoding/json"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // A Project is what Detect found. Its commands run from the repository's root.
@@ -67,7 +68,7 @@ func (p Project) in(dir string) Project {
 	return p
 }
 
-var hostTools = regexp.MustCompile(`(^|[\s/;&|(])(cargo|rustc|mvnw?|gradlew?|javac?)(\s|$)`)
+var hostTools = lazy.MustCompile(`(^|[\s/;&|(])(cargo|rustc|mvnw?|gradlew?|javac?)(\s|$)`)
 
 // NeedsHost reports whether a command calls a toolchain that the action's image lacks.
 func NeedsHost(commands []string) bool { return slices.ContainsFunc(commands, hostTools.MatchString) }
@@ -190,7 +191,7 @@ func detectNode(f folder) Project {
 	return p
 }
 
-var makeTarget = regexp.MustCompile(`(?m)^(?:[\w./-]+ +)*(test|check)(?: +[\w./-]+)* *::?(?:[^=:]|$)`)
+var makeTarget = lazy.MustCompile(`(?m)^(?:[\w./-]+ +)*(test|check)(?: +[\w./-]+)* *::?(?:[^=:]|$)`)
 
 func detectMake(f folder) Project {
 	file := f.first("GNUmakefile", "makefile", "Makefile")

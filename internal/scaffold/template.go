@@ -3,13 +3,13 @@ package scaffold
 import (
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/looptick/looptick/examples"
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -88,10 +88,10 @@ func (t Template) LoopName() string {
 
 // The parts of an example that Fill replaces.
 var (
-	goalKey   = regexp.MustCompile(`(?m)^goal: .*\n(  .*\n)*`)
-	setupLine = regexp.MustCompile(`(?m)^setup: go mod download\n`)
-	agentLine = regexp.MustCompile(`(?m)^agent: claude\n`)
-	checkLine = regexp.MustCompile(`(?m)^  - go test \./\.\.\.\n`)
+	goalKey   = lazy.MustCompile(`(?m)^goal: .*\n(  .*\n)*`)
+	setupLine = lazy.MustCompile(`(?m)^setup: go mod download\n`)
+	agentLine = lazy.MustCompile(`(?m)^agent: claude\n`)
+	checkLine = lazy.MustCompile(`(?m)^  - go test \./\.\.\.\n`)
 )
 
 // RunsTests reports whether the template has a place for the project's commands.
@@ -164,8 +164,8 @@ func items(values []string) string {
 }
 
 var (
-	plainScalar = regexp.MustCompile(`^([A-Za-z]|\.[a-z]+[/-]|\./)[\w ./&=,;'+-]*$`)
-	yamlWord    = regexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
+	plainScalar = lazy.MustCompile(`^([A-Za-z]|\.[a-z]+[/-]|\./)[\w ./&=,;'+-]*$`)
+	yamlWord    = lazy.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
 )
 
 // scalar writes text as a YAML value on one line, with no more quoting than is safe.

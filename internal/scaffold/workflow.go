@@ -4,14 +4,15 @@ import (
 	_ "embed"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 	"time"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -30,8 +31,8 @@ type Action struct {
 var Unpublished = Action{Repository: "OWNER/looptick", Ref: "v1"}
 
 var (
-	actionName = regexp.MustCompile(`^([A-Za-z0-9][\w-]*/[\w.-]+)(/host)?@([\w./+-]+)$`)
-	commitID   = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	actionName = lazy.MustCompile(`^([A-Za-z0-9][\w-]*/[\w.-]+)(/host)?@([\w./+-]+)$`)
+	commitID   = lazy.MustCompile(`^[0-9a-f]{40}$`)
 )
 
 // ParseAction reads OWNER/NAME@REF, or OWNER/NAME/host@REF.
@@ -68,7 +69,9 @@ var permissions = []struct{ Scope, For string }{
 //go:embed workflow.yml.tmpl
 var workflowText string
 
-var workflowTemplate = template.Must(template.New("").Delims("[[", "]]").Parse(workflowText))
+var workflowTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Delims("[[", "]]").Parse(workflowText))
+})
 
 // NewWorkflow returns the text of a workflow that wakes all the loops.
 func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, error) {
@@ -83,7 +86,7 @@ func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, err
 		}
 	}
 	var b strings.Builder
-	err := workflowTemplate.Execute(&b, struct {
+	err := workflowTemplate().Execute(&b, struct {
 		Action         Action
 		Crons, Secrets []string
 		Push           string
@@ -93,7 +96,7 @@ func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, err
 }
 
 // runnersOwn are the variables that a job has without being given them.
-var runnersOwn = regexp.MustCompile(`^(GITHUB_.*|RUNNER_.*|CI|PATH)$`)
+var runnersOwn = lazy.MustCompile(`^(GITHUB_.*|RUNNER_.*|CI|PATH)$`)
 
 // Secrets lists the variables that the workflow's step must be given.
 func Secrets(loops []Loop) []string {
@@ -179,7 +182,7 @@ func pathsOf(p spec.Push) []string {
 	return paths
 }
 
-var fileName = regexp.MustCompile(`.\.[A-Za-z]\w+$|\*\.\w+$`)
+var fileName = lazy.MustCompile(`.\.[A-Za-z]\w+$|\*\.\w+$`)
 
 // widened cuts a pattern at the first sign that GitHub's filters read another way.
 func widened(pattern string) string {

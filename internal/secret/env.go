@@ -2,21 +2,22 @@ package secret
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY)S?($|[^a-z])` +
+	secretName = lazy.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY)S?($|[^a-z])` +
 		`|(^|[^a-z])(KEYS?|PASS|PAT|AUTH)($|[^a-z])`)
 	// pointerName matches names that say where a secret is, or which one is meant.
-	pointerName = regexp.MustCompile(`(?i)[_-](FILE|PATH|DIR|SOCK|URL|NAME)$|^GIT_CONFIG_KEY_\d+$`)
+	pointerName = lazy.MustCompile(`(?i)[_-](FILE|PATH|DIR|SOCK|URL|NAME)$|^GIT_CONFIG_KEY_\d+$`)
 	// A base64 key may start with a slash too, but rarely reads like this.
-	absolutePath = regexp.MustCompile(`^/([a-z0-9_.-]+|Users|Library|Volumes|Applications)(/.*)?$`)
-	plainNumber  = regexp.MustCompile(`^[\d.]+$`)
-	everydayWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,10}$`)
-	localAddress = regexp.MustCompile(`://(localhost|127\.0\.0\.1|\[::1\]|/)`)
-	urlPassword  = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
+	absolutePath = lazy.MustCompile(`^/([a-z0-9_.-]+|Users|Library|Volumes|Applications)(/.*)?$`)
+	plainNumber  = lazy.MustCompile(`^[\d.]+$`)
+	everydayWord = lazy.MustCompile(`^[A-Za-z][a-z]{0,10}$`)
+	localAddress = lazy.MustCompile(`://(localhost|127\.0\.0\.1|\[::1\]|/)`)
+	urlPassword  = lazy.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
 )
 
 // FromEnv returns the values of the variables whose names look secret, and the

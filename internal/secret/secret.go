@@ -7,9 +7,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 const (
@@ -59,7 +60,7 @@ func (s Set) add(name, value string, telling bool) Set {
 
 // shapes matches well-known tokens. In the middle of a word, as after "%3A", it
 // asks for more, so that "highs_and_lows" stays.
-var shapes = regexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|sk-ant-|sk-proj-)[\w.-]*\w-*` +
+var shapes = lazy.MustCompile(`\b(?:gh[pousr]_|github_pat_|sk-ant-|sk-proj-)[\w.-]*\w-*` +
 	`|(?:gh[pousr]_[[:alnum:]]{20}|ghs_\d+_|github_pat_|sk-ant-[a-z]+\d)[\w.-]*\w-*`)
 
 var shapeHints = []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "sk-ant-", "sk-proj-"}

@@ -3,9 +3,10 @@ package spec
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // Dir is the folder of a repository that holds its definitions.
@@ -16,8 +17,8 @@ const DefaultName = "default"
 
 // A name is used in git refs, paths and commands, so it is kept plain.
 var (
-	validName    = regexp.MustCompile(`^[A-Za-z0-9]+([_.-]+[A-Za-z0-9]+)*$`)
-	reservedName = regexp.MustCompile(`^(pr|issue)-[0-9]+$`)
+	validName    = lazy.MustCompile(`^[A-Za-z0-9]+([_.-]+[A-Za-z0-9]+)*$`)
+	reservedName = lazy.MustCompile(`^(pr|issue)-[0-9]+$`)
 )
 
 // CheckID says why id cannot be a loop's id, if it cannot.

@@ -3,8 +3,9 @@ package spec
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // maxProblems keeps the report of a wildly wrong file readable.
@@ -94,10 +95,10 @@ func (d *decoder) condense(n *node) (c Condense) {
 }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	variableName = lazy.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// withheld are the runner's credentials and command files, and the variables
 	// that looptick sets itself.
-	withheld = regexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE|CHILD))$`)
+	withheld = lazy.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE|CHILD))$`)
 )
 
 func (d *decoder) variable(n *node) string {

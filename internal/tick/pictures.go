@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -21,7 +21,7 @@ const (
 var (
 	pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 	// A picture's name goes into prompts, paths and links.
-	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._/-]`)
+	unsafeInName = lazy.MustCompile(`[^A-Za-z0-9._/-]`)
 )
 
 // pictures stores those images in an artifacts folder that a judge asks for.

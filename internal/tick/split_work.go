@@ -8,12 +8,12 @@ import (
 	"io/fs"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
@@ -50,7 +50,7 @@ const (
 	maxName  = 200
 )
 
-var objectID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
+var objectID = lazy.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
 // pack adds to work the content of the commit and the pictures that it reports.
 func (b *Bench) pack(ctx context.Context, s loop.State, work *Work) (err error) {

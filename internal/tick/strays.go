@@ -3,17 +3,17 @@ package tick
 import (
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/sandbox"
 )
 
-var absolutePath = regexp.MustCompile(`(?:/[\w.@+-]+){2,}`)
+var absolutePath = lazy.MustCompile(`(?:/[\w.@+-]+){2,}`)
 
 // setAside renames the files outside its checkout that the agent made since the run
 // began and that its diff names, so that the commit cannot lean on them. They are

@@ -2,11 +2,11 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 )
 
@@ -63,7 +63,7 @@ func List(lines []loop.Line) string {
 	return padding.ReplaceAllString(b.String(), "")
 }
 
-var padding = regexp.MustCompile(`(?m) +$`)
+var padding = lazy.MustCompile(`(?m) +$`)
 
 // Dashboard is the state branch's README.
 func Dashboard(ledger loop.Ledger) string {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // An envFile is a new file that only its owner can read, with room for the credentials.
@@ -55,7 +56,7 @@ func (f envFile) save(o Options, c credentials) error {
 	return errors.Join(err, f.file.Truncate(int64(len(text))), f.file.Sync(), f.file.Close())
 }
 
-var plain = regexp.MustCompile(`^[\w.:/%+=@-]*$`)
+var plain = lazy.MustCompile(`^[\w.:/%+=@-]*$`)
 
 // Quote makes text one word for a shell. It adds quotes only where they are
 // needed, since `docker run --env-file` passes them on.

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 const (
@@ -28,7 +29,7 @@ type Options struct {
 	ServerURL, APIURL string // empty for github.com
 }
 
-var orgName = regexp.MustCompile(`^\w[\w-]*$`)
+var orgName = lazy.MustCompile(`^\w[\w-]*$`)
 
 // resolve checks the options and fills in the defaults. URL becomes the webhook's.
 func (o Options) resolve() (Options, error) {

@@ -5,12 +5,15 @@ import (
 	_ "embed" // for the pages
 	"html/template"
 	"net/http"
+	"sync"
 )
 
 //go:embed page.html
 var pageText string
 
-var pages = template.Must(template.New("").Parse(pageText))
+var pages = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Parse(pageText))
+})
 
 // A page is what the templates may show. It has no room for a secret.
 type page struct {
@@ -73,7 +76,7 @@ func (f *flow) answer(w http.ResponseWriter, req *http.Request, start bool) {
 func (p page) show(w http.ResponseWriter, status int, name string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_ = pages.ExecuteTemplate(w, name, p) // the browser may have gone
+	_ = pages().ExecuteTemplate(w, name, p) // the browser may have gone
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
