@@ -55,6 +55,9 @@ func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inb
 			b.answered[to] = true
 		}
 	}
+	if err := r.Mirror.Tidy(ctx, slices.DeleteFunc(replies, func(c github.Comment) bool { return !trusted[c.Author] })); err != nil {
+		r.Log.Warn(err.Error())
+	}
 	b.commands = slices.DeleteFunc(b.commands, func(c Comment) bool {
 		// The answer to a start is the run's own comment.
 		command, _ := Parse(c.Text, nil)

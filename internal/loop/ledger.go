@@ -135,8 +135,8 @@ type Inbox struct {
 func (in *Inbox) open(first int64, now time.Time) {
 	in.Since = now
 	if first != 0 {
-		// More may have been written while the first waited for a runner.
-		in.Since, in.After = now.Add(-time.Hour), first-1
+		// More may have been written while the first waited for a runner, which GitHub allows for a day.
+		in.Since, in.After = now.Add(-24*time.Hour), first-1
 	}
 }
 

@@ -86,7 +86,7 @@ func (p Mirrored) apply(s *State, _ Event) error {
 // Shown reports whether GitHub is known to show the run as it stands, or the
 // run has nothing to show there.
 func (s State) Shown() bool {
-	return s.Origin.Workflow == "" || s.IsChild() || s.mirrored >= s.Position
+	return s.Origin.Workflow == "" || s.IsChild() && s.Resting() || s.mirrored >= s.Position
 }
 
 // Issue is what the log knows of the run's one escalation issue.

@@ -49,3 +49,19 @@ func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
 	first := slices.IndexFunc(marked, func(c github.Comment) bool { return c.Author == marked[mine].Author || m.ours(c.Author) })
 	return m.deleteTwins(ctx, marked, marked[first])
 }
+
+// Tidy deletes the second replies among some, which a process has left that died
+// between posting one and looking for its twin.
+func (m *Mirror) Tidy(ctx context.Context, replies []github.Comment) error {
+	for i, first := range replies {
+		to, _ := Answers(first.Body)
+		twins := slices.DeleteFunc(slices.Clone(replies[i+1:]), func(c github.Comment) bool {
+			other, _ := Answers(c.Body)
+			return other != to || c.Issue != first.Issue
+		})
+		if err := m.deleteTwins(ctx, twins, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}

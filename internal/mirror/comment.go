@@ -18,6 +18,12 @@ const markerStart = "<!-- looptick"
 // claimTime is how long the making of a comment is reserved.
 const claimTime = 5 * time.Minute
 
+// within ends a context before a claim does, so that a slow holder makes nothing
+// once another may have taken over.
+func within(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, deadline.Add(-15*time.Second))
+}
+
 // Ours reports whether a comment's body is one of ours.
 func Ours(body string) bool { return strings.HasPrefix(body, markerStart) }
 
@@ -45,7 +51,7 @@ func (m *Mirror) comment(ctx context.Context, run store.Run) error {
 // create claims the comment in the log, posts it, and records its id.
 func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 	var claimed, doubtful bool
-	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+	now, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
 		earlier := c.Sticky.Claim
 		doubtful = earlier != nil
 		claimed = c.Sticky.ID == s.Sticky.ID && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
@@ -57,7 +63,9 @@ func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 	if !claimed || err != nil {
 		return err
 	}
-	id, err := m.postOnce(ctx, s.Origin.Thread(), time.Time{}, body, doubtful)
+	claim, release := within(ctx, now.Sticky.Claim.Deadline)
+	defer release()
+	id, err := m.postOnce(claim, s.Origin.Thread(), time.Time{}, body, doubtful)
 	if err != nil && !errors.Is(err, github.ErrNotFound) {
 		return err
 	}

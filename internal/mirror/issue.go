@@ -49,7 +49,7 @@ func (m *Mirror) issue(ctx context.Context, run store.Run) error {
 // createIssue claims the issue in the log, opens it, and records its number.
 func (m *Mirror) createIssue(ctx context.Context, run store.Run, text github.Text) error {
 	var claimed, doubtful bool
-	_, err := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
+	now, err := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
 		earlier := c.Issue.Claim
 		doubtful = earlier != nil
 		claimed = c.Issue.Number == run.Issue.Number && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
@@ -61,7 +61,9 @@ func (m *Mirror) createIssue(ctx context.Context, run store.Run, text github.Tex
 	if !claimed || err != nil {
 		return err
 	}
-	number, err := m.openOnce(ctx, run.State, text, doubtful)
+	claim, release := within(ctx, now.Issue.Claim.Deadline)
+	defer release()
+	number, err := m.openOnce(claim, run.State, text, doubtful)
 	if err != nil && !errors.Is(err, github.ErrNoIssues) {
 		return err
 	}

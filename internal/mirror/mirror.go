@@ -184,6 +184,10 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
 	unposted := commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil
+	// While this one stays in the index, a sweep comes back for the one that it replaced.
+	if before, err := run.Before(); err != nil || !before.Shown() {
+		unposted = true
+	}
 	if run.Resting() && (hopeless(err) || err == nil && !unposted) {
 		_, writeErr := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
 			if !c.Shown() {
@@ -217,8 +221,9 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 			status.Description = "Working on it"
 		}
 	}
-	if status == m.status {
-		return nil
+	// The run that has replaced this one speaks for the commit that they share.
+	if next, err := run.After(); status == m.status || next.Base.SHA == status.Commit && run.Delivery == nil || err != nil {
+		return err
 	}
 	// Commits that the run has left behind would stay pending for ever.
 	for _, left := range bases(run) {

@@ -64,3 +64,6 @@ func (r Run) Children(records []loop.Child) (children []Run, err error) {
 	}
 	return children, nil
 }
+
+// After returns the run that followed this one. Its Seq is 0 if there is none.
+func (r Run) After() (Run, error) { return r.from.Run(loop.Address{ID: r.ID, Run: r.Run + 1}) }
