@@ -44,6 +44,7 @@ type Consultation struct {
 
 	calls int
 	spend loop.Spend
+	err   error // why a model that was asked had no part
 }
 
 func free() Consultation { return Consultation{Cost: new(spec.USD(0)), CostKnown: true} }
@@ -62,6 +63,9 @@ func (c Consultation) Remarks() []string {
 	}
 	return append(c.Notes[:len(c.Notes):len(c.Notes)], fmt.Sprintf("Cost of this advice: %s, in %s.", view.Cost(c.spend), view.Count(c.calls, "call")))
 }
+
+// Spend is what the model's part cost.
+func (c Consultation) Spend() loop.Spend { return c.spend }
 
 func (c Consultation) show(s *view.Sheet) *view.Sheet {
 	for _, remark := range c.Remarks() {
@@ -111,7 +115,8 @@ func consult[T any](ctx context.Context, a Adviser, name string, data T, take fu
 		}
 		prompt.WriteString("\n# Your last answer could not be used\n\n" + view.Block(a.clean(wrong.Error(), 1000), 1000) + "\nAnswer again, in the form that is asked for.\n")
 	}
-	c.Notes = []string{"This is by rule alone: " + strings.TrimSuffix(a.clean(err.Error(), 600), ".") + "."}
+	c.err = errors.New(strings.TrimSuffix(a.clean(err.Error(), 600), "."))
+	c.Notes = []string{"This is by rule alone: " + c.err.Error() + "."}
 	return c
 }
 

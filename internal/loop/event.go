@@ -59,14 +59,15 @@ type decoder struct {
 
 func kind[P Payload]() decoder {
 	var zero P
-	return decoder{zero.Type(), func(data []byte) (Payload, error) {
-		var p P
-		d := json.NewDecoder(bytes.NewReader(data))
-		// An unknown field may be a rule that we would fail to enforce.
-		d.DisallowUnknownFields()
-		err := d.Decode(&p)
-		return p, err
-	}}
+	return decoder{zero.Type(), func(data []byte) (Payload, error) { return strictly[P](data) }}
+}
+
+func strictly[P any](data []byte) (p P, err error) {
+	d := json.NewDecoder(bytes.NewReader(data))
+	// An unknown field may be a rule that we would fail to enforce.
+	d.DisallowUnknownFields()
+	err = d.Decode(&p)
+	return p, err
 }
 
 type wireEvent[P any] struct {
@@ -79,6 +80,14 @@ type wireEvent[P any] struct {
 	Payload   P         `json:"payload"`
 }
 
+// envelope reads all of an event but its payload.
+func envelope(data []byte) (w wireEvent[json.RawMessage], err error) {
+	if err = json.Unmarshal(data, &w); err == nil && w.V != Version {
+		err = fmt.Errorf("event format %d: %w", w.V, ErrNewer)
+	}
+	return w, err
+}
+
 // MarshalJSON implements json.Marshaler.
 func (e Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(wireEvent[Payload]{Version, e.ID, e.Loop, e.Seq, e.At, e.Payload.Type(), e.Payload})
@@ -86,12 +95,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Event) UnmarshalJSON(data []byte) error {
-	var w wireEvent[json.RawMessage]
-	if err := json.Unmarshal(data, &w); err != nil {
+	w, err := envelope(data)
+	if err != nil {
 		return err
-	}
-	if w.V != Version {
-		return fmt.Errorf("event format %d: %w", w.V, ErrNewer)
 	}
 	for _, d := range decoders {
 		if d.name != w.Type {

@@ -1,0 +1,151 @@
+package advise
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// This file has what a model is asked about a hosted loop. The calls that
+// return an error need a Model, and their spend is valid with an error too.
+
+// A brief is a hosted loop, as a prompt shows it.
+type brief struct {
+	Goal, History string
+	Plan          loop.HostPlan
+	// Request is what this prompt is about.
+	Request string
+}
+
+func (a Adviser) brief(h *loop.Hosted, turns int, request string) brief {
+	return brief{a.clean(h.Goal(), maxTask), view.HostedHistory(h, turns), h.Plan(), request}
+}
+
+// Judge puts the work so far to the loop's llm_judge.
+func (a Adviser) Judge(ctx context.Context, h *loop.Hosted) (loop.Result, loop.Spend, error) {
+	asked := h.Config.Check()
+	r := loop.Result{Name: asked.Name, Status: loop.Passed}
+	c := consult(ctx, a, "hosted_judge", a.brief(h, maxSteps, asked.Judge), func(answer string) error {
+		o, err := agent.ParseOpinion(answer, false)
+		if err != nil {
+			return err
+		}
+		if r.Output, r.Score = a.clean(o.Reason, maxResult), o.Score; o.Passed {
+			return nil
+		}
+		if r.Status, r.Cause = loop.Failed, "the judge says no"; o.SuggestedFix != "" {
+			r.Output += "\nSuggested fix: " + a.clean(o.SuggestedFix, maxResult)
+		}
+		return nil
+	})
+	return r, c.spend, c.err
+}
+
+// RuleSummary sums a loop up without a model.
+func RuleSummary(h *loop.Hosted) loop.Summed {
+	_, how := h.Verified()
+	text := fmt.Sprintf("%s so far, at a cost of %s. %s", view.Count(h.Iterations, "action"), view.Cost(h.Spend), how)
+	for _, t := range h.Turns[max(len(h.Turns)-5, 0):] {
+		text += fmt.Sprintf("\nAction %d: %s", t.Iteration, output.Cut(string(t.Action), 200))
+	}
+	return loop.Summed{Through: h.Seq, Text: text}
+}
+
+// Summarize sums a loop up, by rule where the model does not.
+func (a Adviser) Summarize(ctx context.Context, h *loop.Hosted) (loop.Summed, loop.Spend) {
+	summary := RuleSummary(h)
+	c := consult(ctx, a, "hosted_summary", a.brief(h, len(h.Turns), ""), func(answer string) error {
+		if answer = a.clean(answer, view.MaxNote); answer == "" {
+			return errors.New("it is empty")
+		}
+		summary.Text, summary.ByModel = answer, true
+		return nil
+	})
+	return summary, c.spend
+}
+
+// Revise has the model revise the loop's plan by a person's feedback.
+func (a Adviser) Revise(ctx context.Context, h *loop.Hosted, feedback string) (plan loop.HostPlan, _ loop.Spend, _ error) {
+	c := consult(ctx, a, "hosted_plan", a.brief(h, maxSteps, feedback), func(answer string) error {
+		said, ok := agent.Decode[loop.HostPlan](answer)
+		if !ok {
+			return errNotJSON
+		}
+		const most = 30
+		for _, list := range []*[]string{&said.Steps, &said.Criteria} {
+			*list = (*list)[:min(len(*list), most)]
+			for i, text := range *list {
+				(*list)[i] = a.clean(text, 600)
+			}
+		}
+		plan = said
+		_, err := h.Revise(feedback, plan)
+		return err
+	})
+	return plan, c.spend, c.err
+}
+
+// Oversee asks an outer judge what to do with its inner loops.
+func (a Adviser) Oversee(ctx context.Context, o loop.Outer) (d loop.Decision, _ loop.Spend, _ error) {
+	var inner strings.Builder
+	for i, h := range o.Inner {
+		_, how := h.Verified()
+		fmt.Fprintf(&inner, "Inner loop %d is %s, after %s. %s Its guidance: %s\n", i+1, h.State, view.Count(h.Iterations, "step"), how, spec.Headline(o.Guidance[i], 300))
+	}
+	fmt.Fprintf(&inner, "Steps left, for all of them together: %d.", o.Steps)
+	c := consult(ctx, a, "hosted_outer", a.brief(o.Hosted, maxSteps, inner.String()), func(answer string) error {
+		said, ok := agent.Decode[loop.Decision](answer)
+		if !ok {
+			return errNotJSON
+		}
+		d = loop.Decision{
+			Action: loop.Action(strings.ToLower(a.clean(string(said.Action), 20))), Child: said.Child, Share: said.Share,
+			Guidance: a.clean(said.Guidance, 2000), Agent: a.clean(said.Agent, 100), Reason: a.clean(said.Reason, 1000),
+		}
+		return o.Vet(d)
+	})
+	return d, c.spend, c.err
+}
+
+// HostedRecord returns a hosted loop's record. Where the verifier has answered, its answers are the steps.
+func HostedRecord(h *loop.Hosted, now time.Time) Record {
+	r := Record{Name: h.ID, Goal: h.Goal(), Criteria: h.AddedCriteria(), Status: "It is " + string(h.State), Spend: h.Spend, Worked: h.Elapsed(now)}
+	r.Left, _ = h.Left()
+	if r.Steps = make([]Step, len(h.Outcomes)); len(r.Steps) == 0 {
+		r.Steps = make([]Step, h.Iterations)
+	}
+	for i, o := range h.Outcomes {
+		r.Steps[i].Outcome = o
+	}
+	for i, n := len(h.Turns)-1, len(r.Steps)-1; i >= 0 && n >= 0; i-- {
+		if t := h.Turns[i]; t.Checked != nil {
+			r.Steps[n].Action, r.Steps[n].Result = string(t.Action)+"\n"+string(t.Observation), view.VerifierSaid(t.Checked.Result)
+			n--
+		} else if len(h.Outcomes) == 0 {
+			r.Steps[n].Action, r.Steps[n].Result = string(t.Action), string(t.Observation)
+			n--
+		}
+	}
+	verified, _ := h.Verified()
+	if h.Config.Verifier != nil {
+		r.Checks = 1
+	}
+	if verified {
+		r.Passed = 1
+	}
+	switch stop := h.StopReason(now); {
+	case verified && (h.State == loop.HostFinished || stop != ""):
+		r.Standing = Finished
+	case h.State != loop.HostRunning, stop != "":
+		r.Standing = Ended
+	}
+	return r
+}

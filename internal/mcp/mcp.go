@@ -1,0 +1,128 @@
+// Package mcp is the door from an MCP host: it translates tool calls for package coordinate.
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/coordinate"
+	"github.com/looptick/looptick/internal/output"
+)
+
+const instructions = `looptick records a loop, verifies it and says when to stop; you do the work.
+Call loop.start, then loop.observe after each action until should_stop is true, then loop.finish.
+Call the work done only if loop.finish says verified. loop.handoff passes a loop on to CI.`
+
+// statelessProtocol is the first version in which a server may not ask for sampling between calls, as a judge must.
+const statelessProtocol = "2026-07-28"
+
+// A Server serves one host.
+type Server struct {
+	Loops   *coordinate.Coordinator
+	Version string
+	// Underscores names the tools loop_start and so on, for a host that refuses a dot.
+	Underscores bool
+
+	host atomic.Pointer[sdk.ServerSession]
+}
+
+// Tools returns the tools' names, with their dots.
+func Tools() (names []string) {
+	for _, t := range tools() {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+// Serve speaks the protocol until in or ctx ends.
+func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) error {
+	s.Loops.Sampling = s.sampling
+	defer s.Loops.Close()
+	server := sdk.NewServer(&sdk.Implementation{Name: "looptick", Version: s.Version}, &sdk.ServerOptions{
+		Instructions:              s.spell(instructions),
+		SupportedProtocolVersions: slices.DeleteFunc(sdk.SupportedProtocolVersions(), func(v string) bool { return v >= statelessProtocol }),
+	})
+	for _, t := range tools() {
+		schema, err := t.schema()
+		if err != nil {
+			return err
+		}
+		server.AddTool(&sdk.Tool{
+			Name: s.spell(t.name), Description: s.spell(t.description), InputSchema: schema,
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly},
+		}, s.handler(ctx, t))
+	}
+	// The SDK's bound on a line would end the server, where ours on an observation only refuses it.
+	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: unclosed{out}, MaxLineLength: -1})
+	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+type unclosed struct{ io.Writer }
+
+func (unclosed) Close() error { return nil }
+
+// spell writes the tools that a text names as the host knows them.
+func (s *Server) spell(text string) string {
+	if !s.Underscores || !strings.Contains(text, "loop.") {
+		return text
+	}
+	for _, name := range Tools() {
+		text = strings.ReplaceAll(text, name, strings.Replace(name, ".", "_", 1))
+	}
+	return text
+}
+
+func (s *Server) handler(serving context.Context, t tool) sdk.ToolHandler {
+	return func(ctx context.Context, req *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
+		defer func() {
+			if r := recover(); r != nil {
+				result = s.refusal(coordinate.Internal.With("this is a bug: %v", r))
+			}
+		}()
+		s.host.Store(req.Session)
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+		data, err := t.call(call{ctx, s.Loops, req})
+		if err != nil {
+			return s.refusal(err), nil
+		}
+		return answer(data), nil
+	}
+}
+
+// answer gives the same JSON as text too, for a host that reads no structured content.
+func answer(data json.RawMessage) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}, StructuredContent: data}
+}
+
+func (s *Server) refusal(err error) *sdk.CallToolResult {
+	said := coordinate.Error{Code: coordinate.Internal, Message: s.spell(output.Cut(s.Loops.Secrets.Redact(err.Error()), 4000))}
+	if e, ok := errors.AsType[*coordinate.Error](err); ok {
+		said.Code = e.Code
+	}
+	data, _ := json.Marshal(said) // two texts
+	result := answer(data)
+	result.IsError = true
+	return result
+}
+
+// sampling returns the host's model, if it offers one.
+func (s *Server) sampling() advise.Model {
+	host := s.host.Load()
+	if p := host.InitializeParams(); p == nil || p.Capabilities == nil || p.Capabilities.Sampling == nil { //nolint:staticcheck // see sampler
+		return nil
+	}
+	return sampler{host}
+}

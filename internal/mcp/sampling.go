@@ -1,0 +1,38 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// The bounds of one answer. A host may be waiting for a person to allow it.
+const (
+	sampleTokens = 4000
+	sampleTime   = 10 * time.Minute
+)
+
+// A sampler is the host's own model. It reports no cost.
+type sampler struct{ host *sdk.ServerSession }
+
+//nolint:staticcheck // sampling is deprecated only in versions of the protocol that we do not offer
+func (s sampler) Ask(ctx context.Context, prompt string) (string, loop.Spend, error) {
+	ctx, cancel := context.WithTimeout(ctx, sampleTime)
+	defer cancel()
+	r, err := s.host.CreateMessage(ctx, &sdk.CreateMessageParams{
+		MaxTokens: sampleTokens, Messages: []*sdk.SamplingMessage{{Role: "user", Content: &sdk.TextContent{Text: prompt}}},
+	})
+	if err != nil {
+		return "", loop.Spend{}, fmt.Errorf("the host's sampling failed: %w", err)
+	}
+	text, ok := r.Content.(*sdk.TextContent)
+	if !ok {
+		return "", loop.Spend{Unknown: 1}, errors.New("the host's sampling gave no text")
+	}
+	return text.Text, loop.Spend{Unknown: 1}, nil
+}

@@ -1,0 +1,31 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Direct runs commands in a person's own folder, as that person. Of the sandbox
+// they get the supervisor alone: a time-out, and no process left behind.
+type Direct struct {
+	// Env holds NAME=value entries, on top of the allow-listed base.
+	Env []string
+}
+
+// Run is Box.Run. The command must have a Dir.
+func (d Direct) Run(ctx context.Context, c Command) (Exit, error) {
+	if !initialised {
+		return Exit{}, errors.New("sandbox.Init must be the first call in main or TestMain")
+	}
+	if err := ctx.Err(); err != nil {
+		return Exit{}, err
+	}
+	p := plan{Args: c.Args, Dir: c.Dir, Inherited: inherited(), Env: slices.Concat(d.Env, c.Env)}
+	exit, err := (&Site{closing: ctx}).supervise(ctx, p, c)
+	if err != nil {
+		return exit, fmt.Errorf("running %s: %w", c.Args[0], err)
+	}
+	return exit, ctx.Err()
+}

@@ -1,0 +1,48 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
+)
+
+// VerifierSaid returns what a hosted loop's verifier said, as plain text.
+func VerifierSaid(r loop.Result) string {
+	if r.Status == loop.Passed {
+		return strings.TrimSpace("The verifier passed.\n" + r.Output)
+	}
+	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)
+}
+
+// HostedHistory returns Markdown for a model to read: a hosted loop's summary, and its
+// latest turns. The last is shown more fully, and none is left unfenced.
+func HostedHistory(h *loop.Hosted, turns int) string {
+	var b strings.Builder
+	part := func(title, text string, limit int) {
+		fmt.Fprintf(&b, "%s\n\n%s\n\n", title, strings.TrimSpace(Block(output.Cut(text, limit), limit)))
+	}
+	if h.Summary.Text != "" {
+		part("## Summary of the earlier work", h.Summary.Text, MaxNote)
+	}
+	shown := h.Turns[max(len(h.Turns)-turns, 0):]
+	if left := h.Iterations - len(shown); left > 0 {
+		fmt.Fprintf(&b, "Not shown: the first %s.\n\n", Count(left, "action"))
+	}
+	for i, t := range shown {
+		limit := 800
+		if i == len(shown)-1 {
+			limit = 16 << 10
+		}
+		part(fmt.Sprintf("## Action %d", t.Iteration), string(t.Action), limit)
+		part("What came of it, by the agent's own account:", string(t.Observation), limit)
+		if t.Checked != nil {
+			part("The verifier:", VerifierSaid(t.Checked.Result), limit)
+		}
+	}
+	if b.Len() == 0 {
+		return "No action has been taken yet.\n"
+	}
+	return strings.TrimSuffix(b.String(), "\n")
+}
