@@ -73,6 +73,7 @@ func (a *app) root() *cobra.Command {
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
 		a.initCommand(), a.schemaCommand(), a.validateCommand(), a.preflightCommand(), a.recheckCommand(), a.demoCommand(),
 		a.serveCommand(),
+		a.mcpCommand(),
 		&cobra.Command{
 			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),
 			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -16,9 +15,6 @@ type Direct struct {
 
 // Run is Box.Run. The command must have a Dir.
 func (d Direct) Run(ctx context.Context, c Command) (Exit, error) {
-	if !initialised {
-		return Exit{}, errors.New("sandbox.Init must be the first call in main or TestMain")
-	}
 	if err := ctx.Err(); err != nil {
 		return Exit{}, err
 	}
