@@ -51,19 +51,23 @@ func (m *Mirror) comment(ctx context.Context, run store.Run) error {
 // create claims the comment in the log, posts it, and records its id.
 func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
 	var claimed, doubtful bool
-	now, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+	var deadline time.Time
+	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
 		earlier := c.Sticky.Claim
 		doubtful = earlier != nil
 		claimed = c.Sticky.ID == s.Sticky.ID && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
 		if claimed && (earlier == nil || !m.holds(earlier.Holder, earlier.Deadline)) {
 			c.Add(loop.CommentClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
 		}
+		if claimed {
+			deadline = c.Sticky.Claim.Deadline
+		}
 		return nil
 	})
 	if !claimed || err != nil {
 		return err
 	}
-	claim, release := within(ctx, now.Sticky.Claim.Deadline)
+	claim, release := within(ctx, deadline)
 	defer release()
 	id, err := m.postOnce(claim, s.Origin.Thread(), time.Time{}, body, doubtful)
 	if err != nil && !errors.Is(err, github.ErrNotFound) {

@@ -49,19 +49,23 @@ func (m *Mirror) issue(ctx context.Context, run store.Run) error {
 // createIssue claims the issue in the log, opens it, and records its number.
 func (m *Mirror) createIssue(ctx context.Context, run store.Run, text github.Text) error {
 	var claimed, doubtful bool
-	now, err := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
+	var deadline time.Time
+	_, err := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
 		earlier := c.Issue.Claim
 		doubtful = earlier != nil
 		claimed = c.Issue.Number == run.Issue.Number && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
 		if claimed && (earlier == nil || !m.holds(earlier.Holder, earlier.Deadline)) {
 			c.Add(loop.IssueClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
 		}
+		if claimed {
+			deadline = c.Issue.Claim.Deadline
+		}
 		return nil
 	})
 	if !claimed || err != nil {
 		return err
 	}
-	claim, release := within(ctx, now.Issue.Claim.Deadline)
+	claim, release := within(ctx, deadline)
 	defer release()
 	number, err := m.openOnce(claim, run.State, text, doubtful)
 	if err != nil && !errors.Is(err, github.ErrNoIssues) {
