@@ -64,7 +64,11 @@ func (responses) stream(w io.Writer, r Reply, _ string, n int) {
 	case r.input[0] == '"':
 		item = fmt.Sprintf(`"type":"custom_tool_call","call_id":"call_%d","name":%s,"input":%s`, n, quote(r.tool), r.input)
 	default:
-		item = fmt.Sprintf(`"type":"function_call","call_id":"call_%d","name":%s,"arguments":%s`, n, quote(r.tool), quote(string(r.input)))
+		name := quote(r.tool)
+		if namespace, tool, ok := strings.Cut(r.tool, "/"); ok {
+			name = quote(tool) + `,"namespace":` + quote(namespace)
+		}
+		item = fmt.Sprintf(`"type":"function_call","call_id":"call_%d","name":%s,"arguments":%s`, n, name, quote(string(r.input)))
 	}
 	u := r.usage
 	send("response.created", fmt.Sprintf(`"response":{"id":"resp_%d"}`, n))

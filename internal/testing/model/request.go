@@ -2,6 +2,8 @@ package model
 
 import (
 	"encoding/base64"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -34,4 +36,19 @@ func (r *Request) addImage(url string) {
 	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(url, "data:"), ";base64,")
 	data, _ := base64.StdEncoding.DecodeString(encoded) // a test then misses its picture
 	r.Images = append(r.Images, Image{mediaType, data})
+}
+
+var placeholder = regexp.MustCompile(`\{\{\w+\}\}`)
+
+// recall fills a call's placeholders from the results so far, whose JSON may be inside a string.
+func (r *Request) recall(input []byte) []byte {
+	return placeholder.ReplaceAllFunc(input, func(match []byte) []byte {
+		field := regexp.MustCompile(`"` + strings.Trim(string(match), "{}") + `\\?":\s*\\?"([^"\\]*)`)
+		for _, result := range slices.Backward(r.Results) {
+			if found := field.FindStringSubmatch(result.Text); found != nil {
+				return []byte(found[1])
+			}
+		}
+		return match
+	})
 }

@@ -42,7 +42,8 @@ type Reply struct {
 // Say ends the model's turn with text.
 func Say(text string) Reply { return Reply{text: text} }
 
-// Call calls a tool. The input is a JSON object.
+// Call calls a tool. The input is a JSON object, in which {{KEY}} stands for the
+// latest string that a tool's result gave that key. Codex takes NAMESPACE/TOOL too.
 func Call(tool, input string) Reply { return Reply{tool: tool, input: json.RawMessage(input)} }
 
 // Bash runs a shell command, with whichever tool the program has for that.

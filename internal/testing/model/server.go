@@ -142,6 +142,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, a api) {
 		if reply.verb != "" {
 			reply.tool, reply.input = toolsOf(a, req).call(reply.verb, reply.args)
 		}
+		reply.input = req.recall(reply.input)
 		a.stream(w, reply, req.Model, n)
 	}
 }
