@@ -72,6 +72,7 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.tickCommand(),
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
 		a.initCommand(), a.schemaCommand(), a.validateCommand(), a.preflightCommand(), a.recheckCommand(), a.demoCommand(),
+		a.installCommand(), a.uninstallCommand(),
 		a.serveCommand(),
 		a.mcpCommand(),
 		&cobra.Command{

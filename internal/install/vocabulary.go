@@ -44,7 +44,7 @@ func (v Vocabulary) unknown(text string) (names []string) {
 	for _, span := range code.FindAllString(text, -1) {
 		for line := range strings.Lines(strings.Trim(span, "`")) {
 			words := argument.FindAllString(line, -1)
-			if len(words) > 1 && (words[0] == "looptick" || words[0] == "/loop") {
+			if len(words) > 1 && words[0] == "looptick" {
 				command, words = v.command(words[1:])
 				if _, ok := v.Commands[command]; !ok {
 					names = append(names, "the command `looptick "+command+"`")

@@ -1,0 +1,226 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/install"
+	"github.com/looptick/looptick/internal/mcp"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// A wiring is one call of install or uninstall.
+type wiring struct {
+	*app
+	install.Request
+	host         string
+	user, dryRun bool
+}
+
+func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.Command) error) (*cobra.Command, *wiring) {
+	w, hosts := &wiring{app: a}, strings.Join(install.Names(), ", ")
+	cmd := &cobra.Command{
+		Use: name + " --host HOST", Short: short, Long: short + ".\n\n" + long,
+		Args: arguments(0, 0, "no argument; name the host with --host"), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if w.host == "" {
+				return errors.New(name + " needs --host, with one of " + hosts)
+			}
+			if w.Host, err = install.Find(w.host); err != nil {
+				return err
+			}
+			if err := w.locate(cmd.Context()); err != nil {
+				return err
+			}
+			return body(w, cmd)
+		},
+	}
+	cmd.Flags().StringVar(&w.host, "host", "", "the program's `name`: "+hosts)
+	cmd.Flags().BoolVar(&w.user, "user", false, "use your own files, which serve every project, and not this project's")
+	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "say what would change, and write nothing")
+	cmd.Flags().BoolVar(&w.Force, "force", false, "do it even to a skill or a server's entry that was edited by hand")
+	_ = cmd.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(install.Names(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd, w
+}
+
+// locate takes the repository for the project, or else the current folder.
+func (w *wiring) locate(ctx context.Context) (err error) {
+	if w.Place, err = install.Here(""); err != nil || w.user {
+		return err
+	}
+	if clone, err := git.FindClone(ctx, w.dir); err == nil {
+		w.Place.Project = clone.Top
+	} else if w.Place.Project, err = os.Getwd(); err != nil {
+		return err
+	}
+	if w.Place.Project == w.Place.Home {
+		return errors.New("this is your home folder; change to a project, or add --user for every project")
+	}
+	return nil
+}
+
+func (a *app) installCommand() *cobra.Command {
+	cmd, w := a.wiringCommand("install", "Give an editor's agent the MCP server and the skills",
+		"It changes this project's files for that host, and keeps all else in them as it is.\nRun it again after an upgrade.", (*wiring).install)
+	cmd.Example = "  looptick install --host claude\n  looptick install --host codex --user --prospect --dry-run"
+	cmd.Flags().BoolVar(&w.Prospect, "prospect", false, "add a start-up hook that looks for recurring chores, at most weekly")
+	cmd.Flags().StringVar(&w.Agent, "agent", "", "the `name` of an agent for the server's judges and advice: "+strings.Join(spec.AgentNames(), ", "))
+	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (w *wiring) install(cmd *cobra.Command) error {
+	if w.Agent != "" && !slices.Contains(spec.AgentNames(), w.Agent) {
+		return fmt.Errorf("there is no agent %q; --agent takes one of %s", w.Agent, strings.Join(spec.AgentNames(), ", "))
+	}
+	caveat, err := w.findProgram()
+	if err != nil {
+		return err
+	}
+	w.Known = install.Vocabulary{Tools: mcp.Tools(), Commands: flagsByCommand(cmd.Root())}
+	plan, err := install.Install(w.Request)
+	if err != nil {
+		return err
+	}
+	next := "Next, restart " + w.Host.Title
+	if !w.user && w.Host.Trust != "" {
+		next += ", and " + w.Host.Trust
+	}
+	next += `. Then ask it to "set up a loop" for a goal of yours.`
+	if !w.user && caveat == "" {
+		next += "\nCommit these files to share them with everyone who has looptick on PATH."
+	}
+	plan.Notes = append(plan.Notes, caveat)
+	return w.carryOut(plan, "Nothing needed to change.", next)
+}
+
+// findProgram chooses what the host runs. A project's files go to other machines,
+// so they name no path. The user's do, as an editor's PATH is often not the shell's.
+func (w *wiring) findProgram() (caveat string, err error) {
+	if w.Program, err = exec.LookPath("looptick"); err == nil {
+		if !w.user {
+			w.Program = "looptick"
+		}
+		return "", nil
+	}
+	if w.Program, err = os.Executable(); strings.Contains(w.Program, "/go-build") {
+		return "", errors.New("`go run` leaves no program for the host to start; run `go install ./cmd/looptick`, and then `looptick install`")
+	}
+	if !w.user {
+		caveat = "looptick is not on PATH, so its path on this machine is used. Put it on PATH and run this again before you share these files."
+	}
+	return caveat, err
+}
+
+func flagsByCommand(cmd *cobra.Command) map[string][]string {
+	commands := map[string][]string{}
+	var visit func(*cobra.Command)
+	visit = func(c *cobra.Command) {
+		c.InitDefaultHelpFlag()
+		c.InitDefaultVersionFlag()
+		var flags []string
+		add := func(f *pflag.Flag) { flags = append(flags, "--"+f.Name) }
+		c.LocalFlags().VisitAll(add)
+		c.InheritedFlags().VisitAll(add)
+		commands[strings.TrimSpace(strings.TrimPrefix(c.CommandPath(), cmd.Name()))] = flags
+		for _, sub := range c.Commands() {
+			visit(sub)
+		}
+	}
+	visit(cmd)
+	return commands
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	cmd, _ := a.wiringCommand("uninstall", "Take out of a host what install put in", "Your loops and their history stay.",
+		func(w *wiring, _ *cobra.Command) error {
+			plan, err := install.Uninstall(w.Request)
+			if err != nil {
+				return err
+			}
+			idle := "Nothing was removed."
+			if len(plan.Steps) == 0 && w.user {
+				idle = "Nothing of looptick's is there. Without --user, this looks in the project's files."
+			} else if len(plan.Steps) == 0 {
+				idle = "Nothing of looptick's is there. With --user, this looks in your own files."
+			}
+			return w.carryOut(plan, idle, "Your loops are untouched. Restart "+w.Host.Title+" to stop the server.")
+		})
+	return cmd
+}
+
+// actionWords has each action as it was done, and as it would be.
+var actionWords = map[install.Action][2]string{
+	install.Add: {"added", "would add"}, install.Update: {"updated", "would update"}, install.Remove: {"removed", "would remove"},
+	install.Same: {"unchanged", "unchanged"}, install.Keep: {"kept", "would keep"},
+}
+
+// carryOut applies a plan and tells of it, ending with idle if it changes nothing, and else with next.
+func (w *wiring) carryOut(plan *install.Plan, idle, next string) (err error) {
+	var backups []string
+	mood, where := 1, "for every project"
+	if !w.dryRun {
+		if backups, err = plan.Apply(); err != nil {
+			return err
+		}
+		mood = 0
+	}
+	if !w.user {
+		where = "in " + w.Place.Project
+	}
+	switch {
+	case !plan.Changes():
+		next = idle
+	case w.dryRun:
+		next = "This was a dry run: nothing was written."
+	}
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, s := range plan.Steps {
+		_, _ = fmt.Fprintf(table, "  %s\t%s\n", actionWords[s.Action][mood], strings.TrimSuffix(s.Path+": "+s.What, ": "))
+	}
+	_ = table.Flush()
+	paragraphs := []string{w.Host.Title + ", " + where + ":\n" + out.String()}
+	for _, text := range slices.Concat([]string{strings.Join(backups, "\n")}, plan.Notes, []string{next}) {
+		if text != "" {
+			paragraphs = append(paragraphs, text+"\n")
+		}
+	}
+	_, err = fmt.Fprintln(w.stdout, view.LogText(strings.TrimSuffix(strings.Join(paragraphs, "\n"), "\n")))
+	return err
+}
+
+// prospectHook is what a host runs as it starts. It speaks only of a find, and never fails.
+func (a *app) prospectHook(ctx context.Context, host install.Host) {
+	ctx, cancel := context.WithTimeout(ctx, 2*prospectWait)
+	defer cancel()
+	clone, noClone := git.FindClone(ctx, a.dir)
+	place, noHome := install.Here("")
+	if noClone != nil || noHome != nil {
+		return
+	}
+	if due, _ := place.ClaimWeek(clone.GitDir, time.Now()); !due {
+		return
+	}
+	_ = a.open(ctx, func(s *session) error {
+		p, err := s.prospect(ctx)
+		if err == nil && len(p.Chores) > 0 {
+			// Only a count goes into the agent's context: the chores' text is other people's.
+			_, err = fmt.Fprintln(a.stdout, host.Reply("looptick's weekly look at this repository found "+view.Count(len(p.Chores), "recurring chore")+
+				" that a loop could take over. Tell the user once, in a sentence, that `looptick prospect` shows the proposals. Change nothing for it."))
+		}
+		return err
+	})
+}
