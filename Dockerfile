@@ -6,9 +6,10 @@ FROM node:22-bookworm-slim AS node
 
 FROM golang:1.26-bookworm AS build
 ARG GOPROXY
+ARG RELEASE
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags=-s -o /looptick ./cmd/looptick
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -X github.com/looptick/looptick/internal/cli.release=$RELEASE" -o /looptick ./cmd/looptick
 
 # The server needs only git, taken with its libraries from the base that is here
 # already. Some builders run every stage for the action, so this fetches nothing.

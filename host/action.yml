@@ -17,7 +17,7 @@ inputs:
   env:
     description: The names of variables to pass on to setup, checks and agent.
   agent:
-    description: The agent's name, claude. It is installed if it is missing.
+    description: The agent's name, out of claude, codex, opencode, gemini and copilot. It is installed if it is missing.
   agent-run:
     description: A command to use as the agent.
   attempts:

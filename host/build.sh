@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Finds or builds looptick, and gives its path as the step's output `program`.
+# Finds, fetches or builds looptick, and gives its path as the step's output `program`.
 # It sets nothing for later steps, so the job's Go and PATH stay as they are.
 set -euo pipefail
 
@@ -20,11 +20,34 @@ find_go() {
 	printf '%s\n' "${RUNNER_TOOL_CACHE:-/nonexistent}"/go/*/*/bin/go | sort -V | tail -n 1
 }
 
+# download fetches the archive that a release's copy names in host/release, and checks it.
+download() {
+	local from dir arch archive want got
+	from=$(cat "$(dirname "$0")/release" 2>/dev/null) || return 1
+	case $(uname -m) in
+	x86_64) arch=amd64 ;;
+	aarch64 | arm64) arch=arm64 ;;
+	*) return 1 ;;
+	esac
+	archive=looptick_$(uname -s | tr '[:upper:]' '[:lower:]')_$arch.tar.gz
+	dir=$(mktemp -d "$RUNNER_TEMP/looptick.XXXXXX")
+	if ! curl --fail --silent --show-error --location --retry 3 --max-time 120 \
+		--output "$dir/$archive" "$from/$archive" --output "$dir/checksums.txt" "$from/checksums.txt" || [ ! -s "$dir/$archive" ]; then
+		echo "::warning::The release's archive could not be fetched, as from a private repository, so looptick is built from source."
+		return 1
+	fi
+	want=$(awk -v name="$archive" '$2 == name { print $1 }' "$dir/checksums.txt")
+	got=$(if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$dir/$archive")
+	[ "${got%% *}" = "$want" ] || die "$archive does not match the release's checksums.txt. Re-run the job; if that fails too, make the release again."
+	tar -xzf "$dir/$archive" -C "$dir" looptick || die "$archive holds no looptick. Make the release again."
+	program=$dir/looptick
+}
+
 program=${LOOPTICK_PROGRAM:-}
 if [ -n "$program" ]; then
 	[[ $program == /* && -f $program && -x $program ]] ||
 		die "LOOPTICK_PROGRAM is not the absolute path of a program. Correct it, or unset it to have looptick built."
-else
+elif ! download; then
 	go=$(find_go)
 	[ -x "$go" ] ||
 		die "looptick is built with Go, which is not on PATH. Add actions/setup-go before this step, or set LOOPTICK_PROGRAM to a built looptick."
