@@ -91,8 +91,8 @@ func (s *session) conclude(id, commit string, findings view.Findings, good, bad 
 	}
 	if s.json {
 		return json.NewEncoder(s.stdout).Encode(struct {
-			ID       string        `json:"id"`
-			Commit   string        `json:"commit"`
+			ID       string        `json:"id,omitempty"`
+			Commit   string        `json:"commit,omitempty"`
 			OK       bool          `json:"ok"`
 			Findings view.Findings `json:"findings"`
 		}{id, commit, s.exit == 0, findings})

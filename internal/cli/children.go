@@ -124,6 +124,9 @@ func (n *nursery) await(ctx context.Context) {
 // tickFamily is one tick of a run, which for a parent is one of each child too.
 func (s *session) tickFamily(ctx context.Context, at loop.Address) error {
 	state, err := s.engine.Tick(ctx, at)
+	if err == nil && state.Waiting(time.Now()).For == loop.ForTick && !state.Stale(at) {
+		return s.engine.Observe(ctx, state)
+	}
 	if err != nil || len(state.Working()) == 0 {
 		return err
 	}

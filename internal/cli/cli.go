@@ -26,6 +26,7 @@ type app struct {
 	dir            string // where the repository is looked for
 	remote         string
 	json           bool
+	observing      bool // a loop.json may run with no agent
 	exit           int
 }
 
@@ -80,6 +81,7 @@ func (a *app) root() *cobra.Command {
 			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },
 		},
 	)
+	root.AddCommand(a.importCommand(), a.doctorCommand())
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.adviceCommands()...)
 	// Left as it is, this command answers an unknown shell with its help and exit 0.
@@ -104,7 +106,13 @@ func arguments(least, most int, want string) cobra.PositionalArgs {
 	}
 }
 
+// release is set by a release's build.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

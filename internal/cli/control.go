@@ -152,6 +152,9 @@ func (o order) today(goal string) (spec.Definition, error) {
 		if len(def.Verify) == 0 {
 			def.Verify = o.run.Def.Verify
 		}
+	} else if in, found, foreignErr := o.foreignLoop(name); found {
+		def, err = in.Definition, foreignErr
+		def.Agent = o.run.Def.Agent
 	} else {
 		def.Limits = o.run.Granted()
 	}
@@ -164,7 +167,7 @@ func (o order) today(goal string) (spec.Definition, error) {
 func set(ctx context.Context, o order) (loop.State, error) {
 	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(loop.State) (spec.Definition, error) {
 		name := cmp.Or(o.run.Origin.Name, spec.DefaultName)
-		if catalog, err := catalogIn(o.clone.Top); err == nil && !catalog.Has(name) {
+		if catalog, err := catalogIn(o.clone.Top); err == nil && !catalog.Has(name) && !o.hasForeignLoop(name) {
 			return spec.Definition{}, control.Refusal("there is no .github/loops/" + name + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
 		}
 		return o.today("")

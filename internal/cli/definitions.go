@@ -16,6 +16,7 @@ import (
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/spec/foreign"
 )
 
 // catalogIn returns the definitions in a working tree, committed or not.
@@ -71,7 +72,18 @@ func (s *session) definition(name string, flags spec.Inline) (spec.Definition, e
 	if err := errors.Join(err, spec.CheckName(name)); err != nil {
 		return def, err
 	}
-	if catalog.Has(name) || name != spec.DefaultName && flags.Goal == "" && len(flags.Verify) == 0 {
+	in, isForeign := foreign.Import{}, false
+	if !catalog.Has(name) {
+		if in, isForeign, err = s.foreignLoop(name); err != nil {
+			return def, err
+		}
+	}
+	if isForeign {
+		def = in.Definition
+		for _, note := range in.Unhonoured {
+			s.progress.Note("not honoured: " + note)
+		}
+	} else if catalog.Has(name) || name != spec.DefaultName && flags.Goal == "" && len(flags.Verify) == 0 {
 		if def, source, err = catalog.Load(name); err != nil {
 			return def, err
 		}
@@ -83,8 +95,10 @@ func (s *session) definition(name string, flags spec.Inline) (spec.Definition, e
 		def = def.WithGoal(def.Goal)
 	}
 	switch missing := def.Missing(); {
-	case len(missing) == 0:
+	case len(missing) == 0, isForeign && s.observing:
 		return def, nil
+	case isForeign:
+		return def, fmt.Errorf("%s has no agent; pass --agent, or only evaluate its sources with `looptick tick %s`", foreign.LoopJSONPath(name), name)
 	case source != "":
 		return def, fmt.Errorf("%s has no %s; add it there, or pass --%s", source, strings.Join(missing, " and no "), strings.Join(missing, " and --"))
 	case reflect.ValueOf(flags).IsZero():

@@ -48,10 +48,14 @@ func (a *app) tickCommand() *cobra.Command {
 		Short: "Advance a loop by at most one attempt",
 		Long: `Advance a loop by at most one attempt. It starts a run only if the loop never had one.
 
+Where NAME has no definition, it runs .kbd-orchestrator/loops/NAME/loop.json. With no
+--agent, a tick of that only evaluates its sources, in your working tree.
+
 Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.`,
 		Args:              arguments(1, 1, "one loop's name"),
 		ValidArgsFunction: a.completeDefined,
 		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+			s.observing = true
 			at, err := s.begin(ctx, args[0], flags, func(latest loop.State) bool { return latest.Seq == 0 })
 			if err != nil {
 				return err

@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -48,15 +47,12 @@ func (a *app) validate(ctx context.Context, items []string, load func(string) (s
 	var valid []scaffold.Loop
 	for _, item := range items {
 		def, file, err := load(item)
-		missing, note := def.Missing(), ""
-		if name, _ := spec.NameOf(file); name == spec.DefaultName && slices.Equal(missing, []string{"goal"}) {
-			missing, note = nil, " (it has no goal, so /loop or --goal must give one)"
+		if err == nil {
+			err = def.Usable(file)
 		}
-		if err == nil && len(missing) > 0 {
-			err = fmt.Errorf("%s:1: there is no %s; a definition needs goal, agent and verify", file, strings.Join(missing, " and no "))
-		}
-		if err == nil && def.Contradiction() != nil {
-			err = fmt.Errorf("%s: %w", file, def.Contradiction())
+		note := ""
+		if def.Goal == "" {
+			note = " (it has no goal, so /loop or --goal must give one)"
 		}
 		for _, warning := range def.Warnings() {
 			_, _ = fmt.Fprintln(a.stderr, view.LogText(file+": warning: "+warning))
@@ -92,13 +88,7 @@ func (a *app) checkWorkflows(ctx context.Context, loops []scaffold.Loop) {
 		return
 	}
 	workflows := scaffold.Workflows(os.DirFS(top))
-	gaps := scaffold.Gaps(workflows, loops, branch)
-	for _, w := range workflows {
-		if w.Action.Placeholder() {
-			gaps = append(gaps, scaffold.Gap{File: w.File, Text: "OWNER is a placeholder; write the account that has your copy of looptick"})
-		}
-	}
-	for _, gap := range gaps {
+	for _, gap := range append(scaffold.Gaps(workflows, loops, branch), scaffold.Placeholders(workflows)...) {
 		_, _ = fmt.Fprintln(a.stderr, view.LogText(gap.File+": warning: "+gap.Text))
 	}
 }

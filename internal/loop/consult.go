@@ -148,6 +148,9 @@ func (s State) condenseDue() bool {
 
 // afterwards returns the work that is left to do for a run that has come to an ending.
 func (s State) afterwards() (Work, bool) {
+	if s.Observes() {
+		return "", false
+	}
 	if s.Revising() && s.Solvent() {
 		return Revise, true
 	}

@@ -49,7 +49,7 @@ var decoders = []decoder{
 	kind[Requested](), kind[Armed](),
 	kind[Noted](), kind[Gated](), kind[Replanned](), kind[Handed](), kind[Convened](), kind[Taught](),
 	kind[RoundBegan](), kind[RoundEnded](), kind[Spawned](), kind[Directed](), kind[Dropped](), kind[Recalled](),
-	kind[Tallied](), kind[Returned](), kind[Adopted](), kind[Seeded](), kind[Ordered](),
+	kind[Tallied](), kind[Returned](), kind[Adopted](), kind[Evaluated](), kind[Seeded](), kind[Ordered](),
 }
 
 type decoder struct {

@@ -63,6 +63,7 @@ const (
 	ForGate     Waiting = "gate"
 	ForRunner   Waiting = "runner"
 	ForChildren Waiting = "children"
+	ForTick     Waiting = "tick"
 )
 
 // ShortWait is the longest wait for which a runner is held.
@@ -119,6 +120,8 @@ func (s State) next() Step {
 		return Wait{For: ForResume}
 	case s.Request != nil:
 		return Wait{For: ForRunner}
+	case s.Observes():
+		return s.observe()
 	case fault != nil && fault.Permanent && fault.Executor:
 		return s.relieve(ReasonFault, end(Escalated, ReasonFault, fault.Message))
 	case fault != nil && fault.Permanent:
@@ -202,7 +205,7 @@ func (s State) improving() bool {
 
 // watching reports whether the run is green, and stays live for its next trigger.
 func (s State) watching() bool {
-	if s.Def.WhenGreen != spec.GreenWatch || s.Ending != nil || s.Baseline == nil {
+	if s.Def.WhenGreen != spec.GreenWatch || s.Ending != nil || s.Baseline == nil || s.Observes() {
 		return false
 	}
 	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.midRound() && !s.needsReview() && !s.Undelivered()

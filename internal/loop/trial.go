@@ -79,6 +79,7 @@ const (
 	SameFailure Stall = "same-failure"
 	NoGain      Stall = "no-gain"
 	Discarded   Stall = "discarded"
+	NoProgress  Stall = "no-progress" // in a run with no agent
 )
 
 // Unchanged reports whether the open trial is the best commit over again, so

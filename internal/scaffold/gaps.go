@@ -11,7 +11,20 @@ import (
 )
 
 // A Gap is something that a file needs and the workflows lack, with its fix.
-type Gap struct{ File, Text string }
+type Gap struct {
+	File, Text string
+	Tolerable  bool // the loops run all the same, or may
+}
+
+// Placeholders returns a gap for each workflow that does not say whose copy of the action it uses.
+func Placeholders(workflows []Workflow) (gaps []Gap) {
+	for _, w := range workflows {
+		if w.Action.Placeholder() {
+			gaps = append(gaps, Gap{File: w.File, Text: "OWNER is a placeholder; write the account that has your copy of looptick"})
+		}
+	}
+	return gaps
+}
 
 // Gaps compares the loops with the workflows, any of which may have a trigger.
 // With no workflow, only a loop that starts by itself lacks anything.
@@ -19,29 +32,29 @@ func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap)
 	if len(workflows) == 0 {
 		for _, l := range loops {
 			if l.On.Schedule != nil || l.On.Push != nil || l.On.Labels != nil {
-				gaps = append(gaps, Gap{l.File, "no workflow runs looptick, so nothing in `on` starts this loop; `looptick init` writes one"})
+				gaps = append(gaps, Gap{File: l.File, Text: "no workflow runs looptick, so nothing in `on` starts this loop; `looptick init` writes one"})
 			}
 		}
 		return gaps
 	}
 	for _, w := range workflows {
 		if w.broken != nil {
-			return []Gap{{w.File, fmt.Sprintf("it cannot be read as a workflow (%v), so its triggers were not checked", w.broken)}}
+			return []Gap{{File: w.File, Text: fmt.Sprintf("it cannot be read as a workflow (%v), so its triggers were not checked", w.broken)}}
 		}
 		if text := w.permissionGap(); text != "" {
-			gaps = append(gaps, Gap{w.File, text})
+			gaps = append(gaps, Gap{File: w.File, Text: text})
 		}
 	}
 	set := workflowSet(workflows)
 	if set.leftToApp() {
-		return append(gaps, Gap{workflows[0].File, "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, `looptick init --force` writes the triggers"})
+		return append(gaps, Gap{File: workflows[0].File, Text: "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, `looptick init --force` writes the triggers", Tolerable: true})
 	}
 	for _, text := range set.commonGaps() {
-		gaps = append(gaps, Gap{workflows[0].File, text})
+		gaps = append(gaps, Gap{File: workflows[0].File, Text: text})
 	}
 	for _, l := range loops {
 		for _, text := range set.triggerGaps(l.On, defaultBranch) {
-			gaps = append(gaps, Gap{l.File, text})
+			gaps = append(gaps, Gap{File: l.File, Text: text, Tolerable: strings.HasPrefix(text, startsLate)})
 		}
 	}
 	return gaps
@@ -106,6 +119,8 @@ func (s workflowSet) commonGaps() (texts []string) {
 	return texts
 }
 
+const startsLate = "it will start up to"
+
 func (s workflowSet) triggerGaps(on spec.Triggers, defaultBranch string) (texts []string) {
 	file := s[0].File
 	for _, line := range on.Schedule {
@@ -113,7 +128,7 @@ func (s workflowSet) triggerGaps(on spec.Triggers, defaultBranch string) (texts 
 		if late, wakes := lateness(line, s.schedule()); !wakes {
 			texts = append(texts, "no workflow runs on a schedule, so this loop never starts on its own; "+fix)
 		} else if late >= shortestCron {
-			texts = append(texts, fmt.Sprintf("it will start up to %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix))
+			texts = append(texts, startsLate+fmt.Sprintf(" %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix))
 		}
 	}
 	if on.Push != nil {

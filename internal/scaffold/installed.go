@@ -11,6 +11,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -27,6 +28,18 @@ type Workflow struct {
 
 // Mentions reports whether a variable's name is anywhere in the workflow.
 func (w Workflow) Mentions(name string) bool { return strings.Contains(w.text, name) }
+
+var secretUse = lazy.MustCompile(`(?m)^[^#\n]*\$\{\{\s*secrets\.(\w+)\s*\}\}`)
+
+// Secrets returns the names of the repository's secrets that the workflow uses.
+func (w Workflow) Secrets() (names []string) {
+	for _, m := range secretUse.FindAllStringSubmatch(w.text, -1) {
+		if name := strings.ToUpper(m[1]); name != "GITHUB_TOKEN" {
+			names = append(names, name)
+		}
+	}
+	return distinct(names)
+}
 
 // Workflows finds those that run looptick, with loop.yml first.
 func Workflows(repository fs.FS) []Workflow {

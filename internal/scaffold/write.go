@@ -10,7 +10,7 @@ import (
 )
 
 // Write returns the text of a plain loop: its goal, first agent, checks, guard,
-// limits and triggers. It leaves out the other keys, and what is a default.
+// limits, escalation and triggers. It leaves out the other keys, and what is a default.
 func Write(def spec.Definition) string {
 	var b strings.Builder
 	key := func(name, value string) { b.WriteString(when(value != "", name+": "+value+"\n")) }
@@ -30,6 +30,10 @@ func Write(def spec.Definition) string {
 	key("allow", list(def.Allow, word))
 	key("hide", list(def.Hide, word))
 	key("limits", limitsText(def.Limits))
+	e := def.Escalate
+	key("escalate", mapping{}.with("on", when(e.OnRegression, "regression")).with("after", count(e.After)).
+		with("assign", list(e.Assign, word)).with("labels", list(e.Labels, word)).with("council", list(e.Council, agentText)).String())
+	key("condense", mapping{}.with("every", count(def.Condense.Every)).String())
 	key("on", triggersText(def.On))
 	return b.String()
 }

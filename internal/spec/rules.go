@@ -71,6 +71,18 @@ func (d Definition) Contradiction() error {
 	return d.supervisionContradiction()
 }
 
+// Usable says why the definition in a file cannot run as it stands. Only default.yml may leave the goal to whoever starts it.
+func (d Definition) Usable(file string) error {
+	missing := d.Missing()
+	if name, _ := NameOf(file); len(missing) > 0 && (name != DefaultName || !slices.Equal(missing, []string{"goal"})) {
+		return fmt.Errorf("%s:1: there is no %s; a definition needs goal, agent and verify", file, strings.Join(missing, " and no "))
+	}
+	if err := d.Contradiction(); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
 // Warnings lists what is allowed, but weakens the verdict.
 func (d Definition) Warnings() []string {
 	return append(d.Resolved().castWarnings(), d.supervisionWarnings()...)

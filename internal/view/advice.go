@@ -80,6 +80,8 @@ func (r Reader) options(s loop.State) []option {
 		return append(options,
 			option{r.command(s, "approve", ""), "accepts it"},
 			option{r.command(s, "reject", " REASON"), "sends the reason to the agent"}, cancel)
+	case s.Ending == nil && s.Observes():
+		return []option{{r.command(s, "tick", ""), "evaluates them again"}, cancel}
 	case s.Ending == nil && s.Lease == nil && r.Repository == "":
 		return []option{{r.command(s, "run", ""), "carries on"}, cancel}
 	case s.Partial != nil && r.comments(s):

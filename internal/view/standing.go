@@ -41,6 +41,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Paused"
 	case wait.For == loop.ForMoney, s.Stranded(now):
 		return "Waiting: the repository's daily-cost is spent"
+	case wait.For == loop.ForTick:
+		return "Waiting for its next tick"
 	case wait.For == loop.ForRunner:
 		return "Waiting for a runner"
 	case wait.For == loop.ForCI:
@@ -134,6 +136,9 @@ func (code style) why(s loop.State, now time.Time) string {
 		return fmt.Sprintf("%s overrode the checks, so %s is on %s without having been verified. The reason:",
 			code(s.Ending.By), code(Short(s.Delivery.Commit)), code(s.Delivery.Branch))
 	case loop.ReasonRegression:
+		if s.Observes() {
+			return "A check did better at the tick before."
+		}
 		return fmt.Sprintf("The last attempt was discarded (%s).", code("escalate.on"))
 	case loop.ReasonFailures:
 		return fmt.Sprintf("%s in a row failed (%s).", Count(s.Failures(), "attempt"), code("escalate.after"))
@@ -197,6 +202,9 @@ func (code style) why(s loop.State, now time.Time) string {
 }
 
 func (code style) delivered(s loop.State) string {
+	if s.Observes() {
+		return "They pass in the working tree. No agent ran, and no guard applied."
+	}
 	if s.Delivery == nil {
 		return "No file had to change."
 	}
@@ -222,6 +230,8 @@ func (code style) underWay(s loop.State, now time.Time) string {
 	case loop.ForMoney:
 		return fmt.Sprintf("The %s a day that %s allows all loops is spent, or set aside for attempts under way. The run carries on when some is left over, or after %s.",
 			s.Deferred.Cap.Amount, code(s.Deferred.Cap.Workflow), clock(wait.Until))
+	case loop.ForTick:
+		return "It has no agent, so each tick only evaluates its checks in the working tree."
 	case loop.ForCI:
 		pending, _ := s.Pending()
 		return fmt.Sprintf("%s is running on a temporary branch, and has until %s.", code.quoted()(pending.Name), clock(wait.Until))

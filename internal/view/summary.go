@@ -110,7 +110,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 		sum.Parent = s.Root().ID
 	case s.Delivery != nil:
 		sum.Branch, sum.Commit = s.Delivery.Branch, s.Delivery.Commit
-	case sum.Phase == loop.Done || wait.For == loop.ForTrigger:
+	case sum.Phase == loop.Done && !s.Observes() || wait.For == loop.ForTrigger:
 		sum.Commit = s.Base.SHA
 	}
 	return sum

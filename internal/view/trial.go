@@ -111,6 +111,8 @@ func (code style) result(t loop.Trial) string {
 		return "every check passes, and " + code(t.Review.By) + " approved"
 	case t.Rejected():
 		return "rejected by " + code(t.Review.By)
+	case len(o.Worse) > 0 && t.Changes.Files == 0 && t.Spend == loop.Spend{}:
+		return "worse; " + code.verdict(*t.Verdict)
 	case o.Stall == loop.NoGain:
 		return "discarded: no clear gain on the best; " + Measured(*t.Verdict)
 	case len(o.Worse) > 0 && len(t.Verdict.Result(o.Worse[0]).Samples) > 0:
