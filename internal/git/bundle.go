@@ -7,21 +7,18 @@ import (
 	"path/filepath"
 )
 
-// The names inside a wrapped commit.
-const (
-	bundleFile = "work.bundle"
-	bundleRef  = "refs/heads/" + workBranch
-)
+// bundleFile is the one file of a wrapped commit.
+const bundleFile = "work.bundle"
 
 // Wrap returns a parentless commit whose one file is a bundle of commit, less
 // base. GitHub refuses a workflow's push of any commit that has a workflow file
 // which no branch has any more; it does not look inside a bundle.
 func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
 	path := filepath.Join(r.dir, bundleFile)
-	if _, err := r.run(ctx, "update-ref", bundleRef, commit); err != nil {
+	if err := writeFiles(r.dir, map[string]string{workRef: commit + "\n"}); err != nil {
 		return "", err
 	}
-	if _, err := r.run(ctx, "bundle", "create", "--quiet", path, "^"+base, bundleRef); err != nil {
+	if _, err := r.run(ctx, "bundle", "create", "--quiet", path, "^"+base, workRef); err != nil {
 		return "", err
 	}
 	blob, err := r.run(ctx, "hash-object", "-w", path)

@@ -7,12 +7,16 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // workBranch is the branch that a checkout is on.
-const workBranch = "looptick"
+const (
+	workBranch = "looptick"
+	workRef    = "refs/heads/" + workBranch
+)
 
 // Checkout puts a commit's files in the new folder dir, with a git directory of
 // their own. The commit is base, or a child of base, where history ends.
@@ -61,20 +65,17 @@ func (r *Repo) Switch(ctx context.Context, dir, base, from, to string) error {
 // that leads back to us.
 func (r *Repo) attach(ctx context.Context, dir, base, commit string, readTreeFlags ...string) error {
 	gitDir := filepath.Join(dir, ".git")
-	err := errors.Join(
-		r.initialize(ctx, gitDir, dir),
-		os.WriteFile(filepath.Join(gitDir, "shallow"), []byte(base+"\n"), 0o644),
-	)
+	pack := filepath.Join(gitDir, "objects", "pack", "pack")
+	err := errors.Join(os.MkdirAll(filepath.Dir(pack), 0o755), writeFiles(gitDir, map[string]string{
+		"config": strings.Replace(r.config, "bare = true", "bare = false", 1), "info/attributes": verbatim,
+		"HEAD": "ref: " + workRef + "\n", workRef: commit + "\n", "shallow": base + "\n",
+	}))
 	if err != nil {
 		return err
 	}
 	git := r.inCheckout(dir)
 	lender := git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(r.objects))
-	pack := filepath.Join(gitDir, "objects", "pack", "pack")
 	if _, err := lender.feed(ctx, commit+"\n", "pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", pack); err != nil {
-		return err
-	}
-	if _, err := git.run(ctx, "update-ref", "HEAD", commit); err != nil {
 		return err
 	}
 	_, err = git.run(ctx, append(append([]string{"read-tree", "--reset"}, readTreeFlags...), commit)...)
@@ -84,7 +85,7 @@ func (r *Repo) attach(ctx context.Context, dir, base, commit string, readTreeFla
 // inCheckout is safe only while no command has run since attach.
 func (r *Repo) inCheckout(dir string) runner {
 	git := r.plain.with("GIT_DIR="+filepath.Join(dir, ".git"), "GIT_WORK_TREE="+dir)
-	git.dir = dir
+	git.dir, git.flags = dir, slices.Concat(git.flags, throwAway)
 	return git
 }
 

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
 )
 
 // A Clone is a person's own repository. Only its objects and refs are written:
@@ -91,8 +94,14 @@ func (c *Clone) User(ctx context.Context) string {
 	return name
 }
 
+var looseRef = lazy.MustCompile(`^[0-9a-f]+\n$`)
+
 // Tip returns the commit that a ref points at, or "".
 func (c *Clone) Tip(ctx context.Context, ref string) (string, error) {
+	// A tick looks twice a second. A ref that was written lately is a file, which outranks a packed one.
+	if text, err := os.ReadFile(filepath.Join(c.GitDir, ref)); err == nil && looseRef.Match(text) {
+		return strings.TrimSpace(string(text)), nil
+	}
 	out, err := c.run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", ref)
 	return tipIn(out, ref), err
 }

@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -91,11 +90,24 @@ func (r *Repo) Stats(ctx context.Context, from, to string) ([]Stat, error) {
 }
 
 // Patch returns the first limit bytes of the diff, as `git apply` reads it, and
-// whether that is all of it.
-func (r *Repo) Patch(ctx context.Context, from, to string, limit int) (patch string, whole bool, err error) {
+// whether that is all of it. from and to are ids.
+func (r *Repo) Patch(ctx context.Context, from, to string, limit int) (text string, whole bool, err error) {
+	// An attempt's patch is asked for again when it is stored.
+	if p := r.lastPatch.Load(); p != nil && p.from == from && p.to == to && p.limit == limit {
+		return p.text, p.whole, nil
+	}
 	w := &headWriter{room: limit}
-	err = r.writePatch(ctx, w, from, to)
+	if err = r.writePatch(ctx, w, from, to); err == nil {
+		r.lastPatch.Store(&patch{from, to, limit, w.head.String(), w.room >= 0})
+	}
 	return w.head.String(), w.room >= 0, err
+}
+
+type patch struct {
+	from, to string
+	limit    int
+	text     string
+	whole    bool
 }
 
 func (r *Repo) writePatch(ctx context.Context, w io.Writer, from, to string) error {
@@ -111,25 +123,6 @@ func (w *headWriter) Write(p []byte) (int, error) {
 	w.head.Write(p[:max(0, min(len(p), w.room))])
 	w.room -= len(p)
 	return len(p), nil
-}
-
-// Apply returns tree with each change's path set to its new entry.
-func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string, error) {
-	if len(changes) == 0 {
-		return tree, nil
-	}
-	var removals, additions strings.Builder
-	for _, c := range changes {
-		if c.New.Exists() {
-			fmt.Fprintf(&additions, "%s %s\t%s\x00", c.New.Mode, c.New.SHA, c.Path)
-		} else {
-			fmt.Fprintf(&removals, "0 %s\t%s\x00", strings.Repeat("0", len(tree)), c.Path)
-		}
-	}
-	return r.editTree(ctx, tree, func(git runner) error {
-		_, err := git.feed(ctx, removals.String()+additions.String(), "update-index", "-z", "--index-info")
-		return err
-	})
 }
 
 // A ConflictError is work that does not fit on another commit.

@@ -2,15 +2,12 @@ package git
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os/exec"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -99,11 +96,6 @@ func (r *Repo) ReadFile(tree, path string, limit int64) ([]byte, error) {
 	return r.ReadBlob(tree+":"+path, limit)
 }
 
-// WriteBlob stores data, and returns its id.
-func (r *Repo) WriteBlob(ctx context.Context, data []byte) (string, error) {
-	return r.feed(ctx, string(data), "hash-object", "-w", "--stdin")
-}
-
 // ReadBlob returns up to limit bytes of the blob that name resolves to.
 func (r *Repo) ReadBlob(name string, limit int64) (data []byte, err error) {
 	err = r.Open(name, func(o Object) error {
@@ -119,73 +111,34 @@ func (r *Repo) ReadBlob(name string, limit int64) (data []byte, err error) {
 // ReadDir returns the names in a folder of a commit or tree, and none if there
 // is no such folder.
 func (r *Repo) ReadDir(tree, path string) ([]string, error) {
-	var names []string
+	var e Entry
 	err := r.Open(tree+":"+path, func(o Object) error {
-		if o.Type != "tree" {
-			return nil
+		if o.Type == "tree" {
+			e = Entry{modeFolder, o.SHA}
 		}
-		data, err := io.ReadAll(o)
-		// An entry is "MODE NAME\0" and a binary id.
-		for len(data) > 0 && err == nil {
-			head, rest, _ := bytes.Cut(data, []byte{0})
-			_, name, _ := bytes.Cut(head, []byte{' '})
-			names, data = append(names, string(name)), rest[min(len(rest), hex.DecodedLen(len(o.SHA))):]
-		}
-		return err
+		return nil
 	})
-	if errors.Is(err, fs.ErrNotExist) {
+	if !e.Exists() && (err == nil || errors.Is(err, fs.ErrNotExist)) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return names, err
+	f, err := r.readFolder(e.SHA)
+	return f.names(), err
 }
 
 // Has reports whether name resolves to an object.
 func (r *Repo) Has(name string) bool { return r.Open(name, func(Object) error { return nil }) == nil }
 
-// TreeOf returns the tree of a commit.
+// TreeOf returns the tree of a commit, which need not be here itself, or a tree's own id.
 func (r *Repo) TreeOf(commit string) (tree string, err error) {
-	err = r.Open(commit+"^{tree}", func(o Object) error {
-		tree = o.SHA
+	err = r.Open(commit+"^{}", func(o Object) error {
+		if o.Type == "tree" {
+			tree = o.SHA
+		} else if _, err := fmt.Fscanf(o, "tree %s\n", &tree); err != nil || o.Type != "commit" {
+			return fmt.Errorf("%s is no commit: %w", commit, fs.ErrNotExist)
+		}
 		return nil
 	})
 	return tree, err
-}
-
-// Commit makes a commit of tree on one parent, or on none.
-func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
-	if parent == "" {
-		return r.feed(ctx, message, "commit-tree", tree)
-	}
-	return r.feed(ctx, message, "commit-tree", tree, "-p", parent)
-}
-
-// A File is one change that Write makes. It holds Data, or else the existing
-// blob Blob; with neither, the file is deleted.
-type File struct {
-	Path string
-	Data []byte
-	Blob string
-}
-
-// Write makes a commit that changes files in parent, which may be "". It needs
-// no index, so its cost does not grow with the tree.
-func (r *Repo) Write(ctx context.Context, parent, message string, files []File) (string, error) {
-	var b strings.Builder
-	fmt.Fprintf(&b, "commit refs/scratch\nmark :1\ncommitter %s <%s> now\ndata %d\n%s\n", author, email, len(message), message)
-	if parent != "" {
-		fmt.Fprintf(&b, "from %s\n", parent)
-	}
-	for _, f := range files {
-		switch path := strconv.Quote(f.Path); {
-		case f.Data != nil:
-			fmt.Fprintf(&b, "M 100644 inline %s\ndata %d\n%s\n", path, len(f.Data), f.Data)
-		case f.Blob != "":
-			fmt.Fprintf(&b, "M 100644 %s %s\n", f.Blob, path)
-		default:
-			fmt.Fprintf(&b, "D %s\n", path)
-		}
-	}
-	// The reset leaves no ref behind, so that writers need not take turns.
-	b.WriteString("\nget-mark :1\nreset refs/scratch\n\ndone\n")
-	return r.feed(ctx, b.String(), "fast-import", "--quiet", "--done", "--date-format=now")
 }

@@ -2,15 +2,13 @@ package git
 
 import (
 	"context"
-	"slices"
 	"strings"
 )
 
 // Outline makes a remote fetch commits without the content of their files, which
 // is most of a large repository. Its Repo must serve no other remote.
 func (r *Remote) Outline() *Remote {
-	r.outline = true
-	r.depth = append(slices.Clip(r.depth), "--filter=blob:none")
+	r.outline = r.wire != nil
 	return r
 }
 
@@ -32,7 +30,7 @@ func (r *Remote) Folders(ctx context.Context, commit string, dirs ...string) (*R
 	if len(blobs) == 0 {
 		return r.repo, nil
 	}
-	_, err = r.read(ctx, slices.Concat(fetch, []string{"--filter=blob:none", "--", r.url}, blobs)...)
+	err = r.download(ctx, blobs)
 	for _, blob := range blobs {
 		r.have[blob] = err == nil
 	}

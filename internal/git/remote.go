@@ -54,20 +54,23 @@ type Remote struct {
 	runner
 	repo    *Repo
 	url     string
+	wire    *wire // nil where only the git program can read from url
 	depth   []string
 	outline bool
-	// fetching and pushing are nil where the runner has the credentials.
+	// fetching and pushing are nil where the runner has the credentials, or token is them.
 	fetching, pushing Credentials
+	token             string
 
-	mu   sync.Mutex      // fetches take turns, as they share the shallow file
-	have map[string]bool // objects that are known to be here whole
+	mu      sync.Mutex      // fetches take turns, as they share the shallow file
+	have    map[string]bool // objects that are known to be here whole
+	browsed string          // the commit that Browse opened last
 }
 
 // Remote reaches url with a token. The token travels in git's environment, and
 // is in no file and no argument.
 func (r *Repo) Remote(url, token string) *Remote {
 	remote := r.RemoteWith(url, nil, nil)
-	remote.runner = remote.bearing(token)
+	remote.token = token
 	return remote
 }
 
@@ -76,11 +79,21 @@ func (r *Repo) RemoteWith(url string, fetching, pushing Credentials) *Remote {
 	git := r.with(inherited(
 		"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
 		"GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")...)
-	return &Remote{runner: git, repo: r, url: url, depth: []string{"--depth=1"}, fetching: fetching, pushing: pushing, have: map[string]bool{}}
+	remote := &Remote{runner: git, repo: r, url: url, depth: []string{"--depth=1"}, fetching: fetching, pushing: pushing, have: map[string]bool{}}
+	if strings.HasPrefix(url, "http") {
+		remote.wire = &wire{url: url}
+	}
+	return remote
 }
 
+// tokenUser is the name that goes with a token.
+const tokenUser = "x-access-token"
+
 func (r *Remote) bearing(token string) runner {
-	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	if token == "" {
+		return r.runner
+	}
+	basic := base64.StdEncoding.EncodeToString([]byte(tokenUser + ":" + token))
 	return r.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+r.url+".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic)
 }
 
@@ -99,19 +112,18 @@ func (c *Clone) Remote(ctx context.Context, name string) (*Remote, error) {
 	return &Remote{runner: git, url: name, have: map[string]bool{}}, nil
 }
 
-// call runs git on the remote, and once more if its token has been revoked.
-func (r *Remote) call(ctx context.Context, as Credentials, args ...string) (string, error) {
+// call reaches the remote with a token, and once more if that has been revoked.
+func (r *Remote) call(ctx context.Context, as Credentials, reach func(token string) error) error {
 	if as == nil {
-		return r.reach(ctx, args...)
+		return reach(r.token)
 	}
 	for again := true; ; again = false {
 		token, err := as.Token(ctx)
 		if err != nil {
-			return "", err
+			return err
 		}
-		out, err := r.bearing(token).reach(ctx, args...)
-		if !again || !errors.Is(err, ErrDenied) {
-			return out, err
+		if err = reach(token); !again || !errors.Is(err, ErrDenied) {
+			return err
 		}
 		as.Discard(token)
 	}
@@ -132,29 +144,42 @@ func (r runner) reach(ctx context.Context, args ...string) (string, error) {
 	return out, err
 }
 
-// read is call for a command that can be repeated, and rides out a hiccup.
-func (r *Remote) read(ctx context.Context, args ...string) (string, error) {
+// read is call for what can be repeated, and rides out a hiccup.
+func (r *Remote) read(ctx context.Context, reach func(token string) error) error {
 	for pause := 250 * time.Millisecond; ; pause *= 4 {
-		out, err := r.call(ctx, r.fetching, args...)
+		err := r.call(ctx, r.fetching, reach)
 		if err == nil || errors.Is(err, ErrDenied) || pause > 4*time.Second {
-			return out, err
+			return err
 		}
 		select {
 		case <-ctx.Done():
-			return "", context.Cause(ctx)
+			return context.Cause(ctx)
 		case <-time.After(pause):
 		}
 	}
 }
 
+// ask is read by the git program.
+func (r *Remote) ask(ctx context.Context, args ...string) (out string, err error) {
+	err = r.read(ctx, func(token string) error {
+		out, err = r.bearing(token).reach(ctx, args...)
+		return err
+	})
+	return out, err
+}
+
 // Tip returns the commit that a ref points at, or "".
 func (r *Remote) Tip(ctx context.Context, ref string) (string, error) {
+	if r.wire != nil {
+		sha, _, err := r.lsRefs(ctx, ref)
+		return sha, err
+	}
 	args := []string{"ls-remote", r.url, ref}
 	if strings.HasPrefix(ref, BranchRef("")) {
 		// Without this the server lists every pull request's ref too.
 		args = slices.Insert(args, 1, "--heads")
 	}
-	out, err := r.read(ctx, args...)
+	out, err := r.ask(ctx, args...)
 	return tipIn(out, ref), err
 }
 
@@ -170,7 +195,11 @@ func tipIn(listing, ref string) string {
 
 // Default returns the default branch and its tip, which is "" in an empty repository.
 func (r *Remote) Default(ctx context.Context) (branch, tip string, err error) {
-	out, err := r.read(ctx, "ls-remote", "--symref", r.url, "HEAD")
+	if r.wire != nil {
+		tip, branch, err = r.lsRefs(ctx, "HEAD")
+		return strings.TrimPrefix(branch, BranchRef("")), tip, err
+	}
+	out, err := r.ask(ctx, "ls-remote", "--symref", r.url, "HEAD")
 	first, _, _ := strings.Cut(out, "\t")
 	return strings.TrimPrefix(first, "ref: "+BranchRef("")), tipIn(out, "HEAD"), err
 }
@@ -178,13 +207,20 @@ func (r *Remote) Default(ctx context.Context) (branch, tip string, err error) {
 var fetch = []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"}
 
 // Fetch makes a commit's objects available. It writes no ref.
-func (r *Remote) Fetch(ctx context.Context, sha string) error {
+func (r *Remote) Fetch(ctx context.Context, sha string) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.have[sha] {
 		return nil
 	}
-	_, err := r.read(ctx, slices.Concat(fetch, r.depth, []string{"--", r.url, sha})...)
+	switch {
+	case r.wire == nil:
+		_, err = r.ask(ctx, slices.Concat(fetch, r.depth, []string{"--", r.url, sha})...)
+	case r.outline:
+		err = r.download(ctx, []string{sha}, "deepen 1", "filter blob:none")
+	default:
+		err = r.download(ctx, []string{sha}, "deepen 1")
+	}
 	r.have[sha] = err == nil
 	return err
 }
@@ -203,7 +239,11 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 		args = append(args, "--force-with-lease="+u.Ref+":"+u.Old)
 		refspecs = append(refspecs, u.New+":"+u.Ref)
 	}
-	out, err := r.call(ctx, r.pushing, slices.Concat(args, []string{"--", r.url}, refspecs)...)
+	var out string
+	err := r.call(ctx, r.pushing, func(token string) (err error) {
+		out, err = r.bearing(token).reach(ctx, slices.Concat(args, []string{"--", r.url}, refspecs)...)
+		return err
+	})
 	if err != nil {
 		return refusal(out, err)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
@@ -18,10 +17,13 @@ const (
 // Ledger returns what the repository's loops have in common.
 func (s Snapshot) Ledger() (loop.Ledger, error) {
 	ledger := loop.Ledger{V: loop.Version}
-	if s.tip == "" || !s.repo.Has(s.tip+":"+ledgerFile) {
+	if s.tip == "" {
 		return ledger, nil
 	}
-	data, err := s.repo.ReadFile(s.tip, ledgerFile, math.MaxInt64)
+	if e, err := s.files.Find(ledgerFile); !e.Exists() || err != nil {
+		return ledger, err
+	}
+	data, err := s.files.ReadFile(ledgerFile)
 	if err != nil {
 		return ledger, err
 	}

@@ -5,9 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"math"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,8 +28,8 @@ const (
 
 // A Snapshot is the state branch at one commit.
 type Snapshot struct {
-	repo *git.Repo
-	tip  string // "" before the first write
+	files *git.Tree
+	tip   string // "" before the first write
 }
 
 // A Run is a run as it is stored.
@@ -50,7 +48,7 @@ func (s Snapshot) list(dir string) ([]string, error) {
 	if s.tip == "" {
 		return nil, nil
 	}
-	return s.repo.ReadDir(s.tip, dir)
+	return s.files.ReadDir(dir)
 }
 
 // entries lists a folder with its shards opened.
@@ -73,13 +71,21 @@ func (s Snapshot) entries(dir string) ([]string, error) {
 
 // place returns the path where a folder has name, or would put it.
 func (s Snapshot) place(dir, name string) (string, error) {
-	names, err := s.list(dir)
-	shard := fmt.Sprintf("%s%02x", shardMark, sha256.Sum256([]byte(name))[0])
-	sharded := path.Join(dir, shard, name)
-	if !slices.Contains(names, name) && (len(names) >= crowded || slices.Contains(names, shard) && s.repo.Has(s.tip+":"+sharded)) {
+	plain := path.Join(dir, name)
+	if s.tip == "" {
+		return plain, nil
+	}
+	if e, err := s.files.Find(plain); e.Exists() || err != nil {
+		return plain, err
+	}
+	sharded := path.Join(dir, fmt.Sprintf("%s%02x", shardMark, sha256.Sum256([]byte(name))[0]), name)
+	if count, err := s.files.Count(dir); count >= crowded || err != nil {
 		return sharded, err
 	}
-	return path.Join(dir, name), err
+	if e, err := s.files.Find(sharded); e.Exists() || err != nil {
+		return sharded, err
+	}
+	return plain, nil
 }
 
 // Loops lists every loop that has had a run.
@@ -126,6 +132,13 @@ func (s Snapshot) Run(at loop.Address) (run Run, err error) {
 	if run.Dir, err = s.runDir(at); err != nil {
 		return run, err
 	}
+	if s.tip == "" {
+		return run, nil
+	}
+	// Events name the files beside them by id.
+	if err := s.files.Complete(run.Dir); err != nil {
+		return run, err
+	}
 	chunks, err := s.list(run.Dir + "/events")
 	if len(chunks) == 0 || err != nil {
 		return run, err
@@ -147,7 +160,7 @@ func (s Snapshot) Run(at loop.Address) (run Run, err error) {
 func (s Snapshot) readChunk(run *Run) (err error) {
 	run.chunk++
 	file := chunkPath(run.Dir, run.chunk)
-	if run.chunkData, err = s.repo.ReadFile(s.tip, file, math.MaxInt64); err != nil {
+	if run.chunkData, err = s.files.ReadFile(file); err != nil {
 		return err
 	}
 	number := 0
@@ -168,7 +181,7 @@ func damaged(err error) error {
 
 // File reads a file that was attached to the run.
 func (r Run) File(name string) ([]byte, error) {
-	return r.from.repo.ReadFile(r.from.tip, path.Join(r.Dir, name), math.MaxInt64)
+	return r.from.files.ReadFile(path.Join(r.Dir, name))
 }
 
 // Patch returns the best work as a patch, or "" if there is none.

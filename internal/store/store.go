@@ -60,12 +60,36 @@ func (st *Store) Commit(ctx context.Context, sha string) (loop.Commit, error) {
 }
 
 // Read returns the state branch as it is now.
-func (st *Store) Read(ctx context.Context) (Snapshot, error) {
-	tip, err := st.Resolve(ctx, Branch)
+func (st *Store) Read(ctx context.Context) (snap Snapshot, err error) {
+	if snap.tip, err = st.Refs.Tip(ctx, stateRef); err == nil {
+		snap.files, err = st.browse(ctx, snap.tip)
+	}
 	if err != nil {
 		return Snapshot{}, fmt.Errorf("reading the branch %s: %w", Branch, err)
 	}
-	return Snapshot{st.Repo, tip}, nil
+	return snap, nil
+}
+
+// A browser is a Refs that can fetch only what is read of a commit.
+type browser interface {
+	Browse(ctx context.Context, commit string) (*git.Tree, error)
+}
+
+func (st *Store) browse(ctx context.Context, tip string) (*git.Tree, error) {
+	if tip == "" {
+		return st.Repo.Browse(tip)
+	}
+	if b, ok := st.Refs.(browser); ok {
+		if files, err := b.Browse(ctx, tip); err != nil {
+			return nil, err
+		} else if files != nil {
+			return files, files.Expect(ledgerFile, liveDir, loopsDir)
+		}
+	}
+	if err := st.Refs.Fetch(ctx, tip); err != nil {
+		return nil, err
+	}
+	return st.Repo.Browse(tip)
 }
 
 // Load returns a run as it is now. Its Seq is 0 if there is no such run.

@@ -58,7 +58,7 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 	if len(files)+len(ledger) == 0 || err != nil {
 		return nil, err
 	}
-	commit, err := st.Repo.Write(ctx, c.Snapshot.tip, cmp.Or(strings.Join(lines, "\n"), "Update the ledger\n"), append(files, ledger...))
+	commit, err := c.Snapshot.files.Write(ctx, cmp.Or(strings.Join(lines, "\n"), "Update the ledger\n"), append(files, ledger...))
 	return slices.Concat([]git.RefUpdate{{Ref: stateRef, Old: c.Snapshot.tip, New: commit}}, kept, c.branches), err
 }
 

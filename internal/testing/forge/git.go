@@ -3,6 +3,7 @@ package forge
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -112,12 +113,16 @@ func (r *Repo) commit(login, branch string, files Files, remove []string) string
 // branches maps each branch to its tip.
 func (r *Repo) branches() map[string]string { return r.refs("refs/heads") }
 
+// refs reads the files themselves, as nothing packs a forge's refs.
 func (r *Repo) refs(kind string) map[string]string {
-	tips := map[string]string{}
-	for line := range strings.Lines(r.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", kind)) {
-		name, sha, _ := strings.Cut(strings.TrimSpace(line), " ")
-		tips[name] = sha
-	}
+	tips, files := map[string]string{}, os.DirFS(filepath.Join(r.Dir, kind))
+	// A kind that has no folder has no refs.
+	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
+		if sha, err := fs.ReadFile(files, name); err == nil && !strings.HasSuffix(name, ".lock") {
+			tips[name] = strings.TrimSpace(string(sha))
+		}
+		return nil
+	})
 	return tips
 }
 
@@ -175,7 +180,6 @@ func (f *Forge) gitEnv() []string {
 		{"receive.autogc", "false"},
 		{"receive.fsckObjects", "true"},
 		{"receive.hideRefs", "refs/pull"},
-		{"http.receivepack", "true"},
 		{"uploadpack.allowAnySHA1InWant", "true"},
 		{"uploadpack.allowFilter", "true"},
 	}

@@ -2,16 +2,17 @@ package forge
 
 import (
 	"bytes"
+	"compress/gzip"
 	_ "embed" // for the hook
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
-	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -38,13 +39,16 @@ func (f *Forge) gitHandler() http.Handler {
 }
 
 func (f *Forge) serveGit(w http.ResponseWriter, req *http.Request) {
+	var err error
+	if req.Header.Get("Content-Encoding") == "gzip" {
+		if req.Body, err = gzip.NewReader(req.Body); err != nil {
+			return // the client went away
+		}
+	}
 	body, err := io.ReadAll(req.Body)
 	if err != nil {
-		return // the client went away
+		return
 	}
-	// CGI takes no chunked body.
-	req.Body, req.ContentLength, req.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
-
 	receive := strings.HasSuffix(req.URL.Path, "/git-receive-pack")
 	r, tok := f.admitGit(w, req, receive || req.URL.Query().Get("service") == "git-receive-pack")
 	if r == nil {
@@ -52,10 +56,10 @@ func (f *Forge) serveGit(w http.ResponseWriter, req *http.Request) {
 	}
 	// Before a large push, git probes with a lone flush packet.
 	if !receive || string(body) == flushPacket {
-		send(w, r.backend(req))
+		send(w, r.backend(req, body))
 		return
 	}
-	send(w, r.receive(req, tok, f.spring(r.pushTarget())))
+	send(w, r.receive(req, body, tok, f.spring(r.pushTarget())))
 }
 
 // admitGit locks. It answers a request that may not go on, and then returns nil.
@@ -81,7 +85,7 @@ func (f *Forge) admitGit(w http.ResponseWriter, req *http.Request, write bool) (
 }
 
 // receive locks, so that a client hears of its push only after all that follows from it.
-func (r *Repo) receive(req *http.Request, tok *token, fault Fault) *httptest.ResponseRecorder {
+func (r *Repo) receive(req *http.Request, body []byte, tok *token, fault Fault) *httptest.ResponseRecorder {
 	defer r.f.lock()()
 	r.pushes++
 	if tok.run != nil {
@@ -98,7 +102,7 @@ func (r *Repo) receive(req *http.Request, tok *token, fault Fault) *httptest.Res
 	refusals := filepath.Join(r.Dir, "refusals")
 	r.f.must(os.WriteFile(refusals, nil, 0o600))
 	before, notifyTags := r.branches(), r.watchTags(tok.login)
-	reply := r.backend(req,
+	reply := r.backend(req, body,
 		"FORGE_REFUSALS="+refusals,
 		"FORGE_PROTECTED="+strings.Join(r.protected, " "),
 		"FORGE_TIME_OUT="+strconv.FormatBool(fault.workflowTimeout),
@@ -116,20 +120,31 @@ func (r *Repo) receive(req *http.Request, tok *token, fault Fault) *httptest.Res
 	return reply
 }
 
-// backend runs git http-backend. It needs no lock.
-func (r *Repo) backend(req *http.Request, env ...string) *httptest.ResponseRecorder {
-	git, err := exec.LookPath("git")
-	r.f.must(err)
-	handler := cgi.Handler{
-		Path: git, Args: []string{"http-backend"}, Dir: r.Dir, Stderr: io.Discard,
-		Root: "/" + req.PathValue("owner") + "/" + req.PathValue("repo"),
-		Env: append(append(r.f.gitEnv(), env...),
-			"GIT_PROJECT_ROOT="+r.Dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_PROTOCOL="+req.Header.Get("Git-Protocol")),
+// backend does the work of git http-backend, which would add two processes to each request. It needs no lock.
+func (r *Repo) backend(req *http.Request, body []byte, env ...string) *httptest.ResponseRecorder {
+	reply, protocol := httptest.NewRecorder(), req.Header.Get("Git-Protocol")
+	service, kind, args := path.Base(req.URL.Path), "result", []string{"--stateless-rpc", r.Dir}
+	if req.Method == http.MethodGet {
+		service, kind, args = req.URL.Query().Get("service"), "advertisement", append([]string{"--advertise-refs"}, args...)
+		// GitHub sends this line in version 2 as well.
+		reply.Body.WriteString(packet("# service="+service+"\n") + flushPacket)
 	}
-	reply := httptest.NewRecorder()
-	handler.ServeHTTP(reply, req)
+	if service != "git-upload-pack" && service != "git-receive-pack" {
+		http.Error(reply, "Please upgrade your git client.", http.StatusForbidden)
+		return reply
+	}
+	reply.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
+	cmd := r.command(append([]string{strings.TrimPrefix(service, "git-")}, args...)...)
+	cmd.Env, cmd.Stdin, cmd.Stdout = slices.Concat(cmd.Env, env, []string{"GIT_PROTOCOL=" + protocol}), bytes.NewReader(body), reply.Body
+	_ = cmd.Run() // git tells its client of a failure
+	if service == "git-upload-pack" {
+		r.fetched.Add(int64(reply.Body.Len()))
+	}
 	return reply
 }
+
+// Fetched counts the bytes that the repository has sent to those who read it with git.
+func (r *Repo) Fetched() int64 { return r.fetched.Load() }
 
 func send(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
 	maps.Copy(w.Header(), reply.Header())

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +34,10 @@ type Repo struct {
 	runs      []*Run
 	quota     quota
 	pushes    int
+	fetched   atomic.Int64
 	toLose    map[string]int // events, by name
+
+	workflowFiles map[string]Files // by commit
 
 	installations              []*Installation
 	issuesOff, actionsPullsOff bool
@@ -103,6 +107,8 @@ func (f *Forge) addRepo(fullName string) *Repo {
 		workflows: map[string]*workflowState{},
 		toLose:    map[string]int{},
 		quota:     quota{limit: 1000},
+
+		workflowFiles: map[string]Files{},
 	}
 	f.userID(owner)
 	f.repos[fullName] = r

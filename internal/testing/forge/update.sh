@@ -26,8 +26,8 @@ fi
 [ "$FORGE_APP_TOKEN" = true ] || exit 0
 case $new in *[!0]*) ;; *) exit 0 ;; esac # a deletion
 
+[ -n "$(git ls-tree "$new" -- .github/workflows)" ] || exit 0
 files=$(workflows "$new")
-[ -n "$files" ] || exit 0
 known=$(for tip in $(git for-each-ref --format='%(objectname)' refs/heads); do workflows "$tip"; done)
 path=$(printf '%s\n' "$files" | grep -vxF -e "$known" | head -n 1 | cut -f 2)
 [ -z "$path" ] || refuse "refusing to allow a GitHub App to create or update workflow \`$path\` without \`workflows\` permission"

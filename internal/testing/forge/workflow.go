@@ -97,7 +97,11 @@ func (r *Repo) workflowsAt(sha string) (all []*workflow) {
 	if sha == "" {
 		return nil
 	}
-	files := r.Files(sha, workflowDir)
+	files, known := r.workflowFiles[sha]
+	if !known {
+		files = r.Files(sha, workflowDir)
+		r.workflowFiles[sha] = files
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if ext := path.Ext(name); path.Dir(name) != workflowDir || ext != ".yml" && ext != ".yaml" {
 			continue

@@ -1,0 +1,174 @@
+package git
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// modeFolder is the mode of a tree within a tree.
+const modeFolder = "40000"
+
+// A folder is the content of one tree object, by name.
+type folder map[string]Entry
+
+// folders remembers the trees that were read or written last, as each read of
+// the state branch passes through the same few. They must not be changed.
+type folders struct {
+	mu    sync.Mutex
+	known map[string]folder
+	size  int
+}
+
+// maxRemembered bounds the entries that folders holds.
+const maxRemembered = 20_000
+
+func (c *folders) get(id string) (folder, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f, ok := c.known[id]
+	return f, ok
+}
+
+func (c *folders) put(id string, f folder) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.size += len(f); c.known == nil || c.size > maxRemembered {
+		c.known, c.size = map[string]folder{}, len(f)
+	}
+	c.known[id] = f
+}
+
+// readFolder reads the tree object with this id.
+func (r *Repo) readFolder(id string) (folder, error) {
+	f, ok := r.folders.get(id)
+	if ok {
+		return f, nil
+	}
+	f = folder{}
+	err := r.Open(id, func(o Object) error {
+		data, err := io.ReadAll(o)
+		// An entry is "MODE NAME\0" and a binary id.
+		for size := hex.DecodedLen(len(o.SHA)); len(data) > 0 && err == nil; {
+			head, rest, _ := bytes.Cut(data, []byte{0})
+			if o.Type != "tree" || len(rest) < size {
+				return fmt.Errorf("the git object %s is not a sound tree", id)
+			}
+			mode, name, _ := strings.Cut(string(head), " ")
+			f[name], data = Entry{strings.TrimPrefix(mode, "0"), hex.EncodeToString(rest[:size])}, rest[size:]
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.folders.put(id, f)
+	return f, nil
+}
+
+// names returns them in git's order, in which a folder's name ends in a slash.
+func (f folder) names() []string {
+	names := make([]string, 0, len(f))
+	for name, e := range f {
+		if e.Mode == modeFolder {
+			name += "/"
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, "/")
+	}
+	return names
+}
+
+func (r *Repo) storeFolder(f folder) (id string, err error) {
+	var data []byte
+	for _, name := range f.names() {
+		if data, err = hex.AppendDecode(fmt.Appendf(data, "%s %s\x00", f[name].Mode, name), []byte(f[name].SHA)); err != nil {
+			return "", fmt.Errorf("the id of %q: %w", name, err)
+		}
+	}
+	if id, err = r.store("tree", data); err == nil {
+		r.folders.put(id, f)
+	}
+	return id, err
+}
+
+// A draft is a folder that is being changed, with the folders in it that are.
+type draft struct {
+	folder
+	inner map[string]*draft
+}
+
+func (t *Tree) draft(e Entry) (*draft, error) {
+	d := &draft{folder{}, map[string]*draft{}}
+	f, err := t.folder(e)
+	maps.Copy(d.folder, f)
+	return d, err
+}
+
+// set puts e at path, in place of whatever is in the way. The zero Entry removes a file.
+func (t *Tree) set(d *draft, path string, e Entry) (err error) {
+	name, rest, deeper := strings.Cut(path, "/")
+	if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") || strings.Contains(name, "\x00") {
+		return fmt.Errorf("git cannot store the name %q", name)
+	}
+	isFolder := d.folder[name].Mode == modeFolder
+	switch {
+	case !e.Exists() && isFolder != deeper:
+		return nil
+	case !deeper && e.Exists():
+		delete(d.inner, name)
+		d.folder[name] = e
+		return nil
+	case !deeper:
+		delete(d.folder, name)
+		return nil
+	case d.inner[name] == nil:
+		if d.inner[name], err = t.draft(d.folder[name]); err != nil {
+			return err
+		}
+		d.folder[name] = Entry{Mode: modeFolder}
+	}
+	return t.set(d.inner[name], rest, e)
+}
+
+// finish stores a draft. A folder goes with its last file.
+func (r *Repo) finish(d *draft) (string, error) {
+	for name, inner := range d.inner {
+		id, err := r.finish(inner)
+		if err != nil {
+			return "", err
+		}
+		if d.folder[name] = (Entry{modeFolder, id}); len(inner.folder) == 0 {
+			delete(d.folder, name)
+		}
+	}
+	return r.storeFolder(d.folder)
+}
+
+// edit returns the tree with each change's path set to its new entry, removals
+// first. Its cost grows with the folders that it touches, and not with the tree.
+func (t *Tree) edit(changes []Change) (string, error) {
+	top, err := t.draft(t.top)
+	if err != nil {
+		return "", err
+	}
+	for _, adding := range []bool{false, true} {
+		for _, c := range changes {
+			if c.New.Exists() != adding {
+				continue
+			}
+			if err := t.set(top, c.Path, c.New); err != nil {
+				return "", err
+			}
+		}
+	}
+	return t.repo.finish(top)
+}

@@ -1,0 +1,82 @@
+package git
+
+import (
+	"bytes"
+	"compress/zlib"
+	"context"
+	"crypto/rand"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// A compressor takes a megabyte to make, which is more work than most objects are.
+var compressors = sync.Pool{New: func() any {
+	w, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // the level is valid
+	return w
+}}
+
+func (r *Repo) newHash() hash.Hash {
+	if r.format == "sha256" {
+		return sha256.New()
+	}
+	return sha1.New()
+}
+
+// store writes a loose object as git does, whole or not at all, and returns its
+// id. Starting git would cost twenty times as much.
+func (r *Repo) store(kind string, data []byte) (string, error) {
+	header := fmt.Appendf(nil, "%s %d\x00", kind, len(data))
+	h := r.newHash()
+	h.Write(header)
+	h.Write(data)
+	id := hex.EncodeToString(h.Sum(nil))
+	dir := filepath.Join(r.objects, id[:2])
+	file := filepath.Join(dir, id[2:])
+	// The new time keeps `git gc` from pruning an object that is about to be used again.
+	if now := time.Now(); os.Chtimes(file, now, now) == nil {
+		return id, nil
+	}
+
+	var packed bytes.Buffer
+	w := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(w)
+	w.Reset(&packed)
+	_, _ = w.Write(header) // a buffer takes all
+	_, _ = w.Write(data)
+	temp := filepath.Join(dir, "tmp_obj_"+rand.Text())
+	err := errors.Join(w.Close(), os.MkdirAll(dir, 0o777))
+	if err == nil {
+		err = os.WriteFile(temp, packed.Bytes(), 0o444)
+	}
+	if err == nil {
+		err = os.Rename(temp, file)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return "", fmt.Errorf("storing a git object: %w", err)
+	}
+	return id, nil
+}
+
+// WriteBlob stores data, and returns its id.
+func (r *Repo) WriteBlob(_ context.Context, data []byte) (string, error) {
+	return r.store("blob", data)
+}
+
+// Commit makes a commit of tree on one parent, or on none. Both are full ids.
+func (r *Repo) Commit(_ context.Context, tree, parent, message string) (string, error) {
+	text := fmt.Appendf(nil, "tree %s\n", tree)
+	if parent != "" {
+		text = fmt.Appendf(text, "parent %s\n", parent)
+	}
+	who := fmt.Sprintf("%s <%s> %d +0000", author, email, time.Now().Unix())
+	return r.store("commit", fmt.Appendf(text, "author %s\ncommitter %[1]s\n\n%s", who, message))
+}
