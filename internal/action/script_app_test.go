@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/replica"
 )
 
@@ -52,13 +52,11 @@ func (c call) duration(text string) time.Duration {
 func startApp(w *world, c call) {
 	count, every := c.Int("replicas", 1, ""), c.String("reconcile", "1h", "")
 	c.args(0)
-	program, err := os.Executable()
-	c.Check(err)
 	s := &service{app: w.forge.CreateApp("looptick")}
 	s.installation = s.app.Install(w.repo.Owner, w.repo)
 	s.app.Flush()
 	for range *count {
-		s.replicas = append(s.replicas, replica.New(w.t, w.forge, s.app, []string{program, asCommandLine}, "LOOPTICK_RECONCILE="+*every, "LOOPTICK_LOG=debug"))
+		s.replicas = append(s.replicas, replica.New(w.t, w.forge, s.app, []string{program.Path()}, "LOOPTICK_RECONCILE="+*every, "LOOPTICK_LOG=debug"))
 		s.replicas[len(s.replicas)-1].Start()
 	}
 	w.service = s

@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/program"
 )
 
 // writer is who acts unless a scenario names someone else.
@@ -227,10 +228,8 @@ func fromTerminal(w *world, c call, fails bool) {
 	args := c.args(1)
 	home, err := os.MkdirTemp(w.dir, "")
 	c.Check(err)
-	program, err := os.Executable()
-	c.Check(err)
 	c.Check(c.Exec("git", "clone", "--quiet", w.repo.RemoteURL(writer), home+"/app"))
-	cmd := exec.CommandContext(w.t.Context(), program, append([]string{asCommandLine}, args...)...)
+	cmd := exec.CommandContext(w.t.Context(), program.Path(), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home+"/app", c.Stdout(), c.Stderr()
 	cmd.Env = append([]string{"HOME=" + home, "GITHUB_API_URL=" + w.forge.APIURL}, w.env...)
 	if *token {

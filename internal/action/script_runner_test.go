@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/program"
 )
 
 const actionFile = "../../action.yml"
@@ -34,10 +35,8 @@ type launcher func(w *world, c call, j *job, root string)
 
 func asProcess(w *world, c call, j *job, root string) {
 	j.prepare(c, forge.Runner{Action: actionFile, Root: root})
-	program, err := os.Executable()
-	c.Check(err)
 	var log strings.Builder
-	cmd := exec.CommandContext(w.t.Context(), program, "action")
+	cmd := exec.CommandContext(w.t.Context(), program.Path(), "action")
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = j.step.Workspace, slices.Concat(j.step.Env, w.env), &log, &log
 	c.Check(cmd.Start())
 	j.process = cmd.Process

@@ -4,7 +4,6 @@ package action_test
 // workflow run, against the test forge. testdata/README.md lists the commands.
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,28 +15,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/looptick/looptick/internal/cli"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/testing/forge"
 	"github.com/looptick/looptick/internal/testing/model"
+	"github.com/looptick/looptick/internal/testing/program"
 )
 
-// asCommandLine, as its first argument, makes the test program looptick.
-const asCommandLine = "looptick"
-
-func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == "action" {
-		os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
-	}
-	if len(os.Args) > 2 && os.Args[1] == asCommandLine {
-		os.Exit(cli.Main(os.Args[2:], os.Stdout, os.Stderr))
-	}
-	// Some scenarios mostly wait, so by default more run at once than there are cores.
-	if err := flag.Set("test.parallel", "6"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { program.Run(m) }
 
 func TestScenarios(t *testing.T) { runScripts(t, "testdata", commands()) }
 

@@ -12,15 +12,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"github.com/looptick/looptick/internal/cli"
 	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/testing/program"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){
-		"looptick": func() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) },
-	})
-}
+func TestMain(m *testing.M) { program.Run(m) }
 
 // TestScenarios runs testdata/*.txtar. testdata/README.md says how to write one.
 func TestScenarios(t *testing.T) {

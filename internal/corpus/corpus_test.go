@@ -6,25 +6,16 @@ package corpus_test
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/testscript"
-
-	"github.com/looptick/looptick/internal/cli"
 	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/testing/program"
 )
 
-func TestMain(m *testing.M) {
-	sandbox.Init()
-	testscript.Main(m, map[string]func(){
-		"looptick": func() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) },
-	})
-}
+func TestMain(m *testing.M) { program.Run(m) }
 
 func TestCorpusIsLargeEnough(t *testing.T) {
 	var cheats, honest int

@@ -56,7 +56,9 @@ func (f *Forge) serveGit(w http.ResponseWriter, req *http.Request) {
 	}
 	// Before a large push, git probes with a lone flush packet.
 	if !receive || string(body) == flushPacket {
-		send(w, r.backend(req, body))
+		reply := r.backend(req, body)
+		r.fetched.Add(int64(reply.Body.Len()))
+		send(w, reply)
 		return
 	}
 	send(w, r.receive(req, body, tok, f.spring(r.pushTarget())))
@@ -134,16 +136,25 @@ func (r *Repo) backend(req *http.Request, body []byte, env ...string) *httptest.
 		return reply
 	}
 	reply.Header().Set("Content-Type", "application/x-"+service+"-"+kind)
+	// Most requests only look at refs, and get the same answer until one moves.
+	look := ""
+	if service == "git-upload-pack" && (req.Method == http.MethodGet || bytes.Contains(body, []byte("command=ls-refs"))) {
+		look = fmt.Sprint(protocol, body, r.refs("refs"))
+	}
+	if answer, ok := r.looks.Load(look); ok {
+		reply.Body = bytes.NewBufferString(answer.(string))
+		return reply
+	}
 	cmd := r.command(append([]string{strings.TrimPrefix(service, "git-")}, args...)...)
 	cmd.Env, cmd.Stdin, cmd.Stdout = slices.Concat(cmd.Env, env, []string{"GIT_PROTOCOL=" + protocol}), bytes.NewReader(body), reply.Body
-	_ = cmd.Run() // git tells its client of a failure
-	if service == "git-upload-pack" {
-		r.fetched.Add(int64(reply.Body.Len()))
+	// Git tells its client of a failure.
+	if cmd.Run() == nil && look != "" && look == fmt.Sprint(protocol, body, r.refs("refs")) {
+		r.looks.Store(look, reply.Body.String())
 	}
 	return reply
 }
 
-// Fetched counts the bytes that the repository has sent to those who read it with git.
+// Fetched counts the bytes of refs and packs that the repository has sent.
 func (r *Repo) Fetched() int64 { return r.fetched.Load() }
 
 func send(w http.ResponseWriter, reply *httptest.ResponseRecorder) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -35,6 +36,7 @@ type Repo struct {
 	quota     quota
 	pushes    int
 	fetched   atomic.Int64
+	looks     sync.Map       // answers about refs, by the request and the refs
 	toLose    map[string]int // events, by name
 
 	workflowFiles map[string]Files // by commit
