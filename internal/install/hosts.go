@@ -78,7 +78,8 @@ var hosts = []Host{
 	},
 	{
 		Name: "opencode", Title: "OpenCode",
-		project: layout{configs: []string{"opencode.json", "opencode.jsonc"}, skills: ".opencode/skills"},
+		// Given a folder .opencode, it would install packages there.
+		project: layout{configs: []string{"opencode.json", "opencode.jsonc"}, skills: ".agents/skills"},
 		user: layout{
 			configs: []string{"${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json", "${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.jsonc"},
 			skills:  "${XDG_CONFIG_HOME:-~/.config}/opencode/skills",
