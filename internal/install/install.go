@@ -135,7 +135,7 @@ func (p *Plan) Apply() (backups []string, err error) {
 			return backups, fmt.Errorf("stopped at %s: %w", p.Place.show(f.path), err)
 		}
 		if f.backedUp() {
-			backups = append(backups, p.Place.show(f.path)+" as it was is in "+p.Place.show(p.Place.kept(f.path, "1")))
+			backups = append(backups, "Backed up "+p.Place.show(f.path)+" to "+p.Place.show(p.Place.kept(f.path, "1")))
 		}
 	}
 	return backups, nil

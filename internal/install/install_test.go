@@ -137,7 +137,7 @@ func samples(path string) []string {
 		return saved(commentedTOML, "", "# Nothing yet.\n", "[mcp_servers]\n", "mcp_servers.other.command = 'other'\n")
 	}
 	return saved(commentedJSON, "", "{}\n", "{ }", "{\n}\n", "{\n  // Nothing yet.\n}\n", "/* a */ { /* b */ }", "// Empty.\n{}\n", versionOne, opencodeSchema,
-		`{"a":1}`, `{"a":1,}`, "{\n  \"a\": 1   \n\n}\n", `{"mcpServers":{},"mcp":{},"hooks":{}}`, "{\n  \"mcpServers\": {\n  },\n  \"mcp\": {\"servers\": { }}\n}\n",
+		`{"a":1}`, `{"a":1,}`, "{\r\"a\": 1\r}\r", "{\n  \"a\": 1   \n\n}\n", `{"mcpServers":{},"mcp":{},"hooks":{}}`, "{\n  \"mcpServers\": {\n  },\n  \"mcp\": {\"servers\": { }}\n}\n",
 		"{ \"a\": 1\n, \"mcpServers\": 1\n, \"mcpServers\": {\"b\": 2 /* , */ }\n}\n")
 }
 

@@ -129,13 +129,14 @@ func (d *jsonDoc) appended(v *hujson.Value, key, value string) string {
 	}
 	list, end := items(v), v.EndOffset-1
 	at, added := len(strings.TrimRight(d.text[:end], blanks)), " "+key+value
-	if i := strings.IndexAny(d.text[at:end], "\r\n"); i >= 0 {
+	if rest, _, ok := strings.Cut(d.text[at:end], "\n"); ok {
 		indent := d.indentAt(end) + d.step()
 		if len(list) > 0 && d.startsLine(list[len(list)-1].start) {
 			indent = d.indentAt(list[len(list)-1].start)
 		}
 		parsed, _ := hujson.Parse([]byte(value)) // the caller's reset would fail
-		at, added = at+i, strings.ReplaceAll("\n"+indent+key+spread(&parsed, indent, d.step()), "\n", lineEnd(d.text))
+		at += len(strings.TrimRight(rest, "\r"))
+		added = strings.ReplaceAll("\n"+indent+key+spread(&parsed, indent, d.step()), "\n", lineEnd(d.text))
 	}
 	if len(list) == 0 {
 		return d.text[:at] + added + d.text[at:]
