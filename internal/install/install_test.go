@@ -141,6 +141,10 @@ func samples(path string) []string {
 		"{ \"a\": 1\n, \"mcpServers\": 1\n, \"mcpServers\": {\"b\": 2 /* , */ }\n}\n")
 }
 
+func onlyCRLF(text string) bool {
+	return strings.Contains(text, "\n") && strings.Count(text, "\n") == strings.Count(text, "\r\n")
+}
+
 // The edits alone, in memory: every host, with every sample in every form.
 func TestEditsUndoExactly(t *testing.T) {
 	for _, h := range hosts {
@@ -160,7 +164,7 @@ func TestEditsUndoExactly(t *testing.T) {
 				b.must(edits[0](p))
 				with := f.new.text
 				if !strings.Contains(with, "looptick\"") && !strings.Contains(with, "looptick prospect") ||
-					strings.Contains(text, "\r\n") && strings.Count(with, "\n") != strings.Count(with, "\r\n") {
+					onlyCRLF(text) && !onlyCRLF(with) {
 					t.Fatalf("%s: %q became %q", h.Name, text, with)
 				}
 				if b.must(edits[0](p)); f.new.text != with {
