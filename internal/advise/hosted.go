@@ -17,16 +17,21 @@ import (
 // This file has what a model is asked about a hosted loop. The calls that
 // return an error need a Model, and their spend is valid with an error too.
 
+// maxAccount is how much of the last action, and of its observation, a model is shown.
+// One that cannot read files has nothing else to judge.
+const maxAccount = 32 << 10
+
 // A brief is a hosted loop, as a prompt shows it.
 type brief struct {
 	Goal, History string
 	Plan          loop.HostPlan
+	Added         []string // the criteria that revisions have added
 	// Request is what this prompt is about.
 	Request string
 }
 
 func (a Adviser) brief(h *loop.Hosted, turns int, request string) brief {
-	return brief{a.clean(h.Goal(), maxTask), view.HostedHistory(h, turns), h.Plan(), request}
+	return brief{a.clean(h.Goal(), maxTask), view.HostedHistory(h, turns, maxAccount), h.Plan(), h.AddedCriteria(), request}
 }
 
 // Judge puts the work so far to the loop's llm_judge.

@@ -48,6 +48,10 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 			server.Loops = &coordinate.Coordinator{
 				Folder: folder.Folder(storage), Root: root, Environ: os.Environ(), Secrets: a.secrets, Agent: def.Resolved().Agent,
 			}
+			// The terminal is the host's, so git must not ask for a password there.
+			if err := os.Setenv("GIT_TERMINAL_PROMPT", "0"); err != nil {
+				return err
+			}
 			return server.Serve(cmd.Context(), os.Stdin, a.stdout)
 		},
 	}

@@ -27,7 +27,7 @@ func (c *Coordinator) turn(l *owned, facts ...loop.Fact) (due *loop.Hosted, err 
 
 // verify runs the verifier on what turn returned, and records its answer. There
 // is none if ctx or the loop ended first, or the verifier was replaced meanwhile.
-func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (facts []loop.Fact, err error) {
+func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (answer *loop.Result, err error) {
 	ctx, cancel := l.during(ctx)
 	defer cancel()
 	var r loop.Result
@@ -40,8 +40,9 @@ func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (f
 
 	l.mu.Lock()
 	l.pending--
-	if facts = charge("judge", spend); ctx.Err() == nil && l.log.Edition == due.Edition {
-		facts = append(facts, l.log.Assess(due.Iterations, r))
+	facts := charge("judge", spend)
+	if ctx.Err() == nil && l.log.Edition == due.Edition {
+		answer, facts = &r, append(facts, l.log.Assess(due.Iterations, r))
 	}
 	if !l.released {
 		err = c.store(l, facts)
@@ -50,7 +51,7 @@ func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (f
 	if err != nil {
 		return nil, err
 	}
-	return facts, c.condense(l)
+	return answer, c.condense(l)
 }
 
 func charge(what string, spend loop.Spend) []loop.Fact {

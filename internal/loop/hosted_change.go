@@ -79,6 +79,9 @@ func (h *Hosted) Plan() HostPlan {
 	return p
 }
 
+// Revised reports whether the loop has a plan of its own.
+func (h *Hosted) Revised() bool { return h.plan != nil }
+
 // Goal returns the task, or what stands for one.
 func (h *Hosted) Goal() string {
 	usual := "Carry on with the work."

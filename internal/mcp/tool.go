@@ -31,18 +31,6 @@ type call struct {
 	req   *sdk.CallToolRequest
 }
 
-// progress tells a host that asked how a long call is going.
-func (c call) progress() coordinate.Progress {
-	told := 0.0
-	return func(message string) {
-		if token := c.req.Params.GetProgressToken(); token != nil {
-			told++
-			// A host that has gone cancels the call.
-			_ = c.req.Session.NotifyProgress(c.ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: told, Message: message})
-		}
-	}
-}
-
 // newTool makes a tool whose arguments are the fields of In. The SDK's own
 // checking is not used, as its refusals have no code.
 func newTool[In, Out any](name, description string, body func(call, In) (Out, error)) tool {

@@ -69,21 +69,19 @@ func tools() []tool {
 		newTool("loop.update_verifier", "Change a running loop's verifier, stop conditions, time-out or folder. The change is logged. Ask the person before you weaken a check.",
 			func(c call, in amendArgs) (coordinate.Amended, error) { return c.loops.Amend(in.LoopID, in.Amendment) }),
 		newTool("loop.templates", "List configs for common loops, each with the keys to fill in.",
-			func(c call, _ noArgs) (coordinate.Templates, error) { return c.loops.Templates(c.ctx) }).reading(),
+			func(c call, _ noArgs) (coordinate.Templates, error) { return c.loops.Templates() }).reading(),
 		newTool("loop.suggest", "Draft a config for a task. It starts no loop.",
 			func(c call, in suggestArgs) (coordinate.Suggestion, error) {
 				return c.loops.Suggest(c.ctx, in.Task, in.Hints)
 			}).reading(),
 		newTool("loop.run", "Have another agent work in cwd, step by step, until a stop condition holds. It returns when the loop has ended; cancelling the call stops the agent.",
-			func(c call, in coordinate.Drive) (coordinate.Ran, error) { return c.loops.Run(c.ctx, in, c.progress()) }),
+			driven((*coordinate.Coordinator).Run)),
 		newTool("loop.run_bilevel", "As loop.run, with an outer judge that spawns, resumes, updates or kills inner loops. The config's limits bind them all together.",
-			func(c call, in coordinate.Drive) (coordinate.Ran, error) {
-				return c.loops.RunBilevel(c.ctx, in, c.progress())
-			}),
+			driven((*coordinate.Coordinator).RunBilevel)),
 		newTool("loop.diagnose", "Say whether a task is worth a loop and, if it is, how to go about it.",
 			func(c call, in taskArgs) (advise.Diagnosis, error) { return c.loops.Diagnose(c.ctx, in.Task) }).reading(),
 		newTool("loop.evaluate", "Say how a loop is going, and whether to continue, abort or revise its plan.",
-			func(c call, in loopArgs) (advise.Evaluation, error) { return c.loops.Evaluate(c.ctx, in.LoopID) }).reading(),
+			func(c call, in loopArgs) (advise.Evaluation, error) { return c.loops.Evaluate(c.ctx, in.LoopID) }),
 		newTool("loop.plan", "Return a loop's plan or, with feedback, revise it. A revision cannot weaken the criteria, and cuts the iterations left unless the loop is improving.",
 			func(c call, in planArgs) (coordinate.Plan, error) { return c.loops.Plan(c.ctx, in.LoopID, in.Feedback) }),
 		newTool("loop.handoff", "Turn a loop into a definition for CI, on a new git branch, with its history as context. It changes no file and pushes nothing. Show the person `next` and `notes`.",

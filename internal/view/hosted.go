@@ -16,9 +16,12 @@ func VerifierSaid(r loop.Result) string {
 	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)
 }
 
+// LatestTurn is enough bytes for all that a verifier says.
+const LatestTurn = 7000
+
 // HostedHistory returns Markdown for a model to read: a hosted loop's summary, and its
-// latest turns. The last is shown more fully, and none is left unfenced.
-func HostedHistory(h *loop.Hosted, turns int) string {
+// latest turns. Each text of the last turn gets that many bytes.
+func HostedHistory(h *loop.Hosted, turns, last int) string {
 	var b strings.Builder
 	part := func(title, text string, limit int) {
 		fmt.Fprintf(&b, "%s\n\n%s\n\n", title, strings.TrimSpace(Block(output.Cut(text, limit), limit)))
@@ -33,7 +36,7 @@ func HostedHistory(h *loop.Hosted, turns int) string {
 	for i, t := range shown {
 		limit := 800
 		if i == len(shown)-1 {
-			limit = 16 << 10
+			limit = last
 		}
 		part(fmt.Sprintf("## Action %d", t.Iteration), string(t.Action), limit)
 		part("What came of it, by the agent's own account:", string(t.Observation), limit)
