@@ -170,6 +170,9 @@ func (s *session) find(ctx context.Context, name string) (store.Run, error) {
 	if run.Seq > 0 || err != nil {
 		return run, err
 	}
+	if err := s.store.Intact(ctx); err != nil {
+		return run, err
+	}
 	ids, err := snap.Loops()
 	switch nearest, near := spec.Nearest(at.ID, ids); {
 	case err != nil:

@@ -13,7 +13,7 @@ func (r *Remote) Outline() *Remote {
 }
 
 // Folders returns the repository in which those folders of a commit can be read.
-func (r *Remote) Folders(ctx context.Context, commit string, dirs ...string) (*Repo, error) {
+func (r *Remote) Folders(ctx context.Context, commit string, dirs ...string) (Files, error) {
 	if err := r.Fetch(ctx, commit); err != nil || !r.outline {
 		return r.repo, err
 	}

@@ -32,7 +32,7 @@ type Forge interface {
 type Source interface {
 	// Default returns the default branch and its tip.
 	Default(ctx context.Context) (branch, tip string, err error)
-	Folders(ctx context.Context, commit string, dirs ...string) (*git.Repo, error)
+	Folders(ctx context.Context, commit string, dirs ...string) (git.Files, error)
 	Changed(ctx context.Context, from, to string) ([]string, error)
 }
 

@@ -11,12 +11,14 @@ import (
 // A Ledger is what a repository's loops have in common. It is stored by the same
 // write as the events that change it, and each of its lists is bounded.
 type Ledger struct {
-	V     int    `json:"v"`
-	App   App    `json:"app,omitzero"`
-	Daily Daily  `json:"daily,omitzero"`
-	Inbox Inbox  `json:"comments,omitzero"`
-	Loops []Memo `json:"loops,omitempty"` // the most recently changed is last
-	Board []Line `json:"board,omitempty"`
+	V int `json:"v"`
+	// Writes counts them all, so that it shows when the branch has lost some.
+	Writes int    `json:"writes,omitempty"`
+	App    App    `json:"app,omitzero"`
+	Daily  Daily  `json:"daily,omitzero"`
+	Inbox  Inbox  `json:"comments,omitzero"`
+	Loops  []Memo `json:"loops,omitempty"` // the most recently changed is last
+	Board  []Line `json:"board,omitempty"`
 	// Bookings are the latest comments for which a model was asked for advice.
 	Bookings []Booking `json:"bookings,omitempty"`
 }

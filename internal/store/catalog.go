@@ -8,7 +8,7 @@ import (
 )
 
 // Catalog returns the definitions in a commit.
-func Catalog(repo *git.Repo, commit string) (spec.Catalog, error) {
+func Catalog(repo git.Files, commit string) (spec.Catalog, error) {
 	files, err := repo.ReadDir(commit, spec.Dir)
 	if err != nil {
 		return spec.Catalog{}, fmt.Errorf("listing %s: %w", spec.Dir, err)

@@ -36,15 +36,19 @@ func (s Snapshot) Ledger() (loop.Ledger, error) {
 	return ledger, nil
 }
 
-// ledgerFiles returns the ledger and its view if a change has altered it.
-func (st *Store) ledgerFiles(c *Change) ([]git.File, error) {
+// amended reports whether a change has altered the ledger.
+func (c *Change) amended() (bool, error) {
 	before, err := c.Snapshot.Ledger()
-	if err != nil {
-		return nil, err
-	}
-	was, _ := json.MarshalIndent(before, "", " ") // it was read from JSON
+	was, _ := json.Marshal(before)  // it was read from JSON
+	is, _ := json.Marshal(c.Ledger) // one that cannot be written differs, and fails then
+	return !bytes.Equal(was, is), err
+}
+
+// ledgerFiles counts a change as a write, and returns the ledger and its view.
+func (st *Store) ledgerFiles(c *Change) ([]git.File, error) {
+	c.Ledger.Writes++
 	is, err := json.MarshalIndent(c.Ledger, "", " ")
-	if bytes.Equal(was, is) || err != nil {
+	if err != nil {
 		return nil, err
 	}
 	files := []git.File{{Path: ledgerFile, Data: append(is, '\n')}}

@@ -2,8 +2,8 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"path"
 	"strconv"
@@ -26,9 +26,21 @@ const (
 	shardMark = "_"
 )
 
+// A Tree is the files of one commit of the state branch.
+type Tree interface {
+	Find(path string) (git.Entry, error)
+	ReadDir(path string) ([]string, error)
+	Count(path string) (int, error)
+	ReadFile(path string) ([]byte, error)
+	// Complete fetches all that is under the paths.
+	Complete(paths ...string) error
+	// Write returns a commit on top of this one.
+	Write(ctx context.Context, message string, files []git.File) (string, error)
+}
+
 // A Snapshot is the state branch at one commit.
 type Snapshot struct {
-	files *git.Tree
+	files Tree
 	tip   string // "" before the first write
 }
 
@@ -166,8 +178,8 @@ func (s Snapshot) readChunk(run *Run) (err error) {
 	number := 0
 	for line := range bytes.Lines(run.chunkData) {
 		number++
-		var e loop.Event
-		if err := json.Unmarshal(line, &e); err != nil {
+		e, err := decode(line)
+		if err != nil {
 			return fmt.Errorf("%s:%d: %w", file, number, err)
 		}
 		run.Events = append(run.Events, e)

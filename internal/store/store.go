@@ -31,13 +31,15 @@ type Refs interface {
 
 // A Store is one repository's state branch.
 type Store struct {
-	Repo *git.Repo
+	Repo git.Objects
 	Refs Refs
 	// Remote says that Refs is reached by push, where work is kept as bundles.
 	Remote bool
 	Views  []View
 	// Dashboard renders the branch's README.
 	Dashboard func(loop.Ledger) string
+	// Trees, if set, opens the branch's commits in place of git.
+	Trees func(commit string) Tree
 }
 
 // Resolve returns the commit that a branch points at, with its objects at hand,
@@ -75,7 +77,10 @@ type browser interface {
 	Browse(ctx context.Context, commit string) (*git.Tree, error)
 }
 
-func (st *Store) browse(ctx context.Context, tip string) (*git.Tree, error) {
+func (st *Store) browse(ctx context.Context, tip string) (Tree, error) {
+	if st.Trees != nil {
+		return st.Trees(tip), nil
+	}
 	if tip == "" {
 		return st.Repo.Browse(tip)
 	}
@@ -156,8 +161,8 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 	var sent *Change // the last one that was reported to have failed
 	began := time.Now()
 	for races, failures := 0, 0; ; {
-		snap, err := st.Read(ctx)
-		if err != nil && sent != nil && st.outage(err, began) && ctx.Err() == nil {
+		snap, witness, err := st.forWriting(ctx, sent != nil)
+		if err != nil && sent != nil && !errors.Is(err, errLostWrites) && st.outage(err, began) && ctx.Err() == nil {
 			continue // a read pauses between its own tries
 		} else if err != nil {
 			return loop.State{}, err
@@ -184,6 +189,7 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		if len(updates) == 0 || err != nil {
 			return run.State, err
 		}
+		updates = append(updates, git.RefUpdate{Ref: witnessRef, Old: witness, New: updates[0].New})
 		if err = st.Refs.Update(ctx, updates); err == nil {
 			return c.State, nil
 		}

@@ -54,8 +54,13 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 		c.Ledger.Record(r.before.State, r.State, r.before.Dir, c.Now)
 		files, kept, lines = append(files, more...), append(kept, refs...), append(lines, r.message())
 	}
+	if len(files) == 0 {
+		if amended, err := c.amended(); !amended || err != nil {
+			return nil, err
+		}
+	}
 	ledger, err := st.ledgerFiles(c)
-	if len(files)+len(ledger) == 0 || err != nil {
+	if err != nil {
 		return nil, err
 	}
 	commit, err := c.Snapshot.files.Write(ctx, cmp.Or(strings.Join(lines, "\n"), "Update the ledger\n"), append(files, ledger...))

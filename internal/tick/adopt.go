@@ -42,7 +42,7 @@ func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 		if adopted.Commit.SHA, err = repo.Commit(ctx, tree, c.Base.SHA, view.CommitMessage(c.State, c.Attempts)); err != nil {
 			return err
 		}
-		adopted.Changes, err = e.Bench.changes(ctx, child.Seed.SHA, work.Commit.SHA)
+		adopted.Changes, err = e.Bench.summed(repo.Stats(ctx, child.Seed.SHA, work.Commit.SHA))
 	}
 	c.Add(adopted)
 	return err

@@ -33,7 +33,7 @@ func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (loop.Verdict
 	if err := e.Store.Restore(ctx, fresh); err != nil {
 		return loop.Verdict{}, err
 	}
-	return e.Bench.Verify(ctx, fresh)
+	return e.worker().Verify(ctx, fresh)
 }
 
 func (e *Engine) recordLook(ctx context.Context, fresh loop.State, verdict loop.Verdict, fault error) (loop.State, error) {

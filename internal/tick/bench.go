@@ -217,7 +217,10 @@ func (b *Bench) clean(text string) string { return output.Cut(b.Secrets.Redact(t
 const maxPaths = 20
 
 func (b *Bench) changes(ctx context.Context, from, to string) (loop.Changes, error) {
-	stats, err := b.Repo.Stats(ctx, from, to)
+	return b.summed(b.Repo.Stats(ctx, from, to))
+}
+
+func (b *Bench) summed(stats []git.Stat, err error) (loop.Changes, error) {
 	c := loop.Changes{Files: len(stats)}
 	for _, stat := range stats {
 		c.Added, c.Removed = c.Added+stat.Added, c.Removed+stat.Removed

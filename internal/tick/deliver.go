@@ -121,7 +121,7 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 	if err != nil {
 		return err
 	}
-	changes, err := e.Bench.changes(ctx, head, sha)
+	changes, err := e.Bench.summed(e.Store.Repo.Stats(ctx, head, sha))
 	c.Add(loop.Moved{Base: base, Commit: loop.Commit{SHA: sha, Tree: tree}, Changes: changes})
 	return err
 }

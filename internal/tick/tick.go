@@ -4,6 +4,7 @@
 package tick
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -19,10 +20,20 @@ type Observer interface {
 	Note(text string)
 }
 
+// A Worker makes a run's attempts and verdicts.
+type Worker interface {
+	Execute(context.Context, loop.State) (loop.Executed, error)
+	Verify(context.Context, loop.State) (loop.Verdict, error)
+}
+
+func (e *Engine) worker() Worker { return cmp.Or(e.Worker, Worker(e.Bench)) }
+
 // An Engine ticks the runs of one repository.
 type Engine struct {
-	Store  *store.Store
-	Bench  *Bench
+	Store *store.Store
+	Bench *Bench
+	// Worker, if set, makes attempts and verdicts in place of the bench.
+	Worker Worker
 	Holder loop.Holder
 	// Alive reports whether another holder may still be at work.
 	Alive func(context.Context, loop.Holder) bool
@@ -130,13 +141,13 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 		return done
 	}
 	if s.Lease.Work == loop.Attempt {
-		executed, err := e.Bench.Execute(ctx, s)
+		executed, err := e.worker().Execute(ctx, s)
 		if done.spend = executed.Spend; err != nil {
 			return fail(err, executed.Spend)
 		}
 		record(executed)
 	}
-	verdict, err := e.Bench.Verify(ctx, draft.State)
+	verdict, err := e.worker().Verify(ctx, draft.State)
 	if done.spend = done.spend.Plus(verdict.Spend); err != nil {
 		return fail(err, verdict.Spend)
 	}

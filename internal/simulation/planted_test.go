@@ -1,0 +1,48 @@
+package simulation_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var plant = flag.Bool("plant", false, "run TestPlantedBugs, which compiles five faulty copies")
+
+// The simulation can fail: each of these bugs breaks the promise that it names.
+func TestPlantedBugs(t *testing.T) {
+	if !*plant {
+		t.Skip("it takes minutes; pass -plant")
+	}
+	for _, bug := range []struct{ promise, name, file, sound, faulty string }{
+		{"false done", "work that was moved is not verified again", "loop/work_events.go", "case s.Forced != nil:\n\t\t// No check", "case s.Forced == nil:\n\t\tmoved.Verdict, moved.Outcome = best.Verdict, best.Outcome\n\t\ts.Trials = append(slices.Clip(s.Trials), moved)\n\t\ts.best = len(s.Trials)\n\tcase s.Forced != nil:\n\t\t// No check"},
+		{"spent limit", "a lost tick is free", "loop/lease.go", "Lost{Spend: s.Lease.forfeit(), ", "Lost{"},
+		{"applied twice", "a comment is not remembered", "loop/ledger.go", "l.Inbox.hear(comment)", "_ = comment"},
+		{"doubled", "a dead claim is taken over without a look", "mirror/comment.go", "doubtful = earlier != nil", "doubtful = false"},
+		{"no end", "a lost runner is never revived", "mirror/arm.go", "return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)", "return false"},
+	} {
+		t.Run(bug.name, func(t *testing.T) {
+			original, _ := filepath.Abs(filepath.Join("..", bug.file))
+			source, err := os.ReadFile(original)
+			if err != nil || !strings.Contains(string(source), bug.sound) {
+				t.Fatalf("%s no longer has %q (%v)", bug.file, bug.sound, err)
+			}
+			faulty, overlay := filepath.Join(t.TempDir(), "faulty.go"), filepath.Join(t.TempDir(), "overlay.json")
+			plan, _ := json.Marshal(struct{ Replace map[string]string }{map[string]string{original: faulty}})
+			for path, data := range map[string][]byte{faulty: []byte(strings.Replace(string(source), bug.sound, bug.faulty, 1)), overlay: plan} {
+				if err := os.WriteFile(path, data, 0o644); err != nil {
+					t.Fatal(err)
+				}
+			}
+			out, _ := exec.Command("go", "test", "-vet=off", "-overlay", overlay, "-run", "TestSeeds", ".").CombinedOutput()
+			_, found, caught := strings.Cut(string(out), ": "+bug.promise+":")
+			if !caught {
+				t.Fatalf("it was not caught as %q:\n%.3000s", bug.promise, out)
+			}
+			t.Log(strings.Join(strings.SplitN(found, "\n", 3)[:2], "\n"))
+		})
+	}
+}
