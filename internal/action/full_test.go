@@ -16,7 +16,7 @@ import (
 func TestFullScenarios(t *testing.T) {
 	all := commands()
 	all["model"], all["machine"] = plain(serveModel), plain(chooseMachine)
-	all["go-cache"] = plain(shareGoCache)
+	all["go-cache"], all["picture"] = plain(shareGoCache), plain(picture)
 	runScripts(t, "testdata/full", all)
 }
 
