@@ -19,6 +19,7 @@ import (
 
 func (a *app) mcpCommand() *cobra.Command {
 	var flags spec.Inline
+	var model string
 	server := mcp.Server{Version: version()}
 	cmd := &cobra.Command{
 		Use: "mcp", Short: "Serve the loop tools to an editor's agent, over standard input and output",
@@ -31,6 +32,9 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 			def, err := flags.Over(spec.Blank())
 			if err != nil {
 				return err
+			}
+			if def.Agent.Model = model; model != "" && !def.Agent.Named() {
+				return usageError(cmd, errors.New("--model needs --agent"))
 			}
 			root, err := filepath.Abs(a.dir)
 			if err != nil {
@@ -57,6 +61,7 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 	}
 	cmd.Flags().StringVar(&flags.Agent, "agent", "", "judge and advise with this agent where the host offers no sampling, by `name`: "+strings.Join(spec.AgentNames(), ", "))
 	cmd.Flags().StringVar(&flags.AgentRun, "agent-run", "", "the same, with a `command`")
+	cmd.Flags().StringVar(&model, "model", "", "the `model` of --agent")
 	cmd.Flags().BoolVar(&server.Underscores, "underscores", false, "name the tools loop_start and so on, for a host that refuses a dot")
 	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd

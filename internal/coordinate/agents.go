@@ -121,9 +121,8 @@ func (c *Coordinator) employ(job agent.Job, history string, work func(agent.Runn
 	// For these two, files within Top are moved aside while they run, which a person's files must never be.
 	if job.Agent.Use == spec.OpenCode || job.Agent.Use == spec.Gemini {
 		job.Top = nothing
-	} else {
-		job.Instructions = instructionsIn(job.Dir)
 	}
+	job.Instructions = instructionsIn(job.Dir)
 	// As in a run, a program gets neither the person's settings nor their variables.
 	return work(sandbox.Direct{Env: []string{"HOME=" + home, "TERM=dumb"}}, job)
 }

@@ -151,7 +151,7 @@ func (g *handing) definition(ctx context.Context, catalog spec.Catalog) (spec.De
 		return def, InvalidArgument.With("%v", err)
 	}
 	// The server's own command is a judge's, and may not exist in CI.
-	agents := []spec.Agent{def.Agent, driver, usual.Agent, {Use: g.Agent.Use}}
+	agents := []spec.Agent{def.Agent, driver, usual.Agent, {Use: g.Agent.Use, Model: g.Agent.Model}}
 	i := slices.IndexFunc(agents, func(a spec.Agent) bool { return a.String() != "" })
 	if i < 0 {
 		return def, InvalidArgument.With("say who is to work in CI: give agent (%s) or agent_run", strings.Join(spec.AgentNames(), ", "))
@@ -193,6 +193,7 @@ func (g *handing) advise(ctx context.Context, head string, def spec.Definition) 
 	if verified, _ := g.loop.Verified(); verified && def.Has(spec.KindRun) {
 		g.note("The verifier passes here. If it passes on %s too, the run is done at once and no agent starts.", main)
 	}
+	g.done.Notes = append(g.done.Notes, def.Warnings()...)
 	g.note("The limits count afresh in CI.")
 
 	done.Next = []string{

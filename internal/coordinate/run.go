@@ -23,6 +23,7 @@ import (
 type Drive struct {
 	Config   *foreign.StartConfig `json:"config"`
 	Driver   string               `json:"host_driver" jsonschema:"The agent: claude, codex, opencode, gemini, copilot, or a name in LOOP_HOST_DRIVERS."`
+	Model    string               `json:"model,omitempty" jsonschema:"The model, as a named agent calls it."`
 	MaxSteps *int                 `json:"max_steps,omitempty" jsonschema:"The most calls of the agent. By default max_iter, or else 20."`
 }
 
@@ -72,6 +73,9 @@ func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, wor
 	run := driving{Coordinator: c, most: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
 	if run.driver, err = c.driver(d.Driver); err != nil {
 		return Ran{}, err
+	}
+	if run.driver.agent.Model = d.Model; d.Model != "" && !run.driver.agent.Named() {
+		return Ran{}, InvalidArgument.With("model belongs to a named agent; put it in the driver's own args")
 	}
 	if d.MaxSteps != nil && run.most < 1 {
 		return Ran{}, InvalidArgument.With("max_steps must be above 0")

@@ -87,7 +87,7 @@ func (c *Coordinator) Status(ctx context.Context, ask Survey) (Status, error) {
 		remote, err := clone.Remote(ctx, name)
 		if err != nil {
 			s.Notes = append(s.Notes, fmt.Sprintf("No loops in CI are shown, as the repository has no remote named %q.", spec.Headline(name, 60)))
-			return nil //nolint:nilerr // the note says it
+			return nil
 		}
 		brief, cancel := context.WithTimeout(ctx, remoteWait)
 		defer cancel()

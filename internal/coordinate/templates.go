@@ -81,11 +81,12 @@ func configOf(def spec.Definition) (foreign.StartConfig, error) {
 	}
 	var script, questions []string
 	for _, check := range def.Verify {
-		if plain(check) && check.Dir != "" {
+		switch {
+		case plain(check) && check.Dir != "":
 			script = append(script, "(cd "+quoted(check.Dir)+"\n"+check.Run+"\n)")
-		} else if plain(check) {
+		case plain(check):
 			script = append(script, check.Run)
-		} else if check.Judge != "" {
+		case check.Judge != "":
 			questions = append(questions, check.Judge)
 		}
 	}
