@@ -36,8 +36,10 @@ func IssueOf(i *gh.Issue) Issue {
 }
 
 // gone takes an issue that was deleted, or moved to another repository, as not found.
-func gone(err error, doing string) error {
-	if status := statusOf(err); status == http.StatusGone || status == http.StatusMovedPermanently {
+// A move answers 301, as a renamed repository does, and Go follows that with a GET
+// whatever the method was. So only the number in the answer tells of it.
+func gone(number int, got *gh.Issue, err error, doing string) error {
+	if statusOf(err) == http.StatusGone || err == nil && got.GetNumber() != number {
 		return ErrNotFound
 	}
 	return explain(err, issuePermission, doing)
@@ -46,7 +48,10 @@ func gone(err error, doing string) error {
 // Issue returns an issue.
 func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 	issue, _, err := c.api.Issues.Get(ctx, c.owner, c.repo, number)
-	return IssueOf(issue), gone(err, "read an issue")
+	if err := gone(number, issue, err, "read an issue"); err != nil {
+		return Issue{}, err
+	}
+	return IssueOf(issue), nil
 }
 
 // IssuesStarting returns the issues that have changed since a time and whose
@@ -120,6 +125,6 @@ func (c *Client) EditIssue(ctx context.Context, number int, text Text, to IssueS
 	if to != AsItIs {
 		request.State, request.StateReason = &to.state, &to.reason
 	}
-	_, _, err := c.api.Issues.Edit(ctx, c.owner, c.repo, number, request)
-	return gone(err, "update its issue")
+	issue, _, err := c.api.Issues.Edit(ctx, c.owner, c.repo, number, request)
+	return gone(number, issue, err, "update its issue")
 }
