@@ -71,12 +71,13 @@ func (all *findings) policy(p github.ActionsPolicy, err error) {
 		return
 	case !p.Enabled:
 		all.add(view.Problem, "Actions", "they are off; allow them in %s", where)
-	case p.Allowed != "all":
+	case p.Allowed != "all" && p.Allowed != "": // GitHub may leave it out
 		all.add(view.Note, "Actions", "only some are allowed (%s); see that your copy of looptick is among them, in %s", p.Allowed, where)
-	case p.Pinned:
-		all.add(view.Note, "Actions", "they must be pinned; name a full commit after the @ in `uses`")
 	default:
 		all.add(view.OK, "Actions", "are on")
+	}
+	if p.Pinned {
+		all.add(view.Note, "Actions", "they must be pinned; name a full commit after the @ in `uses`")
 	}
 	if !p.OpensPulls {
 		all.add(view.Problem, "pull requests", "a workflow may not open one; turn on \"Allow GitHub Actions to create and approve pull requests\" in %s", where)
@@ -122,19 +123,19 @@ func (p Patient) branches() []branch {
 		name, _ := spec.NameOf(l.File)
 		sample.ID = cmp.Or(name, sample.ID)
 	}
-	all := []branch{{store.Branch, store.Branch, nil}, {store.OwnBranch(sample.ID, sample.Origin), store.OwnPrefix + "**", []string{"non_fast_forward"}}}
+	all := []branch{{store.Branch, store.Branch, nil}, {store.OwnBranch(sample.ID, sample.Origin), store.OwnPrefix + "**", []string{"non_fast_forward", github.Protection}}}
 	if slices.ContainsFunc(p.Loops, func(l scaffold.Loop) bool { return l.Has(spec.KindCI) }) {
-		all = append(all, branch{store.CIBranch(sample), store.CIPrefix + "**", []string{"non_fast_forward", "deletion"}})
+		all = append(all, branch{store.CIBranch(sample), store.CIPrefix + "**", []string{"non_fast_forward", "deletion", github.Protection}})
 	}
 	return all
 }
 
 func (all *findings) rules(b branch, rules []string, err error) {
-	// No plain push of an unsigned commit gets past the first. The second depend on their patterns.
+	// No plain push of an unsigned commit gets past the first. The second depend on their settings.
 	stopping := append([]string{"creation", "update", "pull_request", "merge_queue", "required_status_checks", "required_signatures",
-		"required_deployments", "workflows", "code_scanning", github.Protection}, b.alsoStopped...)
+		"required_deployments", "workflows", "code_scanning"}, b.alsoStopped...)
 	doubtful := []string{"branch_name_pattern", "commit_message_pattern", "commit_author_email_pattern", "committer_email_pattern",
-		"file_path_restriction", "file_extension_restriction", "max_file_path_length", "max_file_size"}
+		"file_path_restriction", "file_extension_restriction", "max_file_path_length", "max_file_size", github.Protection}
 	among := func(kinds []string) []string {
 		return slices.DeleteFunc(kinds, func(kind string) bool { return !slices.Contains(rules, kind) })
 	}
@@ -143,7 +144,7 @@ func (all *findings) rules(b branch, rules []string, err error) {
 	case len(stops) > 0:
 		all.add(view.Problem, topic, "rules would refuse looptick's pushes (%s); exclude %s from them in Settings > Rules, or Settings > Branches", list(stops), b.pattern)
 	case len(may) > 0:
-		all.add(view.Note, topic, "rules may refuse looptick's pushes (%s); if they do, exclude %s from them in Settings > Rules", list(may), b.pattern)
+		all.add(view.Note, topic, "rules may refuse looptick's pushes (%s); if they do, exclude %s from them in Settings > Rules, or Settings > Branches", list(may), b.pattern)
 	default:
 		all.add(view.OK, topic, "no rule stands in the way")
 	}

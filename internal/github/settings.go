@@ -2,17 +2,25 @@ package github
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 // This file reads a repository's settings. go-github refuses a kind of rule that
 // it does not know, and lacks some of these fields, so the calls are made raw.
 
+// errUnpaid is the error of a feature that the account's plan lacks in a private repository.
+var errUnpaid = errors.New("the account's plan does not have this feature")
+
 func setting[T any](ctx context.Context, c *Client, path, what string) (value T, err error) {
 	request, err := c.api.NewRequest(http.MethodGet, "repos/"+c.owner+"/"+c.repo+path, nil)
 	if err == nil {
 		_, err = c.api.Do(ctx, request, &value)
+	}
+	if statusOf(err) == http.StatusForbidden && strings.HasPrefix(said(err), "Upgrade to GitHub") {
+		return value, errUnpaid
 	}
 	return value, explain(err, "administration: read", "read "+what)
 }
@@ -70,11 +78,15 @@ func (c *Client) Secrets(ctx context.Context) (names []string, err error) {
 }
 
 // Protection stands among a branch's rules for the older kind, which is known only once the branch exists.
+// By default it refuses only forced pushes and deletion; what else it asks, only an administrator may read.
 const Protection = "branch protection"
 
 // Rules returns the kinds of rule that apply to a branch, which need not exist.
 func (c *Client) Rules(ctx context.Context, branch string) (kinds []string, err error) {
 	rules, err := setting[[]struct{ Type string }](ctx, c, "/rules/branches/"+url.PathEscape(branch)+"?per_page=100", "the rules")
+	if errors.Is(err, errUnpaid) {
+		return nil, nil // such a repository can have no rule of either kind
+	}
 	for _, r := range rules {
 		kinds = append(kinds, r.Type)
 	}
