@@ -97,6 +97,13 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
           gh auth setup-git
-          git push origin "refs/tags/$VERSION"
+          git push origin "refs/tags/$VERSION" ||
+            { echo "::error::The tag was refused. If a workflow file has changed since this run began, start a new run: a re-run keeps the old commit."; exit 1; }
           GORELEASER_CURRENT_TAG=$VERSION "$RUNNER_TEMP/tools/bin/goreleaser" release --clean
-          git push --force origin "HEAD:refs/tags/${VERSION%%.*}"
+          major=refs/tags/${VERSION%%.*}
+          if git show-ref --quiet --verify "$major"; then
+            # GitHub often refuses this token a push that moves a tag across a change to a workflow.
+            gh api --silent --method PATCH "repos/$GITHUB_REPOSITORY/git/$major" --raw-field "sha=$(git rev-parse HEAD)" --field force=true
+          else
+            git push origin "HEAD:$major"
+          fi || { echo "::error::$VERSION is released, but its major tag was refused. In your clone: git fetch origin tag $VERSION && git push --force origin $VERSION:$major"; exit 1; }
