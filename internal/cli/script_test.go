@@ -82,7 +82,7 @@ func scenarios(t *testing.T, dir string) testscript.Params {
 			env.Values[scenarioKey{}] = &scenario{project: project}
 			env.Vars = append(env.Vars,
 				"SHARED="+shared, "HOME="+shared+"/home", "TMPDIR="+shared+"/tmp", "PATH="+shared+"/bin:"+bin,
-				"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir))
+				"STORED="+filepath.Join(project, "..", "stored"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES="+filepath.Dir(env.WorkDir))
 			return errors.Join(err, os.WriteFile(shared+"/home/.gitconfig", []byte(gitconfig), 0o644))
 		},
 	}

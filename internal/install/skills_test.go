@@ -27,7 +27,7 @@ func TestUnknownNamesAreFound(t *testing.T) {
 		"```sh\n  looptick run a --yaml\n```":                                               "the flag --yaml of `looptick run`",
 		"`looptick run`, then `looptick serve` with `--json`":                               "the flag --json of `looptick serve`",
 	} {
-		if got := strings.Join(v.unknown(text), "; "); got != want {
+		if got := strings.Join(v.Unknown(text), "; "); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}

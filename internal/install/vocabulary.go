@@ -25,16 +25,16 @@ var (
 // Check returns an error for each tool, command or flag that a skill names and v lacks.
 func (v Vocabulary) Check() (err error) {
 	for _, s := range embedded() {
-		for _, name := range v.unknown(s.text) {
+		for _, name := range v.Unknown(s.text) {
 			err = errors.Join(err, fmt.Errorf("the skill %s names %s, which does not exist", s.name, name))
 		}
 	}
 	return err
 }
 
-// unknown reads commands in code spans and blocks. A flag that stands alone
+// Unknown returns what a text names and v lacks. It reads commands in code spans and blocks. A flag that stands alone
 // there belongs to the last command before it.
-func (v Vocabulary) unknown(text string) (names []string) {
+func (v Vocabulary) Unknown(text string) (names []string) {
 	for _, match := range toolName.FindAllStringSubmatch(text, -1) {
 		if !slices.Contains(v.Tools, match[1]) {
 			names = append(names, "the tool "+match[1])

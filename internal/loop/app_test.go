@@ -39,6 +39,7 @@ func TestTheAppOwesOnlySlotsThatItWatched(t *testing.T) {
 func TestARequestIsStartedOnce(t *testing.T) {
 	d := loop.NewDraft(loop.State{ID: "deps"}, time.Now(), "n")
 	def := spec.Blank().WithGoal("Tidy up.")
+	def.Agent.Use = spec.Claude
 	d.Add(loop.Requested{Run: 1}, loop.CommentPosted{ID: 7})
 	if !d.Due(d.Now) || d.Resting() || d.Waiting(d.Now).For != loop.ForRunner {
 		t.Errorf("a request's next step is %#v", d.Next(d.Now))

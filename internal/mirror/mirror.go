@@ -94,7 +94,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if err != nil || loadErr != nil || looksAlike(run.State, shown.State) {
+		if loadErr != nil || hopeless(err) || looksAlike(run.State, shown.State) {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}

@@ -10,12 +10,20 @@ import (
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // A forge is GitHub's API, as one process calls it.
 type forge struct {
 	*process
 	login string
+}
+
+func (f forge) write(what words, change func() error) error {
+	return f.process.write(what, func() error {
+		f.behind = f.behind || f.read != f.refs[git.BranchRef(store.Branch)]
+		return change()
+	})
 }
 
 func marker(body string) string {

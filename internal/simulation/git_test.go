@@ -138,7 +138,9 @@ func (t tree) Write(ctx context.Context, message string, files []git.File) (stri
 type remote struct{ *process }
 
 func (r remote) Tip(_ context.Context, ref string) (string, error) {
-	r.call()
+	if r.call(); ref == git.BranchRef(store.Branch) {
+		r.read = r.refs[ref]
+	}
 	return r.refs[ref], nil
 }
 
@@ -156,6 +158,7 @@ func (r remote) Update(_ context.Context, updates []git.RefUpdate) error {
 		for _, u := range updates[1:] {
 			r.checkPush(u)
 		}
+		r.read = updates[0].New
 		r.pushed()
 		return nil
 	})

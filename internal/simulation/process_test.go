@@ -2,7 +2,6 @@ package simulation_test
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"runtime/debug"
 	"time"
@@ -20,6 +19,9 @@ type process struct {
 	next    mishap
 	wakes   time.Time
 	crashed bool
+	// read is the state branch as it last saw it. behind says that it has told GitHub of that, when there was news.
+	read   string
+	behind bool
 }
 
 type mishap int
@@ -53,6 +55,7 @@ func (w *world) spawn(name string, body func(*process) error, ended func(failed 
 			if err != nil {
 				w.tell("%s fails: %v", name, err)
 			}
+			w.outdated = w.outdated || p.crashed && p.behind
 			ended(p.crashed || err != nil)
 		}()
 		p.pause = yield
@@ -81,7 +84,7 @@ func (p *process) sleep(until time.Time) {
 }
 
 // write makes a change outside, with whatever befalls it.
-func (p *process) write(what fmt.Stringer, change func() error) error {
+func (p *process) write(what words, change func() error) error {
 	p.call()
 	fate := p.next
 	if p.next, p.writes = none, p.writes+1; p.writes == p.doomed.write {
@@ -105,5 +108,3 @@ func (p *process) write(what fmt.Stringer, change func() error) error {
 }
 
 type words string
-
-func (w words) String() string { return string(w) }

@@ -87,7 +87,7 @@ func (w *world) checkEnd() {
 	for _, run := range runs {
 		w.checkRun(run, live)
 	}
-	w.checkCommands(runs)
+	first := w.checkCommands(runs)
 	seen := map[string]bool{}
 	once := func(body string) {
 		if mirror.Ours(body) && seen[marker(body)] {
@@ -96,7 +96,9 @@ func (w *world) checkEnd() {
 		seen[marker(body)] = true
 	}
 	for _, c := range w.comments {
-		once(c.Body)
+		if to, isReply := mirror.Answers(c.Body); !isReply || to >= first {
+			once(c.Body)
+		}
 	}
 	for _, is := range w.issues {
 		once(is.Body)
@@ -116,19 +118,25 @@ func (w *world) checkRun(run store.Run, live []string) {
 	case run.IsChild():
 	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "":
 		w.violate("no end: %s is %s, and waits for nobody", run.Name(), run.Phase())
+	case run.Live() && !slices.Contains(live, run.ID):
+		w.violate("no end: %s is live, and no sweep would find it", run.Name())
+	case w.outdated:
 	case run.NeedsIssue() != open:
 		w.violate("wrong view: %s is %s, and whether it has an open issue is %t", run.Name(), run.Phase(), open)
 	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && w.statuses[run.Base.SHA] != "failure":
 		w.violate("wrong view: %s is escalated, and its commit's status is %q", run.Name(), w.statuses[run.Base.SHA])
-	case run.Live() && !slices.Contains(live, run.ID):
-		w.violate("no end: %s is live, and no sweep would find it", run.Name())
 	case run.Origin.Comment != 0 && run.Origin.Thread() != 0 && (sticky < 0 || !strings.Contains(w.comments[sticky].Body, view.Title(run.State, run.Updated))):
 		w.violate("wrong view: the comment of %s does not say %q", run.Name(), view.Title(run.State, run.Updated))
 	}
 }
 
-func (w *world) checkCommands(runs []store.Run) {
-	applied, first := map[int64]int{}, w.lastComment+1
+// checkCommands returns the first comment that a sweep answers for. A workflow has
+// no cursor until its first run has begun.
+func (w *world) checkCommands(runs []store.Run) (first int64) {
+	applied := map[int64]int{}
+	if !w.app {
+		first = w.lastComment + 1
+	}
 	for _, run := range runs {
 		if id := run.Origin.Comment; id != 0 {
 			applied[id], first = applied[id]+1, min(first, id)
@@ -148,9 +156,9 @@ func (w *world) checkCommands(runs []store.Run) {
 		case c.Bot:
 		case applied[c.ID] > 1:
 			w.violate("applied twice: comment %d", c.ID)
-		// A workflow has no cursor until its first run has begun.
-		case applied[c.ID] == 0 && answer < 0 && (w.app || c.ID > first):
+		case applied[c.ID] == 0 && answer < 0 && c.ID > first:
 			w.violate("lost command: comment %d was neither applied nor answered", c.ID)
 		}
 	}
+	return first
 }

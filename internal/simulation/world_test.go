@@ -42,6 +42,9 @@ type world struct {
 	paid      map[string]spec.USD // by run, a parent's with its children's
 	story     []string            // nil unless it is to be told
 	violation string
+	// outdated says that a process died after it had overwritten a view with an older one. GitHub
+	// has no conditional write, so that view stays until the run moves or a person asks for its status.
+	outdated bool
 }
 
 // A setting is how the repository is set up.

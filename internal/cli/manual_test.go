@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/looptick/looptick/internal/install"
+	"github.com/looptick/looptick/internal/mcp"
+)
+
+func pages() []string {
+	paths, _ := filepath.Glob("../../docs/*.md")
+	return append(paths, "../../README.md", "../../examples/README.md")
+}
+
+func TestManualNamesAllThatThereIs(t *testing.T) {
+	manual := fileText(t, "docs/*.md") + fileText(t, ".github/workflows/split.yml") // which alone uses some outputs
+	for _, line := range surface(t) {
+		name := line[strings.LastIndex(line, " ")+1:]
+		name = strings.TrimPrefix(name, "loop.") // the table of tools has that in its head
+		if !regexp.MustCompile(`[^\w-]` + regexp.QuoteMeta(name) + `[^\w-]`).MatchString(manual) {
+			t.Errorf("the manual lacks: %s", line)
+		}
+	}
+}
+
+func TestManualNamesNothingElse(t *testing.T) {
+	known := install.Vocabulary{Tools: append(mcp.Tools(), "loop.json", "loop.yml"), Commands: commandFlags()}
+	// Only whole commands, since a flag that stands alone may be another program's.
+	mention := regexp.MustCompile("(?m)(?:`|^ *)(looptick [a-z][^`#>\n]*)|`(loop\\.\\w+)`")
+	fenced := regexp.MustCompile("(?ms)^```sh.*?^```|^    .*?$|`[^`\n]+`")
+	for _, page := range pages() {
+		code := strings.Join(fenced.FindAllString(fileText(t, strings.TrimPrefix(page, "../../")), -1), "\n")
+		for _, m := range mention.FindAllStringSubmatch(code, -1) {
+			for _, name := range known.Unknown("`" + m[1] + m[2] + "`") {
+				t.Errorf("%s names %s", page, name)
+			}
+		}
+	}
+}
+
+func TestManualsLinks(t *testing.T) {
+	link, heading, unsaid := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^\w -]`)
+	for _, page := range pages() {
+		for _, m := range link.FindAllStringSubmatch(fileText(t, strings.TrimPrefix(page, "../../")), -1) {
+			target := page
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(page), m[1])
+			}
+			_, err := os.Stat(target)
+			text, _ := os.ReadFile(target)
+			found := m[2] == ""
+			for _, h := range heading.FindAllStringSubmatch(string(text), -1) {
+				found = found || m[2] == "#"+strings.ReplaceAll(unsaid.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-")
+			}
+			if err != nil || !found {
+				t.Errorf("%s links to %s%s, which is not there", page, m[1], m[2])
+			}
+		}
+	}
+}

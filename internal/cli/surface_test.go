@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/mcp"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
+)
+
+var update = flag.Bool("update", false, "record what has been added to the public surface")
+
+func fileText(t *testing.T, pattern string) string {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join("../..", pattern))
+	var all strings.Builder
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all.Write(data)
+	}
+	return all.String()
+}
+
+func commandFlags() map[string][]string {
+	return flagsByCommand((&app{stdout: io.Discard, stderr: io.Discard}).root())
+}
+
+// surface lists all that people's programs and workflows may rely on, as "KIND [PLACE] NAME".
+func surface(t *testing.T) (all []string) {
+	add := func(words ...string) { all = append(all, strings.Join(strings.Fields(strings.Join(words, " ")), " ")) }
+	for command, flags := range commandFlags() {
+		if command != "" && !strings.HasPrefix(command, "completion ") {
+			add("command", command)
+			for _, name := range flags {
+				if name != "--help" && strings.HasPrefix(name, "--") {
+					add("flag", command, name)
+				}
+			}
+		}
+	}
+	for name, code := range map[string]int{"continue": view.CodeContinue, "escalated": view.CodeEscalated, "ended": view.CodeEnded, "error": view.CodeError, "not-done": exitNotDone} {
+		add("exit", name, strconv.Itoa(code))
+	}
+	for _, tool := range mcp.Tools() {
+		add("tool", tool)
+	}
+	schema := spec.Schema()
+	keysOf(schema, "", add)
+	for name, part := range schema.Definitions {
+		keysOf(part, name, add)
+	}
+	for name, result := range map[string]reflect.Type{
+		"run": reflect.TypeFor[view.PlanSummary](), "findings": reflect.TypeFor[view.Finding](), "diagnose": reflect.TypeFor[advise.Diagnosis](),
+		"suggest": reflect.TypeFor[advise.Suggestion](), "evaluate": reflect.TypeFor[advise.Evaluation](), "prospect": reflect.TypeFor[advise.Prospects](),
+	} {
+		fieldsOf(result, name, add)
+	}
+	var action struct{ Inputs, Outputs map[string]struct{} }
+	if err := yaml.Unmarshal([]byte(fileText(t, "action.yml")), &action); err != nil {
+		t.Fatal(err)
+	}
+	for kind, names := range map[string]map[string]struct{}{"input": action.Inputs, "output": action.Outputs} {
+		for name := range names {
+			add(kind, name)
+		}
+	}
+	// These are literals, with no table to ask.
+	for _, source := range [][3]string{
+		{"route", "internal/server/server.go", `"(/[a-z]+)"`},
+		{"comment", "internal/intake/command.go", `Verb = "([a-z-]+)"`},
+		{"reason", "internal/loop/state.go", `Reason = "([a-z-]+)"`},
+		{"event", "internal/loop/*.go", `Type\(\) string +{ return "(\w+)"`},
+		{"variable", "internal/server/config.go", `"(LOOPTICK_\w+)"`},
+		{"variable", "internal/tick/*.go", `"(LOOPTICK_\w+)=`},
+	} {
+		for _, m := range regexp.MustCompile(source[2]).FindAllStringSubmatch(fileText(t, source[1]), -1) {
+			add(source[0], m[1])
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func keysOf(s *jsonschema.Schema, place string, add func(...string)) {
+	if s == nil {
+		return
+	}
+	for name, value := range s.Properties {
+		add("key", place, name)
+		keysOf(value, strings.TrimPrefix(place+"."+name, "."), add)
+	}
+	for _, form := range append(slices.Concat(s.AnyOf, s.OneOf), s.Items) {
+		keysOf(form, place, add)
+	}
+}
+
+func fieldsOf(t reflect.Type, place string, add func(...string)) {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return
+	}
+	for field := range t.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous && name == "" {
+			fieldsOf(field.Type, place, add)
+		} else if name != "" && name != "-" {
+			add("json", place, name)
+			fieldsOf(field.Type, place+"."+name, add)
+		}
+	}
+}
+
+func TestSurface(t *testing.T) {
+	const record = "internal/cli/testdata/surface.txt"
+	has, had := surface(t), strings.FieldsFunc(fileText(t, record), func(r rune) bool { return r == '\n' })
+	for _, line := range had {
+		if !slices.Contains(has, line) {
+			t.Fatalf("%s is gone, and people rely on it", line)
+		}
+	}
+	if *update {
+		if err := os.WriteFile("../../"+record, []byte(strings.Join(has, "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if len(has) > len(had) {
+		t.Error("the public surface has grown; record that with `go test ./internal/cli -run Surface -update`")
+	}
+}
