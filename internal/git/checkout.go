@@ -66,10 +66,7 @@ func (r *Repo) Switch(ctx context.Context, dir, base, from, to string) error {
 func (r *Repo) attach(ctx context.Context, dir, base, commit string, readTreeFlags ...string) error {
 	gitDir := filepath.Join(dir, ".git")
 	pack := filepath.Join(gitDir, "objects", "pack", "pack")
-	err := errors.Join(os.MkdirAll(filepath.Dir(pack), 0o755), writeFiles(gitDir, map[string]string{
-		"config": strings.Replace(r.config, "bare = true", "bare = false", 1), "info/attributes": verbatim,
-		"HEAD": "ref: " + workRef + "\n", workRef: commit + "\n", "shallow": base + "\n",
-	}))
+	err := errors.Join(os.MkdirAll(filepath.Dir(pack), 0o755), writeFiles(gitDir, r.gitFiles(base, commit)))
 	if err != nil {
 		return err
 	}
@@ -80,6 +77,14 @@ func (r *Repo) attach(ctx context.Context, dir, base, commit string, readTreeFla
 	}
 	_, err = git.run(ctx, append(append([]string{"read-tree", "--reset"}, readTreeFlags...), commit)...)
 	return err
+}
+
+// gitFiles are those of a checkout's git directory, but for its objects and its index.
+func (r *Repo) gitFiles(base, commit string) map[string]string {
+	return map[string]string{
+		"config": strings.Replace(r.config, "bare = true", "bare = false", 1), "info/attributes": verbatim,
+		"HEAD": "ref: " + workRef + "\n", workRef: commit + "\n", "shallow": base + "\n",
+	}
 }
 
 // inCheckout is safe only while no command has run since attach.
@@ -93,7 +98,11 @@ func (r *Repo) inCheckout(dir string) runner {
 // new files that git ignores, and those that it cannot store. The folder's own git
 // directory plays no part, so it does not matter what was committed or configured there.
 func (r *Repo) Snapshot(ctx context.Context, dir, tree string) (string, error) {
-	return r.editTree(ctx, tree, func(git runner) error {
+	return r.snapshot(ctx, dir, readTree(ctx, tree))
+}
+
+func (r *Repo) snapshot(ctx context.Context, dir string, fill indexFiller) (string, error) {
+	return r.editIndex(ctx, fill, func(git runner) error {
 		git = git.with("GIT_WORK_TREE=" + dir)
 		git.dir = dir
 		staged, err := git.run(ctx, "ls-files", "-z", "--stage")

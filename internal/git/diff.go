@@ -36,24 +36,52 @@ type Change struct {
 	Old, New Entry
 }
 
-// Diff lists the paths that differ between two commits or trees.
-func (r *Repo) Diff(ctx context.Context, from, to string) ([]Change, error) {
-	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--no-renames", from, to)
-	if err != nil {
+// Diff lists the files that differ between two commits or trees, in git's order.
+func (r *Repo) Diff(_ context.Context, from, to string) (changes []Change, err error) {
+	was, wasErr := r.Browse(from)
+	is, err := r.Browse(to)
+	if err := errors.Join(wasErr, err); err != nil {
 		return nil, err
 	}
-	entry := func(mode, sha string) Entry {
-		if mode == "000000" {
+	file := func(e Entry) Entry {
+		if e.Mode == modeFolder {
 			return Entry{}
 		}
-		return Entry{mode, sha}
+		return e
 	}
-	var changes []Change
-	for parts := fields(out); len(parts) >= 2; parts = parts[2:] {
-		f := strings.Fields(parts[0][1:]) // old mode, new mode, old id, new id
-		changes = append(changes, Change{parts[1], entry(f[0], f[2]), entry(f[1], f[3])})
+	err = r.compare(Change{"", was.top, is.top}, func(c Change) {
+		if c.Old, c.New = file(c.Old), file(c.New); c.Old != c.New {
+			changes = append(changes, c)
+		}
+	})
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes, err
+}
+
+// compare tells of c and of every file and folder under it, where the two sides differ.
+func (r *Repo) compare(c Change, differs func(Change)) error {
+	if c.Old == c.New {
+		return nil
 	}
-	return changes, nil
+	differs(c)
+	t := Tree{repo: r}
+	before, wasErr := t.folder(c.Old)
+	after, err := t.folder(c.New)
+	err = errors.Join(wasErr, err)
+	if c.Path != "" {
+		c.Path += "/"
+	}
+	for name, e := range after {
+		if e != before[name] {
+			err = errors.Join(err, r.compare(Change{c.Path + name, before[name], e}, differs))
+		}
+	}
+	for name, e := range before {
+		if !after[name].Exists() {
+			err = errors.Join(err, r.compare(Change{Path: c.Path + name, Old: e}, differs))
+		}
+	}
+	return err
 }
 
 // List returns every file of a commit or tree, by path.
@@ -141,7 +169,7 @@ func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error
 	if err := r.writePatch(ctx, patch, from, to); err != nil {
 		return "", err
 	}
-	return r.editTree(ctx, onto, func(git runner) error {
+	return r.editIndex(ctx, readTree(ctx, onto), func(git runner) error {
 		if info, err := patch.Stat(); err != nil || info.Size() == 0 {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -59,8 +60,13 @@ func (r *Repo) readFolder(id string) (folder, error) {
 			if o.Type != "tree" || len(rest) < size {
 				return fmt.Errorf("the git object %s is not a sound tree", id)
 			}
-			mode, name, _ := strings.Cut(string(head), " ")
-			f[name], data = Entry{strings.TrimPrefix(mode, "0"), hex.EncodeToString(rest[:size])}, rest[size:]
+			stored, name, _ := strings.Cut(string(head), " ")
+			mode, err := canonical(stored)
+			// Git reads such a tree otherwise than a map does, and what is judged must be what is checked out.
+			if err != nil || f[name].Exists() || name == "" || strings.Contains(name, "/") {
+				return fmt.Errorf("the git object %s is not a sound tree, at %q; see `git fsck`", id, name)
+			}
+			f[name], data = Entry{mode, hex.EncodeToString(rest[:size])}, rest[size:]
 		}
 		return err
 	})
@@ -71,11 +77,31 @@ func (r *Repo) readFolder(id string) (folder, error) {
 	return f, nil
 }
 
-// names returns them in git's order, in which a folder's name ends in a slash.
+// canonical returns a mode as git reads it. Old versions wrote others, such as 100664.
+func canonical(mode string) (string, error) {
+	switch n, err := strconv.ParseUint(mode, 8, 32); {
+	case n&0o170000 == 0o040000:
+		return modeFolder, err
+	case n&0o170000 == 0o120000:
+		return ModeLink, err
+	case n&0o170000 != 0o100000:
+		return ModeSubmodule, err
+	case n&0o100 != 0:
+		return ModeExecutable, err
+	default:
+		return ModeFile, err
+	}
+}
+
 func (f folder) names() []string {
-	names := make([]string, 0, len(f))
-	for name, e := range f {
-		if e.Mode == modeFolder {
+	return inOrder(f, func(e Entry) string { return e.Mode })
+}
+
+// inOrder returns names in git's order, in which a folder's ends in a slash.
+func inOrder[T any](byName map[string]T, mode func(T) string) []string {
+	names := make([]string, 0, len(byName))
+	for name, e := range byName {
+		if mode(e) == modeFolder {
 			name += "/"
 		}
 		names = append(names, name)
@@ -113,11 +139,18 @@ func (t *Tree) draft(e Entry) (*draft, error) {
 	return d, err
 }
 
+func checkName(name string) error {
+	if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") || strings.ContainsAny(name, "/\x00") {
+		return fmt.Errorf("git cannot store the name %q", name)
+	}
+	return nil
+}
+
 // set puts e at path, in place of whatever is in the way. The zero Entry removes a file.
 func (t *Tree) set(d *draft, path string, e Entry) (err error) {
 	name, rest, deeper := strings.Cut(path, "/")
-	if name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") || strings.Contains(name, "\x00") {
-		return fmt.Errorf("git cannot store the name %q", name)
+	if err := checkName(name); err != nil {
+		return err
 	}
 	isFolder := d.folder[name].Mode == modeFolder
 	switch {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"compress/zlib"
 	"context"
@@ -11,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -30,12 +32,25 @@ func (r *Repo) newHash() hash.Hash {
 	return sha1.New()
 }
 
+func (o Object) header() []byte { return fmt.Appendf(nil, "%s %d\x00", o.Type, o.Size) }
+
+// compress writes the content of an object's loose file.
+func compress(to io.Writer, o Object) error {
+	w := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(w)
+	buffered := bufio.NewWriter(to)
+	w.Reset(buffered)
+	_, headerErr := w.Write(o.header())
+	_, err := io.Copy(w, o.Reader)
+	return errors.Join(headerErr, err, w.Close(), buffered.Flush())
+}
+
 // store writes a loose object as git does, whole or not at all, and returns its
 // id. Starting git would cost twenty times as much.
 func (r *Repo) store(kind string, data []byte) (string, error) {
-	header := fmt.Appendf(nil, "%s %d\x00", kind, len(data))
+	o := Object{Type: kind, Size: int64(len(data)), Reader: bytes.NewReader(data)}
 	h := r.newHash()
-	h.Write(header)
+	h.Write(o.header())
 	h.Write(data)
 	id := hex.EncodeToString(h.Sum(nil))
 	dir := filepath.Join(r.objects, id[:2])
@@ -46,13 +61,8 @@ func (r *Repo) store(kind string, data []byte) (string, error) {
 	}
 
 	var packed bytes.Buffer
-	w := compressors.Get().(*zlib.Writer)
-	defer compressors.Put(w)
-	w.Reset(&packed)
-	_, _ = w.Write(header) // a buffer takes all
-	_, _ = w.Write(data)
 	temp := filepath.Join(dir, "tmp_obj_"+rand.Text())
-	err := errors.Join(w.Close(), os.MkdirAll(dir, 0o777))
+	err := errors.Join(compress(&packed, o), os.MkdirAll(dir, 0o777))
 	if err == nil {
 		err = os.WriteFile(temp, packed.Bytes(), 0o444)
 	}

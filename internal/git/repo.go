@@ -97,28 +97,30 @@ func (r *Repo) cutHistory(commit string) error {
 // Close ends the process that reads objects.
 func (r *Repo) Close() error { return r.reader.close() }
 
-// withIndex calls use with a runner whose scratch index holds tree.
-func (r *Repo) withIndex(ctx context.Context, tree string, use func(runner) error) error {
-	dir, err := os.MkdirTemp(r.dir, "index")
-	if err != nil {
+// An indexFiller makes the scratch index that a runner uses, at its path.
+type indexFiller func(git runner, index string) error
+
+func readTree(ctx context.Context, tree string) indexFiller {
+	return func(git runner, _ string) error {
+		_, err := git.run(ctx, "read-tree", tree)
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	git := r.with("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
-	if _, err := git.run(ctx, "read-tree", tree); err != nil {
-		return err
-	}
-	return use(git)
 }
 
-// editTree returns tree as edit leaves it in a scratch index.
-func (r *Repo) editTree(ctx context.Context, tree string, edit func(runner) error) (edited string, err error) {
-	err = r.withIndex(ctx, tree, func(git runner) error {
-		if err := edit(git); err != nil {
-			return err
-		}
-		edited, err = git.run(ctx, "write-tree")
-		return err
-	})
-	return edited, err
+// editIndex returns the tree that edit leaves in a scratch index.
+func (r *Repo) editIndex(ctx context.Context, fill indexFiller, edit func(runner) error) (string, error) {
+	dir, err := os.MkdirTemp(r.dir, "index")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	index := filepath.Join(dir, "index")
+	git := r.with("GIT_INDEX_FILE=" + index)
+	if err := fill(git, index); err != nil {
+		return "", err
+	}
+	if err := edit(git); err != nil {
+		return "", err
+	}
+	return git.run(ctx, "write-tree")
 }

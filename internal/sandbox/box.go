@@ -54,6 +54,9 @@ func (b *Box) makeFolders() error {
 func (b *Box) userName() string { return "looptick-" + b.name }
 func (b *Box) root() string     { return filepath.Join(b.site.boxesDir(), b.name) }
 
+// Name returns the name that the box was made by.
+func (b *Box) Name() string { return b.name }
+
 // Temp returns the TMPDIR of the box's commands.
 func (b *Box) Temp() string { return filepath.Join(b.root(), "tmp") }
 

@@ -29,7 +29,7 @@ const (
 
 // A Bench is where the execute and verify stages work.
 //
-// Each use gets a new checkout, but always at the same path: what setup builds
+// Each use gets a checkout that is as new, but always at the same path: what setup builds
 // often holds its own absolute path, as a Python environment does.
 type Bench struct {
 	Site     *sandbox.Site
@@ -45,12 +45,14 @@ type Bench struct {
 	Forge  check.Forge
 	Remote store.Refs
 
-	guard    *guard.Guard
-	guarded  string // the run and starting commit that guard is for
-	prepared *prepared
-	seeded   bool     // it is too late to copy the checks' HOME to the agent's
-	keyless  bool     // this is the settle job, which cannot ask a judge
-	warned   []string // unset variables that have been pointed out
+	guard     *guard.Guard
+	guarded   string // the run and starting commit that guard is for
+	prepared  *prepared
+	worktrees map[*sandbox.Box]*worktree
+	inUse     *worktree // the one at the work path, if that is one
+	seeded    bool      // it is too late to copy the checks' HOME to the agent's
+	keyless   bool      // this is the settle job, which cannot ask a judge
+	warned    []string  // unset variables that have been pointed out
 }
 
 // prepared is a checkout in which setup has run, parked where no command can reach it.
@@ -84,7 +86,7 @@ func (b *Bench) guardOf(ctx context.Context, s loop.State) (_ *guard.Guard, err 
 // If setup fails, it returns that result instead.
 func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*loop.Result, error) {
 	if len(s.Def.Setup) == 0 {
-		return nil, b.fresh(ctx, s.Base.SHA, commit, box)
+		return nil, b.renewed(ctx, s.Base.SHA, commit, box)
 	}
 	if failed, err := b.prepare(ctx, s, commit); failed != nil || err != nil {
 		return failed, err
@@ -94,7 +96,7 @@ func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *
 
 func (b *Bench) copyPrepared(ctx context.Context, base, commit string, box *sandbox.Box) error {
 	work := b.Site.Work()
-	if err := sandbox.Remove(work); err != nil {
+	if err := b.vacate(); err != nil {
 		return err
 	}
 	if err := copyTree(ctx, b.prepared.dir, work); err != nil {
@@ -109,7 +111,7 @@ func (b *Bench) copyPrepared(ctx context.Context, base, commit string, box *sand
 }
 
 func (b *Bench) fresh(ctx context.Context, base, commit string, box *sandbox.Box) error {
-	if err := sandbox.Remove(b.Site.Work()); err != nil {
+	if err := b.vacate(); err != nil {
 		return err
 	}
 	if err := b.Repo.Checkout(ctx, b.Site.Work(), base, commit); err != nil {

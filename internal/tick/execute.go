@@ -102,7 +102,7 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 	}
 	b.conceal(g.Hidden())
 	if len(s.Def.Setup) == 0 {
-		return from, b.fresh(ctx, base, visible.SHA, box)
+		return from, b.renewed(ctx, base, visible.SHA, box)
 	}
 	if failed, err := b.prepare(ctx, s, from.commit.SHA); err != nil {
 		return from, err
@@ -154,7 +154,7 @@ func (b *Bench) conceal(hidden []string) {
 // commit turns what the agent changed into one commit on the run's base, so that
 // the commit that is verified is the one that is delivered.
 func (b *Bench) commit(ctx context.Context, s loop.State, from start) (commit loop.Commit, changes loop.Changes, err error) {
-	tree, err := b.Repo.Snapshot(ctx, b.Site.Work(), from.files)
+	tree, err := b.snapshot(ctx, from.files)
 	if err != nil {
 		return commit, changes, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
 	}
