@@ -70,18 +70,20 @@ func (s *session) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ids, err := snap.Loops()
+	lines, err := snap.Board()
 	if err != nil {
 		return err
 	}
 	now, runs := time.Now(), map[string]loop.State{}
-	var lines []loop.Line
-	for _, id := range ids {
-		run, err := snap.Run(loop.Address{ID: id})
+	for i, line := range lines {
+		if !s.json && !line.Live() && line.Wake.IsZero() {
+			continue // time does not change it
+		}
+		run, err := snap.Run(loop.Address{ID: line.ID})
 		if err != nil {
 			return err
 		}
-		runs[id], lines = run.State, append(lines, run.Line(run.Dir, now))
+		runs[line.ID], lines[i] = run.State, run.Line(run.Dir, now)
 	}
 	lines = loop.Listed(lines)
 
@@ -93,7 +95,7 @@ func (s *session) list(ctx context.Context) error {
 		return json.NewEncoder(s.stdout).Encode(summaries)
 	}
 	text := view.List(lines)
-	if len(runs) == 0 {
+	if len(lines) == 0 {
 		text = "No loop has had a run. `looptick run` starts one; --remote looks at the runs on GitHub.\n"
 	}
 	_, err = fmt.Fprint(s.stdout, text)

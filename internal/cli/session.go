@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -33,6 +34,9 @@ const (
 	remotePoll = 5 * time.Second
 )
 
+// softMemoryLimit makes Go collect sooner in a large repository, instead of doubling its heap.
+const softMemoryLimit = 72 << 20
+
 // A session is a command's hold on the person's repository.
 type session struct {
 	*app
@@ -51,6 +55,7 @@ func (a *app) inRepository(body func(ctx context.Context, s *session, args []str
 }
 
 func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), softMemoryLimit))
 	clone, err := git.FindClone(ctx, a.dir)
 	if err != nil {
 		return err

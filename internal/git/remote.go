@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,7 +53,7 @@ type Remote struct {
 	runner
 	repo    *Repo
 	url     string
-	wire    *wire // nil where only the git program can read from url
+	wire    *wire // nil where the git program reaches url: in a clone, and for a folder
 	depth   []string
 	outline bool
 	// fetching and pushing are nil where the runner has the credentials, or token is them.
@@ -66,8 +65,7 @@ type Remote struct {
 	browsed string          // the commit that Browse opened last
 }
 
-// Remote reaches url with a token. The token travels in git's environment, and
-// is in no file and no argument.
+// Remote reaches url with a token, which is in no file and reaches no other process.
 func (r *Repo) Remote(url, token string) *Remote {
 	remote := r.RemoteWith(url, nil, nil)
 	remote.token = token
@@ -76,10 +74,7 @@ func (r *Repo) Remote(url, token string) *Remote {
 
 // RemoteWith is Remote with tokens that are asked for at each use.
 func (r *Repo) RemoteWith(url string, fetching, pushing Credentials) *Remote {
-	git := r.with(inherited(
-		"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY",
-		"GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")...)
-	remote := &Remote{runner: git, repo: r, url: url, depth: []string{"--depth=1"}, fetching: fetching, pushing: pushing, have: map[string]bool{}}
+	remote := &Remote{runner: r.runner, repo: r, url: url, depth: []string{"--depth=1"}, fetching: fetching, pushing: pushing, have: map[string]bool{}}
 	if strings.HasPrefix(url, "http") {
 		remote.wire = &wire{url: url}
 	}
@@ -88,14 +83,6 @@ func (r *Repo) RemoteWith(url string, fetching, pushing Credentials) *Remote {
 
 // tokenUser is the name that goes with a token.
 const tokenUser = "x-access-token"
-
-func (r *Remote) bearing(token string) runner {
-	if token == "" {
-		return r.runner
-	}
-	basic := base64.StdEncoding.EncodeToString([]byte(tokenUser + ":" + token))
-	return r.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http."+r.url+".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic)
-}
 
 // Remote reaches one of the clone's remotes with the person's own credentials.
 // It fetches whole histories, so that a full clone stays full.
@@ -161,8 +148,8 @@ func (r *Remote) read(ctx context.Context, reach func(token string) error) error
 
 // ask is read by the git program.
 func (r *Remote) ask(ctx context.Context, args ...string) (out string, err error) {
-	err = r.read(ctx, func(token string) error {
-		out, err = r.bearing(token).reach(ctx, args...)
+	err = r.read(ctx, func(string) error {
+		out, err = r.reach(ctx, args...)
 		return err
 	})
 	return out, err
@@ -227,6 +214,23 @@ func (r *Remote) Fetch(ctx context.Context, sha string) (err error) {
 
 // Update moves all the refs, or none, in one push.
 func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
+	push := r.push
+	if r.wire != nil {
+		push = r.send
+	}
+	if err := push(ctx, updates); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, u := range updates {
+		r.have[u.New] = true
+	}
+	return nil
+}
+
+// push is a push by the git program.
+func (r *Remote) push(ctx context.Context, updates []RefUpdate) error {
 	args := []string{"push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
 	var refspecs []string
 	for _, u := range updates {
@@ -239,20 +243,8 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 		args = append(args, "--force-with-lease="+u.Ref+":"+u.Old)
 		refspecs = append(refspecs, u.New+":"+u.Ref)
 	}
-	var out string
-	err := r.call(ctx, r.pushing, func(token string) (err error) {
-		out, err = r.bearing(token).reach(ctx, slices.Concat(args, []string{"--", r.url}, refspecs)...)
-		return err
-	})
-	if err != nil {
-		return refusal(out, err)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, u := range updates {
-		r.have[u.New] = true
-	}
-	return nil
+	out, err := r.reach(ctx, slices.Concat(args, []string{"--", r.url}, refspecs)...)
+	return refusal(out, err)
 }
 
 // refusal tells a push that the remote turned down from one that never arrived.

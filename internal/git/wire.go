@@ -36,9 +36,14 @@ func packet(line string) string { return fmt.Sprintf("%04x%s\n", len(line)+5, li
 
 // packets reads one answer.
 type packets struct {
-	in   *bufio.Reader
-	rest []byte // of the pack's packet that is being read
+	in      *bufio.Reader
+	rest    []byte          // of the packet on band 1 that is being read
+	remarks strings.Builder // what the server says to people
 }
+
+func newPackets(r io.Reader) *packets { return &packets{in: bufio.NewReader(r)} }
+
+const maxRemarks = 8 << 10
 
 // next returns a packet's data, and io.EOF at a flush.
 func (p *packets) next() ([]byte, error) {
@@ -82,7 +87,7 @@ func (p *packets) lines(last string) (lines []string, err error) {
 	}
 }
 
-// Read yields the pack, which is on band 1. Band 3 has a fatal error.
+// Read yields band 1, which has a pack or a push's report. Band 2 has remarks, and band 3 a fatal error.
 func (p *packets) Read(into []byte) (int, error) {
 	for len(p.rest) == 0 {
 		switch data, err := p.next(); {
@@ -90,6 +95,8 @@ func (p *packets) Read(into []byte) (int, error) {
 			return 0, err
 		case bytes.HasPrefix(data, []byte{1}):
 			p.rest = data[1:]
+		case bytes.HasPrefix(data, []byte{2}) && p.remarks.Len() < maxRemarks:
+			p.remarks.Write(data[1:])
 		case bytes.HasPrefix(data, []byte{3}):
 			return 0, errors.New(string(bytes.TrimSpace(data[1:])))
 		}
@@ -99,20 +106,32 @@ func (p *packets) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-// exchange makes one request, and gives the answer to read.
-func exchange(ctx context.Context, method, url, token, body string, read func(*http.Response, *packets) error) error {
-	req, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+// The services of a remote.
+const (
+	uploadPack  = "git-upload-pack"
+	receivePack = "git-receive-pack"
+)
+
+func greeting(service string) string { return "/info/refs?service=" + service }
+
+// exchange sends a service a request, or greets it if there is none, and gives the answer to read.
+func exchange(ctx context.Context, url, service, token string, body *io.SectionReader, read func(*http.Response, *packets) error) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url+greeting(service), nil)
+	if body != nil {
+		req, err = http.NewRequestWithContext(ctx, http.MethodPost, url+"/"+service, body)
+	}
 	if err != nil {
 		return err
 	}
 	req.SetBasicAuth(tokenUser, token)
-	req.Header.Set("Git-Protocol", "version=2")
 	req.Header.Set("User-Agent", "git/2 (looptick)") // hosts route by this prefix
-	if method == http.MethodPost {
-		req.Header.Set("Content-Type", "application/x-git-upload-pack-request")
-		req.Header.Set("Accept", "application/x-git-upload-pack-result")
-		// It only reads, so the client may send it again if a kept connection has died.
-		req.Header["Idempotency-Key"] = nil
+	if service == uploadPack {
+		req.Header.Set("Git-Protocol", "version=2")
+	}
+	if body != nil {
+		req.ContentLength = body.Size()
+		req.Header.Set("Content-Type", "application/x-"+service+"-request")
+		req.Header.Set("Accept", "application/x-"+service+"-result")
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
@@ -130,7 +149,7 @@ func exchange(ctx context.Context, method, url, token, body string, read func(*h
 		}
 		return err
 	}
-	if err := read(resp, &packets{in: bufio.NewReader(resp.Body)}); err != nil {
+	if err := read(resp, newPackets(resp.Body)); err != nil {
 		return err
 	}
 	_, _ = io.CopyN(io.Discard, resp.Body, 1000) // only then is the connection kept
@@ -144,8 +163,7 @@ func (w *wire) greet(ctx context.Context, token string) (url string, filters boo
 	if w.greeted {
 		return w.url, w.filters, nil
 	}
-	const path = "/info/refs?service=git-upload-pack"
-	err = exchange(ctx, http.MethodGet, w.url+path, token, "", func(resp *http.Response, p *packets) error {
+	err = exchange(ctx, w.url, uploadPack, token, nil, func(resp *http.Response, p *packets) error {
 		lines, err := p.lines("")
 		if len(lines) == 1 && strings.HasPrefix(lines[0], "# service=") {
 			lines, err = p.lines("")
@@ -159,7 +177,7 @@ func (w *wire) greet(ctx context.Context, token string) (url string, filters boo
 		})
 		// The token goes to no other host.
 		if at := resp.Request.URL; strings.HasPrefix(w.url, at.Scheme+"://"+at.Host+"/") {
-			w.url = strings.TrimSuffix(at.String(), path)
+			w.url = strings.TrimSuffix(at.String(), greeting(uploadPack))
 		}
 		w.greeted = true
 		return nil
@@ -180,7 +198,8 @@ func (w *wire) command(ctx context.Context, token, name string, args []string, r
 				body.WriteString(packet(arg))
 			}
 		}
-		err = exchange(ctx, http.MethodPost, url+"/git-upload-pack", token, body.String()+flushPacket, func(_ *http.Response, p *packets) error { return read(p) })
+		request := strings.NewReader(body.String() + flushPacket)
+		err = exchange(ctx, url, uploadPack, token, io.NewSectionReader(request, 0, request.Size()), func(_ *http.Response, p *packets) error { return read(p) })
 	}
 	if err != nil {
 		return fmt.Errorf("git %s: %w", name, err)

@@ -53,6 +53,7 @@ func open(t *testing.T, o Options) (*Site, *Box) {
 	s, err := Open(o)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
+	s.ready()
 	b, err := s.Box("agent")
 	check(t, err)
 	return s, b

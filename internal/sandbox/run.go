@@ -55,6 +55,7 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if err := cmp.Or(ctx.Err(), s.closing.Err()); err != nil {
 		return Exit{}, err
 	}
+	s.ready()
 	p := s.plan(b.root())
 	p.Args, p.Dir, p.Account = c.Args, cmp.Or(c.Dir, b.Home()), b.account
 	if b.name != installBox {

@@ -33,7 +33,7 @@ type Options struct {
 	// paths inside them.
 	ReadOnly []string
 	// Lock lets root without namespaces enforce Hide by taking the "other"
-	// permission bits from those paths until Close.
+	// permission bits from those paths, from the first command until Close.
 	Lock bool
 }
 
@@ -43,6 +43,7 @@ type Site struct {
 	claim          *os.File // locked for as long as the site is in use
 	hide, readOnly []string
 	ids            idRange // empty where boxes cannot have users of their own
+	ready          func()  // sets the next three
 	namespaces     bool
 	locked         []lockedPath
 	gaps           []string
@@ -68,7 +69,8 @@ func Open(o Options) (*Site, error) {
 		return nil, errors.Join(fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err), s.Close())
 	}
 	s.ids = usableIDs(s.claim)
-	s.chooseLayers(o.Lock)
+	// Many uses of a site run no command, and need no rehearsal.
+	s.ready = sync.OnceFunc(func() { s.chooseLayers(o.Lock) })
 	return s, nil
 }
 
@@ -93,7 +95,10 @@ func (s *Site) boxesDir() string { return filepath.Join(s.root, "box") }
 func (s *Site) Hide(paths []string) { s.hide = resolve(slices.Concat(s.hide, paths)) }
 
 // Gaps says in plain sentences what this machine cannot enforce.
-func (s *Site) Gaps() []string { return slices.Clone(s.gaps) }
+func (s *Site) Gaps() []string {
+	s.ready()
+	return slices.Clone(s.gaps)
+}
 
 // Close stops the commands that still run, restores what Lock changed and removes
 // the scratch folder.

@@ -113,7 +113,7 @@ func (r *Repo) commit(login, branch string, files Files, remove []string) string
 // branches maps each branch to its tip.
 func (r *Repo) branches() map[string]string { return r.refs("refs/heads") }
 
-// refs reads the files themselves, as nothing packs a forge's refs.
+// refs reads the files themselves, as the forge packs no ref.
 func (r *Repo) refs(kind string) map[string]string {
 	tips, files := map[string]string{}, os.DirFS(filepath.Join(r.Dir, kind))
 	// A kind that has no folder has no refs.
