@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -66,27 +65,11 @@ func (a *app) reportCommand() *cobra.Command {
 
 // list shows the live loops, and then those that ended last.
 func (s *session) list(ctx context.Context) error {
-	snap, err := s.store.Read(ctx)
+	now := time.Now()
+	lines, runs, err := s.store.Listed(ctx, now, s.json)
 	if err != nil {
 		return err
 	}
-	lines, err := snap.Board()
-	if err != nil {
-		return err
-	}
-	now, runs := time.Now(), map[string]loop.State{}
-	for i, line := range lines {
-		if !s.json && !line.Live() && line.Wake.IsZero() {
-			continue // time does not change it
-		}
-		run, err := snap.Run(loop.Address{ID: line.ID})
-		if err != nil {
-			return err
-		}
-		runs[line.ID], lines[i] = run.State, run.Line(run.Dir, now)
-	}
-	lines = loop.Listed(lines)
-
 	if s.json {
 		summaries := make([]view.Summary, len(lines))
 		for i, line := range lines {

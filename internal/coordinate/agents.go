@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -83,14 +82,6 @@ func spendOf(job agent.Job, r agent.Report) loop.Spend {
 	return s.SpendOf(job.Agent, r.Cost, r.Tokens)
 }
 
-// asPerson runs commands with the person's HOME and variables, but for their GitHub tokens.
-func (c *Coordinator) asPerson() sandbox.Direct {
-	return sandbox.Direct{Env: slices.DeleteFunc(slices.Clone(c.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN"}, name)
-	})}
-}
-
 func (c *Coordinator) getenv(name string) string {
 	for _, entry := range c.Environ {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
@@ -116,7 +107,7 @@ func (c *Coordinator) employ(job agent.Job, history string, work func(agent.Runn
 	job.Secrets, job.Getenv = c.Secrets, c.getenv
 	job.Env = append(job.Env, "LOOPTICK_ARTIFACTS="+job.Artifacts, "LOOPTICK_RESULT="+job.Result, "LOOPTICK_HISTORY="+historyFile)
 	if !job.Agent.Named() {
-		return work(c.asPerson(), job)
+		return work(sandbox.AsPerson(c.Environ), job)
 	}
 	// For these two, files within Top are moved aside while they run, which a person's files must never be.
 	if job.Agent.Use == spec.OpenCode || job.Agent.Use == spec.Gemini {

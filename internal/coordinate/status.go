@@ -116,25 +116,10 @@ func (c *Coordinator) listed(id string) (Listed, error) {
 
 // summarize adds the runs that `looptick status` would list.
 func summarize(ctx context.Context, from *store.Store, to *[]view.Summary) error {
-	snap, err := from.Read(ctx)
-	if err != nil {
-		return err
-	}
-	ids, err := snap.Loops()
-	if err != nil {
-		return err
-	}
-	now, runs := time.Now(), map[string]loop.State{}
-	var lines []loop.Line
-	for _, id := range ids {
-		run, err := snap.Run(loop.Address{ID: id})
-		if err != nil {
-			return err
-		}
-		runs[id], lines = run.State, append(lines, run.Line(run.Dir, now))
-	}
-	for _, line := range loop.Listed(lines) {
+	now := time.Now()
+	lines, runs, err := from.Listed(ctx, now, true)
+	for _, line := range lines {
 		*to = append(*to, view.Summarize(runs[line.ID], now))
 	}
-	return nil
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/check"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/spec/foreign"
 )
@@ -70,7 +71,7 @@ func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) loop.Result {
 	if err := isFolder(h.Opened); err != nil {
 		return c.failure(asked, err.Error())
 	}
-	a, err := check.Checkout{Box: c.asPerson(), Dir: h.Dir(), Secrets: c.Secrets}.Run(ctx, asked, check.Past{})
+	a, err := check.Checkout{Box: sandbox.AsPerson(c.Environ), Dir: h.Dir(), Secrets: c.Secrets}.Run(ctx, asked, check.Past{})
 	if err != nil {
 		return c.failure(asked, "it could not be run: "+err.Error())
 	}

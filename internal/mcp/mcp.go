@@ -60,8 +60,9 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly},
 		}, s.handler(ctx, t))
 	}
+	w := newWire(in, out)
 	// The SDK's bound on a line would end the server, where ours on an observation only refuses it.
-	err := server.Run(ctx, &sdk.IOTransport{Reader: in, Writer: unclosed{out}, MaxLineLength: -1})
+	err := server.Run(ctx, &sdk.IOTransport{Reader: w, Writer: unclosed{w}, MaxLineLength: -1})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}

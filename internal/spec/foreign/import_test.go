@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"encoding/binary"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -25,6 +26,33 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	if _, err := Read("loop.json", []byte(strings.Replace(sample, "ü", "\xfc", 1))); err == nil || !strings.Contains(err.Error(), "UTF-8") {
 		t.Errorf("Latin-1 gives %v", err)
+	}
+}
+
+func readSource(run, interpret string) (Import, error) {
+	return Read("loop.json", fmt.Appendf(nil, `{"goal": {"description": "g"}, "escalation_points": ["regression", "stall"],
+		"feedback_sources": [{"type": " Command ", "run": %q, "interpret": %q}]}`, run, interpret))
+}
+
+func TestOnlyAReadingOfSuccessIsTaken(t *testing.T) {
+	for reading, taken := range map[string]bool{
+		"exit-code": true, "exit 0 = pass": true, "Exit code 0 means all tests pass.": true, "200 means the service is up": true,
+		"exit 0 means work remains": false, "exit 0 is not done": false, "file exists means blocked": false, "exit 0 = fail": false,
+	} {
+		if in, err := readSource("true", reading); (err == nil) != taken || len(in.Unhonoured) > 0 {
+			t.Errorf("%q gives %q, %v", reading, in.Unhonoured, err)
+		}
+	}
+}
+
+func TestAFailureOfGHIsNeverMasked(t *testing.T) {
+	for run, guarded := range map[string]bool{
+		`test -z "$(gh issue list)"`: true, "test -z \"`gh issue list`\"": true, "! gh pr view 3": true,
+		"gh issue list \\\n| wc -l": true, "cd a&&gh issue list | wc -l": true, "gh pr checks 3": false, "echo high | wc -l": false,
+	} {
+		if in, err := readSource(run, ""); err != nil || strings.HasPrefix(in.Definition.Verify[0].Run, "gh auth status") != guarded {
+			t.Errorf("%q gives %+v, %v", run, in.Definition.Verify, err)
+		}
 	}
 }
 

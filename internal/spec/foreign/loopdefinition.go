@@ -31,6 +31,7 @@ func readLoopDefinition(data []byte) (Import, error) {
 	if err != nil {
 		return Import{}, err
 	}
+	f.Success.Type = strings.TrimSpace(f.Success.Type)
 	in := Import{Format: "LoopDefinition", Definition: spec.Blank(), Unhonoured: notes}
 	def := &in.Definition
 	def.Goal, def.Context, def.Agent.Role = strings.TrimSpace(f.Goal), f.ContextFiles, spec.Role(f.ExecuteAgent)

@@ -96,13 +96,22 @@ func (in *Import) note(format string, args ...any) {
 }
 
 // usualReading matches words that only say how each kind of source is read anyway.
-var usualReading = lazy.MustCompile(`(?i)^(|exit[- _]?(code|status)|(exit([- _]?(code|status))?( is| of)? (0|zero)|(the )?file exists|exists|(http )?(2xx|200))( ?(=|means|is)[a-z ]*)?)\.?$`)
+// What they are said to mean must be success: "exit 0 means work remains" is the reverse.
+var usualReading = lazy.MustCompile(`(?i)^(|exit[- _]?(code|status)|(exit([- _]?(code|status))?( is| of)? (0|zero)|(the )?file exists|exists|(http )?(2xx|200))` +
+	`( ?(=|means|is) ?((all|the|it|tests?|checks?|build|goal|service|site|is|are) )*` +
+	`(pass(es|ed|ing)?|success(ful)?|succeed(s|ed)?|ok|green|good|clean|done|complete|met|satisfied|healthy|up))?)\.?$`)
 
-var pipedGH = lazy.MustCompile(`(^|[\s(;])gh\s[^\n]*\|`)
+// maskedGH matches a call of gh whose failure the command would not pass on: one that is
+// piped, substituted or negated.
+var maskedGH = lazy.MustCompile("(?s)(^|[\\s(;&])gh\\s.*\\||(\\$\\(|[`!])\\s*gh\\s")
+
+// usualEscalation matches a point that only names what an import escalates on anyway.
+var usualEscalation = lazy.MustCompile(`(?i)^"(on[- _])?(regression|stall|no[- _]progress)([- _]detected)?"$`)
 
 func (in *Import) addSource(s source, i int) error {
 	var c spec.Check
 	var key, value string
+	s.Type = strings.ToLower(strings.TrimSpace(s.Type))
 	switch s.Type {
 	case "command", "gh-query":
 		c.Run, key, value = s.Run, "run", s.Run
@@ -123,7 +132,7 @@ func (in *Import) addSource(s source, i int) error {
 		return fmt.Errorf("is to be read as %q, which looptick cannot do, and passing it unread could end the loop wrongly; "+
 			"give a command whose exit code says it, with `exit-code`, or one that prints a count, with `count-delta`", spec.Headline(reading, 80))
 	}
-	if pipedGH.MatchString(c.Run) {
+	if maskedGH.MatchString(c.Run) {
 		// `gh issue list | wc -l` counts none when gh fails.
 		c.Run = "gh auth status >/dev/null || exit 2; " + c.Run
 	}
@@ -136,6 +145,9 @@ func (in *Import) addSource(s source, i int) error {
 
 func (in *Import) addEscalations(points []json.RawMessage) {
 	for i, raw := range points {
+		if usualEscalation.Match(raw) {
+			continue
+		}
 		var point struct {
 			Type  string
 			Value int

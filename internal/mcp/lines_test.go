@@ -1,0 +1,47 @@
+package mcp_test
+
+import (
+	"bufio"
+	"io"
+	"testing"
+
+	"github.com/looptick/looptick/internal/testing/program"
+)
+
+func TestNoLineEndsTheServer(t *testing.T) {
+	d := parallel(t)
+	server := d.command(program.Path(), "mcp")
+	in, err := server.StdinPipe()
+	d.must(err)
+	out, err := server.StdoutPipe()
+	d.must(err)
+	d.must(server.Start())
+	defer func() { d.must(in.Close()); d.must(server.Wait()) }()
+	const (
+		ping, pong = `{"jsonrpc":"2.0","id":1,"method":"ping"}`, `"id":1,"result":{}`
+		notJSON    = `"id":null,"error":{"code":-32700`
+		noMessage  = `"id":null,"error":{"code":-32600`
+	)
+	answers := bufio.NewScanner(out)
+	for _, c := range []struct{ line, want string }{
+		{"\ufeff" + `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{}}}`, `"serverInfo"`},
+		{"hello", notJSON},
+		{ping[:20], notJSON},
+		{ping + ping, notJSON},
+		{"{}", noMessage},
+		{"[]", noMessage},
+		{"[[" + ping + "]]", noMessage},
+		{"null", noMessage},
+		{`{"jsonrpc":"2.0","id":{},"method":"ping"}`, noMessage},
+		{`{"id":"a","method":"ping"}`, `"id":"a","error":{"code":-32600`},
+		{"\n \r\n" + ping + " \r", pong},
+		{`[{"jsonrpc":"2.0","method":"notifications/initialized"},{"jsonrpc":"2.0","id":2,"method":"ping"}]`, `"id":2,"result":{}`},
+	} {
+		_, err := io.WriteString(in, c.line+"\n")
+		d.must(err)
+		if !answers.Scan() {
+			t.Fatalf("%q ended the server", c.line)
+		}
+		d.holds(answers.Text(), c.want)
+	}
+}
