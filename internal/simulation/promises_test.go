@@ -83,10 +83,6 @@ func (w *world) checkStart(s loop.State, cost spec.USD) {
 
 func (w *world) checkEnd() {
 	runs := w.allRuns()
-	live, _ := w.snapshot().Live()
-	for _, run := range runs {
-		w.checkRun(run, live)
-	}
 	first := w.checkCommands(runs)
 	seen := map[string]bool{}
 	once := func(body string) {
@@ -102,6 +98,10 @@ func (w *world) checkEnd() {
 	}
 	for _, is := range w.issues {
 		once(is.Body)
+	}
+	live, _ := w.snapshot().Live()
+	for _, run := range runs {
+		w.checkRun(run, live)
 	}
 }
 

@@ -96,6 +96,9 @@ func (r Reader) options(s loop.State) []option {
 	if !s.Live() {
 		return append(options, retry)
 	}
+	if s.Observes() {
+		return []option{{r.command(s, "continue", " [N]"), "allows N more ticks"}, retry, cancel}
+	}
 	options = append(options, option{r.command(s, "continue", " [N] [GUIDANCE]"), "gives the agent N more attempts, and your guidance"}, retry)
 	if s.Undelivered() {
 		options = append(options, option{r.command(s, "force-pass", " REASON"), "delivers the best work so far, unverified"})
