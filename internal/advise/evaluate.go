@@ -116,6 +116,8 @@ func recommend(r Record, trend loop.Trend) (Recommendation, string) {
 		return Abort, "It is done, and needs no more attempts."
 	case r.Standing == Ended:
 		return Abort, "It has ended, and only a new run can take the goal up."
+	case r.Standing == Spent:
+		return Abort, "It has reached a limit. Finish it, unless a person raises that."
 	case r.Standing == Passing:
 		return Continue, "Its best work passes, and needs no more attempts unless a person rejects it."
 	case trend == loop.Regressing:

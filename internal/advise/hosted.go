@@ -149,8 +149,10 @@ func HostedRecord(h *loop.Hosted, now time.Time) Record {
 	switch stop := h.StopReason(now); {
 	case verified && (h.State == loop.HostFinished || stop != ""):
 		r.Standing = Finished
-	case h.State != loop.HostRunning, stop != "":
+	case h.State != loop.HostRunning:
 		r.Standing = Ended
+	case stop != "":
+		r.Standing = Spent
 	}
 	return r
 }

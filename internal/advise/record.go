@@ -33,6 +33,7 @@ const (
 	Stuck             // it has stalled, or its agent sees no way on
 	Hindered          // by something other than the work, such as a rejected key
 	Passing           // only a person's word or the delivery is left
+	Spent             // it has reached a limit, and its host has yet to finish it
 	Finished
 	Ended // without being done
 )

@@ -65,6 +65,8 @@ func (s *session) chooseLoop(ctx context.Context, name string, flags spec.Inline
 	}
 }
 
+var errEndedElsewhere = errors.New(`its status says that the loop has ended; set that to "active" to tick it again`)
+
 // definition returns a loop's file with the flags over it, or the flags alone.
 func (s *session) definition(name string, flags spec.Inline) (spec.Definition, error) {
 	catalog, err := catalogIn(s.clone.Top)
@@ -78,7 +80,9 @@ func (s *session) definition(name string, flags spec.Inline) (spec.Definition, e
 			return def, err
 		}
 	}
-	if isForeign {
+	if in.Ended && s.observing {
+		return def, fmt.Errorf("%s: %w", foreign.LoopJSONPath(name), errEndedElsewhere)
+	} else if isForeign {
 		def = in.Definition
 		for _, note := range in.Unhonoured {
 			s.progress.Note("not honoured: " + note)

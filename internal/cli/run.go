@@ -57,7 +57,11 @@ Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.
 		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
 			s.observing = true
 			at, err := s.begin(ctx, args[0], flags, func(latest loop.State) bool { return latest.Seq == 0 })
-			if err != nil {
+			if errors.Is(err, errEndedElsewhere) {
+				s.exit = view.CodeEnded
+				s.progress.Note(err.Error())
+				return nil
+			} else if err != nil {
 				return err
 			}
 			tickErr := s.tickFamily(ctx, at)

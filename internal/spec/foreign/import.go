@@ -22,6 +22,7 @@ type Import struct {
 	Format     string
 	Name       string // if the file gives one
 	Definition spec.Definition
+	Ended      bool // its own runner has put it to rest
 	// Unhonoured are the parts that the definition does not carry out. None of them
 	// could make it pass where the file would not: such a file is refused.
 	Unhonoured []string

@@ -60,7 +60,7 @@ func readLoopJSON(data []byte) (Import, error) {
 	if err != nil {
 		return Import{}, err
 	}
-	in := Import{Format: "loop.json", Name: f.Name, Definition: spec.Blank(), Unhonoured: notes}
+	in := Import{Format: "loop.json", Name: f.Name, Definition: spec.Blank(), Unhonoured: notes, Ended: f.Status == "completed" || f.Status == "escalated"}
 	def, l, end := &in.Definition, &in.Definition.Limits, f.Termination
 	def.Goal, def.Criteria, def.Escalate.OnRegression, l.Then = strings.TrimSpace(f.Goal.Description), f.Goal.Criteria, true, spec.ThenStop
 	if end.GoalSatisfied != nil && !*end.GoalSatisfied {
@@ -86,7 +86,7 @@ func readLoopJSON(data []byte) (Import, error) {
 	in.addEscalations(f.Escalations)
 	in.addCadence(f.Cadence.Mode, f.Cadence.Schedule)
 	if f.Tick > 0 || f.NoProgress > 0 {
-		in.note("current_tick, no_progress_ticks and status are its own runner's; looptick counts from 0, in its own log")
+		in.note("current_tick and no_progress_ticks are its own runner's; looptick counts from 0, in its own log")
 	}
 	return in, errors.Join(problems...)
 }
