@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -46,6 +47,9 @@ type cost struct {
 func BenchmarkHistory(b *testing.B) {
 	f := forge.New(b)
 	repos := [2]*forge.Repo{withHistory(b, f, "acme/new", 0), withHistory(b, f, "acme/old", 10_000)}
+	// On Linux a child's peak memory starts from its parent's, so lower ours.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	status := func(cloneFlags ...string) func(*forge.Repo) cost {
 		return func(repo *forge.Repo) cost {
 			dir := b.TempDir()

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -151,6 +152,26 @@ func (w *headWriter) Write(p []byte) (int, error) {
 	w.head.Write(p[:max(0, min(len(p), w.room))])
 	w.room -= len(p)
 	return len(p), nil
+}
+
+// Apply returns tree with each change's path set to its new entry. The paths may
+// be anyone's, so it is git that decides which of them can be stored.
+func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string, error) {
+	if len(changes) == 0 {
+		return tree, nil
+	}
+	var removals, additions strings.Builder
+	for _, c := range changes {
+		if c.New.Exists() {
+			fmt.Fprintf(&additions, "%s %s\t%s\x00", c.New.Mode, c.New.SHA, c.Path)
+		} else {
+			fmt.Fprintf(&removals, "0 %s\t%s\x00", strings.Repeat("0", len(tree)), c.Path)
+		}
+	}
+	return r.editIndex(ctx, readTree(ctx, tree), func(git runner) error {
+		_, err := git.feed(ctx, removals.String()+additions.String(), "update-index", "-z", "--index-info")
+		return err
+	})
 }
 
 // A ConflictError is work that does not fit on another commit.

@@ -178,15 +178,3 @@ func (r *Repo) Write(ctx context.Context, parent, message string, files []File) 
 	}
 	return t.Write(ctx, message, files)
 }
-
-// Apply returns tree with each change's path set to its new entry.
-func (r *Repo) Apply(_ context.Context, tree string, changes []Change) (string, error) {
-	if len(changes) == 0 {
-		return tree, nil
-	}
-	t, err := r.Browse(tree)
-	if err != nil {
-		return "", err
-	}
-	return t.edit(changes)
-}

@@ -233,7 +233,7 @@ func (w *Worktree) Snapshot(ctx context.Context, dir string) (tree string, err e
 		touched = slices.DeleteFunc(strays, func(s stray) bool { return s.path == ".git" || strings.HasPrefix(s.path, ".git/") })
 		changes, ok := w.edits(root, touched)
 		if ok {
-			tree, err = w.repo.Apply(ctx, w.top.SHA, changes)
+			tree, err = (&Tree{repo: w.repo, top: w.top.Entry}).edit(changes)
 		}
 		return err
 	})
