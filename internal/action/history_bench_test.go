@@ -108,7 +108,7 @@ func spend(b *testing.B, repo *forge.Repo, cmd *exec.Cmd) cost {
 func runStep(b *testing.B, repo *forge.Repo, run *forge.Run) cost {
 	step := run.Start(forge.Runner{Action: actionFile})
 	cmd := exec.Command(program.Path(), "action")
-	cmd.Dir, cmd.Env = step.Workspace, append(step.Env, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = step.Workspace, slices.Concat(step.Env, []string{"PATH=" + os.Getenv("PATH")})
 	defer run.Finish(0, "")
 	return spend(b, repo, cmd)
 }

@@ -139,7 +139,7 @@ func (r *Repo) backend(req *http.Request, body []byte, env ...string) *httptest.
 	// Most requests only look at refs, and get the same answer until one moves.
 	look := ""
 	if service == "git-upload-pack" && (req.Method == http.MethodGet || bytes.Contains(body, []byte("command=ls-refs"))) {
-		look = fmt.Sprint(protocol, body, r.refs("refs"))
+		look = fmt.Sprint(protocol, string(body), r.refs("refs"))
 	}
 	if answer, ok := r.looks.Load(look); ok {
 		reply.Body = bytes.NewBufferString(answer.(string))
@@ -148,7 +148,7 @@ func (r *Repo) backend(req *http.Request, body []byte, env ...string) *httptest.
 	cmd := r.command(append([]string{strings.TrimPrefix(service, "git-")}, args...)...)
 	cmd.Env, cmd.Stdin, cmd.Stdout = slices.Concat(cmd.Env, env, []string{"GIT_PROTOCOL=" + protocol}), bytes.NewReader(body), reply.Body
 	// Git tells its client of a failure.
-	if cmd.Run() == nil && look != "" && look == fmt.Sprint(protocol, body, r.refs("refs")) {
+	if cmd.Run() == nil && look != "" && look == fmt.Sprint(protocol, string(body), r.refs("refs")) {
 		r.looks.Store(look, reply.Body.String())
 	}
 	return reply
