@@ -10,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/testing/forge"
 	"github.com/looptick/looptick/internal/testing/model"
+	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/tools"
 )
 
@@ -64,7 +65,8 @@ func TestStoriesInSplitJobs(t *testing.T) { tellStories(t, split) }
 func TestStoriesOnTheHost(t *testing.T) {
 	tellStories(t, func(w *world, c call) {
 		useAct(w, c)
-		w.env = append(w.env, "PATH="+c.Getenv("GO_BIN")+":"+w.dir+"/bin")
+		// The scenario host has the action build looptick, which would take most of each job here.
+		w.env = append(w.env, "LOOPTICK_PROGRAM="+program.Path())
 		text := strings.Replace(c.ReadFile(workflowFile), "looptick@v1", "looptick/host@v1", 1)
 		c.Check(os.WriteFile(c.MkAbs(workflowFile), []byte(text), 0o644))
 	})
