@@ -187,7 +187,7 @@ func (f Reconfigured) enter(h *Hosted, _ Entry) {
 		h.sinceDue = 0
 	}
 	if f.Void {
-		h.Passes, h.Last = 0, nil
+		h.Passes, h.Last, h.Outcomes = 0, nil, nil
 		h.Edition++
 	}
 }

@@ -139,7 +139,7 @@ func (m *Mirror) closeIssue(ctx context.Context, s loop.State, text github.Text)
 	err := m.Forge.EditIssue(ctx, s.Issue.Number, text, state)
 	// An edit tells nobody. The answer to a command says why already.
 	if released && m.answered != s.Issue.Number && !s.MovedFromIssue() && err == nil {
-		_, err = m.Forge.CreateComment(ctx, s.Issue.Number, marker("closed:"+s.Here().String())+"\n"+view.Closing(s, time.Now()))
+		_, err = m.postOnce(ctx, s.Issue.Number, s.Began.Add(-time.Minute), marker("closed:"+s.Here().String())+"\n"+view.Closing(s, time.Now()), true)
 	}
 	if errors.Is(err, github.ErrNotFound) {
 		return nil

@@ -101,7 +101,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 }
 
 func looksAlike(a, b loop.State) bool {
-	return a.Position == b.Position && a.Attempts == b.Attempts && a.Spend == b.Spend &&
+	return a.Position == b.Position && a.Attempts == b.Attempts && a.Spend == b.Spend && a.Sticky.ID == b.Sticky.ID &&
 		a.Pull == b.Pull && a.LessonsPull == b.LessonsPull && a.Issue.Number == b.Issue.Number && a.Issue.Off == b.Issue.Off
 }
 

@@ -66,6 +66,13 @@ func TestEveryWrite(t *testing.T) {
 	}
 }
 
+// These once failed, and lie beyond the seeds that are always played.
+func TestSeedsThatFoundBugs(t *testing.T) {
+	for _, seed := range []uint64{8883, 78613, 88608, 90904} {
+		check(t, historyOf(seed))
+	}
+}
+
 func TestASeedGivesOneHistory(t *testing.T) {
 	for seed := range uint64(20) {
 		a, b := play(t, historyOf(seed), true), play(t, historyOf(seed), true)

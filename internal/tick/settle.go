@@ -166,5 +166,8 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 			e.Bench.Observer.Event(s, event.Payload)
 		}
 	}
+	if !s.Holds(lease) {
+		lease = "" // the reply was lost, and so was the lease before we heard
+	}
 	return s, lease, nil
 }
