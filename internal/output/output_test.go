@@ -3,6 +3,7 @@ package output
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -100,6 +101,18 @@ func flood(unit string, size int) *Capture {
 		_, _ = c.Write(block)
 	}
 	return c
+}
+
+func TestMemoryIsFlat(t *testing.T) {
+	for _, unit := range floods {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		flood(unit, 50<<20)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; used > 10<<20 {
+			t.Errorf("%q: allocated %d bytes", unit, used)
+		}
+	}
 }
 
 func BenchmarkFlood(b *testing.B) {
