@@ -55,7 +55,7 @@ elif ! download; then
 	cd "$(dirname "$0")/.."
 	# The job's settings are for its own code, which may be for another system or an older Go.
 	env -u GOROOT -u GOOS -u GOARCH -u GOEXPERIMENT GOFLAGS=-buildvcs=false GOWORK=off GO111MODULE=on GOTOOLCHAIN=auto CGO_ENABLED=0 \
-		"$go" build -o "$program" ./cmd/looptick ||
+		"$go" build -trimpath -o "$program" ./cmd/looptick ||
 		die "looptick could not be built. That takes Go $(sed -n 's/^go //p' go.mod), which Go 1.21 or later fetches by itself, and a module proxy. Or set LOOPTICK_PROGRAM to a built looptick."
 fi
 echo "program=$program" >>"$GITHUB_OUTPUT"

@@ -128,7 +128,7 @@ func fieldsOf(t reflect.Type, place string, add func(...string)) {
 }
 
 func TestSurface(t *testing.T) {
-	const record = "internal/cli/testdata/surface.txt"
+	const record = "internal/cli/testdata/surface.list"
 	has, had := surface(t), strings.FieldsFunc(fileText(t, record), func(r rune) bool { return r == '\n' })
 	for _, line := range had {
 		if !slices.Contains(has, line) {
