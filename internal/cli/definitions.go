@@ -82,7 +82,8 @@ func (s *session) definition(name string, flags spec.Inline) (spec.Definition, e
 	}
 	if in.Ended && s.observing {
 		return def, fmt.Errorf("%s: %w", foreign.LoopJSONPath(name), errEndedElsewhere)
-	} else if isForeign {
+	}
+	if isForeign {
 		def = in.Definition
 		for _, note := range in.Unhonoured {
 			s.progress.Note("not honoured: " + note)
