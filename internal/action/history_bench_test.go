@@ -38,6 +38,7 @@ jobs:
 // A cost is what one process took.
 type cost struct {
 	time, cpu     time.Duration
+	served        time.Duration // the part of time that git's server took
 	bytes, memory int64
 }
 
@@ -85,6 +86,7 @@ func BenchmarkHistory(b *testing.B) {
 			}
 			for name, of := range map[string]func(cost) int64{
 				"time": func(c cost) int64 { return int64(c.time) }, "cpu": func(c cost) int64 { return int64(c.cpu) }, "bytes": func(c cost) int64 { return c.bytes },
+				"unserved": func(c cost) int64 { return int64(c.time - c.served) },
 			} {
 				b.ReportMetric(median(1, of)/median(0, of), name+"-ratio")
 			}
@@ -97,12 +99,12 @@ func BenchmarkHistory(b *testing.B) {
 }
 
 func spend(b *testing.B, repo *forge.Repo, cmd *exec.Cmd) cost {
-	began, fetched := time.Now(), repo.Fetched()
+	began, served, fetched := time.Now(), repo.Served(), repo.Fetched()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
 	state := cmd.ProcessState
-	return cost{time.Since(began), state.UserTime() + state.SystemTime(), repo.Fetched() - fetched, state.SysUsage().(*syscall.Rusage).Maxrss}
+	return cost{time.Since(began), state.UserTime() + state.SystemTime(), repo.Served() - served, repo.Fetched() - fetched, state.SysUsage().(*syscall.Rusage).Maxrss}
 }
 
 func runStep(b *testing.B, repo *forge.Repo, run *forge.Run) cost {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // modeFolder is the mode of a tree within a tree.
@@ -18,32 +17,8 @@ const modeFolder = "40000"
 // A folder is the content of one tree object, by name.
 type folder map[string]Entry
 
-// folders remembers the trees that were read or written last, as each read of
-// the state branch passes through the same few. They must not be changed.
-type folders struct {
-	mu    sync.Mutex
-	known map[string]folder
-	size  int
-}
-
-// maxRemembered bounds the entries that folders holds.
-const maxRemembered = 20_000
-
-func (c *folders) get(id string) (folder, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	f, ok := c.known[id]
-	return f, ok
-}
-
-func (c *folders) put(id string, f folder) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.size += len(f); c.known == nil || c.size > maxRemembered {
-		c.known, c.size = map[string]folder{}, len(f)
-	}
-	c.known[id] = f
-}
+// size is about how many bytes a folder takes in memory.
+func (f folder) size() int { return 100 * len(f) }
 
 // readFolder reads the tree object with this id.
 func (r *Repo) readFolder(id string) (folder, error) {
@@ -73,7 +48,7 @@ func (r *Repo) readFolder(id string) (folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.folders.put(id, f)
+	r.folders.put(id, f, f.size())
 	return f, nil
 }
 
@@ -121,7 +96,7 @@ func (r *Repo) storeFolder(f folder) (id string, err error) {
 		}
 	}
 	if id, err = r.store("tree", data); err == nil {
-		r.folders.put(id, f)
+		r.folders.put(id, f, f.size())
 	}
 	return id, err
 }

@@ -45,6 +45,12 @@ func compress(to io.Writer, o Object) error {
 	return errors.Join(headerErr, err, w.Close(), buffered.Flush())
 }
 
+// A stored object is a small one that this process has written.
+type stored struct {
+	kind string
+	data string
+}
+
 // store writes a loose object as git does, whole or not at all, and returns its
 // id. Starting git would cost twenty times as much.
 func (r *Repo) store(kind string, data []byte) (string, error) {
@@ -53,11 +59,21 @@ func (r *Repo) store(kind string, data []byte) (string, error) {
 	h.Write(o.header())
 	h.Write(data)
 	id := hex.EncodeToString(h.Sum(nil))
+	if err := r.writeLoose(id, o); err != nil {
+		return "", fmt.Errorf("storing a git object: %w", err)
+	}
+	if len(data) < maxMemo/8 {
+		r.written.put(id, stored{kind, string(data)}, len(data))
+	}
+	return id, nil
+}
+
+func (r *Repo) writeLoose(id string, o Object) error {
 	dir := filepath.Join(r.objects, id[:2])
 	file := filepath.Join(dir, id[2:])
 	// The new time keeps `git gc` from pruning an object that is about to be used again.
 	if now := time.Now(); os.Chtimes(file, now, now) == nil {
-		return id, nil
+		return nil
 	}
 
 	var packed bytes.Buffer
@@ -71,9 +87,8 @@ func (r *Repo) store(kind string, data []byte) (string, error) {
 	}
 	if err != nil {
 		_ = os.Remove(temp)
-		return "", fmt.Errorf("storing a git object: %w", err)
 	}
-	return id, nil
+	return err
 }
 
 // WriteBlob stores data, and returns its id.
@@ -88,5 +103,9 @@ func (r *Repo) Commit(_ context.Context, tree, parent, message string) (string, 
 		text = fmt.Appendf(text, "parent %s\n", parent)
 	}
 	who := fmt.Sprintf("%s <%s> %d +0000", author, email, time.Now().Unix())
-	return r.store("commit", fmt.Appendf(text, "author %s\ncommitter %[1]s\n\n%s", who, message))
+	id, err := r.store("commit", fmt.Appendf(text, "author %s\ncommitter %[1]s\n\n%s", who, message))
+	if err == nil {
+		r.trees.put(id, tree, len(tree))
+	}
+	return id, err
 }

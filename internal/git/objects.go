@@ -62,6 +62,9 @@ func (r *Repo) Open(name string, use func(Object) error) error {
 	if strings.ContainsAny(name, "\n\r") {
 		return fmt.Errorf("%q: %w", name, fs.ErrNotExist)
 	}
+	if o, ok := r.written.get(name); ok {
+		return use(Object{name, o.kind, int64(len(o.data)), strings.NewReader(o.data)})
+	}
 	rd := &r.reader
 	rd.mu.Lock()
 	defer rd.mu.Unlock()
@@ -132,12 +135,16 @@ func (r *Repo) Has(name string) bool { return r.Open(name, func(Object) error { 
 
 // TreeOf returns the tree of a commit, which need not be here itself, or a tree's own id.
 func (r *Repo) TreeOf(commit string) (tree string, err error) {
+	if tree, ok := r.trees.get(commit); ok {
+		return tree, nil
+	}
 	err = r.Open(commit+"^{}", func(o Object) error {
 		if o.Type == "tree" {
 			tree = o.SHA
 		} else if _, err := fmt.Fscanf(o, "tree %s\n", &tree); err != nil || o.Type != "commit" {
 			return fmt.Errorf("%s is no commit: %w", commit, fs.ErrNotExist)
 		}
+		r.trees.put(o.SHA, tree, len(tree))
 		return nil
 	})
 	return tree, err

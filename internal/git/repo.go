@@ -29,7 +29,9 @@ type Repo struct {
 	config  string // as `git init` wrote it, having tried what the file system can do
 
 	reader    reader
-	folders   folders
+	folders   memo[folder] // each read of the state branch passes through the same few
+	trees     memo[string] // of commits
+	written   memo[stored] // most of what a tick reads, it has just written
 	lastPatch atomic.Pointer[patch]
 }
 

@@ -19,7 +19,7 @@ func (d Direct) Run(ctx context.Context, c Command) (Exit, error) {
 		return Exit{}, err
 	}
 	p := plan{Args: c.Args, Dir: c.Dir, Inherited: inherited(), Env: slices.Concat(d.Env, c.Env)}
-	exit, err := (&Site{closing: ctx}).supervise(ctx, p, c)
+	exit, err := carryOut(ctx, p, c)
 	if err != nil {
 		return exit, fmt.Errorf("running %s: %w", c.Args[0], err)
 	}

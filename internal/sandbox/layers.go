@@ -15,7 +15,7 @@ func (s *Site) chooseLayers(lock bool) {
 	// Only a rehearsal tells: some systems grant a namespace and then refuse
 	// every mount in it.
 	s.namespaces = true
-	_, err := s.supervise(context.Background(), s.plan(""), Command{})
+	_, err := carryOut(context.Background(), s.plan(""), Command{})
 	s.namespaces = err == nil
 
 	switch {

@@ -3,15 +3,11 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 )
 
@@ -62,11 +58,14 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 		p.ReadOnly = append(p.ReadOnly, s.Tools())
 	}
 	p.Inherited, p.Env = inherited(), append(b.ownEnv(), c.Env...)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.closing, cancel)()
 	exit, err := s.supervise(ctx, p, c)
 	if err != nil {
 		return exit, fmt.Errorf("running %s in the sandbox: %w", c.Args[0], err)
 	}
-	return exit, cmp.Or(ctx.Err(), s.closing.Err())
+	return exit, ctx.Err()
 }
 
 func (s *Site) plan(box string) plan {
@@ -78,66 +77,19 @@ func (s *Site) plan(box string) plan {
 	}
 }
 
-// supervise starts a supervisor for p, connects it to c's streams and waits.
-func (s *Site) supervise(ctx context.Context, p plan, c Command) (Exit, error) {
-	cmd, err := supervisorCommand(p.Namespaces)
-	if err != nil {
-		return Exit{}, err
+// supervise has a supervisor carry out p. Starting one takes longer than a quick
+// command, so the next is started meanwhile, where namespaces keep commands from it.
+func (s *Site) supervise(ctx context.Context, p plan, c Command) (_ Exit, err error) {
+	sv := s.spare.Swap(nil)
+	if sv == nil {
+		if sv, err = launch(s.namespaces); err != nil {
+			return Exit{}, err
+		}
 	}
-	streams, err := connect(c, p.Account)
-	if err != nil {
-		return Exit{}, err
+	sv.begin(p, c)
+	if s.namespaces {
+		next, _ := launch(true) // the next command tries again, and tells of the error
+		s.spare.Swap(next).dismiss()
 	}
-	defer streams.finish()
-	var failure strings.Builder
-	cmd.Args, cmd.Env, cmd.Dir = []string{supervisorName}, []string{}, "/"
-	cmd.Stdout, cmd.ExtraFiles, cmd.WaitDelay = &failure, streams.theirs[:], drainTime
-	control, err := cmd.StdinPipe()
-	if err != nil {
-		return Exit{}, err
-	}
-	if err := cmd.Start(); err != nil {
-		return Exit{}, err
-	}
-	_ = gob.NewEncoder(control).Encode(p) // a supervisor that did not get it says so
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_ = cmd.Wait() // ProcessState has the outcome
-	}()
-
-	var exit Exit
-	var timeout <-chan time.Time
-	if c.Timeout != 0 {
-		timeout = time.After(c.Timeout)
-	}
-	select {
-	case <-ended:
-	case <-timeout:
-		exit.TimedOut = true
-	case <-ctx.Done():
-	case <-s.closing.Done():
-	}
-	stop(cmd, control, ended)
-	if failure.Len() > 0 || cmd.ProcessState == nil {
-		return exit, errors.New(cmp.Or(failure.String(), "lost track of the supervisor"))
-	}
-	exit.Code = exitCode(cmd.ProcessState.Sys().(syscall.WaitStatus))
-	return exit, nil
-}
-
-// stop asks a supervisor to end its command, if it has not ended, and waits.
-func stop(cmd *exec.Cmd, control io.Writer, ended <-chan struct{}) {
-	// A command of our own user may have suspended its supervisor.
-	_ = cmd.Process.Signal(syscall.SIGCONT)
-	defer time.AfterFunc(3*grace, func() { _ = cmd.Process.Kill() }).Stop()
-	_, _ = control.Write([]byte{0})
-	<-ended
-}
-
-func exitCode(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
+	return sv.await(ctx, c.Timeout)
 }

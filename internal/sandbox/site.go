@@ -22,6 +22,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Options says what commands must keep away from.
@@ -51,6 +52,7 @@ type Site struct {
 	closing  context.Context
 	stopAll  context.CancelFunc
 	commands sync.RWMutex // read-locked by each running command
+	spare    atomic.Pointer[supervisor]
 
 	mu    sync.Mutex
 	boxes map[string]*Box
@@ -106,6 +108,7 @@ func (s *Site) Close() error {
 	s.stopAll()
 	s.commands.Lock()
 	defer s.commands.Unlock()
+	s.spare.Swap(nil).dismiss()
 	err := errors.Join(s.unlock(), Remove(s.root))
 	_ = s.claim.Close() // nothing was written to it
 	return err

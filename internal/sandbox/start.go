@@ -38,7 +38,7 @@ func (p plan) start() (pid int, err error) {
 	}
 	attr := &syscall.ProcAttr{
 		Env:   entries(env),
-		Files: []uintptr{firstStream, firstStream + 1, firstStream + 2},
+		Files: []uintptr{firstStream, firstStream + 1, p.stderr()},
 		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	}
 	if p.Account.separate() {

@@ -20,32 +20,31 @@ type streams struct {
 	draining     sync.WaitGroup
 }
 
-func connect(c Command, owner account) (*streams, error) {
+func newStreams() (*streams, error) {
 	s := &streams{}
-	writers := [3]io.Writer{1: c.Stdout, 2: c.Stderr}
-	for i, w := range writers {
-		if i == 2 && reflect.ValueOf(w).Comparable() && w == c.Stdout {
-			s.theirs[2] = s.theirs[1]
-			break
+	var errs [3]error
+	s.theirs[0], s.ours[0], errs[0] = os.Pipe()
+	s.ours[1], s.theirs[1], errs[1] = os.Pipe()
+	s.ours[2], s.theirs[2], errs[2] = os.Pipe()
+	if err := errors.Join(errs[:]...); err != nil {
+		s.finish()
+		return nil, err
+	}
+	return s, nil
+}
+
+// connect reports whether the command's two outputs must be one pipe, to stay in order.
+func (s *streams) connect(c Command, owner account) (oneOutput bool) {
+	if owner.separate() {
+		// Opening /dev/stdout by name checks the pipe's owner. Systems that
+		// give pipes no owner refuse this, and make no such check.
+		for _, pipe := range s.theirs {
+			_ = pipe.Chown(owner.UID, owner.GID)
 		}
-		var err error
-		if i == 0 {
-			s.theirs[i], s.ours[i], err = os.Pipe()
-		} else {
-			s.ours[i], s.theirs[i], err = os.Pipe()
-		}
-		if err != nil {
-			s.finish()
-			return nil, err
-		}
-		if owner.separate() {
-			// Opening /dev/stdout by name checks the pipe's owner. Systems that
-			// give pipes no owner refuse this, and make no such check.
-			_ = s.theirs[i].Chown(owner.UID, owner.GID)
-		}
-		if i > 0 {
-			s.draining.Go(func() { drain(w, s.ours[i]) })
-		}
+	}
+	s.draining.Go(func() { drain(c.Stdout, s.ours[1]) })
+	if oneOutput = reflect.ValueOf(c.Stderr).Comparable() && c.Stderr == c.Stdout; !oneOutput {
+		s.draining.Go(func() { drain(c.Stderr, s.ours[2]) })
 	}
 	go func() {
 		if c.Stdin != nil {
@@ -53,7 +52,7 @@ func connect(c Command, owner account) (*streams, error) {
 		}
 		closeAll(s.ours[0])
 	}()
-	return s, nil
+	return oneOutput
 }
 
 // drain copies a pipe to w. It goes on reading when w fails, or the command

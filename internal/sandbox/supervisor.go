@@ -31,11 +31,20 @@ type plan struct {
 	Inherited map[string]string
 	Env       []string
 	Account   account
+	OneOutput bool // the command's standard error is its standard output
 
 	Namespaces     bool
 	UID, GID       int // looptick's own, which a new user namespace does not know
 	Hide, ReadOnly []string
 	Boxes, Box     string // of all that is in Boxes, only Box stays visible
+}
+
+// stderr returns the descriptor of the command's standard error.
+func (p plan) stderr() uintptr {
+	if p.OneOutput {
+		return firstStream + 1
+	}
+	return firstStream + 2
 }
 
 // A supervisor starts for every command, so it does not wait for main: most of the
@@ -75,7 +84,7 @@ func runSupervisor() (code int, err error) {
 	}
 	pid, err := p.start()
 	if refused, ok := errors.AsType[*startError](err); ok {
-		_, _ = fmt.Fprintln(os.NewFile(firstStream+2, "stderr"), "looptick:", refused)
+		_, _ = fmt.Fprintln(os.NewFile(p.stderr(), "stderr"), "looptick:", refused)
 		return refused.code, nil
 	}
 	if err != nil {

@@ -82,8 +82,8 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 	return updates, nil
 }
 
-// maxPatch is the size of object that GitHub advises.
-const maxPatch = 1 << 20
+// MaxPatch is the size of object that GitHub advises.
+const MaxPatch = 1 << 20
 
 // patch keeps the best work as a patch whenever it changes, for a person to
 // review or to take. Unlike the best ref, a patch can be read on the web.
@@ -95,7 +95,7 @@ func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.Fil
 	} else if after.Best() == nil || work == before.Head() {
 		return nil, nil
 	}
-	patch, whole, err := st.Repo.Patch(ctx, after.Base.SHA, work.SHA, maxPatch)
+	patch, whole, err := st.Repo.Patch(ctx, after.Base.SHA, work.SHA, MaxPatch)
 	if !whole {
 		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", work.SHA, BestRef(after))
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/git"
@@ -52,15 +53,21 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 
 	// The work is paid for, so an interruption now does not throw it away.
 	ctx = context.WithoutCancel(ctx)
-	if done.Commit, done.Changes, err = b.commit(ctx, s, from); err != nil {
+	if done.Commit, err = b.commit(ctx, s, from); err != nil {
 		return done, err
 	}
-	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil || done.Commit.Tree == s.Base.Tree {
+	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil {
 		return done, err
 	}
-	// One attempt may name a file and another make it, so the whole run's work counts.
-	patch, _, err := b.Repo.Patch(ctx, s.Base.SHA, done.Commit.SHA, 1<<20)
-	return done, errors.Join(err, b.setAside(ctx, box, patch, s.Began))
+	// Each of the two is mostly the start of a git process.
+	var counting sync.WaitGroup
+	var countErr error
+	if done.Commit != s.Head() {
+		counting.Go(func() { done.Changes, countErr = b.changes(ctx, from.commit.SHA, done.Commit.SHA) })
+	}
+	err = b.setAside(ctx, s, done.Commit, box)
+	counting.Wait()
+	return done, errors.Join(err, countErr)
 }
 
 // ofExecutor marks a fault as one that another agent may not have.
@@ -153,29 +160,25 @@ func (b *Bench) conceal(hidden []string) {
 
 // commit turns what the agent changed into one commit on the run's base, so that
 // the commit that is verified is the one that is delivered.
-func (b *Bench) commit(ctx context.Context, s loop.State, from start) (commit loop.Commit, changes loop.Changes, err error) {
+func (b *Bench) commit(ctx context.Context, s loop.State, from start) (loop.Commit, error) {
 	tree, err := b.snapshot(ctx, from.files)
 	if err != nil {
-		return commit, changes, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
+		return loop.Commit{}, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
 	}
 	if from.files != from.commit.Tree {
 		diff, err := b.Repo.Diff(ctx, from.files, tree)
 		if err != nil {
-			return commit, changes, err
+			return loop.Commit{}, err
 		}
 		if tree, err = b.Repo.Apply(ctx, from.commit.Tree, diff); err != nil {
-			return commit, changes, err
+			return loop.Commit{}, err
 		}
 	}
 	if tree == from.commit.Tree || tree == s.Head().Tree {
-		return s.Head(), changes, nil
+		return s.Head(), nil
 	}
 	sha, err := b.Repo.Commit(ctx, tree, s.Base.SHA, view.CommitMessage(s, s.Attempts+1))
-	if err != nil {
-		return commit, changes, err
-	}
-	changes, err = b.changes(ctx, from.commit.SHA, sha)
-	return loop.Commit{SHA: sha, Tree: tree}, changes, err
+	return loop.Commit{SHA: sha, Tree: tree}, err
 }
 
 func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *sandbox.Box) (agent.Job, error) {

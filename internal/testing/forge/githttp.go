@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 //go:embed update.sh
@@ -147,6 +148,7 @@ func (r *Repo) backend(req *http.Request, body []byte, env ...string) *httptest.
 	}
 	cmd := r.command(append([]string{strings.TrimPrefix(service, "git-")}, args...)...)
 	cmd.Env, cmd.Stdin, cmd.Stdout = slices.Concat(cmd.Env, env, []string{"GIT_PROTOCOL=" + protocol}), bytes.NewReader(body), reply.Body
+	defer func(began time.Time) { r.served.Add(int64(time.Since(began))) }(time.Now())
 	// Git tells its client of a failure.
 	if cmd.Run() == nil && look != "" && look == fmt.Sprint(protocol, string(body), r.refs("refs")) {
 		r.looks.Store(look, reply.Body.String())
@@ -156,6 +158,9 @@ func (r *Repo) backend(req *http.Request, body []byte, env ...string) *httptest.
 
 // Fetched counts the bytes of refs and packs that the repository has sent.
 func (r *Repo) Fetched() int64 { return r.fetched.Load() }
+
+// Served sums the time that git's own server has taken over the repository's requests.
+func (r *Repo) Served() time.Duration { return time.Duration(r.served.Load()) }
 
 func send(w http.ResponseWriter, reply *httptest.ResponseRecorder) {
 	maps.Copy(w.Header(), reply.Header())

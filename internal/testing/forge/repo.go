@@ -36,6 +36,7 @@ type Repo struct {
 	quota     quota
 	pushes    int
 	fetched   atomic.Int64
+	served    atomic.Int64
 	looks     sync.Map       // answers about refs, by the request and the refs
 	toLose    map[string]int // events, by name
 
