@@ -38,6 +38,7 @@ jobs:
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
+          fetch-depth: 0 # with the tags
           persist-credentials: false
       - name: Build and push
         env:
@@ -46,6 +47,8 @@ jobs:
           PASSWORD: ${{ secrets.REGISTRY_PASSWORD || github.token }}
         run: |
           [[ $VERSION =~ ^v[0-9]+\.[0-9]+\.[0-9]+$ ]] || { echo "::error::The version must read like v1.2.0."; exit 1; }
+          # Otherwise that release's images would be replaced before its tag is refused.
+          [ -z "$(git tag --list "$VERSION")" ] || { echo "::error::$VERSION is released already. Give the next version."; exit 1; }
           image=$REGISTRY/${GITHUB_REPOSITORY,,}
           docker login "$REGISTRY" --username "$LOGIN" --password-stdin <<<"$PASSWORD"
           docker build --build-arg "RELEASE=$VERSION" --tag "$image:$VERSION-$ARCH" .
