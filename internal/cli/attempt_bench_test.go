@@ -1,8 +1,10 @@
 package cli_test
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,16 +26,16 @@ const (
 const leastGit = `
 for n in $(seq "$1"); do
 	cd "$0/state"; echo "claimed $n" >>log; git commit -qam claim
-	cd "$0/agent"; LOOPTICK_ATTEMPT=$n sh -c "$2"; git add -A; git commit -qm attempt --allow-empty
+	cd "$0/agent"; echo "the agent is working"; LOOPTICK_ATTEMPT=$n sh -c "$2"; git add -A; git commit -qm attempt --allow-empty
 	cd "$0/check"; git checkout -q --detach agent; sh -c "$3" >/dev/null || true
 	cd "$0/state"; echo "settled $n" >>log; git commit -qam settle
 done`
 
-// BenchmarkAttempt sets an attempt of `looptick run` beside one of leastGit. An
-// attempt's time is the difference between a long run and a run of one, which
-// leaves out the first checkouts of both sides. The figures are medians.
+// BenchmarkAttempt sets an attempt of `looptick run` beside one of leastGit. An attempt's
+// time runs from one start of the agent to the next, which leaves out the first
+// checkouts of both sides. The figures are medians of each run's mean.
 func BenchmarkAttempt(b *testing.B) {
-	const more = 20
+	const attempts = "21"
 	for _, files := range []int{500, 5_000, 50_000} {
 		b.Run(strconv.Itoa(files), func(b *testing.B) {
 			dir := b.TempDir()
@@ -44,25 +46,17 @@ func BenchmarkAttempt(b *testing.B) {
 			var ours, theirs, first []time.Duration
 			var peak int64
 			for b.Loop() {
-				script := func(attempts int) time.Duration {
-					took, _ := shell(b, dir, leastGit, dir, strconv.Itoa(attempts), instantAgent, instantCheck)
-					return took
-				}
-				run := func(attempts int) time.Duration {
-					took, memory := shell(b, dir, `cd project; looptick run "$0" --goal Count. --attempts "$1" --agent-run "$2" --verify "$3" --json | grep -q "\"attempts\":$1,"`,
-						fmt.Sprint("a", len(ours), "-", attempts), strconv.Itoa(attempts), instantAgent, instantCheck)
-					peak = max(peak, memory)
-					return took
-				}
-				short, shortScript := run(1), script(1)
-				long, longScript := run(1+more), script(1+more)
-				ours, theirs, first = append(ours, (long-short)/more), append(theirs, (longScript-shortScript)/more), append(first, short)
+				run := shell(b, dir, `cd project; looptick run "$0" --goal Count. --attempts "$1" --agent-run "$2" --verify "$3" --json | grep -q "\"attempts\":$1,"`,
+					fmt.Sprint("a", len(ours)), attempts, instantAgent, instantCheck)
+				script := shell(b, dir, leastGit, dir, attempts, instantAgent, instantCheck)
+				ours, theirs, first = append(ours, run.attempt()), append(theirs, script.attempt()), append(first, run.starts[0])
+				peak = max(peak, run.memory)
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ours), "ms/attempt")
 			b.ReportMetric(median(theirs), "script-ms/attempt")
 			b.ReportMetric(median(ours)/median(theirs), "looptick/script")
-			b.ReportMetric(median(first), "ms/run-of-one")
+			b.ReportMetric(median(first), "ms-to-first-attempt")
 			b.ReportMetric(float64(peak>>10), "peak-MB")
 		})
 	}
@@ -85,16 +79,35 @@ func writeProject(b *testing.B, dir string, files int) {
 	}
 }
 
-// shell returns a script's time, and the kilobytes that its largest process held on Linux.
-func shell(b *testing.B, dir, script string, args ...string) (time.Duration, int64) {
+// A timing is what a script was seen to do.
+type timing struct {
+	starts []time.Duration // of the agent
+	memory int64           // the kilobytes that its largest process held, on Linux
+}
+
+func (t timing) attempt() time.Duration {
+	last := len(t.starts) - 1
+	return (t.starts[last] - t.starts[0]) / time.Duration(last)
+}
+
+func shell(b *testing.B, dir, script string, args ...string) (t timing) {
 	cmd := exec.Command("sh", append([]string{"-ec", script}, args...)...)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
-	if err := os.WriteFile(filepath.Join(dir, ".gitconfig"), []byte(gitconfig), 0o644); err != nil {
+	out, err := cmd.StdoutPipe()
+	cmd.Stderr = cmd.Stdout
+	began := time.Now()
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, ".gitconfig"), []byte(gitconfig), 0o644), cmd.Start()); err != nil {
 		b.Fatal(err)
 	}
-	began := time.Now()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		b.Fatalf("%s: %v\n%s", script, err, out)
+	var said strings.Builder
+	for lines := bufio.NewScanner(io.TeeReader(out, &said)); lines.Scan(); {
+		if strings.HasSuffix(lines.Text(), "the agent is working") {
+			t.starts = append(t.starts, time.Since(began))
+		}
 	}
-	return time.Since(began), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if err := cmd.Wait(); err != nil {
+		b.Fatalf("%s: %v\n%s", script, err, &said)
+	}
+	t.memory = cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	return t
 }
