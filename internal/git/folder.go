@@ -2,7 +2,9 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -26,29 +28,39 @@ func (r *Repo) readFolder(id string) (folder, error) {
 	if ok {
 		return f, nil
 	}
-	f = folder{}
 	err := r.Open(id, func(o Object) error {
 		data, err := io.ReadAll(o)
-		// An entry is "MODE NAME\0" and a binary id.
-		for size := hex.DecodedLen(len(o.SHA)); len(data) > 0 && err == nil; {
-			head, rest, _ := bytes.Cut(data, []byte{0})
-			if o.Type != "tree" || len(rest) < size {
-				return fmt.Errorf("the git object %s is not a sound tree", id)
-			}
-			stored, name, _ := strings.Cut(string(head), " ")
-			mode, err := canonical(stored)
-			// Git reads such a tree otherwise than a map does, and what is judged must be what is checked out.
-			if err != nil || f[name].Exists() || name == "" || strings.Contains(name, "/") {
-				return fmt.Errorf("the git object %s is not a sound tree, at %q; see `git fsck`", id, name)
-			}
-			f[name], data = Entry{mode, hex.EncodeToString(rest[:size])}, rest[size:]
+		if err != nil {
+			return err
 		}
-		return err
+		if f, err = parseFolder(data, hex.DecodedLen(len(o.SHA))); err != nil || o.Type != "tree" {
+			return fmt.Errorf("the git object %s is not a sound tree: %w; see `git fsck`", id, cmp.Or(err, errors.New("it is a "+o.Type)))
+		}
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.folders.put(id, f, f.size())
+	return f, nil
+}
+
+// parseFolder reads a tree's entries, each of which is "MODE NAME\0" and an id of idSize bytes.
+func parseFolder(data []byte, idSize int) (folder, error) {
+	f := folder{}
+	for len(data) > 0 {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		if len(rest) < idSize {
+			return nil, errors.New("it ends early")
+		}
+		written, name, _ := strings.Cut(string(head), " ")
+		mode, err := canonical(written)
+		// Git reads such a tree otherwise than a map does, and what is judged must be what is checked out.
+		if err != nil || f[name].Exists() || name == "" || strings.Contains(name, "/") {
+			return nil, fmt.Errorf("it has a bad or repeated entry %q", name)
+		}
+		f[name], data = Entry{mode, hex.EncodeToString(rest[:idSize])}, rest[idSize:]
+	}
 	return f, nil
 }
 
@@ -88,12 +100,20 @@ func inOrder[T any](byName map[string]T, mode func(T) string) []string {
 	return names
 }
 
-func (r *Repo) storeFolder(f folder) (id string, err error) {
-	var data []byte
+// encode is the reverse of parseFolder.
+func (f folder) encode() (data []byte, err error) {
 	for _, name := range f.names() {
 		if data, err = hex.AppendDecode(fmt.Appendf(data, "%s %s\x00", f[name].Mode, name), []byte(f[name].SHA)); err != nil {
-			return "", fmt.Errorf("the id of %q: %w", name, err)
+			return nil, fmt.Errorf("the id of %q: %w", name, err)
 		}
+	}
+	return data, nil
+}
+
+func (r *Repo) storeFolder(f folder) (id string, err error) {
+	data, err := f.encode()
+	if err != nil {
+		return "", err
 	}
 	if id, err = r.store("tree", data); err == nil {
 		r.folders.put(id, f, f.size())

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // A wire reads from a remote over HTTP, in version 2 of git's protocol
@@ -39,6 +40,7 @@ type packets struct {
 	in      *bufio.Reader
 	rest    []byte          // of the packet on band 1 that is being read
 	remarks strings.Builder // what the server says to people
+	fatal   atomic.Pointer[string]
 }
 
 func newPackets(r io.Reader) *packets { return &packets{in: bufio.NewReader(r)} }
@@ -98,7 +100,8 @@ func (p *packets) Read(into []byte) (int, error) {
 		case bytes.HasPrefix(data, []byte{2}) && p.remarks.Len() < maxRemarks:
 			p.remarks.Write(data[1:])
 		case bytes.HasPrefix(data, []byte{3}):
-			return 0, errors.New(string(bytes.TrimSpace(data[1:])))
+			p.fatal.Store(new(string(bytes.TrimSpace(data[1:]))))
+			return 0, errors.New(*p.fatal.Load())
 		}
 	}
 	n := copy(into, p.rest)
@@ -245,7 +248,12 @@ func (r *Remote) download(ctx context.Context, ids []string, args ...string) err
 			if err != nil {
 				return err
 			}
-			return r.repo.stream(ctx, p, io.Discard, "index-pack", "--stdin")
+			// Of a server's failure, git would only see that the pack ends early.
+			err = r.repo.stream(ctx, p, io.Discard, "index-pack", "--stdin")
+			if fatal := p.fatal.Load(); fatal != nil {
+				return errors.New(*fatal)
+			}
+			return err
 		})
 	})
 }

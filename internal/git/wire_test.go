@@ -82,3 +82,19 @@ func TestWireTakesNoPartOfAnAnswerForAll(t *testing.T) {
 		}
 	}
 }
+
+func TestAServersFailureIsToldInItsWords(t *testing.T) {
+	r := newRig(t)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, packet("version 2")+flushPacket)
+	})
+	mux.HandleFunc("POST /", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, packet("packfile")+packet("\x01PACK")+packet("\x03out of memory"))
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	if err := r.Remote(server.URL, "made-up").Fetch(t.Context(), r.base); err == nil || !strings.Contains(err.Error(), "out of memory") {
+		t.Errorf("got %v", err)
+	}
+}
