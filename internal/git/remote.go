@@ -10,31 +10,6 @@ import (
 	"time"
 )
 
-// A RefUpdate moves a ref from Old to New, where "" is no ref at all.
-type RefUpdate struct {
-	Ref, Old, New string
-	Blind         bool // whatever it was
-}
-
-// BranchRef returns a branch's full name.
-func BranchRef(branch string) string { return "refs/heads/" + branch }
-
-// A RefusedError is an update that arrived and was turned down.
-type RefusedError struct{ Detail string }
-
-func (e *RefusedError) Error() string { return "the update was refused: " + e.Detail }
-
-// TimedOut reports whether GitHub gave up on looking for changed workflows in the
-// push. Its message blames a permission, but another try often works.
-func (e *RefusedError) TimedOut() bool {
-	return strings.Contains(e.Detail, "workflow") && strings.Contains(e.Detail, "due to timeout")
-}
-
-// OverWorkflow reports whether GitHub refused the push because of a workflow file.
-func (e *RefusedError) OverWorkflow() bool {
-	return e.TimedOut() || strings.Contains(e.Detail, "to create or update workflow")
-}
-
 // ErrDenied means that the remote does not accept our credentials.
 var ErrDenied = errors.New("the remote denied access")
 
@@ -116,21 +91,6 @@ func (r *Remote) call(ctx context.Context, as Credentials, reach func(token stri
 	}
 }
 
-// reach is run for a command that uses the network.
-func (r runner) reach(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, networkTimeout, fmt.Errorf("git %s: no answer in %s", args[0], networkTimeout))
-	defer cancel()
-	out, err := r.run(ctx, args...)
-	if failed, ok := errors.AsType[*Error](err); ok {
-		for _, sign := range []string{"returned error: 403", "returned error: 401", "Authentication failed", "could not read Username", "' not found"} {
-			if strings.Contains(failed.Stderr, sign) {
-				return out, fmt.Errorf("%w: %w", ErrDenied, err)
-			}
-		}
-	}
-	return out, err
-}
-
 // read is call for what can be repeated, and rides out a hiccup.
 func (r *Remote) read(ctx context.Context, reach func(token string) error) error {
 	for pause := 250 * time.Millisecond; ; pause *= 4 {
@@ -146,15 +106,6 @@ func (r *Remote) read(ctx context.Context, reach func(token string) error) error
 	}
 }
 
-// ask is read by the git program.
-func (r *Remote) ask(ctx context.Context, args ...string) (out string, err error) {
-	err = r.read(ctx, func(string) error {
-		out, err = r.reach(ctx, args...)
-		return err
-	})
-	return out, err
-}
-
 // Tip returns the commit that a ref points at, or "".
 func (r *Remote) Tip(ctx context.Context, ref string) (string, error) {
 	if r.wire != nil {
@@ -168,16 +119,6 @@ func (r *Remote) Tip(ctx context.Context, ref string) (string, error) {
 	}
 	out, err := r.ask(ctx, args...)
 	return tipIn(out, ref), err
-}
-
-// tipIn finds ref in lines of "SHA<tab>REF".
-func tipIn(listing, ref string) string {
-	for line := range strings.SplitSeq(listing, "\n") {
-		if sha, name, _ := strings.Cut(line, "\t"); name == ref && !strings.Contains(sha, " ") {
-			return sha
-		}
-	}
-	return ""
 }
 
 // Default returns the default branch and its tip, which is "" in an empty repository.
@@ -227,43 +168,4 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 		r.have[u.New] = true
 	}
 	return nil
-}
-
-// push is a push by the git program.
-func (r *Remote) push(ctx context.Context, updates []RefUpdate) error {
-	args := []string{"push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
-	var refspecs []string
-	for _, u := range updates {
-		if u.Blind {
-			refspecs = append(refspecs, "+"+u.New+":"+u.Ref)
-			continue
-		}
-		// This is compare-and-swap, and stricter than a plain push, which would
-		// also restore commits that a person had just taken off the branch.
-		args = append(args, "--force-with-lease="+u.Ref+":"+u.Old)
-		refspecs = append(refspecs, u.New+":"+u.Ref)
-	}
-	out, err := r.reach(ctx, slices.Concat(args, []string{"--", r.url}, refspecs)...)
-	return refusal(out, err)
-}
-
-// refusal tells a push that the remote turned down from one that never arrived.
-func refusal(porcelain string, err error) error {
-	failed, ok := errors.AsType[*Error](err)
-	if !ok || !strings.Contains(porcelain, "rejected]") {
-		return err
-	}
-	var lines []string
-	for line := range strings.SplitSeq(failed.Stderr, "\n") {
-		if said, ok := strings.CutPrefix(line, "remote: "); ok && strings.TrimSpace(said) != "" {
-			lines = append(lines, strings.TrimSpace(said))
-		}
-	}
-	for line := range strings.SplitSeq(porcelain, "\n") {
-		if f := strings.Split(line, "\t"); len(f) == 3 && f[0] == "!" && !strings.Contains(f[2], "(atomic ") {
-			_, ref, _ := strings.Cut(f[1], ":")
-			lines = append(lines, ref+" "+f[2])
-		}
-	}
-	return &RefusedError{strings.Join(lines, "\n")}
 }

@@ -98,31 +98,3 @@ func (r *Repo) cutHistory(commit string) error {
 
 // Close ends the process that reads objects.
 func (r *Repo) Close() error { return r.reader.close() }
-
-// An indexFiller makes the scratch index that a runner uses, at its path.
-type indexFiller func(git runner, index string) error
-
-func readTree(ctx context.Context, tree string) indexFiller {
-	return func(git runner, _ string) error {
-		_, err := git.run(ctx, "read-tree", tree)
-		return err
-	}
-}
-
-// editIndex returns the tree that edit leaves in a scratch index.
-func (r *Repo) editIndex(ctx context.Context, fill indexFiller, edit func(runner) error) (string, error) {
-	dir, err := os.MkdirTemp(r.dir, "index")
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	index := filepath.Join(dir, "index")
-	git := r.with("GIT_INDEX_FILE=" + index)
-	if err := fill(git, index); err != nil {
-		return "", err
-	}
-	if err := edit(git); err != nil {
-		return "", err
-	}
-	return git.run(ctx, "write-tree")
-}

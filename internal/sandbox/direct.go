@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Direct runs commands in a person's own folder, as that person. Of the sandbox
@@ -24,4 +25,12 @@ func (d Direct) Run(ctx context.Context, c Command) (Exit, error) {
 		return exit, fmt.Errorf("running %s: %w", c.Args[0], err)
 	}
 	return exit, ctx.Err()
+}
+
+// AsPerson runs commands with a person's HOME and variables, but for their GitHub tokens.
+func AsPerson(environ []string) Direct {
+	return Direct{Env: slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains([]string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_ENTERPRISE_TOKEN"}, name)
+	})}
 }

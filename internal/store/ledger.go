@@ -36,21 +36,6 @@ func (s Snapshot) Ledger() (loop.Ledger, error) {
 	return ledger, nil
 }
 
-// Board returns a line for each live loop and for those that ended last, as they
-// were when written. If the ledger has none, each loop gets one with only its id.
-func (s Snapshot) Board() ([]loop.Line, error) {
-	ledger, err := s.Ledger()
-	if len(ledger.Board) > 0 || err != nil {
-		return ledger.Board, err
-	}
-	ids, err := s.Loops()
-	lines := make([]loop.Line, len(ids))
-	for i, id := range ids {
-		lines[i].ID = id
-	}
-	return lines, err
-}
-
 // amended reports whether a change has altered the ledger.
 func (c *Change) amended() (bool, error) {
 	before, err := c.Snapshot.Ledger()

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -42,18 +41,6 @@ type Tree interface {
 type Snapshot struct {
 	files Tree
 	tip   string // "" before the first write
-}
-
-// A Run is a run as it is stored.
-type Run struct {
-	loop.State
-	Events []loop.Event
-	// Dir is the run's folder in the state branch.
-	Dir string
-
-	from      Snapshot
-	chunk     int    // the number of the last file of events
-	chunkData []byte // and its content
 }
 
 func (s Snapshot) list(dir string) ([]string, error) {
@@ -127,94 +114,6 @@ func (s Snapshot) runDir(at loop.Address) (string, error) {
 	}
 	return s.place(dir, strconv.Itoa(at.Run))
 }
-
-func chunkPath(runDir string, n int) string { return fmt.Sprintf("%s/events/%04d.jsonl", runDir, n) }
-
-// Run reads a run. Its Seq is 0 if there is no such run.
-func (s Snapshot) Run(at loop.Address) (run Run, err error) {
-	run.ID, run.from = at.ID, s
-	if at.ID == "" {
-		return run, nil
-	}
-	if at.Run == 0 {
-		if at.Run, err = s.latest(at.ID); at.Run == 0 || err != nil {
-			return run, err
-		}
-	}
-	if run.Dir, err = s.runDir(at); err != nil {
-		return run, err
-	}
-	if s.tip == "" {
-		return run, nil
-	}
-	// Events name the files beside them by id.
-	if err := s.files.Complete(run.Dir); err != nil {
-		return run, err
-	}
-	chunks, err := s.list(run.Dir + "/events")
-	if len(chunks) == 0 || err != nil {
-		return run, err
-	}
-	for range chunks {
-		if err := s.readChunk(&run); err != nil {
-			return run, damaged(err)
-		}
-	}
-	if run.State, err = loop.Fold(run.Events); err != nil {
-		return run, damaged(fmt.Errorf("%s/events: %w", run.Dir, err))
-	}
-	if run.ID != at.ID || run.Run != at.Run {
-		return run, damaged(fmt.Errorf("%s holds the log of %s", run.Dir, run.Name()))
-	}
-	return run, nil
-}
-
-func (s Snapshot) readChunk(run *Run) (err error) {
-	run.chunk++
-	file := chunkPath(run.Dir, run.chunk)
-	if run.chunkData, err = s.files.ReadFile(file); err != nil {
-		return err
-	}
-	number := 0
-	for line := range bytes.Lines(run.chunkData) {
-		number++
-		e, err := decode(line)
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", file, number, err)
-		}
-		run.Events = append(run.Events, e)
-	}
-	return nil
-}
-
-func damaged(err error) error {
-	return fmt.Errorf("the log in the branch %s cannot be read: %w; if it was edited, revert that commit", Branch, err)
-}
-
-// File reads a file that was attached to the run.
-func (r Run) File(name string) ([]byte, error) {
-	return r.from.files.ReadFile(path.Join(r.Dir, name))
-}
-
-// Patch returns the best work as a patch, or "" if there is none.
-func (r Run) Patch() string {
-	if !r.Salvageable() {
-		return ""
-	}
-	patch, _ := r.File(PatchFile)
-	return string(patch)
-}
-
-// Before returns the run that this one followed. Its Seq is 0 if there is none.
-func (r Run) Before() (Run, error) {
-	if r.Run <= 1 {
-		return Run{}, nil
-	}
-	return r.from.Run(loop.Address{ID: r.ID, Run: r.Run - 1})
-}
-
-// Ledger returns the ledger as it stood when the run was read.
-func (r Run) Ledger() (loop.Ledger, error) { return r.from.Ledger() }
 
 // Empty reports whether the repository has no state branch.
 func (s Snapshot) Empty() bool { return s.tip == "" }

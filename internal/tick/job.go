@@ -1,6 +1,7 @@
 package tick
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -9,9 +10,11 @@ import (
 	"strconv"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // An outbox is where a box's commands leave things for the runtime. The folders
@@ -73,4 +76,39 @@ func (b *Bench) install(ctx context.Context, s loop.State, job *agent.Job) error
 	}
 	job.Env = append(job.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return err
+}
+
+// stageVariable tells an agent that is a command what it is called for.
+const stageVariable = "LOOPTICK_STAGE="
+
+// briefedJob prepares a call that is told of the run, but for its prompt.
+func (b *Bench) briefedJob(ctx context.Context, s loop.State, a spec.Agent, commit string, box *sandbox.Box) (agent.Job, agent.Brief, error) {
+	brief := agent.Brief{State: s.ForAgent(), Context: b.context(s, commit), History: filepath.Join(box.Dir(), "history.md")}
+	job, err := b.job(ctx, s, a, box, s.Current(), nil)
+	if err == nil {
+		err = errors.Join(sandbox.Remove(brief.History), os.WriteFile(brief.History, []byte(view.History(brief.State)), 0o444), box.Own(brief.History))
+	}
+	cost, limit := s.Caps()
+	job.Cost, job.Timeout, job.Env = cost, limit.Std(), append(job.Env, "LOOPTICK_HISTORY="+brief.History)
+	return job, brief, err
+}
+
+// maxContext is how much of the context files' text a prompt holds. The agent is
+// told to read the rest.
+const maxContext = 64 << 10
+
+func (b *Bench) context(s loop.State, commit string) []agent.Document {
+	var documents []agent.Document
+	room := maxContext
+	for _, path := range s.Def.Context {
+		d := agent.Document{Path: path}
+		data, err := b.Repo.ReadFile(commit, path, int64(room)+1)
+		if err == nil && len(data) <= room && bytes.IndexByte(data, 0) < 0 {
+			d.Text, room = string(data), room-len(data)
+		}
+		if err == nil || errors.Is(err, git.ErrNotFile) {
+			documents = append(documents, d)
+		}
+	}
+	return documents
 }

@@ -61,3 +61,13 @@ func (b *Bench) snapshot(ctx context.Context, tree string) (string, error) {
 	}
 	return b.Repo.Snapshot(ctx, b.Site.Work(), tree)
 }
+
+func (b *Bench) fresh(ctx context.Context, base, commit string, box *sandbox.Box) error {
+	if err := b.vacate(); err != nil {
+		return err
+	}
+	if err := b.Repo.Checkout(ctx, b.Site.Work(), base, commit); err != nil {
+		return err
+	}
+	return box.Own(b.Site.Work())
+}

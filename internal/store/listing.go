@@ -2,9 +2,11 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/looptick/looptick/internal/loop"
 )
@@ -39,4 +41,44 @@ func (s Snapshot) Recent(most int) (runs []loop.State, err error) {
 		}
 	}
 	return runs, err
+}
+
+// Listed returns the lines that a list of the loops shows. With states, each loop's
+// latest run is read too, and its state is given by its id.
+func (st *Store) Listed(ctx context.Context, now time.Time, states bool) ([]loop.Line, map[string]loop.State, error) {
+	snap, err := st.Read(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	lines, err := snap.Board()
+	if err != nil {
+		return nil, nil, err
+	}
+	runs := map[string]loop.State{}
+	for i, line := range lines {
+		if !states && !line.Live() && line.Wake.IsZero() {
+			continue // time does not change it
+		}
+		run, err := snap.Run(loop.Address{ID: line.ID})
+		if err != nil {
+			return nil, nil, err
+		}
+		runs[line.ID], lines[i] = run.State, run.Line(run.Dir, now)
+	}
+	return loop.Listed(lines), runs, nil
+}
+
+// Board returns a line for each live loop and for those that ended last, as they
+// were when written. If the ledger has none, each loop gets one with only its id.
+func (s Snapshot) Board() ([]loop.Line, error) {
+	ledger, err := s.Ledger()
+	if len(ledger.Board) > 0 || err != nil {
+		return ledger.Board, err
+	}
+	ids, err := s.Loops()
+	lines := make([]loop.Line, len(ids))
+	for i, id := range ids {
+		lines[i].ID = id
+	}
+	return lines, err
 }

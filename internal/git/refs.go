@@ -1,0 +1,40 @@
+package git
+
+import (
+	"strings"
+)
+
+// A RefUpdate moves a ref from Old to New, where "" is no ref at all.
+type RefUpdate struct {
+	Ref, Old, New string
+	Blind         bool // whatever it was
+}
+
+// BranchRef returns a branch's full name.
+func BranchRef(branch string) string { return "refs/heads/" + branch }
+
+// A RefusedError is an update that arrived and was turned down.
+type RefusedError struct{ Detail string }
+
+func (e *RefusedError) Error() string { return "the update was refused: " + e.Detail }
+
+// TimedOut reports whether GitHub gave up on looking for changed workflows in the
+// push. Its message blames a permission, but another try often works.
+func (e *RefusedError) TimedOut() bool {
+	return strings.Contains(e.Detail, "workflow") && strings.Contains(e.Detail, "due to timeout")
+}
+
+// OverWorkflow reports whether GitHub refused the push because of a workflow file.
+func (e *RefusedError) OverWorkflow() bool {
+	return e.TimedOut() || strings.Contains(e.Detail, "to create or update workflow")
+}
+
+// tipIn finds ref in lines of "SHA<tab>REF".
+func tipIn(listing, ref string) string {
+	for line := range strings.SplitSeq(listing, "\n") {
+		if sha, name, _ := strings.Cut(line, "\t"); name == ref && !strings.Contains(sha, " ") {
+			return sha
+		}
+	}
+	return ""
+}
