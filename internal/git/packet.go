@@ -17,7 +17,9 @@ const (
 	delimPacket = "0001"
 )
 
-func packet(line string) string { return fmt.Sprintf("%04x%s\n", len(line)+5, line) }
+func frame(data string) string { return fmt.Sprintf("%04x%s", len(data)+4, data) }
+
+func packet(line string) string { return frame(line + "\n") }
 
 // packets reads one answer.
 type packets struct {

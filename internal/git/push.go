@@ -69,7 +69,8 @@ func (r *Remote) writePush(ctx context.Context, to io.Writer, updates []RefUpdat
 		if strings.ContainsAny(u.Ref, " \n\x00") {
 			return fmt.Errorf("%q cannot name a ref", u.Ref)
 		}
-		commands.WriteString(packet(cmp.Or(u.Old, none) + " " + cmp.Or(u.New, none) + " " + u.Ref + asks))
+		// With no newline, as git sends them, since hosts have parsers of their own.
+		commands.WriteString(frame(cmp.Or(u.Old, none) + " " + cmp.Or(u.New, none) + " " + u.Ref + asks))
 		if asks = ""; u.New != "" {
 			revisions.WriteString(u.New + "\n")
 		}
