@@ -21,56 +21,68 @@ type document interface {
 	drop(keys []string) error
 }
 
-// editConfig lets edit change a config. One with nothing in it starts from the
-// host's seed, and one that is left with nothing goes back to what it was.
+// A format is how one config is written.
+type format struct {
+	toml bool
+	seed string // what a new file starts with
+}
+
+func (h Host) formatOf(path string) format {
+	if filepath.Ext(path) == ".toml" {
+		return format{toml: true}
+	}
+	return format{seed: cmp.Or(h.seeds[filepath.Base(path)], "{}\n")}
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// bare reports whether a config holds nothing of a person's.
+func (m format) bare(text string) bool {
+	text = squeeze(text)
+	return text == "" || text == squeeze(m.seed) || text == "{}" && !m.toml
+}
+
+// parse reads a config. A bare one starts from the seed, unless it is that already.
+func (m format) parse(text string, h hollows) (document, error) {
+	if m.bare(text) && (m.toml || squeeze(text) != squeeze(m.seed)) {
+		text = strings.ReplaceAll(m.seed, "\n", lineEnd(text))
+	}
+	if m.toml {
+		return parseTOML(text)
+	}
+	return parseJSON(text, h)
+}
+
+// editConfig lets edit change a config. One that is left bare goes back to what it was.
 func (f *file) editConfig(h Host, edit func(document) error) error {
 	f.precious = true
 	if strings.Contains(f.new.text, "\x00") {
 		return errors.New("line 1, column 1: it is not UTF-8 text; save it as UTF-8")
 	}
-	isTOML := filepath.Ext(f.path) == ".toml"
-	seed := cmp.Or(h.seeds[filepath.Base(f.path)], "{}\n")
-	if isTOML {
-		seed = ""
-	}
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	bare := func(text string) bool {
-		text = squeeze(text)
-		return text == "" || text == squeeze(seed) || text == "{}" && !isTOML
-	}
-
-	text := strings.TrimPrefix(f.new.text, byteOrderMark)
-	mark, wasBare := strings.TrimSuffix(f.new.text, text), bare(text)
-	var doc document
-	var err error
-	if wasBare && (isTOML || squeeze(text) != squeeze(seed)) {
-		text = strings.ReplaceAll(seed, "\n", lineEnd(text))
-	}
-	if isTOML {
-		doc, err = parseTOML(text)
-	} else {
-		doc, err = parseJSON(text, f.hollows)
-	}
+	form, text := h.formatOf(f.path), strings.TrimPrefix(f.new.text, byteOrderMark)
+	doc, err := form.parse(text, f.hollows)
 	if err != nil {
 		return fmt.Errorf("%w; correct it, and run this again", err)
 	}
-	if err := edit(doc); err != nil || doc.String() == text {
+	before := doc.String()
+	if err := edit(doc); err != nil || doc.String() == before {
 		return err
 	}
 
+	edited := version{true, strings.TrimSuffix(f.new.text, text) + doc.String()}
 	switch was, noted := f.hollows[wholeFile]; {
-	case !bare(doc.String()):
-		if wasBare {
+	case !form.bare(doc.String()):
+		if form.bare(text) {
 			clear(f.hollows)
+			if f.new.exists {
+				f.hollows[wholeFile] = f.new.text
+			}
 		}
-		if wasBare && f.new.exists {
-			f.hollows[wholeFile] = f.new.text
-		}
-		f.new = version{true, mark + doc.String()}
+		f.new = edited
 	case noted:
 		f.new.text, f.hollows = was, hollows{}
-	case f.linked():
-		f.new.text = mark + doc.String()
+	case isLink(f.path):
+		f.new = edited
 	default:
 		f.new = version{}
 	}

@@ -25,11 +25,12 @@ type file struct {
 	precious bool // its old text is a person's, and is backed up
 }
 
-// hollows is what was there but empty before we wrote into it, by its keys.
-// Uninstalling puts these back, and removes anything else that it leaves empty.
-// It holds what cannot be read off the file, and most files need none.
+// hollows has the old text of each object or list that was empty before we wrote
+// into it, by its pointer. Uninstalling puts these back, and removes anything else
+// that it leaves empty.
 type hollows map[string]string
 
+// wholeFile is the key in hollows for a config that had no settings at all.
 const wholeFile = "file"
 
 func readVersion(path string) (version, error) {
@@ -55,8 +56,8 @@ func (p Place) read(path string) (*file, error) {
 	return f, err
 }
 
-func (f *file) linked() bool {
-	_, err := os.Readlink(f.path)
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
 	return err == nil
 }
 
@@ -65,7 +66,7 @@ func (f *file) writable() error {
 	if info, err := os.Stat(f.path); err == nil && info.Mode()&0o200 == 0 {
 		return errors.New("it is read-only; make it writable")
 	}
-	if !f.old.exists && f.linked() {
+	if !f.old.exists && isLink(f.path) {
 		return errors.New("it is a link to a file that does not exist; create that file, or remove the link")
 	}
 	return nil
@@ -142,55 +143,4 @@ func replace(path, text string, mode fs.FileMode, ready func() error) error {
 		return err
 	}
 	return os.Rename(temp.Name(), path)
-}
-
-// keep writes a file in the state folder.
-func (p Place) keep(path, text string) error {
-	if err := os.MkdirAll(p.State, 0o700); err != nil {
-		return fmt.Errorf("%w; set XDG_STATE_HOME to a folder that you can write to", err)
-	}
-	return replace(path, text, 0o600, func() error { return nil })
-}
-
-func (f *file) backedUp() bool { return f.precious && f.old.exists && f.new != f.old }
-
-func (p Place) backUp(f *file) error {
-	if !f.backedUp() {
-		return nil
-	}
-	if latest := p.kept(f.path, "1"); exists(latest) {
-		if err := os.Rename(latest, p.kept(f.path, "2")); err != nil {
-			return err
-		}
-	}
-	return p.keep(p.kept(f.path, "1"), f.old.text)
-}
-
-func (p Place) keepHollows(path string, h hollows) error {
-	if len(h) == 0 {
-		return os.RemoveAll(p.kept(path, "hollows"))
-	}
-	data, _ := json.Marshal(h) // strings always encode
-	return p.keep(p.kept(path, "hollows"), string(data))
-}
-
-// makeFolder creates a folder, and notes an empty one that it is about to fill.
-func (p Place) makeFolder(dir string) error {
-	above := dir
-	for ; !exists(above); above = filepath.Dir(above) {
-		_ = os.Remove(p.kept(above, "empty")) // a note of an earlier folder with this name
-	}
-	if entries, err := os.ReadDir(above); err == nil && len(entries) == 0 {
-		if err := p.keep(p.kept(above, "empty"), ""); err != nil {
-			return err
-		}
-	}
-	return os.MkdirAll(dir, 0o755)
-}
-
-// pruneFolders removes the folders that are left empty, up to one that was empty before.
-func (p Place) pruneFolders(dir string) {
-	for dir != p.Project && dir != p.Home && !exists(p.kept(dir, "empty")) && syscall.Rmdir(dir) == nil {
-		dir = filepath.Dir(dir)
-	}
 }

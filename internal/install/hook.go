@@ -1,29 +1,21 @@
 package install
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/tailscale/hujson"
 	"mvdan.cc/sh/v3/syntax"
 )
 
-const (
-	week     = 7 * 24 * time.Hour
-	hookMark = " prospect --hook "
-)
+const hookMark = " prospect --hook "
 
 // hookTail follows the program. A teammate may have no looptick, and their host must start all the same.
 func (h Host) hookTail() string { return hookMark + h.Name + " 2>/dev/null || true" }
 
-// findHook returns our place in the host's list, or -1, and the command there,
+// findHook returns our entry's index in the host's list, or -1, and its command,
 // which is empty unless install could have written the entry.
 func (h Host) findHook(doc *jsonDoc) (i int, command string) {
 	list := doc.at(h.hook.list)
@@ -112,29 +104,4 @@ func (h Host) Reply(message string) string {
 		return message
 	}
 	return fmt.Sprintf(h.hook.reply, quote(message))
-}
-
-// ClaimWeek reports whether a week has passed since it last said so of this
-// repository. Of several hosts that start together, one is told yes.
-func (p Place) ClaimWeek(repository string, now time.Time) (bool, error) {
-	if err := os.MkdirAll(p.State, 0o700); err != nil {
-		return false, err
-	}
-	stamp, err := os.OpenFile(p.kept(repository, "prospected"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = stamp.Close() }()
-	if err := syscall.Flock(int(stamp.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return false, nil
-	}
-	text, _ := io.ReadAll(stamp) // a stamp that cannot be read is due
-	if last, err := time.Parse(time.RFC3339, string(text)); err == nil && now.Sub(last).Abs() < week {
-		return false, nil
-	}
-	err = stamp.Truncate(0)
-	if err == nil {
-		_, err = stamp.WriteAt([]byte(now.UTC().Format(time.RFC3339)), 0)
-	}
-	return err == nil, err
 }

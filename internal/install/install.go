@@ -88,7 +88,7 @@ func Uninstall(r Request) (*Plan, error) {
 
 func (p *Plan) note(action Action, path, what string) {
 	shown := p.Place.show(path)
-	if (&file{path: path}).linked() {
+	if isLink(path) {
 		shown += " -> " + p.Place.show(resolved(path))
 	}
 	p.Steps = append(p.Steps, Step{action, shown, what})

@@ -123,6 +123,7 @@ func (d *jsonDoc) add(keys []string, key, value string) error {
 	return d.reset(d.appended(v, key, value))
 }
 
+// appended returns the text with a last item added to v, on a line of its own if v's bracket has one.
 func (d *jsonDoc) appended(v *hujson.Value, key, value string) string {
 	if key != "" {
 		key = quote(key) + ": "
@@ -209,6 +210,7 @@ func (d *jsonDoc) remove(keys []string, i int) error {
 	return nil
 }
 
+// without returns the text without item i and one comma, and without its line if it had that to itself.
 func (d *jsonDoc) without(list []item, i int) string {
 	before, after := d.text[:list[i].start], d.text[list[i].value.EndOffset:]
 	if at := d.comma(list[i].value); at >= 0 {

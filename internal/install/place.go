@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,12 +72,6 @@ func (p Place) show(path string) string {
 		return "~/" + rest
 	}
 	return path
-}
-
-// kept returns where something about a file or folder is kept.
-func (p Place) kept(path, suffix string) string {
-	sum := sha256.Sum256([]byte(resolved(path)))
-	return filepath.Join(p.State, fmt.Sprintf("%x-%s.%s", sum[:6], strings.TrimLeft(filepath.Base(resolved(path)), "."), suffix))
 }
 
 // resolved follows the links in as much of the path as exists.
