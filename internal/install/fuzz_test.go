@@ -1,8 +1,10 @@
 package install
 
 import (
+	"bytes"
 	"encoding/json"
-	"reflect"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,15 +21,17 @@ func readSettings(h Host, path, text string) (s settings, err error) {
 		text = form.seed
 	}
 	if form.toml {
-		return s, toml.Unmarshal([]byte(text), &s)
+		err = toml.Unmarshal([]byte(text), &s)
+		return s, err
 	}
 	plain, err := hujson.Standardize([]byte(text + "\n"))
 	if err != nil {
 		return nil, err
 	}
-	d := json.NewDecoder(strings.NewReader(string(plain)))
+	d := json.NewDecoder(bytes.NewReader(plain))
 	d.UseNumber()
-	return s, d.Decode(&s)
+	err = d.Decode(&s)
+	return s, err
 }
 
 // apart returns the settings without what the keys lead to, and without the tables that this leaves empty.
@@ -43,41 +47,74 @@ func apart(s settings, keys []string) settings {
 	return rest
 }
 
-// An edit adds or removes the entry at some keys.
+// An edit adds an entry under some keys of one file, or removes it.
 type edit struct {
 	path        string
 	keys        []string
 	add, remove func(*Plan) error
 }
 
-// holds gives an edit a config of any text. Either it is refused and nothing changes, or the result parses, has all
+// try gives the edit a config of any text. Either it refuses and changes nothing, or its result parses, has the
 // other settings as they were, needs no second edit, and goes back to the same bytes.
-func (e edit) holds(t *testing.T, r Request, text string) {
+func (e edit) try(t *testing.T, r Request, text string) {
 	f := &file{path: e.path, old: version{true, text}, new: version{true, text}, hollows: hollows{}}
 	p := &Plan{Request: r, layout: r.Place.layout(r.Host), files: []*file{f}}
+	others := func(text string) string {
+		s, err := readSettings(r.Host, e.path, text)
+		if err != nil {
+			t.Fatalf("%q became %q, which does not parse: %v", f.old.text, text, err)
+		}
+		return fmt.Sprintf("%#v", apart(s, e.keys))
+	}
 	if err := e.add(p); err != nil {
 		if f.new != f.old {
 			t.Fatalf("%q was refused (%v), but became %q", text, err, f.new.text)
 		}
 		return
 	}
-	with := f.new.text
-	before, _ := readSettings(r.Host, e.path, text)
-	after, err := readSettings(r.Host, e.path, with)
-	// NaN is not equal to itself.
-	if again, _ := readSettings(r.Host, e.path, text); err != nil || reflect.DeepEqual(before, again) && !reflect.DeepEqual(apart(before, e.keys), apart(after, e.keys)) {
-		t.Fatalf("%q became %q, with other settings (%v)", text, with, err)
+	with, added := f.new.text, p.Steps[0].Action == Add
+	if others(with) != others(text) {
+		t.Fatalf("%q became %q, which has other settings", text, with)
 	}
-	if err := e.add(p); err != nil || f.new.text != with || p.Steps[1].Action < Same {
+	if err := e.add(p); err != nil || f.new.text != with || added && p.Steps[1].Action != Same {
+		t.Fatalf("%q became %q, and a second install made %q (%v)", text, with, f.new.text, err)
+	}
+	err := e.remove(p)
+	if added && (err != nil || f.new != f.old) || others(f.new.text) != others(text) {
 		t.Fatalf("%q became %q, and then %q (%v)", text, with, f.new.text, err)
 	}
-	if err := e.remove(p); err != nil {
-		t.Fatalf("%q became %q, which cannot be undone: %v", text, with, err)
+}
+
+// fuzzEdits tries the edits of some hosts. With force, an entry that a person wrote is taken out too.
+func fuzzEdits(f *testing.F, hosts []Host, seeds []string) {
+	for i, text := range seeds {
+		f.Add(text, uint8(i), i%2 == 0)
 	}
-	if p.Steps[0].Action == Add && f.new != f.old {
-		t.Fatalf("%q became %q, and then %q", text, with, f.new.text)
-	}
-	if left, err := readSettings(r.Host, e.path, f.new.text); err != nil || len(apart(left, e.keys)) != len(apart(before, e.keys)) {
-		t.Fatalf("%q became %q, and then %q (%v)", text, with, f.new.text, err)
-	}
+	place := Place{Project: f.TempDir(), Home: "/nowhere", Getenv: func(string) string { return "" }}
+	f.Fuzz(func(t *testing.T, text string, host uint8, force bool) {
+		h := hosts[int(host)%len(hosts)]
+		r, l := Request{Host: h, Place: place, Program: "looptick", Force: force}, place.layout(h)
+		edit{l.config(), h.serverKeys(), (*Plan).addServer, func(p *Plan) error { return p.removeServer(l.config()) }}.try(t, r, text)
+		if l.hooks != "" {
+			edit{l.hooks, h.hook.list, (*Plan).addHook, (*Plan).removeHook}.try(t, r, text)
+		}
+	})
+}
+
+func hostsWith(toml bool) []Host {
+	return slices.DeleteFunc(slices.Clone(hosts), func(h Host) bool { return h.formatOf(h.project.configs[0]).toml != toml })
+}
+
+func FuzzJSONEdits(f *testing.F) {
+	fuzzEdits(f, hostsWith(false), append(samples("a.json"), saved(
+		"{\"mcpServers\": {\n  \"looptick\": {\"command\": \"mine\"}, // ours\n  \"b\": [1, 2,]\n}, \"mcp\": {\"looptick\": 1, \"servers\": {\"looptick\": 1}}}\n",
+		`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "old prospect --hook claude 2>/dev/null || true"}]}, 1]}}`,
+	)...))
+}
+
+func FuzzTOMLEdits(f *testing.F) {
+	fuzzEdits(f, hostsWith(true), append(samples("a.toml"), saved(
+		"a = 1\n\n[mcp_servers.looptick] # ours\ncommand = 'x'\nargs = [\n  'mcp',\n]\n# b\n[b]\nc = {d = 1}\n[[ mcp_servers . \"looptick\".env ]]\nA = \"\"\"\nb\"\"\"\n",
+		"[mcp_servers.looptick]\n[a]\n",
+	)...))
 }
