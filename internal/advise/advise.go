@@ -1,5 +1,6 @@
-// Package advise says whether a task suits a loop, drafts definitions, and says
-// how a run is going. Rules give every answer; a model may add to it. Nothing
+// Package advise says whether a task suits a loop, drafts definitions, finds
+// chores, and says how a run is going. Rules give each of those answers, and a
+// model may add to it. It also puts a hosted loop's questions to a model. Nothing
 // here starts a run, or runs what a model wrote.
 package advise
 
@@ -8,10 +9,13 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
 
+	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
@@ -61,7 +65,7 @@ func (c Consultation) Remarks() []string {
 	if c.calls == 0 {
 		return c.Notes
 	}
-	return append(c.Notes[:len(c.Notes):len(c.Notes)], fmt.Sprintf("Cost of this advice: %s, in %s.", view.Cost(c.spend), view.Count(c.calls, "call")))
+	return append(slices.Clip(c.Notes), fmt.Sprintf("Cost of this advice: %s, in %s.", view.Cost(c.spend), view.Count(c.calls, "call")))
 }
 
 // Spend is what the model's part cost.
@@ -78,9 +82,7 @@ func (c Consultation) show(s *view.Sheet) *view.Sheet {
 var promptFiles embed.FS
 
 var prompts = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"fenced": func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
-	}).ParseFS(promptFiles, "*.md.tmpl"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"fenced": agent.Fenced}).ParseFS(promptFiles, "*.md.tmpl"))
 })
 
 // consult puts a prompt to the model, and gives take its answer. If take says
@@ -140,7 +142,7 @@ func (a Adviser) cleanAll(texts []string) (kept []string) {
 const maxTask = 8000
 
 func (a Adviser) task(text string) (string, error) {
-	switch task := a.clean(strings.TrimPrefix(text, "\ufeff"), 3*len(text)); {
+	switch task := a.clean(strings.TrimPrefix(text, "\ufeff"), math.MaxInt); {
 	case task == "":
 		return "", errors.New("the task is empty; say in a sentence what is to be done")
 	case len(task) > maxTask:

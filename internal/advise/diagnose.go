@@ -111,9 +111,11 @@ func (a Adviser) readForecast(answer string) (Forecast, error) {
 	p := f.Plan
 	p.Steps, p.Criteria, f.BlindSpots = a.cleanAll(p.Steps), p.Criteria[:min(len(p.Criteria), 10)], a.cleanAll(f.BlindSpots)
 	for i, c := range p.Criteria {
-		if p.Criteria[i] = (Criterion{a.clean(c.Criterion, 400), a.clean(c.Check, 300)}); p.Criteria[i].Criterion == "" || p.Criteria[i].Check == "" {
+		c = Criterion{a.clean(c.Criterion, 400), a.clean(c.Check, 300)}
+		if c.Criterion == "" || c.Check == "" {
 			return Forecast{}, errors.New(`each of "completion_criteria" needs a "criterion" and a "check"`)
 		}
+		p.Criteria[i] = c
 	}
 	switch {
 	case len(p.Steps) == 0 || len(p.Criteria) == 0:

@@ -65,27 +65,8 @@ const (
 
 // Evaluate measures a loop and recommends, by rule. The model only explains.
 func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
-	e := Evaluation{record: r, Consultation: free(), Metrics: Metrics{
-		Attempts: len(r.Steps), AttemptsLeft: r.Left, Errors: r.Errors, ChecksPassed: r.Passed, Checks: r.Checks,
-		Tokens: r.Spend.Tokens, DurationMS: r.Worked.Milliseconds(),
-	}}
-	e.Metrics.Cost, e.Metrics.CostKnown = reported(r.Spend)
-	var outcomes []loop.Outcome
-	shown := map[int]Step{}
-	for i, step := range r.Steps {
-		switch outcomes = append(outcomes, step.Outcome); {
-		case step.Outcome.Progress:
-			e.Metrics.Progress++
-		case step.Outcome.Stall == loop.Discarded:
-			e.Metrics.Regressions++
-		case step.Outcome.Stall != "":
-			e.Metrics.Stalls++
-		}
-		if i >= len(r.Steps)-maxSteps {
-			shown[i+1] = Step{Action: a.clean(step.Action, maxAction), Result: a.clean(step.Result, maxResult+500)}
-		}
-	}
-	e.Trend = loop.TrendOf(outcomes)
+	e := Evaluation{record: r, Consultation: free()}
+	e.Metrics, e.Trend = measure(r)
 	e.Recommendation, e.Reason = recommend(r, e.Trend)
 	e.ShouldContinue = e.Recommendation != Abort
 	if len(r.Steps) == 0 || r.Standing == Finished {
@@ -95,19 +76,49 @@ func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
 	question := struct {
 		Record
 		Trend loop.Trend
-		Shown map[int]Step
-	}{r, e.Trend, shown}
-	e.Consultation = consult(ctx, a, "evaluate", question, func(answer string) error {
-		said, ok := agent.Decode[Account](answer)
-		if said = (Account{a.clean(said.CausalAnalysis, 2000), a.clean(said.NextStep, 600)}); !ok {
-			return errNotJSON
-		} else if said.CausalAnalysis == "" {
-			return errors.New(`it has no "causal_analysis"`)
-		}
-		e.Account = said
-		return nil
+		Shown map[int]Step // by their numbers
+	}{r, e.Trend, map[int]Step{}}
+	for i := max(len(r.Steps)-maxSteps, 0); i < len(r.Steps); i++ {
+		question.Shown[i+1] = Step{Action: a.clean(r.Steps[i].Action, maxAction), Result: a.clean(r.Steps[i].Result, maxResult+500)}
+	}
+	e.Consultation = consult(ctx, a, "evaluate", question, func(answer string) (err error) {
+		e.Account, err = a.readAccount(answer)
+		return err
 	})
 	return e
+}
+
+func measure(r Record) (Metrics, loop.Trend) {
+	m := Metrics{
+		Attempts: len(r.Steps), AttemptsLeft: r.Left, Errors: r.Errors, ChecksPassed: r.Passed, Checks: r.Checks,
+		Tokens: r.Spend.Tokens, DurationMS: r.Worked.Milliseconds(),
+	}
+	m.Cost, m.CostKnown = reported(r.Spend)
+	var outcomes []loop.Outcome
+	for _, step := range r.Steps {
+		outcomes = append(outcomes, step.Outcome)
+		switch {
+		case step.Outcome.Progress:
+			m.Progress++
+		case step.Outcome.Stall == loop.Discarded:
+			m.Regressions++
+		case step.Outcome.Stall != "":
+			m.Stalls++
+		}
+	}
+	return m, loop.TrendOf(outcomes)
+}
+
+func (a Adviser) readAccount(answer string) (Account, error) {
+	said, ok := agent.Decode[Account](answer)
+	if !ok {
+		return Account{}, errNotJSON
+	}
+	said = Account{a.clean(said.CausalAnalysis, 2000), a.clean(said.NextStep, 600)}
+	if said.CausalAnalysis == "" {
+		return Account{}, errors.New(`it has no "causal_analysis"`)
+	}
+	return said, nil
 }
 
 func recommend(r Record, trend loop.Trend) (Recommendation, string) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/loop"
@@ -43,10 +42,12 @@ func (a Adviser) Judge(ctx context.Context, h *loop.Hosted) (loop.Result, loop.S
 		if err != nil {
 			return err
 		}
-		if r.Output, r.Score = a.clean(o.Reason, maxResult), o.Score; o.Passed {
+		r.Output, r.Score = a.clean(o.Reason, maxResult), o.Score
+		if o.Passed {
 			return nil
 		}
-		if r.Status, r.Cause = loop.Failed, "the judge says no"; o.SuggestedFix != "" {
+		r.Status, r.Cause = loop.Failed, "the judge says no"
+		if o.SuggestedFix != "" {
 			r.Output += "\nSuggested fix: " + a.clean(o.SuggestedFix, maxResult)
 		}
 		return nil
@@ -118,41 +119,4 @@ func (a Adviser) Oversee(ctx context.Context, o loop.Outer) (d loop.Decision, _ 
 		return o.Vet(d)
 	})
 	return d, c.spend, c.err
-}
-
-// HostedRecord returns a hosted loop's record. Where the verifier has answered, its answers are the steps.
-func HostedRecord(h *loop.Hosted, now time.Time) Record {
-	r := Record{Name: h.ID, Goal: h.Goal(), Criteria: h.AddedCriteria(), Status: "It is " + string(h.State), Spend: h.Spend, Worked: h.Elapsed(now)}
-	r.Left, _ = h.Left()
-	if r.Steps = make([]Step, len(h.Outcomes)); len(r.Steps) == 0 {
-		r.Steps = make([]Step, h.Iterations)
-	}
-	for i, o := range h.Outcomes {
-		r.Steps[i].Outcome = o
-	}
-	for i, n := len(h.Turns)-1, len(r.Steps)-1; i >= 0 && n >= 0; i-- {
-		if t := h.Turns[i]; t.Checked != nil {
-			r.Steps[n].Action, r.Steps[n].Result = string(t.Action)+"\n"+string(t.Observation), view.VerifierSaid(t.Checked.Result)
-			n--
-		} else if len(h.Outcomes) == 0 {
-			r.Steps[n].Action, r.Steps[n].Result = string(t.Action), string(t.Observation)
-			n--
-		}
-	}
-	verified, _ := h.Verified()
-	if h.Config.Verifier != nil {
-		r.Checks = 1
-	}
-	if verified {
-		r.Passed = 1
-	}
-	switch stop := h.StopReason(now); {
-	case verified && (h.State == loop.HostFinished || stop != ""):
-		r.Standing = Finished
-	case h.State != loop.HostRunning:
-		r.Standing = Ended
-	case stop != "":
-		r.Standing = Spent
-	}
-	return r
 }

@@ -22,7 +22,7 @@ import (
 const (
 	MostRuns     = 200
 	span         = 90 * 24 * time.Hour
-	recurs       = 3 // times
+	recurs       = 3 // times that make a chore
 	mostChores   = 5
 	mostEvidence = 5
 )

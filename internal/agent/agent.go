@@ -5,57 +5,16 @@ package agent
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
 )
 
 // maxText bounds each text that an agent adds to the log.
 const maxText = 1000
-
-// A Job is one call of an agent.
-type Job struct {
-	Agent   spec.Agent
-	Prompt  string
-	Dir     string   // the checkout
-	Env     []string // NAME=value: what the definition passes on, and the LOOPTICK_ variables
-	Result  string   // the path in LOOPTICK_RESULT
-	Cost    spec.USD // the most that this call may spend
-	Timeout time.Duration
-	Secrets secret.Set
-	// Getenv reads looptick's own environment, for a program's key and settings.
-	Getenv func(string) string
-	// Artifacts is the folder in LOOPTICK_ARTIFACTS.
-	Artifacts string
-	// Top is the root of the checkout, where Dir may be a folder within it.
-	Top string
-	// Instructions are the repository's instruction files, for a named agent.
-	Instructions []Document
-
-	readOnly bool   // the agent may only read, and what counts is its answer
-	schema   string // of the answer, for a program that can enforce one
-}
-
-func (j Job) top() string { return cmp.Or(j.Top, j.Dir) }
-
-// outbox is the folder outside the checkout that holds the artifacts and the history.
-func (j Job) outbox() string { return filepath.Dir(j.Artifacts) }
-
-// upwards returns the paths of names in Dir and in each folder above it in the checkout.
-func (j Job) upwards(names ...string) (paths []string) {
-	for dir := j.Dir; strings.HasPrefix(dir, j.top()) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, name := range names {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
-}
 
 // A Report is what an agent's call came to, apart from the files it changed.
 type Report struct {
@@ -98,4 +57,19 @@ func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
 		r.Fault.Message = clean(r.Fault.Message)
 	}
 	return r, err
+}
+
+// maxAnswer is how much of an answer is read.
+const maxAnswer = 64 << 10
+
+// Consult asks an agent that may only read, and returns its answer, redacted.
+// The report is valid with an error too.
+func Consult(ctx context.Context, box Runner, job Job) (string, Report, error) {
+	job.readOnly = true
+	r, err := Execute(ctx, box, job)
+	answer := strings.TrimSpace(r.answer)
+	if !job.Agent.Named() {
+		answer = cmp.Or(answer, readResult(job.Result).Summary)
+	}
+	return output.Cut(job.Secrets.Redact(answer), maxAnswer), r, err
 }

@@ -14,10 +14,10 @@ import (
 const maxDirection = 2000
 
 // readDecision returns the note for a supervisor's answer, which says why if that cannot be used.
-func readDecision(s loop.State, answer string, clean func(string, int) string) loop.Noted {
-	said, ok := decode[loop.Decision](answer)
+func readDecision(s loop.State, answer string, clean cleaner) loop.Noted {
+	said, ok := Decode[loop.Decision](answer)
 	if !ok {
-		return loop.Noted{Failed: "The answer is not the JSON object that was asked for."}
+		return loop.Noted{Failed: notJSON}
 	}
 	var d loop.Decision
 	if s.Lease.Work == loop.RoundPlan {
@@ -38,8 +38,8 @@ func readDecision(s loop.State, answer string, clean func(string, int) string) l
 }
 
 // readRevision takes prose for a plan that leaves the criteria alone.
-func readRevision(s loop.State, answer string, clean func(string, int) string) loop.Noted {
-	said, ok := decode[struct {
+func readRevision(s loop.State, answer string, clean cleaner) loop.Noted {
+	said, ok := Decode[struct {
 		Plan     *string
 		Criteria []string
 	}](answer)
@@ -53,7 +53,7 @@ func readRevision(s loop.State, answer string, clean func(string, int) string) l
 	criteria := said.Criteria[:min(len(said.Criteria), len(s.Def.Criteria)+mostNew)]
 	for i, c := range criteria {
 		if !s.HasCriterion(c) {
-			criteria[i] = line(clean(c, 300))
+			criteria[i] = oneLine(clean(c, 300))
 		}
 	}
 	return s.Revised(clean(answer, view.MaxNote), criteria)

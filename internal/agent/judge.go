@@ -50,18 +50,6 @@ func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Repo
 
 var passedKey = lazy.MustCompile(`(?i)"passed"\s*:`)
 
-// ending returns what is in the code fence that ends text, or else its last line.
-func ending(text string) string {
-	inner, fenced := strings.CutSuffix("\n"+text, "```")
-	if opening := strings.LastIndex(inner, "\n```"); fenced && opening >= 0 {
-		return strings.TrimPrefix(inner[opening+len("\n```"):], "json")
-	}
-	return text[strings.LastIndex(text, "\n")+1:]
-}
-
-// Decode reads a JSON object from an answer: the whole of it, or its ending.
-func Decode[T any](answer string) (T, bool) { return decode[T](answer) }
-
 // ParseOpinion reads a verdict: one JSON object, alone or in a code fence, or
 // else as the last line. An object in the midst of prose may be a quotation.
 func ParseOpinion(answer string, graded bool) (Opinion, error) {

@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -28,36 +26,6 @@ type program struct {
 
 var programs = map[string]program{
 	spec.Claude: claude, spec.Codex: codex, spec.OpenCode: opencode, spec.Gemini: gemini, spec.Copilot: copilot,
-}
-
-// A launch is one start of a program.
-type launch struct {
-	args []string
-	env  []string // on top of the job's
-	// script, if set, starts args as "$@". $state is a new folder for the
-	// program's settings, so that nothing from an earlier call is among them.
-	script string
-	aside  []string // paths that must not be in the checkout while it runs
-	stream stream
-}
-
-// A stream follows a program's standard output.
-type stream interface {
-	read(line []byte)
-	tally() *tally
-}
-
-// A tally is what a program has reported so far.
-type tally struct {
-	answered bool // the model has responded, so money may be spent
-	in, out  int  // tokens
-	cost     *spec.USD
-	ended    bool   // the program finished its work, or reached a bound
-	answer   string // its final message
-	summary  string // where that is not the answer
-	stopped  string // the bound that it reached
-	failure  *failure
-	hopeless bool // the program would retry the failure in vain
 }
 
 // A settingError keeps a program from starting until a person acts.
@@ -78,6 +46,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	if !p.vigilant && !api.reachable(job) {
 		return Report{}, settingError("Give looptick a " + api.wanted() + ".")
 	}
+	// The proxy or the stream may show that going on is in vain. The program is then stopped.
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var refusal atomic.Pointer[failure]
@@ -102,45 +71,29 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	if err != nil {
 		return Report{}, errors.Join(err, putBack())
 	}
+	end, err := l.run(running, box, job, refuse)
 
 	t := l.stream.tally()
-	stdout := &lines{read: func(line []byte) {
-		if l.stream.read(line); t.hopeless {
-			refuse(*t.failure)
-		}
-	}}
-	stderr := output.New(job.Secrets.Redact)
-	exit, err := box.Run(running, sandbox.Command{
-		Args: l.command(), Dir: job.Dir, Env: slices.Concat(job.Env, l.env),
-		Stdin: strings.NewReader(job.instructed()), Stdout: stdout, Stderr: stderr, Timeout: job.Timeout,
-	})
-	stdout.end()
 	answered, last := gate.seen()
 	if f := refusal.Load(); f != nil && ctx.Err() == nil {
 		t.failure, err = f, nil // we stopped it ourselves
-	} else if last != nil && !t.ended && !p.vigilant && !exit.TimedOut {
+	} else if last != nil && !t.ended && !p.vigilant && !end.TimedOut {
 		t.failure = last // programs do not all name the status
 	}
 	r := p.report(*t, job.Agent)
 	switch {
 	case err != nil:
 		r.Fault = nil
-	case exit.TimedOut:
+	case end.TimedOut:
 		r.TimedOut, r.Fault = true, nil
 	case r.Fault == nil && !t.ended:
-		r.Fault = p.crash(exit, strings.TrimSpace(stderr.Excerpt(maxText/2)))
+		r.Fault = p.crash(end.Exit, end.stderr)
 	}
-	if r.Fault != nil && r.Cost == nil && !answered && !t.answered && !stdout.skipped {
+	// A call that failed before any sign of an answer has cost nothing.
+	if r.Fault != nil && r.Cost == nil && !answered && !t.answered && !end.skipped {
 		r.Cost = new(spec.USD(0))
 	}
 	return r, errors.Join(err, putBack())
-}
-
-func (l launch) command() []string {
-	if l.script == "" {
-		return l.args
-	}
-	return slices.Concat(sandbox.Shell(`state=$(mktemp -d "$HOME/.agent.XXXXXX") || exit`+"\n"+l.script), []string{"sh"}, l.args)
 }
 
 func (p program) report(t tally, a spec.Agent) Report {
@@ -169,15 +122,6 @@ func (p program) crash(exit sandbox.Exit, printed string) *loop.Fault {
 			p.title, exit.Code, p.npm, printed)}
 	}
 	return &loop.Fault{Message: strings.TrimSpace(fmt.Sprintf("%s ended with no result (exit %d).\n%s", p.title, exit.Code, printed))}
-}
-
-// option returns name=value as one argument, which no value can break out of,
-// or nothing if there is no value.
-func option(name, value string) []string {
-	if value == "" {
-		return nil
-	}
-	return []string{name + "=" + value}
 }
 
 // blockedBy returns what follows "BLOCKED:" at the start of a line.

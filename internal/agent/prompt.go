@@ -29,16 +29,13 @@ var templates = sync.OnceValue(func() *template.Template {
 		"children": view.Histories,
 		"next":     func(n int) int { return n + 1 },
 		"previous": func(n int) int { return n - 1 },
-		"fenced":   func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
+		"fenced":   Fenced,
 		"opening":  func(text string, limit int) string { return strings.TrimSpace(view.Opening(text, limit)) },
 	}).ParseFS(templateFiles, "*.md.tmpl"))
 })
 
-// A Document is a file that the definition lists under context.
-type Document struct {
-	Path string
-	Text string // "" when the agent has to open it for itself
-}
+// Fenced quotes the whole of a text in a prompt, in a block that it cannot break out of.
+func Fenced(text string) string { return strings.TrimSpace(view.Block(text, len(text))) }
 
 // A Brief is what an agent is told of a run, for an attempt or for a note.
 type Brief struct {
@@ -55,18 +52,18 @@ type Brief struct {
 // our own words and the lessons, that leaves it under 32 KB beyond the user's.
 const maxRecord = 22 << 10
 
-// A sheet is a brief with the sizes of its parts.
+// A sheet is a brief as the templates get it.
 type sheet struct {
 	Brief
 	Work    loop.Work
 	CostCap spec.USD
 	TimeCap spec.Duration
 	Record  string
-	share   int
+	shrink  int // by which every part is divided, until the record fits
 }
 
 // Room returns the bytes for a part that has so many KB when nothing is crowded.
-func (s sheet) Room(kb int) int { return kb << 10 / s.share }
+func (s sheet) Room(kb int) int { return kb << 10 / s.shrink }
 
 // Prompt returns what the agent is told for the work under the lease, or else for the next attempt.
 func (b Brief) Prompt() (prompt string, err error) {
@@ -76,7 +73,7 @@ func (b Brief) Prompt() (prompt string, err error) {
 	}
 	s.CostCap, s.TimeCap = b.Caps()
 	s.Proposed = b.Proposed[max(0, len(b.Proposed)-maxProposed):]
-	for s.share = 1; s.share <= 8; s.share++ {
+	for s.shrink = 1; s.shrink <= 8; s.shrink++ {
 		if s.Record, err = render("record.md.tmpl", s); len(s.Record) <= maxRecord || err != nil {
 			break
 		}

@@ -49,25 +49,3 @@ func Key(a spec.Agent) string {
 	}
 	return keys[0]
 }
-
-// passed returns a variable that the job passes on.
-func (j Job) passed(name string) string {
-	for _, pair := range slices.Backward(j.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// lookup returns a variable of the job's, or else of looptick's own.
-func (j Job) lookup(name string) string { return cmp.Or(j.passed(name), j.Getenv(name)) }
-
-// with returns the job with a variable set, or removed if value is "".
-func (j Job) with(name, value string) Job {
-	j.Env = slices.DeleteFunc(slices.Clone(j.Env), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
-	if value != "" {
-		j.Env = append(j.Env, name+"="+value)
-	}
-	return j
-}

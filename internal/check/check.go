@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
@@ -39,6 +37,12 @@ type Checkout struct {
 	Scratch string
 }
 
+// AsPerson returns a person's own folder, where checks run with their HOME and
+// variables. It is for a loop that keeps nothing from whoever does the work.
+func AsPerson(dir string, environ []string, secrets secret.Set) Checkout {
+	return Checkout{Box: sandbox.AsPerson(environ), Dir: dir, Secrets: secrets}
+}
+
 // An Answer is a check's result, with the tests that it showed.
 type Answer struct {
 	loop.Result
@@ -50,12 +54,12 @@ type Answer struct {
 // Past is what earlier commits showed of one check.
 type Past struct {
 	Best     loop.Result
-	BestRan  roster.Roster
-	Excused  roster.Roster // on the base branch
+	BestRan  roster.Roster // on the best commit
+	Excused  roster.Roster // on the base branch, whose failures `tolerate` excuses
 	Required roster.Roster // at the baseline: tests that must report again
 	WasRed   bool          // at the baseline
 	Quiet    bool          // its scripts may show tests only when they fail
-	// Overrides reports whether the check may set a variable itself.
+	// Overrides reports whether the check may set a variable itself. It is needed with Required.
 	Overrides func(variable string) bool
 }
 
@@ -113,43 +117,6 @@ func (co Checkout) printed(text string) *output.Capture {
 	return out
 }
 
-// A ran is one run of a check's command.
-type ran struct {
-	exit     sandbox.Exit
-	cause    string // why its exit does not pass, or ""
-	notFound bool
-	out      *output.Capture
-}
-
-// command runs a check's command. stdout, if set, gets its standard output too,
-// and both, if set, gets all of its output.
-func (co Checkout) command(ctx context.Context, c spec.Check, stdout, both io.Writer) (ran, error) {
-	r := ran{out: output.New(co.Secrets.Redact)}
-	cmd := sandbox.Command{Args: shell(c.Run), Dir: filepath.Join(co.Dir, c.Dir), Env: co.Env, Stderr: r.out, Timeout: c.Timeout.Std()}
-	if both != nil {
-		cmd.Stderr = io.MultiWriter(r.out, both)
-	}
-	if cmd.Stdout = cmd.Stderr; stdout != nil {
-		cmd.Stdout = io.MultiWriter(cmd.Stderr, stdout)
-	}
-	var err error
-	switch r.exit, err = co.Box.Run(ctx, cmd); {
-	case r.exit.TimedOut:
-		r.cause = "timed out after " + c.Timeout.String()
-	case slices.Contains(c.PassExit, r.exit.Code):
-	case slices.Contains(c.PassExit, 0):
-		r.cause = fmt.Sprintf("exit %d", r.exit.Code)
-	default:
-		r.cause = fmt.Sprintf("exit %d, where pass-exit is %s", r.exit.Code, strings.ReplaceAll(strings.Trim(fmt.Sprint(c.PassExit), "[]"), " ", " or "))
-	}
-	// A program with a path may be one that the agent is to write.
-	if program := strings.Fields(c.Run)[0]; r.cause != "" && r.exit.Code == 127 && !strings.Contains(program, "/") {
-		said := r.out.Excerpt(maxOutput)
-		r.notFound = strings.Contains(said, " "+program+": not found") || strings.Contains(said, " "+program+": command not found")
-	}
-	return r, err
-}
-
 // MissingDir returns the cause with which a check fails if a checkout lacks its
 // dir, and otherwise "".
 func MissingDir(checkout string, c spec.Check) string {
@@ -157,13 +124,4 @@ func MissingDir(checkout string, c spec.Check) string {
 		return ""
 	}
 	return fmt.Sprintf("it did not run: its dir, %s, is not a folder in this commit", c.Dir)
-}
-
-// shell makes a script of several lines stop at the first that fails, as a
-// workflow's step does. Otherwise only its last line would decide.
-func shell(script string) []string {
-	if strings.Contains(script, "\n") {
-		return []string{"sh", "-ec", script}
-	}
-	return sandbox.Shell(script)
 }

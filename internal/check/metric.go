@@ -31,7 +31,7 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) 
 		if err != nil || r.cause != "" {
 			return Answer{Result: co.failed(c, r.cause, r.out), NotFound: r.notFound}, err
 		}
-		value, err := ReadMetric(printed.String(), c.Metric.Pattern)
+		value, err := readMetric(printed.String(), c.Metric.Pattern)
 		if err != nil {
 			return Answer{Result: co.failed(c, err.Error(), r.out)}, nil
 		}
@@ -53,9 +53,10 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) 
 // group is what sticks to its end, such as a unit.
 var number = lazy.MustCompile(`(?:^|[^\pL\pN_.,])([-+]?(?:[0-9][0-9,]*[0-9]|[0-9])?\.?[0-9]*(?:[eE][-+]?[0-9]+)?)([\pL\pN_.'’]*)`)
 
-// ReadMetric returns the number on the last line of text, or in pattern's last match.
-func ReadMetric(text, pattern string) (float64, error) {
-	text = strings.TrimSpace(output.Cut(strings.TrimPrefix(text, "\ufeff"), 3*len(text)+8))
+// readMetric returns the number on the last line of text, or in pattern's last match.
+func readMetric(text, pattern string) (float64, error) {
+	// Cut only takes the terminal's controls out here.
+	text = strings.TrimSpace(output.Cut(strings.TrimPrefix(text, "\ufeff"), math.MaxInt))
 	where, fix := "the last line", "; print the metric alone on it, or give a `pattern`"
 	if pattern == "" {
 		text = text[strings.LastIndex(text, "\n")+1:]
@@ -71,6 +72,11 @@ func ReadMetric(text, pattern string) (float64, error) {
 		last := matches[len(matches)-1]
 		text, where, fix = last[len(last)-1], "the pattern's match", "; put brackets around the number alone"
 	}
+	return soleNumber(text, where, fix)
+}
+
+// soleNumber returns the one number in text. where and fix go into the error if it has none, or several.
+func soleNumber(text, where, fix string) (float64, error) {
 	var found []string
 	var suffix string
 	for _, m := range number.FindAllStringSubmatch(strings.ReplaceAll(text, "−", "-"), -1) {

@@ -37,7 +37,7 @@ var metricCases = []struct {
 
 func TestReadMetric(t *testing.T) {
 	for _, c := range metricCases {
-		got, err := ReadMetric(c.text, c.pattern)
+		got, err := readMetric(c.text, c.pattern)
 		if got != c.want || (err == nil) != (c.cause == "") || err != nil && !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("ReadMetric(%q, %q) = %v, %v; want %v, %q", c.text, c.pattern, got, err, c.want, c.cause)
 		}
@@ -49,12 +49,12 @@ func FuzzReadMetric(f *testing.F) {
 		f.Add(c.text, c.pattern, c.want)
 	}
 	f.Fuzz(func(t *testing.T, text, pattern string, value float64) {
-		if got, err := ReadMetric(text, pattern); err == nil && math.IsNaN(got-got*got) {
+		if got, err := readMetric(text, pattern); err == nil && math.IsNaN(got-got*got) {
 			t.Errorf("read %v, with which no statistics can be done", got)
 		}
 		if math.Abs(value) <= 1e100 {
 			// Whatever comes before it, a number alone on the last line is the metric.
-			if got, err := ReadMetric(text+"\n"+strconv.FormatFloat(value, 'g', -1, 64), ""); got != value || err != nil {
+			if got, err := readMetric(text+"\n"+strconv.FormatFloat(value, 'g', -1, 64), ""); got != value || err != nil {
 				t.Errorf("read %v, %v; want %v", got, err, value)
 			}
 		}

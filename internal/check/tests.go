@@ -4,13 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
@@ -18,26 +14,24 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-const (
-	// maxNames is how many tests a result names.
-	maxNames = 30
-	// maxReport is as much of a JUnit file as is read.
-	maxReport = 256 << 20
-)
+// maxNames is how many tests a result names.
+const maxNames = 30
 
 // tests makes a `run` check, and reads its tests from the report that it
 // declares, or else from whatever its output shows.
 func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, error) {
-	r, shown, unreadable, err := co.read(ctx, c)
+	r, err := co.read(ctx, c)
 	if err != nil {
 		return Answer{}, err
 	}
+	shown := r.shown
 	a := Answer{Result: passed(c), Shown: shown, NotFound: r.notFound}
-	if c.Report != "" {
-		a.Result = co.judgeReport(c, r, shown, unreadable, past)
-	} else if r.cause != "" {
+	switch {
+	case c.Report != "":
+		a.Result = co.judgeReport(c, r, past)
+	case r.cause != "":
 		a.Result = co.failed(c, r.cause, r.out)
-	} else if still := shown.StillFails(past.Required); past.WasRed && r.exit.Code == 0 && len(still) > 0 {
+	case past.WasRed && r.exit.Code == 0 && len(shown.StillFails(past.Required)) > 0:
 		a.Result = co.failed(c, "it exits 0, but its output shows the same tests failing", r.out)
 	}
 	if a.Status == loop.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
@@ -51,64 +45,9 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	return a, err
 }
 
-// read runs the command. unreadable is what is wrong with its report.
-func (co Checkout) read(ctx context.Context, c spec.Check) (r ran, shown roster.Roster, unreadable, err error) {
-	switch c.Report {
-	case "":
-		reader := roster.NewReader(roster.Plain, co.Scratch)
-		r, err = co.command(ctx, c, nil, reader)
-		shown, unreadable = reader.Roster()
-	case spec.ReportGo, spec.ReportTAP:
-		reader := roster.NewReader(roster.Format(c.Report), co.Scratch)
-		r, err = co.command(ctx, c, reader, nil)
-		shown, unreadable = reader.Roster()
-	default:
-		r, shown, unreadable, err = co.readJUnit(ctx, c)
-	}
-	return r, shown.Redacted(co.Secrets.Redact), unreadable, err
-}
-
-func (co Checkout) readJUnit(ctx context.Context, c spec.Check) (r ran, shown roster.Roster, unreadable, err error) {
-	root, err := os.OpenRoot(co.Dir)
-	if err != nil {
-		return r, shown, nil, err
-	}
-	defer func() { _ = root.Close() }()
-	reports := func() []string {
-		pattern := path.Join(c.Dir, c.Report)
-		if info, err := root.Stat(pattern); err == nil && info.IsDir() {
-			pattern += "/**/*.xml"
-		}
-		found, _ := doublestar.Glob(root.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-		return found
-	}
-	// A report that is in the commit, or left from another check, says nothing of this run.
-	for _, stale := range reports() {
-		if root.Remove(stale) != nil {
-			return ran{out: co.printed("")}, shown, fmt.Errorf("an old %s could not be removed", stale), nil
-		}
-	}
-	if r, err = co.command(ctx, c, nil, nil); err != nil {
-		return r, shown, nil, err
-	}
-	var files []io.Reader
-	for _, name := range reports() {
-		f, err := openRegular(root, name)
-		if err != nil {
-			return r, shown, err, nil
-		}
-		defer func() { _ = f.Close() }() // all are read together
-		files = append(files, io.LimitReader(f, maxReport))
-	}
-	if len(files) == 0 {
-		return r, shown, fmt.Errorf("the command wrote no report at %s; have it write one there, or correct `report`", c.Report), nil
-	}
-	shown, unreadable = roster.ReadJUnit(files...)
-	return r, shown, unreadable, nil
-}
-
 // judgeReport passes a check only if its exit code and its report both do.
-func (co Checkout) judgeReport(c spec.Check, r ran, shown roster.Roster, unreadable error, past Past) loop.Result {
+func (co Checkout) judgeReport(c spec.Check, r reading, past Past) loop.Result {
+	shown, unreadable := r.shown, r.unreadable
 	var tests loop.Tests
 	tests.Passed, tests.Failed, tests.Skipped = shown.Counts()
 	if unreadable == nil && tests.Passed+tests.Failed == 0 {
@@ -155,10 +94,11 @@ func (co Checkout) callRoll(ctx context.Context, c spec.Check, a *Answer, past P
 			return nil // our flag would be lost, and an honest fix accused
 		}
 		co.Env = append(slices.Clip(co.Env), variable+"="+strings.TrimSpace(os.Getenv(variable)+" "+flag))
-		var err error
-		if _, shown, _, err = co.read(ctx, c); err != nil {
+		again, err := co.read(ctx, c)
+		if err != nil {
 			return err
 		}
+		shown = again.shown
 	}
 	names, n := shown.Missing(required)
 	if n == 0 {

@@ -70,6 +70,7 @@ func (co Checkout) serve(ctx context.Context, c spec.Check, out io.Writer) (repl
 		if reply = fetch(ctx, c.URL); reply.status != 0 && firstAnswer.IsZero() {
 			firstAnswer = time.Now()
 		}
+		// A server that is still starting may answer 503 for a while.
 		warming := reply.status == http.StatusServiceUnavailable && time.Since(firstAnswer) < answerWithin
 		if reply.slow || reply.status != 0 && !warming {
 			return reply, nil

@@ -2,12 +2,16 @@ package coordinate
 
 import (
 	"context"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/spec/foreign"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -84,4 +88,52 @@ func (c *Coordinator) Plan(ctx context.Context, id, feedback string) (Plan, erro
 		return []loop.Fact{f}, nil
 	})
 	return planOf(l.state(), f.Revision), err
+}
+
+// Hints are the parts of a suggestion that a person has settled.
+type Hints struct {
+	Command string `json:"verifier_command,omitempty"`
+	MaxIter *int   `json:"max_iter,omitempty"`
+}
+
+// A Suggestion is a valid config for a task.
+type Suggestion struct {
+	Config foreign.StartConfig `json:"config"`
+	Source advise.Source       `json:"source"`
+	Notes  []string            `json:"notes,omitempty"`
+}
+
+// Suggest drafts a config, as `looptick suggest` drafts a definition.
+func (c *Coordinator) Suggest(ctx context.Context, task string, hints Hints) (Suggestion, error) {
+	var pins advise.Pins
+	if strings.TrimSpace(hints.Command) != "" {
+		pins.Verify = []string{hints.Command}
+	}
+	if hints.MaxIter != nil {
+		if *hints.MaxIter < 1 {
+			return Suggestion{}, InvalidArgument.With("hints.max_iter must be above 0")
+		}
+		pins.Attempts = strconv.Itoa(*hints.MaxIter)
+	}
+	adviser := c.adviser(c.Root, "suggest")
+	drafted, err := adviser.Suggest(ctx, task, advise.Survey(os.DirFS(c.Root), ".", spec.Catalog{}), pins)
+	if err != nil {
+		return Suggestion{}, InvalidArgument.With("%v", err)
+	}
+	s := Suggestion{Source: drafted.Source}
+	if s.Config, err = configOf(drafted.Definition); err != nil {
+		return s, err
+	}
+	// The other notes on a definition are about keys that a config does not have.
+	if s.Source == advise.FromModel {
+		s.Notes = []string{"A model wrote this, and none of it has been run. Read its command before you use it."}
+	} else {
+		s.Notes = drafted.Notes[len(drafted.Notes)-1:]
+	}
+	if s.Config.Verifier.Type == foreign.Judge {
+		s.Notes = append(s.Notes, "A judge verifies it. If a command can tell when the task is done, give that as hints.verifier_command.")
+	} else if drafted.Definition.WhenGreen == spec.GreenWork {
+		s.Notes = append(s.Notes, "The command may pass before the task is done. Make sure that it fails now.")
+	}
+	return s, nil
 }

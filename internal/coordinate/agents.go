@@ -109,7 +109,7 @@ func (c *Coordinator) employ(job agent.Job, history string, work func(agent.Runn
 	if !job.Agent.Named() {
 		return work(sandbox.AsPerson(c.Environ), job)
 	}
-	// For these two, files within Top are moved aside while they run, which a person's files must never be.
+	// These two have files under Top moved aside while they run. A person's files must stay, so Top is an empty folder.
 	if job.Agent.Use == spec.OpenCode || job.Agent.Use == spec.Gemini {
 		job.Top = nothing
 	}

@@ -41,7 +41,7 @@ func (c *Coordinator) RunBilevel(ctx context.Context, d Drive, progress Progress
 	})
 	ran.Inner = []InnerLoop{}
 	for i, l := range b.loops {
-		_ = c.close(l, loop.HostStopped, "outer_ended", "") // it may have ended already
+		_ = c.end(l, loop.HostStopped, "outer_ended", "") // it may have ended already
 		h := l.state()
 		ran.Inner = append(ran.Inner, InnerLoop{endingOf(h), h.Iterations, b.guidance[i]})
 	}
@@ -74,7 +74,7 @@ func (run driving) oversee(ctx context.Context, b *brood) error {
 	case loop.Finish:
 		return halt{o.Finishes(), "outer_finished", d.Reason}
 	case loop.Kill:
-		return run.close(b.loops[d.Child-1], loop.HostStopped, "killed", d.Reason)
+		return run.end(b.loops[d.Child-1], loop.HostStopped, "killed", d.Reason)
 	case loop.Spawn:
 		inner, err := run.open(loop.Opened{Config: o.Config, Driver: o.Driver, Parent: o.ID})
 		if err != nil {
@@ -93,7 +93,7 @@ func (run driving) stint(ctx context.Context, inner *owned, guidance string, ste
 	for range steps {
 		report, err := run.step(ctx, inner, guidance)
 		if why, halted := errors.AsType[halt](err); halted {
-			_ = run.close(inner, why.state, why.reason, why.message) // the outer loop's end is what counts
+			_ = run.end(inner, why.state, why.reason, why.message) // the outer loop's end is what counts
 		}
 		if err != nil || report.Blocked != "" {
 			return err

@@ -5,8 +5,6 @@ package coordinate
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -38,8 +36,8 @@ type Coordinator struct {
 // An owned is a loop that this process has.
 type owned struct {
 	// life ends with the loop, and with it all that runs for it.
-	life context.Context
-	end  context.CancelFunc
+	life   context.Context
+	cancel context.CancelFunc
 	// judges holds a token for each judge at work.
 	judges chan struct{}
 
@@ -55,7 +53,7 @@ const maxJudges = 8
 
 func (c *Coordinator) keep(log *folder.Log) *owned {
 	l := &owned{log: log, judges: make(chan struct{}, maxJudges)}
-	l.life, l.end = context.WithCancel(context.Background())
+	l.life, l.cancel = context.WithCancel(context.Background())
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.loops == nil {
@@ -88,7 +86,7 @@ func (c *Coordinator) Close() {
 // release gives the loop up. The caller holds its lock.
 func (l *owned) release() {
 	l.released = true
-	l.end()
+	l.cancel()
 	l.log.Close()
 }
 
@@ -148,6 +146,11 @@ func (c *Coordinator) record(l *owned, facts ...loop.Fact) error {
 	return c.change(l, func(*loop.Hosted) ([]loop.Fact, error) { return facts, nil })
 }
 
+// end records how a loop ended.
+func (c *Coordinator) end(l *owned, state loop.HostState, reason, message string) error {
+	return c.change(l, func(h *loop.Hosted) ([]loop.Fact, error) { return []loop.Fact{h.Close(state, reason, message)}, nil })
+}
+
 // running returns a loop that this process may add to.
 func (c *Coordinator) running(id string) (*owned, error) {
 	if l := c.find(id); l != nil {
@@ -164,13 +167,6 @@ func (c *Coordinator) running(id string) (*owned, error) {
 	}
 }
 
-func notRunning(h *loop.Hosted) error {
-	if h.State == loop.HostRunning {
-		return LoopNotRunning.With("the server that had the loop %s has ended; call loop.recover to take it up", h.ID)
-	}
-	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", h.ID, h.State)
-}
-
 // load returns any loop's state, whoever has it.
 func (c *Coordinator) load(id string) (*loop.Hosted, error) {
 	if l := c.find(id); l != nil {
@@ -178,17 +174,6 @@ func (c *Coordinator) load(id string) (*loop.Hosted, error) {
 	}
 	r, err := c.Folder.Read(id, nil)
 	return r.Hosted, c.unreadable(id, err, StorageFailed)
-}
-
-func (c *Coordinator) unreadable(id string, err error, code Code) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, folder.ErrNotFound):
-		return LoopNotFound.With("there is no loop %q in %s; loop.status lists those that there are", spec.Headline(id, 70), c.Folder)
-	default:
-		return code.With("the log of %s cannot be read: %v", id, err)
-	}
 }
 
 // open begins a loop.
@@ -220,35 +205,3 @@ func isFolder(o loop.Opened) error {
 	}
 	return nil
 }
-
-// A Code names a kind of Error.
-type Code string
-
-// The codes.
-const (
-	InvalidArgument     Code = "invalid_argument"
-	InvalidConfig       Code = "invalid_config"
-	ObservationTooLarge Code = "observation_too_large"
-	LoopNotFound        Code = "loop_not_found"
-	LoopNotRunning      Code = "loop_not_running"
-	AlreadyRunning      Code = "already_running"
-	AlreadyTerminal     Code = "already_terminal"
-	RecoveryFailed      Code = "recovery_failed"
-	StorageFailed       Code = "storage_failed"
-	SamplingUnsupported Code = "sampling_unsupported"
-	HostDriverNotFound  Code = "host_driver_not_found"
-	PlanRefused         Code = "plan_refused"
-	HandoffFailed       Code = "handoff_failed"
-	Internal            Code = "internal_error"
-)
-
-// An Error is a refusal that a caller can act on.
-type Error struct {
-	Code    Code   `json:"code"`
-	Message string `json:"message"`
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// With returns an Error of this kind.
-func (c Code) With(format string, args ...any) error { return &Error{c, fmt.Sprintf(format, args...)} }

@@ -38,6 +38,9 @@ type HandedOff struct {
 	Notes []string `json:"notes"`
 }
 
+func (d HandedOff) definitionFile() string { return path.Join(spec.Dir, d.Name+".yml") }
+func (d HandedOff) historyFile() string    { return path.Join(spec.Dir, d.Name+".history.md") }
+
 // handoffTurns is as many turns as fit, whatever their size, in the part of a prompt that is for context.
 const handoffTurns = 12
 
@@ -54,7 +57,7 @@ func (c *Coordinator) Handoff(ctx context.Context, ask Handoff) (done HandedOff,
 	}
 	// looptick/NAME is where the loop's result will go.
 	done.Branch = "looptick-handoff/" + done.Name
-	done.Files = []string{path.Join(spec.Dir, done.Name+".yml"), path.Join(spec.Dir, done.Name+".history.md")}
+	done.Files = []string{done.definitionFile(), done.historyFile()}
 	err = inRepository(ctx, h.Dir(), func(clone *git.Clone, repo *git.Repo) error {
 		return (&handing{c, h, ask, clone, repo, &done}).hand(ctx)
 	})
@@ -103,7 +106,7 @@ func (g *handing) hand(ctx context.Context) error {
 		return err
 	} else if tip != "" {
 		return fmt.Errorf("the branch %s exists; delete it, or give another name", done.Branch)
-	} else if catalog.Has(done.Name) || slices.Contains(catalog.Files, path.Base(done.Files[1])) {
+	} else if catalog.Has(done.Name) || slices.Contains(catalog.Files, path.Base(done.historyFile())) {
 		return fmt.Errorf("the repository has a loop named %s; give another name", done.Name)
 	}
 	def, err := g.definition(ctx, catalog)
@@ -111,16 +114,16 @@ func (g *handing) hand(ctx context.Context) error {
 		return err
 	}
 	done.Definition = scaffold.Write(def)
-	if def, err = spec.Parse(done.Files[0], []byte(done.Definition)); err != nil {
+	if def, err = spec.Parse(done.definitionFile(), []byte(done.Definition)); err != nil {
 		return err
 	} else if _, found := g.Secrets.Find(done.Definition); found {
 		return errors.New("the definition would hold a secret; name its variable instead")
 	}
-	files := []git.File{{Path: done.Files[0], Data: []byte(done.Definition)}, {Path: done.Files[1], Data: []byte(g.history())}}
+	files := []git.File{{Path: done.definitionFile(), Data: []byte(done.Definition)}, {Path: done.historyFile(), Data: []byte(g.history())}}
 	if done.Commit, err = g.repo.Write(ctx, head, "Add the loop "+done.Name, files); err != nil {
 		return err
 	}
-	if err := g.advise(ctx, head, def); err != nil {
+	if err := g.explain(ctx, head, def); err != nil {
 		return err
 	}
 	return g.clone.Update(ctx, []git.RefUpdate{{Ref: ref, New: done.Commit}})
@@ -133,30 +136,20 @@ func (g *handing) definition(ctx context.Context, catalog spec.Catalog) (spec.De
 	for _, what := range unhonoured {
 		g.note("Not carried over: %s.", what)
 	}
-	def.Goal, def.Criteria, def.Context = h.Goal(), h.AddedCriteria(), g.done.Files[1:]
+	def.Goal, def.Criteria, def.Context = h.Goal(), h.AddedCriteria(), []string{g.done.historyFile()}
 	// In CI nobody is watching, so a spent limit must reach a person.
 	def.Limits.Then = spec.ThenEscalate
 
 	usual, _, _ := catalog.Load(spec.DefaultName) // there may be none
-	driver, _ := spec.AgentNamed(h.Driver)
 	def.Setup, def.Env = usual.Setup, usual.Env
 	if len(def.Setup) == 0 {
 		def.Setup = scaffold.Detect(os.DirFS(g.clone.Top), config.Cwd).Setup
 	}
-	if g.ask.Agent != "" && g.ask.AgentRun != "" {
-		return def, InvalidArgument.With("give agent or agent_run, not both")
-	}
-	def, err := spec.Inline{Agent: g.ask.Agent, AgentRun: g.ask.AgentRun}.Over(def)
+	def, err := g.withAgent(def, usual.Agent)
 	if err != nil {
-		return def, InvalidArgument.With("%v", err)
+		return def, err
 	}
-	// The server's own command is a judge's, and may not exist in CI.
-	agents := []spec.Agent{def.Agent, driver, usual.Agent, {Use: g.Agent.Use, Model: g.Agent.Model}}
-	i := slices.IndexFunc(agents, func(a spec.Agent) bool { return a.String() != "" })
-	if i < 0 {
-		return def, InvalidArgument.With("say who is to work in CI: give agent (%s) or agent_run", strings.Join(spec.AgentNames(), ", "))
-	}
-	switch def.Agent = agents[i]; {
+	switch {
 	case len(def.Verify) == 0:
 		def.Verify = []spec.Check{{Manual: "Is the goal met?"}}
 		g.note("The loop has no verifier, so a person must approve the result.")
@@ -167,6 +160,26 @@ func (g *handing) definition(ctx context.Context, catalog spec.Catalog) (spec.De
 		g.note("The verifier's command names %s, which CI will not have. Make the path relative.", g.clone.Top)
 	}
 	return def, nil
+}
+
+// withAgent names who works in CI: the one asked for, or else the loop's driver, the usual one, or the server's.
+func (g *handing) withAgent(def spec.Definition, usual spec.Agent) (spec.Definition, error) {
+	if g.ask.Agent != "" && g.ask.AgentRun != "" {
+		return def, InvalidArgument.With("give agent or agent_run, not both")
+	}
+	def, err := spec.Inline{Agent: g.ask.Agent, AgentRun: g.ask.AgentRun}.Over(def)
+	if err != nil {
+		return def, InvalidArgument.With("%v", err)
+	}
+	driver, _ := spec.AgentNamed(g.loop.Driver) // one from LOOP_HOST_DRIVERS is unknown in CI
+	// The server's own command is a judge's, and may not exist in CI.
+	for _, a := range []spec.Agent{def.Agent, driver, usual, {Use: g.Agent.Use, Model: g.Agent.Model}} {
+		if a.String() != "" {
+			def.Agent = a
+			return def, nil
+		}
+	}
+	return def, InvalidArgument.With("say who is to work in CI: give agent (%s) or agent_run", strings.Join(spec.AgentNames(), ", "))
 }
 
 func (g *handing) history() string {
@@ -180,8 +193,8 @@ func (g *handing) history() string {
 	return g.Secrets.Redact(text + view.HostedHistory(h, handoffTurns, view.LatestTurn))
 }
 
-// advise says what to do next, and what stands in the way.
-func (g *handing) advise(ctx context.Context, head string, def spec.Definition) error {
+// explain says what to do next, and what stands in the way.
+func (g *handing) explain(ctx context.Context, head string, def spec.Definition) error {
 	done, main := g.done, g.clone.DefaultBranch(ctx)
 	dirty, err := g.clone.Dirty(ctx, spec.Dir)
 	if dirty {
@@ -207,7 +220,7 @@ func (g *handing) advise(ctx context.Context, head string, def spec.Definition) 
 	} else {
 		workflow = workflows[0].File
 	}
-	for _, gap := range scaffold.Gaps(workflows, []scaffold.Loop{{File: done.Files[0], Definition: def}}, main) {
+	for _, gap := range scaffold.Gaps(workflows, []scaffold.Loop{{File: done.definitionFile(), Definition: def}}, main) {
 		g.note("%s: %s", gap.File, gap.Text)
 	}
 	done.Next = append(done.Next, fmt.Sprintf("Start it: gh workflow run %s -f loop=%s", path.Base(workflow), done.Name))

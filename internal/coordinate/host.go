@@ -156,12 +156,8 @@ func (c *Coordinator) Finish(id string, outcome Outcome) (Ending, error) {
 	if err != nil {
 		return Ending{}, err
 	}
-	err = c.close(l, state, string(outcome), "")
+	err = c.end(l, state, string(outcome), "")
 	return endingOf(l.state()), err
-}
-
-func (c *Coordinator) close(l *owned, state loop.HostState, reason, message string) error {
-	return c.change(l, func(h *loop.Hosted) ([]loop.Fact, error) { return []loop.Fact{h.Close(state, reason, message)}, nil })
 }
 
 // A Replay is a loop's log, or a part of it.

@@ -3,13 +3,10 @@ package coordinate
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
-	"text/template"
 	"time"
 
 	"github.com/looptick/looptick/internal/agent"
@@ -68,25 +65,32 @@ func (c *Coordinator) Run(ctx context.Context, d Drive, progress Progress) (Ran,
 	})
 }
 
-// drive begins a loop, and ends it as work's error says.
-func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, work func(context.Context, driving) error) (_ Ran, err error) {
-	run := driving{Coordinator: c, most: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
+// prepare refuses what cannot be driven, and otherwise begins its loop.
+func (c *Coordinator) prepare(d Drive, progress Progress) (run driving, err error) {
+	run = driving{Coordinator: c, most: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
 	if run.driver, err = c.driver(d.Driver); err != nil {
-		return Ran{}, err
+		return run, err
 	}
-	if run.driver.agent.Model = d.Model; d.Model != "" && !run.driver.agent.Named() {
-		return Ran{}, InvalidArgument.With("model belongs to a named agent; put it in the driver's own args")
-	}
-	if d.MaxSteps != nil && run.most < 1 {
-		return Ran{}, InvalidArgument.With("max_steps must be above 0")
-	}
-	if d.Config.Verifier == nil && d.Config.Metadata.Task() == "" {
-		return Ran{}, InvalidConfig.With("the agent would have nothing to go by; give metadata.task, a verifier, or both")
+	run.driver.agent.Model = d.Model
+	switch {
+	case d.Model != "" && !run.driver.agent.Named():
+		return run, InvalidArgument.With("model belongs to a named agent; put it in the driver's own args")
+	case d.MaxSteps != nil && run.most < 1:
+		return run, InvalidArgument.With("max_steps must be above 0")
+	case d.Config.Verifier == nil && d.Config.Metadata.Task() == "":
+		return run, InvalidConfig.With("the agent would have nothing to go by; give metadata.task, a verifier, or both")
 	}
 	if err := c.canJudge(*d.Config); err != nil {
-		return Ran{}, err
+		return run, err
 	}
-	if run.loop, err = c.open(loop.Opened{Config: *d.Config, Driver: d.Driver}); err != nil {
+	run.loop, err = c.open(loop.Opened{Config: *d.Config, Driver: d.Driver})
+	return run, err
+}
+
+// drive begins a loop, and ends it as work's error says.
+func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, work func(context.Context, driving) error) (Ran, error) {
+	run, err := c.prepare(d, progress)
+	if err != nil {
 		return Ran{}, err
 	}
 	progress("loop " + run.loop.state().ID + " has started")
@@ -101,23 +105,23 @@ func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, wor
 		why = halt{loop.HostErrored, "error", c.Secrets.Redact(err.Error())}
 	}
 	// If this fails, the loop has ended in another way, which its state tells.
-	_ = c.close(run.loop, why.state, why.reason, why.message)
+	_ = c.end(run.loop, why.state, why.reason, why.message)
 	h := run.loop.state()
 	return Ran{Ending: endingOf(h), Steps: h.Iterations}, nil
 }
 
 // halted returns a halt if no further step may begin.
 func (run driving) halted() error {
-	switch h := run.loop.state(); h.StopReason(time.Now()) {
-	case foreign.VerifierPass:
-		return halt{state: loop.HostFinished, reason: string(foreign.VerifierPass)}
-	case "":
-		if h.Steps(run.most) == 0 {
-			return halt{state: loop.HostStopped, reason: "max_steps"}
-		}
-		return nil
+	h := run.loop.state()
+	switch reason := h.StopReason(time.Now()); {
+	case reason == foreign.VerifierPass:
+		return halt{state: loop.HostFinished, reason: string(reason)}
+	case reason != "":
+		return halt{state: loop.HostStopped, reason: string(reason)}
+	case h.Steps(run.most) == 0:
+		return halt{state: loop.HostStopped, reason: "max_steps"}
 	default:
-		return halt{state: loop.HostStopped, reason: string(h.StopReason(time.Now()))}
+		return nil
 	}
 }
 
@@ -168,7 +172,7 @@ func (run driving) check(ctx context.Context, inner *owned, due *loop.Hosted) er
 
 // work calls the agent until it has had its turn. As in a run, a fault is no step.
 func (run driving) work(ctx context.Context, inner *owned, guidance string) (agent.Report, error) {
-	var troubles loop.State
+	var troubles loop.State // only for a run's rule on how long to back off
 	for {
 		if err := run.halted(); err != nil {
 			return agent.Report{}, err
@@ -206,28 +210,4 @@ func (run driving) call(ctx context.Context, own *loop.Hosted, guidance string) 
 		return err
 	})
 	return report, cmp.Or(run.record(run.loop, charge("driver", spendOf(job, report))...), err)
-}
-
-//go:embed step.md.tmpl
-var stepTemplate string
-
-func stepPrompt(h, own *loop.Hosted, guidance string, left int) (string, error) {
-	const turns = 5
-	data := struct {
-		*loop.Hosted
-		Guidance, History, Latest string
-		StepsLeft                 int
-	}{Hosted: h, Guidance: guidance, History: view.HostedHistory(own, turns, view.LatestTurn), StepsLeft: left}
-	if own.ID != h.ID && h.Last != nil {
-		data.Latest = view.VerifierSaid(h.Last.Result)
-	}
-	t, err := template.New("").Funcs(template.FuncMap{
-		"fenced": func(text string) string { return strings.TrimSpace(view.Block(text, len(text))) },
-	}).Parse(stepTemplate)
-	if err != nil {
-		return "", err
-	}
-	var b strings.Builder
-	err = t.Execute(&b, data)
-	return b.String(), err
 }

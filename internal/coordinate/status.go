@@ -56,62 +56,83 @@ type Listed struct {
 // Status lists the folder's loops, and the repository's.
 func (c *Coordinator) Status(ctx context.Context, ask Survey) (Status, error) {
 	s := Status{Hosted: []Listed{}, Local: []view.Summary{}, Remote: []view.Summary{}}
-	note := func(what string, err error) {
-		if err != nil {
-			s.Notes = append(s.Notes, output.Cut(c.Secrets.Redact(what+": "+err.Error()), 600))
-		}
+	here := loop.Opened{Root: c.Root, Config: foreign.StartConfig{Cwd: ask.Cwd}}
+	if err := isFolder(here); err != nil {
+		return s, InvalidArgument.With("%v", err)
 	}
+	c.listFolder(&s)
+	err := inRepository(ctx, here.Dir(), func(clone *git.Clone, repo *git.Repo) error {
+		c.listRepository(ctx, &s, clone, repo, cmp.Or(ask.Remote, "origin"))
+		return nil
+	})
+	c.note(&s, "No repository's loops are shown", err)
+	return s, nil
+}
+
+// note says what a status lacks, if there was an error.
+func (c *Coordinator) note(s *Status, what string, err error) {
+	if err != nil {
+		s.Notes = append(s.Notes, output.Cut(c.Secrets.Redact(what+": "+err.Error()), 600))
+	}
+}
+
+// listFolder adds the latest hosted loops, and any older one that this process has.
+func (c *Coordinator) listFolder(s *Status) {
 	ids, err := c.Folder.IDs()
-	note("The folder of loops cannot be read", err)
-	if older := len(ids) - maxListed; older > 0 {
+	c.note(s, "The folder of loops cannot be read", err)
+	older := len(ids) - maxListed
+	if older > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("Not shown: %s in %s.", view.Count(older, "older loop"), c.Folder))
 	}
 	for i, id := range slices.Backward(ids) {
-		if i < len(ids)-maxListed && c.find(id) == nil {
+		if i < older && c.find(id) == nil {
 			continue
 		}
 		if listed, err := c.listed(id); err == nil {
 			s.Hosted = append(s.Hosted, listed)
 		} else if !errors.Is(err, folder.ErrNotFound) {
-			note("A loop is left out", err)
+			c.note(s, "A loop is left out", err)
 		}
 	}
+}
 
-	here := loop.Opened{Root: c.Root, Config: foreign.StartConfig{Cwd: ask.Cwd}}
-	if err := isFolder(here); err != nil {
-		return s, InvalidArgument.With("%v", err)
+// listRepository adds the runs in a clone, and those on its remote of that name.
+func (c *Coordinator) listRepository(ctx context.Context, s *Status, clone *git.Clone, repo *git.Repo, name string) {
+	c.note(s, "The local loops cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: clone}, &s.Local))
+	remote, err := clone.Remote(ctx, name)
+	if err != nil {
+		s.Notes = append(s.Notes, fmt.Sprintf("No loops in CI are shown, as the repository has no remote named %q.", spec.Headline(name, 60)))
+		return
 	}
-	note("No repository's loops are shown", inRepository(ctx, here.Dir(), func(clone *git.Clone, repo *git.Repo) error {
-		note("The local loops cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: clone}, &s.Local))
-		name := cmp.Or(ask.Remote, "origin")
-		remote, err := clone.Remote(ctx, name)
-		if err != nil {
-			s.Notes = append(s.Notes, fmt.Sprintf("No loops in CI are shown, as the repository has no remote named %q.", spec.Headline(name, 60)))
-			return nil
-		}
-		brief, cancel := context.WithTimeout(ctx, remoteWait)
-		defer cancel()
-		note("The loops on "+name+" cannot be read", summarize(brief, &store.Store{Repo: repo, Refs: remote, Remote: true}, &s.Remote))
-		return nil
-	}))
-	return s, nil
+	ctx, cancel := context.WithTimeout(ctx, remoteWait)
+	defer cancel()
+	c.note(s, "The loops on "+name+" cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: remote, Remote: true}, &s.Remote))
 }
 
 func (c *Coordinator) listed(id string) (Listed, error) {
 	var h *loop.Hosted
-	owner := "this server"
 	if l := c.find(id); l != nil {
 		h = l.state()
-	} else if r, err := c.Folder.Read(id, nil); err != nil {
+	} else if r, err := c.Folder.Read(id, nil); err == nil {
+		h = r.Hosted
+	} else {
 		return Listed{}, err
-	} else if h, owner = r.Hosted, "none: it can be recovered"; c.Folder.Owned(id) {
-		owner = "another server"
-	}
-	if h.State != loop.HostRunning {
-		owner = ""
 	}
 	verified, _ := h.Verified()
-	return Listed{id, h.State, owner, spec.Headline(h.Goal(), 200), h.Dir(), h.Iterations, verified, h.Updated, h.Parent}, nil
+	return Listed{id, h.State, c.owner(id, h), spec.Headline(h.Goal(), 200), h.Dir(), h.Iterations, verified, h.Updated, h.Parent}, nil
+}
+
+func (c *Coordinator) owner(id string, h *loop.Hosted) string {
+	switch {
+	case h.State != loop.HostRunning:
+		return ""
+	case c.find(id) != nil:
+		return "this server"
+	case c.Folder.Owned(id):
+		return "another server"
+	default:
+		return "none: it can be recovered"
+	}
 }
 
 // summarize adds the runs that `looptick status` would list.

@@ -9,7 +9,6 @@ import (
 	"github.com/looptick/looptick/internal/check"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/spec/foreign"
 )
@@ -62,8 +61,8 @@ func charge(what string, spend loop.Spend) []loop.Fact {
 	return []loop.Fact{loop.Charged{For: what, Spend: spend}}
 }
 
-func (c *Coordinator) failure(check spec.Check, cause string) loop.Result {
-	return loop.Result{Name: check.Name, Status: loop.Failed, Cause: output.Cut(c.Secrets.Redact(cause), 600)}
+func (c *Coordinator) failure(asked spec.Check, cause string) loop.Result {
+	return loop.Result{Name: asked.Name, Status: loop.Failed, Cause: output.Cut(c.Secrets.Redact(cause), 600)}
 }
 
 func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) loop.Result {
@@ -71,7 +70,7 @@ func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) loop.Result {
 	if err := isFolder(h.Opened); err != nil {
 		return c.failure(asked, err.Error())
 	}
-	a, err := check.Checkout{Box: sandbox.AsPerson(c.Environ), Dir: h.Dir(), Secrets: c.Secrets}.Run(ctx, asked, check.Past{})
+	a, err := check.AsPerson(h.Dir(), c.Environ, c.Secrets).Run(ctx, asked, check.Past{})
 	if err != nil {
 		return c.failure(asked, "it could not be run: "+err.Error())
 	}

@@ -12,7 +12,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/coordinate"
 	"github.com/looptick/looptick/internal/output"
 )
@@ -117,13 +116,4 @@ func (s *Server) refusal(err error) *sdk.CallToolResult {
 	result := answer(data)
 	result.IsError = true
 	return result
-}
-
-// sampling returns the host's model, if it offers one.
-func (s *Server) sampling() advise.Model {
-	host := s.host.Load()
-	if p := host.InitializeParams(); p == nil || p.Capabilities == nil || p.Capabilities.Sampling == nil { //nolint:staticcheck // see sampler
-		return nil
-	}
-	return sampler{host}
 }

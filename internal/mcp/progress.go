@@ -16,27 +16,31 @@ const heartbeat = 15 * time.Second
 // driven makes the body of a tool that takes long, and tells a host that asked how it is going.
 func driven(run func(*coordinate.Coordinator, context.Context, coordinate.Drive, coordinate.Progress) (coordinate.Ran, error)) func(call, coordinate.Drive) (coordinate.Ran, error) {
 	return func(c call, in coordinate.Drive) (coordinate.Ran, error) {
-		token := c.req.Params.GetProgressToken()
-		if token == nil {
+		if c.req.Params.GetProgressToken() == nil {
 			return run(c.loops, c.ctx, in, func(string) {})
 		}
 		news := make(chan string)
 		var teller sync.WaitGroup
-		teller.Go(func() {
-			said := sdk.ProgressNotificationParams{ProgressToken: token}
-			for open := true; ; {
-				select {
-				case said.Message, open = <-news:
-				case <-time.After(heartbeat):
-				}
-				if said.Progress++; !open {
-					return
-				}
-				_ = c.req.Session.NotifyProgress(c.ctx, new(said)) // a host that has gone cancels the call
-			}
-		})
+		teller.Go(func() { c.relay(news) })
 		defer teller.Wait()
 		defer close(news)
 		return run(c.loops, c.ctx, in, func(message string) { news <- message })
+	}
+}
+
+// relay passes each piece of news to the host, and repeats the latest at each heartbeat, until news is closed.
+func (c call) relay(news <-chan string) {
+	said := sdk.ProgressNotificationParams{ProgressToken: c.req.Params.GetProgressToken()}
+	for {
+		select {
+		case message, open := <-news:
+			if !open {
+				return
+			}
+			said.Message = message
+		case <-time.After(heartbeat):
+		}
+		said.Progress++
+		_ = c.req.Session.NotifyProgress(c.ctx, new(said)) // a host that has gone cancels the call
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/loop"
 )
 
@@ -35,4 +36,13 @@ func (s sampler) Ask(ctx context.Context, prompt string) (string, loop.Spend, er
 		return "", loop.Spend{Unknown: 1}, errors.New("the host's sampling gave no text")
 	}
 	return text.Text, loop.Spend{Unknown: 1}, nil
+}
+
+// sampling returns the host's model, if it offers one.
+func (s *Server) sampling() advise.Model {
+	host := s.host.Load()
+	if p := host.InitializeParams(); p == nil || p.Capabilities == nil || p.Capabilities.Sampling == nil { //nolint:staticcheck // see sampler
+		return nil
+	}
+	return sampler{host}
 }

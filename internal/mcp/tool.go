@@ -41,8 +41,8 @@ func newTool[In, Out any](name, description string, body func(call, In) (Out, er
 				return nil, wrongArguments[In](name, err.Error())
 			}
 		}
-		if name := missing(reflect.ValueOf(&in).Elem()); name != "" {
-			return nil, coordinate.InvalidArgument.With("%s is missing", name)
+		if argument := missing(reflect.ValueOf(in)); argument != "" {
+			return nil, coordinate.InvalidArgument.With("%s is missing", argument)
 		}
 		out, err := body(c, in)
 		if err != nil {

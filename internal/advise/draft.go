@@ -1,0 +1,110 @@
+package advise
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// This file drafts a definition by rule, from the words of a task.
+
+// The templates by the words that call for them. The first that fits is taken.
+var leanings = []struct {
+	template string
+	words    *lazy.Regexp
+}{
+	{"triage", words(`triage|label (\w+ ){0,2}issues`)},
+	{"dependency-update", words(`(updat|upgrad|bump|refresh)\w* (\S+ ){0,3}(dependenc\w+|deps|packages|modules)|(dependenc\w+|deps) (\w+ )?(up to date|updates?|current)`)},
+	{scaffold.DefaultTemplate, redChecks},
+	{"optimise-metric", words(`faster|speed up|optimi[sz]e|latency|throughput|allocations|(bundle|binary|image) size|memory us\w+|shrink`)},
+	{"judge-picture", words(`screenshots?|layout|responsive|dark mode|\d+ ?px`)},
+	{"code-audit-bugfix", words(`audit|(find|hunt|look for) (\w+ ){0,2}bugs?`)},
+	{"refactor-with-tests", words(`refactor\w*|simplif\w+|restructure|extract|split|clean up|deduplicate|rename|migrate|convert`)},
+	{"plan-execute", words(`implement|design|build an?|add support|feature|port`)},
+}
+
+// redChecks is a task that is done when the tests pass.
+var redChecks = words(`(failing|broken|red) (\w+ )?(tests?|build|suite|checks?|ci)|(make|get) (\S+ ){0,4}(tests?|suite|build|checks?|ci) (\S+ ){0,4}(pass|green)|fix the (tests?|build)`)
+
+func nearestTemplate(task string) scaffold.Template {
+	name := scaffold.DefaultTemplate
+	for _, l := range leanings {
+		if l.words.MatchString(task) {
+			name = l.template
+			break
+		}
+	}
+	t, _ := scaffold.FindTemplate(name) // a test tries each name
+	return t
+}
+
+// fill fits a template to a task and a repository, and says what is left to edit.
+func fill(t scaffold.Template, task string, repo Repository) (def spec.Definition, edits []string) {
+	setup, verify := repo.commands()
+	def = t.Definition(setup, verify)
+	if !t.RunsTests() {
+		// Its goal says how such work is done.
+		def.Criteria = append([]string{def.Goal}, def.Criteria...)
+		edits = append(edits, t.Instructions())
+	} else if len(verify) == 0 {
+		edits = append(edits, "No test command was found. Add yours under `verify`, or pin it with `--verify`.")
+	}
+	if len(def.Verify) == 0 {
+		def.Verify = []spec.Check{{Manual: "Is the goal met?"}}
+	}
+	for _, edit := range scaffold.Edits(t.Text()) {
+		if _, what, _ := strings.Cut(edit, ": "); strings.HasPrefix(what, "a command") {
+			edits = append(edits, fmt.Sprintf("Write `%s`: %s.", def.Protect[0], what))
+		}
+	}
+	def.Goal, def.Agent, def.On = task, repo.agent(), triggers(task)
+	if def.Agent.Run != "" && t.RunsTests() {
+		def.Env = repo.Usual.Env
+	}
+	return withJudges(def), edits
+}
+
+// withJudges fits the judges to the executor. A command cannot judge its own work, so a person does.
+func withJudges(def spec.Definition) spec.Definition {
+	def.Verify = slices.Clone(def.Verify)
+	for i, c := range def.Verify {
+		switch {
+		case c.Kind() != spec.KindJudge:
+		case !def.Agent.Named():
+			def.Verify[i] = spec.Check{Name: c.Name, Manual: c.Judge}
+		case c.Agent.Use == def.Agent.Use:
+			def.Verify[i].Agent = spec.Agent{Use: c.Agent.Use, Model: c.Agent.Model}
+		default:
+			def.Verify[i].Agent = spec.Agent{}
+		}
+	}
+	return def
+}
+
+var weekdays = []string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}
+
+// triggers gives a loop none, unless its task says when it recurs.
+func triggers(task string) spec.Triggers {
+	said, cron := strings.ToLower(clock.FindString(task)), "17 3 * * *"
+	switch day := slices.IndexFunc(weekdays, func(d string) bool { return strings.Contains(said, d) }); {
+	case said == "" || said == "whenever" || strings.HasSuffix(said, "release"):
+		return spec.Triggers{}
+	case strings.HasSuffix(said, "push"):
+		return spec.Triggers{Push: &spec.Push{}}
+	case day >= 0:
+		cron = fmt.Sprintf("17 3 * * %d", day)
+	case strings.Contains(said, "weekday"):
+		cron = "17 3 * * 1-5"
+	case strings.Contains(said, "week"):
+		cron = "17 3 * * 1"
+	case strings.Contains(said, "month"):
+		cron = "17 3 1 * *"
+	case strings.Contains(said, "hour"):
+		cron = "17 * * * *"
+	}
+	return spec.Triggers{Schedule: []spec.Schedule{{Cron: cron}}}
+}

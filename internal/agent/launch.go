@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// A launch is one start of a program.
+type launch struct {
+	args []string
+	env  []string // on top of the job's
+	// script, if set, starts args as "$@". $state is a new folder for the
+	// program's settings, so that nothing from an earlier call is among them.
+	script string
+	aside  []string // paths that must not be in the checkout while it runs
+	stream stream
+}
+
+// A stream follows a program's standard output.
+type stream interface {
+	read(line []byte)
+	tally() *tally
+}
+
+// A tally is what a program has reported so far.
+type tally struct {
+	answered bool // the model has responded, so money may be spent
+	in, out  int  // tokens
+	cost     *spec.USD
+	ended    bool   // the program finished its work, or reached a bound
+	answer   string // its final message
+	summary  string // where that is not the answer
+	stopped  string // the bound that it reached
+	failure  *failure
+	hopeless bool // the program would retry the failure in vain
+}
+
+// A processEnd is how a program's process ended.
+type processEnd struct {
+	sandbox.Exit
+	stderr  string // an excerpt
+	skipped bool   // a line of its output was too long to read
+}
+
+// run starts the program, and feeds its output to the stream. refuse is told of a hopeless failure.
+func (l launch) run(ctx context.Context, box Runner, job Job, refuse func(failure)) (processEnd, error) {
+	t := l.stream.tally()
+	stdout := &lines{read: func(line []byte) {
+		if l.stream.read(line); t.hopeless {
+			refuse(*t.failure)
+		}
+	}}
+	stderr := output.New(job.Secrets.Redact)
+	exit, err := box.Run(ctx, sandbox.Command{
+		Args: l.command(), Dir: job.Dir, Env: slices.Concat(job.Env, l.env),
+		Stdin: strings.NewReader(job.instructed()), Stdout: stdout, Stderr: stderr, Timeout: job.Timeout,
+	})
+	stdout.end()
+	return processEnd{exit, strings.TrimSpace(stderr.Excerpt(maxText / 2)), stdout.skipped}, err
+}
+
+func (l launch) command() []string {
+	if l.script == "" {
+		return l.args
+	}
+	return slices.Concat(sandbox.Shell(`state=$(mktemp -d "$HOME/.agent.XXXXXX") || exit`+"\n"+l.script), []string{"sh"}, l.args)
+}
+
+// option returns name=value as one argument, which no value can break out of,
+// or nothing if there is no value.
+func option(name, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{name + "=" + value}
+}

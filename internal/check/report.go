@@ -1,0 +1,87 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/looptick/looptick/internal/roster"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// maxReport is as much of a JUnit file as is read.
+const maxReport = 256 << 20
+
+// A reading is one run of a check's command, with the tests that it showed.
+type reading struct {
+	ran
+	shown      roster.Roster
+	unreadable error // what is wrong with its report
+}
+
+// read runs the command, and takes its tests from its output or from the files that it writes.
+func (co Checkout) read(ctx context.Context, c spec.Check) (r reading, err error) {
+	switch c.Report {
+	case "":
+		reader := roster.NewReader(roster.Plain, co.Scratch)
+		r.ran, err = co.command(ctx, c, nil, reader)
+		r.shown, r.unreadable = reader.Roster()
+	case spec.ReportGo, spec.ReportTAP:
+		reader := roster.NewReader(roster.Format(c.Report), co.Scratch)
+		r.ran, err = co.command(ctx, c, reader, nil)
+		r.shown, r.unreadable = reader.Roster()
+	default:
+		r, err = co.runForJUnit(ctx, c)
+	}
+	r.shown = r.shown.Redacted(co.Secrets.Redact)
+	return r, err
+}
+
+func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, err error) {
+	root, err := os.OpenRoot(co.Dir)
+	if err != nil {
+		return r, err
+	}
+	defer func() { _ = root.Close() }()
+	// A report that is in the commit, or left from another check, says nothing of this run.
+	for _, stale := range junitFiles(root, c) {
+		if root.Remove(stale) != nil {
+			r.out, r.unreadable = co.printed(""), fmt.Errorf("an old %s could not be removed", stale)
+			return r, nil //nolint:nilerr // the check fails, and the tick does not
+		}
+	}
+	if r.ran, err = co.command(ctx, c, nil, nil); err == nil {
+		r.shown, r.unreadable = readJUnit(root, c)
+	}
+	return r, err
+}
+
+// junitFiles lists what a check's `report` names: a file, a pattern or a folder.
+func junitFiles(root *os.Root, c spec.Check) []string {
+	pattern := path.Join(c.Dir, c.Report)
+	if info, err := root.Stat(pattern); err == nil && info.IsDir() {
+		pattern += "/**/*.xml"
+	}
+	found, _ := doublestar.Glob(root.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
+	return found
+}
+
+func readJUnit(root *os.Root, c spec.Check) (roster.Roster, error) {
+	var files []io.Reader
+	for _, name := range junitFiles(root, c) {
+		f, err := openRegular(root, name)
+		if err != nil {
+			return roster.Roster{}, err
+		}
+		defer func() { _ = f.Close() }() // all are read together
+		files = append(files, io.LimitReader(f, maxReport))
+	}
+	if len(files) == 0 {
+		return roster.Roster{}, fmt.Errorf("the command wrote no report at %s; have it write one there, or correct `report`", c.Report)
+	}
+	return roster.ReadJUnit(files...)
+}
