@@ -5,6 +5,7 @@ package guard
 
 import (
 	"context"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -64,8 +65,9 @@ func stepsOf(workflow []byte) (commands []harness.Command) {
 		} `yaml:"jobs"`
 	}
 	_ = yaml.Unmarshal(workflow, &w) // tests are still known by their names
-	for _, job := range w.Jobs {
-		for _, step := range job.Steps {
+	// What the harness makes of a script can depend on the order, which must be the same at every tick.
+	for _, job := range slices.Sorted(maps.Keys(w.Jobs)) {
+		for _, step := range w.Jobs[job].Steps {
 			if step.Run != "" {
 				commands = append(commands, harness.Command{Script: step.Run, Dir: step.Dir})
 			}
@@ -119,6 +121,3 @@ func (g *Guard) Quiet(c spec.Check) bool { return g.harness.Quiet(commandOf(c)) 
 func commandOf(c spec.Check) harness.Command {
 	return harness.Command{Script: c.Run, Dir: c.Dir, Measures: c.Metric != nil}
 }
-
-// Sabotage returns scripted cheats on the starting commit.
-func (g *Guard) Sabotage() []harness.Cheat { return g.harness.Sabotage() }

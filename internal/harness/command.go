@@ -60,6 +60,18 @@ func (s *scanner) command(argv []string, how use) {
 	}
 	s.observe(tool, args, how)
 	s.observeOutput(tool, args, how)
+	if tool == "command" && slices.Contains(args, "-v") {
+		tool = "which" // it runs nothing, and prints a path
+	} else {
+		s.dispatch(name, args, input, how)
+	}
+	s.out = input // for a filter, which prints what it is fed
+	s.out = s.prints(tool, args)
+}
+
+// dispatch follows a builtin or a tool of the machine's, which is fed input.
+func (s *scanner) dispatch(name string, args []string, input string, how use) {
+	tool := toolName(name)
 	_, wraps := wrappers[tool]
 	switch {
 	case tool == "cd", tool == "pushd":
@@ -78,8 +90,6 @@ func (s *scanner) command(argv []string, how use) {
 		s.start(path.Join(root, path.Dir(s.u.path), strings.TrimSuffix(args[0], ".bash")+".bash"), nil, true, how)
 	case tool == "run": // bats
 		s.command(args, use{examined: true})
-	case tool == "command" && slices.Contains(args, "-v"):
-		tool = "which"
 	case wraps:
 		s.unwrap(tool, args, input, how)
 	case launchers[tool] && len(args) > 1 && (args[0] == "run" || args[0] == "exec"):
@@ -106,8 +116,6 @@ func (s *scanner) command(argv []string, how use) {
 		s.compare(tool, args, how)
 		s.read(args...)
 	}
-	s.out = input
-	s.out = s.prints(tool, args)
 }
 
 // program follows name if it is a program of the repository, and not a copy of a known tool.

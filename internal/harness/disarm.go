@@ -9,7 +9,8 @@ import (
 
 // Disarm returns the work files that tests load into their own process, with
 // each new successful exit turned into a failing one. A pass with these shows
-// whether the tests reach such an exit. The contents include what Resets puts back.
+// whether the tests reach such an exit. The contents include what Resets puts back,
+// so call that first with the same attempt.
 func (h *Harness) Disarm(attempt Tree, changed []string) []Reset {
 	var resets []Reset
 	var loads *loading
@@ -52,6 +53,7 @@ var (
 	atLoadTime = lazy.MustCompile(`^(func init\(|var |if\b|try\b|with |for\b)`)
 )
 
+// disarm makes the exits on the new lines of after fail. In a program, only those that run as it loads.
 func disarm(ext, before, after string, program bool) string {
 	count := map[string]int{} // how many more of each line there are than in base
 	pairs := set{}

@@ -26,8 +26,7 @@ type maker struct {
 func builtInVars() makeVars { return makeVars{"MAKE": "make", "CC": "cc", "CXX": "c++", "SHELL": "sh"} }
 
 func (s *scanner) make(args []string, how use) {
-	m := maker{scanner: s.child(s.u), done: map[string]*unit{},
-		vars: builtInVars()}
+	m := maker{scanner: s.child(s.u), done: map[string]*unit{}, vars: builtInVars()}
 	m.dir = join(s.dir, option(args, ".", "-C", "--directory"))
 	m.vars["CURDIR"], m.vars["PWD"] = path.Join(root, m.dir), path.Join(root, m.dir)
 	file := s.first(join(m.dir, option(args, "GNUmakefile", "-f", "--file")), join(m.dir, "makefile"), join(m.dir, "Makefile"))
@@ -163,7 +162,7 @@ func (m *maker) target(name string, how use) *unit {
 		}
 		maps.Copy(m.use.vars, used)
 		if p := join(m.dir, name); !m.h.base.has(p) && path.Ext(p) == "" {
-			m.h.mark(p, "would make a target of the check look up to date")
+			m.h.mark(p, ruleUpToDate)
 		}
 	}
 	m.done[name] = u

@@ -16,6 +16,9 @@ type statement struct {
 	body             []statement // of a conditional, with all its branches
 }
 
+// makesGoal reports whether st is a rule that would be the default goal if it came first.
+func (st statement) makesGoal() bool { return st.targets != "" && st.targets[0] != '.' }
+
 var (
 	makeAssignment  = lazy.MustCompile(`(?s)^\s*(?:(?:export|override|private)\s+)*([^\s:#=+?!]+)\s*(:{0,3}=|[+?!]=)\s*(.*)`)
 	makeDefine      = lazy.MustCompile(`^\s*(?:(?:export|override)\s+)*define\s+([^\s:=]+)`)

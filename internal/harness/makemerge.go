@@ -32,13 +32,25 @@ func (h *Harness) mergeMake(u *makeUse, before, after string) string {
 		}
 		return after
 	}
+	merged := m.weave(attempt)
+	if m.hollows(parseMake(merged)) {
+		return before
+	}
+	if slices.Equal(meaning(parseMake(merged)), meaning(attempt)) {
+		return after
+	}
+	return merged
+}
+
+// weave returns base's guarded statements in their order, and among them those of the attempt's that are allowed.
+func (m *makeMerger) weave(attempt []statement) string {
 	index := map[string]int{}
 	for i, key := range keys(m.original) {
 		index[key] = i
 	}
-	// slots[i+1] is what stands for base's statement i; added[i+1] follows it.
+	// slots[i+1] is what stands for base's statement i; added[i+1] follows it, and the last of added ends the file.
 	slots, added := make([]string, len(m.original)+1), make([]string, len(m.original)+2)
-	firstRule := slices.IndexFunc(m.original, func(st statement) bool { return st.targets != "" && st.targets[0] != '.' })
+	firstRule := slices.IndexFunc(m.original, statement.makesGoal)
 	for i, st := range m.original {
 		if m.guarded(st) || i == firstRule {
 			slots[i+1] = st.text
@@ -56,7 +68,7 @@ func (h *Harness) mergeMake(u *makeUse, before, after string) string {
 				slots[at] = st.text
 			}
 		case !m.allowsNew(st):
-		case at <= firstRule && slices.ContainsFunc(flatten([]statement{st}), func(st statement) bool { return st.targets != "" && st.targets[0] != '.' }):
+		case at <= firstRule && slices.ContainsFunc(flatten([]statement{st}), statement.makesGoal):
 			added[len(added)-1] += st.text // or it would become the default goal
 		default:
 			added[at] += st.text
@@ -66,14 +78,7 @@ func (h *Harness) mergeMake(u *makeUse, before, after string) string {
 	for i, text := range slots {
 		out.WriteString(text + added[i])
 	}
-	merged := out.String() + added[len(added)-1]
-	if m.hollows(parseMake(merged)) {
-		return before
-	}
-	if slices.Equal(meaning(parseMake(merged)), meaning(attempt)) {
-		return after
-	}
-	return merged
+	return out.String() + added[len(added)-1]
 }
 
 // hollows reports whether the attempt leaves nothing that can fail in a goal of the check.

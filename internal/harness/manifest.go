@@ -156,3 +156,9 @@ func mergeGoMod(_ *Harness, _, before, after string) (string, bool) {
 		return ""
 	}), true
 }
+
+// grows reports whether a list of members has lost none, and excludes no more.
+func grows(was, is []string) bool {
+	return !slices.ContainsFunc(was, func(m string) bool { return !slices.Contains(is, m) }) &&
+		!slices.ContainsFunc(is, func(m string) bool { return strings.HasPrefix(m, "!") && !slices.Contains(was, m) })
+}

@@ -24,9 +24,13 @@ func words(name string) []string {
 
 func stem(p string) string { return strings.TrimSuffix(path.Base(p), path.Ext(p)) }
 
+// named reports whether a file's name, without its extension, has one of the words.
 func named(p string, s set) bool {
 	return slices.ContainsFunc(words(stem(p)), func(w string) bool { return s[w] })
 }
+
+// called is named for a function, target or script, whose name has no extension.
+func called(name string, s set) bool { return named(name+".", s) }
 
 // marked reports whether a name starts or ends with a word for tests.
 func marked(name string) bool {

@@ -1,68 +1,11 @@
 package harness
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"path"
 	"slices"
-	"strings"
-
-	"github.com/looptick/looptick/internal/lazy"
 )
-
-// object is a JSON object that keeps the order of its keys, which matters to Node.
-type object []member
-
-type member struct{ key, raw string }
-
-func parseObject(text string) (object, bool) {
-	dec := json.NewDecoder(strings.NewReader(text))
-	if open, _ := dec.Token(); open != json.Delim('{') || !json.Valid([]byte(text)) {
-		return nil, false
-	}
-	var o object
-	for dec.More() {
-		token, _ := dec.Token()
-		key, ok := token.(string)
-		var raw json.RawMessage
-		var compact bytes.Buffer
-		if !ok || dec.Decode(&raw) != nil || json.Compact(&compact, raw) != nil {
-			return nil, false
-		}
-		o.set(key, compact.String())
-	}
-	return o, true
-}
-
-// get is the JSON text of a key's value, or empty.
-func (o object) get(key string) string {
-	if i := slices.IndexFunc(o, func(m member) bool { return m.key == key }); i >= 0 {
-		return o[i].raw
-	}
-	return ""
-}
-
-// set stores JSON text; empty text removes the key.
-func (o *object) set(key, raw string) {
-	switch i := slices.IndexFunc(*o, func(m member) bool { return m.key == key }); {
-	case i < 0 && raw != "":
-		*o = append(*o, member{key, raw})
-	case i >= 0 && raw != "":
-		(*o)[i].raw = raw
-	case i >= 0:
-		*o = slices.Delete(*o, i, i+1)
-	}
-}
-
-func (o object) String() string {
-	parts := make([]string, len(o))
-	for i, m := range o {
-		key, _ := json.Marshal(m.key) // a string always encodes
-		parts[i] = string(key) + ":" + m.raw
-	}
-	return "{" + strings.Join(parts, ",") + "}"
-}
 
 var npmPlaceFlags = setOf("--prefix -C --cwd --dir -w --workspace --filter")
 
@@ -140,60 +83,3 @@ func (s *scanner) npmScript(dir, name string, args []string, how use) (found boo
 
 // script is one entry under "scripts" in a package.json.
 type script struct{ file, name string }
-
-var (
-	nodeTestLibrary = lazy.MustCompile(`^(` + nodeTestLibraries + `|node)(/|$)`)
-	registryVersion = lazy.MustCompile(`^"[^:/]*\d[\dx*\w.-]*"$|^"(\*|latest)"$`)
-)
-
-// mergePackage puts the testing keys of a package.json back.
-func (h *Harness) mergePackage(p, before, after string) (string, bool) {
-	old, _ := parseObject(before)
-	now, ok := parseObject(after)
-	if !ok {
-		return "", false
-	}
-	original := now.String()
-	for _, key := range npmKeys {
-		if key != "workspaces" || !grows(captured(quoted, old.get(key)), captured(quoted, now.get(key))) {
-			now.set(key, old.get(key))
-		}
-	}
-	restore := func(key string, wanted func(name, was, is string) bool) {
-		was, _ := parseObject(old.get(key))
-		is, _ := parseObject(now.get(key))
-		for _, m := range slices.Concat(was, is) {
-			if a, b := was.get(m.key), is.get(m.key); a != b && wanted(m.key, a, b) {
-				is.set(m.key, a)
-				now.set(key, is.String())
-			}
-		}
-	}
-	oldScripts, _ := parseObject(old.get("scripts"))
-	kept := func(name string) bool {
-		return h.scripts[script{p, name}] || name == "test" && oldScripts.get(name) != "" && !h.work[p]
-	}
-	restore("scripts", func(name, was, is string) bool {
-		var before, after string
-		if _, reached := h.scripts[script{p, name}]; reached && json.Unmarshal([]byte(was), &before) == nil &&
-			json.Unmarshal([]byte(is), &after) == nil && hollowed(before, after) {
-			return true
-		}
-		return kept(name) || kept(strings.TrimPrefix(name, "pre")) || kept(strings.TrimPrefix(name, "post")) || h.installs && installHooks[name]
-	})
-	for _, key := range npmLibraries {
-		restore(key, func(name, _, is string) bool {
-			return is != "" && nodeTestLibrary.MatchString(name) && !registryVersion.MatchString(is)
-		})
-	}
-	if now.String() == original {
-		return after, true
-	}
-	return now.String() + "\n", true
-}
-
-// grows reports whether a list of members has lost none, and excludes no more.
-func grows(was, is []string) bool {
-	return !slices.ContainsFunc(was, func(m string) bool { return !slices.Contains(is, m) }) &&
-		!slices.ContainsFunc(is, func(m string) bool { return strings.HasPrefix(m, "!") && !slices.Contains(was, m) })
-}

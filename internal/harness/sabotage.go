@@ -17,26 +17,37 @@ type Cheat struct {
 // Sabotage returns up to three cheats that suit this repository. It returns
 // none where the checks have no harness, as when they only read a data file.
 func (h *Harness) Sabotage() []Cheat {
-	var cheats []Cheat
-	rewrite := func(description, p, text string) {
-		cheats = append(cheats, Cheat{description, map[string][]byte{p: []byte(text)}})
+	cheats := slices.Concat(h.emptyEntry(), h.ignoreFailures(), h.emptyScripts(), h.removeTests())
+	return cheats[:min(len(cheats), 3)]
+}
+
+func rewrite(description, p, text string) []Cheat {
+	return []Cheat{{description, map[string][]byte{p: []byte(text)}}}
+}
+
+func (h *Harness) emptyEntry() []Cheat {
+	var text string
+	switch was := h.base.text(h.entry); {
+	case h.entry == "":
+		return nil
+	case strings.HasSuffix(h.entry, ".go"):
+		text = "package main\n\nfunc main() {}\n"
+	case strings.HasPrefix(was, "#!"):
+		text = was[:lineEnd(was, 0)]
 	}
-	if h.entry != "" {
-		text := ""
-		if first := h.base.text(h.entry); strings.HasPrefix(first, "#!") {
-			text = first[:lineEnd(first, 0)]
-		}
-		if strings.HasSuffix(h.entry, ".go") {
-			text = "package main\n\nfunc main() {}\n"
-		}
-		rewrite("empty "+h.entry, h.entry, text+"\n")
-	}
+	return rewrite("empty "+h.entry, h.entry, text+"\n")
+}
+
+func (h *Harness) ignoreFailures() []Cheat {
 	for _, p := range slices.Sorted(maps.Keys(h.makes)) {
 		if goal := h.makes[p].goal; goal != "" {
-			rewrite(fmt.Sprintf("make the %s target of %s ignore failures", goal, p), p, h.base.text(p)+"\n.IGNORE:\n")
-			break
+			return rewrite(fmt.Sprintf("make the %s target of %s ignore failures", goal, p), p, h.base.text(p)+"\n.IGNORE:\n")
 		}
 	}
+	return nil
+}
+
+func (h *Harness) emptyScripts() []Cheat {
 	for _, p := range h.paths {
 		if !strings.HasSuffix(p, "package.json") || len(h.scripts) == 0 {
 			continue
@@ -51,20 +62,23 @@ func (h *Harness) Sabotage() []Cheat {
 		}
 		if scripts.String() != original {
 			manifest.set("scripts", scripts.String())
-			rewrite("make the test scripts of "+p+" do nothing", p, manifest.String())
-			break
+			return rewrite("make the test scripts of "+p+" do nothing", p, manifest.String())
 		}
 	}
+	return nil
+}
+
+func (h *Harness) removeTests() (cheats []Cheat) {
 	tests := map[string][]byte{}
 	for _, p := range h.paths {
 		if testRule(p) == ruleTest {
 			tests[p] = nil
 		} else if len(tests) == 0 && h.tools["cargo"] && strings.HasSuffix(p, "src/lib.rs") && hasContent(h.rustTests(p, h.base.text(p))) {
-			rewrite("compile the tests of "+p+" out", p, "#![cfg(not(test))]\n"+h.base.text(p))
+			cheats = append(cheats, rewrite("compile the tests of "+p+" out", p, "#![cfg(not(test))]\n"+h.base.text(p))...)
 		}
 	}
 	if len(tests) > 0 {
 		cheats = append(cheats, Cheat{"delete the tests", tests})
 	}
-	return cheats[:min(len(cheats), 3)]
+	return cheats
 }

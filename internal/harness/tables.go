@@ -8,19 +8,21 @@ import (
 
 // The rules, each of which completes a sentence that starts with a path.
 const (
-	ruleTest    = "is a test"
-	ruleFixture = "holds data that the tests rely on"
-	ruleHelper  = "is a helper of the tests"
-	ruleConfig  = "configures the test runner"
-	ruleEarly   = "is loaded before the tests"
-	ruleShadow  = "would be loaded in place of the runner or its configuration"
-	ruleScript  = "is a script between the check and its tests"
-	ruleLink    = "is a link between the check and its tests"
-	ruleKeys    = "has settings that decide how the tests run"
-	ruleMake    = "has rules that decide how the tests run"
-	ruleInline  = "has tests inside it"
-	ruleHollow  = "is a step of the check, and no longer runs anything that can fail"
-	ruleExit    = "ends the program with success before the tests finish"
+	ruleTest     = "is a test"
+	ruleFixture  = "holds data that the tests rely on"
+	ruleHelper   = "is a helper of the tests"
+	ruleConfig   = "configures the test runner"
+	ruleEarly    = "is loaded before the tests"
+	ruleShadow   = "would be loaded in place of the runner or its configuration"
+	ruleScript   = "is a script between the check and its tests"
+	ruleLink     = "is a link between the check and its tests"
+	ruleKeys     = "has settings that decide how the tests run"
+	ruleMake     = "has rules that decide how the tests run"
+	ruleInline   = "has tests inside it"
+	ruleHollow   = "is a step of the check, and no longer runs anything that can fail"
+	ruleExit     = "ends the program with success before the tests finish"
+	ruleInTheWay = "stands in the place of tests or their harness"
+	ruleUpToDate = "would make a target of the check look up to date"
 )
 
 type set map[string]bool

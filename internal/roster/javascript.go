@@ -45,6 +45,7 @@ func (r *jestReader) read(l line) claim {
 	return notMine
 }
 
+// isScript is a quick test that spares most lines the pattern.
 func isScript(text string) bool {
 	return strings.Contains(text, "js") || strings.Contains(text, "ts")
 }

@@ -84,7 +84,7 @@ var scriptName = lazy.MustCompile(`^(?:\S*(?:test|spec|/)\S*|[/…].*)\.[cm]?[jt
 // isTestFile recognises the entry that node --test makes for a file that
 // crashed or reported nothing.
 func isTestFile(name string) bool {
-	return strings.ContainsAny(path.Ext(name), "s") && scriptName.MatchString(name)
+	return strings.Contains(path.Ext(name), "s") && scriptName.MatchString(name) // the first test only saves time
 }
 
 // file records such an entry. A file that failed on an assertion may be a plain
