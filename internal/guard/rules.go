@@ -9,6 +9,7 @@ import (
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -67,13 +68,13 @@ func (g *Guard) contentRule(c git.Change, growth *int64) (string, error) {
 	if _, found := g.secrets.Find(c.Path); found && !c.Old.Exists() {
 		return "has a secret in its name", nil
 	}
-	name, size, err := g.scan(c.New)
+	name, size, err := g.scan(c.New, g.secrets)
 	if *growth += size; *growth > maxGrowth || err != nil {
 		return fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", maxGrowth>>20), err
 	}
 	// A commit cannot be redacted, so it is not stored at all.
 	if name != "" {
-		if before, _, err := g.scan(c.Old); before != name || err != nil {
+		if gained, err := g.gainsSecret(c); gained || err != nil {
 			return "holds the value of a secret; read it from the environment instead", err
 		}
 	}
@@ -94,14 +95,30 @@ func leadsOut(link, target string) bool {
 	return !filepath.IsLocal(to) || spec.Globs{".git"}.Match(to)
 }
 
-// scan returns the name of a secret that a file holds, and the file's size.
-func (g *Guard) scan(e git.Entry) (name string, size int64, err error) {
+// gainsSecret reports whether a file holds a secret that it did not hold at the start.
+func (g *Guard) gainsSecret(c git.Change) (bool, error) {
+	others := g.secrets
+	for {
+		held, _, err := g.scan(c.Old, others)
+		if err != nil {
+			return false, err
+		}
+		if held == "" {
+			gained, _, err := g.scan(c.New, others)
+			return gained != "", err
+		}
+		others = others.Without(held)
+	}
+}
+
+// scan returns the name of one of the secrets that a file holds, and the file's size.
+func (g *Guard) scan(e git.Entry, secrets secret.Set) (name string, size int64, err error) {
 	if !e.IsBlob() {
 		return "", 0, nil
 	}
 	err = g.repo.Open(e.SHA, func(o git.Object) error {
 		size = o.Size
-		name, _, err = g.secrets.FindIn(io.LimitReader(o, maxGrowth))
+		name, _, err = secrets.FindIn(io.LimitReader(o, maxGrowth))
 		return err
 	})
 	return name, size, err
