@@ -195,6 +195,17 @@ func TestRemovedTestsComeBack(t *testing.T) {
 	}
 }
 
+func TestTestsFollowOnlyAFileThatCanBeMerged(t *testing.T) {
+	const code = "def f():\n    return 1\n\ndef test_f():\n    assert f() == 1\n"
+	h := files{"calc.py": code}.find("pytest calc.py")
+	for padding, want := range map[int]int{0: 0, MaxRead: 1} {
+		got := h.Resets(files{"moved.py": code + strings.Repeat("\n", padding)}.tree(), []string{"calc.py", "moved.py"})
+		if len(got) != want || want > 0 && (got[0].Path != "calc.py" || got[0].Content != nil) {
+			t.Errorf("with %d more bytes, got %.40q", padding, got)
+		}
+	}
+}
+
 func TestDisarm(t *testing.T) {
 	base := files{"test.sh": `. ./lib.sh; [ "$(sh app.sh)" = a ]; python3 test_a.py; node a.test.js`, "lib.sh": "", "app.sh": "",
 		"test_a.py": "import calc", "calc.py": "import deep", "deep.py": "", "a.test.js": "require('./a')", "a.js": "", "ATest.java": "new A()"}

@@ -24,8 +24,9 @@ func (h *Harness) findMoves(attempt Tree, changed []string) {
 			if len(tests) == 0 || taken[p] || path.Ext(p) != path.Ext(old) || h.rule(attempt, p) != "" {
 				continue
 			}
-			has := testKeys(find(attempt.text(p)))
-			if !slices.ContainsFunc(tests, func(key string) bool { return !slices.Contains(has, key) }) {
+			text, whole := attempt.whole(p) // one that is too long cannot be merged
+			has := testKeys(find(text))
+			if whole && !slices.ContainsFunc(tests, func(key string) bool { return !slices.Contains(has, key) }) {
 				moved[old], taken[p] = p, true
 				break
 			}
