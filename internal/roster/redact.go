@@ -1,5 +1,7 @@
 package roster
 
+import "slices"
+
 // Redacted returns the roster with clean applied to every name, since a test may
 // be named after a value that it was given. Only rosters that were cleaned alike
 // can be compared.
@@ -18,6 +20,7 @@ func (r Roster) Redacted(clean func(string) string) Roster {
 		for _, name := range s.Steady {
 			c.Steady = append(c.Steady, clean(name))
 		}
+		slices.Sort(c.Steady)
 		out.suites[key] = &c
 	}
 	return out

@@ -142,7 +142,7 @@ type suite struct {
 	Informal bool `json:",omitempty"`
 	// Verdict is how a Go package ended.
 	Verdict verdict `json:",omitempty"`
-	// Steady holds the home-made failures that a passing run would name too.
+	// Steady holds the home-made failures that a passing run would name too, sorted.
 	Steady []string `json:",omitempty"`
 }
 

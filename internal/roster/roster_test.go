@@ -226,3 +226,12 @@ func FuzzJUnit(f *testing.F) {
 		}
 	})
 }
+
+func TestRedactionLosesNoMissingTest(t *testing.T) {
+	hide := func(name string) string { return strings.Replace(name, "zz-key", "[redacted]", 1) }
+	baseline := plain("PASS: first\nFAIL: second\nFAIL: third\nFAIL: zz-key\n").Redacted(hide)
+	names, _ := plain("PASS: first\n").Redacted(hide).Missing(baseline)
+	if want := []string{"[redacted]", "second", "third"}; !slices.Equal(names, want) {
+		t.Errorf("got %q, want %q", names, want)
+	}
+}
