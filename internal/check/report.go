@@ -51,7 +51,7 @@ func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, er
 	for _, stale := range junitFiles(root, c) {
 		if root.Remove(stale) != nil {
 			r.out, r.unreadable = co.printed(""), fmt.Errorf("an old %s could not be removed", stale)
-			return r, nil //nolint:nilerr // the check fails, and the tick does not
+			return r, nil
 		}
 	}
 	if r.ran, err = co.command(ctx, c, nil, nil); err == nil {
