@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"encoding/json"
 	"flag"
 	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -14,8 +16,10 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/coordinate"
 	"github.com/looptick/looptick/internal/mcp"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -60,16 +64,16 @@ func surface(t *testing.T) (all []string) {
 	for _, tool := range mcp.Tools() {
 		add("tool", tool)
 	}
-	schema := spec.Schema()
-	keysOf(schema, "", add)
+	schema, key := spec.Schema(), func(place, name string) { add("key", place, name) }
+	keysOf(schema, "", key)
 	for name, part := range schema.Definitions {
-		keysOf(part, name, add)
+		keysOf(part, name, key)
 	}
 	for name, result := range map[string]reflect.Type{
 		"run": reflect.TypeFor[view.PlanSummary](), "findings": reflect.TypeFor[view.Finding](), "diagnose": reflect.TypeFor[advise.Diagnosis](),
 		"suggest": reflect.TypeFor[advise.Suggestion](), "evaluate": reflect.TypeFor[advise.Evaluation](), "prospect": reflect.TypeFor[advise.Prospects](),
 	} {
-		fieldsOf(result, name, add)
+		fieldsOf(result, name, func(place, name string) { add("json", place, name) })
 	}
 	var action struct{ Inputs, Outputs map[string]struct{} }
 	if err := yaml.Unmarshal([]byte(fileText(t, "action.yml")), &action); err != nil {
@@ -97,12 +101,64 @@ func surface(t *testing.T) (all []string) {
 	return slices.Compact(all)
 }
 
-func keysOf(s *jsonschema.Schema, place string, add func(...string)) {
+// toolFields lists the MCP tools' arguments and results. They are recorded with the
+// surface, but the manual need not name each: a host shows them to its agent.
+func toolFields(t *testing.T) (all []string) {
+	as := func(kind string) func(place, name string) {
+		return func(place, name string) { all = append(all, kind+" "+place+" "+name) }
+	}
+	for _, tool := range servedTools(t) {
+		var input jsonschema.Schema
+		data, _ := json.Marshal(tool.InputSchema) // it came as JSON
+		if err := json.Unmarshal(data, &input); err != nil {
+			t.Fatal(err)
+		}
+		keysOf(&input, tool.Name, as("argument"))
+		method, known := toolMethods[tool.Name]
+		if !known {
+			t.Fatalf("toolMethods lacks %s", tool.Name)
+		}
+		fieldsOf(reflect.TypeOf(method).Out(0), tool.Name, as("result"))
+	}
+	fieldsOf(reflect.TypeFor[coordinate.Error](), "error", as("result"))
+	return all
+}
+
+// toolMethods has what answers each MCP tool, since the tools declare no schema of their results.
+var toolMethods = map[string]any{
+	"loop.start": (*coordinate.Coordinator).Start, "loop.observe": (*coordinate.Coordinator).Observe,
+	"loop.poll": (*coordinate.Coordinator).Poll, "loop.finish": (*coordinate.Coordinator).Finish,
+	"loop.replay": (*coordinate.Coordinator).Replay, "loop.recover": (*coordinate.Coordinator).Recover,
+	"loop.update_verifier": (*coordinate.Coordinator).Amend, "loop.templates": (*coordinate.Coordinator).Templates,
+	"loop.suggest": (*coordinate.Coordinator).Suggest, "loop.run": (*coordinate.Coordinator).Run,
+	"loop.run_bilevel": (*coordinate.Coordinator).RunBilevel, "loop.diagnose": (*coordinate.Coordinator).Diagnose,
+	"loop.evaluate": (*coordinate.Coordinator).Evaluate, "loop.plan": (*coordinate.Coordinator).Plan,
+	"loop.handoff": (*coordinate.Coordinator).Handoff, "loop.status": (*coordinate.Coordinator).Status,
+}
+
+// servedTools asks the MCP server for its tools, as a host does.
+func servedTools(t *testing.T) []*sdk.Tool {
+	ours, theirs := net.Pipe()
+	server := mcp.Server{Loops: &coordinate.Coordinator{}}
+	go func() { _ = server.Serve(t.Context(), theirs, theirs) }()
+	host, err := sdk.NewClient(&sdk.Implementation{Name: "host"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: ours, Writer: ours}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = host.Close() }()
+	list, err := host.ListTools(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return list.Tools
+}
+
+func keysOf(s *jsonschema.Schema, place string, add func(place, name string)) {
 	if s == nil {
 		return
 	}
 	for name, value := range s.Properties {
-		add("key", place, name)
+		add(place, name)
 		keysOf(value, strings.TrimPrefix(place+"."+name, "."), add)
 	}
 	for _, form := range append(slices.Concat(s.AnyOf, s.OneOf), s.Items) {
@@ -110,7 +166,7 @@ func keysOf(s *jsonschema.Schema, place string, add func(...string)) {
 	}
 }
 
-func fieldsOf(t reflect.Type, place string, add func(...string)) {
+func fieldsOf(t reflect.Type, place string, add func(place, name string)) {
 	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		t = t.Elem()
 	}
@@ -121,7 +177,7 @@ func fieldsOf(t reflect.Type, place string, add func(...string)) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous && name == "" {
 			fieldsOf(field.Type, place, add)
 		} else if name != "" && name != "-" {
-			add("json", place, name)
+			add(place, name)
 			fieldsOf(field.Type, place+"."+name, add)
 		}
 	}
@@ -129,7 +185,8 @@ func fieldsOf(t reflect.Type, place string, add func(...string)) {
 
 func TestSurface(t *testing.T) {
 	const record = "internal/cli/testdata/surface.list"
-	has, had := surface(t), strings.FieldsFunc(fileText(t, record), func(r rune) bool { return r == '\n' })
+	has := slices.Compact(slices.Sorted(slices.Values(append(surface(t), toolFields(t)...))))
+	had := strings.FieldsFunc(fileText(t, record), func(r rune) bool { return r == '\n' })
 	for _, line := range had {
 		if !slices.Contains(has, line) {
 			t.Fatalf("%s is gone, and people rely on it", line)
