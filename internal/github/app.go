@@ -17,7 +17,7 @@ type App struct {
 	id     int64
 	key    *rsa.PrivateKey
 	apiURL string
-	wire   http.RoundTripper // shared, so that connections are
+	wire   http.RoundTripper // shared by all clients, so that connections are reused
 	api    *gh.Client
 }
 

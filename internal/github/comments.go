@@ -10,6 +10,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
+// commentPermission is two, in the one pair of backticks that Lacks adds.
 const commentPermission = "pull-requests: write` and `issues: write"
 
 // A Comment is one on an issue or a pull request.
@@ -23,11 +24,10 @@ type Comment struct {
 	Edited  bool
 }
 
-// CommentOf converts a comment of the API's or of an event's.
-func CommentOf(c *gh.IssueComment) Comment {
+func commentOf(c *gh.IssueComment) Comment {
 	issue, _ := strconv.Atoi(path.Base(c.GetIssueURL()))
 	return Comment{
-		ID: c.GetID(), Issue: issue, Author: c.GetUser().GetLogin(), Bot: IsBot(c.GetUser()), Body: c.GetBody(),
+		ID: c.GetID(), Issue: issue, Author: c.GetUser().GetLogin(), Bot: IsBot(c.GetUser().GetLogin(), c.GetUser().GetType()), Body: c.GetBody(),
 		Written: c.GetCreatedAt().Time, Edited: c.GetUpdatedAt().After(c.GetCreatedAt().Time),
 	}
 }
@@ -35,8 +35,8 @@ func CommentOf(c *gh.IssueComment) Comment {
 // WorkflowBot is the author of whatever a workflow's own token does.
 const WorkflowBot = "github-actions[bot]"
 
-// IsBot reports whether a user is an App, or a workflow's token.
-func IsBot(u *gh.User) bool { return u.GetType() == "Bot" || strings.HasSuffix(u.GetLogin(), "[bot]") }
+// IsBot reports whether an account of that name and type is an App, or a workflow's token.
+func IsBot(login, kind string) bool { return kind == "Bot" || strings.HasSuffix(login, "[bot]") }
 
 // Everywhere stands for all of a repository's issues and pull requests.
 const Everywhere = 0
@@ -58,7 +58,7 @@ func (c *Client) Comments(ctx context.Context, issue int, since time.Time, visit
 			return nil, explain(err, commentPermission, "read comments")
 		}
 		for _, listed := range page {
-			if comment := CommentOf(listed); visit(comment) {
+			if comment := commentOf(listed); visit(comment) {
 				found = append(found, comment)
 			}
 		}
@@ -71,7 +71,7 @@ func (c *Client) Comments(ctx context.Context, issue int, since time.Time, visit
 // CreateComment posts a comment. After an error it may exist all the same.
 func (c *Client) CreateComment(ctx context.Context, issue int, body string) (Comment, error) {
 	created, _, err := c.api.Issues.CreateComment(context.WithValue(ctx, once{}, true), c.owner, c.repo, issue, &gh.IssueComment{Body: &body})
-	return CommentOf(created), explain(err, commentPermission, "comment")
+	return commentOf(created), explain(err, commentPermission, "comment")
 }
 
 // EditComment replaces a comment's body.

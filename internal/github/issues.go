@@ -26,8 +26,7 @@ type Issue struct {
 	IsPull      bool
 }
 
-// IssueOf converts an issue of the API's or of an event's.
-func IssueOf(i *gh.Issue) Issue {
+func issueOf(i *gh.Issue) Issue {
 	return Issue{
 		Number: i.GetNumber(), Title: i.GetTitle(), Body: i.GetBody(), Author: i.GetUser().GetLogin(),
 		Open: i.GetState() != "closed", ClosedBy: i.GetClosedBy().GetLogin(), Updated: i.GetUpdatedAt().Time,
@@ -51,7 +50,7 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 	if err := gone(number, issue, err, "read an issue"); err != nil {
 		return Issue{}, err
 	}
-	return IssueOf(issue), nil
+	return issueOf(issue), nil
 }
 
 // IssuesStarting returns the issues that have changed since a time and whose
@@ -67,7 +66,7 @@ func (c *Client) IssuesStarting(ctx context.Context, prefix string, since time.T
 			return nil, explain(err, issuePermission, "list issues")
 		}
 		for _, listed := range page {
-			if issue := IssueOf(listed); !issue.IsPull && strings.HasPrefix(issue.Body, prefix) {
+			if issue := issueOf(listed); !issue.IsPull && strings.HasPrefix(issue.Body, prefix) {
 				found = append(found, issue)
 			}
 		}
@@ -105,7 +104,7 @@ func (c *Client) CreateIssue(ctx context.Context, text Text, labels, assignees [
 	case status == http.StatusUnprocessableEntity && len(labels) > 0:
 		return c.CreateIssue(ctx, text, nil, nil)
 	}
-	return IssueOf(issue), explain(err, issuePermission, "open an issue")
+	return issueOf(issue), explain(err, issuePermission, "open an issue")
 }
 
 // An IssueState is what an edit does to an issue besides its text.

@@ -83,8 +83,3 @@ func (p *Pass) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	}
 }
-
-// Forbidden is Lacks for the App, which no change to a workflow would help.
-func Forbidden(cause string) error {
-	return &SetupError{fmt.Sprintf("GitHub does not let the App do that (%s); check that its installation has accepted all its permissions, and that nothing here is locked or archived", cause)}
-}

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"testing/fstest"
 	"time"
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -103,37 +101,4 @@ func (r *Reception) repository(ctx context.Context, catalog spec.Catalog) (repo 
 		repo.Usual, err = r.Step.Inline.Over(repo.Usual)
 	}
 	return repo, files, err
-}
-
-// A tree is a commit's files. Their content is fetched when it is read, since the App has none.
-type tree struct {
-	fstest.MapFS
-	read func(name string) ([]byte, error)
-}
-
-func (t tree) ReadFile(name string) ([]byte, error) {
-	if t.MapFS[name] == nil {
-		return nil, fs.ErrNotExist
-	}
-	return t.read(name)
-}
-
-func (r *Reception) files(ctx context.Context) (fs.FS, error) {
-	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := repo.List(ctx, r.tip)
-	t := tree{fstest.MapFS{}, func(name string) ([]byte, error) {
-		if _, err := r.Source.Folders(ctx, r.tip, name); err != nil {
-			return nil, err
-		}
-		return repo.ReadFile(r.tip, name, 1<<20)
-	}}
-	for name, entry := range entries {
-		if t.MapFS[name] = (&fstest.MapFile{}); entry.Mode == git.ModeExecutable {
-			t.MapFS[name].Mode = 0o755
-		}
-	}
-	return t, err
 }

@@ -1,5 +1,3 @@
-// Package intake turns a GitHub event into a writer's command, a start or a
-// wake-up, or into the reason why it is none. The action and the server share it.
 package intake
 
 import (
@@ -59,7 +57,6 @@ type Command struct {
 var (
 	// Indented by four spaces, a line is code.
 	commandLine = lazy.MustCompile(`(?i)^ {0,3}/loop(?:[\s\x{a0}]|$)`)
-	fenceLine   = lazy.MustCompile("^ {0,3}(```+|~~~+)")
 	htmlComment = lazy.MustCompile(`(?s)<!--.*?(-->|$)`)
 )
 
@@ -68,16 +65,13 @@ var (
 func Find(body string) (string, bool) {
 	body = strings.ReplaceAll(body, "\r\n", "\n")
 	hidden := htmlComment.FindAllStringIndex(body, -1)
-	fence, at := "", 0
+	code, at := fence(""), 0
 	for line := range strings.Lines(body) {
-		opens := strings.TrimSpace(fenceLine.FindString(line))
-		switch {
-		case fence != "":
-			if strings.HasPrefix(opens, fence) && strings.TrimSpace(line) == opens {
-				fence = ""
-			}
-		case opens != "" && !strings.Contains(strings.TrimSpace(line)[len(opens):], "`"):
-			fence = opens
+		switch opened, _ := openedBy(line); {
+		case code != "":
+			code = code.after(line)
+		case opened != "":
+			code = opened
 		case commandLine.MatchString(line) && !slices.ContainsFunc(hidden, func(r []int) bool { return r[0] < at && at < r[1] }):
 			return strings.TrimSpace(strings.TrimLeft(body[at:], " ")[len("/loop"):]), true
 		}
@@ -114,20 +108,25 @@ func Parse(text string, names []string) (Command, error) {
 	case slices.Contains(onTasks, strings.TrimSuffix(lower, ":")):
 		return Command{Verb: Verb(strings.TrimSuffix(lower, ":")), Text: rest}, nil
 	case named >= 0:
-		if next, goal := firstWord(rest); isDashes(next) {
-			rest = goal
-		} else if slices.Contains(verbs, strings.ToLower(rest)) {
-			// Nobody means "cancel" as a goal.
-			return Command{Verb: Verb(strings.ToLower(rest)), Name: names[named]}, nil
-		} else if verb := Verb(strings.ToLower(next)); verb.wordy() {
-			return Command{Verb: verb, Name: names[named], Text: goal}, nil
-		}
-		return Command{Name: names[named], Text: rest}, nil
+		return afterName(names[named], rest), nil
 	}
 	if nearest, near := spec.Nearest(spec.Headline(lower, 70), slices.Concat(verbs, onTasks, names)); near && word != "" && rest == "" {
 		return Command{}, fmt.Errorf("%q is not a command or a loop; did you mean \"/loop %s\"?", word, nearest)
 	}
 	return Command{Text: text}, nil
+}
+
+// afterName reads what follows a loop's name: a verb, or else a goal.
+func afterName(name, text string) Command {
+	word, rest := firstWord(text)
+	switch verb := Verb(strings.ToLower(word)); {
+	case isDashes(word):
+		return Command{Name: name, Text: rest}
+	case verb.wordy(), rest == "" && slices.Contains(verbs, string(verb)): // nobody means "cancel" as a goal
+		return Command{Verb: verb, Name: name, Text: rest}
+	default:
+		return Command{Name: name, Text: text}
+	}
 }
 
 // isDashes also takes the dash that a phone makes of "--".

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
@@ -69,14 +66,7 @@ func (r *Reception) definition(ctx context.Context, req *request) (def spec.Defi
 			return def, fmt.Errorf("the step's inputs: %w", err)
 		}
 	}
-	if req.origin.Issue != 0 {
-		if req.origin.Name == "" {
-			def.Goal = "" // it was not written with an issue in mind
-		}
-		def = def.WithGoal(cmp.Or(req.goal, def.Goal, spec.IssueGoal))
-	} else if req.goal != "" {
-		def = def.WithGoal(req.goal)
-	}
+	def = req.origin.Aim(def, req.goal)
 	switch missing := def.Missing(); {
 	case len(missing) == 0:
 		return def, nil
@@ -91,10 +81,7 @@ func (r *Reception) definition(ctx context.Context, req *request) (def spec.Defi
 
 // again returns the request for a run like s, from today's definition.
 func again(s loop.State, by control.Sender, goal string) request {
-	if goal == "" && s.Origin.Typed {
-		goal = s.Def.Goal
-	}
-	return request{id: s.ID, goal: goal, origin: s.Origin.Again(by.Name, by.Comment)}
+	return request{id: s.ID, goal: cmp.Or(goal, s.TypedGoal()), origin: s.Origin.Again(by.Name, by.Comment)}
 }
 
 // today returns a run's definition as it would be if the run started now.
@@ -109,24 +96,4 @@ func (r *Reception) today(ctx context.Context) control.Today {
 		}
 		return r.definition(ctx, new(again(s, control.Sender{Comment: s.Origin.Comment}, "")))
 	}
-}
-
-// canRearm finds out before any spend whether a second tick could be started.
-func (r *Reception) canRearm(ctx context.Context) error {
-	files, err := r.Store.Repo.ReadDir(r.tip, github.WorkflowDir)
-	if err != nil {
-		return err
-	}
-	if slices.Contains(files, r.Workflow) {
-		file, err := r.Store.Repo.ReadFile(r.tip, path.Join(github.WorkflowDir, r.Workflow), spec.MaxSize)
-		if err != nil {
-			return err
-		}
-		if !github.TakesDispatch(file) {
-			return github.CannotDispatch(r.Workflow)
-		}
-	} else if r.Workflow != r.Step.Running && len(files) > 0 {
-		return github.CannotDispatch(r.Workflow)
-	}
-	return r.Forge.MayDispatch(ctx, r.Step.Running)
 }

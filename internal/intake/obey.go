@@ -82,16 +82,21 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 	if !r.result.Tick {
 		r.result.Run = s.Address()
 	}
-	if command.Verb == Status {
+	switch {
+	case command.Verb == Status:
 		return r.status(ctx, s)
-	}
-	if command.Verb == Evaluate {
+	case command.Verb == Evaluate:
 		return r.evaluate(ctx, c, s)
-	}
-	if command.Verb == Plan && command.Text == "" {
+	case command.Verb == Plan && command.Text == "":
 		return view.Plan(s), nil
+	default:
+		return r.change(ctx, c, command, s)
 	}
-	if err = r.steer(ctx, s, command, control.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, control.ErrHeard) {
+}
+
+// change applies a command to a run, wakes that if no tick will see to it, and returns the reply.
+func (r *Reception) change(ctx context.Context, c Comment, command Command, s loop.State) (string, error) {
+	if err := r.steer(ctx, s, command, control.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, control.ErrHeard) {
 		r.Log.Note("The comment has been acted on before.")
 	} else if err != nil {
 		return "", err
@@ -131,8 +136,9 @@ func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by
 	case Set:
 		_, err = r.Desk.Set(ctx, at, by, command.Text, r.today(ctx))
 	case Retry:
-		req := again(s, by, command.Text)
-		if req.retry, err = true, by.Meant(s); err == nil {
+		if err = by.Meant(s); err == nil {
+			req := again(s, by, command.Text)
+			req.retry = true
 			err = r.start(ctx, req)
 		}
 	default:
@@ -171,75 +177,6 @@ func (r *Reception) addressee(ctx context.Context, command *Command, here []loop
 	default:
 		return loop.State{}, control.Refusal(fmt.Sprintf("more than one loop is here; name one, as in `/loop %s %s` or `/loop %[1]s %[3]s`", command.Verb, here[0].ID, here[1].ID))
 	}
-}
-
-// startFrom starts the loop that a comment asks for.
-func (r *Reception) startFrom(ctx context.Context, c Comment, command Command, here []loop.State) error {
-	req, err := r.requestIn(ctx, c, command, here)
-	if err != nil {
-		return err
-	}
-	req.goal = command.Text
-	err = r.start(ctx, req)
-	if !errors.Is(err, control.ErrLive) && !errors.Is(err, control.ErrHeard) {
-		return err
-	}
-	run, loadErr := r.Store.Load(ctx, loop.Address{ID: req.id})
-	switch {
-	case loadErr != nil:
-		return loadErr
-	case errors.Is(err, control.ErrLive):
-		return control.Refusal(fmt.Sprintf("`%s` is still %s; `/loop retry GOAL` starts over, and `/loop cancel` ends it", run.Name(), run.Phase()))
-	}
-	r.Log.Note("The comment has been acted on before.")
-	if run.Seq == 0 || run.Lease != nil && !r.heldByEarlierTry(run.State) {
-		return nil
-	}
-	return r.wake(ctx, run.Address())
-}
-
-func (r *Reception) requestIn(ctx context.Context, c Comment, command Command, here []loop.State) (request, error) {
-	origin := loop.Origin{By: c.Author, Comment: c.ID, Name: command.Name}
-	issue, err := r.placeOf(ctx, c)
-	if err != nil {
-		return request{}, err
-	}
-	for _, s := range here {
-		if s.ID == loop.ForPR(c.Issue) || s.ID == loop.ForIssue(c.Issue) {
-			continue
-		}
-		if !issue.IsPull {
-			return request{}, control.Refusal(fmt.Sprintf("this issue is for answers to `%s`; `/loop continue GUIDANCE` lets it go on, and `/loop retry GOAL` starts it over", s.ID))
-		}
-		if command.Name == "" || command.Name == s.Origin.Name {
-			// This is that loop's own pull request.
-			return request{id: s.ID, origin: s.Origin.Again(c.Author, c.ID)}, nil
-		}
-	}
-	switch {
-	case issue.IsPull:
-		origin.PR = c.Issue
-		return request{id: loop.ForPR(c.Issue), origin: origin}, nil
-	case !issue.Open:
-		return request{}, control.Refusal("this issue is closed; reopen it first")
-	}
-	return r.forIssue(issue, origin), nil
-}
-
-// placeOf returns the issue or pull request as a comment's author saw it.
-func (r *Reception) placeOf(ctx context.Context, c Comment) (github.Issue, error) {
-	if c.On != nil {
-		return *c.On, nil
-	}
-	issue, err := r.Forge.Issue(ctx, c.Issue)
-	if issue.IsPull || !issue.Updated.After(c.Written.Add(time.Second)) || err != nil {
-		return issue, err
-	}
-	may, err := r.Forge.CanWrite(ctx, issue.Author)
-	if !may && err == nil {
-		err = control.Refusal("this command was not received in time, and the issue's author may have edited it since; read it again, and repeat the command")
-	}
-	return issue, err
 }
 
 // status also repairs the sticky comment and revives a run whose tick was lost:

@@ -1,3 +1,5 @@
+// Package intake turns a GitHub event into a writer's command, a start or a
+// wake-up, or into the reason why it is none. The action and the server share it.
 package intake
 
 import (
@@ -122,7 +124,7 @@ func (r *Reception) route(ctx context.Context, event Event) error {
 	case PullChanged:
 		return r.onPull(ctx, e.Number)
 	case Scheduled:
-		return errors.Join(r.Sweep(ctx), r.onSchedule(ctx, e.Cron))
+		return errors.Join(r.sweep(ctx), r.onSchedule(ctx, e.Cron))
 	case WorkflowEnded:
 		// The answer to one run's question must not start or wake another.
 		if err := r.tendAll(ctx); e.Ours || r.own() == "" || err != nil {

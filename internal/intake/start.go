@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/looptick/looptick/internal/control"
@@ -41,7 +43,7 @@ func (r *Reception) start(ctx context.Context, req request) error {
 	req.origin.Workflow, req.origin.Typed, req.origin.App = r.Workflow, req.goal != "", r.App != nil
 	begin := r.begin
 	if r.App != nil {
-		begin = r.request
+		begin = r.beginUndefined
 	}
 	s, err := begin(ctx, req)
 	if err != nil {
@@ -80,8 +82,7 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 	if err != nil {
 		return s, err
 	}
-	// With one attempt there is seldom a second tick, so a plain job can do without.
-	if def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || r.Step.Split {
+	if r.mayTickAgain(def) {
 		if err := r.canRearm(ctx); err != nil {
 			return s, err
 		}
@@ -155,4 +156,30 @@ func (r *Reception) standingPull(ctx context.Context, id string, o loop.Origin) 
 		return github.Pull{}, err
 	}
 	return r.Forge.OpenPull(ctx, branch)
+}
+
+// mayTickAgain reports whether a run is likely to need a second tick. With one
+// attempt it seldom does, so a plain job can do without the means to start one.
+func (r *Reception) mayTickAgain(def spec.Definition) bool {
+	return def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || r.Step.Split
+}
+
+// canRearm finds out before any spend whether a second tick could be started.
+func (r *Reception) canRearm(ctx context.Context) error {
+	files, err := r.Store.Repo.ReadDir(r.tip, github.WorkflowDir)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(files, r.Workflow) {
+		file, err := r.Store.Repo.ReadFile(r.tip, path.Join(github.WorkflowDir, r.Workflow), spec.MaxSize)
+		if err != nil {
+			return err
+		}
+		if !github.TakesDispatch(file) {
+			return github.CannotDispatch(r.Workflow)
+		}
+	} else if r.Workflow != r.Step.Running && len(files) > 0 {
+		return github.CannotDispatch(r.Workflow)
+	}
+	return r.Forge.MayDispatch(ctx, r.Step.Running)
 }

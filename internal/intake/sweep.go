@@ -5,18 +5,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/view"
 )
 
-// Sweep makes up for every event that was lost. It applies commands that were
+// sweep makes up for every event that was lost. It applies commands that were
 // missed, revives runs whose runner or dispatch was lost, ends waits that are
 // over, and finishes showing runs that have come to rest.
-func (r *Reception) Sweep(ctx context.Context) error {
-	if err := r.FindDefault(ctx); err != nil {
-		return err
-	}
+func (r *Reception) sweep(ctx context.Context) error {
 	r.Mirror.Fallback = true
 	err := r.catchUpAll(ctx)
 	return errors.Join(err, r.tendAll(ctx))
@@ -84,13 +80,13 @@ func (r *Reception) tend(ctx context.Context, s loop.State) error {
 	return errors.Join(err, finishErr)
 }
 
-// catchUpWith returns the run as it stands, with an error too.
+// catchUpWith logs what has happened outside a run: a closing, the end of a wait, a new
+// head. On an error it returns the run as it was.
 func (r *Reception) catchUpWith(ctx context.Context, s loop.State) (loop.State, error) {
 	after, err := r.CancelIfClosed(ctx, s)
-	_, pending := after.Pending()
 	switch {
 	case err != nil:
-	case pending, !after.Resting() && after.Lease == nil && after.Deferred != nil, after.Resting() && after.Ending == nil && after.Due(time.Now()):
+	case after.MayConclude(time.Now()):
 		after, err = r.Conclude(ctx, s.Address())
 	case after.EndsOnGreen():
 		var head loop.Commit
@@ -102,60 +98,4 @@ func (r *Reception) catchUpWith(ctx context.Context, s loop.State) (loop.State, 
 		return s, err
 	}
 	return after, nil
-}
-
-// CancelIfClosed ends a run whose pull request or issue a person has closed.
-func (r *Reception) CancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
-	if s.Live() && r.Closed(ctx, s) {
-		return r.Desk.Close(ctx, s.Address())
-	}
-	if !s.NeedsIssue() || !s.Issue.Open {
-		return s, nil
-	}
-	issue, err := r.Forge.Issue(ctx, s.Issue.Number)
-	if err == nil && !issue.Open || errors.Is(err, github.ErrNotFound) {
-		return r.Desk.Dismiss(ctx, s, issue.ClosedBy)
-	}
-	if err != nil {
-		r.Log.Warn(err.Error())
-	}
-	return s, nil
-}
-
-// Closed reports whether a run's pull request, or else the issue that it is to
-// resolve, is known to be closed.
-func (r *Reception) Closed(ctx context.Context, s loop.State) bool {
-	open, err := true, error(nil)
-	if s.Origin.PR != 0 {
-		var pull github.Pull
-		pull, err = r.Forge.Pull(ctx, s.Origin.PR)
-		open = pull.Open
-	} else if s.Origin.Issue != 0 {
-		var issue github.Issue
-		if issue, err = r.Forge.Issue(ctx, s.Origin.Issue); errors.Is(err, github.ErrNotFound) {
-			return true
-		}
-		open = issue.Open
-	}
-	if err != nil {
-		r.Log.Warn(err.Error())
-	}
-	return err == nil && !open
-}
-
-// onClosed looks after the runs of an issue or pull request that was closed.
-// The event may be late, so GitHub is asked how things stand now.
-func (r *Reception) onClosed(ctx context.Context, number int) error {
-	runs, err := r.runsAt(ctx, number)
-	if len(runs) == 0 && err == nil {
-		r.ignore("no loop belongs to what was closed")
-	}
-	for _, s := range runs {
-		after, closeErr := r.CancelIfClosed(ctx, s)
-		if r.result.Run = s.Address(); closeErr == nil && after.Position != s.Position {
-			_, closeErr = r.Finish(ctx, s.Address())
-		}
-		err = errors.Join(err, closeErr)
-	}
-	return err
 }

@@ -41,21 +41,18 @@ func Visible(markdown string) string {
 		shown.WriteString(visibleProse(prose.String()))
 		prose.Reset()
 	}
-	fence, commented := "", false
+	code, commented := fence(""), false
 	for line := range strings.Lines(blanked(markdown)) {
-		opens := strings.TrimSpace(fenceLine.FindString(line))
-		switch {
-		case fence != "":
+		switch opened, info := openedBy(line); {
+		case code != "":
 			shown.WriteString(line)
-			if strings.HasPrefix(opens, fence) && strings.TrimSpace(line) == opens {
-				fence = ""
-			}
-		case opens != "" && !strings.Contains(strings.TrimSpace(line)[len(opens):], "`") && !commented:
+			code = code.after(line)
+		case opened != "" && !commented:
 			flush()
 			// Only the first word after a fence means anything, and none is shown.
-			language, _ := firstWord(strings.TrimSpace(strings.TrimSpace(line)[len(opens):]))
-			fence = opens
-			shown.WriteString(opens + strings.ToValidUTF8(language[:min(len(language), 20)], "") + "\n")
+			language, _ := firstWord(info)
+			code = opened
+			shown.WriteString(string(opened) + strings.ToValidUTF8(language[:min(len(language), 20)], "") + "\n")
 		default:
 			prose.WriteString(line)
 			commented = endsInComment(line, commented)

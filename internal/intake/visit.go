@@ -29,7 +29,7 @@ type Errand struct {
 	Doubts []Doubt
 }
 
-// A Doubt is a webhook that a server accepted, and may have taken to its grave.
+// A Doubt is a webhook that a server accepted, and may not have acted on before it died.
 type Doubt struct {
 	Remedy Remedy
 	At     time.Time

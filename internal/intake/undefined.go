@@ -9,9 +9,9 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// request logs a run for its first tick to define, since the App cannot see a
+// beginUndefined logs a run for its first tick to define, since the App cannot see a
 // step's inputs. What it can tell is wrong, it tells without a runner.
-func (r *Reception) request(ctx context.Context, req request) (loop.State, error) {
+func (r *Reception) beginUndefined(ctx context.Context, req request) (loop.State, error) {
 	head, err := r.place(ctx, req.id, &req.origin)
 	if err != nil {
 		return loop.State{}, err
