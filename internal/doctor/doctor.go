@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/view"
@@ -59,5 +58,3 @@ func (p Patient) FileFindings() view.Findings {
 	}
 	return all.Findings
 }
-
-func list(words []string) string { return strings.Join(words, ", ") }

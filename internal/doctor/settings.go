@@ -1,17 +1,13 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path"
 	"slices"
 
 	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -40,8 +36,13 @@ func (p Patient) SettingFindings(ctx context.Context, forge Forge) (view.Finding
 	} else {
 		all.add(view.Problem, "issues", "they are off, so an escalation reaches nobody; turn them on in Settings > General > Features")
 	}
-	all.policy(forge.ActionsPolicy(ctx))
 	workflows := scaffold.Workflows(p.Files)
+	if policy, err := forge.ActionsPolicy(ctx); !all.unread("Actions", err) {
+		all.policy(policy)
+		if !policy.OpensPulls {
+			all.pullsRefused(workflows)
+		}
+	}
 	for _, w := range workflows {
 		state, err := forge.WorkflowState(ctx, path.Base(w.File))
 		all.workflow(w.File, p.Branch, state, err)
@@ -55,6 +56,7 @@ func (p Patient) SettingFindings(ctx context.Context, forge Forge) (view.Finding
 	return all.Findings, nil
 }
 
+// unread reports whether a setting could not be read, and if so notes that.
 func (all *findings) unread(topic string, err error) bool {
 	if _, denied := errors.AsType[*github.SetupError](err); denied || errors.Is(err, github.ErrNotFound) {
 		all.add(view.Note, topic, "not checked, as this token may not read it; an administrator's may")
@@ -64,23 +66,37 @@ func (all *findings) unread(topic string, err error) bool {
 	return err != nil
 }
 
-func (all *findings) policy(p github.ActionsPolicy, err error) {
-	const where = "Settings > Actions > General"
+const actionsPage = "Settings > Actions > General"
+
+func (all *findings) policy(p github.ActionsPolicy) {
 	switch {
-	case all.unread("Actions", err):
-		return
 	case !p.Enabled:
-		all.add(view.Problem, "Actions", "they are off; allow them in %s", where)
+		all.add(view.Problem, "Actions", "they are off; allow them in %s", actionsPage)
 	case p.Allowed != "all" && p.Allowed != "": // GitHub may leave it out
-		all.add(view.Note, "Actions", "only some are allowed (%s); see that your copy of looptick is among them, in %s", p.Allowed, where)
+		all.add(view.Note, "Actions", "only some are allowed (%s); see that your copy of looptick is among them, in %s", p.Allowed, actionsPage)
 	default:
 		all.add(view.OK, "Actions", "are on")
 	}
 	if p.Pinned {
 		all.add(view.Note, "Actions", "they must be pinned; name a full commit after the @ in `uses`")
 	}
-	if !p.OpensPulls {
-		all.add(view.Problem, "pull requests", "a workflow may not open one; turn on \"Allow GitHub Actions to create and approve pull requests\" in %s", where)
+}
+
+// pullsRefused weighs a setting that binds only a workflow's own token.
+func (all *findings) pullsRefused(workflows []scaffold.Workflow) {
+	const topic, fix = "pull requests", `turn on "Allow GitHub Actions to create and approve pull requests" in ` + actionsPage
+	uses := func(token scaffold.Token) bool {
+		return slices.ContainsFunc(workflows, func(w scaffold.Workflow) bool { return w.Token == token })
+	}
+	switch {
+	case uses(scaffold.WorkflowToken) && scaffold.LeftToApp(workflows):
+		all.add(view.Note, topic, "a workflow may not open one, and looptick's GitHub App may; without the App, %s", fix)
+	case uses(scaffold.WorkflowToken), len(workflows) == 0:
+		all.add(view.Problem, topic, "a workflow may not open one; %s", fix)
+	case uses(scaffold.EitherToken):
+		all.add(view.Note, topic, "a workflow may not open one with its own token; if github-token falls back on that, %s", fix)
+	default:
+		all.add(view.OK, topic, "are opened with the github-token that the workflow gives, which was not tried")
 	}
 }
 
@@ -108,44 +124,5 @@ func (all *findings) secrets(workflows []scaffold.Workflow, has []string, err er
 				all.add(view.Problem, "secret "+name, "%s uses it, and neither the repository nor its organisation has it; unless an environment does, `gh secret set %s` adds it", w.File, name)
 			}
 		}
-	}
-}
-
-// A branch is one that looptick pushes to, with the rules that stop only this kind.
-type branch struct {
-	name, pattern string
-	alsoStopped   []string
-}
-
-func (p Patient) branches() []branch {
-	sample := loop.State{ID: spec.DefaultName}
-	for _, l := range p.Loops {
-		name, _ := spec.NameOf(l.File)
-		sample.ID = cmp.Or(name, sample.ID)
-	}
-	all := []branch{{store.Branch, store.Branch, nil}, {store.OwnBranch(sample.ID, sample.Origin), store.OwnPrefix + "**", []string{"non_fast_forward", github.Protection}}}
-	if slices.ContainsFunc(p.Loops, func(l scaffold.Loop) bool { return l.Has(spec.KindCI) }) {
-		all = append(all, branch{store.CIBranch(sample), store.CIPrefix + "**", []string{"non_fast_forward", "deletion", github.Protection}})
-	}
-	return all
-}
-
-func (all *findings) rules(b branch, rules []string, err error) {
-	// No plain push of an unsigned commit gets past the first. The second depend on their settings.
-	stopping := append([]string{"creation", "update", "pull_request", "merge_queue", "required_status_checks", "required_signatures",
-		"required_deployments", "workflows", "code_scanning"}, b.alsoStopped...)
-	doubtful := []string{"branch_name_pattern", "commit_message_pattern", "commit_author_email_pattern", "committer_email_pattern",
-		"file_path_restriction", "file_extension_restriction", "max_file_path_length", "max_file_size", github.Protection}
-	among := func(kinds []string) []string {
-		return slices.DeleteFunc(kinds, func(kind string) bool { return !slices.Contains(rules, kind) })
-	}
-	switch topic, stops, may := "branch "+b.pattern, among(stopping), among(doubtful); {
-	case all.unread(topic, err):
-	case len(stops) > 0:
-		all.add(view.Problem, topic, "rules would refuse looptick's pushes (%s); exclude %s from them in Settings > Rules, or Settings > Branches", list(stops), b.pattern)
-	case len(may) > 0:
-		all.add(view.Note, topic, "rules may refuse looptick's pushes (%s); if they do, exclude %s from them in Settings > Rules, or Settings > Branches", list(may), b.pattern)
-	default:
-		all.add(view.OK, topic, "no rule stands in the way")
 	}
 }

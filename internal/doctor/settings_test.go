@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -54,5 +55,31 @@ func TestSettingFindings(t *testing.T) {
 				t.Errorf("got %+v, %v", found, err)
 			}
 		})
+	}
+}
+
+func TestOnlyAWorkflowsOwnTokenNeedsLeaveToOpenPulls(t *testing.T) {
+	const dispatch = "workflow_dispatch: {inputs: {loop: {type: string}}}"
+	step := func(with string) string {
+		return "on: {issue_comment: {}, " + dispatch + "}\njobs: {a: {steps: [{uses: me/looptick@v1, with: {" + with + "}}]}}"
+	}
+	const split = "on: issue_comment\njobs: {a: {uses: me/looptick/.github/workflows/split.yml@v1, secrets: "
+	for workflow, want := range map[string]view.Level{
+		"":                  view.Problem,
+		step("attempts: 2"): view.Problem,
+		step("github-token: '${{ github.token }}'"):                view.Problem,
+		step("github-token: '${{secrets.GITHUB_TOKEN}}'"):          view.Problem,
+		step("github-token: '${{ secrets.MY_GITHUB_TOKEN }}'"):     view.OK,
+		step("github-token: '${{ steps.app.outputs.token }}'"):     view.OK,
+		step("github-token: '${{ secrets.PAT || github.token }}'"): view.Note,
+		split + "inherit}}": view.Problem,
+		split + "{github-token: '${{ secrets.PAT }}'}}}":                       view.OK,
+		"on: {" + dispatch + "}\njobs: {a: {steps: [{uses: me/looptick@v1}]}}": view.Note,
+	} {
+		var all findings
+		all.pullsRefused(scaffold.Workflows(fstest.MapFS{scaffold.WorkflowFile: {Data: []byte(workflow)}}))
+		if got := all.Findings[0]; got.Level != want {
+			t.Errorf("got %+v, want %s, for\n%s", got, want, workflow)
+		}
 	}
 }

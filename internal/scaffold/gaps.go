@@ -31,7 +31,7 @@ func Placeholders(workflows []Workflow) (gaps []Gap) {
 func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap) {
 	if len(workflows) == 0 {
 		for _, l := range loops {
-			if l.On.Schedule != nil || l.On.Push != nil || l.On.Labels != nil {
+			if l.On.Any() {
 				gaps = append(gaps, Gap{File: l.File, Text: "no workflow runs looptick, so nothing in `on` starts this loop; `looptick init` writes one"})
 			}
 		}
@@ -45,22 +45,24 @@ func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap)
 			gaps = append(gaps, Gap{File: w.File, Text: text})
 		}
 	}
-	set := workflowSet(workflows)
-	if set.leftToApp() {
+	if LeftToApp(workflows) {
 		return append(gaps, Gap{File: workflows[0].File, Text: "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, `looptick init --force` writes the triggers", Tolerable: true})
 	}
+	set := workflowSet(workflows)
 	for _, text := range set.commonGaps() {
 		gaps = append(gaps, Gap{File: workflows[0].File, Text: text})
 	}
 	for _, l := range loops {
-		for _, text := range set.triggerGaps(l.On, defaultBranch) {
-			gaps = append(gaps, Gap{File: l.File, Text: text, Tolerable: strings.HasPrefix(text, startsLate)})
-		}
+		gaps = append(gaps, set.triggerGaps(l, defaultBranch)...)
 	}
 	return gaps
 }
 
 func (w Workflow) permissionGap() string {
+	// They bind only the workflow's token. But split.yml asks for them whichever is used.
+	if w.Token == OtherToken && !w.calls {
+		return ""
+	}
 	var lacking []string
 	for _, p := range permissions {
 		if !w.grants.writes(p.Scope) {
@@ -86,14 +88,6 @@ func (s workflowSet) has(name string, accepts func(event) bool) bool {
 	})
 }
 
-// leftToApp reports whether the workflows can be dispatched, and nothing else.
-func (s workflowSet) leftToApp() bool {
-	return !slices.ContainsFunc(s, func(w Workflow) bool {
-		_, rearms := w.on["workflow_dispatch"].Inputs["loop"]
-		return !rearms || len(w.on) > 1
-	})
-}
-
 func ofType(name string) func(event) bool {
 	return func(e event) bool { return e.Types == nil || slices.Contains(e.Types, name) }
 }
@@ -107,7 +101,7 @@ func (s workflowSet) schedule() (all spec.Triggers) {
 
 // commonGaps are in what every loop needs.
 func (s workflowSet) commonGaps() (texts []string) {
-	if !s.has("workflow_dispatch", func(e event) bool { _, ok := e.Inputs["loop"]; return ok }) {
+	if !slices.ContainsFunc(s, Workflow.rearms) {
 		texts = append(texts, "no tick can start the next; under `on`, add `workflow_dispatch: {inputs: {loop: {type: string}}}`")
 	}
 	if !s.has("issue_comment", ofType("created")) {
@@ -119,30 +113,32 @@ func (s workflowSet) commonGaps() (texts []string) {
 	return texts
 }
 
-const startsLate = "it will start up to"
-
-func (s workflowSet) triggerGaps(on spec.Triggers, defaultBranch string) (texts []string) {
-	file := s[0].File
+func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
+	on, file := l.On, s[0].File
+	add := func(format string, args ...any) {
+		gaps = append(gaps, Gap{File: l.File, Text: fmt.Sprintf(format, args...)})
+	}
 	for _, line := range on.Schedule {
 		fix := fmt.Sprintf("add `- %s` under `on.schedule` in %s", cronEntry(line), file)
 		if late, wakes := lateness(line, s.schedule()); !wakes {
-			texts = append(texts, "no workflow runs on a schedule, so this loop never starts on its own; "+fix)
+			add("no workflow runs on a schedule, so this loop never starts on its own; %s", fix)
 		} else if late >= shortestCron {
-			texts = append(texts, startsLate+fmt.Sprintf(" %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix))
+			text := fmt.Sprintf("it will start up to %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix)
+			gaps = append(gaps, Gap{File: l.File, Text: text, Tolerable: true})
 		}
 	}
 	if on.Push != nil {
 		entry := pushEntry([]spec.Push{*on.Push}, defaultBranch)
 		if !s.has("push", func(event) bool { return true }) {
-			texts = append(texts, fmt.Sprintf("no push reaches this loop; add `push: %s` under `on` in %s", entry, file))
+			add("no push reaches this loop; add `push: %s` under `on` in %s", entry, file)
 		} else if !s.hearsAll(*on.Push, defaultBranch) {
-			texts = append(texts, fmt.Sprintf("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry))
+			add("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry)
 		}
 	}
 	if on.Labels != nil && !s.has("issues", ofType("labeled")) {
-		texts = append(texts, "no label reaches this loop; add `issues: {types: [labeled, closed]}` under `on` in "+file)
+		add("no label reaches this loop; add `issues: {types: [labeled, closed]}` under `on` in %s", file)
 	}
-	return texts
+	return gaps
 }
 
 // lateness is the longest that one of a loop's slots waits for the workflow,

@@ -2,7 +2,7 @@ package scaffold
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -19,17 +20,47 @@ import (
 type Workflow struct {
 	File   string
 	Action Action // zero if no step names a copy of the action
+	Token  Token
 
-	text   string
-	broken error // why it could not be read, which leaves the rest empty
+	text   string // without its comments
+	broken error  // why it could not be read, which leaves the rest empty
 	on     events
 	grants *grants // nil leaves the permissions to the repository's settings
+	calls  bool    // it calls split.yml, and has no step of its own
 }
 
-// Mentions reports whether a variable's name is anywhere in the workflow.
-func (w Workflow) Mentions(name string) bool { return strings.Contains(w.text, name) }
+// A Token says whose a workflow gives looptick as github-token.
+type Token int
 
-var secretUse = lazy.MustCompile(`(?m)^[^#\n]*\$\{\{\s*secrets\.(\w+)\s*\}\}`)
+// The tokens.
+const (
+	WorkflowToken Token = iota
+	EitherToken         // another, with the workflow's to fall back on
+	OtherToken          // an App's or a person's
+)
+
+// LeftToApp reports whether the workflows can be dispatched and nothing else, as suits looptick's App.
+func LeftToApp(workflows []Workflow) bool {
+	return len(workflows) > 0 && !slices.ContainsFunc(workflows, func(w Workflow) bool { return !w.rearms() || len(w.on) > 1 })
+}
+
+// rearms reports whether the workflow has the trigger for the next tick.
+func (w Workflow) rearms() bool {
+	_, has := w.on["workflow_dispatch"].Inputs[github.LoopInput]
+	return has
+}
+
+var (
+	yamlComment = lazy.MustCompile(`(?m)(^|\s)#.*`)
+	identifier  = lazy.MustCompile(`\w+`)
+)
+
+// Mentions reports whether a variable's name is anywhere in the workflow, outside its comments.
+func (w Workflow) Mentions(name string) bool {
+	return slices.Contains(identifier.FindAllString(w.text, -1), name)
+}
+
+var secretUse = lazy.MustCompile(`\$\{\{\s*secrets\.(\w+)\s*\}\}`)
 
 // Secrets returns the names of the repository's secrets that the workflow uses.
 func (w Workflow) Secrets() (names []string) {
@@ -44,12 +75,12 @@ func (w Workflow) Secrets() (names []string) {
 // Workflows finds those that run looptick, with loop.yml first.
 func Workflows(repository fs.FS) []Workflow {
 	var found []Workflow
-	entries, _ := fs.ReadDir(repository, workflowDir) // no folder, no workflows
+	entries, _ := fs.ReadDir(repository, github.WorkflowDir) // no folder, no workflows
 	for _, e := range entries {
 		if _, isYAML := spec.NameOf(e.Name()); !isYAML {
 			continue
 		}
-		switch w, ours := readWorkflow(path.Join(workflowDir, e.Name()), folder{repository, workflowDir}.text(e.Name())); {
+		switch w, ours := readWorkflow(path.Join(github.WorkflowDir, e.Name()), folder{repository, github.WorkflowDir}.text(e.Name())); {
 		case ours && w.File == WorkflowFile:
 			found = slices.Insert(found, 0, w)
 		case ours:
@@ -66,14 +97,18 @@ func RunsLooptick(file []byte) bool {
 }
 
 func readWorkflow(file, text string) (w Workflow, ours bool) {
-	w = Workflow{File: file, text: text}
+	w = Workflow{File: file, text: yamlComment.ReplaceAllString(text, "")}
 	var doc struct {
 		On          events
 		Permissions *grants
 		Jobs        map[string]struct {
 			Uses        string
 			Permissions *grants
-			Steps       []struct{ Uses, Run string }
+			Secrets     passed
+			Steps       []struct {
+				Uses, Run string
+				With      passed
+			}
 		}
 	}
 	err := spec.CheckYAML([]byte(text))
@@ -81,86 +116,27 @@ func readWorkflow(file, text string) (w Workflow, ours bool) {
 		err = yaml.Unmarshal([]byte(text), &doc)
 	}
 	if err != nil {
-		w.broken = fmt.Errorf("%s", spec.Headline(yaml.FormatError(err, false, false), 120))
+		w.broken = errors.New(spec.Headline(yaml.FormatError(err, false, false), 120))
 		return w, strings.Contains(text, "looptick")
 	}
 	w.on = doc.On
-	// A copy of the action may have any name, but the input for the next tick gives it away.
-	_, rearms := doc.On["workflow_dispatch"].Inputs["loop"]
 	for _, id := range slices.Sorted(maps.Keys(doc.Jobs)) {
 		job := doc.Jobs[id]
 		w.grants = cmp.Or(job.Permissions, doc.Permissions)
 		if namesLooptick(job.Uses) {
+			w.Token, w.calls = job.Secrets.token, true
 			return w, true
 		}
 		for _, step := range job.Steps {
 			if namesLooptick(step.Uses) || strings.Contains(step.Run, "looptick action") {
 				w.Action, _ = ParseAction(step.Uses)
+				w.Token = step.With.token
 				return w, true
 			}
 		}
 	}
-	return w, rearms
+	// A copy of the action may have any name, but the input for the next tick gives it away.
+	return w, w.rearms()
 }
 
 func namesLooptick(uses string) bool { return strings.Contains(strings.ToLower(uses), "looptick") }
-
-// events is `on`, which may be a name, a list of names or a mapping.
-type events map[string]event
-
-func (e *events) UnmarshalYAML(decode func(any) error) error {
-	var names oneOrMore
-	if decode(&names) != nil {
-		return decode((*map[string]event)(e))
-	}
-	*e = events{}
-	for _, name := range names {
-		(*e)[name] = event{}
-	}
-	return nil
-}
-
-type event struct {
-	Types, Branches, Tags, Paths oneOrMore
-	BranchesIgnore               oneOrMore `yaml:"branches-ignore"`
-	TagsIgnore                   oneOrMore `yaml:"tags-ignore"`
-	PathsIgnore                  oneOrMore `yaml:"paths-ignore"`
-	Inputs                       map[string]struct{}
-	schedule                     []spec.Schedule
-}
-
-func (e *event) UnmarshalYAML(decode func(any) error) error {
-	if decode(&e.schedule) == nil {
-		return nil
-	}
-	type plain event
-	return decode((*plain)(e))
-}
-
-type oneOrMore []string
-
-func (l *oneOrMore) UnmarshalYAML(decode func(any) error) error {
-	var one string
-	if decode(&one) != nil {
-		return decode((*[]string)(l))
-	}
-	*l = oneOrMore{one}
-	return nil
-}
-
-// grants is `permissions`, which may be one word for every scope.
-type grants struct {
-	all    string
-	scopes map[string]string
-}
-
-func (g *grants) UnmarshalYAML(decode func(any) error) error {
-	if decode(&g.scopes) == nil {
-		return nil
-	}
-	return decode(&g.all)
-}
-
-func (g *grants) writes(scope string) bool {
-	return g != nil && (g.all == "write-all" || g.scopes[scope] == "write")
-}

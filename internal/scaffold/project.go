@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/looptick/looptick/internal/lazy"
@@ -72,38 +70,6 @@ var hostTools = lazy.MustCompile(`(^|[\s/;&|(])(cargo|rustc|mvnw?|gradlew?|javac
 
 // NeedsHost reports whether a command calls a toolchain that the action's image lacks.
 func NeedsHost(commands []string) bool { return slices.ContainsFunc(commands, hostTools.MatchString) }
-
-type folder struct {
-	files fs.FS
-	dir   string
-}
-
-// first returns the first of names that is a file here, or "".
-func (f folder) first(names ...string) string {
-	for _, name := range names {
-		if info, err := fs.Stat(f.files, path.Join(f.dir, name)); err == nil && info.Mode().IsRegular() {
-			return name
-		}
-	}
-	return ""
-}
-
-func (f folder) has(names ...string) bool { return f.first(names...) != "" }
-
-// text returns a file's content, or "".
-func (f folder) text(name string) string {
-	if !f.has(name) {
-		return ""
-	}
-	data, _ := fs.ReadFile(f.files, path.Join(f.dir, name))
-	return plainText(data)
-}
-
-// plainText undoes what editors on Windows do to a file.
-func plainText(data []byte) string {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return strings.ReplaceAll(text, "\r\n", "\n")
-}
 
 // wrapperOr prefers a build tool's wrapper script, which pins its version.
 func (f folder) wrapperOr(wrapper, tool string) string {

@@ -145,6 +145,8 @@ func TestGaps(t *testing.T) {
 		{"on: workflow_dispatch" + job, "{schedule: '1 2 * * *'}", []string{"names no permissions", "start the next", "unheard", "revives", "never starts"}},
 		{strings.Replace(basics, "write-all", "{contents: write, issues: read, statuses: write}", 1), "{}", []string{"`pull-requests: write, issues: write, actions: write`"}},
 		{strings.Replace(basics, "b: {", "b: {permissions: read-all, ", 1), "{}", []string{"lacks permissions"}},
+		{strings.NewReplacer("write-all", "{}", "@v1", "@v1, with: {github-token: '${{ secrets.PAT }}'}").Replace(basics), "{}", nil},
+		{strings.NewReplacer("write-all", "{}", "@v1", "@v1, with: {github-token: '${{ secrets.PAT || github.token }}'}").Replace(basics), "{}", []string{"lacks permissions"}},
 		{"\ufeff" + strings.ReplaceAll(basics, "\n", "\r\n"), "{schedule: '17 6 * * 1'}", nil},
 		{basics, "{schedule: '17 6 * * *', timezone: Europe/Berlin}", []string{"up to 2h late"}},
 		{basics + "  issues: {types: closed}", "{issues: {labels: loop}}", []string{"no label"}},
@@ -156,6 +158,25 @@ func TestGaps(t *testing.T) {
 	} {
 		if got := gaps(c.workflow, loopOn(t, c.on)); !slices.EqualFunc(got, c.want, strings.Contains) {
 			t.Errorf("for %s, got %q, want %q, with\n%s", c.on, got, c.want, c.workflow)
+		}
+	}
+}
+
+func TestAWorkflowsSecrets(t *testing.T) {
+	w := scaffold.Workflows(tree(scaffold.WorkflowFile + `=
+jobs:
+  tick:
+    steps:
+      - uses: me/looptick@v1 # ${{ secrets.OLD }}
+        # OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        env: {ANTHROPIC_API_KEY: "${{ secrets.model }}", DB: "${{secrets.DB}}", GH: "${{ secrets.GITHUB_TOKEN }}"}
+`))[0]
+	if got, want := w.Secrets(), []string{"MODEL", "DB"}; !slices.Equal(got, want) {
+		t.Errorf("it uses %q, want %q", got, want)
+	}
+	for name, want := range map[string]bool{"ANTHROPIC_API_KEY": true, "DB": true, "API_KEY": false, "OPENAI_API_KEY": false} {
+		if w.Mentions(name) != want {
+			t.Errorf("Mentions(%s) is not %t", name, want)
 		}
 	}
 }

@@ -3,23 +3,19 @@ package scaffold
 import (
 	_ "embed"
 	"fmt"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"text/template"
-	"time"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
 // WorkflowFile is where a new workflow goes.
-const WorkflowFile = workflowDir + "/loop.yml"
-
-const workflowDir = ".github/workflows"
+const WorkflowFile = github.WorkflowDir + "/loop.yml"
 
 // An Action is a copy of looptick, as a step's `uses` names it.
 type Action struct {
@@ -58,7 +54,10 @@ type Loop struct {
 	spec.Definition
 }
 
-var permissions = []struct{ Scope, For string }{
+// A permission is one that the workflow needs, and what it is for.
+type permission struct{ Scope, For string }
+
+var permissions = []permission{
 	{"contents", "the state branch, and verified commits"},
 	{"pull-requests", "pull requests, and comments on them"},
 	{"issues", "escalations, and comments on issues"},
@@ -90,7 +89,7 @@ func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, err
 		Action         Action
 		Crons, Secrets []string
 		Push           string
-		Permissions    []struct{ Scope, For string }
+		Permissions    []permission
 	}{action, distinct(crons), Secrets(loops), pushEntry(pushes, defaultBranch), permissions})
 	return b.String(), err
 }
@@ -111,93 +110,6 @@ func Secrets(loops []Loop) []string {
 		names = append(names, l.Env...)
 	}
 	return slices.DeleteFunc(distinct(names), runnersOwn.MatchString)
-}
-
-// shortestCron is the least time that GitHub allows between scheduled runs.
-const shortestCron = 5 * time.Minute
-
-// cronEntry writes a schedule as GitHub takes it.
-func cronEntry(s spec.Schedule) string {
-	line := strings.ReplaceAll(s.Cron, "?", "*")
-	slots := slotsOf(s)
-	for i := 1; i < len(slots); i++ {
-		if slots[i].Sub(slots[i-1]) < shortestCron {
-			_, rest, _ := strings.Cut(line, " ")
-			line = "*/5 " + rest
-			break
-		}
-	}
-	return "{cron: " + strconv.Quote(line) + when(s.Timezone != "" && s.Timezone != "UTC", ", timezone: "+s.Timezone) + "}"
-}
-
-// slotsOf samples a schedule's times: for a daily one, over both changes of the clocks.
-func slotsOf(s spec.Schedule) []time.Time {
-	slots := make([]time.Time, 0, 400)
-	on := spec.Triggers{Schedule: []spec.Schedule{s}}
-	for t := on.NextSlot(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)); !t.IsZero() && len(slots) < cap(slots); t = on.NextSlot(t) {
-		slots = append(slots, t)
-	}
-	return slots
-}
-
-// pushEntry writes a filter that lets through at least what the loops want.
-// Each loop's own filter is applied when the step runs.
-func pushEntry(pushes []spec.Push, defaultBranch string) string {
-	if len(pushes) == 0 {
-		return ""
-	}
-	var branches, paths []string
-	for _, p := range pushes {
-		for _, branch := range branchesOf(p, defaultBranch) {
-			branches = append(branches, widened(branch))
-		}
-		paths = append(paths, pathsOf(p)...)
-	}
-	if slices.Contains(paths, "**") {
-		return "{branches: " + flowList(branches) + "}"
-	}
-	return "{branches: " + flowList(branches) + ", paths: " + flowList(paths) + "}"
-}
-
-func branchesOf(p spec.Push, defaultBranch string) []string {
-	if len(p.Branches) == 0 {
-		return []string{defaultBranch}
-	}
-	return p.Branches
-}
-
-// pathsOf spells out that, to a loop, a folder stands for all that is in it.
-func pathsOf(p spec.Push) []string {
-	if len(p.Paths) == 0 {
-		return []string{"**"}
-	}
-	var paths []string
-	for _, pattern := range p.Paths {
-		pattern = widened(pattern)
-		paths = append(paths, pattern)
-		if base := path.Base(pattern); !strings.HasSuffix(base, "**") && !fileName.MatchString(base) {
-			paths = append(paths, pattern+"/**")
-		}
-	}
-	return paths
-}
-
-var fileName = lazy.MustCompile(`.\.[A-Za-z]\w+$|\*\.\w+$`)
-
-// widened cuts a pattern at the first sign that GitHub's filters read another way.
-func widened(pattern string) string {
-	if i := strings.IndexAny(pattern, "{?+[!"); i >= 0 {
-		return strings.TrimRight(pattern[:i], "*") + "**"
-	}
-	return pattern
-}
-
-func flowList(values []string) string {
-	values = distinct(values)
-	for i, value := range values {
-		values[i] = strconv.Quote(value)
-	}
-	return "[" + strings.Join(values, ", ") + "]"
 }
 
 // distinct drops repeats, and keeps the order.
