@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
+
+	"github.com/looptick/looptick/internal/github"
 )
 
 // Config is a server's settings.
@@ -93,13 +95,6 @@ func readKey(text, file string) (*rsa.PrivateKey, error) {
 	}
 }
 
-const (
-	publicServer = "https://github.com"
-	publicAPI    = "https://api.github.com"
-	// enterpriseAPI is where GitHub Enterprise Server has its API.
-	enterpriseAPI = "/api/v3"
-)
-
 // addresses completes the pair, so that one host's tokens never go to another.
 func addresses(server, api string) (string, string, error) {
 	for name, text := range map[string]string{"GITHUB_SERVER_URL": server, "GITHUB_API_URL": api} {
@@ -108,13 +103,13 @@ func addresses(server, api string) (string, string, error) {
 		}
 	}
 	server, api = strings.TrimRight(server, "/"), strings.TrimRight(api, "/")
-	switch host, enterprise := strings.CutSuffix(api, enterpriseAPI); {
+	switch host, enterprise := strings.CutSuffix(api, github.EnterprisePath); {
 	case server != "" && api != "":
 		return server, api, nil
-	case cmp.Or(server, publicServer) == publicServer && cmp.Or(api, publicAPI) == publicAPI:
-		return publicServer, publicAPI, nil
+	case cmp.Or(server, github.PublicServer) == github.PublicServer && cmp.Or(api, github.PublicAPI) == github.PublicAPI:
+		return github.PublicServer, github.PublicAPI, nil
 	case api == "":
-		return server, server + enterpriseAPI, nil
+		return server, server + github.EnterprisePath, nil
 	case enterprise:
 		return host, api, nil
 	default:

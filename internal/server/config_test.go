@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/looptick/looptick/internal/github"
 )
 
 func must[T any](value T, err error) T {
@@ -89,9 +91,9 @@ func TestBadSettingsNameTheCause(t *testing.T) {
 func TestEitherAddressGivesTheOther(t *testing.T) {
 	const host = "https://git.example.com"
 	for _, tt := range [][4]string{
-		{"", "", publicServer, publicAPI},
-		{publicServer + "/", "", publicServer, publicAPI},
-		{"", publicAPI, publicServer, publicAPI},
+		{"", "", github.PublicServer, github.PublicAPI},
+		{github.PublicServer + "/", "", github.PublicServer, github.PublicAPI},
+		{"", github.PublicAPI, github.PublicServer, github.PublicAPI},
 		{host, "", host, host + "/api/v3"},
 		{"", host + "/api/v3/", host, host + "/api/v3"},
 		{"https://acme.ghe.com", "https://api.acme.ghe.com", "https://acme.ghe.com", "https://api.acme.ghe.com"},

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
@@ -29,7 +28,7 @@ func (d *doubts) add(repository int64, more ...intake.Doubt) {
 	}
 }
 
-func (d *doubts) any(repository int64) bool {
+func (d *doubts) has(repository int64) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return len(d.by[repository]) > 0
@@ -57,37 +56,4 @@ func (d *doubts) expire(before time.Time) {
 			delete(d.by, repository)
 		}
 	}
-}
-
-// generation is how many GUIDs are sure to be remembered.
-const generation = 100_000
-
-// recent is a bounded set of GUIDs. One that it forgets is only looked into again.
-type recent struct {
-	seed maphash.Seed
-
-	mu         sync.Mutex
-	young, old map[uint64]struct{}
-}
-
-func newRecent() *recent { return &recent{seed: maphash.MakeSeed(), young: map[uint64]struct{}{}} }
-
-func (r *recent) add(guids ...string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, guid := range guids {
-		if len(r.young) >= generation {
-			r.young, r.old = map[uint64]struct{}{}, r.young
-		}
-		r.young[maphash.String(r.seed, guid)] = struct{}{}
-	}
-}
-
-func (r *recent) has(guid string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	key := maphash.String(r.seed, guid)
-	_, young := r.young[key]
-	_, old := r.old[key]
-	return young || old
 }

@@ -122,6 +122,27 @@ func (r *repo) update(change func(*status)) status {
 	return r.state
 }
 
+// visited notes how a visit went, and returns how many in a row have failed.
+func (r *repo) visited(errand intake.Errand, began time.Time, outlook intake.Outlook, err error) (failures int) {
+	return r.update(func(st *status) {
+		if errand.Sweep {
+			st.swept = began
+		}
+		if err != nil {
+			st.failures, st.visited = st.failures+1, time.Time{}
+		} else {
+			st.failures, st.outlook, st.visited = 0, outlook, began
+		}
+	}).failures
+}
+
+// setAlarm replaces the alarm. The zero time leaves none.
+func (r *repo) setAlarm(at time.Time) {
+	if r.alarm.Stop(); !at.IsZero() {
+		r.alarm.Reset(time.Until(at))
+	}
+}
+
 func (r *repo) retire() {
 	r.update(func(s *status) { s.retired = true })
 	r.alarm.Stop()

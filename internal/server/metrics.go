@@ -61,6 +61,6 @@ func (m *metrics) counting(wire http.RoundTripper) http.RoundTripper {
 	return promhttp.InstrumentRoundTripperCounter(m.requests, wire)
 }
 
-func (m *metrics) visited(cause string, err error, took time.Duration) {
-	m.visits.WithLabelValues(cause, strconv.FormatBool(err == nil)).Observe(took.Seconds())
+func (m *metrics) visited(by cause, err error, took time.Duration) {
+	m.visits.WithLabelValues(string(by), strconv.FormatBool(err == nil)).Observe(took.Seconds())
 }

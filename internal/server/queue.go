@@ -16,9 +16,18 @@ const (
 	workers = 32
 )
 
+// A cause is what asked for a visit, as the log and the metrics name it.
+type cause string
+
+const (
+	byWebhook cause = "webhook"
+	byClock   cause = "clock"
+	byRound   cause = "reconcile"
+)
+
 // A job is one visit to a repository.
 type job struct {
-	kind   string // what asked for it: a webhook, a clock or a reconciliation
+	cause  cause
 	errand intake.Errand
 	// deliveries are the GUIDs of the webhooks that asked for it.
 	deliveries []string

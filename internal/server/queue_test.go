@@ -20,7 +20,7 @@ type crew struct {
 
 func (c *crew) work(ctx context.Context, _ *repo, j job) bool {
 	took := time.Second
-	if j.kind == "slow" {
+	if j.cause == "slow" {
 		took = time.Minute
 	}
 	select {
@@ -30,13 +30,13 @@ func (c *crew) work(ctx context.Context, _ *repo, j job) bool {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.done = append(c.done, j.kind)
+	c.done = append(c.done, string(j.cause))
 	return true
 }
 
 func newRepo() *repo { return &repo{installation: &github.Installation{}} }
 
-func named(kind string) job { return job{kind: kind, errand: intake.Errand{Sweep: true}} }
+func named(name cause) job { return job{cause: name, errand: intake.Errand{Sweep: true}} }
 
 func TestASlowRepositoryHoldsUpOnlyItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

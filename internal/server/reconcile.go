@@ -36,8 +36,8 @@ func (s *Server) reconcile(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
-			pause = min(pause, firstRetry<<min(failures, 9))
 			failures++
+			pause = min(pause, retryAfter(failures))
 			s.log.Error("reconciliation failed", "error", err)
 		default:
 			failures = 0
@@ -107,7 +107,7 @@ func (s *Server) plan(installation int64, listed []github.Repository) []stop {
 	return slices.DeleteFunc(stops, func(at stop) bool {
 		st := at.repo.status()
 		overdue := !st.outlook.Alarm.IsZero() && time.Now().After(st.outlook.Alarm) // a timer sleeps while its machine does
-		unchanged := !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !s.doubts.any(at.repo.id)
+		unchanged := !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !s.doubts.has(at.repo.id)
 		return at.job.look() && unchanged && !st.outlook.Active && !overdue
 	})
 }
@@ -133,7 +133,7 @@ func (s *Server) tour(ctx context.Context, stops []stop) error {
 			return errors.New("the queue is too long for more visits")
 		}
 		done := make(chan struct{})
-		at.job.kind, at.job.done = "reconcile", func() { close(done) }
+		at.job.cause, at.job.done = byRound, func() { close(done) }
 		if !s.queue.add(at.repo, at.job) {
 			continue
 		}

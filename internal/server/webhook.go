@@ -127,7 +127,7 @@ func (s *Server) admit(guid string, d intake.Delivery) (outcome, string) {
 		s.settled.add(guid)
 		return ignored, "nothing to do"
 	}
-	j := job{kind: "webhook", deliveries: []string{guid}}
+	j := job{cause: byWebhook, deliveries: []string{guid}}
 	if d.Need == intake.Act {
 		j.errand.Event = d.Event
 	}

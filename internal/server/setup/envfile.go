@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/lazy"
 )
 
@@ -49,7 +50,7 @@ func (f envFile) discard() error {
 func (f envFile) save(o Options, c credentials) error {
 	key := strings.NewReplacer("\r", "", "\n", `\n`).Replace(c.Key)
 	text := fmt.Sprintf("LOOPTICK_APP_ID=%d\nLOOPTICK_PRIVATE_KEY=%s\nLOOPTICK_WEBHOOK_SECRET=%s\n", c.ID, Quote(key), Quote(c.Secret))
-	if o.ServerURL != defaultServerURL {
+	if o.ServerURL != github.PublicServer {
 		text += fmt.Sprintf("GITHUB_SERVER_URL=%s\nGITHUB_API_URL=%s\n", Quote(o.ServerURL), Quote(o.APIURL))
 	}
 	_, err := f.file.WriteAt([]byte(text), 0)

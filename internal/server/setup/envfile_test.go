@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/looptick/looptick/internal/github"
 )
 
 func saved(t *testing.T, c credentials) string {
@@ -12,7 +14,7 @@ func saved(t *testing.T, c credentials) string {
 	path := filepath.Join(t.TempDir(), "a.env")
 	file, err := reserve(path)
 	must(t, err)
-	must(t, file.save(Options{ServerURL: defaultServerURL, APIURL: defaultAPIURL}, c))
+	must(t, file.save(Options{ServerURL: github.PublicServer, APIURL: github.PublicAPI}, c))
 	return path
 }
 

@@ -9,14 +9,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/lazy"
 )
 
-const (
-	defaultServerURL = "https://github.com"
-	defaultAPIURL    = "https://api.github.com"
-	longestName      = 34 // GitHub's limit
-)
+const longestName = 34 // GitHub's limit
 
 // Options are the flags and the variables of `looptick serve setup`.
 type Options struct {
@@ -50,7 +47,7 @@ func (o Options) resolve() (Options, error) {
 	if err != nil {
 		return o, err
 	}
-	if o.ServerURL == defaultServerURL && private(hook.Hostname()) {
+	if o.ServerURL == github.PublicServer && private(hook.Hostname()) {
 		return o, fmt.Errorf("github.com cannot reach %s; give --url the public address of the server, or of a tunnel to it", hook.Hostname())
 	}
 	if o.URL = hook.String(); !strings.HasSuffix(hook.Path, "/webhook") {
@@ -60,21 +57,21 @@ func (o Options) resolve() (Options, error) {
 }
 
 func (o *Options) resolveGitHub() error {
-	server, err := address("GITHUB_SERVER_URL", cmp.Or(o.ServerURL, defaultServerURL))
+	server, err := address("GITHUB_SERVER_URL", cmp.Or(o.ServerURL, github.PublicServer))
 	if err != nil {
 		return err
 	}
 	o.ServerURL = server.String()
-	usual := defaultAPIURL
-	if o.ServerURL != defaultServerURL {
-		usual = o.ServerURL + "/api/v3"
+	usual := github.PublicAPI
+	if o.ServerURL != github.PublicServer {
+		usual = o.ServerURL + github.EnterprisePath
 	}
 	api, err := address("GITHUB_API_URL", cmp.Or(o.APIURL, usual))
 	if err != nil {
 		return err
 	}
 	// One GitHub would register the App, and another be given the code for its key.
-	if o.APIURL = api.String(); (o.ServerURL == defaultServerURL) != (o.APIURL == defaultAPIURL) {
+	if o.APIURL = api.String(); (o.ServerURL == github.PublicServer) != (o.APIURL == github.PublicAPI) {
 		return fmt.Errorf("%s is not the API of %s; set GITHUB_SERVER_URL and GITHUB_API_URL to the same GitHub", o.APIURL, o.ServerURL)
 	}
 	return nil
