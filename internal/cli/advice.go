@@ -8,13 +8,11 @@ import (
 	"math"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/install"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
@@ -22,11 +20,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-const (
-	noAgent = "This is by rule alone; --agent or --agent-run adds a model's part."
-	// prospectWait keeps prospect quick when GitHub is not.
-	prospectWait = 5 * time.Second
-)
+const noAgent = "This is by rule alone; --agent or --agent-run adds a model's part."
 
 func (a *app) adviceCommands() []*cobra.Command {
 	return []*cobra.Command{a.diagnoseCommand(), a.suggestCommand(), a.evaluateCommand(), a.prospectCommand()}
@@ -35,7 +29,7 @@ func (a *app) adviceCommands() []*cobra.Command {
 func (a *app) adviserFlags(cmd *cobra.Command, in *spec.Inline) {
 	cmd.Flags().StringVar(&in.Agent, "agent", "", "ask this agent too, by `name`: "+strings.Join(spec.AgentNames(), ", "))
 	cmd.Flags().StringVar(&in.AgentRun, "agent-run", "", "ask this `command` too")
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
+	oneOf(cmd, "agent", spec.AgentNames())
 	a.jsonFlag(cmd)
 }
 
@@ -152,59 +146,4 @@ func (a *app) evaluateCommand() *cobra.Command {
 	})
 	a.adviserFlags(cmd, &flags)
 	return cmd
-}
-
-func (a *app) prospectCommand() *cobra.Command {
-	var hook string
-	cmd := &cobra.Command{
-		Use: "prospect", Short: "Find chores that recur, and propose a definition for each",
-		Long: `Find chores that recur, and propose a definition for each.
-
-It reads past runs and, with GITHUB_TOKEN set, the repository's failed workflow
-runs. It asks no model and writes nothing. Finding nothing exits 0.`,
-		Args: arguments(0, 0, "no argument"),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := cmd.Context()
-			if hook != "" {
-				host, err := install.Find(hook)
-				if err == nil {
-					a.prospectHook(ctx, host)
-				}
-				return err
-			}
-			return a.open(ctx, func(s *session) error {
-				p, err := s.prospect(ctx)
-				if err != nil {
-					return err
-				}
-				return tell(ctx, a, p, p.Sheet().String())
-			})
-		},
-	}
-	cmd.Flags().StringVar(&hook, "hook", "", "act as this `host`'s start-up hook: look at most weekly, and speak only of a find")
-	a.remoteFlag(cmd)
-	a.jsonFlag(cmd)
-	return cmd
-}
-
-func (s *session) prospect(ctx context.Context) (none advise.Prospects, _ error) {
-	repo, err := s.survey(ctx)
-	if err != nil {
-		return none, err
-	}
-	snap, err := s.store.Read(ctx)
-	if err != nil {
-		return none, err
-	}
-	h := advise.History{Now: time.Now(), Files: os.DirFS(s.clone.Top)}
-	if h.Runs, err = snap.Recent(advise.MostRuns); err != nil {
-		return none, err
-	}
-	forge, err := s.forge(ctx)
-	if h.Unread = err; err == nil {
-		brief, cancel := context.WithTimeoutCause(ctx, prospectWait, errors.New("GitHub did not answer in time"))
-		defer cancel()
-		h.Failures, h.Unread = forge.FailedRuns(brief)
-	}
-	return advise.Adviser{Secrets: s.secrets}.Prospect(h, repo), nil
 }

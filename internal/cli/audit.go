@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -46,7 +44,7 @@ Exit 0: ready. 1: there is a problem. 3: error.`,
 }
 
 func (a *app) recheckCommand() *cobra.Command {
-	cmd := a.onRun("recheck ID", "Verify a run's commit again from its log, and say whether the verdict holds", nil)
+	cmd := a.aboutRun("recheck ID", "Verify a run's commit again from its log, and say whether the verdict holds")
 	cmd.Long += " A run that is not in this clone is looked for on origin.\n\nExit 0: it holds. 1: it does not. 3: error."
 	cmd.RunE = a.inRepository(func(ctx context.Context, s *session, args []string) error {
 		run, err := s.findAnywhere(ctx, args[0])
@@ -68,19 +66,6 @@ func (a *app) recheckCommand() *cobra.Command {
 	})
 	a.jsonFlag(cmd)
 	return cmd
-}
-
-// findAnywhere also finds a run that a fresh clone knows only through its origin.
-func (s *session) findAnywhere(ctx context.Context, name string) (store.Run, error) {
-	run, err := s.find(ctx, name)
-	if remotes, _ := s.clone.Remotes(ctx); err == nil || s.remote != "" || !slices.Contains(remotes, "origin") {
-		return run, err
-	}
-	s.remote = "origin"
-	if err := s.useRemote(ctx); err != nil {
-		return run, err
-	}
-	return s.find(ctx, name)
 }
 
 // conclude prints findings, and exits 1 if any is a problem.

@@ -26,7 +26,6 @@ type app struct {
 	dir            string // where the repository is looked for
 	remote         string
 	json           bool
-	observing      bool // a loop.json may run with no agent
 	exit           int
 }
 
@@ -72,16 +71,14 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(), a.tickCommand(),
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
-		a.initCommand(), a.schemaCommand(), a.validateCommand(), a.preflightCommand(), a.recheckCommand(), a.demoCommand(),
-		a.installCommand(), a.uninstallCommand(),
-		a.serveCommand(),
-		a.mcpCommand(),
+		a.initCommand(), a.importCommand(), a.schemaCommand(), a.validateCommand(), a.demoCommand(),
+		a.doctorCommand(), a.preflightCommand(), a.recheckCommand(),
+		a.installCommand(), a.uninstallCommand(), a.serveCommand(), a.mcpCommand(),
 		&cobra.Command{
 			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),
 			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },
 		},
 	)
-	root.AddCommand(a.importCommand(), a.doctorCommand())
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.adviceCommands()...)
 	// Left as it is, this command answers an unknown shell with its help and exit 0.
@@ -105,6 +102,18 @@ func arguments(least, most int, want string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+func (a *app) jsonFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
+}
+
+// oneOf makes a shell complete a flag with these values.
+func oneOf(cmd *cobra.Command, flag string, values []string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+}
+
+// outliveReader turns a write to a closed pipe into an error, where it would end the process.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // release is set by a release's build.
 var release string

@@ -3,11 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -26,103 +23,89 @@ type order struct {
 	text string
 }
 
-func (a *app) controlCommands() []*cobra.Command {
-	const alone = ""
-	return []*cobra.Command{
-		a.ordering("cancel ID", "End a live run, and stop its agent", alone, func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Cancel(ctx, o.run.Address(), o.by)
-		}),
-		a.ordering("approve ID", "Accept the change that waits for a review", alone, func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Approve(ctx, o.run.Address(), o.by)
-		}),
-		a.ordering("reject ID REASON", "Turn down the change that waits for a review, and tell the agent why", "a reason", func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Reject(ctx, o.run.Address(), o.by, o.text)
-		}),
-		a.ordering("continue ID [N] [GUIDANCE]", "Give an escalated run N more attempts, and your guidance", "any guidance", func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Continue(ctx, o.run.Address(), o.by, o.text)
-		}),
-		a.ordering("retry ID [GOAL]", "Cancel a run, and start a new one from today's definition", "any new goal", retry),
-		a.ordering("force-pass ID REASON", "Override the checks, and deliver the best work unverified", "a reason", func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.ForcePass(ctx, o.run.Address(), o.by, o.text)
-		}),
-		a.ordering("pause ID", "Let a run finish the work under way, and start no more", alone, func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Pause(ctx, o.run.Address(), o.by)
-		}),
-		a.ordering("resume ID", "End a pause", alone, func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Resume(ctx, o.run.Address(), o.by)
-		}),
-		a.ordering("set ID {KEY VALUE | agent NAME | definition}", "Change a live run's agent or one of its limits, or take up its file as it is now", "a limit with its value, agent with a name, or the word definition", set),
-		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", alone, func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Council(ctx, o.run.Address(), o.by)
-		}),
-		a.ordering("plan ID [FEEDBACK]", "Show a run's plan, or have it revised by your feedback", "any feedback", func(ctx context.Context, o order) (loop.State, error) {
-			return o.desk.Replan(ctx, o.run.Address(), o.by, o.text)
-		}),
+// A steering changes the run that an order is for.
+type steering func(context.Context, order) (loop.State, error)
+
+// plain and worded make a steering of a desk's method, without and with the order's words.
+func plain(method func(control.Desk, context.Context, loop.Address, control.Sender) (loop.State, error)) steering {
+	return func(ctx context.Context, o order) (loop.State, error) {
+		return method(o.desk, ctx, o.run.Address(), o.by)
 	}
 }
 
-// ordering makes a command that changes a run, does what follows from that short
-// of a new attempt, and shows the result. takes says what may follow the id.
-func (a *app) ordering(use, short, takes string, give func(context.Context, order) (loop.State, error)) *cobra.Command {
+func worded(method func(control.Desk, context.Context, loop.Address, control.Sender, string) (loop.State, error)) steering {
+	return func(ctx context.Context, o order) (loop.State, error) {
+		return method(o.desk, ctx, o.run.Address(), o.by, o.text)
+	}
+}
+
+// needs makes a command take words after the id, and allows lets it.
+func needs(what string, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = arguments(2, math.MaxInt, "a loop's id and "+what)
+	return cmd
+}
+
+func allows(what string, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = arguments(1, math.MaxInt, "a loop's id and "+what)
+	return cmd
+}
+
+func (a *app) controlCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.ordering("cancel ID", "End a live run, and stop its agent", plain(control.Desk.Cancel)),
+		a.ordering("approve ID", "Accept the change that waits for a review", plain(control.Desk.Approve)),
+		a.ordering("pause ID", "Let a run finish the work under way, and start no more", plain(control.Desk.Pause)),
+		a.ordering("resume ID", "End a pause", plain(control.Desk.Resume)),
+		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", plain(control.Desk.Council)),
+		needs("a reason", a.ordering("reject ID REASON", "Turn down the change that waits for a review, and tell the agent why", worded(control.Desk.Reject))),
+		needs("a reason", a.ordering("force-pass ID REASON", "Override the checks, and deliver the best work unverified", worded(control.Desk.ForcePass))),
+		needs("a limit with its value, agent with a name, or the word definition",
+			a.ordering("set ID {KEY VALUE | agent NAME | definition}", "Change a live run's agent or one of its limits, or take up its file as it is now", set)),
+		allows("any guidance", a.ordering("continue ID [N] [GUIDANCE]", "Give an escalated run N more attempts, and your guidance", worded(control.Desk.Continue))),
+		allows("any new goal", a.ordering("retry ID [GOAL]", "Cancel a run, and start a new one from today's definition", retry)),
+		allows("any feedback", a.planCommand()),
+	}
+}
+
+// ordering makes a command that changes a run, and shows the result.
+func (a *app) ordering(use, short string, steer steering) *cobra.Command {
 	verb, _, _ := strings.Cut(use, " ")
-	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, rest []string) error {
-		if verb == "plan" && len(rest) == 0 {
-			return s.printPlan(run.State)
+	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, words []string) error {
+		state, err := s.obey(ctx, verb, run.State, words, steer)
+		if err == nil {
+			_, err = s.show(ctx, state.Address())
 		}
-		if err := s.beforeWriting(ctx); err != nil {
-			return err
-		}
-		state, err := give(ctx, order{s, run.State, control.Sender{Name: s.person(ctx)}, strings.Join(rest, " ")})
-		if err != nil {
-			return err
-		}
-		if run, err = s.store.Load(ctx, state.Address()); err != nil {
-			return err
-		}
-		s.progress.Note(view.Obeyed(verb, state, run.Events))
-		carryOn := s.afterOrder
-		if state.Origin.Workflow != "" {
-			// Its checks are meant for a runner, and not for this machine.
-			carryOn = s.engine.Conclude
-			s.progress.Note("note: GitHub takes this up at the workflow's next scheduled run, or at `/loop status`")
-		}
-		if err := s.connect(ctx, state.Def); err != nil && state.Ending == nil {
-			s.progress.Note("note: " + err.Error())
-		} else if state, err = carryOn(ctx, state.Address()); err != nil {
-			return err
-		}
-		if verb == "plan" {
-			return s.showRevision(state)
-		}
-		_, err = s.show(ctx, state.Address())
 		return err
 	})
-	if takes != "" {
-		least := 1
-		if !strings.Contains(use, "[") {
-			least = 2
-		}
-		cmd.Args = arguments(least, math.MaxInt, "a loop's id and "+takes)
-	}
 	a.jsonFlag(cmd)
 	return cmd
 }
 
-func (s *session) printPlan(state loop.State) error {
-	if s.json {
-		return json.NewEncoder(s.stdout).Encode(view.SummarizePlan(state, view.Summarize(state, time.Now())))
+// obey changes a run, and does what follows from that short of a new attempt.
+func (s *session) obey(ctx context.Context, verb string, state loop.State, words []string, steer steering) (loop.State, error) {
+	if err := s.beforeWriting(ctx); err != nil {
+		return state, err
 	}
-	_, err := fmt.Fprintln(s.stdout, view.LogText(view.Plan(state)))
-	return err
-}
-
-func (s *session) showRevision(state loop.State) error {
-	s.progress.Stop()
-	if last := state.Latest(loop.Revise); !state.Revising() && last != nil && last.Revision == nil {
-		s.exit = exitNotDone
+	state, err := steer(ctx, order{s, state, control.Sender{Name: s.person(ctx)}, strings.Join(words, " ")})
+	if err != nil {
+		return state, err
 	}
-	s.progress.Note(state.Name() + " · " + view.Title(state, time.Now()))
-	return s.printPlan(state)
+	run, err := s.store.Load(ctx, state.Address())
+	if err != nil {
+		return state, err
+	}
+	s.progress.Note(view.Obeyed(verb, state, run.Events))
+	carryOn := s.afterOrder
+	if state.Origin.Workflow != "" {
+		// Its checks are meant for a runner, and not for this machine.
+		carryOn = s.engine.Conclude
+		s.progress.Note("note: GitHub takes this up at the workflow's next scheduled run, or at `/loop status`")
+	}
+	if err := s.connect(ctx, state.Def); err != nil && state.Ending == nil {
+		s.progress.Note("note: " + err.Error())
+		return state, nil
+	}
+	return carryOn(ctx, state.Address())
 }
 
 // afterOrder does what is left to do for the work that exists, and then what is
@@ -135,51 +118,29 @@ func (s *session) afterOrder(ctx context.Context, at loop.Address) (loop.State, 
 	return s.engine.Tick(ctx, at)
 }
 
-// today returns a run's definition from the working tree. A loop that has no
-// file keeps the one that its flags or inputs gave it.
-func (o order) today(goal string) (spec.Definition, error) {
-	catalog, err := catalogIn(o.clone.Top)
-	name := cmp.Or(o.run.Origin.Name, spec.DefaultName)
-	def := o.run.Def
-	if err == nil && catalog.Has(name) {
-		def, _, err = catalog.Load(name)
-		if goal == "" && (o.run.Origin.Typed || def.Goal == "") {
-			goal = o.run.Def.Goal
-		}
-		if def.Agent.String() == "" {
-			def.Agent, def.Next = o.run.Def.Agent, o.run.Def.Next
-		}
-		if len(def.Verify) == 0 {
-			def.Verify = o.run.Def.Verify
-		}
-	} else if in, found, foreignErr := o.foreignLoop(name); found {
-		def, err = in.Definition, foreignErr
-		def.Agent = o.run.Def.Agent
-	} else {
-		def.Limits = o.run.Granted()
-	}
-	if goal != "" || o.run.Origin.Issue != 0 {
-		def = def.WithGoal(cmp.Or(goal, def.Goal))
-	}
-	return def, err
-}
+// name is that of the run's definition.
+func (o order) name() string { return cmp.Or(o.run.Origin.Name, spec.DefaultName) }
 
 func set(ctx context.Context, o order) (loop.State, error) {
-	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(loop.State) (spec.Definition, error) {
-		name := cmp.Or(o.run.Origin.Name, spec.DefaultName)
-		if catalog, err := catalogIn(o.clone.Top); err == nil && !catalog.Has(name) && !o.hasForeignLoop(name) {
-			return spec.Definition{}, control.Refusal("there is no .github/loops/" + name + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
+	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(s loop.State) (spec.Definition, error) {
+		file, found, err := o.fileOf(o.name())
+		if !found && err == nil {
+			err = control.Refusal("there is no " + spec.Dir + "/" + o.name() + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
 		}
-		return o.today("")
+		return s.Redefined(file, ""), err
 	})
 }
 
-func retry(ctx context.Context, o order) (_ loop.State, err error) {
-	started := loop.Started{Origin: o.run.Origin.Again(o.by.Name, 0)}
-	started.Origin.Typed = started.Origin.Typed || o.text != ""
-	if started.Definition, err = o.today(o.text); err != nil {
+func retry(ctx context.Context, o order) (loop.State, error) {
+	file, found, err := o.fileOf(o.name())
+	if err != nil {
 		return loop.State{}, err
 	}
+	started := loop.Started{Origin: o.run.Origin.Again(o.by.Name, 0), Definition: o.run.Regranted(o.text)}
+	if found {
+		started.Definition = o.run.Redefined(file, o.text)
+	}
+	started.Origin.Typed = started.Origin.Typed || o.text != ""
 	if started.Base, err = o.headOf(ctx, started.Origin.Follows()); err != nil {
 		return loop.State{}, err
 	}

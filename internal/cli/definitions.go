@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/spec/foreign"
 )
 
 // catalogIn returns the definitions in a working tree, committed or not.
@@ -65,8 +63,6 @@ func (s *session) chooseLoop(ctx context.Context, name string, flags spec.Inline
 	}
 }
 
-var errEndedElsewhere = errors.New(`its status says that the loop has ended; set that to "active" to tick it again`)
-
 // definition returns a loop's file with the flags over it, or the flags alone.
 func (s *session) definition(name string, flags spec.Inline) (spec.Definition, error) {
 	catalog, err := catalogIn(s.clone.Top)
@@ -74,44 +70,56 @@ func (s *session) definition(name string, flags spec.Inline) (spec.Definition, e
 	if err := errors.Join(err, spec.CheckName(name)); err != nil {
 		return def, err
 	}
-	in, isForeign := foreign.Import{}, false
 	if !catalog.Has(name) {
-		if in, isForeign, err = s.foreignLoop(name); err != nil {
+		if in, found, err := s.foreignLoop(name); err != nil {
 			return def, err
+		} else if found {
+			return s.foreignDefinition(name, in, flags)
 		}
 	}
-	if in.Ended && s.observing {
-		return def, fmt.Errorf("%s: %w", foreign.LoopJSONPath(name), errEndedElsewhere)
-	}
-	if isForeign {
-		def = in.Definition
-		for _, note := range in.Unhonoured {
-			s.progress.Note("not honoured: " + note)
-		}
-	} else if catalog.Has(name) || name != spec.DefaultName && flags.Goal == "" && len(flags.Verify) == 0 {
+	// A name that has no file, and no flags to make a loop of, is a mistake that Load explains.
+	if catalog.Has(name) || name != spec.DefaultName && flags.Goal == "" && len(flags.Verify) == 0 {
 		if def, source, err = catalog.Load(name); err != nil {
 			return def, err
 		}
 	}
-	if def, err = flags.Over(def); err != nil {
+	if def, err = withFlags(def, flags); err != nil {
 		return def, err
 	}
-	if flags.Goal != "" {
-		def = def.WithGoal(def.Goal)
-	}
 	switch missing := def.Missing(); {
-	case len(missing) == 0, isForeign && s.observing:
+	case len(missing) == 0:
 		return def, nil
-	case isForeign:
-		return def, fmt.Errorf("%s has no agent; pass --agent, or only evaluate its sources with `looptick tick %s`", foreign.LoopJSONPath(name), name)
 	case source != "":
 		return def, fmt.Errorf("%s has no %s; add it there, or pass --%s", source, strings.Join(missing, " and no "), strings.Join(missing, " and --"))
-	case reflect.ValueOf(flags).IsZero():
+	case flags.Empty():
 		return def, fmt.Errorf("no loop is defined; pass --goal, --verify and --agent, or write them in %s/%s.yml (`looptick demo` shows a loop at work)", spec.Dir, name)
 	default:
 		return def, fmt.Errorf("the loop has no %s; pass --%s", strings.Join(missing, " and no "),
 			strings.Replace(strings.Join(missing, " and --"), "agent", "agent claude (or --agent-run COMMAND)", 1))
 	}
+}
+
+// withFlags lays the flags over a definition. A goal among them is one that a person typed.
+func withFlags(def spec.Definition, flags spec.Inline) (spec.Definition, error) {
+	def, err := flags.Over(def)
+	if flags.Goal != "" {
+		def = def.WithGoal(def.Goal)
+	}
+	return def, err
+}
+
+// fileOf returns the definition in a loop's file, ours or another tool's, if it has one.
+func (s *session) fileOf(name string) (def spec.Definition, found bool, err error) {
+	catalog, err := catalogIn(s.clone.Top)
+	if err != nil {
+		return def, false, err
+	}
+	if catalog.Has(name) {
+		def, _, err = catalog.Load(name)
+		return def, true, err
+	}
+	in, found, err := s.foreignLoop(name)
+	return in.Definition, found, err
 }
 
 // catalogHere also works outside a repository, where it looks in the current folder.

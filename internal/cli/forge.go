@@ -51,5 +51,5 @@ func (s *session) forge(ctx context.Context) (*github.Client, error) {
 		}
 		repository = m[2]
 	}
-	return github.New(cmp.Or(api, "https://api.github.com"), token, repository)
+	return github.New(cmp.Or(api, github.PublicAPI), token, repository)
 }

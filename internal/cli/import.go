@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,25 +80,4 @@ func vetted(file string, def spec.Definition) (string, error) {
 		return "", fmt.Errorf("%s cannot be imported: %w", file, err)
 	}
 	return text, nil
-}
-
-// foreignLoop returns the definition in another tool's loop.json of that name, if there is one.
-func (s *session) foreignLoop(name string) (in foreign.Import, found bool, err error) {
-	file := foreign.LoopJSONPath(name)
-	data, err := readDefinition(filepath.Join(s.clone.Top, file))
-	if errors.Is(err, fs.ErrNotExist) {
-		return in, false, nil
-	} else if err != nil {
-		return in, true, err
-	}
-	if in, err = foreign.Read(file, data); err == nil {
-		_, err = vetted(file, in.Definition)
-	}
-	in.Definition.On = spec.Triggers{} // whoever calls us keeps its cadence
-	return in, true, err
-}
-
-func (s *session) hasForeignLoop(name string) bool {
-	_, found, _ := s.foreignLoop(name)
-	return found
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,7 +69,7 @@ func (a *app) initCommand() *cobra.Command {
 	f.BoolVar(&j.host, "host", false, "run on the runner itself, not in the container (default: for Rust and Java)")
 	f.BoolVar(&j.force, "force", false, "replace the definition and "+path.Base(scaffold.WorkflowFile)+" if they exist")
 	f.BoolVarP(&j.yes, "yes", "y", false, "ask nothing, and take the defaults; this replaces no file")
-	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	oneOf(cmd, "template", names)
 	return cmd
 }
 
@@ -192,57 +191,6 @@ func (j *initJob) loops(definition initFile) ([]scaffold.Loop, error) {
 		}
 	}
 	return loops, nil
-}
-
-func (j *initJob) workflow(ctx context.Context, project scaffold.Project, loops []scaffold.Loop) (f initFile, err error) {
-	f.path = scaffold.WorkflowFile
-	branch, action, why := j.clone.DefaultBranch(ctx), scaffold.Unpublished, "exists, and does not run looptick"
-	existing := scaffold.Workflows(j.files)
-	if len(existing) > 0 {
-		f.path, action, why = existing[0].File, cmp.Or(existing[0].Action, action), "lacks some of what the loops need"
-		if j.given("action") || j.given("host") {
-			why = "exists"
-		} else if !j.force && len(scaffold.Gaps(existing, loops, branch)) == 0 {
-			f.keep = true
-		}
-		// A workflow of another name may have other jobs, and a second would answer every comment twice.
-		if f.keep = f.keep || f.path != scaffold.WorkflowFile; f.keep {
-			return f, nil
-		}
-	}
-	if f.keep, err = j.keeps(ctx, f.path, why); err != nil {
-		return f, err
-	}
-	if f.keep && len(existing) == 0 {
-		return f, fmt.Errorf("%s %s, so nothing was written; rename it, or pass --force to replace it", f.path, why)
-	} else if f.keep {
-		return f, nil
-	}
-
-	host := action.Host || scaffold.NeedsHost(slices.Concat(project.Verify, commandsOf(loops)))
-	if j.action != "" {
-		action, err = scaffold.ParseAction(j.action)
-	} else {
-		action, err = j.ask.action(ctx, action)
-	}
-	if err != nil {
-		return f, err
-	}
-	if action.Host = action.Host || host; j.given("host") {
-		action.Host = j.host
-	}
-	f.text, err = scaffold.NewWorkflow(action, loops, branch)
-	return f, err
-}
-
-func commandsOf(loops []scaffold.Loop) (commands []string) {
-	for _, l := range loops {
-		commands = append(commands, l.Setup...)
-		for _, c := range l.Verify {
-			commands = append(commands, c.Run, c.Serve)
-		}
-	}
-	return commands
 }
 
 // keeps reports whether a file is there, and may not be replaced.

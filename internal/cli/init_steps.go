@@ -53,7 +53,9 @@ func (j *initJob) nextSteps(ctx context.Context, definition initFile, loops []sc
 	if j.values.AgentRun != "" && !definition.keep {
 		add("If your agent needs a key, name its variable under `agent.env` in the definition,\n   and pass it under the step's `env` in the workflow.")
 	}
-	add("Under Settings > Actions > General, turn on\n   \"Allow GitHub Actions to create and approve pull requests\".")
+	if slices.ContainsFunc(workflows, func(w scaffold.Workflow) bool { return w.Token != scaffold.OtherToken }) {
+		add("Under Settings > Actions > General, turn on\n   \"Allow GitHub Actions to create and approve pull requests\".")
+	}
 	add("Commit the files, and push them to %s.", branch)
 
 	var b strings.Builder

@@ -8,34 +8,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
-// onRun makes a command whose first argument names a run.
-func (a *app) onRun(use, short string, body func(ctx context.Context, s *session, run store.Run, rest []string) error) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short,
-		Long:              short + ".\n\nID is a loop, meaning its latest run, or ID#N for its run number N.",
-		Args:              arguments(1, 1, "one loop's id; `looptick status` lists them"),
-		ValidArgsFunction: a.completeRun,
-		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
-			if len(args) == 0 {
-				return s.list(ctx)
-			}
-			run, err := s.find(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			return body(ctx, s, run, args[1:])
-		}),
-	}
-	a.remoteFlag(cmd)
-	return cmd
-}
-
 func (a *app) statusCommand() *cobra.Command {
-	cmd := a.onRun("status [ID]", "Say where a run stands, or list the loops", func(ctx context.Context, s *session, run store.Run, _ []string) error {
+	cmd := a.aboutRun("status [ID]", "Say where a run stands, or list the loops")
+	cmd.RunE = a.inRepository(func(ctx context.Context, s *session, args []string) error {
+		if len(args) == 0 {
+			return s.list(ctx)
+		}
+		run, err := s.find(ctx, args[0])
+		if err != nil {
+			return err
+		}
 		return s.print(ctx, run)
 	})
 	cmd.Args = arguments(0, 1, "at most one loop's id")
@@ -85,15 +72,28 @@ func (s *session) list(ctx context.Context) error {
 	return err
 }
 
-func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		_ = a.open(cmd.Context(), func(s *session) error {
-			snap, err := s.store.Read(cmd.Context())
-			if err == nil {
-				ids, err = snap.Loops()
-			}
-			return err
-		})
+func (s *session) reader(run store.Run) view.Reader {
+	return view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
+}
+
+// show prints where a run stands.
+func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error) {
+	s.progress.Stop()
+	run, err := s.store.Load(context.WithoutCancel(ctx), at)
+	if err != nil {
+		return run.State, err
 	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
+	return run.State, s.print(context.WithoutCancel(ctx), run)
+}
+
+func (s *session) print(ctx context.Context, run store.Run) error {
+	if s.json {
+		return json.NewEncoder(s.stdout).Encode(view.Summarize(run.State, time.Now()))
+	}
+	if l := run.Lease; l != nil && run.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline) {
+		s.progress.Note("note: " + l.Holder.String() + " has ended or run out of time; the next `run` or `tick` takes the run up again")
+	}
+	s.track(ctx, run)
+	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, run.Patch(), time.Now()))
+	return err
 }

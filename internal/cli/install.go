@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -51,7 +50,7 @@ func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.
 	cmd.Flags().BoolVar(&w.user, "user", false, "use your own files, which serve every project, and not this project's")
 	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "say what would change, and write nothing")
 	cmd.Flags().BoolVar(&w.Force, "force", false, "do it even to a skill or a server's entry that was edited by hand")
-	_ = cmd.RegisterFlagCompletionFunc("host", cobra.FixedCompletions(install.Names(), cobra.ShellCompDirectiveNoFileComp))
+	oneOf(cmd, "host", install.Names())
 	return cmd, w
 }
 
@@ -77,7 +76,7 @@ func (a *app) installCommand() *cobra.Command {
 	cmd.Example = "  looptick install --host claude\n  looptick install --host codex --user --prospect --dry-run"
 	cmd.Flags().BoolVar(&w.Prospect, "prospect", false, "add a start-up hook that looks for recurring chores, at most weekly")
 	cmd.Flags().StringVar(&w.Agent, "agent", "", "the `name` of an agent for the server's judges and advice: "+strings.Join(spec.AgentNames(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
+	oneOf(cmd, "agent", spec.AgentNames())
 	return cmd
 }
 
@@ -161,21 +160,25 @@ func (a *app) uninstallCommand() *cobra.Command {
 	return cmd
 }
 
-// actionWords has each action as it was done, and as it would be.
-var actionWords = map[install.Action][2]string{
-	install.Add: {"added", "would add"}, install.Update: {"updated", "would update"}, install.Remove: {"removed", "would remove"},
-	install.Same: {"unchanged", "unchanged"}, install.Keep: {"kept", "would keep"},
-}
+// How each action is told, once it is done and in a dry run.
+var (
+	doneWords = map[install.Action]string{
+		install.Add: "added", install.Update: "updated", install.Remove: "removed", install.Same: "unchanged", install.Keep: "kept",
+	}
+	dryWords = map[install.Action]string{
+		install.Add: "would add", install.Update: "would update", install.Remove: "would remove", install.Same: "unchanged", install.Keep: "would keep",
+	}
+)
 
 // carryOut applies a plan and tells of it, ending with idle if it changes nothing, and else with next.
 func (w *wiring) carryOut(plan *install.Plan, idle, next string) (err error) {
 	var backups []string
-	mood, where := 1, "for every project"
+	words, where := dryWords, "for every project"
 	if !w.dryRun {
 		if backups, err = plan.Apply(); err != nil {
 			return err
 		}
-		mood = 0
+		words = doneWords
 	}
 	if !w.user {
 		where = "in " + w.Place.Project
@@ -189,7 +192,7 @@ func (w *wiring) carryOut(plan *install.Plan, idle, next string) (err error) {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, s := range plan.Steps {
-		_, _ = fmt.Fprintf(table, "  %s\t%s\n", actionWords[s.Action][mood], strings.TrimSuffix(s.Path+": "+s.What, ": "))
+		_, _ = fmt.Fprintf(table, "  %s\t%s\n", words[s.Action], strings.TrimSuffix(s.Path+": "+s.What, ": "))
 	}
 	_ = table.Flush()
 	paragraphs := []string{w.Host.Title + ", " + where + ":\n" + out.String()}
@@ -200,27 +203,4 @@ func (w *wiring) carryOut(plan *install.Plan, idle, next string) (err error) {
 	}
 	_, err = fmt.Fprintln(w.stdout, view.LogText(strings.TrimSuffix(strings.Join(paragraphs, "\n"), "\n")))
 	return err
-}
-
-// prospectHook is what a host runs as it starts. It speaks only of a find, and never fails.
-func (a *app) prospectHook(ctx context.Context, host install.Host) {
-	ctx, cancel := context.WithTimeout(ctx, 2*prospectWait)
-	defer cancel()
-	clone, noClone := git.FindClone(ctx, a.dir)
-	place, noHome := install.Here("")
-	if noClone != nil || noHome != nil {
-		return
-	}
-	if due, _ := place.ClaimWeek(clone.GitDir, time.Now()); !due {
-		return
-	}
-	_ = a.open(ctx, func(s *session) error {
-		p, err := s.prospect(ctx)
-		if err == nil && len(p.Chores) > 0 {
-			// Only a count goes into the agent's context: the chores' text is other people's.
-			_, err = fmt.Fprintln(a.stdout, host.Reply("looptick's weekly look at this repository found "+view.Count(len(p.Chores), "recurring chore")+
-				" that a loop could take over. Tell the user once, in a sentence, that `looptick prospect` shows the proposals. Change nothing for it."))
-		}
-		return err
-	})
 }

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +46,7 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 				_, _ = fmt.Fprintln(a.stderr, "looptick: waiting for an MCP host on standard input; Ctrl-C ends it")
 			}
 			// When the host goes away, what runs for it must still be stopped and logged.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			outliveReader()
 			server.Loops = &coordinate.Coordinator{
 				Folder: folder.Folder(storage), Root: root, Environ: os.Environ(), Secrets: a.secrets, Agent: def.Resolved().Agent,
 			}
@@ -63,7 +61,7 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 	cmd.Flags().StringVar(&flags.AgentRun, "agent-run", "", "the same, with a `command`")
 	cmd.Flags().StringVar(&model, "model", "", "the `model` of --agent")
 	cmd.Flags().BoolVar(&server.Underscores, "underscores", false, "name the tools loop_start and so on, for a host that refuses a dot")
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
+	oneOf(cmd, "agent", spec.AgentNames())
 	return cmd
 }
 

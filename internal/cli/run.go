@@ -3,14 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -81,7 +78,7 @@ func (a *app) loopFlags(cmd *cobra.Command, in *spec.Inline) {
 	f.StringVar(&in.Agent, "agent", "", "the agent's `name`: "+strings.Join(spec.AgentNames(), ", "))
 	f.StringVar(&in.AgentRun, "agent-run", "", "a `command` to use as the agent")
 	f.StringVar(&in.Attempts, "attempts", "", "the most attempts, a `number` (default 3)")
-	_ = cmd.RegisterFlagCompletionFunc("agent", cobra.FixedCompletions(spec.AgentNames(), cobra.ShellCompDirectiveNoFileComp))
+	oneOf(cmd, "agent", spec.AgentNames())
 	a.remoteFlag(cmd)
 	a.jsonFlag(cmd)
 }
@@ -150,104 +147,4 @@ func (s *session) drive(ctx context.Context, at loop.Address) error {
 		}
 	}
 	return nil
-}
-
-// begin returns the address of the run to tick, which it starts if wanted says so.
-func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wanted func(latest loop.State) bool) (loop.Address, error) {
-	at, err := loop.ParseAddress(name)
-	if err != nil {
-		return at, err
-	}
-	if err := s.beforeWriting(ctx); err != nil {
-		return at, err
-	}
-	if at.Run != 0 {
-		run, err := s.find(ctx, name)
-		if err != nil {
-			return at, err
-		}
-		return at, s.resume(ctx, run.State, spec.Inline{}, false)
-	}
-	latest, err := s.store.Load(ctx, at)
-	state := latest.State
-	if err == nil && wanted(state) {
-		if state, err = s.start(ctx, at.ID, flags); err == nil {
-			return state.Address(), nil
-		}
-	}
-	if err != nil && !errors.Is(err, control.ErrLive) {
-		return at, err
-	}
-	return state.Address(), s.resume(ctx, state, flags, true)
-}
-
-// resume readies an existing run for a tick, which may be a watching run's trigger.
-func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inline, triggers bool) error {
-	if state.Ending != nil {
-		return nil
-	}
-	if err := errors.Join(s.checkResumable(state, flags), s.connect(ctx, state.Def)); err != nil {
-		return err
-	}
-	if !triggers || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
-		return nil
-	}
-	head, err := s.head(ctx)
-	if err == nil {
-		_, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
-	}
-	return err
-}
-
-func (s *session) head(ctx context.Context) (head loop.Commit, err error) {
-	if head.SHA, err = s.clone.Head(ctx); err == nil {
-		head.Tree, err = s.store.Repo.TreeOf(head.SHA)
-	}
-	return head, err
-}
-
-// beginning returns the first event of a run that would start from HEAD.
-func (s *session) beginning(ctx context.Context, name string, flags spec.Inline) (started loop.Started, err error) {
-	if started.Base, err = s.head(ctx); err != nil {
-		return started, err
-	}
-	if started.Definition, err = s.definition(name, flags); err != nil {
-		return started, err
-	}
-	started.Origin = loop.Origin{By: s.person(ctx), Name: name, Typed: flags.Goal != ""}
-	if started.Definition.Tolerant() {
-		started.Origin.Upstream = s.clone.BaseBranch(ctx)
-	}
-	if dirty, _ := s.clone.Dirty(ctx, spec.Dir); dirty {
-		s.progress.Note("note: the run starts from HEAD (" + view.Short(started.Base.SHA) + "), without your uncommitted changes")
-	}
-	return started, nil
-}
-
-func (s *session) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
-	started, err := s.beginning(ctx, name, flags)
-	if err != nil {
-		return loop.State{}, err
-	}
-	if err := s.connect(ctx, started.Definition); err != nil {
-		return loop.State{}, err
-	}
-	state, err := s.desk.Start(ctx, name, started)
-	if err != nil {
-		return state, err
-	}
-	for _, warning := range append(s.engine.Bench.Site.Gaps(), state.Def.Warnings()...) {
-		s.progress.Note("warning: " + warning)
-	}
-	return state, nil
-}
-
-// checkResumable refuses to spend on one goal when the flags ask for another.
-func (s *session) checkResumable(state loop.State, flags spec.Inline) error {
-	asked, err := flags.Over(state.Def)
-	asked.Goal = s.secrets.Redact(asked.Goal)
-	if err == nil && !reflect.DeepEqual(asked.Resolved(), state.Def) {
-		return fmt.Errorf("%s is live, and was started with other settings; resume it without the flags, or end it with `looptick cancel %s`", state.Name(), state.ID)
-	}
-	return err
 }

@@ -3,16 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +18,6 @@ import (
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/tick"
 	"github.com/looptick/looptick/internal/view"
@@ -45,6 +40,8 @@ type session struct {
 	desk     control.Desk
 	engine   *tick.Engine
 	progress *view.Progress
+	// observing lets a loop.json run with no agent, as it does under `tick`.
+	observing bool
 }
 
 // inRepository makes a command's body from a function that needs the repository.
@@ -88,20 +85,10 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 	return use(s)
 }
 
-// useRemote moves the session's state and results to its remote.
-func (s *session) useRemote(ctx context.Context) error {
-	remote, err := s.clone.Remote(ctx, s.remote)
-	if err == nil {
-		s.store.Refs, s.store.Remote, s.engine.Bench.Remote = remote, true, remote
-		s.engine.Poll, s.engine.CheckedOut = remotePoll, nil
-	}
-	return err
-}
-
 // beforeWriting readies a command that will add to the log.
 func (s *session) beforeWriting(ctx context.Context) error {
 	// A reader that goes away, as `tee` does on Ctrl-C, must not cost a tick.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveReader()
 	if s.remote != "" {
 		return nil
 	}
@@ -133,105 +120,6 @@ func terminalWidth(w io.Writer) int {
 	}
 	width, _, _ := term.GetSize(int(f.Fd()))
 	return max(width, 0)
-}
-
-func (a *app) remoteFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.remote, "remote", "", "keep the state and the result on this `remote`, not in the local repository")
-	cmd.Flags().Lookup("remote").NoOptDefVal = "origin"
-}
-
-// joinRemote lets `--remote upstream` mean `--remote=upstream`. A flag whose
-// value is optional would otherwise take the word for a loop's name.
-func (a *app) joinRemote(ctx context.Context, args []string) []string {
-	i := slices.Index(args, "--remote")
-	if i < 0 || i+1 == len(args) {
-		return args
-	}
-	clone, err := git.FindClone(ctx, a.dir)
-	if err != nil {
-		return args
-	}
-	if remotes, _ := clone.Remotes(ctx); !slices.Contains(remotes, args[i+1]) {
-		return args
-	}
-	return slices.Concat(args[:i], []string{"--remote=" + args[i+1]}, args[i+2:])
-}
-
-func (a *app) jsonFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
-}
-
-// find returns the run that a person named, which must exist.
-func (s *session) find(ctx context.Context, name string) (store.Run, error) {
-	at, err := loop.ParseAddress(name)
-	if err != nil {
-		return store.Run{}, err
-	}
-	snap, err := s.store.Read(ctx)
-	if err != nil {
-		return store.Run{}, err
-	}
-	run, err := snap.Run(at)
-	if run.Seq > 0 || err != nil {
-		return run, err
-	}
-	if err := s.store.Intact(ctx); err != nil {
-		return run, err
-	}
-	ids, err := snap.Loops()
-	switch nearest, near := spec.Nearest(at.ID, ids); {
-	case err != nil:
-		return run, err
-	case slices.Contains(ids, at.ID):
-		return run, fmt.Errorf("%s has no run %d; `looptick status %[1]s` shows its latest", at.ID, at.Run)
-	case near:
-		return run, fmt.Errorf("the loop %s has had no run; did you mean %s?", at.ID, nearest)
-	case s.remote == "":
-		return run, fmt.Errorf("the loop %s has had no run here; `looptick run %[1]s` starts one, and --remote looks at the runs on GitHub", at.ID)
-	default:
-		return run, fmt.Errorf("the loop %s has had no run on %s; `looptick run %[1]s --remote` starts one", at.ID, s.remote)
-	}
-}
-
-func (s *session) reader(run store.Run) view.Reader {
-	return view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
-}
-
-// show prints where a run stands.
-func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error) {
-	s.progress.Stop()
-	run, err := s.store.Load(context.WithoutCancel(ctx), at)
-	if err != nil {
-		return run.State, err
-	}
-	return run.State, s.print(context.WithoutCancel(ctx), run)
-}
-
-func (s *session) print(ctx context.Context, run store.Run) error {
-	if s.json {
-		return json.NewEncoder(s.stdout).Encode(view.Summarize(run.State, time.Now()))
-	}
-	if l := run.Lease; l != nil && run.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline) {
-		s.progress.Note("note: " + l.Holder.String() + " has ended or run out of time; the next `run` or `tick` takes the run up again")
-	}
-	s.track(ctx, run)
-	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, run.Patch(), time.Now()))
-	return err
-}
-
-// track brings up to date the remote's branches that a run's advice names, so
-// that its git commands work as they stand. A failure only leaves them as they were.
-func (s *session) track(ctx context.Context, run store.Run) {
-	if s.remote == "" {
-		return
-	}
-	branch := store.Branch
-	if run.Delivery != nil {
-		branch = run.Delivery.Branch
-	}
-	if sha, err := s.store.Resolve(ctx, branch); sha != "" && err == nil {
-		_ = s.clone.Track(ctx, s.remote, branch, sha)
-	}
 }
 
 // person names whoever is typing, for the log.
