@@ -27,7 +27,8 @@ import (
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
 const poll = 5 * time.Second
 
-// installationToken starts a workflow's own token, which no permission lets change a workflow.
+// installationToken starts a workflow's own token, which no permission lets change a
+// workflow. An App's starts the same way.
 const installationToken = "ghs_"
 
 // A step is one run of the action.
@@ -46,6 +47,7 @@ type step struct {
 	run store.Run // the one that the step's outputs speak of, if any
 	// ticked is whether the step was to advance that run, and not only to tell of it.
 	ticked bool
+	child  bool // the tick is a child's, which is no news to later steps
 	handed handover
 }
 
@@ -114,5 +116,12 @@ func (st *step) alive(ctx context.Context, h loop.Holder) bool {
 func (st *step) show(ctx context.Context, s loop.State) {
 	if _, err := st.mirror.Show(ctx, s.Address()); err != nil && ctx.Err() == nil {
 		st.log.Warn(err.Error())
+	}
+}
+
+// warnOfGaps says what the sandbox cannot do on this runner.
+func (st *step) warnOfGaps() {
+	for _, gap := range st.engine.Bench.Site.Gaps() {
+		st.log.Warn(gap)
 	}
 }

@@ -47,7 +47,7 @@ func (l *runnerLog) fail(text string) { l.runner.Errorf("%s", l.clean(text)) }
 func (st *step) conclude(err error) int {
 	var sum view.Summary
 	code, exit := view.CodeContinue, 0
-	if st.run.Seq > 0 && !st.handed.child {
+	if st.run.Seq > 0 && !st.child {
 		sum = view.Summarize(st.run.State, time.Now())
 		code = view.TickCode(sum.Phase)
 	}

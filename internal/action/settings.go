@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -107,4 +108,25 @@ func runnerPaths() []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// setVariables takes NAME=value lines from LOOPTICK_VARIABLES, since a reusable
+// workflow gets none of its caller's env.
+func setVariables() error {
+	const source = "LOOPTICK_VARIABLES"
+	for i, line := range strings.Split(os.Getenv(source), "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, ok := strings.Cut(line, "=")
+		if !ok || !variableName.MatchString(name) {
+			return fmt.Errorf("line %d of the secret `variables` is not NAME=value; each value must fit on one line", i+1)
+		}
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return os.Unsetenv(source)
 }

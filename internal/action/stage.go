@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/tick"
@@ -32,7 +30,6 @@ type handover struct {
 	ticket string
 	work   loop.Work
 	digest string // of the stage's parcel
-	child  bool   // the tick is a child's, which is no news to later steps
 }
 
 // perform does the step's stage.
@@ -51,20 +48,17 @@ func (st *step) perform(ctx context.Context) error {
 	if st.stage == settle {
 		return st.settle(ctx, ticket)
 	}
-	for _, gap := range st.engine.Bench.Site.Gaps() {
-		st.log.Warn(gap)
-	}
-	var parcel any
-	var fault *loop.Fault
+	st.warnOfGaps()
 	if st.stage == execute {
-		var work tick.Work
-		work, err = st.engine.ExecuteApart(ctx, ticket)
-		parcel, fault = work, work.Fault
-	} else {
-		var found tick.Finding
-		found, err = st.engine.VerifyApart(ctx, ticket, parcelOf[tick.Work](execute))
-		parcel, fault = found, found.Fault
+		work, err := st.engine.ExecuteApart(ctx, ticket)
+		return handOn(st, work, work.Fault, err)
 	}
+	found, err := st.engine.VerifyApart(ctx, ticket, parcelOf[tick.Work](execute))
+	return handOn(st, found, found.Fault, err)
+}
+
+// handOn leaves what a stage has made for the jobs after it, even with an error.
+func handOn[P parcel](st *step, made P, fault *loop.Fault, err error) error {
 	if errors.Is(err, tick.ErrSpent) {
 		st.log.Note("Nothing to do: " + err.Error() + ".")
 		return nil
@@ -74,7 +68,7 @@ func (st *step) perform(ctx context.Context) error {
 	}
 	st.log.Note("The settle job records the result.")
 	var sendErr error
-	st.handed.digest, sendErr = send(st.stage, parcel)
+	st.handed.digest, sendErr = send(st.stage, made)
 	return errors.Join(err, sendErr)
 }
 
@@ -108,27 +102,6 @@ func (st *step) settle(ctx context.Context, ticket loop.Address) error {
 	} else if err != nil && after.Position <= ticket.Position {
 		return fmt.Errorf("%w\nRe-run this job; otherwise the next scheduled run takes the tick for lost", err)
 	}
-	st.ticked, st.handed.child = true, ticket.Child() != 0
+	st.ticked, st.child = true, ticket.Child() != 0
 	return errors.Join(err, st.finish(ctx, loop.Address{ID: ticket.ID, Run: ticket.Run}))
-}
-
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
-// setVariables takes NAME=value lines from LOOPTICK_VARIABLES, since a reusable
-// workflow gets none of its caller's env.
-func setVariables() error {
-	const source = "LOOPTICK_VARIABLES"
-	for i, line := range strings.Split(os.Getenv(source), "\n") {
-		if line = strings.TrimSpace(line); line == "" {
-			continue
-		}
-		name, value, ok := strings.Cut(line, "=")
-		if !ok || !variableName.MatchString(name) {
-			return fmt.Errorf("line %d of the secret `variables` is not NAME=value; each value must fit on one line", i+1)
-		}
-		if err := os.Setenv(name, value); err != nil {
-			return err
-		}
-	}
-	return os.Unsetenv(source)
 }

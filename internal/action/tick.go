@@ -35,7 +35,7 @@ func (st *step) handle(ctx context.Context) error {
 // tick advances st.run, shows it, and arms the next tick.
 func (st *step) tick(ctx context.Context) (err error) {
 	at := st.run.Address()
-	st.ticked, st.handed.child = true, st.run.IsChild()
+	st.ticked, st.child = true, st.run.IsChild()
 	if !st.run.Indexed() {
 		st.log.Note("Nothing to do: the run has ended.")
 		return nil
@@ -61,9 +61,7 @@ func (st *step) tick(ctx context.Context) (err error) {
 		return err
 	}
 	if st.run.Ending == nil || st.run.Sitting() {
-		for _, gap := range st.engine.Bench.Site.Gaps() {
-			st.log.Warn(gap)
-		}
+		st.warnOfGaps()
 	}
 	after, err := st.advance(ctx, at)
 	if ctx.Err() != nil {
