@@ -20,10 +20,24 @@ type Agent struct {
 	Role   Role     `json:"role,omitempty"`
 }
 
-var agentNames = AgentNames()
+var (
+	agentNames = AgentNames()
+	efforts    = []string{"low", "medium", "high", "xhigh", "max"}
+)
 
 // Named reports whether the agent is a known program rather than a command.
 func (a Agent) Named() bool { return a.Use != "" }
+
+// Given reports whether there is an agent at all.
+func (a Agent) Given() bool { return a.String() != "" }
+
+// Or returns a if it is given, and else other.
+func (a Agent) Or(other Agent) Agent {
+	if a.Given() {
+		return a
+	}
+	return other
+}
 
 // String returns the agent's name or command.
 func (a Agent) String() string { return cmp.Or(a.Use, a.Run) }
@@ -51,7 +65,7 @@ func (d *decoder) agent(n *node) Agent {
 		{"run", func(n *node) { a.Run = d.text(n) }},
 		{"model", func(n *node) { a.Model = d.text(n) }},
 		{"turns", func(n *node) { a.Turns = d.count(n) }},
-		{"effort", func(n *node) { a.Effort = oneOf(d, n, "low", "medium", "high", "xhigh", "max") }},
+		{"effort", func(n *node) { a.Effort = oneOf(d, n, efforts...) }},
 		{"role", func(n *node) { a.Role = d.role(n) }},
 		{"price", func(n *node) { a.Price = d.price(n) }},
 		{"env", func(n *node) { a.Env = each(n, d.variable) }},
@@ -82,7 +96,7 @@ func agentSchema() *jsonschema.Schema {
 		property{"run", "A command to use as the agent. It gets the prompt on standard input.", anyText()},
 		property{"model", "The model, as the program names it.", anyText()},
 		property{"turns", "The most turns in an attempt.", withDefault(aCount(), defaultTurns)},
-		property{"effort", "How hard the model thinks.", wordOf("low", "medium", "high", "xhigh", "max")},
+		property{"effort", "How hard the model thinks.", wordOf(efforts...)},
 		property{"role", "What kind of work it does: a built-in role, or the path of a Markdown file.", roleSchema()},
 		property{"price", "Dollars per million tokens, for a program that reports tokens but no cost.", priceSchema()},
 		property{"env", "Names of variables for this agent alone.", listOf(aVariable)},

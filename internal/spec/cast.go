@@ -26,7 +26,7 @@ func (d Definition) Agents() (all []Agent) {
 		named = append(named, c.Agent)
 	}
 	for _, a := range named {
-		if a.String() != "" && !slices.ContainsFunc(all, func(seen Agent) bool { return reflect.DeepEqual(seen, a) }) {
+		if a.Given() && !slices.ContainsFunc(all, func(seen Agent) bool { return reflect.DeepEqual(seen, a) }) {
 			all = append(all, a)
 		}
 	}
@@ -78,7 +78,7 @@ func (d Definition) castWarnings() (warnings []string) {
 	}
 	var assumed USD
 	for _, s := range d.Preparations() {
-		if s.Agent.unpriced() || s.Agent.String() == "" && d.Agent.unpriced() {
+		if s.Agent.Or(d.Agent).unpriced() {
 			assumed += d.Limits.AttemptCost
 		}
 	}

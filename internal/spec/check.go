@@ -132,10 +132,7 @@ func (c Check) resolved(executor Agent) Check {
 		c.PassExit = []int{0}
 	}
 	if c.Kind() == KindJudge {
-		if c.Agent.String() == "" {
-			c.Agent = executor
-		}
-		c.Agent = c.Agent.resolved()
+		c.Agent = c.Agent.Or(executor).resolved()
 	}
 	return c
 }

@@ -104,7 +104,7 @@ func (d Definition) Missing() []string {
 	if d.Goal == "" {
 		keys = append(keys, "goal")
 	}
-	if d.Agent.String() == "" {
+	if !d.Agent.Given() {
 		keys = append(keys, "agent")
 	}
 	if len(d.Verify) == 0 {

@@ -51,12 +51,12 @@ func (d Definition) withStagesResolved() Definition {
 		switch {
 		case s.Name == Execute:
 			s.Agent = Agent{}
-		case s.Agent.String() == "" && execute.Agent.String() != "":
-			s.Agent = d.Agent
+		case execute.Agent.Given():
+			s.Agent = s.Agent.Or(d.Agent)
 		}
 		d.Stages[i].Agent = s.Agent.resolved()
 	}
-	if execute.Agent.String() != "" {
+	if execute.Agent.Given() {
 		d.Agent = execute.Agent.resolved()
 	}
 	return d

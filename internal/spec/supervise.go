@@ -99,7 +99,7 @@ func (d Definition) supervisionWarnings() (warnings []string) {
 	if d.Limits.Attempts < s.Width {
 		warnings = append(warnings, fmt.Sprintf("the children share limits.attempts, so only %d of %d can start; raise it", d.Limits.Attempts, s.Width))
 	}
-	if s.Mode == Race && s.Agent.String() != "" {
+	if s.Mode == Race && s.Agent.Given() {
 		warnings = append(warnings, "a race needs no supervising model, so supervise.agent is never called; the children's agents are those under `agent`")
 	}
 	return warnings

@@ -1,3 +1,4 @@
+// Package foreign reads the files of other loop tools, and turns them into definitions.
 package foreign
 
 import (
@@ -26,6 +27,10 @@ type Import struct {
 	// Unhonoured are the parts that the definition does not carry out. None of them
 	// could make it pass where the file would not: such a file is refused.
 	Unhonoured []string
+}
+
+func (in *Import) note(format string, args ...any) {
+	in.Unhonoured = append(in.Unhonoured, fmt.Sprintf(format, args...))
 }
 
 // Read tells the format by its keys, and imports the file.
@@ -116,19 +121,4 @@ func positive(key string, given *int, usual int) (int, error) {
 		return usual, fmt.Errorf("%s is %d; it must be 1 or more, as no loop is unlimited", key, *given)
 	}
 	return *given, nil
-}
-
-func readStartConfig(data []byte) (Import, error) {
-	c, notes, err := parse[StartConfig](data)
-	if err == nil {
-		c, err = c.Validated()
-	}
-	if err == nil && c.Verifier == nil {
-		err = errors.New("there is no verifier, so nothing could show that the goal is met; add one")
-	}
-	if err != nil {
-		return Import{}, err
-	}
-	def, more := c.Definition()
-	return Import{Format: "StartConfig", Definition: def, Unhonoured: append(notes, more...)}, nil
 }

@@ -39,9 +39,9 @@ func readLoopDefinition(data []byte) (Import, error) {
 		def.Criteria = []string{f.Criteria}
 	}
 	check, checkErr := f.check()
-	problems := []error{checkErr, nil}
-	def.Verify = []spec.Check{check}
-	def.Limits.Attempts, problems[1] = positive("maxAttempts", f.MaxAttempts, 3)
+	attempts, attemptsErr := positive("maxAttempts", f.MaxAttempts, 3)
+	def.Verify, def.Limits.Attempts = []spec.Check{check}, attempts
+	problems := []error{checkErr, attemptsErr}
 	if def.Goal == "" {
 		problems = append(problems, errors.New("goal is missing; say what the loop is for"))
 	}

@@ -69,9 +69,10 @@ func readLoopJSON(data []byte) (Import, error) {
 	if end.Budget.Minutes > 0 {
 		l.AttemptTime = spec.Duration(max(time.Duration(min(end.Budget.Minutes, 1e6)*float64(time.Minute)).Round(time.Second), time.Second))
 	}
-	problems := make([]error, 2)
-	l.Attempts, problems[0] = positive("termination.max_ticks", end.MaxTicks, 20)
-	l.Stall, problems[1] = positive("termination.max_no_progress_ticks", end.MaxNoProgress, 2)
+	attempts, attemptsErr := positive("termination.max_ticks", end.MaxTicks, 20)
+	stall, stallErr := positive("termination.max_no_progress_ticks", end.MaxNoProgress, 2)
+	l.Attempts, l.Stall = attempts, stall
+	problems := []error{attemptsErr, stallErr}
 	if def.Goal == "" {
 		problems = append(problems, errors.New("goal.description is missing; say what the loop is for"))
 	}
@@ -89,10 +90,6 @@ func readLoopJSON(data []byte) (Import, error) {
 		in.note("current_tick and no_progress_ticks are its own runner's; looptick counts from 0, in its own log")
 	}
 	return in, errors.Join(problems...)
-}
-
-func (in *Import) note(format string, args ...any) {
-	in.Unhonoured = append(in.Unhonoured, fmt.Sprintf(format, args...))
 }
 
 // usualReading matches words that only say how each kind of source is read anyway.
