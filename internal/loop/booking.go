@@ -26,14 +26,14 @@ func (l *Ledger) Book(b Booking) (Booking, bool) {
 	if i := l.booking(b.Comment); i >= 0 {
 		return l.Bookings[i], true
 	}
-	if room, capped := l.Daily.Room(State{}, 0, b.Made); capped {
-		// A call that is cut off at once would be wasted.
-		if room < min(b.Charge, l.Daily.Cap.Amount)/10 {
+	if l.Daily.Cap.Amount > 0 {
+		room := l.Daily.free("", b.Made)
+		if l.Daily.scant(room, b.Charge) {
 			return Booking{}, false
 		}
 		b.Charge = min(b.Charge, room)
 	}
-	l.Daily.Day, l.Daily.Spent = day(b.Made), l.Daily.SpentOn(b.Made).Plus(b.Charge)
+	l.Daily.spend(b.Charge, b.Made)
 	l.Bookings = latest(append(l.Bookings, b), maxBookings)
 	return b, true
 }

@@ -71,7 +71,7 @@ func (a Budget) plus(b Budget) Budget {
 	return Budget{a.Attempts + b.Attempts, a.Cost.Plus(b.Cost), a.Tokens + b.Tokens, a.Time + b.Time}
 }
 
-// minus stops at nothing.
+// minus goes no lower than zero.
 func (a Budget) minus(b Budget) Budget {
 	return Budget{max(0, a.Attempts-b.Attempts), max(0, a.Cost.Plus(-b.Cost)), max(0, a.Tokens-b.Tokens), max(0, a.Time-b.Time)}
 }

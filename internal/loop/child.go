@@ -89,14 +89,15 @@ func (p Ordered) apply(s *State, _ Event) error {
 	if p.Direction != "" {
 		s.Direction = p.Direction
 	}
-	if p.Agent.String() != "" {
+	if p.Agent.Given() {
 		s.Handed, s.relieved = &Handed{From: s.Executor().String(), To: p.Agent, Place: len(s.Def.Next)}, s.Lease != nil
 	}
 	if s.Phase() == Done {
 		s.spurned = s.best
 	}
 	s.Def.Limits, s.Conflict, s.Ending, s.blocked = p.Limits, p.Conflict, nil, ""
-	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
+	s.Stalls = 0
+	s.Signals.forgive()
 	s.answered, s.ticked = len(s.Trials), false
 	s.orders++
 	return nil
@@ -114,7 +115,7 @@ func (s State) satisfies(best *Trial) bool {
 		return v.Clear()
 	default:
 		unmet := func(name string) bool { return v.Result(name).Status != Passed }
-		return !slices.ContainsFunc(s.Origin.Parent.Needs, unmet) && !slices.ContainsFunc(v.Results, func(r Result) bool { return r.Original })
+		return !slices.ContainsFunc(s.Origin.Parent.Needs, unmet) && !v.failsOriginal()
 	}
 }
 
@@ -173,7 +174,7 @@ func (s State) tally() Tally {
 	}
 	if best := s.Best(); best != nil && !best.Seed {
 		t.Work, t.Passing = best.Commit, s.passing()
-		t.Contested = t.Reason == ReasonBlocked && slices.ContainsFunc(best.Verdict.Results, func(r Result) bool { return r.Original })
+		t.Contested = t.Reason == ReasonBlocked && best.Verdict.failsOriginal()
 	}
 	return t
 }

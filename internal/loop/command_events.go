@@ -34,7 +34,8 @@ func (p Continued) apply(s *State, e Event) error {
 	}
 	s.Redo, s.Insisted = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
-	s.Stalls, s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, 0, nil
+	s.Stalls = 0
+	s.Signals.forgive()
 	s.counsel = Spend{}
 	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
 	s.renew()
@@ -45,7 +46,8 @@ func (p Continued) apply(s *State, e Event) error {
 // if that is 0. Each other limit that is spent is granted again.
 func (s State) Continue(by string, attempts int, guidance string) Continued {
 	// The council has had money of its own.
-	if s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.counsel.Charged()); s.Def.Limits.Tokens > 0 {
+	s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.counsel.Charged())
+	if s.Def.Limits.Tokens > 0 {
 		s.Def.Limits.Tokens += s.counsel.Tokens
 	}
 	l, left := s.Def.Limits, s.Left()
@@ -115,18 +117,6 @@ func (p Forced) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Unwanted reports whether the work under the lease no longer matters.
-func (s State) Unwanted() bool {
-	if s.Lease != nil && s.Lease.Work == Revise {
-		return !s.Live() || s.Forced != nil
-	}
-	if s.Lease != nil && s.Lease.Work.Afterwards() {
-		work, due := s.afterwards()
-		return !due || work != s.Lease.Work
-	}
-	return s.Ending != nil || s.Forced != nil
-}
-
 // Changed records that a person has changed a live run's definition.
 type Changed struct {
 	By     string          `json:"by"`
@@ -150,18 +140,22 @@ func (p Changed) apply(s *State, _ Event) error {
 		s.Handed = nil
 	}
 	s.granted, s.Changed, s.ticked = s.granted.Following(s.Def.Limits, p.After.Limits), &p, false
-	if s.Def = p.After; !rejudge {
+	s.Def = p.After
+	if rejudge {
+		s.voidVerdicts()
+	} else {
 		s.reshare(p.Before.Limits)
-		return nil
 	}
+	return nil
+}
+
+// voidVerdicts follows a change of the checks. The best work is put to the new ones.
+func (s *State) voidVerdicts() {
 	s.startOver("the definition changed")
-	// No verdict by the old checks stands. The best work is put to the new ones.
-	if best := s.Best(); s.Open() == nil && s.Undelivered() {
-		again := Executed{Attempt: best.Attempt, Commit: best.Commit, Changes: best.Changes, Pictures: best.Pictures}
-		s.Trials = append(slices.Clip(s.Trials), Trial{Executed: again, Redefined: true})
+	if s.Open() == nil && s.Undelivered() {
+		s.Trials = append(slices.Clip(s.Trials), Trial{Executed: s.Best().again(), Redefined: true})
 	} else if s.Delivery != nil {
 		s.Base, s.Delivery = s.Head(), nil
 	}
 	s.Baseline, s.Partial, s.best = nil, nil, 0
-	return nil
 }

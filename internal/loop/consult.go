@@ -62,7 +62,7 @@ func (p Noted) apply(s *State, e Event) error {
 		return errors.New("this note has no decision")
 	}
 	if !p.Work.Optional() {
-		s.Signals.InARow, s.Signals.Fault = 0, nil
+		s.Signals.clear()
 	}
 	s.note(p, e.At)
 	return nil
@@ -120,12 +120,10 @@ func (s State) Consultant(w Work) spec.Agent {
 		return s.speaker(w)
 	}
 	if w.Supervisory() {
-		return cmpAgent(s.Def.Supervise.Agent, s.Executor())
+		return s.Def.Supervise.Agent.Or(s.Executor())
 	}
-	if stage, _ := s.Def.Stage(w.Stage()); stage.Agent.String() != "" {
-		return stage.Agent
-	}
-	return s.Executor()
+	stage, _ := s.Def.Stage(w.Stage())
+	return stage.Agent.Or(s.Executor())
 }
 
 // Digest returns a model's latest account of the earlier attempts, or nil.

@@ -51,6 +51,18 @@ type Part struct {
 	Checks []string `json:"checks,omitempty"`
 }
 
+// vetForm says what is wrong with an action whatever the run's state.
+func (d Decision) vetForm() error {
+	switch {
+	case !slices.Contains([]Action{Spawn, Resume, Update, Kill, Finish}, d.Action):
+		return errors.New(`"action" must be spawn, resume, update, kill or finish`)
+	case !(d.Share >= 0 && d.Share <= 1):
+		return errors.New(`"share" must be from 0 to 1`)
+	default:
+		return nil
+	}
+}
+
 // Vet says why a decision cannot be carried out, in words for the supervisor.
 func (s State) Vet(d Decision) error {
 	if s.Def.Supervise.Mode == spec.Evolve {
@@ -59,19 +71,36 @@ func (s State) Vet(d Decision) error {
 	if _, err := s.agentOf(d); err != nil {
 		return err
 	}
-	full := len(s.Working()) >= s.Def.Supervise.Width
-	switch {
-	case !slices.Contains([]Action{Spawn, Resume, Update, Kill, Finish}, d.Action):
-		return errors.New(`"action" must be spawn, resume, update, kill or finish`)
-	case !(d.Share >= 0 && d.Share <= 1):
-		return errors.New(`"share" must be from 0 to 1`)
-	case d.Action == Finish, d.Action == Spawn && !full:
+	if err := d.vetForm(); err != nil {
+		return err
+	}
+	switch d.Action {
+	case Finish:
 		return nil
-	case d.Action != Spawn && (d.Child < 1 || d.Child > len(s.Brood.Children)):
+	case Spawn:
+		return s.vetWidth()
+	default:
+		return s.vetOrder(d)
+	}
+}
+
+// vetWidth says why no further child may be set to work.
+func (s State) vetWidth() error {
+	if width := s.Def.Supervise.Width; len(s.Working()) >= width {
+		return fmt.Errorf("%d children are at work, which is the most", width)
+	}
+	return nil
+}
+
+// vetOrder is Vet for an action on one of the children.
+func (s State) vetOrder(d Decision) error {
+	if d.Child < 1 || d.Child > len(s.Brood.Children) {
 		return fmt.Errorf(`%s needs "child", a number from 1 to %d`, d.Action, len(s.Brood.Children))
-	case d.Action == Spawn, d.Action != Kill && full && s.Brood.Children[d.Child-1].Resting():
-		return fmt.Errorf("%d children are at work, which is the most", s.Def.Supervise.Width)
-	case s.Brood.Children[d.Child-1].Dropped != "", s.Brood.Children[d.Child-1].Phase == Cancelled:
+	}
+	switch c, full := s.Brood.Children[d.Child-1], s.vetWidth(); {
+	case full != nil && d.Action != Kill && c.Resting():
+		return full
+	case c.Dropped != "", c.Phase == Cancelled:
 		return fmt.Errorf("child %d has been killed or cancelled", d.Child)
 	case d.Action == Update && d.Guidance == "" && d.Agent == "" && d.Share == 0:
 		return errors.New(`update needs "guidance", "agent" or "share"`)
@@ -113,20 +142,4 @@ func (s State) agentOf(d Decision) (spec.Agent, error) {
 		names = append(names, spec.Headline(a.String(), 60))
 	}
 	return spec.Agent{}, errors.New(`"agent" must be one of the loop's: ` + strings.Join(names, ", "))
-}
-
-// Met returns how much of the goal a verdict finds met, from 0 to 1: the mean of
-// its checks, where one that fails counts for its score or its share of passing tests.
-func (v Verdict) Met() (met float64) {
-	for _, r := range v.Results {
-		switch {
-		case r.Status == Passed, r.Status == Asked:
-			met++
-		case r.Score != nil:
-			met += *r.Score
-		case r.Tests != nil && r.Tests.Failed > 0:
-			met += float64(r.Tests.Passed) / float64(r.Tests.Passed+r.Tests.Failed)
-		}
-	}
-	return float64(int(100*met/float64(max(len(v.Results), 1)))) / 100
 }

@@ -113,6 +113,26 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
 }
 
+// A place is where an event stands, in a run's log or a hosted loop's.
+type place struct {
+	loop string
+	seq  int
+}
+
+// follows says why an event of that type cannot come after last. first says that it is one that begins a log.
+func (p place) follows(last place, eventType string, first bool) error {
+	switch {
+	case p.seq != last.seq+1:
+		return fmt.Errorf("event %d follows event %d", p.seq, last.seq)
+	case first != (p.seq == 1):
+		return fmt.Errorf("event %d is %s, but a log begins with its only started event", p.seq, eventType)
+	case !first && p.loop != last.loop:
+		return fmt.Errorf("event %d belongs to the loop %q", p.seq, p.loop)
+	default:
+		return nil
+	}
+}
+
 // Fold returns the state that a run's events lead to.
 func Fold(events []Event) (State, error) {
 	var s State
@@ -128,19 +148,14 @@ func (s *State) apply(e Event) error {
 	_, started := e.Payload.(Started)
 	_, requested := e.Payload.(Requested)
 	first := requested || started && s.Request == nil
-	switch {
-	case e.Seq != s.Seq+1:
-		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
-	case first != (e.Seq == 1):
-		return fmt.Errorf("event %d is %s, but a log begins with its only started event", e.Seq, e.Payload.Type())
-	case !first && e.Loop != s.ID:
-		return fmt.Errorf("event %d belongs to the loop %q", e.Seq, e.Loop)
+	if err := (place{e.Loop, e.Seq}).follows(place{s.ID, s.Seq}, e.Payload.Type(), first); err != nil {
+		return err
 	}
 	if err := e.Payload.apply(s, e); err != nil {
 		return fmt.Errorf("event %d (%s): %w", e.Seq, e.Payload.Type(), err)
 	}
 	s.Seq = e.Seq
-	if _, isNote := e.Payload.(note); !isNote {
+	if _, keeps := e.Payload.(interface{ keepsPosition() }); !keeps {
 		s.Position, s.Updated = e.Seq, e.At
 	}
 	return nil

@@ -28,6 +28,15 @@ func (g *Signals) record(f Fault, at time.Time) {
 	g.LastErrorAt, g.Fault = at, &f
 }
 
+// clear ends a row of faults.
+func (g *Signals) clear() { g.InARow, g.Fault = 0, nil }
+
+// forgive ends a row of time-outs too, for a run that gets a fresh start.
+func (g *Signals) forgive() {
+	g.clear()
+	g.Timeouts = 0
+}
+
 // The back-off goes 15s, 1m, 4m, 16m, 1h: the first steps ride out a hiccup, and
 // the later ones a usage limit.
 const (

@@ -65,14 +65,11 @@ type Turn struct {
 
 // Enter folds in the next entry.
 func (h *Hosted) Enter(e Entry) error {
-	switch _, first := e.Fact.(Opened); {
-	case e.Seq != h.Seq+1:
-		return fmt.Errorf("event %d follows event %d", e.Seq, h.Seq)
-	case first != (e.Seq == 1):
-		return fmt.Errorf("event %d is %s, but a log begins with its only started event", e.Seq, e.Fact.Type())
-	case !first && e.Loop != h.ID:
-		return fmt.Errorf("event %d belongs to the loop %q", e.Seq, e.Loop)
-	case !first && h.State != HostRunning:
+	_, first := e.Fact.(Opened)
+	if err := (place{e.Loop, e.Seq}).follows(place{h.ID, h.Seq}, e.Fact.Type(), first); err != nil {
+		return err
+	}
+	if !first && h.State != HostRunning {
 		return fmt.Errorf("event %d follows the loop's end", e.Seq)
 	}
 	if err := soundConfig(e.Fact); err != nil {

@@ -203,7 +203,8 @@ type Planned struct {
 func (Planned) Type() string { return "plan_revised" }
 
 func (f Planned) enter(h *Hosted, _ Entry) {
-	if h.plan = &f.Plan; f.Revision.Cut > 0 {
+	h.plan = &f.Plan
+	if f.Revision.Cut > 0 {
 		h.bounds.Iterations = max(h.bounds.Iterations-f.Revision.Cut, 1)
 		h.Config.Stop = h.bounds.Stop()
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -15,6 +14,9 @@ import (
 
 // usualSteps bounds a driven loop that has neither max_iter nor max_steps.
 const usualSteps = 20
+
+// usualStint bounds an inner loop's steps between two decisions, where no share is given.
+const usualStint = 3
 
 // Steps returns how many more steps may be driven, where most is max_steps or 0.
 func (h *Hosted) Steps(most int) int {
@@ -52,11 +54,10 @@ type Outer struct {
 
 // Vet says why a decision cannot be carried out, in words for the outer judge.
 func (o Outer) Vet(d Decision) error {
+	if err := d.vetForm(); err != nil {
+		return err
+	}
 	switch {
-	case !slices.Contains([]Action{Spawn, Resume, Update, Kill, Finish}, d.Action):
-		return errors.New(`"action" must be spawn, resume, update, kill or finish`)
-	case d.Share < 0 || d.Share > 1:
-		return errors.New(`"share" must be from 0 to 1`)
 	case d.Agent != "" && d.Agent != o.Driver:
 		return errors.New(`leave "agent" out: every inner loop has the same`)
 	case d.Action == Finish, d.Action == Spawn:
@@ -78,7 +79,7 @@ func (o Outer) Stint(d Decision) int {
 	if d.Share > 0 {
 		return int(math.Ceil(d.Share * float64(o.Steps)))
 	}
-	return min((o.Steps+1)/2, leastAttempts)
+	return min((o.Steps+1)/2, usualStint)
 }
 
 // Finishes returns the state in which the outer judge's finish leaves the loop.

@@ -59,37 +59,45 @@ const leaseSlack = 15 * time.Minute
 func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 	claim := Claimed{Holder: holder, Work: work}
 	if work.Consults() {
-		s.Lease = &Lease{Claimed: claim}
+		s.Lease = &Lease{Claimed: claim} // the caps depend on the work under the lease
 		cost, limit := s.Caps()
-		claim.Charge, claim.Deadline = s.unknownCost(cost), now.Add(leaseSlack+limit.Std())
-		if len(s.Def.Setup) > 0 {
-			claim.Deadline = claim.Deadline.Add(2 * SetupTimeout) // with the hidden files, and without
-		}
+		// Setup runs with the hidden files, and without.
+		claim.Charge, claim.Deadline = s.unknownCost(cost), now.Add(leaseSlack+limit.Std()+s.setupTime(2))
 		return claim
 	}
-	longest := leaseSlack
-	if len(s.Def.Setup) > 0 {
-		longest += (1 + maxPasses) * SetupTimeout // for the agent, and for each pass that has other inputs
+	// Setup runs for the agent, and for each pass that has other inputs.
+	longest := leaseSlack + s.setupTime(1+maxPasses) + maxPasses*s.passTime()
+	if work == Attempt {
+		_, limit := s.Caps()
+		longest += limit.Std()
 	}
+	if work == Attempt || s.Baseline != nil && s.Def.Has(spec.KindJudge) {
+		claim.Charge = s.Def.Limits.AttemptCost
+	}
+	claim.Deadline = now.Add(longest)
+	return claim
+}
+
+// setupTime is the longest that so many runs of setup can take.
+func (s State) setupTime(runs int) time.Duration {
+	if len(s.Def.Setup) == 0 {
+		return 0
+	}
+	return time.Duration(runs) * SetupTimeout
+}
+
+// passTime is the longest that one pass of the checks can hold a tick.
+func (s State) passTime() (longest time.Duration) {
 	for _, c := range s.Def.Verify {
 		runs := 1
 		if c.Metric != nil {
 			runs = c.Metric.Samples
 		}
 		if c.Kind() != spec.KindCI && c.Kind() != spec.KindManual {
-			longest += time.Duration(maxPasses*runs) * c.Timeout.Std()
+			longest += time.Duration(runs) * c.Timeout.Std()
 		}
 	}
-	if s.Baseline != nil && s.Def.Has(spec.KindJudge) {
-		claim.Charge = s.Def.Limits.AttemptCost
-	}
-	if work == Attempt {
-		_, limit := s.Caps()
-		longest += limit.Std()
-		claim.Charge = s.Def.Limits.AttemptCost
-	}
-	claim.Deadline = now.Add(longest)
-	return claim
+	return longest
 }
 
 // Lose returns the event that takes the lease from a holder that has ended.
@@ -108,3 +116,15 @@ func (l Lease) forfeit() Spend {
 
 // Holds reports whether the lease with that id still stands.
 func (s State) Holds(lease string) bool { return s.Lease != nil && s.Lease.ID == lease }
+
+// Unwanted reports whether the work under the lease no longer matters.
+func (s State) Unwanted() bool {
+	if s.Lease != nil && s.Lease.Work == Revise {
+		return !s.Live() || s.Forced != nil
+	}
+	if s.Lease != nil && s.Lease.Work.Afterwards() {
+		work, due := s.afterwards()
+		return !due || work != s.Lease.Work
+	}
+	return s.Ending != nil || s.Forced != nil
+}

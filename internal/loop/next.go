@@ -7,68 +7,6 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// A Step is the decision on what a run does next: one of Rest, Busy, Wait, Do,
-// Deliver, Hand, Record, Adopt, Teach and End.
-type Step interface{ isStep() }
-
-type (
-	// Rest means that the run has ended, or is escalated.
-	Rest struct{}
-	// Busy means that a tick holds the lease.
-	Busy struct{}
-	// Wait means that nothing can be done yet. Until is when a back-off is over,
-	// or when an answer is overdue; it is zero when no clock ends the wait.
-	Wait struct {
-		For   Waiting
-		Until time.Time
-	}
-	// Do means that work is to be claimed.
-	Do struct{ Work Work }
-	// Deliver means that the best commit is to be put on its branch.
-	Deliver struct{}
-	// Hand means that the next agent is to take over.
-	Hand struct{ Handed Handed }
-	// Record means that a parent's events are to be recorded, which takes no work.
-	Record struct{ Events []Payload }
-	// Adopt means that a child's work is to be put to its parent's checks.
-	Adopt struct{ Child int }
-	// Teach means that the run's lessons are to be put on a branch.
-	Teach struct{}
-	// End means that an ending is to be recorded.
-	End struct{ Ended Ended }
-)
-
-func (Rest) isStep()    {}
-func (Busy) isStep()    {}
-func (Wait) isStep()    {}
-func (Do) isStep()      {}
-func (Deliver) isStep() {}
-func (Hand) isStep()    {}
-func (Record) isStep()  {}
-func (Adopt) isStep()   {}
-func (Teach) isStep()   {}
-func (End) isStep()     {}
-
-// Waiting says what a run waits for.
-type Waiting string
-
-// The things that a run can wait for.
-const (
-	ForBackOff  Waiting = "back-off"
-	ForReview   Waiting = "review"
-	ForResume   Waiting = "paused"
-	ForCI       Waiting = "ci"
-	ForTrigger  Waiting = "trigger"
-	ForMoney    Waiting = "daily-cost"
-	ForGate     Waiting = "gate"
-	ForRunner   Waiting = "runner"
-	ForChildren Waiting = "children"
-	ForTick     Waiting = "tick"
-)
-
-// ShortWait is the longest wait for which a runner is held.
-const ShortWait = 2 * time.Minute
-
 // MaxMoves is how often work is moved onto a new head before a person is asked.
 const MaxMoves = 5
 

@@ -11,7 +11,7 @@ import (
 // and each tick only evaluates the checks. It counts as an attempt.
 
 // Observes reports whether the run has no agent.
-func (s State) Observes() bool { return s.Seq > 0 && s.Request == nil && s.Def.Agent.String() == "" }
+func (s State) Observes() bool { return s.Seq > 0 && s.Request == nil && !s.Def.Agent.Given() }
 
 // Evaluated records a tick of such a run. It costs nothing, and so needs no lease.
 type Evaluated struct {
@@ -26,14 +26,17 @@ func (p Evaluated) apply(s *State, e Event) error {
 	if !s.Observes() || s.Ending != nil {
 		return errors.New("no evaluation was due")
 	}
-	if s.Attempts++; s.Baseline == nil {
+	s.Attempts++
+	if s.Baseline == nil {
 		s.Baseline = &p.Verdict
 	}
 	trial := Trial{Executed: Executed{Attempt: s.Attempts, Commit: s.Base}, Verdict: &p.Verdict, Outcome: p.Outcome, Judged: e.At}
 	// Nothing can be discarded here, so the next is compared with this one.
 	s.Trials = append(slices.Clip(s.Trials), trial)
 	s.best = len(s.Trials)
-	if s.Stalls++; p.Outcome.Stall == "" {
+	if p.Outcome.Stall != "" {
+		s.Stalls++
+	} else {
 		s.Stalls = 0
 	}
 	return nil

@@ -34,7 +34,7 @@ func (p Handed) apply(s *State, _ Event) error {
 	}
 	s.Handed, s.Stalls, s.RetryAt, s.relieved = &p, 0, time.Time{}, s.Lease != nil
 	if s.Ending == nil {
-		s.Signals.InARow, s.Signals.Timeouts, s.Signals.Fault = 0, 0, nil
+		s.Signals.forgive()
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -10,12 +11,14 @@ import (
 // This file divides a parent's limits among its children. A share is set aside
 // before its child starts, and what the child does not use comes back when it rests.
 
+func (c Child) used() Budget { return Budget{c.Attempts, c.Spend.Charged(), c.Spend.Tokens, c.Worked} }
+
 // unused returns what is set aside for a child, and not spent yet.
 func (c Child) unused() Budget {
 	if c.Resting() || c.Number == 0 {
 		return Budget{}
 	}
-	return remainder(c.Limits, Budget{c.Attempts, c.Spend.Charged(), c.Spend.Tokens, c.Worked})
+	return remainder(c.Limits, c.used())
 }
 
 // Reserved returns what is set aside for the children at work.
@@ -35,7 +38,7 @@ func (s State) overdrawn() bool {
 	return held.Attempts > left.Attempts || held.Cost > left.Cost || held.Time > left.Time || s.Def.Limits.Tokens > 0 && (held.Tokens > left.Tokens || held.Tokens == 0)
 }
 
-// part returns a fraction of the budget, rounded down, but never to nothing.
+// part returns a fraction of the budget, rounded down, but never to zero.
 func (a Budget) part(fraction float64) Budget {
 	const cents = 100
 	return Budget{
@@ -88,7 +91,7 @@ func (s State) grant(c Child, fraction float64, takers int) (spec.Limits, bool) 
 		return c.Limits, true
 	}
 	if c.Number != 0 {
-		s.Brood.Children = append([]Child(nil), s.Brood.Children...)
+		s.Brood.Children = slices.Clone(s.Brood.Children)
 		s.Brood.Children[c.Number-1].Reason = ReasonCancelled // so that its own share counts as free
 	}
 	left := s.Left()
@@ -97,5 +100,17 @@ func (s State) grant(c Child, fraction float64, takers int) (spec.Limits, bool) 
 		more = left.part(0.5)
 		more.Attempts = left.part(1 / float64(max(takers, 1))).Attempts
 	}
-	return s.allowing(Budget{c.Attempts, c.Spend.Charged(), c.Spend.Tokens, c.Worked}, more)
+	return s.allowing(c.used(), more)
+}
+
+// reshare follows a person's change of the limits. A race has only its heats in which to share them out.
+func (s *State) reshare(before spec.Limits) {
+	overdrawn, l := s.overdrawn(), s.Def.Limits
+	if overdrawn {
+		s.recall()
+	}
+	raised := l.Attempts > before.Attempts || l.Cost > before.Cost || l.Time > before.Time || l.Tokens > before.Tokens
+	if s.Def.Supervise.Mode == spec.Race && (overdrawn || raised) {
+		s.renew()
+	}
 }

@@ -97,7 +97,8 @@ func (p Gated) apply(s *State, _ Event) error {
 	if note == nil || note.Gate != nil || s.Ending != nil {
 		return errors.New("this stage was not waiting for a person")
 	}
-	if note.Gate = &p; p.Approved && note.Replan {
+	note.Gate = &p
+	if p.Approved && note.Replan {
 		s.planned = len(s.Notes)
 	}
 	return nil
@@ -117,7 +118,8 @@ func (p Replanned) apply(s *State, _ Event) error {
 	if !s.Live() {
 		return errEnded
 	}
-	if s.Feedback, s.revising = p.Feedback, true; s.Ending == nil {
+	s.Feedback, s.revising = p.Feedback, true
+	if s.Ending == nil {
 		s.planned = len(s.Notes)
 	}
 	return nil

@@ -99,8 +99,8 @@ type State struct {
 	Trigger string
 	Pushed  *Delivered
 	Ending  *Ended
-	newBase *Commit
-	looked  string
+	newBase *Commit // of an escalated run, until it has been looked at
+	looked  string  // the last new base, which needs no second look
 
 	// What people have said.
 	Guidance  []string
@@ -131,16 +131,17 @@ type State struct {
 	Seed      Commit // the work that it began from
 	Direction string
 	Conflict  string
-	orders    int
+	orders    int  // how many, the one at its birth included
 	spurned   int  // the trial that it was sent back to work on
-	ticked    bool // a tick of its own has had it since
+	ticked    bool // a tick has claimed it since it was last set to work
 
+	// What is known of GitHub.
 	LessonsPull Proposed
 	Sticky      Sticky
 	Issue       Issue
 	Pull        Proposed
-	commands    []int64
-	mirrored    int
+	commands    []int64 // the comments that were applied
+	mirrored    int     // the last position that it is known to show
 	arming      Arming
 }
 

@@ -66,23 +66,26 @@ func (s State) candidate() (Child, bool) {
 
 // salvage puts the best of the work that fell short to the parent's checks, so
 // that the next round or a person can build on it. It recalls any child that
-// is still at work. With nothing left to take, it returns then.
-func (s State) salvage(then Step) Step {
+// is still at work. With nothing left to take, it returns otherwise.
+func (s State) salvage(otherwise Step) Step {
 	if len(s.Working()) > 0 {
 		return Record{[]Payload{Recalled{}}}
 	}
-	// Of equals, only the parent's own checks can tell which has the better metric.
-	measured := slices.ContainsFunc(s.Def.Verify, func(c spec.Check) bool { return c.Metric != nil })
-	offers := slices.DeleteFunc(s.offers(), func(c Child) bool {
-		return slices.ContainsFunc(s.Brood.Children, func(other Child) bool {
-			taken := other.adopted != "" && other.adopted == other.Work.SHA && other.Dropped == "" && !other.Passing && other.Round >= c.Round
-			return taken && (other.rank() > c.rank() || other.rank() == c.rank() && !measured)
-		})
-	})
+	offers := slices.DeleteFunc(s.offers(), s.outdone)
 	if len(offers) == 0 || s.passing() {
-		return then
+		return otherwise
 	}
 	return Adopt{slices.MaxFunc(offers, func(a, b Child) int { return cmp.Compare(a.rank(), b.rank()) }).Number}
+}
+
+// outdone reports whether work that is no older than c's, and as good, has been salvaged already.
+func (s State) outdone(c Child) bool {
+	// Of equals, only the parent's own checks can tell which has the better metric.
+	measured := slices.ContainsFunc(s.Def.Verify, func(c spec.Check) bool { return c.Metric != nil })
+	return slices.ContainsFunc(s.Brood.Children, func(other Child) bool {
+		taken := other.adopted != "" && other.adopted == other.Work.SHA && other.Dropped == "" && !other.Passing && other.Round >= c.Round
+		return taken && (other.rank() > c.rank() || other.rank() == c.rank() && !measured)
+	})
 }
 
 // rank puts work that only needs a person's word on its tests before any that fails.
@@ -149,15 +152,11 @@ func (s State) heat(takers int, holdBack bool) Record {
 }
 
 func (s State) evolve() Step {
-	rounds := s.rounds()
-	switch {
-	case len(s.Working()) > 0:
+	if len(s.Working()) > 0 {
 		return Wait{For: ForChildren}
-	case !s.midRound():
-	case latestOf(s.Notes[rounds[len(rounds)-1].notes:], RoundReflect) == nil && s.Solvent():
-		return Do{RoundReflect}
-	default:
-		return Record{[]Payload{RoundEnded{Met: s.Standing().Met(), Gain: s.Head().Tree != rounds[len(rounds)-1].head}}}
+	}
+	if s.midRound() {
+		return s.endRound()
 	}
 	if ending, over := s.exhausted(); over {
 		return ending
@@ -171,8 +170,23 @@ func (s State) evolve() Step {
 		return step
 	case s.Def.Supervise.Gate && note.Gate == nil:
 		return Wait{For: ForGate}
+	default:
+		return s.beginRound(note.Decision.Parts)
 	}
-	events, parts := []Payload{RoundBegan{}}, note.Decision.Parts
+}
+
+// endRound has the supervisor reflect on a round of evolve, and then records what it came to.
+func (s State) endRound() Step {
+	round := s.Brood.Rounds[len(s.Brood.Rounds)-1]
+	if latestOf(s.Notes[round.notes:], RoundReflect) == nil && s.Solvent() {
+		return Do{RoundReflect}
+	}
+	return Record{[]Payload{RoundEnded{Met: s.Standing().Met(), Gain: s.Head().Tree != round.head}}}
+}
+
+// beginRound starts a child for each part of evolve's plan.
+func (s State) beginRound(parts []Part) Record {
+	events := []Payload{RoundBegan{}}
 	for i, limits := range s.shares(len(parts), len(parts)*(s.RoundLimit()-len(s.Brood.Rounds)), true) {
 		birth := Birth{Direction: parts[i].Goal, Needs: parts[i].Checks, Limits: limits}
 		if s.Handed != nil {
@@ -252,7 +266,7 @@ func (s State) obey(d Decision) []Payload {
 	if d.Action == Spawn {
 		if limits, ok := s.grant(Child{}, d.Share, takers); ok {
 			agent, _ := s.agentOf(d)
-			events = append(events, Spawned{Birth{Agent: cmpAgent(agent, s.Executor()), Direction: d.Guidance, Limits: limits}})
+			events = append(events, Spawned{Birth{Agent: agent.Or(s.Executor()), Direction: d.Guidance, Limits: limits}})
 		}
 		return events
 	}
@@ -269,13 +283,6 @@ func (s State) obey(d Decision) []Payload {
 		events = append(events, Directed{d.Child, Order{Direction: d.Guidance, Agent: agent, Limits: limits}})
 	}
 	return events
-}
-
-func cmpAgent(a, otherwise spec.Agent) spec.Agent {
-	if a.String() == "" {
-		return otherwise
-	}
-	return a
 }
 
 // Conflicted returns the event for a child whose work does not merge: it is

@@ -26,6 +26,11 @@ type Trial struct {
 // Repeat reports whether the trial is not an attempt of its own.
 func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.Seed || t.AcceptedBy != "" }
 
+// again returns the trial's work without its spend and its agent's words, for a trial that repeats it.
+func (t Trial) again() Executed {
+	return Executed{Attempt: t.Attempt, Commit: t.Commit, Changes: t.Changes, Pictures: t.Pictures}
+}
+
 // Shown returns the pictures that the trial's judges were to see.
 func (t Trial) Shown() (pictures []Picture) {
 	if t.Verdict == nil {

@@ -110,8 +110,29 @@ func (v Verdict) Contested() bool {
 	return v.Sound() && len(failed) > 0 && !slices.ContainsFunc(failed, func(r Result) bool { return !r.Original })
 }
 
+// failsOriginal reports whether any check fails only with the starting commit's tests.
+func (v Verdict) failsOriginal() bool {
+	return slices.ContainsFunc(v.Results, func(r Result) bool { return r.Original })
+}
+
 // Passed counts the checks that passed.
 func (v Verdict) Passed() int { return len(v.with(Passed)) }
+
+// Met returns how much of the goal a verdict finds met, from 0 to 1: the mean of
+// its checks, where one that fails counts for its score or its share of passing tests.
+func (v Verdict) Met() (met float64) {
+	for _, r := range v.Results {
+		switch {
+		case r.Status == Passed, r.Status == Asked:
+			met++
+		case r.Score != nil:
+			met += *r.Score
+		case r.Tests != nil && r.Tests.Failed > 0:
+			met += float64(r.Tests.Passed) / float64(r.Tests.Passed+r.Tests.Failed)
+		}
+	}
+	return float64(int(100*met/float64(max(len(v.Results), 1)))) / 100
+}
 
 // Failures returns what failed: setup, or else checks.
 func (v Verdict) Failures() []Result {

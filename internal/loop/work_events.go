@@ -125,7 +125,8 @@ func (p Faulted) apply(s *State, e Event) error {
 	if s.excuse(p.Fault.Message, p.Spend, e.At) {
 		return nil
 	}
-	if s.Spend = s.Spend.Plus(p.Spend); !s.relieved || !p.Fault.Executor {
+	s.Spend = s.Spend.Plus(p.Spend)
+	if !s.relieved || !p.Fault.Executor {
 		s.Signals.record(p.Fault, e.At)
 		s.RetryAt = p.RetryAt
 	}
@@ -182,7 +183,8 @@ func (p Lost) apply(s *State, e Event) error {
 	if s.Lease == nil {
 		return errNoLease
 	}
-	if why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."; !s.excuse(why, p.Spend, e.At) {
+	why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."
+	if !s.excuse(why, p.Spend, e.At) {
 		s.Signals.record(Fault{Message: why}, e.At)
 		s.Spend = s.Spend.Plus(p.Spend)
 	}
@@ -216,16 +218,13 @@ func (p Moved) apply(s *State, _ Event) error {
 	case best == nil:
 		return errors.New("there is no work to move")
 	}
-	moved := Trial{Executed: Executed{Attempt: best.Attempt, Commit: p.Commit, Changes: p.Changes, Pictures: best.Pictures}, Moved: true}
-	switch {
-	case s.Forced != nil:
+	moved := Trial{Executed: best.again(), Moved: true}
+	moved.Commit, moved.Changes = p.Commit, p.Changes
+	if s.Forced != nil {
 		// No check is made, and none is said to have passed.
-		moved.Verdict, moved.Outcome.Kept = new(Unmade(s.Def)), true
-		s.Trials = append(slices.Clip(s.Trials), moved)
-		s.best = len(s.Trials)
-	default:
-		s.Trials = append(slices.Clip(s.Trials), moved)
+		moved.Verdict, moved.Outcome.Kept, s.best = new(Unmade(s.Def)), true, len(s.Trials)+1
 	}
+	s.Trials = append(slices.Clip(s.Trials), moved)
 	return nil
 }
 
@@ -296,7 +295,8 @@ func (p Ended) apply(s *State, _ Event) error {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
 	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
-	if s.council = (sitting{from: len(s.Notes)}); p.Reason.aboutTheWork() {
+	s.council = sitting{from: len(s.Notes)}
+	if p.Reason.aboutTheWork() {
 		s.council.members = s.Def.Escalate.Council
 	}
 	if p.Phase != Done {

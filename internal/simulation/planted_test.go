@@ -18,7 +18,7 @@ func TestPlantedBugs(t *testing.T) {
 		t.Skip("it takes minutes; pass -plant")
 	}
 	for _, bug := range []struct{ promise, name, file, sound, faulty string }{
-		{"false done", "work that was moved is not verified again", "loop/work_events.go", "case s.Forced != nil:\n\t\t// No check", "case s.Forced == nil:\n\t\tmoved.Verdict, moved.Outcome = best.Verdict, best.Outcome\n\t\ts.Trials = append(slices.Clip(s.Trials), moved)\n\t\ts.best = len(s.Trials)\n\tcase s.Forced != nil:\n\t\t// No check"},
+		{"false done", "work that was moved is not verified again", "loop/work_events.go", "moved.Commit, moved.Changes = p.Commit, p.Changes", "moved.Commit, moved.Changes, moved.Verdict, moved.Outcome, s.best = p.Commit, p.Changes, best.Verdict, best.Outcome, len(s.Trials)+1"},
 		{"spent limit", "a lost tick is free", "loop/lease.go", "Lost{Spend: s.Lease.forfeit(), ", "Lost{"},
 		{"applied twice", "a comment is not remembered", "loop/ledger.go", "l.Inbox.hear(comment)", "_ = comment"},
 		{"doubled", "a dead claim is taken over without a look", "mirror/comment.go", "doubtful = earlier != nil", "doubtful = false"},

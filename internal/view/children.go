@@ -29,12 +29,7 @@ func childSummaries(s loop.State) (all []ChildSummary) {
 	return all
 }
 
-func agentOf(s loop.State, c loop.Child) string {
-	if name := c.Agent.String(); name != "" {
-		return name
-	}
-	return s.Def.Agent.String()
-}
+func agentOf(s loop.State, c loop.Child) string { return c.Agent.Or(s.Def.Agent).String() }
 
 // supervising is the title of a parent that has nothing of its own to verify.
 func supervising(s loop.State) string {

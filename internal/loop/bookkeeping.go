@@ -5,13 +5,11 @@ import (
 	"time"
 )
 
-// A note is an event of book-keeping. It leaves the run's position alone, so
-// that it does not make a queued re-arm stale.
-type note interface{ isNote() }
-
+// bookkeeping is embedded in the events that leave the run's position alone, so
+// that they do not make a queued re-arm stale.
 type bookkeeping struct{}
 
-func (bookkeeping) isNote() {}
+func (bookkeeping) keepsPosition() {}
 
 // Commanded records that a comment's command was applied, so that it is applied once.
 type Commanded struct {

@@ -1,0 +1,47 @@
+package loop
+
+import (
+	"path"
+	"slices"
+)
+
+// A Blob is a file that an event refers to, and that is stored beside the log.
+type Blob struct{ Path, ID string }
+
+// Path returns where a picture lies in its run's folder.
+func (p Picture) Path() string {
+	return "pictures/" + p.Blob[:min(len(p.Blob), 12)] + "/" + path.Base(p.Name)
+}
+
+// Blobs returns the files that an event refers to.
+func Blobs(p Payload) (blobs []Blob) {
+	var results []Result
+	var pictures []Picture
+	switch p := p.(type) {
+	case Executed:
+		pictures = p.Pictures
+	case Adopted:
+		pictures = p.Pictures
+	case Verified:
+		results = p.Verdict.Results
+	case Suspended:
+		results = p.Verdict.Results
+	case Seeded:
+		results = p.Baseline.Results
+		if p.Work != nil {
+			results = slices.Concat(results, p.Work.Verdict.Results)
+		}
+	}
+	for _, r := range results {
+		pictures = slices.Concat(pictures, r.Pictures)
+		for _, id := range []string{r.Roster, r.Excused} {
+			if id != "" {
+				blobs = append(blobs, Blob{"tests/" + id, id})
+			}
+		}
+	}
+	for _, picture := range pictures {
+		blobs = append(blobs, Blob{picture.Path(), picture.Blob})
+	}
+	return blobs
+}

@@ -1,0 +1,182 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+)
+
+// This file has the events by which a parent's log tells of its children.
+
+// RoundBegan opens a round.
+type RoundBegan struct {
+	// Finish is the reason with which a supervisor has called an end to the run.
+	Finish string `json:"finish,omitempty"`
+}
+
+// Type implements Payload.
+func (RoundBegan) Type() string { return "round_began" }
+
+func (p RoundBegan) apply(s *State, _ Event) error {
+	if s.Ending != nil {
+		return errAtRest
+	}
+	b := &s.Brood
+	b.Rounds = append(slices.Clip(b.Rounds), Round{RoundBegan: p, head: s.Head().Tree, notes: len(s.Notes)})
+	b.read, b.returns = len(s.Notes), max(b.returns-1, 0)
+	return nil
+}
+
+// RoundEnded records how much of the goal the checks find met after a round of evolve.
+type RoundEnded struct {
+	Met  float64 `json:"met"`
+	Gain bool    `json:"gain,omitempty"` // the round changed the best commit
+}
+
+// Type implements Payload.
+func (RoundEnded) Type() string { return "round_ended" }
+
+func (p RoundEnded) apply(s *State, _ Event) error {
+	if len(s.Brood.Rounds) == 0 {
+		return errors.New("no round has begun")
+	}
+	s.Brood.Rounds = slices.Clone(s.Brood.Rounds)
+	s.Brood.Rounds[len(s.Brood.Rounds)-1].Ended = &p
+	return nil
+}
+
+// Spawned starts a child, and sets its limits aside.
+type Spawned struct {
+	Birth
+}
+
+// Type implements Payload.
+func (Spawned) Type() string { return "spawned" }
+
+func (p Spawned) apply(s *State, _ Event) error {
+	if s.Ending != nil || s.IsChild() || s.Baseline == nil {
+		return errors.New("this run cannot start a child")
+	}
+	b := &s.Brood
+	b.Children = append(slices.Clip(b.Children), Child{Birth: p.Birth, Number: len(b.Children) + 1, Round: len(b.Rounds)})
+	return nil
+}
+
+// Directed gives a child an order.
+type Directed struct {
+	Child int `json:"child"`
+	Order
+}
+
+// Type implements Payload.
+func (Directed) Type() string { return "directed" }
+
+func (p Directed) apply(s *State, _ Event) error {
+	c, err := s.child(p.Child)
+	if err != nil {
+		return err
+	}
+	c.Limits, c.Reason, c.order = p.Limits, "", &p.Order
+	c.orders++
+	if p.Direction != "" {
+		c.Direction = p.Direction
+	}
+	if p.Agent.Given() {
+		c.Agent = p.Agent
+	}
+	return nil
+}
+
+// Dropped gives up a child and its work.
+type Dropped struct {
+	Child int    `json:"child"`
+	Why   string `json:"why"`
+}
+
+// Type implements Payload.
+func (Dropped) Type() string { return "dropped" }
+
+func (p Dropped) apply(s *State, _ Event) error {
+	s.disown(p.Why, func(c Child) bool { return c.Number == p.Child })
+	return nil
+}
+
+// Recalled cancels the children at work. What they have verified so far stays on offer.
+type Recalled struct{}
+
+// Type implements Payload.
+func (Recalled) Type() string { return "recalled" }
+
+func (Recalled) apply(s *State, _ Event) error {
+	s.recall()
+	return nil
+}
+
+// Tallied records where a child stands.
+type Tallied struct {
+	bookkeeping
+	Child int `json:"child"`
+	Tally
+}
+
+// Type implements Payload.
+func (Tallied) Type() string { return "tallied" }
+
+func (p Tallied) apply(s *State, _ Event) error {
+	c, err := s.child(p.Child)
+	if err != nil {
+		return err
+	}
+	s.Attempts, s.Worked = s.Attempts+p.Attempts-c.Attempts, s.Worked+p.Worked-c.Worked
+	if p.Judged > c.Judged {
+		s.Brood.outcomes = append(slices.Clip(s.Brood.outcomes), Outcome{Kept: p.Kept, Progress: p.Progress, Stall: p.Stall})
+	}
+	more := p.Spend.minus(c.Spend)
+	s.Spend, s.Brood.Spend, c.Tally = s.Spend.Plus(more), s.Brood.Spend.Plus(more), p.Tally
+	return nil
+}
+
+// Returned is Tallied for a child that has just come to rest, which gives its parent something to do.
+type Returned struct {
+	Child int `json:"child"`
+	Tally
+}
+
+// Type implements Payload.
+func (Returned) Type() string { return "returned" }
+
+func (p Returned) apply(s *State, e Event) error {
+	if err := (Tallied{Child: p.Child, Tally: p.Tally}).apply(s, e); err != nil {
+		return err
+	}
+	s.Brood.Children[p.Child-1].rested = e.Seq
+	if p.Phase != Cancelled {
+		s.Brood.returns++
+	}
+	return nil
+}
+
+// Adopted puts a child's work, merged with the parent's where it is a part, to the parent's checks.
+type Adopted struct {
+	Child    int       `json:"child"`
+	Commit   Commit    `json:"commit"`
+	Changes  Changes   `json:"changes"`
+	Summary  string    `json:"summary,omitempty"`
+	Pictures []Picture `json:"pictures,omitempty"`
+}
+
+// Type implements Payload.
+func (Adopted) Type() string { return "adopted" }
+
+func (p Adopted) apply(s *State, _ Event) error {
+	c, err := s.child(p.Child)
+	if err != nil || s.Baseline == nil || s.Open() != nil || s.Ending != nil {
+		return errors.Join(err, errors.New("no child's work was due"))
+	}
+	c.adopted = c.Work.SHA
+	if c.Contested {
+		s.blocked = c.Detail
+	}
+	work := Executed{Attempt: s.Attempts, Commit: p.Commit, Changes: p.Changes, Summary: p.Summary, Pictures: p.Pictures}
+	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: work, Child: p.Child})
+	return nil
+}

@@ -1,0 +1,48 @@
+package loop
+
+import (
+	"slices"
+	"time"
+)
+
+// Inbox says which comments have been dealt with, so that a sweep can apply
+// those that were missed, and no others.
+type Inbox struct {
+	// Since and After are the time and the id up to which nothing is left to do.
+	Since time.Time `json:"since,omitzero"`
+	After int64     `json:"after,omitempty"`
+	Heard []int64   `json:"heard,omitempty"` // later commands that were applied
+}
+
+func (in *Inbox) open(first int64, now time.Time) {
+	in.Since = now
+	if first != 0 {
+		// More may have been written while the first waited for a runner, which GitHub allows for a day.
+		in.Since, in.After = now.Add(-24*time.Hour), first-1
+	}
+}
+
+func (in *Inbox) hear(comment int64) {
+	if comment == 0 || in.Has(comment) {
+		return
+	}
+	in.Heard = append(in.Heard, comment)
+	slices.Sort(in.Heard)
+	if len(in.Heard) > maxHeard {
+		in.Advance(in.Heard[0], in.Since)
+	}
+}
+
+// Has reports whether a comment has been applied, or is from before the cursor.
+func (in Inbox) Has(comment int64) bool {
+	return comment != 0 && (comment <= in.After || slices.Contains(in.Heard, comment))
+}
+
+// Advance moves the cursor to a comment, all before which are dealt with.
+func (in *Inbox) Advance(comment int64, written time.Time) {
+	in.After = max(in.After, comment)
+	in.Heard = slices.DeleteFunc(in.Heard, func(id int64) bool { return id <= in.After })
+	if written.After(in.Since) {
+		in.Since = written
+	}
+}

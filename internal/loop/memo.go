@@ -1,0 +1,87 @@
+package loop
+
+import (
+	"slices"
+	"time"
+)
+
+// A Memo is what outlasts a loop's runs.
+type Memo struct {
+	ID    string    `json:"id"`
+	Slot  time.Time `json:"slot,omitzero"`   // the last of its schedule that was dealt with
+	Fired []string  `json:"fired,omitempty"` // its latest other triggers
+	// Branch is the branch of its own that it last delivered to.
+	Branch string `json:"branch,omitempty"`
+	// Threads are its pull requests and escalation issues.
+	Threads []int `json:"threads,omitempty"`
+	// Lessons are those that have been proposed for it.
+	Lessons  []string `json:"lessons,omitempty"`
+	Sighting Sighting `json:"sighting,omitzero"`
+}
+
+// Memo returns what is known of a loop.
+func (l Ledger) Memo(id string) Memo {
+	if i := slices.IndexFunc(l.Loops, func(m Memo) bool { return m.ID == id }); i >= 0 {
+		return l.Loops[i]
+	}
+	return Memo{ID: id}
+}
+
+func (l *Ledger) keep(m Memo) {
+	l.Loops = latest(append(slices.DeleteFunc(l.Loops, func(old Memo) bool { return old.ID == m.ID }), m), maxMemos)
+}
+
+func (l *Ledger) remember(before, after State) {
+	m, changed := l.Memo(after.ID), false
+	if d := after.Delivery; d != nil && before.Delivery == nil && after.Origin.Branch == "" && after.Origin.Workflow != "" {
+		m.Branch, changed = d.Branch, true
+	}
+	for _, number := range []int{after.Origin.PR, after.Pull.Number, after.Issue.Number} {
+		if number != 0 && after.ID != ForPR(number) && !slices.Contains(m.Threads, number) {
+			m.Threads, changed = latest(append(m.Threads, number), maxThreads), true
+		}
+	}
+	if changed {
+		l.keep(m)
+	}
+}
+
+// At returns the loops that a comment on an issue or pull request may be meant for.
+func (l Ledger) At(number int) []string {
+	ids := []string{ForPR(number), ForIssue(number)}
+	for _, m := range l.Loops {
+		if slices.Contains(m.Threads, number) {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}
+
+// A Trigger is a slot of a schedule, or another event by a name that is the same
+// each time that it is delivered. The zero Trigger is always new.
+type Trigger struct {
+	Slot  time.Time `json:"slot,omitzero"`
+	Event string    `json:"event,omitempty"`
+}
+
+// Had reports whether the loop has had the trigger before.
+func (m Memo) Had(t Trigger) bool {
+	return !t.Slot.IsZero() && !t.Slot.After(m.Slot) || slices.Contains(m.Fired, t.Event)
+}
+
+// Fire records a loop's trigger, and reports whether it is new.
+func (l *Ledger) Fire(id string, t Trigger) bool {
+	m := l.Memo(id)
+	switch {
+	case m.Had(t):
+		return false
+	case !t.Slot.IsZero():
+		m.Slot = t.Slot
+	case t.Event != "":
+		m.Fired = latest(append(m.Fired, t.Event), maxFired)
+	default:
+		return true
+	}
+	l.keep(m)
+	return true
+}

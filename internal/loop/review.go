@@ -1,0 +1,87 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// This file has a person's word on a run's work.
+
+// Reviewed records a person's word on the best commit. It holds for that
+// commit only.
+type Reviewed struct {
+	Commit   string `json:"commit"`
+	By       string `json:"by"`
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Type implements Payload.
+func (Reviewed) Type() string { return "reviewed" }
+
+func (p Reviewed) apply(s *State, _ Event) error {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit || !s.Live() {
+		return errors.New("this commit was not awaiting a review")
+	}
+	s.edit(s.best).Review, s.Ending, s.blocked = &p, nil, ""
+	if !p.Approved {
+		s.Stalls = 0 // the agent has something new to go on
+		s.disown("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
+		s.renew()
+	}
+	return nil
+}
+
+// Accepted records that a person has accepted the best commit's changes to the
+// tests. The commit is verified again, by those tests alone.
+type Accepted struct {
+	Commit string `json:"commit"`
+	By     string `json:"by"`
+}
+
+// Type implements Payload.
+func (Accepted) Type() string { return "accepted" }
+
+func (p Accepted) apply(s *State, _ Event) error {
+	best := s.Best()
+	if best == nil || best.Commit.SHA != p.Commit || !s.Live() {
+		return errors.New("this commit was not awaiting a person")
+	}
+	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: best.again(), AcceptedBy: p.By})
+	s.Ending, s.blocked = nil, ""
+	return nil
+}
+
+// Contested reports whether the agent has said that the tests had to change,
+// and only a person can let the best commit's own tests judge it.
+func (s State) Contested() bool {
+	best := s.Best()
+	return s.Reason() == ReasonBlocked && best != nil && best.Verdict.Contested()
+}
+
+// Review returns the event for a person's word, if the run is waiting for one.
+func (s State) Review(by string, approved bool, reason string) (Payload, bool) {
+	if note := s.AtGate(); note != nil {
+		return Gated{Stage: note.Work, By: by, Approved: approved, Reason: reason}, true
+	}
+	if approved && s.Contested() {
+		return Accepted{Commit: s.Head().SHA, By: by}, true
+	}
+	return Reviewed{Commit: s.Head().SHA, By: by, Approved: approved, Reason: reason}, s.AwaitsPerson()
+}
+
+// Asked returns when what awaits a person was ready for them.
+func (s State) Asked() time.Time {
+	if note := s.AtGate(); note != nil {
+		return note.At
+	}
+	return s.Best().Judged
+}
+
+// AwaitsPerson reports whether approve and reject apply to the run.
+func (s State) AwaitsPerson() bool {
+	wait, _ := s.next().(Wait)
+	overdue := s.Reason() == ReasonUnanswered && s.Open() == nil && s.passing()
+	return wait.For == ForReview || wait.For == ForGate || overdue || s.Contested()
+}
