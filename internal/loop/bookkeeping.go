@@ -29,19 +29,23 @@ func (p Commanded) apply(s *State, e Event) error {
 	return nil
 }
 
-// CommentClaimed reserves the making of the sticky comment, so that two
-// processes do not both post it.
-type CommentClaimed struct {
-	bookkeeping
+// A Reservation is one process's right to make something on GitHub, so that two do not both make it.
+type Reservation struct {
 	Holder   Holder    `json:"holder"`
 	Deadline time.Time `json:"deadline"`
+}
+
+// CommentClaimed reserves the making of the sticky comment.
+type CommentClaimed struct {
+	bookkeeping
+	Reservation
 }
 
 // Type implements Payload.
 func (CommentClaimed) Type() string { return "comment_claimed" }
 
 func (p CommentClaimed) apply(s *State, _ Event) error {
-	s.Sticky = Sticky{Claim: &p}
+	s.Sticky = Sticky{Claim: &p.Reservation}
 	return nil
 }
 
@@ -62,7 +66,7 @@ func (p CommentPosted) apply(s *State, _ Event) error {
 // Sticky is what the log knows of the run's one comment.
 type Sticky struct {
 	ID    int64
-	Claim *CommentClaimed
+	Claim *Reservation
 	Gone  bool // there is nowhere to put it
 }
 
@@ -90,7 +94,7 @@ func (s State) Shown() bool {
 // Issue is what the log knows of the run's one escalation issue.
 type Issue struct {
 	Number int
-	Claim  *IssueClaimed
+	Claim  *Reservation
 	// Open is set after we open the issue and cleared before we close it, so an
 	// issue that is closed while it is set was closed by a person.
 	Open bool
@@ -114,15 +118,14 @@ func (s State) NeedsIssue() bool {
 // IssueClaimed reserves the making of the escalation issue.
 type IssueClaimed struct {
 	bookkeeping
-	Holder   Holder    `json:"holder"`
-	Deadline time.Time `json:"deadline"`
+	Reservation
 }
 
 // Type implements Payload.
 func (IssueClaimed) Type() string { return "issue_claimed" }
 
 func (p IssueClaimed) apply(s *State, _ Event) error {
-	s.Issue = Issue{Claim: &p}
+	s.Issue = Issue{Claim: &p.Reservation}
 	return nil
 }
 

@@ -100,13 +100,13 @@ func (h *Hosted) AddedCriteria() []string {
 // Revise returns the fact that puts a plan in place, or why it is refused.
 func (h *Hosted) Revise(feedback string, p HostPlan) (Planned, error) {
 	was := h.Plan()
-	r, err := Revisited(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
+	r, err := comparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
 	if err != nil {
 		return Planned{}, err
 	}
 	p.Criteria, r.Trend = append(slices.Clip(was.Criteria), r.Criteria...), TrendOf(h.Outcomes)
 	if left, _ := h.Left(); len(h.Outcomes) > 0 {
-		r.Cut = left - r.Trend.Allows(left)
+		r.Cut = left - r.Trend.allows(left)
 	}
 	return Planned{feedback, p, r}, nil
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
+// shortWait is the longest wait for which a runner is held.
+const shortWait = 2 * time.Minute
+
 // MaxMoves is how often work is moved onto a new head before a person is asked.
 const MaxMoves = 5
 
@@ -276,7 +279,7 @@ func (s State) Due(now time.Time) bool {
 	case Do, Deliver, Hand, Record, Adopt, Teach, End:
 		return true
 	case Wait:
-		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= ShortWait
+		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= shortWait
 	default:
 		return false
 	}

@@ -46,9 +46,9 @@ func clearly(m spec.Metric, before, now []float64) bool {
 	return len(before) > 0 && len(now) > 0 && gain(m, Mean(before), Mean(now)) > noise(before, now)
 }
 
-// Beats reports whether now is better than best by min-gain and by more than the
+// beats reports whether now is better than best by min-gain and by more than the
 // noise. Any measurement beats none.
-func Beats(m spec.Metric, best, now []float64) bool {
+func beats(m spec.Metric, best, now []float64) bool {
 	if len(best) == 0 {
 		return len(now) > 0
 	}
@@ -83,7 +83,7 @@ func (r Result) Ahead(c spec.Check, before Result) bool {
 	case before.Status == Passed && !c.OpenEnded():
 		return false
 	case c.Metric != nil:
-		return Beats(*c.Metric, before.Samples, r.Samples)
+		return beats(*c.Metric, before.Samples, r.Samples)
 	case r.Tests != nil:
 		// Mending an import error gets more tests to run, even if they all fail.
 		was := cmp.Or(before.Tests, &Tests{})

@@ -61,13 +61,13 @@ func (s State) Revised(plan string, criteria []string) Noted {
 	if note := s.Latest(Plan); note != nil {
 		before = note.Text
 	}
-	revision, err := Revisited(before, plan, s.Criteria(), criteria)
+	revision, err := comparePlans(before, plan, s.Criteria(), criteria)
 	if err != nil {
 		return Noted{Failed: "The revision is refused: " + err.Error() + "."}
 	}
 	revision.Criteria, revision.Trend = slices.Concat(s.added, revision.Criteria), s.Trend()
 	if left := s.Left().Attempts; len(s.Outcomes()) > 0 {
-		revision.Cut = left - revision.Trend.Allows(left)
+		revision.Cut = left - revision.Trend.allows(left)
 	}
 	return Noted{Text: plan, Revision: &revision}
 }
@@ -75,9 +75,9 @@ func (s State) Revised(plan string, criteria []string) Noted {
 // maxChanges bounds a revision's list of changes.
 const maxChanges = 30
 
-// Revisited compares a plan with its revision, and returns the changes and the new
+// comparePlans returns what a revision changes in a plan, and its new
 // criteria. No rule can tell a rewording from a weakening, so each criterion must stay word for word.
-func Revisited(before, after string, had, has []string) (r Revision, err error) {
+func comparePlans(before, after string, had, has []string) (r Revision, err error) {
 	if has != nil {
 		if lost := lacking(has, had); len(lost) > 0 {
 			return r, fmt.Errorf("it drops or rewords the criterion %q", spec.Headline(lost[0], 200))

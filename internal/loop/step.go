@@ -60,6 +60,3 @@ const (
 	ForChildren Waiting = "children"
 	ForTick     Waiting = "tick"
 )
-
-// ShortWait is the longest wait for which a runner is held.
-const ShortWait = 2 * time.Minute

@@ -52,8 +52,8 @@ func (s State) Trend() Trend { return TrendOf(s.Outcomes()) }
 // leastAttempts is as far as stagnation alone cuts the attempts that are left.
 const leastAttempts = 3
 
-// Allows returns how many of the attempts that are left a revised plan keeps.
-func (t Trend) Allows(left int) int {
+// allows returns how many of the attempts that are left a revised plan keeps.
+func (t Trend) allows(left int) int {
 	switch t {
 	case Improving:
 		return left

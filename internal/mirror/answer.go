@@ -31,7 +31,8 @@ func Answers(body string) (to int64, ok bool) {
 func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
 	mark := fmt.Sprintf(answerMarker, to.Comment)
 	marked, err := m.marked(ctx, to.Issue, to.Written, mark)
-	if m.answered = to.Issue; err != nil || slices.ContainsFunc(marked, func(c github.Comment) bool { return m.ours(c.Author) }) {
+	m.answered = to.Issue
+	if err != nil || slices.ContainsFunc(marked, func(c github.Comment) bool { return m.ours(c.Author) }) {
 		return err
 	}
 	id, err := m.postOnce(ctx, to.Issue, to.Written, mark+"\n"+markdown, false)

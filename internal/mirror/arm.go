@@ -77,7 +77,8 @@ func (m *Mirror) arm(ctx context.Context, s loop.State) (gaveUp bool, err error)
 		}
 		var claimed bool
 		_, err = m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
-			if claimed, gaveUp = false, false; c.Position != s.Position || c.Arming().Tries != s.Arming().Tries {
+			claimed, gaveUp = false, false // an update may be tried more than once
+			if c.Position != s.Position || c.Arming().Tries != s.Arming().Tries {
 				return nil
 			}
 			var armed loop.Armed

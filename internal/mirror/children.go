@@ -15,7 +15,8 @@ func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, e
 		return child, err
 	}
 	ledger, err := child.Ledger()
-	if m.App = ledger.App.Bot; err == nil && !m.leaves(child.State) && m.due(ctx, child.State) {
+	m.App = ledger.App.Bot
+	if err == nil && !m.leaves(child.State) && m.due(ctx, child.State) {
 		_, err = m.arm(ctx, child.State)
 	}
 	parent, parentErr := m.Finish(ctx, child.Root())

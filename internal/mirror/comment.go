@@ -15,15 +15,6 @@ import (
 // Each of our comments starts with a marker, by which it is found again.
 const markerStart = "<!-- looptick"
 
-// claimTime is how long the making of a comment is reserved.
-const claimTime = 5 * time.Minute
-
-// within ends a context before a claim does, so that a slow holder makes nothing
-// once another may have taken over.
-func within(ctx context.Context, deadline time.Time) (context.Context, context.CancelFunc) {
-	return context.WithDeadline(ctx, deadline.Add(-15*time.Second))
-}
-
 // Ours reports whether a comment's body is one of ours.
 func Ours(body string) bool { return strings.HasPrefix(body, markerStart) }
 
@@ -40,7 +31,7 @@ func (m *Mirror) comment(ctx context.Context, run store.Run) error {
 		err = m.Forge.EditComment(ctx, run.Sticky.ID, body)
 	}
 	if errors.Is(err, github.ErrNotFound) {
-		return m.create(ctx, run.State, body)
+		return m.createComment(ctx, run.State, body)
 	}
 	if err == nil {
 		m.body = body
@@ -48,28 +39,18 @@ func (m *Mirror) comment(ctx context.Context, run store.Run) error {
 	return err
 }
 
-// create claims the comment in the log, posts it, and records its id.
-func (m *Mirror) create(ctx context.Context, s loop.State, body string) error {
-	var claimed, doubtful bool
-	var deadline time.Time
-	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
-		earlier := c.Sticky.Claim
-		doubtful = earlier != nil
-		claimed = c.Sticky.ID == s.Sticky.ID && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
-		if claimed && (earlier == nil || !m.holds(earlier.Holder, earlier.Deadline)) {
-			c.Add(loop.CommentClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
-		}
-		if claimed {
-			deadline = c.Sticky.Claim.Deadline
-		}
-		return nil
+// createComment claims the comment in the log, posts it, and records its id.
+func (m *Mirror) createComment(ctx context.Context, s loop.State, body string) error {
+	won, err := m.claim(ctx, s, creation{
+		known:   func(s loop.State) (int64, *loop.Reservation) { return s.Sticky.ID, s.Sticky.Claim },
+		claimed: func(r loop.Reservation) loop.Payload { return loop.CommentClaimed{Reservation: r} },
 	})
-	if !claimed || err != nil {
+	if won == nil || err != nil {
 		return err
 	}
-	claim, release := within(ctx, deadline)
+	bounded, release := won.bound(ctx)
 	defer release()
-	id, err := m.postOnce(claim, s.Origin.Thread(), time.Time{}, body, doubtful)
+	id, err := m.postOnce(bounded, s.Origin.Thread(), time.Time{}, body, won.doubtful)
 	if err != nil && !errors.Is(err, github.ErrNotFound) {
 		return err
 	}

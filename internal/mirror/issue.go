@@ -48,26 +48,16 @@ func (m *Mirror) issue(ctx context.Context, run store.Run) error {
 
 // createIssue claims the issue in the log, opens it, and records its number.
 func (m *Mirror) createIssue(ctx context.Context, run store.Run, text github.Text) error {
-	var claimed, doubtful bool
-	var deadline time.Time
-	_, err := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
-		earlier := c.Issue.Claim
-		doubtful = earlier != nil
-		claimed = c.Issue.Number == run.Issue.Number && (earlier == nil || m.mayTake(ctx, earlier.Holder, earlier.Deadline))
-		if claimed && (earlier == nil || !m.holds(earlier.Holder, earlier.Deadline)) {
-			c.Add(loop.IssueClaimed{Holder: m.Holder, Deadline: c.Now.Add(claimTime)})
-		}
-		if claimed {
-			deadline = c.Issue.Claim.Deadline
-		}
-		return nil
+	won, err := m.claim(ctx, run.State, creation{
+		known:   func(s loop.State) (int64, *loop.Reservation) { return int64(s.Issue.Number), s.Issue.Claim },
+		claimed: func(r loop.Reservation) loop.Payload { return loop.IssueClaimed{Reservation: r} },
 	})
-	if !claimed || err != nil {
+	if won == nil || err != nil {
 		return err
 	}
-	claim, release := within(ctx, deadline)
+	bounded, release := won.bound(ctx)
 	defer release()
-	number, err := m.openOnce(claim, run.State, text, doubtful)
+	number, err := m.openOnce(bounded, run.State, text, won.doubtful)
 	if err != nil && !errors.Is(err, github.ErrNoIssues) {
 		return err
 	}

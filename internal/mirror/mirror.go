@@ -7,7 +7,6 @@ package mirror
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/github"
@@ -150,17 +149,6 @@ func (m *Mirror) note(ctx context.Context, s loop.State, p loop.Payload) error {
 	return err
 }
 
-// mayTake reports whether this process may take over a claim to make something.
-func (m *Mirror) mayTake(ctx context.Context, holder loop.Holder, deadline time.Time) bool {
-	return holder == m.Holder || m.Abandoned(ctx, holder, deadline)
-}
-
-// holds reports whether a claim is this process's, with time left to act on it.
-// To claim anew would be a push, which tells the App to try again at once.
-func (m *Mirror) holds(holder loop.Holder, deadline time.Time) bool {
-	return holder == m.Holder && time.Until(deadline) > time.Minute
-}
-
 // Finish shows a run, and then starts its next tick or records that it rests.
 func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
 	if at.Child() != 0 {
@@ -171,7 +159,8 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		return run, err
 	}
 	stopped, childErr := m.armChildren(ctx, run)
-	if err = errors.Join(err, childErr); stopped {
+	err = errors.Join(err, childErr)
+	if stopped {
 		return m.Finish(ctx, at)
 	}
 	// A comment that could not be written must not keep the loop from going on.
@@ -183,76 +172,28 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		return run, errors.Join(err, armErr)
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
-	unposted := commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil
-	// While this one stays in the index, a sweep comes back for the one that it replaced.
-	if before, err := run.Before(); err != nil || !before.Shown() {
-		unposted = true
-	}
-	if run.Resting() && (hopeless(err) || err == nil && !unposted) {
-		_, writeErr := m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
-			if !c.Shown() {
-				c.Add(loop.Mirrored{Position: run.Position})
-			}
-			return nil
-		})
-		err = errors.Join(err, writeErr)
+	if run.Resting() && (hopeless(err) || err == nil && !unposted(run)) {
+		err = errors.Join(err, m.recordShown(ctx, run.State))
 	}
 	return run, err
 }
 
-// statusContext names our commit status, as a branch rule would require it.
-const statusContext = "looptick"
-
-func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
-	sum := view.Summarize(run.State, time.Now())
-	status := github.Status{
-		Commit: run.Base.SHA, Context: statusContext, State: "failure",
-		Description: view.Title(run.State, time.Now()), URL: m.Reader(run).File(view.HistoryFile),
+// unposted reports whether GitHub still lacks a comment or an issue of the run's, or the ending of
+// the run that it replaced. While this one stays in the index, a sweep comes back for both.
+func unposted(run store.Run) bool {
+	if commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil {
+		return true
 	}
-	switch {
-	case sum.Commit != "":
-		status.State, status.Commit = "success", sum.Commit
-	case sum.Phase == loop.Cancelled:
-		status.State = "error" // there is no neutral state, and pending would never end
-	case run.Ending == nil:
-		status.State = "pending"
-		if sum.Waiting == "" {
-			// The comment has the detail; a status for each stage would only spend calls.
-			status.Description = "Working on it"
-		}
-	}
-	// The run that has replaced this one speaks for the commit that they share.
-	if next, err := run.After(); status == m.status || next.Base.SHA == status.Commit && run.Delivery == nil || err != nil {
-		return err
-	}
-	// Commits that the run has left behind would stay pending for ever.
-	for _, left := range bases(run) {
-		if left != status.Commit && status.State != "pending" && run.Origin.PR != 0 {
-			stale := status
-			stale.Commit, stale.State, stale.Description = left, "error", "The loop has moved on to "+view.Short(status.Commit)
-			if err := m.Forge.SetStatus(ctx, stale); err != nil {
-				return err
-			}
-		}
-	}
-	err := m.Forge.SetStatus(ctx, status)
-	if err == nil {
-		m.status = status
-	}
-	return err
+	before, err := run.Before()
+	return err != nil || !before.Shown()
 }
 
-// bases returns the commits that a run has stood on since its last trigger.
-func bases(run store.Run) (commits []string) {
-	for _, e := range run.Events {
-		switch p := e.Payload.(type) {
-		case loop.Started:
-			commits = []string{p.Base.SHA}
-		case loop.Woken:
-			commits = []string{p.Trigger, p.Base.SHA}
-		case loop.Moved:
-			commits = append(commits, p.Base.SHA)
+func (m *Mirror) recordShown(ctx context.Context, s loop.State) error {
+	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+		if !c.Shown() {
+			c.Add(loop.Mirrored{Position: s.Position})
 		}
-	}
-	return slices.Compact(commits)
+		return nil
+	})
+	return err
 }
