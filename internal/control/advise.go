@@ -7,15 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/store"
 )
 
-// This file has the commands about who works on a run, and who advises.
-
-func hand(s loop.State, by Sender, name string) (loop.Payload, error) {
-	event, err := s.HandTo(by.Name, name)
-	if err != nil {
-		return nil, Refusal(err.Error())
-	}
-	return event, nil
-}
+// This file has the commands that ask a model about a run.
 
 // Council calls the council for an escalated run.
 func (d Desk) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {

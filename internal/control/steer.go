@@ -7,15 +7,8 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
 )
-
-// said makes a person's words fit for the log and for a prompt.
-func (d Desk) said(text string) string {
-	return output.Cut(d.Secrets.Redact(strings.TrimSpace(text)), maxReason)
-}
 
 var leadingCount = regexp.MustCompile(`^([-+]?\d+)[,:.]?(?:\s+|$)`)
 
@@ -79,69 +72,35 @@ func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason 
 	})
 }
 
-// Today returns a run's definition as it would be if the run started now.
-type Today func(loop.State) (spec.Definition, error)
-
-// Set changes a live run. text is "KEY VALUE" for a limit, "agent NAME", or "definition".
-func (d Desk) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
-	key, value, _ := strings.Cut(strings.Join(strings.Fields(strings.NewReplacer("=", " ", ":", " ").Replace(text)), " "), " ")
-	key = strings.ToLower(key)
-	return d.command(ctx, at, by, func(c *store.Change) (_ loop.Payload, err error) {
-		if err := defined(c.State); err != nil {
-			return nil, err
-		}
-		if key == "agent" && value != "" {
-			return hand(c.State, by, strings.TrimLeft(strings.TrimSpace(text)[len(key):], " \t=:"))
-		}
-		after, key := c.Def, strings.TrimPrefix(key, "limits.")
-		if key != "definition" || value != "" {
-			if value == "" || key == "definition" {
-				return nil, refuse("set takes a limit and its value, as in `set cost 20`, or `agent` and a name, or the word `definition` alone")
-			}
-			if after.Limits, err = after.Limits.With(key, value); err != nil {
-				return nil, Refusal(err.Error())
-			}
-			return loop.Changed{By: by.Name, Key: key, Before: c.Def, After: after}, nil
-		}
-		if after, err = today(c.State); err != nil {
-			return nil, err
-		}
-		switch after, err = d.Vet(after, c.Base); {
-		case err != nil:
-			return nil, err
-		case after.Tolerant() && c.Origin.Upstream == "":
-			return nil, refuse("`tolerate` cannot be added to a live run; `retry` starts a new one with it")
-		case c.Lease != nil && !c.Def.JudgesAs(after):
-			return nil, refuse("the checks have changed, and a tick is at work by the old ones; `pause` the run, and try again when the tick is over")
-		}
-		return loop.Changed{By: by.Name, Key: key, Before: c.Def, After: after}, nil
+// Cancel ends a live run.
+func (d Desk) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return d.command(ctx, at, by, func(*store.Change) (loop.Payload, error) {
+		return loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: by.Name}, nil
 	})
 }
 
-// Retry cancels a loop's live run, if it has one, and starts the next. Nothing is
-// cancelled unless the new run can start.
-func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.State, error) {
-	if _, err := d.Vet(started.Definition, started.Base); err != nil {
-		return loop.State{}, err
-	}
-	if s, err := d.makeWay(ctx, id, started.Origin); err != nil {
-		return s, err
-	}
-	return d.Start(ctx, id, started)
+// Approve accepts the commit that awaits a review.
+func (d Desk) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return d.review(ctx, at, by, true, "")
 }
 
-// makeWay cancels a loop's live run for the one that is to follow.
-func (d Desk) makeWay(ctx context.Context, id string, next loop.Origin) (loop.State, error) {
-	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
-		if c.Ledger.Inbox.Has(next.Comment) || c.Ledger.Memo(id).Had(next.Trigger) {
-			return ErrHeard
+// Reject fails the commit that awaits a review. The reason goes to the agent.
+func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+	if reason = strings.TrimSpace(reason); reason == "" {
+		return loop.State{}, refuse("reject needs a reason, which goes to the agent; add one after it")
+	}
+	return d.review(ctx, at, by, false, d.said(reason))
+}
+
+func (d Desk) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
+	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		event, applies := c.Review(by.Name, approved, reason)
+		if !applies {
+			return nil, refuse("%s is not waiting for a review; `status` says where it stands", c.Name())
 		}
-		if c.IsChild() {
-			return errChild(id)
+		if !by.saw(c.Asked()) {
+			return nil, refuse("this was written before the change that now waits for a review was ready; read that, and say it again")
 		}
-		if c.Live() {
-			c.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: next.By})
-		}
-		return nil
+		return event, nil
 	})
 }
