@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"html"
+	"math"
 	"slices"
 	"strings"
 
@@ -49,8 +50,7 @@ func seriesOf(s loop.State) (all []series) {
 	}
 	for _, c := range s.Def.Verify {
 		if m := c.Metric; m != nil {
-			better := map[spec.Direction]string{spec.Min: " (lower is better)", spec.Max: " (higher is better)"}[m.Goal]
-			add(series{title: plain(spec.Headline(c.Name, 45)) + better, target: m.Target}, func(v loop.Verdict) (float64, bool) {
+			add(series{title: plain(spec.Headline(c.Name, 45)) + " (" + better(*m) + ")", target: m.Target}, func(v loop.Verdict) (float64, bool) {
 				samples := v.Result(c.Name).Samples
 				return loop.Mean(samples), len(samples) > 0
 			})
@@ -116,10 +116,13 @@ func (p series) span() (low, high float64) {
 	if p.target != nil {
 		values = append(values, *p.target)
 	}
-	if low, high = slices.Min(values), slices.Max(values); p.whole {
+	low, high = slices.Min(values), slices.Max(values)
+	if p.whole {
 		return 0, max(high, 1)
-	} else if low == high {
-		return low - max(1, high/10, -high/10), high + max(1, high/10, -high/10)
+	}
+	if low == high {
+		margin := max(1, math.Abs(high)/10)
+		return low - margin, high + margin
 	}
 	return low, high
 }

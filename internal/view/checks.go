@@ -31,6 +31,13 @@ func Target(m spec.Metric) string {
 	return "at least " + Number(*m.Target)
 }
 
+func better(m spec.Metric) string {
+	if m.Goal == spec.Min {
+		return "lower is better"
+	}
+	return "higher is better"
+}
+
 // Demand tells the agent, in Markdown, what a check asks.
 func Demand(c spec.Check) string {
 	check := "The check " + Code(c.Name)
@@ -75,13 +82,16 @@ func demandOfCommand(c spec.Check) string {
 		text += ", unless the only tests that fail also fail on the base branch"
 	}
 	if m := c.Metric; m != nil {
-		text += map[spec.Direction]string{spec.Min: ". It prints a number, and lower is better", spec.Max: ". It prints a number, and higher is better"}[m.Goal]
+		text += ". It prints a number, and " + better(*m)
 		if m.Target != nil {
 			text += "; the target is " + Target(*m)
 		}
 		text += ". An attempt is kept only if it beats the best by more than noise"
 		if m.MinGain.Amount > 0 {
-			text += ", and by " + Number(m.MinGain.Amount) + map[bool]string{true: "%"}[m.MinGain.Percent]
+			text += ", and by " + Number(m.MinGain.Amount)
+			if m.MinGain.Percent {
+				text += "%"
+			}
 		}
 	}
 	return text

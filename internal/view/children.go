@@ -48,7 +48,12 @@ func supervising(s loop.State) string {
 	}
 }
 
-func children(n int) string { return strings.Replace(Count(n, "child"), "childs", "children", 1) }
+func children(n int) string {
+	if n == 1 {
+		return "1 child"
+	}
+	return fmt.Sprintf("%d children", n)
+}
 
 // fate says how a child stands, and what the parent made of its work.
 func (code style) fate(s loop.State, c loop.Child) string {
@@ -192,17 +197,3 @@ func Histories(s loop.State, states []loop.State, limit int) string {
 	}
 	return strings.TrimSpace(b.String())
 }
-
-// OfChild returns a line of a child's progress as its parent shows it.
-func OfChild(child loop.State, line string) string {
-	if line == "" || line == Interrupted {
-		return ""
-	}
-	if strings.HasPrefix(line, "["+child.Name()) {
-		return line
-	}
-	return child.ID + ": " + line
-}
-
-// Interrupted is what a person is told after Ctrl-C.
-const Interrupted = "interrupted; run the same command to carry on"

@@ -27,7 +27,8 @@ func SummarizePlan(s loop.State, sum Summary) PlanSummary {
 		p.Plan = note.Text
 	}
 	if last := s.Latest(loop.Revise); last != nil && !p.Pending {
-		if p.Refused = last.Failed; last.Revision != nil {
+		p.Refused = last.Failed
+		if last.Revision != nil {
 			p.Changes, p.Adjustment = last.Revision.Changes, -last.Revision.Cut
 		}
 	}

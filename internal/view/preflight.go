@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -30,43 +29,6 @@ type AgentProbe struct {
 type Cheat struct {
 	Description string
 	Verdict     loop.Verdict
-}
-
-// A Level says how much a finding matters.
-type Level string
-
-// The levels of a finding.
-const (
-	OK      Level = "ok"
-	Note    Level = "note"
-	Problem Level = "problem"
-)
-
-// A Finding is one line of a preflight or a recheck.
-type Finding struct {
-	Level  Level  `json:"level"`
-	Topic  string `json:"topic"`
-	Text   string `json:"text"`
-	Output string `json:"output,omitempty"`
-}
-
-// Findings are all that a preflight or a recheck found.
-type Findings []Finding
-
-// Problems counts the findings that need mending.
-func (all Findings) Problems() int {
-	return len(slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Level != Problem }))
-}
-
-func (all Findings) String() string {
-	var b strings.Builder
-	for _, f := range all {
-		fmt.Fprintf(&b, "%-8s %s: %s\n", f.Level, f.Topic, f.Text)
-		if f.Output != "" {
-			b.WriteString(indent(Excerpt(f.Output, 600), "         │ ") + "\n")
-		}
-	}
-	return LogText(b.String())
 }
 
 // Findings says whether the loop is ready to be left alone.
@@ -160,45 +122,6 @@ func (p Preflight) guard(baseline loop.Verdict) (all Findings) {
 	}
 	if len(all) == 0 {
 		all = Findings{{Level: Note, Topic: "guard", Text: "found no test or script to cheat on; if the checks rely on files in the repository, list them under `protect`"}}
-	}
-	return all
-}
-
-// A Recheck is a run's best commit, verified again.
-type Recheck struct {
-	State         loop.State
-	Baseline, Now loop.Verdict
-}
-
-// Findings sets each check's answer beside the one in the log.
-func (c Recheck) Findings() (all Findings) {
-	s := c.State
-	for _, b := range c.Now.Breaches {
-		all = append(all, Finding{Level: Problem, Topic: "guard", Text: plain(b.Path) + " " + b.Rule})
-	}
-	if r := c.Now.Setup; r != nil && s.Standing().Setup == nil {
-		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", Code(r.Name), r.Cause), r.Output})
-	}
-	if !c.Now.Sound() {
-		return all
-	}
-	for _, check := range s.Def.Verify {
-		then, now := s.Standing().Result(check.Name), c.Now.Result(check.Name)
-		f := Finding{Level: OK, Topic: "check " + Code(check.Name), Text: string(now.Status) + ", as the log says"}
-		switch {
-		case !check.Local():
-			f.Level, f.Text = Note, "not made again; the log says "+string(then.Status)
-		case then.Status == loop.Skipped:
-			f.Level, f.Text = Note, string(now.Status)+"; the run had not made it on this commit"
-		case now.Status != then.Status:
-			f.Level, f.Text, f.Output = Problem, fmt.Sprintf("%s, but the log says %s", now.Status, then.Status), now.Output
-		case check.OpenEnded() && !then.Holds(check, s.Baseline.Result(check.Name), now, c.Baseline.Result(check.Name)):
-			f.Level, f.Text = Problem, "no longer better than the starting commit"
-		}
-		if measured := Measured(loop.Verdict{Results: []loop.Result{now}}); measured != "" {
-			f.Text += "; " + measured
-		}
-		all = append(all, f)
 	}
 	return all
 }

@@ -63,7 +63,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		r.figures(s),
 		folded("What still fails", failing(s), s.Ending != nil),
 		folded("Why the last attempt was discarded", discarded(s), false),
-		folded("The change", diff(Reviewable(s, patch)), true),
+		folded("The change", diff(reviewable(s, patch)), true),
 		folded("The best work so far", diff(bestWork(s, patch)), false),
 		folded("What the agent said (not verified)", accounts(s), false),
 		folded(notesTitle(s)+" (not verified)", stageNotes(s, reportNote), false),
@@ -119,10 +119,6 @@ func bestWork(s loop.State, patch string) string {
 		return ""
 	}
 	return patch
-}
-
-func spentLine(s loop.State) string {
-	return "**Spent:** " + spent(s)
 }
 
 func table(s loop.State) string {
@@ -209,9 +205,9 @@ func (r Reader) figures(s loop.State) string {
 	return strings.Join(images, "\n\n")
 }
 
-// Reviewable returns the patch that a person is asked about, if there is one,
+// reviewable returns the patch that a person is asked about, if there is one,
 // with any changes to the tests first.
-func Reviewable(s loop.State, patch string) string {
+func reviewable(s loop.State, patch string) string {
 	if !s.AwaitsPerson() || s.AtGate() != nil {
 		return ""
 	}
@@ -284,9 +280,4 @@ func (r Reader) links(s loop.State) string {
 		links += fmt.Sprintf(" · [patch](%s)", r.File(store.PatchFile))
 	}
 	return links
-}
-
-// File returns the address of one of the run's files, for a reader on GitHub.
-func (r Reader) File(name string) string {
-	return fmt.Sprintf("%s/blob/%s/%s/%s", r.Repository, r.Branch, r.Dir, name)
 }

@@ -78,17 +78,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 		Waiting: wait.For, Until: wait.Until, Wake: line.Wake, Pull: line.Pull, Issue: s.Issue.Number,
 		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Unknown == 0, Tokens: spend.Tokens,
 		Errors: s.Signals.Errors, Timeouts: s.Signals.Timeouts, LastErrorAt: s.Signals.LastErrorAt,
-		Stage: s.Doing(), Agent: s.Executor().String(), Best: s.Head().SHA, Checks: []CheckSummary{},
-	}
-	for _, r := range s.Standing().Results {
-		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
-		if len(r.Samples) > 0 {
-			c.Metric = new(loop.Mean(r.Samples))
-		}
-		if best := s.Best(); r.Status == loop.Asked && best.Review != nil {
-			c.Status = map[bool]loop.Status{true: loop.Passed, false: loop.Failed}[best.Review.Approved]
-		}
-		sum.Checks = append(sum.Checks, c)
+		Stage: s.Doing(), Agent: s.Executor().String(), Best: s.Head().SHA, Checks: checkSummaries(s),
 	}
 	if s.Ending != nil {
 		sum.By = s.Ending.By
@@ -116,29 +106,20 @@ func Summarize(s loop.State, now time.Time) Summary {
 	return sum
 }
 
-func charged(spend loop.Spend) *spec.USD {
-	if spend.Unknown > 0 && spend.Charged() == 0 {
-		return nil
+func checkSummaries(s loop.State) []CheckSummary {
+	all := []CheckSummary{}
+	for _, r := range s.Standing().Results {
+		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
+		if len(r.Samples) > 0 {
+			c.Metric = new(loop.Mean(r.Samples))
+		}
+		if best := s.Best(); r.Status == loop.Asked && best.Review != nil {
+			c.Status = loop.Failed
+			if best.Review.Approved {
+				c.Status = loop.Passed
+			}
+		}
+		all = append(all, c)
 	}
-	return new(spend.Charged())
-}
-
-// A tick's exit codes.
-const (
-	CodeContinue  = 0
-	CodeEscalated = 1
-	CodeEnded     = 2
-	CodeError     = 3
-)
-
-// TickCode returns the exit code of a tick that left the run in a phase.
-func TickCode(phase loop.Phase) int {
-	switch phase {
-	case loop.Executing, loop.Verifying:
-		return CodeContinue
-	case loop.Escalated:
-		return CodeEscalated
-	default:
-		return CodeEnded
-	}
+	return all
 }

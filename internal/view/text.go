@@ -1,17 +1,15 @@
 // Package view turns a run's state into words: Markdown for GitHub and for the
 // agent's history, plain text for a terminal, and JSON for programs.
 //
-// Text from people, agents and checks reaches Markdown only through prose, Code
-// and Block, so that it cannot mention anyone, close an issue, load an image or
-// pass for one of our markers.
+// Text from people, agents and checks reaches Markdown only through prose,
+// sentence, Code and Block, so that it cannot mention anyone, close an issue, load
+// an image or pass for one of our markers.
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -84,18 +82,6 @@ func LogText(text string) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-var inertSubject = strings.NewReplacer("@", "@"+joiner, "#", "#"+joiner, "://", ":"+joiner+"//", "GH-", "GH"+joiner+"-", "gh-", "gh"+joiner+"-")
-
-// subject is a run's goal as a commit's first line, where GitHub would act on
-// "Fixes #1" and on mentions.
-func subject(s loop.State) string {
-	goal := s.Def.Goal
-	if s.Origin.Issue != 0 && !s.Origin.Typed {
-		goal = cmp.Or(s.Origin.Title, goal)
-	}
-	return inertSubject.Replace(oneLine(spec.Headline(goal, 72), 300))
 }
 
 // Short abbreviates a commit's id.

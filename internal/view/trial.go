@@ -174,9 +174,3 @@ func Evidence(v loop.Verdict, limit int) string {
 	}
 	return strings.TrimSpace(b.String())
 }
-
-// CommitMessage is the message of an attempt's commit. It has none of the
-// agent's words, since nobody has checked them.
-func CommitMessage(s loop.State, attempt int) string {
-	return fmt.Sprintf("%s\n\nLooptick-Loop: %s\nLooptick-Run: %d\nLooptick-Attempt: %d\n", subject(s), s.ID, s.Run, attempt)
-}

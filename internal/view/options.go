@@ -1,0 +1,83 @@
+package view
+
+import (
+	"fmt"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
+)
+
+// An option is something that the reader may type next.
+type option struct{ command, effect string }
+
+// options returns what the reader may type next.
+func (r Reader) options(s loop.State) []option {
+	cancel := r.cancel(s)
+	switch {
+	case s.IsChild():
+		return nil
+	case s.Delivery != nil:
+		return r.deliveredOptions(s)
+	case s.PausedBy != "" && s.Ending == nil:
+		return []option{{r.command(s, "resume", ""), "carries on"}, cancel}
+	case s.AwaitsPerson():
+		var options []option
+		if r.Repository == "" && s.AtGate() == nil {
+			options = append(options, option{r.showPatch(), "shows the change"})
+		}
+		return append(options,
+			option{r.command(s, "approve", ""), "accepts it"},
+			option{r.command(s, "reject", " REASON"), "sends the reason to the agent"}, cancel)
+	case s.Ending == nil && s.Observes():
+		return []option{{r.command(s, "tick", ""), "evaluates them again"}, cancel}
+	case s.Ending == nil && s.Lease == nil && r.Repository == "":
+		return []option{{r.command(s, "run", ""), "carries on"}, cancel}
+	case s.Partial != nil && r.comments(s):
+		return []option{{r.command(s, "status", ""), "looks for CI's answer now"}, cancel}
+	case s.Ending == nil:
+		return []option{cancel}
+	default:
+		return r.endedOptions(s)
+	}
+}
+
+func (r Reader) cancel(s loop.State) option {
+	return option{r.command(s, "cancel", ""), "ends this run"}
+}
+
+func (r Reader) showPatch() string {
+	return fmt.Sprintf("git show %s:%s/%s", r.ref(r.Branch), r.Dir, store.PatchFile)
+}
+
+func (r Reader) deliveredOptions(s loop.State) []option {
+	switch {
+	case r.inPull:
+		return []option{{"/loop GOAL", "has the loop build on this pull request"}}
+	case r.Repository != "" && s.Pull.Commit != "":
+		return nil // the report links the pull request, or the branch
+	case s.Origin.PR != 0:
+		return []option{{"git pull", "brings the commit to your clone"}}
+	default:
+		branch := r.ref(s.Delivery.Branch)
+		return []option{{r.fetch() + "git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}
+	}
+}
+
+// endedOptions are those of a run that has ended or escalated with nothing delivered.
+func (r Reader) endedOptions(s loop.State) (options []option) {
+	if s.Salvageable() {
+		options = append(options, option{r.fetch() + r.showPatch() + " | git apply -3", "takes the best work so far"})
+	}
+	retry := option{r.command(s, "retry", " [GOAL]"), "starts a new run, from today's definition"}
+	if !s.Live() {
+		return append(options, retry)
+	}
+	if s.Observes() {
+		return []option{{r.command(s, "continue", " [N]"), "allows N more ticks"}, retry, r.cancel(s)}
+	}
+	options = append(options, option{r.command(s, "continue", " [N] [GUIDANCE]"), "gives the agent N more attempts, and your guidance"}, retry)
+	if s.Undelivered() {
+		options = append(options, option{r.command(s, "force-pass", " REASON"), "delivers the best work so far, unverified"})
+	}
+	return append(options, r.cancel(s))
+}

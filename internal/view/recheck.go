@@ -1,0 +1,46 @@
+package view
+
+import (
+	"fmt"
+
+	"github.com/looptick/looptick/internal/loop"
+)
+
+// A Recheck is a run's best commit, verified again.
+type Recheck struct {
+	State         loop.State
+	Baseline, Now loop.Verdict
+}
+
+// Findings sets each check's answer beside the one in the log.
+func (c Recheck) Findings() (all Findings) {
+	s := c.State
+	for _, b := range c.Now.Breaches {
+		all = append(all, Finding{Level: Problem, Topic: "guard", Text: plain(b.Path) + " " + b.Rule})
+	}
+	if r := c.Now.Setup; r != nil && s.Standing().Setup == nil {
+		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", Code(r.Name), r.Cause), r.Output})
+	}
+	if !c.Now.Sound() {
+		return all
+	}
+	for _, check := range s.Def.Verify {
+		then, now := s.Standing().Result(check.Name), c.Now.Result(check.Name)
+		f := Finding{Level: OK, Topic: "check " + Code(check.Name), Text: string(now.Status) + ", as the log says"}
+		switch {
+		case !check.Local():
+			f.Level, f.Text = Note, "not made again; the log says "+string(then.Status)
+		case then.Status == loop.Skipped:
+			f.Level, f.Text = Note, string(now.Status)+"; the run had not made it on this commit"
+		case now.Status != then.Status:
+			f.Level, f.Text, f.Output = Problem, fmt.Sprintf("%s, but the log says %s", now.Status, then.Status), now.Output
+		case check.OpenEnded() && !then.Holds(check, s.Baseline.Result(check.Name), now, c.Baseline.Result(check.Name)):
+			f.Level, f.Text = Problem, "no longer better than the starting commit"
+		}
+		if measured := Measured(loop.Verdict{Results: []loop.Result{now}}); measured != "" {
+			f.Text += "; " + measured
+		}
+		all = append(all, f)
+	}
+	return all
+}

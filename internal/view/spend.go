@@ -1,0 +1,61 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/spec"
+)
+
+// Cost shows a spend. What was not reported is unknown, never $0.
+func Cost(spend loop.Spend) string {
+	if spend.Unknown == 0 {
+		return spend.Reported.String()
+	}
+	text := "unknown"
+	if spend.Reported > 0 {
+		text = spend.Reported.String() + " + unknown"
+	}
+	if spend.Assumed > 0 {
+		text += fmt.Sprintf(" (counted as %s)", spend.Charged())
+	}
+	return text
+}
+
+// spent sets what a run has used against its limits.
+func spent(s loop.State) string {
+	if s.Request != nil {
+		return "nothing" // and the limits are not known
+	}
+	l, spend := s.Def.Limits, s.Spent()
+	parts := []string{
+		fmt.Sprintf("%d of %s", s.Attempts, Count(l.Attempts, "attempt")),
+		fmt.Sprintf("%s of %s", Cost(spend), l.Cost),
+	}
+	if spend.Unknown > 0 {
+		parts[1] = fmt.Sprintf("cost %s, limit %s", Cost(spend), l.Cost)
+	}
+	if l.Tokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d of %d tokens", spend.Tokens, l.Tokens))
+	} else if spend.Tokens > 0 {
+		parts = append(parts, Count(spend.Tokens, "token"))
+	}
+	parts = append(parts, s.Worked.Rounded().String()+" of work")
+	if s.Signals.Errors > 0 {
+		parts = append(parts, Count(s.Signals.Errors, "error"))
+	}
+	return strings.Join(parts, " · ")
+}
+
+func spentLine(s loop.State) string {
+	return "**Spent:** " + spent(s)
+}
+
+// charged is a spend for programs. It is nil, never 0, if nothing is known of it.
+func charged(spend loop.Spend) *spec.USD {
+	if spend.Unknown > 0 && spend.Charged() == 0 {
+		return nil
+	}
+	return new(spend.Charged())
+}
