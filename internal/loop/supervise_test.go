@@ -19,7 +19,7 @@ type family struct {
 	overshoot spec.USD
 }
 
-func (f *family) relate(t *rapid.T) {
+func (f *family) relate(t rapid.TB) {
 	for n := len(f.children); n < len(f.Brood.Children); n++ {
 		f.children = append(f.children, &driver{loop.NewDraft(loop.State{ID: f.AddressOf(n + 1).ID}, f.Now, "test"), 1000 * (n + 1)})
 	}

@@ -27,6 +27,12 @@ var update = flag.Bool("update", false, "rewrite the transcripts' answers; revie
 //	continue [N]       pause    resume    force-pass    set KEY VALUE    redefine CHECK
 //	claim    settle    defer    base [RESULTS]  (the branch has a new head)
 //
+// Under supervise, an answer goes on with a line for each child, and there are also:
+//
+//	child N ...        any of the above, in a child
+//	decide ACTION [N]  bilevel's supervisor answers
+//	adopt [RESULTS]    the work of the child that is due is put to the parent's checks
+//
 // RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup". An
 // output may be a metric's samples (9,11), tests passing (3/5) or a count. With
 // "original" the failures are the second pass's; with "broke" a test has regressed.
@@ -55,21 +61,21 @@ func TestTranscripts(t *testing.T) {
 
 func replay(t *testing.T, transcript string) string {
 	var out strings.Builder
-	var d *driver
+	var f *family
 	for line := range strings.Lines(transcript) {
 		if strings.HasPrefix(line, "    ") {
 			continue
 		}
 		out.WriteString(line)
 		if keys, ok := strings.CutPrefix(line, "=="); ok {
-			d = newDriver(definition(t, keys))
+			f = &family{driver: newDriver(definition(t, keys))}
 		} else if command, ok := strings.CutPrefix(line, "> "); ok {
-			seen := len(d.New)
-			play(t, d, strings.Fields(command))
-			if d.Err() != nil {
-				t.Fatalf("%s: %v", line, d.Err())
+			seen := len(f.New)
+			f.play(t, strings.Fields(command))
+			if f.Err() != nil {
+				t.Fatalf("%s: %v", line, f.Err())
 			}
-			out.WriteString("    " + describe(d, d.New[seen:]) + "\n")
+			out.WriteString("    " + describe(f.driver, f.New[seen:]) + "\n" + f.describeChildren())
 		}
 	}
 	return out.String()
@@ -167,6 +173,47 @@ func (w words) spend(d *driver) loop.Spend {
 	text, _ := w.value("tokens")
 	tokens, _ := strconv.Atoi(text)
 	return d.SpendOf(d.Def.Agent, cost, tokens)
+}
+
+func (f *family) play(t *testing.T, w words) {
+	number, _ := strconv.Atoi(w[len(w)-1])
+	switch w[0] {
+	case "child":
+		number, _ = strconv.Atoi(w[1])
+		play(t, f.children[number-1], w[2:])
+	case "decide":
+		f.claim()
+		f.Add(loop.Noted{Work: loop.Oversee, Decision: &loop.Decision{Action: loop.Action(w[1]), Child: number}}, loop.Settled{})
+	case "adopt":
+		due := f.Next(f.Now).(loop.Adopt).Child
+		f.Add(loop.Adopted{Child: due, Commit: f.commit(f.children[due-1].Head().Tree)})
+		play(t, f.driver, append(words{"verify"}, w[1:]...))
+	default:
+		play(t, f.driver, w)
+	}
+	// A parent records at once whatever takes no work.
+	for seq := 0; f.Def.Supervises() && seq != f.Seq; {
+		seq = f.Seq
+		f.relate(t)
+		if record, ok := f.Next(f.Now).(loop.Record); ok {
+			f.Add(record.Events...)
+		}
+		f.conclude()
+	}
+}
+
+func (f *family) describeChildren() (text string) {
+	for i, child := range f.children {
+		text += fmt.Sprintf("      child %d, %s: %s", i+1, child.Phase(), nextStep(child))
+		if child.Undispatched() && child.Due(child.Now) {
+			text += " (to be dispatched)"
+		}
+		if why := f.Brood.Children[i].Dropped; why != "" {
+			text += "; dropped: " + why
+		}
+		text += "\n"
+	}
+	return text
 }
 
 func play(t *testing.T, d *driver, w words) {
@@ -281,8 +328,8 @@ func describe(d *driver, events []loop.Event) string {
 func nextStep(d *driver) string {
 	switch step := d.Next(d.Now).(type) {
 	case loop.Do:
-		if step.Work == loop.Verify {
-			return "verify"
+		if step.Work != loop.Attempt {
+			return string(step.Work)
 		}
 		cost, limit := d.Caps()
 		return fmt.Sprintf("attempt %d on %s, within %s and %s", d.Attempts+1, d.Head().Tree, cost, limit)
@@ -293,6 +340,8 @@ func nextStep(d *driver) string {
 		return fmt.Sprintf("wait for %s, %s", step.For, step.Until.Sub(d.Now))
 	case loop.Deliver:
 		return "deliver " + d.Head().Tree
+	case loop.Adopt:
+		return fmt.Sprintf("adopt child %d", step.Child)
 	case loop.Busy:
 		return "busy"
 	default:
