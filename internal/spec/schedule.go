@@ -19,6 +19,9 @@ var cronParser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month 
 // NextSlot returns the first scheduled time that is later than after, or the zero time if there is none.
 func (t Triggers) NextSlot(after time.Time) (next time.Time) {
 	for _, s := range t.Schedule {
+		if strings.Contains(s.Cron, "=") {
+			continue // the parser would read a "TZ=" of its own, and can panic on one
+		}
 		line, err := cronParser.Parse(s.Cron)
 		zone, zoneErr := time.LoadLocation(s.Timezone)
 		if err != nil || zoneErr != nil {
@@ -89,7 +92,7 @@ func (d *decoder) cron(n *node) string {
 	return parsed(d, n, `a cron line of five fields that comes round, in quotes, such as "17 3 * * *"`, func(s string) (string, bool) {
 		fields := strings.Fields(s)
 		s = strings.Join(fields, " ")
-		return s, len(fields) == 5 && !strings.Contains(s, "=") && !Triggers{Schedule: []Schedule{{Cron: s}}}.NextSlot(time.Unix(0, 0)).IsZero()
+		return s, len(fields) == 5 && !Triggers{Schedule: []Schedule{{Cron: s}}}.NextSlot(time.Unix(0, 0)).IsZero()
 	})
 }
 

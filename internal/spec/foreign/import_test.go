@@ -29,6 +29,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAScheduleThatNoDefinitionTakesIsLeftOut(t *testing.T) {
+	for _, schedule := range []string{"TZ=UTC", "CRON_TZ=Europe/Berlin 0 3 * * *", "@daily", "0 0 30 2 *"} {
+		in, err := Read("loop.json", []byte(strings.Replace(sample, "interval:6h", schedule, 1)))
+		if err != nil || in.Definition.On.Any() || !strings.Contains(strings.Join(in.Unhonoured, "\n"), "fits no cron line") {
+			t.Errorf("%q gives %+v, %v", schedule, in, err)
+		}
+	}
+}
+
 func readSource(run, interpret string) (Import, error) {
 	return Read("loop.json", fmt.Appendf(nil, `{"goal": {"description": "g"}, "escalation_points": ["regression", "stall"],
 		"feedback_sources": [{"type": " Command ", "run": %q, "interpret": %q}]}`, run, interpret))
