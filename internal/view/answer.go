@@ -44,25 +44,12 @@ func Declined(reason string) string {
 	if !strings.HasSuffix(reason, "?") {
 		reason += "."
 	}
-	return fmt.Sprintf("Nothing was changed: %s\n\n`/loop help` lists the commands. %s", inertKeepingCode(reason), goalHint)
+	return fmt.Sprintf("Nothing was changed: %s\n\n`/loop help` lists the commands. %s", sentence(reason, 1000), goalHint)
 }
 
 // Failed answers a command that could not be carried out.
 func Failed(cause string) string {
 	return "looptick could not do that, and spent nothing on it:\n\n" + Block(cause, 4000)
-}
-
-// inertKeepingCode is prose for a sentence of ours that has code spans.
-func inertKeepingCode(text string) string {
-	parts := strings.Split(oneLine(text, 1000), "`")
-	for i, part := range parts {
-		if i%2 == 1 && part != "" {
-			parts[i] = Code(part)
-		} else {
-			parts[i] = inertProse.Replace(part)
-		}
-	}
-	return strings.Join(parts, "")
 }
 
 // Answer says briefly where a run stands, and points to its sticky comment.

@@ -15,7 +15,7 @@ func CommitMessage(s loop.State, attempt int) string {
 	return fmt.Sprintf("%s\n\nLooptick-Loop: %s\nLooptick-Run: %d\nLooptick-Attempt: %d\n", subject(s), s.ID, s.Run, attempt)
 }
 
-var inertSubject = strings.NewReplacer("@", "@"+joiner, "#", "#"+joiner, "://", ":"+joiner+"//", "GH-", "GH"+joiner+"-", "gh-", "gh"+joiner+"-")
+var inertSubject = strings.NewReplacer(append([]string{"#", "#" + joiner}, references...)...)
 
 // subject is a run's goal as a commit's first line, where GitHub would act on
 // "Fixes #1" and on mentions.

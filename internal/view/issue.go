@@ -84,7 +84,7 @@ func (r Reader) proposal(s loop.State) string {
 		return fmt.Sprintf("**Pull request:** #%d", s.Pull.Number)
 	default:
 		return fmt.Sprintf("**No pull request was opened:** %s. [Open one from %s](%s/compare/%s?expand=1).",
-			inertKeepingCode(s.Pull.Refused), Code(s.Pushed.Branch), r.Repository, s.Pushed.Branch)
+			sentence(s.Pull.Refused, 1000), Code(s.Pushed.Branch), r.Repository, s.Pushed.Branch)
 	}
 }
 

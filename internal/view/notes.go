@@ -38,7 +38,9 @@ func detailSize(s loop.State) int {
 // stageNotes shows the start of each stage's note, but for one that waits at its gate.
 func stageNotes(s loop.State, limit int) string {
 	var b strings.Builder
-	b.WriteString(Rounds(s, 4*limit))
+	if rounds := Rounds(s, 4*limit); rounds != "" {
+		b.WriteString(rounds + "\n\n")
+	}
 	for _, n := range s.StageNotes() {
 		if gate := s.AtGate(); gate != nil && gate.Work == n.Work && limit < MaxNote {
 			continue

@@ -12,24 +12,15 @@ func (s *Sheet) add(markdown, terminal string) {
 	s.markdown, s.terminal = append(s.markdown, markdown), append(s.terminal, terminal)
 }
 
-// sentence is prose that keeps its code spans.
-func sentence(text string) string {
-	parts := strings.Split(oneLine(text, maxParagraph), "`")
-	for i, part := range parts {
-		if parts[i] = inertProse.Replace(part); i%2 == 1 && i < len(parts)-1 && strings.TrimSpace(part) != "" {
-			parts[i] = " " + Code(part) + " " // so that two spans never touch
-		}
-	}
-	return strings.NewReplacer("( `", "(`", "` )", "`)", "` .", "`.", "` ,", "`,", "` ;", "`;", "` :", "`:").Replace(strings.Join(strings.Fields(strings.Join(parts, "")), " "))
-}
-
 // Heading adds one.
-func (s *Sheet) Heading(text string) { s.add("### "+sentence(text), oneLine(text, maxParagraph)) }
+func (s *Sheet) Heading(text string) {
+	s.add("### "+sentence(text, maxParagraph), oneLine(text, maxParagraph))
+}
 
 // Say adds a paragraph, unless it is empty.
 func (s *Sheet) Say(text string) {
 	if text != "" {
-		s.add(sentence(text), oneLine(text, maxParagraph))
+		s.add(sentence(text, maxParagraph), oneLine(text, maxParagraph))
 	}
 }
 
@@ -38,9 +29,9 @@ func (s *Sheet) List(title string, items []string) {
 	if len(items) == 0 {
 		return
 	}
-	markdown, terminal := sentence(title)+"\n", title
+	markdown, terminal := sentence(title, maxParagraph)+"\n", title
 	for _, item := range items {
-		markdown += "\n- " + sentence(item)
+		markdown += "\n- " + sentence(item, maxParagraph)
 		terminal += "\n  - " + oneLine(item, maxParagraph)
 	}
 	s.add(markdown, terminal)

@@ -21,15 +21,37 @@ const joiner = "\u2060"
 // a line, so these two are broken even inside code.
 var inertAnywhere = strings.NewReplacer("<!-- looptick", "<!--"+joiner+" looptick", "##[", "##"+joiner+"[")
 
-var inertProse = strings.NewReplacer(
+// references are the pairs that break a mention, an address, and an issue's number after GH.
+var references = []string{
+	"@", "@" + joiner, "://", ":" + joiner + "//",
+	"GH-", "GH" + joiner + "-", "gh-", "gh" + joiner + "-", "Gh-", "Gh" + joiner + "-", "gH-", "gH" + joiner + "-",
+}
+
+var inertProse = strings.NewReplacer(append([]string{
 	"&", "&amp;", "<", "&lt;", ">", "&gt;",
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
-	"@", "@"+joiner, "#", `\#`+joiner, "://", ":"+joiner+"//", "www.", "www"+joiner+".",
-	"GH-", "GH"+joiner+"-", "gh-", "gh"+joiner+"-", "Gh-", "Gh"+joiner+"-", "gH-", "gH"+joiner+"-",
-)
+	"#", `\#` + joiner, "www.", "www" + joiner + ".",
+}, references...)...)
 
 // prose shows text as one line of running text.
 func prose(text string, limit int) string { return inertProse.Replace(oneLine(text, limit)) }
+
+// sentence is prose that keeps its code spans. Any other backtick is dropped.
+func sentence(text string, limit int) string {
+	var shown, pending string // pending is escaped as a whole, so that a dropped backtick joins nothing live
+	parts := strings.Split(oneLine(text, limit), "`")
+	for i, part := range parts {
+		if i%2 == 0 || i == len(parts)-1 || strings.TrimSpace(part) == "" {
+			pending += part
+			continue
+		}
+		if shown != "" && pending == "" {
+			pending = " " // two spans must not touch
+		}
+		shown, pending = shown+inertProse.Replace(pending)+Code(part), ""
+	}
+	return strings.TrimSpace(shown + inertProse.Replace(pending))
+}
 
 func oneLine(text string, limit int) string {
 	return strings.Join(strings.Fields(output.Cut(text, limit)), " ")

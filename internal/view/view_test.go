@@ -100,7 +100,40 @@ func TestOutsideTextStaysText(t *testing.T) {
 	})
 }
 
-func refuse(t *rapid.T, text string, patterns ...string) {
+// Our sentences keep their code spans, so the backticks of any text in them are read too.
+func TestTextInASentenceStaysText(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"`", "`", "``", " ", `\`, "@team", "GH", "-1", "www", ".evil.test", "<img src=x>"})
+	rapid.Check(t, func(t *rapid.T) {
+		text := "no " + strings.Join(rapid.SliceOfN(pieces, 1, 10).Draw(t, "pieces"), "")
+		var sheet view.Sheet
+		sheet.Say(text)
+		for _, page := range []string{view.Declined(text), sheet.Markdown()} {
+			_, outside := render(page)
+			refuse(t, outside, "@team", "GH-1", "<a ", "<img")
+		}
+	})
+	for _, text := range []string{"` ``@team`", "GH``-1", "www``.evil.test"} {
+		var sheet view.Sheet
+		sheet.Say(text)
+		_, outside := render(view.Declined(text) + "\n\n" + sheet.Markdown())
+		refuse(t, outside, "@team", "GH-1", "<a ")
+	}
+}
+
+func TestACommitClosesNoIssueInAnyLetterCase(t *testing.T) {
+	refuse(t, strings.ToLower(view.CommitMessage(runWith("Fixes GH-1, gh-1, Gh-1 and gH-1", 1), 1)), "gh-1")
+}
+
+// A run has both kinds of note once `set definition` has made it a parent.
+func TestASupervisorsNoteIsClosedBeforeAStages(t *testing.T) {
+	s := runWith("x", 1)
+	s.Def.Supervise.Mode = spec.Bilevel
+	s.Notes = []loop.Note{{Noted: loop.Noted{Work: loop.Plan, Text: "```\n@team"}}, {Noted: loop.Noted{Work: loop.Oversee, Text: "finish"}}}
+	_, outside := render(reader.Report(s, "", now))
+	refuse(t, outside, "@team")
+}
+
+func refuse(t rapid.TB, text string, patterns ...string) {
 	for _, pattern := range patterns {
 		if strings.Contains(text, pattern) {
 			t.Fatalf("%q is live in:\n%s", pattern, text)
