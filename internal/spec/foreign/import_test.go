@@ -2,7 +2,11 @@ package foreign
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -55,12 +59,37 @@ func TestOnlyAReadingOfSuccessIsTaken(t *testing.T) {
 }
 
 func TestAFailureOfGHIsNeverMasked(t *testing.T) {
-	for run, guarded := range map[string]bool{
-		`test -z "$(gh issue list)"`: true, "test -z \"`gh issue list`\"": true, "! gh pr view 3": true,
-		"gh issue list \\\n| wc -l": true, "cd a&&gh issue list | wc -l": true, "gh pr checks 3": false, "echo high | wc -l": false,
+	const (
+		works     = "exit 0"
+		loggedOut = "exit 4"
+		limited   = `test "$1" = auth` // logged in, but every query fails
+	)
+	for _, c := range []struct {
+		run, gh string
+		passes  bool
+	}{
+		{`test -z "$(gh issue list)"`, works, true},
+		{`test -z "$(gh issue list)"`, limited, false},
+		{"test -z \"`gh issue list`\"", limited, false},
+		{"gh issue list \\\n| wc -l", works, true},
+		{"gh issue list \\\n| wc -l", limited, false},
+		{"cd .&&gh issue list | wc -l", loggedOut, false},
+		{"! gh issue list | grep .", limited, false},
+		{"! gh pr view 3", limited, true},
+		{"! gh pr view 3", loggedOut, false},
+		{"gh pr view 3 || true", limited, true},
+		{"gh pr view 3 || true", loggedOut, false},
+		{"echo high | wc -l", loggedOut, true},
 	} {
-		if in, err := readSource(run, ""); err != nil || strings.HasPrefix(in.Definition.Verify[0].Run, "gh auth status") != guarded {
-			t.Errorf("%q gives %+v, %v", run, in.Definition.Verify, err)
+		bin := t.TempDir()
+		in, err := readSource(c.run, "")
+		if err := errors.Join(err, os.WriteFile(filepath.Join(bin, "gh"), []byte("#!/bin/sh\n"+c.gh), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+		check := exec.Command("sh", "-c", in.Definition.Verify[0].Run)
+		check.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
+		if out, err := check.CombinedOutput(); (err == nil) != c.passes {
+			t.Errorf("%q with a gh of %q gives %v: %s", c.run, c.gh, err, out)
 		}
 	}
 }

@@ -98,10 +98,6 @@ var usualReading = lazy.MustCompile(`(?i)^(|exit[- _]?(code|status)|(exit([- _]?
 	`( ?(=|means|is) ?((all|the|it|tests?|checks?|build|goal|service|site|is|are) )*` +
 	`(pass(es|ed|ing)?|success(ful)?|succeed(s|ed)?|ok|green|good|clean|done|complete|met|satisfied|healthy|up))?)\.?$`)
 
-// maskedGH matches a call of gh whose failure the command would not pass on: one that is
-// piped, substituted or negated.
-var maskedGH = lazy.MustCompile("(?s)(^|[\\s(;&])gh\\s.*\\||(\\$\\(|[`!])\\s*gh\\s")
-
 // usualEscalation matches a point that only names what an import escalates on anyway.
 var usualEscalation = lazy.MustCompile(`(?i)^"(on[- _])?(regression|stall|no[- _]progress)([- _]detected)?"$`)
 
@@ -129,9 +125,8 @@ func (in *Import) addSource(s source, i int) error {
 		return fmt.Errorf("is to be read as %q, which looptick cannot do, and passing it unread could end the loop wrongly; "+
 			"give a command whose exit code says it, with `exit-code`, or one that prints a count, with `count-delta`", spec.Headline(reading, 80))
 	}
-	if maskedGH.MatchString(c.Run) {
-		// `gh issue list | wc -l` counts none when gh fails.
-		c.Run = "gh auth status >/dev/null || exit 2; " + c.Run
+	if guarded := unmaskGH(c.Run); guarded != c.Run {
+		c.Name, c.Run = fmt.Sprintf("source %d: %s", i+1, spec.Headline(c.Run, 60)), guarded
 	}
 	if s.Type == "gh-query" {
 		in.note("feedback_sources[%d] gets no GitHub token, as no check does, and with an agent not your `gh` login either; a `github` check searches issues without one", i)
