@@ -14,11 +14,6 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-func TestMain(m *testing.M) {
-	sandbox.Init()
-	m.Run()
-}
-
 // replay is a Runner whose command prints a given stream, a byte at a time.
 type replay struct {
 	stdout string

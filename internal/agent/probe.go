@@ -14,6 +14,7 @@ import (
 // start the agent, so it cannot tell whether a key is a good one.
 func Probe(ctx context.Context, box Runner, job Job) (string, error) {
 	words := slices.DeleteFunc(strings.Fields(job.Agent.String()), func(word string) bool { return strings.Contains(word, "=") })
+	p, named := programs[job.Agent.Use]
 	// Only a plain first word can be looked up without running anything.
 	if len(words) > 0 && !strings.ContainsAny(words[0], "$`'\"(){};&|<>~") {
 		program := words[0]
@@ -22,10 +23,13 @@ func Probe(ctx context.Context, box Runner, job Job) (string, error) {
 			Dir:  job.Dir, Env: job.Env, Timeout: time.Minute,
 		})
 		if exit.Code != 0 || err != nil {
-			return program + " is not there, or an ordinary user cannot run it; install it, or commit it as an executable", err
+			fix := "install it, or commit it as an executable"
+			if named {
+				fix = "install it with `npm install --global " + p.npm + "`"
+			}
+			return program + " is not there, or an ordinary user cannot run it; " + fix, err
 		}
 	}
-	p, named := programs[job.Agent.Use]
 	if !named {
 		return "", nil
 	}

@@ -82,6 +82,13 @@ func TestAProgramWithoutAKeyIsNotStarted(t *testing.T) {
 	}
 }
 
+func TestTheProbeSaysHowToInstallAProgram(t *testing.T) {
+	problem, err := Probe(t.Context(), replay{exit: sandbox.Exit{Code: 1}}, Job{Agent: spec.Agent{Use: spec.Codex}})
+	if err != nil || !strings.Contains(problem, "npm install --global @openai/codex") {
+		t.Errorf("got %q, %v", problem, err)
+	}
+}
+
 func TestWhatIsSetAsideComesBack(t *testing.T) {
 	must := func(err error) {
 		t.Helper()

@@ -84,6 +84,9 @@ func (s *session) beginning(ctx context.Context, name string, flags spec.Inline)
 // resume readies an existing run for a tick.
 func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inline) error {
 	if state.Ending != nil {
+		if state.Live() && s.checkResumable(state, flags) != nil {
+			s.progress.Note(fmt.Sprintf("note: the flags change nothing, as %s waits for your answer; `looptick cancel %s` makes way for a new run", state.Name(), state.ID))
+		}
 		return nil
 	}
 	return errors.Join(s.checkResumable(state, flags), s.connect(ctx, state.Def))

@@ -49,11 +49,7 @@ func (p plan) stderr() uintptr {
 
 // A supervisor starts for every command, so it does not wait for main: most of the
 // program's packages have not been initialised at this point, and never will be.
-func init() { Init() }
-
-// Init does not return when the program was started as a command's supervisor.
-// Importing the package calls it.
-func Init() {
+func init() {
 	if len(os.Args) != 1 || os.Args[0] != supervisorName {
 		return
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/looptick/looptick/internal/check"
 	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/store"
 )
 
@@ -14,7 +13,7 @@ import (
 // from, so they run as the person, in the working tree where the work is done.
 func (e *Engine) Observe(ctx context.Context, s loop.State) error {
 	b, verdict := e.Bench, loop.Unmade(s.Def)
-	tree := check.Checkout{Box: sandbox.AsPerson(os.Environ()), Dir: b.Worktree, Secrets: b.Secrets, Scratch: b.Site.Root()}
+	tree := check.AsPerson(b.Worktree, os.Environ(), b.Secrets)
 	for _, c := range s.Def.Verify {
 		b.Observer.Stage(s, "checking: "+c.Name)
 		c.Timeout = min(c.Timeout, s.Def.Limits.AttemptTime)

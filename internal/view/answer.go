@@ -116,6 +116,9 @@ func (code style) obeyed(verb string, s loop.State, log []loop.Event) string {
 		return fmt.Sprintf("Continued: %s waits for a runner again.", name)
 	case verb == "continue":
 		return fmt.Sprintf("Continued: %s has %s left, and %s.", name, Count(s.Left().Attempts, "attempt"), s.Left().Cost)
+	case verb == "retry" && s.Def.Agent.Named():
+		// The last run may have had a free agent from a flag.
+		return fmt.Sprintf("Started over: %s runs by today's definition, with %s.", name, code(s.Def.Agent.Use))
 	case verb == "retry":
 		return fmt.Sprintf("Started over: %s runs by today's definition.", name)
 	case verb == "force-pass" && s.Delivery == nil && !s.Undelivered():
