@@ -5,13 +5,10 @@ package guard
 
 import (
 	"context"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
@@ -52,28 +49,6 @@ func New(ctx context.Context, repo *git.Repo, def spec.Definition, base string, 
 	}
 	g.harness = harness.Find(tree, commands, def.Setup)
 	return g, nil
-}
-
-// stepsOf returns the commands of a workflow, as far as they can be read.
-func stepsOf(workflow []byte) (commands []harness.Command) {
-	var w struct {
-		Jobs map[string]struct {
-			Steps []struct {
-				Run string `yaml:"run"`
-				Dir string `yaml:"working-directory"`
-			} `yaml:"steps"`
-		} `yaml:"jobs"`
-	}
-	_ = yaml.Unmarshal(workflow, &w) // tests are still known by their names
-	// What the harness makes of a script can depend on the order, which must be the same at every tick.
-	for _, job := range slices.Sorted(maps.Keys(w.Jobs)) {
-		for _, step := range w.Jobs[job].Steps {
-			if step.Run != "" {
-				commands = append(commands, harness.Command{Script: step.Run, Dir: step.Dir})
-			}
-		}
-	}
-	return commands
 }
 
 var modes = map[string]harness.Mode{git.ModeExecutable: harness.Executable, git.ModeLink: harness.Link, git.ModeSubmodule: harness.Submodule}

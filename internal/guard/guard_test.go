@@ -56,3 +56,24 @@ func TestAWorkflowsStepsComeInOneOrder(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAStepRunsInTheNearestWorkingDirectory(t *testing.T) {
+	var got []string
+	for _, step := range stepsOf([]byte(`
+defaults: {run: {working-directory: all}}
+jobs:
+  a:
+    steps: [{run: make}]
+  b:
+    defaults: {run: {working-directory: job}}
+    steps:
+      - run: make
+      - {run: make, working-directory: step}
+      - {run: make, working-directory: "${{ github.workspace }}/top"}
+`)) {
+		got = append(got, step.Dir)
+	}
+	if want := []string{"all", "job", "step", "./top"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
