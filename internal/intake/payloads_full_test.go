@@ -101,7 +101,9 @@ func complete(event Event) bool {
 		return e.By != "" && e.Branch != "" && len(e.Before) == 40 && len(e.After) == 40
 	case IssueChanged:
 		return e.By != "" && e.Issue.Number != 0 && e.Issue.Title != "" && (e.Action != "labeled" || e.Label != "")
+	case Other, WorkflowEnded:
+		return true
 	default:
-		return event == Other{} || !reflect.ValueOf(event).IsZero()
+		return !reflect.ValueOf(event).IsZero()
 	}
 }
