@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/store"
 )
 
-var leadingCount = regexp.MustCompile(`^([-+]?\d+)[,:.]?(?:\s+|$)`)
+var leadingCount = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?)[,:.]?(?:\s+|$)`)
 
 // Continue sets an escalated run to work again. text is "[N] [guidance]".
 func (d Desk) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {

@@ -14,6 +14,12 @@ type SetupError struct{ Message string }
 
 func (e *SetupError) Error() string { return e.Message }
 
+// Hopeless reports whether an error stays until a person changes the set-up.
+func Hopeless(err error) bool {
+	_, setup := errors.AsType[*SetupError](err)
+	return setup
+}
+
 // Lacks returns the error of a token that may not do something.
 func Lacks(permission, doing string) error {
 	return &SetupError{fmt.Sprintf("the token may not %s; add `%s` to the workflow's permissions", doing, permission)}

@@ -84,49 +84,65 @@ func Find(body string) (string, bool) {
 // defined loops' names, or else the start of a goal; after "--" all is goal.
 func Parse(text string, names []string) (Command, error) {
 	word, rest := firstWord(text)
-	lower := strings.ToLower(word)
-	line, _, _ := strings.Cut(text, "\n")
-	alone := strings.TrimSpace(line) == word
-	if alone {
-		lower = strings.TrimRight(lower, ".!?")
-	}
+	verb, others := verbOf(text)
 	named := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
-	switch {
+	switch known := slices.Contains(verbs, string(verb)); {
 	case isDashes(word):
 		return Command{Text: rest}, nil
-	case slices.Contains(wordy, lower):
-		return Command{Verb: Verb(lower), Text: rest}, nil
-	case slices.Contains(verbs, lower) && alone:
-		return Command{Verb: Verb(lower)}, nil
-	case lower == string(Prospect):
+	case verb.wordy(), slices.Contains(onTasks, string(verb)):
+		return Command{Verb: verb, Text: rest}, nil
+	case known && len(others) == 0:
+		return Command{Verb: verb}, nil
+	case verb == Prospect:
 		return Command{}, errors.New("`/loop prospect` takes nothing after it on its line")
-	case slices.Contains(verbs, lower) && len(strings.Fields(line)) == 2 && lower != string(Help):
-		return Command{Verb: Verb(lower), Text: strings.Fields(line)[1]}, nil
-	case slices.Contains(verbs, lower):
+	case known && len(others) == 1 && verb != Help:
+		return Command{Verb: verb, Text: strings.TrimRight(others[0], punctuation)}, nil
+	case known:
 		// "approve button is misaligned" must not approve anything.
-		return Command{}, fmt.Errorf("`/loop %s` takes only a loop's name after it on its line", lower)
-	case slices.Contains(onTasks, strings.TrimSuffix(lower, ":")):
-		return Command{Verb: Verb(strings.TrimSuffix(lower, ":")), Text: rest}, nil
+		return Command{}, fmt.Errorf("`/loop %s` takes only a loop's name after it on its line", verb)
 	case named >= 0:
-		return afterName(names[named], rest), nil
+		return afterName(names[named], rest)
 	}
-	if nearest, near := spec.Nearest(spec.Headline(lower, 70), slices.Concat(verbs, onTasks, names)); near && word != "" && rest == "" {
+	if nearest, near := misspelt(text, slices.Concat(verbs, onTasks, names)); near {
 		return Command{}, fmt.Errorf("%q is not a command or a loop; did you mean \"/loop %s\"?", word, nearest)
 	}
 	return Command{Text: text}, nil
 }
 
 // afterName reads what follows a loop's name: a verb, or else a goal.
-func afterName(name, text string) Command {
+func afterName(name, text string) (Command, error) {
 	word, rest := firstWord(text)
-	switch verb := Verb(strings.ToLower(word)); {
+	switch verb, others := verbOf(text); {
 	case isDashes(word):
-		return Command{Name: name, Text: rest}
-	case verb.wordy(), rest == "" && slices.Contains(verbs, string(verb)): // nobody means "cancel" as a goal
-		return Command{Verb: verb, Name: name, Text: rest}
-	default:
-		return Command{Name: name, Text: text}
+		return Command{Name: name, Text: rest}, nil
+	case verb.wordy():
+		return Command{Verb: verb, Name: name, Text: rest}, nil
+	case slices.Contains(verbs, string(verb)) && len(others) == 0: // nobody means "cancel" as a goal
+		return Command{Verb: verb, Name: name}, nil
 	}
+	if nearest, near := misspelt(text, verbs); near {
+		return Command{}, fmt.Errorf("%q is not a command; did you mean \"/loop %s %s\"?", word, name, nearest)
+	}
+	return Command{Name: name, Text: text}, nil
+}
+
+// punctuation may follow a verb, as in "continue, but with a regex".
+const punctuation = ".,:;!?"
+
+// verbOf returns the first word as a verb would be spelt, and the others on its line.
+func verbOf(text string) (verb Verb, others []string) {
+	line, _, _ := strings.Cut(text, "\n")
+	word, rest := firstWord(line)
+	return Verb(strings.TrimRight(strings.ToLower(word), punctuation)), strings.Fields(rest)
+}
+
+// misspelt returns the choice that the first word nearly is, where it is unlikely
+// to begin a goal: alone on its line, or before the number that `continue` takes.
+func misspelt(text string, choices []string) (nearest string, near bool) {
+	word, others := verbOf(text)
+	nearest, near = spec.Nearest(spec.Headline(string(word), 70), choices)
+	counted := len(others) > 0 && nearest == string(Continue) && strings.Trim(others[0], "0123456789") == ""
+	return nearest, near && word != "" && (len(others) == 0 || counted)
 }
 
 // isDashes also takes the dash that a phone makes of "--".

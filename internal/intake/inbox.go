@@ -2,7 +2,6 @@ package intake
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -60,10 +59,22 @@ func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inb
 	}
 	b.commands = slices.DeleteFunc(b.commands, func(c Comment) bool {
 		// The answer to a start is the run's own comment.
-		command, _ := Parse(c.Text, nil)
-		return b.answered[c.ID] || inbox.Has(c.ID) && command.Verb == Start
+		return b.answered[c.ID] || inbox.Has(c.ID) && r.starts(ctx, c)
 	})
 	return b, err
+}
+
+// starts reports whether a comment asks for a run. The definitions are read only
+// if that depends on whether its first word is a loop's name.
+func (r *Reception) starts(ctx context.Context, c Comment) bool {
+	word, _ := firstWord(c.Text)
+	command, _ := Parse(c.Text, []string{word})
+	if command.Name != "" && command.Verb != Start && r.FindDefault(ctx) == nil {
+		if catalog, err := r.catalog(ctx); err == nil {
+			command, _ = Parse(c.Text, catalog.Names())
+		}
+	}
+	return command.Verb == Start
 }
 
 // onComment obeys a comment. Events can be late or lost, so it first obeys the
@@ -76,7 +87,7 @@ func (r *Reception) onComment(ctx context.Context, c Comment) error {
 		since = cursor
 	}
 	b, err := r.backlog(ctx, c.Issue, since, ledger.Inbox)
-	if _, hopeless := errors.AsType[*github.SetupError](err); err != nil && !hopeless {
+	if err != nil && !github.Hopeless(err) {
 		return err
 	}
 	for _, earlier := range b.commands {

@@ -80,6 +80,18 @@ func TestParse(t *testing.T) {
 		{text: "Deps Cancel", want: Command{Verb: Cancel, Name: "deps"}},
 		{text: "deps continue", want: Command{Verb: Continue, Name: "deps"}},
 		{text: "deps -- cancel", want: Command{Name: "deps", Text: "cancel"}},
+		// People punctuate, and say thanks.
+		{text: "deps approve\nThanks!", want: Command{Verb: Approve, Name: "deps"}},
+		{text: "deps status?", want: Command{Verb: Status, Name: "deps"}},
+		{text: "cancel deps.", want: Command{Verb: Cancel, Text: "deps"}},
+		{text: "reject: too short", want: Command{Verb: Reject, Text: "too short"}},
+		{text: "deps continue, try a regex", want: Command{Verb: Continue, Name: "deps", Text: "try a regex"}},
+		{text: "approve, and thanks", err: "takes only a loop's name"},
+		{text: "aprove\nThanks", err: `did you mean "/loop approve"`},
+		{text: "contine 2 try a regex", err: `did you mean "/loop continue"`},
+		{text: "deps cancle", err: `did you mean "/loop deps cancel"`},
+		{text: "confine the cache", want: Command{Text: "confine the cache"}},
+		{text: "deps cancel the timer", want: Command{Name: "deps", Text: "cancel the timer"}},
 		// These are goals, and must not cancel or approve anything.
 		{text: "cancel the timer on unmount", err: "takes only a loop's name"},
 		{text: "approve button is misaligned", err: "takes only a loop's name"},

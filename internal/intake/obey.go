@@ -13,7 +13,6 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/mirror"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -191,15 +190,4 @@ func (r *Reception) status(ctx context.Context, s loop.State) (string, error) {
 	}
 	run, err := r.Store.Load(ctx, s.Address())
 	return r.Mirror.Reader(run).Answer(run.State, time.Now()), err
-}
-
-// Explained turns git's refusal of the token into the fix for it.
-func Explained(err error) error {
-	if errors.Is(err, git.ErrDenied) {
-		return fmt.Errorf("%w\n\n%w", github.Lacks("contents: write", "push to this repository"), err)
-	}
-	if refusal, refused := errors.AsType[*git.RefusedError](err); refused && !refusal.TimedOut() {
-		return fmt.Errorf("%w\nExempt the branch %s from the repository's rules and branch protection", err, store.Branch)
-	}
-	return err
 }

@@ -167,7 +167,7 @@ func (r *Reception) flush(ctx context.Context) (err error) {
 // that, the run is stopped, and its comment says what to change.
 func (r *Reception) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := r.Mirror.Finish(ctx, at)
-	if _, hopeless := errors.AsType[*github.SetupError](err); hopeless && run.Ending == nil {
+	if github.Hopeless(err) && run.Ending == nil {
 		return r.halt(ctx, at, err)
 	}
 	return run, err

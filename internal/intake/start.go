@@ -3,7 +3,6 @@ package intake
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -58,11 +57,12 @@ func (r *Reception) start(ctx context.Context, req request) error {
 	if err := r.wake(ctx, s.Address()); err != nil {
 		r.Log.Warn(err.Error())
 	}
-	_, err = r.Mirror.Show(ctx, s.Address())
-	if _, hopeless := errors.AsType[*github.SetupError](err); hopeless {
+	if _, err = r.Mirror.Show(ctx, s.Address()); github.Hopeless(err) {
 		r.result.Tick = false
 		_, err = r.halt(ctx, s.Address(), err)
 		return shownError{err}
+	} else if err != nil {
+		r.Log.Warn(err.Error()) // the tick shows the run again
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func (m *Mirror) openOnce(ctx context.Context, s loop.State, text github.Text, d
 		if err == nil {
 			return created.Number, m.closeTwins(ctx, marked, created)
 		}
-		if hopeless(err) || errors.Is(err, github.ErrNoIssues) || tries == 3 {
+		if github.Hopeless(err) || errors.Is(err, github.ErrNoIssues) || tries == 3 {
 			return 0, err
 		}
 		doubtful = true

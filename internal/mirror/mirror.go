@@ -93,7 +93,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if loadErr != nil || hopeless(err) || looksAlike(run.State, shown.State) {
+		if loadErr != nil || github.Hopeless(err) || looksAlike(run.State, shown.State) {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}
@@ -134,12 +134,6 @@ func commented(s loop.State) bool {
 	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet && !s.Sticky.Gone
 }
 
-// hopeless reports whether an error stays until a person changes the set-up.
-func hopeless(err error) bool {
-	_, setup := errors.AsType[*github.SetupError](err)
-	return setup
-}
-
 // note adds book-keeping to a run's log.
 func (m *Mirror) note(ctx context.Context, s loop.State, p loop.Payload) error {
 	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
@@ -172,7 +166,7 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		return run, errors.Join(err, armErr)
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
-	if run.Resting() && (hopeless(err) || err == nil && !unposted(run)) {
+	if run.Resting() && (github.Hopeless(err) || err == nil && !unposted(run)) {
 		err = errors.Join(err, m.recordShown(ctx, run.State))
 	}
 	return run, err

@@ -24,7 +24,7 @@ func (m *Mirror) lessons(ctx context.Context, run store.Run) error {
 }
 
 func (m *Mirror) propose(ctx context.Context, run store.Run, proposed loop.Proposed, branch, base string, text github.Text) (err error) {
-	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, text); hopeless(err) {
+	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, text); github.Hopeless(err) {
 		proposed.Refused = err.Error()
 	} else if err != nil {
 		return err

@@ -86,7 +86,7 @@ func (b *Bench) fromForge(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	_, setup := errors.AsType[*github.SetupError](err)
+	setup := github.Hopeless(err)
 	refusal, refused := errors.AsType[*git.RefusedError](err)
 	// The next tick moves the work to a base that has today's workflows.
 	refused = refused && !refusal.OverWorkflow()
