@@ -36,7 +36,7 @@ jobs:
     name: Every test
     if: github.event_name == 'schedule'
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 75
     env:
       GOTOOLCHAIN: auto # the runner's Go fetches the version that go.mod names
     steps:
@@ -48,3 +48,7 @@ jobs:
           "$CONDA/bin/conda" create --quiet --yes --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
       - name: Run .ci/test-full
         run: PATH="$PATH:$RUNNER_TEMP/mamba/bin" bash .ci/test-full
+      - name: Plant bugs for the simulation, and kill 200 ticks
+        run: |
+          go test ./internal/simulation -run Planted -plant -timeout 20m
+          go test ./internal/cli -run Kills -kills 200

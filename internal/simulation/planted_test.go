@@ -10,13 +10,10 @@ import (
 	"testing"
 )
 
-var plant = flag.Bool("plant", false, "run TestPlantedBugs, which compiles five faulty copies")
+var plant = flag.Bool("plant", false, "have TestPlantedBugs compile and run its five faulty copies")
 
 // The simulation can fail: each of these bugs breaks the promise that it names.
 func TestPlantedBugs(t *testing.T) {
-	if !*plant {
-		t.Skip("it takes minutes; pass -plant")
-	}
 	for _, bug := range []struct{ promise, name, file, sound, faulty string }{
 		{"false done", "work that was moved is not verified again", "loop/work_events.go", "moved.Commit, moved.Changes = p.Commit, p.Changes", "moved.Commit, moved.Changes, moved.Verdict, moved.Outcome, s.best = p.Commit, p.Changes, best.Verdict, best.Outcome, len(s.Trials)+1"},
 		{"spent limit", "a lost tick is free", "loop/lease.go", "Lost{Spend: s.Lease.forfeit(), ", "Lost{"},
@@ -29,6 +26,9 @@ func TestPlantedBugs(t *testing.T) {
 			source, err := os.ReadFile(original)
 			if err != nil || !strings.Contains(string(source), bug.sound) {
 				t.Fatalf("%s no longer has %q (%v)", bug.file, bug.sound, err)
+			}
+			if !*plant {
+				t.Skip("the bug can still be planted; catching it takes a minute, so pass -plant")
 			}
 			faulty, overlay := filepath.Join(t.TempDir(), "faulty.go"), filepath.Join(t.TempDir(), "overlay.json")
 			plan, _ := json.Marshal(struct{ Replace map[string]string }{map[string]string{original: faulty}})
