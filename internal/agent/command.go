@@ -53,7 +53,7 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 		r.Fault = &loop.Fault{Message: strings.TrimSpace("The agent asked to be tried again later (exit 75).\n" + printed)}
 	case exit.Code == exitNotExecutable || exit.Code == exitNotFound:
 		r.Fault = &loop.Fault{Permanent: true, Message: fmt.Sprintf(
-			"The agent's command could not be started (exit %d). It must be committed or installed, and an ordinary user must be able to run it.\n%s",
+			"The agent's command could not be started (exit %d). It must be committed or installed, and an ordinary user must be able to run it. After a commit, answer `retry`, as this run keeps its starting commit.\n%s",
 			exit.Code, printed)}
 	}
 	return r, err

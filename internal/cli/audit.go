@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,23 +16,27 @@ import (
 func (a *app) preflightCommand() *cobra.Command {
 	var repeats int
 	cmd := &cobra.Command{
-		Use: "preflight NAME", Short: "Try a loop's setup, checks and guard on HEAD, and spend nothing",
+		Use: "preflight [NAME]", Short: "Try a loop's setup, checks and guard on HEAD, and spend nothing",
 		Long: `Try a loop's setup, checks and guard on HEAD. No agent is started, and nothing is stored.
 
 Exit 0: ready. 1: there is a problem. 3: error.`,
-		Args: arguments(1, 1, "one loop's name"), ValidArgsFunction: a.completeDefined,
+		Args: arguments(0, 1, "at most one loop's name"), ValidArgsFunction: a.completeDefined,
 		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
 			if repeats < 1 {
 				return errors.New("--repeats must be 1 or more")
 			}
-			started, err := s.beginning(ctx, args[0], spec.Inline{})
+			name, err := s.chooseLoop(ctx, strings.Join(args, ""), spec.Inline{})
+			if err != nil {
+				return err
+			}
+			started, err := s.beginning(ctx, name, spec.Inline{})
 			if err != nil {
 				return err
 			}
 			if started.Definition, err = s.desk.Vet(started.Definition, started.Base); err != nil {
 				return err
 			}
-			p, err := s.engine.Bench.Preflight(ctx, args[0], started, repeats)
+			p, err := s.engine.Bench.Preflight(ctx, name, started, repeats)
 			if err != nil {
 				return err
 			}
@@ -61,8 +66,7 @@ func (a *app) recheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		subject := fmt.Sprintf("The verdict of %s (%s) on %s", run.Name(), run.Phase(), view.Short(run.Head().SHA))
-		return s.conclude(run.ID, run.Head().SHA, c.Findings(), subject+" holds.", subject+" does not hold.")
+		return s.conclude(run.ID, run.Head().SHA, c.Findings(), c.Conclusion("holds"), c.Conclusion("does not hold"))
 	})
 	a.jsonFlag(cmd)
 	return cmd

@@ -42,7 +42,7 @@ func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wan
 	if err := s.resume(ctx, state, flags); err != nil {
 		return state.Address(), err
 	}
-	return state.Address(), s.trigger(ctx, state)
+	return state.Address(), errors.Join(s.trigger(ctx, state), s.followHead(ctx, state))
 }
 
 func (s *session) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
@@ -75,6 +75,9 @@ func (s *session) beginning(ctx context.Context, name string, flags spec.Inline)
 	if started.Definition.Tolerant() {
 		started.Origin.Upstream = s.clone.BaseBranch(ctx)
 	}
+	if (len(flags.Verify) > 0 || flags.AgentRun != "") && s.clone.InSubfolder(ctx) {
+		s.progress.Note("note: commands run at the top of the repository, not in this folder; begin one with `cd FOLDER &&` if it must")
+	}
 	if dirty, _ := s.clone.Dirty(ctx, spec.Dir); dirty {
 		s.progress.Note("note: the run starts from HEAD (" + view.Short(started.Base.SHA) + "), without your uncommitted changes")
 	}
@@ -102,6 +105,38 @@ func (s *session) trigger(ctx context.Context, state loop.State) error {
 		_, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
 	}
 	return err
+}
+
+// followHead deals with what a person has committed since a local run began. If that
+// has made an escalated run needless, it ends. Any other run is left on its base.
+func (s *session) followHead(ctx context.Context, state loop.State) error {
+	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
+		return nil
+	}
+	head, err := s.head(ctx)
+	// Another branch may be green only because it lacks the test.
+	if err != nil || head.SHA == state.Base.SHA || !s.clone.Builds(ctx, state.Base.SHA) {
+		return err
+	}
+	if state.EndsOnGreen() && !state.Seen(head.SHA) {
+		if state, err = s.lookAt(ctx, state, head); err != nil || !state.Live() {
+			return err
+		}
+	}
+	s.progress.Note(fmt.Sprintf("note: %s builds on %s, without your later commits; `looptick retry %s` starts from HEAD", state.Name(), view.Short(state.Base.SHA), state.ID))
+	return nil
+}
+
+func (s *session) lookAt(ctx context.Context, state loop.State, head loop.Commit) (loop.State, error) {
+	if err := s.connect(ctx, state.Def); err != nil {
+		s.progress.Note("note: " + err.Error())
+		return state, nil
+	}
+	state, err := s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
+	if err != nil {
+		return state, err
+	}
+	return s.engine.LookAtBase(ctx, state)
 }
 
 // checkResumable refuses to spend on one goal when the flags ask for another.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"strings"
 
@@ -40,13 +41,14 @@ func worded(method func(control.Desk, context.Context, loop.Address, control.Sen
 }
 
 // needs makes a command take words after the id, and allows lets it.
-func needs(what string, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = arguments(2, math.MaxInt, "a loop's id and "+what)
-	return cmd
-}
+func needs(what string, cmd *cobra.Command) *cobra.Command  { return takesWords(2, what, cmd) }
+func allows(what string, cmd *cobra.Command) *cobra.Command { return takesWords(1, what, cmd) }
 
-func allows(what string, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = arguments(1, math.MaxInt, "a loop's id and "+what)
+func takesWords(least int, what string, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = arguments(least, math.MaxInt, "a loop's id and "+what)
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return usageError(cmd, fmt.Errorf("%w; if it is one of your words, put them in quotes, or after --", err))
+	})
 	return cmd
 }
 

@@ -48,14 +48,14 @@ func (a *app) validate(ctx context.Context, items []string, load func(string) (s
 	for _, item := range items {
 		def, file, err := load(item)
 		if err == nil {
+			for _, warning := range def.Warnings() {
+				_, _ = fmt.Fprintln(a.stderr, view.LogText(file+": warning: "+warning))
+			}
 			err = def.Usable(file)
 		}
 		note := ""
 		if def.Goal == "" {
 			note = " (it has no goal, so /loop or --goal must give one)"
-		}
-		for _, warning := range def.Warnings() {
-			_, _ = fmt.Fprintln(a.stderr, view.LogText(file+": warning: "+warning))
 		}
 		if err != nil {
 			a.exit = view.CodeError

@@ -53,6 +53,18 @@ func (c *Clone) Head(ctx context.Context) (string, error) {
 	return sha, err
 }
 
+// Builds reports whether HEAD is a commit, or comes after it.
+func (c *Clone) Builds(ctx context.Context, commit string) bool {
+	_, err := c.run(ctx, "merge-base", "--is-ancestor", commit, "HEAD")
+	return err == nil
+}
+
+// InSubfolder reports whether the clone was found from a folder below its top.
+func (c *Clone) InSubfolder(ctx context.Context) bool {
+	prefix, _ := c.run(ctx, "rev-parse", "--show-prefix")
+	return prefix != ""
+}
+
 // Dirty reports whether the working tree has changes outside the folder except.
 func (c *Clone) Dirty(ctx context.Context, except string) (bool, error) {
 	out, err := c.run(ctx, "status", "--porcelain", "--", ":/", ":(top,exclude)"+except)

@@ -62,7 +62,7 @@ func (d *decoder) agent(n *node) Agent {
 	var a Agent
 	known := d.object(n, "agent", []key{
 		{"use", func(n *node) { a.Use = d.agentName(n) }},
-		{"run", func(n *node) { a.Run = d.text(n) }},
+		{"run", func(n *node) { a.Run = d.command(n) }},
 		{"model", func(n *node) { a.Model = d.text(n) }},
 		{"turns", func(n *node) { a.Turns = d.count(n) }},
 		{"effort", func(n *node) { a.Effort = oneOf(d, n, efforts...) }},

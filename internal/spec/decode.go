@@ -100,6 +100,15 @@ func (d *decoder) text(n *node) string {
 	return text
 }
 
+// command refuses what is left of `[ -f x ]` once YAML has read it as a list.
+func (d *decoder) command(n *node) string {
+	text := d.text(n)
+	if strings.HasPrefix(text, "-") {
+		d.fail(n, "%q is no command, as it starts with a dash; put quotes around one that starts with a bracket", Headline(text, 40))
+	}
+	return text
+}
+
 func (d *decoder) integer(n *node, least, most int) int {
 	return parsed(d, n, fmt.Sprintf("a whole number from %d to %d", least, most), func(s string) (int, bool) {
 		v, err := strconv.Atoi(strings.ReplaceAll(s, "_", ""))

@@ -31,7 +31,7 @@ func (in Inline) Over(def Definition) (Definition, error) {
 		}
 	}
 	given("goal", in.Goal, func(n *node) { def.Goal = d.text(n) })
-	given("setup", in.Setup, func(n *node) { def.Setup = []string{d.text(n)} })
+	given("setup", in.Setup, func(n *node) { def.Setup = []string{d.command(n)} })
 	given("agent", in.Agent, func(n *node) {
 		if name := d.agentName(n); name != def.Agent.Use {
 			def.Agent = Agent{Use: name, Role: def.Agent.Role}
@@ -39,7 +39,7 @@ func (in Inline) Over(def Definition) (Definition, error) {
 		def = def.alone()
 	})
 	given("agent-run", in.AgentRun, func(n *node) {
-		def.Agent = Agent{Run: d.text(n), Role: def.Agent.Role}
+		def.Agent = Agent{Run: d.command(n), Role: def.Agent.Role}
 		def = def.alone()
 	})
 	given("attempts", in.Attempts, func(n *node) { def.Limits.Attempts = d.count(n) })

@@ -37,7 +37,7 @@ func (d *decoder) definition(n *node) Definition {
 		{"goal", func(n *node) { def.Goal = d.text(n) }},
 		{"criteria", func(n *node) { def.Criteria = each(n, d.text) }},
 		{"context", func(n *node) { def.Context = each(n, d.path) }},
-		{"setup", func(n *node) { def.Setup = each(n, d.text) }},
+		{"setup", func(n *node) { def.Setup = each(n, d.command) }},
 		{"env", func(n *node) { def.Env = each(n, d.variable) }},
 		{"agent", func(n *node) { def.Agent, def.Next = d.executors(n) }},
 		{"verify", func(n *node) { def.Verify = d.checks(n) }},

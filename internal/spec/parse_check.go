@@ -45,11 +45,11 @@ func (d *decoder) checks(n *node) []Check {
 
 func (d *decoder) check(n *node) Check {
 	if n.kind != mapping {
-		return Check{Run: d.text(n)}
+		return Check{Run: d.command(n)}
 	}
 	var c Check
 	known := d.object(n, "a check", []key{
-		{"run", func(n *node) { c.Run = d.text(n) }},
+		{"run", func(n *node) { c.Run = d.command(n) }},
 		{"file", func(n *node) { c.File = d.path(n) }},
 		{"url", func(n *node) { c.URL = d.address(n) }},
 		{"github", func(n *node) { c.GitHub = d.text(n) }},
@@ -65,7 +65,7 @@ func (d *decoder) check(n *node) Check {
 		{"report", func(n *node) { c.Report = d.report(n) }},
 		{"tolerate", func(n *node) { c.TolerateBase = oneOf(d, n, "base") != "" }},
 		{"metric", func(n *node) { c.Metric = d.metric(n) }},
-		{"serve", func(n *node) { c.Serve = d.text(n) }},
+		{"serve", func(n *node) { c.Serve = d.command(n) }},
 		{"at-most", func(n *node) { c.AtMost = d.integer(n, 0, math.MaxInt32) }},
 		{"agent", func(n *node) { c.Agent = d.agent(n) }},
 		{"images", func(n *node) { c.Images = each(n, d.glob) }},

@@ -66,7 +66,8 @@ func (r Reader) deliveredOptions(s loop.State) []option {
 // endedOptions are those of a run that has ended or escalated with nothing delivered.
 func (r Reader) endedOptions(s loop.State) (options []option) {
 	if s.Salvageable() {
-		options = append(options, option{r.fetch() + r.showPatch() + " | git apply -3", "takes the best work so far"})
+		// In a subfolder, git would skip the files outside it, and say nothing.
+		options = append(options, option{r.fetch() + r.showPatch() + ` | git -C "$(git rev-parse --show-toplevel)" apply -3`, "takes the best work so far"})
 	}
 	retry := option{r.command(s, "retry", " [GOAL]"), "starts a new run, from today's definition"}
 	if !s.Live() {

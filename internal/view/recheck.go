@@ -44,3 +44,13 @@ func (c Recheck) Findings() (all Findings) {
 	}
 	return all
 }
+
+// Conclusion is the sentence that says of the verdict what outcome does.
+func (c Recheck) Conclusion(outcome string) string {
+	s := c.State
+	phase := string(s.Phase())
+	if s.Reason() == loop.ReasonForced {
+		phase = "forced by " + nameOf(s.Ending.By) + ", not verified"
+	}
+	return fmt.Sprintf("The verdict of %s (%s) on %s %s.", s.Name(), phase, Short(s.Head().SHA), outcome)
+}
