@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"time"
 
 	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/loop"
@@ -95,50 +94,6 @@ func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inlin
 	return errors.Join(s.checkResumable(state, flags), s.connect(ctx, state.Def))
 }
 
-// trigger wakes a watching run, and has it look at HEAD.
-func (s *session) trigger(ctx context.Context, state loop.State) error {
-	if state.Ending != nil || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
-		return nil
-	}
-	head, err := s.head(ctx)
-	if err == nil {
-		_, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
-	}
-	return err
-}
-
-// followHead deals with what a person has committed since a local run began. If that
-// has made an escalated run needless, it ends. Any other run is left on its base.
-func (s *session) followHead(ctx context.Context, state loop.State) error {
-	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
-		return nil
-	}
-	head, err := s.head(ctx)
-	// Another branch may be green only because it lacks the test.
-	if err != nil || head.SHA == state.Base.SHA || !s.clone.Builds(ctx, state.Base.SHA) {
-		return err
-	}
-	if state.EndsOnGreen() && !state.Seen(head.SHA) {
-		if state, err = s.lookAt(ctx, state, head); err != nil || !state.Live() {
-			return err
-		}
-	}
-	s.progress.Note(fmt.Sprintf("note: %s builds on %s, without your later commits; `looptick retry %s` starts from HEAD", state.Name(), view.Short(state.Base.SHA), state.ID))
-	return nil
-}
-
-func (s *session) lookAt(ctx context.Context, state loop.State, head loop.Commit) (loop.State, error) {
-	if err := s.connect(ctx, state.Def); err != nil {
-		s.progress.Note("note: " + err.Error())
-		return state, nil
-	}
-	state, err := s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
-	if err != nil {
-		return state, err
-	}
-	return s.engine.LookAtBase(ctx, state)
-}
-
 // checkResumable refuses to spend on one goal when the flags ask for another.
 func (s *session) checkResumable(state loop.State, flags spec.Inline) error {
 	asked, err := flags.Over(state.Def)
@@ -147,11 +102,4 @@ func (s *session) checkResumable(state loop.State, flags spec.Inline) error {
 		return fmt.Errorf("%s is live, and was started with other settings; resume it without the flags, or end it with `looptick cancel %s`", state.Name(), state.ID)
 	}
 	return err
-}
-
-func (s *session) head(ctx context.Context) (head loop.Commit, err error) {
-	if head.SHA, err = s.clone.Head(ctx); err == nil {
-		head.Tree, err = s.store.Repo.TreeOf(head.SHA)
-	}
-	return head, err
 }

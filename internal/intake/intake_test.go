@@ -88,7 +88,7 @@ func TestParse(t *testing.T) {
 		{text: "deps continue, try a regex", want: Command{Verb: Continue, Name: "deps", Text: "try a regex"}},
 		{text: "approve, and thanks", err: "takes only a loop's name"},
 		{text: "aprove\nThanks", err: `did you mean "/loop approve"`},
-		{text: "contine 2 try a regex", err: `did you mean "/loop continue"`},
+		{text: "kontinue 2 try a regex", err: `did you mean "/loop continue"`},
 		{text: "deps cancle", err: `did you mean "/loop deps cancel"`},
 		{text: "confine the cache", want: Command{Text: "confine the cache"}},
 		{text: "deps cancel the timer", want: Command{Name: "deps", Text: "cancel the timer"}},

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/view"
+)
+
+func (s *session) head(ctx context.Context) (head loop.Commit, err error) {
+	if head.SHA, err = s.clone.Head(ctx); err == nil {
+		head.Tree, err = s.store.Repo.TreeOf(head.SHA)
+	}
+	return head, err
+}
+
+// trigger wakes a watching run, and has it look at HEAD.
+func (s *session) trigger(ctx context.Context, state loop.State) error {
+	if state.Ending != nil || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
+		return nil
+	}
+	head, err := s.head(ctx)
+	if err == nil {
+		_, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
+	}
+	return err
+}
+
+// followHead deals with what a person has committed since a local run began. If that
+// has made an escalated run needless, it ends. Any other run is left on its base.
+func (s *session) followHead(ctx context.Context, state loop.State) error {
+	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
+		return nil
+	}
+	head, err := s.head(ctx)
+	// Another branch may be green only because it lacks the test.
+	if err != nil || head.SHA == state.Base.SHA || !s.clone.Builds(ctx, state.Base.SHA) {
+		return err
+	}
+	if state.EndsOnGreen() && !state.Seen(head.SHA) && s.connect(ctx, state.Def) == nil {
+		if state, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head); err != nil {
+			return err
+		}
+		if state, err = s.engine.LookAtBase(ctx, state); err != nil || !state.Live() {
+			return err
+		}
+	}
+	s.progress.Note(fmt.Sprintf("note: %s builds on %s, without your later commits; `looptick retry %s` starts from HEAD", state.Name(), view.Short(state.Base.SHA), state.ID))
+	return nil
+}
