@@ -3,12 +3,14 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/looptick/looptick/internal/install"
 	"github.com/looptick/looptick/internal/mcp"
+	"github.com/looptick/looptick/internal/spec"
 )
 
 func pages() []string {
@@ -38,6 +40,24 @@ func TestManualNamesNothingElse(t *testing.T) {
 			for _, name := range known.Unknown("`" + m[1] + m[2] + "`") {
 				t.Errorf("%s names %s", page, name)
 			}
+		}
+	}
+}
+
+func TestManualGivesTheDefaultLimits(t *testing.T) {
+	_, section, _ := strings.Cut(fileText(t, "docs/definition.md"), "## Limits")
+	rows := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| `?([^|`]+)`? \\|").FindAllStringSubmatch(section, -1)
+	if want := reflect.TypeFor[spec.Limits]().NumField(); len(rows) != want {
+		t.Errorf("the table has %d rows for %d limits", len(rows), want)
+	}
+	defaults := spec.Blank().Limits
+	for _, row := range rows {
+		said, err := defaults, error(nil)
+		if row[2] != "none" {
+			said, err = defaults.With(row[1], row[2])
+		}
+		if said != defaults || err != nil || row[2] == "none" && defaults.Value(row[1]) != "0" {
+			t.Errorf("the manual gives %s as %s, and it is %s (%v)", row[1], row[2], defaults.Value(row[1]), err)
 		}
 	}
 }
