@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -110,7 +111,18 @@ func (j *initJob) checkFlags() error {
 	_, templateErr := scaffold.FindTemplate(j.template)
 	_, agentErr := spec.Inline{Agent: j.values.Agent, AgentRun: j.values.AgentRun}.Over(spec.Blank())
 	_, actionErr := scaffold.ParseAction(cmp.Or(j.action, scaffold.Unpublished.String()))
-	return errors.Join(templateErr, agentErr, actionErr, spec.CheckName(cmp.Or(j.values.Name, spec.DefaultName)))
+	return errors.Join(templateErr, agentErr, actionErr, checkNewName(cmp.Or(j.values.Name, spec.DefaultName)))
+}
+
+// checkNewName also refuses a name that no comment could start. A file that has one already still runs.
+func checkNewName(name string) error {
+	if err := spec.CheckName(name); err != nil {
+		return err
+	}
+	if command, err := intake.Parse(name, []string{name}); err != nil || command.Name != name {
+		return fmt.Errorf("`/loop %s` is a command, so it would never start a loop of that name; choose another, as in --name %[1]s-loop", name)
+	}
+	return nil
 }
 
 func (j *initJob) definition(ctx context.Context, project scaffold.Project) (f initFile, err error) {
