@@ -36,16 +36,16 @@ func (p provider) reachable(job Job) bool {
 	return len(job.Agent.Env) > 0 || slices.ContainsFunc(p.keys, func(name string) bool { return job.lookup(name) != "" })
 }
 
-// Key returns the variable in which an agent's key usually is, or "" if only
-// its `env` can say.
-func Key(a spec.Agent) string {
+// Keys returns the variables of which any one may hold an agent's key, the usual
+// one first. There are none if only its `env` can say.
+func Keys(a spec.Agent) []string {
 	p, named := programs[a.Use]
 	if !named {
-		return ""
+		return nil
 	}
 	keys := p.provider(a).keys
-	if len(keys) == 0 || slices.ContainsFunc(a.Env, func(name string) bool { return name == copilotToken || slices.Contains(keys, name) }) {
-		return ""
+	if slices.ContainsFunc(a.Env, func(name string) bool { return name == copilotToken || slices.Contains(keys, name) }) {
+		return nil
 	}
-	return keys[0]
+	return slices.Clone(keys)
 }

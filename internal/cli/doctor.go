@@ -30,7 +30,7 @@ func (s *session) doctor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := doctor.Patient{Branch: s.clone.DefaultBranch(ctx), Files: os.DirFS(s.clone.Top)}
+	p := doctor.Patient{Branch: s.clone.DefaultBranch(ctx), Files: os.DirFS(s.clone.Top), Catalog: catalog}
 	for _, name := range catalog.Names() {
 		def, file, err := catalog.Load(name)
 		if err == nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,6 +36,7 @@ type initJob struct {
 type initFile struct {
 	path, text string
 	keep       bool // what is there already
+	fixed      bool // not even --force replaces it
 }
 
 func (a *app) initCommand() *cobra.Command {
@@ -98,10 +98,11 @@ func (j *initJob) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	for _, f := range []initFile{definition, workflow} {
-		if err := j.write(f); err != nil {
-			return err
-		}
+	if err := j.write(definition, workflow); err != nil {
+		return err
+	}
+	if err := j.write(workflow, definition); err != nil {
+		return err
 	}
 	return j.nextSteps(ctx, definition, loops)
 }
@@ -216,13 +217,16 @@ func (j *initJob) keeps(ctx context.Context, file, why string) (bool, error) {
 	return !replace, err
 }
 
-func (j *initJob) write(f initFile) error {
-	if f.keep {
-		replaceable := f.path == scaffold.WorkflowFile || strings.HasPrefix(f.path, spec.Dir)
-		if replaceable && j.ask == nil {
-			return j.tell("Kept %s as it is; --force replaces it.", f.path)
-		}
+// write writes f, or says that it is kept. Advice to force it names the other file, which would go too.
+func (j *initJob) write(f, other initFile) error {
+	switch {
+	case !f.keep:
+	case f.fixed || j.ask != nil:
 		return j.tell("Kept %s as it is.", f.path)
+	case other.fixed:
+		return j.tell("Kept %s as it is; --force replaces it.", f.path)
+	default:
+		return j.tell("Kept %s as it is; --force replaces it, and %s too.", f.path, other.path)
 	}
 	// Through a root, no link leads the write out of the repository.
 	root, err := os.OpenRoot(j.clone.Top)

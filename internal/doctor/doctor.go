@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -15,7 +16,9 @@ import (
 type Patient struct {
 	Branch string
 	Files  fs.FS
-	Loops  []scaffold.Loop
+	// Catalog has every definition, and Loops those that can be used.
+	Catalog spec.Catalog
+	Loops   []scaffold.Loop
 	// Invalid are the definitions that cannot be used.
 	Invalid []error
 }
@@ -40,21 +43,17 @@ func (p Patient) FileFindings() view.Findings {
 		all.add(view.Problem, "workflow", "none runs looptick; `looptick init` writes one")
 		return all.Findings
 	}
-	before := len(all.Findings)
-	for _, gap := range append(scaffold.Gaps(workflows, p.Loops, p.Branch), scaffold.Placeholders(workflows)...) {
+	_, unserved := scaffold.Served(workflows, p.Catalog, p.Loops)
+	gaps := slices.Concat(scaffold.Gaps(workflows, p.Loops, p.Branch), scaffold.Placeholders(workflows), unserved)
+	for _, gap := range gaps {
 		level := view.Problem
 		if gap.Tolerable {
 			level = view.Note
 		}
 		all.add(level, gap.File, "%s", gap.Text)
 	}
-	for _, name := range scaffold.Secrets(p.Loops) {
-		if !slices.ContainsFunc(workflows, func(w scaffold.Workflow) bool { return w.Mentions(name) }) {
-			all.add(view.Problem, workflows[0].File, "a loop needs %s; under the step's `env`, add `%[1]s: ${{ secrets.%[1]s }}`", name)
-		}
-	}
-	if len(all.Findings) == before {
-		all.add(view.OK, workflows[0].File, "has the triggers and permissions that the loops need")
+	if len(gaps) == 0 {
+		all.add(view.OK, workflows[0].File, "has the triggers, permissions and variables that the loops need")
 	}
 	return all.Findings
 }

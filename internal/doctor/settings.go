@@ -48,7 +48,8 @@ func (p Patient) SettingFindings(ctx context.Context, forge Forge) (view.Finding
 		all.workflow(w.File, p.Branch, state, err)
 	}
 	has, err := forge.Secrets(ctx)
-	all.secrets(workflows, has, err)
+	loops, _ := scaffold.Served(workflows, p.Catalog, p.Loops)
+	all.secrets(workflows, loops, has, err)
 	for _, b := range p.branches() {
 		rules, err := forge.Rules(ctx, b.name)
 		all.rules(b, rules, err)
@@ -112,7 +113,7 @@ func (all *findings) workflow(file, branch, state string, err error) {
 	}
 }
 
-func (all *findings) secrets(workflows []scaffold.Workflow, has []string, err error) {
+func (all *findings) secrets(workflows []scaffold.Workflow, loops []scaffold.Loop, has []string, err error) {
 	if all.unread("secrets", err) {
 		return
 	}
@@ -124,5 +125,20 @@ func (all *findings) secrets(workflows []scaffold.Workflow, has []string, err er
 				all.add(view.Problem, "secret "+name, "%s uses it, and neither the repository nor its organisation has it; unless an environment does, `gh secret set %s` adds it", w.File, name)
 			}
 		}
+		for _, need := range w.Inherited(loops) {
+			all.inherited(w.File, need, has)
+		}
 	}
+}
+
+func (all *findings) inherited(file string, need scaffold.Inheritance, has []string) {
+	if i := slices.IndexFunc(has, func(name string) bool { return slices.Contains(need.Secrets, name) }); i >= 0 {
+		all.add(view.OK, "secret "+has[i], "is set, and was not tried for %s", need)
+		return
+	}
+	level := view.Problem
+	if need.Doubtful {
+		level = view.Note
+	}
+	all.add(level, "secret "+need.Secrets[0], "a loop needs %s, and %s inherits no secret that holds it; %s", need, file, need.Fix())
 }

@@ -1,12 +1,12 @@
 package intake
 
 import (
-	"bytes"
 	"context"
 	"path"
 
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -44,7 +44,7 @@ func (r *Reception) survey(ctx context.Context) error {
 	for _, name := range files {
 		file, _ := repo.ReadFile(r.tip, path.Join(github.WorkflowDir, name), spec.MaxSize) // a folder is no workflow
 		found.dispatchable = found.dispatchable || name == r.Workflow && github.TakesDispatch(file)
-		found.selfServed = found.selfServed || bytes.Contains(bytes.ToLower(file), []byte("looptick")) && bytes.Contains(file, []byte("issue_comment"))
+		found.selfServed = found.selfServed || scaffold.AnswersComments(file)
 	}
 	if found.loops, err = r.readStanding(ctx); err != nil {
 		r.Log.Warn(err.Error())

@@ -1,9 +1,10 @@
 package scaffold
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -29,7 +30,6 @@ type event struct {
 	BranchesIgnore               oneOrMore `yaml:"branches-ignore"`
 	TagsIgnore                   oneOrMore `yaml:"tags-ignore"`
 	PathsIgnore                  oneOrMore `yaml:"paths-ignore"`
-	Inputs                       map[string]struct{}
 	schedule                     []spec.Schedule
 }
 
@@ -69,22 +69,62 @@ func (g *grants) writes(scope string) bool {
 	return g != nil && (g.all == "write-all" || g.scopes[scope] == "write")
 }
 
-var workflowToken = lazy.MustCompile(`(?i)\b(github\.token|secrets\.GITHUB_TOKEN)\b`)
+// group is `concurrency`, which may be the group's name alone.
+type group string
 
-// passed is a step's `with`, or a job's `secrets`.
-type passed struct{ token Token }
-
-func (p *passed) UnmarshalYAML(decode func(any) error) error {
-	var values struct {
-		Token string `yaml:"github-token"`
+func (g *group) UnmarshalYAML(decode func(any) error) error {
+	var long struct{ Group string }
+	if decode(&long) != nil {
+		return decode((*string)(g))
 	}
-	_ = decode(&values) // `secrets: inherit` does not fit, and names no token
-	switch other := workflowToken.ReplaceAllString(values.Token, ""); {
-	case strings.Trim(other, "${} \n") == "":
-	case other != values.Token:
-		p.token = EitherToken
-	default:
-		p.token = OtherToken
+	*g = group(long.Group)
+	return nil
+}
+
+// settings is `with`, `env` or `secrets`.
+type settings struct {
+	list []setting
+	open bool // it is `inherit` or an expression, and so may hold any name
+}
+
+type setting struct {
+	name, value string
+	nested      bool // it is a list or a mapping
+}
+
+func (s *setting) UnmarshalYAML(decode func(any) error) error {
+	s.nested = decode(&s.value) != nil
+	return nil
+}
+
+func (s *settings) UnmarshalYAML(decode func(any) error) error {
+	var byName map[string]setting
+	s.open = decode(&byName) != nil
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		s.list = append(s.list, setting{name, strings.TrimSpace(byName[name].value), byName[name].nested})
 	}
 	return nil
+}
+
+// value returns a name's, or "". GitHub takes an input's or a secret's name in any case.
+func (s settings) value(name string) string {
+	if i := slices.IndexFunc(s.list, func(one setting) bool { return strings.EqualFold(one.name, name) }); i >= 0 {
+		return s.list[i].value
+	}
+	return ""
+}
+
+// besides returns the names that are not among known.
+func (s settings) besides(known []string) (names []string) {
+	for _, one := range s.list {
+		if !slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(one.name, name) }) {
+			names = append(names, one.name)
+		}
+	}
+	return names
+}
+
+// over returns s, with outer's values for the names that it lacks.
+func (s settings) over(outer settings) settings {
+	return settings{slices.Concat(s.list, outer.list), s.open || outer.open}
 }

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,19 +15,15 @@ type Gap struct {
 	Tolerable  bool // the loops run all the same, or may
 }
 
-// Placeholders returns a gap for each workflow that does not say whose copy of the action it uses.
-func Placeholders(workflows []Workflow) (gaps []Gap) {
-	for _, w := range workflows {
-		if w.Action.Placeholder() {
-			gaps = append(gaps, Gap{File: w.File, Text: "OWNER is a placeholder; write the account that has your copy of looptick"})
-		}
-	}
-	return gaps
+// Gaps returns what is wrong in the workflows, and what they lack for the loops.
+func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) []Gap {
+	return slices.Concat(lacks(workflows, loops, defaultBranch), mistakes(workflows))
 }
 
-// Gaps compares the loops with the workflows, any of which may have a trigger.
+// lacks returns the missing permissions and triggers. Any workflow may have a
+// trigger, so none is called missing while one workflow cannot be read.
 // With no workflow, only a loop that starts by itself lacks anything.
-func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap) {
+func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap) {
 	if len(workflows) == 0 {
 		for _, l := range loops {
 			if l.On.Any() {
@@ -39,14 +34,18 @@ func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap)
 	}
 	for _, w := range workflows {
 		if w.broken != nil {
-			return []Gap{{File: w.File, Text: fmt.Sprintf("it cannot be read as a workflow (%v), so its triggers were not checked", w.broken)}}
+			gaps = append(gaps, Gap{File: w.File, Text: fmt.Sprintf("it cannot be read as a workflow (%v), so no trigger was checked", w.broken)})
 		}
-		if text := w.permissionGap(); text != "" {
+		for _, text := range w.permissionGaps() {
 			gaps = append(gaps, Gap{File: w.File, Text: text})
 		}
 	}
+	if slices.ContainsFunc(workflows, func(w Workflow) bool { return w.broken != nil }) {
+		return gaps
+	}
 	if LeftToApp(workflows) {
-		return append(gaps, Gap{File: workflows[0].File, Text: "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, `looptick init --force` writes the triggers", Tolerable: true})
+		text := "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, under `on`, add "
+		return append(gaps, Gap{File: workflows[0].File, Text: text + wakingTriggers(loops, defaultBranch), Tolerable: true})
 	}
 	set := workflowSet(workflows)
 	for _, text := range set.commonGaps() {
@@ -58,19 +57,30 @@ func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap)
 	return gaps
 }
 
-func (w Workflow) permissionGap() string {
+func (w Workflow) permissionGaps() (texts []string) {
+	if len(w.steps) == 0 && len(w.others) > 0 {
+		// Any of them may be looptick's.
+		if texts = each(w.others, step.permissionGap); slices.Contains(texts, "") {
+			return nil
+		}
+		return texts[len(texts)-1:]
+	}
+	return nonBlank(distinct(each(w.steps, step.permissionGap)))
+}
+
+func (s step) permissionGap() string {
 	// They bind only the workflow's token. But split.yml asks for them whichever is used.
-	if w.Token == OtherToken && !w.calls {
+	if s.token() == OtherToken && !s.calls || s.readsOnly() {
 		return ""
 	}
 	var lacking []string
 	for _, p := range permissions {
-		if !w.grants.writes(p.Scope) {
+		if !s.grants.writes(p.Scope) {
 			lacking = append(lacking, p.Scope+": write")
 		}
 	}
 	switch list := strings.Join(lacking, ", "); {
-	case w.grants == nil:
+	case s.grants == nil:
 		return "it names no permissions, and a repository's default may be to read only; add `permissions: {" + list + "}`"
 	case list != "":
 		return "looptick's job lacks permissions; add `" + list + "`"
@@ -101,14 +111,14 @@ func (s workflowSet) schedule() (all spec.Triggers) {
 
 // commonGaps are in what every loop needs.
 func (s workflowSet) commonGaps() (texts []string) {
-	if !slices.ContainsFunc(s, Workflow.rearms) {
-		texts = append(texts, "no tick can start the next; under `on`, add `workflow_dispatch: {inputs: {loop: {type: string}}}`")
+	if !slices.ContainsFunc(s, func(w Workflow) bool { return w.rearms }) {
+		texts = append(texts, "no tick can start the next; under `on`, add `"+dispatchTrigger+"`")
 	}
-	if !s.has("issue_comment", ofType("created")) {
-		texts = append(texts, "/loop comments go unheard; under `on`, add `issue_comment: {types: [created]}`")
+	if !slices.ContainsFunc(s, Workflow.hearsComments) {
+		texts = append(texts, "/loop comments go unheard; under `on`, add `"+commentTrigger+"`")
 	}
 	if s.schedule().Schedule == nil {
-		texts = append(texts, "nothing revives a lost run or ends a long wait; under `on`, add `schedule: [{cron: \"17 */6 * * *\"}]`")
+		texts = append(texts, "nothing revives a lost run or ends a long wait; under `on`, add `schedule: ["+sweepCron+"]`")
 	}
 	return texts
 }
@@ -136,7 +146,7 @@ func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
 		}
 	}
 	if on.Labels != nil && !s.has("issues", ofType("labeled")) {
-		add("no label reaches this loop; add `issues: {types: [labeled, closed]}` under `on` in %s", file)
+		add("no label reaches this loop; add `%s` under `on` in %s", labelTrigger, file)
 	}
 	return gaps
 }
@@ -165,26 +175,4 @@ func (s workflowSet) hearsAll(p spec.Push, defaultBranch string) bool {
 		}
 	}
 	return true
-}
-
-func (e event) hears(branch, file string) bool {
-	if e.Branches == nil && e.BranchesIgnore == nil && (e.Tags != nil || e.TagsIgnore != nil) {
-		return false
-	}
-	return (e.Branches == nil || matches(e.Branches, branch)) && !matches(e.BranchesIgnore, branch) &&
-		(e.Paths == nil || matches(e.Paths, file)) && !matches(e.PathsIgnore, file)
-}
-
-// filterSyntax turns one of GitHub's filters, once quoted, into a regular expression.
-var filterSyntax = strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\?`, `?`, `\+`, `+`, `\[`, `[`, `\]`, `]`)
-
-// matches applies filters as GitHub does: the last that matches decides.
-func matches(filters []string, name string) (matched bool) {
-	for _, filter := range filters {
-		filter, negated := strings.CutPrefix(filter, "!")
-		if ok, _ := regexp.MatchString("^"+filterSyntax.Replace(regexp.QuoteMeta(filter))+"$", name); ok {
-			matched = !negated
-		}
-	}
-	return matched
 }

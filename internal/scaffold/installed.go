@@ -1,10 +1,8 @@
 package scaffold
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -25,8 +23,9 @@ type Workflow struct {
 	text   string // without its comments
 	broken error  // why it could not be read, which leaves the rest empty
 	on     events
-	grants *grants // nil leaves the permissions to the repository's settings
-	calls  bool    // it calls split.yml, and has no step of its own
+	rearms bool // it has the trigger for the next tick
+	// steps run looptick. If none can be told to, others has all that there are.
+	steps, others []step
 }
 
 // A Token says whose a workflow gives looptick as github-token.
@@ -41,24 +40,19 @@ const (
 
 // LeftToApp reports whether the workflows can be dispatched and nothing else, as suits looptick's App.
 func LeftToApp(workflows []Workflow) bool {
-	return len(workflows) > 0 && !slices.ContainsFunc(workflows, func(w Workflow) bool { return !w.rearms() || len(w.on) > 1 })
+	return len(workflows) > 0 && !slices.ContainsFunc(workflows, func(w Workflow) bool { return !w.rearms || len(w.on) > 1 })
 }
 
-// rearms reports whether the workflow has the trigger for the next tick.
-func (w Workflow) rearms() bool {
-	_, has := w.on["workflow_dispatch"].Inputs[github.LoopInput]
-	return has
+// calls reports whether the workflow calls split.yml, and has no step of its own.
+func (w Workflow) calls() bool { return len(w.steps) > 0 && w.steps[0].calls }
+
+// isSplit reports whether the workflow is a copy of split.yml, which does only what its caller says.
+func (w Workflow) isSplit() bool {
+	_, called := w.on["workflow_call"]
+	return called && slices.ContainsFunc(w.steps, step.readsOnly)
 }
 
-var (
-	yamlComment = lazy.MustCompile(`(?m)(^|\s)#.*`)
-	identifier  = lazy.MustCompile(`\w+`)
-)
-
-// Mentions reports whether a variable's name is anywhere in the workflow, outside its comments.
-func (w Workflow) Mentions(name string) bool {
-	return slices.Contains(identifier.FindAllString(w.text, -1), name)
-}
+func (w Workflow) hearsComments() bool { return workflowSet{w}.has("issue_comment", ofType("created")) }
 
 var secretUse = lazy.MustCompile(`\$\{\{\s*secrets\.(\w+)\s*\}\}`)
 
@@ -81,9 +75,10 @@ func Workflows(repository fs.FS) []Workflow {
 			continue
 		}
 		switch w, ours := readWorkflow(path.Join(github.WorkflowDir, e.Name()), folder{repository, github.WorkflowDir}.text(e.Name())); {
-		case ours && w.File == WorkflowFile:
+		case !ours || w.isSplit():
+		case w.File == WorkflowFile:
 			found = slices.Insert(found, 0, w)
-		case ours:
+		default:
 			found = append(found, w)
 		}
 	}
@@ -96,47 +91,39 @@ func RunsLooptick(file []byte) bool {
 	return ours
 }
 
+// AnswersComments reports whether a workflow file runs looptick on a new comment.
+func AnswersComments(file []byte) bool {
+	text := plainText(file)
+	if !strings.Contains(text, "issue_comment") { // spares most files the parser
+		return false
+	}
+	w, ours := readWorkflow("", text)
+	// GitHub may read a file that we cannot.
+	return ours && (w.hearsComments() || w.broken != nil && mentions(w.text, "issue_comment"))
+}
+
+var (
+	yamlComment = lazy.MustCompile(`(?m)(^|\s)#.*`)
+	ownWord     = lazy.MustCompile(`(?i)\blooptick($|[^\w-])`)
+)
+
 func readWorkflow(file, text string) (w Workflow, ours bool) {
 	w = Workflow{File: file, text: yamlComment.ReplaceAllString(text, "")}
-	var doc struct {
-		On          events
-		Permissions *grants
-		Jobs        map[string]struct {
-			Uses        string
-			Permissions *grants
-			Secrets     passed
-			Steps       []struct {
-				Uses, Run string
-				With      passed
-			}
-		}
-	}
+	var doc document
 	err := spec.CheckYAML([]byte(text))
 	if err == nil {
 		err = yaml.Unmarshal([]byte(text), &doc)
 	}
 	if err != nil {
 		w.broken = errors.New(spec.Headline(yaml.FormatError(err, false, false), 120))
-		return w, strings.Contains(text, "looptick")
+		return w, ownWord.MatchString(w.text)
 	}
-	w.on = doc.On
-	for _, id := range slices.Sorted(maps.Keys(doc.Jobs)) {
-		job := doc.Jobs[id]
-		w.grants = cmp.Or(job.Permissions, doc.Permissions)
-		if namesLooptick(job.Uses) {
-			w.Token, w.calls = job.Secrets.token, true
-			return w, true
-		}
-		for _, step := range job.Steps {
-			if namesLooptick(step.Uses) || strings.Contains(step.Run, "looptick action") {
-				w.Action, _ = ParseAction(step.Uses)
-				w.Token = step.With.token
-				return w, true
-			}
-		}
+	w.on, w.rearms = doc.On, github.TakesDispatch([]byte(text))
+	all := doc.steps()
+	if w.steps = looptickAmong(all, w.rearms); len(w.steps) == 0 {
+		w.others = all
+		return w, w.rearms
 	}
-	// A copy of the action may have any name, but the input for the next tick gives it away.
-	return w, w.rearms()
+	w.Action, w.Token = w.steps[0].action(), w.steps[0].token()
+	return w, true
 }
-
-func namesLooptick(uses string) bool { return strings.Contains(strings.ToLower(uses), "looptick") }

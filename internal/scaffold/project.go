@@ -1,5 +1,6 @@
-// Package scaffold makes the files that a repository needs for its first loop,
-// and says what a workflow that is already there lacks. It only reads.
+// Package scaffold makes the text of a repository's files: a workflow and a first
+// definition for init, and any definition that advise, import or coordinate
+// drafts. It also says what a workflow that is already there lacks. It only reads.
 package scaffold
 
 import (
@@ -68,8 +69,8 @@ func (p Project) in(dir string) Project {
 
 var hostTools = lazy.MustCompile(`(^|[\s/;&|(])(cargo|rustc|mvnw?|gradlew?|javac?)(\s|$)`)
 
-// NeedsHost reports whether a command calls a toolchain that the action's image lacks.
-func NeedsHost(commands []string) bool { return slices.ContainsFunc(commands, hostTools.MatchString) }
+// needsHost reports whether a command calls a toolchain that the action's image lacks.
+func needsHost(commands []string) bool { return slices.ContainsFunc(commands, hostTools.MatchString) }
 
 // wrapperOr prefers a build tool's wrapper script, which pins its version.
 func (f folder) wrapperOr(wrapper, tool string) string {

@@ -100,6 +100,7 @@ func loopOn(t *testing.T, on string) scaffold.Loop {
 }
 
 func gaps(workflow string, loops ...scaffold.Loop) (texts []string) {
+	workflow = strings.ReplaceAll(workflow, "OWNER", "me")
 	for _, gap := range scaffold.Gaps(scaffold.Workflows(tree(scaffold.WorkflowFile+"="+workflow)), loops, "main") {
 		texts = append(texts, gap.Text)
 	}
@@ -119,6 +120,21 @@ func TestANewWorkflowLacksNothing(t *testing.T) {
 		text, err := scaffold.NewWorkflow(scaffold.Unpublished, []scaffold.Loop{loopOn(t, on)}, "main")
 		if got := gaps(text, loopOn(t, on)); got != nil || err != nil {
 			t.Errorf("for %s: %v, %q in\n%s", on, err, got, text)
+		}
+	}
+}
+
+func TestTheTriggersAdvisedBesideADispatchAreEnough(t *testing.T) {
+	workflow := "permissions: write-all\njobs: {a: {steps: [{uses: me/looptick@v1}]}}\non:\n  workflow_dispatch: {inputs: {loop: {}}}\n"
+	for _, on := range awkward {
+		advice := gaps(workflow, loopOn(t, on))
+		if len(advice) != 1 || strings.Contains(advice[0], "--force") {
+			t.Fatalf("for %s, got %q", on, advice)
+		}
+		_, entries, _ := strings.Cut(strings.TrimSuffix(advice[0], "`"), "add `")
+		mended := workflow + "  " + strings.ReplaceAll(entries, "` and `", "\n  ")
+		if got := gaps(mended, loopOn(t, on)); got != nil {
+			t.Errorf("for %s: %q in\n%s", on, got, mended)
 		}
 	}
 }
@@ -173,10 +189,5 @@ jobs:
 `))[0]
 	if got, want := w.Secrets(), []string{"MODEL", "DB"}; !slices.Equal(got, want) {
 		t.Errorf("it uses %q, want %q", got, want)
-	}
-	for name, want := range map[string]bool{"ANTHROPIC_API_KEY": true, "DB": true, "API_KEY": false, "OPENAI_API_KEY": false} {
-		if w.Mentions(name) != want {
-			t.Errorf("Mentions(%s) is not %t", name, want)
-		}
 	}
 }

@@ -14,6 +14,41 @@ import (
 // shortestCron is the least time that GitHub allows between scheduled runs.
 const shortestCron = 5 * time.Minute
 
+// Entries of a workflow's `on`.
+const (
+	dispatchTrigger = "workflow_dispatch: {inputs: {loop: {type: string}}}"
+	commentTrigger  = "issue_comment: {types: [created]}"
+	labelTrigger    = "issues: {types: [labeled, closed]}"
+	sweepCron       = `{cron: "17 */6 * * *"}`
+)
+
+// triggersFor returns the entries of `on.schedule`, and the value of `on.push`, that the loops need.
+func triggersFor(loops []Loop, defaultBranch string) (crons []string, push string) {
+	var pushes []spec.Push
+	for _, l := range loops {
+		for _, s := range l.On.Schedule {
+			crons = append(crons, cronEntry(s))
+		}
+		if l.On.Push != nil {
+			pushes = append(pushes, *l.On.Push)
+		}
+	}
+	return distinct(crons), pushEntry(pushes, defaultBranch)
+}
+
+// wakingTriggers lists what a workflow needs beside its dispatch, for a person to paste.
+func wakingTriggers(loops []Loop, defaultBranch string) string {
+	crons, push := triggersFor(loops, defaultBranch)
+	entries := []string{commentTrigger, "schedule: [" + strings.Join(distinct(append([]string{sweepCron}, crons...)), ", ") + "]"}
+	if push != "" {
+		entries = append(entries, "push: "+push)
+	}
+	if slices.ContainsFunc(loops, func(l Loop) bool { return l.On.Labels != nil }) {
+		entries = append(entries, labelTrigger)
+	}
+	return "`" + strings.Join(entries, "` and `") + "`"
+}
+
 // cronEntry writes a schedule as GitHub takes it.
 func cronEntry(s spec.Schedule) string {
 	line := strings.ReplaceAll(s.Cron, "?", "*")

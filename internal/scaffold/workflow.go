@@ -8,7 +8,6 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/spec"
@@ -74,46 +73,19 @@ var workflowTemplate = sync.OnceValue(func() *template.Template {
 
 // NewWorkflow returns the text of a workflow that wakes all the loops.
 func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, error) {
-	var crons []string
-	var pushes []spec.Push
-	for _, l := range loops {
-		for _, s := range l.On.Schedule {
-			crons = append(crons, cronEntry(s))
-		}
-		if l.On.Push != nil {
-			pushes = append(pushes, *l.On.Push)
-		}
-	}
+	crons, push := triggersFor(loops, defaultBranch)
 	var b strings.Builder
 	err := workflowTemplate().Execute(&b, struct {
 		Action         Action
 		Crons, Secrets []string
 		Push           string
 		Permissions    []permission
-	}{action, distinct(crons), Secrets(loops), pushEntry(pushes, defaultBranch), permissions})
+	}{action, crons, secretsFor(loops, nil), push, permissions})
 	return b.String(), err
 }
 
-// runnersOwn are the variables that a job has without being given them.
-var runnersOwn = lazy.MustCompile(`^(GITHUB_.*|RUNNER_.*|CI|PATH)$`)
-
-// Secrets lists the variables that the workflow's step must be given.
-func Secrets(loops []Loop) []string {
-	var names []string
-	for _, l := range loops {
-		for _, a := range l.Agents() {
-			if key := agent.Key(a); key != "" {
-				names = append(names, key)
-			}
-			names = append(names, a.Env...)
-		}
-		names = append(names, l.Env...)
-	}
-	return slices.DeleteFunc(distinct(names), runnersOwn.MatchString)
-}
-
 // distinct drops repeats, and keeps the order.
-func distinct(values []string) (kept []string) {
+func distinct[T comparable](values []T) (kept []T) {
 	for _, value := range values {
 		if !slices.Contains(kept, value) {
 			kept = append(kept, value)

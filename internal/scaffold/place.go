@@ -1,0 +1,55 @@
+package scaffold
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Place is the file for a repository's workflow, with the terms on which a new one may go there.
+type Place struct {
+	File string
+	// Why is the reason to offer to replace a file that is there. With none, it serves as it is.
+	Why string
+	// Fixed is never replaced. Required must be written, as nothing else runs looptick.
+	Fixed, Required bool
+}
+
+// PlaceWorkflow decides which file is the workflow. newAction says that a person has asked for another action.
+func PlaceWorkflow(existing []Workflow, loops []Loop, defaultBranch string, newAction bool) Place {
+	switch {
+	case len(existing) == 0:
+		return Place{File: WorkflowFile, Why: "exists, and does not run looptick", Required: true}
+	case existing[0].File != WorkflowFile:
+		// A workflow of another name may have other jobs, and a second would answer every comment twice.
+		return Place{File: existing[0].File, Fixed: true}
+	case newAction:
+		return Place{File: WorkflowFile, Why: "exists"}
+	case len(lacks(existing, loops, defaultBranch)) > 0:
+		return Place{File: WorkflowFile, Why: "lacks some of what the loops need"}
+	default:
+		return Place{File: WorkflowFile}
+	}
+}
+
+// UsualAction returns the copy of the action that the repository uses, or else the placeholder.
+func UsualAction(existing []Workflow) Action {
+	if len(existing) == 0 {
+		return Unpublished
+	}
+	return cmp.Or(existing[0].Action, Unpublished)
+}
+
+// OnHost reports whether a new workflow should run on the runner itself.
+func OnHost(existing []Workflow, project Project, loops []Loop) bool {
+	return UsualAction(existing).Host || needsHost(slices.Concat(project.Verify, commandsOf(loops)))
+}
+
+func commandsOf(loops []Loop) (commands []string) {
+	for _, l := range loops {
+		commands = append(commands, l.Setup...)
+		for _, c := range l.Verify {
+			commands = append(commands, c.Run, c.Serve)
+		}
+	}
+	return commands
+}
