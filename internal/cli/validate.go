@@ -88,7 +88,7 @@ func (a *app) checkWorkflows(ctx context.Context, loops []scaffold.Loop) {
 		return
 	}
 	workflows := scaffold.Workflows(os.DirFS(top))
-	for _, gap := range append(scaffold.Gaps(workflows, loops, branch), scaffold.Placeholders(workflows)...) {
+	for _, gap := range scaffold.Gaps(workflows, loops, branch) {
 		_, _ = fmt.Fprintln(a.stderr, view.LogText(gap.File+": warning: "+gap.Text))
 	}
 }

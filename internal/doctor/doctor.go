@@ -44,7 +44,7 @@ func (p Patient) FileFindings() view.Findings {
 		return all.Findings
 	}
 	_, unserved := scaffold.Served(workflows, p.Catalog, p.Loops)
-	gaps := slices.Concat(scaffold.Gaps(workflows, p.Loops, p.Branch), scaffold.Placeholders(workflows), unserved)
+	gaps := slices.Concat(scaffold.Gaps(workflows, p.Loops, p.Branch), unserved)
 	for _, gap := range gaps {
 		level := view.Problem
 		if gap.Tolerable {

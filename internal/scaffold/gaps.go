@@ -17,7 +17,7 @@ type Gap struct {
 
 // Gaps returns what is wrong in the workflows, and what they lack for the loops.
 func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) []Gap {
-	return slices.Concat(lacks(workflows, loops, defaultBranch), mistakes(workflows))
+	return slices.Concat(lacks(workflows, loops, defaultBranch), placeholders(workflows), mistakes(workflows))
 }
 
 // lacks returns the missing permissions and triggers. Any workflow may have a

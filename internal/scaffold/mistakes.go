@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// Placeholders returns a gap for each workflow that does not say whose copy of the action it uses.
-func Placeholders(workflows []Workflow) (gaps []Gap) {
+// placeholders returns a gap for each workflow that does not say whose copy of the action it uses.
+func placeholders(workflows []Workflow) (gaps []Gap) {
 	for _, w := range workflows {
 		if slices.ContainsFunc(w.steps, func(s step) bool { return s.action().Placeholder() }) {
 			gaps = append(gaps, Gap{File: w.File, Text: "OWNER is a placeholder; write the account that has your copy of looptick"})
