@@ -28,7 +28,7 @@ func TestTheManualAndTheToolsAgreeWithThePrograms(t *testing.T) {
 	for _, p := range spec.Programs() {
 		a := spec.Agent{Use: p.Name}
 		npm, api := programs[p.Name].npm, programs[p.Name].provider(a)
-		row := fmt.Sprintf("| `%s` | `%s` | `%s` | %s | %s | %s |\n", p.Name, npm, Key(a), yes[p.Turns], yes[p.Effort], yes[p.Cost])
+		row := fmt.Sprintf("| `%s` | `%s` | `%s` | %s | %s | %s |\n", p.Name, npm, Keys(a)[0], yes[p.Turns], yes[p.Effort], yes[p.Cost])
 		for _, want := range append([]string{row, api.baseURL, api.upstream}, api.keys...) {
 			if !strings.Contains(manual, want) {
 				t.Errorf("docs/agents.md lacks %s", want)
@@ -37,8 +37,8 @@ func TestTheManualAndTheToolsAgreeWithThePrograms(t *testing.T) {
 		if !strings.Contains(tools, npm) && !strings.Contains(tools, p.Name+"="+npm[strings.LastIndex(npm, "@")+1:]+"\n") {
 			t.Errorf(".ci/tools does not install %s", npm)
 		}
-		if !strings.Contains(split, "secrets."+Key(a)) {
-			t.Errorf("split.yml does not pass on %s", Key(a))
+		if !strings.Contains(split, "secrets."+Keys(a)[0]) {
+			t.Errorf("split.yml does not pass on %s", Keys(a)[0])
 		}
 	}
 }
@@ -73,10 +73,10 @@ func TestAProgramWithoutAKeyIsNotStarted(t *testing.T) {
 	for _, use := range []string{spec.Codex, spec.OpenCode, spec.Gemini, spec.Copilot} {
 		job := Job{Agent: spec.Agent{Use: use}, Getenv: func(string) string { return "" }}
 		r, err := Execute(t.Context(), replay{}, job)
-		if err != nil || outcome(r) != "$0.00 permanent" || !strings.Contains(r.Fault.Message, Key(job.Agent)) {
+		if err != nil || outcome(r) != "$0.00 permanent" || !strings.Contains(r.Fault.Message, Keys(job.Agent)[0]) {
 			t.Errorf("%s: got %+v, %v", use, r.Fault, err)
 		}
-		if problem, _ := Probe(t.Context(), replay{}, job); !strings.Contains(problem, Key(job.Agent)) {
+		if problem, _ := Probe(t.Context(), replay{}, job); !strings.Contains(problem, Keys(job.Agent)[0]) {
 			t.Errorf("%s: the probe says %q", use, problem)
 		}
 	}
