@@ -64,14 +64,15 @@ func TestDetect(t *testing.T) {
 func TestTemplatesTakeAnyText(t *testing.T) {
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("a1.'\"\\#:-&*!{}[],|>%@`?$~= \n\t"))), rapid.SampledFrom([]string{"null", "~", "a: b", "a #b", "1e3", "- a"})).
 		Filter(func(s string) bool { return s != "" && s == strings.TrimSpace(s) && !strings.ContainsAny(s, "\x00\r") })
+	command := text.Filter(func(s string) bool { return !strings.HasPrefix(s, "-") }) // a definition refuses the others
 	templates := slices.DeleteFunc(scaffold.Templates(), func(t scaffold.Template) bool { return !t.RunsTests() })
 	if len(templates) != len(scaffold.Templates())-1 {
 		t.Errorf("%d templates have a place for the tests; all but triage should", len(templates))
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		v := scaffold.Values{
-			Name: "x", Goal: text.Draw(t, "goal"), AgentRun: text.Draw(t, "agent"),
-			Setup: rapid.SliceOfN(text, 0, 2).Draw(t, "setup"), Verify: rapid.SliceOfN(text, 1, 2).Draw(t, "verify"),
+			Name: "x", Goal: text.Draw(t, "goal"), AgentRun: command.Draw(t, "agent"),
+			Setup: rapid.SliceOfN(command, 0, 2).Draw(t, "setup"), Verify: rapid.SliceOfN(command, 1, 2).Draw(t, "verify"),
 		}
 		for _, template := range templates {
 			filled, err := template.Fill(v)
