@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/sethvargo/go-githubactions"
 
@@ -49,7 +48,7 @@ func readSettings() (s settings, err error) {
 	s.loop, s.stage = runner.GetInput("loop"), stage(runner.GetInput("stage"))
 	s.inline = spec.Inline{
 		Goal: runner.GetInput("goal"), Verify: []string{runner.GetInput("verify")}, Setup: runner.GetInput("setup"),
-		Env: words(runner.GetInput("env")), Agent: runner.GetInput("agent"), AgentRun: runner.GetInput("agent-run"),
+		Env: spec.Words(runner.GetInput("env")), Agent: runner.GetInput("agent"), AgentRun: runner.GetInput("agent-run"),
 		Attempts: runner.GetInput("attempts"),
 	}
 	// GITHUB_WORKFLOW_REF is OWNER/REPO/.github/workflows/FILE@REF.
@@ -60,21 +59,10 @@ func readSettings() (s settings, err error) {
 	if text := runner.GetInput("daily-cost"); text != "" {
 		s.dailyCost, s.invalid = spec.ParseCost("the input daily-cost", text)
 	}
-	for _, word := range words(strings.ToLower(runner.GetInput("fail-on"))) {
-		if phase := loop.Phase(word); slices.Contains([]loop.Phase{loop.Escalated, loop.Stopped, loop.Cancelled}, phase) {
-			s.failOn = append(s.failOn, phase)
-		} else if word != "error" {
-			s.invalid = fmt.Errorf("the input fail-on has %q; it takes error, escalated, stopped and cancelled", word)
-		}
+	if s.failOn, err = loop.ParseFailOn(runner.GetInput("fail-on")); err != nil {
+		s.invalid = fmt.Errorf("the input %w", err)
 	}
 	return s, nil
-}
-
-// words splits a list as people type one into an input: by lines, commas or
-// spaces, with or without YAML's brackets and dashes.
-func words(input string) []string {
-	all := strings.FieldsFunc(input, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",[]", r) })
-	return slices.DeleteFunc(all, func(word string) bool { return word == "-" })
 }
 
 // withhold removes every variable that holds the token, so that no `env` list

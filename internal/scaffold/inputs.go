@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -50,19 +49,13 @@ func (s step) literal(name string) string {
 func (s step) inline() spec.Inline {
 	in := spec.Inline{
 		Goal: s.with.value("goal"), Verify: []string{s.with.value("verify")}, Setup: s.with.value("setup"),
-		Env: words(s.literal("env")), Agent: s.literal("agent"), AgentRun: s.literal("agent-run"), Attempts: s.literal("attempts"),
+		Env: spec.Words(s.literal("env")), Agent: s.literal("agent"), AgentRun: s.literal("agent-run"), Attempts: s.literal("attempts"),
 	}
 	if in.Agent+in.AgentRun == "" {
 		// An agent that an expression chooses stands as a command, which has no key to look for.
 		in.AgentRun = s.with.value("agent") + s.with.value("agent-run")
 	}
 	return in
-}
-
-// words splits a list as the action does.
-func words(input string) []string {
-	all := strings.FieldsFunc(input, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",[]", r) })
-	return slices.DeleteFunc(all, func(word string) bool { return word == "-" })
 }
 
 // inputGaps says which inputs GitHub or the action would refuse, or pass over.
@@ -98,12 +91,8 @@ func (s step) checkValues() error {
 		_, costErr := spec.ParseCost("daily-cost", text)
 		err = errors.Join(err, costErr)
 	}
-	for _, word := range words(strings.ToLower(s.literal("fail-on"))) {
-		if !slices.Contains([]loop.Phase{"error", loop.Escalated, loop.Stopped, loop.Cancelled}, loop.Phase(word)) {
-			err = errors.Join(err, fmt.Errorf("fail-on has %q; it takes error, escalated, stopped and cancelled", spec.Headline(word, 60)))
-		}
-	}
-	return err
+	_, failErr := loop.ParseFailOn(s.literal("fail-on"))
+	return errors.Join(err, failErr)
 }
 
 func unknown(kind, name string, known []string) string {

@@ -2,7 +2,9 @@ package spec
 
 import (
 	"errors"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // Inline is the part of a definition that flags or step inputs give, as typed.
@@ -15,6 +17,13 @@ type Inline struct {
 	Agent    string
 	AgentRun string
 	Attempts string
+}
+
+// Words splits a list as people type one into an input: by lines, commas or
+// spaces, with or without YAML's brackets and dashes.
+func Words(input string) []string {
+	all := strings.FieldsFunc(input, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",[]", r) })
+	return slices.DeleteFunc(all, func(word string) bool { return word == "-" })
 }
 
 // Empty reports whether in gives nothing.
