@@ -48,9 +48,6 @@ type cost struct {
 func BenchmarkHistory(b *testing.B) {
 	f := forge.New(b)
 	repos := [2]*forge.Repo{withHistory(b, f, "acme/new", 0), withHistory(b, f, "acme/old", 10_000)}
-	// On Linux a child's peak memory starts from its parent's, so lower ours.
-	debug.FreeOSMemory()
-	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	status := func(cloneFlags ...string) func(*forge.Repo) cost {
 		return func(repo *forge.Repo) cost {
 			dir := b.TempDir()
@@ -99,6 +96,9 @@ func BenchmarkHistory(b *testing.B) {
 }
 
 func spend(b *testing.B, repo *forge.Repo, cmd *exec.Cmd) cost {
+	// On Linux a child's peak memory starts from its parent's, so lower ours.
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	began, served, fetched := time.Now(), repo.Served(), repo.Fetched()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		b.Fatalf("%s: %v\n%s", cmd, err, out)
