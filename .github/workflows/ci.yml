@@ -51,4 +51,4 @@ jobs:
       - name: Plant bugs for the simulation, and kill 200 ticks
         run: |
           go test ./internal/simulation -run Planted -plant -timeout 20m
-          go test ./internal/cli -run Kills -kills 200
+          PATH="$PATH:$RUNNER_TEMP/mamba/bin" bash .ci/test-full ./internal/cli -run Kills -kills 200
