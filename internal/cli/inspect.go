@@ -64,6 +64,12 @@ func (s *session) list(ctx context.Context) error {
 		}
 		return json.NewEncoder(s.stdout).Encode(summaries)
 	}
+	for i, line := range lines {
+		if state := runs[line.ID]; s.noteLost(ctx, state) {
+			state.Lease = nil
+			lines[i] = state.Line(line.Dir, now)
+		}
+	}
 	text := view.List(lines)
 	if len(lines) == 0 {
 		text = "No loop has had a run. `looptick run` starts one; --remote looks at the runs on GitHub.\n"
@@ -90,10 +96,18 @@ func (s *session) print(ctx context.Context, run store.Run) error {
 	if s.json {
 		return json.NewEncoder(s.stdout).Encode(view.Summarize(run.State, time.Now()))
 	}
-	if l := run.Lease; l != nil && run.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline) {
-		s.progress.Note("note: " + l.Holder.String() + " has ended or run out of time; the next `run` or `tick` takes the run up again")
-	}
+	s.noteLost(ctx, run.State)
 	s.track(ctx, run)
 	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, run.Patch(), time.Now()))
 	return err
+}
+
+// noteLost says so, and returns true, if the tick that holds a run is gone. The log cannot tell.
+func (s *session) noteLost(ctx context.Context, state loop.State) bool {
+	l := state.Lease
+	lost := l != nil && state.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline)
+	if lost {
+		s.progress.Note("note: " + l.Holder.String() + " has ended or run out of time; the next `run` or `tick` takes " + state.Name() + " up again")
+	}
+	return lost
 }
