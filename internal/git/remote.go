@@ -91,17 +91,21 @@ func (r *Remote) call(ctx context.Context, as Credentials, reach func(token stri
 	}
 }
 
+// maxBusyWait keeps a read's three pauses under the two minutes for which a runner may be held.
+const maxBusyWait = 30 * time.Second
+
 // read is call for what can be repeated, and rides out a hiccup.
 func (r *Remote) read(ctx context.Context, reach func(token string) error) error {
 	for pause := 250 * time.Millisecond; ; pause *= 4 {
 		err := r.call(ctx, r.fetching, reach)
-		if err == nil || errors.Is(err, ErrDenied) || pause > 4*time.Second {
+		busy, _ := errors.AsType[busyError](err)
+		if err == nil || errors.Is(err, ErrDenied) || pause > 4*time.Second || busy.wait > maxBusyWait {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-time.After(pause):
+		case <-time.After(max(pause, busy.wait)):
 		}
 	}
 }

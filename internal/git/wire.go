@@ -8,8 +8,10 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // A wire reads from a remote over HTTP, in version 2 of git's protocol
@@ -28,6 +30,12 @@ const (
 	uploadPack  = "git-upload-pack"
 	receivePack = "git-receive-pack"
 )
+
+// A busyError is a refusal that says when to ask again.
+type busyError struct {
+	error
+	wait time.Duration
+}
 
 func greeting(service string) string { return "/info/refs?service=" + service }
 
@@ -63,6 +71,9 @@ func exchange(ctx context.Context, url, service, token string, body *io.SectionR
 		err := errors.New(strings.TrimSpace(fmt.Sprintf("%s answered %d. %s", req.URL.Host, resp.StatusCode, said)))
 		if slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, resp.StatusCode) {
 			return fmt.Errorf("%w: %w", ErrDenied, err)
+		}
+		if seconds, bad := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 32); bad == nil {
+			return busyError{err, time.Duration(seconds) * time.Second}
 		}
 		return err
 	}

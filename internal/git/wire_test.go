@@ -9,7 +9,10 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/looptick/looptick/internal/testing/forge"
 )
@@ -96,5 +99,30 @@ func TestAServersFailureIsToldInItsWords(t *testing.T) {
 	defer server.Close()
 	if err := r.Remote(server.URL, "made-up").Fetch(t.Context(), r.base); err == nil || !strings.Contains(err.Error(), "out of memory") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestABusyServerIsNotAskedBeforeItsTime(t *testing.T) {
+	r := newRig(t)
+	for wait, want := range map[int]string{1: "<nil>", 3600: "answered 429"} {
+		var refusals atomic.Int32
+		opens := sync.OnceValue(func() time.Time { return time.Now().Add(time.Duration(wait) * time.Second) })
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+			switch {
+			case time.Until(opens()) > 0:
+				refusals.Add(1)
+				w.Header().Set("Retry-After", fmt.Sprint(wait))
+				w.WriteHeader(http.StatusTooManyRequests)
+			case req.Method == http.MethodGet:
+				_, _ = io.WriteString(w, packet("version 2")+flushPacket)
+			default:
+				_, _ = io.WriteString(w, flushPacket)
+			}
+		}))
+		_, err := r.Remote(server.URL, "made-up").Tip(t.Context(), BranchRef("main"))
+		server.Close()
+		if refusals.Load() != 1 || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("Retry-After: %d: refused %d times, then got %v; want one refusal, and %s", wait, refusals.Load(), err, want)
+		}
 	}
 }
