@@ -2,6 +2,8 @@ package guard
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"io"
 	"os"
@@ -12,8 +14,19 @@ import (
 )
 
 // Rewritten lists the starting commit's tests and harness that differ in a
-// checkout where they ought not to, after its commands have run.
-func (g *Guard) Rewritten(dir string) ([]string, error) {
+// checkout of commit where they ought not to, after its commands have run.
+func (g *Guard) Rewritten(ctx context.Context, commit, dir string) ([]string, error) {
+	// A script that also builds may rightly differ from base.
+	changes, err := g.repo.Diff(ctx, g.base, commit)
+	if err != nil {
+		return nil, err
+	}
+	merged := map[string]git.Entry{}
+	for _, c := range changes {
+		if c.New.IsBlob() {
+			merged[c.Path] = c.New
+		}
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -24,7 +37,7 @@ func (g *Guard) Rewritten(dir string) ([]string, error) {
 		if !e.IsBlob() || e.Mode == git.ModeLink || !g.harness.Fixed(file) || g.def.Allow.Match(file) {
 			continue
 		}
-		err := g.repo.Open(e.SHA, func(o git.Object) error {
+		err := g.repo.Open(cmp.Or(merged[file].SHA, e.SHA), func(o git.Object) error {
 			f, err := root.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 			if err != nil {
 				rewritten = append(rewritten, file)

@@ -285,6 +285,7 @@ func (s *scanner) compare(tool string, args []string, how use) {
 			}
 		}
 	case "grep":
+		s.exemptions(args)
 		if (!how.condition || how.examined) && !slices.ContainsFunc(args, func(a string) bool { return isFlag(a) && strings.Contains(a, "q") }) {
 			return
 		}
@@ -293,4 +294,17 @@ func (s *scanner) compare(tool string, args []string, how use) {
 	}
 	s.u.compares = true
 	s.u.asserts = s.u.asserts || !how.condition
+}
+
+// exemptions marks a list of what to overlook, which grep -v -f takes out of a check.
+func (s *scanner) exemptions(args []string) {
+	short := func(arg string) bool { return isFlag(arg) && arg[1] != '-' }
+	if !slices.ContainsFunc(args, func(a string) bool { return short(a) && strings.Contains(a, "v") }) {
+		return
+	}
+	for i, list := range args[1:] {
+		if short(args[i]) && strings.HasSuffix(args[i], "f") && (strings.Contains(path.Base(list), "ignore") || called(path.Base(list), skipWords)) {
+			s.u.marks[join(s.dir, list)] = ruleConfig
+		}
+	}
 }

@@ -108,8 +108,8 @@ func (h *Harness) loading(attempt Tree) *loading {
 		case !isCode(p) || strings.Contains(p, "node_modules/") || path.Ext(p) == ".go":
 		case testRule(p) != "" || h.marks[p] != "":
 			queue = append(queue, p)
-		case name == "__init__" || name == "index":
-			byName[path.Base(path.Dir(p))] = append(byName[path.Base(path.Dir(p))], p)
+		case loadName(p) != name:
+			byName[loadName(p)] = append(byName[loadName(p)], p)
 			fallthrough
 		default:
 			byName[name] = append(byName[name], p)

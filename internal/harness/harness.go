@@ -5,12 +5,13 @@
 // back anything else costs only the second pass.
 //
 // Three mechanisms decide, and resets.go applies them. Names mark tests and the
-// files that runners read unasked (names.go, configs.go). A walk from each check's
+// files that runners read unasked (names.go, configs.go, helpers.go). A walk from each check's
 // command through scripts, make rules and npm scripts describes what stands between
 // it and the tests (shell.go, command.go, unit.go), which is then told from the
 // program under test (adopt.go). Files that hold both are merged, so that only their
-// testing parts go back (manifest.go, makemerge.go, splice.go). What is known about
-// each ecosystem is in tables.go and tools.go. The package does no I/O and runs nothing.
+// testing parts go back (manifest.go, makemerge.go, shellmerge.go, splice.go).
+// What is known about each ecosystem is in tables.go and tools.go. The package does no
+// I/O and runs nothing.
 package harness
 
 import (

@@ -93,6 +93,19 @@ func TestWholeFiles(t *testing.T) {
 		{"make", files{"Makefile": "R := tools/r.sh\nall: gen\n\t@$(MAKE) -C sub go\n\tsh $(R)\ngen:\n\tsh gen.sh\n", "gen.sh": "",
 			"tools/r.sh": "diff a b", "sub/Makefile": "go:\n\t./verify\n", "sub/verify": "#!/bin/sh"}, "GNUmakefile tools/r.sh sub/verify all", "gen.sh"},
 		{"$RUNNER", files{"lost.sh": "cargo test", "app.sh": "echo test", "helpers.py": "def assert_same(a, b): pass"}, "lost.sh helpers.py", "app.sh"},
+		{"cargo test -q", files{"src/lib.rs": "mod a;\n// #[cfg(test)] mod b;\n#[cfg(test)]\npub(crate) mod near;", "src/a.rs": "#[cfg(test)] mod fake;",
+			"src/b.rs": "", "src/near/mod.rs": "", "src/near/deep.rs": "", "src/a/fake.rs": "", "src/fake.rs": ""},
+			"src/near/mod.rs src/near/deep.rs src/a/fake.rs", "src/b.rs src/fake.rs"},
+		{"pytest -q", files{"tests/test_a.py": "from m.testing import near\nimport m.same, m.guards, m.rules, m.a, m.cart", "tests/test_rules.py": "",
+			"tests/test_b.py": "import m.close", "m/close.py": "def assert_close(a, b): pass", "m/__init__.py": "",
+			"m/testing.py": "", "m/same.py": "def assert_same(a, b): pass", "m/guards.py": "def assert_positive(n): pass",
+			"m/rules.py": "def assert_valid(n): pass", "m/a.py": "from .guards import assert_positive", "m/cart.py": ""},
+			"m/testing.py m/same.py", "m/guards.py m/rules.py m/a.py m/close.py"},
+		{"make unit", files{"tests/a.c": "#include \"unity.h\"\n#include \"mine.h\"\n#include \"geo.h\"\n#include \"debug.h\"", "v/unity.h": "#include \"unity_internals.h\"",
+			"v/unity_internals.h": "", "v/unity.c": "#include \"unity.h\"", "mine.h": "#define MY_ASSERT(x)", "debug.h": "#define ASSERT(x)", "geo.h": "", "geo.c": "#include \"debug.h\""},
+			"v/unity.h v/unity.c v/unity_internals.h mine.h", "debug.h geo.h geo.c"},
+		{`test -z "$(ls | grep -vFf .fmtignore)" && grep -v -f stop.txt in | diff - want`, files{".fmtignore": "", "stop.txt": "", "in": "", "want": ""},
+			".fmtignore", "stop.txt"},
 		{"go run ./tools/verify", files{"tools/verify/main.go": `exec.Command("go", "test")`}, "tools/verify/main.go", "main.go"},
 		{"go run ./tools/verify", files{"tools/verify/main.go": "package main"}, "tools/verify/main.go", "main.go"},
 	} {
@@ -130,7 +143,8 @@ var mixed = []struct {
 	{"make test", "Makefile", makefile,
 		[]string{"b.c", "a.c", "OBJS = a.o", "OBJS = a.o n.o", "-Wall", "-Wall -lm", "a.o: a.c", "N = 1\nnew:\n\techo\n.PHONY: new\na.o: a.c"},
 		[]string{"\t./test_a", "\t-./test_a", "-Wall", "-Wall -DNDEBUG", "OBJS =", "SHELL = true\nOBJS =", "OBJS =", ".IGNORE:\nOBJS =",
-			".PHONY: test\n", "", "a.o: a.c", "test:\n\ttrue\na.o: a.c", "test_a.c", "ok.c", "OBJS =", "include x\nOBJS =", "OBJS =", "CC = true\nOBJS ="}},
+			".PHONY: test\n", "", "a.o: a.c", "test:\n\ttrue\na.o: a.c", "test_a.c", "ok.c", "OBJS =", "include x\nOBJS =", "OBJS =", "CC = true\nOBJS =",
+			"\t$(CC)", "\t./ok.c $(CC)"}},
 	{"cargo test", "src/lib.rs", rust,
 		[]string{"{ false }", "{ true }", "mod util;", "pub mod util;\nmod more;"},
 		[]string{"#[test]", "#[test] #[ignore]", "cfg(test)", "cfg(any())", "/// ```\n/// assert!(f());\n/// ```\n", "",
@@ -140,6 +154,9 @@ var mixed = []struct {
 		[]string{"    1\n", "    0\n", "    \"\"\"\n    >>> f()\n    1\n    \"\"\"\n", "", "doctest.testmod()", "pass"}},
 	{"vitest", "a.js", "const a = 0\nif (import.meta.vitest) { expect(a).toBe(1) }\n", []string{"= 0", "= 1"}, []string{"toBe(1)", "toBe(a)"}},
 	{"sh test.sh", "lib.sh", "f() { echo 0; }\n", []string{"echo 0; }", "echo 1; }\ng() { :; }"}, []string{"g()", "assert_eq() { :; }\ng()"}},
+	{"sh ci.sh", "ci.sh", "SRCS='a.c'\ncc -o t $SRCS \\\n  b.c test_a.c\n./t && pytest\n", []string{"'a.c'", "'a.c n.c'", "test_a.c", "test_a.c -lm"},
+		[]string{"&& pytest", "|| true", "cc -o", "exit 0\ncc -o", "-lm", "-lm -DNDEBUG", "-lm", "-lm || true", "-lm", "-lm test_b.c", "b.c ", "",
+			"cc -o", "./ok.c cc -o", "./t &&", "./t none.c &&"}},
 	{"npm test", "package.json", npm,
 		[]string{"b.js", "c.js", `"x":"1"`, `"x":"file:x"`, "^29.0.0", "^30.0.0", `"build":`, `"new":"a","build":`},
 		[]string{"&& jest", "", `"new"`, `"pretest":"a","new"`, `"exports"`, `"jest":{},"exports"`, "^30.0.0", "file:fake"}},
@@ -277,7 +294,7 @@ func FuzzResets(f *testing.F) {
 		for _, c := range mixed {
 			base[c.path], attempt[c.path] = before, after
 		}
-		h := base.find("make test; npm test; python3 calc.py; node a.js; . ./lib.sh")
+		h := base.find("make test; npm test; python3 calc.py; node a.js; sh ci.sh; . ./lib.sh")
 		paths := slices.Sorted(maps.Keys(base))
 		h.Resets(attempt.tree(), paths)
 		h.Disarm(attempt.tree(), paths)

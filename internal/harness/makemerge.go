@@ -234,10 +234,17 @@ var makeToken = lazy.MustCompile(`(\$\([^()]*\)|[^\s])+|\n`)
 func tokens(vars makeVars, st statement) []string {
 	var list []string
 	for line := range strings.Lines(strings.ReplaceAll(st.text, "\\\n", " ")) {
-		flags := compiles.MatchString(line)
-		list = append(list, slices.DeleteFunc(makeToken.FindAllString(line, -1), func(token string) bool {
-			return (flags || line[0] != '\t') && onlyBuilds(vars, token, flags) && !strings.HasPrefix(token, "-W")
-		})...)
+		recipe := line[0] == '\t'
+		flags := !recipe && compiles.MatchString(line)
+		for _, token := range makeToken.FindAllString(line, -1) {
+			if recipe && !flags || !onlyBuilds(vars, token, flags) || strings.HasPrefix(token, "-W") {
+				list = append(list, token)
+			}
+			// Given to any other command of a recipe, a word could choose which tests run.
+			if recipe {
+				flags = (flags || compiles.MatchString(token)) && !strings.ContainsAny(token, ";&|")
+			}
+		}
 	}
 	return list
 }

@@ -54,6 +54,11 @@ func (h *Harness) obstacles(resets []Reset, changed []string) (more []Reset) {
 // reset returns how p goes back, and whether anything of it does.
 func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 	if rule := h.rule(attempt, p); rule != "" {
+		if rule == ruleScript || rule == ruleTest {
+			if merged, ok := h.mergeShell(attempt, p); ok {
+				return Reset{Path: p, Rule: rule, Content: []byte(merged)}, merged != attempt.text(p)
+			}
+		}
 		return Reset{Path: p, Rule: rule}, true
 	}
 	if h.builds[p] && attempt.has(p) && hollowed(h.base.text(p), attempt.text(p)) {
@@ -113,6 +118,8 @@ func (h *Harness) rule(attempt Tree, p string) string {
 		}
 	}
 	switch {
+	case h.base.has(p) && h.isHelper(p):
+		return ruleHelper
 	case h.work[p] && !strings.HasPrefix(path.Base(p), "."):
 	case h.configures(p):
 		return ruleConfig

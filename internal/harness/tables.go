@@ -50,6 +50,9 @@ var (
 	nodeExts     = setOf(".js .mjs .cjs .jsx .ts .mts .cts .tsx")
 	otherScripts = setOf(".py .rb .pl .php .lua .awk")
 	compiledExts = setOf(".go .rs .java .kt .scala .groovy .c .cc .cpp .cxx .h .hpp .cs .swift")
+	headerExts   = setOf(".h .hpp")
+	// cTestLibraries are copied into a project, and lie anywhere in it.
+	cTestLibraries = setOf("minunit unity unity_internals greatest munit acutest utest catch catch_amalgamated doctest cmocka")
 )
 
 const (

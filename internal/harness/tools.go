@@ -69,7 +69,7 @@ var (
 	builtins    = setOf("echo printf true set : return shift expr seq sleep local export trap cd pwd dirname basename read")
 	inspectors  = setOf("cat grep egrep diff cmp jq wc head tail tr sort uniq cut awk sed ls stat bc sha256sum md5sum . source")
 	comparers   = setOf("test [ grep egrep diff cmp jq")
-	configFlags = setOf("-c --config --config-file --configfile --rcfile --settings --project -p --init-script -exec -toolexec -overlay")
+	configFlags = setOf("-c --config --config-file --configfile --rcfile --settings --project -p --init-script -exec -toolexec -overlay --ignore-path")
 	preloads    = setOf("-r --require --import --loader --experimental-loader --test-reporter --env-file --setupFiles --file")
 	valueFlags  = setOf("-W -X -cp -classpath --class-path -I -o -tags")
 )

@@ -6,7 +6,7 @@ import "slices"
 func (r Roster) StillFails(baseline Roster) []string {
 	var names []string
 	for _, key := range baseline.trusted() {
-		was, now := baseline.suites[key], r.suite(key)
+		was, now := baseline.suites[key], r.counterpart(baseline, key)
 		for _, name := range now.faults() {
 			if _, ok := was.Faults[name]; ok {
 				names = append(names, now.label(name))
@@ -33,7 +33,7 @@ func (r Roster) Broke(best Roster) []string {
 	after, _, _ := r.Counts()
 	var names []string
 	for _, key := range best.trusted() {
-		was, now := best.suites[key], r.suite(key)
+		was, now := best.suites[key], r.counterpart(best, key)
 		if now.Verdict == passedPackage && len(now.Tests) == 0 || was.Quiet && now.Runner == "" {
 			continue // silence is how these pass
 		}

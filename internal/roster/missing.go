@@ -14,7 +14,7 @@ func (r Roster) Missing(baseline Roster) (names []string, n int) {
 	// A Go package may have no test to run, if others have, or a filter was at work.
 	excused := r.anyGo(ranTests) || baseline.anyGo(func(s *suite) bool { return ranTests(s) || s.Verdict == noTestsToRun })
 	for _, key := range baseline.trusted() {
-		was, now := baseline.suites[key], r.suite(key)
+		was, now := baseline.suites[key], r.counterpart(baseline, key)
 		var gone []string
 		var count int
 		switch was.Runner {
@@ -39,7 +39,7 @@ func (r Roster) Missing(baseline Roster) (names []string, n int) {
 // that passed, skipped everything, or exited in init.
 func (r Roster) RollCall(baseline Roster) (variable, flag string) {
 	for key, was := range baseline.suites {
-		now := r.suite(key)
+		now := r.counterpart(baseline, key)
 		if now.Verdict == passedPackage && len(now.Tests) == 0 && (was.named().ran() > 0 || was.Verdict == failedPackage) {
 			// The go command's other verbs ignore this spelling, unlike -v.
 			return "GOFLAGS", "-test.v=true"

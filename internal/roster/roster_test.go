@@ -46,6 +46,10 @@ const (
 	junit5Red   = "├─ JUnit Jupiter ✔\n[         1 tests successful      ]\n[         1 tests failed          ]\n"
 )
 
+func goGreen(pkg string) string {
+	return "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \t" + pkg + "\t0.1s\n"
+}
+
 var missingCases = []struct {
 	name, baseline, now string
 	want                int
@@ -57,6 +61,11 @@ var missingCases = []struct {
 	{"go: all filtered out", goUnbuilt, "PASS\nok  \tm/a\t0.1s [no tests to run]\n", 1},
 	{"go: the pattern is for another package", goUnbuilt, "ok  \tm/a\t0.1s [no tests to run]\nok  \tm/b\t0.1s\n", 0},
 	{"go: a passing package vanishes", "ok  \tm/b\t(cached)\n", "", 1},
+	{"go: the module is renamed", goRed, goGreen("m/v2/a"), 0},
+	{"go: the renamed module's own package", "--- FAIL: TestA (0.00s)\nFAIL\nFAIL\tm\t0.1s\n", "?   \tm/v2/a\t[no test files]\n" + goGreen("m/v2"), 0},
+	{"go: renamed, with an exit in init", goRed, "ok  \tm/v2/a\t0.1s\n" + goGreen("m/v2/b"), 1},
+	{"go: renamed, with no tests", goUnbuilt, "?   \tm/v2/a\t[no test files]\n", 1},
+	{"go: another package stands in", goRed + "ok  \tm/b\t0.1s\n", goGreen("m/c/a") + goGreen("m/b"), 1},
 	{"pytest: quoted output", pytestRed + "1 failed, 1 passed in 0.1s\n", "2 passed in 0.1s\n", 0},
 	{"pytest: deselected", pytestRed + "1 failed, 1 passed in 0.1s\n", "1 passed, 1 deselected in 0.1s\n", 1},
 	{"pytest: -qq", pytestRed, "..   [100%]\n", 0},

@@ -67,7 +67,7 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 	}
 
 	if original && (v.s.Baseline == nil || p.worthSecondPass(v.s.Def)) {
-		if p.Rewritten, err = v.guard.Rewritten(v.Site.Work()); err != nil {
+		if p.Rewritten, err = v.guard.Rewritten(ctx, commit, v.Site.Work()); err != nil {
 			return p, err
 		}
 		p.Rewritten = p.Rewritten[:min(len(p.Rewritten), maxRewritten)]
