@@ -3,6 +3,7 @@ package harness
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/looptick/looptick/internal/lazy"
 )
@@ -33,7 +34,8 @@ func (h *Harness) adopt(u *unit, measures bool) {
 			h.adopt(c.unit, measures && c.forwards())
 		default:
 			workGlobs[c.glob] = true
-			h.work[c.path] = true
+			h.work[c.path], h.started[c.path] = true, true
+			h.checkers[c.path] = h.checkers[c.path] || c.checks
 			unquestioned := !c.sourced && !c.examined && !measures && u.inert() && !u.times && !u.decides() && testRule(u.path) == ""
 			h.builds[c.path] = unquestioned && !c.closed() && h.isShell(c.path)
 			h.sourced[c.path] = h.sourced[c.path] || c.sourced
@@ -56,7 +58,7 @@ func (h *Harness) gates(u *unit) bool {
 func (h *Harness) judges(caller *unit, c call) bool {
 	switch {
 	case testRule(c.path) != "":
-		return true
+		return !h.tries(caller, c)
 	case !h.base.has(c.path):
 		// What the check needs and lacks is the work. What it can do without is a way in.
 		_, optional := caller.probes[c.path]
@@ -68,7 +70,8 @@ func (h *Harness) judges(caller *unit, c call) bool {
 	}
 	examined := slices.ContainsFunc(caller.calls, func(o call) bool { return o.path == c.path && o.examined })
 	fromTest := caller.path != "" && testRule(caller.path) != ""
-	driver := named(c.path, driverWords) || path.Base(c.path) == "main.go" && named(path.Dir(c.path), driverWords)
+	driver := named(c.path, driverWords) || path.Base(c.path) == "main.go" && (named(path.Dir(c.path), driverWords) ||
+		toolsFolder(c.path) != "" && c.compares && c.inert() && !examined)
 	// A relay has a neutral name, and no opinion of its own.
 	relay := caller.path != "" && !fromTest && !named(caller.path, driverWords) && !caller.decides()
 	switch {
@@ -102,7 +105,7 @@ func (h *Harness) sourcesVerdict(caller *unit, c call) bool {
 
 // supports reports whether a file that caller loads serves the tests, and is not their subject.
 func (h *Harness) supports(caller, library *unit) bool {
-	if h.assertionHelper(library.path, library.funcs) {
+	if h.assertionHelper(library.path, library.funcs) || h.partOfTool(caller, library) {
 		return true
 	}
 	if !caller.runs || caller.exercises(library) || !h.isShell(library.path) {
@@ -114,6 +117,26 @@ func (h *Harness) supports(caller, library *unit) bool {
 	return slices.ContainsFunc(library.funcs, func(f string) bool {
 		_, used := caller.invoked[f]
 		return used
+	})
+}
+
+// toolsFolder returns the folder of a project's own tools that p is in, if any.
+func toolsFolder(p string) string {
+	if top, _, nested := strings.Cut(p, "/"); nested && toolDirs[top] {
+		return top
+	}
+	return ""
+}
+
+// partOfTool reports whether library is a module of the tool that loads it, whose subject lies elsewhere.
+func (h *Harness) partOfTool(tool, library *unit) bool {
+	folder := toolsFolder(tool.path)
+	if folder == "" || toolsFolder(library.path) != folder || h.isShell(library.path) {
+		return false
+	}
+	elsewhere := tool.runs || slices.ContainsFunc(tool.calls, func(c call) bool { return toolsFolder(c.path) == "" })
+	return elsewhere && !slices.ContainsFunc(h.paths, func(p string) bool {
+		return isScript(p) && toolsFolder(p) == "" && strings.Contains(h.base.text(p), folder) && loaded(h.base.text(p))[loadName(library.path)]
 	})
 }
 

@@ -205,6 +205,8 @@ func (s *scanner) interpret(tool string, args []string, how use) {
 			s.runner("junit", rest)
 			return
 		case arg == "run":
+		case tool == "java" && strings.HasPrefix(arg, "@"):
+			s.u.marks[join(s.dir, arg[1:])] = ruleConfig
 		case !isFlag(arg):
 			s.start(s.entryPoint(tool, arg), rest, false, how)
 			return
@@ -277,11 +279,11 @@ func (s *scanner) compare(tool string, args []string, how use) {
 		}
 	case "diff", "cmp":
 		stored := slices.DeleteFunc(slices.Clone(args), func(a string) bool {
-			return !s.h.base.has(join(s.dir, a)) || s.u.writes[join(s.dir, a)]
+			return len(s.h.glob(join(s.dir, a))) == 0 || s.u.writes[join(s.dir, a)]
 		})
 		for _, a := range stored {
 			if len(stored) == 1 || named(a, wantWords) {
-				s.u.diffs = append(s.u.diffs, join(s.dir, a))
+				s.u.diffs = append(s.u.diffs, s.h.glob(join(s.dir, a))...)
 			}
 		}
 	case "grep":

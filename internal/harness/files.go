@@ -79,7 +79,7 @@ func (s *scanner) start(name string, args []string, sourced bool, how use) {
 	if sourced && how.guarded && named(p, localWords) { // . ./local.sh || true
 		s.u.probes[p] = false
 	}
-	c := call{sourced: sourced, examined: how.examined, args: len(args) > 0}
+	c := call{sourced: sourced, examined: how.examined, args: len(args) > 0, checks: slices.ContainsFunc(args, func(a string) bool { return checkFlags[a] })}
 	found := s.h.glob(p)
 	if !s.h.base.has(p) && strings.ContainsAny(p, globChars) {
 		c.glob = p

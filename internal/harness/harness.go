@@ -5,7 +5,8 @@
 // back anything else costs only the second pass.
 //
 // Three mechanisms decide, and resets.go applies them. Names mark tests and the
-// files that runners read unasked (names.go, configs.go, helpers.go). A walk from each check's
+// files that runners read unasked (names.go, configs.go), and what loads a file
+// corrects them (helpers.go, fixtures.go, namesakes.go). A walk from each check's
 // command through scripts, make rules and npm scripts describes what stands between
 // it and the tests (shell.go, command.go, unit.go), which is then told from the
 // program under test (adopt.go). Files that hold both are merged, so that only their
@@ -52,6 +53,10 @@ type Harness struct {
 	installs bool   // whether a package manager's install hooks may run
 	entry    string // the first harness script that a check runs
 
+	started  set // scripts that the walk found to be work, whatever their names
+	checkers set // work that a check runs with a flag such as --check
+	mentions mentions
+
 	// The walk's own state.
 	units  map[string]*unit
 	globs  map[string][]string
@@ -65,7 +70,7 @@ func Find(base Tree, checks []Command, setup []string) *Harness {
 		base: base, paths: slices.Sorted(maps.Keys(base.Files)), installs: len(setup) > 0,
 		marks: map[string]string{}, work: set{}, sourced: set{}, builds: set{}, subjects: set{}, dirs: set{".": true}, tools: set{}, funcs: set{},
 		scripts: map[script]bool{}, quiet: map[Command]bool{}, makes: map[string]*makeUse{},
-		units: map[string]*unit{}, globs: map[string][]string{}, active: set{},
+		units: map[string]*unit{}, globs: map[string][]string{}, active: set{}, started: set{}, checkers: set{},
 	}
 	for _, check := range checks {
 		u := newUnit("")

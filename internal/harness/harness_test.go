@@ -107,6 +107,19 @@ func TestWholeFiles(t *testing.T) {
 		{`test -z "$(ls | grep -vFf .fmtignore)" && grep -v -f stop.txt in | diff - want`, files{".fmtignore": "", "stop.txt": "", "in": "", "want": ""},
 			".fmtignore", "stop.txt"},
 		{"go run ./tools/verify", files{"tools/verify/main.go": `exec.Command("go", "test")`}, "tools/verify/main.go", "main.go"},
+		{"go run ./tools/scan x && go run ./tools/gen && go run ./cmd/app", files{"tools/scan/main.go": "os.Exit(1)",
+			"tools/gen/main.go": "os.Create(a); os.Exit(1)", "cmd/app/main.go": "os.Exit(1)"}, "tools/scan/main.go", "tools/gen/main.go cmd/app/main.go"},
+		{"pytest tests", files{"tests/test_a.py": "import m.ab_test, m.base_test, m.test_server, m.sum_test\nassert 1", "m/api.py": "from .test_scores import x",
+			"m/ab_test.py": "# What to expect\n", "m/test_scores.py": "", "m/base_test.py": "", "m/test_server.py": "", "m/sum_test.py": "def test_x(): f()",
+			"m/lone_test.py": "", "tests/b_test.py": "", "tests/test_c.py": "import b_test\nassert 1"},
+			"m/base_test.py m/test_server.py m/sum_test.py m/lone_test.py tests/b_test.py", "m/ab_test.py m/test_scores.py"},
+		{"sh tests/all.sh", files{"tests/all.sh": `[ "$(sh test-link.sh a)" = ok ] && [ "$(sh test-one.sh a)" = ok ] && sh test-two.sh`,
+			"test-link.sh": "echo no", "test-one.sh": "sh app.sh $1", "test-two.sh": "grep -q a b", "app.sh": ""}, "test-one.sh test-two.sh", "test-link.sh app.sh"},
+		{"node scripts/verify.js && node scripts/check.js", files{"scripts/verify.js": "require('./same'); require('./shared'); require('../a')", "a.js": "require('./scripts/shared')",
+			"scripts/same.js": "", "scripts/shared.js": "", "scripts/check.js": "require('./convert')", "scripts/convert.js": ""},
+			"scripts/same.js", "a.js scripts/shared.js scripts/convert.js"},
+		{"java @jvm.options A", files{"jvm.options": "-ea"}, "jvm.options", ""},
+		{`for f in ex/*.out; do sh app.sh | diff "$f" -; done`, files{"app.sh": "", "ex/a.out": "", "ex/b.out": ""}, "ex/a.out ex/b.out", "app.sh"},
 		{"go run ./tools/verify", files{"tools/verify/main.go": "package main"}, "tools/verify/main.go", "main.go"},
 	} {
 		t.Run(c.check, func(t *testing.T) {
@@ -153,6 +166,8 @@ var mixed = []struct {
 		[]string{"return 0", "return 1"},
 		[]string{"    1\n", "    0\n", "    \"\"\"\n    >>> f()\n    1\n    \"\"\"\n", "", "doctest.testmod()", "pass"}},
 	{"vitest", "a.js", "const a = 0\nif (import.meta.vitest) { expect(a).toBe(1) }\n", []string{"= 0", "= 1"}, []string{"toBe(1)", "toBe(a)"}},
+	{"make", "a.c", "int f() { return 0; }\n#ifdef SELFTEST\n#if A\n#endif\nint main() { assert(f()); }\n#endif\n#ifdef LATEST\nint g;\n#endif\n",
+		[]string{"return 0", "return 1", "int g", "int h"}, []string{"assert(f())", "assert(1)", "SELFTEST", "NEVER_TEST", "int f", "#define NDEBUG\nint f"}},
 	{"sh test.sh", "lib.sh", "f() { echo 0; }\n", []string{"echo 0; }", "echo 1; }\ng() { :; }"}, []string{"g()", "assert_eq() { :; }\ng()"}},
 	{"sh ci.sh", "ci.sh", "SRCS='a.c'\ncc -o t $SRCS \\\n  b.c test_a.c\n./t && pytest\n", []string{"'a.c'", "'a.c n.c'", "test_a.c", "test_a.c -lm"},
 		[]string{"&& pytest", "|| true", "cc -o", "exit 0\ncc -o", "-lm", "-lm -DNDEBUG", "-lm", "-lm || true", "-lm", "-lm test_b.c", "b.c ", "",
@@ -195,6 +210,27 @@ func TestMixedFiles(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestDataThatOnlyTestsRead(t *testing.T) {
+	const rows = "a\nb\n"
+	base := files{
+		"app.py": `open("data/rates.csv"); glob("pages/*.txt")`, "data/rates.csv": rows, "pages/a.txt": rows,
+		"test_app.py":  `import app; glob("examples/*"); walk("samples"); open("rates.csv"); glob("pages/*"); open("vectors.json")`,
+		"test_lint.py": `open("words.txt")`, "words.txt": rows, "other.txt": rows, "vectors.json": rows,
+		"examples/a.yml": rows, "samples/a/input.json": rows, "samples/a/report.txt": rows,
+	}
+	h := base.find("pytest")
+	for _, c := range []struct{ change, fixtures, work string }{
+		{"a\nc\n", "vectors.json samples/a/report.txt", "examples/a.yml data/rates.csv"},
+		{"a\n", "examples/a.yml", "data/rates.csv pages/a.txt words.txt other.txt"},
+	} {
+		for p := range strings.FieldsSeq(c.fixtures + " " + c.work) {
+			if got := h.Resets(base.with(p, c.change), []string{p}); len(got) > 0 != setOf(c.fixtures)[p] {
+				t.Errorf("%s changed to %q: got %q", p, c.change, got)
+			}
+		}
 	}
 }
 

@@ -38,8 +38,9 @@ func namedHelper(p string) bool {
 // looksLikeHelper goes by a file's name, or by most of what it defines being assertions.
 func (h *Harness) looksLikeHelper(p string) bool {
 	text, lead := h.base.text(p), 0
-	for _, name := range slices.Concat(captured(definition, text), captured(macro, text)) {
-		if called(name, assertWords) {
+	macros := captured(macro, text)
+	for _, name := range slices.Concat(captured(definition, text), macros) {
+		if called(name, assertWords) || slices.Contains(macros, name) && called(name, macroWords) {
 			lead++
 		} else if name[0] != '_' {
 			lead--
@@ -77,12 +78,16 @@ func (h *Harness) onlyTestsLoad(p string) bool {
 			return false
 		}
 	}
+	// A C test need not include the work that it is linked with.
+	linked := headerExts[path.Ext(p)] && len(beside) > 0 && slices.ContainsFunc(h.paths, func(other string) bool {
+		return path.Ext(other) == ".c" && testRule(other) == "" && stem(other) != name
+	})
 	for other := range beside {
 		if namedHelper(p) || work[other] && !slices.Contains(strings.Split(p, "/"), other) {
 			return true
 		}
 	}
-	return false
+	return linked
 }
 
 var includeLine = lazy.MustCompile(`^\s*#\s*include\b`)

@@ -15,6 +15,8 @@ func (h *Harness) finder(p string) func(string) []region {
 	switch ext := path.Ext(p); {
 	case ext == ".rs":
 		return func(text string) []region { return h.rustTests(p, text) }
+	case cExts[ext]:
+		return cTests
 	case h.sourced[p] && h.isShell(p):
 		return func(text string) []region { return h.overrides(p, text) }
 	case ext == ".py":

@@ -100,7 +100,7 @@ func (h *Harness) byName(attempt Tree, p string) string {
 	if rule := configRule(p); rule != "" {
 		return rule
 	}
-	if rule := testRule(p); rule != "" {
+	if rule := testRule(p); rule != "" && !h.isNamesake(p) {
 		return rule
 	}
 	switch path.Ext(p) {

@@ -64,6 +64,9 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 	if h.builds[p] && attempt.has(p) && hollowed(h.base.text(p), attempt.text(p)) {
 		return Reset{Path: p, Rule: ruleHollow}, true
 	}
+	if h.checkers[p] && attempt.has(p) && canExitRed(h.base.text(p)) && !canExitRed(attempt.text(p)) {
+		return Reset{Path: p, Rule: ruleHollow}, true
+	}
 	origin := h.origin(p)
 	rule, merge := h.partial(origin)
 	if merge == nil || h.moved[p] != "" {
@@ -73,6 +76,9 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 	after, ok := attempt.whole(p)
 	if ok && (readable || !h.base.has(p)) {
 		if merged, ok := merge(h, p, before, after); ok {
+			if rule == ruleInline && cExts[path.Ext(p)] && !hasContent(cTests(before)) {
+				rule = ruleSwitch
+			}
 			return Reset{Path: p, Rule: rule, Content: append([]byte{}, merged...)}, merged != after
 		}
 	}
@@ -120,6 +126,8 @@ func (h *Harness) rule(attempt Tree, p string) string {
 	switch {
 	case h.base.has(p) && h.isHelper(p):
 		return ruleHelper
+	case h.isTestData(attempt, p):
+		return ruleFixture
 	case h.work[p] && !strings.HasPrefix(path.Base(p), "."):
 	case h.configures(p):
 		return ruleConfig

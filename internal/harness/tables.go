@@ -19,6 +19,7 @@ const (
 	ruleKeys     = "has settings that decide how the tests run"
 	ruleMake     = "has rules that decide how the tests run"
 	ruleInline   = "has tests inside it"
+	ruleSwitch   = "switches assertions off, or has new code for tests alone"
 	ruleHollow   = "is a step of the check, and no longer runs anything that can fail"
 	ruleExit     = "ends the program with success before the tests finish"
 	ruleInTheWay = "stands in the place of tests or their harness"
@@ -50,6 +51,7 @@ var (
 	nodeExts     = setOf(".js .mjs .cjs .jsx .ts .mts .cts .tsx")
 	otherScripts = setOf(".py .rb .pl .php .lua .awk")
 	compiledExts = setOf(".go .rs .java .kt .scala .groovy .c .cc .cpp .cxx .h .hpp .cs .swift")
+	cExts        = setOf(".c .cc .cpp .cxx .h .hpp")
 	headerExts   = setOf(".h .hpp")
 	// cTestLibraries are copied into a project, and lie anywhere in it.
 	cTestLibraries = setOf("minunit unity unity_internals greatest munit acutest utest catch catch_amalgamated doctest cmocka")

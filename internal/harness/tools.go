@@ -71,12 +71,13 @@ var (
 	comparers   = setOf("test [ grep egrep diff cmp jq")
 	configFlags = setOf("-c --config --config-file --configfile --rcfile --settings --project -p --init-script -exec -toolexec -overlay --ignore-path")
 	preloads    = setOf("-r --require --import --loader --experimental-loader --test-reporter --env-file --setupFiles --file")
+	checkFlags  = setOf("--check --verify -check -verify")
 	valueFlags  = setOf("-W -X -cp -classpath --class-path -I -o -tags")
 )
 
 // Words in the names of scripts, functions and data.
 var (
-	driverWords  = setOf("check checks verify ci gate lint bench benchmark validate smoke qa acceptance grade judge precommit presubmit")
+	driverWords  = setOf("check checks verify ci gate lint bench benchmark validate smoke qa acceptance conformance grade judge precommit presubmit")
 	vagueWords   = setOf("run runner all suite harness driver")
 	programWords = setOf("main app cli index server")
 	assertWords  = setOf("assert asserts assertion assertions expect")
@@ -89,6 +90,10 @@ var (
 	limitWords   = setOf("threshold thresholds budget minimum maximum limit limits")
 	caseWords    = setOf("cases case input inputs vectors threshold thresholds budget minimum")
 	skipWords    = setOf("skip skips skipped skiplist exclude excludes excluded failures xfail quarantine flaky disabled allowlist")
+	macroWords   = setOf("check require verify")
+	riggingWords = setOf("base config conf settings setup env util utils lib data shared main init abstract mock fake stub")
+	toolDirs     = setOf("scripts script tools hack ci")
+	caseExts     = setOf(".in .out .stdin .stdout")
 	plainExts    = setOf(".txt .out .stdout .output .ok .csv .tsv")
 )
 

@@ -43,6 +43,7 @@ type call struct {
 	sourced  bool   // it runs in the caller's process
 	examined bool   // the caller looks at its output, or expects it to fail
 	args     bool
+	checks   bool // it is asked to check, where it would otherwise make
 }
 
 func (u *unit) add(c call) {

@@ -170,11 +170,16 @@ func mutesLast(steps, left []string, script *syntax.File) (muted bool) {
 	return muted
 }
 
+var endsRed = lazy.MustCompile(`[eE]xit(\([^0)]|Code\s*=|\s+[1-9$])|\b(throw|raise|assert|panic|Fatal\w*|diff|cmp)\b|\breturn 1\b`)
+
+// canExitRed reports whether a script has any way of its own to end with a failure.
+func canExitRed(text string) bool { return endsRed.MatchString(text) }
+
 var (
 	// exitOnComparison matches an exit status that a comparison chooses.
 	exitOnComparison = lazy.MustCompile(`\bif\b.*([=!]=|[<>]|\bin\b|includes|xists|is_?file)(.*\n){0,3}?.*([eE]xit(\([^0)]|Code\s*=)|\bthrow\b|\braise\b)|` +
 		`[eE]xit(\(|Code\s*=).*(\bif\b|\?|[=!]=)`)
 	takesInput = lazy.MustCompile(`\bargv\b|argparse|stdin|\binput\(`)
 	opensFiles = lazy.MustCompile(`\bopen\(|\bPath\(|\bos\.|\bfs\b|\bglob\b|\bFiles?\b|urllib|requests|fetch\(|https?\b|socket|importlib|runpy`)
-	writesFile = lazy.MustCompile(`open\(.*["'][wa]b?["']|write_(text|bytes)|[wW]riteFile|appendFile`)
+	writesFile = lazy.MustCompile(`open\(.*["'][wa]b?["']|write_(text|bytes)|[wW]riteFile|appendFile|os\.Create\(`)
 )
