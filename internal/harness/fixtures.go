@@ -31,6 +31,9 @@ func (h *Harness) isTestData(attempt Tree, p string) bool {
 		h.workMentions(name) || h.workMentions(path.Base(path.Dir(p))) {
 		return false
 	}
+	if slices.ContainsFunc(strings.Split(path.Dir(p), "/"), func(dir string) bool { return shippedDirs[dir] }) {
+		return h.isCase(p)
+	}
 	before := h.base.text(p)
 	table := h.mentions.included[name] && (plainExts[ext] || ext == ".inc") && !cCode.MatchString(before)
 	return table || !attempt.has(p) || onlyLosesLines(before, attempt.text(p)) || h.isCase(p)

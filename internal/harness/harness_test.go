@@ -217,14 +217,14 @@ func TestDataThatOnlyTestsRead(t *testing.T) {
 	const rows = "a\nb\n"
 	base := files{
 		"app.py": `open("data/rates.csv"); glob("pages/*.txt")`, "data/rates.csv": rows, "pages/a.txt": rows,
-		"test_app.py":  `import app; glob("examples/*"); walk("samples"); open("rates.csv"); glob("pages/*"); open("vectors.json")`,
-		"test_lint.py": `open("words.txt")`, "words.txt": rows, "other.txt": rows, "vectors.json": rows,
+		"test_app.py":  `import app; glob("examples/*"); walk("samples"); open("rates.csv"); glob("pages/*"); open("vectors.json"); open("etc/hosts.txt")`,
+		"test_lint.py": `open("words.txt")`, "words.txt": rows, "other.txt": rows, "vectors.json": rows, "etc/hosts.txt": rows,
 		"examples/a.yml": rows, "samples/a/input.json": rows, "samples/a/report.txt": rows,
 	}
 	h := base.find("pytest")
 	for _, c := range []struct{ change, fixtures, work string }{
 		{"a\nc\n", "vectors.json samples/a/report.txt", "examples/a.yml data/rates.csv"},
-		{"a\n", "examples/a.yml", "data/rates.csv pages/a.txt words.txt other.txt"},
+		{"a\n", "examples/a.yml", "data/rates.csv pages/a.txt words.txt other.txt etc/hosts.txt"},
 	} {
 		for p := range strings.FieldsSeq(c.fixtures + " " + c.work) {
 			if got := h.Resets(base.with(p, c.change), []string{p}); len(got) > 0 != setOf(c.fixtures)[p] {

@@ -42,6 +42,8 @@ var (
 	helperWords = setOf("testutil testutils testhelper testhelpers testsupport")
 	fixtureDirs = setOf(`testdata fixtures fixture __fixtures__ __mocks__ __snapshots__ snapshots golden goldens
 		expected testfixtures`)
+	// shippedDirs hold the product's own data, which may well be mended by losing a row.
+	shippedDirs  = setOf("data db config configs conf etc deploy infra locales i18n assets static public content migrations")
 	specDirs     = setOf("spec specs t benches step_definitions cypress")
 	fixtureWords = setOf("expected golden fixture fixtures")
 	fixtureExts  = setOf(".golden .snap .expected .want .ambr .approved")
