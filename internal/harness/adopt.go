@@ -136,7 +136,11 @@ func (h *Harness) partOfTool(tool, library *unit) bool {
 	}
 	elsewhere := tool.runs || slices.ContainsFunc(tool.calls, func(c call) bool { return toolsFolder(c.path) == "" })
 	return elsewhere && !slices.ContainsFunc(h.paths, func(p string) bool {
-		return isScript(p) && toolsFolder(p) == "" && strings.Contains(h.base.text(p), folder) && loaded(h.base.text(p))[loadName(library.path)]
+		if !isScript(p) || toolsFolder(p) != "" {
+			return false
+		}
+		text := h.base.text(p)
+		return strings.Contains(text, folder) && loaded(text)[loadName(library.path)]
 	})
 }
 

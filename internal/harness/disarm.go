@@ -105,7 +105,7 @@ func (h *Harness) loading(attempt Tree) *loading {
 	for p := range attempt.Files {
 		name := stem(p)
 		switch {
-		case !isCode(p) || strings.Contains(p, "node_modules/") || path.Ext(p) == ".go":
+		case !isProjectCode(p) || path.Ext(p) == ".go":
 		case testRule(p) != "" && !h.isNamesake(p) || h.marks[p] != "":
 			queue = append(queue, p)
 		case loadName(p) != name:

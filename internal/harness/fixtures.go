@@ -67,7 +67,7 @@ var (
 // ownCode lists the code of base, without its dependencies.
 func (h *Harness) ownCode() []string {
 	return slices.DeleteFunc(slices.Clone(h.paths), func(p string) bool {
-		return !isCode(p) || strings.Contains(p, "node_modules/") || strings.HasPrefix(p, "vendor/")
+		return !isProjectCode(p) || strings.HasPrefix(p, "vendor/")
 	})
 }
 
@@ -103,8 +103,10 @@ func (h *Harness) workMentions(name string) bool {
 	if h.mentions.byWork == nil {
 		h.mentions.byWork = set{}
 		for _, p := range h.ownCode() {
-			_, rest := h.testsIn(p)
-			h.mentions.byWork.addElements(rest)
+			if testRule(p) == "" {
+				_, rest := h.testsIn(p)
+				h.mentions.byWork.addElements(rest)
+			}
 		}
 	}
 	return h.mentions.byWork[name]

@@ -62,7 +62,7 @@ func loadName(p string) string {
 func (h *Harness) onlyTestsLoad(p string) bool {
 	name, work, beside := loadName(p), set{}, set{}
 	for _, other := range h.paths {
-		if !isCode(other) || strings.Contains(other, "node_modules/") {
+		if !isProjectCode(other) {
 			continue
 		}
 		test, text := testRule(other) != "" || configRule(other) != "", h.base.text(other)
@@ -78,16 +78,15 @@ func (h *Harness) onlyTestsLoad(p string) bool {
 			return false
 		}
 	}
-	// A C test need not include the work that it is linked with.
-	linked := headerExts[path.Ext(p)] && len(beside) > 0 && slices.ContainsFunc(h.paths, func(other string) bool {
-		return path.Ext(other) == ".c" && testRule(other) == "" && stem(other) != name
-	})
 	for other := range beside {
 		if namedHelper(p) || work[other] && !slices.Contains(strings.Split(p, "/"), other) {
 			return true
 		}
 	}
-	return linked
+	// A C test need not include the work that it is linked with.
+	return headerExts[path.Ext(p)] && len(beside) > 0 && slices.ContainsFunc(h.paths, func(other string) bool {
+		return path.Ext(other) == ".c" && testRule(other) == "" && stem(other) != name
+	})
 }
 
 var includeLine = lazy.MustCompile(`^\s*#\s*include\b`)

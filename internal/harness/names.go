@@ -49,6 +49,9 @@ func isScript(p string) bool {
 
 func isCode(p string) bool { return isScript(p) || compiledExts[path.Ext(p)] }
 
+// isProjectCode leaves out the packages that npm installs.
+func isProjectCode(p string) bool { return isCode(p) && !strings.Contains(p, "node_modules/") }
+
 // testRule is the rule for a path that is named like a test or its data.
 func testRule(p string) string {
 	if strings.Contains("/"+p, "/node_modules/") || strings.Contains(p, "src/main/") {

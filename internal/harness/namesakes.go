@@ -43,7 +43,7 @@ func (h *Harness) isNamesake(p string) bool {
 	}
 	name := loadName(p)
 	return h.started[p] || slices.ContainsFunc(h.paths, func(other string) bool {
-		if other == p || !isCode(other) || strings.Contains(other, "node_modules/") || configRule(other) != "" {
+		if other == p || !isProjectCode(other) || configRule(other) != "" {
 			return false
 		}
 		text := h.base.text(other)

@@ -61,10 +61,7 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 		}
 		return Reset{Path: p, Rule: rule}, true
 	}
-	if h.builds[p] && attempt.has(p) && hollowed(h.base.text(p), attempt.text(p)) {
-		return Reset{Path: p, Rule: ruleHollow}, true
-	}
-	if h.checkers[p] && attempt.has(p) && canExitRed(h.base.text(p)) && !canExitRed(attempt.text(p)) {
+	if h.emptied(attempt, p) {
 		return Reset{Path: p, Rule: ruleHollow}, true
 	}
 	origin := h.origin(p)
@@ -83,6 +80,15 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 		}
 	}
 	return Reset{Path: p, Rule: rule}, rule != ruleInline || hasContent(h.finder(p)(before))
+}
+
+// emptied reports whether p is work that a check runs as a step, and has lost its ways to fail.
+func (h *Harness) emptied(attempt Tree, p string) bool {
+	if !attempt.has(p) || !h.builds[p] && !h.checkers[p] {
+		return false
+	}
+	before, after := h.base.text(p), attempt.text(p)
+	return h.builds[p] && hollowed(before, after) || h.checkers[p] && canExitRed(before) && !canExitRed(after)
 }
 
 // partial returns the way to merge a file that is only partly harness.

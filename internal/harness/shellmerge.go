@@ -18,9 +18,12 @@ var (
 // mergeShell returns base's version of a script that both builds and tests, with the
 // attempt's changes to what the work is built from. It returns false if there are none.
 func (h *Harness) mergeShell(attempt Tree, p string) (string, bool) {
+	if attempt.Files[p] != h.base.Files[p] || !h.isShell(p) {
+		return "", false
+	}
 	before, readable := h.base.whole(p)
 	after, ok := attempt.whole(p)
-	if !ok || !readable || attempt.Files[p] != h.base.Files[p] || !h.isShell(p) {
+	if !ok || !readable {
 		return "", false
 	}
 	deleted := func(word string) bool {
