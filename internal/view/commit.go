@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -18,11 +19,20 @@ func CommitMessage(s loop.State, attempt int) string {
 var inertSubject = strings.NewReplacer(append([]string{"#", "#" + joiner}, references...)...)
 
 // subject is a run's goal as a commit's first line, where GitHub would act on
-// "Fixes #1" and on mentions.
+// "Fixes #1", on mentions and on skip markers.
 func subject(s loop.State) string {
 	goal := s.Def.Goal
 	if s.Origin.Issue != 0 && !s.Origin.Typed {
 		goal = cmp.Or(s.Origin.Title, goal)
 	}
-	return inertSubject.Replace(oneLine(spec.Headline(goal, 72), 300))
+	return withoutSkips(inertSubject.Replace(oneLine(spec.Headline(goal, 72), 300)))
+}
+
+// skipMarker matches what makes GitHub skip a commit's workflows, in two halves.
+var skipMarker = lazy.MustCompile(`(?i)(\[)(skip ci|ci skip|no ci|skip actions|actions skip)|(skip-)(checks)`)
+
+// withoutSkips breaks GitHub's skip markers in a commit's message, or in a pull
+// request's text, which a merge makes into one. They work inside code too.
+func withoutSkips(text string) string {
+	return skipMarker.ReplaceAllString(text, "${1}${3}"+joiner+"${2}${4}")
 }

@@ -72,7 +72,7 @@ func (r Reader) Pull(s loop.State, now time.Time) string {
 	if s.Origin.Issue != 0 {
 		text += fmt.Sprintf("\nCloses #%d\n", s.Origin.Issue)
 	}
-	return text
+	return withoutSkips(text)
 }
 
 // proposal says where a result that is on a branch of its own can be merged from.

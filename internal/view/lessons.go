@@ -30,10 +30,10 @@ func LessonsTitle(s loop.State) string {
 
 // LessonsPull is the text of that pull request.
 func (r Reader) LessonsPull(s loop.State) string {
-	return fmt.Sprintf("A model drew these from [the history](%s) of %s. Nothing has checked them.\n\n%s\n"+
+	return withoutSkips(fmt.Sprintf("A model drew these from [the history](%s) of %s. Nothing has checked them.\n\n%s\n"+
 		"**Merge** this, edited as you like, and later runs of %s get them in their prompt. **Close** it, and they are not proposed again.\n\n"+
 		"It changes only %s. A proposal about limits, the definition or a skill is for you to carry out.\n",
-		r.File(HistoryFile), Code(s.Name()), Block(LessonLines(s, s.Taught.Lessons), 8<<10), Code(s.Namesake()), Code(spec.LessonsFile(s.Namesake())))
+		r.File(HistoryFile), Code(s.Name()), Block(LessonLines(s, s.Taught.Lessons), 8<<10), Code(s.Namesake()), Code(spec.LessonsFile(s.Namesake()))))
 }
 
 // lessons points from a run's report to its lessons.
