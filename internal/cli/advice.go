@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -88,7 +87,7 @@ func tell[T any](ctx context.Context, a *app, result T, text string) error {
 		return errors.New("interrupted")
 	}
 	if a.json {
-		return json.NewEncoder(a.stdout).Encode(result)
+		return a.encoder().Encode(result)
 	}
 	_, err := fmt.Fprintln(a.stdout, strings.TrimSuffix(text, "\n"))
 	return err

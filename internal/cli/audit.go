@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -79,7 +78,7 @@ func (s *session) conclude(id, commit string, findings view.Findings, good, bad 
 		s.exit, good = exitNotDone, bad
 	}
 	if s.json {
-		return json.NewEncoder(s.stdout).Encode(struct {
+		return s.encoder().Encode(struct {
 			ID       string        `json:"id,omitempty"`
 			Commit   string        `json:"commit,omitempty"`
 			OK       bool          `json:"ok"`

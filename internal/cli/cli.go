@@ -4,6 +4,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/action"
+	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -106,6 +108,9 @@ func arguments(least, most int, want string) cobra.PositionalArgs {
 func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
 }
+
+// encoder prints JSON. Its texts come from people, agents and checks, and may reach a terminal or a workflow's log.
+func (a *app) encoder() *json.Encoder { return json.NewEncoder(output.JSONWriter{To: a.stdout}) }
 
 // oneOf makes a shell complete a flag with these values.
 func oneOf(cmd *cobra.Command, flag string, values []string) {

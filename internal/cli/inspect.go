@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -32,7 +31,7 @@ func (a *app) statusCommand() *cobra.Command {
 
 func (a *app) logCommand() *cobra.Command {
 	return a.onRun("log ID", "Print a run's events as JSON Lines", func(_ context.Context, s *session, run store.Run, _ []string) error {
-		out := json.NewEncoder(s.stdout)
+		out := s.encoder()
 		for _, e := range run.Events {
 			if err := out.Encode(e); err != nil {
 				return err
@@ -62,7 +61,7 @@ func (s *session) list(ctx context.Context) error {
 		for i, line := range lines {
 			summaries[i] = view.Summarize(runs[line.ID], now)
 		}
-		return json.NewEncoder(s.stdout).Encode(summaries)
+		return s.encoder().Encode(summaries)
 	}
 	for i, line := range lines {
 		if state := runs[line.ID]; s.noteLost(ctx, state) {
@@ -94,7 +93,7 @@ func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error)
 
 func (s *session) print(ctx context.Context, run store.Run) error {
 	if s.json {
-		return json.NewEncoder(s.stdout).Encode(view.Summarize(run.State, time.Now()))
+		return s.encoder().Encode(view.Summarize(run.State, time.Now()))
 	}
 	s.noteLost(ctx, run.State)
 	s.track(ctx, run)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -31,7 +30,7 @@ func (a *app) planCommand() *cobra.Command {
 
 func (s *session) printPlan(state loop.State) error {
 	if s.json {
-		return json.NewEncoder(s.stdout).Encode(view.SummarizePlan(state, view.Summarize(state, time.Now())))
+		return s.encoder().Encode(view.SummarizePlan(state, view.Summarize(state, time.Now())))
 	}
 	_, err := fmt.Fprintln(s.stdout, view.LogText(view.Plan(state)))
 	return err

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/spec"
@@ -14,7 +12,7 @@ func (a *app) schemaCommand() *cobra.Command {
 		Example: `  looptick schema >.github/loops/schema.json
   # then start a definition with:  # yaml-language-server: $schema=schema.json`,
 		RunE: func(*cobra.Command, []string) error {
-			out := json.NewEncoder(a.stdout)
+			out := a.encoder()
 			out.SetIndent("", "  ")
 			return out.Encode(spec.Schema())
 		},

@@ -59,7 +59,7 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly},
 		}, s.handler(ctx, t))
 	}
-	w := newWire(in, out)
+	w := newWire(in, output.JSONWriter{To: out})
 	// The SDK's bound on a line would end the server, where ours on an observation only refuses it.
 	err := server.Run(ctx, &sdk.IOTransport{Reader: w, Writer: unclosed{w}, MaxLineLength: -1})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
@@ -104,7 +104,7 @@ func (s *Server) handler(serving context.Context, t tool) sdk.ToolHandler {
 
 // answer gives the same JSON as text too, for a host that reads no structured content.
 func answer(data json.RawMessage) *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(data)}}, StructuredContent: data}
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(output.EscapeJSON(data))}}, StructuredContent: data}
 }
 
 func (s *Server) refusal(err error) *sdk.CallToolResult {

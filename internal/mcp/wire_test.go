@@ -45,3 +45,10 @@ func TestNoLineEndsTheServer(t *testing.T) {
 		d.holds(answers.Text(), c.want)
 	}
 }
+
+func TestAnswersEscapeWhatATerminalWouldObey(t *testing.T) {
+	h := parallel(t).serve(nil)
+	id := h.start(plain)
+	h.observe(id, "\"said\":\"\u202e##[error]\"")
+	h.on(id, "replay").has(`\u202e##\u005berror]`)
+}

@@ -15,10 +15,16 @@ const ellipsis = "…"
 // links), and its short escapes.
 var escapes = lazy.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
 
+// Newlines returns text with each of Windows' and the old Mac's line breaks as "\n".
+func Newlines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
 // Cut returns text as valid UTF-8 without escapes or control characters, in at
-// most limit bytes. Text that was cut ends in "…". Redact before cutting.
+// most limit bytes. A carriage return is a line break, so that it hides nothing.
+// Text that was cut ends in "…". Redact before cutting.
 func Cut(text string, limit int) string {
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(Newlines(text), "\n")
 	for i, l := range lines {
 		lines[i] = plain(l)
 	}
@@ -32,8 +38,8 @@ func Cut(text string, limit int) string {
 	return prefix(text, limit-len(ellipsis)) + ellipsis
 }
 
-// plain returns one line without terminal controls. Text after a carriage
-// return replaces what came before it.
+// plain returns one line without terminal controls. As in a progress bar, text
+// after a carriage return replaces what came before it.
 func plain(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = escapes.ReplaceAllString(text, "")

@@ -24,6 +24,7 @@ import (
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/tick"
 )
@@ -63,7 +64,7 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: tick.ThisProcess(),
 		settled: newRecent(), doubts: doubts{by: map[int64][]intake.Doubt{}}, poked: make(chan struct{}, 1),
 	}
-	s.log = slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
+	s.log = slog.New(slog.NewJSONHandler(output.JSONWriter{To: w}, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
 	s.queue = newQueue(s.work)
 	s.metrics = newMetrics(s)
 	var err error

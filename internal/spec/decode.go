@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/looptick/looptick/internal/output"
 )
 
 // A problem is one thing wrong with a definition, with its cause and its fix.
@@ -99,6 +101,9 @@ func (d *decoder) text(n *node) string {
 	}
 	return text
 }
+
+// prose is text for a reader, in which a carriage return can only mean a line break.
+func (d *decoder) prose(n *node) string { return output.Newlines(d.text(n)) }
 
 // command refuses what is left of `[ -f x ]` once YAML has read it as a list.
 func (d *decoder) command(n *node) string {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/looptick/looptick/internal/output"
 )
 
 // A Definition is a loop's rules. Its JSON form is stored in a run's first
@@ -144,7 +146,7 @@ func unique(name string, taken map[string]bool) string {
 
 // Headline returns the first line of text, cut to at most width characters.
 func Headline(text string, width int) string {
-	line, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, rest, _ := strings.Cut(strings.TrimSpace(output.Newlines(text)), "\n")
 	if runes := []rune(line); len(runes) > width {
 		return string(runes[:width-1]) + "…"
 	}

@@ -39,7 +39,7 @@ func (in Inline) Over(def Definition) (Definition, error) {
 			read(&node{kind: scalar, key: key, text: strings.ReplaceAll(text, "\r\n", "\n")})
 		}
 	}
-	given("goal", in.Goal, func(n *node) { def.Goal = d.text(n) })
+	given("goal", in.Goal, func(n *node) { def.Goal = d.prose(n) })
 	given("setup", in.Setup, func(n *node) { def.Setup = []string{d.command(n)} })
 	given("agent", in.Agent, func(n *node) {
 		if name := d.agentName(n); name != def.Agent.Use {

@@ -34,8 +34,8 @@ func Parse(file string, data []byte) (Definition, error) {
 func (d *decoder) definition(n *node) Definition {
 	def, attemptsGiven := Blank(), false
 	d.object(n, "the definition", []key{
-		{"goal", func(n *node) { def.Goal = d.text(n) }},
-		{"criteria", func(n *node) { def.Criteria = each(n, d.text) }},
+		{"goal", func(n *node) { def.Goal = d.prose(n) }},
+		{"criteria", func(n *node) { def.Criteria = each(n, d.prose) }},
 		{"context", func(n *node) { def.Context = each(n, d.path) }},
 		{"setup", func(n *node) { def.Setup = each(n, d.command) }},
 		{"env", func(n *node) { def.Env = each(n, d.variable) }},

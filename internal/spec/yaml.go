@@ -14,6 +14,8 @@ import (
 	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/looptick/looptick/internal/output"
 )
 
 // MaxSize is the most that a definition may hold, as written or with its
@@ -81,7 +83,7 @@ func readYAML(data []byte) (*node, error) {
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, problem{1, "the file is not UTF-8 text; save it as UTF-8"}
 	}
-	tokens := lexer.Tokenize(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	tokens := lexer.Tokenize(output.Newlines(text))
 	tokens = slices.DeleteFunc(tokens, func(t *token.Token) bool { return t.Type == token.CommentType })
 	if err := measure(tokens); err != nil {
 		return nil, err
