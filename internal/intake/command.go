@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -54,30 +55,22 @@ type Command struct {
 	Text string // the goal, or a verb's words
 }
 
-var (
-	// Indented by four spaces, a line is code.
-	commandLine = lazy.MustCompile(`(?i)^ {0,3}/loop(?:[\s\x{a0}]|$)`)
-	htmlComment = lazy.MustCompile(`(?s)<!--.*?(-->|$)`)
-)
+// Indented by four spaces, a line is code.
+var commandLine = lazy.MustCompile(`(?im)^ {0,3}(/loop)(?:[\s\x{a0}]|$)`)
 
 // Find returns what follows /loop in a comment, to the comment's end. A command
 // starts a line, outside quotations, code and text that GitHub does not show.
 func Find(body string) (string, bool) {
-	body = strings.ReplaceAll(body, "\r\n", "\n")
-	hidden := htmlComment.FindAllStringIndex(body, -1)
-	code, at := fence(""), 0
-	for line := range strings.Lines(body) {
-		switch opened, _ := openedBy(line); {
-		case code != "":
-			code = code.after(line)
-		case opened != "":
-			code = opened
-		case commandLine.MatchString(line) && !slices.ContainsFunc(hidden, func(r []int) bool { return r[0] < at && at < r[1] }):
-			return strings.TrimSpace(strings.TrimLeft(body[at:], " ")[len("/loop"):]), true
-		}
-		at += len(line)
+	body = output.Newlines(body)
+	var ends []int
+	for _, match := range commandLine.FindAllStringSubmatchIndex(body, -1) {
+		ends = append(ends, match[3])
 	}
-	return "", false
+	end, found := firstSaid(body, ends)
+	if !found {
+		return "", false
+	}
+	return strings.TrimSpace(body[end:]), true
 }
 
 // Parse reads what follows /loop. The first word is a verb, or else one of the

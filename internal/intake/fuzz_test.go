@@ -18,7 +18,7 @@ func FuzzCommand(f *testing.F) {
 		if err == nil && !strings.Contains(strings.ToLower(body), string(command.Verb)) {
 			t.Fatalf("%q is taken for %q", body, command.Verb)
 		}
-		if _, quoted := Find("> " + strings.ReplaceAll(body, "\n", "\n> ")); quoted {
+		if _, quoted := Find("> " + strings.NewReplacer("\n", "\n> ", "\r", "\r> ").Replace(body)); quoted {
 			t.Fatalf("a quotation of %q is a command", body)
 		}
 	})

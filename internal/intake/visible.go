@@ -1,11 +1,15 @@
 package intake
 
 import (
+	"fmt"
 	"html"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/output"
 )
 
 // hidden are the parts of Markdown that GitHub does not show, each with what is left of it.
@@ -13,7 +17,7 @@ var hidden = []struct {
 	part *lazy.Regexp
 	left string
 }{
-	{htmlComment, ""},
+	{lazy.MustCompile(`(?s)<!--.*?(-->|$)`), ""},
 	{lazy.MustCompile(`(?s)<\?.*?\?>|<!\[CDATA\[.*?\]\]>|<![A-Za-z][^>]*>`), ""},
 	{lazy.MustCompile(`!\[[^\]]+\]([(\[])`), "![]$1"},                                // a picture's description
 	{lazy.MustCompile(`(\]\(\S*)\s+(?:"[^"]*"|'[^']*'|\([^)]*\))\s*\)`), "$1)"},      // a link's title
@@ -22,9 +26,8 @@ var hidden = []struct {
 }
 
 var (
-	// Of an escape, a comment and a code span, the one that starts first wins.
-	inline = lazy.MustCompile("\\\\[\\\\`]|(?s:<!--.*?(?:-->|$))|``[^\n]+?``|`[^`\n]+`")
-	entity = lazy.MustCompile(`&#?\w+;`)
+	codeNumber = lazy.MustCompile(`\x00\d+\x01`)
+	entity     = lazy.MustCompile(`&#?\w+;`)
 
 	linkDefinition = lazy.MustCompile(`(?m)^ {0,3}(\[[^\]]+\]):[ \t]*\S+[ \t]*$`)
 
@@ -36,54 +39,31 @@ var (
 // Visible returns Markdown without the parts that a person who read it on
 // GitHub did not see. Code is shown as it is typed, so it is kept.
 func Visible(markdown string) string {
-	var shown, prose strings.Builder
-	flush := func() {
-		shown.WriteString(visibleProse(prose.String()))
-		prose.Reset()
+	markdown = blanked(markdown)
+	codes := codeIn(markdown)
+	slices.SortFunc(codes, func(a, b code) int { return a.Start - b.Start })
+	// While the hidden parts are taken out, each piece of code is a number between
+	// control characters, of which blanked has left none.
+	var prose strings.Builder
+	from := 0
+	for i, c := range codes {
+		fmt.Fprintf(&prose, "%s\x00%d\x01", markdown[from:c.Start], i)
+		from = c.Start + len(strings.TrimSuffix(markdown[c.Start:c.Stop], "\n"))
 	}
-	code, commented := fence(""), false
-	for line := range strings.Lines(blanked(markdown)) {
-		switch opened, info := openedBy(line); {
-		case code != "":
-			shown.WriteString(line)
-			code = code.after(line)
-		case opened != "" && !commented:
-			flush()
-			// Only the first word after a fence means anything, and none is shown.
-			language, _ := firstWord(info)
-			code = opened
-			shown.WriteString(string(opened) + strings.ToValidUTF8(language[:min(len(language), 20)], "") + "\n")
-		default:
-			prose.WriteString(line)
-			commented = endsInComment(line, commented)
+	shown := codeNumber.ReplaceAllStringFunc(visibleProse(prose.String()+markdown[from:]), func(number string) string {
+		i, _ := strconv.Atoi(strings.Trim(number, "\x00\x01")) // it was written above
+		typed := strings.TrimSuffix(markdown[codes[i].Start:codes[i].Stop], "\n")
+		if !codes[i].info {
+			return typed
 		}
-	}
-	flush()
-	return strings.TrimSpace(strings.ReplaceAll(shown.String(), string(blank), ""))
+		// Only the first word after a fence means anything, and none is shown.
+		language, _ := firstWord(typed)
+		return strings.ToValidUTF8(language[:min(len(language), 20)], "")
+	})
+	return strings.TrimSpace(strings.ReplaceAll(shown, string(blank), ""))
 }
-
-func endsInComment(line string, startsInOne bool) bool {
-	if startsInOne {
-		line = "<!-- " + line
-	}
-	parts := inline.FindAllString(line, -1)
-	return len(parts) > 0 && strings.HasPrefix(parts[len(parts)-1], "<") && !strings.HasSuffix(parts[len(parts)-1], "-->")
-}
-
-// In a code span, control characters stand for those that would start a hidden
-// part. blanked has removed any that the text had.
-var (
-	guard   = strings.NewReplacer("<", "\x00", "[", "\x01", "&", "\x02")
-	unguard = strings.NewReplacer("\x00", "<", "\x01", "[", "\x02", "&")
-)
 
 func visibleProse(text string) string {
-	text = inline.ReplaceAllStringFunc(text, func(part string) string {
-		if part[0] != '`' {
-			return part
-		}
-		return guard.Replace(part)
-	})
 	text = entity.ReplaceAllStringFunc(text, func(name string) string {
 		if blanked(html.UnescapeString(name)) == string(blank) {
 			return string(blank)
@@ -100,13 +80,12 @@ func visibleProse(text string) string {
 	}
 	// A link's definition shows only through a use of it.
 	used := strings.ToLower(linkDefinition.ReplaceAllString(text, ""))
-	text = linkDefinition.ReplaceAllStringFunc(text, func(line string) string {
+	return linkDefinition.ReplaceAllStringFunc(text, func(line string) string {
 		if strings.Contains(used, strings.ToLower(linkDefinition.FindStringSubmatch(line)[1])) {
 			return line
 		}
 		return ""
 	})
-	return unguard.Replace(text)
 }
 
 // bareTag drops a tag's attributes, but for where it leads. What may be prose
@@ -132,5 +111,5 @@ func blanked(text string) string {
 			return blank
 		}
 		return r
-	}, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	}, output.Newlines(text))
 }

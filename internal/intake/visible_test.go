@@ -25,9 +25,10 @@ var visibleCases = map[string]string{
 	"<!-- --&#8203;> hidden -->a":         "a",
 	"<!-- --`b`>\n```\nhidden\n```\n-->a": "a",
 	// These backticks open no code.
-	"<!-- ` --><!-- hidden ` -->a":  "a",
-	"\\`<!-- hidden -->\\`":         "\\`\\`",
-	"\u200b```\n\n<!-- hidden -->a": "```\n\na",
+	"<!-- ` --><!-- hidden ` -->a":             "a",
+	"\\`<!-- hidden -->\\`":                    "\\`\\`",
+	"<div>\n<!--\n\n```\nhidden\n```\n<b>-->a": "<div>\na",
+	"\u200b```\n\n<!-- hidden -->a":            "```\n\na",
 }
 
 // What a reader does see is kept as it was typed.
@@ -38,6 +39,9 @@ var shownCases = []string{
 	"`<!-- a -->` and ``<b title=\"`\">``",
 	"`![a](b)` and `&#8203;`",
 	"~~~html\n<!-- a -->\n<img alt=\"b\">\n~~~",
+	"- ```\n  <!-- a -->\n  ```\n\n> ~~~\n> <?b?>",
+	"a\n\n    <!-- b -->",
+	"`a\n![b](c)`",
 	"<details><summary>Log</summary>\n\n\té 日本\n</details>",
 }
 
