@@ -122,19 +122,6 @@ func TestSnapshotAndSwitch(t *testing.T) {
 			if got, want := r.sh(dir, "rm built.log; "+describe), r.sh(r.checkout(commit), describe); got != want {
 				t.Errorf("Switch gave\n%s\nwant\n%s", got, want)
 			}
-
-			// A worktree sees the same change, and goes to and fro.
-			dir, w := r.worktree()
-			r.sh(dir, test.script)
-			if tree, err := w.Snapshot(t.Context(), dir); err != nil || r.changed(tree) != test.want {
-				t.Errorf("a worktree got %q, %v", r.changed(tree), err)
-			}
-			if err := w.Reset(dir, r.base, commit); errors.Is(err, ErrUnfit) && name == "all deleted" {
-				return
-			}
-			r.likeNew(dir, commit)
-			r.must(w.Reset(dir, r.base, r.base))
-			r.likeNew(dir, r.base)
 		})
 	}
 }

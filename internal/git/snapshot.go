@@ -3,16 +3,11 @@ package git
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // Snapshot returns the tree of the files in dir, which began as tree: all but
@@ -76,59 +71,4 @@ func flatten(ctx context.Context, git runner) error {
 		}
 	}
 	return nil
-}
-
-// maxEdited is the size up to which Snapshot reads a file itself.
-const maxEdited = 1 << 20
-
-// Snapshot is the repository's Snapshot, which reads only the files that have been touched.
-func (w *Worktree) Snapshot(ctx context.Context, dir string) (tree string, err error) {
-	var touched []stray
-	err = w.survey(dir, func(root *os.Root, strays []stray) error {
-		touched = slices.DeleteFunc(strays, func(s stray) bool { return s.path == ".git" || strings.HasPrefix(s.path, ".git/") })
-		changes, ok := w.edits(root, touched)
-		if ok {
-			tree, err = (&Tree{repo: w.repo, top: w.top.Entry}).edit(changes)
-		}
-		return err
-	})
-	if err != nil {
-		// Git makes what it can of folders that cannot be read.
-		return w.repo.Snapshot(ctx, dir, w.top.SHA)
-	} else if tree != "" {
-		return tree, nil
-	}
-	return w.repo.snapshot(ctx, dir, func(_ runner, index string) error {
-		f, err := os.Create(index)
-		if err != nil {
-			return fmt.Errorf("writing git's index: %w", err)
-		}
-		return errors.Join(w.writeIndex(f, touched), f.Close())
-	})
-}
-
-// edits returns the changes, if all are edits of small files. Of anything else only git can say how it is stored.
-func (w *Worktree) edits(root *os.Root, touched []stray) (changes []Change, ok bool) {
-	for _, s := range touched {
-		if s.was == nil || s.was.Mode != ModeFile && s.was.Mode != ModeExecutable || s.mode&unix.S_IFMT != unix.S_IFREG {
-			return nil, false
-		}
-		f, err := root.OpenFile(s.path, os.O_RDONLY|unix.O_NONBLOCK, 0)
-		if err != nil {
-			return nil, false
-		}
-		data, err := io.ReadAll(io.LimitReader(f, maxEdited))
-		if errors.Join(err, f.Close()) != nil || len(data) == maxEdited {
-			return nil, false
-		}
-		e := Entry{Mode: ModeFile}
-		if s.mode&0o100 != 0 {
-			e.Mode = ModeExecutable
-		}
-		if e.SHA, err = w.repo.store("blob", data); err != nil {
-			return nil, false
-		}
-		changes = append(changes, Change{Path: s.path, New: e})
-	}
-	return changes, true
 }

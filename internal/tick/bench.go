@@ -42,14 +42,12 @@ type Bench struct {
 	Forge  check.Forge
 	Remote store.Refs
 
-	guard     *guard.Guard
-	guarded   string // the run and starting commit that guard is for
-	prepared  *prepared
-	worktrees map[*sandbox.Box]*worktree
-	inUse     *worktree // the one at the work path, if that is one
-	seeded    bool      // it is too late to copy the checks' HOME to the agent's
-	keyless   bool      // this is the settle job, which cannot ask a judge
-	warned    []string  // unset variables that have been pointed out
+	guard    *guard.Guard
+	guarded  string // the run and starting commit that guard is for
+	prepared *prepared
+	seeded   bool     // it is too late to copy the checks' HOME to the agent's
+	keyless  bool     // this is the settle job, which cannot ask a judge
+	warned   []string // unset variables that have been pointed out
 }
 
 // guardOf returns the guard for a run's starting commit.
@@ -66,12 +64,22 @@ func (b *Bench) guardOf(ctx context.Context, s loop.State) (_ *guard.Guard, err 
 // If setup fails, it returns that result instead.
 func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*loop.Result, error) {
 	if len(s.Def.Setup) == 0 {
-		return nil, b.renewed(ctx, s.Base.SHA, commit, box)
+		return nil, b.fresh(ctx, s.Base.SHA, commit, box)
 	}
 	if failed, err := b.prepare(ctx, s, commit); failed != nil || err != nil {
 		return failed, err
 	}
 	return nil, b.copyPrepared(ctx, s.Base.SHA, commit, box)
+}
+
+func (b *Bench) fresh(ctx context.Context, base, commit string, box *sandbox.Box) error {
+	if err := sandbox.Remove(b.Site.Work()); err != nil {
+		return err
+	}
+	if err := b.Repo.Checkout(ctx, b.Site.Work(), base, commit); err != nil {
+		return err
+	}
+	return box.Own(b.Site.Work())
 }
 
 func (b *Bench) checks(s loop.State, box *sandbox.Box) check.Checkout {

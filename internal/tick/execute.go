@@ -71,7 +71,7 @@ func ofExecutor(err error) error {
 // commit turns what the agent changed into one commit on the run's base, so that
 // the commit that is verified is the one that is delivered.
 func (b *Bench) commit(ctx context.Context, s loop.State, from start) (loop.Commit, error) {
-	tree, err := b.snapshot(ctx, from.files)
+	tree, err := b.Repo.Snapshot(ctx, b.Site.Work(), from.files)
 	if err != nil {
 		return loop.Commit{}, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
 	}

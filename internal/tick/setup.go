@@ -65,7 +65,7 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 
 func (b *Bench) copyPrepared(ctx context.Context, base, commit string, box *sandbox.Box) error {
 	work := b.Site.Work()
-	if err := b.vacate(); err != nil {
+	if err := sandbox.Remove(work); err != nil {
 		return err
 	}
 	if err := copyTree(ctx, b.prepared.dir, work); err != nil {

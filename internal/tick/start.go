@@ -44,7 +44,7 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 	}
 	b.conceal(g.Hidden())
 	if len(s.Def.Setup) == 0 {
-		return from, b.renewed(ctx, base, visible.SHA, box)
+		return from, b.fresh(ctx, base, visible.SHA, box)
 	}
 	if failed, err := b.prepare(ctx, s, from.commit.SHA); err != nil {
 		return from, err
