@@ -49,6 +49,8 @@ type Answer struct {
 	Shown roster.Roster
 	// NotFound says that the shell could not find the command's own program.
 	NotFound bool
+	// NoReport says that the command's exit passed, but it gave no report to read.
+	NoReport bool
 }
 
 // Past is what earlier commits showed of one check.

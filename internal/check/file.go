@@ -19,8 +19,12 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// maxYAML is what the YAML parser can take in bounded memory.
-const maxYAML = 1 << 20
+const (
+	// maxParsed is the largest report or JSON file. Their parsers hold one text of it at a time.
+	maxParsed = 256 << 20
+	// maxYAML is what the YAML parser can take in bounded memory.
+	maxYAML = 1 << 20
+)
 
 // file passes if a path exists, and parses if it is JSON or YAML.
 func (co Checkout) file(c spec.Check) loop.Result {
@@ -56,14 +60,17 @@ func (co Checkout) parseFile(name string) error {
 	return parse(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
 }
 
-// openRegular does not wait on a pipe that a command left in a file's place.
+// openRegular opens a file to parse. It does not wait on a pipe that a command left in its place.
 func openRegular(root *os.Root, name string) (*os.File, error) {
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+	switch info, err := f.Stat(); {
+	case err != nil || !info.Mode().IsRegular():
 		return nil, errors.Join(fmt.Errorf("%s is not a regular file", name), f.Close())
+	case info.Size() > maxParsed:
+		return nil, errors.Join(fmt.Errorf("%s is over the limit of %d MB; make it smaller, or split it", name, maxParsed>>20), f.Close())
 	}
 	return f, nil
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// maxReport is as much of a JUnit file as is read.
-const maxReport = 256 << 20
-
 // A reading is one run of a check's command, with the tests that it showed.
 type reading struct {
 	ran
@@ -48,7 +45,8 @@ func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, er
 	}
 	defer func() { _ = root.Close() }()
 	// A report that is in the commit, or left from another check, says nothing of this run.
-	for _, stale := range junitFiles(root, c) {
+	old, _ := junitFiles(root, c)
+	for _, stale := range old {
 		if root.Remove(stale) != nil {
 			r.out, r.unreadable = co.printed(""), fmt.Errorf("an old %s could not be removed", stale)
 			return r, nil
@@ -61,27 +59,48 @@ func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, er
 }
 
 // junitFiles lists what a check's `report` names: a file, a pattern or a folder.
-func junitFiles(root *os.Root, c spec.Check) []string {
+// The others are XML of another kind, such as a runner's summary or a pom.xml.
+func junitFiles(root *os.Root, c spec.Check) (reports, others []string) {
 	pattern := path.Join(c.Dir, c.Report)
 	if info, err := root.Stat(pattern); err == nil && info.IsDir() {
 		pattern += "/**/*.xml"
 	}
 	found, _ := doublestar.Glob(root.FS(), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-	return found
+	for _, name := range found {
+		if isOtherXML(root, name) {
+			others = append(others, name)
+		} else {
+			reports = append(reports, name)
+		}
+	}
+	return reports, others
+}
+
+func isOtherXML(root *os.Root, name string) bool {
+	f, err := openRegular(root, name)
+	if err != nil {
+		return false // reading it as a report names the cause
+	}
+	defer func() { _ = f.Close() }()
+	return roster.IsOtherXML(f)
 }
 
 func readJUnit(root *os.Root, c spec.Check) (roster.Roster, error) {
+	names, others := junitFiles(root, c)
+	if len(names) == 0 {
+		names = others // the reader says what they are instead
+	}
 	var files []io.Reader
-	for _, name := range junitFiles(root, c) {
+	for _, name := range names {
 		f, err := openRegular(root, name)
 		if err != nil {
-			return roster.Roster{}, err
+			return roster.Roster{}, roster.NoReportError(err.Error())
 		}
 		defer func() { _ = f.Close() }() // all are read together
-		files = append(files, io.LimitReader(f, maxReport))
+		files = append(files, f)
 	}
 	if len(files) == 0 {
-		return roster.Roster{}, fmt.Errorf("the command wrote no report at %s; have it write one there, or correct `report`", c.Report)
+		return roster.Roster{}, roster.NoReportError(fmt.Sprintf("the command wrote no report at %s; have it write one there, or correct `report`", c.Report))
 	}
 	return roster.ReadJUnit(files...)
 }

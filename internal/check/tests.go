@@ -24,13 +24,19 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	if err != nil {
 		return Answer{}, err
 	}
+	if r.exit.Code != 0 && len(r.shown.FailingBeyond(past.Excused)) == 0 {
+		r.shown = r.shown.WithoutRetries() // nothing else explains the exit
+	}
 	shown := r.shown
-	a := Answer{Result: passed(c), Shown: shown, NotFound: r.notFound}
+	_, noReport := errors.AsType[roster.NoReportError](r.unreadable)
+	a := Answer{Result: passed(c), Shown: shown, NotFound: r.notFound, NoReport: noReport && r.cause == ""}
 	switch {
 	case c.Report != "":
 		a.Result = co.judgeReport(c, r, past)
 	case r.cause != "":
 		a.Result = co.failed(c, r.cause, r.out)
+	case r.unreadable != nil:
+		a.Result = co.failed(c, r.unreadable.Error(), r.out)
 	case past.WasRed && r.exit.Code == 0 && len(shown.StillFails(past.Required)) > 0:
 		a.Result = co.failed(c, "it exits 0, but its output shows the same tests failing", r.out)
 	}

@@ -1,6 +1,7 @@
 package roster
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,16 +11,23 @@ import (
 	"github.com/looptick/looptick/internal/output"
 )
 
-const maxName = 1000
+const (
+	maxName = 1000
+	// maxTests bounds the memory that one run's names take.
+	maxTests = 1_000_000
+)
+
+var errTooMany = errors.New("it shows over 1,000,000 tests, which is the limit; split the check into several")
 
 // builder is a Roster being written.
 type builder struct {
 	Roster
 	scratch string
+	named   int // how many different tests and faults there are
 }
 
 func newBuilder(scratch string) *builder {
-	return &builder{Roster{suites: map[string]*suite{}, outputs: map[string]*excerpt{}}, strings.TrimRight(scratch, "/")}
+	return &builder{Roster: Roster{suites: map[string]*suite{}, outputs: map[string]*excerpt{}}, scratch: strings.TrimRight(scratch, "/")}
 }
 
 func (b *builder) of(runner string) *suite { return b.ofPackage(runner, "") }
@@ -53,7 +61,9 @@ func (b *builder) clean(name string) string {
 // test records one outcome, and returns where a failure's output goes.
 func (b *builder) test(s *suite, name string, outcome tally) *excerpt {
 	name = b.clean(name)
+	before := len(s.Tests)
 	s.Tests[name] = s.Tests[name].plus(outcome)
+	b.named += len(s.Tests) - before
 	if outcome != fail {
 		return nil
 	}
@@ -71,7 +81,9 @@ func (b *builder) failed(s *suite, name string) *excerpt {
 // fault records a failure that is not a test.
 func (b *builder) fault(s *suite, name string, hidesTests bool) *excerpt {
 	name = b.clean(name)
+	before := len(s.Faults)
 	s.Faults[name] = hidesTests
+	b.named += len(s.Faults) - before
 	return b.output(s, name)
 }
 
@@ -84,7 +96,7 @@ func (b *builder) output(s *suite, name string) *excerpt {
 }
 
 func (s *suite) addTotal(passed, failed, skipped int) {
-	s.Total = s.Total.plus(tally{max(passed, 0), max(failed, 0), max(skipped, 0)})
+	s.Total = s.Total.plus(tally{Passed: max(passed, 0), Failed: max(failed, 0), Skipped: max(skipped, 0)})
 	s.Totalled = true
 }
 

@@ -125,7 +125,7 @@ func (g *goJSON) end() error {
 	case g.malformed != nil:
 		return fmt.Errorf("the Go report has a malformed event (%w): let nothing else write to the output of go test -json", g.malformed)
 	case !g.seen:
-		return errors.New("the output has no Go test events: run go test with -json, and let it print to the check's output")
+		return NoReportError("the output has no Go test events: run go test with -json, and let it print to the check's output")
 	case len(unfinished) > 0:
 		return fmt.Errorf("the Go report is cut short in package %q: let go test run to its end, and do not trim its output", g.b.clean(unfinished[0]))
 	case passed+failed+skipped == 0:

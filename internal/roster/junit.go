@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // ReadJUnit reads JUnit XML reports as one run. It is an error if any is empty,
@@ -17,7 +14,9 @@ import (
 func ReadJUnit(files ...io.Reader) (Roster, error) {
 	b := newBuilder("")
 	for _, file := range files {
-		if err := (&junitReader{b: b, s: b.of(junitXML)}).read(file); err != nil {
+		if err := (&junitReader{b: b, s: b.of(junitXML)}).read(file); errors.Is(err, errTooMany) {
+			return Roster{}, err
+		} else if err != nil {
 			return Roster{}, fmt.Errorf("the JUnit report cannot be read (%w): check that the path names the runner's XML report, and that the runner ends normally", err)
 		}
 	}
@@ -25,6 +24,28 @@ func ReadJUnit(files ...io.Reader) (Roster, error) {
 		return Roster{}, errors.New("the JUnit report has no tests: check that the runner finds them, and that nothing exits before they start")
 	}
 	return b.Roster, nil
+}
+
+// IsOtherXML reports whether a file begins as XML that is no JUnit report, such as
+// the summary that a runner leaves beside its reports.
+func IsOtherXML(file io.Reader) bool {
+	for d := newXMLDecoder(io.LimitReader(file, 64<<10)); ; {
+		token, err := d.Token()
+		if root, ok := token.(xml.StartElement); ok || err != nil {
+			return ok && !isJUnitRoot(root)
+		}
+	}
+}
+
+func isJUnitRoot(e xml.StartElement) bool {
+	return e.Name.Local == "testsuites" || e.Name.Local == "testsuite"
+}
+
+// A junitSuite is a <testsuite> that is being read.
+type junitSuite struct {
+	name            string
+	counted, listed int // its own count of tests, and its entries so far
+	tries           map[string]tries
 }
 
 type junitCase struct {
@@ -37,37 +58,29 @@ type junitReader struct {
 	b       *builder
 	s       *suite
 	rooted  bool
-	suites  []string
+	suites  []junitSuite
 	current *junitCase
 	quoting bool
 }
 
 func (r *junitReader) read(file io.Reader) error {
-	d := xml.NewDecoder(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	d.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return in, nil // its byte order mark had it decoded already
-		}
-		encoding, err := htmlindex.Get(label)
-		if err != nil {
-			return nil, err
-		}
-		return encoding.NewDecoder().Reader(in), nil
-	}
+	d := newXMLDecoder(file)
 	for {
 		token, err := d.Token()
 		switch {
 		case errors.Is(err, io.EOF) && r.rooted:
 			return nil
 		case errors.Is(err, io.EOF):
-			return errors.New("it is empty, or not XML")
+			return NoReportError("it is empty, or not XML")
 		case err != nil:
 			return err
+		case r.b.named > maxTests:
+			return errTooMany
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			if !r.rooted && t.Name.Local != "testsuites" && t.Name.Local != "testsuite" {
-				return fmt.Errorf("its root is <%s>, not <testsuites> or <testsuite>", r.b.clean(t.Name.Local))
+			if !r.rooted && !isJUnitRoot(t) {
+				return NoReportError(fmt.Sprintf("its root is <%s>, not <testsuites> or <testsuite>", r.b.clean(t.Name.Local)))
 			}
 			r.rooted = true
 			r.start(t)
@@ -93,7 +106,7 @@ func attribute(e xml.StartElement, name string) string {
 func (r *junitReader) start(e xml.StartElement) {
 	switch c := r.current; e.Name.Local {
 	case "testsuite":
-		r.suites = append(r.suites, r.b.clean(attribute(e, "name")))
+		r.suites = append(r.suites, junitSuite{name: r.b.clean(attribute(e, "name")), counted: number(attribute(e, "tests")), tries: map[string]tries{}})
 	case "testcase":
 		r.current = &junitCase{class: attribute(e, "classname"), name: attribute(e, "name"), outcome: pass}
 		if status := attribute(e, "status"); status == "notrun" || status == "disabled" || status == "skipped" {
@@ -116,6 +129,7 @@ func (r *junitReader) start(e xml.StartElement) {
 func (r *junitReader) end(element string) {
 	switch element {
 	case "testsuite":
+		r.mergeTries(r.suites[len(r.suites)-1])
 		r.suites = r.suites[:len(r.suites)-1]
 	case "failure", "error":
 		r.quoting = false
@@ -128,8 +142,10 @@ func (r *junitReader) end(element string) {
 }
 
 func (r *junitReader) path(name string) string {
-	suites := r.suites[max(len(r.suites)-maxDepth, 0):]
-	return strings.TrimPrefix(strings.Join(suites, " > ")+" > "+name, " > ")
+	for _, suite := range slices.Backward(r.suites[max(len(r.suites)-maxDepth, 0):]) {
+		name = suite.name + " > " + name
+	}
+	return strings.TrimPrefix(name, " > ")
 }
 
 func (r *junitReader) record(c *junitCase) {
@@ -150,6 +166,7 @@ func (r *junitReader) record(c *junitCase) {
 		out = r.b.failed(r.s, name)
 	default:
 		out = r.b.test(r.s, name, c.outcome)
+		r.countTry(r.b.clean(name), c.outcome)
 	}
 	if out != nil {
 		text := c.out.String()

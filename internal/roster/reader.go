@@ -84,7 +84,7 @@ func NewReader(f Format, scratch string) *Reader {
 func (r *Reader) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for rest := p; len(rest) > 0 && !r.ended; {
+	for rest := p; len(rest) > 0 && !r.ended && r.b.named <= maxTests; {
 		n := min(len(rest), maxLine)
 		r.split(string(rest[:n]))
 		rest = rest[n:]
@@ -158,7 +158,7 @@ func uncolour(text string) string {
 
 // Roster ends the input and returns its tests. For Go and TAP, a report that is
 // empty, malformed or cut short gives an error, along with what could be read.
-// Plain output never gives an error.
+// Plain output gives one only if it shows too many tests.
 func (r *Reader) Roster() (Roster, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -170,6 +170,9 @@ func (r *Reader) Roster() (Roster, error) {
 				r.err = err
 			}
 		}
+	}
+	if r.b.named > maxTests {
+		return Roster{}, errTooMany
 	}
 	return r.b.Roster, r.err
 }

@@ -27,6 +27,12 @@ type Failure struct {
 	Output string
 }
 
+// A NoReportError says that a check gave nothing to read as the report that it
+// declares. That points to the definition, rather than to the tests.
+type NoReportError string
+
+func (e NoReportError) Error() string { return string(e) }
+
 // Empty reports whether the run showed no sign of tests.
 func (r Roster) Empty() bool { return len(r.trusted()) == 0 }
 
@@ -105,6 +111,8 @@ type tally struct {
 	Passed  int `json:"p,omitempty"`
 	Failed  int `json:"f,omitempty"`
 	Skipped int `json:"s,omitempty"`
+
+	retried int // of the passes, those that followed a failure
 }
 
 var (
@@ -116,7 +124,7 @@ var (
 func (t tally) ran() int { return t.Passed + t.Failed }
 
 func (t tally) plus(u tally) tally {
-	return tally{t.Passed + u.Passed, t.Failed + u.Failed, t.Skipped + u.Skipped}
+	return tally{t.Passed + u.Passed, t.Failed + u.Failed, t.Skipped + u.Skipped, t.retried + u.retried}
 }
 
 // suite is what one runner showed, or for Go one package.

@@ -185,6 +185,34 @@ func TestJUnitEncodings(t *testing.T) {
 	}
 }
 
+func TestJUnitDropsWhatXMLForbids(t *testing.T) {
+	for _, red := range []string{"\x1b[1;31m", "&#27;[31m", "&#x1B;[0m", "\x00\x07", "&#0;&#x8;", "\x1b"} {
+		text := `<testsuite><testcase name="` + red + `a"><failure>` + red + `1&#10;&lt; 2</failure></testcase></testsuite>`
+		r, err := ReadJUnit(iotest.OneByteReader(strings.NewReader(text)))
+		if err != nil || !slices.Equal(r.Failures(), []Failure{{"a", "1\n< 2"}}) {
+			t.Errorf("%q: %q, %v", red, r.Failures(), err)
+		}
+	}
+}
+
+func TestJUnitCountsATestOnceHoweverOftenItWasTried(t *testing.T) {
+	const passes, fails = `<testcase classname="c" name="a"/>`, `<testcase classname="c" name="a"><failure/></testcase>`
+	for _, tc := range []struct{ name, suite, want, withoutRetries string }{
+		{"passed at last", `>` + fails + fails + passes, "1 0 0", "0 1 0"},
+		{"never passed", `>` + fails + fails, "0 1 0", "0 1 0"},
+		{"failed when repeated", `>` + passes + fails, "0 1 0", "0 1 0"},
+		{"merged by the runner", `><testcase name="a"><flakyFailure message="m"/></testcase>`, "1 0 0", "1 0 0"},
+		{"pytest's empty entry for a try", `tests="1">` + passes + passes, "1 0 0", "1 0 0"},
+		{"two tests of one name", `tests="2">` + passes + passes, "2 0 0", "2 0 0"},
+		{"one name in two suites", `>` + fails + `</testsuite><testsuite>` + passes, "1 1 0", "1 1 0"},
+	} {
+		r, err := ReadJUnit(strings.NewReader(`<testsuites><testsuite ` + tc.suite + `</testsuite></testsuites>`))
+		if got, without := fmt.Sprint(r.Counts()), fmt.Sprint(r.WithoutRetries().Counts()); err != nil || got != tc.want || without != tc.withoutRetries {
+			t.Errorf("%s: %s, and %s without retries, %v", tc.name, got, without, err)
+		}
+	}
+}
+
 func TestOutputsAreBounded(t *testing.T) {
 	var text strings.Builder
 	for i := range 30 {

@@ -123,8 +123,10 @@ func (t *tapReader) end() error {
 	switch {
 	case t.bailed != "":
 		return fmt.Errorf("the TAP report gave up with %q: mend what stopped the tests", t.bailed)
+	case t.points == 0 && !t.planned:
+		return NoReportError("the output has no TAP tests: make the runner print TAP, as node --test --test-reporter=tap does")
 	case t.points == 0 && t.plan == 0:
-		return errors.New("the output has no TAP tests: make the runner print TAP, as node --test --test-reporter=tap does")
+		return errors.New("the TAP report plans no tests: check that the runner finds them")
 	case !t.planned:
 		return errors.New("the TAP report has no plan, so it may be cut short: let the tests run to their end, and print a line such as 1..3")
 	case t.plan != t.points:

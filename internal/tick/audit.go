@@ -17,6 +17,8 @@ import (
 type rehearsal struct {
 	*Bench
 	state loop.State
+	// misconfigured names the checks that would stop a run at its baseline.
+	misconfigured []string
 }
 
 func (b *Bench) rehearse(ctx context.Context, id string, started loop.Started) (rehearsal, error) {
@@ -30,12 +32,13 @@ func (b *Bench) rehearse(ctx context.Context, id string, started loop.Started) (
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, d.Now))
 	b.forgetSetup()
 	verdict, err := b.Verify(ctx, d.State)
-	// A check whose program is missing has failed, and says so itself.
-	if _, missing := errors.AsType[faultError](err); err != nil && !missing {
+	// A misconfigured check has failed, and says why itself.
+	checks, misconfigured := errors.AsType[checksError](err)
+	if err != nil && !misconfigured {
 		return rehearsal{}, err
 	}
 	d.Add(d.Assess(verdict, d.Now))
-	return rehearsal{b, d.State}, d.Err()
+	return rehearsal{b, d.State, checks.names}, d.Err()
 }
 
 // try returns the verdict on a commit as a first attempt.
@@ -55,6 +58,7 @@ func (b *Bench) Preflight(ctx context.Context, id string, started loop.Started, 
 		if r, err = b.rehearse(ctx, id, started); err != nil {
 			return p, err
 		}
+		p.Misconfigured = r.misconfigured
 		if p.Baselines = append(p.Baselines, *r.state.Baseline); r.state.Baseline.Setup != nil {
 			break
 		}

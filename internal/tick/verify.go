@@ -116,12 +116,41 @@ func (v *verifier) baseline(ctx context.Context) (loop.Verdict, error) {
 			r.Excused = excused.Result(c.Name).Roster
 			p.Verdict = p.With(r)
 		}
-		if a := p.answers[c.Name]; a.NotFound && err == nil {
-			err = faultError{loop.Fault{Permanent: true, Message: fmt.Sprintf(
-				"The check %q cannot run, as its program is not on PATH, or not where an ordinary user can run it. Correct the command, or install the program in `setup`.\n%s", c.Name, a.Output)}}
-		}
+	}
+	if err == nil {
+		err = p.misconfigured(v.s.Def)
 	}
 	return p.Verdict, err
+}
+
+// A checksError names the checks that no attempt could make pass. It is a permanent fault.
+type checksError struct {
+	fault faultError
+	names []string
+}
+
+func (e checksError) Error() string { return e.fault.Error() }
+func (e checksError) Unwrap() error { return e.fault }
+
+// misconfigured returns a checksError if the baseline shows a mistake in the definition.
+func (p pass) misconfigured(def spec.Definition) error {
+	var names, messages []string
+	for _, c := range def.Verify {
+		switch a := p.answers[c.Name]; {
+		case a.NotFound:
+			messages = append(messages, fmt.Sprintf(
+				"The check %q cannot run, as its program is not on PATH, or not where an ordinary user can run it. Correct the command, or install the program in `setup`.\n%s", c.Name, a.Output))
+		case a.NoReport:
+			messages = append(messages, fmt.Sprintf("The check %q can never pass, as its command succeeds with no report to read: %s.", c.Name, a.Cause))
+		default:
+			continue
+		}
+		names = append(names, c.Name)
+	}
+	if names == nil {
+		return nil
+	}
+	return checksError{faultError{loop.Fault{Permanent: true, Message: messages[0]}}, names}
 }
 
 // bothWays runs the checks on the commit as it stands and then, if they pass and

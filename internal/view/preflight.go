@@ -14,8 +14,10 @@ type Preflight struct {
 	Def       spec.Definition
 	Base      string
 	Baselines []loop.Verdict // one for each repeat
-	Agents    []AgentProbe
-	Cheats    []Cheat
+	// Misconfigured names the checks that would stop a run before any attempt.
+	Misconfigured []string
+	Agents        []AgentProbe
+	Cheats        []Cheat
 }
 
 // An AgentProbe says what would keep an agent from starting, if anything.
@@ -91,7 +93,7 @@ func (p Preflight) check(c spec.Check) Finding {
 		f.Level, f.Text = OK, "green, and stable over "+Count(runs, "run")
 	case passes > 0:
 		f.Level, f.Text = Problem, fmt.Sprintf("unstable: it passed %d of %d runs on the same commit, so luck could end the loop", passes, runs)
-	case failure.Cause == "exit 127" || c.Metric != nil && len(samples) == 0:
+	case slices.Contains(p.Misconfigured, c.Name) || failure.Cause == "exit 127" || c.Metric != nil && len(samples) == 0:
 		f.Level, f.Text, f.Output = Problem, fmt.Sprintf("red, but it does not seem to work (%s)", plain(failure.Cause)), failure.Output
 	default:
 		f.Level, f.Text = OK, fmt.Sprintf("red (%s), and stable over %s", plain(failure.Cause), Count(runs, "run"))
