@@ -35,11 +35,16 @@ func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) Spend {
 	case cost != nil:
 		return Spend{Reported: cost.Plus(0), Tokens: tokens}
 	case agent.Named():
-		share, _ := s.Caps()
-		return Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
+		return s.AssumedSpend(tokens)
 	default:
 		return Spend{Tokens: tokens, Unknown: 1}
 	}
+}
+
+// AssumedSpend returns the spend of a call that was not free, but whose cost is not known.
+func (s State) AssumedSpend(tokens int) Spend {
+	share, _ := s.Caps()
+	return Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
 }
 
 // unknownCost is what a call that may spend so much is charged, if its cost is not known.
