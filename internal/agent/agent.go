@@ -25,7 +25,16 @@ type Report struct {
 	TimedOut bool
 	Fault    *loop.Fault
 
-	answer string // a read-only agent's, as it gave it
+	answer   string // a read-only agent's, as it gave it
+	costLost bool   // a command wrote a result, but no cost can be read in it
+}
+
+// Spend returns what the call, which was one of who's, is charged in a run.
+func (r Report) Spend(s loop.State, who spec.Agent) loop.Spend {
+	if r.costLost {
+		return s.AssumedSpend(r.Tokens)
+	}
+	return s.SpendOf(who, r.Cost, r.Tokens)
 }
 
 // A Runner runs a command in a sandbox.

@@ -79,7 +79,7 @@ func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend lo
 func spendOf(job agent.Job, r agent.Report) loop.Spend {
 	var s loop.State
 	s.Def.Limits.AttemptCost = job.Cost
-	return s.SpendOf(job.Agent, r.Cost, r.Tokens)
+	return r.Spend(s, job.Agent)
 }
 
 func (c *Coordinator) getenv(name string) string {
@@ -126,9 +126,10 @@ func instructionsIn(dir string) (docs []agent.Document) {
 		if !agent.IsInstructions(file.Name()) {
 			continue
 		}
-		if text, err := os.ReadFile(filepath.Join(dir, file.Name())); len(text) > longest {
+		path := filepath.Join(dir, file.Name())
+		if info, err := os.Stat(path); err == nil && info.Size() > longest {
 			docs = append(docs, agent.Document{Path: file.Name()})
-		} else if err == nil && len(text) > 0 {
+		} else if text, err := os.ReadFile(path); err == nil && len(text) > 0 {
 			docs = append(docs, agent.Document{Path: file.Name(), Text: string(text)})
 		}
 	}
