@@ -65,7 +65,7 @@ func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend l
 	b.Observer.Note(fmt.Sprintf("asking %s, for at most %s and %s", b.clean(spec.Headline(who.String(), 40)), c.Cost, limit))
 	answer, report, err := agent.Consult(ctx, box, job)
 	s.Def.Limits.AttemptCost = c.Cost // which is what an unknown cost is counted as
-	switch spend = s.SpendOf(who, report.Cost, report.Tokens); {
+	switch spend = report.Spend(s, who); {
 	case err != nil:
 	case report.Fault != nil:
 		err = faultError{*report.Fault}

@@ -68,7 +68,7 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 
 	b.Observer.Stage(s, "asking "+spec.Headline(who.String(), 40)+": "+string(work))
 	text, report, err := agent.Consult(ctx, box, job)
-	answer = Answer{Text: text, TimedOut: report.TimedOut, Spend: s.SpendOf(who, report.Cost, report.Tokens)}
+	answer = Answer{Text: text, TimedOut: report.TimedOut, Spend: report.Spend(s, who)}
 	if report.Fault != nil && err == nil {
 		err = faultError{*report.Fault}
 	}

@@ -31,7 +31,7 @@ func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 
 	b.Observer.Stage(s, "the agent is working")
 	report, err := agent.Execute(ctx, box, job)
-	done.Spend = s.SpendOf(s.Executor(), report.Cost, report.Tokens)
+	done.Spend = report.Spend(s, s.Executor())
 	done.Summary, done.Blocked, done.TimedOut = report.Summary, report.Blocked, report.TimedOut
 	if err != nil {
 		return done, err

@@ -48,7 +48,7 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Pict
 			return r, err
 		}
 		opinion, report, err := agent.Judge(ctx, box, job, c.MinScore != nil)
-		verdict.Spend = verdict.Spend.Plus(v.s.SpendOf(c.Agent, report.Cost, report.Tokens))
+		verdict.Spend = verdict.Spend.Plus(report.Spend(v.s, c.Agent))
 		malformed, isMalformed := errors.AsType[*agent.MalformedError](err)
 		switch {
 		case isMalformed:

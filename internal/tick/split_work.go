@@ -153,6 +153,9 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 
 // charged leaves it to the definition to say what a call of unknown cost is charged.
 func charged(s loop.State, a spec.Agent, said loop.Spend) loop.Spend {
+	if said.Assumed > 0 {
+		return s.AssumedSpend(said.Tokens)
+	}
 	if said.Unknown > 0 {
 		return s.SpendOf(a, nil, said.Tokens)
 	}
