@@ -15,6 +15,15 @@ import (
 // Execute lets the agent make the run's next attempt on the best commit. The
 // result's Spend is valid with an error too.
 func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
+	disk := watchDisk(b.Site.Root())
+	done, err := b.execute(ctx, s)
+	if disk.stop(); disk.spoilt(s, done, err) {
+		return done, b.diskFault("setup or the agent ran")
+	}
+	return done, err
+}
+
+func (b *Bench) execute(ctx context.Context, s loop.State) (loop.Executed, error) {
 	done := s.Attempting()
 	box, err := b.Site.Box(agentBox)
 	if err != nil {

@@ -24,7 +24,20 @@ type verifier struct {
 // Verify returns the verdict on the starting commit or, once that has one, on
 // the open trial. Cheap checks come first, and CI, a judge or a person is asked
 // only when the rest pass. The verdict's Spend is valid with an error too.
-func (b *Bench) Verify(ctx context.Context, s loop.State) (verdict loop.Verdict, err error) {
+func (b *Bench) Verify(ctx context.Context, s loop.State) (loop.Verdict, error) {
+	disk := watchDisk(b.Site.Root())
+	verdict, err := b.verify(ctx, s)
+	var printed []string
+	for _, r := range verdict.Failures() {
+		printed = append(printed, r.Output)
+	}
+	if disk.stop(); (err != nil || len(printed) > 0) && disk.filled(err, printed...) {
+		return verdict, b.diskFault("the checks ran")
+	}
+	return verdict, err
+}
+
+func (b *Bench) verify(ctx context.Context, s loop.State) (verdict loop.Verdict, err error) {
 	if s.Unchanged() && !slices.ContainsFunc(s.Def.Verify, spec.Check.External) {
 		return verdict, nil
 	}
