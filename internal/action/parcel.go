@@ -45,12 +45,13 @@ func parcelOf[P parcel](from stage) func() (P, error) {
 			return got, errors.New("its artifact did not arrive")
 		}
 		defer func() { _ = f.Close() }()
-		data, err := io.ReadAll(io.LimitReader(f, maxParcel+1))
+		if info, err := f.Stat(); err == nil && info.Size() > maxParcel {
+			return got, fmt.Errorf("its artifact is over the limit of %d MB", maxParcel>>20)
+		}
+		data, err := io.ReadAll(io.LimitReader(f, maxParcel))
 		switch {
 		case err != nil:
 			return got, err
-		case len(data) > maxParcel:
-			return got, fmt.Errorf("its artifact is over %d MB", maxParcel>>20)
 		case digestOf(data) != digest:
 			return got, errors.New("its artifact is not the one that it made")
 		}

@@ -60,7 +60,7 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 		}, s.handler(ctx, t))
 	}
 	w := newWire(in, output.JSONWriter{To: out})
-	// The SDK's bound on a line would end the server, where ours on an observation only refuses it.
+	// The SDK's bound on a line would end the server, where the wire's only refuses the message.
 	err := server.Run(ctx, &sdk.IOTransport{Reader: w, Writer: unclosed{w}, MaxLineLength: -1})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
@@ -112,6 +112,10 @@ func (s *Server) refusal(err error) *sdk.CallToolResult {
 	if e, ok := errors.AsType[*coordinate.Error](err); ok {
 		said.Code = e.Code
 	}
+	return refusalOf(said)
+}
+
+func refusalOf(said coordinate.Error) *sdk.CallToolResult {
 	data, _ := json.Marshal(said) // two texts
 	result := answer(data)
 	result.IsError = true

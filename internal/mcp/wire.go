@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // A wire stands between the host and the SDK, which would end the server at a line
@@ -34,14 +36,32 @@ func (w *wire) Write(message []byte) (int, error) {
 
 func (w *wire) Read(p []byte) (int, error) {
 	for w.ready.Len() == 0 {
-		line, err := w.in.ReadBytes('\n')
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+		line, oversize, err := w.readLine()
+		if oversize != nil {
+			w.refuseOversize(*oversize)
+		} else if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
 			w.admit(line)
 		} else if err != nil {
 			return 0, err
 		}
 	}
 	return w.ready.Read(p)
+}
+
+// readLine returns the next line, or its outline if it is over the limit.
+func (w *wire) readLine() (line []byte, oversize *outline, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = w.in.ReadSlice('\n')
+		if line = append(line, part...); oversize == nil && len(line) > maxMessage {
+			oversize = new(outline)
+		}
+		if oversize != nil {
+			oversize.add(line)
+			line = line[:0]
+		}
+	}
+	return line, oversize, err
 }
 
 // admit takes a batch apart, as the SDK ends the server at most of them.
@@ -66,10 +86,21 @@ func (w *wire) refuse(data []byte) {
 	if !json.Valid(data) {
 		why = jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send each message whole, on one line"}
 	}
+	respond(w, idOf(data), "error", &why)
+}
+
+const noID = "null"
+
+// idOf returns a message's id as JSON.
+func idOf(message []byte) string {
 	var sent struct{ ID json.RawMessage }
-	if json.Unmarshal(data, &sent) != nil || json.Unmarshal(sent.ID, new(string)) != nil && json.Unmarshal(sent.ID, new(int64)) != nil {
-		sent.ID = []byte("null")
+	if json.Unmarshal(message, &sent) != nil || json.Unmarshal(sent.ID, new(string)) != nil && json.Unmarshal(sent.ID, new(int64)) != nil {
+		return noID
 	}
-	said, _ := json.Marshal(why)                                                      // a number and a text
-	_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", sent.ID, said) // a host that has gone ends the input too
+	return string(sent.ID)
+}
+
+func respond[T *jsonrpc.Error | *sdk.CallToolResult](to io.Writer, id, key string, value T) {
+	said, _ := json.Marshal(value)                                                // it holds only numbers and texts
+	_, _ = fmt.Fprintf(to, `{"jsonrpc":"2.0","id":%s,%q:%s}`+"\n", id, key, said) // a host that has gone ends the input too
 }

@@ -3,6 +3,7 @@ package mcp_test
 import (
 	"bufio"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/looptick/looptick/internal/testing/program"
@@ -51,4 +52,12 @@ func TestAnswersEscapeWhatATerminalWouldObey(t *testing.T) {
 	id := h.start(plain)
 	h.observe(id, "\"said\":\"\u202e##[error]\"")
 	h.on(id, "replay").has(`\u202e##\u005berror]`)
+}
+
+func TestAnOversizeAnswerOfTheHostsModelFailsTheJudge(t *testing.T) {
+	options, _ := scripted(strings.Repeat("x", 5<<20))
+	h := parallel(t).serve(options)
+	id := h.start(judged)
+	h.observe(id, ``)
+	h.settled(id).has(`"verifier_passed":false`, "over the limit of 4 MB")
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -36,6 +37,8 @@ func (c Catalog) lessons(name string) (string, error) {
 		return "", nil
 	} else if err != nil {
 		return "", err
+	} else if len(data) > MaxSize {
+		return "", fmt.Errorf("%s is over the limit of 1 MB; delete its oldest lessons", LessonsFile(name))
 	}
 	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
 	if text = strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")); len(text) > maxLessons {
