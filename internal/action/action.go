@@ -99,7 +99,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	}
 	st.engine.Closed = st.reception.Closed
 
-	err = st.perform(ctx)
+	err = st.tellOfLoss(ctx, st.perform(ctx))
 	st.log.Stop()
 	if st.run.Seq > 0 {
 		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, st.run.Patch(), time.Now()))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // handle does what the event asks for, and then ticks the run that it was about.
@@ -75,6 +76,17 @@ func (st *step) tick(ctx context.Context) (err error) {
 		return fmt.Errorf("%w\nThe next scheduled run will try again", err)
 	}
 	return errors.Join(err, st.finish(ctx, at))
+}
+
+// tellOfLoss makes a deleted or rewound state branch the step's one error, and
+// corrects the comments that say that their runs go on.
+func (st *step) tellOfLoss(ctx context.Context, err error) error {
+	loss, lost := errors.AsType[*store.LostWritesError](err)
+	if !lost || st.stage == execute || st.stage == verify { // those two cannot write a comment
+		return err
+	}
+	st.run = store.Run{}
+	return errors.Join(loss, st.mirror.ShowLoss(ctx, loss))
 }
 
 // finish shows a run and arms its next tick.

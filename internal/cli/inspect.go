@@ -52,25 +52,21 @@ func (a *app) reportCommand() *cobra.Command {
 // list shows the live loops, and then those that ended last.
 func (s *session) list(ctx context.Context) error {
 	now := time.Now()
-	lines, runs, err := s.store.Listed(ctx, now, s.json)
+	runs, err := s.store.List(ctx, now)
 	if err != nil {
 		return err
 	}
 	if s.json {
-		summaries := make([]view.Summary, len(lines))
-		for i, line := range lines {
-			summaries[i] = view.Summarize(runs[line.ID], now)
-		}
-		return s.encoder().Encode(summaries)
+		return s.encoder().Encode(view.Summaries(runs, now))
 	}
-	for i, line := range lines {
-		if state := runs[line.ID]; s.noteLost(ctx, state) {
-			state.Lease = nil
-			lines[i] = state.Line(line.Dir, now)
+	for i, run := range runs {
+		if run.Damage == nil && s.noteLost(ctx, run.State) {
+			run.State.Lease = nil
+			runs[i].Line = run.State.Line(run.Line.Dir, now)
 		}
 	}
-	text := view.List(lines)
-	if len(lines) == 0 {
+	text := view.List(runs)
+	if len(runs) == 0 {
 		text = "No loop has had a run. `looptick run` starts one; --remote looks at the runs on GitHub.\n"
 	}
 	_, err = fmt.Fprint(s.stdout, text)

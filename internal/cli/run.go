@@ -10,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -62,6 +63,9 @@ Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.
 				return err
 			}
 			tickErr := s.tickFamily(ctx, at)
+			if store.LostWrites(tickErr) {
+				return tickErr // there is no true state to show
+			}
 			state, err := s.show(ctx, at)
 			s.exit = view.TickCode(state.Phase())
 			return errors.Join(tickErr, err)
@@ -94,6 +98,9 @@ func (s *session) run(ctx context.Context, name string, flags spec.Inline) error
 	}
 	at.Position = 0
 	tickErr := s.drive(ctx, at)
+	if store.LostWrites(tickErr) {
+		return tickErr // there is no true state to show
+	}
 	if ctx.Err() != nil {
 		s.progress.Note(view.Interrupted)
 	}

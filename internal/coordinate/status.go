@@ -91,7 +91,8 @@ func (c *Coordinator) listFolder(s *Status) {
 		if listed, err := c.listed(id); err == nil {
 			s.Hosted = append(s.Hosted, listed)
 		} else if !errors.Is(err, folder.ErrNotFound) {
-			c.note(s, "A loop is left out", err)
+			s.Hosted = append(s.Hosted, Listed{LoopID: id, State: view.Damaged})
+			c.note(s, "The log of "+id+" cannot be read", err)
 		}
 	}
 }
@@ -138,9 +139,7 @@ func (c *Coordinator) owner(id string, h *loop.Hosted) string {
 // summarize adds the runs that `looptick status` would list.
 func summarize(ctx context.Context, from *store.Store, to *[]view.Summary) error {
 	now := time.Now()
-	lines, runs, err := from.Listed(ctx, now, true)
-	for _, line := range lines {
-		*to = append(*to, view.Summarize(runs[line.ID], now))
-	}
+	runs, err := from.List(ctx, now)
+	*to = view.Summaries(runs, now)
 	return err
 }

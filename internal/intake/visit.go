@@ -11,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/store"
 )
 
 // An App is what a reception has in place of a step, when it is the GitHub App's.
@@ -74,6 +75,9 @@ func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
 		return Outlook{}, err
 	}
 	ledger, live, err := r.meet(ctx)
+	if store.LostWrites(err) && !r.App.Memory.dispatchable {
+		return Outlook{}, nil // the workflow is gone too, so looptick was removed
+	}
 	if err == nil && !live && errand.Event == nil && !errand.Sweep && len(errand.Doubts) == 0 && len(r.owed(ledger, began)) == 0 {
 		return r.outlook(ledger, nil, began), nil
 	}

@@ -211,7 +211,9 @@ func TestATornLineIsSkippedAndDamageIsNamed(t *testing.T) {
 		d.must(os.WriteFile(d.chunk(id, 1), []byte(change(string(log))), 0o600))
 	}
 	edit(torn, func(log string) string { return log + `{"v":1,"id":"x","lo` })
-	edit(unended, func(log string) string { return "\ufeff" + strings.TrimSpace(strings.ReplaceAll(log, "\n", "\r\n")) })
+	edit(unended, func(log string) string {
+		return "\ufeff" + strings.TrimSpace(strings.ReplaceAll(log, "\n", "\r\n\r\n"))
+	})
 	edit(damaged, func(log string) string { return strings.Replace(log, `"action"`, `action`, 1) })
 
 	h = d.serve(nil)
@@ -222,7 +224,7 @@ func TestATornLineIsSkippedAndDamageIsNamed(t *testing.T) {
 	h.on(unended, "recover").has(`"recovered":true`)
 	h.logs(unended, "started action observation resumed")
 	h.on(damaged, "recover").refused("recovery_failed", "0001.jsonl:2")
-	h.call("status", ``).has("A loop is left out", torn)
+	h.call("status", ``).has(`"loop_id":"`+damaged+`","state":"damaged"`, "0001.jsonl:2", torn, unended)
 }
 
 func TestFailedStorageErrsTheLoop(t *testing.T) {

@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,29 +45,42 @@ func (s Snapshot) Recent(most int) (runs []loop.State, err error) {
 	return runs, err
 }
 
-// Listed returns the lines that a list of the loops shows. With states, each loop's
-// latest run is read too, and its state is given by its id.
-func (st *Store) Listed(ctx context.Context, now time.Time, states bool) ([]loop.Line, map[string]loop.State, error) {
+// A Listed is a loop's latest run, as a list of the loops shows it.
+type Listed struct {
+	Line  loop.Line
+	State loop.State
+	// Damage says why the run's log cannot be read. Line is then the one that was last written.
+	Damage error
+}
+
+// List returns the live loops, and then those that ended last. One loop's damage hides no other.
+func (st *Store) List(ctx context.Context, now time.Time) ([]Listed, error) {
 	snap, err := st.Read(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	lines, err := snap.Board()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	runs := map[string]loop.State{}
+	byID := map[string]Listed{}
 	for i, line := range lines {
-		if !states && !line.Live() && line.Wake.IsZero() {
-			continue // time does not change it
-		}
 		run, err := snap.Run(loop.Address{ID: line.ID})
-		if err != nil {
-			return nil, nil, err
+		if err == nil && run.Seq == 0 {
+			err = damaged(fmt.Errorf("the events of %s are gone", line.ID))
 		}
-		runs[line.ID], lines[i] = run.State, run.Line(run.Dir, now)
+		if err == nil {
+			lines[i] = run.Line(run.Dir, now)
+		} else if !errors.Is(err, errDamaged) {
+			return nil, err
+		}
+		byID[line.ID] = Listed{lines[i], run.State, err}
 	}
-	return loop.Listed(lines), runs, nil
+	var list []Listed
+	for _, line := range loop.Listed(lines) {
+		list = append(list, byID[line.ID])
+	}
+	return list, nil
 }
 
 // Board returns a line for each live loop and for those that ended last, as they

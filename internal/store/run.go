@@ -2,9 +2,13 @@ package store
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
+	"slices"
 
+	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 )
 
@@ -19,6 +23,8 @@ type Run struct {
 	chunk     int    // the number of the last file of events
 	chunkData []byte // and its content
 }
+
+var chunkName = lazy.MustCompile(`^[0-9]+\.jsonl$`)
 
 func chunkPath(runDir string, n int) string { return fmt.Sprintf("%s/events/%04d.jsonl", runDir, n) }
 
@@ -44,12 +50,14 @@ func (s Snapshot) Run(at loop.Address) (run Run, err error) {
 		return run, err
 	}
 	chunks, err := s.list(run.Dir + "/events")
+	// An editor may have left a backup there.
+	chunks = slices.DeleteFunc(chunks, func(name string) bool { return !chunkName.MatchString(name) })
 	if len(chunks) == 0 || err != nil {
 		return run, err
 	}
 	for range chunks {
 		if err := s.readChunk(&run); err != nil {
-			return run, damaged(err)
+			return run, err
 		}
 	}
 	if run.State, err = loop.Fold(run.Events); err != nil {
@@ -64,23 +72,30 @@ func (s Snapshot) Run(at loop.Address) (run Run, err error) {
 func (s Snapshot) readChunk(run *Run) (err error) {
 	run.chunk++
 	file := chunkPath(run.Dir, run.chunk)
-	if run.chunkData, err = s.files.ReadFile(file); err != nil {
+	if run.chunkData, err = s.files.ReadFile(file); errors.Is(err, fs.ErrNotExist) {
+		return damaged(err)
+	} else if err != nil {
 		return err
 	}
 	number := 0
-	for line := range bytes.Lines(run.chunkData) {
-		number++
+	for line := range bytes.Lines(bytes.TrimPrefix(run.chunkData, []byte("\ufeff"))) {
+		if number++; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
 		e, err := decode(line)
 		if err != nil {
-			return fmt.Errorf("%s:%d: %w", file, number, err)
+			return damaged(fmt.Errorf("%s:%d: %w", file, number, err))
 		}
 		run.Events = append(run.Events, e)
 	}
 	return nil
 }
 
+// errDamaged marks an error in what the branch holds, as against one in reaching it.
+var errDamaged = errors.New("the log in the branch " + Branch + " cannot be read")
+
 func damaged(err error) error {
-	return fmt.Errorf("the log in the branch %s cannot be read: %w; if it was edited, revert that commit", Branch, err)
+	return fmt.Errorf("%w: %w; if it was edited, revert that commit", errDamaged, err)
 }
 
 // File reads a file that was attached to the run.

@@ -55,8 +55,16 @@ func (st *Store) Commit(ctx context.Context, sha string) (loop.Commit, error) {
 	return loop.Commit{SHA: sha, Tree: tree}, err
 }
 
-// Read returns the state branch as it is now.
-func (st *Store) Read(ctx context.Context) (snap Snapshot, err error) {
+// Read returns the state branch as it is now. One that was deleted is an error.
+func (st *Store) Read(ctx context.Context) (Snapshot, error) {
+	snap, err := st.read(ctx)
+	if err == nil && snap.Empty() {
+		err = st.notDeleted(ctx)
+	}
+	return snap, err
+}
+
+func (st *Store) read(ctx context.Context) (snap Snapshot, err error) {
 	if snap.tip, err = st.Refs.Tip(ctx, stateRef); err == nil {
 		snap.files, err = st.browse(ctx, snap.tip)
 	}

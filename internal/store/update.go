@@ -29,7 +29,7 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 	began := time.Now()
 	for races, failures := 0, 0; ; {
 		snap, witness, err := st.forWriting(ctx, sent != nil)
-		if err != nil && sent != nil && !errors.Is(err, errLostWrites) && st.outage(err, began) && ctx.Err() == nil {
+		if err != nil && sent != nil && !LostWrites(err) && st.outage(err, began) && ctx.Err() == nil {
 			continue // a read pauses between its own tries
 		} else if err != nil {
 			return loop.State{}, err
@@ -47,7 +47,7 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		}
 		c.Draft = loop.NewDraft(run.State, time.Now(), c.nonce)
 		if err := errors.Join(decide(c), c.Err()); err != nil {
-			return run.State, err
+			return run.State, st.orLoss(ctx, err)
 		}
 		if err := c.Relate(); err != nil {
 			return run.State, err

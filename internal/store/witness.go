@@ -18,7 +18,7 @@ func (st *Store) witnessed(ctx context.Context) (snap Snapshot, witness string, 
 	if witness, err = st.Refs.Tip(ctx, witnessRef); err != nil {
 		return snap, "", err
 	}
-	if snap, err = st.Read(ctx); witness == "" || witness == snap.tip || err != nil {
+	if snap, err = st.read(ctx); witness == "" || witness == snap.tip || err != nil {
 		return snap, witness, err
 	}
 	last := Snapshot{tip: witness}
@@ -35,7 +35,7 @@ func (st *Store) witnessed(ctx context.Context) (snap Snapshot, witness string, 
 	case is.Writes > was.Writes:
 		return snap, snap.tip, nil
 	}
-	return snap, "", st.lostWrites(snap, witness)
+	return snap, "", &LostWritesError{Last: last, deleted: snap.Empty(), remote: st.Remote}
 }
 
 // forWriting spares a first try the look at the witness, as the write itself compares it.
@@ -43,11 +43,9 @@ func (st *Store) forWriting(ctx context.Context, again bool) (snap Snapshot, wit
 	if again {
 		return st.witnessed(ctx)
 	}
-	snap, err = st.Read(ctx)
+	snap, err = st.read(ctx)
 	return snap, snap.tip, err
 }
-
-var errLostWrites = errors.New("nothing was written")
 
 // Intact says if the branch has been rewound or deleted.
 func (st *Store) Intact(ctx context.Context) error {
@@ -55,15 +53,46 @@ func (st *Store) Intact(ctx context.Context) error {
 	return err
 }
 
-func (st *Store) lostWrites(snap Snapshot, witness string) error {
+// notDeleted is Intact for a repository with no state branch, and costs one that never had it less.
+func (st *Store) notDeleted(ctx context.Context) error {
+	if witness, err := st.Refs.Tip(ctx, witnessRef); witness == "" || err != nil {
+		return err
+	}
+	return st.Intact(ctx)
+}
+
+// orLoss returns the loss of writes in place of an error that it would explain,
+// such as that a run or its lease is not there.
+func (st *Store) orLoss(ctx context.Context, err error) error {
+	if loss, lost := errors.AsType[*LostWritesError](st.Intact(ctx)); lost {
+		return loss
+	}
+	return err
+}
+
+// A LostWritesError says that the branch has been rewound or deleted.
+type LostWritesError struct {
+	// Last is the branch as we last wrote it.
+	Last Snapshot
+
+	deleted, remote bool
+}
+
+// LostWrites reports whether an error is a LostWritesError.
+func LostWrites(err error) bool {
+	_, lost := errors.AsType[*LostWritesError](err)
+	return lost
+}
+
+func (e *LostWritesError) Error() string {
 	fate := "rewound"
-	if snap.Empty() {
+	if e.deleted {
 		fate = "deleted"
 	}
-	restore, accept := "git branch -f "+Branch+" "+witness, "git update-ref -d "+witnessRef
-	if st.Remote {
-		restore = "git fetch origin " + witnessRef + " && git push --force origin " + witness + ":" + stateRef
+	restore, accept := "git branch -f "+Branch+" "+e.Last.tip, "git update-ref -d "+witnessRef
+	if e.remote {
+		restore = "git fetch origin " + witnessRef + " && git push --force origin " + e.Last.tip + ":" + stateRef
 		accept = "git push origin :" + witnessRef
 	}
-	return fmt.Errorf("the branch %s has been %s, so %w; `%s` restores it, and `%s` accepts the loss", Branch, fate, errLostWrites, restore, accept)
+	return fmt.Sprintf("the branch %s has been %s, so nothing was written; `%s` restores it, and `%s` accepts the loss", Branch, fate, restore, accept)
 }

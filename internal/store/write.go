@@ -109,6 +109,9 @@ func appended(run Run, events []loop.Event) (git.File, error) {
 	if chunk == 0 || len(data) >= chunkSize {
 		chunk, data = chunk+1, nil
 	}
+	if len(data) > 0 && data[len(data)-1] != '\n' {
+		data = append(data, '\n') // an editor saved the file
+	}
 	for _, e := range events {
 		line, err := json.Marshal(e)
 		if err != nil {

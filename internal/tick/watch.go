@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
 )
 
 var errRevoked = errors.New("the run was cancelled or taken over")
@@ -19,7 +20,7 @@ func (e *Engine) watch(ctx context.Context, s loop.State) (context.Context, func
 		for sleep(ctx, e.Poll) {
 			// A failed look is no reason to throw paid work away.
 			now, err := e.Store.Load(ctx, s.Address())
-			if err == nil && (now.Unwanted() || !now.Holds(s.Lease.ID)) {
+			if store.LostWrites(err) || err == nil && (now.Unwanted() || !now.Holds(s.Lease.ID)) {
 				cancel(errRevoked)
 			}
 		}
@@ -34,7 +35,7 @@ func (e *Engine) watch(ctx context.Context, s loop.State) (context.Context, func
 // on, or when ctx ends.
 func (e *Engine) Await(ctx context.Context, s loop.State, until time.Time) {
 	for time.Now().Before(until) && sleep(ctx, min(e.Poll, time.Until(until))) {
-		if now, err := e.Store.Load(ctx, s.Address()); err == nil && now.Position != s.Position {
+		if now, err := e.Store.Load(ctx, s.Address()); store.LostWrites(err) || err == nil && now.Position != s.Position {
 			return
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/store"
 )
 
 var waits = map[loop.Waiting]string{
@@ -51,16 +53,39 @@ func wakeUp(l loop.Line) string {
 	}
 }
 
-// List shows runs one to a line.
-func List(lines []loop.Line) string {
+// List shows runs one to a line, and below them why any log cannot be read.
+func List(runs []store.Listed) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(w, "RUN\tPHASE\tATTEMPTS\tCOST\tNEXT WAKE-UP\tWHY")
-	for _, l := range lines {
+	var damage string
+	for _, run := range runs {
+		l := run.Line
+		if run.Damage != nil {
+			_, _ = fmt.Fprintf(w, "%s#%d\t%s\t-\t-\t-\tits log cannot be read\n", l.ID, l.Run, Damaged)
+			damage += fmt.Sprintf("\n%s: %s\n", l.ID, oneLine(run.Damage.Error(), maxDamage))
+			continue
+		}
 		_, _ = fmt.Fprintf(w, "%s#%d\t%s\t%d of %d\t%s\t%s\t%s\n", l.ID, l.Run, l.Phase, l.Attempts, l.Limit, Cost(l.Spend), wakeUp(l), remark(l))
 	}
 	_ = w.Flush()
-	return padding.ReplaceAllString(b.String(), "")
+	return LogText(padding.ReplaceAllString(b.String(), "") + damage)
+}
+
+// maxDamage bounds the cause of damage, which may quote the log.
+const maxDamage = 1000
+
+// Summaries is List for programs.
+func Summaries(runs []store.Listed, now time.Time) []Summary {
+	all := make([]Summary, len(runs))
+	for i, run := range runs {
+		if run.Damage != nil {
+			all[i] = Summary{ID: run.Line.ID, Run: run.Line.Run, Phase: Damaged, Message: oneLine(run.Damage.Error(), maxDamage), Checks: []CheckSummary{}}
+		} else {
+			all[i] = Summarize(run.State, now)
+		}
+	}
+	return all
 }
 
 var padding = lazy.MustCompile(`(?m) +$`)
