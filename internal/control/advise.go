@@ -26,6 +26,9 @@ func (d Desk) Council(ctx context.Context, at loop.Address, by Sender) (loop.Sta
 
 // Replan has a run's plan revised by a person's feedback.
 func (d Desk) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
+	if err := checkLength(feedback); err != nil {
+		return loop.State{}, err
+	}
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
 		case c.Def.Supervises():

@@ -94,7 +94,15 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 }
 
 // maxReason bounds what a person's command adds to the log and to a prompt.
-const maxReason = 4000
+const maxReason = 16 << 10
+
+// checkLength refuses a person's words rather than cut them.
+func checkLength(text string) error {
+	if len(strings.TrimSpace(text)) > maxReason {
+		return refuse("the text is over the limit of %d KB; keep the part that matters, and say it again", maxReason>>10)
+	}
+	return nil
+}
 
 // said makes a person's words fit for the log and for a prompt.
 func (d Desk) said(text string) string {

@@ -14,6 +14,9 @@ var leadingCount = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?)[,:.]?(?:\s+|$)`)
 
 // Continue sets an escalated run to work again. text is "[N] [guidance]".
 func (d Desk) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {
+	if err := checkLength(text); err != nil {
+		return loop.State{}, err
+	}
 	attempts, text := 0, strings.TrimSpace(text)
 	if m := leadingCount.FindStringSubmatch(text); m != nil {
 		n, err := strconv.Atoi(m[1])
@@ -58,6 +61,9 @@ func (d Desk) Resume(ctx context.Context, at loop.Address, by Sender) (loop.Stat
 
 // ForcePass overrides the checks.
 func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+	if err := checkLength(reason); err != nil {
+		return loop.State{}, err
+	}
 	if reason = d.said(reason); reason == "" {
 		return loop.State{}, refuse("force-pass needs a reason, which is shown with your name; add one after it")
 	}
@@ -86,6 +92,9 @@ func (d Desk) Approve(ctx context.Context, at loop.Address, by Sender) (loop.Sta
 
 // Reject fails the commit that awaits a review. The reason goes to the agent.
 func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+	if err := checkLength(reason); err != nil {
+		return loop.State{}, err
+	}
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return loop.State{}, refuse("reject needs a reason, which goes to the agent; add one after it")
 	}

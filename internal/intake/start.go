@@ -26,7 +26,7 @@ type request struct {
 }
 
 // maxIssueText bounds what an issue adds to the log and to each prompt.
-const maxIssueText = 16 << 10
+const maxIssueText = 64 << 10
 
 // forIssue returns the request to resolve an issue as it stands.
 func (r *Reception) forIssue(issue github.Issue, origin loop.Origin) request {

@@ -5,6 +5,9 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/loop"
 )
 
 var visibleCases = map[string]string{
@@ -74,4 +77,11 @@ func FuzzVisible(f *testing.F) {
 			t.Errorf("Visible(%q) = %q, want all but the comment", markdown, Visible(markdown))
 		}
 	})
+}
+
+func TestTheLongestIssueIsKeptWhole(t *testing.T) {
+	body := strings.Repeat("x", 65_536) // GitHub's own limit, in characters
+	if got := new(Reception).forIssue(github.Issue{Body: body}, loop.Origin{}).origin.Text; got != body {
+		t.Errorf("%d bytes were kept", len(got))
+	}
 }
