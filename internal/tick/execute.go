@@ -3,6 +3,7 @@ package tick
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/looptick/looptick/internal/agent"
@@ -108,7 +109,10 @@ func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *
 	job.Env = append(job.Env, stageVariable+string(spec.Execute))
 	// Like the tests, the role is the starting commit's.
 	if file := job.Agent.Role.File(); file != "" {
-		text, err := b.Repo.ReadFile(s.Base.SHA, file, maxContext)
+		text, err := b.Repo.ReadFile(s.Base.SHA, file, maxContext+1)
+		if err == nil && len(text) > maxContext {
+			err = fmt.Errorf("%s is over the limit of %d KB; shorten it, and `retry`", file, maxContext>>10)
+		}
 		if err != nil {
 			return job, faultError{loop.Fault{Permanent: true, Message: b.clean("The role cannot be read: " + err.Error())}}
 		}

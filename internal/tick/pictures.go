@@ -2,6 +2,7 @@ package tick
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -41,8 +42,12 @@ func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) (
 	defer func() { _ = root.Close() }()
 	var pictures []loop.Picture
 	err = fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() || !wanted.Match(name) || len(pictures) == maxPictures {
+		if err != nil || !d.Type().IsRegular() || !wanted.Match(name) {
 			return nil //nolint:nilerr // what cannot be read is no picture
+		}
+		if info, err := d.Info(); err == nil && info.Size() > maxPicture || len(pictures) == maxPictures {
+			b.Observer.Note(b.clean(fmt.Sprintf("warning: no judge sees %s, as the limit is %d pictures of %d MB each", name, maxPictures, maxPicture>>20)))
+			return nil
 		}
 		data := readPicture(root, name)
 		if _, secret := b.Secrets.Find(name + string(data)); data == nil || secret {
