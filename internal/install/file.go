@@ -42,6 +42,8 @@ func readVersion(path string) (version, error) {
 		return version{}, err
 	case !info.Mode().IsRegular():
 		return version{}, errors.New("it is not a file; move it away")
+	case info.Size() > 256<<20:
+		return version{}, errors.New("it is over the limit of 256 MB; move it away")
 	}
 	data, err := os.ReadFile(path)
 	return version{true, string(data)}, err

@@ -27,9 +27,12 @@ func (f folder) first(names ...string) string {
 
 func (f folder) has(names ...string) bool { return f.first(names...) != "" }
 
-// text returns a file's content, or "".
+// maxFile is far above any manifest or lock file.
+const maxFile = 64 << 20
+
+// text returns a file's content, or "" if it is absent or over the limit.
 func (f folder) text(name string) string {
-	if !f.has(name) {
+	if info, err := fs.Stat(f.files, path.Join(f.dir, name)); !f.has(name) || err == nil && info.Size() > maxFile {
 		return ""
 	}
 	data, _ := fs.ReadFile(f.files, path.Join(f.dir, name))
