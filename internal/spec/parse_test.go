@@ -97,6 +97,7 @@ func TestProblems(t *testing.T) {
 		"# nothing\n":                                           `the file is empty`,
 		"- goal: a":                                             "must be written as `key: value`",
 		"goal:\u00a0a\nagent: claude":                           `no-break spaces`,
+		"```yaml\ngoal: a\n```":                                 `code fence`,
 		"goal:":                                                 `goal has no value`,
 		"goal: caf\xe9":                                         `save it as UTF-8`,
 		"limits: {attempts: 0}":                                 `there is no unlimited mode`,

@@ -112,7 +112,7 @@ func readYAML(data []byte) (*node, error) {
 
 func measure(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
-		return problem{tokens[maxTokens].Position.Line, "the file has far more entries than a definition can use; shorten it"}
+		return problem{tokens[maxTokens].Position.Line, "the file has far more entries than a definition can use: the limit is 20,000 YAML tokens; shorten it"}
 	}
 	return checkNesting(tokens)
 }
@@ -127,7 +127,7 @@ func checkNesting(tokens token.Tokens) error {
 			depth--
 		}
 		if depth > maxNesting {
-			return problem{t.Position.Line, "brackets are nested too deeply; flatten them"}
+			return problem{t.Position.Line, "brackets are nested too deeply: the limit is 32; flatten them"}
 		}
 	}
 	return nil
@@ -141,6 +141,8 @@ func syntaxProblem(err error, text string) error {
 	fix := `indent with spaces, and put quotes around text that has ": " or starts with a symbol`
 	if strings.Contains(syntax.GetMessage(), "already defined") {
 		fix = "keep one of the two"
+	} else if strings.HasPrefix(strings.TrimSpace(text), "```") {
+		fix = "the file is in a Markdown code fence; delete the lines that start with ```"
 	} else if strings.ContainsRune(text, '\u00a0') {
 		fix = "the file has no-break spaces, as text pasted from a page does; type plain ones in their place"
 	}

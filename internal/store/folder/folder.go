@@ -94,6 +94,9 @@ func (f Folder) Read(id string, visit func(e loop.Entry, line []byte)) (Reading,
 }
 
 func (r *Reading) readChunk(file string, last bool, visit func(loop.Entry, []byte)) error {
+	if info, err := os.Stat(file); err == nil && info.Size() > maxChunk {
+		return fmt.Errorf("%s is over the limit of %d MB, so looptick did not write it; move it away", file, maxChunk>>20)
+	}
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return err

@@ -14,6 +14,9 @@ import (
 // chunkSize is where a new file of events begins, unless condense.chunk_size says.
 const chunkSize = 1 << 20
 
+// maxChunk is the largest file of events that is read. One ends at a quarter of that, whatever chunk_size says.
+const maxChunk = 256 << 20
+
 // A Log is a loop that this process owns. It is not safe for concurrent use.
 type Log struct {
 	Reading
@@ -102,7 +105,7 @@ func (l *Log) Append(now time.Time, facts ...loop.Fact) error {
 // room is how many more entries the last chunk takes.
 func (l *Log) room() int {
 	switch k := l.Config.Condense; {
-	case l.end.chunk == 0:
+	case l.end.chunk == 0 || l.end.size >= maxChunk/4:
 		return 0
 	case k != nil && k.ChunkSize > 0:
 		return k.ChunkSize - l.end.entries
