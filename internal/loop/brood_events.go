@@ -175,8 +175,10 @@ func (p Adopted) apply(s *State, _ Event) error {
 	c.adopted = c.Work.SHA
 	if c.Contested {
 		s.blocked = c.Detail
+	} else if c.Blocked != "" {
+		s.blocked = c.Blocked
 	}
-	work := Executed{Attempt: s.Attempts, Commit: p.Commit, Changes: p.Changes, Summary: p.Summary, Pictures: p.Pictures}
+	work := Executed{Attempt: s.Attempts, Commit: p.Commit, Changes: p.Changes, Summary: p.Summary, Blocked: c.Blocked, Pictures: p.Pictures}
 	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: work, Child: p.Child})
 	return nil
 }

@@ -156,6 +156,8 @@ type Tally struct {
 	Passing   bool    `json:"passing,omitempty"`
 	Contested bool    `json:"contested,omitempty"`
 	Met       float64 `json:"met,omitempty"`
+	// Blocked is the question that the child's agent asked although its work passes.
+	Blocked string `json:"blocked,omitempty"`
 }
 
 // Resting reports whether the child has come to an ending.
@@ -175,6 +177,9 @@ func (s State) tally() Tally {
 	if best := s.Best(); best != nil && !best.Seed {
 		t.Work, t.Passing = best.Commit, s.passing()
 		t.Contested = t.Reason == ReasonBlocked && best.Verdict.failsOriginal()
+		if t.Passing {
+			t.Blocked = s.blocked
+		}
 	}
 	return t
 }

@@ -32,6 +32,8 @@ func (p Continued) apply(s *State, e Event) error {
 	if p.Guidance != "" {
 		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
 	}
+	s.answerUnread = s.answerUnread || s.BlockedOnPassingWork()
+	s.recordAnswer(Answer{By: p.By, Text: p.Guidance})
 	s.Redo, s.Insisted = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
 	s.Stalls = 0

@@ -75,6 +75,8 @@ func (s State) next() Step {
 		return Do{Verify}
 	case s.Baseline.Setup != nil:
 		return end(Escalated, ReasonSetup, "")
+	case s.watching() && s.passesButBlocked():
+		return s.finish()
 	case s.watching() && s.Left().Time == 0:
 		return s.atLimit(ReasonTime)
 	case s.watching():
@@ -122,13 +124,13 @@ func (s State) overtaken() bool {
 }
 
 // passing reports whether the best commit passed its checks and no person has
-// turned it down.
+// sent it back.
 func (s State) passing() bool {
 	best := s.Best()
 	if best != nil && s.IsChild() {
 		return s.satisfies(best)
 	}
-	return best != nil && best.Verdict.Clear() && !best.Rejected()
+	return best != nil && best.Verdict.Clear() && !best.Rejected() && !s.answerUnread
 }
 
 // improving reports whether the run goes on although its checks pass.
@@ -171,6 +173,8 @@ func (s State) finish() Step {
 		return s.again()
 	case s.IsChild():
 		return end(Done, ReasonVerified, "")
+	case s.passesButBlocked():
+		return end(Escalated, ReasonBlocked, s.blocked)
 	case s.needsReview():
 		wait := Wait{For: ForReview}
 		for _, c := range s.Def.Checks(spec.KindManual) {
@@ -229,7 +233,7 @@ func (s State) Failures() (n int) {
 
 // giveUp asks a person, unless the run was only ever to go as far as it could.
 func (s State) giveUp(reason Reason, detail string) Step {
-	if s.Def.OpenEnded() && s.Standing().Unfailing() {
+	if s.Def.OpenEnded() && s.Standing().Unfailing() && !s.answerUnread {
 		return end(Stopped, reason, detail)
 	}
 	return end(Escalated, reason, detail)

@@ -89,7 +89,7 @@ func (s State) beginning(c Child) Started {
 			guidance = append(guidance, t.Review.Reason)
 		}
 	}
-	return Started{Run: s.Run, Definition: def, Base: s.Base, Guidance: guidance, Origin: Origin{
+	return Started{Run: s.Run, Definition: def, Base: s.Base, Guidance: guidance, Answers: s.Answers, Origin: Origin{
 		By: o.By, Parent: parent, Upstream: o.Upstream, Issue: o.Issue, Title: o.Title, Text: o.Text, Typed: o.Typed, Workflow: o.Workflow, App: o.App,
 	}}
 }

@@ -24,6 +24,7 @@ func (p Reviewed) apply(s *State, _ Event) error {
 	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit || !s.Live() {
 		return errors.New("this commit was not awaiting a review")
 	}
+	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
 	s.edit(s.best).Review, s.Ending, s.blocked = &p, nil, ""
 	if !p.Approved {
 		s.Stalls = 0 // the agent has something new to go on
@@ -49,6 +50,7 @@ func (p Accepted) apply(s *State, _ Event) error {
 		return errors.New("this commit was not awaiting a person")
 	}
 	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: best.again(), AcceptedBy: p.By})
+	s.recordAnswer(Answer{By: p.By, Approved: true})
 	s.Ending, s.blocked = nil, ""
 	return nil
 }
@@ -83,5 +85,5 @@ func (s State) Asked() time.Time {
 func (s State) AwaitsPerson() bool {
 	wait, _ := s.next().(Wait)
 	overdue := s.Reason() == ReasonUnanswered && s.Open() == nil && s.passing()
-	return wait.For == ForReview || wait.For == ForGate || overdue || s.Contested()
+	return wait.For == ForReview || wait.For == ForGate || overdue || s.Contested() || s.BlockedOnPassingWork()
 }

@@ -86,9 +86,12 @@ type State struct {
 	Attempts int
 	Stalls   int    // in a row
 	blocked  string // what the agent says stands in its way, until a person answers
-	Spend    Spend
-	Worked   spec.Duration
-	Signals  Signals
+	// answerUnread is true from a `continue` on work that passes until an attempt
+	// has taken the answer into account. The work does not count as passing meanwhile.
+	answerUnread bool
+	Spend        Spend
+	Worked       spec.Duration
+	Signals      Signals
 
 	Lease    *Lease
 	RetryAt  time.Time
@@ -104,6 +107,7 @@ type State struct {
 
 	// What people have said.
 	Guidance  []string
+	Answers   []Answer
 	PausedBy  string
 	Forced    *Forced
 	Changed   *Changed // the latest

@@ -47,6 +47,10 @@ func (p Verified) apply(s *State, e Event) error {
 	if p.Outcome.Kept {
 		s.best = len(s.Trials)
 	}
+	// An agent that has read the answer may rightly leave its work as it is.
+	if !trial.Repeat() && !trial.TimedOut && (p.Outcome.Kept || p.Outcome.Stall == NoChange) {
+		s.answerUnread = false
+	}
 	if p.Outcome.Stall != "" && !s.relieved {
 		s.Stalls++
 	} else {

@@ -35,6 +35,7 @@ type Started struct {
 	Base       Commit          `json:"base"`
 	Origin     Origin          `json:"origin"`
 	Guidance   []string        `json:"guidance,omitempty"` // that people gave a child's parent
+	Answers    []Answer        `json:"answers,omitempty"`  // likewise
 }
 
 // Type implements Payload.
@@ -48,7 +49,7 @@ func (p Started) apply(s *State, e Event) error {
 		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
 		return nil
 	}
-	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits, Guidance: p.Guidance}
+	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits, Guidance: p.Guidance, Answers: p.Answers}
 	return nil
 }
 

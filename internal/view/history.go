@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
@@ -32,6 +33,9 @@ func History(s loop.State) string {
 	if notes := stageNotes(s, MaxNote); notes != "" {
 		section("## " + notesTitle(s) + ", which nothing has checked\n\n" + notes)
 	}
+	if len(s.Answers) > 0 {
+		section("## Questions and answers\n\n" + answers(s.Answers, recentEvidence))
+	}
 	section(code.family(s, "## Children (%s)\n\n"))
 	for i, t := range s.Trials {
 		section(fmt.Sprintf("## %s\n\n- Changed: %s\n- Verdict: %s", heading(t)+code.by(t), code.changes(t.Changes, 20), code.outcome(t)))
@@ -44,6 +48,9 @@ func History(s loop.State) string {
 		}
 		if t.Summary != "" {
 			section("The agent's own account, which nothing has checked:\n\n" + Block(t.Summary, limit))
+		}
+		if t.Blocked != "" && !slices.ContainsFunc(s.Answers, func(a loop.Answer) bool { return a.Question == t.Blocked }) {
+			section("The agent said that it was blocked:\n\n" + Block(t.Blocked, limit))
 		}
 		if t.Rejected() {
 			section("The reviewer's reason:\n\n" + Block(t.Review.Reason, limit))

@@ -25,6 +25,9 @@ func (r Reader) options(s loop.State) []option {
 		if r.Repository == "" && s.AtGate() == nil {
 			options = append(options, option{r.showPatch(), "shows the change"})
 		}
+		if s.BlockedOnPassingWork() {
+			options = append(options, option{r.command(s, "continue", " [N] [ANSWER]"), "gives the agent your answer, and N more attempts"})
+		}
 		return append(options,
 			option{r.command(s, "approve", ""), "accepts it"},
 			option{r.command(s, "reject", " REASON"), "sends the reason to the agent"}, cancel)

@@ -17,6 +17,7 @@ const (
 	reportRows     = 15
 	reportEvidence = 6 << 10
 	reportAccounts = 3
+	reportAnswers  = 2
 	reportNote     = 1200
 )
 
@@ -58,6 +59,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		style(Code).family(s, "**Children** (%s):\n\n"),
 		table(s),
 		trendLine(s),
+		folded("Questions and answers", answers(s.Answers[max(0, len(s.Answers)-reportAnswers):], 1000), true),
 		folded("The plan's revision", revision(s), true),
 		passed(s),
 		r.figures(s),

@@ -54,7 +54,11 @@ func runWith(text string, attempts int) loop.State {
 		}
 		d.Add(d.Assess(verdict, now))
 	}
-	d.Add(loop.Settled{}, loop.Ended{Phase: loop.Escalated, Reason: loop.ReasonBlocked, Detail: text})
+	blocked := loop.Ended{Phase: loop.Escalated, Reason: loop.ReasonBlocked, Detail: text}
+	d.Add(loop.Settled{}, blocked)
+	for range attempts {
+		d.Add(d.Continue(text, 1, text), blocked)
+	}
 	if d.Err() != nil {
 		panic(d.Err())
 	}

@@ -80,6 +80,9 @@ func (code style) why(s loop.State, now time.Time) string {
 		if s.Contested() {
 			return "The checks pass only with the agent's changes to the tests, which a person has to accept. In the agent's own words:"
 		}
+		if s.BlockedOnPassingWork() {
+			return "The checks pass, but the agent says that it needs a person, so nothing is delivered yet. In the agent's own words:"
+		}
 		return "The goal is not met. In the agent's own words:"
 	case loop.ReasonConflict:
 		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed. The conflicts:"
@@ -167,6 +170,10 @@ func (code style) underWay(s loop.State, now time.Time) string {
 
 // detail is the outside text that goes with why, if there is any.
 func detail(s loop.State, now time.Time) string {
+	if s.BlockedOnPassingWork() {
+		// One approval also answers the manual checks, so their questions are shown too.
+		return strings.TrimSpace(s.Ending.Detail + "\n\n" + manualQuestions(s))
+	}
 	if s.Ending != nil {
 		return s.Ending.Detail
 	}
@@ -176,11 +183,16 @@ func detail(s loop.State, now time.Time) string {
 	if note := s.AtGate(); note != nil {
 		return said(*note)
 	}
-	var questions []string
 	if s.AwaitsPerson() {
-		for _, c := range s.Def.Checks(spec.KindManual) {
-			questions = append(questions, c.Manual)
-		}
+		return manualQuestions(s)
+	}
+	return ""
+}
+
+func manualQuestions(s loop.State) string {
+	var questions []string
+	for _, c := range s.Def.Checks(spec.KindManual) {
+		questions = append(questions, c.Manual)
 	}
 	return strings.Join(questions, "\n")
 }
