@@ -31,7 +31,7 @@ func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inb
 	b := backlog{answered: map[int64]bool{}}
 	replies, err := r.Forge.Comments(ctx, issue, since, func(c github.Comment) bool {
 		_, isReply := mirror.Answers(c.Body)
-		if c.ID <= inbox.After || inbox.Since.IsZero() || !c.Written.After(inbox.Since) && inbox.After == 0 || time.Since(c.Written) > maxLateness {
+		if !inbox.Covers(c.ID, c.Written) || time.Since(c.Written) > maxLateness {
 			return isReply
 		}
 		if b.seen++; time.Since(c.Written) > settleTime && c.ID > b.settled.ID {

@@ -12,13 +12,16 @@ type Inbox struct {
 	Since time.Time `json:"since,omitzero"`
 	After int64     `json:"after,omitempty"`
 	Heard []int64   `json:"heard,omitempty"` // later commands that were applied
+	// First is the comment that started the repository's first run, if one did. Earlier
+	// comments may predate the workflow, so only their own events apply them.
+	First int64 `json:"first,omitempty"`
 }
 
 func (in *Inbox) open(first int64, now time.Time) {
 	in.Since = now
 	if first != 0 {
 		// More may have been written while the first waited for a runner, which GitHub allows for a day.
-		in.Since, in.After = now.Add(-24*time.Hour), first-1
+		in.Since, in.First = now.Add(-24*time.Hour), first
 	}
 }
 
@@ -36,6 +39,14 @@ func (in *Inbox) hear(comment int64) {
 // Has reports whether a comment has been applied, or is from before the cursor.
 func (in Inbox) Has(comment int64) bool {
 	return comment != 0 && (comment <= in.After || slices.Contains(in.Heard, comment))
+}
+
+// Covers reports whether a comment is one that a sweep must apply, if its event was lost.
+func (in Inbox) Covers(comment int64, written time.Time) bool {
+	if in.After == 0 && in.First == 0 {
+		return !in.Since.IsZero() && written.After(in.Since)
+	}
+	return comment > in.After && comment >= in.First
 }
 
 // Advance moves the cursor to a comment, all before which are dealt with.

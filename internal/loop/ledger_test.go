@@ -143,9 +143,12 @@ func TestInbox(t *testing.T) {
 	}
 	expect()
 	d := r.start(t, "pr-1", 1, loop.Origin{Comment: 10}, noon)
-	expect(9, 10)
+	expect(10)
+	if r.Inbox.Covers(9, noon) || !r.Inbox.Covers(11, noon.Add(-time.Hour)) {
+		t.Errorf("a sweep must begin at the first command: %+v", r.Inbox)
+	}
 	r.write(t, d, func() { d.Add(loop.Commanded{Comment: 12}) })
-	expect(9, 10, 12)
+	expect(10, 12)
 	r.Inbox.Advance(11, noon)
 	r.Inbox.Advance(9, noon.Add(-time.Hour))
 	expect(9, 10, 11, 12)
