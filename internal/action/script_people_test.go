@@ -1,6 +1,7 @@
 package action_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -150,13 +151,16 @@ func push(w *world, c call) {
 
 func openPull(w *world, c call) {
 	fork, body := c.Bool("fork", false, ""), c.String("body", "", "")
+	from, into := c.String("head", "", ""), c.String("base", "", "")
 	dir := append(c.args(0), "pr")[0]
-	pull, head := forge.Pull{Author: writer, Title: "A change", Body: unescape(*body), Head: "fix"}, w.repo
+	pull, head := forge.Pull{Author: writer, Title: "A change", Body: unescape(*body), Head: cmp.Or(*from, "fix"), Base: *into}, w.repo
 	if *fork {
 		head = w.repo.Fork("stranger")
 		pull.Author, pull.From = "stranger", head
 	}
-	head.Commit(pull.Author, pull.Head, c.files(dir))
+	if *from == "" {
+		head.Commit(pull.Author, pull.Head, c.files(dir))
+	}
 	w.issue = w.repo.OpenPull(pull)
 }
 

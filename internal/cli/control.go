@@ -143,26 +143,13 @@ func retry(ctx context.Context, o order) (loop.State, error) {
 		started.Definition = o.run.Redefined(file, o.text)
 	}
 	started.Origin.Typed = started.Origin.Typed || o.text != ""
-	if started.Base, err = o.headOf(ctx, started.Origin.Follows()); err != nil {
-		return loop.State{}, err
-	}
-	if started.Definition.Tolerant() {
-		started.Origin.Upstream = o.clone.BaseBranch(ctx)
-	}
-	return o.desk.Retry(ctx, o.run.ID, started)
-}
-
-// headOf returns the head of a branch where the state is, or else HEAD.
-func (s *session) headOf(ctx context.Context, branch string) (loop.Commit, error) {
-	if branch == "" {
-		return s.head(ctx)
-	}
-	sha, err := s.store.Resolve(ctx, branch)
-	if sha == "" && err == nil {
-		err = control.Refusal("the branch " + branch + ", which the run worked on, is gone")
+	if o.run.Origin.Workflow != "" && o.remote != "" {
+		err = o.placeOnGitHub(ctx, &started)
+	} else {
+		err = o.placeLocally(ctx, &started)
 	}
 	if err != nil {
-		return loop.Commit{}, err
+		return loop.State{}, err
 	}
-	return s.store.Commit(ctx, sha)
+	return o.desk.Retry(ctx, o.run.ID, started)
 }

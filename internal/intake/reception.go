@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/git"
@@ -20,11 +19,7 @@ import (
 
 // Forge is what a reception needs of GitHub.
 type Forge interface {
-	CanWrite(ctx context.Context, user string) (bool, error)
-	Issue(ctx context.Context, number int) (github.Issue, error)
-	Pull(ctx context.Context, number int) (github.Pull, error)
-	OpenPull(ctx context.Context, branch string) (github.Pull, error)
-	Comments(ctx context.Context, issue int, since time.Time, visit func(github.Comment) bool) ([]github.Comment, error)
+	Pulls
 	Acknowledge(ctx context.Context, comment int64) error
 	MayDispatch(ctx context.Context, running string) error
 	FailedRuns(ctx context.Context) ([]github.FailedRun, error)

@@ -99,14 +99,14 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 	return err
 }
 
-// reviewed reports whether a person has committed to a watching run's open pull
-// request. The run follows the base, so it gives way to one that builds on that.
+// reviewed reports whether a person has committed to a watching run's open pull request,
+// or closed it unmerged. The run follows the base, so it gives way to one that knows of that.
 func (r *Reception) reviewed(ctx context.Context, s loop.State) (bool, error) {
-	if s.Waiting(time.Now()).For != loop.ForTrigger || s.Origin.PR != 0 || s.Pull.Number == 0 {
+	if s.Waiting(time.Now()).For != loop.ForTrigger || s.Origin.Branch != "" || s.Pull.Number == 0 {
 		return false, nil
 	}
 	pull, err := r.Forge.Pull(ctx, s.Pull.Number)
-	return pull.Open && pull.Head != s.Pull.Commit, err
+	return pull.Open && pull.Head != s.Pull.Commit || pull.Declined(), err
 }
 
 // nudge tells a live run of a trigger, which may wake it.

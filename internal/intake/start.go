@@ -1,20 +1,14 @@
 package intake
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
 )
 
 // A request asks for a new run.
@@ -74,7 +68,7 @@ func (e shownError) Unwrap() error { return e.error }
 
 // begin logs the run that a request asks for, with its definition.
 func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err error) {
-	head, err := r.place(ctx, req.id, &req.origin)
+	head, err := r.placer().Place(ctx, req.id, &req.origin, req.origin.Comment != 0)
 	if err != nil {
 		return s, err
 	}
@@ -87,7 +81,7 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 			return s, err
 		}
 	}
-	if err := r.findUpstream(ctx, def, &req.origin); err != nil {
+	if err := r.placer().FindUpstream(ctx, def, &req.origin); err != nil {
 		return s, err
 	}
 	started := loop.Started{Definition: def, Origin: req.origin}
@@ -100,62 +94,9 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 	return r.Desk.Start(ctx, req.id, started)
 }
 
-// findUpstream adds the base branch's commit, where a check tolerates its failures.
-func (r *Reception) findUpstream(ctx context.Context, def spec.Definition, o *loop.Origin) (err error) {
-	if def.Tolerant() {
-		o.Upstream, err = r.Store.Resolve(ctx, o.Target)
-	}
-	return err
-}
-
-// place decides where a run works, and returns the commit that it starts from:
-// the head of its pull request, of the loop's last one if that is still open, or
-// else of the branch that it is to be merged into.
-func (r *Reception) place(ctx context.Context, id string, o *loop.Origin) (head string, err error) {
-	var pull github.Pull
-	o.Target = cmp.Or(o.Target, r.Mirror.DefaultBranch)
-	o.Aside = o.Target != r.Mirror.DefaultBranch && id != loop.ForPR(o.PR)
-	if id == loop.ForPR(o.PR) {
-		switch pull, err = r.Forge.Pull(ctx, o.PR); {
-		case err != nil:
-			return "", err
-		case pull.Fork:
-			return "", control.Refusal("this pull request comes from a fork, and looptick does not run a fork's code with this repository's secrets; " +
-				"once you have read the change, push it to a branch here and open a pull request from that")
-		case !pull.Open:
-			return "", control.Refusal("this pull request is closed; reopen it first")
-		}
-	} else if pull, err = r.standingPull(ctx, id, *o); err != nil {
-		return "", err
-	}
-	if pull.Number != 0 {
-		o.PR, o.Branch, o.Target = pull.Number, pull.Branch, pull.Base
-		return pull.Head, nil
-	}
-	o.PR, o.Branch = 0, ""
-	if o.Target == r.Mirror.DefaultBranch {
-		return r.tip, nil
-	}
-	if head, err = r.Store.Resolve(ctx, o.Target); head == "" && err == nil {
-		err = control.Refusal(fmt.Sprintf("the branch `%s` is gone", o.Target))
-	}
-	return head, err
-}
-
-// standingPull returns the open pull request from a loop's own branch, if there is one.
-func (r *Reception) standingPull(ctx context.Context, id string, o loop.Origin) (github.Pull, error) {
-	_, ledger, err := r.ledger(ctx)
-	branch := ledger.Memo(id).Branch
-	if branch == "" || err != nil {
-		return github.Pull{}, err
-	}
-	if usual := store.OwnBranch(id, o); !strings.HasPrefix(branch, usual+"-run-") {
-		branch = usual
-	}
-	if tip, err := r.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
-		return github.Pull{}, err
-	}
-	return r.Forge.OpenPull(ctx, branch)
+// placer returns what places a new run, with the default branch as FindDefault found it.
+func (r *Reception) placer() Placer {
+	return Placer{Forge: r.Forge, Desk: r.Desk, DefaultBranch: r.Mirror.DefaultBranch, DefaultTip: r.tip}
 }
 
 // mayTickAgain reports whether a run is likely to need a second tick. With one

@@ -12,7 +12,7 @@ import (
 // beginUndefined logs a run for its first tick to define, since the App cannot see a
 // step's inputs. What it can tell is wrong, it tells without a runner.
 func (r *Reception) beginUndefined(ctx context.Context, req request) (loop.State, error) {
-	head, err := r.place(ctx, req.id, &req.origin)
+	head, err := r.placer().Place(ctx, req.id, &req.origin, req.origin.Comment != 0)
 	if err != nil {
 		return loop.State{}, err
 	}
@@ -54,7 +54,7 @@ func (r *Reception) Define(ctx context.Context, s loop.State) (loop.State, error
 	if cause == nil {
 		started.Definition, cause = r.Desk.Vet(def, s.Base)
 	}
-	if err := r.findUpstream(ctx, def, &started.Origin); err != nil {
+	if err := r.placer().FindUpstream(ctx, def, &started.Origin); err != nil {
 		return s, err
 	}
 	for _, warning := range started.Definition.Warnings() {

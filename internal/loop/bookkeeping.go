@@ -161,6 +161,7 @@ type Proposed struct {
 	bookkeeping
 	Commit  string `json:"commit"`
 	Number  int    `json:"number,omitempty"`
+	Title   string `json:"title,omitempty"` // that we gave it, or would have but for a person's edit
 	Refused string `json:"refused,omitempty"`
 	Lessons bool   `json:"lessons,omitempty"` // the commit has those, and not the run's work
 }
@@ -180,5 +181,10 @@ func (p Proposed) apply(s *State, _ Event) error {
 // NeedsPull reports whether the run has delivered a commit to a branch of the
 // loop's own, and no pull request tells of it yet.
 func (s State) NeedsPull() bool {
-	return s.Pushed != nil && s.ID != ForPR(s.Origin.PR) && s.Pull.Commit != s.Pushed.Commit
+	return s.Pushed != nil && s.Proposes(s.Pushed.Branch) && s.Pull.Commit != s.Pushed.Commit
+}
+
+// Proposes reports whether a delivery to a branch goes to a pull request of the loop's own.
+func (s State) Proposes(branch string) bool {
+	return s.ID != ForPR(s.Origin.PR) || branch != s.Origin.Branch
 }

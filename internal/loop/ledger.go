@@ -19,10 +19,11 @@ type Ledger struct {
 
 // The bounds of a ledger's lists.
 const (
-	maxMemos   = 500
-	maxFired   = 100
-	maxThreads = 10
-	maxHeard   = 500
+	maxMemos     = 500
+	maxFired     = 100
+	maxThreads   = 10
+	maxProposals = 20
+	maxHeard     = 500
 	// EndedShown is how many ended loops a list of loops has.
 	EndedShown = 20
 )

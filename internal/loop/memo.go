@@ -14,6 +14,8 @@ type Memo struct {
 	Branch string `json:"branch,omitempty"`
 	// Threads are its pull requests and escalation issues.
 	Threads []int `json:"threads,omitempty"`
+	// Proposals are its latest deliveries to pull requests that are open or were declined.
+	Proposals []Proposal `json:"proposals,omitempty"`
 	// Lessons are those that have been proposed for it.
 	Lessons  []string `json:"lessons,omitempty"`
 	Sighting Sighting `json:"sighting,omitzero"`
@@ -40,6 +42,9 @@ func (l *Ledger) remember(before, after State) {
 		if number != 0 && after.ID != ForPR(number) && !slices.Contains(m.Threads, number) {
 			m.Threads, changed = latest(append(m.Threads, number), maxThreads), true
 		}
+	}
+	if proposals := m.recordProposals(before, after); !slices.Equal(proposals, m.Proposals) {
+		m.Proposals, changed = proposals, true
 	}
 	if changed {
 		l.keep(m)

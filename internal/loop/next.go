@@ -86,6 +86,8 @@ func (s State) next() Step {
 	case s.Open() != nil:
 		// The attempt under way is judged even if it spent a limit.
 		return Do{Verify}
+	case s.Best() == nil && s.problemDeclined():
+		return end(Stopped, ReasonDeclined, "")
 	default:
 		return s.onward()
 	}
@@ -201,7 +203,7 @@ func (s State) again() Step {
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
 	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
-		return end(Stopped, ReasonNoChange, "")
+		return end(Stopped, ReasonNoChange, last.Summary)
 	case s.Def.Escalate.OnRegression && len(s.Trials) > s.answered && last.Outcome.Stall == Discarded:
 		return end(Escalated, ReasonRegression, "")
 	case s.Def.Escalate.After > 0 && s.Failures() >= s.Def.Escalate.After:

@@ -8,8 +8,8 @@ type Origin struct {
 	Comment int64   `json:"comment,omitempty"`
 	Trigger Trigger `json:"trigger,omitzero"`
 
-	// PR and Branch are the pull request and its head branch. Without them the
-	// result goes to a branch of looptick's own.
+	// PR and Branch are the pull request and its head branch. Without Branch, as when
+	// that is the default branch, the result goes to a branch of looptick's own.
 	PR     int    `json:"pr,omitempty"`
 	Branch string `json:"branch,omitempty"`
 	// Target is the branch that the result is to be merged into. It is empty for
@@ -19,6 +19,13 @@ type Origin struct {
 	Aside bool `json:"aside,omitempty"`
 	// Upstream is the base branch's commit, for checks that tolerate its failures.
 	Upstream string `json:"upstream,omitempty"`
+
+	// Verified is the starting commit, if an earlier run has given it a success
+	// status. That status stays unless the checks now fail there.
+	Verified string `json:"verified,omitempty"`
+	// Declined is the loop's work that people have closed unmerged, and Closing what they said.
+	Declined []Proposal `json:"declined,omitempty"`
+	Closing  *Closing   `json:"closing,omitempty"`
 
 	// Issue is the one that the run is to resolve, with its text as it stood at
 	// the start. Anyone may have written that.
@@ -50,5 +57,6 @@ func (o Origin) Follows() string { return cmp.Or(o.Branch, o.Target) }
 // Again returns the origin of a run that takes the place of this one.
 func (o Origin) Again(by string, comment int64) Origin {
 	o.By, o.Comment, o.Trigger, o.Upstream = by, comment, Trigger{}, ""
+	o.Verified, o.Declined, o.Closing = "", nil, nil
 	return o
 }

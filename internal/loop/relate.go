@@ -90,7 +90,8 @@ func (s State) beginning(c Child) Started {
 		}
 	}
 	return Started{Run: s.Run, Definition: def, Base: s.Base, Guidance: guidance, Answers: s.Answers, Origin: Origin{
-		By: o.By, Parent: parent, Upstream: o.Upstream, Issue: o.Issue, Title: o.Title, Text: o.Text, Typed: o.Typed, Workflow: o.Workflow, App: o.App,
+		By: o.By, Parent: parent, Upstream: o.Upstream, Issue: o.Issue, Title: o.Title, Text: o.Text, Closing: o.Closing,
+		Typed: o.Typed, Workflow: o.Workflow, App: o.App,
 	}}
 }
 

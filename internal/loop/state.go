@@ -32,6 +32,7 @@ const (
 	ReasonRegression   Reason = "regression"
 	ReasonFailures     Reason = "failures"
 	ReasonNoChange     Reason = "no-change"
+	ReasonDeclined     Reason = "declined"
 	ReasonAttempts     Reason = "attempts"
 	ReasonCost         Reason = "cost"
 	ReasonTokens       Reason = "tokens"
@@ -236,3 +237,15 @@ func (s State) Salvageable() bool {
 
 // Undelivered reports whether the run has work that is on no branch.
 func (s State) Undelivered() bool { return s.Delivery == nil && s.Head().Tree != s.Base.Tree }
+
+// Succeeded returns the commit that the run leaves with a success status, or "".
+func (s State) Succeeded() string {
+	switch {
+	case s.Delivery != nil:
+		return s.Delivery.Commit
+	case s.Phase() == Done, s.Reason() == ReasonNoChange && s.Baseline.Green():
+		return s.Base.SHA
+	default:
+		return s.Origin.Verified
+	}
+}

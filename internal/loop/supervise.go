@@ -118,7 +118,7 @@ func (s State) exhausted() (Step, bool) {
 	case stuck && all(ReasonBlocked):
 		return s.giveUp(ReasonBlocked, last[0].Detail), true
 	case stuck && all(ReasonNoChange) && !s.Undelivered():
-		return end(Stopped, ReasonNoChange, ""), true
+		return end(Stopped, ReasonNoChange, last[0].Detail), true
 	case len(s.Brood.Rounds) >= s.RoundLimit():
 		return s.atLimit(ReasonRounds), true
 	default:

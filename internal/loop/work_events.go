@@ -234,6 +234,8 @@ func (p Moved) apply(s *State, _ Event) error {
 type Delivered struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
+	// Patch is the work's PatchID, if the work goes to a pull request of the loop's own.
+	Patch string `json:"patch,omitempty"`
 }
 
 // Type implements Payload.

@@ -24,7 +24,7 @@ type Forge interface {
 	IssuesStarting(ctx context.Context, prefix string, since time.Time) ([]github.Issue, error)
 	CreateIssue(ctx context.Context, text github.Text, labels, assignees []string) (github.Issue, error)
 	EditIssue(ctx context.Context, number int, text github.Text, to github.IssueState) error
-	Propose(ctx context.Context, branch, base string, text github.Text) (int, error)
+	Propose(ctx context.Context, branch, base string, describe func(github.Text) github.Text) (int, error)
 	SetStatus(ctx context.Context, s github.Status) error
 	Dispatch(ctx context.Context, workflow, branch, address string) error
 	Dispatched(ctx context.Context, workflow string, from, to time.Time) ([]github.Run, error)

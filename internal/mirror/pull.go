@@ -11,20 +11,34 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// pull opens the pull request for what a run has put on a branch of its own.
+// pull opens or updates the pull request for what a run has put on a branch of its own.
 func (m *Mirror) pull(ctx context.Context, run store.Run) error {
-	text := github.Text{Title: view.PullTitle(run.State), Body: marker("pull:"+run.Name()) + "\n" + m.Reader(run).Pull(run.State, time.Now())}
-	return m.propose(ctx, run, loop.Proposed{Commit: run.Pushed.Commit}, run.Pushed.Branch, cmp.Or(run.Origin.Target, m.DefaultBranch), text)
+	ledger, err := run.Ledger()
+	if err != nil {
+		return err
+	}
+	reader, now := m.Reader(run), time.Now()
+	d := description{
+		run: run.Name(), commit: run.Pushed.Commit, adds: run.Pushed.Branch == run.Origin.Branch, forced: run.Forced != nil,
+		lastTitle: ledger.Memo(run.ID).LastProposal(run.Origin.Target).Title, subject: view.PullTitle(run.State),
+		report: reader.Pull(run.State, now), addition: reader.PullAddition(run.State, now),
+	}
+	base := run.Origin.Follows()
+	if d.adds {
+		base = run.Origin.Target
+	}
+	return m.propose(ctx, run, loop.Proposed{Commit: d.commit, Title: d.title()}, run.Pushed.Branch, cmp.Or(base, m.DefaultBranch), d.update)
 }
 
 // lessons opens the pull request for what a run has learnt.
 func (m *Mirror) lessons(ctx context.Context, run store.Run) error {
 	text := github.Text{Title: view.LessonsTitle(run.State), Body: marker("lessons:"+run.Name()) + "\n" + m.Reader(run).LessonsPull(run.State)}
-	return m.propose(ctx, run, loop.Proposed{Commit: run.Taught.Commit, Lessons: true}, run.Taught.Branch, m.DefaultBranch, text)
+	describe := func(old github.Text) github.Text { return cmp.Or(old, text) }
+	return m.propose(ctx, run, loop.Proposed{Commit: run.Taught.Commit, Lessons: true}, run.Taught.Branch, m.DefaultBranch, describe)
 }
 
-func (m *Mirror) propose(ctx context.Context, run store.Run, proposed loop.Proposed, branch, base string, text github.Text) (err error) {
-	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, text); github.Hopeless(err) {
+func (m *Mirror) propose(ctx context.Context, run store.Run, proposed loop.Proposed, branch, base string, describe func(github.Text) github.Text) (err error) {
+	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, describe); github.Hopeless(err) {
 		proposed.Refused = err.Error()
 	} else if err != nil {
 		return err

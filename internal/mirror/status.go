@@ -14,8 +14,8 @@ import (
 // statusContext names our commit status, as a branch rule would require it.
 const statusContext = "looptick"
 
-// statusOf returns the commit status that shows a run.
-func (m *Mirror) statusOf(run store.Run) github.Status {
+// statusOf returns the commit status that shows a run, and false if the status of an earlier run stays.
+func (m *Mirror) statusOf(run store.Run) (github.Status, bool) {
 	sum := view.Summarize(run.State, time.Now())
 	status := github.Status{
 		Commit: run.Base.SHA, Context: statusContext, State: "failure",
@@ -24,6 +24,10 @@ func (m *Mirror) statusOf(run store.Run) github.Status {
 	switch {
 	case sum.Commit != "":
 		status.State, status.Commit = "success", sum.Commit
+	case run.Origin.Verified == status.Commit:
+		return status, false
+	case run.Succeeded() == status.Commit:
+		status.State, status.Description = "success", "The checks pass, and the agent changed nothing"
 	case sum.Phase == loop.Cancelled:
 		status.State = "error" // there is no neutral state, and pending would never end
 	case run.Ending == nil:
@@ -33,18 +37,22 @@ func (m *Mirror) statusOf(run store.Run) github.Status {
 			status.Description = "Working on it"
 		}
 	}
-	return status
+	return status, true
 }
 
 func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
-	status := m.statusOf(run)
-	// The run that has replaced this one speaks for the commit that they share.
-	if next, err := run.After(); status == m.status || next.Base.SHA == status.Commit && run.Delivery == nil || err != nil {
+	status, changes := m.statusOf(run)
+	if !changes || status == m.status {
+		return nil
+	}
+	next, err := run.After()
+	// The run that has replaced this one speaks for the commit that they share, unless it relies on this status.
+	if next.Base.SHA == status.Commit && next.Origin.Verified != status.Commit && run.Delivery == nil || err != nil {
 		return err
 	}
 	// Commits that the run has left behind would stay pending for ever.
 	for _, left := range bases(run) {
-		if left != status.Commit && status.State != "pending" && run.Origin.PR != 0 {
+		if left != status.Commit && left != run.Origin.Verified && status.State != "pending" && run.Origin.PR != 0 {
 			stale := status
 			stale.Commit, stale.State, stale.Description = left, "error", "The loop has moved on to "+view.Short(status.Commit)
 			if err := m.Forge.SetStatus(ctx, stale); err != nil {
@@ -52,7 +60,7 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 			}
 		}
 	}
-	err := m.Forge.SetStatus(ctx, status)
+	err = m.Forge.SetStatus(ctx, status)
 	if err == nil {
 		m.status = status
 	}

@@ -113,10 +113,10 @@ func (f forge) EditIssue(_ context.Context, number int, text github.Text, to git
 }
 
 // Propose opens one pull request for a branch, as GitHub allows no second.
-func (f forge) Propose(_ context.Context, branch, _ string, text github.Text) (int, error) {
+func (f forge) Propose(_ context.Context, branch, _ string, describe func(github.Text) github.Text) (int, error) {
 	err := f.write(words("proposes "+branch), func() error {
 		if f.pulls[branch] == 0 {
-			f.pulls[branch] = f.open(github.Issue{Body: text.Body, Author: f.login, IsPull: true}).Number
+			f.pulls[branch] = f.open(github.Issue{Body: describe(github.Text{}).Body, Author: f.login, IsPull: true}).Number
 		}
 		return nil
 	})

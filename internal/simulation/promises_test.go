@@ -123,7 +123,7 @@ func (w *world) checkRun(run store.Run, live []string) {
 	case w.outdated:
 	case run.NeedsIssue() != open:
 		w.violate("wrong view: %s is %s, and whether it has an open issue is %t", run.Name(), run.Phase(), open)
-	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && w.statuses[run.Base.SHA] != "failure":
+	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && run.Origin.Verified != run.Base.SHA && w.statuses[run.Base.SHA] != "failure":
 		w.violate("wrong view: %s is escalated, and its commit's status is %q", run.Name(), w.statuses[run.Base.SHA])
 	case run.Origin.Comment != 0 && run.Origin.Thread() != 0 && (sticky < 0 || !strings.Contains(w.comments[sticky].Body, view.Title(run.State, run.Updated))):
 		w.violate("wrong view: the comment of %s does not say %q", run.Name(), view.Title(run.State, run.Updated))

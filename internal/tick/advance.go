@@ -74,7 +74,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 func (e *Engine) carryOn(ctx context.Context, c *store.Change, next onward, refusal *git.RefusedError) (lease string, err error) {
 	room, capped := e.room(c)
 	for c.Err() == nil {
-		if err := c.Relate(); err != nil {
+		if err := errors.Join(e.stopIfDeclined(ctx, c), c.Relate()); err != nil {
 			return "", err
 		}
 		if moved, err := e.outrunWorkflows(ctx, c); err != nil {

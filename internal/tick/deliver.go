@@ -29,7 +29,9 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 		c.Add(closed)
 		return nil
 	}
-	if c.Origin.Branch == "" {
+	if own, err := e.needsOwnBranch(ctx, c.State); err != nil {
+		return err
+	} else if own {
 		return e.deliverToOwn(ctx, c)
 	}
 	head, err := e.Store.Resolve(ctx, c.Origin.Branch)
@@ -39,7 +41,7 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	case head == "":
 		c.Add(closed)
 	case head == c.Base.SHA:
-		put(c, c.Origin.Branch, head)
+		return e.put(ctx, c, c.Origin.Branch, head)
 	case c.Restless():
 		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
 	default:
@@ -48,9 +50,51 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	return nil
 }
 
-func put(c *store.Change, branch, from string) {
-	c.MoveBranch(branch, from, c.Head().SHA)
-	c.Add(loop.Delivered{Branch: branch, Commit: c.Head().SHA})
+// needsOwnBranch reports whether the result goes to a branch of the loop's own. It does
+// if the pull request's head is the default branch, which may have become so in mid-run.
+func (e *Engine) needsOwnBranch(ctx context.Context, s loop.State) (bool, error) {
+	if s.Origin.Branch == "" || e.Default == nil {
+		return s.Origin.Branch == "", nil
+	}
+	branch, _, err := e.Default(ctx)
+	return branch == s.Origin.Branch, err
+}
+
+func (e *Engine) put(ctx context.Context, c *store.Change, branch, from string) (err error) {
+	delivered := loop.Delivered{Branch: branch, Commit: c.Head().SHA}
+	if c.Origin.Workflow != "" && c.Proposes(branch) {
+		if delivered.Patch, err = e.patchID(ctx, c.State); err != nil {
+			return err
+		}
+	}
+	c.MoveBranch(branch, from, delivered.Commit)
+	c.Add(delivered)
+	return nil
+}
+
+// patchID identifies the run's best work. Past store.MaxPatch, each file's counts of lines stand for the rest.
+func (e *Engine) patchID(ctx context.Context, s loop.State) (string, error) {
+	patch, whole, err := e.Store.Repo.Patch(ctx, s.Base.SHA, s.Head().SHA, store.MaxPatch)
+	if whole || err != nil {
+		return loop.PatchID(patch), err
+	}
+	stats, err := e.Store.Repo.Stats(ctx, s.Base.SHA, s.Head().SHA)
+	return loop.PatchID(fmt.Sprintln(stats) + patch), err
+}
+
+// stopIfDeclined ends a run whose result is a patch that a person has closed unmerged.
+func (e *Engine) stopIfDeclined(ctx context.Context, c *store.Change) error {
+	if !c.MayRepeatDeclined() {
+		return nil
+	}
+	if err := e.Store.Restore(ctx, c.State); err != nil {
+		return err
+	}
+	patch, err := e.patchID(ctx, c.State)
+	if ending, repeats := c.RepeatsDeclined(patch); repeats && err == nil {
+		c.Add(ending)
+	}
+	return err
 }
 
 func (e *Engine) undeliverable(reason loop.Reason, detail string) loop.Ended {
@@ -141,8 +185,7 @@ func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
 			return err
 		}
 		if free {
-			put(c, branch, tip)
-			return nil
+			return e.put(ctx, c, branch, tip)
 		}
 	}
 	c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("Both %s and %s are in use.", usual, spare)))

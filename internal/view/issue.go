@@ -54,12 +54,13 @@ func movedOn(s loop.State, now time.Time) string {
 // Duplicate is the text of an issue that was opened twice.
 func Duplicate(of int) string { return fmt.Sprintf("Duplicate of #%d", of) }
 
-// PullTitle is the title of the pull request for a run's result.
-func PullTitle(s loop.State) string {
-	if s.Forced != nil {
-		return "[not verified] " + subject(s)
-	}
-	return subject(s)
+// PullTitle names a run's result in the title of its pull request.
+func PullTitle(s loop.State) string { return subject(s) }
+
+// PullAddition is what a pull request's text gains when a later run adds a commit.
+// It is short, since the run has its report in a comment there.
+func (r Reader) PullAddition(s loop.State, now time.Time) string {
+	return paragraphs("---", Brief(s, now), goalLine(s), table(s), "<sub>"+r.footer(s)+"</sub>")
 }
 
 // Pull is the text of the pull request for a run's result.
@@ -78,7 +79,7 @@ func (r Reader) Pull(s loop.State, now time.Time) string {
 // proposal says where a result that is on a branch of its own can be merged from.
 func (r Reader) proposal(s loop.State) string {
 	switch {
-	case r.Repository == "" || r.inPull || s.Origin.PR != 0 || s.Pushed == nil || s.Pull.Commit != s.Pushed.Commit:
+	case r.Repository == "" || r.inPull || s.Pull.Number != 0 && s.Pull.Number == s.Origin.PR || s.Pushed == nil || s.Pull.Commit != s.Pushed.Commit:
 		return ""
 	case s.Pull.Number != 0:
 		return fmt.Sprintf("**Pull request:** #%d", s.Pull.Number)

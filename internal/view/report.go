@@ -49,7 +49,7 @@ func Brief(s loop.State, now time.Time) string {
 // attempt did, what it cost, and what to type next. patch is the best work, which
 // is shown while it awaits a review.
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
-	parts := []string{
+	return paragraphs(
 		Brief(s, now),
 		r.proposal(s),
 		r.escalation(s),
@@ -71,8 +71,12 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		folded(notesTitle(s)+" (not verified)", stageNotes(s, reportNote), false),
 		spentLine(s),
 		r.next(s),
-		"<sub>looptick · " + Code(s.Name()) + r.links(s) + "</sub>",
-	}
+		"<sub>looptick · "+Code(s.Name())+r.links(s)+"</sub>",
+	)
+}
+
+// paragraphs joins the parts that are not empty.
+func paragraphs(parts ...string) string {
 	var b strings.Builder
 	for _, part := range parts {
 		if part != "" {
@@ -254,7 +258,8 @@ func diff(patch string) string {
 func accounts(s loop.State) string {
 	var b strings.Builder
 	for _, t := range s.Trials[max(0, len(s.Trials)-reportAccounts):] {
-		if t.Summary != "" {
+		// The words of an agent that changed nothing are at the head of the report already.
+		if t.Summary != "" && (s.Reason() != loop.ReasonNoChange || t.Summary != s.Ending.Detail) {
 			fmt.Fprintf(&b, "%s:\n\n%s\n", heading(t), Block(t.Summary, 1000))
 		}
 	}

@@ -81,6 +81,7 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonRegression:   "an attempt made things worse",
 	loop.ReasonFailures:     "too many failed attempts in a row",
 	loop.ReasonNoChange:     "the agent changed nothing",
+	loop.ReasonDeclined:     "a person has closed this work before",
 	loop.ReasonAttempts:     "out of attempts",
 	loop.ReasonCost:         "the cost limit is spent",
 	loop.ReasonTokens:       "the token limit is spent",

@@ -51,7 +51,12 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonAlreadyGreen:
 		return fmt.Sprintf("Every check passes on %s as it is, so nothing was changed.", code(Short(s.Base.SHA)))
 	case loop.ReasonNoChange:
+		if s.Ending.Detail != "" {
+			return "The checks passed before any work, and there is no change to review. The agent's answer, which nothing has checked:"
+		}
 		return "The checks passed before any work, and there is no change to review."
+	case loop.ReasonDeclined:
+		return code.declined(s)
 	case loop.ReasonAttempts:
 		return fmt.Sprintf("The goal is not met after %s, which is the limit (%s).", Count(s.Attempts, "attempt"), code("limits.attempts"))
 	case loop.ReasonCost:
@@ -106,6 +111,18 @@ func (code style) why(s loop.State, now time.Time) string {
 	default:
 		return fmt.Sprintf("Cancelled by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
 	}
+}
+
+func (code style) declined(s loop.State) string {
+	closed := "an earlier pull request"
+	if s.Origin.Closing != nil {
+		closed = fmt.Sprintf("pull request #%d", s.Origin.Closing.Pull)
+	}
+	text := fmt.Sprintf("The checks come out as they did before %s, which was closed unmerged, so the agent was not started.", closed)
+	if s.Undelivered() {
+		text = "The agent made the same change as in a pull request that was closed unmerged, so it is not proposed again."
+	}
+	return fmt.Sprintf("%s %s lifts this.", text, code.quoted()("retry"))
 }
 
 func (code style) delivered(s loop.State) string {

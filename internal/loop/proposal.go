@@ -1,0 +1,148 @@
+package loop
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// This file keeps a loop from paying for, or proposing, work that a person has closed unmerged.
+
+// A Proposal is one delivery to a pull request of the loop's own.
+type Proposal struct {
+	Pull   int    `json:"pull"`
+	Target string `json:"target"`
+	// Title is the one that we gave the pull request, which a person may have changed since.
+	Title string `json:"title,omitempty"`
+	// Problem identifies how the checks came out before the work, and Patch the work.
+	Problem string `json:"problem,omitempty"`
+	Patch   string `json:"patch,omitempty"`
+	// Declined says that the pull request is known to have been closed unmerged.
+	Declined bool `json:"declined,omitempty"`
+}
+
+// A Closing is what people said on the loop's last pull request, which was closed unmerged.
+type Closing struct {
+	Pull     int              `json:"pull"`
+	Comments []ClosingComment `json:"comments,omitempty"`
+}
+
+// A ClosingComment is one of those comments. Unless its author may write to the repository, it is untrusted.
+type ClosingComment struct {
+	By     string `json:"by"`
+	Writer bool   `json:"writer,omitempty"`
+	Text   string `json:"text"`
+}
+
+// LastProposal returns the loop's latest proposal for a branch, or the zero Proposal.
+func (m Memo) LastProposal(target string) Proposal {
+	for _, p := range slices.Backward(m.Proposals) {
+		if p.Target == target {
+			return p
+		}
+	}
+	return Proposal{}
+}
+
+// WithLatest adds the pull request of the loop's latest run, if a version that kept no proposals opened it.
+func (m Memo) WithLatest(s State) Memo {
+	if len(m.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != ForPR(s.Pull.Number) {
+		m.Proposals = []Proposal{s.proposal()}
+	}
+	return m
+}
+
+// Declined returns the proposals for a branch that a new run must not repeat. lastClosed
+// says that the latest pull request is closed unmerged. If it is not, a person has
+// taken or is reading other work, and only the patches of earlier ones stay banned.
+func (m Memo) Declined(target string, lastClosed bool) (declined []Proposal) {
+	last := m.LastProposal(target).Pull
+	for _, p := range m.Proposals {
+		if p.Pull == last {
+			p.Declined = lastClosed
+		}
+		if !lastClosed {
+			p.Problem = ""
+		}
+		if p.Target == target && p.Declined {
+			p.Title = ""
+			declined = append(declined, p)
+		}
+	}
+	return declined
+}
+
+// recordProposals returns the loop's proposals after a write to one of its runs.
+func (m Memo) recordProposals(before, after State) []Proposal {
+	all, o := slices.Clone(m.Proposals), after.Origin
+	if before.Run != after.Run {
+		// The new run knows which were declined. The rest, but for the open one, were merged or retried.
+		open := slices.DeleteFunc(slices.Clone(all), func(p Proposal) bool { return p.Target != o.Target || p.Pull != o.PR })
+		all = slices.Concat(slices.DeleteFunc(all, func(p Proposal) bool { return p.Target == o.Target }), o.Declined, open)
+	}
+	if after.Pull != before.Pull && after.Pull.Number != 0 && after.Pushed != nil {
+		all = append(all, after.proposal())
+	}
+	if after.Reason() == ReasonDeclined && before.Reason() != ReasonDeclined && o.Closing != nil && !after.problemDeclined() {
+		// This problem leads to a declined patch too, so it is not paid for again.
+		all = append(all, Proposal{Pull: o.Closing.Pull, Target: o.Target, Problem: after.problem(), Declined: true})
+	}
+	return latest(all, maxProposals)
+}
+
+func (s State) proposal() Proposal {
+	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.problem(), Patch: s.Pushed.Patch}
+}
+
+// problem identifies how the checks fail on the starting commit. If none does, they
+// say nothing about the work, so the starting tree stands for the problem.
+func (s State) problem() string {
+	if s.Baseline == nil {
+		return ""
+	}
+	if s.Baseline.Unfailing() {
+		return s.Base.Tree
+	}
+	var b strings.Builder
+	for _, r := range s.Baseline.Failures() {
+		fmt.Fprintf(&b, "%q %q %q\n", r.Name, r.Cause, r.Fingerprint)
+	}
+	return Digest(b.String())
+}
+
+// problemDeclined reports whether a person has closed the loop's answer to the same problem.
+func (s State) problemDeclined() bool {
+	return s.Baseline != nil && slices.ContainsFunc(s.Origin.Declined, func(p Proposal) bool { return p.Problem == s.problem() })
+}
+
+// MayRepeatDeclined reports whether the run is about to deliver its work or ask for a
+// review of it, and has first to compare it with work that was declined.
+func (s State) MayRepeatDeclined() bool {
+	if len(s.Origin.Declined) == 0 || s.Forced != nil || !s.Undelivered() || s.Best().Review != nil {
+		return false
+	}
+	wait, _ := s.next().(Wait)
+	_, delivers := s.next().(Deliver)
+	return delivers || wait.For == ForReview
+}
+
+// RepeatsDeclined returns the run's ending if its work, which has that PatchID, was declined before.
+func (s State) RepeatsDeclined(patch string) (Ended, bool) {
+	return Ended{Phase: Stopped, Reason: ReasonDeclined}, slices.ContainsFunc(s.Origin.Declined, func(p Proposal) bool { return p.Patch == patch })
+}
+
+// PatchID identifies the change that a diff makes. It leaves out line numbers, context
+// and the ids of blobs, so that it stays the same when the base branch moves on.
+func PatchID(diff string) string {
+	var b strings.Builder
+	for line := range strings.Lines(diff) {
+		if !strings.HasPrefix(line, " ") && !strings.HasPrefix(line, "@@") && !strings.HasPrefix(line, "index ") {
+			b.WriteString(line)
+		}
+	}
+	return Digest(b.String())
+}
+
+// Digest returns a short hash by which a text is recognised again.
+func Digest(text string) string { return fmt.Sprintf("%.10x", sha256.Sum256([]byte(text))) }
