@@ -21,6 +21,29 @@ func (d Desk) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, head l
 	})
 }
 
+// Trigger tells a live run of a trigger, when the branch that it follows is at head. Unless
+// that wakes the run, the trigger is queued. It is left alone if the run has ended meanwhile.
+func (d Desk) Trigger(ctx context.Context, at loop.Address, q loop.QueuedRun, head loop.Commit) (loop.State, error) {
+	return d.Store.Update(ctx, at, func(c *store.Change) error {
+		if !c.Live() || !c.Ledger.Take(c.ID, q.Origin) {
+			return nil
+		}
+		event, applies := c.Nudge(head, c.Now)
+		if _, woken := event.(loop.Woken); !woken || !q.Origin.SameTarget(c.Origin) {
+			c.Ledger.Enqueue(c.ID, q)
+		}
+		if applies {
+			c.Add(event)
+		}
+		return nil
+	})
+}
+
+// Discard drops a queued trigger whose run cannot start.
+func (d Desk) Discard(ctx context.Context, id string, queued loop.Origin) error {
+	return d.Store.Amend(ctx, func(l *loop.Ledger) { l.Take(id, queued) })
+}
+
 // Advance moves the comment cursor to a comment, all before which are dealt with.
 func (d Desk) Advance(ctx context.Context, comment int64, written time.Time) error {
 	return d.Store.Amend(ctx, func(l *loop.Ledger) { l.Inbox.Advance(comment, written) })

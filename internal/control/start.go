@@ -58,7 +58,7 @@ func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.
 	if _, err := d.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
-	if s, err := d.makeWay(ctx, id, started.Origin); err != nil {
+	if s, err := d.makeWay(ctx, id, &started.Origin); err != nil {
 		return s, err
 	}
 	return d.Start(ctx, id, started)
@@ -67,7 +67,7 @@ func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.
 // Request is Start, or with retry Retry, for a run whose first tick is to find its definition.
 func (d Desk) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
 	if retry {
-		if s, err := d.makeWay(ctx, id, requested.Origin); err != nil {
+		if s, err := d.makeWay(ctx, id, &requested.Origin); err != nil {
 			return s, err
 		}
 	}
@@ -76,9 +76,9 @@ func (d Desk) Request(ctx context.Context, id string, requested loop.Requested, 
 }
 
 // makeWay cancels a loop's live run for the one that is to follow.
-func (d Desk) makeWay(ctx context.Context, id string, next loop.Origin) (loop.State, error) {
-	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
-		if c.Ledger.Inbox.Has(next.Comment) || c.Ledger.Memo(id).Had(next.Trigger) {
+func (d Desk) makeWay(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
+	s, err := d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
+		if c.Ledger.Inbox.Has(next.Comment) || !c.Ledger.Memo(id).Wants(*next) {
 			return ErrHeard
 		}
 		if c.IsChild() {
@@ -89,12 +89,17 @@ func (d Desk) makeWay(ctx context.Context, id string, next loop.Origin) (loop.St
 		}
 		return nil
 	})
+	if next.Queued {
+		// The cancellation has taken the trigger off the queue, where the start would look for it.
+		next.Queued, next.Trigger = false, loop.Trigger{}
+	}
+	return s, err
 }
 
 func (d Desk) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {
 	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		switch {
-		case c.Ledger.Inbox.Has(origin.Comment), !c.Ledger.Fire(id, origin.Trigger):
+		case c.Ledger.Inbox.Has(origin.Comment), !c.Ledger.Take(id, origin):
 			return ErrHeard
 		case c.Address().Child() != 0:
 			return errChild(id)

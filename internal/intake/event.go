@@ -28,7 +28,7 @@ type (
 	Closed struct{ Number int }
 	// Scheduled is a run of the workflow by one of its cron lines.
 	Scheduled struct{ Cron string }
-	// Dispatched is a run of the workflow for a loop's address.
+	// Dispatched is a run of the workflow for a loop's address, or with none for the step's own loop.
 	Dispatched struct{ Address string }
 	// WorkflowEnded is the end of a workflow run.
 	WorkflowEnded struct {

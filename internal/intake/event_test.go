@@ -65,8 +65,8 @@ func TestRead(t *testing.T) {
 
 		{"schedule", `{"schedule":"17 3 * * *"}`, Scheduled{"17 3 * * *"}},
 		{"workflow_dispatch", `{"inputs":{"loop":" deps#3@17 "}}`, Dispatched{"deps#3@17"}},
-		{"workflow_dispatch", `{"inputs":{"loop":true}}`, Other{}},
-		{"workflow_dispatch", `{"inputs":null}`, Other{}},
+		{"workflow_dispatch", `{"inputs":{"loop":true}}`, Dispatched{}},
+		{"workflow_dispatch", `{"inputs":null}`, Dispatched{}},
 		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":"looptick-ci/deps"}}`, WorkflowEnded{Ours: true, Died: true}},
 		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":null,"conclusion":"success"}}`, WorkflowEnded{}},
 		{"workflow_run", `{"action":"requested"}`, Ignored{"not ended"}},

@@ -161,9 +161,7 @@ func (p payload) push() Event {
 
 func (p payload) dispatch() Event {
 	var address string
-	if json.Unmarshal(p.Inputs.Loop, &address) != nil || strings.TrimSpace(address) == "" {
-		return Other{}
-	}
+	_ = json.Unmarshal(p.Inputs.Loop, &address) // anything but a string names no loop
 	return Dispatched{strings.TrimSpace(address)}
 }
 

@@ -3,6 +3,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,7 +110,9 @@ func (r *Reception) route(ctx context.Context, event Event) error {
 	}
 	switch e := event.(type) {
 	case Dispatched:
-		return r.onAddress(ctx, e.Address)
+		if address := cmp.Or(e.Address, r.own()); address != "" {
+			return r.onAddress(ctx, address)
+		}
 	case Closed:
 		return r.onClosed(ctx, e.Number)
 	case Pushed:
@@ -158,12 +161,22 @@ func (r *Reception) flush(ctx context.Context) (err error) {
 	return err
 }
 
-// Finish shows a run and arms its next tick. If the workflow does not allow
-// that, the run is stopped, and its comment says what to change.
+// Finish shows a run and arms its next tick, or the run of a trigger that has waited
+// for it. If the workflow does not allow a next tick, the run is stopped, and its comment says what to change.
 func (r *Reception) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := r.Mirror.Finish(ctx, at)
 	if github.Hopeless(err) && run.Ending == nil {
 		return r.halt(ctx, at, err)
+	}
+	if run.Seq == 0 || !run.Resting() {
+		return run, err
+	}
+	ledger, queueErr := run.Ledger()
+	if queueErr == nil {
+		queueErr = r.fireQueued(ctx, ledger.Memo(run.ID), run.State)
+	}
+	if queueErr != nil {
+		r.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep
 	}
 	return run, err
 }

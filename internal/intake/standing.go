@@ -62,8 +62,8 @@ func named(name, by string, t loop.Trigger) request {
 	return request{id: name, origin: loop.Origin{By: by, Name: name, Trigger: t}}
 }
 
-// fire starts a loop for a trigger that it has not had before. A loop that is
-// live gets no second run.
+// fire starts a loop for a trigger that it has not had before. If the loop is live,
+// the trigger waits for that run to end.
 func (r *Reception) fire(ctx context.Context, req request) error {
 	snap, ledger, err := r.ledger(ctx)
 	if err != nil {
@@ -73,7 +73,7 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 	switch {
 	case err != nil:
 		return err
-	case ledger.Memo(req.id).Had(req.origin.Trigger):
+	case !ledger.Memo(req.id).Wants(req.origin):
 		r.ignore(req.id + " has had this trigger before")
 		if run.Live() && run.Origin.Trigger == req.origin.Trigger {
 			// This may be a re-run of the job that died.
@@ -84,15 +84,19 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 		if req.retry, err = r.reviewed(ctx, run.State); err != nil {
 			return err
 		} else if !req.retry {
-			return r.nudge(ctx, run.State, req.origin.Trigger)
+			return r.nudge(ctx, run.State, req)
 		}
 	}
-	err = r.start(ctx, req)
-	if errors.Is(err, control.ErrLive) || errors.Is(err, control.ErrHeard) {
-		r.ignore(req.id + " has just been started by another process")
-		return nil
+	if req.queued != nil {
+		err = r.startQueued(ctx, req)
+	} else {
+		err = r.start(ctx, req)
 	}
-	if refusal, refused := errors.AsType[control.Refusal](err); refused && req.origin.PR != 0 {
+	if errors.Is(err, control.ErrLive) || errors.Is(err, control.ErrHeard) {
+		// Another process has just started the loop, for this trigger or for another.
+		return r.fire(ctx, req)
+	}
+	if refusal, refused := errors.AsType[control.Refusal](err); refused && req.origin.PR != 0 && req.queued == nil {
 		r.Log.Warn("No loop was started: " + refusal.Error() + ".")
 		return nil
 	}
@@ -109,16 +113,26 @@ func (r *Reception) reviewed(ctx context.Context, s loop.State) (bool, error) {
 	return pull.Open && pull.Head != s.Pull.Commit || pull.Declined(), err
 }
 
-// nudge tells a live run of a trigger, which may wake it.
-func (r *Reception) nudge(ctx context.Context, s loop.State, t loop.Trigger) error {
+// nudge tells a live run of a trigger, which wakes it or is queued.
+func (r *Reception) nudge(ctx context.Context, s loop.State, req request) error {
 	head, err := r.head(ctx, s)
 	if err != nil {
 		return err
 	}
-	if s, err = r.Desk.Nudge(ctx, s.Address(), t, head); err != nil {
+	if r.bringsNothingNew(s, req, head) {
+		s, err = r.Desk.Nudge(ctx, s.Address(), req.origin.Trigger, head)
+	} else if queued, queueErr := r.toQueue(ctx, req, head); queueErr != nil {
+		return queueErr
+	} else {
+		s, err = r.Desk.Trigger(ctx, s.Address(), queued, head)
+	}
+	if err != nil {
 		return err
 	}
-	r.Log.Note(fmt.Sprintf("%s is live, so no new run starts.", s.Name()))
+	if !s.Live() {
+		return r.fire(ctx, req)
+	}
+	r.Log.Note(fmt.Sprintf("%s is live, so no new run starts now.", s.Name()))
 	return r.wake(ctx, s.Address())
 }
 

@@ -17,6 +17,10 @@ type request struct {
 	goal   string // as a person typed it
 	origin loop.Origin
 	retry  bool // a live run gives way to it
+	// resumes says that the request only wakes the loop if that is live, as a dispatch does.
+	resumes bool
+	pushed  string          // the commit, if the trigger is a push
+	queued  *loop.QueuedRun // if the trigger has waited for an earlier run
 }
 
 // maxIssueText bounds what an issue adds to the log and to each prompt.
@@ -81,13 +85,19 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 			return s, err
 		}
 	}
+	base, err := r.Store.Commit(ctx, head)
+	if err != nil {
+		return s, err
+	}
+	return r.startAs(ctx, req, def, base)
+}
+
+// startAs logs a run that has been placed and defined.
+func (r *Reception) startAs(ctx context.Context, req request, def spec.Definition, base loop.Commit) (loop.State, error) {
 	if err := r.placer().FindUpstream(ctx, def, &req.origin); err != nil {
-		return s, err
+		return loop.State{}, err
 	}
-	started := loop.Started{Definition: def, Origin: req.origin}
-	if started.Base, err = r.Store.Commit(ctx, head); err != nil {
-		return s, err
-	}
+	started := loop.Started{Definition: def, Base: base, Origin: req.origin}
 	if req.retry {
 		return r.Desk.Retry(ctx, req.id, started)
 	}

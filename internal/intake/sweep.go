@@ -15,7 +15,7 @@ import (
 func (r *Reception) sweep(ctx context.Context) error {
 	r.Mirror.Fallback = true
 	err := r.catchUpAll(ctx)
-	return errors.Join(err, r.tendAll(ctx))
+	return errors.Join(err, r.tendAll(ctx), r.fireAllQueued(ctx))
 }
 
 func (r *Reception) tendAll(ctx context.Context) error {

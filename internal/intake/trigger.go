@@ -48,7 +48,7 @@ func (r *Reception) onPush(ctx context.Context, push Pushed) error {
 		}
 		wanted++
 		req := named(l.name, push.By, loop.Trigger{Event: fmt.Sprintf("push %s %.12s", push.Branch, push.After)})
-		req.origin.Target = push.Branch
+		req.origin.Target, req.pushed = push.Branch, push.After
 		err = errors.Join(err, r.fire(ctx, req))
 	}
 	if wanted == 0 {
@@ -107,7 +107,7 @@ func (r *Reception) onOther(ctx context.Context) error {
 		r.ignore("the step has neither a `loop` nor a `goal` input")
 		return nil
 	}
-	return r.onAddress(ctx, r.own())
+	return r.fire(ctx, named(r.own(), r.Step.Actor, loop.Trigger{}))
 }
 
 // onAddress wakes the run at an address. Only a bare name starts one.
@@ -126,7 +126,9 @@ func (r *Reception) onAddress(ctx context.Context, text string) error {
 	case at.Run == 0 && !run.Live() && spec.CheckName(at.ID) != nil:
 		return fmt.Errorf("%s has no live run; comment /loop there to start one", at.ID)
 	case at.Run == 0:
-		return r.fire(ctx, named(at.ID, r.Step.Actor, loop.Trigger{}))
+		req := named(at.ID, r.Step.Actor, loop.Trigger{})
+		req.resumes = true
+		return r.fire(ctx, req)
 	case run.Seq == 0:
 		return fmt.Errorf("there is no run %s; give the loop's name alone to start one", at)
 	case run.Stale(at) && !r.heldByEarlierTry(run.State) && run.Ending == nil:

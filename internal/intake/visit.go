@@ -95,6 +95,9 @@ func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
 	} else {
 		err = errors.Join(err, r.attend(ctx))
 	}
+	if len(ledger.Queued()) > 0 {
+		err = errors.Join(err, r.fireAllQueued(ctx))
+	}
 	for _, req := range r.owed(ledger, began) {
 		err = errors.Join(err, r.fire(ctx, req), r.flush(ctx))
 	}
@@ -126,7 +129,7 @@ func (r *Reception) meet(ctx context.Context) (ledger loop.Ledger, live bool, er
 		})
 	}
 	ids, liveErr := snap.Live()
-	return ledger, len(ids) > 0, errors.Join(err, liveErr)
+	return ledger, len(ids) > 0 || len(ledger.Queued()) > 0, errors.Join(err, liveErr)
 }
 
 // act handles an event, and arms the run that a workflow would go on to tick.

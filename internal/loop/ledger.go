@@ -23,6 +23,7 @@ const (
 	maxFired     = 100
 	maxThreads   = 10
 	maxProposals = 20
+	maxQueued    = 10
 	maxHeard     = 500
 	// EndedShown is how many ended loops a list of loops has.
 	EndedShown = 20

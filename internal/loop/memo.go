@@ -10,6 +10,8 @@ type Memo struct {
 	ID    string    `json:"id"`
 	Slot  time.Time `json:"slot,omitzero"`   // the last of its schedule that was dealt with
 	Fired []string  `json:"fired,omitempty"` // its latest other triggers
+	// Queue holds the triggers that came during a live run.
+	Queue []QueuedRun `json:"queue,omitempty"`
 	// Branch is the branch of its own that it last delivered to.
 	Branch string `json:"branch,omitempty"`
 	// Threads are its pull requests and escalation issues.
@@ -45,6 +47,9 @@ func (l *Ledger) remember(before, after State) {
 	}
 	if proposals := m.recordProposals(before, after); !slices.Equal(proposals, m.Proposals) {
 		m.Proposals, changed = proposals, true
+	}
+	if queue := m.recordQueue(before, after); len(queue) != len(m.Queue) {
+		m.Queue, changed = queue, true
 	}
 	if changed {
 		l.keep(m)

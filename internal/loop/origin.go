@@ -7,6 +7,8 @@ type Origin struct {
 	By      string  `json:"by,omitempty"`
 	Comment int64   `json:"comment,omitempty"`
 	Trigger Trigger `json:"trigger,omitzero"`
+	// Queued says that the trigger came while the loop's previous run was live.
+	Queued bool `json:"queued,omitempty"`
 
 	// PR and Branch are the pull request and its head branch. Without Branch, as when
 	// that is the default branch, the result goes to a branch of looptick's own.
@@ -57,6 +59,6 @@ func (o Origin) Follows() string { return cmp.Or(o.Branch, o.Target) }
 // Again returns the origin of a run that takes the place of this one.
 func (o Origin) Again(by string, comment int64) Origin {
 	o.By, o.Comment, o.Trigger, o.Upstream = by, comment, Trigger{}, ""
-	o.Verified, o.Declined, o.Closing = "", nil, nil
+	o.Queued, o.Verified, o.Declined, o.Closing = false, "", nil, nil
 	return o
 }
