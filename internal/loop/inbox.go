@@ -12,8 +12,8 @@ type Inbox struct {
 	Since time.Time `json:"since,omitzero"`
 	After int64     `json:"after,omitempty"`
 	Heard []int64   `json:"heard,omitempty"` // later commands that were applied
-	// First is the comment that started the repository's first run, if one did. Earlier
-	// comments may predate the workflow, so only their own events apply them.
+	// First is the earliest command that was applied, if a comment started the repository's first
+	// run. Earlier comments may predate the workflow, so only their own events apply them.
 	First int64 `json:"first,omitempty"`
 }
 
@@ -29,7 +29,7 @@ func (in *Inbox) hear(comment int64) {
 	if comment == 0 || in.Has(comment) {
 		return
 	}
-	in.Heard = append(in.Heard, comment)
+	in.First, in.Heard = min(in.First, comment), append(in.Heard, comment)
 	slices.Sort(in.Heard)
 	if len(in.Heard) > maxHeard {
 		in.Advance(in.Heard[0], in.Since)
