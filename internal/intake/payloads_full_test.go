@@ -58,10 +58,10 @@ func TestPublishedPayloads(t *testing.T) {
 		"push: Ignored": 4, // deletions
 		"push: Other":   1, // a tag
 
-		"workflow_run: WorkflowEnded": 3,
-		"workflow_run: Ignored":       2,
-		"workflow_dispatch: Other":    2, // they name no loop
-		"the rest: Other":             239,
+		"workflow_run: WorkflowEnded":   3,
+		"workflow_run: Ignored":         2,
+		"workflow_dispatch: Dispatched": 2, // they name no loop
+		"the rest: Other":               239,
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("the examples give\n%#v, want\n%#v", got, want)
@@ -101,7 +101,7 @@ func complete(event Event) bool {
 		return e.By != "" && e.Branch != "" && len(e.Before) == 40 && len(e.After) == 40
 	case IssueChanged:
 		return e.By != "" && e.Issue.Number != 0 && e.Issue.Title != "" && (e.Action != "labeled" || e.Label != "")
-	case Other, WorkflowEnded:
+	case Other, Dispatched, WorkflowEnded:
 		return true
 	default:
 		return !reflect.ValueOf(event).IsZero()

@@ -48,7 +48,7 @@ func (r *Reception) startQueued(ctx context.Context, req request) error {
 	if err := r.FindDefault(ctx); err != nil {
 		return err
 	}
-	if r.App == nil && req.origin.Workflow == r.Workflow {
+	if r.App == nil && !req.origin.App && req.origin.Workflow == r.Workflow {
 		// Its first tick is dispatched, which a workflow for single attempts may not allow.
 		if _, err := r.Store.Commit(ctx, r.tip); err != nil {
 			return err
