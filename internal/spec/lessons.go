@@ -33,11 +33,12 @@ func WithLessons(file []byte, lines string) []byte {
 // lessons returns as many of the last lines of a loop's lessons as fit a prompt.
 func (c Catalog) lessons(name string) (string, error) {
 	data, err := c.Read(LessonsFile(name))
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return "", nil
-	} else if err != nil {
+	case err != nil:
 		return "", err
-	} else if len(data) > MaxSize {
+	case len(data) > MaxSize:
 		return "", fmt.Errorf("%s is over the limit of 1 MB; delete its oldest lessons", LessonsFile(name))
 	}
 	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))

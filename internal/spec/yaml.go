@@ -139,11 +139,12 @@ func syntaxProblem(err error, text string) error {
 		return problem{1, "not valid YAML: " + err.Error()}
 	}
 	fix := `indent with spaces, and put quotes around text that has ": " or starts with a symbol`
-	if strings.Contains(syntax.GetMessage(), "already defined") {
+	switch {
+	case strings.Contains(syntax.GetMessage(), "already defined"):
 		fix = "keep one of the two"
-	} else if strings.HasPrefix(strings.TrimSpace(text), "```") {
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
 		fix = "the file is in a Markdown code fence; delete the lines that start with ```"
-	} else if strings.ContainsRune(text, '\u00a0') {
+	case strings.ContainsRune(text, '\u00a0'):
 		fix = "the file has no-break spaces, as text pasted from a page does; type plain ones in their place"
 	}
 	return problem{syntax.GetToken().Position.Line, fmt.Sprintf("not valid YAML (%s); %s", syntax.GetMessage(), fix)}
