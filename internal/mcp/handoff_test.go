@@ -54,6 +54,11 @@ func TestStatusShowsWhatItCan(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	h.call("status", ``).has(id, `"owner":"this server"`, `"local_loops":[{"id":"mine","run":1,"phase":"done"`, "no remote named")
+
+	d.git("switch", "--quiet", "looptick-state")
+	d.write("loops/mine/1/events/0001.jsonl", "<<<<<<< HEAD\n")
+	d.git("commit", "--quiet", "--all", "--message=Edit")
+	h.call("status", ``).has(id, `"local_loops":[{"id":"mine","run":1,"phase":"damaged"`, "0001.jsonl:1")
 	d.serve(nil).call("status", ``).has(`"owner":"another server"`)
 	d.git("remote", "add", "origin", "../gone")
 	h.call("status", ``).has(`"id":"mine"`, "The loops on origin cannot be read")
