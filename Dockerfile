@@ -50,7 +50,7 @@ WORKDIR /
 ENV PATH=/usr/local/go/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin GOPATH=""
 RUN rm -rf /go \
     && apt-get update \
-    && apt-get install --yes --no-install-recommends python3 python3-pip python3-venv \
+    && apt-get install --yes --no-install-recommends git-lfs python3 python3-pip python3-venv \
     && rm -rf /var/lib/apt/lists/*
 
 # The ids are high so that none is the runner's own (usually 1000 or 1001),

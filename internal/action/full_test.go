@@ -18,6 +18,7 @@ func TestFullScenarios(t *testing.T) {
 	all := commands()
 	all["model"], all["machine"] = plain(serveModel), plain(chooseMachine)
 	all["go-cache"], all["picture"] = plain(shareGoCache), plain(picture)
+	all["in-clone"] = plain(inClone)
 	runScripts(t, "testdata/full", all)
 }
 
@@ -40,6 +41,8 @@ func chooseMachine(w *world, c call) {
 	case "claude":
 		c.Check(w.provide("bash"))
 		w.env = append(w.env, "PATH="+tools.Claude(w.t)+":"+w.dir+"/bin")
+	case "lfs":
+		c.Check(w.provide("git-lfs"))
 	case "act":
 		useAct(w, c)
 	case "image":

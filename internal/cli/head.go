@@ -10,7 +10,10 @@ import (
 )
 
 func (s *session) head(ctx context.Context) (head loop.Commit, err error) {
-	if head.SHA, err = s.clone.Head(ctx); err == nil {
+	if head.SHA, err = s.clone.Head(ctx); err != nil {
+		return head, err
+	}
+	if err = s.clone.Fetch(ctx, head.SHA); err == nil {
 		head.Tree, err = s.store.Repo.TreeOf(head.SHA)
 	}
 	return head, err

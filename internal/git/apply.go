@@ -24,7 +24,7 @@ func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string
 			fmt.Fprintf(&removals, "0 %s\t%s\x00", strings.Repeat("0", len(tree)), c.Path)
 		}
 	}
-	return r.editIndex(ctx, readTree(ctx, tree), func(git runner) error {
+	return r.editIndex(ctx, tree, func(git runner) error {
 		_, err := git.feed(ctx, removals.String()+additions.String(), "update-index", "-z", "--index-info")
 		return err
 	})
@@ -38,15 +38,23 @@ func (e *ConflictError) Error() string { return "the changes conflict: " + e.Det
 // Replay returns the tree of onto with the changes between from and to merged
 // in. It needs no history, so it also follows a branch that was rewritten.
 func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error) {
+	// If no file has changed on both sides, none has to be read. Otherwise git refuses to write the tree.
+	tree, err := r.editIndex(ctx, onto, func(git runner) error {
+		_, err := git.run(ctx, "read-tree", "-m", "-i", "--aggressive", from, onto, to)
+		return err
+	})
+	if err == nil {
+		return tree, nil
+	}
 	patch, err := os.CreateTemp(r.dir, "patch")
 	if err != nil {
 		return "", err
 	}
 	defer func() { _, _ = patch.Close(), os.Remove(patch.Name()) }()
-	if err := r.writePatch(ctx, patch, from, to); err != nil {
+	if err := r.writePatch(ctx, patch, from, to, "--binary"); err != nil {
 		return "", err
 	}
-	return r.editIndex(ctx, readTree(ctx, onto), func(git runner) error {
+	return r.editIndex(ctx, onto, func(git runner) error {
 		if info, err := patch.Stat(); err != nil || info.Size() == 0 {
 			return err
 		}
@@ -62,26 +70,15 @@ func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error
 	})
 }
 
-// An indexFiller makes the scratch index that a runner uses, at its path.
-type indexFiller func(git runner, index string) error
-
-func readTree(ctx context.Context, tree string) indexFiller {
-	return func(git runner, _ string) error {
-		_, err := git.run(ctx, "read-tree", tree)
-		return err
-	}
-}
-
-// editIndex returns the tree that edit leaves in a scratch index.
-func (r *Repo) editIndex(ctx context.Context, fill indexFiller, edit func(runner) error) (string, error) {
+// editIndex returns the tree that edit leaves in a scratch index of tree.
+func (r *Repo) editIndex(ctx context.Context, tree string, edit func(runner) error) (string, error) {
 	dir, err := os.MkdirTemp(r.dir, "index")
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	index := filepath.Join(dir, "index")
-	git := r.with("GIT_INDEX_FILE=" + index)
-	if err := fill(git, index); err != nil {
+	git := r.with("GIT_INDEX_FILE=" + filepath.Join(dir, "index"))
+	if _, err := git.run(ctx, "read-tree", tree); err != nil {
 		return "", err
 	}
 	if err := edit(git); err != nil {

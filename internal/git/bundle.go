@@ -15,7 +15,8 @@ const bundleFile = "work.bundle"
 // which no branch has any more; it does not look inside a bundle.
 func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
 	path := filepath.Join(r.dir, bundleFile)
-	if err := writeFiles(r.dir, map[string]string{workRef: commit + "\n"}); err != nil {
+	// A bundle takes only what a ref names.
+	if _, err := r.run(ctx, "update-ref", workRef, commit); err != nil {
 		return "", err
 	}
 	if _, err := r.run(ctx, "bundle", "create", "--quiet", path, "^"+base, workRef); err != nil {

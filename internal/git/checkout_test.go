@@ -49,7 +49,7 @@ func (r rig) must(err error) {
 func (r rig) sh(dir, script string) string {
 	r.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, r.plain.env
+	cmd.Dir, cmd.Env = dir, plainRunner().env
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		r.Fatalf("%s: %v\n%s", script, err, out)
@@ -60,7 +60,7 @@ func (r rig) sh(dir, script string) string {
 func (r rig) checkout(commit string) string {
 	r.Helper()
 	dir := filepath.Join(r.TempDir(), "work")
-	r.must(r.Checkout(r.Context(), dir, r.base, commit))
+	r.must(r.Checkout(r.Context(), dir, View{Start: r.base, Commit: commit}))
 	return dir
 }
 
@@ -68,8 +68,14 @@ func (r rig) checkout(commit string) string {
 func (r rig) change(script string) string {
 	r.Helper()
 	dir := r.checkout(r.base)
+	index, err := r.Index(r.Context(), dir, View{Start: r.base, Commit: r.base})
+	r.must(err)
 	r.sh(dir, script)
-	tree, err := r.Snapshot(r.Context(), dir, r.base)
+	changes, _, err := index.Changes(r.Context(), 1<<20)
+	r.must(err)
+	tree, err := r.TreeOf(r.base)
+	r.must(err)
+	tree, err = r.Apply(r.Context(), tree, changes)
 	r.must(err)
 	commit, err := r.Commit(r.Context(), tree, r.base, "Change")
 	r.must(err)
@@ -90,7 +96,7 @@ func (r rig) changed(to string) string {
 
 const nest = "nest() { git init -q $1; touch $1/code; git -C $1 add .; git -C $1 commit -qm x; }; "
 
-func TestSnapshotAndSwitch(t *testing.T) {
+func TestChangesAndSwitch(t *testing.T) {
 	for name, test := range map[string]struct{ script, want string }{
 		"ignored file":         {"touch a.log; git add -f a.log", ""},
 		"newly ignored":        {"echo file >>.gitignore; echo x >file", ".gitignore=100644 file=100644"},
@@ -105,6 +111,8 @@ func TestSnapshotAndSwitch(t *testing.T) {
 		"file to repository":   {nest + "rm file; nest file", "file= file/code=100644"},
 		"file to pipe":         {"rm file; mkfifo file", "file="},
 		"name git refuses":     {"touch git~1 new", "new=100644"},
+		"same size and time":   {"cp -p dir/inner ../old; echo INNER >dir/inner; touch -r ../old dir/inner", "dir/inner=100644"},
+		"unreadable":           {"echo x >file; chmod 0 file", "file=100644"},
 		"line ends":            {`echo '* text eol=crlf' >.gitattributes`, ".gitattributes=100644"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -118,24 +126,11 @@ func TestSnapshotAndSwitch(t *testing.T) {
 			const describe = "find . -name .git -prune -o -print | sort; git status --porcelain; git rev-parse HEAD"
 			dir := r.checkout(r.base)
 			r.sh(dir, "touch built.log")
-			r.must(r.Switch(t.Context(), dir, r.base, r.base, commit))
+			r.must(r.Switch(t.Context(), dir, r.base, View{Start: r.base, Commit: commit}))
 			if got, want := r.sh(dir, "rm built.log; "+describe), r.sh(r.checkout(commit), describe); got != want {
 				t.Errorf("Switch gave\n%s\nwant\n%s", got, want)
 			}
 		})
-	}
-}
-
-func TestSnapshotKeepsSubmodules(t *testing.T) {
-	r := newRig(t)
-	tree, err := r.Apply(t.Context(), r.base, []Change{{Path: "sub", New: Entry{ModeSubmodule, r.base}}})
-	r.must(err)
-	commit, err := r.Commit(t.Context(), tree, r.base, "Add a submodule")
-	r.must(err)
-	dir := r.checkout(commit)
-	r.sh(dir, nest+"nest sub")
-	if got, err := r.Snapshot(t.Context(), dir, tree); got != tree || err != nil {
-		t.Errorf("got %s, %v, want %s", got, err, tree)
 	}
 }
 
@@ -157,7 +152,7 @@ func TestReplay(t *testing.T) {
 	if tree, err := r.Replay(t.Context(), r.base, r.base, work); err != nil || r.changed(tree) != r.changed(work) {
 		t.Errorf("no change: %s, %v", tree, err)
 	}
-	for _, script := range []string{edit("2", "deux"), "rm file", "echo other >binary"} {
+	for _, script := range []string{edit("2", "deux"), "rm file", "echo other >binary", "mkdir binary; touch binary/x"} {
 		_, err := r.Replay(t.Context(), r.base, work, r.change(script))
 		if _, ok := errors.AsType[*ConflictError](err); !ok {
 			t.Errorf("onto %q: got %v, want a conflict", script, err)

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/looptick/looptick/internal/lazy"
 )
 
 // A Clone is a person's own repository. Only its objects and refs are written:
@@ -20,20 +17,24 @@ type Clone struct {
 	GitDir  string // the one that all its working trees share
 	objects string
 	format  string
+	remote  string // the one that LFS files and relative submodule addresses are looked for at
+	cloneSettings
 }
 
 // FindClone returns the repository that holds dir.
 func FindClone(ctx context.Context, dir string) (*Clone, error) {
-	c := &Clone{runner: runner{
-		dir:   dir,
-		env:   append(os.Environ(), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0"),
-		flags: []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false"},
-	}}
-	out, err := c.run(ctx, "rev-parse", "--path-format=absolute",
-		"--show-toplevel", "--git-common-dir", "--git-path", "objects", "--show-object-format")
+	c, err := openClone(ctx, runner{dir: dir, env: append(os.Environ(), "LC_ALL=C")}.configured(quiet...))
 	if failed, ok := errors.AsType[*Error](err); ok && strings.Contains(failed.Stderr, "not a git repository") {
 		return nil, errors.New("this folder is not in a git repository; change to one, or run `git init` and commit")
-	} else if err != nil {
+	}
+	return c, err
+}
+
+func openClone(ctx context.Context, git runner) (*Clone, error) {
+	c := &Clone{runner: git.with("GIT_OPTIONAL_LOCKS=0"), remote: "origin"}
+	out, err := c.run(ctx, "rev-parse", "--path-format=absolute",
+		"--show-toplevel", "--git-common-dir", "--git-path", "objects", "--show-object-format")
+	if err != nil {
 		return nil, err
 	}
 	lines := strings.Split(out, "\n")
@@ -41,7 +42,15 @@ func FindClone(ctx context.Context, dir string) (*Clone, error) {
 		return nil, errors.New("this git is too old; install 2.32 or later")
 	}
 	c.Top, c.GitDir, c.objects, c.format = lines[0], lines[1], lines[2], lines[3]
+	c.readSettings(ctx)
 	return c, nil
+}
+
+// prompting is the clone's git for a command that may have to ask for a password.
+func (c *Clone) prompting() runner {
+	git := c.runner
+	git.prompts = true
+	return git
 }
 
 // Head returns the commit that is checked out.
@@ -106,20 +115,11 @@ func (c *Clone) User(ctx context.Context) string {
 	return name
 }
 
-var looseRef = lazy.MustCompile(`^[0-9a-f]+\n$`)
-
 // Tip returns the commit that a ref points at, or "".
 func (c *Clone) Tip(ctx context.Context, ref string) (string, error) {
-	// A tick looks twice a second. A ref that was written lately is a file, which outranks a packed one.
-	if text, err := os.ReadFile(filepath.Join(c.GitDir, ref)); err == nil && looseRef.Match(text) {
-		return strings.TrimSpace(string(text)), nil
-	}
 	out, err := c.run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", ref)
 	return tipIn(out, ref), err
 }
-
-// Fetch does nothing: the clone's objects are already at hand.
-func (c *Clone) Fetch(context.Context, string) error { return nil }
 
 // Track records where a remote has a branch, as `git fetch` would.
 func (c *Clone) Track(ctx context.Context, remote, branch, sha string) error {

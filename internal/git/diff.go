@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 )
@@ -14,61 +13,37 @@ type Change struct {
 }
 
 // Diff lists the files that differ between two commits or trees, in git's order.
-func (r *Repo) Diff(_ context.Context, from, to string) (changes []Change, err error) {
-	was, wasErr := r.Browse(from)
-	is, err := r.Browse(to)
-	if err := errors.Join(wasErr, err); err != nil {
+func (r *Repo) Diff(ctx context.Context, from, to string) (changes []Change, err error) {
+	if from == to {
+		return nil, nil
+	}
+	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--end-of-options", from, to)
+	if err != nil {
 		return nil, err
 	}
-	file := func(e Entry) Entry {
-		if e.Mode == modeFolder {
-			return Entry{}
-		}
-		return e
+	for pair := range slices.Chunk(fields(out), 2) {
+		f := strings.Fields(pair[0][1:]) // :MODE MODE ID ID STATUS
+		changes = append(changes, Change{pair[1], entry(f[0], f[2]), entry(f[1], f[3])})
 	}
-	err = r.compare(Change{"", was.top, is.top}, func(c Change) {
-		if c.Old, c.New = file(c.Old), file(c.New); c.Old != c.New {
-			changes = append(changes, c)
-		}
-	})
-	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return changes, err
-}
-
-// compare tells of c and of every file and folder under it, where the two sides differ.
-func (r *Repo) compare(c Change, differs func(Change)) error {
-	if c.Old == c.New {
-		return nil
-	}
-	differs(c)
-	t := Tree{repo: r}
-	before, wasErr := t.folder(c.Old)
-	after, err := t.folder(c.New)
-	err = errors.Join(wasErr, err)
-	if c.Path != "" {
-		c.Path += "/"
-	}
-	for name, e := range after {
-		if e != before[name] {
-			err = errors.Join(err, r.compare(Change{c.Path + name, before[name], e}, differs))
-		}
-	}
-	for name, e := range before {
-		if !after[name].Exists() {
-			err = errors.Join(err, r.compare(Change{Path: c.Path + name, Old: e}, differs))
-		}
-	}
-	return err
+	return changes, nil
 }
 
 // List returns every file of a commit or tree, by path.
 func (r *Repo) List(ctx context.Context, tree string) (map[string]Entry, error) {
-	out, err := r.run(ctx, "ls-tree", "-r", "-z", tree)
+	return r.list(ctx, tree)
+}
+
+// list is List, narrowed to what is under any paths that are given.
+func (r *Repo) list(ctx context.Context, tree string, paths ...string) (map[string]Entry, error) {
+	out, err := r.run(ctx, append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
+	if err != nil {
+		return nil, err
+	}
 	entries := map[string]Entry{}
 	for _, line := range fields(out) {
 		meta, path, _ := strings.Cut(line, "\t")
-		f := strings.Fields(meta) // mode, type, id
+		f := strings.Fields(meta) // MODE TYPE ID
 		entries[path] = Entry{f[0], f[2]}
 	}
-	return entries, err
+	return entries, nil
 }

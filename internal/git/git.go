@@ -1,6 +1,6 @@
-// Package git drives the git program. Commits are read and made in a private
-// Repo, which has no hooks, filters or configuration but ours; a person's Clone
-// and a Remote are used only to read and move refs.
+// Package git drives the git and git-lfs programs. Commits are read, made and
+// checked out in a private Repo, which has no hooks or configuration but ours. A
+// person's Clone and a Remote are used only to fetch objects and to move refs.
 package git
 
 import (
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -19,9 +20,8 @@ import (
 
 // A runner starts git in one place with one environment.
 type runner struct {
-	dir   string
-	env   []string
-	flags []string
+	dir string
+	env []string
 	// prompts keeps git in the terminal's process group, where it can ask for a
 	// password. Otherwise it has its own, so that Ctrl-C does not cut a write short.
 	prompts bool
@@ -32,8 +32,26 @@ func (r runner) with(env ...string) runner {
 	return r
 }
 
+// configured adds settings, each "KEY=VALUE". They go in the environment, because
+// every user can read a process's arguments.
+func (r runner) configured(settings ...string) runner {
+	const counter = "GIT_CONFIG_COUNT="
+	count := 0
+	for _, entry := range r.env {
+		if value, ok := strings.CutPrefix(entry, counter); ok {
+			count, _ = strconv.Atoi(value)
+		}
+	}
+	for _, setting := range settings {
+		key, value, _ := strings.Cut(setting, "=")
+		r = r.with(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
+		count++
+	}
+	return r.with(counter + strconv.Itoa(count))
+}
+
 func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(r.flags, args)...)
+	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env = r.dir, r.env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !r.prompts}
 	// On SIGTERM git removes its lock files; on SIGKILL it cannot.
@@ -70,6 +88,36 @@ func (r runner) run(ctx context.Context, args ...string) (string, error) {
 	return r.feed(ctx, "", args...)
 }
 
+// networkTimeout keeps a dead connection from holding a lease to its end.
+const networkTimeout = 10 * time.Minute
+
+// ErrDenied means that the remote does not accept our credentials.
+var ErrDenied = errors.New("the remote denied access")
+
+// ErrIncomplete means that part of a checkout is not to be had, however often it is asked for.
+var ErrIncomplete = errors.New("not available")
+
+// failures are git's and git-lfs's words for what trying again cannot mend.
+var failures = map[error][]string{
+	ErrDenied:     {"returned error: 403", "returned error: 401", "Authentication failed", "could not read Username", "' not found", "Permission denied (", "Authorization error"},
+	ErrIncomplete: {"not our ref", "' not allowed", "does not appear to be a git repository", "] Object does not exist"},
+}
+
+// online is feed for a command that uses the network.
+func (r runner) online(ctx context.Context, stdin string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, networkTimeout, fmt.Errorf("git %s: no answer in %s", args[0], networkTimeout))
+	defer cancel()
+	out, err := r.feed(ctx, stdin, args...)
+	if failed, ok := errors.AsType[*Error](err); ok {
+		for kind, signs := range failures {
+			if slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(failed.Stderr, sign) }) {
+				return out, fmt.Errorf("%w: %w", kind, err)
+			}
+		}
+	}
+	return out, err
+}
+
 // An Error is a git command that failed.
 type Error struct {
 	Command string
@@ -96,6 +144,9 @@ func inherited(names ...string) []string {
 	}
 	return env
 }
+
+// lines joins items as the input of a command's --stdin.
+func lines(items []string) string { return strings.Join(items, "\n") + "\n" }
 
 // fields splits NUL-terminated output.
 func fields(out string) []string {

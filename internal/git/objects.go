@@ -62,9 +62,6 @@ func (r *Repo) Open(name string, use func(Object) error) error {
 	if strings.ContainsAny(name, "\n\r") {
 		return fmt.Errorf("%q: %w", name, fs.ErrNotExist)
 	}
-	if o, ok := r.written.get(name); ok {
-		return use(Object{name, o.kind, int64(len(o.data)), strings.NewReader(o.data)})
-	}
 	rd := &r.reader
 	rd.mu.Lock()
 	defer rd.mu.Unlock()
@@ -114,20 +111,11 @@ func (r *Repo) ReadBlob(name string, limit int64) (data []byte, err error) {
 // ReadDir returns the names in a folder of a commit or tree, and none if there
 // is no such folder.
 func (r *Repo) ReadDir(tree, path string) ([]string, error) {
-	var e Entry
-	err := r.Open(tree+":"+path, func(o Object) error {
-		if o.Type == "tree" {
-			e = Entry{modeFolder, o.SHA}
-		}
-		return nil
-	})
-	if !e.Exists() && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+	f, err := r.readFolder(tree + ":" + path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
-		return nil, err
 	}
-	f, err := r.readFolder(e.SHA)
-	return f.names(), err
+	return f.names, err
 }
 
 // Has reports whether name resolves to an object.
@@ -135,16 +123,12 @@ func (r *Repo) Has(name string) bool { return r.Open(name, func(Object) error { 
 
 // TreeOf returns the tree of a commit, which need not be here itself, or a tree's own id.
 func (r *Repo) TreeOf(commit string) (tree string, err error) {
-	if tree, ok := r.trees.get(commit); ok {
-		return tree, nil
-	}
 	err = r.Open(commit+"^{}", func(o Object) error {
 		if o.Type == "tree" {
 			tree = o.SHA
 		} else if _, err := fmt.Fscanf(o, "tree %s\n", &tree); err != nil || o.Type != "commit" {
 			return fmt.Errorf("%s is no commit: %w", commit, fs.ErrNotExist)
 		}
-		r.trees.put(o.SHA, tree, len(tree))
 		return nil
 	})
 	return tree, err

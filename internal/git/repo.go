@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 )
 
 // Author and email are on every commit that looptick makes.
@@ -16,65 +15,92 @@ const (
 	email  = "looptick@looptick.invalid"
 )
 
-// verbatim turns off every conversion that a repository's attributes can ask
-// for, so that the checks see the commit's own bytes and no filter runs.
-const verbatim = "* -text -filter -ident -working-tree-encoding\n"
-
 // A Repo is a bare repository that only the runtime can reach.
 type Repo struct {
 	runner
-	plain   runner // bound to no repository
 	objects string
+	lfs     string // the folder of git-lfs's objects
 	format  string
 	config  string // as `git init` wrote it, having tried what the file system can do
+	exclude string // the person's own ignore rules
+	source  source // nil in a repository that fetches nothing
 
-	reader    reader
-	folders   memo[folder] // each read of the state branch passes through the same few
-	trees     memo[string] // of commits
-	written   memo[stored] // most of what a tick reads, it has just written
-	lastPatch atomic.Pointer[patch]
+	reader     reader
+	histories  map[string]string // git directories for checkouts, by the commit that they were made for
+	submodules map[string]*Repo  // by the folder or the address that they come from
 }
+
+// A source is where a Repo gets what a checkout needs: a Clone or a Remote.
+type source interface {
+	// Fetch makes a commit and its files available.
+	Fetch(ctx context.Context, commit string) error
+	// history makes the commit's history available, and returns the tags and branches
+	// that go with it. branch is the base branch, or "" for the default one.
+	history(ctx context.Context, commit, branch string) ([]ref, error)
+	// runLFS runs `git lfs COMMAND REMOTE ARGS...`, with settings from a .lfsconfig.
+	runLFS(ctx context.Context, settings []string, command string, args ...string) error
+	// submoduleClone returns the person's own clone of a submodule, or nil.
+	submoduleClone(ctx context.Context, m submodule) *Clone
+	// submoduleRemote makes a submodule's address the source of repo.
+	submoduleRemote(ctx context.Context, m submodule, repo *Repo)
+}
+
+// quiet keeps git from running a person's hooks, and from tidying up in the background.
+var quiet = []string{"core.hooksPath=" + os.DevNull, "gc.auto=0", "maintenance.auto=false"}
+
+// noSync spares git the wait for the disk.
+const noSync = "core.fsync=none"
 
 // plainRunner runs git with nothing of the machine's or the person's configuration.
 func plainRunner() runner {
 	return runner{
-		env: append(inherited("PATH", "TMPDIR"), "LC_ALL=C",
+		env: append(inherited("PATH", "TMPDIR"), "LC_ALL=C", "TZ=UTC",
 			"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_DEFAULT_REF_FORMAT=files",
 			"GIT_AUTHOR_NAME="+author, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+author, "GIT_COMMITTER_EMAIL="+email),
-		flags: []string{"-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.bigFileThreshold=16m"},
-	}
+	}.configured(slices.Concat(quiet, []string{"core.bigFileThreshold=16m"})...)
 }
-
-// throwAway spares git the wait for the disk, in a repository that ends with the process.
-var throwAway = []string{"-c", "core.fsync=none"}
 
 // NewRepo makes a repository in the new folder dir. Given a clone, it reads and
 // writes that clone's objects, so that nothing has to be copied.
 func NewRepo(ctx context.Context, dir string, clone *Clone) (*Repo, error) {
-	r := &Repo{objects: filepath.Join(dir, "objects"), format: "sha1", plain: plainRunner()}
-	if clone != nil {
-		r.objects, r.format = clone.objects, clone.format
+	if clone == nil {
+		return newRepo(ctx, dir, "sha1")
 	}
-	if _, err := r.plain.run(ctx, "init", "--quiet", "--template=", "--initial-branch="+workBranch, "--object-format="+r.format, "--bare", dir); err != nil {
+	r, err := newRepo(ctx, dir, clone.format)
+	if err != nil {
+		return nil, err
+	}
+	r.source, r.objects, r.lfs, r.exclude = clone, clone.objects, clone.lfsStorage, clone.excludes()
+	r.runner = r.in(plainRunner())
+	shallow, err := os.ReadFile(filepath.Join(clone.GitDir, "shallow"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "shallow"), shallow, 0o644)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return r, errors.Join(err, writeFiles(dir, map[string]string{"info/exclude": r.exclude}))
+}
+
+// newRepo makes a repository that has its own objects, and ends with the process.
+func newRepo(ctx context.Context, dir, format string) (*Repo, error) {
+	r := &Repo{
+		objects: filepath.Join(dir, "objects"), lfs: filepath.Join(dir, "lfs"), format: format,
+		histories: map[string]string{}, submodules: map[string]*Repo{},
+	}
+	// HEAD stays unborn. Index relies on that, and git-lfs then finds no .lfsconfig by itself.
+	if _, err := plainRunner().run(ctx, "init", "--quiet", "--template=", "--initial-branch=unborn", "--object-format="+format, "--bare", dir); err != nil {
 		return nil, err
 	}
 	config, err := os.ReadFile(filepath.Join(dir, "config"))
-	if err = errors.Join(err, writeFiles(dir, map[string]string{"info/attributes": verbatim})); err != nil {
-		return nil, err
-	}
-	r.runner = r.plain.with("GIT_DIR="+dir, "GIT_OBJECT_DIRECTORY="+r.objects)
 	r.dir, r.config = dir, string(config)
-	if clone == nil {
-		r.flags = slices.Concat(r.flags, throwAway)
-		return r, nil
-	}
-	shallow, err := os.ReadFile(filepath.Join(clone.GitDir, "shallow"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return r, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return r, os.WriteFile(filepath.Join(dir, "shallow"), shallow, 0o644)
+	r.runner = r.in(plainRunner()).configured(noSync)
+	return r, err
+}
+
+// in returns git, bound to the repository.
+func (r *Repo) in(git runner) runner {
+	git.dir = r.dir
+	return git.with("GIT_DIR="+r.dir, "GIT_OBJECT_DIRECTORY="+r.objects)
 }
 
 // writeFiles writes files by their paths in dir, with the folders that they need.
@@ -86,15 +112,11 @@ func writeFiles(dir string, files map[string]string) (err error) {
 	return err
 }
 
-// cutHistory records that a commit's parents are not here.
-func (r *Repo) cutHistory(commit string) error {
-	f, err := os.OpenFile(filepath.Join(r.dir, "shallow"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
+// Close ends the processes that read objects.
+func (r *Repo) Close() error {
+	err := r.reader.close()
+	for _, sub := range r.submodules {
+		err = errors.Join(err, sub.Close())
 	}
-	_, err = f.WriteString(commit + "\n")
-	return errors.Join(err, f.Close())
+	return err
 }
-
-// Close ends the process that reads objects.
-func (r *Repo) Close() error { return r.reader.close() }

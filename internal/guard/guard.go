@@ -5,7 +5,9 @@ package guard
 
 import (
 	"context"
+	"fmt"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,6 +32,8 @@ type Guard struct {
 	base    string
 	entries map[string]git.Entry // of base
 	harness *harness.Harness
+	// unread is the first failure to read a file, which would otherwise pass for an empty one.
+	unread error
 }
 
 // New finds the tests and the harness in the starting commit.
@@ -48,7 +52,24 @@ func New(ctx context.Context, repo *git.Repo, def spec.Definition, base string, 
 		commands = append(commands, stepsOf(tree.Read(path.Join(github.WorkflowDir, c.CI)))...)
 	}
 	g.harness = harness.Find(tree, commands, def.Setup)
+	if g.unread != nil {
+		return nil, g.unread
+	}
 	return g, nil
+}
+
+// IsFor reports whether the guard was made for this definition and starting commit.
+func (g *Guard) IsFor(def spec.Definition, base string) bool {
+	return g.base == base && reflect.DeepEqual(g.def, def)
+}
+
+// read returns the start of a file, for code that cannot fail. Its caller's caller checks g.unread.
+func (g *Guard) read(file string, e git.Entry) []byte {
+	data, err := g.repo.ReadBlob(e.SHA, harness.MaxRead+1)
+	if err != nil && g.unread == nil {
+		g.unread = fmt.Errorf("the guard cannot read %s: %w; see `git fsck`", file, err)
+	}
+	return data
 }
 
 var modes = map[string]harness.Mode{git.ModeExecutable: harness.Executable, git.ModeLink: harness.Link, git.ModeSubmodule: harness.Submodule}
@@ -58,8 +79,7 @@ func (g *Guard) tree(entries map[string]git.Entry) harness.Tree {
 		if !entries[file].IsBlob() {
 			return nil
 		}
-		data, _ := g.repo.ReadBlob(entries[file].SHA, harness.MaxRead+1)
-		return data
+		return g.read(file, entries[file])
 	}}
 	for file, e := range entries {
 		t.Files[file] = modes[e.Mode]
@@ -82,7 +102,7 @@ func (g *Guard) Sets(variable string) bool {
 	for file, e := range g.entries {
 		makefile := strings.HasSuffix(strings.ToLower(file), "makefile") || path.Ext(file) == ".mk"
 		if e.IsBlob() && (makefile || path.Ext(file) != ".go" && g.harness.Fixed(file)) {
-			if text, _ := g.repo.ReadBlob(e.SHA, harness.MaxRead); sets(string(text)) {
+			if sets(string(g.read(file, e))) {
 				return true
 			}
 		}

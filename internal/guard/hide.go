@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/loop"
 )
 
 // Hidden lists the starting commit's files that the agent may not see.
@@ -17,20 +16,24 @@ func (g *Guard) Hidden() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.entries)), func(file string) bool { return !g.def.Hide.Match(file) })
 }
 
-// Visible returns a commit and the starting commit as an agent may see them. No
-// object that they lead to holds a hidden file.
-func (g *Guard) Visible(ctx context.Context, commit loop.Commit) (base string, visible loop.Commit, err error) {
+// Visible returns a view as an agent may see it. No object that it leads to holds a hidden file.
+func (g *Guard) Visible(ctx context.Context, v git.View) (git.View, error) {
+	if len(g.def.Hide) == 0 {
+		return v, nil
+	}
+	v.Hidden = g.def.Hide.Match
 	var removals []git.Change
 	for _, file := range g.Hidden() {
 		removals = append(removals, git.Change{Path: file})
 	}
 	if len(removals) == 0 {
-		return g.base, commit, nil
+		return v, nil
 	}
 	start, err := g.edited(ctx, g.base, "", removals)
-	if commit.SHA == g.base || err != nil {
-		return start.SHA, start, err
+	work := start
+	if v.Commit != g.base && err == nil {
+		work, err = g.edited(ctx, v.Commit, start.SHA, removals)
 	}
-	visible, err = g.edited(ctx, commit.SHA, start.SHA, removals)
-	return start.SHA, visible, err
+	v.Start, v.Commit = start.SHA, work.SHA
+	return v, err
 }

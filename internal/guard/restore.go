@@ -49,7 +49,16 @@ func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err err
 	f.Freed = slices.ContainsFunc(resets, allowed)
 	f.Resets = slices.DeleteFunc(resets, allowed)
 	f.Disarms = slices.DeleteFunc(g.harness.Disarm(attempt, changed), allowed)
-	return f, nil
+	return f, g.unread
+}
+
+// Breaches returns the rules that a commit breaks.
+func (g *Guard) Breaches(ctx context.Context, commit string) ([]loop.Breach, error) {
+	changes, err := g.repo.Diff(ctx, g.base, commit)
+	if err != nil {
+		return nil, err
+	}
+	return g.breaches(changes)
 }
 
 // Has reports whether the inspected commit has a file.

@@ -13,8 +13,8 @@ import (
 	"github.com/looptick/looptick/internal/spec"
 )
 
-// maxGrowth keeps a run's work under the size of file that GitHub accepts.
-const maxGrowth = 50 << 20
+// MaxChange keeps a run's work under the size of file that GitHub accepts.
+const MaxChange = 50 << 20
 
 // Letter case is ignored in these, as it is on some people's disks.
 var (
@@ -23,6 +23,11 @@ var (
 	// The agent cannot write to these, so a link there leans on nothing of its own.
 	systemFolders = spec.Globs{"usr", "bin", "sbin", "lib", "etc", "dev/null"}
 )
+
+var tooLarge = fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", MaxChange>>20)
+
+// TooLarge is the breach of a change that was refused before it was stored.
+func (g *Guard) TooLarge(file string) loop.Breach { return g.breach(file, tooLarge) }
 
 // breaches returns the rules that changes break.
 func (g *Guard) breaches(changes []git.Change) ([]loop.Breach, error) {
@@ -39,7 +44,7 @@ func (g *Guard) breaches(changes []git.Change) ([]loop.Breach, error) {
 		if rule != "" {
 			breaches = append(breaches, g.breach(c.Path, rule))
 		}
-		if len(breaches) == maxNamed || growth > maxGrowth {
+		if len(breaches) == maxNamed || growth > MaxChange {
 			break
 		}
 	}
@@ -69,8 +74,8 @@ func (g *Guard) contentRule(c git.Change, growth *int64) (string, error) {
 		return "has a secret in its name", nil
 	}
 	name, size, err := g.scan(c.New, g.secrets)
-	if *growth += size; *growth > maxGrowth || err != nil {
-		return fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", maxGrowth>>20), err
+	if *growth += size; *growth > MaxChange || err != nil {
+		return tooLarge, err
 	}
 	// A commit cannot be redacted, so it is not stored at all.
 	if name != "" {
@@ -116,9 +121,9 @@ func (g *Guard) scan(e git.Entry, secrets secret.Set) (name string, size int64, 
 	if !e.IsBlob() {
 		return "", 0, nil
 	}
-	err = g.repo.Open(e.SHA, func(o git.Object) error {
+	err = g.repo.OpenContent(e.SHA, func(o git.Object) error {
 		size = o.Size
-		name, _, err = secrets.FindIn(io.LimitReader(o, maxGrowth))
+		name, _, err = secrets.FindIn(io.LimitReader(o, MaxChange))
 		return err
 	})
 	return name, size, err

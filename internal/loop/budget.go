@@ -59,7 +59,7 @@ func (s State) unknownCost(most spec.USD) spec.USD {
 // counts as lost until its tick reports.
 func (s State) Spent() Spend {
 	if s.Unwanted() && s.Lease != nil {
-		return s.Spend.Plus(s.Lease.forfeit())
+		return s.Spend.Plus(s.forfeit())
 	}
 	return s.Spend
 }

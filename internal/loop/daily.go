@@ -53,12 +53,12 @@ func (d *Daily) record(before, after State, now time.Time) {
 		d.spend(more, now)
 	}
 	maps.DeleteFunc(d.Held, func(run string, h Hold) bool { return run == after.Name() || now.After(h.Until) })
-	if lease := after.Lease; lease != nil && lease.Charge > 0 {
+	if after.atStake() > 0 {
 		if d.Held == nil {
 			d.Held = map[string]Hold{}
 		}
 		amount, _ := after.Caps()
-		d.Held[after.Name()] = Hold{amount, lease.Deadline}
+		d.Held[after.Name()] = Hold{amount, after.Lease.Deadline}
 	}
 }
 

@@ -104,14 +104,23 @@ func (s State) passTime() (longest time.Duration) {
 // Nobody knows how long it worked, so it is taken to have used its time.
 func (s State) Lose(now time.Time) Lost {
 	worked := min(spec.Duration(max(0, now.Sub(s.Lease.Since))), s.Def.Limits.AttemptTime)
-	return Lost{Spend: s.Lease.forfeit(), Worked: worked}
+	return Lost{Spend: s.forfeit(), Worked: worked}
 }
 
-func (l Lease) forfeit() Spend {
-	if l.Charge == 0 {
+// atStake is what the work under the lease is charged if its tick never reports. Once
+// the attempt is in the log its cost is known, and only a judge can still cost anything.
+func (s State) atStake() spec.USD {
+	if s.Lease == nil || s.Lease.Work == Attempt && s.Open() != nil && !s.Def.Has(spec.KindJudge) {
+		return 0
+	}
+	return s.Lease.Charge
+}
+
+func (s State) forfeit() Spend {
+	if s.atStake() == 0 {
 		return Spend{}
 	}
-	return Spend{Unknown: 1, Assumed: l.Charge}
+	return Spend{Unknown: 1, Assumed: s.atStake()}
 }
 
 // Holds reports whether the lease with that id still stands.

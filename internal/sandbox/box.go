@@ -51,6 +51,14 @@ func (b *Box) makeFolders() error {
 	return errors.Join(os.Chown(b.root(), 0, b.account.GID), b.Own(b.Home()), b.Own(b.Temp()))
 }
 
+// Reset removes all that the box's commands have left in its folders. None may be running.
+func (b *Box) Reset() error {
+	if err := Remove(b.root()); err != nil {
+		return err
+	}
+	return b.makeFolders()
+}
+
 func (b *Box) userName() string { return "looptick-" + b.name }
 func (b *Box) root() string     { return filepath.Join(b.site.boxesDir(), b.name) }
 
@@ -66,6 +74,12 @@ func (b *Box) Home() string { return filepath.Join(b.root(), "home") }
 // Dir returns a folder of the box's own outside the checkout. As root only the
 // runtime can write to it, so the runtime can safely make folders there and Own them.
 func (b *Box) Dir() string { return filepath.Join(b.root(), "dir") }
+
+// Owns reports whether a file belongs to the box's user, where the box has a user of its own.
+func (b *Box) Owns(path string) bool {
+	var stat unix.Stat_t
+	return b.account.separate() && unix.Lstat(path, &stat) == nil && int(stat.Uid) == b.account.UID
+}
 
 // Own hands a file or a tree to the box's user, without following links. It does
 // nothing where the box runs as looptick's own user.

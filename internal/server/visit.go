@@ -41,32 +41,26 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 		return outlook, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	// The repository's own branches are read in outline, which must not mix with what is fetched whole.
-	outline, err := git.NewRepo(ctx, filepath.Join(dir, "outline"), nil)
+	repo, err := git.NewRepo(ctx, filepath.Join(dir, "git"), nil)
 	if err != nil {
 		return outlook, err
 	}
-	defer func() { _ = outline.Close() }()
-	whole, err := git.NewRepo(ctx, filepath.Join(dir, "whole"), nil)
-	if err != nil {
-		return outlook, err
-	}
-	defer func() { _ = whole.Close() }()
-	pages := s.config.ServerURL + "/" + name
-	source := outline.RemoteWith(pages+".git", r.access.Fetch, r.access.Push).Outline()
-	remote := whole.RemoteWith(pages+".git", r.access.Fetch, r.access.Push)
+	defer func() { _ = repo.Close() }()
 
-	state := &store.Store{Repo: whole, Refs: remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
+	pages := s.config.ServerURL + "/" + name
+	remote := repo.RemoteWith(pages+".git", r.access.Fetch, r.access.Push)
+
+	state := &store.Store{Repo: repo, Refs: remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
 	// With no site on its bench, the engine can decide and record, but run nothing.
 	engine := &tick.Engine{
 		Store: state, Holder: s.holder, NoWorkflows: true, Default: remote.Default,
-		Bench: &tick.Bench{Repo: whole, Secrets: s.secrets, Observer: visitLog{log}, Forge: api, Remote: remote},
+		Bench: &tick.Bench{Repo: repo, Secrets: s.secrets, Observer: visitLog{log}, Forge: api, Remote: remote},
 		Alive: func(ctx context.Context, h loop.Holder) bool {
 			return tick.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))
 		},
 	}
 	reception := &intake.Reception{
-		Forge: api, Store: state, Source: source, Desk: control.Desk{Store: state, Secrets: s.secrets}, Log: visitLog{log},
+		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Desk: control.Desk{Store: state, Secrets: s.secrets}, Log: visitLog{log},
 		Mirror:   &mirror.Mirror{Forge: api, Store: state, Repository: pages, Holder: s.holder, Abandoned: engine.Abandoned, Self: s.bot},
 		Conclude: engine.Conclude, Workflow: s.config.Workflow,
 		App: &intake.App{Bot: s.bot, Installation: r.installation.ID, Memory: &r.memory},

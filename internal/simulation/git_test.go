@@ -95,6 +95,7 @@ func (o objects) Replay(_ context.Context, _, to, onto string) (string, error) {
 
 func (o objects) TreeOf(sha string) (string, error)                        { return o[sha].tree, nil }
 func (objects) Wrap(_ context.Context, _, commit string) (string, error)   { return commit, nil }
+func (objects) PushLFS(context.Context, string, string) error              { return nil }
 func (objects) Unwrap(context.Context, string) error                       { return nil }
 func (objects) Open(string, func(git.Object) error) error                  { return fs.ErrNotExist }
 func (objects) List(context.Context, string) (map[string]git.Entry, error) { return nil, nil }
@@ -119,11 +120,6 @@ func (t tree) Find(path string) (git.Entry, error) {
 		return git.Entry{}, nil
 	}
 	return git.Entry{Mode: git.ModeFile, SHA: path}, nil
-}
-
-func (t tree) Count(path string) (int, error) {
-	names, err := t.ReadDir(path)
-	return len(names), err
 }
 
 func (t tree) ReadDir(path string) ([]string, error) { return t.objects.ReadDir(t.sha, path) }

@@ -29,7 +29,6 @@ const (
 type Tree interface {
 	Find(path string) (git.Entry, error)
 	ReadDir(path string) ([]string, error)
-	Count(path string) (int, error)
 	ReadFile(path string) ([]byte, error)
 	// Complete fetches all that is under the paths.
 	Complete(paths ...string) error
@@ -78,7 +77,7 @@ func (s Snapshot) place(dir, name string) (string, error) {
 		return plain, err
 	}
 	sharded := path.Join(dir, fmt.Sprintf("%s%02x", shardMark, sha256.Sum256([]byte(name))[0]), name)
-	if count, err := s.files.Count(dir); count >= crowded || err != nil {
+	if names, err := s.files.ReadDir(dir); len(names) >= crowded || err != nil {
 		return sharded, err
 	}
 	if e, err := s.files.Find(sharded); e.Exists() || err != nil {

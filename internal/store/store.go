@@ -87,10 +87,8 @@ func (st *Store) browse(ctx context.Context, tip string) (Tree, error) {
 		return st.Repo.Browse(tip)
 	}
 	if b, ok := st.Refs.(browser); ok {
-		if files, err := b.Browse(ctx, tip); err != nil {
-			return nil, err
-		} else if files != nil {
-			return files, files.Expect(ledgerFile, liveDir, loopsDir)
+		if files, err := b.Browse(ctx, tip); files != nil || err != nil {
+			return files, err
 		}
 	}
 	if err := st.Refs.Fetch(ctx, tip); err != nil {

@@ -42,6 +42,9 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 					return nil, err
 				}
 			}
+			if err = st.Repo.PushLFS(ctx, after.Base.SHA, k.commit); err != nil {
+				return nil, fmt.Errorf("uploading LFS files: %w", err)
+			}
 			if k.commit, err = st.Repo.Wrap(ctx, after.Base.SHA, k.commit); err != nil {
 				return nil, err
 			}
@@ -74,7 +77,7 @@ func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.Fil
 	}
 	patch, whole, err := st.Repo.Patch(ctx, after.Base.SHA, work.SHA, MaxPatch)
 	if !whole {
-		patch = fmt.Sprintf("This patch is over 1 MB. The commit %s is kept at %s.\n", work.SHA, BestRef(after))
+		patch = fmt.Sprintf("This change is too large for a patch. The commit %s is kept at %s.\n", work.SHA, BestRef(after))
 	}
 	return []git.File{{Path: PatchFile, Data: []byte(patch)}}, err
 }

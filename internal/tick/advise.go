@@ -37,9 +37,6 @@ func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend l
 	b, s := c.Engine.Bench, c.About
 	who := s.Executor()
 	s.Def.Setup, s.Lease = nil, nil
-	// A tick may follow in this process, and needs the guard of its own definition.
-	b.guarded = ""
-	defer func() { b.guarded = "" }()
 	if err := c.Engine.Store.Restore(ctx, s); err != nil {
 		return "", spend, err
 	}
@@ -50,11 +47,6 @@ func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend l
 	if _, err := b.agentCheckout(ctx, s, box); err != nil {
 		return "", spend, err
 	}
-	giveBack, err := b.lend(ctx, box)
-	if err != nil {
-		return "", spend, err
-	}
-	defer func() { err = errors.Join(err, giveBack()) }()
 	job, err := b.job(ctx, s, who, box, s.Attempts, nil)
 	if err != nil {
 		return "", spend, err

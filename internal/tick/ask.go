@@ -108,6 +108,9 @@ func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r lo
 	}
 	v.Observer.Stage(v.s, "starting "+c.CI)
 	branch := store.CIBranch(v.s)
+	if err = v.Repo.PushLFS(ctx, v.s.Base.SHA, commit); err != nil {
+		return r, v.fromForge(ctx, fmt.Errorf("uploading LFS files: %w", err))
+	}
 	if err = v.Remote.Update(ctx, []git.RefUpdate{{Ref: git.BranchRef(branch), New: commit, Blind: true}}); err != nil {
 		return r, v.fromForge(ctx, fmt.Errorf("pushing the branch %s: %w", branch, err))
 	}

@@ -92,7 +92,7 @@ func (b *Bench) probeAgents(ctx context.Context, s loop.State, p *view.Preflight
 	if failed, err := b.checkout(ctx, s, s.Base.SHA, box); err != nil {
 		return err
 	} else if failed != nil {
-		if err := b.fresh(ctx, s.Base.SHA, s.Base.SHA, box); err != nil {
+		if err := b.fresh(ctx, viewOf(s, s.Base.SHA), box); err != nil {
 			return err
 		}
 	}

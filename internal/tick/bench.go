@@ -26,7 +26,7 @@ const (
 
 // A Bench is where the execute and verify stages work.
 //
-// Each use gets a checkout that is as new, but always at the same path: what setup builds
+// Each use gets a new checkout and HOME, but always at the same paths: what setup builds
 // often holds its own absolute path, as a Python environment does.
 type Bench struct {
 	Site     *sandbox.Site
@@ -43,43 +43,17 @@ type Bench struct {
 	Remote store.Refs
 
 	guard    *guard.Guard
-	guarded  string // the run and starting commit that guard is for
 	prepared *prepared
-	seeded   bool     // it is too late to copy the checks' HOME to the agent's
 	keyless  bool     // this is the settle job, which cannot ask a judge
 	warned   []string // unset variables that have been pointed out
 }
 
-// guardOf returns the guard for a run's starting commit.
+// guardOf returns the guard for a run's definition and starting commit, either of which may change.
 func (b *Bench) guardOf(ctx context.Context, s loop.State) (_ *guard.Guard, err error) {
-	if key := s.Name() + s.Base.SHA; b.guarded != key {
-		if b.guard, err = guard.New(ctx, b.Repo, s.Def, s.Base.SHA, b.secretsOf(s.Def)); err == nil {
-			b.guarded = key
-		}
+	if b.guard == nil || !b.guard.IsFor(s.Def, s.Base.SHA) {
+		b.guard, err = guard.New(ctx, b.Repo, s.Def, s.Base.SHA, b.secretsOf(s.Def))
 	}
 	return b.guard, err
-}
-
-// checkout puts a commit and setup's result at the site's work path, for box.
-// If setup fails, it returns that result instead.
-func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*loop.Result, error) {
-	if len(s.Def.Setup) == 0 {
-		return nil, b.fresh(ctx, s.Base.SHA, commit, box)
-	}
-	if failed, err := b.prepare(ctx, s, commit); failed != nil || err != nil {
-		return failed, err
-	}
-	return nil, b.copyPrepared(ctx, s.Base.SHA, commit, box)
-}
-
-func (b *Bench) fresh(ctx context.Context, base, commit string, box *sandbox.Box) error {
-	if err := sandbox.Remove(b.Site.Work()); err != nil {
-		return err
-	}
-	if err := b.Repo.Checkout(ctx, b.Site.Work(), base, commit); err != nil {
-		return err
-	}
-	return box.Own(b.Site.Work())
 }
 
 func (b *Bench) checks(s loop.State, box *sandbox.Box) check.Checkout {

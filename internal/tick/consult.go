@@ -3,8 +3,6 @@ package tick
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"reflect"
 
 	"github.com/looptick/looptick/internal/agent"
@@ -28,8 +26,7 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 	if reflect.DeepEqual(who, s.Executor()) {
 		defer func() { err = ofExecutor(err) }()
 	}
-	// Its notes go to the executor, so it sees what that does. It never has the
-	// judge's HOME, where it could leave instructions.
+	// Its notes go to the executor, so it sees what that does.
 	box, err := b.Site.Box(agentBox)
 	if err != nil {
 		return answer, err
@@ -38,15 +35,6 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 	if err != nil {
 		return answer, err
 	}
-	giveBack, err := b.lend(ctx, box)
-	if err != nil {
-		return answer, err
-	}
-	defer func() {
-		if backErr := giveBack(); backErr != nil {
-			err = backErr
-		}
-	}()
 	job, brief, err := b.briefedJob(ctx, s, who, commit.SHA, box)
 	if err != nil {
 		return answer, err
@@ -83,29 +71,6 @@ func (b *Bench) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.
 		from, err = b.agentCheckout(ctx, s, box)
 	}
 	return from.commit, err
-}
-
-// lend swaps a box's HOME and TMPDIR for copies, so that a call leaves nothing
-// there for the next. giveBack swaps them again.
-func (b *Bench) lend(ctx context.Context, box *sandbox.Box) (giveBack func() error, err error) {
-	var lent []string
-	parked := func(dir string) string { return filepath.Join(b.Site.Private(), "lent-"+filepath.Base(dir)) }
-	giveBack = func() (err error) {
-		for _, dir := range lent {
-			err = errors.Join(err, sandbox.Remove(dir), os.Rename(parked(dir), dir))
-		}
-		return err
-	}
-	for _, dir := range []string{box.Home(), box.Temp()} {
-		if err = os.Rename(dir, parked(dir)); err == nil {
-			lent = append(lent, dir)
-			err = copyTree(ctx, parked(dir), dir)
-		}
-		if err != nil {
-			return nil, errors.Join(err, giveBack())
-		}
-	}
-	return giveBack, nil
 }
 
 // proposed returns the lessons that earlier runs have proposed.

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
+	"time"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/git"
+	"github.com/looptick/looptick/internal/guard"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -14,7 +16,7 @@ import (
 )
 
 // Execute lets the agent make the run's next attempt on the best commit. The
-// result's Spend is valid with an error too.
+// result's Spend is valid with an error too, and all of it with a refusedError.
 func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
 	disk := watchDisk(b.Site.Root())
 	done, err := b.execute(ctx, s)
@@ -31,6 +33,10 @@ func (b *Bench) execute(ctx context.Context, s loop.State) (loop.Executed, error
 		return done, err
 	}
 	from, err := b.agentCheckout(ctx, s, box)
+	if err != nil {
+		return done, err
+	}
+	index, err := b.Repo.Index(ctx, b.Site.Work(), from.view)
 	if err != nil {
 		return done, err
 	}
@@ -52,22 +58,32 @@ func (b *Bench) execute(ctx context.Context, s loop.State) (loop.Executed, error
 
 	// The work is paid for, so an interruption now does not throw it away.
 	ctx = context.WithoutCancel(ctx)
-	if done.Commit, err = b.commit(ctx, s, from); err != nil {
+	var breaches []loop.Breach
+	if done.Commit, breaches, err = b.commit(ctx, s, from, index); err != nil {
 		return done, err
 	}
-	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil {
+	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil || done.Commit == s.Head() {
 		return done, err
 	}
-	// Each of the two is mostly the start of a git process.
-	var counting sync.WaitGroup
-	var countErr error
-	if done.Commit != s.Head() {
-		counting.Go(func() { done.Changes, countErr = b.changes(ctx, from.commit.SHA, done.Commit.SHA) })
+	if done.Changes, err = b.changes(ctx, from.commit.SHA, done.Commit.SHA); err != nil {
+		return done, err
 	}
-	err = b.setAside(ctx, s, done.Commit, box)
-	counting.Wait()
-	return done, errors.Join(err, countErr)
+	if len(breaches) == 0 {
+		breaches, err = b.breaches(ctx, s, done.Commit)
+	}
+	if len(breaches) == 0 && err == nil {
+		breaches, err = b.guard.Outside(ctx, done.Commit.SHA, box.Owns)
+	}
+	if len(breaches) > 0 {
+		return done, refusedError(breaches)
+	}
+	return done, err
 }
+
+// A refusedError is the rules that an attempt broke. Its commit may hold a secret, so it is never stored.
+type refusedError []loop.Breach
+
+func (refusedError) Error() string { return "the attempt broke a rule" }
 
 // ofExecutor marks a fault as one that another agent may not have.
 func ofExecutor(err error) error {
@@ -78,27 +94,34 @@ func ofExecutor(err error) error {
 	return err
 }
 
+// commitTime ends git's wait on something that the agent left, such as a pipe named .gitignore.
+const commitTime = 5 * time.Minute
+
 // commit turns what the agent changed into one commit on the run's base, so that
 // the commit that is verified is the one that is delivered.
-func (b *Bench) commit(ctx context.Context, s loop.State, from start) (loop.Commit, error) {
-	tree, err := b.Repo.Snapshot(ctx, b.Site.Work(), from.files)
+func (b *Bench) commit(ctx context.Context, s loop.State, from start, index *git.Index) (_ loop.Commit, breaches []loop.Breach, err error) {
+	ctx, cancel := context.WithTimeout(ctx, commitTime)
+	defer cancel()
+	changes, leftOut, err := index.Changes(ctx, guard.MaxChange)
+	if large, ok := errors.AsType[*git.TooLargeError](err); ok {
+		// The commit of this attempt only names the file, so that none of it is stored.
+		var blob string
+		blob, err = b.Repo.WriteBlob(ctx, []byte(large.Error()+"\n"))
+		changes = []git.Change{{Path: large.Largest, New: git.Entry{Mode: git.ModeFile, SHA: blob}}}
+		breaches = []loop.Breach{b.guard.TooLarge(large.Largest)}
+	}
 	if err != nil {
-		return loop.Commit{}, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
+		return loop.Commit{}, nil, faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
 	}
-	if from.files != from.commit.Tree {
-		diff, err := b.Repo.Diff(ctx, from.files, tree)
-		if err != nil {
-			return loop.Commit{}, err
-		}
-		if tree, err = b.Repo.Apply(ctx, from.commit.Tree, diff); err != nil {
-			return loop.Commit{}, err
-		}
+	for _, left := range leftOut[:min(len(leftOut), maxPaths)] {
+		b.Observer.Note(b.clean("note: left out of the commit: " + left.Path + " " + left.Why))
 	}
-	if tree == from.commit.Tree || tree == s.Head().Tree {
-		return s.Head(), nil
+	tree, err := b.Repo.Apply(ctx, from.commit.Tree, changes)
+	if tree == from.commit.Tree || tree == s.Head().Tree || err != nil {
+		return s.Head(), nil, err
 	}
 	sha, err := b.Repo.Commit(ctx, tree, s.Base.SHA, view.CommitMessage(s, s.Attempts+1))
-	return loop.Commit{SHA: sha, Tree: tree}, err
+	return loop.Commit{SHA: sha, Tree: tree}, breaches, err
 }
 
 func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *sandbox.Box) (agent.Job, error) {

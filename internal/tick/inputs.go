@@ -104,7 +104,7 @@ func (in inputs) include(c git.Change) bool {
 	name := path.Base(c.Path)
 	wasRead, traced := in.read[c.Path]
 	switch {
-	case in.all, wasRead, c.Old.Exists() && !traced, strings.Contains(in.script, name):
+	case in.all, wasRead, !git.Switches(c), c.Old.Exists() && !traced, strings.Contains(in.script, name):
 		return true
 	case slices.ContainsFunc(lookedFor, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
 		return true

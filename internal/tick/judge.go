@@ -99,18 +99,18 @@ func (v *verifier) hearing(ctx context.Context, c spec.Check, verdict loop.Verdi
 	trial := v.s.Open()
 	hearing := agent.Case{Def: v.s.Def, Origin: v.s.Origin, Check: c}
 	hearing.Results = slices.DeleteFunc(slices.Clone(verdict.Results), func(r loop.Result) bool { return r.Status == loop.Skipped })
-	base, visible, err := v.guard.Visible(ctx, trial.Commit)
+	visible, err := v.guard.Visible(ctx, viewOf(v.s, trial.Commit.SHA))
 	if err != nil {
 		return hearing, err
 	}
-	if err := errors.Join(v.fresh(ctx, base, visible.SHA, box), readOnly(v.Site.Work())); err != nil {
+	if err := errors.Join(v.fresh(ctx, visible, box), readOnly(v.Site.Work())); err != nil {
 		return hearing, err
 	}
-	changes, err := v.changes(ctx, base, visible.SHA)
+	changes, err := v.changes(ctx, visible.Start, visible.Commit)
 	if err != nil {
 		return hearing, err
 	}
-	diff, whole, err := v.Repo.Patch(ctx, base, visible.SHA, maxJudgeDiff)
+	diff, whole, err := v.Repo.Patch(ctx, visible.Start, visible.Commit, maxJudgeDiff)
 	hearing.Diff, hearing.Cut, hearing.Paths = diff, !whole, changes.Paths
 	return hearing, err
 }

@@ -43,14 +43,18 @@ func (e *Engine) Abandoned(ctx context.Context, holder loop.Holder, deadline tim
 // write it delivers or ends the run, or claims the work that follows.
 func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next onward) (loop.State, string, error) {
 	return e.advance(ctx, s.Address(), next, func(c *store.Change) (bool, error) {
+		events, spend := done.events, done.spend
+		if a := done.attempt; a != nil && c.Attempts < a.Attempt {
+			events, spend = append([]loop.Payload{*a}, events...), spend.Plus(a.Spend)
+		}
 		switch {
 		case !c.Holds(s.Lease.ID):
 			return false, ErrTakenOver
 		case c.Unwanted():
 			// The run was cancelled or forced meanwhile. Only the money still matters.
-			c.Add(loop.Interrupted{Spend: done.spend})
+			c.Add(loop.Interrupted{Spend: spend})
 		default:
-			c.Add(done.events...)
+			c.Add(events...)
 		}
 		c.Add(loop.Settled{Worked: spec.Duration(done.worked.Round(time.Millisecond))})
 		return true, nil

@@ -2,18 +2,20 @@ package tick
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 
+	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/view"
 )
 
-// prepared is a checkout in which setup has run, parked where no command can reach it.
+// prepared is the checkout, HOME and TMPDIR that setup left, kept where no command can reach them.
 type prepared struct {
 	dir    string
 	commit string
@@ -44,7 +46,7 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 	if err != nil {
 		return nil, err
 	}
-	if err := b.fresh(ctx, s.Base.SHA, commit, box); err != nil {
+	if err := b.fresh(ctx, viewOf(s, commit), box); err != nil {
 		return nil, err
 	}
 	trace, err := traceReads(b.Site.Work())
@@ -54,46 +56,45 @@ func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop
 	if failed, err := b.checks(s, box).Setup(ctx, s.Def.Setup); failed != nil || err != nil {
 		return failed, err
 	}
-	parked := filepath.Join(b.Site.Private(), "prepared")
-	in := trace.inputs(s.Def.Setup, parked)
-	b.prepared = &prepared{parked, commit, in, in.touch(s.Def.Hide)}
-	if err := os.Rename(b.Site.Work(), b.prepared.dir); err != nil {
-		return nil, err
+	dir := filepath.Join(b.Site.Private(), "prepared")
+	in := trace.inputs(s.Def.Setup, filepath.Join(dir, filepath.Base(b.Site.Work())))
+	// Only a new checkout leaves the hidden files out of submodules.
+	revealing := len(s.Def.Hide) > 0 && (in.all || in.touch(s.Def.Hide) || b.Repo.Has(commit+":.gitmodules"))
+	err = os.Mkdir(dir, 0o700)
+	for _, folder := range b.foldersOf(box) {
+		err = errors.Join(err, os.Rename(folder, filepath.Join(dir, filepath.Base(folder))))
 	}
-	return nil, b.seed(ctx, box)
+	if err != nil {
+		return nil, errors.Join(err, sandbox.Remove(dir))
+	}
+	b.prepared = &prepared{dir, commit, in, revealing}
+	return nil, nil
 }
 
-func (b *Bench) copyPrepared(ctx context.Context, base, commit string, box *sandbox.Box) error {
-	work := b.Site.Work()
-	if err := sandbox.Remove(work); err != nil {
+// foldersOf returns the folders in which setup leaves its result.
+func (b *Bench) foldersOf(box *sandbox.Box) []string {
+	return []string{b.Site.Work(), box.Home(), box.Temp()}
+}
+
+// copyPrepared gives a box its own copy of setup's result, moved to a view.
+func (b *Bench) copyPrepared(ctx context.Context, view git.View, box *sandbox.Box) error {
+	if err := box.Reset(); err != nil {
 		return err
 	}
-	if err := copyTree(ctx, b.prepared.dir, work); err != nil {
-		return err
-	}
-	if b.prepared.commit != commit {
-		if err := b.Repo.Switch(ctx, work, base, b.prepared.commit, commit); err != nil {
+	for _, folder := range b.foldersOf(box) {
+		if err := sandbox.Remove(folder); err != nil {
+			return err
+		}
+		if err := copyTree(ctx, filepath.Join(b.prepared.dir, filepath.Base(folder)), folder); err != nil {
 			return err
 		}
 	}
-	return box.Own(work)
-}
-
-// seed gives the agent a copy of what setup installed under HOME. It happens
-// once, before any check has run there.
-func (b *Bench) seed(ctx context.Context, from *sandbox.Box) error {
-	skip := b.seeded || b.prepared.revealing
-	if b.seeded = true; skip {
-		return nil
+	if b.prepared.commit != view.Commit || view.Hidden != nil {
+		if err := b.Repo.Switch(ctx, b.Site.Work(), b.prepared.commit, view); err != nil {
+			return b.checkoutFault(ctx, err)
+		}
 	}
-	to, err := b.Site.Box(agentBox)
-	if err != nil {
-		return err
-	}
-	if err := copyTree(ctx, from.Home()+"/.", to.Home()); err != nil {
-		return err
-	}
-	return to.Own(to.Home())
+	return errors.Join(box.Own(b.Site.Work()), box.Own(box.Home()), box.Own(box.Temp()))
 }
 
 // copyTree keeps links, modes and times, on which build tools rely.
@@ -108,9 +109,9 @@ func copyTree(ctx context.Context, from, to string) error {
 
 // setUpAgain runs setup for the agent alone, since a build or a cache can hold
 // what it read of the hidden files.
-func (b *Bench) setUpAgain(ctx context.Context, s loop.State, base, visible string, box *sandbox.Box) error {
+func (b *Bench) setUpAgain(ctx context.Context, s loop.State, visible git.View, box *sandbox.Box) error {
 	b.Observer.Stage(s, "running setup without the hidden files")
-	if err := b.fresh(ctx, base, visible, box); err != nil {
+	if err := b.fresh(ctx, visible, box); err != nil {
 		return err
 	}
 	failed, err := b.checks(s, box).Setup(ctx, s.Def.Setup)

@@ -83,7 +83,8 @@ func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Wo
 		if s.Lease.Work != loop.Attempt {
 			return errors.New("no attempt is due, so the execute job should have been skipped")
 		}
-		if work.Report, err = e.Bench.Execute(ctx, s); err != nil {
+		work.Report, err = e.Bench.Execute(ctx, s)
+		if work.Refused, _ = errors.AsType[refusedError](err); err != nil && work.Refused == nil {
 			return err
 		}
 		e.Bench.Observer.Event(with(s, work.Report), work.Report)

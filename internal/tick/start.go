@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 
+	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 )
@@ -11,7 +12,7 @@ import (
 // A start is what the agent begins an attempt from.
 type start struct {
 	commit loop.Commit // the work so far
-	files  string      // the tree of its checkout: without what is hidden, and with what setup added
+	view   git.View    // of its checkout, which lacks what is hidden
 }
 
 // startingPoint returns the commit that the next attempt builds on. Changes to
@@ -38,13 +39,12 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 	if from.commit, err = b.startingPoint(ctx, s); err != nil {
 		return from, err
 	}
-	base, visible, err := g.Visible(ctx, from.commit)
-	if from.files = visible.Tree; err != nil {
+	if from.view, err = g.Visible(ctx, viewOf(s, from.commit.SHA)); err != nil {
 		return from, err
 	}
 	b.conceal(g.Hidden())
 	if len(s.Def.Setup) == 0 {
-		return from, b.fresh(ctx, base, visible.SHA, box)
+		return from, b.fresh(ctx, from.view, box)
 	}
 	if failed, err := b.prepare(ctx, s, from.commit.SHA); err != nil {
 		return from, err
@@ -53,15 +53,9 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 		return from, setupFault(failed, "")
 	}
 	if b.prepared.revealing {
-		err = b.setUpAgain(ctx, s, base, visible.SHA, box)
-	} else {
-		err = b.copyPrepared(ctx, base, visible.SHA, box)
+		return from, b.setUpAgain(ctx, s, from.view, box)
 	}
-	if err != nil {
-		return from, err
-	}
-	from.files, err = b.Repo.Snapshot(ctx, b.Site.Work(), visible.Tree)
-	return from, err
+	return from, b.copyPrepared(ctx, from.view, box)
 }
 
 // conceal keeps hidden files in the person's own working tree out of reach too.

@@ -91,10 +91,12 @@ func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (lo
 
 // An outcome is what came of the work under one lease.
 type outcome struct {
-	events []loop.Payload
-	spend  loop.Spend // in those events
-	worked time.Duration
-	err    error // a failure of our own, which the events record as a fault
+	// attempt comes before the events, unless it has been stored already.
+	attempt *loop.Executed
+	events  []loop.Payload
+	spend   loop.Spend // in those events
+	worked  time.Duration
+	err     error // a failure of our own, which the events record as a fault
 }
 
 // work does what the lease is for.
@@ -142,17 +144,37 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 	}
 	if s.Lease.Work == loop.Attempt {
 		executed, err := e.worker().Execute(ctx, s)
-		if done.spend = executed.Spend; err != nil {
+		if breaches, refused := errors.AsType[refusedError](err); refused {
+			done.spend = executed.Spend
+			record(executed)
+			record(draft.Assess(loop.Verdict{Breaches: breaches}, time.Now()))
+			return done
+		} else if err != nil {
+			done.spend = executed.Spend
 			return fail(err, executed.Spend)
 		}
-		record(executed)
+		draft.Add(executed)
+		e.Bench.Observer.Event(draft.State, executed)
+		done.attempt = &executed
+		e.storeAttempt(context.WithoutCancel(ctx), s, executed)
 	}
 	verdict, err := e.worker().Verify(ctx, draft.State)
-	if done.spend = done.spend.Plus(verdict.Spend); err != nil {
+	if done.spend = verdict.Spend; err != nil {
 		return fail(err, verdict.Spend)
 	}
 	record(draft.Assess(verdict, time.Now()))
 	return done
+}
+
+// storeAttempt records a finished attempt before its checks start, so that a tick that
+// is lost during them does not have it paid for again. If this fails, settle records it.
+func (e *Engine) storeAttempt(ctx context.Context, s loop.State, attempt loop.Executed) {
+	_, _ = e.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+		if c.Holds(s.Lease.ID) && !c.Unwanted() && c.Attempts < attempt.Attempt {
+			c.Add(attempt)
+		}
+		return nil
+	})
 }
 
 // A faultError is a fault that a stage has recognised.

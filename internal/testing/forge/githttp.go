@@ -34,6 +34,7 @@ func (f *Forge) gitHandler() http.Handler {
 	mux.HandleFunc("GET /{owner}/{repo}/info/refs", f.serveGit)
 	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", f.serveGit)
 	mux.HandleFunc("POST /{owner}/{repo}/git-receive-pack", f.serveGit)
+	f.routeLFS(mux)
 	f.routeManifests(mux)
 	mux.HandleFunc("/", f.noRoute)
 	return mux

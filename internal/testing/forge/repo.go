@@ -38,6 +38,7 @@ type Repo struct {
 	fetched   atomic.Int64
 	served    atomic.Int64
 	looks     sync.Map       // answers about refs, by the request and the refs
+	lfs       sync.Map       // the content of Git LFS objects, by id
 	toLose    map[string]int // events, by name
 
 	workflowFiles map[string]Files // by commit

@@ -1,0 +1,124 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Credentials yield tokens that may expire.
+type Credentials interface {
+	Token(ctx context.Context) (string, error)
+	// Discard is told of a token that the remote has turned down.
+	Discard(token string)
+}
+
+// A fixedToken is Credentials that never change.
+type fixedToken string
+
+func (t fixedToken) Token(context.Context) (string, error) { return string(t), nil }
+func (fixedToken) Discard(string)                          {}
+
+// Remote makes url the repository's source, which it reaches with a token.
+func (r *Repo) Remote(url, token string) *Remote {
+	return r.RemoteWith(url, fixedToken(token), fixedToken(token))
+}
+
+// RemoteWith is Remote with tokens that are asked for at each use.
+func (r *Repo) RemoteWith(address string, fetching, pushing Credentials) *Remote {
+	l := login{fetching: fetching, pushing: pushing}
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		l.home = url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/"}
+	}
+	return r.connect(userRunner(), address, l)
+}
+
+// connect makes an address the repository's source.
+func (r *Repo) connect(git runner, address string, l login) *Remote {
+	const name = "origin"
+	if !git.prompts {
+		git = git.with("GIT_TERMINAL_PROMPT=0")
+	}
+	git = r.in(git).configured(noSync, "remote."+name+".url="+address, "lfs.storage="+r.lfs)
+	remote := &Remote{runner: git, name: name, repo: r, url: address, login: l}
+	r.source = remote
+	return remote
+}
+
+// Remote reaches one of the clone's remotes with the person's own credentials.
+func (c *Clone) Remote(ctx context.Context, name string) (*Remote, error) {
+	names, err := c.Remotes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(names, name) {
+		return nil, fmt.Errorf("this repository has no remote named %q; add it with `git remote add`, or name another with --remote=NAME", name)
+	}
+	c.remote = name
+	return &Remote{runner: c.prompting(), name: name, clone: c}, nil
+}
+
+// repositoryVariables would tie git to whichever repository started us, as from a hook.
+var repositoryVariables = []string{
+	"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_NAMESPACE",
+}
+
+// userRunner runs git outside any clone, with the user's own proxy, certificate and credential settings.
+func userRunner() runner {
+	git := runner{env: slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(repositoryVariables, name)
+	})}
+	// Our calls to GitHub's API trust this file, and most builds of git ignore it.
+	if file := os.Getenv("SSL_CERT_FILE"); file != "" && os.Getenv("GIT_SSL_CAINFO") == "" {
+		git = git.with("GIT_SSL_CAINFO=" + file)
+	}
+	return git.with("LC_ALL=C").configured(quiet...)
+}
+
+// A login is the tokens for one host. With the zero login, git uses the user's own credentials.
+type login struct {
+	home              url.URL
+	fetching, pushing Credentials
+}
+
+// call runs a command with a token, and once more if that has been revoked.
+func (l login) call(ctx context.Context, as Credentials, git runner, stdin string, args ...string) (string, error) {
+	if l.home.Host == "" {
+		return git.online(ctx, stdin, args...)
+	}
+	var out, refused string
+	var denial error
+	for range 2 {
+		token, err := as.Token(ctx)
+		if err != nil {
+			return "", err
+		} else if denial != nil && token == refused {
+			break
+		}
+		if out, denial = git.configured(l.settings(token)...).online(ctx, stdin, args...); !errors.Is(denial, ErrDenied) {
+			break
+		}
+		as.Discard(token)
+		refused = token
+	}
+	return out, denial
+}
+
+// settings make git send a token to the login's host and to no other.
+func (l login) settings(token string) []string {
+	home, host := l.home.String(), l.home.Hostname()
+	return []string{
+		// An empty value clears what the machine has configured.
+		"credential." + home + ".helper=", "http." + home + ".extraHeader=",
+		"http." + home + ".extraHeader=Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token)),
+		// Submodules are often named by their SSH address, for which a runner has no key.
+		"url." + home + ".insteadOf=git@" + host + ":", "url." + home + ".insteadOf=ssh://git@" + host + "/",
+	}
+}
