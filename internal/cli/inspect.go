@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 	"github.com/looptick/looptick/internal/view"
@@ -43,8 +44,7 @@ func (a *app) logCommand() *cobra.Command {
 
 func (a *app) reportCommand() *cobra.Command {
 	return a.onRun("report ID", "Print a run's report as Markdown", func(ctx context.Context, s *session, run store.Run, _ []string) error {
-		s.track(ctx, run)
-		_, err := fmt.Fprintln(s.stdout, view.LogText(s.reader(run).Report(run.State, run.Patch(), time.Now())))
+		_, err := fmt.Fprintln(s.stdout, view.LogText(s.reader(ctx, run).Report(run.State, run.Patch(), time.Now())))
 		return err
 	})
 }
@@ -73,8 +73,31 @@ func (s *session) list(ctx context.Context) error {
 	return err
 }
 
-func (s *session) reader(run store.Run) view.Reader {
-	return view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
+// reader returns the reader of a run's status, having fetched what the commands in that need.
+func (s *session) reader(ctx context.Context, run store.Run) view.Reader {
+	s.track(ctx, run)
+	r := view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
+	if d := run.Delivery; d != nil && run.Origin.PR == 0 {
+		tip, err := s.store.Refs.Tip(ctx, git.BranchRef(d.Branch))
+		r.Superseded = err == nil && tip != d.Commit && s.store.Restore(ctx, run.State) == nil
+	}
+	return r
+}
+
+// noteReplaced says where an earlier run's result is, if this run's took its branch before it was merged.
+func (s *session) noteReplaced(ctx context.Context, run store.Run) {
+	if run.Delivery == nil || run.Origin.Workflow != "" {
+		return
+	}
+	for earlier, err := run.Before(); earlier.Seq > 0 && err == nil; earlier, err = earlier.Before() {
+		if d := earlier.Pushed; d != nil && d.Branch == run.Delivery.Branch {
+			if !s.clone.Builds(ctx, d.Commit) {
+				s.progress.Note(fmt.Sprintf("note: this result replaces that of %s on %s; the earlier one is kept as %s, and `looptick status '%[1]s'` says how to take it",
+					earlier.Name(), d.Branch, view.Short(d.Commit)))
+			}
+			return
+		}
+	}
 }
 
 // show prints where a run stands.
@@ -84,6 +107,7 @@ func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error)
 	if err != nil {
 		return run.State, err
 	}
+	s.noteReplaced(context.WithoutCancel(ctx), run)
 	return run.State, s.print(context.WithoutCancel(ctx), run)
 }
 
@@ -92,8 +116,7 @@ func (s *session) print(ctx context.Context, run store.Run) error {
 		return s.encoder().Encode(view.Summarize(run.State, time.Now()))
 	}
 	s.noteLost(ctx, run.State)
-	s.track(ctx, run)
-	_, err := fmt.Fprintln(s.stdout, s.reader(run).Status(run.State, run.Patch(), time.Now()))
+	_, err := fmt.Fprintln(s.stdout, s.reader(ctx, run).Status(run.State, run.Patch(), time.Now()))
 	return err
 }
 

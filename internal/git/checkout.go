@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -76,7 +75,7 @@ func (r *Repo) visible(ctx context.Context, v View) (View, error) {
 	}
 	tree, err := r.Apply(ctx, v.Commit, removals)
 	if err == nil {
-		v.Commit, err = r.Commit(ctx, tree, "", "Files that the agent may see\n")
+		v.Commit, err = r.Commit(ctx, tree, "Files that the agent may see\n")
 	}
 	return v, err
 }
@@ -105,7 +104,7 @@ func (r *Repo) Switch(ctx context.Context, dir, from string, v View) error {
 			written = append(written, c.Path)
 			continue
 		}
-		if err := root.Remove(c.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := root.RemoveAll(c.Path); err != nil {
 			return err
 		}
 		// As in a fresh checkout, a folder goes with its last file.

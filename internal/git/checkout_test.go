@@ -77,7 +77,7 @@ func (r rig) change(script string) string {
 	r.must(err)
 	tree, err = r.Apply(r.Context(), tree, changes)
 	r.must(err)
-	commit, err := r.Commit(r.Context(), tree, r.base, "Change")
+	commit, err := r.Commit(r.Context(), tree, "Change", r.base)
 	r.must(err)
 	return commit
 }

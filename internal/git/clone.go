@@ -121,6 +121,12 @@ func (c *Clone) Tip(ctx context.Context, ref string) (string, error) {
 	return tipIn(out, ref), err
 }
 
+// Branches lists the clone's own branches.
+func (c *Clone) Branches(ctx context.Context) (Branches, error) {
+	out, err := c.run(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)", BranchRef(""))
+	return branchesIn(out), err
+}
+
 // Track records where a remote has a branch, as `git fetch` would.
 func (c *Clone) Track(ctx context.Context, remote, branch, sha string) error {
 	return c.Update(ctx, []RefUpdate{{Ref: "refs/remotes/" + remote + "/" + branch, New: sha, Blind: true}})

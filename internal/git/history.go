@@ -60,11 +60,35 @@ func (r *Remote) history(ctx context.Context, commit, branch string) (refs []ref
 	return append(refs, tags...), err
 }
 
+// MergeBase returns the commit at which the histories of two fetched commits meet, or "".
+func (r *Remote) MergeBase(ctx context.Context, a, b string) (string, error) {
+	if r.clone == nil {
+		if err := r.deepen(ctx, []string{a, b}); err != nil {
+			return "", err
+		}
+	}
+	common, err := r.run(ctx, "merge-base", a, b)
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Stderr == "" {
+		return "", nil
+	} else if err == nil && r.clone != nil {
+		err = r.clone.Fetch(ctx, common)
+	}
+	return common, err
+}
+
 // deepen fetches the history of some commits, with the tags in it. If that is the
 // whole history, it fetches the other tags too.
-func (r *Remote) deepen(ctx context.Context, tips []string) error {
+func (r *Remote) deepen(ctx context.Context, tips []string) (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if !slices.ContainsFunc(tips, func(tip string) bool { return !slices.Contains(r.deep, tip) }) {
+		return nil
+	}
+	defer func() {
+		if err == nil {
+			r.deep = append(r.deep, tips...)
+		}
+	}()
 	// Git follows tags only where it stores a ref.
 	var refspecs []string
 	for _, tip := range tips {

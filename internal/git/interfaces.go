@@ -18,7 +18,7 @@ type Objects interface {
 	Open(name string, use func(Object) error) error
 	Browse(commit string) (*Tree, error)
 	TreeOf(commit string) (string, error)
-	Commit(ctx context.Context, tree, parent, message string) (string, error)
+	Commit(ctx context.Context, tree, message string, parents ...string) (string, error)
 	Write(ctx context.Context, parent, message string, files []File) (string, error)
 	Stats(ctx context.Context, from, to string) ([]Stat, error)
 	Patch(ctx context.Context, from, to string, limit int) (patch string, whole bool, err error)

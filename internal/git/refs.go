@@ -13,6 +13,30 @@ type RefUpdate struct {
 // BranchRef returns a branch's full name.
 func BranchRef(branch string) string { return "refs/heads/" + branch }
 
+// Branches are a repository's branches, each with its tip.
+type Branches map[string]string
+
+// branchesIn reads lines of "SHA<tab>REF".
+func branchesIn(listing string) Branches {
+	branches := Branches{}
+	for line := range strings.SplitSeq(listing, "\n") {
+		if sha, name, ok := strings.Cut(line, "\t"+BranchRef("")); ok {
+			branches[name] = sha
+		}
+	}
+	return branches
+}
+
+// Allow reports whether a branch can have this name. For git, no branch's name may be a folder in another's.
+func (b Branches) Allow(name string) bool {
+	for other := range b {
+		if strings.HasPrefix(name, other+"/") || strings.HasPrefix(other, name+"/") {
+			return false
+		}
+	}
+	return true
+}
+
 // A RefusedError is an update that arrived and was turned down.
 type RefusedError struct{ Detail string }
 

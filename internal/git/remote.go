@@ -24,6 +24,7 @@ type Remote struct {
 	// whole are the commits that were fetched or pushed with all their files, and
 	// bare those whose files' content may be missing.
 	whole, bare []string
+	deep        []string // the commits whose history was fetched
 }
 
 // Tip returns the commit that a ref points at, or "".
@@ -35,6 +36,12 @@ func (r *Remote) Tip(ctx context.Context, ref string) (string, error) {
 	}
 	out, err := r.read(ctx, r.runner, "", args...)
 	return tipIn(out, ref), err
+}
+
+// Branches lists the remote's branches.
+func (r *Remote) Branches(ctx context.Context) (Branches, error) {
+	out, err := r.read(ctx, r.runner, "", "ls-remote", "--heads", r.name)
+	return branchesIn(out), err
 }
 
 // Default returns the default branch and its tip, which is "" in an empty repository.
@@ -92,7 +99,8 @@ func (r *Remote) Fetch(ctx context.Context, sha string) (err error) {
 	case slices.Contains(r.whole, sha):
 		return nil
 	case r.clone == nil:
-		err = r.fetch(ctx, r.runner, []string{sha}, r.whole, "--no-tags", "--depth=1")
+		// This may cut a history that was fetched before.
+		r.deep, err = nil, r.fetch(ctx, r.runner, []string{sha}, r.whole, "--no-tags", "--depth=1")
 	default:
 		if _, err = r.read(ctx, r.runner, sha+"\n", slices.Concat(fetchCommand, []string{"--no-tags", r.name})...); err == nil {
 			err = r.clone.Fetch(ctx, sha)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -69,6 +68,9 @@ func (t *Tree) ReadDir(path string) ([]string, error) {
 	return slices.Clone(f.names), err
 }
 
+// maxFile is far above any file that looptick writes to the state branch.
+const maxFile = 32 << 20
+
 // ReadFile returns a file's content. The error is fs.ErrNotExist if there is none.
 func (t *Tree) ReadFile(path string) ([]byte, error) {
 	e, err := t.Find(path)
@@ -80,7 +82,11 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 	if err := t.Complete(path); err != nil {
 		return nil, err
 	}
-	return t.repo.ReadBlob(e.SHA, math.MaxInt64)
+	data, err := t.repo.ReadBlob(e.SHA, maxFile+1)
+	if len(data) > maxFile {
+		return nil, fmt.Errorf("%s is over the limit of %d MB", path, maxFile>>20)
+	}
+	return data, err
 }
 
 // Complete fetches in one request all that is under some paths, so that it can be read by id too.

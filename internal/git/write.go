@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// Commit makes a commit of tree on one parent, or on none.
-func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+// Commit makes a commit of tree.
+func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", tree}
-	if parent != "" {
+	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
 	return r.feed(ctx, strings.ReplaceAll(message, "\x00", ""), args...)

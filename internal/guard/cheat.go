@@ -26,5 +26,5 @@ func (g *Guard) Cheat(ctx context.Context, cheat harness.Cheat) (loop.Commit, er
 		}
 		changes = append(changes, c)
 	}
-	return g.edited(ctx, g.base, g.base, changes)
+	return g.edited(ctx, g.base, changes, g.base)
 }

@@ -29,10 +29,10 @@ func (g *Guard) Visible(ctx context.Context, v git.View) (git.View, error) {
 	if len(removals) == 0 {
 		return v, nil
 	}
-	start, err := g.edited(ctx, g.base, "", removals)
+	start, err := g.edited(ctx, g.base, removals)
 	work := start
 	if v.Commit != g.base && err == nil {
-		work, err = g.edited(ctx, v.Commit, start.SHA, removals)
+		work, err = g.edited(ctx, v.Commit, removals, start.SHA)
 	}
 	v.Start, v.Commit = start.SHA, work.SHA
 	return v, err

@@ -87,17 +87,17 @@ func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset)
 		}
 		changes[i].New = git.Entry{Mode: cmp.Or(f.entries[r.Path].Mode, git.ModeFile), SHA: sha}
 	}
-	return g.edited(ctx, f.commit, g.base, changes)
+	return g.edited(ctx, f.commit, changes, g.base)
 }
 
-// edited returns a new commit on parent, with commit's files and the changes.
-func (g *Guard) edited(ctx context.Context, commit, parent string, changes []git.Change) (c loop.Commit, err error) {
+// edited returns a new commit on parents, with commit's files and the changes.
+func (g *Guard) edited(ctx context.Context, commit string, changes []git.Change, parents ...string) (c loop.Commit, err error) {
 	if c.Tree, err = g.repo.TreeOf(commit); err != nil {
 		return c, err
 	}
 	if c.Tree, err = g.repo.Apply(ctx, c.Tree, changes); err != nil {
 		return c, err
 	}
-	c.SHA, err = g.repo.Commit(ctx, c.Tree, parent, "Work so far\n")
+	c.SHA, err = g.repo.Commit(ctx, c.Tree, "Work so far\n", parents...)
 	return c, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/control"
@@ -110,8 +109,8 @@ func (p Placer) ownPull(ctx context.Context, memo loop.Memo, o loop.Origin) (git
 	if branch == "" {
 		return github.Pull{}, nil
 	}
-	if usual := store.OwnBranch(memo.ID, o); !strings.HasPrefix(branch, usual+"-run-") {
-		branch = usual
+	if !store.IsOwnBranch(branch, memo.ID, o) {
+		branch = store.OwnBranch(memo.ID, o)
 	}
 	if tip, err := p.Desk.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
 		return github.Pull{}, err

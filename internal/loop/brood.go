@@ -88,8 +88,9 @@ func (s *State) disown(why string, match func(Child) bool) {
 	}
 }
 
-// startOver drops all children, as their work is for another base or other checks.
+// startOver drops all children and unfinished edits, as their work is for another base or other checks.
 func (s *State) startOver(why string) {
+	s.Unfinished = Commit{}
 	s.disown(why, func(Child) bool { return true })
 	s.renew()
 }

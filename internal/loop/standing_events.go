@@ -75,6 +75,10 @@ func (s State) EndsOnGreen() bool {
 	if s.Phase() != Escalated || s.Request != nil || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
 		return false
 	}
+	// The pull request may be green by itself, and red with the base branch.
+	if s.MergedInto != "" || s.CannotMerge() {
+		return false
+	}
 	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.Sound() && !s.Baseline.Unfailing()
 }
 

@@ -78,15 +78,19 @@ type State struct {
 	Began    time.Time
 	Updated  time.Time
 
-	Base     Commit
-	Baseline *Verdict   // on Base; nil until it is verified
-	Partial  *Suspended // a verdict that waits for CI, or has just had its answer
-	Trials   []Trial
-	best     int // counts from 1 in Trials; 0 while Base is the best
+	Base Commit
+	// MergedInto is the head of the run's branch, if Base is a merge of the base branch into it.
+	MergedInto string
+	Baseline   *Verdict   // on Base; nil until it is verified
+	Partial    *Suspended // a verdict that waits for CI, or has just had its answer
+	Trials     []Trial
+	best       int // counts from 1 in Trials; 0 while Base is the best
 
 	Attempts int
-	Stalls   int    // in a row
-	blocked  string // what the agent says stands in its way, until a person answers
+	// Unfinished holds the edits of an agent that was interrupted, until the attempt is made.
+	Unfinished Commit
+	Stalls     int    // in a row
+	blocked    string // what the agent says stands in its way, until a person answers
 	// answerUnread is true from a `continue` on work that passes until an attempt
 	// has taken the answer into account. The work does not count as passing meanwhile.
 	answerUnread bool
@@ -244,7 +248,7 @@ func (s State) Succeeded() string {
 	case s.Delivery != nil:
 		return s.Delivery.Commit
 	case s.Phase() == Done, s.Reason() == ReasonNoChange && s.Baseline.Green():
-		return s.Base.SHA
+		return s.BranchHead()
 	default:
 		return s.Origin.Verified
 	}

@@ -40,7 +40,7 @@ func (p Verified) apply(s *State, e Event) error {
 	s.Spend = s.Spend.Plus(p.Verdict.Spend)
 	if s.Baseline == nil {
 		s.Baseline = &p.Verdict
-		if p.Commit == s.Origin.Verified && !p.Verdict.Unfailing() {
+		if s.BranchHead() == s.Origin.Verified && !p.Verdict.Unfailing() {
 			s.Origin.Verified = ""
 		}
 		return s.working()

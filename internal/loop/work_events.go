@@ -90,6 +90,8 @@ type Executed struct {
 	Spend    Spend   `json:"spend"`
 	// Pictures are those that the agent left for a judge.
 	Pictures []Picture `json:"pictures,omitempty"`
+	// LeftOut are the first few changes that the commit could not hold.
+	LeftOut []Breach `json:"left_out,omitempty"`
 }
 
 // Type implements Payload.
@@ -99,6 +101,7 @@ func (p Executed) apply(s *State, e Event) error {
 	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
 		return errors.New("this attempt is not the one that was due")
 	}
+	s.Unfinished = Commit{}
 	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
 	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: p})
 	s.Spend = s.Spend.Plus(p.Spend)
@@ -137,13 +140,15 @@ func (p Faulted) apply(s *State, e Event) error {
 // Interrupted records work that a person stopped. It is no error.
 type Interrupted struct {
 	Spend Spend `json:"spend,omitzero"`
+	// Unfinished holds the agent's edits so far, from which its next call starts.
+	Unfinished Commit `json:"unfinished,omitzero"`
 }
 
 // Type implements Payload.
 func (Interrupted) Type() string { return "interrupted" }
 
 func (p Interrupted) apply(s *State, _ Event) error {
-	s.Spend = s.Spend.Plus(p.Spend)
+	s.Spend, s.Unfinished = s.Spend.Plus(p.Spend), cmp.Or(p.Unfinished, s.Unfinished)
 	return nil
 }
 
@@ -200,6 +205,8 @@ type Moved struct {
 	Base    Commit  `json:"base"`
 	Commit  Commit  `json:"commit"`
 	Changes Changes `json:"changes"`
+	// MergedInto is the branch's head, if Base is our merge of the base branch into that.
+	MergedInto string `json:"merged_into,omitempty"`
 }
 
 // Type implements Payload.
@@ -209,6 +216,7 @@ func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
 	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
 	s.startOver("the branch moved")
+	s.MergedInto = p.MergedInto
 	switch {
 	case open != nil && s.Forced == nil:
 		// It has no verdict yet, so it stays the same trial.
@@ -264,7 +272,7 @@ func (p Woken) apply(s *State, _ Event) error {
 		return errors.New("the run is not watching")
 	}
 	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
-	s.blocked = ""
+	s.blocked, s.MergedInto = "", ""
 	s.startOver("the run was triggered again")
 	return nil
 }
@@ -273,7 +281,7 @@ func (p Woken) apply(s *State, _ Event) error {
 // has not moved, the run looks at its own result again, and does not pay twice
 // for a fix that nobody has merged yet.
 func (s State) Wake(head Commit) Woken {
-	if head.SHA == s.Trigger {
+	if head.SHA == s.Trigger && s.MergedInto == "" {
 		return Woken{Trigger: head.SHA, Base: s.Head()}
 	}
 	return Woken{Trigger: head.SHA, Base: head}

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -18,12 +19,12 @@ const statusContext = "looptick"
 func (m *Mirror) statusOf(run store.Run) (github.Status, bool) {
 	sum := view.Summarize(run.State, time.Now())
 	status := github.Status{
-		Commit: run.Base.SHA, Context: statusContext, State: "failure",
+		Commit: run.BranchHead(), Context: statusContext, State: "failure",
 		Description: view.Title(run.State, time.Now()), URL: m.Reader(run).File(view.HistoryFile),
 	}
 	switch {
 	case sum.Commit != "":
-		status.State, status.Commit = "success", sum.Commit
+		status.State, status.Commit = "success", run.Succeeded()
 	case run.Origin.Verified == status.Commit:
 		return status, false
 	case run.Succeeded() == status.Commit:
@@ -47,7 +48,7 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 	}
 	next, err := run.After()
 	// The run that has replaced this one speaks for the commit that they share, unless it relies on this status.
-	if next.Base.SHA == status.Commit && next.Origin.Verified != status.Commit && run.Delivery == nil || err != nil {
+	if next.BranchHead() == status.Commit && next.Origin.Verified != status.Commit && run.Delivery == nil || err != nil {
 		return err
 	}
 	// Commits that the run has left behind would stay pending for ever.
@@ -76,7 +77,7 @@ func bases(run store.Run) (commits []string) {
 		case loop.Woken:
 			commits = []string{p.Trigger, p.Base.SHA}
 		case loop.Moved:
-			commits = append(commits, p.Base.SHA)
+			commits = append(commits, cmp.Or(p.MergedInto, p.Base.SHA))
 		}
 	}
 	return slices.Compact(commits)

@@ -77,8 +77,8 @@ func (o objects) Write(_ context.Context, parent, message string, files []git.Fi
 	return o.add(c), nil
 }
 
-func (o objects) Commit(_ context.Context, tree, parent, _ string) (string, error) {
-	return o.add(&commit{tree: tree, parent: parent}), nil
+func (o objects) Commit(_ context.Context, tree, _ string, parents ...string) (string, error) {
+	return o.add(&commit{tree: tree, parent: parents[0]}), nil
 }
 
 // Replay makes good work bad on a head that is treacherous.
@@ -138,6 +138,17 @@ func (r remote) Tip(_ context.Context, ref string) (string, error) {
 		r.read = r.refs[ref]
 	}
 	return r.refs[ref], nil
+}
+
+func (r remote) Branches(context.Context) (git.Branches, error) {
+	r.call()
+	branches := git.Branches{}
+	for ref, sha := range r.refs {
+		if name, ok := strings.CutPrefix(ref, git.BranchRef("")); ok && sha != "" {
+			branches[name] = sha
+		}
+	}
+	return branches, nil
 }
 
 func (remote) Fetch(context.Context, string) error { return nil }

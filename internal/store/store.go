@@ -19,6 +19,8 @@ var stateRef = git.BranchRef(Branch)
 // Refs is where the branches live: a person's clone, or a remote.
 type Refs interface {
 	Tip(ctx context.Context, ref string) (string, error)
+	// Branches returns the tip of each branch, by its name.
+	Branches(ctx context.Context) (git.Branches, error)
 	Fetch(ctx context.Context, sha string) error
 	Update(ctx context.Context, updates []git.RefUpdate) error
 }

@@ -12,8 +12,8 @@ import (
 // A kept commit is one that a later tick may need.
 type kept struct{ ref, commit string }
 
-func keptOf(s loop.State) [3]kept {
-	work := [3]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}, {ref: BestRef(s) + ".seed"}}
+func keptOf(s loop.State) [4]kept {
+	work := [4]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}, {ref: BestRef(s) + ".seed"}, {BestRef(s) + ".unfinished", s.Unfinished.SHA}}
 	if s.HasPart() && s.Seed != s.Base {
 		work[2].commit = s.Seed.SHA // a part is merged as its difference from this
 	}

@@ -39,7 +39,7 @@ func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 	}
 	if tree != c.Head().Tree {
 		adopted.Commit.Tree = tree
-		if adopted.Commit.SHA, err = repo.Commit(ctx, tree, c.Base.SHA, view.CommitMessage(c.State, c.Attempts)); err != nil {
+		if adopted.Commit.SHA, err = repo.Commit(ctx, tree, view.CommitMessage(c.State, c.Attempts), c.Base.SHA); err != nil {
 			return err
 		}
 		adopted.Changes, err = e.Bench.summed(repo.Stats(ctx, child.Seed.SHA, work.Commit.SHA))

@@ -52,7 +52,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 		return err
 	}
 	s, err = e.Store.Update(ctx, at, decide)
-	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil) {
+	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil || last.MergedInto != last.Stored.MergedInto) {
 		s, err = e.Store.Update(ctx, at, decide)
 	}
 	if err != nil {
@@ -95,6 +95,13 @@ func (e *Engine) carryOn(ctx context.Context, c *store.Change, next onward, refu
 			c.Add(c.Ledger.Daily.Defer(c.Now))
 			return "", nil
 		case next.allows(do.Work, c.Stored):
+			if do.Work == loop.Verify && c.NeedsMerge() {
+				if added, err := e.mergeBaseBranch(ctx, c, refusal); err != nil {
+					return "", err
+				} else if added {
+					continue
+				}
+			}
 			claim := c.Claim(do.Work, e.Holder, c.Now)
 			claim.Room = room
 			c.Add(claim)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
@@ -40,12 +41,12 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 		return err
 	case head == "":
 		c.Add(closed)
-	case head == c.Base.SHA:
+	case head == c.BranchHead():
 		return e.put(ctx, c, c.Origin.Branch, head)
 	case c.Restless():
 		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
 	default:
-		return e.move(ctx, c, head)
+		return e.move(ctx, c, head, "")
 	}
 	return nil
 }
@@ -134,13 +135,14 @@ func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change) (moved bo
 	if err := e.Store.Restore(ctx, c.State); err != nil || e.workflows(head) == e.workflows(c.Base.SHA) {
 		return false, err
 	}
-	return true, e.move(ctx, c, head)
+	return true, e.move(ctx, c, head, "")
 }
 
-// move puts the work on the branch's new head, where it has to be verified again.
-func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
-	base, err := e.Store.Commit(ctx, head)
-	if err != nil {
+// move puts the work on a new head, where it has to be verified again. If that is
+// a merge which we have just made, mergedInto is the branch's own head.
+func (e *Engine) move(ctx context.Context, c *store.Change, head, mergedInto string) (err error) {
+	moved := loop.Moved{Base: loop.Commit{SHA: head}, MergedInto: mergedInto}
+	if moved.Base.Tree, err = e.Store.Repo.TreeOf(head); err != nil {
 		return err
 	}
 	work := c.Best()
@@ -148,12 +150,12 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 		work = c.Open()
 	}
 	if work == nil {
-		c.Add(loop.Moved{Base: base})
+		c.Add(moved)
 		return nil
 	}
 	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, work.Commit.SHA, head)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok && c.Redo && c.Forced == nil {
-		c.Add(loop.Moved{Base: base})
+		c.Add(moved)
 		return nil
 	} else if ok {
 		c.Add(e.undeliverable(loop.ReasonConflict, conflict.Detail))
@@ -161,34 +163,32 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string) error {
 	} else if err != nil {
 		return err
 	}
-	sha, err := e.Store.Repo.Commit(ctx, tree, head, view.CommitMessage(c.State, work.Attempt))
+	sha, err := e.Store.Repo.Commit(ctx, tree, view.CommitMessage(c.State, work.Attempt), head)
 	if err != nil {
 		return err
 	}
-	changes, err := e.Bench.summed(e.Store.Repo.Stats(ctx, head, sha))
-	c.Add(loop.Moved{Base: base, Commit: loop.Commit{SHA: sha, Tree: tree}, Changes: changes})
+	moved.Commit = loop.Commit{SHA: sha, Tree: tree}
+	moved.Changes, err = e.Bench.summed(e.Store.Repo.Stats(ctx, head, sha))
+	c.Add(moved)
 	return err
 }
 
-// deliverToOwn replaces looptick/ID, unless a person has committed there or has
-// it checked out. The result then gets a branch of its own.
+// deliverToOwn replaces looptick/ID, unless a person has committed there or has it checked
+// out, or another branch's name is in the way. The result then gets another name.
 func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
-	usual := store.OwnBranch(c.ID, c.Origin)
-	spare := fmt.Sprintf("%s-run-%d", usual, c.Run)
-	for _, branch := range []string{usual, spare} {
-		tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(branch))
-		if err != nil {
+	branches, err := e.Store.Refs.Branches(ctx)
+	if err != nil {
+		return err
+	}
+	names := store.OwnBranches(c.State)
+	for _, branch := range names {
+		if free, err := e.free(ctx, c, branch, branches[branch]); err != nil {
 			return err
-		}
-		free, err := e.free(ctx, c, branch, tip)
-		if err != nil {
-			return err
-		}
-		if free {
-			return e.put(ctx, c, branch, tip)
+		} else if free && branches.Allow(branch) {
+			return e.put(ctx, c, branch, branches[branch])
 		}
 	}
-	c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("Both %s and %s are in use.", usual, spare)))
+	c.Add(e.undeliverable(loop.ReasonRefused, "Each of these names is in use, or clashes with a branch: "+strings.Join(names, ", ")+". Rename or delete one, and continue the run."))
 	return nil
 }
 

@@ -107,6 +107,9 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 	clean := func(text string, limit int) string { return output.Cut(secrets.Redact(text), limit) }
 	done = s.Attempting()
 	done.Summary, done.Blocked, done.TimedOut = clean(said.Summary, maxSaid), clean(said.Blocked, maxSaid), said.TimedOut
+	for _, left := range said.LeftOut[:min(len(said.LeftOut), maxPaths)] {
+		done.LeftOut = append(done.LeftOut, loop.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
+	}
 	done.Spend = charged(s, s.Executor(), said.Spend)
 
 	switch {
@@ -140,7 +143,7 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 		return done, nil, nil
 	}
 	done.Commit.Tree = tree
-	if done.Commit.SHA, err = b.Repo.Commit(ctx, tree, s.Base.SHA, view.CommitMessage(s, done.Attempt)); err != nil {
+	if done.Commit.SHA, err = b.Repo.Commit(ctx, tree, view.CommitMessage(s, done.Attempt), s.Base.SHA); err != nil {
 		return done, nil, err
 	}
 	from, err := b.startingPoint(ctx, s)

@@ -1,6 +1,7 @@
 package tick
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -12,6 +13,7 @@ import (
 // A start is what the agent begins an attempt from.
 type start struct {
 	commit loop.Commit // the work so far
+	edited loop.Commit // the same, with the edits of a call that was interrupted
 	view   git.View    // of its checkout, which lacks what is hidden
 }
 
@@ -39,7 +41,8 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 	if from.commit, err = b.startingPoint(ctx, s); err != nil {
 		return from, err
 	}
-	if from.view, err = g.Visible(ctx, viewOf(s, from.commit.SHA)); err != nil {
+	from.edited = cmp.Or(s.Unfinished, from.commit)
+	if from.view, err = g.Visible(ctx, viewOf(s, from.edited.SHA)); err != nil {
 		return from, err
 	}
 	b.conceal(g.Hidden())

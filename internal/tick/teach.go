@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"path"
+	"slices"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
@@ -24,15 +25,16 @@ func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.Refuse
 	if err != nil {
 		return err
 	}
-	taught, file := loop.Taught{Branch: store.LessonsBranch(c.State)}, spec.LessonsFile(c.Namesake())
-	tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(taught.Branch))
+	branches, err := e.Store.Refs.Branches(ctx)
 	if err != nil {
 		return err
 	}
+	names := store.LessonsBranches(c.State)
+	taught, file := loop.Taught{Branch: names[max(0, slices.IndexFunc(names, branches.Allow))]}, spec.LessonsFile(c.Namesake())
 	entries, err := e.Store.Repo.List(ctx, base+":"+spec.Dir)
 	// Only lessons that a person will see count as proposed.
 	switch entry := entries[path.Base(file)]; {
-	case tip != "":
+	case branches[taught.Branch] != "":
 		c.Add(loop.Taught{Refused: "The branch " + taught.Branch + " is in use."})
 		return nil
 	case err == nil && entry.Mode == git.ModeLink:

@@ -114,16 +114,17 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 		done.events = append(done.events, p)
 		e.Bench.Observer.Event(draft.State, p)
 	}
+	var unfinished loop.Commit
 	// unrecorded is money that is spent, but is in no event yet.
 	fail := func(err error, unrecorded loop.Spend) outcome {
 		fault, isFault := errors.AsType[faultError](err)
 		switch {
 		case ctx.Err() != nil && (e.Holder.WorkflowRun == 0 || errors.Is(context.Cause(ctx), errRevoked)):
-			record(loop.Interrupted{Spend: unrecorded})
+			record(loop.Interrupted{Spend: unrecorded, Unfinished: unfinished})
 			return done
 		case ctx.Err() != nil:
 			// Nobody is watching, and a job that always times out must not go on for ever.
-			fault.Message = "The workflow run was cancelled, or reached its timeout-minutes. Re-run the job to carry on now; otherwise the next scheduled run will."
+			fault.Message = "The workflow run was cancelled, or reached its timeout-minutes. The edits of an agent that had not finished are lost. Re-run the job to carry on now; otherwise the next scheduled run will."
 		case !isFault:
 			done.err, fault.Message = err, e.Bench.clean(err.Error())
 		}
@@ -150,7 +151,9 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 			record(draft.Assess(loop.Verdict{Breaches: breaches}, time.Now()))
 			return done
 		} else if err != nil {
-			done.spend = executed.Spend
+			if done.spend = executed.Spend; executed.Commit != s.Head() {
+				unfinished = executed.Commit
+			}
 			return fail(err, executed.Spend)
 		}
 		draft.Add(executed)

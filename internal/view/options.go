@@ -60,6 +60,9 @@ func (r Reader) deliveredOptions(s loop.State) []option {
 		return nil // the report links the pull request, or the branch
 	case s.Origin.PR != 0:
 		return []option{{"git pull", "brings the commit to your clone"}}
+	case r.Superseded:
+		commit := s.Delivery.Commit
+		return []option{{"git show " + commit, "shows the change, which is no longer at the tip of " + s.Delivery.Branch}, {"git merge " + commit, "takes it"}}
 	default:
 		branch := r.ref(s.Delivery.Branch)
 		return []option{{r.fetch() + "git show " + branch, "shows the change"}, {"git merge " + branch, "takes it"}}

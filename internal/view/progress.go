@@ -124,6 +124,9 @@ func narrate(s loop.State, p loop.Payload) string {
 	switch p := p.(type) {
 	case loop.Executed:
 		text := fmt.Sprintf("attempt %d changed %s; cost %s", p.Attempt, code.changes(p.Changes, 3), Cost(p.Spend))
+		if len(p.LeftOut) > 0 {
+			text += "\n" + indent(code.leftOut(p.LeftOut), "  ")
+		}
 		if p.Summary != "" {
 			text += "\n  the agent says: " + plain(spec.Headline(p.Summary, 120))
 		}
@@ -155,9 +158,17 @@ func narrate(s loop.State, p loop.Payload) string {
 		return "error, which spends no attempt:\n" + indent(Excerpt(p.Fault.Message, 1000), "  │ ")
 	case loop.Suspended:
 		return "the commit " + Short(p.Commit) + " is with CI"
+	case loop.Interrupted:
+		if p.Unfinished == (loop.Commit{}) {
+			return ""
+		}
+		return "the agent's edits so far are kept, and its next call starts from them"
 	case loop.Lost:
 		return "the last tick was lost; taking the run up again"
 	case loop.Moved:
+		if p.MergedInto != "" {
+			return fmt.Sprintf("merged %s into the pull request as %s; verifying that", code(s.Origin.Target), Short(p.Base.SHA))
+		}
 		return fmt.Sprintf("the branch has moved to %s; verifying the work on top of it", Short(p.Base.SHA))
 	default:
 		return ""

@@ -17,7 +17,9 @@ type Reader struct {
 	Repository string
 	// OnThread says that the text is that of the run's own issue or pull request.
 	OnThread bool
-	inPull   bool
+	// Superseded says that the branch which the run delivered to no longer has its result at its tip.
+	Superseded bool
+	inPull     bool
 }
 
 // comments reports whether the reader gives commands by comment.

@@ -60,6 +60,15 @@ func (code style) paths(breaches []loop.Breach) string {
 	return code.list(paths, 3, len(paths))
 }
 
+// leftOut has a line for each change that a commit could not hold.
+func (code style) leftOut(changes []loop.Breach) string {
+	lines := make([]string, len(changes))
+	for i, c := range changes {
+		lines[i] = "left out of the commit: " + code(c.Path) + " " + c.Rule
+	}
+	return strings.Join(lines, "\n")
+}
+
 // verdict sums up a verdict in a phrase.
 func (code style) verdict(v loop.Verdict) string {
 	var names []string
@@ -96,6 +105,9 @@ func (code style) outcome(t loop.Trial) string {
 	text := code.result(t)
 	if t.TimedOut {
 		text = "ran out of time; " + text
+	}
+	if len(t.LeftOut) > 0 {
+		text += "; left out of the commit: " + code.paths(t.LeftOut) + " (" + t.LeftOut[0].Rule + ")"
 	}
 	return text
 }

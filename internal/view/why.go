@@ -49,6 +49,9 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonUnanswered:
 		return fmt.Sprintf("CI or a person did not answer within the check's %s, and silence is never a pass.", code("timeout"))
 	case loop.ReasonAlreadyGreen:
+		if s.MergedInto != "" {
+			return fmt.Sprintf("Every check passes on %s with %s merged in, so nothing was changed.", code(Short(s.MergedInto)), code(s.Origin.Target))
+		}
 		return fmt.Sprintf("Every check passes on %s as it is, so nothing was changed.", code(Short(s.Base.SHA)))
 	case loop.ReasonNoChange:
 		if s.Ending.Detail != "" {
@@ -90,8 +93,15 @@ func (code style) why(s loop.State, now time.Time) string {
 		}
 		return "The goal is not met. In the agent's own words:"
 	case loop.ReasonConflict:
+		if s.CannotMerge() {
+			return fmt.Sprintf("The loop's pull request conflicts with %s, so the two cannot be checked together. Merge %[1]s into %s and continue the run, or close the pull request. The conflicts:",
+				code(s.Origin.Target), code(s.Origin.Branch))
+		}
 		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed. The conflicts:"
 	case loop.ReasonRefused:
+		if s.CannotMerge() {
+			return fmt.Sprintf("The merge of %s into the loop's pull request could not be pushed. Merge it into %s yourself, and continue the run:", code(s.Origin.Target), code(s.Origin.Branch))
+		}
 		return "The work passed every check, but could not be put on its branch:"
 	case loop.ReasonPermission:
 		return "Nothing more will be spent until this is fixed:"
