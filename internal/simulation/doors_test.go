@@ -114,7 +114,7 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	}
 	if quality := []string{"good", "bad", "bad", ""}[w.luck.IntN(4)]; quality != "" {
 		done.Commit.Tree = fmt.Sprint(quality, " ", len(w.objects))
-		done.Commit.SHA, _ = w.objects.Commit(ctx, done.Commit.Tree, s.Base.SHA, "")
+		done.Commit.SHA, _ = w.objects.Commit(ctx, done.Commit.Tree, "", s.Base.SHA)
 	}
 	return done, nil
 }
