@@ -15,7 +15,7 @@ import (
 
 func pages() []string {
 	paths, _ := filepath.Glob("../../docs/*.md")
-	return append(paths, "../../README.md", "../../examples/README.md")
+	return append(paths, "../../README.md", "../../CHANGELOG.md", "../../examples/README.md")
 }
 
 func TestManualNamesAllThatThereIs(t *testing.T) {
