@@ -75,7 +75,7 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 	s.engine = &tick.Engine{
 		Store: s.store, Holder: tick.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,
 		Alive: func(_ context.Context, h loop.Holder) bool { return tick.ProcessAlive(h) },
-		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress, Worktree: clone.Top},
+		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress, Worktree: clone.Top, Copies: clone.CopiesOf},
 	}
 	if a.remote != "" {
 		if err := s.useRemote(ctx); err != nil {

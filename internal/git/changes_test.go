@@ -61,7 +61,7 @@ func TestChangesAreWhatGitAdds(t *testing.T) {
 			exclude, edits, theirs := "mkdir -p .git/info; "+e.ignoreRules()+" >.git/info/exclude", e.edits(12), t.TempDir()
 			r.sh(r.origin, "git init -q -b main; "+e.edits(25)+"; set -e; git add -A; git commit -q --allow-empty -m Start; "+exclude)
 			r.sh(theirs, "git clone -q "+r.origin+" .; "+exclude+"; "+edits)
-			want := strings.TrimSpace(r.sh(theirs, "git add -A 2>/dev/null; git write-tree"))
+			want := strings.TrimSpace(r.sh(theirs, "git read-tree HEAD; git add -A 2>/dev/null; git write-tree"))
 
 			r = r.inClone()
 			got, err := r.TreeOf(r.change(edits))
@@ -90,9 +90,54 @@ func TestAFileStoredAgainstItsAttributesIsNoChange(t *testing.T) {
 	r := rig{T: t, origin: t.TempDir()}
 	r.sh(r.origin, `git init -q; printf 'a\r\n' >old.bat; git add -A; echo '*.bat text eol=crlf' >.gitattributes; git add .gitattributes; git commit -qm Start`)
 	r = r.inClone()
-	if got := r.changed(r.change("touch new old.bat")); got != "new=100644" {
+	if got := r.changed(r.change("touch new")); got != "new=100644" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestNewAttributesApplyToOldFiles(t *testing.T) {
+	t.Parallel()
+	r := rig{T: t, origin: t.TempDir()}
+	r.sh(r.origin, `git init -q; printf 'a\r\n' >old.txt; git add -A; git commit -qm Start`)
+	r = r.inClone()
+	if got := r.changedAfter("touch -t 200101010000 old.txt", "echo '*.txt text' >.gitattributes"); got != "[.gitattributes old.txt] []" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFileThatSetupRewroteCountsOnceItIsWrittenAgain(t *testing.T) {
+	const setup = "echo new >file; echo new >dir/inner; touch -t 200101010000 file"
+	if got := newRig(t).changedAfter(setup, "echo new >file"); got != "[file] []" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAFileThatGitRefusesCostsNoOther(t *testing.T) {
+	const script = "echo '*.u16 working-tree-encoding=UTF-16' >.gitattributes; echo abc >a.u16; touch git~1; echo x >dir/inner; chmod 600 dir"
+	if got := newRig(t).changedAfter("", script); got != "[.gitattributes dir/inner] [a.u16 git~1]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+// changedAfter lists the paths that a script changes after a setup, and those that are left out.
+func (r rig) changedAfter(setup, script string) string {
+	dir := r.checkout(r.base)
+	r.sh(dir, setup)
+	index, err := r.Index(r.Context(), dir, View{Start: r.base, Commit: r.base})
+	r.must(err)
+	r.sh(dir, script)
+	changes, leftOut, err := index.Changes(r.Context(), 1<<20)
+	r.must(err)
+	var paths [2][]string
+	for _, c := range changes {
+		if paths[0] = append(paths[0], c.Path); !r.Has(c.New.SHA) {
+			r.Errorf("%s is not stored", c.Path)
+		}
+	}
+	for _, left := range leftOut {
+		paths[1] = append(paths[1], left.Path)
+	}
+	return fmt.Sprint(paths[0], paths[1])
 }
 
 func TestWhatSetupMadeAndWhatIsTooLargeAreNotStored(t *testing.T) {

@@ -2,11 +2,9 @@ package git
 
 import (
 	"context"
-	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 )
 
 // workRef is the branch that a checkout is on.
@@ -50,6 +48,12 @@ func (r *Repo) Checkout(ctx context.Context, dir string, v View) error {
 		}
 		if err == nil {
 			err = n.repo.Checkout(ctx, filepath.Join(dir, n.path), n.view)
+		}
+		// Without its hidden files a submodule is at another commit, which git is neither to report nor to mend.
+		for key, value := range map[string]string{"update": "none", "ignore": "all"} {
+			if err == nil && n.view.Commit != files[n.path].SHA {
+				_, err = git.run(ctx, "config", "submodule."+n.name+"."+key, value)
+			}
 		}
 	}
 	return err
@@ -112,7 +116,8 @@ func (r *Repo) Switch(ctx context.Context, dir, from string, v View) error {
 			parent = filepath.Dir(parent)
 		}
 	}
-	// Commands have had their hands on the old git directory.
+	// Setup has had its hands on the old git directory, so its settings return only when our git is done.
+	settings, settingsErr := readSmall(root, ".git/config")
 	if err := root.RemoveAll(".git"); err != nil {
 		return err
 	}
@@ -127,88 +132,21 @@ func (r *Repo) Switch(ctx context.Context, dir, from string, v View) error {
 	if _, err := git.run(ctx, "read-tree", "--reset", v.Commit); err != nil {
 		return err
 	}
-	_, err = git.feed(ctx, terminated(written), "checkout-index", "--force", "-z", "--stdin")
-	return err
-}
-
-// attach gives dir a new git directory, but for its index. The git that it returns
-// obeys that directory, and so is safe only until a command has run in dir.
-func (r *Repo) attach(ctx context.Context, dir string, v View, files map[string]Entry) (git runner, err error) {
-	gitDir := filepath.Join(dir, ".git")
-	if err := r.fillGitDir(ctx, gitDir, v); err != nil {
-		return git, err
-	}
-	git = plainRunner().with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+dir).configured(noSync)
-	git.dir = dir
-	// Without this, `git submodule status` would call them uninitialised.
-	config := "[submodule]\n\tactive = .\n"
-	if v.origin != "" && !strings.HasPrefix(v.origin, ".") {
-		config += "[remote \"origin\"]\n\turl = " + strconv.Quote(withoutLogin(v.origin)) + "\n\tpushurl = none\n\tfetch = +refs/heads/*:" + remoteBranches + "*\n"
-	}
-	if lfs, err := r.usesLFS(files); err != nil {
-		return git, err
-	} else if lfs {
-		settings := r.lfsSettings(ctx, v.Start)
-		oids, err := r.fetchLFS(ctx, v, settings)
-		if err = errors.Join(err, r.copyLFS(gitDir, oids)); err != nil {
-			return git, err
-		}
-		git = r.withLFS(git, settings...)
-		config += "[filter \"lfs\"]\n\tprocess = git-lfs filter-process\n\trequired = true\n"
-	}
-	head := v.Commit + "\n"
-	contents := map[string]string{"config": r.checkoutConfig() + config, "info/exclude": r.exclude, "HEAD": head}
-	if !v.submodule {
-		contents["HEAD"], contents[workRef] = "ref: "+workRef+"\n", head
-	}
-	return git, writeFiles(gitDir, contents)
-}
-
-func (r *Repo) checkoutConfig() string {
-	return strings.Replace(r.config, "bare = true", "bare = false", 1)
-}
-
-// fillGitDir makes a git directory with a view's objects, tags and branches.
-func (r *Repo) fillGitDir(ctx context.Context, gitDir string, v View) error {
-	base := v.Start
-	if v.submodule {
-		base = v.Commit // a submodule may have moved to any commit
-	}
-	if v.Hidden != nil {
-		if err := r.initGitDir(gitDir, []string{base}); err != nil {
-			return err
-		}
-		return r.packInto(ctx, gitDir, v.Commit)
-	}
-	history, err := r.historyOf(ctx, base, v.Branch)
-	if err != nil {
+	if _, err := git.feed(ctx, terminated(written), "checkout-index", "--force", "-z", "--stdin"); err != nil {
 		return err
 	}
-	if err := os.CopyFS(gitDir, os.DirFS(history)); err != nil || v.Commit == base {
+	if _, err := git.run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh"); err != nil || settingsErr != nil {
 		return err
 	}
-	return r.packInto(ctx, gitDir, v.Commit, "^"+base)
+	return root.WriteFile(".git/config", settings, 0o644)
 }
 
-// initGitDir makes an empty git directory, whose history is to end at the shallow commits.
-func (r *Repo) initGitDir(gitDir string, shallow []string) error {
-	contents := map[string]string{"config": r.checkoutConfig(), "HEAD": "ref: " + workRef + "\n"}
-	if len(shallow) > 0 {
-		contents["shallow"] = lines(shallow)
+// readSmall reads a file that a command may have replaced with anything.
+func readSmall(root *os.Root, name string) ([]byte, error) {
+	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+		return nil, fs.ErrInvalid
 	}
-	return errors.Join(writeFiles(gitDir, contents),
-		os.MkdirAll(filepath.Join(gitDir, "objects", "pack"), 0o755), os.MkdirAll(filepath.Join(gitDir, "refs", "heads"), 0o755))
-}
-
-// packInto copies the objects that revisions lead to into a git directory.
-func (r *Repo) packInto(ctx context.Context, gitDir string, revisions ...string) error {
-	git := plainRunner().with("GIT_DIR="+gitDir, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(r.objects)).configured(noSync)
-	args := []string{"pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--delta-base-offset"}
-	if clone, ok := r.source.(*Clone); ok && clone.promisor != "" {
-		args = append(args, "--missing=allow-any")
-	}
-	_, err := git.feed(ctx, lines(revisions), append(args, filepath.Join(gitDir, "objects", "pack", "pack"))...)
-	return err
+	return root.ReadFile(name)
 }
 
 // Export calls use with a scratch folder that has some files of a tree, as a checkout would convert them.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -31,7 +32,7 @@ func FindClone(ctx context.Context, dir string) (*Clone, error) {
 }
 
 func openClone(ctx context.Context, git runner) (*Clone, error) {
-	c := &Clone{runner: git.with("GIT_OPTIONAL_LOCKS=0"), remote: "origin"}
+	c := &Clone{runner: git.with("GIT_OPTIONAL_LOCKS=0")}
 	out, err := c.run(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-common-dir", "--git-path", "objects", "--show-object-format")
 	if err != nil {
@@ -84,6 +85,31 @@ func (c *Clone) Dirty(ctx context.Context, except string) (bool, error) {
 func (c *Clone) CheckedOut(ctx context.Context, branch string) (bool, error) {
 	out, err := c.run(ctx, "worktree", "list", "--porcelain")
 	return slices.Contains(strings.Split(out, "\n"), "branch "+BranchRef(branch)), err
+}
+
+// CopiesOf returns the places in the clone's working trees and their submodules from which
+// the files that match could be read: the files themselves, and the git directories above them.
+func (c *Clone) CopiesOf(ctx context.Context, match func(path string) bool) (places []string, err error) {
+	list, err := c.run(ctx, "worktree", "list", "--porcelain")
+	for line := range strings.SplitSeq(list, "\n") {
+		top, ok := strings.CutPrefix(line, "worktree ")
+		if !ok {
+			continue
+		}
+		git := userRunner()
+		git.dir = top
+		// A working tree that is gone has no files.
+		files, _ := git.run(ctx, "ls-files", "-z", "--recurse-submodules")
+		for _, file := range slices.DeleteFunc(fields(files), func(file string) bool { return !match(file) }) {
+			places = append(places, filepath.Join(top, file))
+			for dir := filepath.Dir(file); dir != "."; dir = filepath.Dir(dir) {
+				if info, err := os.Lstat(filepath.Join(top, dir, ".git")); err == nil && info.IsDir() {
+					places = append(places, filepath.Join(top, dir, ".git"))
+				}
+			}
+		}
+	}
+	return places, err
 }
 
 // Remotes lists the names of the clone's remotes.

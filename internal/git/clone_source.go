@@ -17,14 +17,19 @@ type cloneSettings struct {
 	excludesFile string
 	lfsStorage   string
 	promisor     string // the remote that has what a partial clone lacks
+	// shared and lfsFilters are "KEY=VALUE": who may write the clone's objects, and which LFS files it wants.
+	shared, lfsFilters []string
+	skipped            []string // the submodules that the person has set to `update = none`
 }
+
+const cloneKeys = `^(core\.(excludesfile|sharedrepository)|lfs\.(storage|fetch(in|ex)clude)|extensions\.partialclone|remote\..*\.(promisor|url)|submodule\..*\.update)$`
 
 func (c *Clone) readSettings(ctx context.Context) {
 	home, _ := os.UserHomeDir()
 	c.excludesFile = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
 	c.lfsStorage = filepath.Join(c.GitDir, "lfs")
 	// Git fails if none of them is set.
-	out, _ := c.run(ctx, "config", "--null", "--type=path", "--get-regexp", `^(core\.excludesfile|lfs\.storage|extensions\.partialclone|remote\..*\.promisor)$`)
+	out, _ := c.run(ctx, "config", "--null", "--type=path", "--get-regexp", cloneKeys)
 	for _, setting := range fields(out) {
 		switch key, value, _ := strings.Cut(setting, "\n"); {
 		case key == "core.excludesfile":
@@ -33,10 +38,25 @@ func (c *Clone) readSettings(ctx context.Context) {
 			c.lfsStorage = pathFrom(c.GitDir, value)
 		case key == "extensions.partialclone":
 			c.promisor = value
-		case value == "true":
-			c.promisor = strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".promisor")
+		case key == "core.sharedrepository":
+			c.shared = []string{key + "=" + value}
+		case strings.HasPrefix(key, "lfs."):
+			c.lfsFilters = append(c.lfsFilters, key+"="+value)
+		case strings.HasSuffix(key, ".promisor") && value == "true":
+			c.promisor = subsection(key)
+		case strings.HasSuffix(key, ".url") && (c.remote == "" || subsection(key) == "origin"):
+			c.remote = subsection(key)
+		case strings.HasSuffix(key, ".update") && value == "none":
+			c.skipped = append(c.skipped, subsection(key))
 		}
 	}
+	c.remote = cmp.Or(c.remote, "origin")
+}
+
+// subsection returns the NAME of a key such as remote.NAME.url.
+func subsection(key string) string {
+	_, rest, _ := strings.Cut(key, ".")
+	return strings.TrimSuffix(rest, filepath.Ext(rest))
 }
 
 func pathFrom(dir, path string) string {
@@ -79,13 +99,17 @@ func (c *Clone) fetchMissing(ctx context.Context, args ...string) error {
 	return nil
 }
 
-// history gives the tags and the branches that are public, the base branch, and the one that
-// the person is on. Their other branches and their stashes are none of the agent's business.
+// history gives the tags, and the branches that are public, are merged into the commit, or are the
+// likely base. The person's other branches and their stashes are none of the agent's business.
 func (c *Clone) history(ctx context.Context, commit, branch string) ([]ref, error) {
 	current, _ := c.run(ctx, "branch", "--show-current")
 	branch = cmp.Or(branch, c.DefaultBranch(ctx))
 	refs, err := c.refs(ctx, "refs/tags", "refs/remotes", "refs/heads")
-	given := map[string]bool{branch: true, current: true}
+	given := map[string]bool{branch: true, current: true, "main": true, "master": true}
+	merged, _ := c.run(ctx, "for-each-ref", "--merged="+commit, "--format=%(refname:lstrip=2)", "refs/heads")
+	for name := range strings.SplitSeq(merged, "\n") {
+		given[name] = true
+	}
 	for _, r := range refs {
 		if rest, ok := strings.CutPrefix(r.name, "refs/remotes/"); ok {
 			_, name, _ := strings.Cut(rest, "/")
@@ -99,7 +123,8 @@ func (c *Clone) history(ctx context.Context, commit, branch string) ([]ref, erro
 	if c.promisor == "" || err != nil {
 		return refs, err
 	}
-	// The person chose not to have every old file, so only those of recent commits are fetched.
+	// The person chose not to have every old file, so only those of recent commits are
+	// fetched. Most checks need none of them, so a clone that is offline goes on without.
 	err = c.fetchMissing(ctx, fmt.Sprint("--max-count=", firstDepth), commit)
 	for _, r := range refs {
 		if err == nil && (r.name == BranchRef(branch) || r.name == remoteBranches+branch) {
@@ -107,7 +132,7 @@ func (c *Clone) history(ctx context.Context, commit, branch string) ([]ref, erro
 			err = c.fetchMissing(ctx, "--no-walk", r.sha, cmp.Or(common, r.sha))
 		}
 	}
-	return refs, err
+	return refs, ctx.Err()
 }
 
 func (c *Clone) runLFS(ctx context.Context, _ []string, command string, args ...string) error {

@@ -102,7 +102,11 @@ func (l login) call(ctx context.Context, as Credentials, git runner, stdin strin
 		} else if denial != nil && token == refused {
 			break
 		}
-		if out, denial = git.configured(l.settings(token)...).online(ctx, stdin, args...); !errors.Is(denial, ErrDenied) {
+		out, denial = git.configured(l.settings(token)...).online(ctx, stdin, args...)
+		if errors.Is(denial, errRedirected) {
+			// Git would take the token along, wherever the redirect leads.
+			return git.online(ctx, stdin, args...)
+		} else if !errors.Is(denial, ErrDenied) {
 			break
 		}
 		as.Discard(token)
@@ -115,6 +119,7 @@ func (l login) call(ctx context.Context, as Credentials, git runner, stdin strin
 func (l login) settings(token string) []string {
 	home, host := l.home.String(), l.home.Hostname()
 	return []string{
+		"http." + home + ".followRedirects=false",
 		// An empty value clears what the machine has configured.
 		"credential." + home + ".helper=", "http." + home + ".extraHeader=",
 		"http." + home + ".extraHeader=Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token)),

@@ -97,9 +97,12 @@ var ErrDenied = errors.New("the remote denied access")
 // ErrIncomplete means that part of a checkout is not to be had, however often it is asked for.
 var ErrIncomplete = errors.New("not available")
 
+var errRedirected = errors.New("the repository has moved")
+
 // failures are git's and git-lfs's words for what trying again cannot mend.
 var failures = map[error][]string{
 	ErrDenied:     {"returned error: 403", "returned error: 401", "Authentication failed", "could not read Username", "' not found", "Permission denied (", "Authorization error"},
+	errRedirected: {"returned error: 30"},
 	ErrIncomplete: {"not our ref", "' not allowed", "does not appear to be a git repository", "] Object does not exist"},
 }
 
@@ -147,6 +150,14 @@ func inherited(names ...string) []string {
 
 // lines joins items as the input of a command's --stdin.
 func lines(items []string) string { return strings.Join(items, "\n") + "\n" }
+
+// terminated joins paths as the input of a command's -z --stdin.
+func terminated(paths []string) string {
+	if len(paths) == 0 {
+		return ""
+	}
+	return strings.Join(paths, "\x00") + "\x00"
+}
 
 // fields splits NUL-terminated output.
 func fields(out string) []string {

@@ -24,7 +24,7 @@ type ref struct {
 func (r runner) refs(ctx context.Context, patterns ...string) (refs []ref, err error) {
 	out, err := r.run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(symref)"}, patterns...)...)
 	for line := range strings.Lines(out) {
-		f := append(strings.Fields(line), "")
+		f := strings.Split(strings.TrimSuffix(line, "\n"), " ")
 		refs = append(refs, ref{name: f[1], sha: f[0], target: f[2]})
 	}
 	return refs, err
@@ -146,7 +146,8 @@ func (r *Repo) historyOf(ctx context.Context, commit, branch string) (string, er
 		return "", err
 	}
 	// The checkout's own branch takes this name, and our other branches hold what the agent is not shown.
-	refs = slices.DeleteFunc(refs, func(r ref) bool { return ours.MatchString(r.name) })
+	// Git too passes over a broken ref.
+	refs = slices.DeleteFunc(refs, func(ref ref) bool { return ours.MatchString(ref.name) || !r.Has(ref.sha) })
 	tips, script := map[string]bool{commit: true}, ""
 	symbolic := map[string]string{}
 	for _, ref := range refs {

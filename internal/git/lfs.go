@@ -24,7 +24,7 @@ var lfsFilter = []string{"filter.lfs.process=git-lfs filter-process", "filter.lf
 // lfsKeys are the settings of a .lfsconfig that say what to fetch, and where.
 var lfsKeys = []string{"lfs.url", "lfs.pushurl", "lfs.fetchinclude", "lfs.fetchexclude"}
 
-// lfsSettings returns those of a commit's .lfsconfig.
+// lfsSettings returns those of a commit's .lfsconfig, and after them the person's own.
 func (r *Repo) lfsSettings(ctx context.Context, commit string) (settings []string) {
 	// Git fails if there is no such file, and git-lfs passes over a broken one.
 	out, _ := r.run(ctx, "config", "--null", "--list", "--no-includes", "--blob="+commit+":.lfsconfig")
@@ -33,7 +33,7 @@ func (r *Repo) lfsSettings(ctx context.Context, commit string) (settings []strin
 			settings = append(settings, key+"="+value)
 		}
 	}
-	return settings
+	return append(settings, r.person.lfsFilters...)
 }
 
 // withLFS makes git convert LFS files from our own store. The settings outrank a

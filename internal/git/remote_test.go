@@ -139,6 +139,16 @@ func TestTheTokenGoesOnlyToTheRepositorysOwnHost(t *testing.T) {
 		t.Errorf("got %q; the other host saw a token: %v", got, leaked.Load())
 	}
 
+	// Nor does it follow a redirect there.
+	moved := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		http.Redirect(w, req, other.URL+req.URL.RequestURI(), http.StatusMovedPermanently)
+	}))
+	defer moved.Close()
+	second, _ := onForge(t, f, origin)
+	if tip, err := second.Remote(moved.URL+"/acme/lib.git", token).Tip(t.Context(), BranchRef("main")); tip != lib.Tip("main") || err != nil || leaked.Load() {
+		t.Errorf("got %q, %v; the other host saw a token: %v", tip, err, leaked.Load())
+	}
+
 	r.base = commit(map[string]string{"relative": lib.Dir})
 	r.must(remote.Fetch(t.Context(), r.base))
 	if err := r.Checkout(t.Context(), filepath.Join(t.TempDir(), "work"), View{Start: r.base, Commit: r.base}); !errors.Is(err, ErrIncomplete) {

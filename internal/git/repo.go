@@ -23,6 +23,7 @@ type Repo struct {
 	format  string
 	config  string // as `git init` wrote it, having tried what the file system can do
 	exclude string // the person's own ignore rules
+	person  cloneSettings
 	source  source // nil in a repository that fetches nothing
 
 	reader     reader
@@ -71,7 +72,7 @@ func NewRepo(ctx context.Context, dir string, clone *Clone) (*Repo, error) {
 		return nil, err
 	}
 	r.source, r.objects, r.lfs, r.exclude = clone, clone.objects, clone.lfsStorage, clone.excludes()
-	r.runner = r.in(plainRunner())
+	r.person, r.runner = clone.cloneSettings, r.in(plainRunner()).configured(clone.shared...)
 	shallow, err := os.ReadFile(filepath.Join(clone.GitDir, "shallow"))
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, "shallow"), shallow, 0o644)

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -74,9 +73,9 @@ func trustedAt(atStart, now []submodule, path string) (submodule, bool) {
 
 // A nested checkout is that of a submodule.
 type nested struct {
-	path string
-	repo *Repo
-	view View
+	name, path string
+	repo       *Repo
+	view       View
 }
 
 // nestedIn fetches the submodules among a commit's files. As for git, one that
@@ -93,7 +92,7 @@ func (r *Repo) nestedIn(ctx context.Context, v View, files map[string]Entry) (al
 			}
 			now, _ = r.submodulesOf(ctx, v.Commit) // a broken one moves nothing
 		}
-		if m, ok := trustedAt(atStart, now, path); ok && !m.skipped {
+		if m, ok := trustedAt(atStart, now, path); ok && !m.skipped && !slices.Contains(r.person.skipped, m.name) {
 			n, err := r.fetchSubmodule(ctx, v, m, path, e.SHA)
 			if err != nil {
 				return nil, err
@@ -110,13 +109,17 @@ func (r *Repo) fetchSubmodule(ctx context.Context, v View, m submodule, path, co
 	if err != nil {
 		return n, err
 	}
-	n = nested{path: path, view: View{Start: commit, Commit: commit, submodule: true, origin: m.url}}
+	n = nested{name: m.name, path: path, view: View{Start: commit, Commit: commit, submodule: true, origin: m.url}}
 	if e := atStart[m.path]; e.Mode == ModeSubmodule {
 		n.view.Start = e.SHA
 	}
 	if n.repo, err = r.submoduleWith(ctx, m, n.view.Start, commit); err != nil {
-		return n, fmt.Errorf("the submodule %s cannot be fetched at %.12s from %s; push that commit and allow access to it, "+
-			"or set `update = none` in %s if the checks can do without it\n%w", path, commit, withoutLogin(m.url), gitmodules, err)
+		fix := "push that commit and allow access to it"
+		if _, local := r.source.(*Clone); local {
+			fix = "get it with `git submodule update --init --recursive`"
+		}
+		return n, fmt.Errorf("the submodule %s cannot be fetched at %.12s from %s; %s, or set `update = none` for it if the checks can do without it\n%w",
+			path, commit, withoutLogin(m.url), fix, err)
 	}
 	if v.Hidden != nil {
 		n.view.Hidden = func(file string) bool { return v.Hidden(path + "/" + file) }
@@ -203,6 +206,3 @@ func withoutLogin(address string) string {
 	u.User = nil
 	return u.String()
 }
-
-// errNewSubmodule is why an attempt cannot add a submodule.
-var errNewSubmodule = errors.New("is a new submodule, which only a person can add")

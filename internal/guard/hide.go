@@ -8,11 +8,8 @@ import (
 	"github.com/looptick/looptick/internal/git"
 )
 
-// Hidden lists the starting commit's files that the agent may not see.
-func (g *Guard) Hidden() []string {
-	if len(g.def.Hide) == 0 {
-		return nil
-	}
+// hidden lists the starting commit's files that the agent may not see.
+func (g *Guard) hidden() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.entries)), func(file string) bool { return !g.def.Hide.Match(file) })
 }
 
@@ -23,7 +20,7 @@ func (g *Guard) Visible(ctx context.Context, v git.View) (git.View, error) {
 	}
 	v.Hidden = g.def.Hide.Match
 	var removals []git.Change
-	for _, file := range g.Hidden() {
+	for _, file := range g.hidden() {
 		removals = append(removals, git.Change{Path: file})
 	}
 	if len(removals) == 0 {

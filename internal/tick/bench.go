@@ -37,6 +37,8 @@ type Bench struct {
 	Install bool
 	// Worktree is the person's working tree, if there is one.
 	Worktree string
+	// Copies, if set, returns where else on this machine the files that match can be read.
+	Copies func(ctx context.Context, match func(path string) bool) ([]string, error)
 	// Forge and Remote serve the `github` and `ci` checks. They hold the token,
 	// and are nil where GitHub is not at hand.
 	Forge  check.Forge

@@ -3,11 +3,11 @@ package tick
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/spec"
 )
 
 // A start is what the agent begins an attempt from.
@@ -45,11 +45,18 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 	if from.view, err = g.Visible(ctx, viewOf(s, from.edited.SHA)); err != nil {
 		return from, err
 	}
-	b.conceal(g.Hidden())
+	if err := b.conceal(ctx, s.Def.Hide); err != nil {
+		return from, err
+	}
 	if len(s.Def.Setup) == 0 {
 		return from, b.fresh(ctx, from.view, box)
 	}
-	if failed, err := b.prepare(ctx, s, from.commit.SHA); err != nil {
+	failed, err := b.prepare(ctx, s, from.edited.SHA)
+	if failed != nil && from.edited != from.commit {
+		// Edits that are half done may well break setup.
+		failed, err = b.prepare(ctx, s, from.commit.SHA)
+	}
+	if err != nil {
 		return from, err
 	} else if failed != nil {
 		// It has worked on this commit before, so the cause is outside, and may pass.
@@ -61,13 +68,12 @@ func (b *Bench) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Bo
 	return from, b.copyPrepared(ctx, from.view, box)
 }
 
-// conceal keeps hidden files in the person's own working tree out of reach too.
-func (b *Bench) conceal(hidden []string) {
-	if b.Worktree == "" {
-		return
+// conceal keeps the person's own copies of hidden files out of reach too.
+func (b *Bench) conceal(ctx context.Context, hide spec.Globs) error {
+	if b.Copies == nil || len(hide) == 0 {
+		return nil
 	}
-	for i, file := range hidden {
-		hidden[i] = filepath.Join(b.Worktree, file)
-	}
-	b.Site.Hide(hidden)
+	places, err := b.Copies(ctx, hide.Match)
+	b.Site.Hide(places)
+	return err
 }

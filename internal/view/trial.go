@@ -107,7 +107,10 @@ func (code style) outcome(t loop.Trial) string {
 		text = "ran out of time; " + text
 	}
 	if len(t.LeftOut) > 0 {
-		text += "; left out of the commit: " + code.paths(t.LeftOut) + " (" + t.LeftOut[0].Rule + ")"
+		text += "; left out of the commit: " + code(t.LeftOut[0].Path+" "+t.LeftOut[0].Rule)
+		if more := t.LeftOut[1:]; len(more) > 0 {
+			text += "; also " + code.paths(more)
+		}
 	}
 	return text
 }
