@@ -23,6 +23,7 @@ type Objects interface {
 	Stats(ctx context.Context, from, to string) ([]Stat, error)
 	Patch(ctx context.Context, from, to string, limit int) (patch string, whole bool, err error)
 	Replay(ctx context.Context, from, to, onto string) (string, error)
+	Merge(ctx context.Context, ours, theirs string) (string, error)
 	PushLFS(ctx context.Context, base, commit string) error
 	Wrap(ctx context.Context, base, commit string) (string, error)
 	Unwrap(ctx context.Context, wrapped string) error

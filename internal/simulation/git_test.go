@@ -93,6 +93,10 @@ func (o objects) Replay(_ context.Context, _, to, onto string) (string, error) {
 	}
 }
 
+func (o objects) Merge(ctx context.Context, ours, theirs string) (string, error) {
+	return o.Replay(ctx, "", ours, theirs)
+}
+
 func (o objects) TreeOf(sha string) (string, error)                        { return o[sha].tree, nil }
 func (objects) Wrap(_ context.Context, _, commit string) (string, error)   { return commit, nil }
 func (objects) PushLFS(context.Context, string, string) error              { return nil }
