@@ -60,9 +60,10 @@ func (o Origin) SameTarget(run Origin) bool {
 }
 
 // recordQueue returns the loop's queue after a write to one of its runs. A run that starts
-// has the branch's head, and one that is cancelled must not be followed by another unasked.
+// has the branch's head, and one that a person cancels must not be followed by another unasked.
 func (m Memo) recordQueue(before, after State) []QueuedRun {
-	if before.Run != after.Run || before.Live() && after.Phase() == Cancelled {
+	byPerson := after.Reason() == ReasonCancelled || after.Reason() == ReasonDismissed
+	if before.Run != after.Run || before.Live() && byPerson {
 		return m.queueWithout(after.Origin)
 	}
 	return m.Queue
