@@ -20,7 +20,8 @@ func (r *Reception) bringsNothingNew(s loop.State, req request, head loop.Commit
 		return false
 	}
 	sameCommit := req.pushed == s.Base.SHA && req.origin.SameTarget(s.Origin) || req.origin.PR != 0 && head.SHA == s.Base.SHA
-	return req.resumes || sameCommit || r.heldByEarlierTry(s)
+	// Whatever else is done to an issue asks for the work that its run is doing.
+	return req.resumes || req.origin.Issue != 0 || sameCommit || r.heldByEarlierTry(s)
 }
 
 // toQueue returns what the ledger keeps of a request.

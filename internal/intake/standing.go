@@ -86,6 +86,10 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 		} else if !req.retry {
 			return r.nudge(ctx, run.State, req)
 		}
+	case !req.changed.IsZero() && req.changed.Before(run.Began.Truncate(time.Second)):
+		// The job for a second label may have waited for a runner until that run had ended.
+		r.ignore(run.Name() + " began after this change to the issue")
+		return nil
 	}
 	if req.queued != nil {
 		err = r.startQueued(ctx, req)

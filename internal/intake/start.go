@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
@@ -20,6 +21,7 @@ type request struct {
 	// resumes says that the request only wakes the loop if that is live, as a dispatch does.
 	resumes bool
 	pushed  string          // the commit, if the trigger is a push
+	changed time.Time       // when the issue was, if that is the trigger
 	queued  *loop.QueuedRun // if the trigger has waited for an earlier run
 }
 

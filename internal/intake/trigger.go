@@ -91,7 +91,9 @@ func (r *Reception) onIssue(ctx context.Context, e IssueChanged) error {
 		r.Log.Warn(fmt.Sprintf("%s have this label, and an issue has one run; %s gets it.", view.Count(len(loops), "loop"), loops[0].name))
 	}
 	trigger := loop.Trigger{Event: fmt.Sprintf("%s %s %d", e.Action, e.Label, e.Issue.Updated.Unix())}
-	return errors.Join(err, r.fire(ctx, r.forIssue(e.Issue, loop.Origin{By: e.By, Name: loops[0].name, Trigger: trigger})))
+	req := r.forIssue(e.Issue, loop.Origin{By: e.By, Name: loops[0].name, Trigger: trigger})
+	req.changed = e.Issue.Updated
+	return errors.Join(err, r.fire(ctx, req))
 }
 
 // onPull runs the step's own loop on the pull request that the event is about.
