@@ -44,8 +44,16 @@ func (r *Reception) CancelIfClosed(ctx context.Context, s loop.State) (loop.Stat
 }
 
 // Closed reports whether a run's pull request, or else the issue that it is to
-// resolve, is known to be closed.
+// resolve, is known to be closed, or the one that it opened to be closed unmerged.
 func (r *Reception) Closed(ctx context.Context, s loop.State) bool {
+	// A watching run outlives its delivery, and its next one would open the same work again.
+	if own := s.Pull.Number; own != 0 && own != s.Origin.PR {
+		if pull, err := r.Forge.Pull(ctx, own); err != nil {
+			r.Log.Warn(err.Error())
+		} else if pull.Declined() {
+			return true
+		}
+	}
 	open, err := true, error(nil)
 	if s.Origin.PR != 0 {
 		var pull github.Pull

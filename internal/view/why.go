@@ -114,12 +114,22 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonDismissed:
 		return fmt.Sprintf("Its issue was closed by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
 	case loop.ReasonClosed:
-		if s.Origin.PR == 0 {
-			return "The issue was closed. Nothing was pushed."
-		}
-		return "The pull request was closed, or its branch deleted. Nothing was pushed."
+		return whatClosed(s)
 	default:
 		return fmt.Sprintf("Cancelled by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
+	}
+}
+
+func whatClosed(s loop.State) string {
+	switch {
+	case s.Pull.Number != 0 && s.Origin.Issue != 0:
+		return "The issue or its pull request was closed. Nothing more was pushed."
+	case s.Pull.Number != 0:
+		return "The pull request was closed, or its branch deleted. Nothing more was pushed."
+	case s.Origin.PR == 0:
+		return "The issue was closed. Nothing was pushed."
+	default:
+		return "The pull request was closed, or its branch deleted. Nothing was pushed."
 	}
 }
 
