@@ -157,7 +157,7 @@ func (s *State) voidVerdicts() {
 	if s.Open() == nil && s.Undelivered() {
 		s.Trials = append(slices.Clip(s.Trials), Trial{Executed: s.Best().again(), Redefined: true})
 	} else if s.Delivery != nil {
-		s.Base, s.Delivery, s.MergedInto = s.Head(), nil, ""
+		s.Base, s.Delivery, s.MergedFrom, s.MergedInto = s.Head(), nil, "", ""
 	}
 	s.Baseline, s.Partial, s.best = nil, nil, 0
 }

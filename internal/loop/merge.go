@@ -5,11 +5,16 @@ import "cmp"
 // This file has the rules for a run on an open pull request of the loop's own. Such a
 // run is about the base branch, so it starts from a merge of that into the pull request.
 
-// NeedsMerge reports whether the base branch has yet to be merged into the starting commit.
-// A goal that a person typed on the pull request is about that alone.
-func (s State) NeedsMerge() bool {
+// MergesBase reports whether the run is of that kind. A goal that a person typed on
+// the pull request is about that alone.
+func (s State) MergesBase() bool {
 	o := s.Origin
-	return s.Baseline == nil && s.Partial == nil && s.MergedInto == "" && o.Branch != "" && s.ID != ForPR(o.PR) && !o.Typed && !s.IsChild()
+	return o.Branch != "" && s.ID != ForPR(o.PR) && !o.Typed && !s.IsChild()
+}
+
+// NeedsMerge reports whether the base branch has yet to be merged into the starting commit.
+func (s State) NeedsMerge() bool {
+	return s.MergesBase() && s.Baseline == nil && s.Partial == nil && s.MergedInto == ""
 }
 
 // BranchHead returns the commit of the run's branch that it builds on. That is
@@ -17,6 +22,4 @@ func (s State) NeedsMerge() bool {
 func (s State) BranchHead() string { return cmp.Or(s.MergedInto, s.Base.SHA) }
 
 // CannotMerge reports whether the run waits for a person because that merge failed.
-func (s State) CannotMerge() bool {
-	return s.NeedsMerge() && (s.Reason() == ReasonConflict || s.Reason() == ReasonRefused)
-}
+func (s State) CannotMerge() bool { return s.Ending != nil && s.Ending.Merging }

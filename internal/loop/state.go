@@ -79,7 +79,9 @@ type State struct {
 	Updated  time.Time
 
 	Base Commit
-	// MergedInto is the head of the run's branch, if Base is a merge of the base branch into it.
+	// If Base is our merge, MergedFrom is the head of the base branch that it merged, and
+	// MergedInto that of the run's branch.
+	MergedFrom string
 	MergedInto string
 	Baseline   *Verdict   // on Base; nil until it is verified
 	Partial    *Suspended // a verdict that waits for CI, or has just had its answer
@@ -247,7 +249,7 @@ func (s State) Succeeded() string {
 	switch {
 	case s.Delivery != nil:
 		return s.Delivery.Commit
-	case s.Phase() == Done, s.Reason() == ReasonNoChange && s.Baseline.Green():
+	case s.Phase() == Done, s.next() == Wait{For: ForTrigger}, s.Reason() == ReasonNoChange && s.Baseline.Green():
 		return s.BranchHead()
 	default:
 		return s.Origin.Verified

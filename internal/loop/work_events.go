@@ -205,7 +205,8 @@ type Moved struct {
 	Base    Commit  `json:"base"`
 	Commit  Commit  `json:"commit"`
 	Changes Changes `json:"changes"`
-	// MergedInto is the branch's head, if Base is our merge of the base branch into that.
+	// If Base is our merge, MergedFrom is the base branch's head, and MergedInto the branch's own.
+	MergedFrom string `json:"merged_from,omitempty"`
 	MergedInto string `json:"merged_into,omitempty"`
 }
 
@@ -216,7 +217,7 @@ func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
 	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
 	s.startOver("the branch moved")
-	s.MergedInto = p.MergedInto
+	s.MergedFrom, s.MergedInto = p.MergedFrom, p.MergedInto
 	switch {
 	case open != nil && s.Forced == nil:
 		// It has no verdict yet, so it stays the same trial.
@@ -272,7 +273,7 @@ func (p Woken) apply(s *State, _ Event) error {
 		return errors.New("the run is not watching")
 	}
 	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
-	s.blocked, s.MergedInto = "", ""
+	s.blocked, s.MergedFrom, s.MergedInto = "", "", ""
 	s.startOver("the run was triggered again")
 	return nil
 }
@@ -293,6 +294,8 @@ type Ended struct {
 	Reason Reason `json:"reason"`
 	Detail string `json:"detail,omitempty"` // from outside: a fault's message, the agent's words
 	By     string `json:"by,omitempty"`
+	// Merging says that the conflict or the refusal is about our merge of the base branch, and not the work.
+	Merging bool `json:"merging,omitempty"`
 }
 
 // Type implements Payload.

@@ -45,9 +45,4 @@ func (c *Change) MoveBranch(branch, from, to string) {
 	c.branches = append(c.branches, git.RefUpdate{Ref: git.BranchRef(branch), Old: from, New: to})
 }
 
-// SetRef points one of our own refs at a commit with the change.
-func (c *Change) SetRef(ref, commit string) {
-	c.branches = append(c.branches, git.RefUpdate{Ref: ref, New: commit, Blind: true})
-}
-
 func newNonce() string { return strings.ToLower(rand.Text()[:12]) }

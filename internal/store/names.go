@@ -10,9 +10,6 @@ import (
 // BestRef is where a run's best commit is kept. A push there starts no workflow.
 func BestRef(s loop.State) string { return fmt.Sprintf("refs/looptick/%s/%d", s.ID, s.Run) }
 
-// MergeRef keeps a loop's latest merge of the base branch into its pull request.
-func MergeRef(s loop.State) string { return "refs/looptick/" + s.ID + "/merge" }
-
 // CIPrefix starts the name of every CIBranch.
 const CIPrefix = "looptick-ci/"
 

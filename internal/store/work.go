@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
@@ -23,6 +24,20 @@ func keptOf(s loop.State) [4]kept {
 		}
 	}
 	return work
+}
+
+// keptMerge returns the run's merge of the base branch, if no branch has that and
+// a later tick, or the work that the run leaves, may need it.
+func keptMerge(s loop.State) string {
+	if s.MergedInto == "" || s.Delivery != nil {
+		return ""
+	}
+	work := keptOf(s)
+	hasWork := len(s.Brood.Children) > 0 || slices.ContainsFunc(work[:], func(k kept) bool { return k.commit != "" })
+	if hasWork || s.Live() || s.Lease != nil || !s.Resting() {
+		return s.Base.SHA
+	}
+	return ""
 }
 
 // keep returns the updates that make the run's refs follow its state. They need
@@ -50,6 +65,10 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 			}
 		}
 		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Blind: true})
+	}
+	// The merge is not wrapped, since Restore fetches it as it does any other starting commit.
+	if merge := keptMerge(after); merge != keptMerge(before) {
+		updates = append(updates, git.RefUpdate{Ref: BestRef(after) + ".merge", New: merge, Blind: true})
 	}
 	// A tick that was cancelled may have pushed the branch without recording so.
 	cutShort := before.Ending != nil && before.Lease != nil && after.Lease == nil && after.Def.Has(spec.KindCI)
@@ -84,8 +103,11 @@ func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.Fil
 
 // Restore makes the run's starting commit, best commit and open trial available.
 func (st *Store) Restore(ctx context.Context, s loop.State) error {
-	if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
-		return fmt.Errorf("fetching the starting commit of %s, which must be pushed before another clone can carry on: %w", s.Name(), err)
+	// A merge that this update has made is on no remote yet.
+	if s.MergedInto == "" || !st.Repo.Has(s.Base.SHA) {
+		if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
+			return fmt.Errorf("fetching the starting commit of %s, which must be pushed before another clone can carry on: %w", s.Name(), err)
+		}
 	}
 	if s.Origin.Upstream != "" {
 		if _, err := st.Commit(ctx, s.Origin.Upstream); err != nil {

@@ -52,7 +52,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 		return err
 	}
 	s, err = e.Store.Update(ctx, at, decide)
-	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil || last.MergedInto != last.Stored.MergedInto) {
+	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil || last.MergedInto != "" && last.Base != last.Stored.Base) {
 		s, err = e.Store.Update(ctx, at, decide)
 	}
 	if err != nil {
@@ -77,7 +77,7 @@ func (e *Engine) carryOn(ctx context.Context, c *store.Change, next onward, refu
 		if err := errors.Join(e.stopIfDeclined(ctx, c), c.Relate()); err != nil {
 			return "", err
 		}
-		if moved, err := e.outrunWorkflows(ctx, c); err != nil {
+		if moved, err := e.outrunWorkflows(ctx, c, refusal); err != nil {
 			return "", err
 		} else if moved {
 			continue

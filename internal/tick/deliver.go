@@ -46,7 +46,10 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	case c.Restless():
 		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
 	default:
-		return e.move(ctx, c, head, "")
+		if added, err := e.mergeBaseBranch(ctx, c, nil); added || err != nil {
+			return err
+		}
+		return e.move(ctx, c, head, loop.Moved{})
 	}
 	return nil
 }
@@ -118,30 +121,41 @@ func (e *Engine) workflows(commit string) (id string) {
 	return id
 }
 
-// outrunWorkflows moves the work to the head of its base branch if it is about
-// to be pushed to a branch of its own, and a workflow has changed there. GitHub
-// refuses a commit with a workflow that is at the tip of no branch.
-func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change) (moved bool, err error) {
+// outrunWorkflows moves the work to the head of its base branch, or to a new merge of that, if a
+// workflow has changed there and the next push would carry the old one. GitHub refuses a
+// commit with a workflow that is at the tip of no branch.
+func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change, refusal *git.RefusedError) (moved bool, err error) {
 	_, delivers := c.Next(c.Now).(loop.Deliver)
 	_, works := c.Next(c.Now).(loop.Do)
 	asksCI := works && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
-	if !delivers && !asksCI || c.Origin.Branch != "" || c.Origin.Target == "" || c.Restless() {
+	// from is the commit of the base branch that the run stands on, if it stands on one.
+	from := c.Base.SHA
+	if c.Origin.Branch != "" {
+		from = c.MergedFrom
+	}
+	if !delivers && !asksCI || from == "" || c.Origin.Target == "" || c.Restless() {
 		return false, nil
 	}
 	head, err := e.Store.Resolve(ctx, c.Origin.Target)
-	if head == "" || head == c.Base.SHA || err != nil {
+	if head == "" || head == from || err != nil {
 		return false, err
 	}
-	if err := e.Store.Restore(ctx, c.State); err != nil || e.workflows(head) == e.workflows(c.Base.SHA) {
+	if _, err := e.Store.Commit(ctx, from); err != nil || e.workflows(head) == e.workflows(from) {
 		return false, err
 	}
-	return true, e.move(ctx, c, head, "")
+	if c.Origin.Branch != "" {
+		return e.mergeBaseBranch(ctx, c, refusal)
+	}
+	if err := e.Store.Restore(ctx, c.State); err != nil {
+		return false, err
+	}
+	return true, e.move(ctx, c, head, loop.Moved{})
 }
 
-// move puts the work on a new head, where it has to be verified again. If that is
-// a merge which we have just made, mergedInto is the branch's own head.
-func (e *Engine) move(ctx context.Context, c *store.Change, head, mergedInto string) (err error) {
-	moved := loop.Moved{Base: loop.Commit{SHA: head}, MergedInto: mergedInto}
+// move puts the work on a new head, where it has to be verified again. moved has
+// the parents of head, if that is a merge which we have just made.
+func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved loop.Moved) (err error) {
+	moved.Base.SHA = head
 	if moved.Base.Tree, err = e.Store.Repo.TreeOf(head); err != nil {
 		return err
 	}

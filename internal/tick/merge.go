@@ -15,17 +15,21 @@ type merger interface {
 	MergeBase(ctx context.Context, a, b string) (string, error)
 }
 
-// mergeBaseBranch moves a run on the loop's own pull request to a merge of the base
-// branch into it, and reports whether that added an event. The merge is kept at a
-// ref of ours, and reaches the pull request only under a verified commit.
+// mergeBaseBranch moves a run on the loop's own pull request, with any work that it has, to a
+// merge of the base branch's head into the pull request's. It reports whether that added an
+// event. The merge is kept at a ref of ours, and reaches the pull request only under the result.
 func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *git.RefusedError) (added bool, err error) {
 	remote, ok := e.Store.Refs.(merger)
-	if !ok {
+	if !ok || !c.MergesBase() {
 		return false, nil
 	}
-	if refusal != nil {
-		c.Add(e.refused(refusal))
+	fail := func(ending loop.Ended) (bool, error) {
+		ending.Merging = true
+		c.Add(ending)
 		return true, nil
+	}
+	if refusal != nil {
+		return fail(e.refused(refusal))
 	}
 	head, err := e.Store.Resolve(ctx, c.Origin.Branch)
 	if head == "" || err != nil {
@@ -35,26 +39,23 @@ func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *
 	if target == "" || err != nil {
 		return false, err
 	}
-	common, err := remote.MergeBase(ctx, head, target)
-	switch {
-	case err != nil:
-		return false, err
-	case common == "":
-		c.Add(e.undeliverable(loop.ReasonConflict, "The two have no commit in common, in as much of the history as looptick fetches."))
-		return true, nil
-	case common == target && head == c.Base.SHA:
-		return false, nil
-	}
+	// This comes first, because a fetch may cut the history that the merge needs.
 	if err := e.Store.Restore(ctx, c.State); err != nil {
 		return false, err
 	}
-	if common == target {
-		return true, e.move(ctx, c, head, "")
+	switch common, err := remote.MergeBase(ctx, head, target); {
+	case err != nil:
+		return false, err
+	case common == "":
+		return fail(e.undeliverable(loop.ReasonConflict, "The two have no commit in common, in as much of the history as looptick fetches."))
+	case common == target && head == c.Base.SHA:
+		return false, nil
+	case common == target:
+		return true, e.move(ctx, c, head, loop.Moved{})
 	}
-	tree, err := e.Store.Repo.Replay(ctx, common, target, head)
+	tree, err := e.Store.Repo.Merge(ctx, head, target)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
-		c.Add(e.undeliverable(loop.ReasonConflict, conflict.Detail))
-		return true, nil
+		return fail(e.undeliverable(loop.ReasonConflict, conflict.Detail))
 	} else if err != nil {
 		return false, err
 	}
@@ -62,6 +63,5 @@ func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *
 	if err != nil {
 		return false, err
 	}
-	c.SetRef(store.MergeRef(c.State), merge)
-	return true, e.move(ctx, c, merge, head)
+	return true, e.move(ctx, c, merge, loop.Moved{MergedFrom: target, MergedInto: head})
 }
