@@ -66,6 +66,21 @@ func (h homestead) audit(flags, repository string) loop.State {
 	}
 	s, err := loop.Fold(events)
 	must(h.T, err)
+	// A lost tick is charged only while its agent may have been at work.
+	var atRisk, owed spec.USD
+	for _, e := range events {
+		switch p := e.Payload.(type) {
+		case loop.Claimed:
+			atRisk = map[loop.Work]spec.USD{loop.Attempt: 0.5}[p.Work]
+		case loop.Executed:
+			atRisk = 0
+		case loop.Lost:
+			owed += atRisk
+		}
+	}
+	if s.Spend.Charged() != owed {
+		h.Errorf("%s is charged, want %s", s.Spend.Charged(), owed)
+	}
 	h.sh(repository, "git fsck --strict --no-dangling; git cat-file -e refs/looptick/count/1")
 	if status := h.sh("clone", "git status --porcelain"); status != "" {
 		h.Errorf("the working tree was touched:\n%s", status)
@@ -101,8 +116,8 @@ func TestKills(t *testing.T) {
 			before := h.audit(at[0], at[1])
 			h.sh("clone", tick)
 			after := h.audit(at[0], at[1])
-			if after.Attempts != before.Attempts+1 || after.Lease != nil || after.Attempts < whole || after.Spend.Charged() != 0.5*spec.USD(after.Signals.Errors) {
-				t.Errorf("%d ticks were whole, and the last went from %d attempts to %d, with %d lost and %s charged", whole, before.Attempts, after.Attempts, after.Signals.Errors, after.Spend.Charged())
+			if after.Attempts != before.Attempts+1 || after.Lease != nil || after.Attempts < whole {
+				t.Errorf("%d ticks were whole, and the last went from %d attempts to %d, with %d lost", whole, before.Attempts, after.Attempts, after.Signals.Errors)
 			}
 			t.Logf("%d kills: %d attempts, %d lost ticks", *kills/2, after.Attempts, after.Signals.Errors)
 		})
