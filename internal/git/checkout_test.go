@@ -152,6 +152,10 @@ func TestReplay(t *testing.T) {
 	if tree, err := r.Replay(t.Context(), r.base, r.base, work); err != nil || r.changed(tree) != r.changed(work) {
 		t.Errorf("no change: %s, %v", tree, err)
 	}
+	tree, err = r.Replay(t.Context(), r.base, work, r.change("mv file renamed"))
+	if text, _ := r.ReadFile(tree, "renamed", 100); err != nil || !strings.Contains(string(text), "two") {
+		t.Errorf("onto a rename: %q, %v", text, err)
+	}
 	for _, script := range []string{edit("2", "deux"), "rm file", "echo other >binary", "mkdir binary; touch binary/x"} {
 		_, err := r.Replay(t.Context(), r.base, work, r.change(script))
 		if _, ok := errors.AsType[*ConflictError](err); !ok {

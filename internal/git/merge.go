@@ -12,6 +12,17 @@ import (
 // asStored overrides the repository's attributes, so that files are merged as they are stored.
 const asStored = "* -text -filter -ident -working-tree-encoding !merge\n"
 
+// A ConflictError is work that does not fit on another commit.
+type ConflictError struct{ Detail string }
+
+func (e *ConflictError) Error() string { return "the changes conflict: " + e.Detail }
+
+// Replay returns the tree of onto with the changes between from and to merged
+// in. It needs no history, so it also follows a branch that was rewritten.
+func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error) {
+	return r.merge(ctx, []string{from}, onto, to)
+}
+
 // Merge returns the tree that `git merge` would make of two commits, or a ConflictError.
 // Their history must be here, as far back as where they meet.
 func (r *Repo) Merge(ctx context.Context, ours, theirs string) (string, error) {
@@ -19,6 +30,10 @@ func (r *Repo) Merge(ctx context.Context, ours, theirs string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return r.merge(ctx, strings.Fields(bases), ours, theirs)
+}
+
+func (r *Repo) merge(ctx context.Context, bases []string, ours, theirs string) (string, error) {
 	dir, err := os.MkdirTemp(r.dir, "merge")
 	if err != nil {
 		return "", err
@@ -35,7 +50,7 @@ func (r *Repo) Merge(ctx context.Context, ours, theirs string) (string, error) {
 	if _, err := git.run(ctx, "read-tree", ours); err != nil {
 		return "", err
 	}
-	out, err := git.run(ctx, slices.Concat([]string{"merge-recursive"}, strings.Fields(bases), []string{"--", ours, theirs})...)
+	out, err := git.run(ctx, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", ours, theirs})...)
 	if err == nil {
 		return git.run(ctx, "write-tree")
 	}

@@ -52,15 +52,11 @@ func (r *Repo) Patch(ctx context.Context, from, to string, limit int) (text stri
 
 func (r *Repo) patchHead(ctx context.Context, from, to string, limit int, flags ...string) (string, bool, error) {
 	w := &headWriter{room: limit}
-	err := r.writePatch(ctx, w, from, to, flags...)
+	err := r.diffing().stream(ctx, nil, w, slices.Concat([]string{"diff-tree", "-r", "-p", "--no-renames"}, flags, []string{from, to})...)
 	if w.room < 0 {
 		return w.head.String(), false, nil
 	}
 	return w.head.String(), true, err
-}
-
-func (r *Repo) writePatch(ctx context.Context, w io.Writer, from, to string, flags ...string) error {
-	return r.diffing().stream(ctx, nil, w, slices.Concat([]string{"diff-tree", "-r", "-p", "--no-renames"}, flags, []string{from, to})...)
 }
 
 func (r *Repo) changesLargeFile(ctx context.Context, from, to string) (bool, error) {

@@ -101,7 +101,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 	case s.Delivery != nil:
 		sum.Branch, sum.Commit = s.Delivery.Branch, s.Delivery.Commit
 	case sum.Phase == loop.Done && !s.Observes() || wait.For == loop.ForTrigger:
-		sum.Commit = s.Base.SHA
+		sum.Commit = s.BranchHead()
 	}
 	return sum
 }
