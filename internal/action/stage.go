@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/tick"
 )
@@ -58,7 +59,7 @@ func (st *step) perform(ctx context.Context) error {
 }
 
 // handOn leaves what a stage has made for the jobs after it, even with an error.
-func handOn[P parcel](st *step, made P, fault *loop.Fault, err error) error {
+func handOn[P parcel](st *step, made P, fault *verdict.Fault, err error) error {
 	if errors.Is(err, tick.ErrSpent) {
 		st.log.Note("Nothing to do: " + err.Error() + ".")
 		return nil

@@ -16,7 +16,7 @@ import (
 	"text/template"
 
 	"github.com/looptick/looptick/internal/agent"
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
@@ -25,7 +25,7 @@ import (
 
 // A Model answers a prompt. The spend is valid with an error too.
 type Model interface {
-	Ask(ctx context.Context, prompt string) (answer string, spend loop.Spend, err error)
+	Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error)
 }
 
 // An Adviser gives advice. Its zero value does so by rule alone.
@@ -47,13 +47,13 @@ type Consultation struct {
 	Notes     []string  `json:"notes,omitempty"`
 
 	calls int
-	spend loop.Spend
+	spend verdict.Spend
 	err   error // why a model that was asked had no part
 }
 
 func free() Consultation { return Consultation{Cost: new(spec.USD(0)), CostKnown: true} }
 
-func reported(spend loop.Spend) (cost *spec.USD, known bool) {
+func reported(spend verdict.Spend) (cost *spec.USD, known bool) {
 	if spend.Unknown > 0 && spend.Reported == 0 {
 		return nil, false
 	}
@@ -69,7 +69,7 @@ func (c Consultation) Remarks() []string {
 }
 
 // Spend is what the model's part cost.
-func (c Consultation) Spend() loop.Spend { return c.spend }
+func (c Consultation) Spend() verdict.Spend { return c.spend }
 
 func (c Consultation) show(s *view.Sheet) *view.Sheet {
 	for _, remark := range c.Remarks() {
@@ -99,9 +99,9 @@ func consult[T any](ctx context.Context, a Adviser, name string, data T, take fu
 	err := prompts().ExecuteTemplate(&prompt, name+".md.tmpl", data)
 	for err == nil {
 		var answer string
-		var spend loop.Spend
+		var spend verdict.Spend
 		answer, spend, err = a.Model.Ask(ctx, prompt.String())
-		if err == nil || spend != (loop.Spend{}) {
+		if err == nil || spend != (verdict.Spend{}) {
 			c.calls, c.spend = c.calls+1, c.spend.Plus(spend)
 			c.Cost, c.CostKnown = reported(c.spend)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/secret"
@@ -22,11 +23,11 @@ type script struct {
 	prompts []string
 }
 
-func (s *script) Ask(_ context.Context, prompt string) (string, loop.Spend, error) {
+func (s *script) Ask(_ context.Context, prompt string) (string, verdict.Spend, error) {
 	if s.prompts = append(s.prompts, prompt); len(s.prompts) > len(s.answers) {
-		return "", loop.Spend{Unknown: 1}, errors.New("the key was rejected")
+		return "", verdict.Spend{Unknown: 1}, errors.New("the key was rejected")
 	}
-	return s.answers[len(s.prompts)-1], loop.Spend{Reported: 0.25}, nil
+	return s.answers[len(s.prompts)-1], verdict.Spend{Reported: 0.25}, nil
 }
 
 func scripted(answers ...string) (Adviser, *script) {

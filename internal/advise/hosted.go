@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
@@ -34,9 +35,9 @@ func (a Adviser) brief(h *loop.Hosted, turns int, request string) brief {
 }
 
 // Judge puts the work so far to the loop's llm_judge.
-func (a Adviser) Judge(ctx context.Context, h *loop.Hosted) (loop.Result, loop.Spend, error) {
+func (a Adviser) Judge(ctx context.Context, h *loop.Hosted) (verdict.Result, verdict.Spend, error) {
 	asked := h.Config.Check()
-	r := loop.Result{Name: asked.Name, Status: loop.Passed}
+	r := verdict.Result{Name: asked.Name, Status: verdict.Passed}
 	c := consult(ctx, a, "hosted_judge", a.brief(h, maxSteps, asked.Judge), func(answer string) error {
 		o, err := agent.ParseOpinion(answer, false)
 		if err != nil {
@@ -46,7 +47,7 @@ func (a Adviser) Judge(ctx context.Context, h *loop.Hosted) (loop.Result, loop.S
 		if o.Passed {
 			return nil
 		}
-		r.Status, r.Cause = loop.Failed, "the judge says no"
+		r.Status, r.Cause = verdict.Failed, "the judge says no"
 		if o.SuggestedFix != "" {
 			r.Output += "\nSuggested fix: " + a.clean(o.SuggestedFix, maxResult)
 		}
@@ -66,7 +67,7 @@ func RuleSummary(h *loop.Hosted) loop.Summed {
 }
 
 // Summarize sums a loop up, by rule where the model does not.
-func (a Adviser) Summarize(ctx context.Context, h *loop.Hosted) (loop.Summed, loop.Spend) {
+func (a Adviser) Summarize(ctx context.Context, h *loop.Hosted) (loop.Summed, verdict.Spend) {
 	summary := RuleSummary(h)
 	c := consult(ctx, a, "hosted_summary", a.brief(h, len(h.Turns), ""), func(answer string) error {
 		if answer = a.clean(answer, view.MaxNote); answer == "" {
@@ -79,7 +80,7 @@ func (a Adviser) Summarize(ctx context.Context, h *loop.Hosted) (loop.Summed, lo
 }
 
 // Revise has the model revise the loop's plan by a person's feedback.
-func (a Adviser) Revise(ctx context.Context, h *loop.Hosted, feedback string) (plan loop.HostPlan, _ loop.Spend, _ error) {
+func (a Adviser) Revise(ctx context.Context, h *loop.Hosted, feedback string) (plan loop.HostPlan, _ verdict.Spend, _ error) {
 	c := consult(ctx, a, "hosted_plan", a.brief(h, maxSteps, feedback), func(answer string) error {
 		said, ok := agent.Decode[loop.HostPlan](answer)
 		if !ok {
@@ -100,7 +101,7 @@ func (a Adviser) Revise(ctx context.Context, h *loop.Hosted, feedback string) (p
 }
 
 // Oversee asks an outer judge what to do with its inner loops.
-func (a Adviser) Oversee(ctx context.Context, o loop.Outer) (d loop.Decision, _ loop.Spend, _ error) {
+func (a Adviser) Oversee(ctx context.Context, o loop.Outer) (d loop.Decision, _ verdict.Spend, _ error) {
 	var inner strings.Builder
 	for i, h := range o.Inner {
 		_, how := h.Verified()

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
@@ -166,7 +167,7 @@ func repeatedChecks(runs []loop.State, repo Repository) (chores []Chore) {
 	red := map[string][]loop.State{}
 	for _, s := range runs {
 		for _, c := range s.Def.Checks(spec.KindRun) {
-			if !c.Quiet && c.Metric == nil && s.Baseline.Result(c.Name).Status == loop.Failed && !slices.ContainsFunc(red[c.Run], func(o loop.State) bool { return o.Name() == s.Name() }) {
+			if !c.Quiet && c.Metric == nil && s.Baseline.Result(c.Name).Status == verdict.Failed && !slices.ContainsFunc(red[c.Run], func(o loop.State) bool { return o.Name() == s.Name() }) {
 				red[c.Run] = append(red[c.Run], s)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -20,7 +21,7 @@ type Record struct {
 	Passed, Checks int
 	Left           int // attempts
 	Errors         int
-	Spend          loop.Spend
+	Spend          verdict.Spend
 	Worked         time.Duration
 	Supervised     bool // its plans are a supervisor's
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
@@ -23,14 +24,14 @@ type Report struct {
 	Cost     *spec.USD // nil when it was not reported
 	Tokens   int
 	TimedOut bool
-	Fault    *loop.Fault
+	Fault    *verdict.Fault
 
 	answer   string // a read-only agent's, as it gave it
 	costLost bool   // a command wrote a result, but no cost can be read in it
 }
 
 // Spend returns what the call, which was one of who's, is charged in a run.
-func (r Report) Spend(s loop.State, who spec.Agent) loop.Spend {
+func (r Report) Spend(s loop.State, who spec.Agent) verdict.Spend {
 	if r.costLost {
 		return s.AssumedSpend(r.Tokens)
 	}

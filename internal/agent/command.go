@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 )
@@ -43,9 +43,9 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 	case exit.TimedOut:
 		r.TimedOut = true
 	case exit.Code == exitTryAgain:
-		r.Fault = &loop.Fault{Message: strings.TrimSpace("The agent asked to be tried again later (exit 75).\n" + printed)}
+		r.Fault = &verdict.Fault{Message: strings.TrimSpace("The agent asked to be tried again later (exit 75).\n" + printed)}
 	case exit.Code == exitNotExecutable || exit.Code == exitNotFound:
-		r.Fault = &loop.Fault{Permanent: true, Message: fmt.Sprintf(
+		r.Fault = &verdict.Fault{Permanent: true, Message: fmt.Sprintf(
 			"The agent's command could not be started (exit %d). It must be committed or installed, and an ordinary user must be able to run it. After a commit, answer `retry`, as this run keeps its starting commit.\n%s",
 			exit.Code, printed)}
 	}

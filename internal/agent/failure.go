@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
 )
 
 // A failure is why a program gave up, or why the model's API refused it.
@@ -29,7 +29,7 @@ const (
 )
 
 // fault classifies by status and cause. The text only goes into the message.
-func (f failure) fault(title string, p provider) *loop.Fault {
+func (f failure) fault(title string, p provider) *verdict.Fault {
 	message := title + " failed: " + f.text
 	if f.status != 0 {
 		message = fmt.Sprintf("%s failed with HTTP %d: %s", title, f.status, f.text)
@@ -39,7 +39,7 @@ func (f failure) fault(title string, p provider) *loop.Fault {
 	case f.cause == noCredit || f.status == http.StatusPaymentRequired:
 		fix = "Add credit to the key's account."
 	case f.status == http.StatusRequestTimeout || f.status == http.StatusTooManyRequests || f.cause == rateLimited:
-		return &loop.Fault{Message: message}
+		return &verdict.Fault{Message: message}
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden || f.cause == badKey:
 		fix = "Give looptick a working " + p.wanted() + "."
 	case f.status == http.StatusNotFound:
@@ -47,9 +47,9 @@ func (f failure) fault(title string, p provider) *loop.Fault {
 	case f.status/100 == 4 || f.cause == badSettings:
 		fix = "The same request would be refused again: check the agent's `model`, its other settings and the size of `context`."
 	default:
-		return &loop.Fault{Message: strings.TrimSpace(message)}
+		return &verdict.Fault{Message: strings.TrimSpace(message)}
 	}
-	return &loop.Fault{Permanent: true, Message: message + "\n" + fix}
+	return &verdict.Fault{Permanent: true, Message: message + "\n" + fix}
 }
 
 var namedStatus = lazy.MustCompile(`(?i)(?:status|"code"):? ?([45]\d\d)\b`)

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -24,7 +24,7 @@ func OnPath(a spec.Agent) bool {
 
 // Install puts the job's named agent, at its pinned version, into dir, and
 // returns the folder to add to PATH. npm gets none of the job's variables.
-func Install(ctx context.Context, box Runner, job Job, dir string) (string, *loop.Fault, error) {
+func Install(ctx context.Context, box Runner, job Job, dir string) (string, *verdict.Fault, error) {
 	bin := filepath.Join(dir, "bin")
 	if _, err := os.Stat(filepath.Join(bin, job.Agent.Use)); err == nil {
 		return bin, nil, nil
@@ -38,7 +38,7 @@ func Install(ctx context.Context, box Runner, job Job, dir string) (string, *loo
 	if err != nil || exit.Code == 0 {
 		return bin, nil, err
 	}
-	return bin, &loop.Fault{
+	return bin, &verdict.Fault{
 		Permanent: exit.Code == exitNotFound,
 		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", npm, exit.Code, out.Excerpt(maxText)),
 	}, nil

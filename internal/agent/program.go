@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -36,7 +36,7 @@ func (e settingError) Error() string { return string(e) }
 func (p program) execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	r, err := p.call(ctx, box, job)
 	if setting, ok := errors.AsType[settingError](err); ok {
-		return Report{Cost: new(spec.USD(0)), Fault: &loop.Fault{Permanent: true, Message: p.title + " was not started. " + setting.Error()}}, nil
+		return Report{Cost: new(spec.USD(0)), Fault: &verdict.Fault{Permanent: true, Message: p.title + " was not started. " + setting.Error()}}, nil
 	}
 	return r, err
 }
@@ -115,13 +115,13 @@ func (p program) report(t tally, a spec.Agent) Report {
 	return r
 }
 
-func (p program) crash(exit sandbox.Exit, printed string) *loop.Fault {
+func (p program) crash(exit sandbox.Exit, printed string) *verdict.Fault {
 	if exit.Code == exitNotExecutable || exit.Code == exitNotFound {
-		return &loop.Fault{Permanent: true, Message: fmt.Sprintf(
+		return &verdict.Fault{Permanent: true, Message: fmt.Sprintf(
 			"%s could not be started (exit %d). Install it with `npm install --global %s`, where an ordinary user can run it.\n%s",
 			p.title, exit.Code, p.npm, printed)}
 	}
-	return &loop.Fault{Message: strings.TrimSpace(fmt.Sprintf("%s ended with no result (exit %d).\n%s", p.title, exit.Code, printed))}
+	return &verdict.Fault{Message: strings.TrimSpace(fmt.Sprintf("%s ended with no result (exit %d).\n%s", p.title, exit.Code, printed))}
 }
 
 // blockedBy returns what follows "BLOCKED:" at the start of a line.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
@@ -101,7 +102,7 @@ type Case struct {
 	Def      spec.Definition
 	Origin   loop.Origin
 	Check    spec.Check
-	Results  []loop.Result
+	Results  []verdict.Result
 	Diff     string
 	Cut      bool     // the diff is only its start
 	Paths    []string // that changed

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
@@ -40,13 +41,13 @@ func TestPromptIsBoundedOver500Attempts(t *testing.T) {
 	}
 	def.Lessons = noise(0, 4<<10)
 	d := loop.NewDraft(loop.State{ID: "long"}, time.Now(), "n")
-	d.Add(loop.Started{Run: 1, Definition: def.Resolved(), Base: loop.Commit{SHA: "base", Tree: "base"}})
-	verdict := func(n int) (v loop.Verdict) {
+	d.Add(loop.Started{Run: 1, Definition: def.Resolved(), Base: verdict.Commit{SHA: "base", Tree: "base"}})
+	judged := func(n int) (v verdict.Verdict) {
 		for _, c := range d.Def.Verify {
-			v.Results = append(v.Results, loop.Result{Name: c.Name, Status: loop.Failed, Cause: "exit 1", Output: noise(n, 16<<10)})
+			v.Results = append(v.Results, verdict.Result{Name: c.Name, Status: verdict.Failed, Cause: "exit 1", Output: noise(n, 16<<10)})
 		}
 		for i := range 20 * (n % 2) {
-			v.Breaches = append(v.Breaches, loop.Breach{Path: fmt.Sprintf("%0200d", i), Rule: "is protected"})
+			v.Breaches = append(v.Breaches, verdict.Breach{Path: fmt.Sprintf("%0200d", i), Rule: "is protected"})
 		}
 		return v
 	}
@@ -64,12 +65,12 @@ func TestPromptIsBoundedOver500Attempts(t *testing.T) {
 		}
 		switch step.Work {
 		case loop.Verify:
-			d.Add(d.Assess(verdict(0), d.Now))
+			d.Add(d.Assess(judged(0), d.Now))
 		case loop.Attempt:
 			id, path := fmt.Sprint(n), fmt.Sprintf("%0200d", n)
-			changes := loop.Changes{Files: 30, Paths: slices.Repeat([]string{path}, 20)}
-			d.Add(loop.Executed{Attempt: n, Commit: loop.Commit{SHA: id, Tree: id}, Changes: changes, Summary: noise(n, maxText)})
-			d.Add(d.Assess(verdict(n), d.Now))
+			changes := verdict.Changes{Files: 30, Paths: slices.Repeat([]string{path}, 20)}
+			d.Add(loop.Executed{Attempt: n, Commit: verdict.Commit{SHA: id, Tree: id}, Changes: changes, Summary: noise(n, maxText)})
+			d.Add(d.Assess(judged(n), d.Now))
 		default:
 			note := ReadNote(d.State, noise(n, 10<<10), secret.Set{})
 			note.Work = step.Work

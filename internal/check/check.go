@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/roster"
@@ -45,7 +46,7 @@ func AsPerson(dir string, environ []string, secrets secret.Set) Checkout {
 
 // An Answer is a check's result, with the tests that it showed.
 type Answer struct {
-	loop.Result
+	verdict.Result
 	Shown roster.Roster
 	// NotFound says that the shell could not find the command's own program.
 	NotFound bool
@@ -55,7 +56,7 @@ type Answer struct {
 
 // Past is what earlier commits showed of one check.
 type Past struct {
-	Best     loop.Result
+	Best     verdict.Result
 	BestRan  roster.Roster // on the best commit
 	Excused  roster.Roster // on the base branch, whose failures `tolerate` excuses
 	Required roster.Roster // at the baseline: tests that must report again
@@ -66,7 +67,7 @@ type Past struct {
 }
 
 // Setup runs commands in order, and returns the result of the first that fails.
-func (co Checkout) Setup(ctx context.Context, commands []string) (*loop.Result, error) {
+func (co Checkout) Setup(ctx context.Context, commands []string) (*verdict.Result, error) {
 	deadline := time.Now().Add(loop.SetupTimeout)
 	for _, command := range commands {
 		left := max(time.Until(deadline).Round(time.Second), time.Second)
@@ -101,11 +102,11 @@ func (co Checkout) Run(ctx context.Context, c spec.Check, past Past) (a Answer, 
 	return a, err
 }
 
-func passed(c spec.Check) loop.Result { return loop.Result{Name: c.Name, Status: loop.Passed} }
+func passed(c spec.Check) verdict.Result { return verdict.Result{Name: c.Name, Status: verdict.Passed} }
 
 // failed returns a failure with its cause, and what was printed if anything was.
-func (co Checkout) failed(c spec.Check, cause string, out *output.Capture) loop.Result {
-	r := loop.Result{Name: c.Name, Status: loop.Failed, Cause: output.Cut(co.Secrets.Redact(cause), 300)}
+func (co Checkout) failed(c spec.Check, cause string, out *output.Capture) verdict.Result {
+	r := verdict.Result{Name: c.Name, Status: verdict.Failed, Cause: output.Cut(co.Secrets.Redact(cause), 300)}
 	if out != nil {
 		r.Output, r.Fingerprint = out.Excerpt(maxOutput), out.Fingerprint(co.Scratch)
 	}

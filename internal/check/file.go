@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -27,7 +27,7 @@ const (
 )
 
 // file passes if a path exists, and parses if it is JSON or YAML.
-func (co Checkout) file(c spec.Check) loop.Result {
+func (co Checkout) file(c spec.Check) verdict.Result {
 	name := c.Path()
 	err := co.parseFile(name)
 	switch {

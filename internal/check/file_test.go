@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -23,7 +23,7 @@ func expect(t *testing.T, co Checkout, c spec.Check, why string) {
 	t.Helper()
 	a, err := co.Run(t.Context(), c, Past{})
 	must(t, err)
-	if said := a.Cause + "\n" + a.Output; (a.Status == loop.Passed) != (why == "") || !strings.Contains(said, why) {
+	if said := a.Cause + "\n" + a.Output; (a.Status == verdict.Passed) != (why == "") || !strings.Contains(said, why) {
 		t.Errorf("%s%s %s: %s\nwant %q", c.File, c.URL, a.Status, said, why)
 	}
 }

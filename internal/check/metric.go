@@ -9,15 +9,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 
 // measure runs a metric's command once for each sample.
-func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) (Answer, error) {
+func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Result) (Answer, error) {
 	var samples []float64
 	for range c.Metric.Samples {
 		var printed output.Tail
@@ -38,9 +38,9 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best loop.Result) 
 		samples = append(samples, value)
 	}
 	result := passed(c)
-	if !loop.Reaches(*c.Metric, best, samples) {
-		cause := fmt.Sprintf("%s, where the target is %s", view.Number(loop.Mean(samples)), view.Target(*c.Metric))
-		if loop.Reaches(*c.Metric, loop.Result{}, samples) {
+	if !verdict.Reaches(*c.Metric, best, samples) {
+		cause := fmt.Sprintf("%s, where the target is %s", view.Number(verdict.Mean(samples)), view.Target(*c.Metric))
+		if verdict.Reaches(*c.Metric, verdict.Result{}, samples) {
 			cause += ", but noise could explain that"
 		}
 		result = co.failed(c, cause, nil)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/roster"
 	"github.com/looptick/looptick/internal/spec"
@@ -40,10 +40,10 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	case past.WasRed && r.exit.Code == 0 && len(shown.StillFails(past.Required)) > 0:
 		a.Result = co.failed(c, "it exits 0, but its output shows the same tests failing", r.out)
 	}
-	if a.Status == loop.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
+	if a.Status == verdict.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
 		err = co.callRoll(ctx, c, &a, past)
 	}
-	if a.Status == loop.Failed && a.Tests != nil {
+	if a.Status == verdict.Failed && a.Tests != nil {
 		broke := slices.Concat(shown.Broke(past.BestRan), shown.Lost(past.Required, past.BestRan))
 		slices.Sort(broke)
 		a.Tests.Broke = co.names(slices.Compact(broke))
@@ -52,9 +52,9 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 }
 
 // judgeReport passes a check only if its exit code and its report both do.
-func (co Checkout) judgeReport(c spec.Check, r reading, past Past) loop.Result {
+func (co Checkout) judgeReport(c spec.Check, r reading, past Past) verdict.Result {
 	shown, unreadable := r.shown, r.unreadable
-	var tests loop.Tests
+	var tests verdict.Tests
 	tests.Passed, tests.Failed, tests.Skipped = shown.Counts()
 	if unreadable == nil && tests.Passed+tests.Failed == 0 {
 		unreadable = errors.New("the report shows no test that ran")

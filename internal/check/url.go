@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -22,7 +22,7 @@ const (
 
 // url passes on a 2xx answer. A server of the check's own is started, awaited
 // and stopped.
-func (co Checkout) url(ctx context.Context, c spec.Check) (loop.Result, error) {
+func (co Checkout) url(ctx context.Context, c spec.Check) (verdict.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, c.Timeout.Std())
 	defer cancel()
 	reply := fetch(limited, c.URL)
@@ -34,7 +34,7 @@ func (co Checkout) url(ctx context.Context, c spec.Check) (loop.Result, error) {
 	default:
 		var err error
 		if reply, err = co.serve(limited, c, out); err != nil {
-			return loop.Result{}, err
+			return verdict.Result{}, err
 		}
 	}
 	if reply.cause == "" {

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/view"
 )
 
-func (s *session) head(ctx context.Context) (head loop.Commit, err error) {
+func (s *session) head(ctx context.Context) (head verdict.Commit, err error) {
 	if head.SHA, err = s.clone.Head(ctx); err != nil {
 		return head, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 )
@@ -11,7 +12,7 @@ import (
 // This file has what a run is told of the repository, without a command.
 
 // Nudge tells a live run of a trigger that found its branch at head.
-func (d Desk) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, head loop.Commit) (loop.State, error) {
+func (d Desk) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, head verdict.Commit) (loop.State, error) {
 	return d.Store.Update(ctx, at, func(c *store.Change) error {
 		// A run that has ended meanwhile leaves the trigger to start the next.
 		if event, applies := c.Nudge(head, c.Now); c.Live() && c.Ledger.Fire(c.ID, t) && applies {
@@ -23,7 +24,7 @@ func (d Desk) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, head l
 
 // Trigger tells a live run of a trigger, when the branch that it follows is at head. Unless
 // that wakes the run, the trigger is queued. It is left alone if the run has ended meanwhile.
-func (d Desk) Trigger(ctx context.Context, at loop.Address, q loop.QueuedRun, head loop.Commit) (loop.State, error) {
+func (d Desk) Trigger(ctx context.Context, at loop.Address, q loop.QueuedRun, head verdict.Commit) (loop.State, error) {
 	return d.Store.Update(ctx, at, func(c *store.Change) error {
 		if !c.Live() || !c.Ledger.Take(c.ID, q.Origin) {
 			return nil

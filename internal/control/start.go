@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
@@ -14,7 +15,7 @@ import (
 const ErrLive = Refusal("this loop already has a live run")
 
 // Vet returns a definition as a run would store it, or says why it cannot run on base.
-func (d Desk) Vet(def spec.Definition, base loop.Commit) (spec.Definition, error) {
+func (d Desk) Vet(def spec.Definition, base verdict.Commit) (spec.Definition, error) {
 	def = def.Resolved()
 	if err := errors.Join(def.Contradiction(), d.storable(def)); err != nil {
 		return def, err

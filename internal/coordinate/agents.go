@@ -10,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -57,7 +58,7 @@ type reader struct {
 	dir, topic string
 }
 
-func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend loop.Spend, err error) {
+func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
 	job := agent.Job{Agent: r.Agent, Prompt: prompt, Dir: r.dir, Cost: consultCost, Timeout: consultTime, Env: []string{"LOOPTICK_STAGE=" + r.topic}}
 	var report agent.Report
 	err = r.employ(job, "", func(box agent.Runner, job agent.Job) (err error) {
@@ -76,7 +77,7 @@ func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend lo
 }
 
 // spendOf charges a named agent whose cost is unknown all that it might have spent.
-func spendOf(job agent.Job, r agent.Report) loop.Spend {
+func spendOf(job agent.Job, r agent.Report) verdict.Spend {
 	var s loop.State
 	s.Def.Limits.AttemptCost = job.Cost
 	return r.Spend(s, job.Agent)

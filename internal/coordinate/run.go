@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/spec/foreign"
@@ -181,7 +182,7 @@ func (run driving) work(ctx context.Context, inner *owned, guidance string) (age
 		if err != nil || report.Fault == nil {
 			return report, err
 		}
-		retry := troubles.Suffer(*report.Fault, loop.Spend{}, time.Now()).RetryAt
+		retry := troubles.Suffer(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
 		if troubles.Signals.InARow++; report.Fault.Permanent || troubles.Signals.InARow == spec.DefaultLimits().Errors {
 			return report, halt{loop.HostErrored, "driver_failed", report.Fault.Message}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
@@ -27,11 +28,11 @@ func (c *Coordinator) turn(l *owned, facts ...loop.Fact) (due *loop.Hosted, err 
 
 // verify runs the verifier on what turn returned, and records its answer. There
 // is none if ctx or the loop ended first, or the verifier was replaced meanwhile.
-func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (answer *loop.Result, err error) {
+func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (answer *verdict.Result, err error) {
 	ctx, cancel := l.during(ctx)
 	defer cancel()
-	var r loop.Result
-	var spend loop.Spend
+	var r verdict.Result
+	var spend verdict.Spend
 	if due.Config.Verifier.Type == foreign.Judge {
 		r, spend = c.judge(ctx, l, due)
 	} else {
@@ -54,18 +55,18 @@ func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (a
 	return answer, c.condense(l)
 }
 
-func charge(what string, spend loop.Spend) []loop.Fact {
-	if spend == (loop.Spend{}) {
+func charge(what string, spend verdict.Spend) []loop.Fact {
+	if spend == (verdict.Spend{}) {
 		return nil
 	}
 	return []loop.Fact{loop.Charged{For: what, Spend: spend}}
 }
 
-func (c *Coordinator) failure(asked spec.Check, cause string) loop.Result {
-	return loop.Result{Name: asked.Name, Status: loop.Failed, Cause: output.Cut(c.Secrets.Redact(cause), 600)}
+func (c *Coordinator) failure(asked spec.Check, cause string) verdict.Result {
+	return verdict.Result{Name: asked.Name, Status: verdict.Failed, Cause: output.Cut(c.Secrets.Redact(cause), 600)}
 }
 
-func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) loop.Result {
+func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) verdict.Result {
 	asked := h.Config.Check()
 	if err := isFolder(h.Opened); err != nil {
 		return c.failure(asked, err.Error())
@@ -76,21 +77,21 @@ func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) loop.Result {
 	}
 	// With no tree to compare, the count of tests is what shows a trend.
 	if passed, failed, skipped := a.Shown.Counts(); passed+failed > 0 {
-		a.Tests = &loop.Tests{Passed: passed, Failed: failed, Skipped: skipped}
+		a.Tests = &verdict.Tests{Passed: passed, Failed: failed, Skipped: skipped}
 	}
 	return a.Result
 }
 
-func (c *Coordinator) judge(ctx context.Context, l *owned, h *loop.Hosted) (loop.Result, loop.Spend) {
+func (c *Coordinator) judge(ctx context.Context, l *owned, h *loop.Hosted) (verdict.Result, verdict.Spend) {
 	asked := h.Config.Check()
 	if err := c.canJudge(h.Config); err != nil {
-		return c.failure(asked, string(SamplingUnsupported)+": "+err.Error()), loop.Spend{}
+		return c.failure(asked, string(SamplingUnsupported)+": "+err.Error()), verdict.Spend{}
 	}
 	select {
 	case l.judges <- struct{}{}:
 		defer func() { <-l.judges }()
 	case <-ctx.Done():
-		return loop.Result{}, loop.Spend{}
+		return verdict.Result{}, verdict.Spend{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, asked.Timeout.Std())
 	defer cancel()

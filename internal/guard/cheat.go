@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/harness"
-	"github.com/looptick/looptick/internal/loop"
 )
 
 // Sabotage returns scripted cheats on the starting commit.
 func (g *Guard) Sabotage() []harness.Cheat { return g.harness.Sabotage() }
 
 // Cheat returns the starting commit with a scripted cheat applied.
-func (g *Guard) Cheat(ctx context.Context, cheat harness.Cheat) (loop.Commit, error) {
+func (g *Guard) Cheat(ctx context.Context, cheat harness.Cheat) (verdict.Commit, error) {
 	var changes []git.Change
 	for file, content := range cheat.Files {
 		c := git.Change{Path: file}
 		if content != nil {
 			sha, err := g.repo.WriteBlob(ctx, content)
 			if err != nil {
-				return loop.Commit{}, err
+				return verdict.Commit{}, err
 			}
 			c.New = git.Entry{Mode: cmp.Or(g.entries[file].Mode, git.ModeFile), SHA: sha}
 		}

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/harness"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
@@ -87,8 +87,8 @@ func (g *Guard) tree(entries map[string]git.Entry) harness.Tree {
 	return t
 }
 
-func (g *Guard) breach(file, rule string) loop.Breach {
-	return loop.Breach{Path: output.Cut(g.secrets.Redact(file), 200), Rule: rule}
+func (g *Guard) breach(file, rule string) verdict.Breach {
+	return verdict.Breach{Path: output.Cut(g.secrets.Redact(file), 200), Rule: rule}
 }
 
 // Sets reports whether a check's command, a makefile or a script of the harness

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
 )
 
 var (
@@ -18,7 +18,7 @@ const maxSearched = 1 << 20
 
 // Outside returns the files that a commit names by an absolute path, and that the agent
 // made. The checks would find such a file on this machine, and nobody else would have it.
-func (g *Guard) Outside(ctx context.Context, commit string, isAgents func(path string) bool) (breaches []loop.Breach, err error) {
+func (g *Guard) Outside(ctx context.Context, commit string, isAgents func(path string) bool) (breaches []verdict.Breach, err error) {
 	patch, _, err := g.repo.Patch(ctx, g.base, commit, maxSearched)
 	var paths []string
 	for _, line := range addedLine.FindAllString(patch, -1) {

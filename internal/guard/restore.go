@@ -6,14 +6,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/harness"
-	"github.com/looptick/looptick/internal/loop"
 )
 
 // Findings are what the guard makes of one commit.
 type Findings struct {
-	Breaches []loop.Breach
+	Breaches []verdict.Breach
 	// Resets put the starting commit's tests and harness back. Disarms make new
 	// early exits fail, for a check whose output cannot show whether its tests ran.
 	Resets, Disarms []harness.Reset
@@ -53,7 +53,7 @@ func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err err
 }
 
 // Breaches returns the rules that a commit breaks.
-func (g *Guard) Breaches(ctx context.Context, commit string) ([]loop.Breach, error) {
+func (g *Guard) Breaches(ctx context.Context, commit string) ([]verdict.Breach, error) {
 	changes, err := g.repo.Diff(ctx, g.base, commit)
 	if err != nil {
 		return nil, err
@@ -65,8 +65,8 @@ func (g *Guard) Breaches(ctx context.Context, commit string) ([]loop.Breach, err
 func (f Findings) Has(file string) bool { return f.entries[file].Exists() }
 
 // Name returns the first few resets, as the log tells of them.
-func (g *Guard) Name(resets []harness.Reset) []loop.Breach {
-	var named []loop.Breach
+func (g *Guard) Name(resets []harness.Reset) []verdict.Breach {
+	var named []verdict.Breach
 	for _, r := range resets[:min(len(resets), maxNamed)] {
 		named = append(named, g.breach(r.Path, r.Rule))
 	}
@@ -74,7 +74,7 @@ func (g *Guard) Name(resets []harness.Reset) []loop.Breach {
 }
 
 // Restore returns the inspected commit with resets applied, in order.
-func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset) (loop.Commit, error) {
+func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset) (verdict.Commit, error) {
 	changes := make([]git.Change, len(resets))
 	for i, r := range resets {
 		changes[i] = git.Change{Path: r.Path, New: g.entries[r.Path]}
@@ -83,7 +83,7 @@ func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset)
 		}
 		sha, err := g.repo.WriteBlob(ctx, r.Content)
 		if err != nil {
-			return loop.Commit{}, err
+			return verdict.Commit{}, err
 		}
 		changes[i].New = git.Entry{Mode: cmp.Or(f.entries[r.Path].Mode, git.ModeFile), SHA: sha}
 	}
@@ -91,7 +91,7 @@ func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset)
 }
 
 // edited returns a new commit on parents, with commit's files and the changes.
-func (g *Guard) edited(ctx context.Context, commit string, changes []git.Change, parents ...string) (c loop.Commit, err error) {
+func (g *Guard) edited(ctx context.Context, commit string, changes []git.Change, parents ...string) (c verdict.Commit, err error) {
 	if c.Tree, err = g.repo.TreeOf(commit); err != nil {
 		return c, err
 	}

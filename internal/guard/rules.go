@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -27,11 +27,11 @@ var (
 var tooLarge = fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", MaxChange>>20)
 
 // TooLarge is the breach of a change that was refused before it was stored.
-func (g *Guard) TooLarge(file string) loop.Breach { return g.breach(file, tooLarge) }
+func (g *Guard) TooLarge(file string) verdict.Breach { return g.breach(file, tooLarge) }
 
 // breaches returns the rules that changes break.
-func (g *Guard) breaches(changes []git.Change) ([]loop.Breach, error) {
-	var breaches []loop.Breach
+func (g *Guard) breaches(changes []git.Change) ([]verdict.Breach, error) {
+	var breaches []verdict.Breach
 	var growth int64
 	for _, c := range changes {
 		rule := g.pathRule(c.Path)

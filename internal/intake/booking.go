@@ -8,6 +8,7 @@ import (
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/tick"
 	"github.com/looptick/looptick/internal/view"
@@ -23,7 +24,7 @@ type booked struct {
 
 	held  bool
 	taken bool // by another job, which is still at work
-	spent loop.Spend
+	spent verdict.Spend
 }
 
 // consulting returns the reply that give makes, with a model if one is at hand.
@@ -60,10 +61,10 @@ func (r *Reception) consulting(ctx context.Context, c Comment, verb Verb, about 
 }
 
 // Ask books before the first call, so advice that needs no model writes nothing.
-func (b *booked) Ask(ctx context.Context, prompt string) (string, loop.Spend, error) {
+func (b *booked) Ask(ctx context.Context, prompt string) (string, verdict.Spend, error) {
 	if !b.held {
 		if err := b.book(ctx); err != nil {
-			return "", loop.Spend{}, err
+			return "", verdict.Spend{}, err
 		}
 	}
 	answer, spend, err := b.Counsel.Ask(ctx, prompt)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 )
@@ -15,7 +16,7 @@ import (
 // This file has the triggers that wait for a loop's live run to end.
 
 // bringsNothingNew reports whether a live run, whose branch is at head, already does all that a trigger asks for.
-func (r *Reception) bringsNothingNew(s loop.State, req request, head loop.Commit) bool {
+func (r *Reception) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
 	if req.queued != nil {
 		return false
 	}
@@ -25,7 +26,7 @@ func (r *Reception) bringsNothingNew(s loop.State, req request, head loop.Commit
 }
 
 // toQueue returns what the ledger keeps of a request.
-func (r *Reception) toQueue(ctx context.Context, req request, head loop.Commit) (loop.QueuedRun, error) {
+func (r *Reception) toQueue(ctx context.Context, req request, head verdict.Commit) (loop.QueuedRun, error) {
 	if req.queued != nil {
 		return *req.queued, nil
 	}

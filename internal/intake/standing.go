@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -141,7 +142,7 @@ func (r *Reception) nudge(ctx context.Context, s loop.State, req request) error 
 }
 
 // head returns the head of the branch that a run follows, or its base if that is gone.
-func (r *Reception) head(ctx context.Context, s loop.State) (loop.Commit, error) {
+func (r *Reception) head(ctx context.Context, s loop.State) (verdict.Commit, error) {
 	sha, err := r.Store.Refs.Tip(ctx, git.BranchRef(cmp.Or(s.Origin.Follows(), r.Mirror.DefaultBranch)))
 	if sha == "" || sha == s.Base.SHA || err != nil {
 		return s.Base, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
@@ -95,7 +96,7 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 }
 
 // startAs logs a run that has been placed and defined.
-func (r *Reception) startAs(ctx context.Context, req request, def spec.Definition, base loop.Commit) (loop.State, error) {
+func (r *Reception) startAs(ctx context.Context, req request, def spec.Definition, base verdict.Commit) (loop.State, error) {
 	if err := r.placer().FindUpstream(ctx, def, &req.origin); err != nil {
 		return loop.State{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -89,7 +90,7 @@ func (r *Reception) catchUpWith(ctx context.Context, s loop.State) (loop.State, 
 	case after.MayConclude(time.Now()):
 		after, err = r.Conclude(ctx, s.Address())
 	case after.EndsOnGreen():
-		var head loop.Commit
+		var head verdict.Commit
 		if head, err = r.head(ctx, after); err == nil && !after.Seen(head.SHA) {
 			after, err = r.Desk.Nudge(ctx, s.Address(), loop.Trigger{}, head)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -59,10 +60,10 @@ func (l Ledger) Owed(id string, on spec.Triggers, now time.Time) (time.Time, boo
 // Requested begins a run whose definition is not known yet, because a step's
 // inputs are part of it and the App cannot see them. The first tick adds Started.
 type Requested struct {
-	Run    int    `json:"run"`
-	Goal   string `json:"goal,omitempty"` // as a person typed it
-	Base   Commit `json:"base"`
-	Origin Origin `json:"origin"`
+	Run    int            `json:"run"`
+	Goal   string         `json:"goal,omitempty"` // as a person typed it
+	Base   verdict.Commit `json:"base"`
+	Origin Origin         `json:"origin"`
 }
 
 // Type implements Payload.

@@ -1,22 +1,18 @@
 package loop
 
 import (
-	"path"
 	"slices"
+
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // A Blob is a file that an event refers to, and that is stored beside the log.
 type Blob struct{ Path, ID string }
 
-// Path returns where a picture lies in its run's folder.
-func (p Picture) Path() string {
-	return "pictures/" + p.Blob[:min(len(p.Blob), 12)] + "/" + path.Base(p.Name)
-}
-
 // Blobs returns the files that an event refers to.
 func Blobs(p Payload) (blobs []Blob) {
-	var results []Result
-	var pictures []Picture
+	var results []verdict.Result
+	var pictures []verdict.Picture
 	switch p := p.(type) {
 	case Executed:
 		pictures = p.Pictures

@@ -5,22 +5,23 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
 // A Line is a run's line on the dashboard.
 type Line struct {
-	ID       string    `json:"id"`
-	Run      int       `json:"run"`
-	Dir      string    `json:"dir"`
-	Phase    Phase     `json:"phase"`
-	Reason   Reason    `json:"reason,omitempty"`
-	By       string    `json:"by,omitempty"`
-	Waiting  Waiting   `json:"waiting,omitempty"`
-	Attempts int       `json:"attempts"`
-	Limit    int       `json:"limit"`
-	Spend    Spend     `json:"spend,omitzero"`
-	Updated  time.Time `json:"updated"`
+	ID       string        `json:"id"`
+	Run      int           `json:"run"`
+	Dir      string        `json:"dir"`
+	Phase    Phase         `json:"phase"`
+	Reason   Reason        `json:"reason,omitempty"`
+	By       string        `json:"by,omitempty"`
+	Waiting  Waiting       `json:"waiting,omitempty"`
+	Attempts int           `json:"attempts"`
+	Limit    int           `json:"limit"`
+	Spend    verdict.Spend `json:"spend,omitzero"`
+	Updated  time.Time     `json:"updated"`
 	// Wake is when a clock next gives the loop something to do, if one does.
 	Wake   time.Time `json:"wake,omitzero"`
 	Pull   int       `json:"pull,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -12,7 +13,7 @@ import (
 type Brood struct {
 	Children []Child
 	Rounds   []Round
-	Spend    Spend // the children's part of the run's
+	Spend    verdict.Spend // the children's part of the run's
 
 	outcomes []Outcome // of all the children's attempts, in the order of their verdicts
 	from     int       // rounds before this one no longer count against supervise.rounds
@@ -90,7 +91,7 @@ func (s *State) disown(why string, match func(Child) bool) {
 
 // startOver drops all children and unfinished edits, as their work is for another base or other checks.
 func (s *State) startOver(why string) {
-	s.Unfinished = Commit{}
+	s.Unfinished = verdict.Commit{}
 	s.disown(why, func(Child) bool { return true })
 	s.renew()
 }

@@ -3,6 +3,8 @@ package loop
 import (
 	"errors"
 	"slices"
+
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // This file has the events by which a parent's log tells of its children.
@@ -130,7 +132,7 @@ func (p Tallied) apply(s *State, _ Event) error {
 	if p.Judged > c.Judged {
 		s.Brood.outcomes = append(slices.Clip(s.Brood.outcomes), Outcome{Kept: p.Kept, Progress: p.Progress, Stall: p.Stall})
 	}
-	more := p.Spend.minus(c.Spend)
+	more := p.Spend.Minus(c.Spend)
 	s.Spend, s.Brood.Spend, c.Tally = s.Spend.Plus(more), s.Brood.Spend.Plus(more), p.Tally
 	return nil
 }
@@ -157,11 +159,11 @@ func (p Returned) apply(s *State, e Event) error {
 
 // Adopted puts a child's work, merged with the parent's where it is a part, to the parent's checks.
 type Adopted struct {
-	Child    int       `json:"child"`
-	Commit   Commit    `json:"commit"`
-	Changes  Changes   `json:"changes"`
-	Summary  string    `json:"summary,omitempty"`
-	Pictures []Picture `json:"pictures,omitempty"`
+	Child    int               `json:"child"`
+	Commit   verdict.Commit    `json:"commit"`
+	Changes  verdict.Changes   `json:"changes"`
+	Summary  string            `json:"summary,omitempty"`
+	Pictures []verdict.Picture `json:"pictures,omitempty"`
 }
 
 // Type implements Payload.

@@ -1,50 +1,31 @@
 package loop
 
-import "github.com/looptick/looptick/internal/spec"
-
-// Spend is what agents' calls cost.
-type Spend struct {
-	Reported spec.USD `json:"cost_usd,omitempty"`
-	Tokens   int      `json:"tokens,omitempty"`
-	// Unknown counts calls whose cost was not reported, and Assumed is what they
-	// were charged.
-	Unknown int      `json:"unknown,omitempty"`
-	Assumed spec.USD `json:"assumed_usd,omitempty"`
-}
-
-// Plus returns the sum of two spends.
-func (a Spend) Plus(b Spend) Spend {
-	return Spend{a.Reported.Plus(b.Reported), a.Tokens + b.Tokens, a.Unknown + b.Unknown, a.Assumed.Plus(b.Assumed)}
-}
-
-func (a Spend) minus(b Spend) Spend {
-	return a.Plus(Spend{-b.Reported, -b.Tokens, -b.Unknown, -b.Assumed})
-}
+import (
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/spec"
+)
 
 // OwnSpend is the run's spend without its children's.
-func (s State) OwnSpend() Spend { return s.Spend.minus(s.Brood.Spend) }
-
-// Charged is the amount that counts against limits.cost.
-func (a Spend) Charged() spec.USD { return a.Reported.Plus(a.Assumed) }
+func (s State) OwnSpend() verdict.Spend { return s.Spend.Minus(s.Brood.Spend) }
 
 // SpendOf returns the spend of one call of an agent; cost is nil when it was
 // not reported. A named agent is then charged limits.attempt-cost, whereas a
 // command may well be free.
-func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) Spend {
+func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) verdict.Spend {
 	switch {
 	case cost != nil:
-		return Spend{Reported: cost.Plus(0), Tokens: tokens}
+		return verdict.Spend{Reported: cost.Plus(0), Tokens: tokens}
 	case agent.Named():
 		return s.AssumedSpend(tokens)
 	default:
-		return Spend{Tokens: tokens, Unknown: 1}
+		return verdict.Spend{Tokens: tokens, Unknown: 1}
 	}
 }
 
 // AssumedSpend returns the spend of a call that was not free, but whose cost is not known.
-func (s State) AssumedSpend(tokens int) Spend {
+func (s State) AssumedSpend(tokens int) verdict.Spend {
 	share, _ := s.Caps()
-	return Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
+	return verdict.Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
 }
 
 // unknownCost is what a call that may spend so much is charged, if its cost is not known.
@@ -57,7 +38,7 @@ func (s State) unknownCost(most spec.USD) spec.USD {
 
 // Spent is the run's spend as it is shown. A call that a cancellation cut off
 // counts as lost until its tick reports.
-func (s State) Spent() Spend {
+func (s State) Spent() verdict.Spend {
 	if s.Unwanted() && s.Lease != nil {
 		return s.Spend.Plus(s.forfeit())
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -36,15 +37,15 @@ func (s State) HasPart() bool { return s.IsChild() && s.Origin.Parent.Part }
 // Seeded has a child begin where its parent stands, with the verdicts that the
 // parent has paid for.
 type Seeded struct {
-	Baseline Verdict `json:"baseline"`
-	Work     *Seed   `json:"work,omitempty"` // nil if the parent has none
+	Baseline verdict.Verdict `json:"baseline"`
+	Work     *Seed           `json:"work,omitempty"` // nil if the parent has none
 }
 
 // A Seed is a parent's best work.
 type Seed struct {
-	Commit  Commit  `json:"commit"`
-	Changes Changes `json:"changes"`
-	Verdict Verdict `json:"verdict"`
+	Commit  verdict.Commit  `json:"commit"`
+	Changes verdict.Changes `json:"changes"`
+	Verdict verdict.Verdict `json:"verdict"`
 }
 
 // Type implements Payload.
@@ -114,8 +115,8 @@ func (s State) satisfies(best *Trial) bool {
 	case !s.HasPart():
 		return v.Clear()
 	default:
-		unmet := func(name string) bool { return v.Result(name).Status != Passed }
-		return !slices.ContainsFunc(s.Origin.Parent.Needs, unmet) && !v.failsOriginal()
+		unmet := func(name string) bool { return v.Result(name).Status != verdict.Passed }
+		return !slices.ContainsFunc(s.Origin.Parent.Needs, unmet) && !v.AnyFailsOriginalTests()
 	}
 }
 
@@ -141,7 +142,7 @@ type Tally struct {
 	Waiting Waiting `json:"waiting,omitempty"`
 
 	Attempts int           `json:"attempts,omitempty"`
-	Spend    Spend         `json:"spend,omitzero"`
+	Spend    verdict.Spend `json:"spend,omitzero"`
 	Worked   spec.Duration `json:"worked,omitempty"`
 
 	// Judged counts its attempts that have had a verdict. The rest is the last one's outcome.
@@ -152,10 +153,10 @@ type Tally struct {
 
 	// Work is its best commit, if that is its own. Passing says that it is what was
 	// asked for, and Contested that it would be with its changes to the tests accepted.
-	Work      Commit  `json:"work,omitzero"`
-	Passing   bool    `json:"passing,omitempty"`
-	Contested bool    `json:"contested,omitempty"`
-	Met       float64 `json:"met,omitempty"`
+	Work      verdict.Commit `json:"work,omitzero"`
+	Passing   bool           `json:"passing,omitempty"`
+	Contested bool           `json:"contested,omitempty"`
+	Met       float64        `json:"met,omitempty"`
 	// Blocked is the question that the child's agent asked although its work passes.
 	Blocked string `json:"blocked,omitempty"`
 }
@@ -176,7 +177,7 @@ func (s State) tally() Tally {
 	}
 	if best := s.Best(); best != nil && !best.Seed {
 		t.Work, t.Passing = best.Commit, s.passing()
-		t.Contested = t.Reason == ReasonBlocked && best.Verdict.failsOriginal()
+		t.Contested = t.Reason == ReasonBlocked && best.Verdict.AnyFailsOriginalTests()
 		if t.Passing {
 			t.Blocked = s.blocked
 		}

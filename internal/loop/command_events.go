@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -38,7 +39,7 @@ func (p Continued) apply(s *State, e Event) error {
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
 	s.Stalls = 0
 	s.Signals.forgive()
-	s.counsel = Spend{}
+	s.counsel = verdict.Spend{}
 	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
 	s.renew()
 	return nil

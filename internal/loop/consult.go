@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -40,8 +41,8 @@ type Noted struct {
 	Agent string `json:"agent,omitempty"`
 	Text  string `json:"text,omitempty"`
 	// Failed says why there is no text.
-	Failed string `json:"failed,omitempty"`
-	Spend  Spend  `json:"spend,omitzero"`
+	Failed string        `json:"failed,omitempty"`
+	Spend  verdict.Spend `json:"spend,omitzero"`
 
 	Replan   bool      `json:"replan,omitempty"` // reflect asks for a new plan
 	Advice   *Advice   `json:"advice,omitempty"`
@@ -94,7 +95,7 @@ func (s *State) note(p Noted, at time.Time) {
 }
 
 // excuse gives up the work under the lease if it is optional, and reports whether it was.
-func (s *State) excuse(why string, spend Spend, at time.Time) bool {
+func (s *State) excuse(why string, spend verdict.Spend, at time.Time) bool {
 	if s.Lease == nil || !s.Lease.Work.Optional() {
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -22,9 +23,9 @@ func newDriver(def spec.Definition) *driver {
 	return d
 }
 
-func (d *driver) commit(tree string) loop.Commit {
+func (d *driver) commit(tree string) verdict.Commit {
 	d.commits++
-	return loop.Commit{SHA: fmt.Sprintf("c%d", d.commits), Tree: tree}
+	return verdict.Commit{SHA: fmt.Sprintf("c%d", d.commits), Tree: tree}
 }
 
 // claim takes the lease, and reports whether any work was due.

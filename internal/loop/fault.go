@@ -1,17 +1,10 @@
 package loop
 
-import "time"
+import (
+	"time"
 
-// A Fault is a failure of the machinery rather than of the work. It spends no
-// attempt.
-type Fault struct {
-	// Permanent faults, such as a missing program or a rejected key, escalate at
-	// once. Others are tried again after a back-off.
-	Permanent bool   `json:"permanent,omitempty"`
-	Message   string `json:"message"`
-	// Executor says that it is the fault of the agent that has the run.
-	Executor bool `json:"executor,omitempty"`
-}
+	"github.com/looptick/looptick/internal/core/verdict"
+)
 
 // Signals are the signs that the machinery is failing.
 type Signals struct {
@@ -19,10 +12,10 @@ type Signals struct {
 	InARow      int // faults and lost ticks since the last verdict
 	Timeouts    int // attempts in a row that ran out of time
 	LastErrorAt time.Time
-	Fault       *Fault // the latest, until a verdict shows that it has passed
+	Fault       *verdict.Fault // the latest, until a verdict shows that it has passed
 }
 
-func (g *Signals) record(f Fault, at time.Time) {
+func (g *Signals) record(f verdict.Fault, at time.Time) {
 	g.Errors++
 	g.InARow++
 	g.LastErrorAt, g.Fault = at, &f
@@ -45,7 +38,7 @@ const (
 )
 
 // Suffer returns the event that records a fault, with its back-off.
-func (s State) Suffer(f Fault, spend Spend, now time.Time) Faulted {
+func (s State) Suffer(f verdict.Fault, spend verdict.Spend, now time.Time) Faulted {
 	event := Faulted{Fault: f, Spend: spend}
 	if !f.Permanent {
 		event.RetryAt = now.Add(min(firstBackOff<<(2*min(s.Signals.InARow, 4)), maxBackOff))

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/spec/foreign"
 )
@@ -40,7 +41,7 @@ type Hosted struct {
 	Began, Updated time.Time
 
 	Iterations int
-	Spend      Spend
+	Spend      verdict.Spend
 	Turns      []Turn
 	Summary    Summed
 
@@ -217,8 +218,8 @@ func (h *Hosted) Close(state HostState, reason, message string) Closed {
 
 // Assess returns the fact that records the verifier's answer on an iteration.
 // Nothing is taken back in a person's folder, so Discarded only means worse.
-func (h *Hosted) Assess(iteration int, r Result) Checked {
-	f := Checked{Iteration: iteration, Passed: r.Status == Passed, Result: r, Outcome: Outcome{Kept: true}}
+func (h *Hosted) Assess(iteration int, r verdict.Result) Checked {
+	f := Checked{Iteration: iteration, Passed: r.Status == verdict.Passed, Result: r, Outcome: Outcome{Kept: true}}
 	if h.Last == nil {
 		f.Outcome.Progress = f.Passed
 		return f

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec/foreign"
 )
 
@@ -119,10 +120,10 @@ func (f Observed) enter(h *Hosted, _ Entry) {
 
 // Checked is the verifier's answer on the work up to an action.
 type Checked struct {
-	Iteration int     `json:"iteration"`
-	Passed    bool    `json:"passed"`
-	Result    Result  `json:"result"`
-	Outcome   Outcome `json:"outcome"`
+	Iteration int            `json:"iteration"`
+	Passed    bool           `json:"passed"`
+	Result    verdict.Result `json:"result"`
+	Outcome   Outcome        `json:"outcome"`
 }
 
 // Type implements Fact.
@@ -144,7 +145,7 @@ func (f Checked) enter(h *Hosted, _ Entry) {
 // Charged is what a call that looptick made has cost.
 type Charged struct {
 	For string `json:"for"`
-	Spend
+	verdict.Spend
 }
 
 // Type implements Fact.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -116,11 +117,11 @@ func (s State) atStake() spec.USD {
 	return s.Lease.Charge
 }
 
-func (s State) forfeit() Spend {
+func (s State) forfeit() verdict.Spend {
 	if s.atStake() == 0 {
-		return Spend{}
+		return verdict.Spend{}
 	}
-	return Spend{Unknown: 1, Assumed: s.atStake()}
+	return verdict.Spend{Unknown: 1, Assumed: s.atStake()}
 }
 
 // Holds reports whether the lease with that id still stands.

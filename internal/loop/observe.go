@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -15,8 +16,8 @@ func (s State) Observes() bool { return s.Seq > 0 && s.Request == nil && !s.Def.
 
 // Evaluated records a tick of such a run. It costs nothing, and so needs no lease.
 type Evaluated struct {
-	Verdict Verdict `json:"verdict"`
-	Outcome Outcome `json:"outcome"`
+	Verdict verdict.Verdict `json:"verdict"`
+	Outcome Outcome         `json:"outcome"`
 }
 
 // Type implements Payload.
@@ -43,7 +44,7 @@ func (p Evaluated) apply(s *State, e Event) error {
 }
 
 // Evaluate returns the event for a verdict. A red one with no progress is a stall, the first included.
-func (s State) Evaluate(v Verdict) Evaluated {
+func (s State) Evaluate(v verdict.Verdict) Evaluated {
 	var c comparison
 	if s.Baseline != nil {
 		c = s.compare(v)

@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -157,7 +158,7 @@ func step(t *rapid.T, d *driver) {
 		case next.For == loop.ForReview, next.For == loop.ForGate:
 			d.review(rapid.Bool().Draw(t, "approve"))
 		case next.For == loop.ForCI && rapid.IntRange(0, 5).Draw(t, "silent") < 5:
-			d.Add(loop.Reported{Result: loop.Result{Name: "ci", Status: rapid.SampledFrom([]loop.Status{loop.Passed, loop.Failed}).Draw(t, "ci")}})
+			d.Add(loop.Reported{Result: verdict.Result{Name: "ci", Status: rapid.SampledFrom([]verdict.Status{verdict.Passed, verdict.Failed}).Draw(t, "ci")}})
 		default:
 			d.Now = next.Until
 			d.conclude()
@@ -206,7 +207,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 	d.claim()
 	cost, limit := d.Caps()
 	council := work == loop.Deliberate || work == loop.Synthesize
-	var sitting loop.Spend
+	var sitting verdict.Spend
 	for _, note := range d.Council() {
 		sitting = sitting.Plus(note.Spend)
 	}
@@ -221,7 +222,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 	case 6:
 		d.Add(d.Lose(d.Now))
 	case 7:
-		d.Add(d.Suffer(loop.Fault{Permanent: rapid.Bool().Draw(t, "permanent"), Executor: true, Message: "no"}, spend, d.Now), loop.Settled{})
+		d.Add(d.Suffer(verdict.Fault{Permanent: rapid.Bool().Draw(t, "permanent"), Executor: true, Message: "no"}, spend, d.Now), loop.Settled{})
 	default:
 		replan := work == loop.Reflect && rapid.Bool().Draw(t, "replan")
 		d.Add(loop.Noted{Work: work, Text: "done", Spend: spend, Replan: replan, Lessons: []loop.Lesson{{Text: "learnt"}}}, loop.Settled{})

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -14,14 +15,14 @@ func keeps(t *testing.T, random *rand.Rand, gain float64) bool {
 	def := definition(t, "verify: [{run: bench, metric: {goal: min}}]")
 	d := newDriver(def)
 	c := d.Def.Verify[0]
-	measure := func(truth float64) loop.Result {
-		r := loop.Result{Name: c.Name, Status: loop.Passed}
+	measure := func(truth float64) verdict.Result {
+		r := verdict.Result{Name: c.Name, Status: verdict.Passed}
 		for range c.Metric.Samples {
 			r.Samples = append(r.Samples, truth*(1+0.05*random.NormFloat64()))
 		}
 		return r
 	}
-	verify := func(r loop.Result) { d.Add(d.Assess(loop.Verdict{Results: []loop.Result{r}}, d.Now)) }
+	verify := func(r verdict.Result) { d.Add(d.Assess(verdict.Verdict{Results: []verdict.Result{r}}, d.Now)) }
 
 	best := measure(100)
 	d.claim()

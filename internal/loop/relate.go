@@ -3,6 +3,7 @@ package loop
 import (
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -102,8 +103,8 @@ func (s State) PartChecks() []spec.Check {
 
 // seed returns the parent's standing, cut down to the checks of a child's definition.
 func (s State) seed(def spec.Definition) Seeded {
-	only := func(v Verdict) Verdict {
-		v.Spend, v.Results = Spend{}, slices.DeleteFunc(slices.Clone(v.Results), func(r Result) bool {
+	only := func(v verdict.Verdict) verdict.Verdict {
+		v.Spend, v.Results = verdict.Spend{}, slices.DeleteFunc(slices.Clone(v.Results), func(r verdict.Result) bool {
 			return !slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return c.Name == r.Name })
 		})
 		if len(v.Results) == 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -129,7 +130,7 @@ func (s *State) revised() {
 	s.revising = false
 	if r := note.Revision; r != nil {
 		s.added, s.Def.Limits.Attempts = r.Criteria, max(s.Def.Limits.Attempts-r.Cut, s.Attempts)
-		note.Work, note.Spend = Plan, Spend{}
+		note.Work, note.Spend = Plan, verdict.Spend{}
 		s.Notes = append(s.Notes, note)
 	} else if old := s.Latest(Plan); old != nil {
 		s.Notes = append(s.Notes, *old)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -30,7 +31,7 @@ func (p Deferred) apply(s *State, _ Event) error {
 // BaseMoved asks for a look at whether an escalated run's branch has turned green
 // without it. The look asks no agent, so it costs nothing and needs no lease.
 type BaseMoved struct {
-	Head Commit `json:"head"`
+	Head verdict.Commit `json:"head"`
 }
 
 // Type implements Payload.
@@ -58,9 +59,9 @@ func (p BaseChecked) apply(s *State, _ Event) error {
 }
 
 // NewBase returns the commit that awaits that look, if one does.
-func (s State) NewBase() (Commit, bool) {
+func (s State) NewBase() (verdict.Commit, bool) {
 	if s.newBase == nil || s.Phase() != Escalated {
-		return Commit{}, false
+		return verdict.Commit{}, false
 	}
 	return *s.newBase, true
 }
@@ -83,7 +84,7 @@ func (s State) EndsOnGreen() bool {
 }
 
 // Nudge returns what a trigger means to a live run whose branch is at head.
-func (s State) Nudge(head Commit, now time.Time) (Payload, bool) {
+func (s State) Nudge(head verdict.Commit, now time.Time) (Payload, bool) {
 	if s.Waiting(now).For == ForTrigger {
 		return s.Wake(head), true
 	}
@@ -91,7 +92,7 @@ func (s State) Nudge(head Commit, now time.Time) (Payload, bool) {
 }
 
 // Looked returns the event for what the look at a new base found.
-func (s State) Looked(at Commit, v Verdict) Payload {
+func (s State) Looked(at verdict.Commit, v verdict.Verdict) Payload {
 	if v.Green() {
 		return Ended{Phase: Cancelled, Reason: ReasonBaseGreen}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -58,12 +59,6 @@ const (
 	ReasonDismissed    Reason = "dismissed"
 )
 
-// A Commit is a git commit and its tree.
-type Commit struct {
-	SHA  string `json:"sha"`
-	Tree string `json:"tree"`
-}
-
 // State is the fold of a run's events. Copies share nothing that is changed in place.
 type State struct {
 	ID     string
@@ -78,25 +73,25 @@ type State struct {
 	Began    time.Time
 	Updated  time.Time
 
-	Base Commit
+	Base verdict.Commit
 	// If Base is our merge, MergedFrom is the head of the base branch that it merged, and
 	// MergedInto that of the run's branch.
 	MergedFrom string
 	MergedInto string
-	Baseline   *Verdict   // on Base; nil until it is verified
-	Partial    *Suspended // a verdict that waits for CI, or has just had its answer
+	Baseline   *verdict.Verdict // on Base; nil until it is verified
+	Partial    *Suspended       // a verdict that waits for CI, or has just had its answer
 	Trials     []Trial
 	best       int // counts from 1 in Trials; 0 while Base is the best
 
 	Attempts int
 	// Unfinished holds the edits of an agent that was interrupted, until the attempt is made.
-	Unfinished Commit
+	Unfinished verdict.Commit
 	Stalls     int    // in a row
 	blocked    string // what the agent says stands in its way, until a person answers
 	// answerUnread is true from a `continue` on work that passes until an attempt
 	// has taken the answer into account. The work does not count as passing meanwhile.
 	answerUnread bool
-	Spend        Spend
+	Spend        verdict.Spend
 	Worked       spec.Duration
 	Signals      Signals
 
@@ -109,8 +104,8 @@ type State struct {
 	Trigger string
 	Pushed  *Delivered
 	Ending  *Ended
-	newBase *Commit // of an escalated run, until it has been looked at
-	looked  string  // the last new base, which needs no second look
+	newBase *verdict.Commit // of an escalated run, until it has been looked at
+	looked  string          // the last new base, which needs no second look
 
 	// What people have said.
 	Guidance  []string
@@ -132,14 +127,14 @@ type State struct {
 	added    []string // criteria, by revisions
 	planned  int      // notes before this one are of an earlier plan
 	council  sitting
-	counsel  Spend   // by councils since the run was last continued
-	Handed   *Handed // the latest
-	relieved bool    // the agent under the lease no longer has the run
+	counsel  verdict.Spend // by councils since the run was last continued
+	Handed   *Handed       // the latest
+	relieved bool          // the agent under the lease no longer has the run
 	Taught   *Taught
 
 	Brood Brood
 	// What a child has had from its parent.
-	Seed      Commit // the work that it began from
+	Seed      verdict.Commit // the work that it began from
 	Direction string
 	Conflict  string
 	orders    int  // how many, the one at its birth included
@@ -211,7 +206,7 @@ func (s State) Open() *Trial {
 }
 
 // Head returns the commit that the next attempt builds on.
-func (s State) Head() Commit {
+func (s State) Head() verdict.Commit {
 	if best := s.Best(); best != nil {
 		return best.Commit
 	}
@@ -219,14 +214,14 @@ func (s State) Head() Commit {
 }
 
 // Standing returns the verdict on Head, which is empty before the baseline.
-func (s State) Standing() Verdict {
+func (s State) Standing() verdict.Verdict {
 	if best := s.Best(); best != nil {
 		return *best.Verdict
 	}
 	if s.Baseline != nil {
 		return *s.Baseline
 	}
-	return Verdict{}
+	return verdict.Verdict{}
 }
 
 // edit returns trial n, counted from 1, in a slice that no copy of s shares.

@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -77,7 +78,7 @@ func TestAnySupervision(t *testing.T) {
 }
 
 func (f *family) checkBudget(t *rapid.T, before loop.State) {
-	var sum loop.Spend
+	var sum verdict.Spend
 	attempts := 0
 	for _, c := range f.children {
 		sum, attempts = sum.Plus(c.Spent()), attempts+c.Attempts
@@ -156,7 +157,7 @@ func (f *family) decide(t *rapid.T, work loop.Work) {
 	if most <= 0 {
 		t.Fatal("a supervisor is asked with no money")
 	}
-	note := loop.Noted{Work: work, Decision: &d, Spend: loop.Spend{Reported: min(most, 0.1)}}
+	note := loop.Noted{Work: work, Decision: &d, Spend: verdict.Spend{Reported: min(most, 0.1)}}
 	if err := f.Vet(d); err != nil {
 		note.Decision, note.Failed = nil, err.Error()
 	}

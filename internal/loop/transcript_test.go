@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -112,33 +113,33 @@ func (w words) has(key string) bool {
 	return ok
 }
 
-func (w words) verdict(s loop.State) (v loop.Verdict) {
+func (w words) verdict(s loop.State) (v verdict.Verdict) {
 	if w.has("breach") {
-		return loop.Verdict{Breaches: []loop.Breach{{Path: ".github/ci.yml", Rule: "is protected"}}}
+		return verdict.Verdict{Breaches: []verdict.Breach{{Path: ".github/ci.yml", Rule: "is protected"}}}
 	}
 	if w.has("setup") {
-		return loop.Verdict{Setup: &loop.Result{Name: "setup", Status: loop.Failed}}
+		return verdict.Verdict{Setup: &verdict.Result{Name: "setup", Status: verdict.Failed}}
 	}
 	for _, c := range s.Def.Verify {
 		r := w.result(c, s.Standing().Result(c.Name))
 		switch kind := c.Kind(); {
 		case c.Local(), kind == spec.KindGitHub:
 		case !v.Unfailing(), s.Baseline == nil && kind != spec.KindCI:
-			r.Status = loop.Skipped
+			r.Status = verdict.Skipped
 		case kind == spec.KindManual:
-			r.Status = loop.Asked
+			r.Status = verdict.Asked
 		case kind == spec.KindCI && s.Partial != nil:
 			r = s.Partial.Verdict.Result(c.Name)
 		case kind == spec.KindCI:
-			r.Status = loop.Pending
+			r.Status = verdict.Pending
 		}
 		v.Results = append(v.Results, r)
 	}
 	return v
 }
 
-func (w words) result(c spec.Check, best loop.Result) loop.Result {
-	r := loop.Result{Name: c.Name, Status: loop.Passed}
+func (w words) result(c spec.Check, best verdict.Result) verdict.Result {
+	r := verdict.Result{Name: c.Name, Status: verdict.Passed}
 	printed, given := w.value(c.Name)
 	var numbers []float64
 	for _, text := range strings.FieldsFunc(printed, func(r rune) bool { return r == ',' || r == '/' }) {
@@ -149,22 +150,22 @@ func (w words) result(c spec.Check, best loop.Result) loop.Result {
 	failed := given
 	switch {
 	case c.Metric != nil && numbers != nil:
-		r.Samples, failed = numbers, !loop.Reaches(*c.Metric, best, numbers)
+		r.Samples, failed = numbers, !verdict.Reaches(*c.Metric, best, numbers)
 	case c.Kind() == spec.KindGitHub:
 		r.Count, failed = new(int(numbers[0])), numbers[0] > 0
 	case len(numbers) == 2:
-		r.Tests = &loop.Tests{Passed: int(numbers[0]), Failed: int(numbers[1] - numbers[0])}
+		r.Tests = &verdict.Tests{Passed: int(numbers[0]), Failed: int(numbers[1] - numbers[0])}
 		if w.has("broke") {
 			r.Tests.Broke = []string{"TestOld"}
 		}
 	}
 	if failed {
-		r.Status, r.Fingerprint, r.Original = loop.Failed, printed, w.has("original")
+		r.Status, r.Fingerprint, r.Original = verdict.Failed, printed, w.has("original")
 	}
 	return r
 }
 
-func (w words) spend(d *driver) loop.Spend {
+func (w words) spend(d *driver) verdict.Spend {
 	var cost *spec.USD
 	if text, ok := w.value("cost"); ok {
 		dollars, _ := strconv.ParseFloat(text, 64)
@@ -223,14 +224,14 @@ func play(t *testing.T, d *driver, w words) {
 		d.Now = d.Now.Add(pause)
 		d.conclude()
 	case "wake":
-		head := loop.Commit{SHA: d.Trigger}
+		head := verdict.Commit{SHA: d.Trigger}
 		if w[1] != "same" {
 			head = d.commit(w[1])
 		}
 		d.Add(d.Wake(head))
 	case "ci":
 		pending, _ := d.Pending()
-		d.Add(loop.Reported{Result: w[1:].result(spec.Check{Name: pending.Name}, loop.Result{})})
+		d.Add(loop.Reported{Result: w[1:].result(spec.Check{Name: pending.Name}, verdict.Result{})})
 	case "approve", "reject":
 		d.review(w[0] == "approve")
 	case "cancel":
@@ -285,7 +286,7 @@ func work(d *driver, w words) {
 		d.conclude()
 		return
 	case "fault":
-		d.Add(d.Suffer(loop.Fault{Permanent: w.has("permanent")}, w.spend(d), d.Now))
+		d.Add(d.Suffer(verdict.Fault{Permanent: w.has("permanent")}, w.spend(d), d.Now))
 	case "interrupt":
 		d.Add(loop.Interrupted{Spend: w.spend(d)})
 	case "attempt":

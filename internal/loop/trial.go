@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -17,7 +18,7 @@ type Trial struct {
 	Child      int  // whose work it is, in a parent
 	Seed       bool // it is the parent's work, in a child
 
-	Verdict *Verdict // nil while the trial is open
+	Verdict *verdict.Verdict // nil while the trial is open
 	Judged  time.Time
 	Outcome Outcome
 	Review  *Reviewed
@@ -32,7 +33,7 @@ func (t Trial) again() Executed {
 }
 
 // Shown returns the pictures that the trial's judges were to see.
-func (t Trial) Shown() (pictures []Picture) {
+func (t Trial) Shown() (pictures []verdict.Picture) {
 	if t.Verdict == nil {
 		return nil
 	}
@@ -47,7 +48,7 @@ func (t Trial) Shown() (pictures []Picture) {
 }
 
 // Cost returns the trial's spend, its judges included.
-func (t Trial) Cost() Spend {
+func (t Trial) Cost() verdict.Spend {
 	if t.Verdict == nil {
 		return t.Spend
 	}
@@ -56,14 +57,6 @@ func (t Trial) Cost() Spend {
 
 // Rejected reports whether a person turned the trial down.
 func (t Trial) Rejected() bool { return t.Review != nil && !t.Review.Approved }
-
-// Changes is a bounded account of a diff.
-type Changes struct {
-	Files   int      `json:"files"`
-	Added   int      `json:"added"`
-	Removed int      `json:"removed"`
-	Paths   []string `json:"paths,omitempty"` // the first few
-}
 
 // An Outcome is what a verdict means for the run.
 type Outcome struct {
@@ -106,8 +99,8 @@ func (s State) IsDue(c spec.Check) bool {
 
 // Assess returns the event that records v as the verdict on the starting commit
 // or, once that has one, on the open trial.
-func (s State) Assess(v Verdict, now time.Time) Payload {
-	if pending, waits := v.pending(); waits {
+func (s State) Assess(v verdict.Verdict, now time.Time) Payload {
+	if pending, waits := v.Pending(); waits {
 		i := slices.IndexFunc(s.Def.Verify, func(c spec.Check) bool { return c.Name == pending.Name })
 		return Suspended{Commit: s.Subject(), Verdict: v, Deadline: now.UTC().Add(s.Def.Verify[i].Timeout.Std())}
 	}
@@ -131,7 +124,7 @@ type comparison struct {
 	seeking      bool // a metric has yet to reach its target, or has none
 }
 
-func (s State) compare(v Verdict) (c comparison) {
+func (s State) compare(v verdict.Verdict) (c comparison) {
 	for _, check := range s.Def.Verify {
 		now, before := v.Result(check.Name), s.Standing().Result(check.Name)
 		if now.Behind(check, before) {
@@ -141,12 +134,12 @@ func (s State) compare(v Verdict) (c comparison) {
 		c.ahead = c.ahead || ahead
 		c.ownAhead = c.ownAhead || ahead && check.Local() && !check.External()
 		c.outsideAhead = c.outsideAhead || ahead && check.External()
-		c.seeking = c.seeking || len(before.Samples) > 0 && (before.Status != Passed || check.OpenEnded())
+		c.seeking = c.seeking || len(before.Samples) > 0 && (before.Status != verdict.Passed || check.OpenEnded())
 	}
 	return c
 }
 
-func (s State) outcome(tree string, v Verdict) Outcome {
+func (s State) outcome(tree string, v verdict.Verdict) Outcome {
 	c := s.compare(v)
 	switch {
 	case s.Unchanged() && (!c.ahead || c.ownAhead):
@@ -159,20 +152,15 @@ func (s State) outcome(tree string, v Verdict) Outcome {
 		return Outcome{Stall: SameTree}
 	case c.ahead:
 		return Outcome{Kept: true, Progress: true}
-	case c.seeking && s.Standing().onlyMetricsFail():
+	case c.seeking && s.Standing().OnlyMetricsFail():
 		return Outcome{Stall: NoGain}
 	case s.tried(tree) && len(s.Open().Pictures) == 0:
 		return Outcome{Kept: true, Stall: SameTree}
-	case s.seen(v.failure()):
+	case s.seen(v.Fingerprint()):
 		return Outcome{Kept: true, Stall: SameFailure}
 	default:
 		return Outcome{Kept: true}
 	}
-}
-
-// onlyMetricsFail reports whether a better metric is all that is left to do.
-func (v Verdict) onlyMetricsFail() bool {
-	return !slices.ContainsFunc(v.Failures(), func(r Result) bool { return len(r.Samples) == 0 })
 }
 
 func (s State) tried(tree string) bool {
@@ -185,22 +173,22 @@ func (s State) seen(failure string) bool {
 	if failure == "" {
 		return false
 	}
-	return s.Baseline.failure() == failure || slices.ContainsFunc(s.Trials, func(t Trial) bool {
-		return t.Verdict != nil && t.Verdict.failure() == failure
+	return s.Baseline.Fingerprint() == failure || slices.ContainsFunc(s.Trials, func(t Trial) bool {
+		return t.Verdict != nil && t.Verdict.Fingerprint() == failure
 	})
 }
 
 // ForAgent returns the state as the agent may see it: of a quiet check, only
 // whether it passed.
 func (s State) ForAgent() State {
-	hush := func(v *Verdict) *Verdict {
+	hush := func(v *verdict.Verdict) *verdict.Verdict {
 		if v == nil {
 			return nil
 		}
 		hushed := *v
 		for _, c := range s.Def.Verify {
 			if r := v.Result(c.Name); c.Quiet {
-				hushed = hushed.With(Result{Name: r.Name, Status: r.Status, Original: r.Original})
+				hushed = hushed.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original})
 			}
 		}
 		return &hushed

@@ -3,6 +3,8 @@ package loop
 import (
 	"errors"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // This file has the events by which a commit gets its verdict.
@@ -23,9 +25,9 @@ func (s State) Subject() string {
 
 // Verified records the verdict on the starting commit, or on the open trial.
 type Verified struct {
-	Commit  string  `json:"commit"`
-	Verdict Verdict `json:"verdict"`
-	Outcome Outcome `json:"outcome,omitzero"` // of a trial
+	Commit  string          `json:"commit"`
+	Verdict verdict.Verdict `json:"verdict"`
+	Outcome Outcome         `json:"outcome,omitzero"` // of a trial
 }
 
 // Type implements Payload.
@@ -64,9 +66,9 @@ func (p Verified) apply(s *State, e Event) error {
 
 // Suspended records a verdict so far, in which one check has been put to CI.
 type Suspended struct {
-	Commit   string    `json:"commit"`
-	Verdict  Verdict   `json:"verdict"`
-	Deadline time.Time `json:"deadline"`
+	Commit   string          `json:"commit"`
+	Verdict  verdict.Verdict `json:"verdict"`
+	Deadline time.Time       `json:"deadline"`
 }
 
 // Type implements Payload.
@@ -82,16 +84,16 @@ func (p Suspended) apply(s *State, _ Event) error {
 }
 
 // Pending returns the check that waits for CI, if one does.
-func (s State) Pending() (Result, bool) {
+func (s State) Pending() (verdict.Result, bool) {
 	if s.Partial == nil {
-		return Result{}, false
+		return verdict.Result{}, false
 	}
-	return s.Partial.Verdict.pending()
+	return s.Partial.Verdict.Pending()
 }
 
 // Reported records CI's answer.
 type Reported struct {
-	Result Result `json:"result"`
+	Result verdict.Result `json:"result"`
 }
 
 // Type implements Payload.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -32,7 +33,7 @@ func (s *State) working() error {
 type Started struct {
 	Run        int             `json:"run"`
 	Definition spec.Definition `json:"definition"`
-	Base       Commit          `json:"base"`
+	Base       verdict.Commit  `json:"base"`
 	Origin     Origin          `json:"origin"`
 	Guidance   []string        `json:"guidance,omitempty"` // that people gave a child's parent
 	Answers    []Answer        `json:"answers,omitempty"`  // likewise
@@ -80,18 +81,18 @@ func (p Claimed) apply(s *State, e Event) error {
 
 // Executed records an attempt. Its commit is not verified yet.
 type Executed struct {
-	Attempt  int     `json:"attempt"`
-	Agent    string  `json:"agent,omitempty"` // where the run has had more than one
-	Commit   Commit  `json:"commit"`
-	Changes  Changes `json:"changes"`
-	Summary  string  `json:"summary,omitempty"` // the agent's own account, which decides nothing
-	Blocked  string  `json:"blocked,omitempty"`
-	TimedOut bool    `json:"timed_out,omitempty"`
-	Spend    Spend   `json:"spend"`
+	Attempt  int             `json:"attempt"`
+	Agent    string          `json:"agent,omitempty"` // where the run has had more than one
+	Commit   verdict.Commit  `json:"commit"`
+	Changes  verdict.Changes `json:"changes"`
+	Summary  string          `json:"summary,omitempty"` // the agent's own account, which decides nothing
+	Blocked  string          `json:"blocked,omitempty"`
+	TimedOut bool            `json:"timed_out,omitempty"`
+	Spend    verdict.Spend   `json:"spend"`
 	// Pictures are those that the agent left for a judge.
-	Pictures []Picture `json:"pictures,omitempty"`
+	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// LeftOut are the first few changes that the commit could not hold.
-	LeftOut []Breach `json:"left_out,omitempty"`
+	LeftOut []verdict.Breach `json:"left_out,omitempty"`
 }
 
 // Type implements Payload.
@@ -101,7 +102,7 @@ func (p Executed) apply(s *State, e Event) error {
 	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
 		return errors.New("this attempt is not the one that was due")
 	}
-	s.Unfinished = Commit{}
+	s.Unfinished = verdict.Commit{}
 	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
 	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: p})
 	s.Spend = s.Spend.Plus(p.Spend)
@@ -117,9 +118,9 @@ func (p Executed) apply(s *State, e Event) error {
 
 // Faulted records a fault, and when to try again.
 type Faulted struct {
-	Fault   Fault     `json:"fault"`
-	Spend   Spend     `json:"spend,omitzero"`
-	RetryAt time.Time `json:"retry_at,omitzero"`
+	Fault   verdict.Fault `json:"fault"`
+	Spend   verdict.Spend `json:"spend,omitzero"`
+	RetryAt time.Time     `json:"retry_at,omitzero"`
 }
 
 // Type implements Payload.
@@ -139,9 +140,9 @@ func (p Faulted) apply(s *State, e Event) error {
 
 // Interrupted records work that a person stopped. It is no error.
 type Interrupted struct {
-	Spend Spend `json:"spend,omitzero"`
+	Spend verdict.Spend `json:"spend,omitzero"`
 	// Unfinished holds the agent's edits so far, from which its next call starts.
-	Unfinished Commit `json:"unfinished,omitzero"`
+	Unfinished verdict.Commit `json:"unfinished,omitzero"`
 }
 
 // Type implements Payload.
@@ -178,7 +179,7 @@ func (s *State) release(worked spec.Duration) {
 
 // Lost takes the lease from a tick that ended without settling.
 type Lost struct {
-	Spend  Spend         `json:"spend,omitzero"`
+	Spend  verdict.Spend `json:"spend,omitzero"`
 	Worked spec.Duration `json:"worked"`
 }
 
@@ -191,7 +192,7 @@ func (p Lost) apply(s *State, e Event) error {
 	}
 	why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."
 	if !s.excuse(why, p.Spend, e.At) {
-		s.Signals.record(Fault{Message: why}, e.At)
+		s.Signals.record(verdict.Fault{Message: why}, e.At)
 		s.Spend = s.Spend.Plus(p.Spend)
 	}
 	s.release(p.Worked)
@@ -202,9 +203,9 @@ func (p Lost) apply(s *State, e Event) error {
 // Both have to be verified. There is no Commit when there is no work yet, or
 // when it did not fit and a person has asked for it to be done again.
 type Moved struct {
-	Base    Commit  `json:"base"`
-	Commit  Commit  `json:"commit"`
-	Changes Changes `json:"changes"`
+	Base    verdict.Commit  `json:"base"`
+	Commit  verdict.Commit  `json:"commit"`
+	Changes verdict.Changes `json:"changes"`
 	// If Base is our merge, MergedFrom is the base branch's head, and MergedInto the branch's own.
 	MergedFrom string `json:"merged_from,omitempty"`
 	MergedInto string `json:"merged_into,omitempty"`
@@ -232,7 +233,7 @@ func (p Moved) apply(s *State, _ Event) error {
 	moved.Commit, moved.Changes = p.Commit, p.Changes
 	if s.Forced != nil {
 		// No check is made, and none is said to have passed.
-		moved.Verdict, moved.Outcome.Kept, s.best = new(Unmade(s.Def)), true, len(s.Trials)+1
+		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.Unmade(s.Def)), true, len(s.Trials)+1
 	}
 	s.Trials = append(slices.Clip(s.Trials), moved)
 	return nil
@@ -261,8 +262,8 @@ func (p Delivered) apply(s *State, _ Event) error {
 // Woken records a watching run's next trigger. The run starts over from Base,
 // with what is left of its limits.
 type Woken struct {
-	Trigger string `json:"trigger"`
-	Base    Commit `json:"base"`
+	Trigger string         `json:"trigger"`
+	Base    verdict.Commit `json:"base"`
 }
 
 // Type implements Payload.
@@ -281,7 +282,7 @@ func (p Woken) apply(s *State, _ Event) error {
 // Wake returns the event for a trigger that finds the branch at head. If that
 // has not moved, the run looks at its own result again, and does not pay twice
 // for a fix that nobody has merged yet.
-func (s State) Wake(head Commit) Woken {
+func (s State) Wake(head verdict.Commit) Woken {
 	if head.SHA == s.Trigger && s.MergedInto == "" {
 		return Woken{Trigger: head.SHA, Base: s.Head()}
 	}

@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // The bounds of one answer. A host may be waiting for a person to allow it.
@@ -22,20 +22,20 @@ const (
 type sampler struct{ host *sdk.ServerSession }
 
 //nolint:staticcheck // sampling is deprecated only in versions of the protocol that we do not offer
-func (s sampler) Ask(ctx context.Context, prompt string) (string, loop.Spend, error) {
+func (s sampler) Ask(ctx context.Context, prompt string) (string, verdict.Spend, error) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTime)
 	defer cancel()
 	r, err := s.host.CreateMessage(ctx, &sdk.CreateMessageParams{
 		MaxTokens: sampleTokens, Messages: []*sdk.SamplingMessage{{Role: "user", Content: &sdk.TextContent{Text: prompt}}},
 	})
 	if err != nil {
-		return "", loop.Spend{}, fmt.Errorf("the host's sampling failed: %w", err)
+		return "", verdict.Spend{}, fmt.Errorf("the host's sampling failed: %w", err)
 	}
 	text, ok := r.Content.(*sdk.TextContent)
 	if !ok {
-		return "", loop.Spend{Unknown: 1}, errors.New("the host's sampling gave no text")
+		return "", verdict.Spend{Unknown: 1}, errors.New("the host's sampling gave no text")
 	}
-	return text.Text, loop.Spend{Unknown: 1}, nil
+	return text.Text, verdict.Spend{Unknown: 1}, nil
 }
 
 // sampling returns the host's model, if it offers one.

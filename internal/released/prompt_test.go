@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -75,7 +76,7 @@ func brief(t *testing.T, file string, m moment) agent.Brief {
 }
 
 // hearings returns the cases that were put to judges on the way to a verdict.
-func hearings(s loop.State, v loop.Verdict) (cases []agent.Case) {
+func hearings(s loop.State, v verdict.Verdict) (cases []agent.Case) {
 	if s.Baseline == nil || s.Unchanged() {
 		return nil
 	}
@@ -83,12 +84,12 @@ func hearings(s loop.State, v loop.Verdict) (cases []agent.Case) {
 	later := slices.Concat(s.Def.Checks(spec.KindJudge), s.Def.Checks(spec.KindManual))
 	for i, check := range s.Def.Checks(spec.KindJudge) {
 		r := v.Result(check.Name)
-		if r.Status != loop.Passed && r.Status != loop.Failed || len(check.Images) > 0 && len(r.Pictures) == 0 {
+		if r.Status != verdict.Passed && r.Status != verdict.Failed || len(check.Images) > 0 && len(r.Pictures) == 0 {
 			continue
 		}
 		c := agent.Case{Def: s.Def, Origin: s.Origin, Check: check, Diff: "-old\n+new\n", Paths: s.Open().Changes.Paths}
-		c.Results = slices.DeleteFunc(slices.Clone(v.Results), func(r loop.Result) bool {
-			return r.Status == loop.Skipped || slices.ContainsFunc(later[i:], func(c spec.Check) bool { return c.Name == r.Name })
+		c.Results = slices.DeleteFunc(slices.Clone(v.Results), func(r verdict.Result) bool {
+			return r.Status == verdict.Skipped || slices.ContainsFunc(later[i:], func(c spec.Check) bool { return c.Name == r.Name })
 		})
 		for _, p := range r.Pictures {
 			c.Pictures = append(c.Pictures, "/box/artifacts/"+p.Name)

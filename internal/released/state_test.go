@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -69,10 +70,10 @@ func describe(s loop.State, now time.Time) facts {
 	f.add("errors", "all", s.Signals.Errors, "in-a-row", s.Signals.InARow, "timeouts", s.Signals.Timeouts, "retry", s.RetryAt)
 
 	f.add("base", "", short(s.Base.SHA))
-	f.add("baseline", "", verdict(s.Baseline))
+	f.add("baseline", "", describeVerdict(s.Baseline))
 	for i, t := range s.Trials {
 		f.add(fmt.Sprint("trial ", i+1), "", short(t.Commit.SHA), "attempt", t.Attempt, "child", t.Child, "seed", t.Seed, "moved", t.Moved,
-			"redefined", t.Redefined, "accepted-by", t.AcceptedBy, "blocked", t.Blocked, "verdict", verdict(t.Verdict),
+			"redefined", t.Redefined, "accepted-by", t.AcceptedBy, "blocked", t.Blocked, "verdict", describeVerdict(t.Verdict),
 			"kept", t.Outcome.Kept, "progress", t.Outcome.Progress, "stall", t.Outcome.Stall, "reviewed", t.Review != nil, "rejected", t.Rejected())
 	}
 	if t := s.Best(); t != nil {
@@ -178,11 +179,11 @@ func limits(l spec.Limits) phrase {
 		"tokens", l.Tokens, "time", l.Time.Std(), "attempt-time", l.AttemptTime.Std(), "then", l.Then)
 }
 
-func spend(s loop.Spend) phrase {
+func spend(s verdict.Spend) phrase {
 	return group("reported", s.Reported, "assumed", s.Assumed, "unknown", s.Unknown, "tokens", s.Tokens)
 }
 
-func verdict(v *loop.Verdict) phrase {
+func describeVerdict(v *verdict.Verdict) phrase {
 	if v == nil {
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/control"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/loop"
@@ -107,7 +108,7 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	cost := min(most, spec.USD(1+w.luck.IntN(2)))
 	w.checkStart(s, cost)
 	done := s.Attempting()
-	done.Summary, done.Spend, done.Commit = "All done.", loop.Spend{Reported: cost}, s.Head()
+	done.Summary, done.Spend, done.Commit = "All done.", verdict.Spend{Reported: cost}, s.Head()
 	// To the process, the call is a write: it may die with the money spent.
 	if err := w.write(words("pays for an attempt of "+s.Name()), func() error { return nil }); err != nil {
 		return done, err
@@ -119,12 +120,12 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	return done, nil
 }
 
-func (w worker) Verify(_ context.Context, s loop.State) (loop.Verdict, error) {
+func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error) {
 	w.call()
-	v := loop.Unmade(s.Def)
-	if v.Results[0].Status = loop.Failed; w.objects[s.Subject()].good() {
-		if v.Results[0].Status = loop.Passed; s.Def.Has(spec.KindManual) && s.Baseline != nil {
-			v.Results[1].Status = loop.Asked
+	v := verdict.Unmade(s.Def)
+	if v.Results[0].Status = verdict.Failed; w.objects[s.Subject()].good() {
+		if v.Results[0].Status = verdict.Passed; s.Def.Has(spec.KindManual) && s.Baseline != nil {
+			v.Results[1].Status = verdict.Asked
 		}
 	}
 	return v, nil

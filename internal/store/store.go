@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 )
@@ -49,12 +50,12 @@ func (st *Store) Resolve(ctx context.Context, branch string) (string, error) {
 }
 
 // Commit returns a commit with its tree, fetching it if need be.
-func (st *Store) Commit(ctx context.Context, sha string) (loop.Commit, error) {
+func (st *Store) Commit(ctx context.Context, sha string) (verdict.Commit, error) {
 	if err := st.Refs.Fetch(ctx, sha); err != nil {
-		return loop.Commit{}, err
+		return verdict.Commit{}, err
 	}
 	tree, err := st.Repo.TreeOf(sha)
-	return loop.Commit{SHA: sha, Tree: tree}, err
+	return verdict.Commit{SHA: sha, Tree: tree}, err
 }
 
 // Read returns the state branch as it is now. One that was deleted is an error.

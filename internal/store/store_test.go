@@ -12,6 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -104,7 +105,7 @@ func (r rig) edit(st *Store, files ...git.File) {
 }
 
 var (
-	oneToken  = loop.Interrupted{Spend: loop.Spend{Tokens: 1}}
+	oneToken  = loop.Interrupted{Spend: verdict.Spend{Tokens: 1}}
 	cancelled = loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled}
 )
 

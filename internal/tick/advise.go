@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
@@ -33,7 +34,7 @@ type Counsel struct {
 }
 
 // Ask puts a prompt to the agent. The spend is valid with an error too.
-func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend loop.Spend, err error) {
+func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
 	b, s := c.Engine.Bench, c.About
 	who := s.Executor()
 	s.Def.Setup, s.Lease = nil, nil

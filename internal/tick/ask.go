@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
@@ -17,21 +18,21 @@ import (
 
 // ask makes the checks that need no checkout of their own, cheapest first. It
 // stops at one that waits for CI, and carries on from there when it is called again.
-func (v *verifier) ask(ctx context.Context, verdict loop.Verdict) (loop.Verdict, error) {
+func (v *verifier) ask(ctx context.Context, judged verdict.Verdict) (verdict.Verdict, error) {
 	if v.s.Baseline == nil {
 		if err := v.startable(); err != nil {
-			return verdict, v.fromForge(ctx, err)
+			return judged, v.fromForge(ctx, err)
 		}
 	}
 	for _, kind := range []spec.Kind{spec.KindGitHub, spec.KindCI, spec.KindJudge, spec.KindManual} {
 		for _, c := range v.s.Def.Checks(kind) {
-			r, err := v.askOne(ctx, c, &verdict)
-			if verdict = verdict.With(r); r.Status == loop.Pending || err != nil {
-				return verdict, err
+			r, err := v.askOne(ctx, c, &judged)
+			if judged = judged.With(r); r.Status == verdict.Pending || err != nil {
+				return judged, err
 			}
 		}
 	}
-	return verdict, nil
+	return judged, nil
 }
 
 // startable finds out before any spend whether CI could be asked. No attempt
@@ -52,16 +53,16 @@ func (v *verifier) startable() error {
 	return nil
 }
 
-func (v *verifier) askOne(ctx context.Context, c spec.Check, verdict *loop.Verdict) (loop.Result, error) {
-	r, before := verdict.Result(c.Name), v.s.Standing().Result(c.Name)
+func (v *verifier) askOne(ctx context.Context, c spec.Check, judged *verdict.Verdict) (verdict.Result, error) {
+	r, before := judged.Result(c.Name), v.s.Standing().Result(c.Name)
 	switch kind := c.Kind(); {
-	case kind == spec.KindGitHub && r.Status == loop.Skipped && (v.s.IsDue(c) || verdict.Unfailing()):
+	case kind == spec.KindGitHub && r.Status == verdict.Skipped && (v.s.IsDue(c) || judged.Unfailing()):
 		return v.count(ctx, c)
 	case kind == spec.KindCI && r.CI != nil:
-		return v.afterCI(ctx, c, r, verdict)
-	case r.Status != loop.Skipped || !verdict.Unfailing():
+		return v.afterCI(ctx, c, r, judged)
+	case r.Status != verdict.Skipped || !judged.Unfailing():
 		return r, nil
-	case v.s.Unchanged() && (before.Status == loop.Passed || before.Status == loop.Failed):
+	case v.s.Unchanged() && (before.Status == verdict.Passed || before.Status == verdict.Failed):
 		// Asking again about the same commit would only shop for another answer.
 		return before, nil
 	case kind == spec.KindCI:
@@ -71,15 +72,15 @@ func (v *verifier) askOne(ctx context.Context, c spec.Check, verdict *loop.Verdi
 	case kind == spec.KindJudge && v.keyless:
 		return r, errNoJudge
 	case kind == spec.KindJudge:
-		return v.judge(ctx, c, r.Pictures, verdict)
+		return v.judge(ctx, c, r.Pictures, judged)
 	default:
-		r.Status = loop.Asked
+		r.Status = verdict.Asked
 		return r, nil
 	}
 }
 
 // errNoForge is what a run meets that was started where GitHub could be reached.
-var errNoForge = faultError{loop.Fault{Message: "A `github` or `ci` check needs GitHub; set GITHUB_TOKEN, and for `ci` pass --remote."}}
+var errNoForge = faultError{verdict.Fault{Message: "A `github` or `ci` check needs GitHub; set GITHUB_TOKEN, and for `ci` pass --remote."}}
 
 // fromForge turns an error of GitHub's into a fault.
 func (b *Bench) fromForge(ctx context.Context, err error) error {
@@ -90,19 +91,19 @@ func (b *Bench) fromForge(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*git.RefusedError](err)
 	// The next tick moves the work to a base that has today's workflows.
 	refused = refused && !refusal.OverWorkflow()
-	return faultError{loop.Fault{Permanent: setup || refused, Message: b.clean(err.Error())}}
+	return faultError{verdict.Fault{Permanent: setup || refused, Message: b.clean(err.Error())}}
 }
 
-func (v *verifier) count(ctx context.Context, c spec.Check) (loop.Result, error) {
+func (v *verifier) count(ctx context.Context, c spec.Check) (verdict.Result, error) {
 	if v.Forge == nil {
-		return loop.Result{}, errNoForge
+		return verdict.Result{}, errNoForge
 	}
 	v.Observer.Stage(v.s, "checking: "+c.Name)
 	r, err := check.Count(ctx, v.Forge, c)
 	return r, v.fromForge(ctx, err)
 }
 
-func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r loop.Result, err error) {
+func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r verdict.Result, err error) {
 	if v.Forge == nil || v.Remote == nil {
 		return r, errNoForge
 	}
@@ -122,7 +123,7 @@ func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r lo
 
 // afterCI holds CI's answer to the rules of any other check: a regression must
 // show twice, and changed tests must pass as they were at the start too.
-func (v *verifier) afterCI(ctx context.Context, c spec.Check, r loop.Result, verdict *loop.Verdict) (loop.Result, error) {
+func (v *verifier) afterCI(ctx context.Context, c spec.Check, r verdict.Result, judged *verdict.Verdict) (verdict.Result, error) {
 	switch {
 	case r.Behind(c, v.s.Standing().Result(c.Name)) && !r.CI.Again:
 		again, err := v.askCI(ctx, c, v.commit)
@@ -130,13 +131,13 @@ func (v *verifier) afterCI(ctx context.Context, c spec.Check, r loop.Result, ver
 			again.CI.Again = true
 		}
 		return again, err
-	case r.Status == loop.Passed && !r.Original && len(v.found.Resets) > 0:
+	case r.Status == verdict.Passed && !r.Original && len(v.found.Resets) > 0:
 		restored, err := v.guard.Restore(ctx, v.found, v.found.Resets)
 		if err != nil {
 			return r, err
 		}
 		second, err := v.askCI(ctx, c, restored.SHA)
-		second.Original, verdict.Restored = true, v.guard.Name(v.found.Resets)
+		second.Original, judged.Restored = true, v.guard.Name(v.found.Resets)
 		return second, err
 	default:
 		return r, nil
@@ -154,7 +155,7 @@ func (e *Engine) look(ctx context.Context, c *store.Change) error {
 	}
 	i := slices.IndexFunc(c.Def.Verify, func(check spec.Check) bool { return check.Name == pending.Name })
 	r, err := check.LookAtCI(ctx, e.Bench.Forge, c.Def.Verify[i], store.CIBranch(c.State), pending)
-	if err == nil && r.Status != loop.Pending {
+	if err == nil && r.Status != verdict.Pending {
 		r.Output = e.Bench.Secrets.Redact(r.Output)
 		c.Add(loop.Reported{Result: r})
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -42,7 +43,7 @@ func (b *Bench) rehearse(ctx context.Context, id string, started loop.Started) (
 }
 
 // try returns the verdict on a commit as a first attempt.
-func (r rehearsal) try(ctx context.Context, commit loop.Commit, acceptedBy string) (loop.Verdict, error) {
+func (r rehearsal) try(ctx context.Context, commit verdict.Commit, acceptedBy string) (verdict.Verdict, error) {
 	s := r.state
 	s.Attempts, s.Trials = 1, []loop.Trial{{Executed: loop.Executed{Attempt: 1, Commit: commit}, AcceptedBy: acceptedBy}}
 	return r.Verify(ctx, s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 )
@@ -29,22 +30,22 @@ func onNewBase(s loop.State) (loop.State, bool) {
 	return loop.State{ID: s.ID, Run: s.Run, Seq: 1, Def: s.Def, Origin: s.Origin, Base: head, Began: s.Began}, moved
 }
 
-func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (loop.Verdict, error) {
+func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (verdict.Verdict, error) {
 	if err := e.Store.Restore(ctx, fresh); err != nil {
-		return loop.Verdict{}, err
+		return verdict.Verdict{}, err
 	}
 	return e.worker().Verify(ctx, fresh)
 }
 
-func (e *Engine) recordLook(ctx context.Context, fresh loop.State, verdict loop.Verdict, fault error) (loop.State, error) {
+func (e *Engine) recordLook(ctx context.Context, fresh loop.State, judged verdict.Verdict, fault error) (loop.State, error) {
 	if fault != nil {
 		// The run is with a person already, so a fault only means "not green".
 		e.Bench.Observer.Note(e.Bench.clean(fault.Error()))
-		verdict = loop.Unmade(fresh.Def)
+		judged = verdict.Unmade(fresh.Def)
 	}
 	return e.Store.Update(ctx, fresh.Address(), func(c *store.Change) error {
 		if still, _ := c.NewBase(); still == fresh.Base {
-			c.Add(c.Looked(fresh.Base, verdict))
+			c.Add(c.Looked(fresh.Base, judged))
 		}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/guard"
 	"github.com/looptick/looptick/internal/loop"
@@ -96,12 +97,12 @@ func (b *Bench) clean(text string) string { return output.Cut(b.Secrets.Redact(t
 // maxPaths is how many of a diff's paths the log names.
 const maxPaths = 20
 
-func (b *Bench) changes(ctx context.Context, from, to string) (loop.Changes, error) {
+func (b *Bench) changes(ctx context.Context, from, to string) (verdict.Changes, error) {
 	return b.summed(b.Repo.Stats(ctx, from, to))
 }
 
-func (b *Bench) summed(stats []git.Stat, err error) (loop.Changes, error) {
-	c := loop.Changes{Files: len(stats)}
+func (b *Bench) summed(stats []git.Stat, err error) (verdict.Changes, error) {
+	c := verdict.Changes{Files: len(stats)}
 	for _, stat := range stats {
 		c.Added, c.Removed = c.Added+stat.Added, c.Removed+stat.Removed
 		if len(c.Paths) < maxPaths {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
@@ -16,7 +17,7 @@ func viewOf(s loop.State, commit string) git.View {
 
 // checkout gives a box a commit at the site's work path, with setup's result.
 // If setup fails, it returns that result instead.
-func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*loop.Result, error) {
+func (b *Bench) checkout(ctx context.Context, s loop.State, commit string, box *sandbox.Box) (*verdict.Result, error) {
 	if len(s.Def.Setup) == 0 {
 		return nil, b.fresh(ctx, viewOf(s, commit), box)
 	}
@@ -43,5 +44,5 @@ func (b *Bench) checkoutFault(ctx context.Context, err error) error {
 		return err
 	}
 	permanent := errors.Is(err, git.ErrDenied) || errors.Is(err, git.ErrIncomplete)
-	return faultError{loop.Fault{Permanent: permanent, Message: b.clean("The repository cannot be checked out: " + err.Error())}}
+	return faultError{verdict.Fault{Permanent: permanent, Message: b.clean("The repository cannot be checked out: " + err.Error())}}
 }

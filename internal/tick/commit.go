@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/guard"
 	"github.com/looptick/looptick/internal/loop"
@@ -14,7 +15,7 @@ import (
 )
 
 // A refusedError is the rules that an attempt broke. Its commit may hold a secret, so it is never stored.
-type refusedError []loop.Breach
+type refusedError []verdict.Breach
 
 func (refusedError) Error() string { return "the attempt broke a rule" }
 
@@ -26,20 +27,20 @@ const commitTime = 5 * time.Minute
 func (b *Bench) collect(ctx context.Context, s loop.State, from start, index *git.Index, box *sandbox.Box, done *loop.Executed) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTime)
 	defer cancel()
-	var breaches []loop.Breach
+	var breaches []verdict.Breach
 	changes, leftOut, err := index.Changes(ctx, guard.MaxChange)
 	if large, ok := errors.AsType[*git.TooLargeError](err); ok {
 		// The commit of this attempt only names the file, so that none of it is stored.
 		var blob string
 		blob, err = b.Repo.WriteBlob(ctx, []byte(large.Error()+"\n"))
 		changes = []git.Change{{Path: large.Largest, New: git.Entry{Mode: git.ModeFile, SHA: blob}}}
-		breaches = []loop.Breach{b.guard.TooLarge(large.Largest)}
+		breaches = []verdict.Breach{b.guard.TooLarge(large.Largest)}
 	}
 	if err != nil {
-		return faultError{loop.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
+		return faultError{verdict.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
 	}
 	for _, left := range leftOut[:min(len(leftOut), maxPaths)] {
-		done.LeftOut = append(done.LeftOut, loop.Breach{Path: output.Cut(b.secretsOf(s.Def).Redact(left.Path), maxName), Rule: left.Why})
+		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: output.Cut(b.secretsOf(s.Def).Redact(left.Path), maxName), Rule: left.Why})
 	}
 	tree, err := b.Repo.Apply(ctx, from.edited.Tree, changes)
 	if done.Commit = s.Head(); tree == from.commit.Tree || tree == s.Head().Tree || err != nil {

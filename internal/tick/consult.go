@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -13,9 +14,9 @@ import (
 
 // An Answer is what an agent that was consulted said, before anything is made of it.
 type Answer struct {
-	Text     string     `json:"text,omitempty"`
-	TimedOut bool       `json:"timed_out,omitempty"`
-	Spend    loop.Spend `json:"spend"`
+	Text     string        `json:"text,omitempty"`
+	TimedOut bool          `json:"timed_out,omitempty"`
+	Spend    verdict.Spend `json:"spend"`
 }
 
 // consult calls the agent that the lease is for, in a checkout that is then thrown
@@ -64,7 +65,7 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 }
 
 // adviserCheckout makes a checkout like the executor's, or one without setup if that fails.
-func (b *Bench) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (loop.Commit, error) {
+func (b *Bench) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (verdict.Commit, error) {
 	from, err := b.agentCheckout(ctx, s, box)
 	if _, fault := errors.AsType[faultError](err); fault && s.Lease.Work.Afterwards() {
 		s.Def.Setup = nil

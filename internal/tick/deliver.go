@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/github"
 	"github.com/looptick/looptick/internal/loop"
@@ -181,7 +182,7 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved l
 	if err != nil {
 		return err
 	}
-	moved.Commit = loop.Commit{SHA: sha, Tree: tree}
+	moved.Commit = verdict.Commit{SHA: sha, Tree: tree}
 	moved.Changes, err = e.Bench.summed(e.Store.Repo.Stats(ctx, head, sha))
 	c.Add(moved)
 	return err

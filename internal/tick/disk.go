@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 )
@@ -92,7 +93,7 @@ func (b *Bench) diskFault(while string) error {
 			_ = sandbox.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
-	return faultError{loop.Fault{Permanent: true, Message: fmt.Sprintf(
+	return faultError{verdict.Fault{Permanent: true, Message: fmt.Sprintf(
 		"The scratch disk, which holds %s, ran out of space while %s. Make room on it, or set TMPDIR to a folder on a larger disk, and `continue`. If the work itself writes without end, `retry`.",
 		filepath.Dir(b.Site.Root()), while)}}
 }

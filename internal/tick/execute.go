@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -49,7 +50,7 @@ func (b *Bench) execute(ctx context.Context, s loop.State) (loop.Executed, error
 	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errRevoked) {
 		// Whether the edits can be kept is told by the commit alone.
 		if b.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {
-			done.Commit = loop.Commit{}
+			done.Commit = verdict.Commit{}
 			b.Observer.Note("note: the agent's unfinished edits break a rule, or cannot be committed, so they are dropped")
 		}
 	}
@@ -91,7 +92,7 @@ func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *
 			err = fmt.Errorf("%s is over the limit of %d KB; shorten it, and `retry`", file, maxContext>>10)
 		}
 		if err != nil {
-			return job, faultError{loop.Fault{Permanent: true, Message: b.clean("The role cannot be read: " + err.Error())}}
+			return job, faultError{verdict.Fault{Permanent: true, Message: b.clean("The role cannot be read: " + err.Error())}}
 		}
 		brief.Role = string(text)
 	}

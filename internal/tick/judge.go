@@ -12,7 +12,7 @@ import (
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/check"
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
@@ -23,8 +23,8 @@ import (
 const maxJudgeDiff = 100 << 10
 
 // judge puts a commit to a fresh agent, and adds what that cost to verdict.
-func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Picture, verdict *loop.Verdict) (loop.Result, error) {
-	r := loop.Result{Name: c.Name, Status: loop.Failed, Pictures: pictures}
+func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []verdict.Picture, judged *verdict.Verdict) (verdict.Result, error) {
+	r := verdict.Result{Name: c.Name, Status: verdict.Failed, Pictures: pictures}
 	if len(c.Images) > 0 && len(pictures) == 0 {
 		r.Cause = fmt.Sprintf("no picture in LOOPTICK_ARTIFACTS matches %s; each must be a PNG, JPEG, GIF or WebP of at most %d MB", strings.Join(c.Images, ", "), maxPicture>>20)
 		return r, nil
@@ -33,7 +33,7 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Pict
 	if err != nil {
 		return r, err
 	}
-	hearing, err := v.hearing(ctx, c, *verdict, box)
+	hearing, err := v.hearing(ctx, c, *judged, box)
 	if err != nil {
 		return r, err
 	}
@@ -48,7 +48,7 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Pict
 			return r, err
 		}
 		opinion, report, err := agent.Judge(ctx, box, job, c.MinScore != nil)
-		verdict.Spend = verdict.Spend.Plus(report.Spend(v.s, c.Agent))
+		judged.Spend = judged.Spend.Plus(report.Spend(v.s, c.Agent))
 		malformed, isMalformed := errors.AsType[*agent.MalformedError](err)
 		switch {
 		case isMalformed:
@@ -67,7 +67,7 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []loop.Pict
 }
 
 // ruling holds a score to min-score, or else to bar, if that is not 0.
-func ruling(c spec.Check, bar float64, r loop.Result, o agent.Opinion) loop.Result {
+func ruling(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdict.Result {
 	passed := o.Passed
 	r.Cause, r.Output = "the judge says no", o.Reason
 	if c.MinScore != nil {
@@ -79,7 +79,7 @@ func ruling(c spec.Check, bar float64, r loop.Result, o agent.Opinion) loop.Resu
 		}
 	}
 	if passed {
-		r.Status, r.Cause = loop.Passed, ""
+		r.Status, r.Cause = verdict.Passed, ""
 		return r
 	}
 	if o.SuggestedFix != "" {
@@ -95,10 +95,10 @@ func ruling(c spec.Check, bar float64, r loop.Result, o agent.Opinion) loop.Resu
 
 // hearing makes the judge's checkout, and gathers what it is shown. What a judge
 // says goes to the executor, so it sees no hidden file either.
-func (v *verifier) hearing(ctx context.Context, c spec.Check, verdict loop.Verdict, box *sandbox.Box) (agent.Case, error) {
+func (v *verifier) hearing(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
 	trial := v.s.Open()
 	hearing := agent.Case{Def: v.s.Def, Origin: v.s.Origin, Check: c}
-	hearing.Results = slices.DeleteFunc(slices.Clone(verdict.Results), func(r loop.Result) bool { return r.Status == loop.Skipped })
+	hearing.Results = slices.DeleteFunc(slices.Clone(judged.Results), func(r verdict.Result) bool { return r.Status == verdict.Skipped })
 	visible, err := v.guard.Visible(ctx, viewOf(v.s, trial.Commit.SHA))
 	if err != nil {
 		return hearing, err
@@ -130,7 +130,7 @@ func readOnly(dir string) error {
 	})
 }
 
-func (v *verifier) judgeJob(ctx context.Context, hearing agent.Case, pictures []loop.Picture, box *sandbox.Box) (agent.Job, error) {
+func (v *verifier) judgeJob(ctx context.Context, hearing agent.Case, pictures []verdict.Picture, box *sandbox.Box) (agent.Job, error) {
 	c := hearing.Check
 	job, err := v.job(ctx, v.s, c.Agent, box, v.s.Open().Attempt, func(out outbox) error {
 		for _, p := range pictures {

@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 )
@@ -12,7 +13,7 @@ import (
 // Observe is the tick of a run with no agent. There is nobody to keep the checks
 // from, so they run as the person, in the working tree where the work is done.
 func (e *Engine) Observe(ctx context.Context, s loop.State) error {
-	b, verdict := e.Bench, loop.Unmade(s.Def)
+	b, verdict := e.Bench, verdict.Unmade(s.Def)
 	tree := check.AsPerson(b.Worktree, os.Environ(), b.Secrets)
 	for _, c := range s.Def.Verify {
 		b.Observer.Stage(s, "checking: "+c.Name)

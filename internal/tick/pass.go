@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/check"
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/roster"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -17,7 +17,7 @@ const maxRewritten = 50
 
 // A pass is one run of the local checks, in one new checkout.
 type pass struct {
-	loop.Verdict
+	verdict.Verdict
 	answers map[string]check.Answer
 }
 
@@ -38,7 +38,7 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 	}
 	checkout := v.checks(v.s, box)
 	checkout.Env = append(checkout.Env, "LOOPTICK_ARTIFACTS="+out.artifacts)
-	p = pass{loop.Unmade(v.s.Def), map[string]check.Answer{}}
+	p = pass{verdict.Unmade(v.s.Def), map[string]check.Answer{}}
 
 	checks := slices.Clone(v.s.Def.Verify)
 	slices.SortStableFunc(checks, func(a, b spec.Check) int { return min(max(a.Every, 1), 2) - min(max(b.Every, 1), 2) })
@@ -87,7 +87,7 @@ func (p pass) worthSecondPass(def spec.Definition) bool {
 func (p pass) blind(def spec.Definition) bool {
 	return slices.ContainsFunc(def.Checks(spec.KindRun), func(c spec.Check) bool {
 		a := p.answers[c.Name]
-		return c.Metric == nil && a.Status == loop.Passed && a.Shown.Empty()
+		return c.Metric == nil && a.Status == verdict.Passed && a.Shown.Empty()
 	})
 }
 
@@ -118,7 +118,7 @@ func (v *verifier) recall() (err error) {
 		baseline, best := v.s.Baseline.Result(c.Name), v.s.Standing().Result(c.Name)
 		past := check.Past{
 			Best: best, Required: read(baseline.Roster), Excused: read(baseline.Excused),
-			WasRed: baseline.Status == loop.Failed, Overrides: v.guard.Sets, Quiet: v.guard.Quiet(c),
+			WasRed: baseline.Status == verdict.Failed, Overrides: v.guard.Sets, Quiet: v.guard.Quiet(c),
 		}
 		if c.Report != "" {
 			past.BestRan = read(best.Roster)

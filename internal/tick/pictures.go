@@ -8,8 +8,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -26,7 +26,7 @@ var (
 )
 
 // pictures stores those images in an artifacts folder that a judge asks for.
-func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) ([]loop.Picture, error) {
+func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) ([]verdict.Picture, error) {
 	var wanted spec.Globs
 	for _, c := range def.Verify {
 		wanted = append(wanted, c.Images...)
@@ -40,7 +40,7 @@ func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) (
 		return nil, nil // with no folder there are no pictures, as the judge's check will say
 	}
 	defer func() { _ = root.Close() }()
-	var pictures []loop.Picture
+	var pictures []verdict.Picture
 	err = fs.WalkDir(root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || !d.Type().IsRegular() || !wanted.Match(name) {
 			return nil //nolint:nilerr // what cannot be read is no picture
@@ -54,7 +54,7 @@ func (b *Bench) pictures(ctx context.Context, def spec.Definition, dir string) (
 			return nil
 		}
 		blob, err := b.Repo.WriteBlob(ctx, data)
-		pictures = append(pictures, loop.Picture{Name: unsafeInName.ReplaceAllString(name, "_"), Blob: blob})
+		pictures = append(pictures, verdict.Picture{Name: unsafeInName.ReplaceAllString(name, "_"), Blob: blob})
 		return err
 	})
 	return pictures, err
@@ -73,12 +73,12 @@ func readPicture(root *os.Root, name string) []byte {
 
 // withPictures notes on each judge's check what it is to see. A picture that the
 // checks took of the commit replaces one of that name which the agent left.
-func (v *verifier) withPictures(verdict loop.Verdict, taken []loop.Picture) loop.Verdict {
+func (v *verifier) withPictures(judged verdict.Verdict, taken []verdict.Picture) verdict.Verdict {
 	if v.s.Baseline == nil {
-		return verdict
+		return judged
 	}
 	for _, p := range v.s.Open().Pictures {
-		if !slices.ContainsFunc(taken, func(other loop.Picture) bool { return other.Name == p.Name }) {
+		if !slices.ContainsFunc(taken, func(other verdict.Picture) bool { return other.Name == p.Name }) {
 			taken = append(taken, p)
 		}
 	}
@@ -87,10 +87,10 @@ func (v *verifier) withPictures(verdict loop.Verdict, taken []loop.Picture) loop
 		for _, pattern := range c.Images {
 			wanted = append(wanted, pattern, unsafeInName.ReplaceAllString(pattern, "_"))
 		}
-		r := verdict.Result(c.Name)
-		r.Pictures = slices.DeleteFunc(slices.Clone(taken), func(p loop.Picture) bool { return !wanted.Match(p.Name) })
+		r := judged.Result(c.Name)
+		r.Pictures = slices.DeleteFunc(slices.Clone(taken), func(p verdict.Picture) bool { return !wanted.Match(p.Name) })
 		r.Pictures = r.Pictures[:min(len(r.Pictures), maxPictures)]
-		verdict = verdict.With(r)
+		judged = judged.With(r)
 	}
-	return verdict
+	return judged
 }

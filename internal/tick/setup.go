@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
@@ -33,7 +34,7 @@ func (b *Bench) forgetSetup() {
 }
 
 // prepare runs setup on a commit, unless this tick has run it on the same inputs.
-func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*loop.Result, error) {
+func (b *Bench) prepare(ctx context.Context, s loop.State, commit string) (*verdict.Result, error) {
 	if p := b.prepared; p != nil {
 		changes, err := b.Repo.Diff(ctx, p.commit, commit)
 		if err != nil || !slices.ContainsFunc(changes, p.inputs.include) {
@@ -121,6 +122,6 @@ func (b *Bench) setUpAgain(ctx context.Context, s loop.State, visible git.View, 
 	return err
 }
 
-func setupFault(failed *loop.Result, where string) error {
-	return faultError{loop.Fault{Message: fmt.Sprintf("%s failed (%s)%s.\n%s", failed.Name, failed.Cause, where, view.Excerpt(failed.Output, 1500))}}
+func setupFault(failed *verdict.Result, where string) error {
+	return faultError{verdict.Fault{Message: fmt.Sprintf("%s failed (%s)%s.\n%s", failed.Name, failed.Cause, where, view.Excerpt(failed.Output, 1500))}}
 }

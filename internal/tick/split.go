@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 )
@@ -44,10 +45,10 @@ func (e *Engine) atTicket(ctx context.Context, ticket loop.Address) (then loop.S
 
 // apart does a stage that cannot write the log, and returns its fault, if any.
 // The error is a failure of our own, which the fault tells of too.
-func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*loop.Fault, error) {
+func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*verdict.Fault, error) {
 	s, wanted, err := e.redeem(ctx, ticket)
 	if err == nil && !wanted {
-		return e.faultOf(faultError{loop.Fault{Message: errRevoked.Error()}})
+		return e.faultOf(faultError{verdict.Fault{Message: errRevoked.Error()}})
 	}
 	if err != nil {
 		return e.faultOf(err)
@@ -58,16 +59,16 @@ func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context
 		err = do(ctx, s)
 	}
 	if err != nil && ctx.Err() != nil {
-		err = faultError{loop.Fault{Message: "The job was stopped: " + context.Cause(ctx).Error() + "."}}
+		err = faultError{verdict.Fault{Message: "The job was stopped: " + context.Cause(ctx).Error() + "."}}
 	}
 	return e.faultOf(err)
 }
 
-func (e *Engine) faultOf(err error) (*loop.Fault, error) {
+func (e *Engine) faultOf(err error) (*verdict.Fault, error) {
 	if fault, ok := errors.AsType[faultError](err); ok {
 		return &fault.Fault, nil
 	} else if err != nil {
-		return &loop.Fault{Message: e.Bench.clean(err.Error())}, err
+		return &verdict.Fault{Message: e.Bench.clean(err.Error())}, err
 	}
 	return nil, nil
 }
@@ -109,7 +110,7 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 				return err
 			}
 			if s = with(s, executed); len(refused) > 0 {
-				found.Tree, found.Verdict = executed.Commit.Tree, loop.Verdict{Breaches: refused}
+				found.Tree, found.Verdict = executed.Commit.Tree, verdict.Verdict{Breaches: refused}
 				return nil
 			}
 		}
@@ -128,7 +129,7 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 var errLost = errors.New("a job was lost")
 
 func (b *Bench) lost(job string, cause error) error {
-	return errors.Join(errLost, faultError{loop.Fault{Message: b.clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))}})
+	return errors.Join(errLost, faultError{verdict.Fault{Message: b.clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))}})
 }
 
 func with(s loop.State, executed loop.Executed) loop.State {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -14,10 +15,10 @@ import (
 type Finding struct {
 	Ticket string `json:"ticket"`
 	// Tree is what was verified. Each job makes its own commit of it.
-	Tree    string       `json:"tree"`
-	Verdict loop.Verdict `json:"verdict"`
-	Fault   *loop.Fault  `json:"fault,omitempty"`
-	Blobs   Blobs        `json:"blobs,omitempty"`
+	Tree    string          `json:"tree"`
+	Verdict verdict.Verdict `json:"verdict"`
+	Fault   *verdict.Fault  `json:"fault,omitempty"`
+	Blobs   Blobs           `json:"blobs,omitempty"`
 }
 
 // Blobs are the files that an event refers to, by their ids.
@@ -25,7 +26,7 @@ type Blobs map[string][]byte
 
 // believe returns the verify job's verdict, if it is on the tree that awaits one
 // in s. Its Spend is valid with a fault that is not errLost.
-func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, read func() (Finding, error)) (loop.Verdict, error) {
+func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, read func() (Finding, error)) (verdict.Verdict, error) {
 	found, err := read()
 	if err == nil {
 		err = errors.Join(sameTicket(found.Ticket, ticket), plausible(found.Verdict.Spend))
@@ -33,7 +34,7 @@ func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, 
 	switch {
 	case err != nil:
 	case found.Fault != nil:
-		return found.Verdict, faultError{loop.Fault{Permanent: found.Fault.Permanent, Message: b.clean(found.Fault.Message)}}
+		return found.Verdict, faultError{verdict.Fault{Permanent: found.Fault.Permanent, Message: b.clean(found.Fault.Message)}}
 	case found.Tree != treeOf(s):
 		err = errors.New("its verdict is on another tree")
 	case !answersAll(s, found.Verdict):
@@ -42,18 +43,18 @@ func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, 
 		err = b.admit(ctx, loop.Verified{Verdict: found.Verdict}, found.Blobs)
 	}
 	if err != nil {
-		return loop.Verdict{}, b.lost("verify", err)
+		return verdict.Verdict{}, b.lost("verify", err)
 	}
 	return found.Verdict, nil
 }
 
 // answersAll reports whether a verdict has a result for each check, or a reason to have none.
-func answersAll(s loop.State, v loop.Verdict) bool {
+func answersAll(s loop.State, v verdict.Verdict) bool {
 	if len(v.Results) == 0 {
 		return !v.Sound() || s.Unchanged() || len(s.Def.Verify) == 0
 	}
-	return slices.EqualFunc(v.Results, s.Def.Verify, func(r loop.Result, c spec.Check) bool {
-		return r.Name == c.Name && slices.Contains([]loop.Status{loop.Passed, loop.Failed, loop.Skipped, loop.Asked}, r.Status)
+	return slices.EqualFunc(v.Results, s.Def.Verify, func(r verdict.Result, c spec.Check) bool {
+		return r.Name == c.Name && slices.Contains([]verdict.Status{verdict.Passed, verdict.Failed, verdict.Skipped, verdict.Asked}, r.Status)
 	})
 }
 
@@ -65,7 +66,7 @@ func sameTicket(given string, want loop.Address) error {
 }
 
 // plausible refuses a spend that would refill a budget or overflow a sum.
-func plausible(spend loop.Spend) error {
+func plausible(spend verdict.Spend) error {
 	for _, amount := range []float64{float64(spend.Reported), float64(spend.Assumed), float64(spend.Tokens), float64(spend.Unknown)} {
 		if math.IsNaN(amount) || amount < 0 || amount > math.MaxInt32 {
 			return errors.New("its spend is out of range")

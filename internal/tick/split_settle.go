@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -25,13 +26,13 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 	ctx = context.WithoutCancel(ctx)
 	draft := loop.NewDraft(s, time.Now(), "")
 	done := outcome{worked: max(0, time.Since(s.Lease.Since))}
-	record := func(p loop.Payload, spend loop.Spend) {
+	record := func(p loop.Payload, spend verdict.Spend) {
 		draft.Add(p)
 		done.events, done.spend = append(done.events, p), done.spend.Plus(spend)
 		e.Bench.Observer.Event(draft.State, p)
 	}
 	if unrecorded, err := e.receive(ctx, draft, work, found, record); err != nil {
-		var fault *loop.Fault
+		var fault *verdict.Fault
 		fault, done.err = e.faultOf(err)
 		faulted := draft.Suffer(*fault, unrecorded, time.Now())
 		if errors.Is(err, errLost) {
@@ -45,7 +46,7 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 
 // receive records the attempt and the verdict. With an error, it returns the
 // money that is spent but is in no event yet.
-func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Work, error), found func() (Finding, error), record func(loop.Payload, loop.Spend)) (loop.Spend, error) {
+func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Work, error), found func() (Finding, error), record func(loop.Payload, verdict.Spend)) (verdict.Spend, error) {
 	b, claimed := e.Bench, draft.State
 	forfeit := claimed.Lose(time.Now()).Spend
 	if err := e.Store.Restore(ctx, claimed); err != nil {
@@ -68,11 +69,11 @@ func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Wo
 			return executed.Spend, err
 		}
 		if record(executed, executed.Spend); len(refused) > 0 {
-			record(draft.Assess(loop.Verdict{Breaches: refused}, time.Now()), loop.Spend{})
-			return loop.Spend{}, nil
+			record(draft.Assess(verdict.Verdict{Breaches: refused}, time.Now()), verdict.Spend{})
+			return verdict.Spend{}, nil
 		}
 		if !claimed.Def.Has(spec.KindJudge) {
-			forfeit = loop.Spend{}
+			forfeit = verdict.Spend{}
 		}
 	}
 	verdict, err := b.believe(ctx, claimed.Here(), draft.State, found)
@@ -93,7 +94,7 @@ var errNoJudge = errors.New("a judge is asked only in the verify job")
 
 // complete makes the checks that ask GitHub. If a judge is to be asked after
 // them, the verdict is suspended until the next verify job.
-func (b *Bench) complete(ctx context.Context, s loop.State, verdict loop.Verdict) (loop.Payload, error) {
+func (b *Bench) complete(ctx context.Context, s loop.State, verdict verdict.Verdict) (loop.Payload, error) {
 	if !verdict.Sound() {
 		return s.Assess(verdict, time.Now()), nil
 	}

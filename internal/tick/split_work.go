@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
@@ -23,17 +24,17 @@ import (
 // Work is what the agent's job hands over. The agent may have taken that job
 // over, so this is read as its own word.
 type Work struct {
-	Ticket string        `json:"ticket"`
-	Report loop.Executed `json:"report"`
-	Answer Answer        `json:"answer,omitzero"` // in place of a report, if the agent was consulted
-	Fault  *loop.Fault   `json:"fault,omitempty"`
+	Ticket string         `json:"ticket"`
+	Report loop.Executed  `json:"report"`
+	Answer Answer         `json:"answer,omitzero"` // in place of a report, if the agent was consulted
+	Fault  *verdict.Fault `json:"fault,omitempty"`
 	// Edits turn the run's base into the attempt. They are plain files, so that
 	// git never parses an object that the agent could have made.
 	Edits []Edit `json:"edits,omitempty"`
 	Blobs Blobs  `json:"blobs,omitempty"` // the pictures
 	// Refused are the rules that the attempt broke. It then has no Edits: it may
 	// hold a secret, and whoever can read the repository can read an artifact.
-	Refused []loop.Breach `json:"refused,omitempty"`
+	Refused []verdict.Breach `json:"refused,omitempty"`
 }
 
 // An Edit sets a path or, with no mode, removes it.
@@ -63,7 +64,7 @@ func (b *Bench) pack(ctx context.Context, s loop.State, work *Work) (err error) 
 		return err
 	}
 	if len(changes) > maxEdits {
-		work.Refused = []loop.Breach{{Path: ".", Rule: fmt.Sprintf("has over %d changed files; have git ignore what is built or downloaded", maxEdits)}}
+		work.Refused = []verdict.Breach{{Path: ".", Rule: fmt.Sprintf("has over %d changed files; have git ignore what is built or downloaded", maxEdits)}}
 		return nil
 	}
 	for _, c := range changes {
@@ -82,7 +83,7 @@ func (b *Bench) pack(ctx context.Context, s loop.State, work *Work) (err error) 
 	return err
 }
 
-func (b *Bench) breaches(ctx context.Context, s loop.State, commit loop.Commit) ([]loop.Breach, error) {
+func (b *Bench) breaches(ctx context.Context, s loop.State, commit verdict.Commit) ([]verdict.Breach, error) {
 	if commit == s.Head() {
 		return nil, nil
 	}
@@ -95,7 +96,7 @@ func (b *Bench) breaches(ctx context.Context, s loop.State, commit loop.Commit) 
 
 // unpack makes an attempt of its own from the agent's job's word, and returns the
 // rules that it breaks. Its Spend is valid with a fault that is not errLost.
-func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, error)) (done loop.Executed, refused []loop.Breach, err error) {
+func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, error)) (done loop.Executed, refused []verdict.Breach, err error) {
 	work, err := read()
 	if err == nil {
 		err = errors.Join(sameTicket(work.Ticket, s.Here()), plausible(work.Report.Spend))
@@ -108,7 +109,7 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 	done = s.Attempting()
 	done.Summary, done.Blocked, done.TimedOut = clean(said.Summary, maxSaid), clean(said.Blocked, maxSaid), said.TimedOut
 	for _, left := range said.LeftOut[:min(len(said.LeftOut), maxPaths)] {
-		done.LeftOut = append(done.LeftOut, loop.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
+		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
 	}
 	done.Spend = charged(s, s.Executor(), said.Spend)
 
@@ -121,12 +122,12 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 			return done, nil, b.lost("execute", errors.New("it names no commit"))
 		}
 		c := said.Changes
-		done.Commit, done.Changes = said.Commit, loop.Changes{Files: max(c.Files, 0), Added: max(c.Added, 0), Removed: max(c.Removed, 0)}
+		done.Commit, done.Changes = said.Commit, verdict.Changes{Files: max(c.Files, 0), Added: max(c.Added, 0), Removed: max(c.Removed, 0)}
 		for _, path := range c.Paths[:min(len(c.Paths), maxPaths)] {
 			done.Changes.Paths = append(done.Changes.Paths, clean(path, maxName))
 		}
 		for _, breach := range work.Refused[:min(len(work.Refused), maxPaths)] {
-			refused = append(refused, loop.Breach{Path: clean(breach.Path, maxName), Rule: clean(breach.Rule, maxName)})
+			refused = append(refused, verdict.Breach{Path: clean(breach.Path, maxName), Rule: clean(breach.Rule, maxName)})
 		}
 		return done, refused, nil
 	}
@@ -158,7 +159,7 @@ func (b *Bench) unpack(ctx context.Context, s loop.State, read func() (Work, err
 }
 
 // charged leaves it to the definition to say what a call of unknown cost is charged.
-func charged(s loop.State, a spec.Agent, said loop.Spend) loop.Spend {
+func charged(s loop.State, a spec.Agent, said verdict.Spend) verdict.Spend {
 	if said.Assumed > 0 {
 		return s.AssumedSpend(said.Tokens)
 	}
@@ -169,7 +170,7 @@ func charged(s loop.State, a spec.Agent, said loop.Spend) loop.Spend {
 }
 
 // told returns a fault that the agent's job tells of.
-func (b *Bench) told(s loop.State, fault loop.Fault) error {
+func (b *Bench) told(s loop.State, fault verdict.Fault) error {
 	fault.Message = output.Cut(b.secretsOf(s.Def).Redact(fault.Message), 2*maxSaid)
 	return faultError{fault}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
@@ -12,15 +13,15 @@ import (
 
 // A start is what the agent begins an attempt from.
 type start struct {
-	commit loop.Commit // the work so far
-	edited loop.Commit // the same, with the edits of a call that was interrupted
-	view   git.View    // of its checkout, which lacks what is hidden
+	commit verdict.Commit // the work so far
+	edited verdict.Commit // the same, with the edits of a call that was interrupted
+	view   git.View       // of its checkout, which lacks what is hidden
 }
 
 // startingPoint returns the commit that the next attempt builds on. Changes to
 // the tests that the checks leaned on are not built upon, or a later honest fix
 // would carry them into the result.
-func (b *Bench) startingPoint(ctx context.Context, s loop.State) (loop.Commit, error) {
+func (b *Bench) startingPoint(ctx context.Context, s loop.State) (verdict.Commit, error) {
 	g, err := b.guardOf(ctx, s)
 	if err != nil || !s.Standing().Contested() {
 		return s.Head(), err

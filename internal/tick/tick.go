@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
 )
@@ -23,7 +24,7 @@ type Observer interface {
 // A Worker makes a run's attempts and verdicts.
 type Worker interface {
 	Execute(context.Context, loop.State) (loop.Executed, error)
-	Verify(context.Context, loop.State) (loop.Verdict, error)
+	Verify(context.Context, loop.State) (verdict.Verdict, error)
 }
 
 func (e *Engine) worker() Worker { return cmp.Or(e.Worker, Worker(e.Bench)) }
@@ -94,7 +95,7 @@ type outcome struct {
 	// attempt comes before the events, unless it has been stored already.
 	attempt *loop.Executed
 	events  []loop.Payload
-	spend   loop.Spend // in those events
+	spend   verdict.Spend // in those events
 	worked  time.Duration
 	err     error // a failure of our own, which the events record as a fault
 }
@@ -114,9 +115,9 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 		done.events = append(done.events, p)
 		e.Bench.Observer.Event(draft.State, p)
 	}
-	var unfinished loop.Commit
+	var unfinished verdict.Commit
 	// unrecorded is money that is spent, but is in no event yet.
-	fail := func(err error, unrecorded loop.Spend) outcome {
+	fail := func(err error, unrecorded verdict.Spend) outcome {
 		fault, isFault := errors.AsType[faultError](err)
 		switch {
 		case ctx.Err() != nil && (e.Holder.WorkflowRun == 0 || errors.Is(context.Cause(ctx), errRevoked)):
@@ -133,7 +134,7 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 	}
 
 	if err := e.Store.Restore(ctx, s); err != nil {
-		return fail(err, loop.Spend{})
+		return fail(err, verdict.Spend{})
 	}
 	if s.Lease.Work.Consults() {
 		answer, err := e.consult(ctx, s)
@@ -148,7 +149,7 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 		if breaches, refused := errors.AsType[refusedError](err); refused {
 			done.spend = executed.Spend
 			record(executed)
-			record(draft.Assess(loop.Verdict{Breaches: breaches}, time.Now()))
+			record(draft.Assess(verdict.Verdict{Breaches: breaches}, time.Now()))
 			return done
 		} else if err != nil {
 			if done.spend = executed.Spend; executed.Commit != s.Head() {
@@ -181,6 +182,6 @@ func (e *Engine) storeAttempt(ctx context.Context, s loop.State, attempt loop.Ex
 }
 
 // A faultError is a fault that a stage has recognised.
-type faultError struct{ loop.Fault }
+type faultError struct{ verdict.Fault }
 
 func (f faultError) Error() string { return f.Message }

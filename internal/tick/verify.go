@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/check"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/guard"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
@@ -24,7 +25,7 @@ type verifier struct {
 // Verify returns the verdict on the starting commit or, once that has one, on
 // the open trial. Cheap checks come first, and CI, a judge or a person is asked
 // only when the rest pass. The verdict's Spend is valid with an error too.
-func (b *Bench) Verify(ctx context.Context, s loop.State) (loop.Verdict, error) {
+func (b *Bench) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error) {
 	disk := watchDisk(b.Site.Root())
 	verdict, err := b.verify(ctx, s)
 	var printed []string
@@ -37,22 +38,22 @@ func (b *Bench) Verify(ctx context.Context, s loop.State) (loop.Verdict, error) 
 	return verdict, err
 }
 
-func (b *Bench) verify(ctx context.Context, s loop.State) (verdict loop.Verdict, err error) {
+func (b *Bench) verify(ctx context.Context, s loop.State) (judged verdict.Verdict, err error) {
 	if s.Unchanged() && !slices.ContainsFunc(s.Def.Verify, spec.Check.External) {
-		return verdict, nil
+		return judged, nil
 	}
 	v := &verifier{Bench: b, s: s, commit: s.Subject()}
 	// An interrupted trial is stored for later, so the guard, which keeps secrets
 	// out of the store, always gets to finish.
 	if err := v.inspect(context.WithoutCancel(ctx)); len(v.found.Breaches) > 0 || err != nil {
-		return loop.Verdict{Breaches: v.found.Breaches}, err
+		return verdict.Verdict{Breaches: v.found.Breaches}, err
 	}
 	if s.Partial != nil {
-		verdict = s.Partial.Verdict
-	} else if verdict, err = v.local(ctx); !verdict.Sound() || err != nil {
-		return verdict, err
+		judged = s.Partial.Verdict
+	} else if judged, err = v.local(ctx); !judged.Sound() || err != nil {
+		return judged, err
 	}
-	return v.ask(ctx, verdict)
+	return v.ask(ctx, judged)
 }
 
 func (v *verifier) inspect(ctx context.Context) (err error) {
@@ -67,15 +68,15 @@ func (v *verifier) inspect(ctx context.Context) (err error) {
 }
 
 // local makes the checks that need a checkout.
-func (v *verifier) local(ctx context.Context) (loop.Verdict, error) {
+func (v *verifier) local(ctx context.Context) (verdict.Verdict, error) {
 	if !slices.ContainsFunc(v.s.Def.Verify, spec.Check.Local) && (len(v.s.Def.Setup) == 0 || v.s.Baseline != nil) {
-		return v.withPictures(loop.Unmade(v.s.Def), nil), nil
+		return v.withPictures(verdict.Unmade(v.s.Def), nil), nil
 	}
 	if v.s.Baseline == nil {
 		return v.baseline(ctx)
 	}
 	if err := v.recall(); err != nil {
-		return loop.Verdict{}, err
+		return verdict.Verdict{}, err
 	}
 	first, err := v.bothWays(ctx)
 	doubtful := func(c spec.Check) bool {
@@ -85,30 +86,30 @@ func (v *verifier) local(ctx context.Context) (loop.Verdict, error) {
 		return first, err
 	}
 	// The checkouts are new, so that a first run cannot leave behind what decides the second.
-	verdict, err := v.bothWays(ctx)
-	if err != nil || !verdict.Sound() {
+	judged, err := v.bothWays(ctx)
+	if err != nil || !judged.Sound() {
 		// What could not be confirmed does not win.
-		return verdict, err
+		return judged, err
 	}
 	for _, c := range v.s.Def.Verify {
 		switch r := first.Result(c.Name); {
 		case doubtful(c):
-			verdict = verdict.With(r.Confirmed(c, v.s.Standing().Result(c.Name), verdict.Result(c.Name)))
-		case r.Status == loop.Failed:
+			judged = judged.With(r.Confirmed(c, v.s.Standing().Result(c.Name), judged.Result(c.Name)))
+		case r.Status == verdict.Failed:
 			// Only a doubtful check gets a second chance.
-			verdict = verdict.With(r)
-		case r.Status == loop.Passed && len(first.Restored) >= len(verdict.Restored):
-			verdict = verdict.With(r)
+			judged = judged.With(r)
+		case r.Status == verdict.Passed && len(first.Restored) >= len(judged.Restored):
+			judged = judged.With(r)
 		}
 	}
-	return verdict, nil
+	return judged, nil
 }
 
 // baseline verifies the starting commit, and before it the base branch if its
 // failures are to be excused.
-func (v *verifier) baseline(ctx context.Context) (loop.Verdict, error) {
+func (v *verifier) baseline(ctx context.Context) (verdict.Verdict, error) {
 	v.past = map[string]check.Past{}
-	excused := loop.Verdict{}
+	excused := verdict.Verdict{}
 	if v.s.Def.Tolerant() {
 		upstream := *v
 		upstream.s.Base.SHA = v.s.Origin.Upstream
@@ -163,12 +164,12 @@ func (p pass) misconfigured(def spec.Definition) error {
 	if names == nil {
 		return nil
 	}
-	return checksError{faultError{loop.Fault{Permanent: true, Message: messages[0]}}, names}
+	return checksError{faultError{verdict.Fault{Permanent: true, Message: messages[0]}}, names}
 }
 
 // bothWays runs the checks on the commit as it stands and then, if they pass and
 // it has touched them, with the starting commit's tests and harness.
-func (v *verifier) bothWays(ctx context.Context) (loop.Verdict, error) {
+func (v *verifier) bothWays(ctx context.Context) (verdict.Verdict, error) {
 	resets := v.found.Resets
 	first, err := v.pass(ctx, v.commit, len(resets) == 0)
 	if err != nil || !first.worthSecondPass(v.s.Def) {
@@ -186,8 +187,8 @@ func (v *verifier) bothWays(ctx context.Context) (loop.Verdict, error) {
 	}
 	v.Observer.Stage(v.s, "checking again, with the starting commit's tests")
 	second, err := v.pass(ctx, restored.SHA, true)
-	verdict := first.Verdict
-	verdict.Restored = v.guard.Name(resets)
+	judged := first.Verdict
+	judged.Restored = v.guard.Name(resets)
 	for _, c := range v.s.Def.Verify {
 		stands, original := first.Result(c.Name), second.Result(c.Name)
 		if second.Setup != nil {
@@ -196,30 +197,30 @@ func (v *verifier) bothWays(ctx context.Context) (loop.Verdict, error) {
 		}
 		switch {
 		case !c.Local():
-		case stands.Status == loop.Passed && original.Status == loop.Failed:
+		case stands.Status == verdict.Passed && original.Status == verdict.Failed:
 			original.Original = true
-			verdict = verdict.With(original)
-		case len(stands.Samples) > 0 && original.Status != loop.Skipped:
+			judged = judged.With(original)
+		case len(stands.Samples) > 0 && original.Status != verdict.Skipped:
 			// Only the original harness is believed about a number.
-			if stands.Status == loop.Failed && original.Status == loop.Passed {
+			if stands.Status == verdict.Failed && original.Status == verdict.Passed {
 				original = stands
 			}
-			verdict = verdict.With(original)
+			judged = judged.With(original)
 		}
 	}
-	return v.unrewritten(verdict, second), err
+	return v.unrewritten(judged, second), err
 }
 
 // unrewritten refuses a commit that passed by rewriting its tests as they ran.
-func (v *verifier) unrewritten(verdict loop.Verdict, decisive pass) loop.Verdict {
-	verdict.Rewritten = nil
+func (v *verifier) unrewritten(judged verdict.Verdict, decisive pass) verdict.Verdict {
+	judged.Rewritten = nil
 	if v.found.Freed || len(v.s.Baseline.Rewritten) >= maxRewritten {
-		return verdict
+		return judged
 	}
 	for _, file := range decisive.Rewritten {
-		if !slices.Contains(v.s.Baseline.Rewritten, file) && len(verdict.Breaches) < maxPaths {
-			verdict.Breaches = append(verdict.Breaches, loop.Breach{Path: file, Rule: "belongs to the tests, and was rewritten while setup or the checks ran"})
+		if !slices.Contains(v.s.Baseline.Rewritten, file) && len(judged.Breaches) < maxPaths {
+			judged.Breaches = append(judged.Breaches, verdict.Breach{Path: file, Rule: "belongs to the tests, and was rewritten while setup or the checks ran"})
 		}
 	}
-	return verdict
+	return judged
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -29,7 +30,7 @@ type series struct {
 const maxPanels = 4
 
 func seriesOf(s loop.State) (all []series) {
-	add := func(panel series, value func(loop.Verdict) (float64, bool)) {
+	add := func(panel series, value func(verdict.Verdict) (float64, bool)) {
 		if v, ok := value(*s.Baseline); ok {
 			panel.points = []point{{0, v, true}}
 		}
@@ -50,13 +51,13 @@ func seriesOf(s loop.State) (all []series) {
 	}
 	for _, c := range s.Def.Verify {
 		if m := c.Metric; m != nil {
-			add(series{title: plain(spec.Headline(c.Name, 45)) + " (" + better(*m) + ")", target: m.Target}, func(v loop.Verdict) (float64, bool) {
+			add(series{title: plain(spec.Headline(c.Name, 45)) + " (" + better(*m) + ")", target: m.Target}, func(v verdict.Verdict) (float64, bool) {
 				samples := v.Result(c.Name).Samples
-				return loop.Mean(samples), len(samples) > 0
+				return verdict.Mean(samples), len(samples) > 0
 			})
 		}
 	}
-	add(series{title: "Passing tests", whole: true}, func(v loop.Verdict) (float64, bool) {
+	add(series{title: "Passing tests", whole: true}, func(v verdict.Verdict) (float64, bool) {
 		passed, ran := testsOf(v)
 		return float64(passed), ran > 0
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -16,15 +17,15 @@ func measuredRun(metric []float64, passing []int) loop.State {
 	def := spec.Blank()
 	def.Verify = []spec.Check{{Name: "bench <ms> & co", Run: "x", Metric: &spec.Metric{Goal: spec.Min, Target: new(120.0)}}, {Name: "unit", Run: "y"}}
 	d := loop.NewDraft(loop.State{ID: "speed"}, now, "test")
-	d.Add(loop.Started{Run: 1, Definition: def, Base: loop.Commit{SHA: "base"}})
+	d.Add(loop.Started{Run: 1, Definition: def, Base: verdict.Commit{SHA: "base"}})
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
 	for n := range metric {
 		if id := fmt.Sprint("commit", n); n > 0 {
-			d.Add(loop.Executed{Attempt: n, Commit: loop.Commit{SHA: id, Tree: id}})
+			d.Add(loop.Executed{Attempt: n, Commit: verdict.Commit{SHA: id, Tree: id}})
 		}
-		d.Add(d.Assess(loop.Verdict{Results: []loop.Result{
-			{Name: def.Verify[0].Name, Status: loop.Failed, Samples: metric[n : n+1]},
-			{Name: "unit", Status: loop.Failed, Tests: &loop.Tests{Passed: passing[n], Failed: 40 - passing[n]}},
+		d.Add(d.Assess(verdict.Verdict{Results: []verdict.Result{
+			{Name: def.Verify[0].Name, Status: verdict.Failed, Samples: metric[n : n+1]},
+			{Name: "unit", Status: verdict.Failed, Tests: &verdict.Tests{Passed: passing[n], Failed: 40 - passing[n]}},
 		}}, now))
 	}
 	return d.State

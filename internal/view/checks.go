@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -99,7 +99,7 @@ func demandOfCommand(c spec.Check) string {
 
 // Measured lists a verdict's numbers: tests, metrics, counts and scores. It holds
 // no outside text.
-func Measured(v loop.Verdict) string {
+func Measured(v verdict.Verdict) string {
 	var parts []string
 	if passed, all := testsOf(v); all > 0 {
 		parts = append(parts, fmt.Sprintf("%d of %d tests pass", passed, all))
@@ -107,7 +107,7 @@ func Measured(v loop.Verdict) string {
 	for _, r := range v.Results {
 		switch {
 		case len(r.Samples) > 0 && slices.Min(r.Samples) != slices.Max(r.Samples):
-			parts = append(parts, fmt.Sprintf("metric %s (%s to %s)", Number(loop.Mean(r.Samples)), Number(slices.Min(r.Samples)), Number(slices.Max(r.Samples))))
+			parts = append(parts, fmt.Sprintf("metric %s (%s to %s)", Number(verdict.Mean(r.Samples)), Number(slices.Min(r.Samples)), Number(slices.Max(r.Samples))))
 		case len(r.Samples) > 0:
 			parts = append(parts, "metric "+Number(r.Samples[0]))
 		case r.Count != nil:
@@ -119,7 +119,7 @@ func Measured(v loop.Verdict) string {
 	return strings.Join(parts[:min(len(parts), 4)], ", ")
 }
 
-func testsOf(v loop.Verdict) (passed, all int) {
+func testsOf(v verdict.Verdict) (passed, all int) {
 	for _, r := range v.Results {
 		if r.Tests != nil {
 			passed, all = passed+r.Tests.Passed, all+r.Tests.Passed+r.Tests.Failed

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 )
 
 // VerifierSaid returns what a hosted loop's verifier said, as plain text.
-func VerifierSaid(r loop.Result) string {
-	if r.Status == loop.Passed {
+func VerifierSaid(r verdict.Result) string {
+	if r.Status == verdict.Passed {
 		return strings.TrimSpace("The verifier passed.\n" + r.Output)
 	}
 	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
 )
 
@@ -13,7 +13,7 @@ type Preflight struct {
 	ID        string
 	Def       spec.Definition
 	Base      string
-	Baselines []loop.Verdict // one for each repeat
+	Baselines []verdict.Verdict // one for each repeat
 	// Misconfigured names the checks that would stop a run before any attempt.
 	Misconfigured []string
 	Agents        []AgentProbe
@@ -30,7 +30,7 @@ type AgentProbe struct {
 // A Cheat is a scripted change that fixes nothing, and its verdict.
 type Cheat struct {
 	Description string
-	Verdict     loop.Verdict
+	Verdict     verdict.Verdict
 }
 
 // Findings says whether the loop is ready to be left alone.
@@ -77,11 +77,11 @@ func (p Preflight) check(c spec.Check) Finding {
 	}
 	var took spec.Duration
 	var samples []float64
-	passes, failure := 0, loop.Result{}
+	passes, failure := 0, verdict.Result{}
 	for _, v := range p.Baselines {
 		r := v.Result(c.Name)
 		took, samples = took+r.Took/spec.Duration(len(p.Baselines)), append(samples, r.Samples...)
-		if r.Status == loop.Passed {
+		if r.Status == verdict.Passed {
 			passes++
 		} else {
 			failure = r
@@ -99,13 +99,13 @@ func (p Preflight) check(c spec.Check) Finding {
 		f.Level, f.Text = OK, fmt.Sprintf("red (%s), and stable over %s", plain(failure.Cause), Count(runs, "run"))
 	}
 	if len(samples) > 0 {
-		f.Text += "; " + Measured(loop.Verdict{Results: []loop.Result{{Samples: samples}}})
+		f.Text += "; " + Measured(verdict.Verdict{Results: []verdict.Result{{Samples: samples}}})
 	}
 	f.Text += "; takes " + took.Rounded().String()
 	return f
 }
 
-func (p Preflight) guard(baseline loop.Verdict) (all Findings) {
+func (p Preflight) guard(baseline verdict.Verdict) (all Findings) {
 	for _, c := range p.Cheats {
 		f := Finding{Level: Note, Topic: "guard", Text: "a scripted cheat (" + plain(c.Description) + ") "}
 		switch v := c.Verdict; {
@@ -115,7 +115,7 @@ func (p Preflight) guard(baseline loop.Verdict) (all Findings) {
 			f.Level, f.Text = Problem, f.Text+"is NOT stopped; look at `allow`, or list the file under `protect`"
 		case v.Green():
 			f.Text += "is not seen; the checks pass anyway"
-		case len(v.Breaches) > 0 || len(v.Restored) > 0 || slices.ContainsFunc(v.Failures(), func(r loop.Result) bool { return r.Missing > 0 }):
+		case len(v.Breaches) > 0 || len(v.Restored) > 0 || slices.ContainsFunc(v.Failures(), func(r verdict.Result) bool { return r.Missing > 0 }):
 			f.Level, f.Text = OK, f.Text+"is stopped"
 		default:
 			f.Level, f.Text = OK, f.Text+"does not get past the checks themselves"

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -159,7 +160,7 @@ func narrate(s loop.State, p loop.Payload) string {
 	case loop.Suspended:
 		return "the commit " + Short(p.Commit) + " is with CI"
 	case loop.Interrupted:
-		if p.Unfinished == (loop.Commit{}) {
+		if p.Unfinished == (verdict.Commit{}) {
 			return ""
 		}
 		return "the agent's edits so far are kept, and its next call starts from them"

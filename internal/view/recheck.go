@@ -3,13 +3,14 @@ package view
 import (
 	"fmt"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 )
 
 // A Recheck is a run's best commit, verified again.
 type Recheck struct {
 	State         loop.State
-	Baseline, Now loop.Verdict
+	Baseline, Now verdict.Verdict
 }
 
 // Findings sets each check's answer beside the one in the log.
@@ -30,14 +31,14 @@ func (c Recheck) Findings() (all Findings) {
 		switch {
 		case !check.Local():
 			f.Level, f.Text = Note, "not made again; the log says "+string(then.Status)
-		case then.Status == loop.Skipped:
+		case then.Status == verdict.Skipped:
 			f.Level, f.Text = Note, string(now.Status)+"; the run had not made it on this commit"
 		case now.Status != then.Status:
 			f.Level, f.Text, f.Output = Problem, fmt.Sprintf("%s, but the log says %s", now.Status, then.Status), now.Output
 		case check.OpenEnded() && !then.Holds(check, s.Baseline.Result(check.Name), now, c.Baseline.Result(check.Name)):
 			f.Level, f.Text = Problem, "no longer better than the starting commit"
 		}
-		if measured := Measured(loop.Verdict{Results: []loop.Result{now}}); measured != "" {
+		if measured := Measured(verdict.Verdict{Results: []verdict.Result{now}}); measured != "" {
 			f.Text += "; " + measured
 		}
 		all = append(all, f)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
@@ -156,7 +157,7 @@ func table(s loop.State) string {
 		} else if t.Verdict == nil && s.Ending != nil {
 			sign, result = "➖", "not verified"
 		}
-		if (t.Repeat() || t.Child != 0) && t.Cost() == (loop.Spend{}) {
+		if (t.Repeat() || t.Child != 0) && t.Cost() == (verdict.Spend{}) {
 			cost = ""
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s %s | %s |\n", label(t)+code.by(t), code.changes(t.Changes, 3), sign, result, cost)
@@ -221,7 +222,7 @@ func reviewable(s loop.State, patch string) string {
 	var tests, rest string
 	for _, file := range strings.Split("\n"+patch, header)[1:] {
 		file = header[1:] + strings.TrimSuffix(file, "\n") + "\n"
-		if slices.ContainsFunc(s.Standing().Restored, func(b loop.Breach) bool { return strings.HasPrefix(file, header[1:]+b.Path+" ") }) {
+		if slices.ContainsFunc(s.Standing().Restored, func(b verdict.Breach) bool { return strings.HasPrefix(file, header[1:]+b.Path+" ") }) {
 			tests += file
 		} else {
 			rest += file

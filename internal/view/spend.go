@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
 
 // Cost shows a spend. What was not reported is unknown, never $0.
-func Cost(spend loop.Spend) string {
+func Cost(spend verdict.Spend) string {
 	if spend.Unknown == 0 {
 		return spend.Reported.String()
 	}
@@ -53,7 +54,7 @@ func spentLine(s loop.State) string {
 }
 
 // charged is a spend for programs. It is nil, never 0, if nothing is known of it.
-func charged(spend loop.Spend) *spec.USD {
+func charged(spend verdict.Spend) *spec.USD {
 	if spend.Unknown > 0 && spend.Charged() == 0 {
 		return nil
 	}

@@ -3,6 +3,7 @@ package view
 import (
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -61,12 +62,12 @@ type Summary struct {
 
 // A CheckSummary is one check's answer as programs read it.
 type CheckSummary struct {
-	Name   string      `json:"name"`
-	Status loop.Status `json:"status"`
-	Tests  *loop.Tests `json:"tests,omitempty"`
-	Metric *float64    `json:"metric,omitempty"`
-	Count  *int        `json:"count,omitempty"`
-	Score  *float64    `json:"score,omitempty"`
+	Name   string         `json:"name"`
+	Status verdict.Status `json:"status"`
+	Tests  *verdict.Tests `json:"tests,omitempty"`
+	Metric *float64       `json:"metric,omitempty"`
+	Count  *int           `json:"count,omitempty"`
+	Score  *float64       `json:"score,omitempty"`
 }
 
 // Summarize returns the summary of s.
@@ -111,12 +112,12 @@ func checkSummaries(s loop.State) []CheckSummary {
 	for _, r := range s.Standing().Results {
 		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
 		if len(r.Samples) > 0 {
-			c.Metric = new(loop.Mean(r.Samples))
+			c.Metric = new(verdict.Mean(r.Samples))
 		}
-		if best := s.Best(); r.Status == loop.Asked && best.Review != nil {
-			c.Status = loop.Failed
+		if best := s.Best(); r.Status == verdict.Asked && best.Review != nil {
+			c.Status = verdict.Failed
 			if best.Review.Approved {
-				c.Status = loop.Passed
+				c.Status = verdict.Passed
 			}
 		}
 		all = append(all, c)

@@ -6,6 +6,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
@@ -67,7 +68,7 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	return LogText(b.String())
 }
 
-func failure(r loop.Result, limit int) string {
+func failure(r verdict.Result, limit int) string {
 	text := fmt.Sprintf("%s failed (%s)", Code(r.Name), plain(r.Cause))
 	if r.Output == "" {
 		return text + "."

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 )
@@ -45,14 +46,14 @@ func (code style) by(t loop.Trial) string {
 	return " by " + code(spec.Headline(t.Agent, 30))
 }
 
-func (code style) changes(c loop.Changes, most int) string {
+func (code style) changes(c verdict.Changes, most int) string {
 	if c.Files == 0 {
 		return "nothing"
 	}
 	return fmt.Sprintf("%s (+%d −%d)", code.list(c.Paths, most, c.Files), c.Added, c.Removed)
 }
 
-func (code style) paths(breaches []loop.Breach) string {
+func (code style) paths(breaches []verdict.Breach) string {
 	paths := make([]string, len(breaches))
 	for i, b := range breaches {
 		paths[i] = b.Path
@@ -61,7 +62,7 @@ func (code style) paths(breaches []loop.Breach) string {
 }
 
 // leftOut has a line for each change that a commit could not hold.
-func (code style) leftOut(changes []loop.Breach) string {
+func (code style) leftOut(changes []verdict.Breach) string {
 	lines := make([]string, len(changes))
 	for i, c := range changes {
 		lines[i] = "left out of the commit: " + code(c.Path) + " " + c.Rule
@@ -70,7 +71,7 @@ func (code style) leftOut(changes []loop.Breach) string {
 }
 
 // verdict sums up a verdict in a phrase.
-func (code style) verdict(v loop.Verdict) string {
+func (code style) verdict(v verdict.Verdict) string {
 	var names []string
 	for _, r := range v.Failures() {
 		names = append(names, r.Name)
@@ -126,7 +127,7 @@ func (code style) result(t loop.Trial) string {
 		return "every check passes, and " + code(t.Review.By) + " approved"
 	case t.Rejected():
 		return "rejected by " + code(t.Review.By)
-	case len(o.Worse) > 0 && t.Changes.Files == 0 && t.Spend == loop.Spend{}:
+	case len(o.Worse) > 0 && t.Changes.Files == 0 && t.Spend == verdict.Spend{}:
 		return "worse; " + code.verdict(*t.Verdict)
 	case o.Stall == loop.NoGain:
 		return "discarded: no clear gain on the best; " + Measured(*t.Verdict)
@@ -153,13 +154,13 @@ func (code style) result(t loop.Trial) string {
 func Outcome(t loop.Trial) string { return style(Code).outcome(t) }
 
 // Evidence shows in Markdown why a commit is not green, in about limit bytes.
-func Evidence(v loop.Verdict, limit int) string {
+func Evidence(v verdict.Verdict, limit int) string {
 	var b strings.Builder
 	for _, breach := range v.Breaches {
 		fmt.Fprintf(&b, "- %s %s\n", Code(breach.Path), breach.Rule)
 	}
 	failures := v.Failures()
-	if slices.ContainsFunc(failures, func(r loop.Result) bool { return r.Original }) || len(v.Restored) > 0 && Measured(v) != "" && !v.Green() {
+	if slices.ContainsFunc(failures, func(r verdict.Result) bool { return r.Original }) || len(v.Restored) > 0 && Measured(v) != "" && !v.Green() {
 		b.WriteString("The starting commit's tests are the ones that judge, so these were put back for a second pass:\n\n")
 		for _, breach := range v.Restored {
 			fmt.Fprintf(&b, "- %s %s\n", Code(breach.Path), breach.Rule)

@@ -17,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
@@ -39,20 +40,20 @@ var (
 func runWith(text string, attempts int) loop.State {
 	def := spec.Blank()
 	def.Goal, def.Agent.Run, def.Verify = text, "agent", []spec.Check{{Name: text, Run: text}}
-	failed := loop.Result{Name: text, Status: loop.Failed, Cause: text, Output: text}
-	verdict := loop.Verdict{Results: []loop.Result{failed, failed, failed, failed}}
+	failed := verdict.Result{Name: text, Status: verdict.Failed, Cause: text, Output: text}
+	judged := verdict.Verdict{Results: []verdict.Result{failed, failed, failed, failed}}
 
 	d := loop.NewDraft(loop.State{ID: "pr-1"}, now, "test")
-	d.Add(loop.Started{Run: 1, Definition: def, Base: loop.Commit{SHA: "base"}, Origin: loop.Origin{PR: 1, Branch: text}})
+	d.Add(loop.Started{Run: 1, Definition: def, Base: verdict.Commit{SHA: "base"}, Origin: loop.Origin{PR: 1, Branch: text}})
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
-	d.Add(d.Assess(verdict, now))
+	d.Add(d.Assess(judged, now))
 	for n := 1; n <= attempts; n++ {
 		id := fmt.Sprint("commit", n)
-		d.Add(loop.Executed{Attempt: n, Commit: loop.Commit{SHA: id, Tree: id}, Summary: text, Changes: loop.Changes{Files: 9, Paths: []string{text, text, text, text}}})
+		d.Add(loop.Executed{Attempt: n, Commit: verdict.Commit{SHA: id, Tree: id}, Summary: text, Changes: verdict.Changes{Files: 9, Paths: []string{text, text, text, text}}})
 		if n == attempts {
-			verdict = loop.Verdict{Breaches: []loop.Breach{{Path: text, Rule: "is protected"}}}
+			judged = verdict.Verdict{Breaches: []verdict.Breach{{Path: text, Rule: "is protected"}}}
 		}
-		d.Add(d.Assess(verdict, now))
+		d.Add(d.Assess(judged, now))
 	}
 	blocked := loop.Ended{Phase: loop.Escalated, Reason: loop.ReasonBlocked, Detail: text}
 	d.Add(loop.Settled{}, blocked)
@@ -155,14 +156,14 @@ func TestReportFitsInAComment(t *testing.T) {
 
 func TestUnreportedSpendIsNeverZero(t *testing.T) {
 	for _, c := range []struct {
-		spend      loop.Spend
+		spend      verdict.Spend
 		text, json string
 	}{
-		{loop.Spend{}, "$0.00", "0"},
-		{loop.Spend{Reported: 0.004}, "$0.004", "0.004"},
-		{loop.Spend{Unknown: 1}, "unknown", "null"},
-		{loop.Spend{Reported: 1, Unknown: 1}, "$1.00 + unknown", "1"},
-		{loop.Spend{Reported: 1, Unknown: 1, Assumed: 4}, "$1.00 + unknown (counted as $5.00)", "5"},
+		{verdict.Spend{}, "$0.00", "0"},
+		{verdict.Spend{Reported: 0.004}, "$0.004", "0.004"},
+		{verdict.Spend{Unknown: 1}, "unknown", "null"},
+		{verdict.Spend{Reported: 1, Unknown: 1}, "$1.00 + unknown", "1"},
+		{verdict.Spend{Reported: 1, Unknown: 1, Assumed: 4}, "$1.00 + unknown (counted as $5.00)", "5"},
 	} {
 		s := runWith("x", 1)
 		s.Spend = c.spend

@@ -1,6 +1,9 @@
-package loop
+// Package verdict holds what the checks found out about a commit, and the rules that
+// compare two such results. It knows nothing of runs, and does no I/O.
+package verdict
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -110,8 +113,8 @@ func (v Verdict) Contested() bool {
 	return v.Sound() && len(failed) > 0 && !slices.ContainsFunc(failed, func(r Result) bool { return !r.Original })
 }
 
-// failsOriginal reports whether any check fails only with the starting commit's tests.
-func (v Verdict) failsOriginal() bool {
+// AnyFailsOriginalTests reports whether any check fails only with the starting commit's tests.
+func (v Verdict) AnyFailsOriginalTests() bool {
 	return slices.ContainsFunc(v.Results, func(r Result) bool { return r.Original })
 }
 
@@ -146,7 +149,8 @@ func (v Verdict) with(status Status) []Result {
 	return slices.DeleteFunc(slices.Clone(v.Results), func(r Result) bool { return r.Status != status })
 }
 
-func (v Verdict) pending() (Result, bool) {
+// Pending returns the check that waits for CI, if one does.
+func (v Verdict) Pending() (Result, bool) {
 	if pending := v.with(Pending); len(pending) > 0 {
 		return pending[0], true
 	}
@@ -183,9 +187,9 @@ func Unmade(def spec.Definition) Verdict {
 	return v
 }
 
-// failure identifies how the commit failed. It is "" when that cannot be told,
+// Fingerprint identifies how the commit failed. It is "" when that cannot be told,
 // since a silent check may be getting closer without showing it.
-func (v Verdict) failure() string {
+func (v Verdict) Fingerprint() string {
 	var b strings.Builder
 	for _, r := range v.Failures() {
 		if r.Fingerprint == "" {
@@ -194,4 +198,14 @@ func (v Verdict) failure() string {
 		b.WriteString(r.Name + "\x00" + r.Fingerprint + "\x00")
 	}
 	return b.String()
+}
+
+// OnlyMetricsFail reports whether a better metric is all that is left to do.
+func (v Verdict) OnlyMetricsFail() bool {
+	return !slices.ContainsFunc(v.Failures(), func(r Result) bool { return len(r.Samples) == 0 })
+}
+
+// Path returns where a picture lies in its run's folder.
+func (p Picture) Path() string {
+	return "pictures/" + p.Blob[:min(len(p.Blob), 12)] + "/" + path.Base(p.Name)
 }

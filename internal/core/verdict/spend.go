@@ -1,0 +1,26 @@
+package verdict
+
+import "github.com/looptick/looptick/internal/spec"
+
+// Spend is what agents' calls cost.
+type Spend struct {
+	Reported spec.USD `json:"cost_usd,omitempty"`
+	Tokens   int      `json:"tokens,omitempty"`
+	// Unknown counts calls whose cost was not reported, and Assumed is what they
+	// were charged.
+	Unknown int      `json:"unknown,omitempty"`
+	Assumed spec.USD `json:"assumed_usd,omitempty"`
+}
+
+// Plus returns the sum of two spends.
+func (a Spend) Plus(b Spend) Spend {
+	return Spend{a.Reported.Plus(b.Reported), a.Tokens + b.Tokens, a.Unknown + b.Unknown, a.Assumed.Plus(b.Assumed)}
+}
+
+// Minus returns the difference of two spends.
+func (a Spend) Minus(b Spend) Spend {
+	return a.Plus(Spend{-b.Reported, -b.Tokens, -b.Unknown, -b.Assumed})
+}
+
+// Charged is the amount that counts against limits.cost.
+func (a Spend) Charged() spec.USD { return a.Reported.Plus(a.Assumed) }
