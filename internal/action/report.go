@@ -16,6 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/intake"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -36,7 +37,7 @@ func newRunnerLog(w io.Writer, secrets secret.Set) *runnerLog {
 }
 
 func (l *runnerLog) clean(text string) string {
-	return view.LogText(output.Cut(l.secrets.Redact(text), maxAnnotation))
+	return markdown.LogText(output.Cut(l.secrets.Redact(text), maxAnnotation))
 }
 
 // Warn implements intake.Log.
@@ -55,7 +56,7 @@ func (st *step) conclude(err error) int {
 		code, exit = view.CodeError, view.CodeError
 		cause := intake.Explained(err).Error()
 		st.log.fail(cause)
-		st.log.summary += "\n### looptick failed\n\n" + view.Block(st.log.clean(cause), maxAnnotation)
+		st.log.summary += "\n### looptick failed\n\n" + markdown.Block(st.log.clean(cause), maxAnnotation)
 	} else if st.ticked && slices.Contains(st.failOn, sum.Phase) {
 		exit = 1
 		st.log.fail(fmt.Sprintf("%s is %s, which fail-on lists. %s", st.run.Name(), sum.Phase, sum.Message))

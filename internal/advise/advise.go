@@ -20,6 +20,7 @@ import (
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -115,7 +116,7 @@ func consult[T any](ctx context.Context, a Adviser, name string, data T, take fu
 		if c.calls == Calls {
 			err = fmt.Errorf("the model's answer was malformed twice: %w", wrong)
 		}
-		prompt.WriteString("\n# Your last answer could not be used\n\n" + view.Block(a.clean(wrong.Error(), 1000), 1000) + "\nAnswer again, in the form that is asked for.\n")
+		prompt.WriteString("\n# Your last answer could not be used\n\n" + markdown.Block(a.clean(wrong.Error(), 1000), 1000) + "\nAnswer again, in the form that is asked for.\n")
 	}
 	c.err = errors.New(strings.TrimSuffix(a.clean(err.Error(), 600), "."))
 	c.Notes = []string{"This is by rule alone: " + c.err.Error() + "."}

@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -18,7 +19,7 @@ var templateFiles embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"code":     view.Code,
+		"code":     markdown.Code,
 		"outcome":  view.Outcome,
 		"demand":   view.Demand,
 		"measured": view.Measured,
@@ -36,7 +37,7 @@ var templates = sync.OnceValue(func() *template.Template {
 })
 
 // Fenced quotes the whole of a text in a prompt, in a block that it cannot break out of.
-func Fenced(text string) string { return strings.TrimSpace(view.Block(text, len(text))) }
+func Fenced(text string) string { return strings.TrimSpace(markdown.Block(text, len(text))) }
 
 // A Brief is what an agent is told of a run, for an attempt or for a note.
 type Brief struct {

@@ -13,7 +13,6 @@ import (
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/view"
 )
 
 // measure runs a metric's command once for each sample.
@@ -39,7 +38,7 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Resul
 	}
 	result := passed(c)
 	if !verdict.Reaches(*c.Metric, best, samples) {
-		cause := fmt.Sprintf("%s, where the target is %s", view.Number(verdict.Mean(samples)), view.Target(*c.Metric))
+		cause := fmt.Sprintf("%s, where the target is %s", verdict.Number(verdict.Mean(samples)), verdict.Target(*c.Metric))
 		if verdict.Reaches(*c.Metric, verdict.Result{}, samples) {
 			cause += ", but noise could explain that"
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/tick"
-	"github.com/looptick/looptick/internal/view"
 )
 
 const noAgent = "This is by rule alone; --agent or --agent-run adds a model's part."
@@ -115,7 +115,7 @@ func (a *app) suggestCommand() *cobra.Command {
 				return err
 			}
 			for _, remark := range s.Remarks() {
-				_, _ = fmt.Fprintln(a.stderr, view.LogText(remark))
+				_, _ = fmt.Fprintln(a.stderr, markdown.LogText(remark))
 			}
 			return tell(ctx, a, s, s.Config)
 		})

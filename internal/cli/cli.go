@@ -18,6 +18,7 @@ import (
 	"github.com/looptick/looptick/internal/action"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -49,7 +50,7 @@ func Main(args []string, stdout, stderr io.Writer) (code int) {
 	root := a.root()
 	root.SetArgs(a.joinRemote(ctx, args))
 	if err := root.ExecuteContext(ctx); err != nil {
-		_, _ = fmt.Fprintln(stderr, "looptick:", view.LogText(a.secrets.Redact(err.Error())))
+		_, _ = fmt.Fprintln(stderr, "looptick:", markdown.LogText(a.secrets.Redact(err.Error())))
 		return view.CodeError
 	}
 	return a.exit

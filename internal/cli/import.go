@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/spec/foreign"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -64,7 +64,7 @@ func (a *app) importFile(ctx context.Context, file string, flags spec.Inline) er
 	}
 	var head strings.Builder
 	for _, note := range in.Unhonoured {
-		note = view.LogText(strings.Join(strings.Fields(note), " "))
+		note = markdown.LogText(strings.Join(strings.Fields(note), " "))
 		head.WriteString("# Not honoured: " + note + ".\n")
 		_, _ = fmt.Fprintln(a.stderr, "not honoured: "+note)
 	}

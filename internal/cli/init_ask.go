@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // An asker puts init's questions to a person. A nil one gives each its default answer.
@@ -39,7 +39,7 @@ func (a *asker) ask(ctx context.Context, question, fallback string, accept func(
 		question += " [" + fallback + "]"
 	}
 	for {
-		_, _ = fmt.Fprint(a.out, view.LogText(question)+": ")
+		_, _ = fmt.Fprint(a.out, markdown.LogText(question)+": ")
 		lines := make(chan string, 1)
 		go func() {
 			defer close(lines)
@@ -60,7 +60,7 @@ func (a *asker) ask(ctx context.Context, question, fallback string, accept func(
 		if err == nil {
 			return nil
 		}
-		_, _ = fmt.Fprintln(a.out, "  "+view.LogText(err.Error()))
+		_, _ = fmt.Fprintln(a.out, "  "+markdown.LogText(err.Error()))
 	}
 }
 

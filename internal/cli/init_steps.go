@@ -7,16 +7,16 @@ import (
 
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // say prints progress, and tell a result.
 func (j *initJob) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(j.stderr, view.LogText(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(j.stderr, markdown.LogText(fmt.Sprintf(format, args...)))
 }
 
 func (j *initJob) tell(format string, args ...any) error {
-	_, err := fmt.Fprintln(j.stdout, view.LogText(fmt.Sprintf(format, args...)))
+	_, err := fmt.Fprintln(j.stdout, markdown.LogText(fmt.Sprintf(format, args...)))
 	return err
 }
 

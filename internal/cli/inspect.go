@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -44,7 +45,7 @@ func (a *app) logCommand() *cobra.Command {
 
 func (a *app) reportCommand() *cobra.Command {
 	return a.onRun("report ID", "Print a run's report as Markdown", func(ctx context.Context, s *session, run store.Run, _ []string) error {
-		_, err := fmt.Fprintln(s.stdout, view.LogText(s.reader(ctx, run).Report(run.State, run.Patch(), time.Now())))
+		_, err := fmt.Fprintln(s.stdout, markdown.LogText(s.reader(ctx, run).Report(run.State, run.Patch(), time.Now())))
 		return err
 	})
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/looptick/looptick/internal/install"
 	"github.com/looptick/looptick/internal/mcp"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // A wiring is one call of install or uninstall.
@@ -201,6 +201,6 @@ func (w *wiring) carryOut(plan *install.Plan, idle, next string) (err error) {
 			paragraphs = append(paragraphs, text+"\n")
 		}
 	}
-	_, err = fmt.Fprintln(w.stdout, view.LogText(strings.TrimSuffix(strings.Join(paragraphs, "\n"), "\n")))
+	_, err = fmt.Fprintln(w.stdout, markdown.LogText(strings.TrimSuffix(strings.Join(paragraphs, "\n"), "\n")))
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/control"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -32,7 +33,7 @@ func (s *session) printPlan(state loop.State) error {
 	if s.json {
 		return s.encoder().Encode(view.SummarizePlan(state, view.Summarize(state, time.Now())))
 	}
-	_, err := fmt.Fprintln(s.stdout, view.LogText(view.Plan(state)))
+	_, err := fmt.Fprintln(s.stdout, markdown.LogText(view.Plan(state)))
 	return err
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/server/setup"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 func (a *app) setupCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (a *app) setupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(a.stdout, view.LogText(afterSetup(registered, o.Out)))
+			_, err = fmt.Fprintln(a.stdout, markdown.LogText(afterSetup(registered, o.Out)))
 			return err
 		},
 	}
@@ -58,5 +58,5 @@ func (p setupProgress) Ready(address string) {
 }
 
 func (p setupProgress) Setback(err error) {
-	_, _ = fmt.Fprintf(p.out, "%s\nReload the page to try again.\n", view.LogText(err.Error()))
+	_, _ = fmt.Fprintf(p.out, "%s\nReload the page to try again.\n", markdown.LogText(err.Error()))
 }

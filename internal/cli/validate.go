@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/scaffold"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -49,7 +50,7 @@ func (a *app) validate(ctx context.Context, items []string, load func(string) (s
 		def, file, err := load(item)
 		if err == nil {
 			for _, warning := range def.Warnings() {
-				_, _ = fmt.Fprintln(a.stderr, view.LogText(file+": warning: "+warning))
+				_, _ = fmt.Fprintln(a.stderr, markdown.LogText(file+": warning: "+warning))
 			}
 			err = def.Usable(file)
 		}
@@ -59,10 +60,10 @@ func (a *app) validate(ctx context.Context, items []string, load func(string) (s
 		}
 		if err != nil {
 			a.exit = view.CodeError
-			_, err = fmt.Fprintln(a.stderr, view.LogText(a.secrets.Redact(err.Error())))
+			_, err = fmt.Fprintln(a.stderr, markdown.LogText(a.secrets.Redact(err.Error())))
 		} else {
 			valid = append(valid, scaffold.Loop{File: file, Definition: def})
-			_, err = fmt.Fprintln(a.stdout, view.LogText(file+": ok"+note))
+			_, err = fmt.Fprintln(a.stdout, markdown.LogText(file+": ok"+note))
 		}
 		if err != nil {
 			return err
@@ -89,6 +90,6 @@ func (a *app) checkWorkflows(ctx context.Context, loops []scaffold.Loop) {
 	}
 	workflows := scaffold.Workflows(os.DirFS(top))
 	for _, gap := range scaffold.Gaps(workflows, loops, branch) {
-		_, _ = fmt.Fprintln(a.stderr, view.LogText(gap.File+": warning: "+gap.Text))
+		_, _ = fmt.Fprintln(a.stderr, markdown.LogText(gap.File+": warning: "+gap.Text))
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sandbox"
 	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/view"
 )
 
 // maxJudgeDiff is how much of the diff a judge's prompt holds.
@@ -72,10 +71,10 @@ func ruling(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdic
 	r.Cause, r.Output = "the judge says no", o.Reason
 	if c.MinScore != nil {
 		passed, r.Score = *o.Score >= *c.MinScore, o.Score
-		r.Cause = fmt.Sprintf("score %s, where min-score is %s", view.Number(*o.Score), view.Number(*c.MinScore))
+		r.Cause = fmt.Sprintf("score %s, where min-score is %s", verdict.Number(*o.Score), verdict.Number(*c.MinScore))
 	} else if bar > 0 && o.Score != nil {
 		if r.Score = o.Score; *o.Score < bar {
-			passed, r.Cause = false, fmt.Sprintf("score %s, where the bar is %s", view.Number(*o.Score), view.Number(bar))
+			passed, r.Cause = false, fmt.Sprintf("score %s, where the bar is %s", verdict.Number(*o.Score), verdict.Number(bar))
 		}
 	}
 	if passed {

@@ -13,7 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/git"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // prepared is the checkout, HOME and TMPDIR that setup left, kept where no command can reach them.
@@ -123,5 +123,5 @@ func (b *Bench) setUpAgain(ctx context.Context, s loop.State, visible git.View, 
 }
 
 func setupFault(failed *verdict.Result, where string) error {
-	return faultError{verdict.Fault{Message: fmt.Sprintf("%s failed (%s)%s.\n%s", failed.Name, failed.Cause, where, view.Excerpt(failed.Output, 1500))}}
+	return faultError{verdict.Fault{Message: fmt.Sprintf("%s failed (%s)%s.\n%s", failed.Name, failed.Cause, where, markdown.Excerpt(failed.Output, 1500))}}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // goalHint ends the answer to a word that may have been meant as the start of a goal.
@@ -34,7 +35,7 @@ func Help(names []string) string {
 		"| `/loop help` | shows this |\n\n" +
 		"To speak to another loop, put its name after the command: `/loop status NAME`. "
 	if len(names) > 0 {
-		text += "Defined loops: " + style(Code).list(names, 30, len(names)) + ".\n\n"
+		text += "Defined loops: " + style(markdown.Code).list(names, 30, len(names)) + ".\n\n"
 	}
 	return text + goalHint
 }
@@ -44,12 +45,12 @@ func Declined(reason string) string {
 	if !strings.HasSuffix(reason, "?") {
 		reason += "."
 	}
-	return fmt.Sprintf("Nothing was changed: %s\n\n`/loop help` lists the commands. %s", sentence(reason, 1000), goalHint)
+	return fmt.Sprintf("Nothing was changed: %s\n\n`/loop help` lists the commands. %s", markdown.Sentence(reason, 1000), goalHint)
 }
 
 // Failed answers a command that could not be carried out.
 func Failed(cause string) string {
-	return "looptick could not do that, and spent nothing on it:\n\n" + Block(cause, 4000)
+	return "looptick could not do that, and spent nothing on it:\n\n" + markdown.Block(cause, 4000)
 }
 
 // Answer says briefly where a run stands, and points to its sticky comment.
@@ -58,7 +59,7 @@ func (r Reader) Answer(s loop.State, now time.Time) string {
 }
 
 func (r Reader) footer(s loop.State) string {
-	text := Code(s.Name())
+	text := markdown.Code(s.Name())
 	if s.Sticky.ID != 0 {
 		text += fmt.Sprintf(" · [full report](%s/issues/%d#issuecomment-%d)", r.Repository, s.Origin.Thread(), s.Sticky.ID)
 	}
@@ -67,7 +68,7 @@ func (r Reader) footer(s loop.State) string {
 
 // Obeyed answers a command that was applied, and that left the run as s.
 func (r Reader) Obeyed(verb string, s loop.State, log []loop.Event) string {
-	return style(Code).obeyed(verb, s, log) + "\n\n<sub>" + r.footer(s) + "</sub>"
+	return style(markdown.Code).obeyed(verb, s, log) + "\n\n<sub>" + r.footer(s) + "</sub>"
 }
 
 // Obeyed is the answer to a command in a terminal.

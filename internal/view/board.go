@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 var waits = map[loop.Waiting]string{
@@ -63,13 +64,13 @@ func List(runs []store.Listed) string {
 		l := run.Line
 		if run.Damage != nil {
 			_, _ = fmt.Fprintf(w, "%s#%d\t%s\t-\t-\t-\tits log cannot be read\n", l.ID, l.Run, Damaged)
-			damage += fmt.Sprintf("\n%s: %s\n", l.ID, oneLine(run.Damage.Error(), maxDamage))
+			damage += fmt.Sprintf("\n%s: %s\n", l.ID, markdown.OneLine(run.Damage.Error(), maxDamage))
 			continue
 		}
 		_, _ = fmt.Fprintf(w, "%s#%d\t%s\t%d of %d\t%s\t%s\t%s\n", l.ID, l.Run, l.Phase, l.Attempts, l.Limit, Cost(l.Spend), wakeUp(l), remark(l))
 	}
 	_ = w.Flush()
-	return LogText(padding.ReplaceAllString(b.String(), "") + damage)
+	return markdown.LogText(padding.ReplaceAllString(b.String(), "") + damage)
 }
 
 // maxDamage bounds the cause of damage, which may quote the log.
@@ -80,7 +81,7 @@ func Summaries(runs []store.Listed, now time.Time) []Summary {
 	all := make([]Summary, len(runs))
 	for i, run := range runs {
 		if run.Damage != nil {
-			all[i] = Summary{ID: run.Line.ID, Run: run.Line.Run, Phase: Damaged, Message: oneLine(run.Damage.Error(), maxDamage), Checks: []CheckSummary{}}
+			all[i] = Summary{ID: run.Line.ID, Run: run.Line.Run, Phase: Damaged, Message: markdown.OneLine(run.Damage.Error(), maxDamage), Checks: []CheckSummary{}}
 		} else {
 			all[i] = Summarize(run.State, now)
 		}
@@ -123,7 +124,7 @@ func boardTable(lines []loop.Line) string {
 		if l.Pull != 0 {
 			links = append(links, fmt.Sprintf("[pull request %d](../../pull/%[1]d)", l.Pull))
 		} else if l.Branch != "" {
-			links = append(links, fmt.Sprintf("[%s](../../compare/%s?expand=1)", Code(l.Branch), l.Branch))
+			links = append(links, fmt.Sprintf("[%s](../../compare/%s?expand=1)", markdown.Code(l.Branch), l.Branch))
 		}
 		fmt.Fprintf(&b, "| [`%s#%d`](%s/%s) | %s | %d of %d | %s | %s | %s |\n",
 			l.ID, l.Run, l.Dir, HistoryFile, phase, l.Attempts, l.Limit, strings.ReplaceAll(Cost(l.Spend), "$", `\$`), wakeUp(l), strings.Join(links, ", "))

@@ -148,7 +148,7 @@ func (p series) draw(attempts int) string {
 	}
 	if p.target != nil {
 		fmt.Fprintf(&b, `<path d="M%d %.1f H%d" stroke="%s" stroke-width="1.5" stroke-dasharray="6 4"/><text x="%[3]d" y="20" text-anchor="end" fill="%[4]s">- - target %s</text>`,
-			plotLeft, y(*p.target), plotRight, targetColour, Number(*p.target))
+			plotLeft, y(*p.target), plotRight, targetColour, verdict.Number(*p.target))
 	}
 	// The line is the best so far, so it steps only where an attempt was kept.
 	line, dots := "", ""

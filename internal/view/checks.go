@@ -2,34 +2,13 @@ package view
 
 import (
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
-
-// Number shows a measurement with no more digits than tell anything.
-func Number(v float64) string {
-	if size := math.Abs(v); size >= 1e15 || size != 0 && size < 1e-6 {
-		return strconv.FormatFloat(v, 'g', 4, 64)
-	}
-	if math.Abs(v) < 1e5 {
-		v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 6, 64), 64)
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'f', 0, 64)
-}
-
-// Target shows a metric's target, such as "at most 120".
-func Target(m spec.Metric) string {
-	if m.Goal == spec.Min {
-		return "at most " + Number(*m.Target)
-	}
-	return "at least " + Number(*m.Target)
-}
 
 func better(m spec.Metric) string {
 	if m.Goal == spec.Min {
@@ -40,36 +19,36 @@ func better(m spec.Metric) string {
 
 // Demand tells the agent, in Markdown, what a check asks.
 func Demand(c spec.Check) string {
-	check := "The check " + Code(c.Name)
+	check := "The check " + markdown.Code(c.Name)
 	if c.Quiet {
 		return check + " must pass. You will be told only whether it did."
 	}
 	if c.Dir != "" {
-		check += ", in " + Code(c.Dir) + ","
+		check += ", in " + markdown.Code(c.Dir) + ","
 	}
-	whole := func(text string) string { return ":\n\n" + strings.TrimSpace(Block(text, len(text))) }
+	whole := func(text string) string { return ":\n\n" + strings.TrimSpace(markdown.Block(text, len(text))) }
 	switch c.Kind() {
 	case spec.KindFile:
-		return fmt.Sprintf("%s needs %s to exist, and to parse if it is JSON or YAML.", check, Code(c.File))
+		return fmt.Sprintf("%s needs %s to exist, and to parse if it is JSON or YAML.", check, markdown.Code(c.File))
 	case spec.KindURL:
 		if c.Serve != "" {
-			return fmt.Sprintf("%s needs a 2xx answer from %s, while this runs%s", check, Code(c.URL), whole(c.Serve))
+			return fmt.Sprintf("%s needs a 2xx answer from %s, while this runs%s", check, markdown.Code(c.URL), whole(c.Serve))
 		}
-		return fmt.Sprintf("%s needs a 2xx answer from %s.", check, Code(c.URL))
+		return fmt.Sprintf("%s needs a 2xx answer from %s.", check, markdown.Code(c.URL))
 	case spec.KindGitHub:
-		return fmt.Sprintf("%s needs GitHub's search for %s to find at most %d.", check, Code(c.GitHub), c.AtMost)
+		return fmt.Sprintf("%s needs GitHub's search for %s to find at most %d.", check, markdown.Code(c.GitHub), c.AtMost)
 	case spec.KindCI:
-		return fmt.Sprintf("%s needs the workflow %s to succeed.", check, Code(".github/workflows/"+c.CI))
+		return fmt.Sprintf("%s needs the workflow %s to succeed.", check, markdown.Code(".github/workflows/"+c.CI))
 	case spec.KindJudge:
 		if len(c.Images) > 0 {
-			check += " needs pictures in the folder LOOPTICK_ARTIFACTS that match " + style(Code).list(c.Images, 10, len(c.Images)) + ", and"
+			check += " needs pictures in the folder LOOPTICK_ARTIFACTS that match " + style(markdown.Code).list(c.Images, 10, len(c.Images)) + ", and"
 		}
 		return check + " has another agent judge the change by this" + whole(c.Judge)
 	case spec.KindManual:
 		return check + " asks a person" + whole(c.Manual)
 	default:
 		if c.Name == c.Run {
-			check = strings.Replace(check, "The check "+Code(c.Name), "This check", 1)
+			check = strings.Replace(check, "The check "+markdown.Code(c.Name), "This check", 1)
 		}
 		return check + demandOfCommand(c) + whole(c.Run)
 	}
@@ -84,11 +63,11 @@ func demandOfCommand(c spec.Check) string {
 	if m := c.Metric; m != nil {
 		text += ". It prints a number, and " + better(*m)
 		if m.Target != nil {
-			text += "; the target is " + Target(*m)
+			text += "; the target is " + verdict.Target(*m)
 		}
 		text += ". An attempt is kept only if it beats the best by more than noise"
 		if m.MinGain.Amount > 0 {
-			text += ", and by " + Number(m.MinGain.Amount)
+			text += ", and by " + verdict.Number(m.MinGain.Amount)
 			if m.MinGain.Percent {
 				text += "%"
 			}
@@ -107,13 +86,13 @@ func Measured(v verdict.Verdict) string {
 	for _, r := range v.Results {
 		switch {
 		case len(r.Samples) > 0 && slices.Min(r.Samples) != slices.Max(r.Samples):
-			parts = append(parts, fmt.Sprintf("metric %s (%s to %s)", Number(verdict.Mean(r.Samples)), Number(slices.Min(r.Samples)), Number(slices.Max(r.Samples))))
+			parts = append(parts, fmt.Sprintf("metric %s (%s to %s)", verdict.Number(verdict.Mean(r.Samples)), verdict.Number(slices.Min(r.Samples)), verdict.Number(slices.Max(r.Samples))))
 		case len(r.Samples) > 0:
-			parts = append(parts, "metric "+Number(r.Samples[0]))
+			parts = append(parts, "metric "+verdict.Number(r.Samples[0]))
 		case r.Count != nil:
 			parts = append(parts, fmt.Sprintf("count %d", *r.Count))
 		case r.Score != nil:
-			parts = append(parts, "score "+Number(*r.Score))
+			parts = append(parts, "score "+verdict.Number(*r.Score))
 		}
 	}
 	return strings.Join(parts[:min(len(parts), 4)], ", ")

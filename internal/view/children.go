@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // This file shows a supervised run's tree.
@@ -118,7 +119,7 @@ func (code style) tree(s loop.State) string {
 }
 
 // Tree lists a parent's latest children, in Markdown.
-func Tree(s loop.State) string { return style(Code).tree(s) }
+func Tree(s loop.State) string { return style(markdown.Code).tree(s) }
 
 func met(r loop.Round) string {
 	if r.Ended == nil {
@@ -170,7 +171,7 @@ func Rounds(s loop.State, limit int) string {
 	notes := slices.DeleteFunc(slices.Clone(s.Notes), func(n loop.Note) bool { return !n.Work.Supervisory() || n.Failed != "" })
 	var b strings.Builder
 	for _, n := range notes[max(0, len(notes)-most):] {
-		fmt.Fprintf(&b, "%s%s:\n\n%s\n", Code(string(n.Work)), gated(n), Opening(n.Text, limit/most))
+		fmt.Fprintf(&b, "%s%s:\n\n%s\n", markdown.Code(string(n.Work)), gated(n), Opening(n.Text, limit/most))
 	}
 	return strings.TrimSpace(b.String())
 }
@@ -187,7 +188,7 @@ func Histories(s loop.State, states []loop.State, limit int) string {
 	var b strings.Builder
 	for _, c := range shown {
 		child, room := states[c.Number-1], limit/len(shown)
-		fmt.Fprintf(&b, "## Child %d\n\n%s\n\n", c.Number, style(Code).child(s, c))
+		fmt.Fprintf(&b, "## Child %d\n\n%s\n\n", c.Number, style(markdown.Code).child(s, c))
 		if t := s.TrialOf(c.Number); t != nil {
 			b.WriteString("Put to the run's own checks: " + Outcome(*t) + ".\n\n")
 		}

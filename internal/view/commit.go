@@ -8,6 +8,7 @@ import (
 	"github.com/looptick/looptick/internal/lazy"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // CommitMessage is the message of an attempt's commit. It has none of the
@@ -16,7 +17,7 @@ func CommitMessage(s loop.State, attempt int) string {
 	return fmt.Sprintf("%s\n\nLooptick-Loop: %s\nLooptick-Run: %d\nLooptick-Attempt: %d\n", subject(s), s.ID, s.Run, attempt)
 }
 
-var inertSubject = strings.NewReplacer(append([]string{"#", "#" + joiner}, references...)...)
+var inertSubject = strings.NewReplacer(append([]string{"#", "#" + markdown.Joiner}, markdown.References...)...)
 
 // subject is a run's goal as a commit's first line, where GitHub would act on
 // "Fixes #1", on mentions and on skip markers.
@@ -25,7 +26,7 @@ func subject(s loop.State) string {
 	if s.Origin.Issue != 0 && !s.Origin.Typed {
 		goal = cmp.Or(s.Origin.Title, goal)
 	}
-	return withoutSkips(inertSubject.Replace(oneLine(spec.Headline(goal, 72), 300)))
+	return withoutSkips(inertSubject.Replace(markdown.OneLine(spec.Headline(goal, 72), 300)))
 }
 
 // skipMarker matches what makes GitHub skip a commit's workflows, in two halves.
@@ -34,5 +35,5 @@ var skipMarker = lazy.MustCompile(`(?i)(\[)(skip ci|ci skip|no ci|skip actions|a
 // withoutSkips breaks GitHub's skip markers in a commit's message, or in a pull
 // request's text, which a merge makes into one. They work inside code too.
 func withoutSkips(text string) string {
-	return skipMarker.ReplaceAllString(text, "${1}${3}"+joiner+"${2}${4}")
+	return skipMarker.ReplaceAllString(text, "${1}${3}"+markdown.Joiner+"${2}${4}")
 }

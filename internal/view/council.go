@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 const reportOpinion = 600
@@ -16,15 +17,15 @@ func (r Reader) council(s loop.State) string {
 	text := ""
 	for _, n := range s.Council() {
 		if a := n.Advice; a != nil {
-			text = "**The council's advice** (a model's view, not verified)\n\nThe likely cause:\n\n" + Block(a.Cause, 1500)
+			text = "**The council's advice** (a model's view, not verified)\n\nThe likely cause:\n\n" + markdown.Block(a.Cause, 1500)
 			if a.Disagreement != "" {
-				text += "\nWhere they disagree:\n\n" + Block(a.Disagreement, 1000)
+				text += "\nWhere they disagree:\n\n" + markdown.Block(a.Disagreement, 1000)
 			}
 			if a.Verb != "" {
-				text += "\nIf you agree:\n\n" + Block(r.advisedCommand(s, *a), 2000)
+				text += "\nIf you agree:\n\n" + markdown.Block(r.advisedCommand(s, *a), 2000)
 			}
 		} else {
-			fmt.Fprintf(&opinions, "%s:\n\n%s\n", Code(cmp.Or(n.Agent, string(n.Work))), Opening(said(n), reportOpinion))
+			fmt.Fprintf(&opinions, "%s:\n\n%s\n", markdown.Code(cmp.Or(n.Agent, string(n.Work))), Opening(said(n), reportOpinion))
 		}
 	}
 	switch {
@@ -67,7 +68,7 @@ func (r Reader) advised(s loop.State) string {
 		}
 	} else {
 		for _, n := range notes {
-			part("The council came to no advice. "+plain(n.Agent)+" said:", Excerpt(said(n), reportOpinion))
+			part("The council came to no advice. "+plain(n.Agent)+" said:", markdown.Excerpt(said(n), reportOpinion))
 		}
 	}
 	if s.Learning() {
@@ -75,7 +76,7 @@ func (r Reader) advised(s loop.State) string {
 	} else if t := s.Taught; t != nil && t.Commit != "" {
 		fmt.Fprintf(&b, "\nThe branch %s proposes %s, which later runs get only if you merge it.\n", plain(r.ref(t.Branch)), Count(len(t.Lessons), "lesson"))
 	} else if why := unlearnt(s); why != "" {
-		part("No lessons were proposed:", Excerpt(why, reportOpinion))
+		part("No lessons were proposed:", markdown.Excerpt(why, reportOpinion))
 	}
 	return b.String()
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // A Level says how much a finding matters.
@@ -37,8 +39,8 @@ func (all Findings) String() string {
 	for _, f := range all {
 		fmt.Fprintf(&b, "%-8s %s: %s\n", f.Level, f.Topic, f.Text)
 		if f.Output != "" {
-			b.WriteString(indent(Excerpt(f.Output, 600), "         │ ") + "\n")
+			b.WriteString(indent(markdown.Excerpt(f.Output, 600), "         │ ") + "\n")
 		}
 	}
-	return LogText(b.String())
+	return markdown.LogText(b.String())
 }

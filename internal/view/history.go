@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // The latest attempts keep all their stored output, and older ones a little.
@@ -19,8 +20,8 @@ const (
 // useful part of the failing output. The agent reads it, and so may a person.
 func History(s loop.State) string {
 	var b strings.Builder
-	code := style(Code)
-	fmt.Fprintf(&b, "# History of %s\n\n%s. Spent: %s.\n\n## Goal\n\n%s", Code(s.Name()), Title(s, s.Updated), spent(s), Block(s.Def.Goal, 8<<10))
+	code := style(markdown.Code)
+	fmt.Fprintf(&b, "# History of %s\n\n%s. Spent: %s.\n\n## Goal\n\n%s", markdown.Code(s.Name()), Title(s, s.Updated), spent(s), markdown.Block(s.Def.Goal, 8<<10))
 	section := func(text string) {
 		if text != "" {
 			b.WriteString("\n" + strings.TrimSpace(text) + "\n")
@@ -47,13 +48,13 @@ func History(s loop.State) string {
 			limit = olderEvidence
 		}
 		if t.Summary != "" {
-			section("The agent's own account, which nothing has checked:\n\n" + Block(t.Summary, limit))
+			section("The agent's own account, which nothing has checked:\n\n" + markdown.Block(t.Summary, limit))
 		}
 		if t.Blocked != "" && !slices.ContainsFunc(s.Answers, func(a loop.Answer) bool { return a.Question == t.Blocked }) {
-			section("The agent said that it was blocked:\n\n" + Block(t.Blocked, limit))
+			section("The agent said that it was blocked:\n\n" + markdown.Block(t.Blocked, limit))
 		}
 		if t.Rejected() {
-			section("The reviewer's reason:\n\n" + Block(t.Review.Reason, limit))
+			section("The reviewer's reason:\n\n" + markdown.Block(t.Review.Reason, limit))
 		}
 		if t.Verdict != nil {
 			section(Evidence(*t.Verdict, limit))

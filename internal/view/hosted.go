@@ -7,6 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // VerifierSaid returns what a hosted loop's verifier said, as plain text.
@@ -25,7 +26,7 @@ const LatestTurn = 7000
 func HostedHistory(h *loop.Hosted, turns, last int) string {
 	var b strings.Builder
 	part := func(title, text string, limit int) {
-		fmt.Fprintf(&b, "%s\n\n%s\n\n", title, strings.TrimSpace(Block(output.Cut(text, limit), limit)))
+		fmt.Fprintf(&b, "%s\n\n%s\n\n", title, strings.TrimSpace(markdown.Block(output.Cut(text, limit), limit)))
 	}
 	if h.Summary.Text != "" {
 		part("## Summary of the earlier work", h.Summary.Text, MaxNote)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // IssueTitle is the title of a run's escalation issue.
@@ -22,7 +23,7 @@ func IssueTitle(s loop.State) string {
 // Issue is the text of a run's escalation issue.
 func (r Reader) Issue(s loop.State, patch string, now time.Time) string {
 	r.OnThread = true
-	lead := "The loop " + Code(s.ID)
+	lead := "The loop " + markdown.Code(s.ID)
 	if n := s.Origin.Thread(); n != 0 {
 		lead += fmt.Sprintf(", on #%d,", n)
 	}
@@ -39,13 +40,13 @@ func Closing(s loop.State, now time.Time) string { return "Closed: " + movedOn(s
 func movedOn(s loop.State, now time.Time) string {
 	switch {
 	case s.Phase() == loop.Cancelled:
-		return "the run is cancelled. " + style(Code).why(s, now)
+		return "the run is cancelled. " + style(markdown.Code).why(s, now)
 	case s.Ending != nil:
 		return "the run has ended. " + Title(s, now) + "."
 	case s.Forced != nil:
-		return Code(s.Forced.By) + " overrode the checks."
+		return markdown.Code(s.Forced.By) + " overrode the checks."
 	case s.Continued != nil:
-		return Code(s.Continued.By) + " continued the run. This issue reopens if it needs a person again."
+		return markdown.Code(s.Continued.By) + " continued the run. This issue reopens if it needs a person again."
 	default:
 		return "the run has had its answer, and carries on. This issue reopens if it needs a person again."
 	}
@@ -85,7 +86,7 @@ func (r Reader) proposal(s loop.State) string {
 		return fmt.Sprintf("**Pull request:** #%d", s.Pull.Number)
 	default:
 		return fmt.Sprintf("**No pull request was opened:** %s. [Open one from %s](%s/compare/%s?expand=1).",
-			sentence(s.Pull.Refused, 1000), Code(s.Pushed.Branch), r.Repository, s.Pushed.Branch)
+			markdown.Sentence(s.Pull.Refused, 1000), markdown.Code(s.Pushed.Branch), r.Repository, s.Pushed.Branch)
 	}
 }
 

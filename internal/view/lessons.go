@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // LessonLines are what a run proposes to add to its lessons file. They are a
@@ -33,7 +34,7 @@ func (r Reader) LessonsPull(s loop.State) string {
 	return withoutSkips(fmt.Sprintf("A model drew these from [the history](%s) of %s. Nothing has checked them.\n\n%s\n"+
 		"**Merge** this, edited as you like, and later runs of %s get them in their prompt. **Close** it, and they are not proposed again.\n\n"+
 		"It changes only %s. A proposal about limits, the definition or a skill is for you to carry out.\n",
-		r.File(HistoryFile), Code(s.Name()), Block(LessonLines(s, s.Taught.Lessons), 8<<10), Code(s.Namesake()), Code(spec.LessonsFile(s.Namesake()))))
+		r.File(HistoryFile), markdown.Code(s.Name()), markdown.Block(LessonLines(s, s.Taught.Lessons), 8<<10), markdown.Code(s.Namesake()), markdown.Code(spec.LessonsFile(s.Namesake()))))
 }
 
 // lessons points from a run's report to its lessons.
@@ -42,9 +43,9 @@ func (r Reader) lessons(s loop.State) string {
 	case s.LessonsPull.Number != 0:
 		return fmt.Sprintf("**Lessons:** #%d", s.LessonsPull.Number)
 	case t != nil && t.Commit != "":
-		return "**Lessons:** on the branch " + Code(t.Branch)
+		return "**Lessons:** on the branch " + markdown.Code(t.Branch)
 	case unlearnt(s) != "":
-		return "**No lessons were proposed:** " + prose(unlearnt(s), 300)
+		return "**No lessons were proposed:** " + markdown.Prose(unlearnt(s), 300)
 	default:
 		return ""
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // wholeTrials is how many of the latest attempts a prompt tells in full.
@@ -17,7 +18,7 @@ const wholeTrials = 3
 // as one has, and else by rule. Those that were discarded are listed either way.
 func Memory(s loop.State, limit int) string {
 	trials := slices.DeleteFunc(slices.Clone(s.Trials), func(t loop.Trial) bool { return t.Repeat() })
-	older, code := trials[:max(0, len(trials)-wholeTrials)], style(Code)
+	older, code := trials[:max(0, len(trials)-wholeTrials)], style(markdown.Code)
 	digested := 0
 	var b strings.Builder
 	if digest := s.Digest(); digest != nil {
@@ -39,7 +40,7 @@ func Memory(s loop.State, limit int) string {
 // all that did and came to the same.
 func approaches(title string, trials []loop.Trial, limit int, match func(loop.Trial) bool) string {
 	var order []string
-	attempts, code := map[string][]string{}, style(Code)
+	attempts, code := map[string][]string{}, style(markdown.Code)
 	for _, t := range slices.Backward(trials) {
 		if !match(t) {
 			continue

@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // MaxNote bounds a note, so that a person at its gate is shown all of it.
@@ -45,7 +46,7 @@ func stageNotes(s loop.State, limit int) string {
 		if gate := s.AtGate(); gate != nil && gate.Work == n.Work && limit < MaxNote {
 			continue
 		}
-		fmt.Fprintf(&b, "%s%s:\n\n%s\n", Code(string(n.Work)), gated(n), Opening(said(n), limit))
+		fmt.Fprintf(&b, "%s%s:\n\n%s\n", markdown.Code(string(n.Work)), gated(n), Opening(said(n), limit))
 	}
 	return b.String()
 }
@@ -62,11 +63,11 @@ func gated(n loop.Note) string {
 	case n.Gate == nil:
 		return ""
 	case n.Gate.Approved:
-		return ", approved by " + Code(n.Gate.By)
+		return ", approved by " + markdown.Code(n.Gate.By)
 	default:
-		return ", rejected by " + Code(n.Gate.By)
+		return ", rejected by " + markdown.Code(n.Gate.By)
 	}
 }
 
 // Opening is Block for prose, of which the start matters most.
-func Opening(text string, limit int) string { return Block(output.Cut(text, limit), limit) }
+func Opening(text string, limit int) string { return markdown.Block(output.Cut(text, limit), limit) }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // A PlanSummary is a run's plan as programs read it, beside the run's Summary.
@@ -40,11 +41,11 @@ func Plan(s loop.State) string {
 	var text string
 	switch note := s.CurrentPlan(); {
 	case note != nil:
-		text = fmt.Sprintf("The plan of %s%s, in the agent's own words:\n\n%s", Code(s.Name()), gated(*note), Block(said(*note), MaxNote))
+		text = fmt.Sprintf("The plan of %s%s, in the agent's own words:\n\n%s", markdown.Code(s.Name()), gated(*note), markdown.Block(said(*note), MaxNote))
 	case len(s.Def.Preparations()) > 0, s.Def.Supervises(), !s.Live():
-		text = Code(s.Name()) + " has no plan yet.\n"
+		text = markdown.Code(s.Name()) + " has no plan yet.\n"
 	default:
-		text = fmt.Sprintf("%s has no plan. Words after %s have one made, and `stages: [%s, %s]` in its definition has one made at the start.\n", Code(s.Name()), Code("plan"), spec.Plan, spec.Execute)
+		text = fmt.Sprintf("%s has no plan. Words after %s have one made, and `stages: [%s, %s]` in its definition has one made at the start.\n", markdown.Code(s.Name()), markdown.Code("plan"), spec.Plan, spec.Execute)
 	}
 	if criteria := s.Criteria(); len(criteria) > 0 {
 		text += "\nCriteria:\n\n" + Opening(strings.Join(criteria, "\n"), MaxNote)
@@ -60,7 +61,7 @@ func revision(s loop.State) string {
 	case last == nil:
 		return ""
 	case last.Revision == nil:
-		return "The plan was not revised:\n\n" + Block(last.Failed, 600)
+		return "The plan was not revised:\n\n" + markdown.Block(last.Failed, 600)
 	default:
 		text := "The revision's changes:\n\n" + Opening(strings.Join(last.Revision.Changes, "\n"), 3000)
 		if cut := last.Revision.Cut; cut > 0 {

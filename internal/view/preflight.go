@@ -6,6 +6,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // A Preflight is what trying a loop out showed.
@@ -38,7 +39,7 @@ func (p Preflight) Findings() (all Findings) {
 	last := p.Baselines[len(p.Baselines)-1]
 	switch {
 	case last.Setup != nil:
-		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", Code(last.Setup.Name), last.Setup.Cause), last.Setup.Output})
+		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", markdown.Code(last.Setup.Name), last.Setup.Cause), last.Setup.Output})
 	case len(p.Def.Setup) > 0:
 		all = append(all, Finding{Level: OK, Topic: "setup", Text: "works"})
 	}
@@ -56,7 +57,7 @@ func (p Preflight) Findings() (all Findings) {
 		}[p.Def.WhenGreen]})
 	}
 	for _, a := range p.Agents {
-		f := Finding{Level: OK, Topic: "agent " + Code(spec.Headline(a.Name, 60)), Text: "is present"}
+		f := Finding{Level: OK, Topic: "agent " + markdown.Code(spec.Headline(a.Name, 60)), Text: "is present"}
 		if a.Problem != "" {
 			f.Level, f.Text = Problem, a.Problem
 		} else if a.Named {
@@ -71,7 +72,7 @@ func (p Preflight) Findings() (all Findings) {
 }
 
 func (p Preflight) check(c spec.Check) Finding {
-	f := Finding{Level: Note, Topic: "check " + Code(c.Name), Text: "not tried: a preflight asks no judge, person or forge"}
+	f := Finding{Level: Note, Topic: "check " + markdown.Code(c.Name), Text: "not tried: a preflight asks no judge, person or forge"}
 	if !c.Local() {
 		return f
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // How often the stage is shown again: in place on a terminal, else as a new line.
@@ -55,7 +56,7 @@ func (p *Progress) Note(text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	_, _ = fmt.Fprintln(p.w, LogText(text))
+	_, _ = fmt.Fprintln(p.w, markdown.LogText(text))
 	if p.width > 0 {
 		p.draw()
 	}
@@ -116,7 +117,7 @@ func (p *Progress) line() string {
 		attempt = string(s.Def.Supervise.Mode)
 	}
 	elapsed := time.Since(p.began).Round(time.Second)
-	return LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))
+	return markdown.LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))
 }
 
 // narrate tells of an event that led to s, or returns "" if it is not news.
@@ -139,7 +140,7 @@ func narrate(s loop.State, p loop.Payload) string {
 			text = fmt.Sprintf("%s: %s", strings.ToLower(heading(*last)), code.outcome(*last))
 		}
 		if failures := p.Verdict.Failures(); len(failures) > 0 && failures[0].Output != "" {
-			text += "\n" + indent(Excerpt(failures[0].Output, 400), "  │ ")
+			text += "\n" + indent(markdown.Excerpt(failures[0].Output, 400), "  │ ")
 		}
 		return text
 	case loop.Noted:
@@ -156,7 +157,7 @@ func narrate(s loop.State, p loop.Payload) string {
 	case loop.Dropped:
 		return s.AddressOf(p.Child).ID + " is dropped: " + p.Why
 	case loop.Faulted:
-		return "error, which spends no attempt:\n" + indent(Excerpt(p.Fault.Message, 1000), "  │ ")
+		return "error, which spends no attempt:\n" + indent(markdown.Excerpt(p.Fault.Message, 1000), "  │ ")
 	case loop.Suspended:
 		return "the commit " + Short(p.Commit) + " is with CI"
 	case loop.Interrupted:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // answers shows each of the agent's questions with a person's answer, in up to limit bytes apiece.
@@ -14,11 +15,11 @@ func answers(all []loop.Answer, limit int) string {
 		fmt.Fprintf(&b, "The agent asked:\n\n%s\n", Opening(a.Question, limit))
 		switch {
 		case a.Approved:
-			fmt.Fprintf(&b, "%s approved the work as it stood.\n\n", Code(a.By))
+			fmt.Fprintf(&b, "%s approved the work as it stood.\n\n", markdown.Code(a.By))
 		case a.Text == "":
-			fmt.Fprintf(&b, "%s let the run go on, and gave no answer.\n\n", Code(a.By))
+			fmt.Fprintf(&b, "%s let the run go on, and gave no answer.\n\n", markdown.Code(a.By))
 		default:
-			fmt.Fprintf(&b, "%s answered:\n\n%s\n", Code(a.By), Opening(a.Text, limit))
+			fmt.Fprintf(&b, "%s answered:\n\n%s\n", markdown.Code(a.By), Opening(a.Text, limit))
 		}
 	}
 	return b.String()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // A Recheck is a run's best commit, verified again.
@@ -20,14 +21,14 @@ func (c Recheck) Findings() (all Findings) {
 		all = append(all, Finding{Level: Problem, Topic: "guard", Text: plain(b.Path) + " " + b.Rule})
 	}
 	if r := c.Now.Setup; r != nil && s.Standing().Setup == nil {
-		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", Code(r.Name), r.Cause), r.Output})
+		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", markdown.Code(r.Name), r.Cause), r.Output})
 	}
 	if !c.Now.Sound() {
 		return all
 	}
 	for _, check := range s.Def.Verify {
 		then, now := s.Standing().Result(check.Name), c.Now.Result(check.Name)
-		f := Finding{Level: OK, Topic: "check " + Code(check.Name), Text: string(now.Status) + ", as the log says"}
+		f := Finding{Level: OK, Topic: "check " + markdown.Code(check.Name), Text: string(now.Status) + ", as the log says"}
 		switch {
 		case !check.Local():
 			f.Level, f.Text = Note, "not made again; the log says "+string(then.Status)

@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // The bounds of a report's parts. With every character escaped they still add
@@ -39,9 +40,9 @@ func sign(phase loop.Phase, reason loop.Reason, waiting loop.Waiting) string {
 
 // Brief is the head of a report: where the run stands, and why.
 func Brief(s loop.State, now time.Time) string {
-	text := fmt.Sprintf("### %s %s\n\n%s\n", sign(s.Phase(), s.Reason(), s.Waiting(now).For), Title(s, now), style(Code).why(s, now))
+	text := fmt.Sprintf("### %s %s\n\n%s\n", sign(s.Phase(), s.Reason(), s.Waiting(now).For), Title(s, now), style(markdown.Code).why(s, now))
 	if d := detail(s, now); d != "" {
-		text += "\n" + Block(d, detailSize(s))
+		text += "\n" + markdown.Block(d, detailSize(s))
 	}
 	return text
 }
@@ -57,7 +58,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		r.council(s),
 		r.lessons(s),
 		goalLine(s),
-		style(Code).family(s, "**Children** (%s):\n\n"),
+		style(markdown.Code).family(s, "**Children** (%s):\n\n"),
 		table(s),
 		trendLine(s),
 		folded("Questions and answers", answers(s.Answers[max(0, len(s.Answers)-reportAnswers):], 1000), true),
@@ -72,7 +73,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		folded(notesTitle(s)+" (not verified)", stageNotes(s, reportNote), false),
 		spentLine(s),
 		r.next(s),
-		"<sub>looptick · "+Code(s.Name())+r.links(s)+"</sub>",
+		"<sub>looptick · "+markdown.Code(s.Name())+r.links(s)+"</sub>",
 	)
 }
 
@@ -96,9 +97,9 @@ func goalLine(s loop.State) string {
 
 func goal(s loop.State) string {
 	if s.Def.Goal == spec.IssueGoal {
-		return fmt.Sprintf("resolve #%d, %s", s.Origin.Issue, Code(s.Origin.Title))
+		return fmt.Sprintf("resolve #%d, %s", s.Origin.Issue, markdown.Code(s.Origin.Title))
 	}
-	return prose(s.Def.Goal, 600)
+	return markdown.Prose(s.Def.Goal, 600)
 }
 
 // passed lists the checks that a delivered commit has passed.
@@ -110,7 +111,7 @@ func passed(s loop.State) string {
 	for _, r := range s.Standing().Results {
 		names = append(names, r.Name)
 	}
-	return "**Checks that pass:** " + style(Code).list(names, 20, len(names))
+	return "**Checks that pass:** " + style(markdown.Code).list(names, 20, len(names))
 }
 
 // failing is the evidence on the best commit, unless a later one is with CI.
@@ -134,7 +135,7 @@ func table(s loop.State) string {
 	}
 	// A pipe ends a cell even inside a code span.
 	code := style(func(text string) string {
-		return strings.ReplaceAll(Code(strings.ReplaceAll(text, `\|`, `\`+joiner+`|`)), "|", `\|`)
+		return strings.ReplaceAll(markdown.Code(strings.ReplaceAll(text, `\|`, `\`+markdown.Joiner+`|`)), "|", `\|`)
 	})
 	var b strings.Builder
 	b.WriteString("| Attempt | Changed | Result | Cost |\n|---|---|---|---|\n")
@@ -200,14 +201,14 @@ func (r Reader) figures(s loop.State) string {
 	for _, t := range slices.Backward(s.Trials) {
 		pictures := t.Shown()
 		for _, p := range pictures[:min(len(pictures), 8)] {
-			image(prose(p.Name, 100), p.Path())
+			image(markdown.Prose(p.Name, 100), p.Path())
 		}
 		if len(pictures) > 0 {
 			break
 		}
 	}
 	if len(images) > 0 && r.Repository == "" {
-		images = append(images, "These files are in the branch "+Code(r.ref(r.Branch))+".")
+		images = append(images, "These files are in the branch "+markdown.Code(r.ref(r.Branch))+".")
 	}
 	return strings.Join(images, "\n\n")
 }
@@ -249,7 +250,7 @@ func diff(patch string) string {
 		return ""
 	}
 	head := patch[:min(len(patch), most)]
-	text := strings.Replace(Block(head, most), "text\n", "diff\n", 1)
+	text := strings.Replace(markdown.Block(head, most), "text\n", "diff\n", 1)
 	if len(patch) > most {
 		text += "\n**This is only the start.** Read the whole patch before you decide."
 	}
@@ -261,7 +262,7 @@ func accounts(s loop.State) string {
 	for _, t := range s.Trials[max(0, len(s.Trials)-reportAccounts):] {
 		// The words of an agent that changed nothing are at the head of the report already.
 		if t.Summary != "" && (s.Reason() != loop.ReasonNoChange || t.Summary != s.Ending.Detail) {
-			fmt.Fprintf(&b, "%s:\n\n%s\n", heading(t), Block(t.Summary, 1000))
+			fmt.Fprintf(&b, "%s:\n\n%s\n", heading(t), markdown.Block(t.Summary, 1000))
 		}
 	}
 	return b.String()
@@ -274,7 +275,7 @@ func (r Reader) next(s loop.State) string {
 	}
 	text := "**Next:**\n"
 	for _, o := range options {
-		text += fmt.Sprintf("\n- %s %s", Code(o.command), o.effect)
+		text += fmt.Sprintf("\n- %s %s", markdown.Code(o.command), o.effect)
 	}
 	return text
 }

@@ -1,6 +1,10 @@
 package view
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/looptick/looptick/internal/sys/markdown"
+)
 
 // A Sheet is a short page that is written once, and read as a comment or in a
 // terminal. Whatever it is given stays text.
@@ -14,13 +18,13 @@ func (s *Sheet) add(markdown, terminal string) {
 
 // Heading adds one.
 func (s *Sheet) Heading(text string) {
-	s.add("### "+sentence(text, maxParagraph), oneLine(text, maxParagraph))
+	s.add("### "+markdown.Sentence(text, maxParagraph), markdown.OneLine(text, maxParagraph))
 }
 
 // Say adds a paragraph, unless it is empty.
 func (s *Sheet) Say(text string) {
 	if text != "" {
-		s.add(sentence(text, maxParagraph), oneLine(text, maxParagraph))
+		s.add(markdown.Sentence(text, maxParagraph), markdown.OneLine(text, maxParagraph))
 	}
 }
 
@@ -29,21 +33,21 @@ func (s *Sheet) List(title string, items []string) {
 	if len(items) == 0 {
 		return
 	}
-	markdown, terminal := sentence(title, maxParagraph)+"\n", title
+	body, terminal := markdown.Sentence(title, maxParagraph)+"\n", title
 	for _, item := range items {
-		markdown += "\n- " + sentence(item, maxParagraph)
-		terminal += "\n  - " + oneLine(item, maxParagraph)
+		body += "\n- " + markdown.Sentence(item, maxParagraph)
+		terminal += "\n  - " + markdown.OneLine(item, maxParagraph)
 	}
-	s.add(markdown, terminal)
+	s.add(body, terminal)
 }
 
 // File adds a file's whole text.
 func (s *Sheet) File(text string) {
-	s.add(strings.TrimSpace(Block(text, len(text))), indent(strings.TrimSpace(text), "    "))
+	s.add(strings.TrimSpace(markdown.Block(text, len(text))), indent(strings.TrimSpace(text), "    "))
 }
 
 // Markdown returns the sheet as a comment.
 func (s *Sheet) Markdown() string { return strings.Join(s.markdown, "\n\n") }
 
 // String returns the sheet for a terminal.
-func (s *Sheet) String() string { return LogText(strings.Join(s.terminal, "\n\n")) }
+func (s *Sheet) String() string { return markdown.LogText(strings.Join(s.terminal, "\n\n")) }

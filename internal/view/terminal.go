@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 const terminalEvidence = 1200
@@ -20,7 +21,7 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	code := style(plain)
 	fmt.Fprintf(&b, "%s · %s\n%s\n", s.Name(), Title(s, now), code.why(s, now))
 	if d := detail(s, now); d != "" {
-		b.WriteString(indent(Excerpt(d, detailSize(s)), "  │ ") + "\n")
+		b.WriteString(indent(markdown.Excerpt(d, detailSize(s)), "  │ ") + "\n")
 	}
 	if s.Lease != nil && s.Ending == nil {
 		fmt.Fprintf(&b, "Taken by %s at %s.\n", s.Lease.Holder, clock(s.Lease.Since))
@@ -65,13 +66,13 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 		}
 		_ = w.Flush()
 	}
-	return LogText(b.String())
+	return markdown.LogText(b.String())
 }
 
 func failure(r verdict.Result, limit int) string {
-	text := fmt.Sprintf("%s failed (%s)", Code(r.Name), plain(r.Cause))
+	text := fmt.Sprintf("%s failed (%s)", markdown.Code(r.Name), plain(r.Cause))
 	if r.Output == "" {
 		return text + "."
 	}
-	return text + ":\n" + indent(Excerpt(r.Output, limit), "  │ ")
+	return text + ":\n" + indent(markdown.Excerpt(r.Output, limit), "  │ ")
 }

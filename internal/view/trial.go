@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // heading is a trial's label where that stands alone.
@@ -151,19 +152,19 @@ func (code style) result(t loop.Trial) string {
 }
 
 // Outcome sums up what became of a trial, in Markdown.
-func Outcome(t loop.Trial) string { return style(Code).outcome(t) }
+func Outcome(t loop.Trial) string { return style(markdown.Code).outcome(t) }
 
 // Evidence shows in Markdown why a commit is not green, in about limit bytes.
 func Evidence(v verdict.Verdict, limit int) string {
 	var b strings.Builder
 	for _, breach := range v.Breaches {
-		fmt.Fprintf(&b, "- %s %s\n", Code(breach.Path), breach.Rule)
+		fmt.Fprintf(&b, "- %s %s\n", markdown.Code(breach.Path), breach.Rule)
 	}
 	failures := v.Failures()
 	if slices.ContainsFunc(failures, func(r verdict.Result) bool { return r.Original }) || len(v.Restored) > 0 && Measured(v) != "" && !v.Green() {
 		b.WriteString("The starting commit's tests are the ones that judge, so these were put back for a second pass:\n\n")
 		for _, breach := range v.Restored {
-			fmt.Fprintf(&b, "- %s %s\n", Code(breach.Path), breach.Rule)
+			fmt.Fprintf(&b, "- %s %s\n", markdown.Code(breach.Path), breach.Rule)
 		}
 	}
 	b.WriteString("\n")
@@ -172,20 +173,20 @@ func Evidence(v verdict.Verdict, limit int) string {
 			fmt.Fprintf(&b, "%d more failed.\n", len(failures)-i)
 			break
 		}
-		b.WriteString(Code(r.Name) + " failed")
+		b.WriteString(markdown.Code(r.Name) + " failed")
 		if r.Original {
 			b.WriteString(" in the second pass")
 		}
 		if r.Cause != "" {
-			b.WriteString(" (" + prose(r.Cause, 300) + ")")
+			b.WriteString(" (" + markdown.Prose(r.Cause, 300) + ")")
 		}
 		if r.Output == "" {
 			b.WriteString(".\n\n")
 		} else {
-			b.WriteString(":\n\n" + Block(r.Output, max(limit/len(failures), 400)) + "\n")
+			b.WriteString(":\n\n" + markdown.Block(r.Output, max(limit/len(failures), 400)) + "\n")
 		}
 		if r.Tests != nil && len(r.Tests.Broke) > 0 {
-			b.WriteString("These passed before: " + style(Code).list(r.Tests.Broke, 10, len(r.Tests.Broke)) + ".\n\n")
+			b.WriteString("These passed before: " + style(markdown.Code).list(r.Tests.Broke, 10, len(r.Tests.Broke)) + ".\n\n")
 		}
 	}
 	return strings.TrimSpace(b.String())

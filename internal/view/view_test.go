@@ -20,6 +20,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -100,7 +101,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 			refuse(t, page(hostile), "<!-- looptick", "##[", "\x1b")
 		}
 		refuse(t, view.CommitMessage(hostile, 1), "@team", "#1", "GH-1")
-		log := view.LogText(text) + "\n" + reader.Status(hostile, "", now)
+		log := markdown.LogText(text) + "\n" + reader.Status(hostile, "", now)
 		refuse(t, regexp.MustCompile(`(?m)^\s*`).ReplaceAllString(log, "\n"), "\n::", "##[", "\x1b", "\r")
 	})
 }
