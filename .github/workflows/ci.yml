@@ -50,5 +50,5 @@ jobs:
         run: PATH="$PATH:$RUNNER_TEMP/mamba/bin" bash .ci/test-full
       - name: Plant bugs for the simulation, and kill 200 ticks
         run: |
-          go test ./internal/simulation -run Planted -plant -timeout 20m
+          go test ./internal/testing/simulation -run Planted -plant -timeout 20m
           PATH="$PATH:$RUNNER_TEMP/mamba/bin" bash .ci/test-full ./internal/cli -run Kills -kills 200

@@ -11,16 +11,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/mirror"
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/secret"
-	"github.com/looptick/looptick/internal/store"
-	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -36,10 +36,10 @@ type step struct {
 	settings
 	log *runnerLog
 
-	api    *github.Client
+	api    *ghapi.Client
 	remote *git.Remote
 	store  *store.Store
-	engine *tick.Engine
+	engine *engine.Engine
 	mirror *mirror.Mirror
 
 	reception *intake.Reception
@@ -68,7 +68,7 @@ func Run(ctx context.Context, w io.Writer) int {
 
 // open connects the parts, and handles the event with them.
 func (st *step) open(ctx context.Context) (err error) {
-	if st.api, err = github.New(st.context.APIURL, st.token, st.context.Repository); err != nil {
+	if st.api, err = ghapi.New(st.context.APIURL, st.token, st.context.Repository); err != nil {
 		return err
 	}
 	site, err := sandbox.Open(sandbox.Options{Hide: runnerPaths(), Lock: true})
@@ -86,14 +86,14 @@ func (st *step) open(ctx context.Context) (err error) {
 	holder := loop.Holder{WorkflowRun: st.context.RunID, RunAttempt: int(max(st.context.RunAttempt, 1))}
 	st.remote = repo.Remote(pages+".git", st.token)
 	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
-	st.engine = &tick.Engine{
+	st.engine = &engine.Engine{
 		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show, Default: st.remote.Default,
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
-		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
+		Bench: &engine.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
 	}
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 	st.reception = &intake.Reception{
-		Forge: st.api, Store: st.store, Desk: control.Desk{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
+		Forge: st.api, Store: st.store, Desk: command.Desk{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
 		Source: st.remote, Conclude: st.engine.Conclude, Engine: st.engine, Workflow: st.workflow,
 		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Invalid: st.invalid},
 	}

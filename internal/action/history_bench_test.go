@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/testing/forge"
 	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/view"

@@ -11,12 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/engine"
 )
 
 // A parcel is the file that a stage leaves in the workspace as STAGE.json, and
 // that split.yml brings to later jobs as from-STAGE/STAGE.json.
-type parcel interface{ tick.Work | tick.Finding }
+type parcel interface{ engine.Work | engine.Finding }
 
 // maxParcel holds the largest change that the guard allows, and the pictures, in base64.
 const maxParcel = 128 << 20

@@ -13,10 +13,10 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/markdown"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/view"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/testing/forge"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/testing/forge"
 	"github.com/looptick/looptick/internal/testing/model"
 	"github.com/looptick/looptick/internal/testing/program"

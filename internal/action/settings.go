@@ -13,9 +13,9 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // settings are what the runner and the step's inputs tell us.

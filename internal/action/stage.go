@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/engine"
 )
 
 // A stage is the part of a tick that one job of split.yml does. A step with no
@@ -54,13 +54,13 @@ func (st *step) perform(ctx context.Context) error {
 		work, err := st.engine.ExecuteApart(ctx, ticket)
 		return handOn(st, work, work.Fault, err)
 	}
-	found, err := st.engine.VerifyApart(ctx, ticket, parcelOf[tick.Work](execute))
+	found, err := st.engine.VerifyApart(ctx, ticket, parcelOf[engine.Work](execute))
 	return handOn(st, found, found.Fault, err)
 }
 
 // handOn leaves what a stage has made for the jobs after it, even with an error.
 func handOn[P parcel](st *step, made P, fault *verdict.Fault, err error) error {
-	if errors.Is(err, tick.ErrSpent) {
+	if errors.Is(err, engine.ErrSpent) {
 		st.log.Note("Nothing to do: " + err.Error() + ".")
 		return nil
 	}
@@ -96,8 +96,8 @@ func (st *step) settle(ctx context.Context, ticket loop.Address) error {
 	if err := st.reception.FindDefault(ctx); err != nil {
 		return err
 	}
-	after, err := st.engine.SettleApart(ctx, ticket, parcelOf[tick.Work](execute), parcelOf[tick.Finding](verify))
-	if errors.Is(err, tick.ErrSpent) {
+	after, err := st.engine.SettleApart(ctx, ticket, parcelOf[engine.Work](execute), parcelOf[engine.Finding](verify))
+	if errors.Is(err, engine.ErrSpent) {
 		st.log.Note("Nothing to record: " + err.Error() + ".")
 		err = nil
 	} else if err != nil && after.Position <= ticket.Position {

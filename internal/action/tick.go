@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/intake"
 )
 
 // handle does what the event asks for, and then ticks the run that it was about.

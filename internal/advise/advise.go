@@ -16,11 +16,11 @@ import (
 	"text/template"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/secret"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/sys/markdown"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/view"
 )
 

@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/secret"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/secret"
 )
 
 // A script is a model that gives its answers in turn, and then fails.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/looptick/looptick/internal/agent"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 

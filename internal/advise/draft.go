@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 // This file drafts a definition by rule, from the words of a task.
@@ -15,7 +15,7 @@ import (
 // The templates by the words that call for them. The first that fits is taken.
 var leanings = []struct {
 	template string
-	words    *lazy.Regexp
+	words    *lazyregexp.Regexp
 }{
 	{"triage", words(`triage|label (\w+ ){0,2}issues`)},
 	{"dependency-update", words(`(updat|upgrad|bump|refresh)\w* (\S+ ){0,3}(dependenc\w+|deps|packages|modules)|(dependenc\w+|deps) (\w+ )?(up to date|updates?|current)`)},

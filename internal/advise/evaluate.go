@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/looptick/looptick/internal/agent"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 

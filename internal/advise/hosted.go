@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/view"
 )
 

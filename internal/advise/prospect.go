@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -32,7 +32,7 @@ const (
 type History struct {
 	Now      time.Time
 	Runs     []loop.State
-	Failures []github.FailedRun
+	Failures []ghapi.FailedRun
 	// Unread says why GitHub gave no failures, if it could not.
 	Unread error
 	Files  fs.FS
@@ -61,7 +61,7 @@ type Prospects struct {
 // Prospect finds chores, by rule alone.
 func (a Adviser) Prospect(h History, repo Repository) Prospects {
 	runs := slices.DeleteFunc(slices.Clone(h.Runs), func(s loop.State) bool { return h.Now.Sub(s.Began) > span })
-	failures := slices.DeleteFunc(slices.Clone(h.Failures), func(f github.FailedRun) bool { return h.Now.Sub(f.Began) > span })
+	failures := slices.DeleteFunc(slices.Clone(h.Failures), func(f ghapi.FailedRun) bool { return h.Now.Sub(f.Began) > span })
 	p := Prospects{Chores: []Chore{}, Runs: len(runs), Failures: len(failures)}
 	if h.Unread != nil {
 		p.Notes = []string{"No workflow runs were read: " + a.clean(h.Unread.Error(), 400) + "."}
@@ -99,7 +99,7 @@ func occasions(runs []loop.State, repo Repository) []loop.State {
 }
 
 var (
-	letters = lazy.MustCompile(`\pL+`)
+	letters = lazyregexp.MustCompile(`\pL+`)
 	fillers = strings.Fields("a an the to of in on for and or it its this that all our please again so is are with")
 )
 
@@ -190,18 +190,18 @@ func repeatedChecks(runs []loop.State, repo Repository) (chores []Chore) {
 }
 
 // failingWorkflows finds the repository's own workflows that fail on one commit after another.
-func failingWorkflows(failures []github.FailedRun, files fs.FS, repo Repository) (chores []Chore) {
-	failed := map[string][]github.FailedRun{}
+func failingWorkflows(failures []ghapi.FailedRun, files fs.FS, repo Repository) (chores []Chore) {
+	failed := map[string][]ghapi.FailedRun{}
 	for _, f := range failures {
 		// A schedule can fail night after night on one commit.
-		again := f.Event != "schedule" && slices.ContainsFunc(failed[f.Workflow], func(o github.FailedRun) bool { return o.Commit == f.Commit })
+		again := f.Event != "schedule" && slices.ContainsFunc(failed[f.Workflow], func(o ghapi.FailedRun) bool { return o.Commit == f.Commit })
 		if ours := strings.HasPrefix(f.Branch, "looptick/") || strings.HasPrefix(f.Branch, "looptick-"); !again && !ours {
 			failed[f.Workflow] = append(failed[f.Workflow], f)
 		}
 	}
 	for _, workflow := range slices.Sorted(maps.Keys(failed)) {
 		group, file := failed[workflow], path.Base(workflow)
-		if len(group) < recurs || path.Dir(workflow) != github.WorkflowDir {
+		if len(group) < recurs || path.Dir(workflow) != ghapi.WorkflowDir {
 			continue
 		}
 		text, err := fs.ReadFile(files, workflow)
@@ -213,7 +213,7 @@ func failingWorkflows(failures []github.FailedRun, files fs.FS, repo Repository)
 		c.def.Goal, c.def.Agent = fmt.Sprintf("Make the workflow %s pass. Fix the cause of each failure.", file), repo.agent()
 		c.def.Setup, _ = repo.commands()
 		c.def.Verify = []spec.Check{{CI: file}}
-		if !github.Startable(text) {
+		if !ghapi.Startable(text) {
 			c.Note = fmt.Sprintf("First add `workflow_dispatch` under `on` in `%s`, so that the check can start it.", workflow)
 		}
 		for _, f := range group {

@@ -7,10 +7,10 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 func TestProspect(t *testing.T) {
@@ -27,9 +27,9 @@ func TestProspect(t *testing.T) {
 		}
 		return all
 	}
-	failures := func(file, event, branch string, commits ...string) (all []github.FailedRun) {
+	failures := func(file, event, branch string, commits ...string) (all []ghapi.FailedRun) {
 		for _, commit := range commits {
-			all = append(all, github.FailedRun{Workflow: ".github/workflows/" + file, Event: event, Branch: branch, Commit: commit, Began: now})
+			all = append(all, ghapi.FailedRun{Workflow: ".github/workflows/" + file, Event: event, Branch: branch, Commit: commit, Began: now})
 		}
 		return all
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/view"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"io/fs"
 
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 )
 
 // A Repository is what the rules know of one. Its zero value is none.

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -108,7 +108,7 @@ const (
 	mostCost     spec.USD = 25
 )
 
-var fencedBlock = lazy.MustCompile("(?ms)^```[a-z]*[ \r]*\n(.*?)^```[ \r]*$")
+var fencedBlock = lazyregexp.MustCompile("(?ms)^```[a-z]*[ \r]*\n(.*?)^```[ \r]*$")
 
 // readDefinition takes from an answer what a model may choose. It has no say in
 // who works, which variables they get, or what is freed from the guard.

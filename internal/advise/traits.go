@@ -5,18 +5,20 @@ import (
 	"math"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 // A sign is wording that tells for or against a trait.
 type sign struct {
 	weight  float64
 	meaning string
-	words   *lazy.Regexp
+	words   *lazyregexp.Regexp
 }
 
-func words(pattern string) *lazy.Regexp { return lazy.MustCompile(`(?i)\b(?:` + pattern + `)\b`) }
+func words(pattern string) *lazyregexp.Regexp {
+	return lazyregexp.MustCompile(`(?i)\b(?:` + pattern + `)\b`)
+}
 
 // The wordings that the traits are told by.
 var (
@@ -30,7 +32,7 @@ var (
 	rework   = words(`migrat\w+|convert|port|upgrade|refactor|rewrite|implement|optimi[sz]e|replace|debug|find the cause|triage|repair`)
 	clock    = words(`(every|each) (night|day|morning|week|month|hour|(mon|tues|wednes|thurs|fri|satur|sun|week)day|push|release)|nightly|daily|weekly|monthly|hourly|whenever`)
 	small    = words(`typos?|rename|bump|one[- ]line(r)?|a comment|tag the|(add|create|delete|remove) (an?|the|one) (\S+ ){0,2}(file|line|comment|flag|field|test)|change the \w+`)
-	question = lazy.MustCompile(`(?i)^(should|why|what|which|how|who|where|is|are|does|explain|describe|summari[sz]e|review|compare|list)\b|\b(tell me|opinion|decide|brainstorm|pros and cons)\b`)
+	question = lazyregexp.MustCompile(`(?i)^(should|why|what|which|how|who|where|is|are|does|explain|describe|summari[sz]e|review|compare|list)\b|\b(tell me|opinion|decide|brainstorm|pros and cons)\b`)
 	taste    = words(`better|nicer?|modern|beautiful|elegant|cleaner|feels?|likes?|polish\w*|catch(y|iest)|intuitive|engaging|blog|essay|announc\w+|redesign|perfect`)
 	endless  = words(`forever|whatever we|in the future|as (much|good|fast) as possible|keep improving|everything|whole architecture`)
 	outside  = words(`production (database|data|servers?|cluster)|(to|in|on) prod(uction)?|deploy|e-?mail the|rotate|publish|customers?|revenue|sales|hire|negotiate`)

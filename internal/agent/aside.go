@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // setAside moves those of paths that exist out of the checkout at top. putBack,

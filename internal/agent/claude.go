@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 var claude = program{

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/testing/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // claudeEvent is what we read of one line of Claude Code's stream-json output.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // replay is a Runner whose command prints a given stream, a byte at a time.

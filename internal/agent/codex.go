@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 var codex = program{

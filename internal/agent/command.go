@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // The exit codes by which a command reports a fault.

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/testing/model"
 )
 

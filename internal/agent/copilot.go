@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 var copilot = program{
@@ -73,7 +73,7 @@ func attachments(dir string) (args []string) {
 	return args
 }
 
-var githubToken = lazy.MustCompile(`\b(gh[pousr]_|github_pat_)\w{8}`)
+var githubToken = lazyregexp.MustCompile(`\b(gh[pousr]_|github_pat_)\w{8}`)
 
 // refuseGitHubTokens lets through only a fine-grained token that the agent's own
 // `env` names as Copilot's. Any other kind may be able to write, and Copilot

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/view"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 // A failure is why a program gave up, or why the model's API refused it.
@@ -52,7 +52,7 @@ func (f failure) fault(title string, p provider) *verdict.Fault {
 	return &verdict.Fault{Permanent: true, Message: message + "\n" + fix}
 }
 
-var namedStatus = lazy.MustCompile(`(?i)(?:status|"code"):? ?([45]\d\d)\b`)
+var namedStatus = lazyregexp.MustCompile(`(?i)(?:status|"code"):? ?([45]\d\d)\b`)
 
 // statusIn finds the HTTP status in the error of a program that gives only text.
 func statusIn(message string) (status int) {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // Whatever a program prints, it cannot refill the budget, or stop the run with no cause.

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 const installTimeout = 10 * time.Minute

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/secret"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/secret"
 )
 
 // A Document is a file of the repository that an agent is told of.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/output"
 )
 
 // An Opinion is a judge's verdict.
@@ -48,7 +48,7 @@ func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Repo
 	return o, r, nil
 }
 
-var passedKey = lazy.MustCompile(`(?i)"passed"\s*:`)
+var passedKey = lazyregexp.MustCompile(`(?i)"passed"\s*:`)
 
 // ParseOpinion reads a verdict: one JSON object, alone or in a code fence, or
 // else as the last line. An object in the midst of prose may be a quotation.

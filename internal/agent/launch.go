@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // A launch is one start of a program.

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/secret"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -18,7 +18,7 @@ const notJSON = "The answer is not the JSON object that was asked for."
 // goes through it, since JSON can spell a secret in escapes.
 type cleaner func(text string, limit int) string
 
-var replanLine = lazy.MustCompile(`(?m)^REPLAN:`)
+var replanLine = lazyregexp.MustCompile(`(?m)^REPLAN:`)
 
 // ReadNote makes what it can of the answer to the work under the lease. Whatever
 // the answer is, the note is bounded text.
@@ -47,7 +47,7 @@ func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted)
 	return note
 }
 
-var advisedCommand = lazy.MustCompile(`^(?:/loop )?(continue|retry|cancel)(?: (\d+\b)?(.*))?$`)
+var advisedCommand = lazyregexp.MustCompile(`^(?:/loop )?(continue|retry|cancel)(?: (\d+\b)?(.*))?$`)
 
 // readAdvice takes prose for the cause. It takes no command that passes a check
 // or raises a limit beyond what `continue` grants by itself.

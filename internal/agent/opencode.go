@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 var opencode = program{

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // Probe says what would keep the job's agent from starting, or "". It does not

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // A program is an agent that looptick knows by name.

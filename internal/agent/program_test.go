@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 func readFile(t *testing.T, path string) string {

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/secret"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/sys/secret"
 )
 
 const longRun = `

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // A provider is a model's API, as variables in looptick's environment give it.

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 // A proxy keeps the model key out of the sandbox. The program gets a throw-away
@@ -43,8 +43,8 @@ const maxFailures = 4
 var (
 	keyHeaders = []string{"Authorization", "X-Api-Key", "X-Goog-Api-Key", "Api-Key"}
 	// The agent's shell can reach the proxy too, and must not manage the key's account.
-	modelRoute = lazy.MustCompile(`^(/v1|/v1beta)?/(messages|responses|responses/compact|chat/completions|models/[\w.-]+:(streamG|g)enerateContent)$`)
-	countRoute = lazy.MustCompile(`^(/v1|/v1beta)?/(messages/count_tokens|models/[\w.-]+:countTokens)$`)
+	modelRoute = lazyregexp.MustCompile(`^(/v1|/v1beta)?/(messages|responses|responses/compact|chat/completions|models/[\w.-]+:(streamG|g)enerateContent)$`)
+	countRoute = lazyregexp.MustCompile(`^(/v1|/v1beta)?/(messages/count_tokens|models/[\w.-]+:countTokens)$`)
 )
 
 // open starts the proxy if the job has a key for p, and returns the job with

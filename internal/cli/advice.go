@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
-	"github.com/looptick/looptick/internal/tick"
 )
 
 const noAgent = "This is by rule alone; --agent or --agent-run adds a model's part."
@@ -50,7 +50,7 @@ func (a *app) onTask(name, short, long string, body func(context.Context, advise
 			if repo.Usual, err = flags.Over(repo.Usual); err != nil {
 				return err
 			}
-			return a.open(ctx, func(s *session) error {
+			return a.open(ctx, func(s *repository) error {
 				head, err := s.head(ctx)
 				if err != nil {
 					return err
@@ -73,11 +73,11 @@ func (a *app) survey(ctx context.Context) (advise.Repository, error) {
 	return advise.Survey(os.DirFS(top), dir, catalog), err
 }
 
-func (s *session) adviser(topic string, about loop.State) advise.Adviser {
+func (s *repository) adviser(topic string, about loop.State) advise.Adviser {
 	for _, gap := range s.engine.Bench.Site.Gaps() {
 		s.progress.Note("warning: " + gap)
 	}
-	counsel := tick.Counsel{Engine: s.engine, About: about, Topic: topic, Cost: tick.AdviceCost(about.Def)}
+	counsel := engine.Counsel{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}
 	return advise.Adviser{Model: counsel, Secrets: counsel.Secrets()}
 }
 
@@ -126,7 +126,7 @@ func (a *app) suggestCommand() *cobra.Command {
 
 func (a *app) evaluateCommand() *cobra.Command {
 	var flags spec.Inline
-	cmd := a.onRun("evaluate ID", "Say how a run is going, and whether to go on", func(ctx context.Context, s *session, run store.Run, _ []string) (err error) {
+	cmd := a.onRun("evaluate ID", "Say how a run is going, and whether to go on", func(ctx context.Context, s *repository, run store.Run, _ []string) (err error) {
 		adviser := advise.Adviser{Absent: noAgent, Secrets: a.secrets}
 		if about := run.State; !flags.Empty() {
 			about.Def.Agent, about.Handed = about.Executor(), nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -20,7 +20,7 @@ func (a *app) preflightCommand() *cobra.Command {
 
 Exit 0: ready. 1: there is a problem. 3: error.`,
 		Args: arguments(0, 1, "at most one loop's name"), ValidArgsFunction: a.completeDefined,
-		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+		RunE: a.inRepository(func(ctx context.Context, s *repository, args []string) error {
 			if repeats < 1 {
 				return errors.New("--repeats must be 1 or more")
 			}
@@ -50,7 +50,7 @@ Exit 0: ready. 1: there is a problem. 3: error.`,
 func (a *app) recheckCommand() *cobra.Command {
 	cmd := a.aboutRun("recheck ID", "Verify a run's commit again from its log, and say whether the verdict holds")
 	cmd.Long += " A run that is not in this clone is looked for on origin.\n\nExit 0: it holds. 1: it does not. 3: error."
-	cmd.RunE = a.inRepository(func(ctx context.Context, s *session, args []string) error {
+	cmd.RunE = a.inRepository(func(ctx context.Context, s *repository, args []string) error {
 		run, err := s.findAnywhere(ctx, args[0])
 		if err != nil {
 			return err
@@ -72,7 +72,7 @@ func (a *app) recheckCommand() *cobra.Command {
 }
 
 // conclude prints findings, and exits 1 if any is a problem.
-func (s *session) conclude(id, commit string, findings view.Findings, good, bad string) error {
+func (s *repository) conclude(id, commit string, findings view.Findings, good, bad string) error {
 	s.progress.Stop()
 	if findings.Problems() > 0 {
 		s.exit, good = exitNotDone, bad

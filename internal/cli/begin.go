@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/view"
 )
 
 // begin returns the address of the run to tick, which it starts if wanted says so.
-func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wanted func(latest loop.State) bool) (loop.Address, error) {
+func (s *repository) begin(ctx context.Context, name string, flags spec.Inline, wanted func(latest loop.State) bool) (loop.Address, error) {
 	at, err := loop.ParseAddress(name)
 	if err != nil {
 		return at, err
@@ -35,7 +35,7 @@ func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wan
 			return state.Address(), nil
 		}
 	}
-	if err != nil && !errors.Is(err, control.ErrLive) {
+	if err != nil && !errors.Is(err, command.ErrLive) {
 		return at, err
 	}
 	if err := s.resume(ctx, state, flags); err != nil {
@@ -44,7 +44,7 @@ func (s *session) begin(ctx context.Context, name string, flags spec.Inline, wan
 	return state.Address(), errors.Join(s.trigger(ctx, state), s.followHead(ctx, state))
 }
 
-func (s *session) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
+func (s *repository) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
 	started, err := s.beginning(ctx, name, flags)
 	if err != nil {
 		return loop.State{}, err
@@ -63,7 +63,7 @@ func (s *session) start(ctx context.Context, name string, flags spec.Inline) (lo
 }
 
 // beginning returns the first event of a run that would start from HEAD.
-func (s *session) beginning(ctx context.Context, name string, flags spec.Inline) (started loop.Started, err error) {
+func (s *repository) beginning(ctx context.Context, name string, flags spec.Inline) (started loop.Started, err error) {
 	if started.Base, err = s.head(ctx); err != nil {
 		return started, err
 	}
@@ -84,7 +84,7 @@ func (s *session) beginning(ctx context.Context, name string, flags spec.Inline)
 }
 
 // resume readies an existing run for a tick.
-func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inline) error {
+func (s *repository) resume(ctx context.Context, state loop.State, flags spec.Inline) error {
 	if state.Ending != nil {
 		if state.Live() && s.checkResumable(state, flags) != nil {
 			s.progress.Note(fmt.Sprintf("note: the flags change nothing, as %s waits for your answer; `looptick cancel %s` makes way for a new run", state.Name(), state.ID))
@@ -95,7 +95,7 @@ func (s *session) resume(ctx context.Context, state loop.State, flags spec.Inlin
 }
 
 // checkResumable refuses to spend on one goal when the flags ask for another.
-func (s *session) checkResumable(state loop.State, flags spec.Inline) error {
+func (s *repository) checkResumable(state loop.State, flags spec.Inline) error {
 	asked, err := flags.Over(state.Def)
 	asked.Goal = s.secrets.Redact(asked.Goal)
 	if err == nil && !reflect.DeepEqual(asked.Resolved(), state.Def) {

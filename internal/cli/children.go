@@ -12,14 +12,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/view"
 )
 
 // A nursery runs a parent's children, each as a looptick process of its own. The
 // log is all that they share, so any of them may be killed.
 type nursery struct {
-	*session
+	*repository
 	verb   string // run or tick
 	exited chan struct{}
 	all    sync.WaitGroup
@@ -32,8 +32,8 @@ type nursery struct {
 // maxStarts is how often a child is started to no effect before that is an error.
 const maxStarts = 3
 
-func (s *session) nursery(verb string) *nursery {
-	return &nursery{session: s, verb: verb, exited: make(chan struct{}, 1), running: map[string]bool{}, starts: map[loop.Address]int{}}
+func (s *repository) nursery(verb string) *nursery {
+	return &nursery{repository: s, verb: verb, exited: make(chan struct{}, 1), running: map[string]bool{}, starts: map[loop.Address]int{}}
 }
 
 // start starts a process for each of a run's children that has work, and none.
@@ -122,7 +122,7 @@ func (n *nursery) await(ctx context.Context) {
 }
 
 // tickFamily is one tick of a run, which for a parent is one of each child too.
-func (s *session) tickFamily(ctx context.Context, at loop.Address) error {
+func (s *repository) tickFamily(ctx context.Context, at loop.Address) error {
 	state, err := s.engine.Tick(ctx, at)
 	if err == nil && state.Waiting(time.Now()).For == loop.ForTick && !state.Stale(at) {
 		return s.engine.Observe(ctx, state)

@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/action"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/secret"
 	"github.com/looptick/looptick/internal/sys/markdown"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/view"
 )
 

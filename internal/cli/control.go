@@ -9,18 +9,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
 // An order is a person's command for a run, with the words that follow its id.
 type order struct {
-	*session
+	*repository
 	run  loop.State
-	by   control.Sender
+	by   command.Sender
 	text string
 }
 
@@ -28,13 +28,13 @@ type order struct {
 type steering func(context.Context, order) (loop.State, error)
 
 // plain and worded make a steering of a desk's method, without and with the order's words.
-func plain(method func(control.Desk, context.Context, loop.Address, control.Sender) (loop.State, error)) steering {
+func plain(method func(command.Desk, context.Context, loop.Address, command.Sender) (loop.State, error)) steering {
 	return func(ctx context.Context, o order) (loop.State, error) {
 		return method(o.desk, ctx, o.run.Address(), o.by)
 	}
 }
 
-func worded(method func(control.Desk, context.Context, loop.Address, control.Sender, string) (loop.State, error)) steering {
+func worded(method func(command.Desk, context.Context, loop.Address, command.Sender, string) (loop.State, error)) steering {
 	return func(ctx context.Context, o order) (loop.State, error) {
 		return method(o.desk, ctx, o.run.Address(), o.by, o.text)
 	}
@@ -54,16 +54,16 @@ func takesWords(least int, what string, cmd *cobra.Command) *cobra.Command {
 
 func (a *app) controlCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.ordering("cancel ID", "End a live run, and stop its agent", plain(control.Desk.Cancel)),
-		a.ordering("approve ID", "Accept the change that waits for a review", plain(control.Desk.Approve)),
-		a.ordering("pause ID", "Let a run finish the work under way, and start no more", plain(control.Desk.Pause)),
-		a.ordering("resume ID", "End a pause", plain(control.Desk.Resume)),
-		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", plain(control.Desk.Council)),
-		needs("a reason", a.ordering("reject ID REASON", "Turn down the change that waits for a review, and tell the agent why", worded(control.Desk.Reject))),
-		needs("a reason", a.ordering("force-pass ID REASON", "Override the checks, and deliver the best work unverified", worded(control.Desk.ForcePass))),
+		a.ordering("cancel ID", "End a live run, and stop its agent", plain(command.Desk.Cancel)),
+		a.ordering("approve ID", "Accept the change that waits for a review", plain(command.Desk.Approve)),
+		a.ordering("pause ID", "Let a run finish the work under way, and start no more", plain(command.Desk.Pause)),
+		a.ordering("resume ID", "End a pause", plain(command.Desk.Resume)),
+		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", plain(command.Desk.Council)),
+		needs("a reason", a.ordering("reject ID REASON", "Turn down the change that waits for a review, and tell the agent why", worded(command.Desk.Reject))),
+		needs("a reason", a.ordering("force-pass ID REASON", "Override the checks, and deliver the best work unverified", worded(command.Desk.ForcePass))),
 		needs("a limit with its value, agent with a name, or the word definition",
 			a.ordering("set ID {KEY VALUE | agent NAME | definition}", "Change a live run's agent or one of its limits, or take up its file as it is now", set)),
-		allows("any guidance", a.ordering("continue ID [N] [GUIDANCE]", "Give an escalated run N more attempts, and your guidance", worded(control.Desk.Continue))),
+		allows("any guidance", a.ordering("continue ID [N] [GUIDANCE]", "Give an escalated run N more attempts, and your guidance", worded(command.Desk.Continue))),
 		allows("any new goal", a.ordering("retry ID [GOAL]", "Cancel a run, and start a new one from today's definition", retry)),
 		allows("any feedback", a.planCommand()),
 	}
@@ -72,7 +72,7 @@ func (a *app) controlCommands() []*cobra.Command {
 // ordering makes a command that changes a run, and shows the result.
 func (a *app) ordering(use, short string, steer steering) *cobra.Command {
 	verb, _, _ := strings.Cut(use, " ")
-	cmd := a.onRun(use, short, func(ctx context.Context, s *session, run store.Run, words []string) error {
+	cmd := a.onRun(use, short, func(ctx context.Context, s *repository, run store.Run, words []string) error {
 		state, err := s.obey(ctx, verb, run.State, words, steer)
 		if err == nil {
 			_, err = s.show(ctx, state.Address())
@@ -84,11 +84,11 @@ func (a *app) ordering(use, short string, steer steering) *cobra.Command {
 }
 
 // obey changes a run, and does what follows from that short of a new attempt.
-func (s *session) obey(ctx context.Context, verb string, state loop.State, words []string, steer steering) (loop.State, error) {
+func (s *repository) obey(ctx context.Context, verb string, state loop.State, words []string, steer steering) (loop.State, error) {
 	if err := s.beforeWriting(ctx); err != nil {
 		return state, err
 	}
-	state, err := steer(ctx, order{s, state, control.Sender{Name: s.person(ctx)}, strings.Join(words, " ")})
+	state, err := steer(ctx, order{s, state, command.Sender{Name: s.person(ctx)}, strings.Join(words, " ")})
 	if err != nil {
 		return state, err
 	}
@@ -112,7 +112,7 @@ func (s *session) obey(ctx context.Context, verb string, state loop.State, words
 
 // afterOrder does what is left to do for the work that exists, and then what is
 // left for a run that has come to an ending.
-func (s *session) afterOrder(ctx context.Context, at loop.Address) (loop.State, error) {
+func (s *repository) afterOrder(ctx context.Context, at loop.Address) (loop.State, error) {
 	state, err := s.engine.Verify(ctx, at)
 	if state.Ending == nil || state.Resting() || err != nil {
 		return state, err
@@ -127,7 +127,7 @@ func set(ctx context.Context, o order) (loop.State, error) {
 	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(s loop.State) (spec.Definition, error) {
 		file, found, err := o.fileOf(o.name())
 		if !found && err == nil {
-			err = control.Refusal("there is no " + spec.Dir + "/" + o.name() + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
+			err = command.Refusal("there is no " + spec.Dir + "/" + o.name() + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
 		}
 		return s.Redefined(file, ""), err
 	})

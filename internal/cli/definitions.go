@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/git"
 )
 
 // catalogIn returns the definitions in a working tree, committed or not.
@@ -40,7 +40,7 @@ func readDefinition(path string) ([]byte, error) {
 }
 
 // chooseLoop finds the loop that `run` means when it names none.
-func (s *session) chooseLoop(ctx context.Context, name string, flags spec.Inline) (string, error) {
+func (s *repository) chooseLoop(ctx context.Context, name string, flags spec.Inline) (string, error) {
 	catalog, err := catalogIn(s.clone.Top)
 	if name != "" || err != nil {
 		return name, err
@@ -64,7 +64,7 @@ func (s *session) chooseLoop(ctx context.Context, name string, flags spec.Inline
 }
 
 // definition returns a loop's file with the flags over it, or the flags alone.
-func (s *session) definition(name string, flags spec.Inline) (spec.Definition, error) {
+func (s *repository) definition(name string, flags spec.Inline) (spec.Definition, error) {
 	catalog, err := catalogIn(s.clone.Top)
 	def, source := spec.Blank(), ""
 	if err := errors.Join(err, spec.CheckName(name)); err != nil {
@@ -109,7 +109,7 @@ func withFlags(def spec.Definition, flags spec.Inline) (spec.Definition, error) 
 }
 
 // fileOf returns the definition in a loop's file, ours or another tool's, if it has one.
-func (s *session) fileOf(name string) (def spec.Definition, found bool, err error) {
+func (s *repository) fileOf(name string) (def spec.Definition, found bool, err error) {
 	catalog, err := catalogIn(s.clone.Top)
 	if err != nil {
 		return def, false, err

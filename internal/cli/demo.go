@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/git"
 )
 
 //go:embed all:demo
@@ -54,7 +54,7 @@ func (a *app) demo(ctx context.Context, keep bool) error {
 		return err
 	}
 	_, _ = fmt.Fprint(a.stdout, demoIntro)
-	return a.open(ctx, func(s *session) error {
+	return a.open(ctx, func(s *repository) error {
 		if err := s.run(ctx, "leap", spec.Inline{}); err != nil {
 			return err
 		}

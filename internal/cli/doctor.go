@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/doctor"
-	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/setup/doctor"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -19,13 +19,13 @@ repository's settings, secrets and rules. It changes nothing.
 
 Exit 0: no problem was found. 1: there is one. 3: error.`,
 		Args: arguments(0, 0, "no argument"),
-		RunE: a.inRepository(func(ctx context.Context, s *session, _ []string) error { return s.doctor(ctx) }),
+		RunE: a.inRepository(func(ctx context.Context, s *repository, _ []string) error { return s.doctor(ctx) }),
 	}
 	a.jsonFlag(cmd)
 	return cmd
 }
 
-func (s *session) doctor(ctx context.Context) error {
+func (s *repository) doctor(ctx context.Context) error {
 	catalog, err := catalogIn(s.clone.Top)
 	if err != nil {
 		return err

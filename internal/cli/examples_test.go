@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/testing/forge"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/store"
 )
 
 // aboutRun makes a command whose first argument names a run, and leaves its body to the caller.
@@ -25,9 +25,9 @@ func (a *app) aboutRun(use, short string) *cobra.Command {
 }
 
 // onRun is aboutRun with a body that is given the run, and the arguments after its id.
-func (a *app) onRun(use, short string, body func(ctx context.Context, s *session, run store.Run, rest []string) error) *cobra.Command {
+func (a *app) onRun(use, short string, body func(ctx context.Context, s *repository, run store.Run, rest []string) error) *cobra.Command {
 	cmd := a.aboutRun(use, short)
-	cmd.RunE = a.inRepository(func(ctx context.Context, s *session, args []string) error {
+	cmd.RunE = a.inRepository(func(ctx context.Context, s *repository, args []string) error {
 		run, err := s.find(ctx, args[0])
 		if err != nil {
 			return err
@@ -38,7 +38,7 @@ func (a *app) onRun(use, short string, body func(ctx context.Context, s *session
 }
 
 // find returns the run that a person named, which must exist.
-func (s *session) find(ctx context.Context, name string) (store.Run, error) {
+func (s *repository) find(ctx context.Context, name string) (store.Run, error) {
 	at, err := loop.ParseAddress(name)
 	if err != nil {
 		return store.Run{}, err
@@ -70,7 +70,7 @@ func (s *session) find(ctx context.Context, name string) (store.Run, error) {
 }
 
 // findAnywhere also finds a run that a fresh clone knows only through its origin.
-func (s *session) findAnywhere(ctx context.Context, name string) (store.Run, error) {
+func (s *repository) findAnywhere(ctx context.Context, name string) (store.Run, error) {
 	run, err := s.find(ctx, name)
 	if remotes, _ := s.clone.Remotes(ctx); err == nil || s.remote != "" || !slices.Contains(remotes, "origin") {
 		return run, err
@@ -84,7 +84,7 @@ func (s *session) findAnywhere(ctx context.Context, name string) (store.Run, err
 
 func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		_ = a.open(cmd.Context(), func(s *session) error {
+		_ = a.open(cmd.Context(), func(s *repository) error {
 			snap, err := s.store.Read(cmd.Context())
 			if err == nil {
 				ids, err = snap.Loops()

@@ -9,15 +9,15 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 // remoteAddress takes apart https://host/owner/name.git and git@host:owner/name.
 var remoteAddress = regexp.MustCompile(`([^/@:]+)(?::\d+)?[/:]([^/:]+/[^/]+?)(?:\.git)?/?$`)
 
 // connect lets the checks that ask GitHub do so, or says what they lack.
-func (s *session) connect(ctx context.Context, def spec.Definition) error {
+func (s *repository) connect(ctx context.Context, def spec.Definition) error {
 	if !def.Has(spec.KindGitHub) && !def.Has(spec.KindCI) {
 		return nil
 	}
@@ -36,7 +36,7 @@ func (s *session) connect(ctx context.Context, def spec.Definition) error {
 var errNoToken = errors.New("set GITHUB_TOKEN, as with GITHUB_TOKEN=$(gh auth token)")
 
 // forge returns a client for the repository's home on GitHub.
-func (s *session) forge(ctx context.Context) (*github.Client, error) {
+func (s *repository) forge(ctx context.Context) (*ghapi.Client, error) {
 	token := cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
 	if token == "" {
 		return nil, errNoToken
@@ -51,5 +51,5 @@ func (s *session) forge(ctx context.Context) (*github.Client, error) {
 		}
 		repository = m[2]
 	}
-	return github.New(cmp.Or(api, github.PublicAPI), token, repository)
+	return ghapi.New(cmp.Or(api, ghapi.PublicAPI), token, repository)
 }

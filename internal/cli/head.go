@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/view"
 )
 
-func (s *session) head(ctx context.Context) (head verdict.Commit, err error) {
+func (s *repository) head(ctx context.Context) (head verdict.Commit, err error) {
 	if head.SHA, err = s.clone.Head(ctx); err != nil {
 		return head, err
 	}
@@ -21,7 +21,7 @@ func (s *session) head(ctx context.Context) (head verdict.Commit, err error) {
 }
 
 // trigger wakes a watching run, and has it look at HEAD.
-func (s *session) trigger(ctx context.Context, state loop.State) error {
+func (s *repository) trigger(ctx context.Context, state loop.State) error {
 	if state.Ending != nil || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (s *session) trigger(ctx context.Context, state loop.State) error {
 
 // followHead deals with what a person has committed since a local run began. If that
 // has made an escalated run needless, it ends. Any other run is left on its base.
-func (s *session) followHead(ctx context.Context, state loop.State) error {
+func (s *repository) followHead(ctx context.Context, state loop.State) error {
 	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
 		return nil
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/spec/foreign"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/git"
 )
 
 // An initJob is one call of init. It writes only once every answer is in.

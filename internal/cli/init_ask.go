@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

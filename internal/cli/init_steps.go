@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

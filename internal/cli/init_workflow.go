@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/looptick/looptick/internal/scaffold"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 )
 
 // workflow returns the workflow to write, or the one to keep.

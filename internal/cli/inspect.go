@@ -7,16 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	cmd := a.aboutRun("status [ID]", "Say where a run stands, or list the loops")
-	cmd.RunE = a.inRepository(func(ctx context.Context, s *session, args []string) error {
+	cmd.RunE = a.inRepository(func(ctx context.Context, s *repository, args []string) error {
 		if len(args) == 0 {
 			return s.list(ctx)
 		}
@@ -32,7 +32,7 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) logCommand() *cobra.Command {
-	return a.onRun("log ID", "Print a run's events as JSON Lines", func(_ context.Context, s *session, run store.Run, _ []string) error {
+	return a.onRun("log ID", "Print a run's events as JSON Lines", func(_ context.Context, s *repository, run store.Run, _ []string) error {
 		out := s.encoder()
 		for _, e := range run.Events {
 			if err := out.Encode(e); err != nil {
@@ -44,14 +44,14 @@ func (a *app) logCommand() *cobra.Command {
 }
 
 func (a *app) reportCommand() *cobra.Command {
-	return a.onRun("report ID", "Print a run's report as Markdown", func(ctx context.Context, s *session, run store.Run, _ []string) error {
+	return a.onRun("report ID", "Print a run's report as Markdown", func(ctx context.Context, s *repository, run store.Run, _ []string) error {
 		_, err := fmt.Fprintln(s.stdout, markdown.LogText(s.reader(ctx, run).Report(run.State, run.Patch(), time.Now())))
 		return err
 	})
 }
 
 // list shows the live loops, and then those that ended last.
-func (s *session) list(ctx context.Context) error {
+func (s *repository) list(ctx context.Context) error {
 	now := time.Now()
 	runs, err := s.store.List(ctx, now)
 	if err != nil {
@@ -75,7 +75,7 @@ func (s *session) list(ctx context.Context) error {
 }
 
 // reader returns the reader of a run's status, having fetched what the commands in that need.
-func (s *session) reader(ctx context.Context, run store.Run) view.Reader {
+func (s *repository) reader(ctx context.Context, run store.Run) view.Reader {
 	s.track(ctx, run)
 	r := view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
 	if d := run.Delivery; d != nil && run.Origin.PR == 0 {
@@ -86,7 +86,7 @@ func (s *session) reader(ctx context.Context, run store.Run) view.Reader {
 }
 
 // noteReplaced says where an earlier run's result is, if this run's took its branch before it was merged.
-func (s *session) noteReplaced(ctx context.Context, run store.Run) {
+func (s *repository) noteReplaced(ctx context.Context, run store.Run) {
 	if run.Delivery == nil || run.Origin.Workflow != "" {
 		return
 	}
@@ -102,7 +102,7 @@ func (s *session) noteReplaced(ctx context.Context, run store.Run) {
 }
 
 // show prints where a run stands.
-func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error) {
+func (s *repository) show(ctx context.Context, at loop.Address) (loop.State, error) {
 	s.progress.Stop()
 	run, err := s.store.Load(context.WithoutCancel(ctx), at)
 	if err != nil {
@@ -112,7 +112,7 @@ func (s *session) show(ctx context.Context, at loop.Address) (loop.State, error)
 	return run.State, s.print(context.WithoutCancel(ctx), run)
 }
 
-func (s *session) print(ctx context.Context, run store.Run) error {
+func (s *repository) print(ctx context.Context, run store.Run) error {
 	if s.json {
 		return s.encoder().Encode(view.Summarize(run.State, time.Now()))
 	}
@@ -122,7 +122,7 @@ func (s *session) print(ctx context.Context, run store.Run) error {
 }
 
 // noteLost says so, and returns true, if the tick that holds a run is gone. The log cannot tell.
-func (s *session) noteLost(ctx context.Context, state loop.State) bool {
+func (s *repository) noteLost(ctx context.Context, state loop.State) bool {
 	l := state.Lease
 	lost := l != nil && state.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline)
 	if lost {

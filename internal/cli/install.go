@@ -13,23 +13,23 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/install"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/setup/editor"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
 // A wiring is one call of install or uninstall.
 type wiring struct {
 	*app
-	install.Request
+	editor.Request
 	host         string
 	user, dryRun bool
 }
 
 func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.Command) error) (*cobra.Command, *wiring) {
-	w, hosts := &wiring{app: a}, strings.Join(install.Names(), ", ")
+	w, hosts := &wiring{app: a}, strings.Join(editor.Names(), ", ")
 	cmd := &cobra.Command{
 		Use: name + " --host HOST", Short: short, Long: short + ".\n\n" + long,
 		Args: arguments(0, 0, "no argument; name the host with --host"), ValidArgsFunction: cobra.NoFileCompletions,
@@ -37,7 +37,7 @@ func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.
 			if w.host == "" {
 				return errors.New(name + " needs --host, with one of " + hosts)
 			}
-			if w.Host, err = install.Find(w.host); err != nil {
+			if w.Host, err = editor.Find(w.host); err != nil {
 				return err
 			}
 			if err := w.locate(cmd.Context()); err != nil {
@@ -50,13 +50,13 @@ func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.
 	cmd.Flags().BoolVar(&w.user, "user", false, "use your own files, which serve every project, and not this project's")
 	cmd.Flags().BoolVar(&w.dryRun, "dry-run", false, "say what would change, and write nothing")
 	cmd.Flags().BoolVar(&w.Force, "force", false, "do it even to a skill or a server's entry that was edited by hand")
-	oneOf(cmd, "host", install.Names())
+	oneOf(cmd, "host", editor.Names())
 	return cmd, w
 }
 
 // locate takes the repository for the project, or else the current folder.
 func (w *wiring) locate(ctx context.Context) (err error) {
-	if w.Place, err = install.Here(""); err != nil || w.user {
+	if w.Place, err = editor.Here(""); err != nil || w.user {
 		return err
 	}
 	if clone, err := git.FindClone(ctx, w.dir); err == nil {
@@ -88,8 +88,8 @@ func (w *wiring) install(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	w.Known = install.Vocabulary{Tools: mcp.Tools(), Commands: flagsByCommand(cmd.Root())}
-	plan, err := install.Install(w.Request)
+	w.Known = editor.Vocabulary{Tools: mcp.Tools(), Commands: flagsByCommand(cmd.Root())}
+	plan, err := editor.Install(w.Request)
 	if err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func flagsByCommand(cmd *cobra.Command) map[string][]string {
 func (a *app) uninstallCommand() *cobra.Command {
 	cmd, _ := a.wiringCommand("uninstall", "Take out of a host what install put in", "Your loops and their history stay.",
 		func(w *wiring, _ *cobra.Command) error {
-			plan, err := install.Uninstall(w.Request)
+			plan, err := editor.Uninstall(w.Request)
 			if err != nil {
 				return err
 			}
@@ -162,16 +162,16 @@ func (a *app) uninstallCommand() *cobra.Command {
 
 // How each action is told, once it is done and in a dry run.
 var (
-	doneWords = map[install.Action]string{
-		install.Add: "added", install.Update: "updated", install.Remove: "removed", install.Same: "unchanged", install.Keep: "kept",
+	doneWords = map[editor.Action]string{
+		editor.Add: "added", editor.Update: "updated", editor.Remove: "removed", editor.Same: "unchanged", editor.Keep: "kept",
 	}
-	dryWords = map[install.Action]string{
-		install.Add: "would add", install.Update: "would update", install.Remove: "would remove", install.Same: "unchanged", install.Keep: "would keep",
+	dryWords = map[editor.Action]string{
+		editor.Add: "would add", editor.Update: "would update", editor.Remove: "would remove", editor.Same: "unchanged", editor.Keep: "would keep",
 	}
 )
 
 // carryOut applies a plan and tells of it, ending with idle if it changes nothing, and else with next.
-func (w *wiring) carryOut(plan *install.Plan, idle, next string) (err error) {
+func (w *wiring) carryOut(plan *editor.Plan, idle, next string) (err error) {
 	var backups []string
 	words, where := dryWords, "for every project"
 	if !w.dryRun {

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 var kills = flag.Int("kills", 30, "how many ticks TestKills kills")

@@ -6,14 +6,14 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/spec/foreign"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
 )
 
 var errEndedElsewhere = errors.New(`its status says that the loop has ended; set that to "active" to tick it again`)
 
 // foreignLoop returns the definition in another tool's loop.json of that name, if there is one.
-func (s *session) foreignLoop(name string) (in foreign.Import, found bool, err error) {
+func (s *repository) foreignLoop(name string) (in foreign.Import, found bool, err error) {
 	file := foreign.LoopJSONPath(name)
 	data, err := readDefinition(filepath.Join(s.clone.Top, file))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -29,7 +29,7 @@ func (s *session) foreignLoop(name string) (in foreign.Import, found bool, err e
 }
 
 // foreignDefinition returns a loop.json's definition with the flags over it.
-func (s *session) foreignDefinition(name string, in foreign.Import, flags spec.Inline) (spec.Definition, error) {
+func (s *repository) foreignDefinition(name string, in foreign.Import, flags spec.Inline) (spec.Definition, error) {
 	file := foreign.LoopJSONPath(name)
 	if in.Ended && s.observing {
 		return in.Definition, fmt.Errorf("%s: %w", file, errEndedElsewhere)

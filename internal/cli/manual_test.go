@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/looptick/looptick/internal/install"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/setup/editor"
 )
 
 func pages() []string {
@@ -30,7 +30,7 @@ func TestManualNamesAllThatThereIs(t *testing.T) {
 }
 
 func TestManualNamesNothingElse(t *testing.T) {
-	known := install.Vocabulary{Tools: append(mcp.Tools(), "loop.json", "loop.yml"), Commands: commandFlags()}
+	known := editor.Vocabulary{Tools: append(mcp.Tools(), "loop.json", "loop.yml"), Commands: commandFlags()}
 	// Only whole commands, since a flag that stands alone may be another program's.
 	mention := regexp.MustCompile("(?m)(?:`|^ *)(looptick [a-z][^`#>\n]*)|`(loop\\.\\w+)`")
 	fenced := regexp.MustCompile("(?ms)^```sh.*?^```|^    .*?$|`[^`\n]+`")

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/coordinate"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store/folder"
+	"github.com/looptick/looptick/internal/mcp/journal"
+	"github.com/looptick/looptick/internal/mcp/session"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -47,8 +47,8 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 			}
 			// When the host goes away, what runs for it must still be stopped and logged.
 			outliveReader()
-			server.Loops = &coordinate.Coordinator{
-				Folder: folder.Folder(storage), Root: root, Environ: os.Environ(), Secrets: a.secrets, Agent: def.Resolved().Agent,
+			server.Loops = &session.Coordinator{
+				Folder: journal.Folder(storage), Root: root, Environ: os.Environ(), Secrets: a.secrets, Agent: def.Resolved().Agent,
 			}
 			// The terminal is the host's, so git must not ask for a password there.
 			if err := os.Setenv("GIT_TERMINAL_PROMPT", "0"); err != nil {

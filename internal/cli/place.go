@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 // This file decides where the run that `retry` starts begins.
@@ -25,7 +25,7 @@ func (o order) placeLocally(ctx context.Context, started *loop.Started) (err err
 	}
 	sha, err := o.store.Resolve(ctx, branch)
 	if sha == "" && err == nil {
-		err = control.Refusal("the branch " + branch + ", which the run worked on, is gone")
+		err = command.Refusal("the branch " + branch + ", which the run worked on, is gone")
 	}
 	if err == nil {
 		started.Base, err = o.store.Commit(ctx, sha)
@@ -64,39 +64,39 @@ type loggedPulls struct {
 	cause error // why GitHub cannot be asked
 }
 
-func (l loggedPulls) Pull(ctx context.Context, number int) (github.Pull, error) {
+func (l loggedPulls) Pull(ctx context.Context, number int) (ghapi.Pull, error) {
 	o := l.run.Origin
 	if l.run.ID != loop.ForPR(number) {
-		return github.Pull{}, github.ErrNotFound
+		return ghapi.Pull{}, ghapi.ErrNotFound
 	}
-	return l.assume(ctx, github.Pull{Number: number, Open: true, Branch: o.Follows(), Base: o.Target})
+	return l.assume(ctx, ghapi.Pull{Number: number, Open: true, Branch: o.Follows(), Base: o.Target})
 }
 
-func (l loggedPulls) OpenPull(ctx context.Context, branch string) (github.Pull, error) {
+func (l loggedPulls) OpenPull(ctx context.Context, branch string) (ghapi.Pull, error) {
 	o := l.run.Origin
-	pull := github.Pull{Number: l.run.Pull.Number, Open: true, Branch: branch, Base: o.Target}
+	pull := ghapi.Pull{Number: l.run.Pull.Number, Open: true, Branch: branch, Base: o.Target}
 	if o.Branch == branch {
 		pull.Number = o.PR
 	}
 	if pull.Number == 0 || l.run.Reason() == loop.ReasonClosed {
-		return github.Pull{}, nil
+		return ghapi.Pull{}, nil
 	}
 	return l.assume(ctx, pull)
 }
 
-func (l loggedPulls) assume(ctx context.Context, pull github.Pull) (_ github.Pull, err error) {
+func (l loggedPulls) assume(ctx context.Context, pull ghapi.Pull) (_ ghapi.Pull, err error) {
 	if pull.Head, err = l.store.Resolve(ctx, pull.Branch); pull.Head == "" && err == nil {
-		return pull, control.Refusal("the branch " + pull.Branch + ", which the run worked on, is gone")
+		return pull, command.Refusal("the branch " + pull.Branch + ", which the run worked on, is gone")
 	}
 	l.progress.Note(fmt.Sprintf("note: pull request #%d is taken to be open, and the workflow cancels this run if it is not; to ask GitHub now, %v", pull.Number, l.cause))
 	return pull, err
 }
 
-func (l loggedPulls) Issue(context.Context, int) (github.Issue, error) {
-	return github.Issue{}, l.cause
+func (l loggedPulls) Issue(context.Context, int) (ghapi.Issue, error) {
+	return ghapi.Issue{}, l.cause
 }
 func (l loggedPulls) CanWrite(context.Context, string) (bool, error) { return false, l.cause }
 
-func (l loggedPulls) Comments(context.Context, int, time.Time, func(github.Comment) bool) ([]github.Comment, error) {
+func (l loggedPulls) Comments(context.Context, int, time.Time, func(ghapi.Comment) bool) ([]ghapi.Comment, error) {
 	return nil, l.cause
 }

@@ -7,19 +7,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
 func (a *app) planCommand() *cobra.Command {
-	cmd := a.onRun("plan ID [FEEDBACK]", "Show a run's plan, or have it revised by your feedback", func(ctx context.Context, s *session, run store.Run, feedback []string) error {
+	cmd := a.onRun("plan ID [FEEDBACK]", "Show a run's plan, or have it revised by your feedback", func(ctx context.Context, s *repository, run store.Run, feedback []string) error {
 		if len(feedback) == 0 {
 			return s.printPlan(run.State)
 		}
-		state, err := s.obey(ctx, "plan", run.State, feedback, worded(control.Desk.Replan))
+		state, err := s.obey(ctx, "plan", run.State, feedback, worded(command.Desk.Replan))
 		if err != nil {
 			return err
 		}
@@ -29,7 +29,7 @@ func (a *app) planCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *session) printPlan(state loop.State) error {
+func (s *repository) printPlan(state loop.State) error {
 	if s.json {
 		return s.encoder().Encode(view.SummarizePlan(state, view.Summarize(state, time.Now())))
 	}
@@ -37,7 +37,7 @@ func (s *session) printPlan(state loop.State) error {
 	return err
 }
 
-func (s *session) showRevision(state loop.State) error {
+func (s *repository) showRevision(state loop.State) error {
 	s.progress.Stop()
 	if last := state.Latest(loop.Revise); !state.Revising() && last != nil && last.Revision == nil {
 		s.exit = exitNotDone

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/install"
+	"github.com/looptick/looptick/internal/setup/editor"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -30,13 +30,13 @@ runs. It asks no model and writes nothing. Finding nothing exits 0.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			if hook != "" {
-				host, err := install.Find(hook)
+				host, err := editor.Find(hook)
 				if err == nil {
 					a.prospectHook(ctx, host)
 				}
 				return err
 			}
-			return a.open(ctx, func(s *session) error {
+			return a.open(ctx, func(s *repository) error {
 				p, err := s.prospect(ctx)
 				if err != nil {
 					return err
@@ -51,7 +51,7 @@ runs. It asks no model and writes nothing. Finding nothing exits 0.`,
 	return cmd
 }
 
-func (s *session) prospect(ctx context.Context) (none advise.Prospects, _ error) {
+func (s *repository) prospect(ctx context.Context) (none advise.Prospects, _ error) {
 	repo, err := s.survey(ctx)
 	if err != nil {
 		return none, err
@@ -74,18 +74,18 @@ func (s *session) prospect(ctx context.Context) (none advise.Prospects, _ error)
 }
 
 // prospectHook is what a host runs as it starts. It speaks only of a find, and never fails.
-func (a *app) prospectHook(ctx context.Context, host install.Host) {
+func (a *app) prospectHook(ctx context.Context, host editor.Host) {
 	ctx, cancel := context.WithTimeout(ctx, 2*prospectWait)
 	defer cancel()
 	clone, noClone := git.FindClone(ctx, a.dir)
-	place, noHome := install.Here("")
+	place, noHome := editor.Here("")
 	if noClone != nil || noHome != nil {
 		return
 	}
 	if due, _ := place.ClaimWeek(clone.GitDir, time.Now()); !due {
 		return
 	}
-	_ = a.open(ctx, func(s *session) error {
+	_ = a.open(ctx, func(s *repository) error {
 		p, err := s.prospect(ctx)
 		if err == nil && len(p.Chores) > 0 {
 			// Only a count goes into the agent's context: the chores' text is other people's.

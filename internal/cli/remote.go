@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
 )
 
 func (a *app) remoteFlag(cmd *cobra.Command) {
@@ -33,7 +33,7 @@ func (a *app) joinRemote(ctx context.Context, args []string) []string {
 }
 
 // useRemote moves the session's state and results to its remote.
-func (s *session) useRemote(ctx context.Context) error {
+func (s *repository) useRemote(ctx context.Context) error {
 	remote, err := s.clone.Remote(ctx, s.remote)
 	if err == nil {
 		s.store.Refs, s.store.Remote, s.engine.Bench.Remote = remote, true, remote
@@ -44,7 +44,7 @@ func (s *session) useRemote(ctx context.Context) error {
 
 // track brings up to date the remote's branches that a run's advice names, so
 // that its git commands work as they stand. A failure only leaves them as they were.
-func (s *session) track(ctx context.Context, run store.Run) {
+func (s *repository) track(ctx context.Context, run store.Run) {
 	if s.remote == "" {
 		return
 	}

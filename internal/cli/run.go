@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -31,7 +31,7 @@ looptick/NAME; your working tree is not touched. Ctrl-C leaves a run that resume
 Exit 0: done. 1: not done. 3: error.`,
 		Args:              arguments(0, 1, "at most one loop's name; a goal goes in --goal, in quotes"),
 		ValidArgsFunction: a.completeDefined,
-		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+		RunE: a.inRepository(func(ctx context.Context, s *repository, args []string) error {
 			return s.run(ctx, strings.Join(args, ""), flags)
 		}),
 	}
@@ -52,7 +52,7 @@ Where NAME has no definition, it runs .kbd-orchestrator/loops/NAME/loop.json. Wi
 Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.`,
 		Args:              arguments(1, 1, "one loop's name"),
 		ValidArgsFunction: a.completeDefined,
-		RunE: a.inRepository(func(ctx context.Context, s *session, args []string) error {
+		RunE: a.inRepository(func(ctx context.Context, s *repository, args []string) error {
 			s.observing = true
 			at, err := s.begin(ctx, args[0], flags, func(latest loop.State) bool { return latest.Seq == 0 })
 			if errors.Is(err, errEndedElsewhere) {
@@ -87,7 +87,7 @@ func (a *app) loopFlags(cmd *cobra.Command, in *spec.Inline) {
 	a.jsonFlag(cmd)
 }
 
-func (s *session) run(ctx context.Context, name string, flags spec.Inline) error {
+func (s *repository) run(ctx context.Context, name string, flags spec.Inline) error {
 	name, err := s.chooseLoop(ctx, name, flags)
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (s *session) run(ctx context.Context, name string, flags spec.Inline) error
 }
 
 // drive ticks until the run rests, another process has it, or ctx ends.
-func (s *session) drive(ctx context.Context, at loop.Address) error {
+func (s *repository) drive(ctx context.Context, at loop.Address) error {
 	ctx, stop := context.WithCancel(ctx)
 	children := s.nursery("run")
 	// Whatever ends the parent's turn stops the children's agents, and they record what they spent.

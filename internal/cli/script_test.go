@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"github.com/looptick/looptick/internal/sandbox"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/testing/program"
 )
 

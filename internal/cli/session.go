@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/sandbox"
-	"github.com/looptick/looptick/internal/store"
-	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -32,26 +32,26 @@ const (
 // softMemoryLimit makes Go collect sooner in a large repository, instead of doubling its heap.
 const softMemoryLimit = 72 << 20
 
-// A session is a command's hold on the person's repository.
-type session struct {
+// A repository is a command's hold on the person's repository.
+type repository struct {
 	*app
 	clone    *git.Clone
 	store    *store.Store
-	desk     control.Desk
-	engine   *tick.Engine
+	desk     command.Desk
+	engine   *engine.Engine
 	progress *view.Progress
 	// observing lets a loop.json run with no agent, as it does under `tick`.
 	observing bool
 }
 
 // inRepository makes a command's body from a function that needs the repository.
-func (a *app) inRepository(body func(ctx context.Context, s *session, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) inRepository(body func(ctx context.Context, s *repository, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		return a.open(cmd.Context(), func(s *session) error { return body(cmd.Context(), s, args) })
+		return a.open(cmd.Context(), func(s *repository) error { return body(cmd.Context(), s, args) })
 	}
 }
 
-func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
+func (a *app) open(ctx context.Context, use func(*repository) error) (err error) {
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), softMemoryLimit))
 	clone, err := git.FindClone(ctx, a.dir)
 	if err != nil {
@@ -68,14 +68,14 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 	}
 	defer func() { _ = repo.Close() }()
 
-	s := &session{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
+	s := &repository{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
 	defer s.progress.Stop()
 	s.store = &store.Store{Repo: repo, Refs: clone, Views: view.Files(), Dashboard: view.Dashboard}
-	s.desk = control.Desk{Store: s.store, Secrets: a.secrets}
-	s.engine = &tick.Engine{
-		Store: s.store, Holder: tick.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,
-		Alive: func(_ context.Context, h loop.Holder) bool { return tick.ProcessAlive(h) },
-		Bench: &tick.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress, Worktree: clone.Top, Copies: clone.CopiesOf},
+	s.desk = command.Desk{Store: s.store, Secrets: a.secrets}
+	s.engine = &engine.Engine{
+		Store: s.store, Holder: engine.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,
+		Alive: func(_ context.Context, h loop.Holder) bool { return engine.ProcessAlive(h) },
+		Bench: &engine.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress, Worktree: clone.Top, Copies: clone.CopiesOf},
 	}
 	if a.remote != "" {
 		if err := s.useRemote(ctx); err != nil {
@@ -86,7 +86,7 @@ func (a *app) open(ctx context.Context, use func(*session) error) (err error) {
 }
 
 // beforeWriting readies a command that will add to the log.
-func (s *session) beforeWriting(ctx context.Context) error {
+func (s *repository) beforeWriting(ctx context.Context) error {
 	// A reader that goes away, as `tee` does on Ctrl-C, must not cost a tick.
 	outliveReader()
 	if s.remote != "" {
@@ -123,6 +123,6 @@ func terminalWidth(w io.Writer) int {
 }
 
 // person names whoever is typing, for the log.
-func (s *session) person(ctx context.Context) string {
+func (s *repository) person(ctx context.Context) string {
 	return cmp.Or(s.clone.User(ctx), os.Getenv("USER"), "a person")
 }

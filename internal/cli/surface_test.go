@@ -19,9 +19,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/coordinate"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/mcp/session"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -87,11 +87,11 @@ func surface(t *testing.T) (all []string) {
 	// These are literals, with no table to ask.
 	for _, source := range [][3]string{
 		{"route", "internal/server/server.go", `"(/[a-z]+)"`},
-		{"comment", "internal/intake/command.go", `Verb = "([a-z-]+)"`},
-		{"reason", "internal/loop/state.go", `Reason = "([a-z-]+)"`},
-		{"event", "internal/loop/*.go", `Type\(\) string +{ return "(\w+)"`},
+		{"comment", "internal/github/intake/command.go", `Verb = "([a-z-]+)"`},
+		{"reason", "internal/core/loop/state.go", `Reason = "([a-z-]+)"`},
+		{"event", "internal/core/loop/*.go", `Type\(\) string +{ return "(\w+)"`},
 		{"variable", "internal/server/config.go", `"(LOOPTICK_\w+)"`},
-		{"variable", "internal/tick/*.go", `"(LOOPTICK_\w+)=`},
+		{"variable", "internal/engine/*.go", `"(LOOPTICK_\w+)=`},
 	} {
 		for _, m := range regexp.MustCompile(source[2]).FindAllStringSubmatch(fileText(t, source[1]), -1) {
 			add(source[0], m[1])
@@ -120,26 +120,26 @@ func toolFields(t *testing.T) (all []string) {
 		}
 		fieldsOf(reflect.TypeOf(method).Out(0), tool.Name, as("result"))
 	}
-	fieldsOf(reflect.TypeFor[coordinate.Error](), "error", as("result"))
+	fieldsOf(reflect.TypeFor[session.Error](), "error", as("result"))
 	return all
 }
 
 // toolMethods has what answers each MCP tool, since the tools declare no schema of their results.
 var toolMethods = map[string]any{
-	"loop.start": (*coordinate.Coordinator).Start, "loop.observe": (*coordinate.Coordinator).Observe,
-	"loop.poll": (*coordinate.Coordinator).Poll, "loop.finish": (*coordinate.Coordinator).Finish,
-	"loop.replay": (*coordinate.Coordinator).Replay, "loop.recover": (*coordinate.Coordinator).Recover,
-	"loop.update_verifier": (*coordinate.Coordinator).Amend, "loop.templates": (*coordinate.Coordinator).Templates,
-	"loop.suggest": (*coordinate.Coordinator).Suggest, "loop.run": (*coordinate.Coordinator).Run,
-	"loop.run_bilevel": (*coordinate.Coordinator).RunBilevel, "loop.diagnose": (*coordinate.Coordinator).Diagnose,
-	"loop.evaluate": (*coordinate.Coordinator).Evaluate, "loop.plan": (*coordinate.Coordinator).Plan,
-	"loop.handoff": (*coordinate.Coordinator).Handoff, "loop.status": (*coordinate.Coordinator).Status,
+	"loop.start": (*session.Coordinator).Start, "loop.observe": (*session.Coordinator).Observe,
+	"loop.poll": (*session.Coordinator).Poll, "loop.finish": (*session.Coordinator).Finish,
+	"loop.replay": (*session.Coordinator).Replay, "loop.recover": (*session.Coordinator).Recover,
+	"loop.update_verifier": (*session.Coordinator).Amend, "loop.templates": (*session.Coordinator).Templates,
+	"loop.suggest": (*session.Coordinator).Suggest, "loop.run": (*session.Coordinator).Run,
+	"loop.run_bilevel": (*session.Coordinator).RunBilevel, "loop.diagnose": (*session.Coordinator).Diagnose,
+	"loop.evaluate": (*session.Coordinator).Evaluate, "loop.plan": (*session.Coordinator).Plan,
+	"loop.handoff": (*session.Coordinator).Handoff, "loop.status": (*session.Coordinator).Status,
 }
 
 // servedTools asks the MCP server for its tools, as a host does.
 func servedTools(t *testing.T) []*sdk.Tool {
 	ours, theirs := net.Pipe()
-	server := mcp.Server{Loops: &coordinate.Coordinator{}}
+	server := mcp.Server{Loops: &session.Coordinator{}}
 	go func() { _ = server.Serve(t.Context(), theirs, theirs) }()
 	host, err := sdk.NewClient(&sdk.Implementation{Name: "host"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: ours, Writer: ours}, nil)
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/scaffold"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )

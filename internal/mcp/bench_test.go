@@ -16,9 +16,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec/foreign"
-	"github.com/looptick/looptick/internal/store/folder"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/testing/program"
 )
 
@@ -81,7 +81,7 @@ func BenchmarkObserve(b *testing.B) {
 			d := newDesk(b)
 			config, err := foreign.ParseStartConfig([]byte("{" + plain + "}"))
 			d.must(err)
-			past, err := folder.Folder(d.storage).Create("long", time.Now(), loop.Opened{Config: config, Root: d.dir})
+			past, err := journal.Folder(d.storage).Create("long", time.Now(), loop.Opened{Config: config, Root: d.dir})
 			d.must(err)
 			for range events / 100 {
 				d.must(past.Append(time.Now(), slices.Repeat([]loop.Fact{loop.Acted{Object: loop.Object(action)}, loop.Observed{Object: loop.Object(observation)}}, 50)...))

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/testing/model"
 	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/tools"

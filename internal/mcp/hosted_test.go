@@ -16,8 +16,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/coordinate"
 	"github.com/looptick/looptick/internal/mcp"
+	"github.com/looptick/looptick/internal/mcp/session"
 	"github.com/looptick/looptick/internal/testing/program"
 )
 
@@ -106,7 +106,7 @@ func TestWrongArgumentsAreRefusedAndLoseNothing(t *testing.T) {
 	}
 	h.logs(id, "started")
 
-	room := coordinate.MaxObservation - len(`{"did":"work"}{"text":""}`)
+	room := session.MaxObservation - len(`{"did":"work"}{"text":""}`)
 	h.observe(id, `"text":"`+strings.Repeat("x", room)+`"`).has(`"iter_count":1`)
 	h.observe(id, `"text":"`+strings.Repeat("x", room+1)+`"`).refused("observation_too_large", "262144")
 	h.logs(id, "started action observation")

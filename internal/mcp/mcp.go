@@ -12,8 +12,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/coordinate"
-	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/mcp/session"
+	"github.com/looptick/looptick/internal/sys/output"
 )
 
 const instructions = `looptick records a loop, verifies it and says when to stop; you do the work.
@@ -25,7 +25,7 @@ const statelessProtocol = "2026-07-28"
 
 // A Server serves one host.
 type Server struct {
-	Loops   *coordinate.Coordinator
+	Loops   *session.Coordinator
 	Version string
 	// Underscores names the tools loop_start and so on, for a host that refuses a dot.
 	Underscores bool
@@ -87,7 +87,7 @@ func (s *Server) handler(serving context.Context, t tool) sdk.ToolHandler {
 	return func(ctx context.Context, req *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
 		defer func() {
 			if r := recover(); r != nil {
-				result = s.refusal(coordinate.Internal.With("this is a bug: %v", r))
+				result = s.refusal(session.Internal.With("this is a bug: %v", r))
 			}
 		}()
 		s.host.Store(req.Session)
@@ -108,14 +108,14 @@ func answer(data json.RawMessage) *sdk.CallToolResult {
 }
 
 func (s *Server) refusal(err error) *sdk.CallToolResult {
-	said := coordinate.Error{Code: coordinate.Internal, Message: s.spell(output.Cut(s.Loops.Secrets.Redact(err.Error()), 4000))}
-	if e, ok := errors.AsType[*coordinate.Error](err); ok {
+	said := session.Error{Code: session.Internal, Message: s.spell(output.Cut(s.Loops.Secrets.Redact(err.Error()), 4000))}
+	if e, ok := errors.AsType[*session.Error](err); ok {
 		said.Code = e.Code
 	}
 	return refusalOf(said)
 }
 
-func refusalOf(said coordinate.Error) *sdk.CallToolResult {
+func refusalOf(said session.Error) *sdk.CallToolResult {
 	data, _ := json.Marshal(said) // two texts
 	result := answer(data)
 	result.IsError = true

@@ -6,7 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/looptick/looptick/internal/coordinate"
+	"github.com/looptick/looptick/internal/mcp/session"
 )
 
 // maxMessage is far above any tool's arguments, and any answer of a host's model.
@@ -64,9 +64,9 @@ func (w *wire) refuseOversize(o outline) {
 	refused := jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: why}
 	switch {
 	case m.Method == "tools/call":
-		said := coordinate.Error{Code: coordinate.InvalidArgument, Message: why}
+		said := session.Error{Code: session.InvalidArgument, Message: why}
 		if m.Params.Name == "loop.observe" || m.Params.Name == "loop_observe" {
-			said.Code = coordinate.ObservationTooLarge
+			said.Code = session.ObservationTooLarge
 		}
 		respond(w, id, "result", refusalOf(said))
 	case m.Method == "" && id != noID:

@@ -7,15 +7,15 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/coordinate"
+	"github.com/looptick/looptick/internal/mcp/session"
 )
 
 // heartbeat is how often the latest progress is repeated, as a host may give up a call that is silent.
 const heartbeat = 15 * time.Second
 
 // driven makes the body of a tool that takes long, and tells a host that asked how it is going.
-func driven(run func(*coordinate.Coordinator, context.Context, coordinate.Drive, coordinate.Progress) (coordinate.Ran, error)) func(call, coordinate.Drive) (coordinate.Ran, error) {
-	return func(c call, in coordinate.Drive) (coordinate.Ran, error) {
+func driven(run func(*session.Coordinator, context.Context, session.Drive, session.Progress) (session.Ran, error)) func(call, session.Drive) (session.Ran, error) {
+	return func(c call, in session.Drive) (session.Ran, error) {
 		if c.req.Params.GetProgressToken() == nil {
 			return run(c.loops, c.ctx, in, func(string) {})
 		}

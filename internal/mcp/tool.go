@@ -11,9 +11,9 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/coordinate"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec/foreign"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/mcp/session"
 )
 
 // A tool is one that a host can call.
@@ -27,7 +27,7 @@ type tool struct {
 // A call is one use of a tool.
 type call struct {
 	ctx   context.Context
-	loops *coordinate.Coordinator
+	loops *session.Coordinator
 	req   *sdk.CallToolRequest
 }
 
@@ -42,7 +42,7 @@ func newTool[In, Out any](name, description string, body func(call, In) (Out, er
 			}
 		}
 		if argument := missing(reflect.ValueOf(in)); argument != "" {
-			return nil, coordinate.InvalidArgument.With("%s is missing", argument)
+			return nil, session.InvalidArgument.With("%s is missing", argument)
 		}
 		out, err := body(c, in)
 		if err != nil {
@@ -66,7 +66,7 @@ func wrongArguments[In any](tool, problem string) error {
 	if len(schema.Properties) > 0 {
 		takes = strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", ") + ", as its input schema shows"
 	}
-	return coordinate.InvalidArgument.With("%s; %s takes %s", problem, tool, takes)
+	return session.InvalidArgument.With("%s; %s takes %s", problem, tool, takes)
 }
 
 // missing names a required argument that was not given.
@@ -87,7 +87,7 @@ func schemaOf[In any]() (*jsonschema.Schema, error) {
 		reflect.TypeFor[foreign.Amount]():       {AnyOf: []*jsonschema.Schema{{Type: "number"}, {Type: "string"}}},
 		reflect.TypeFor[foreign.StopType]():     word(foreign.MaxIter, foreign.MaxTime, foreign.MaxCost, foreign.VerifierPass),
 		reflect.TypeFor[foreign.VerifierType](): word(foreign.Shell, foreign.Judge),
-		reflect.TypeFor[coordinate.Outcome]():   word(coordinate.Completed, coordinate.Aborted),
+		reflect.TypeFor[session.Outcome]():      word(session.Completed, session.Aborted),
 	}})
 	if err == nil {
 		withoutNull(schema)

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 const (
@@ -35,10 +35,10 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 	if !first {
 		from = a.last.Add(-2 * requestTime) // a delivery is listed once it has its answer
 	}
-	var listed []github.Delivery // the latest try of each
-	var lastBefore time.Time     // the last that was accepted before we started
+	var listed []ghapi.Delivery // the latest try of each
+	var lastBefore time.Time    // the last that was accepted before we started
 	seen, accepted := 0, map[string]bool{}
-	err := s.app.Deliveries(ctx, func(d github.Delivery) bool {
+	err := s.app.Deliveries(ctx, func(d ghapi.Delivery) bool {
 		if seen++; d.At.Before(from) || seen > maxAudited {
 			return false
 		}
@@ -75,7 +75,7 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 	return nil
 }
 
-func (s *Server) redeliver(ctx context.Context, d github.Delivery) bool {
+func (s *Server) redeliver(ctx context.Context, d ghapi.Delivery) bool {
 	s.metrics.redeliveries.Inc()
 	s.log.Info("asking for a delivery again", "delivery", d.GUID, "event", d.Event)
 	err := s.app.Redeliver(ctx, d.ID)
@@ -85,12 +85,12 @@ func (s *Server) redeliver(ctx context.Context, d github.Delivery) bool {
 	return err == nil
 }
 
-func (s *Server) doubtOf(d github.Delivery) intake.Doubt {
+func (s *Server) doubtOf(d ghapi.Delivery) intake.Doubt {
 	return intake.Doubt{
 		Remedy: intake.RemedyFor(d.Event, d.Action), At: d.At,
 		Read: func(ctx context.Context) (intake.Delivery, error) {
 			data, err := s.app.Payload(ctx, d.ID)
-			if errors.Is(err, github.ErrNotFound) {
+			if errors.Is(err, ghapi.ErrNotFound) {
 				return intake.Delivery{}, nil
 			} else if err != nil {
 				return intake.Delivery{}, err

@@ -16,7 +16,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 
-	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 // Config is a server's settings.
@@ -103,13 +103,13 @@ func addresses(server, api string) (string, string, error) {
 		}
 	}
 	server, api = strings.TrimRight(server, "/"), strings.TrimRight(api, "/")
-	switch host, enterprise := strings.CutSuffix(api, github.EnterprisePath); {
+	switch host, enterprise := strings.CutSuffix(api, ghapi.EnterprisePath); {
 	case server != "" && api != "":
 		return server, api, nil
-	case cmp.Or(server, github.PublicServer) == github.PublicServer && cmp.Or(api, github.PublicAPI) == github.PublicAPI:
-		return github.PublicServer, github.PublicAPI, nil
+	case cmp.Or(server, ghapi.PublicServer) == ghapi.PublicServer && cmp.Or(api, ghapi.PublicAPI) == ghapi.PublicAPI:
+		return ghapi.PublicServer, ghapi.PublicAPI, nil
 	case api == "":
-		return server, server + github.EnterprisePath, nil
+		return server, server + ghapi.EnterprisePath, nil
 	case enterprise:
 		return host, api, nil
 	default:

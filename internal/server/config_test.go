@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 func must[T any](value T, err error) T {
@@ -91,9 +91,9 @@ func TestBadSettingsNameTheCause(t *testing.T) {
 func TestEitherAddressGivesTheOther(t *testing.T) {
 	const host = "https://git.example.com"
 	for _, tt := range [][4]string{
-		{"", "", github.PublicServer, github.PublicAPI},
-		{github.PublicServer + "/", "", github.PublicServer, github.PublicAPI},
-		{"", github.PublicAPI, github.PublicServer, github.PublicAPI},
+		{"", "", ghapi.PublicServer, ghapi.PublicAPI},
+		{ghapi.PublicServer + "/", "", ghapi.PublicServer, ghapi.PublicAPI},
+		{"", ghapi.PublicAPI, ghapi.PublicServer, ghapi.PublicAPI},
 		{host, "", host, host + "/api/v3"},
 		{"", host + "/api/v3/", host, host + "/api/v3"},
 		{"https://acme.ghe.com", "https://api.acme.ghe.com", "https://acme.ghe.com", "https://api.acme.ghe.com"},

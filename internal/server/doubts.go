@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/github/intake"
 )
 
 const (

@@ -6,25 +6,25 @@ import (
 	"sync"
 	"time"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 // A fleet is the installations and repositories that a replica knows of.
 type fleet struct {
-	app  *github.App
+	app  *ghapi.App
 	ring func(*repo) // called when a repository's alarm goes off
 
 	mu            sync.Mutex
-	installations map[int64]*github.Installation
+	installations map[int64]*ghapi.Installation
 	repos         map[int64]*repo
 }
 
-func newFleet(app *github.App, ring func(*repo)) *fleet {
-	return &fleet{app: app, ring: ring, installations: map[int64]*github.Installation{}, repos: map[int64]*repo{}}
+func newFleet(app *ghapi.App, ring func(*repo)) *fleet {
+	return &fleet{app: app, ring: ring, installations: map[int64]*ghapi.Installation{}, repos: map[int64]*repo{}}
 }
 
-func (f *fleet) installation(id int64) *github.Installation {
+func (f *fleet) installation(id int64) *ghapi.Installation {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.installations[id] == nil {
@@ -74,10 +74,10 @@ func (f *fleet) prune(since time.Time, installations, unlisted []int64) {
 			inUse[r.installation.ID] = true
 		}
 	}
-	maps.DeleteFunc(f.installations, func(id int64, _ *github.Installation) bool { return !inUse[id] && !slices.Contains(installations, id) })
+	maps.DeleteFunc(f.installations, func(id int64, _ *ghapi.Installation) bool { return !inUse[id] && !slices.Contains(installations, id) })
 }
 
-func (f *fleet) census() (repos int, installations []*github.Installation) {
+func (f *fleet) census() (repos int, installations []*ghapi.Installation) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.repos), slices.Collect(maps.Values(f.installations))
@@ -86,8 +86,8 @@ func (f *fleet) census() (repos int, installations []*github.Installation) {
 // A repo is what a replica holds of one repository.
 type repo struct {
 	id           int64
-	installation *github.Installation
-	access       github.Access
+	installation *ghapi.Installation
+	access       ghapi.Access
 	alarm        *time.Timer
 	memory       intake.Memory // only the visit under way touches it
 

@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 // A crew does a queue's jobs. One named "slow" takes a minute, and any other a second.
@@ -34,7 +34,7 @@ func (c *crew) work(ctx context.Context, _ *repo, j job) bool {
 	return true
 }
 
-func newRepo() *repo { return &repo{installation: &github.Installation{}} }
+func newRepo() *repo { return &repo{installation: &ghapi.Installation{}} }
 
 func named(name cause) job { return job{cause: name, errand: intake.Errand{Sweep: true}} }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 const (
@@ -89,7 +89,7 @@ func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 
 // plan picks those of an installation's repositories that need a visit. The
 // listing tells of every push, so one that is idle costs nothing more.
-func (s *Server) plan(installation int64, listed []github.Repository) []stop {
+func (s *Server) plan(installation int64, listed []ghapi.Repository) []stop {
 	stops := make([]stop, len(listed))
 	for i, l := range listed {
 		stops[i] = stop{repo: s.fleet.repo(installation, l.ID, l.Name), pushed: l.Pushed}

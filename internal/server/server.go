@@ -21,12 +21,12 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
-	"github.com/looptick/looptick/internal/secret"
-	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
 )
 
 const (
@@ -41,7 +41,7 @@ type Server struct {
 	config  Config
 	log     *slog.Logger
 	secrets secret.Set
-	app     *github.App
+	app     *ghapi.App
 	bot     string
 	holder  loop.Holder
 
@@ -61,14 +61,14 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 		return nil, errors.New("git is not on PATH; install it")
 	}
 	s := &Server{
-		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: tick.ThisProcess(),
+		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: engine.ThisProcess(),
 		settled: newRecent(), doubts: doubts{by: map[int64][]intake.Doubt{}}, poked: make(chan struct{}, 1),
 	}
 	s.log = slog.New(slog.NewJSONHandler(output.JSONWriter{To: w}, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
 	s.queue = newQueue(s.work)
 	s.metrics = newMetrics(s)
 	var err error
-	if s.app, err = github.NewApp(config.APIURL, config.AppID, config.Key, s.metrics.counting(http.DefaultTransport)); err != nil {
+	if s.app, err = ghapi.NewApp(config.APIURL, config.AppID, config.Key, s.metrics.counting(http.DefaultTransport)); err != nil {
 		return nil, err
 	}
 	s.fleet = newFleet(s.app, s.ring)

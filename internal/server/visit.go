@@ -10,13 +10,13 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/looptick/looptick/internal/control"
-	"github.com/looptick/looptick/internal/git"
-	"github.com/looptick/looptick/internal/intake"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/mirror"
-	"github.com/looptick/looptick/internal/store"
-	"github.com/looptick/looptick/internal/tick"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -52,15 +52,15 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 
 	state := &store.Store{Repo: repo, Refs: remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
 	// With no site on its bench, the engine can decide and record, but run nothing.
-	engine := &tick.Engine{
+	engine := &engine.Engine{
 		Store: state, Holder: s.holder, NoWorkflows: true, Default: remote.Default,
-		Bench: &tick.Bench{Repo: repo, Secrets: s.secrets, Observer: visitLog{log}, Forge: api, Remote: remote},
+		Bench: &engine.Bench{Repo: repo, Secrets: s.secrets, Observer: visitLog{log}, Forge: api, Remote: remote},
 		Alive: func(ctx context.Context, h loop.Holder) bool {
-			return tick.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))
+			return engine.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))
 		},
 	}
 	reception := &intake.Reception{
-		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Desk: control.Desk{Store: state, Secrets: s.secrets}, Log: visitLog{log},
+		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Desk: command.Desk{Store: state, Secrets: s.secrets}, Log: visitLog{log},
 		Mirror:   &mirror.Mirror{Forge: api, Store: state, Repository: pages, Holder: s.holder, Abandoned: engine.Abandoned, Self: s.bot},
 		Conclude: engine.Conclude, Workflow: s.config.Workflow,
 		App: &intake.App{Bot: s.bot, Installation: r.installation.ID, Memory: &r.memory},

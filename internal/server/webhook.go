@@ -12,7 +12,7 @@ import (
 
 	gh "github.com/google/go-github/v66/github"
 
-	"github.com/looptick/looptick/internal/intake"
+	"github.com/looptick/looptick/internal/github/intake"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 )
 
 const firstRetry = 5 * time.Second

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

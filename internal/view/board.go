@@ -7,9 +7,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
@@ -89,7 +89,7 @@ func Summaries(runs []store.Listed, now time.Time) []Summary {
 	return all
 }
 
-var padding = lazy.MustCompile(`(?m) +$`)
+var padding = lazyregexp.MustCompile(`(?m) +$`)
 
 // Dashboard is the state branch's README.
 func Dashboard(ledger loop.Ledger) string {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
 )
 
 // A point is one measurement on a chart. Attempt 0 is the starting commit.

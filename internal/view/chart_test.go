@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 

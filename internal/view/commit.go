@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/lazy"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
@@ -30,7 +30,7 @@ func subject(s loop.State) string {
 }
 
 // skipMarker matches what makes GitHub skip a commit's workflows, in two halves.
-var skipMarker = lazy.MustCompile(`(?i)(\[)(skip ci|ci skip|no ci|skip actions|actions skip)|(skip-)(checks)`)
+var skipMarker = lazyregexp.MustCompile(`(?i)(\[)(skip ci|ci skip|no ci|skip actions|actions skip)|(skip-)(checks)`)
 
 // withoutSkips breaks GitHub's skip markers in a commit's message, or in a pull
 // request's text, which a merge makes into one. They work inside code too.

@@ -3,7 +3,7 @@ package view
 import (
 	"fmt"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -1,6 +1,6 @@
 package view
 
-import "github.com/looptick/looptick/internal/loop"
+import "github.com/looptick/looptick/internal/core/loop"
 
 // A tick's exit codes.
 const (

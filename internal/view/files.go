@@ -1,6 +1,6 @@
 package view
 
-import "github.com/looptick/looptick/internal/store"
+import "github.com/looptick/looptick/internal/engine/store"
 
 // The views that lie beside a run's events.
 const (

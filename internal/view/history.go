@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

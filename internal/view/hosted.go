@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
 	"github.com/looptick/looptick/internal/sys/markdown"
+	"github.com/looptick/looptick/internal/sys/output"
 )
 
 // VerifierSaid returns what a hosted loop's verifier said, as plain text.

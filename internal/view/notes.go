@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/markdown"
+	"github.com/looptick/looptick/internal/sys/output"
 )
 
 // MaxNote bounds a note, so that a person at its gate is shown all of it.

@@ -3,8 +3,8 @@ package view
 import (
 	"fmt"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
 )
 
 // An option is something that the reader may type next.

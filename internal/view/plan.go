@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -3,7 +3,7 @@ package view
 import (
 	"fmt"
 
-	"github.com/looptick/looptick/internal/loop"
+	"github.com/looptick/looptick/internal/core/loop"
 )
 
 // A Reader is where a view is read, which decides how commands are spelled and

@@ -3,8 +3,8 @@ package view
 import (
 	"fmt"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
-	"github.com/looptick/looptick/internal/store"
+	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
 )
 
 // Cost shows a spend. What was not reported is unknown, never $0.

@@ -3,9 +3,9 @@ package view
 import (
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
 )
 
 // A Summary is a run as programs read it: what --json prints, and the source of

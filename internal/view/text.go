@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 

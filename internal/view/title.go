@@ -6,8 +6,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // Title says in a few words where a run stands. It holds no outside text.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/loop"
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // why explains the title.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // Number shows a measurement with no more digits than tell anything.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // noiseFactor is how many standard errors a difference must exceed. With three

@@ -1,6 +1,6 @@
 package verdict
 
-import "github.com/looptick/looptick/internal/spec"
+import "github.com/looptick/looptick/internal/core/spec"
 
 // Spend is what agents' calls cost.
 type Spend struct {

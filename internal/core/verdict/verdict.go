@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/looptick/looptick/internal/spec"
+	"github.com/looptick/looptick/internal/core/spec"
 )
 
 // A Verdict is what the runtime found out about one commit.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 // An envFile is a new file that only its owner can read, with room for the credentials.
@@ -50,14 +50,14 @@ func (f envFile) discard() error {
 func (f envFile) save(o Options, c credentials) error {
 	key := strings.NewReplacer("\r", "", "\n", `\n`).Replace(c.Key)
 	text := fmt.Sprintf("LOOPTICK_APP_ID=%d\nLOOPTICK_PRIVATE_KEY=%s\nLOOPTICK_WEBHOOK_SECRET=%s\n", c.ID, Quote(key), Quote(c.Secret))
-	if o.ServerURL != github.PublicServer {
+	if o.ServerURL != ghapi.PublicServer {
 		text += fmt.Sprintf("GITHUB_SERVER_URL=%s\nGITHUB_API_URL=%s\n", Quote(o.ServerURL), Quote(o.APIURL))
 	}
 	_, err := f.file.WriteAt([]byte(text), 0)
 	return errors.Join(err, f.file.Truncate(int64(len(text))), f.file.Sync(), f.file.Close())
 }
 
-var plain = lazy.MustCompile(`^[\w.:/%+=@-]*$`)
+var plain = lazyregexp.MustCompile(`^[\w.:/%+=@-]*$`)
 
 // Quote makes text one word for a shell. It adds quotes only where they are
 // needed, since `docker run --env-file` passes them on.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 func saved(t *testing.T, c credentials) string {
@@ -14,7 +14,7 @@ func saved(t *testing.T, c credentials) string {
 	path := filepath.Join(t.TempDir(), "a.env")
 	file, err := reserve(path)
 	must(t, err)
-	must(t, file.save(Options{ServerURL: github.PublicServer, APIURL: github.PublicAPI}, c))
+	must(t, file.save(Options{ServerURL: ghapi.PublicServer, APIURL: ghapi.PublicAPI}, c))
 	return path
 }
 

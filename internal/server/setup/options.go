@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/looptick/looptick/internal/github"
-	"github.com/looptick/looptick/internal/lazy"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 const longestName = 34 // GitHub's limit
@@ -26,7 +26,7 @@ type Options struct {
 	ServerURL, APIURL string // empty for github.com
 }
 
-var orgName = lazy.MustCompile(`^\w[\w-]*$`)
+var orgName = lazyregexp.MustCompile(`^\w[\w-]*$`)
 
 // resolve checks the options and fills in the defaults. URL becomes the webhook's.
 func (o Options) resolve() (Options, error) {
@@ -47,7 +47,7 @@ func (o Options) resolve() (Options, error) {
 	if err != nil {
 		return o, err
 	}
-	if o.ServerURL == github.PublicServer && private(hook.Hostname()) {
+	if o.ServerURL == ghapi.PublicServer && private(hook.Hostname()) {
 		return o, fmt.Errorf("github.com cannot reach %s; give --url the public address of the server, or of a tunnel to it", hook.Hostname())
 	}
 	if o.URL = hook.String(); !strings.HasSuffix(hook.Path, "/webhook") {
@@ -57,21 +57,21 @@ func (o Options) resolve() (Options, error) {
 }
 
 func (o *Options) resolveGitHub() error {
-	server, err := address("GITHUB_SERVER_URL", cmp.Or(o.ServerURL, github.PublicServer))
+	server, err := address("GITHUB_SERVER_URL", cmp.Or(o.ServerURL, ghapi.PublicServer))
 	if err != nil {
 		return err
 	}
 	o.ServerURL = server.String()
-	usual := github.PublicAPI
-	if o.ServerURL != github.PublicServer {
-		usual = o.ServerURL + github.EnterprisePath
+	usual := ghapi.PublicAPI
+	if o.ServerURL != ghapi.PublicServer {
+		usual = o.ServerURL + ghapi.EnterprisePath
 	}
 	api, err := address("GITHUB_API_URL", cmp.Or(o.APIURL, usual))
 	if err != nil {
 		return err
 	}
 	// One GitHub would register the App, and another be given the code for its key.
-	if o.APIURL = api.String(); (o.ServerURL == github.PublicServer) != (o.APIURL == github.PublicAPI) {
+	if o.APIURL = api.String(); (o.ServerURL == ghapi.PublicServer) != (o.APIURL == ghapi.PublicAPI) {
 		return fmt.Errorf("%s is not the API of %s; set GITHUB_SERVER_URL and GITHUB_API_URL to the same GitHub", o.APIURL, o.ServerURL)
 	}
 	return nil

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/looptick/looptick/internal/github"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 func TestAddressesAreCompleted(t *testing.T) {
 	const ghes = "https://git.example.com"
 	for _, c := range []struct{ given, want Options }{
-		{Options{URL: "https://Loops.example.com/"}, Options{URL: "https://loops.example.com/webhook", ServerURL: github.PublicServer, APIURL: github.PublicAPI}},
-		{Options{URL: "https://example.com:8443/a/webhook/", ServerURL: "https://github.com/"}, Options{URL: "https://example.com:8443/a/webhook", ServerURL: github.PublicServer, APIURL: github.PublicAPI}},
+		{Options{URL: "https://Loops.example.com/"}, Options{URL: "https://loops.example.com/webhook", ServerURL: ghapi.PublicServer, APIURL: ghapi.PublicAPI}},
+		{Options{URL: "https://example.com:8443/a/webhook/", ServerURL: "https://github.com/"}, Options{URL: "https://example.com:8443/a/webhook", ServerURL: ghapi.PublicServer, APIURL: ghapi.PublicAPI}},
 		{Options{URL: "http://webhook", ServerURL: ghes + "/"}, Options{URL: "http://webhook/webhook", ServerURL: ghes, APIURL: ghes + "/api/v3"}},
 		{Options{URL: "http://10.0.0.2/a", ServerURL: ghes, APIURL: "https://api.example.com/"}, Options{URL: "http://10.0.0.2/a/webhook", ServerURL: ghes, APIURL: "https://api.example.com"}},
 	} {
@@ -42,7 +42,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		{Options{URL: good, Out: "-"}, "--out must name a file"},
 		{Options{URL: good, ServerURL: "git.example.com"}, "GITHUB_SERVER_URL is not"},
 		{Options{URL: good, APIURL: "https://git.example.com/api/v3"}, "the same GitHub"},
-		{Options{URL: good, ServerURL: "https://git.example.com", APIURL: github.PublicAPI}, "the same GitHub"},
+		{Options{URL: good, ServerURL: "https://git.example.com", APIURL: ghapi.PublicAPI}, "the same GitHub"},
 	} {
 		c.given.Out = cmp.Or(c.given.Out, "a.env")
 		if _, err := c.given.resolve(); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {

@@ -5,7 +5,7 @@ package markdown
 import (
 	"strings"
 
-	"github.com/looptick/looptick/internal/output"
+	"github.com/looptick/looptick/internal/sys/output"
 )
 
 // Joiner is invisible, and breaks a pattern that GitHub or its runner acts on.

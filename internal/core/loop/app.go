@@ -1,0 +1,78 @@
+package loop
+
+import (
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// This file has what changes when the GitHub App serves a repository.
+
+// An App is the GitHub App that serves a repository.
+type App struct {
+	Bot          string `json:"bot"`
+	Installation int64  `json:"installation"`
+	// Since is when it first saw the repository. It acts on nothing older.
+	Since time.Time `json:"since"`
+}
+
+// Meet records an App's first sight of the repository. Installations are numbered
+// in order, so of two Apps the later one stays.
+func (l *Ledger) Meet(app App) {
+	if app.Installation > l.App.Installation {
+		l.App = app
+	}
+	if l.Inbox.Since.IsZero() {
+		l.Inbox.Since = app.Since
+	}
+}
+
+// A Sighting is a loop's triggers, and when the App first saw them so.
+type Sighting struct {
+	On    spec.Triggers `json:"on"`
+	Since time.Time     `json:"since"`
+}
+
+// Sighted reports whether the App has seen a loop with those triggers.
+func (l Ledger) Sighted(id string, on spec.Triggers) bool { return l.Memo(id).Sighting.On.Equal(on) }
+
+// Sight records triggers that are new or have changed.
+func (l *Ledger) Sight(id string, on spec.Triggers, now time.Time) {
+	if m := l.Memo(id); !l.Sighted(id, on) {
+		m.Sighting = Sighting{on, now}
+		l.keep(m)
+	}
+}
+
+// Watched returns since when the App has known a loop's triggers. Nothing older starts the loop.
+func (l Ledger) Watched(id string) time.Time {
+	return slices.MaxFunc([]time.Time{l.Memo(id).Sighting.Since, l.App.Since}, time.Time.Compare)
+}
+
+// Owed returns the slot for which the App is to start a loop, if there is one.
+func (l Ledger) Owed(id string, on spec.Triggers, now time.Time) (time.Time, bool) {
+	slot := on.LastSlot(now)
+	return slot, l.Sighted(id, on) && slot.After(l.Memo(id).Slot) && slot.After(l.Watched(id))
+}
+
+// Requested begins a run whose definition is not known yet, because a step's
+// inputs are part of it and the App cannot see them. The first tick adds Started.
+type Requested struct {
+	Run    int            `json:"run"`
+	Goal   string         `json:"goal,omitempty"` // as a person typed it
+	Base   verdict.Commit `json:"base"`
+	Origin Origin         `json:"origin"`
+}
+
+// Type implements Payload.
+func (Requested) Type() string { return "requested" }
+
+func (p Requested) apply(s *State, e Event) error {
+	def := spec.Blank()
+	def.Goal = p.Goal
+	err := Started{Run: p.Run, Definition: def, Base: p.Base, Origin: p.Origin}.apply(s, e)
+	s.Request = &p
+	return err
+}

@@ -1,0 +1,82 @@
+package loop
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// A Line is a run's line on the dashboard.
+type Line struct {
+	ID       string        `json:"id"`
+	Run      int           `json:"run"`
+	Dir      string        `json:"dir"`
+	Phase    Phase         `json:"phase"`
+	Reason   Reason        `json:"reason,omitempty"`
+	By       string        `json:"by,omitempty"`
+	Waiting  Waiting       `json:"waiting,omitempty"`
+	Attempts int           `json:"attempts"`
+	Limit    int           `json:"limit"`
+	Spend    verdict.Spend `json:"spend,omitzero"`
+	Updated  time.Time     `json:"updated"`
+	// Wake is when a clock next gives the loop something to do, if one does.
+	Wake   time.Time `json:"wake,omitzero"`
+	Pull   int       `json:"pull,omitempty"`
+	Issue  int       `json:"issue,omitempty"`
+	Branch string    `json:"branch,omitempty"`
+	// Idle says that no tick is at work, and that no workflow will start one.
+	Idle bool `json:"idle,omitempty"`
+}
+
+// Live reports whether the run is not done, stopped or cancelled.
+func (line Line) Live() bool {
+	return line.Phase != Done && line.Phase != Stopped && line.Phase != Cancelled
+}
+
+// Line returns the line of a run whose files are in dir.
+func (s State) Line(dir string, now time.Time) Line {
+	wait := s.Waiting(now)
+	line := Line{
+		ID: s.ID, Run: s.Run, Dir: dir, Phase: s.Phase(), Reason: s.Reason(), Waiting: wait.For,
+		Attempts: s.Attempts, Limit: s.Def.Limits.Attempts, Spend: s.Spent(), Updated: s.Updated, Wake: wait.Until,
+		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
+		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "" && wait.For != ForChildren,
+	}
+	if s.Ending != nil {
+		line.By = s.Ending.By
+	}
+	if s.Delivery != nil {
+		line.Branch = s.Delivery.Branch
+	}
+	if standing := s.Origin.Workflow != "" && spec.CheckName(s.ID) == nil; standing && (!s.Live() || wait.For == ForTrigger) {
+		line.Wake = s.Def.On.NextSlot(now)
+	}
+	return line
+}
+
+func (l *Ledger) post(line Line) {
+	if slices.ContainsFunc(l.Board, func(old Line) bool { return old.ID == line.ID && old.Run > line.Run }) {
+		return
+	}
+	l.Board = Listed(append(slices.DeleteFunc(l.Board, func(old Line) bool { return old.ID == line.ID }), line))
+}
+
+// Listed returns the live loops by name, and then those that ended last.
+func Listed(all []Line) []Line {
+	var live, ended []Line
+	for _, line := range all {
+		switch {
+		case Address{ID: line.ID}.Child() != 0: // its parent shows it
+		case line.Live():
+			live = append(live, line)
+		default:
+			ended = append(ended, line)
+		}
+	}
+	slices.SortFunc(live, func(a, b Line) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(ended, func(a, b Line) int { return b.Updated.Compare(a.Updated) })
+	return slices.Concat(live, ended[:min(len(ended), EndedShown)])
+}

@@ -1,0 +1,101 @@
+package loop
+
+import (
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// OwnSpend is the run's spend without its children's.
+func (s State) OwnSpend() verdict.Spend { return s.Spend.Minus(s.Brood.Spend) }
+
+// SpendOf returns the spend of one call of an agent; cost is nil when it was
+// not reported. A named agent is then charged limits.attempt-cost, whereas a
+// command may well be free.
+func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) verdict.Spend {
+	switch {
+	case cost != nil:
+		return verdict.Spend{Reported: cost.Plus(0), Tokens: tokens}
+	case agent.Named():
+		return s.AssumedSpend(tokens)
+	default:
+		return verdict.Spend{Tokens: tokens, Unknown: 1}
+	}
+}
+
+// AssumedSpend returns the spend of a call that was not free, but whose cost is not known.
+func (s State) AssumedSpend(tokens int) verdict.Spend {
+	share, _ := s.Caps()
+	return verdict.Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
+}
+
+// unknownCost is what a call that may spend so much is charged, if its cost is not known.
+func (s State) unknownCost(most spec.USD) spec.USD {
+	if s.Lease != nil && s.Lease.Work.council() {
+		return most
+	}
+	return s.Def.Limits.AttemptCost
+}
+
+// Spent is the run's spend as it is shown. A call that a cancellation cut off
+// counts as lost until its tick reports.
+func (s State) Spent() verdict.Spend {
+	if s.Unwanted() && s.Lease != nil {
+		return s.Spend.Plus(s.forfeit())
+	}
+	return s.Spend
+}
+
+// A Budget is what is left of a run's limits.
+type Budget struct {
+	Attempts int
+	Cost     spec.USD
+	Tokens   int // meaningless unless limits.tokens is set
+	Time     spec.Duration
+}
+
+func (a Budget) plus(b Budget) Budget {
+	return Budget{a.Attempts + b.Attempts, a.Cost.Plus(b.Cost), a.Tokens + b.Tokens, a.Time + b.Time}
+}
+
+// minus goes no lower than zero.
+func (a Budget) minus(b Budget) Budget {
+	return Budget{max(0, a.Attempts-b.Attempts), max(0, a.Cost.Plus(-b.Cost)), max(0, a.Tokens-b.Tokens), max(0, a.Time-b.Time)}
+}
+
+func remainder(l spec.Limits, used Budget) Budget {
+	return Budget{l.Attempts, l.Cost, l.Tokens, l.Time}.minus(used)
+}
+
+func (s State) used() Budget { return Budget{s.Attempts, s.Spend.Charged(), s.Spend.Tokens, s.Worked} }
+
+// Left returns what is left of the limits, and is not set aside for a child.
+func (s State) Left() Budget { return remainder(s.Def.Limits, s.used().plus(s.Reserved())) }
+
+// Caps returns the bounds of the next call of an agent.
+func (s State) Caps() (spec.USD, spec.Duration) {
+	left := s.Left()
+	if s.Lease != nil && s.Lease.Work.council() {
+		// It is often a spent limit that the council is called about.
+		left.Cost, left.Time = s.councilShare(), s.Def.Limits.AttemptTime
+	}
+	if s.Lease != nil && s.Lease.Room > 0 {
+		left.Cost = min(left.Cost, s.Lease.Room)
+	}
+	return min(s.Def.Limits.AttemptCost, left.Cost), min(s.Def.Limits.AttemptTime, left.Time)
+}
+
+// spentLimit names a limit that has run out, if one has.
+func (s State) spentLimit() Reason {
+	switch left := s.Left(); {
+	case left.Cost == 0:
+		return ReasonCost
+	case left.Tokens == 0 && s.Def.Limits.Tokens > 0:
+		return ReasonTokens
+	case left.Time == 0:
+		return ReasonTime
+	case left.Attempts == 0:
+		return ReasonAttempts
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,164 @@
+package loop
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// This file has the events by which a person steers a live run.
+
+var errEnded = errors.New("the run has ended")
+
+// Continued sets an escalated run to work again, within new limits.
+type Continued struct {
+	By       string      `json:"by"`
+	Guidance string      `json:"guidance,omitempty"`
+	Limits   spec.Limits `json:"limits"`
+}
+
+// Type implements Payload.
+func (Continued) Type() string { return "continued" }
+
+func (p Continued) apply(s *State, e Event) error {
+	if s.Phase() != Escalated {
+		return errors.New("the run is not escalated")
+	}
+	if s.Reason() == ReasonSetup {
+		s.Baseline = nil // whatever setup lacked may be there now
+	}
+	if p.Guidance != "" {
+		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
+	}
+	s.answerUnread = s.answerUnread || s.BlockedOnPassingWork()
+	s.recordAnswer(Answer{By: p.By, Text: p.Guidance})
+	s.Redo, s.Insisted = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
+	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
+	s.Stalls = 0
+	s.Signals.forgive()
+	s.counsel = verdict.Spend{}
+	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
+	s.renew()
+	return nil
+}
+
+// Continue returns the event that grants more attempts: as many as at the start
+// if that is 0. Each other limit that is spent is granted again.
+func (s State) Continue(by string, attempts int, guidance string) Continued {
+	// The council has had money of its own.
+	s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.counsel.Charged())
+	if s.Def.Limits.Tokens > 0 {
+		s.Def.Limits.Tokens += s.counsel.Tokens
+	}
+	l, left := s.Def.Limits, s.Left()
+	if attempts == 0 {
+		attempts = s.granted.Attempts
+	}
+	l.Attempts = s.Attempts + attempts
+	if left.Cost == 0 {
+		l.Cost = s.Spend.Charged().Plus(s.granted.Cost)
+	}
+	if left.Time == 0 {
+		l.Time = s.Worked + s.granted.Time
+	}
+	if left.Tokens == 0 && l.Tokens > 0 {
+		l.Tokens = s.Spend.Tokens + s.granted.Tokens
+	}
+	return Continued{By: by, Guidance: guidance, Limits: l}
+}
+
+// Granted returns the limits as they were before any `continue`.
+func (s State) Granted() spec.Limits { return s.granted }
+
+// Paused keeps a run from its next piece of work. The one under way is finished.
+type Paused struct {
+	By string `json:"by"`
+}
+
+// Type implements Payload.
+func (Paused) Type() string { return "paused" }
+
+func (p Paused) apply(s *State, _ Event) error {
+	if s.Ending != nil {
+		return errAtRest
+	}
+	s.PausedBy = p.By
+	return nil
+}
+
+// Resumed ends a pause, or a wait for the day's money.
+type Resumed struct {
+	By string `json:"by,omitempty"`
+}
+
+// Type implements Payload.
+func (Resumed) Type() string { return "resumed" }
+
+func (Resumed) apply(s *State, _ Event) error {
+	s.PausedBy, s.Deferred, s.ticked = "", nil, false
+	return nil
+}
+
+// Forced records that a person overrides the checks. The best commit is
+// delivered, and the run is never shown as verified.
+type Forced struct {
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+}
+
+// Type implements Payload.
+func (Forced) Type() string { return "forced" }
+
+func (p Forced) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	s.Forced, s.Ending, s.Partial, s.PausedBy = &p, nil, nil, ""
+	return nil
+}
+
+// Changed records that a person has changed a live run's definition.
+type Changed struct {
+	By     string          `json:"by"`
+	Key    string          `json:"key"` // of limits, or "definition"
+	Before spec.Definition `json:"before"`
+	After  spec.Definition `json:"after"`
+}
+
+// Type implements Payload.
+func (Changed) Type() string { return "changed" }
+
+func (p Changed) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	rejudge := !s.Def.JudgesAs(p.After)
+	if rejudge && s.Lease != nil {
+		return errors.New("a tick is at work by the old definition")
+	}
+	if !reflect.DeepEqual(s.Def.Executors(), p.After.Executors()) {
+		s.Handed = nil
+	}
+	s.granted, s.Changed, s.ticked = s.granted.Following(s.Def.Limits, p.After.Limits), &p, false
+	s.Def = p.After
+	if rejudge {
+		s.voidVerdicts()
+	} else {
+		s.reshare(p.Before.Limits)
+	}
+	return nil
+}
+
+// voidVerdicts follows a change of the checks. The best work is put to the new ones.
+func (s *State) voidVerdicts() {
+	s.startOver("the definition changed")
+	if s.Open() == nil && s.Undelivered() {
+		s.Trials = append(slices.Clip(s.Trials), Trial{Executed: s.Best().again(), Redefined: true})
+	} else if s.Delivery != nil {
+		s.Base, s.Delivery, s.MergedFrom, s.MergedInto = s.Head(), nil, "", ""
+	}
+	s.Baseline, s.Partial, s.best = nil, nil, 0
+}

@@ -1,0 +1,114 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// Advice is a council's synthesis. A person decides what comes of it.
+type Advice struct {
+	Cause        string `json:"cause"`
+	Disagreement string `json:"disagreement,omitempty"`
+	// Verb and Words are a command for that person to give, if they agree.
+	Verb  string `json:"verb,omitempty"`
+	Words string `json:"words,omitempty"`
+}
+
+// A sitting is the council for one escalation.
+type sitting struct {
+	members []spec.Agent // none if no council was called
+	from    int          // its first note
+}
+
+func (w Work) council() bool { return w == Deliberate || w == Synthesize }
+
+// Convened records that a person has called the council for an escalated run.
+type Convened struct {
+	By      string       `json:"by"`
+	Members []spec.Agent `json:"members"`
+}
+
+// Type implements Payload.
+func (Convened) Type() string { return "convened" }
+
+func (p Convened) apply(s *State, _ Event) error {
+	if s.Phase() != Escalated {
+		return errors.New("the run is not escalated")
+	}
+	s.council = sitting{p.Members, len(s.Notes)}
+	return nil
+}
+
+// Convene returns the event that calls the run's council, or else its own agents.
+func (s State) Convene(by string) Convened {
+	if members := s.Def.Escalate.Council; len(members) > 0 {
+		return Convened{by, members}
+	}
+	return Convened{by, s.Def.Executors()}
+}
+
+// Council returns the notes of the council on the present escalation.
+func (s State) Council() []Note {
+	if s.Phase() != Escalated || len(s.council.members) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Notes[s.council.from:]), func(n Note) bool { return !n.Work.council() })
+}
+
+// Sitting reports whether a council has been called, and has not finished.
+func (s State) Sitting() bool {
+	_, sits := s.councilWork()
+	return sits
+}
+
+func (s State) councilWork() (Work, bool) {
+	notes, members := s.Council(), len(s.council.members)
+	switch {
+	case s.Phase() != Escalated, members == 0, latestOf(notes, Synthesize) != nil, s.councilLeft() <= 0:
+		return "", false
+	case members == 1:
+		return Synthesize, true
+	case len(notes) < members:
+		return Deliberate, true
+	default:
+		return Synthesize, slices.ContainsFunc(notes, func(n Note) bool { return n.Failed == "" })
+	}
+}
+
+// speaker returns the member whose turn it is. The first who gave an opinion sums up.
+func (s State) speaker(w Work) spec.Agent {
+	notes, members := s.Council(), s.council.members
+	turn := len(notes)
+	if w == Synthesize {
+		turn = slices.IndexFunc(notes, func(n Note) bool { return n.Failed == "" })
+	}
+	if len(members) == 0 {
+		return spec.Agent{}
+	}
+	return members[min(max(turn, 0), len(members)-1)]
+}
+
+// councilLeft is what remains of the one attempt-cost that a sitting has.
+func (s State) councilLeft() spec.USD {
+	left := s.Def.Limits.AttemptCost
+	for _, n := range s.Council() {
+		left = left.Plus(-n.Spend.Charged())
+	}
+	return left
+}
+
+// councilShare divides that among the calls that are left.
+func (s State) councilShare() spec.USD {
+	calls := len(s.council.members) + 1 - len(s.Council())
+	if len(s.council.members) == 1 {
+		calls = 1
+	}
+	return (s.councilLeft() / spec.USD(max(calls, 1))).Plus(0)
+}
+
+// aboutTheWork reports whether a council would have anything to go on.
+func (r Reason) aboutTheWork() bool {
+	return r != ReasonNoTick && r != ReasonSetup && r != ReasonUnanswered
+}

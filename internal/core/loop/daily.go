@@ -1,0 +1,96 @@
+package loop
+
+import (
+	"maps"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// Daily is the day's spend, in UTC, against the repository's cap.
+type Daily struct {
+	Day   string   `json:"day,omitempty"`
+	Spent spec.USD `json:"spent_usd,omitempty"`
+	// Held is what attempts that are under way may still spend, by run.
+	Held map[string]Hold `json:"held,omitempty"`
+	Cap  Cap             `json:"cap,omitzero"`
+}
+
+// A Hold is money that is set aside for as long as a lease lasts.
+type Hold struct {
+	Amount spec.USD  `json:"usd"`
+	Until  time.Time `json:"until"`
+}
+
+// A Cap is a step's daily-cost, which is 0 if it has none.
+type Cap struct {
+	Amount   spec.USD `json:"usd"`
+	Workflow string   `json:"workflow"`
+}
+
+// Adopt takes in a step's cap. It binds the steps that name none, until the
+// workflow that set it no longer does.
+func (d *Daily) Adopt(c Cap) {
+	if c.Amount > 0 {
+		d.Cap = c
+	} else if c.Workflow == d.Cap.Workflow {
+		d.Cap = Cap{}
+	}
+}
+
+func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
+
+// SpentOn returns the spend on the day of t.
+func (d Daily) SpentOn(t time.Time) spec.USD {
+	if d.Day != day(t) {
+		return 0
+	}
+	return d.Spent
+}
+
+func (d *Daily) record(before, after State, now time.Time) {
+	if more := after.OwnSpend().Charged().Plus(-before.OwnSpend().Charged()); more > 0 {
+		d.spend(more, now)
+	}
+	maps.DeleteFunc(d.Held, func(run string, h Hold) bool { return run == after.Name() || now.After(h.Until) })
+	if after.atStake() > 0 {
+		if d.Held == nil {
+			d.Held = map[string]Hold{}
+		}
+		amount, _ := after.Caps()
+		d.Held[after.Name()] = Hold{amount, after.Lease.Deadline}
+	}
+}
+
+// Room returns what a run's next attempt may spend, and whether there is a cap
+// at all. unrecorded is what the run has spent since the ledger was written.
+func (d Daily) Room(s State, unrecorded spec.USD, now time.Time) (room spec.USD, capped bool) {
+	room = max(d.free(s.Name(), now).Plus(-unrecorded), 0)
+	if wanted, _ := s.Caps(); d.scant(room, wanted) {
+		room = 0
+	}
+	return room, d.Cap.Amount > 0
+}
+
+// free returns what of the cap is neither spent, nor held by a run other than asker.
+func (d Daily) free(asker string, now time.Time) spec.USD {
+	free := d.Cap.Amount.Plus(-d.SpentOn(now))
+	for run, h := range d.Held {
+		if run != asker && !now.After(h.Until) {
+			free = free.Plus(-h.Amount)
+		}
+	}
+	return max(free, 0)
+}
+
+// scant reports whether a call would be cut off so soon that it would be wasted.
+func (d Daily) scant(room, wanted spec.USD) bool { return room < min(wanted, d.Cap.Amount)/10 }
+
+func (d *Daily) spend(amount spec.USD, now time.Time) {
+	d.Day, d.Spent = day(now), d.SpentOn(now).Plus(amount)
+}
+
+// Defer returns the event that keeps a run waiting for the next day's money.
+func (d Daily) Defer(now time.Time) Deferred {
+	return Deferred{Cap: d.Cap, Until: now.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)}
+}

@@ -1,0 +1,236 @@
+package loop
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// A HostState is where a hosted loop stands. All but the first are final.
+type HostState string
+
+// The states of a hosted loop.
+const (
+	HostRunning  HostState = "running"
+	HostFinished HostState = "finished"
+	HostStopped  HostState = "stopped"
+	HostErrored  HostState = "errored"
+)
+
+// maxTurns is how many of the latest turns a Hosted holds. The log has them all.
+const maxTurns = 20
+
+// A Hosted is a loop that works in a person's own folder, a step at a time, as an
+// MCP host does. It is the fold of its entries, each at a cost that does not grow with the log.
+type Hosted struct {
+	ID string
+	Opened
+	State          HostState
+	Ending         Closed
+	Seq            int
+	Began, Updated time.Time
+
+	Iterations int
+	Spend      verdict.Spend
+	Turns      []Turn
+	Summary    Summed
+
+	// Edition counts changes of verifier. Passes and Last are the present one's.
+	Edition  int
+	Passes   int
+	Last     *Checked
+	Outcomes []Outcome
+
+	bounds    foreign.Bounds
+	plan      *HostPlan
+	sinceDue  int // actions since the count for `every` began
+	summaries int
+}
+
+// A Turn is an action, and what came of it.
+type Turn struct {
+	Iteration           int
+	Action, Observation Object
+	Checked             *Checked
+}
+
+// Enter folds in the next entry.
+func (h *Hosted) Enter(e Entry) error {
+	_, first := e.Fact.(Opened)
+	if err := (place{e.Loop, e.Seq}).follows(place{h.ID, h.Seq}, e.Fact.Type(), first); err != nil {
+		return err
+	}
+	if !first && h.State != HostRunning {
+		return fmt.Errorf("event %d follows the loop's end", e.Seq)
+	}
+	if err := soundConfig(e.Fact); err != nil {
+		return fmt.Errorf("event %d: %w", e.Seq, err)
+	}
+	e.Fact.enter(h, e)
+	h.Seq, h.Updated = e.Seq, e.At
+	return nil
+}
+
+// soundConfig refuses a config that lacks its defaults, as one that was edited by hand may.
+func soundConfig(f Fact) error {
+	var stored foreign.StartConfig
+	switch f := f.(type) {
+	case Opened:
+		stored = f.Config
+	case Reconfigured:
+		stored = f.After
+	default:
+		return nil
+	}
+	valid, err := stored.Validated()
+	if err == nil && !sameJSON(valid, stored) {
+		err = fmt.Errorf("its config was %w", ErrNewer)
+	}
+	return err
+}
+
+func sameJSON[T any](a, b T) bool {
+	x, _ := json.Marshal(a)
+	y, _ := json.Marshal(b)
+	return bytes.Equal(x, y)
+}
+
+// Entries returns facts as the next entries of the log.
+func (h *Hosted) Entries(now time.Time, facts ...Fact) []Entry {
+	entries := make([]Entry, len(facts))
+	for i, f := range facts {
+		seq := h.Seq + 1 + i
+		entries[i] = Entry{h.ID + "-" + strconv.Itoa(seq), h.ID, seq, now.UTC().Truncate(time.Millisecond), f}
+	}
+	return entries
+}
+
+// Copy returns a state that later entries do not change.
+func (h *Hosted) Copy() *Hosted {
+	c := *h
+	c.Turns = slices.Clone(c.Turns)
+	return &c
+}
+
+// Dir returns the folder that the work is in.
+func (o Opened) Dir() string {
+	if filepath.IsAbs(o.Config.Cwd) {
+		return filepath.Clean(o.Config.Cwd)
+	}
+	return filepath.Join(o.Root, o.Config.Cwd)
+}
+
+// Cost returns the observation's cost_usd.
+func (f Observed) Cost() (spec.USD, error) {
+	if !bytes.Contains(f.Object, []byte("cost_usd")) {
+		return 0, nil
+	}
+	var keys map[string]json.RawMessage
+	var cost spec.USD
+	_ = json.Unmarshal(f.Object, &keys) // what is no object has no cost
+	if said, has := keys["cost_usd"]; has && (json.Unmarshal(said, &cost) != nil || cost < 0 || cost > 1e9) {
+		return 0, errors.New("cost_usd must be a number of US dollars, 0 or more")
+	}
+	return cost, nil
+}
+
+// Bounds returns the conditions in force. A loop with no limit of its own has the longest time.
+func (h *Hosted) Bounds() foreign.Bounds {
+	b := h.bounds
+	if b.Iterations == 0 {
+		b.Time = cmp.Or(b.Time, foreign.LongestTime)
+	}
+	return b
+}
+
+// Elapsed returns how long the loop has run, or ran.
+func (h *Hosted) Elapsed(now time.Time) time.Duration {
+	if h.State != HostRunning {
+		now = h.Updated
+	}
+	return max(now.Sub(h.Began), 0)
+}
+
+// StopReason names a condition that holds, or is "". Earlier passes stop no
+// loop whose verifier has failed since.
+func (h *Hosted) StopReason(now time.Time) foreign.StopType {
+	switch b := h.Bounds(); {
+	case b.Passes > 0 && h.Passes >= b.Passes && h.Last.Passed:
+		return foreign.VerifierPass
+	case b.Cost > 0 && h.Spend.Charged() >= b.Cost:
+		return foreign.MaxCost
+	case b.Time > 0 && h.Elapsed(now) >= b.Time:
+		return foreign.MaxTime
+	case b.Iterations > 0 && h.Iterations >= b.Iterations:
+		return foreign.MaxIter
+	default:
+		return ""
+	}
+}
+
+// Left returns the iterations that are left, if max_iter bounds them.
+func (h *Hosted) Left() (left int, bounded bool) {
+	return max(h.bounds.Iterations-h.Iterations, 0), h.bounds.Iterations > 0
+}
+
+// Due reports whether the latest action is one that the verifier is to see.
+func (h *Hosted) Due() bool {
+	return h.Config.Verifier != nil && h.sinceDue > 0 && h.sinceDue%*h.Config.Verifier.Every == 0
+}
+
+// SummaryDue reports whether condense asks for a summary. Summaries do not count towards the next.
+func (h *Hosted) SummaryDue() bool {
+	k := h.Config.Condense
+	return k != nil && k.Every > 0 && h.State == HostRunning && h.Seq-h.Summary.Through-min(h.summaries, 1) >= k.Every
+}
+
+// Verified reports whether the verifier passed the work as it stands, and says how that is.
+func (h *Hosted) Verified() (bool, string) {
+	switch {
+	case h.Config.Verifier == nil:
+		return false, "Not verified: the loop has no verifier."
+	case h.Last == nil:
+		return false, "Not verified: the verifier has given no answer."
+	case !h.Last.Passed:
+		return false, fmt.Sprintf("Not verified: the verifier failed after action %d (%s).", h.Last.Iteration, h.Last.Result.Cause)
+	case h.Last.Iteration < h.Iterations:
+		return false, fmt.Sprintf("Not verified: the verifier passed after action %d, but has not seen action %d.", h.Last.Iteration, h.Iterations)
+	default:
+		return true, "Verified: the verifier passed after the last action."
+	}
+}
+
+// Close returns the fact that ends the loop. Whatever the state, it says whether the work is verified.
+func (h *Hosted) Close(state HostState, reason, message string) Closed {
+	verified, _ := h.Verified()
+	return Closed{state, reason, message, verified}
+}
+
+// Assess returns the fact that records the verifier's answer on an iteration.
+// Nothing is taken back in a person's folder, so Discarded only means worse.
+func (h *Hosted) Assess(iteration int, r verdict.Result) Checked {
+	f := Checked{Iteration: iteration, Passed: r.Status == verdict.Passed, Result: r, Outcome: Outcome{Kept: true}}
+	if h.Last == nil {
+		f.Outcome.Progress = f.Passed
+		return f
+	}
+	switch c, before := h.Config.Check(), h.Last.Result; {
+	case r.Behind(c, before), r.Tests != nil && before.Tests != nil && r.Tests.Failed > before.Tests.Failed && r.Tests.Passed <= before.Tests.Passed:
+		f.Outcome.Stall = Discarded
+	case r.Ahead(c, before), r.Tests != nil && before.Tests != nil && r.Tests.Failed < before.Tests.Failed:
+		f.Outcome.Progress = true
+	case r.Fingerprint != "" && r.Fingerprint == before.Fingerprint:
+		f.Outcome.Stall = SameFailure
+	}
+	return f
+}

@@ -1,0 +1,243 @@
+package loop
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// An Entry is one line of a hosted loop's log. It has an Event's envelope.
+type Entry struct {
+	ID   string
+	Loop string
+	Seq  int // from 1, with no gaps
+	At   time.Time
+	Fact Fact
+}
+
+// A Fact is what an entry says.
+type Fact interface {
+	// Type is the fact's name in the log.
+	Type() string
+	enter(h *Hosted, e Entry)
+}
+
+// MarshalJSON implements json.Marshaler.
+func (e Entry) MarshalJSON() ([]byte, error) {
+	return json.Marshal(wireEvent[Fact]{Version, e.ID, e.Loop, e.Seq, e.At, e.Fact.Type(), e.Fact})
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (e *Entry) UnmarshalJSON(data []byte) error {
+	w, err := envelope(data)
+	if err != nil {
+		return err
+	}
+	*e = Entry{ID: w.ID, Loop: w.Loop, Seq: w.Seq, At: w.Timestamp}
+	switch w.Type {
+	case Opened{}.Type():
+		e.Fact, err = strictly[Opened](w.Payload)
+	case Acted{}.Type():
+		e.Fact, err = strictly[Acted](w.Payload)
+	case Observed{}.Type():
+		e.Fact, err = strictly[Observed](w.Payload)
+	case Checked{}.Type():
+		e.Fact, err = strictly[Checked](w.Payload)
+	case Charged{}.Type():
+		e.Fact, err = strictly[Charged](w.Payload)
+	case Summed{}.Type():
+		e.Fact, err = strictly[Summed](w.Payload)
+	case Reconfigured{}.Type():
+		e.Fact, err = strictly[Reconfigured](w.Payload)
+	case Planned{}.Type():
+		e.Fact, err = strictly[Planned](w.Payload)
+	case Decided{}.Type():
+		e.Fact, err = strictly[Decided](w.Payload)
+	case Recovered{}.Type():
+		e.Fact, err = strictly[Recovered](w.Payload)
+	case string(HostFinished), string(HostStopped), string(HostErrored):
+		var c Closed
+		c, err = strictly[Closed](w.Payload)
+		c.State = HostState(w.Type)
+		e.Fact = c
+	default:
+		return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
+	}
+	if err != nil {
+		return fmt.Errorf("%s event (%w): %w", w.Type, err, ErrNewer)
+	}
+	return nil
+}
+
+// Opened begins a hosted loop.
+type Opened struct {
+	Config foreign.StartConfig `json:"config"`
+	// Root is the folder from which Config.Cwd is taken, whichever server has the loop.
+	Root   string `json:"root"`
+	Driver string `json:"driver,omitempty"` // the agent that looptick drives, if it does
+	Parent string `json:"parent,omitempty"` // the outer loop of an inner one
+}
+
+// Type implements Fact.
+func (Opened) Type() string { return "started" }
+
+func (f Opened) enter(h *Hosted, e Entry) {
+	h.ID, h.State, h.Began, h.Opened, h.bounds = e.Loop, HostRunning, e.At, f, f.Config.Stop.Bounds()
+}
+
+// An Object is a JSON object with any keys.
+type Object = json.RawMessage
+
+// Acted is what the host did. Its payload is the host's own object.
+type Acted struct{ Object }
+
+// Type implements Fact.
+func (Acted) Type() string { return "action" }
+
+func (f Acted) enter(h *Hosted, _ Entry) {
+	h.Iterations++
+	h.sinceDue++
+	h.Turns = append(latest(h.Turns, maxTurns-1), Turn{Iteration: h.Iterations, Action: f.Object})
+}
+
+// Observed is what the host saw come of its action. Its payload is the host's own object.
+type Observed struct{ Object }
+
+// Type implements Fact.
+func (Observed) Type() string { return "observation" }
+
+func (f Observed) enter(h *Hosted, _ Entry) {
+	cost, _ := f.Cost() // one that is no amount was refused before it was stored
+	h.Spend.Reported = h.Spend.Reported.Plus(cost)
+	if n := len(h.Turns); n > 0 {
+		h.Turns[n-1].Observation = f.Object
+	}
+}
+
+// Checked is the verifier's answer on the work up to an action.
+type Checked struct {
+	Iteration int            `json:"iteration"`
+	Passed    bool           `json:"passed"`
+	Result    verdict.Result `json:"result"`
+	Outcome   Outcome        `json:"outcome"`
+}
+
+// Type implements Fact.
+func (Checked) Type() string { return "verifier_result" }
+
+func (f Checked) enter(h *Hosted, _ Entry) {
+	if f.Passed {
+		h.Passes++
+	}
+	// Judges answer in any order.
+	if h.Last == nil || f.Iteration >= h.Last.Iteration {
+		h.Last, h.Outcomes = &f, append(h.Outcomes, f.Outcome)
+	}
+	if i := slices.IndexFunc(h.Turns, func(t Turn) bool { return t.Iteration == f.Iteration }); i >= 0 {
+		h.Turns[i].Checked = &f
+	}
+}
+
+// Charged is what a call that looptick made has cost.
+type Charged struct {
+	For string `json:"for"`
+	verdict.Spend
+}
+
+// Type implements Fact.
+func (Charged) Type() string { return "runtime_cost" }
+
+func (f Charged) enter(h *Hosted, _ Entry) { h.Spend = h.Spend.Plus(f.Spend) }
+
+// Summed is a summary of the log up to an entry.
+type Summed struct {
+	Through int    `json:"through_seq"`
+	Text    string `json:"summary"`
+	ByModel bool   `json:"by_model"`
+}
+
+// Type implements Fact.
+func (Summed) Type() string { return "condensed" }
+
+func (f Summed) enter(h *Hosted, _ Entry) {
+	h.Summary = f
+	h.summaries++
+}
+
+// Reconfigured is a change to a running loop.
+type Reconfigured struct {
+	Before  foreign.StartConfig `json:"before"`
+	After   foreign.StartConfig `json:"after"`
+	Changed []string            `json:"changed_fields"`
+	// Reset starts the count for the verifier's `every` again.
+	Reset bool `json:"reset_every_counter,omitempty"`
+	// Void says that what the verifier answered so far was about something else.
+	Void bool `json:"voids_results,omitempty"`
+}
+
+// Type implements Fact.
+func (Reconfigured) Type() string { return "config_changed" }
+
+func (f Reconfigured) enter(h *Hosted, _ Entry) {
+	h.Config, h.bounds = f.After, f.After.Stop.Bounds()
+	if f.Reset {
+		h.sinceDue = 0
+	}
+	if f.Void {
+		h.Passes, h.Last, h.Outcomes = 0, nil, nil
+		h.Edition++
+	}
+}
+
+// Planned is a revised plan.
+type Planned struct {
+	Feedback string   `json:"feedback"`
+	Plan     HostPlan `json:"plan"`
+	Revision Revision `json:"revision"`
+}
+
+// Type implements Fact.
+func (Planned) Type() string { return "plan_revised" }
+
+func (f Planned) enter(h *Hosted, _ Entry) {
+	h.plan = &f.Plan
+	if f.Revision.Cut > 0 {
+		h.bounds.Iterations = max(h.bounds.Iterations-f.Revision.Cut, 1)
+		h.Config.Stop = h.bounds.Stop()
+	}
+}
+
+// Decided is an outer judge's decision.
+type Decided struct{ Decision }
+
+// Type implements Fact.
+func (Decided) Type() string { return "outer_decision" }
+
+func (Decided) enter(*Hosted, Entry) {}
+
+// Recovered says that another process has taken the loop up.
+type Recovered struct {
+	TornLine bool `json:"torn_line,omitempty"`
+}
+
+// Type implements Fact.
+func (Recovered) Type() string { return "resumed" }
+
+func (Recovered) enter(*Hosted, Entry) {}
+
+// Closed ends a hosted loop.
+type Closed struct {
+	State    HostState `json:"-"`
+	Reason   string    `json:"reason"`
+	Message  string    `json:"message,omitempty"`
+	Verified bool      `json:"verified"`
+}
+
+// Type implements Fact.
+func (f Closed) Type() string { return string(f.State) }
+
+func (f Closed) enter(h *Hosted, _ Entry) { h.State, h.Ending = f.State, f }

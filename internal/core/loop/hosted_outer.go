@@ -1,0 +1,92 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// This file has the rules of a hosted loop whose agent looptick drives.
+
+// usualSteps bounds a driven loop that has neither max_iter nor max_steps.
+const usualSteps = 20
+
+// usualStint bounds an inner loop's steps between two decisions, where no share is given.
+const usualStint = 3
+
+// Steps returns how many more steps may be driven, where most is max_steps or 0.
+func (h *Hosted) Steps(most int) int {
+	left, bounded := h.Left()
+	if bounded && most == 0 {
+		return left
+	}
+	steps := max(cmp.Or(most, usualSteps)-h.Iterations, 0)
+	if bounded {
+		return min(steps, left)
+	}
+	return steps
+}
+
+// Caps returns the bounds of the next step.
+func (h *Hosted) Caps(now time.Time) (spec.USD, time.Duration) {
+	usual, b := spec.DefaultLimits(), h.Bounds()
+	cost, took := usual.AttemptCost, usual.AttemptTime.Std()
+	if b.Cost > 0 {
+		cost = min(cost, b.Cost.Plus(-h.Spend.Charged()))
+	}
+	if b.Time > 0 {
+		took = min(took, max(b.Time-h.Elapsed(now), time.Millisecond))
+	}
+	return cost, took
+}
+
+// An Outer is a bilevel loop. Its own log has every step of its inner loops, so its limits bind their sum.
+type Outer struct {
+	*Hosted
+	Inner    []*Hosted
+	Guidance []string // for each of Inner
+	Steps    int      // that are left
+}
+
+// Vet says why a decision cannot be carried out, in words for the outer judge.
+func (o Outer) Vet(d Decision) error {
+	if err := d.vetForm(); err != nil {
+		return err
+	}
+	switch {
+	case d.Agent != "" && d.Agent != o.Driver:
+		return errors.New(`leave "agent" out: every inner loop has the same`)
+	case d.Action == Finish, d.Action == Spawn:
+		return nil
+	case d.Child < 1 || d.Child > len(o.Inner):
+		return fmt.Errorf(`%s needs "child", a number from 1 to %d`, d.Action, len(o.Inner))
+	case o.Inner[d.Child-1].State != HostRunning:
+		return fmt.Errorf("inner loop %d has ended", d.Child)
+	case d.Action == Update && d.Guidance == "" && d.Share == 0:
+		return errors.New(`update needs "guidance" or "share"`)
+	default:
+		return nil
+	}
+}
+
+// Stint returns how many steps an inner loop takes before the outer judge is asked
+// again. Unless a share says otherwise, some are kept back for another approach.
+func (o Outer) Stint(d Decision) int {
+	if d.Share > 0 {
+		return int(math.Ceil(d.Share * float64(o.Steps)))
+	}
+	return min((o.Steps+1)/2, usualStint)
+}
+
+// Finishes returns the state in which the outer judge's finish leaves the loop.
+// Its word does not stand for the verifier's.
+func (o Outer) Finishes() HostState {
+	if verified, _ := o.Verified(); verified || o.Config.Verifier == nil {
+		return HostFinished
+	}
+	return HostStopped
+}

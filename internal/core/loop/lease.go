@@ -1,0 +1,140 @@
+package loop
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// A Holder is whoever has a lease: a workflow run, or a process on a host.
+type Holder struct {
+	WorkflowRun int64  `json:"workflow_run,omitempty"`
+	RunAttempt  int    `json:"run_attempt,omitempty"`
+	Host        string `json:"host,omitempty"`
+	PID         int    `json:"pid,omitempty"`
+	// Birth tells the process from a later one that has the same id.
+	Birth string `json:"birth,omitempty"`
+}
+
+func (h Holder) String() string {
+	if h.WorkflowRun != 0 {
+		return fmt.Sprintf("workflow run %d", h.WorkflowRun)
+	}
+	return fmt.Sprintf("process %d on %s", h.PID, h.Host)
+}
+
+// A Lease is the lock on a run. It is taken over once its holder or its
+// deadline has ended.
+type Lease struct {
+	Claimed
+	ID    string // of the event; only a tick that knows it may settle
+	Since time.Time
+}
+
+// Work is what a lease is for.
+type Work string
+
+// The kinds of work.
+const (
+	Attempt Work = "attempt" // run the agent, then verify its commit
+	Verify  Work = "verify"  // verify the starting commit, or the open trial
+)
+
+// Paid reports whether the work is an agent's call that the day's money has to allow.
+func (w Work) Paid() bool { return w != Verify }
+
+// SetupTimeout bounds one run of a definition's setup.
+const SetupTimeout = 30 * time.Minute
+
+// maxPasses is how often one verdict may run the checks: as the commit stands,
+// with the starting commit's tests and for a roll call, and all of that again.
+const maxPasses = 6
+
+// leaseSlack covers fetching, copying, installing and pushing.
+const leaseSlack = 15 * time.Minute
+
+// Claim returns the event that takes the lease for work. Its deadline allows
+// for every command running to its time-out.
+func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
+	claim := Claimed{Holder: holder, Work: work}
+	if work.Consults() {
+		s.Lease = &Lease{Claimed: claim} // the caps depend on the work under the lease
+		cost, limit := s.Caps()
+		// Setup runs with the hidden files, and without.
+		claim.Charge, claim.Deadline = s.unknownCost(cost), now.Add(leaseSlack+limit.Std()+s.setupTime(2))
+		return claim
+	}
+	// Setup runs for the agent, and for each pass that has other inputs.
+	longest := leaseSlack + s.setupTime(1+maxPasses) + maxPasses*s.passTime()
+	if work == Attempt {
+		_, limit := s.Caps()
+		longest += limit.Std()
+	}
+	if work == Attempt || s.Baseline != nil && s.Def.Has(spec.KindJudge) {
+		claim.Charge = s.Def.Limits.AttemptCost
+	}
+	claim.Deadline = now.Add(longest)
+	return claim
+}
+
+// setupTime is the longest that so many runs of setup can take.
+func (s State) setupTime(runs int) time.Duration {
+	if len(s.Def.Setup) == 0 {
+		return 0
+	}
+	return time.Duration(runs) * SetupTimeout
+}
+
+// passTime is the longest that one pass of the checks can hold a tick.
+func (s State) passTime() (longest time.Duration) {
+	for _, c := range s.Def.Verify {
+		runs := 1
+		if c.Metric != nil {
+			runs = c.Metric.Samples
+		}
+		if c.Kind() != spec.KindCI && c.Kind() != spec.KindManual {
+			longest += time.Duration(runs) * c.Timeout.Std()
+		}
+	}
+	return longest
+}
+
+// Lose returns the event that takes the lease from a holder that has ended.
+// Nobody knows how long it worked, so it is taken to have used its time.
+func (s State) Lose(now time.Time) Lost {
+	worked := min(spec.Duration(max(0, now.Sub(s.Lease.Since))), s.Def.Limits.AttemptTime)
+	return Lost{Spend: s.forfeit(), Worked: worked}
+}
+
+// atStake is what the work under the lease is charged if its tick never reports. Once
+// the attempt is in the log its cost is known, and only a judge can still cost anything.
+func (s State) atStake() spec.USD {
+	if s.Lease == nil || s.Lease.Work == Attempt && s.Open() != nil && !s.Def.Has(spec.KindJudge) {
+		return 0
+	}
+	return s.Lease.Charge
+}
+
+func (s State) forfeit() verdict.Spend {
+	if s.atStake() == 0 {
+		return verdict.Spend{}
+	}
+	return verdict.Spend{Unknown: 1, Assumed: s.atStake()}
+}
+
+// Holds reports whether the lease with that id still stands.
+func (s State) Holds(lease string) bool { return s.Lease != nil && s.Lease.ID == lease }
+
+// Unwanted reports whether the work under the lease no longer matters.
+func (s State) Unwanted() bool {
+	if s.Lease != nil && s.Lease.Work == Revise {
+		return !s.Live() || s.Forced != nil
+	}
+	if s.Lease != nil && s.Lease.Work.Afterwards() {
+		work, due := s.afterwards()
+		return !due || work != s.Lease.Work
+	}
+	return s.Ending != nil || s.Forced != nil
+}

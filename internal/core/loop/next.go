@@ -1,0 +1,292 @@
+package loop
+
+import (
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// shortWait is the longest wait for which a runner is held.
+const shortWait = 2 * time.Minute
+
+// MaxMoves is how often work is moved onto a new head before a person is asked.
+const MaxMoves = 5
+
+// Next decides what the run does next.
+func (s State) Next(now time.Time) Step {
+	switch step := s.next().(type) {
+	case Do:
+		if now.Before(s.RetryAt) {
+			return Wait{For: ForBackOff, Until: s.RetryAt}
+		}
+		if d := s.Deferred; d != nil && step.Work.Paid() && !step.Work.Optional() && now.Before(d.Until) {
+			return Wait{For: ForMoney, Until: d.Until}
+		}
+		return step
+	case Wait:
+		if !step.Until.IsZero() && !now.Before(step.Until) {
+			// Silence is never a pass.
+			return End{s.fit(Ended{Phase: Escalated, Reason: ReasonUnanswered})}
+		}
+		return step
+	case End:
+		return End{s.fit(step.Ended)}
+	default:
+		return step
+	}
+}
+
+// Waiting returns what the run waits for, if anything.
+func (s State) Waiting(now time.Time) Wait {
+	wait, _ := s.Next(now).(Wait)
+	return wait
+}
+
+func (s State) next() Step {
+	fault := s.Signals.Fault
+	_, waitsForCI := s.Pending()
+	switch {
+	case s.Seq == 0, s.Ending != nil && s.Lease != nil && s.Unwanted():
+		return Rest{}
+	case s.Lease != nil:
+		return Busy{}
+	case s.Ending != nil:
+		return s.rest()
+	case s.Forced != nil && s.Undelivered():
+		return Deliver{}
+	case s.Forced != nil:
+		return End{Ended{Phase: Done, Reason: ReasonForced, Detail: s.Forced.Reason, By: s.Forced.By}}
+	case s.PausedBy != "":
+		return Wait{For: ForResume}
+	case s.Request != nil:
+		return Wait{For: ForRunner}
+	case s.Observes():
+		return s.observe()
+	case fault != nil && fault.Permanent && fault.Executor:
+		return s.relieve(ReasonFault, end(Escalated, ReasonFault, fault.Message))
+	case fault != nil && fault.Permanent:
+		return end(Escalated, ReasonFault, fault.Message)
+	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
+		return end(Escalated, ReasonErrors, fault.Message)
+	case waitsForCI:
+		return Wait{For: ForCI, Until: s.Partial.Deadline}
+	case s.Baseline == nil:
+		return Do{Verify}
+	case s.Baseline.Setup != nil:
+		return end(Escalated, ReasonSetup, "")
+	case s.watching() && s.passesButBlocked():
+		return s.finish()
+	case s.watching() && s.Left().Time == 0:
+		return s.atLimit(ReasonTime)
+	case s.watching():
+		return Wait{For: ForTrigger}
+	case s.Baseline.Green() && !s.Def.OpenEnded() && (s.Def.WhenGreen == spec.GreenDone || s.overtaken()):
+		return end(Done, ReasonAlreadyGreen, "")
+	case s.Open() != nil:
+		// The attempt under way is judged even if it spent a limit.
+		return Do{Verify}
+	case s.Best() == nil && s.problemDeclined():
+		return end(Stopped, ReasonDeclined, "")
+	default:
+		return s.onward()
+	}
+}
+
+// onward decides what follows a verdict.
+func (s State) onward() Step {
+	if step, due := s.reflect(); due {
+		return step
+	}
+	if s.passing() && !s.improving() {
+		return s.finish()
+	}
+	step := s.again()
+	if step == (Do{Attempt}) {
+		return s.prepare()
+	}
+	return step
+}
+
+// rest decides for a run that has ended or escalated.
+func (s State) rest() Step {
+	if work, due := s.afterwards(); due {
+		return Do{work}
+	}
+	if s.teachDue() {
+		return Teach{}
+	}
+	return Rest{}
+}
+
+// overtaken reports whether a person has pushed the very change that was verified.
+func (s State) overtaken() bool {
+	open := s.Open()
+	return open != nil && open.Moved && open.Commit.Tree == s.Base.Tree
+}
+
+// passing reports whether the best commit passed its checks and no person has
+// sent it back.
+func (s State) passing() bool {
+	best := s.Best()
+	if best != nil && s.IsChild() {
+		return s.satisfies(best)
+	}
+	return best != nil && best.Verdict.Clear() && !best.Rejected() && !s.answerUnread
+}
+
+// improving reports whether the run goes on although its checks pass.
+func (s State) improving() bool {
+	if s.Def.Supervises() {
+		_, over := s.oversee().(End)
+		return !over && !s.won()
+	}
+	if !s.Def.OpenEnded() || s.HasPart() {
+		return false
+	}
+	_, hands := s.again().(Hand)
+	return hands || s.again() == Do{Attempt}
+}
+
+// watching reports whether the run is green, and stays live for its next trigger.
+func (s State) watching() bool {
+	if s.Def.WhenGreen != spec.GreenWatch || s.Ending != nil || s.Baseline == nil || s.Observes() {
+		return false
+	}
+	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.midRound() && !s.needsReview() && !s.Undelivered()
+}
+
+// SafetyNet reports whether the checks passed before any work, and so prove
+// nothing about the goal. A metric that got better is proof of its own.
+func (s State) SafetyNet() bool {
+	return s.Baseline != nil && s.Baseline.Unfailing() && s.Def.WhenGreen == spec.GreenWork && !s.Def.OpenEnded()
+}
+
+func (s State) needsReview() bool {
+	best := s.Best()
+	unproven := s.SafetyNet() && !s.Def.Has(spec.KindJudge) && best.AcceptedBy == ""
+	return best.Review == nil && (unproven || !best.Verdict.Green())
+}
+
+// finish takes a passing commit the rest of the way.
+func (s State) finish() Step {
+	switch {
+	case s.IsChild() && s.Def.OpenEnded() && !s.HasPart():
+		return s.again()
+	case s.IsChild():
+		return end(Done, ReasonVerified, "")
+	case s.passesButBlocked():
+		return end(Escalated, ReasonBlocked, s.blocked)
+	case s.needsReview():
+		wait := Wait{For: ForReview}
+		for _, c := range s.Def.Checks(spec.KindManual) {
+			if c.Timeout > 0 {
+				wait.Until = slices.MaxFunc([]time.Time{s.Best().Judged, s.continued}, time.Time.Compare).Add(c.Timeout.Std())
+			}
+		}
+		return wait
+	case s.Undelivered():
+		return Deliver{}
+	case s.Def.OpenEnded():
+		return s.again()
+	default:
+		return end(Done, ReasonVerified, "")
+	}
+}
+
+// again decides whether another attempt may start.
+func (s State) again() Step {
+	last, limits := s.Last(), s.Def.Limits
+	switch spent := s.spentLimit(); {
+	case s.Def.Supervises():
+		return s.oversee()
+	case s.blocked != "":
+		return s.giveUp(ReasonBlocked, s.blocked)
+	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
+		return end(Stopped, ReasonNoChange, last.Summary)
+	case s.Def.Escalate.OnRegression && len(s.Trials) > s.answered && last.Outcome.Stall == Discarded:
+		return end(Escalated, ReasonRegression, "")
+	case s.Def.Escalate.After > 0 && s.Failures() >= s.Def.Escalate.After:
+		return end(Escalated, ReasonFailures, "")
+	case s.Signals.Timeouts >= limits.Errors:
+		return s.giveUp(ReasonTimeouts, "")
+	case s.Stalls >= limits.Stall:
+		return s.relieve(ReasonStall, s.giveUp(ReasonStall, ""))
+	case spent != "":
+		return s.atLimit(spent)
+	default:
+		return Do{Attempt}
+	}
+}
+
+// Failures counts the attempts in a row that have failed since a person last
+// continued the run.
+func (s State) Failures() (n int) {
+	for _, t := range slices.Backward(s.Trials[s.answered:]) {
+		if t.Verdict == nil || t.Outcome.Kept && t.Verdict.Clear() && !t.Rejected() {
+			break
+		}
+		if !t.Repeat() {
+			n++
+		}
+	}
+	return n
+}
+
+// giveUp asks a person, unless the run was only ever to go as far as it could.
+func (s State) giveUp(reason Reason, detail string) Step {
+	if s.Def.OpenEnded() && s.Standing().Unfailing() && !s.answerUnread {
+		return end(Stopped, reason, detail)
+	}
+	return end(Escalated, reason, detail)
+}
+
+func (s State) atLimit(reason Reason) Step {
+	if s.Def.Limits.Then == spec.ThenStop {
+		return end(Stopped, reason, "")
+	}
+	return s.giveUp(reason, "")
+}
+
+func end(phase Phase, reason Reason, detail string) Step {
+	return End{Ended{Phase: phase, Reason: reason, Detail: detail}}
+}
+
+// Restless reports whether the branch has moved under the run so often that
+// moving the work again is not worth trying.
+func (s State) Restless() bool {
+	moves := 0
+	for _, t := range s.Trials[s.answered:] {
+		if t.Moved {
+			moves++
+		}
+	}
+	return moves >= MaxMoves
+}
+
+// Resting reports whether nothing will happen to the run until a person or a trigger acts.
+func (s State) Resting() bool {
+	switch step := s.next().(type) {
+	case Rest:
+		return true
+	case Wait:
+		return step.For != ForCI && step.For != ForRunner && step.For != ForChildren
+	default:
+		return false
+	}
+}
+
+// Due reports whether a tick has something to do now, or soon enough to wait for it.
+func (s State) Due(now time.Time) bool {
+	if _, moved := s.NewBase(); moved {
+		return true
+	}
+	switch step := s.Next(now).(type) {
+	case Do, Deliver, Hand, Record, Adopt, Teach, End:
+		return true
+	case Wait:
+		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= shortWait
+	default:
+		return false
+	}
+}

@@ -1,0 +1,91 @@
+package loop
+
+import (
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// This file keeps the triggers that come while a loop is live, until its run has ended.
+
+// A QueuedRun is the run that such a trigger asks for. A loop has at most one for each
+// base branch, since a run starts from the branch's head and so covers every earlier push.
+type QueuedRun struct {
+	Origin Origin `json:"origin"`
+	// Definition is set if the step that had the trigger is not the one that ticks, and so
+	// has inputs of its own. Otherwise the run's first tick reads the definition.
+	Definition *spec.Definition `json:"definition,omitempty"`
+}
+
+// Wants reports whether the loop has yet to act on the trigger of a new run.
+func (m Memo) Wants(o Origin) bool {
+	if o.Queued {
+		return slices.ContainsFunc(m.Queue, func(q QueuedRun) bool { return q.Origin.Trigger.same(o.Trigger) })
+	}
+	return !m.Had(o.Trigger)
+}
+
+func (t Trigger) same(other Trigger) bool { return t.Event == other.Event && t.Slot.Equal(other.Slot) }
+
+// Take records that the loop acts on the trigger of a new run, and reports whether it had yet to.
+func (l *Ledger) Take(id string, o Origin) bool {
+	if !l.Memo(id).Wants(o) {
+		return false
+	}
+	l.Fire(id, o.Trigger)
+	if m := l.Memo(id); o.Queued {
+		m.Queue = slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.Trigger.same(o.Trigger) })
+		l.keep(m)
+	}
+	return true
+}
+
+// Enqueue keeps a trigger for later, in place of an earlier one for the same branch.
+func (l *Ledger) Enqueue(id string, q QueuedRun) {
+	m := l.Memo(id)
+	q.Origin.Queued = true
+	m.Queue = latest(append(m.queueWithout(q.Origin), q), maxQueued)
+	l.keep(m)
+}
+
+func (m Memo) queueWithout(o Origin) []QueuedRun {
+	return slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.SameTarget(o) })
+}
+
+// SameTarget reports whether a trigger with this origin is about the work of a run with the other.
+func (o Origin) SameTarget(run Origin) bool {
+	// A trigger on a pull request names no branch, and its loop has only that pull request.
+	return o.PR != 0 || o.Target == run.Target
+}
+
+// recordQueue returns the loop's queue after a write to one of its runs. A run that starts
+// has the branch's head, and one that a person cancels must not be followed by another unasked.
+func (m Memo) recordQueue(before, after State) []QueuedRun {
+	byPerson := after.Reason() == ReasonCancelled || after.Reason() == ReasonDismissed
+	if before.Run != after.Run || before.Live() && byPerson {
+		return m.queueWithout(after.Origin)
+	}
+	return m.Queue
+}
+
+// Due returns the queued trigger to act on, given the loop's latest run. That run has ended, or
+// is watching the same branch. Its pull request comes first, so that the next run can build on it.
+func (m Memo) Due(s State, now time.Time) (QueuedRun, bool) {
+	for _, q := range m.Queue {
+		if !s.NeedsPull() && (!s.Live() || s.Waiting(now).For == ForTrigger && q.Origin.SameTarget(s.Origin)) {
+			return q, true
+		}
+	}
+	return QueuedRun{}, false
+}
+
+// Queued returns the loops that have a queued trigger.
+func (l Ledger) Queued() (ids []string) {
+	for _, m := range l.Loops {
+		if len(m.Queue) > 0 {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}

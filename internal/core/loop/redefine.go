@@ -1,0 +1,52 @@
+package loop
+
+import (
+	"cmp"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// Aim gives a definition the goal of a run with this origin. typed is a person's goal, or "".
+func (o Origin) Aim(def spec.Definition, typed string) spec.Definition {
+	switch {
+	case typed != "":
+		return def.WithGoal(typed)
+	case o.Issue == 0:
+		return def
+	case o.Name == "":
+		// Nobody chose the definition, so its goal was not written with an issue in mind.
+		return def.WithGoal(spec.IssueGoal)
+	default:
+		return def.WithGoal(cmp.Or(def.Goal, spec.IssueGoal))
+	}
+}
+
+// TypedGoal returns the run's goal if a person typed it, and else "".
+func (s State) TypedGoal() string {
+	if s.Origin.Typed {
+		return s.Def.Goal
+	}
+	return ""
+}
+
+// Redefined returns the run's definition from its file as that is now, and a new
+// goal if one is typed. What the file lacks came from flags or inputs, and is kept.
+func (s State) Redefined(file spec.Definition, typed string) spec.Definition {
+	if file.Agent.String() == "" {
+		file.Agent, file.Next = s.Def.Agent, s.Def.Next
+	}
+	if len(file.Verify) == 0 {
+		file.Verify = s.Def.Verify
+	}
+	if file.Goal == "" {
+		file = file.WithGoal(s.Def.Goal)
+	}
+	return s.Origin.Aim(file, cmp.Or(typed, s.TypedGoal()))
+}
+
+// Regranted is Redefined for a loop that has no file. It has the limits that it was first given.
+func (s State) Regranted(typed string) spec.Definition {
+	def := s.Def
+	def.Limits = s.Granted()
+	return s.Origin.Aim(def, cmp.Or(typed, s.TypedGoal()))
+}

@@ -1,0 +1,120 @@
+package loop
+
+import (
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// This file passes things between a parent's log and a child's. One write holds
+// both sides, so they never disagree.
+
+// Relate brings a child in line with its parent, and then the parent's record in
+// line with the child. It is called in each write to either.
+func Relate(parent, child *Draft) {
+	number := child.Address().Child()
+	if number < 1 || number > len(parent.Brood.Children) {
+		return
+	}
+	record := parent.Brood.Children[number-1]
+	child.Add(parent.directions(record, child.State)...)
+	child.Add(parent.bounds(child.State)...)
+	child.Add(parent.restraints(record, child.State)...)
+	switch tally := child.tally(); {
+	case tally.Resting() && !record.Resting():
+		parent.Add(Returned{Child: number, Tally: tally})
+	case tally != record.Tally:
+		parent.Add(Tallied{Child: number, Tally: tally})
+	}
+}
+
+// directions returns the events that start a child, or give it the order that it has not had.
+func (s State) directions(record Child, child State) []Payload {
+	switch {
+	case child.Seq == 0:
+		started := s.beginning(record)
+		return []Payload{started, s.seed(started.Definition), Ordered{Order{Direction: record.Direction, Limits: record.Limits}}}
+	case child.orders > record.orders: // its first came with its birth
+		return nil
+	case record.order.Conflict != "":
+		return []Payload{Ordered{*record.order}, s.seed(child.Def)}
+	default:
+		return []Payload{Ordered{*record.order}}
+	}
+}
+
+// bounds returns the event that passes on a person's change of the limits on single attempts.
+func (s State) bounds(child State) []Payload {
+	after, own := child.Def, s.Def.Limits
+	l := &after.Limits
+	l.Stall, l.Errors, l.AttemptTime, l.AttemptCost = own.Stall, own.Errors, own.AttemptTime, min(l.AttemptCost, own.AttemptCost)
+	if *l == child.Def.Limits || child.Ending != nil || s.Changed == nil {
+		return nil
+	}
+	return []Payload{Changed{By: s.Changed.By, Key: s.Changed.Key, Before: child.Def, After: after}}
+}
+
+// restraints returns the events that cancel a child, or pause and resume it with its parent.
+func (s State) restraints(record Child, child State) []Payload {
+	switch {
+	case child.Ending != nil:
+		return nil
+	case s.Ending != nil, s.Forced != nil, record.Dropped != "", record.recalled, s.won():
+		return []Payload{Ended{Phase: Cancelled, Reason: ReasonCancelled, By: s.Name()}}
+	case s.PausedBy == child.PausedBy:
+		return nil
+	case s.PausedBy != "":
+		return []Payload{Paused{By: s.PausedBy}}
+	default:
+		return []Payload{Resumed{}}
+	}
+}
+
+// beginning returns a child's first event. It has its parent's guard, and of a
+// part, those of its checks that can be made before the whole is there.
+func (s State) beginning(c Child) Started {
+	def, o := s.Def, s.Origin
+	parent := &Parent{ID: s.ID, Part: def.Supervise.Mode == spec.Evolve, Needs: c.Needs}
+	def.Supervise, def.On, def.Learn, def.WhenGreen, def.Limits = spec.Supervise{}, spec.Triggers{}, false, spec.GreenWork, c.Limits
+	def.Escalate = spec.Escalate{OnRegression: def.Escalate.OnRegression, After: def.Escalate.After}
+	if c.Agent.Given() {
+		def.Agent, def.Next = c.Agent, nil
+	}
+	if parent.Part {
+		def.Verify = s.PartChecks()
+	}
+	guidance := slices.Clone(s.Guidance)
+	for _, t := range s.Trials {
+		if t.Rejected() {
+			guidance = append(guidance, t.Review.Reason)
+		}
+	}
+	return Started{Run: s.Run, Definition: def, Base: s.Base, Guidance: guidance, Answers: s.Answers, Origin: Origin{
+		By: o.By, Parent: parent, Upstream: o.Upstream, Issue: o.Issue, Title: o.Title, Text: o.Text, Closing: o.Closing,
+		Typed: o.Typed, Workflow: o.Workflow, App: o.App,
+	}}
+}
+
+// PartChecks returns the checks that a child with a part of the goal is held to.
+func (s State) PartChecks() []spec.Check {
+	return slices.DeleteFunc(slices.Clone(s.Def.Verify), func(c spec.Check) bool { return !c.Local() })
+}
+
+// seed returns the parent's standing, cut down to the checks of a child's definition.
+func (s State) seed(def spec.Definition) Seeded {
+	only := func(v verdict.Verdict) verdict.Verdict {
+		v.Spend, v.Results = verdict.Spend{}, slices.DeleteFunc(slices.Clone(v.Results), func(r verdict.Result) bool {
+			return !slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return c.Name == r.Name })
+		})
+		if len(v.Results) == 0 {
+			v.Results = nil
+		}
+		return v
+	}
+	seeded := Seeded{Baseline: only(*s.Baseline)}
+	if best := s.Best(); best != nil && s.Head().Tree != s.Base.Tree {
+		seeded.Work = &Seed{Commit: best.Commit, Changes: best.Changes, Verdict: only(*best.Verdict)}
+	}
+	return seeded
+}

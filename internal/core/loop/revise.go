@@ -1,0 +1,138 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// Revise is the work of revising the plan by a person's feedback.
+const Revise Work = "revise"
+
+// Stage returns the name by which an agent knows the work.
+func (w Work) Stage() spec.StageName {
+	if w == Revise {
+		return spec.Plan
+	}
+	return spec.StageName(w)
+}
+
+// A Revision is what a revised plan comes to. The definition's checks and
+// criteria stay as they are, whatever the plan says.
+type Revision struct {
+	Changes []string `json:"changes"`
+	// Criteria are those that revisions have added to the definition's.
+	Criteria []string `json:"criteria,omitempty"`
+	Trend    Trend    `json:"trend"`
+	// Cut is how many of the attempts that were left it takes away.
+	Cut int `json:"cut,omitempty"`
+}
+
+// Revising reports whether a person has asked for a new plan, and has had no answer.
+func (s State) Revising() bool { return s.revising && s.Live() }
+
+// CurrentPlan returns the run's plan: evolve's latest, or that of its last stage
+// before execute. It is nil if there is none.
+func (s State) CurrentPlan() *Note {
+	for _, w := range []Work{RoundPlan, Plan, Analyze, Assess} {
+		for i, n := range slices.Backward(s.Notes) {
+			if n.Work == w && (n.Failed == "" || w != RoundPlan) {
+				return &s.Notes[i]
+			}
+		}
+	}
+	return nil
+}
+
+// Criteria returns the definition's criteria, and those that revisions have added.
+func (s State) Criteria() []string { return slices.Concat(s.Def.Criteria, s.added) }
+
+// HasCriterion reports whether a text is one of the run's criteria.
+func (s State) HasCriterion(text string) bool { return len(lacking(s.Criteria(), []string{text})) == 0 }
+
+// Revised returns the note for a revised plan, which says why if it is refused.
+// criteria is nil if the answer leaves them alone.
+func (s State) Revised(plan string, criteria []string) Noted {
+	before := ""
+	if note := s.Latest(Plan); note != nil {
+		before = note.Text
+	}
+	revision, err := comparePlans(before, plan, s.Criteria(), criteria)
+	if err != nil {
+		return Noted{Failed: "The revision is refused: " + err.Error() + "."}
+	}
+	revision.Criteria, revision.Trend = slices.Concat(s.added, revision.Criteria), s.Trend()
+	if left := s.Left().Attempts; len(s.Outcomes()) > 0 {
+		revision.Cut = left - revision.Trend.allows(left)
+	}
+	return Noted{Text: plan, Revision: &revision}
+}
+
+// maxChanges bounds a revision's list of changes.
+const maxChanges = 30
+
+// comparePlans returns what a revision changes in a plan, and its new
+// criteria. No rule can tell a rewording from a weakening, so each criterion must stay word for word.
+func comparePlans(before, after string, had, has []string) (r Revision, err error) {
+	if has != nil {
+		if lost := lacking(has, had); len(lost) > 0 {
+			return r, fmt.Errorf("it drops or rewords the criterion %q", spec.Headline(lost[0], 200))
+		}
+		r.Criteria = lacking(had, has)
+	}
+	was, is := strings.Split(before, "\n"), strings.Split(after, "\n")
+	list := func(what string, lines []string) {
+		for _, line := range lines {
+			r.Changes = append(r.Changes, what+spec.Headline(line, 200))
+		}
+	}
+	list("new criterion: ", r.Criteria)
+	list("added: ", lacking(was, is))
+	list("removed: ", lacking(is, was))
+	if len(r.Changes) == 0 && wording(before) != wording(after) {
+		r.Changes = []string{"the steps are in another order"}
+	}
+	if len(r.Changes) == 0 || wording(after) == "" {
+		return r, errUnrevised
+	}
+	r.Changes = r.Changes[:min(len(r.Changes), maxChanges)]
+	return r, nil
+}
+
+var errUnrevised = errors.New("it changes nothing")
+
+// wording is a line without its spacing, case, and the number or bullet of a list.
+func wording(line string) string {
+	return strings.Join(strings.Fields(strings.ToLower(bullet.ReplaceAllString(line, ""))), " ")
+}
+
+var bullet = regexp.MustCompile(`(?m)^\s*([-*]|\d+[.)])\s`)
+
+// lacking returns those of wanted that are not in have.
+func lacking(have, wanted []string) (lacks []string) {
+	for _, w := range wanted {
+		if wording(w) != "" && !slices.ContainsFunc(have, func(h string) bool { return wording(h) == wording(w) }) {
+			lacks = append(lacks, strings.TrimSpace(w))
+		}
+	}
+	return lacks
+}
+
+// revised takes in the last note, which answers a call for a new plan. If that
+// was refused, the plan that there was stands again.
+func (s *State) revised() {
+	note := s.Notes[len(s.Notes)-1]
+	s.revising = false
+	if r := note.Revision; r != nil {
+		s.added, s.Def.Limits.Attempts = r.Criteria, max(s.Def.Limits.Attempts-r.Cut, s.Attempts)
+		note.Work, note.Spend = Plan, verdict.Spend{}
+		s.Notes = append(s.Notes, note)
+	} else if old := s.Latest(Plan); old != nil {
+		s.Notes = append(s.Notes, *old)
+	}
+}

@@ -1,0 +1,156 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// prepare returns what has to come before the next attempt, or else the attempt.
+func (s State) prepare() Step {
+	for _, stage := range s.Def.Preparations() {
+		if stage.Name == spec.Plan && s.revising {
+			break
+		}
+		if step, due := pass(stage, latestOf(s.Notes[s.planned:], Work(stage.Name))); due {
+			return step
+		}
+	}
+	if s.revising {
+		return Do{Revise}
+	}
+	if s.condenseDue() {
+		return Do{Condense}
+	}
+	return Do{Attempt}
+}
+
+// reflect returns what is left of the stage that follows the last attempt's verdict.
+func (s State) reflect() (Step, bool) {
+	stage, has := s.Def.Stage(spec.Reflect)
+	if has == 0 || s.Attempts == 0 || s.Def.Supervises() {
+		return nil, false
+	}
+	note := s.Latest(Reflect)
+	if note != nil && note.Attempt < s.Attempts {
+		note = nil
+	}
+	step, due := pass(stage, note)
+	return step, due && (s.Solvent() || step != Do{Reflect})
+}
+
+// pass returns what a stage with that note still needs.
+func pass(stage spec.Stage, note *Note) (Step, bool) {
+	if note == nil || note.Rejected() {
+		return Do{Work(stage.Name)}, true
+	}
+	return Wait{For: ForGate}, stage.Gate && note.Gate == nil
+}
+
+// AtGate returns the note that waits for a person, or nil.
+func (s State) AtGate() *Note {
+	if s.next() != (Wait{For: ForGate}) {
+		return nil
+	}
+	if s.Def.Supervises() {
+		return s.Latest(RoundPlan)
+	}
+	if _, due := s.reflect(); due {
+		return s.Latest(Reflect)
+	}
+	for _, stage := range s.Def.Preparations() {
+		if note := s.Latest(Work(stage.Name)); stage.Gate && note.Gate == nil {
+			return note
+		}
+	}
+	return nil
+}
+
+// StageNotes returns the latest note of each stage that has one, in the stages' order.
+func (s State) StageNotes() (notes []Note) {
+	for _, stage := range s.Def.Stages {
+		if note := s.Latest(Work(stage.Name)); note != nil {
+			notes = append(notes, *note)
+		}
+	}
+	if _, staged := s.Def.Stage(spec.Plan); staged == 0 && s.Latest(Plan) != nil {
+		notes = append(notes, *s.Latest(Plan)) // a person asked for it
+	}
+	return notes
+}
+
+// Gated records a person's word on a stage's note.
+type Gated struct {
+	Stage    Work   `json:"stage"`
+	By       string `json:"by"`
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Type implements Payload.
+func (Gated) Type() string { return "gated" }
+
+func (p Gated) apply(s *State, _ Event) error {
+	s.Notes = slices.Clone(s.Notes)
+	note := s.Latest(p.Stage)
+	if note == nil || note.Gate != nil || s.Ending != nil {
+		return errors.New("this stage was not waiting for a person")
+	}
+	note.Gate = &p
+	if p.Approved && note.Replan {
+		s.planned = len(s.Notes)
+	}
+	return nil
+}
+
+// Replanned asks for the plan to be revised, after the stages before it are done
+// again. For an escalated run, only the plan is.
+type Replanned struct {
+	By       string `json:"by"`
+	Feedback string `json:"feedback"`
+}
+
+// Type implements Payload.
+func (Replanned) Type() string { return "replanned" }
+
+func (p Replanned) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	s.Feedback, s.revising = p.Feedback, true
+	if s.Ending == nil {
+		s.planned = len(s.Notes)
+	}
+	return nil
+}
+
+// Doing returns the stage that is under way, or next, or waits at its gate. It is "" if there is none.
+func (s State) Doing() spec.StageName {
+	if s.Def.Supervises() || s.Ending != nil {
+		return "" // a parent's stages are its children's
+	}
+	var work Work
+	switch step := s.next().(type) {
+	case Busy:
+		work = s.Lease.Work
+	case Do:
+		work = step.Work
+	}
+	if note := s.AtGate(); note != nil {
+		work = note.Work
+	}
+	if work == Attempt || work == Verify && s.Open() != nil {
+		work = Work(spec.Execute)
+	}
+	stage, _ := s.Def.Stage(work.Stage())
+	return stage.Name
+}
+
+// Current returns the number of the attempt that the work at hand belongs to.
+func (s State) Current() int {
+	if s.Open() != nil || s.Ending != nil || s.Doing() == spec.Reflect {
+		return s.Attempts
+	}
+	return s.Attempts + 1
+}

@@ -1,0 +1,201 @@
+package loop
+
+import (
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// A Trial is a commit that was put to the checks: an attempt, or an attempt's
+// work again, moved onto a new head, with its tests accepted, or under a new definition.
+type Trial struct {
+	Executed
+	Moved      bool
+	AcceptedBy string
+	Redefined  bool
+	Child      int  // whose work it is, in a parent
+	Seed       bool // it is the parent's work, in a child
+
+	Verdict *verdict.Verdict // nil while the trial is open
+	Judged  time.Time
+	Outcome Outcome
+	Review  *Reviewed
+}
+
+// Repeat reports whether the trial is not an attempt of its own.
+func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.Seed || t.AcceptedBy != "" }
+
+// again returns the trial's work without its spend and its agent's words, for a trial that repeats it.
+func (t Trial) again() Executed {
+	return Executed{Attempt: t.Attempt, Commit: t.Commit, Changes: t.Changes, Pictures: t.Pictures}
+}
+
+// Shown returns the pictures that the trial's judges were to see.
+func (t Trial) Shown() (pictures []verdict.Picture) {
+	if t.Verdict == nil {
+		return nil
+	}
+	for _, r := range t.Verdict.Results {
+		for _, p := range r.Pictures {
+			if !slices.Contains(pictures, p) {
+				pictures = append(pictures, p)
+			}
+		}
+	}
+	return pictures
+}
+
+// Cost returns the trial's spend, its judges included.
+func (t Trial) Cost() verdict.Spend {
+	if t.Verdict == nil {
+		return t.Spend
+	}
+	return t.Spend.Plus(t.Verdict.Spend)
+}
+
+// Rejected reports whether a person turned the trial down.
+func (t Trial) Rejected() bool { return t.Review != nil && !t.Review.Approved }
+
+// An Outcome is what a verdict means for the run.
+type Outcome struct {
+	Kept     bool  `json:"kept"` // it became the best
+	Progress bool  `json:"progress,omitempty"`
+	Stall    Stall `json:"stall,omitempty"`
+	// Worse names the checks that did better on the best commit.
+	Worse []string `json:"worse,omitempty"`
+}
+
+// A Stall is a way of getting nowhere.
+type Stall string
+
+// The kinds of stall.
+const (
+	NoChange    Stall = "no-change"
+	SameTree    Stall = "same-tree"
+	SameFailure Stall = "same-failure"
+	NoGain      Stall = "no-gain"
+	Discarded   Stall = "discarded"
+	NoProgress  Stall = "no-progress" // in a run with no agent
+)
+
+// Unchanged reports whether the open trial is the best commit over again, so
+// that only what lies outside the commit can have changed.
+func (s State) Unchanged() bool {
+	open := s.Open()
+	if s.Baseline == nil || open == nil || open.AcceptedBy != "" || open.Commit.Tree != s.Head().Tree {
+		return false
+	}
+	best := s.Best()
+	return len(open.Pictures) == 0 || best != nil && slices.Equal(open.Pictures, best.Pictures)
+}
+
+// IsDue reports whether a check is made now even though another has failed. If
+// none has, every check is made, since the commit may be the result.
+func (s State) IsDue(c spec.Check) bool {
+	return c.Every <= 1 || s.Baseline == nil || s.Attempts%c.Every == 0
+}
+
+// Assess returns the event that records v as the verdict on the starting commit
+// or, once that has one, on the open trial.
+func (s State) Assess(v verdict.Verdict, now time.Time) Payload {
+	if pending, waits := v.Pending(); waits {
+		i := slices.IndexFunc(s.Def.Verify, func(c spec.Check) bool { return c.Name == pending.Name })
+		return Suspended{Commit: s.Subject(), Verdict: v, Deadline: now.UTC().Add(s.Def.Verify[i].Timeout.Std())}
+	}
+	verified := Verified{Commit: s.Subject(), Verdict: v}
+	if open := s.Open(); s.Baseline != nil {
+		verified.Outcome = s.outcome(open.Commit.Tree, v)
+		if open.Repeat() {
+			// It is not the agent that got nowhere.
+			verified.Outcome.Stall = ""
+		}
+	}
+	return verified
+}
+
+// A comparison sets a verdict beside the best commit's, check by check.
+type comparison struct {
+	worse        []string
+	ahead        bool
+	ownAhead     bool // by a command, whose answer should depend on the tree alone
+	outsideAhead bool // by a check of something outside the commit
+	seeking      bool // a metric has yet to reach its target, or has none
+}
+
+func (s State) compare(v verdict.Verdict) (c comparison) {
+	for _, check := range s.Def.Verify {
+		now, before := v.Result(check.Name), s.Standing().Result(check.Name)
+		if now.Behind(check, before) {
+			c.worse = append(c.worse, check.Name)
+		}
+		ahead := now.Ahead(check, before)
+		c.ahead = c.ahead || ahead
+		c.ownAhead = c.ownAhead || ahead && check.Local() && !check.External()
+		c.outsideAhead = c.outsideAhead || ahead && check.External()
+		c.seeking = c.seeking || len(before.Samples) > 0 && (before.Status != verdict.Passed || check.OpenEnded())
+	}
+	return c
+}
+
+func (s State) outcome(tree string, v verdict.Verdict) Outcome {
+	c := s.compare(v)
+	switch {
+	case s.Unchanged() && (!c.ahead || c.ownAhead):
+		return Outcome{Stall: NoChange}
+	case len(c.worse) > 0 || !v.Sound():
+		return Outcome{Stall: Discarded, Worse: c.worse}
+	case tree == s.Base.Tree && v.Clear() && (c.ownAhead || !c.outsideAhead && len(s.Open().Pictures) == 0):
+		// The starting tree cannot be the answer, whatever a flaky check or a judge
+		// says of it now, unless the work was never meant to be in the files.
+		return Outcome{Stall: SameTree}
+	case c.ahead:
+		return Outcome{Kept: true, Progress: true}
+	case c.seeking && s.Standing().OnlyMetricsFail():
+		return Outcome{Stall: NoGain}
+	case s.tried(tree) && len(s.Open().Pictures) == 0:
+		return Outcome{Kept: true, Stall: SameTree}
+	case s.seen(v.Fingerprint()):
+		return Outcome{Kept: true, Stall: SameFailure}
+	default:
+		return Outcome{Kept: true}
+	}
+}
+
+func (s State) tried(tree string) bool {
+	return tree == s.Base.Tree || slices.ContainsFunc(s.Trials, func(t Trial) bool {
+		return t.Verdict != nil && t.Commit.Tree == tree
+	})
+}
+
+func (s State) seen(failure string) bool {
+	if failure == "" {
+		return false
+	}
+	return s.Baseline.Fingerprint() == failure || slices.ContainsFunc(s.Trials, func(t Trial) bool {
+		return t.Verdict != nil && t.Verdict.Fingerprint() == failure
+	})
+}
+
+// ForAgent returns the state as the agent may see it: of a quiet check, only
+// whether it passed.
+func (s State) ForAgent() State {
+	hush := func(v *verdict.Verdict) *verdict.Verdict {
+		if v == nil {
+			return nil
+		}
+		hushed := *v
+		for _, c := range s.Def.Verify {
+			if r := v.Result(c.Name); c.Quiet {
+				hushed = hushed.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original})
+			}
+		}
+		return &hushed
+	}
+	s.Baseline, s.Trials = hush(s.Baseline), slices.Clone(s.Trials)
+	for i := range s.Trials {
+		s.Trials[i].Verdict = hush(s.Trials[i].Verdict)
+	}
+	return s
+}

@@ -1,0 +1,321 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// This file has the events that move a run on.
+
+var (
+	errNoLease = errors.New("no tick holds the lease")
+	errAtRest  = errors.New("the run has ended or waits for a person")
+)
+
+// working says why the result of a tick's work cannot be recorded now.
+func (s *State) working() error {
+	if s.Lease == nil {
+		return errNoLease
+	}
+	if s.Unwanted() {
+		return errAtRest
+	}
+	return nil
+}
+
+// Started begins a run, or follows the request that did. It holds the whole
+// definition, so that the run does not change when the file does.
+type Started struct {
+	Run        int             `json:"run"`
+	Definition spec.Definition `json:"definition"`
+	Base       verdict.Commit  `json:"base"`
+	Origin     Origin          `json:"origin"`
+	Guidance   []string        `json:"guidance,omitempty"` // that people gave a child's parent
+	Answers    []Answer        `json:"answers,omitempty"`  // likewise
+}
+
+// Type implements Payload.
+func (Started) Type() string { return "started" }
+
+func (p Started) apply(s *State, e Event) error {
+	if s.Request != nil {
+		if s.Ending != nil {
+			return errAtRest
+		}
+		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
+		return nil
+	}
+	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits, Guidance: p.Guidance, Answers: p.Answers}
+	return nil
+}
+
+// Claimed gives one tick the lease for one piece of work.
+type Claimed struct {
+	Holder   Holder    `json:"holder"`
+	Work     Work      `json:"work"`
+	Deadline time.Time `json:"deadline"`
+	// Charge is what the work is taken to have cost if the tick never reports.
+	Charge spec.USD `json:"charge_usd,omitempty"`
+	// Room is what daily-cost leaves for the work, where there is such a cap.
+	Room spec.USD `json:"room_usd,omitempty"`
+}
+
+// Type implements Payload.
+func (Claimed) Type() string { return "claimed" }
+
+func (p Claimed) apply(s *State, e Event) error {
+	if s.Ending != nil && !p.Work.Afterwards() && p.Work != Revise {
+		return errAtRest
+	}
+	if s.Lease != nil {
+		return errors.New("another tick holds the lease")
+	}
+	s.Lease, s.RetryAt, s.Deferred, s.ticked = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}, nil, true
+	return nil
+}
+
+// Executed records an attempt. Its commit is not verified yet.
+type Executed struct {
+	Attempt  int             `json:"attempt"`
+	Agent    string          `json:"agent,omitempty"` // where the run has had more than one
+	Commit   verdict.Commit  `json:"commit"`
+	Changes  verdict.Changes `json:"changes"`
+	Summary  string          `json:"summary,omitempty"` // the agent's own account, which decides nothing
+	Blocked  string          `json:"blocked,omitempty"`
+	TimedOut bool            `json:"timed_out,omitempty"`
+	Spend    verdict.Spend   `json:"spend"`
+	// Pictures are those that the agent left for a judge.
+	Pictures []verdict.Picture `json:"pictures,omitempty"`
+	// LeftOut are the first few changes that the commit could not hold.
+	LeftOut []verdict.Breach `json:"left_out,omitempty"`
+}
+
+// Type implements Payload.
+func (Executed) Type() string { return "executed" }
+
+func (p Executed) apply(s *State, e Event) error {
+	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
+		return errors.New("this attempt is not the one that was due")
+	}
+	s.Unfinished = verdict.Commit{}
+	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
+	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: p})
+	s.Spend = s.Spend.Plus(p.Spend)
+	if p.TimedOut {
+		s.Signals.Timeouts++
+		s.Signals.Errors++
+		s.Signals.LastErrorAt = e.At
+	} else {
+		s.Signals.Timeouts = 0
+	}
+	return s.working()
+}
+
+// Faulted records a fault, and when to try again.
+type Faulted struct {
+	Fault   verdict.Fault `json:"fault"`
+	Spend   verdict.Spend `json:"spend,omitzero"`
+	RetryAt time.Time     `json:"retry_at,omitzero"`
+}
+
+// Type implements Payload.
+func (Faulted) Type() string { return "faulted" }
+
+func (p Faulted) apply(s *State, e Event) error {
+	if s.excuse(p.Fault.Message, p.Spend, e.At) {
+		return nil
+	}
+	s.Spend = s.Spend.Plus(p.Spend)
+	if !s.relieved || !p.Fault.Executor {
+		s.Signals.record(p.Fault, e.At)
+		s.RetryAt = p.RetryAt
+	}
+	return s.working()
+}
+
+// Interrupted records work that a person stopped. It is no error.
+type Interrupted struct {
+	Spend verdict.Spend `json:"spend,omitzero"`
+	// Unfinished holds the agent's edits so far, from which its next call starts.
+	Unfinished verdict.Commit `json:"unfinished,omitzero"`
+}
+
+// Type implements Payload.
+func (Interrupted) Type() string { return "interrupted" }
+
+func (p Interrupted) apply(s *State, _ Event) error {
+	s.Spend, s.Unfinished = s.Spend.Plus(p.Spend), cmp.Or(p.Unfinished, s.Unfinished)
+	return nil
+}
+
+// Settled gives up the lease.
+type Settled struct {
+	Worked spec.Duration `json:"worked"`
+}
+
+// Type implements Payload.
+func (Settled) Type() string { return "settled" }
+
+func (p Settled) apply(s *State, _ Event) error {
+	if s.Lease == nil {
+		return errNoLease
+	}
+	s.release(p.Worked)
+	return nil
+}
+
+// release ends the lease. The council has time of its own.
+func (s *State) release(worked spec.Duration) {
+	if !s.Lease.Work.council() {
+		s.Worked += worked
+	}
+	s.Lease, s.relieved = nil, false
+}
+
+// Lost takes the lease from a tick that ended without settling.
+type Lost struct {
+	Spend  verdict.Spend `json:"spend,omitzero"`
+	Worked spec.Duration `json:"worked"`
+}
+
+// Type implements Payload.
+func (Lost) Type() string { return "lost" }
+
+func (p Lost) apply(s *State, e Event) error {
+	if s.Lease == nil {
+		return errNoLease
+	}
+	why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."
+	if !s.excuse(why, p.Spend, e.At) {
+		s.Signals.record(verdict.Fault{Message: why}, e.At)
+		s.Spend = s.Spend.Plus(p.Spend)
+	}
+	s.release(p.Worked)
+	return nil
+}
+
+// Moved records that the branch has a new head, and the work put on top of it.
+// Both have to be verified. There is no Commit when there is no work yet, or
+// when it did not fit and a person has asked for it to be done again.
+type Moved struct {
+	Base    verdict.Commit  `json:"base"`
+	Commit  verdict.Commit  `json:"commit"`
+	Changes verdict.Changes `json:"changes"`
+	// If Base is our merge, MergedFrom is the base branch's head, and MergedInto the branch's own.
+	MergedFrom string `json:"merged_from,omitempty"`
+	MergedInto string `json:"merged_into,omitempty"`
+}
+
+// Type implements Payload.
+func (Moved) Type() string { return "moved" }
+
+func (p Moved) apply(s *State, _ Event) error {
+	best, open := s.Best(), s.Open()
+	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
+	s.startOver("the branch moved")
+	s.MergedFrom, s.MergedInto = p.MergedFrom, p.MergedInto
+	switch {
+	case open != nil && s.Forced == nil:
+		// It has no verdict yet, so it stays the same trial.
+		s.edit(len(s.Trials)).Commit = cmp.Or(p.Commit, p.Base)
+		return nil
+	case p.Commit.SHA == "":
+		return nil
+	case best == nil:
+		return errors.New("there is no work to move")
+	}
+	moved := Trial{Executed: best.again(), Moved: true}
+	moved.Commit, moved.Changes = p.Commit, p.Changes
+	if s.Forced != nil {
+		// No check is made, and none is said to have passed.
+		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.Unmade(s.Def)), true, len(s.Trials)+1
+	}
+	s.Trials = append(slices.Clip(s.Trials), moved)
+	return nil
+}
+
+// Delivered records that the best commit is on a branch. It is stored by the
+// same atomic update that moves the branch.
+type Delivered struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Patch is the work's PatchID, if the work goes to a pull request of the loop's own.
+	Patch string `json:"patch,omitempty"`
+}
+
+// Type implements Payload.
+func (Delivered) Type() string { return "delivered" }
+
+func (p Delivered) apply(s *State, _ Event) error {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+		return errors.New("this is not the best commit")
+	}
+	s.Delivery, s.Pushed = &p, &p
+	return nil
+}
+
+// Woken records a watching run's next trigger. The run starts over from Base,
+// with what is left of its limits.
+type Woken struct {
+	Trigger string         `json:"trigger"`
+	Base    verdict.Commit `json:"base"`
+}
+
+// Type implements Payload.
+func (Woken) Type() string { return "woken" }
+
+func (p Woken) apply(s *State, _ Event) error {
+	if !s.watching() {
+		return errors.New("the run is not watching")
+	}
+	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
+	s.blocked, s.MergedFrom, s.MergedInto = "", "", ""
+	s.startOver("the run was triggered again")
+	return nil
+}
+
+// Wake returns the event for a trigger that finds the branch at head. If that
+// has not moved, the run looks at its own result again, and does not pay twice
+// for a fix that nobody has merged yet.
+func (s State) Wake(head verdict.Commit) Woken {
+	if head.SHA == s.Trigger && s.MergedInto == "" {
+		return Woken{Trigger: head.SHA, Base: s.Head()}
+	}
+	return Woken{Trigger: head.SHA, Base: head}
+}
+
+// Ended puts a run to rest: for good, or, when it is escalated, until a person acts.
+type Ended struct {
+	Phase  Phase  `json:"phase"`
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail,omitempty"` // from outside: a fault's message, the agent's words
+	By     string `json:"by,omitempty"`
+	// Merging says that the conflict or the refusal is about our merge of the base branch, and not the work.
+	Merging bool `json:"merging,omitempty"`
+}
+
+// Type implements Payload.
+func (Ended) Type() string { return "ended" }
+
+func (p Ended) apply(s *State, _ Event) error {
+	if !s.Live() {
+		return errEnded
+	}
+	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
+		return errors.New("a run cannot end as " + string(p.Phase))
+	}
+	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
+	s.council = sitting{from: len(s.Notes)}
+	if p.Reason.aboutTheWork() {
+		s.council.members = s.Def.Escalate.Council
+	}
+	if p.Phase != Done {
+		s.Forced = nil
+	}
+	return nil
+}

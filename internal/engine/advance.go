@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// onward says which kinds of work a tick may still claim.
+type onward struct{ verify, attempt bool }
+
+// allows reports whether a tick that found the run as before may claim work.
+func (o onward) allows(work loop.Work, before loop.State) bool {
+	switch {
+	case work == loop.Verify, work == loop.Reflect, work == loop.RoundReflect, before.Revising() && work != loop.Attempt && !work.Afterwards():
+		return o.verify
+	case work.Afterwards():
+		// An ending is shown first, so that nobody waits for advice on it.
+		return o.attempt && before.Ending != nil
+	default:
+		return o.attempt
+	}
+}
+
+// room returns what daily-cost leaves for the run, and ends its wait if that is anything.
+func (e *Engine) room(c *store.Change) (room spec.USD, capped bool) {
+	if e.Cap.Workflow != "" {
+		c.Ledger.Daily.Adopt(e.Cap)
+	}
+	room, capped = c.Ledger.Daily.Room(c.State, c.OwnSpend().Charged().Plus(-c.Stored.OwnSpend().Charged()), c.Now)
+	if c.Waiting(c.Now).For == loop.ForMoney && (room > 0 || !capped) {
+		c.Add(loop.Resumed{})
+	}
+	return room, capped
+}
+
+// advance stores the events that begin adds, and all that follows from them
+// without work. If the branch refuses a delivery, it stores them without it.
+func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begin func(*store.Change) (bool, error)) (s loop.State, lease string, err error) {
+	var refusal *git.RefusedError
+	var last *store.Change
+	decide := func(c *store.Change) (err error) {
+		last, lease = c, ""
+		if proceed, err := begin(c); !proceed {
+			return err
+		}
+		lease, err = e.carryOn(ctx, c, next, refusal)
+		return err
+	}
+	s, err = e.Store.Update(ctx, at, decide)
+	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil || last.MergedInto != "" && last.Base != last.Stored.Base) {
+		s, err = e.Store.Update(ctx, at, decide)
+	}
+	if err != nil {
+		return s, "", err
+	}
+	for _, event := range last.New {
+		switch event.Payload.(type) {
+		case loop.Lost, loop.Moved, loop.Handed, loop.RoundEnded, loop.Directed, loop.Dropped:
+			e.Bench.Observer.Event(s, event.Payload)
+		}
+	}
+	if !s.Holds(lease) {
+		lease = "" // the reply was lost, and so was the lease before we heard
+	}
+	return s, lease, nil
+}
+
+// carryOn takes the run's next steps until one is work, and returns the lease if it claims that.
+func (e *Engine) carryOn(ctx context.Context, c *store.Change, next onward, refusal *git.RefusedError) (lease string, err error) {
+	room, capped := e.room(c)
+	for c.Err() == nil {
+		if err := errors.Join(e.stopIfDeclined(ctx, c), c.Relate()); err != nil {
+			return "", err
+		}
+		if moved, err := e.outrunWorkflows(ctx, c, refusal); err != nil {
+			return "", err
+		} else if moved {
+			continue
+		}
+		do, works := c.Next(c.Now).(loop.Do)
+		broke := works && do.Work.Paid() && capped && room == 0
+		switch {
+		case !works:
+			if stepped, err := e.step(ctx, c, refusal); !stepped || err != nil {
+				return "", err
+			}
+		case broke && do.Work.Optional():
+			c.Add(loop.Noted{Work: do.Work, Failed: "The repository's daily-cost is spent."})
+		case broke:
+			c.Add(c.Ledger.Daily.Defer(c.Now))
+			return "", nil
+		case next.allows(do.Work, c.Stored):
+			if do.Work == loop.Verify && c.NeedsMerge() {
+				if added, err := e.mergeBaseBranch(ctx, c, refusal); err != nil {
+					return "", err
+				} else if added {
+					continue
+				}
+			}
+			claim := c.Claim(do.Work, e.Holder, c.Now)
+			claim.Room = room
+			c.Add(claim)
+			return c.Lease.ID, nil
+		default:
+			return "", nil
+		}
+	}
+	return "", nil
+}
+
+// step takes the run's next step if that needs no lease, and reports whether it did.
+func (e *Engine) step(ctx context.Context, c *store.Change, refusal *git.RefusedError) (stepped bool, err error) {
+	switch step := c.Next(c.Now).(type) {
+	case loop.End:
+		c.Add(step.Ended)
+	case loop.Hand:
+		c.Add(step.Handed)
+	case loop.Deliver:
+		if refusal == nil {
+			return true, e.deliver(ctx, c)
+		}
+		c.Add(e.refused(refusal))
+	case loop.Record:
+		// A child begins from the parent's best commit.
+		if err = e.Store.Restore(ctx, c.State); err == nil {
+			c.Add(step.Events...)
+		}
+	case loop.Adopt:
+		err = e.adopt(ctx, c, step.Child)
+	case loop.Teach:
+		err = e.teach(ctx, c, refusal)
+	default:
+		return false, nil
+	}
+	return true, err
+}

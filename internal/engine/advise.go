@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/secret"
+)
+
+// The bounds of one call for advice, unless a definition's limits are lower.
+const (
+	adviceCost spec.USD = 1
+	adviceTime          = spec.Duration(5 * time.Minute)
+)
+
+// AdviceCost returns what one call for advice may spend under a definition.
+func AdviceCost(def spec.Definition) spec.USD { return min(adviceCost, def.Limits.AttemptCost) }
+
+// A Counsel is an agent that is asked for advice, outside any lease. It only
+// reads, in a checkout that is thrown away, and no setup is run for it.
+type Counsel struct {
+	Engine *Engine
+	// About is the run whose executor reads its best commit. Where there is no
+	// run, Def and Base are enough.
+	About loop.State
+	Topic string   // its LOOPTICK_STAGE
+	Cost  spec.USD // the most that a call may spend
+}
+
+// Ask puts a prompt to the agent. The spend is valid with an error too.
+func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
+	b, s := c.Engine.Bench, c.About
+	who := s.Executor()
+	s.Def.Setup, s.Lease = nil, nil
+	if err := c.Engine.Store.Restore(ctx, s); err != nil {
+		return "", spend, err
+	}
+	box, err := b.Site.Box(agentBox)
+	if err != nil {
+		return "", spend, err
+	}
+	if _, err := b.agentCheckout(ctx, s, box); err != nil {
+		return "", spend, err
+	}
+	job, err := b.job(ctx, s, who, box, s.Attempts, nil)
+	if err != nil {
+		return "", spend, err
+	}
+	limit := min(adviceTime, s.Def.Limits.AttemptTime)
+	job.Prompt, job.Cost, job.Timeout, job.Env = prompt, c.Cost, limit.Std(), append(job.Env, stageVariable+c.Topic)
+
+	b.Observer.Note(fmt.Sprintf("asking %s, for at most %s and %s", b.clean(spec.Headline(who.String(), 40)), c.Cost, limit))
+	answer, report, err := agent.Consult(ctx, box, job)
+	s.Def.Limits.AttemptCost = c.Cost // which is what an unknown cost is counted as
+	switch spend = report.Spend(s, who); {
+	case err != nil:
+	case report.Fault != nil:
+		err = faultError{*report.Fault}
+	case report.TimedOut:
+		err = errors.New("the agent ran out of time")
+	}
+	return answer, spend, err
+}
+
+// Secrets returns what must not be in anything that is made of its answers.
+func (c Counsel) Secrets() secret.Set { return c.Engine.Bench.secretsOf(c.About.Def) }

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/engine/store"
+)
+
+// LookAtBase runs an escalated run's checks on the new head of its branch, if one
+// awaits that, and cancels the run if they pass.
+func (e *Engine) LookAtBase(ctx context.Context, s loop.State) (loop.State, error) {
+	fresh, moved := onNewBase(s)
+	if !moved {
+		return s, nil
+	}
+	defer e.Bench.forgetSetup()
+	verdict, err := e.verifyBase(ctx, fresh)
+	if ctx.Err() != nil {
+		return s, err
+	}
+	return e.recordLook(ctx, fresh, verdict, err)
+}
+
+// onNewBase returns a run like s that has just begun on the head that awaits a look.
+func onNewBase(s loop.State) (loop.State, bool) {
+	head, moved := s.NewBase()
+	return loop.State{ID: s.ID, Run: s.Run, Seq: 1, Def: s.Def, Origin: s.Origin, Base: head, Began: s.Began}, moved
+}
+
+func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (verdict.Verdict, error) {
+	if err := e.Store.Restore(ctx, fresh); err != nil {
+		return verdict.Verdict{}, err
+	}
+	return e.worker().Verify(ctx, fresh)
+}
+
+func (e *Engine) recordLook(ctx context.Context, fresh loop.State, judged verdict.Verdict, fault error) (loop.State, error) {
+	if fault != nil {
+		// The run is with a person already, so a fault only means "not green".
+		e.Bench.Observer.Note(e.Bench.clean(fault.Error()))
+		judged = verdict.Unmade(fresh.Def)
+	}
+	return e.Store.Update(ctx, fresh.Address(), func(c *store.Change) error {
+		if still, _ := c.NewBase(); still == fresh.Base {
+			c.Add(c.Looked(fresh.Base, judged))
+		}
+		return nil
+	})
+}
+
+// lookOf returns what onNewBase does, if a ticket is for a look and not a lease.
+func (e *Engine) lookOf(ctx context.Context, ticket loop.Address) (loop.State, bool) {
+	// A run that cannot be read fails where its ticket is redeemed.
+	s, _, _ := e.atTicket(ctx, ticket)
+	return onNewBase(s)
+}
+
+// lookApart is the look in the verify job.
+func (e *Engine) lookApart(ctx context.Context, fresh loop.State, found *Finding) (err error) {
+	found.Tree = fresh.Base.Tree
+	if found.Verdict, err = e.verifyBase(ctx, fresh); err != nil && !errors.Is(err, errNoForge) {
+		return err
+	}
+	found.Blobs, err = e.Bench.export(loop.Verified{Verdict: found.Verdict})
+	return err
+}
+
+// settleLook records it, with the checks that ask GitHub.
+func (e *Engine) settleLook(ctx context.Context, ticket loop.Address, fresh loop.State, found func() (Finding, error)) (loop.State, error) {
+	verdict, err := e.Bench.believe(ctx, ticket, fresh, found)
+	if err == nil && verdict.Sound() {
+		fresh.Partial = &loop.Suspended{Verdict: verdict}
+		verdict, err = e.verifyBase(ctx, fresh)
+	}
+	return e.recordLook(ctx, fresh, verdict, err)
+}

@@ -1,0 +1,110 @@
+// Package command turns a person's commands into events. The CLI and comments
+// both come through here, so a command means the same wherever it is typed.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
+)
+
+// ErrHeard is the error of a comment that has been acted on before.
+var ErrHeard = errors.New("this comment has been handled already")
+
+// A Refusal is a command that does not apply. It changed nothing.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+func errChild(id string) error {
+	parent, _, _ := strings.Cut(id, "+")
+	return refuse("%s names a child of %s, and only its parent starts or steers it; give the command to %[2]s", id, parent)
+}
+
+// A Desk takes commands for one repository.
+type Desk struct {
+	Store   *store.Store
+	Secrets secret.Set
+}
+
+// A Sender is who gave a command, and in which comment if any.
+type Sender struct {
+	Name    string
+	Comment int64
+	Issue   int
+	Written time.Time // of the comment
+}
+
+// saw reports whether the sender can have known of something that happened at t.
+// GitHub's clock is not ours, and has whole seconds.
+func (by Sender) saw(t time.Time) bool {
+	return by.Written.IsZero() || t.Before(by.Written.Add(2*time.Second))
+}
+
+// Meant refuses a command that was written before a run began.
+func (by Sender) Meant(s loop.State) error {
+	if by.Comment != 0 && by.Comment < s.Origin.Comment || s.Origin.Comment == 0 && !by.saw(s.Began) {
+		return refuse("this was written before %s began; say it again if it is meant for that run", s.Name())
+	}
+	return nil
+}
+
+// defined refuses a command that needs the run's definition before it has one.
+func defined(s loop.State) error {
+	if s.Request != nil {
+		return refuse("%s has not had its first tick, which reads its definition; say it again once that has begun", s.Name())
+	}
+	return nil
+}
+
+// command applies a command to a live run, once for each comment.
+func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
+	return d.Store.Update(ctx, at, func(c *store.Change) error {
+		switch early := by.Meant(c.State); {
+		case c.Seq == 0:
+			return refuse("%s has no run", at)
+		case c.IsChild():
+			return errChild(c.ID)
+		case c.Ledger.Inbox.Has(by.Comment):
+			return ErrHeard
+		case early != nil:
+			return early
+		case !c.Live():
+			return refuse("%s has already ended as %s; `retry` starts a new run", c.Name(), c.Phase())
+		}
+		event, err := decide(c)
+		if err != nil {
+			return err
+		}
+		if by.Comment != 0 {
+			c.Add(loop.Commanded{Comment: by.Comment, Issue: by.Issue})
+		}
+		c.Add(event)
+		return nil
+	})
+}
+
+// maxReason bounds what a person's command adds to the log and to a prompt.
+const maxReason = 16 << 10
+
+// checkLength refuses a person's words rather than cut them.
+func checkLength(text string) error {
+	if len(strings.TrimSpace(text)) > maxReason {
+		return refuse("the text is over the limit of %d KB; keep the part that matters, and say it again", maxReason>>10)
+	}
+	return nil
+}
+
+// said makes a person's words fit for the log and for a prompt.
+func (d Desk) said(text string) string {
+	return output.Cut(d.Secrets.Redact(strings.TrimSpace(text)), maxReason)
+}

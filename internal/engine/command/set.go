@@ -1,0 +1,82 @@
+package command
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/store"
+)
+
+// Today returns a run's definition as it would be if the run started now.
+type Today func(loop.State) (spec.Definition, error)
+
+// Set changes a live run. text is "KEY VALUE" for a limit, "agent NAME", or "definition".
+func (d Desk) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
+	key, value := setting(text)
+	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if err := defined(c.State); err != nil {
+			return nil, err
+		}
+		switch {
+		case key == "definition" && value == "":
+			return d.redefine(c.State, by, today)
+		case key == "definition", value == "":
+			return nil, refuse("set takes a limit and its value, as in `set cost 20`, or `agent` and a name, or the word `definition` alone")
+		case key == "agent":
+			return hand(c.State, by, value)
+		default:
+			return setLimit(c.State, by, strings.TrimPrefix(key, "limits."), value)
+		}
+	})
+}
+
+// setting reads "KEY VALUE", "KEY=VALUE" or "KEY: VALUE".
+func setting(text string) (key, value string) {
+	between := func(r rune) bool { return r == '=' || r == ':' || unicode.IsSpace(r) }
+	words := strings.FieldsFunc(text, between)
+	if len(words) == 0 {
+		return "", ""
+	}
+	key = strings.ToLower(words[0])
+	if key == "agent" {
+		// A command may have those characters itself.
+		_, rest, _ := strings.Cut(text, words[0])
+		return key, strings.TrimSpace(strings.TrimLeftFunc(rest, between))
+	}
+	return key, strings.Join(words[1:], " ")
+}
+
+func hand(s loop.State, by Sender, name string) (loop.Payload, error) {
+	event, err := s.HandTo(by.Name, name)
+	if err != nil {
+		return nil, Refusal(err.Error())
+	}
+	return event, nil
+}
+
+func setLimit(s loop.State, by Sender, key, value string) (_ loop.Payload, err error) {
+	after := s.Def
+	if after.Limits, err = after.Limits.With(key, value); err != nil {
+		return nil, Refusal(err.Error())
+	}
+	return loop.Changed{By: by.Name, Key: key, Before: s.Def, After: after}, nil
+}
+
+func (d Desk) redefine(s loop.State, by Sender, today Today) (loop.Payload, error) {
+	after, err := today(s)
+	if err != nil {
+		return nil, err
+	}
+	switch after, err = d.Vet(after, s.Base); {
+	case err != nil:
+		return nil, err
+	case after.Tolerant() && s.Origin.Upstream == "":
+		return nil, refuse("`tolerate` cannot be added to a live run; `retry` starts a new one with it")
+	case s.Lease != nil && !s.Def.JudgesAs(after):
+		return nil, refuse("the checks have changed, and a tick is at work by the old ones; `pause` the run, and try again when the tick is over")
+	}
+	return loop.Changed{By: by.Name, Key: "definition", Before: s.Def, After: after}, nil
+}

@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/verify/guard"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// A refusedError is the rules that an attempt broke. Its commit may hold a secret, so it is never stored.
+type refusedError []verdict.Breach
+
+func (refusedError) Error() string { return "the attempt broke a rule" }
+
+// commitTime ends git's wait on something that the agent left, such as a pipe named .gitignore.
+const commitTime = 5 * time.Minute
+
+// collect turns what the agent changed into one commit on the run's base, so that the
+// commit that is verified is the one that is delivered. It fills in done's account of it.
+func (b *Bench) collect(ctx context.Context, s loop.State, from start, index *git.Index, box *sandbox.Box, done *loop.Executed) error {
+	ctx, cancel := context.WithTimeout(ctx, commitTime)
+	defer cancel()
+	var breaches []verdict.Breach
+	changes, leftOut, err := index.Changes(ctx, guard.MaxChange)
+	if large, ok := errors.AsType[*git.TooLargeError](err); ok {
+		// The commit of this attempt only names the file, so that none of it is stored.
+		var blob string
+		blob, err = b.Repo.WriteBlob(ctx, []byte(large.Error()+"\n"))
+		changes = []git.Change{{Path: large.Largest, New: git.Entry{Mode: git.ModeFile, SHA: blob}}}
+		breaches = []verdict.Breach{b.guard.TooLarge(large.Largest)}
+	}
+	if err != nil {
+		return faultError{verdict.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
+	}
+	for _, left := range leftOut[:min(len(leftOut), maxPaths)] {
+		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: output.Cut(b.secretsOf(s.Def).Redact(left.Path), maxName), Rule: left.Why})
+	}
+	tree, err := b.Repo.Apply(ctx, from.edited.Tree, changes)
+	if done.Commit = s.Head(); tree == from.commit.Tree || tree == s.Head().Tree || err != nil {
+		return err
+	}
+	done.Commit.Tree = tree
+	if done.Commit.SHA, err = b.Repo.Commit(ctx, tree, view.CommitMessage(s, done.Attempt), s.Base.SHA); err != nil {
+		return err
+	}
+	if done.Changes, err = b.changes(ctx, from.commit.SHA, done.Commit.SHA); err != nil {
+		return err
+	}
+	if len(breaches) == 0 {
+		breaches, err = b.guard.Breaches(ctx, done.Commit.SHA)
+	}
+	if len(breaches) == 0 && err == nil {
+		breaches, err = b.guard.Outside(ctx, done.Commit.SHA, box.Owns)
+	}
+	if len(breaches) > 0 {
+		return refusedError(breaches)
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"reflect"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+)
+
+// An Answer is what an agent that was consulted said, before anything is made of it.
+type Answer struct {
+	Text     string        `json:"text,omitempty"`
+	TimedOut bool          `json:"timed_out,omitempty"`
+	Spend    verdict.Spend `json:"spend"`
+}
+
+// consult calls the agent that the lease is for, in a checkout that is then thrown
+// away. The answer's Spend is valid with an error too.
+func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err error) {
+	b, work := e.Bench, s.Lease.Work
+	who := s.Consultant(work)
+	if reflect.DeepEqual(who, s.Executor()) {
+		defer func() { err = ofExecutor(err) }()
+	}
+	// Its notes go to the executor, so it sees what that does.
+	box, err := b.Site.Box(agentBox)
+	if err != nil {
+		return answer, err
+	}
+	commit, err := b.adviserCheckout(ctx, s, box)
+	if err != nil {
+		return answer, err
+	}
+	job, brief, err := b.briefedJob(ctx, s, who, commit.SHA, box)
+	if err != nil {
+		return answer, err
+	}
+	if work == loop.Learn {
+		if brief.Proposed, err = e.proposed(ctx, s); err != nil {
+			return answer, err
+		}
+	}
+	if s.Def.Supervises() {
+		if brief.Children, err = e.children(ctx, s); err != nil {
+			return answer, err
+		}
+	}
+	if job.Prompt, err = brief.Prompt(); err != nil {
+		return answer, err
+	}
+	job.Env = append(job.Env, stageVariable+string(work.Stage()))
+
+	b.Observer.Stage(s, "asking "+spec.Headline(who.String(), 40)+": "+string(work))
+	text, report, err := agent.Consult(ctx, box, job)
+	answer = Answer{Text: text, TimedOut: report.TimedOut, Spend: report.Spend(s, who)}
+	if report.Fault != nil && err == nil {
+		err = faultError{*report.Fault}
+	}
+	return answer, err
+}
+
+// adviserCheckout makes a checkout like the executor's, or one without setup if that fails.
+func (b *Bench) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (verdict.Commit, error) {
+	from, err := b.agentCheckout(ctx, s, box)
+	if _, fault := errors.AsType[faultError](err); fault && s.Lease.Work.Afterwards() {
+		s.Def.Setup = nil
+		from, err = b.agentCheckout(ctx, s, box)
+	}
+	return from.commit, err
+}
+
+// proposed returns the lessons that earlier runs have proposed.
+func (e *Engine) proposed(ctx context.Context, s loop.State) ([]string, error) {
+	snap, err := e.Store.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ledger, err := snap.Ledger()
+	return ledger.Memo(s.Namesake()).Lessons, err
+}
+
+// noted returns the event for an answer.
+func (b *Bench) noted(s loop.State, answer Answer) loop.Noted {
+	note := agent.ReadNote(s, answer.Text, b.secretsOf(s.Def))
+	if answer.TimedOut {
+		note = loop.Noted{Failed: "The agent ran out of time."}
+	}
+	note.Work, note.Agent, note.Spend = s.Lease.Work, spec.Headline(s.Consultant(s.Lease.Work).String(), 60), answer.Spend
+	return note
+}

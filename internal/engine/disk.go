@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+)
+
+const (
+	diskPoll = 100 * time.Millisecond
+	// A disk with less room than diskFull refuses ordinary writes. One with less
+	// than diskLow can fill, and be cleared again, between two looks.
+	diskFull = 1 << 20
+	diskLow  = 512 << 20
+)
+
+// A diskWatch finds the least room that a folder's disk has while commands run.
+// A look afterwards would not do, as tools remove what they could not finish.
+type diskWatch struct {
+	least, last uint64 // valid once stop has returned
+	stop        func()
+}
+
+func watchDisk(dir string) *diskWatch {
+	quit, stopped := make(chan struct{}), make(chan struct{})
+	w := &diskWatch{least: math.MaxUint64, stop: func() {
+		close(quit)
+		<-stopped
+	}}
+	go func() {
+		defer close(stopped)
+		for done := false; !done; {
+			select {
+			case <-quit:
+				done = true
+			case <-time.After(diskPoll):
+			}
+			w.last = roomIn(dir)
+			w.least = min(w.least, w.last)
+		}
+	}()
+	return w
+}
+
+// roomIn returns how many bytes an ordinary user can still write in a folder.
+func roomIn(dir string) uint64 {
+	var disk syscall.Statfs_t
+	switch err := syscall.Statfs(dir, &disk); {
+	case err != nil || disk.Blocks == 0: // some file systems keep no count
+		return math.MaxUint64
+	case disk.Files > 0 && disk.Ffree == 0:
+		return 0
+	default:
+		return disk.Bavail * uint64(disk.Bsize)
+	}
+}
+
+// filled reports whether a failure is the disk's. The error's words alone are not
+// believed, since a test of a full disk prints them too.
+func (w *diskWatch) filled(err error, printed ...string) bool {
+	said := strings.Contains(strings.ToLower(fmt.Sprint(err, printed)), syscall.ENOSPC.Error())
+	return w.least < diskFull || w.least < diskLow && said
+}
+
+// spoilt reports whether the disk kept an agent from its attempt. Work stands if
+// the agent made room again and went on.
+func (w *diskWatch) spoilt(s loop.State, done loop.Executed, err error) bool {
+	return w.last < diskFull || (err != nil || done.Commit == s.Head()) && w.filled(err, done.Summary)
+}
+
+// diskFault returns the fault of a full scratch disk, having made room to record
+// it. The fault is permanent, since each new try could pay the agent again.
+func (b *Bench) diskFault(while string) error {
+	b.forgetSetup()
+	dirs := []string{b.Site.Work()}
+	for _, name := range []string{agentBox, checkBox} {
+		if box, err := b.Site.Box(name); err == nil {
+			dirs = append(dirs, box.Home(), box.Temp())
+		}
+	}
+	for _, dir := range dirs {
+		// If this frees nothing, the write of the log fails, and names the disk too.
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			_ = sandbox.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
+	return faultError{verdict.Fault{Permanent: true, Message: fmt.Sprintf(
+		"The scratch disk, which holds %s, ran out of space while %s. Make room on it, or set TMPDIR to a folder on a larger disk, and `continue`. If the work itself writes without end, `retry`.",
+		filepath.Dir(b.Site.Root()), while)}}
+}

@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// Setup can be any command, so its inputs are found by watching it: every file's
+// access time is set far back, and those that move were read. A file that it wrote
+// counts too, since it would overwrite the agent's version.
+var longAgo = time.Unix(86400, 0)
+
+// A trace is the files and folders of a checkout, waiting to be read.
+type trace struct {
+	dir   string
+	paths []string
+	times map[string]unix.Timespec // of modification
+	blind bool                     // the file system keeps no access times
+}
+
+func traceReads(dir string) (trace, error) {
+	t := trace{dir: dir, times: map[string]unix.Timespec{}}
+	err := filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
+		if err == nil && d.Type()&fs.ModeSymlink == 0 {
+			t.paths = append(t.paths, filepath.ToSlash(strings.TrimPrefix(file+"/", dir+"/")))
+		}
+		return err
+	})
+	if err != nil {
+		return t, err
+	}
+	for i, p := range t.paths {
+		t.paths[i] = path.Clean(p)
+		if err := os.Chtimes(filepath.Join(dir, p), longAgo, time.Time{}); err != nil {
+			return t, err
+		}
+		var st unix.Stat_t
+		if unix.Lstat(filepath.Join(dir, p), &st) == nil && st.Mode&unix.S_IFMT == unix.S_IFREG {
+			t.times[t.paths[i]] = st.Mtim
+		}
+	}
+	const probe = ".git/HEAD"
+	_, err = os.ReadFile(filepath.Join(dir, probe))
+	t.blind = !t.wasRead(probe)
+	return t, err
+}
+
+func (t trace) wasRead(p string) bool {
+	var st unix.Stat_t
+	err := unix.Lstat(filepath.Join(t.dir, p), &st)
+	modified, isFile := t.times[p]
+	return err != nil || time.Unix(st.Atim.Unix()).After(longAgo) || isFile && st.Mtim != modified
+}
+
+// inputs are the paths on which setup's result depends.
+type inputs struct {
+	all    bool
+	dir    string          // setup's result
+	read   map[string]bool // by path, for everything that was there
+	script string
+}
+
+// inputs ends the trace. parked is where the checkout will lie from now on.
+func (t trace) inputs(setup []string, parked string) inputs {
+	in := inputs{dir: parked, all: t.blind, read: map[string]bool{}, script: strings.Join(setup, "\n")}
+	for _, p := range t.paths {
+		in.read[p] = t.wasRead(p)
+		// Through git, setup may have read any file.
+		in.all = in.all || in.read[p] && strings.HasSuffix(p, ".pack") && strings.HasPrefix(p, ".git/")
+	}
+	return in
+}
+
+// touch reports whether setup may have read anything that globs match.
+func (in inputs) touch(globs spec.Globs) bool {
+	for p, wasRead := range in.read {
+		if (wasRead || in.all) && globs.Match(p) {
+			return true
+		}
+	}
+	return false
+}
+
+// lookedFor are files that installers open if they exist. Looking for one that
+// does not exist leaves no trace.
+var lookedFor = []string{
+	"*.lock", "*-lock.*", "*.lockb", ".*rc", ".*rc.*", ".*-version", ".tool-versions", "go.mod", "go.sum", "go.work",
+	"package.json", "npm-shrinkwrap.json", "requirements*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile",
+	"Cargo.toml", "Gemfile", "composer.json", "pom.xml", "*.gradle", "*.gradle.kts", "gradle.properties", "GNUmakefile", "makefile",
+}
+
+// include reports whether a change may alter setup's result.
+func (in inputs) include(c git.Change) bool {
+	name := path.Base(c.Path)
+	wasRead, traced := in.read[c.Path]
+	switch {
+	case in.all, wasRead, !git.Switches(c), c.Old.Exists() && !traced, strings.Contains(in.script, name):
+		return true
+	case slices.ContainsFunc(lookedFor, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
+		return true
+	case c.Old.Exists() && c.Old.Mode == c.New.Mode:
+		return false
+	}
+	if _, err := os.Lstat(filepath.Join(in.dir, c.Path)); err == nil && !c.Old.Exists() {
+		return true // setup makes a file of that name
+	}
+	// A path came or went, which matters if setup listed the folder that it is in.
+	dir := path.Dir(c.Path)
+	for _, known := in.read[dir]; !known && dir != "."; _, known = in.read[dir] {
+		dir = path.Dir(dir)
+	}
+	return in.read[dir]
+}

@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// A merger is a store.Refs that can fetch the history in which two commits meet.
+type merger interface {
+	MergeBase(ctx context.Context, a, b string) (string, error)
+}
+
+// mergeBaseBranch moves a run on the loop's own pull request, with any work that it has, to a
+// merge of the base branch's head into the pull request's. It reports whether that added an
+// event. The merge is kept at a ref of ours, and reaches the pull request only under the result.
+func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *git.RefusedError) (added bool, err error) {
+	remote, ok := e.Store.Refs.(merger)
+	if !ok || !c.MergesBase() {
+		return false, nil
+	}
+	fail := func(ending loop.Ended) (bool, error) {
+		ending.Merging = true
+		c.Add(ending)
+		return true, nil
+	}
+	if refusal != nil {
+		return fail(e.refused(refusal))
+	}
+	head, err := e.Store.Resolve(ctx, c.Origin.Branch)
+	if head == "" || err != nil {
+		return false, err
+	}
+	target, err := e.Store.Resolve(ctx, c.Origin.Target)
+	if target == "" || err != nil {
+		return false, err
+	}
+	// This comes first, because a fetch may cut the history that the merge needs.
+	if err := e.Store.Restore(ctx, c.State); err != nil {
+		return false, err
+	}
+	switch common, err := remote.MergeBase(ctx, head, target); {
+	case err != nil:
+		return false, err
+	case common == "":
+		return fail(e.undeliverable(loop.ReasonConflict, "The two have no commit in common, in as much of the history as looptick fetches."))
+	case common == target && head == c.Base.SHA:
+		return false, nil
+	case common == target:
+		return true, e.move(ctx, c, head, loop.Moved{})
+	}
+	tree, err := e.Store.Repo.Merge(ctx, head, target)
+	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
+		return fail(e.undeliverable(loop.ReasonConflict, conflict.Detail))
+	} else if err != nil {
+		return false, err
+	}
+	merge, err := e.Store.Repo.Commit(ctx, tree, fmt.Sprintf("Merge %.12s into %s\n", target, c.Origin.Branch), head, target)
+	if err != nil {
+		return false, err
+	}
+	return true, e.move(ctx, c, merge, loop.Moved{MergedFrom: target, MergedInto: head})
+}

@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"context"
+	"os"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/verify/check"
+)
+
+// Observe is the tick of a run with no agent. There is nobody to keep the checks
+// from, so they run as the person, in the working tree where the work is done.
+func (e *Engine) Observe(ctx context.Context, s loop.State) error {
+	b, verdict := e.Bench, verdict.Unmade(s.Def)
+	tree := check.AsPerson(b.Worktree, os.Environ(), b.Secrets)
+	for _, c := range s.Def.Verify {
+		b.Observer.Stage(s, "checking: "+c.Name)
+		c.Timeout = min(c.Timeout, s.Def.Limits.AttemptTime)
+		answer, err := tree.Run(ctx, c, check.Past{Best: s.Standing().Result(c.Name)})
+		if err != nil {
+			return err
+		}
+		verdict = verdict.With(answer.Result)
+	}
+	_, _, err := e.advance(ctx, s.Address(), onward{}, func(c *store.Change) (bool, error) {
+		// Of two ticks at once, one counts.
+		if c.Position == s.Position {
+			c.Add(c.Evaluate(verdict))
+		}
+		return true, nil
+	})
+	return err
+}

@@ -1,0 +1,129 @@
+package engine
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/verify/check"
+	"github.com/looptick/looptick/internal/verify/testreport"
+)
+
+// maxRewritten is how many files the checks may rewrite by themselves before
+// their rewriting says nothing about an attempt.
+const maxRewritten = 50
+
+// A pass is one run of the local checks, in one new checkout.
+type pass struct {
+	verdict.Verdict
+	answers map[string]check.Answer
+}
+
+// pass runs the local checks on a commit: in the definition's order, since one
+// may build what the next needs, but the costly ones last. original says that the
+// commit has the starting commit's tests, all of which must then report.
+func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pass, err error) {
+	box, err := v.Site.Box(checkBox)
+	if err != nil {
+		return p, err
+	}
+	if p.Setup, err = v.checkout(ctx, v.s, commit, box); p.Setup != nil || err != nil {
+		return p, err
+	}
+	out, err := newOutbox(box)
+	if err != nil {
+		return p, err
+	}
+	checkout := v.checks(v.s, box)
+	checkout.Env = append(checkout.Env, "LOOPTICK_ARTIFACTS="+out.artifacts)
+	p = pass{verdict.Unmade(v.s.Def), map[string]check.Answer{}}
+
+	checks := slices.Clone(v.s.Def.Verify)
+	slices.SortStableFunc(checks, func(a, b spec.Check) int { return min(max(a.Every, 1), 2) - min(max(b.Every, 1), 2) })
+	for _, c := range checks {
+		if !c.Local() || !v.s.IsDue(c) && !p.Unfailing() {
+			continue
+		}
+		// A file that is asked for may well have a test's name, and so be absent from
+		// the second pass. Failing here, it would keep the costly checks from being made.
+		if commit != v.commit && c.Kind() == spec.KindFile && v.found.Has(c.Path()) {
+			continue
+		}
+		v.Observer.Stage(v.s, "checking: "+c.Name)
+		past := v.past[c.Name]
+		if !original || v.found.Freed {
+			past.Required = testreport.Roster{}
+		}
+		a, err := checkout.Run(ctx, c, past)
+		if err == nil && (c.Report != "" || v.s.Baseline == nil) {
+			a.Roster, err = v.keepRoster(ctx, a.Shown)
+		}
+		if err != nil {
+			return p, err
+		}
+		p.answers[c.Name], p.Verdict = a, p.With(a.Result)
+	}
+
+	if original && (v.s.Baseline == nil || p.worthSecondPass(v.s.Def)) {
+		if p.Rewritten, err = v.guard.Rewritten(ctx, commit, v.Site.Work()); err != nil {
+			return p, err
+		}
+		p.Rewritten = p.Rewritten[:min(len(p.Rewritten), maxRewritten)]
+	}
+	pictures, err := v.pictures(ctx, v.s.Def, out.artifacts)
+	p.Verdict = v.withPictures(p.Verdict, pictures)
+	return p, err
+}
+
+// worthSecondPass reports whether the pass could make its commit a result, or
+// the best by a metric.
+func (p pass) worthSecondPass(def spec.Definition) bool {
+	return p.Sound() && (p.Unfailing() || slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return len(p.Result(c.Name).Samples) > 0 }))
+}
+
+// blind reports whether a command passed without showing that any test ran.
+func (p pass) blind(def spec.Definition) bool {
+	return slices.ContainsFunc(def.Checks(spec.KindRun), func(c spec.Check) bool {
+		a := p.answers[c.Name]
+		return c.Metric == nil && a.Status == verdict.Passed && a.Shown.Empty()
+	})
+}
+
+func (v *verifier) keepRoster(ctx context.Context, shown testreport.Roster) (string, error) {
+	if shown.Empty() {
+		return "", nil
+	}
+	data, err := shown.MarshalBinary()
+	if err != nil {
+		return "", err
+	}
+	return v.Repo.WriteBlob(ctx, data)
+}
+
+// recall reads what the baseline and the best commit showed of each check.
+func (v *verifier) recall() (err error) {
+	read := func(blob string) (r testreport.Roster) {
+		if blob != "" && err == nil {
+			var data []byte
+			if data, err = v.Repo.ReadBlob(blob, math.MaxInt64); err == nil {
+				err = r.UnmarshalBinary(data)
+			}
+		}
+		return r
+	}
+	v.past = map[string]check.Past{}
+	for _, c := range v.s.Def.Checks(spec.KindRun) {
+		baseline, best := v.s.Baseline.Result(c.Name), v.s.Standing().Result(c.Name)
+		past := check.Past{
+			Best: best, Required: read(baseline.Roster), Excused: read(baseline.Excused),
+			WasRed: baseline.Status == verdict.Failed, Overrides: v.guard.Sets, Quiet: v.guard.Quiet(c),
+		}
+		if c.Report != "" {
+			past.BestRan = read(best.Roster)
+		}
+		v.past[c.Name] = past
+	}
+	return err
+}

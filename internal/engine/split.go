@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/engine/store"
+)
+
+// This file has the four stages for when each is a job of its own. They share
+// one lease, and name it by a ticket: the run's address as the claim left it.
+
+// Claim is Tick's first stage alone. If it took the lease, the state's Here is the ticket.
+func (e *Engine) Claim(ctx context.Context, at loop.Address) (s loop.State, claimed bool, err error) {
+	s, lease, err := e.claim(context.WithoutCancel(ctx), at, onward{verify: true, attempt: true})
+	return s, lease != "", err
+}
+
+// ErrSpent is the error of a ticket whose lease is gone.
+var ErrSpent = errors.New("this workflow run no longer holds the lease")
+
+// redeem returns the run as a ticket's claim left it, so that all jobs work from
+// the same state, and whether the run still wants that work.
+func (e *Engine) redeem(ctx context.Context, ticket loop.Address) (s loop.State, wanted bool, err error) {
+	s, run, err := e.atTicket(ctx, ticket)
+	if err != nil {
+		return s, false, err
+	}
+	if s.Lease == nil || s.Lease.Holder.WorkflowRun != e.Holder.WorkflowRun || !run.Holds(s.Lease.ID) {
+		return s, false, ErrSpent
+	}
+	return s, !run.Unwanted(), nil
+}
+
+func (e *Engine) atTicket(ctx context.Context, ticket loop.Address) (then loop.State, now store.Run, err error) {
+	if now, err = e.Store.Load(ctx, ticket); err == nil {
+		then, err = loop.Fold(now.Events[:min(ticket.Position, len(now.Events))])
+	}
+	return then, now, err
+}
+
+// apart does a stage that cannot write the log, and returns its fault, if any.
+// The error is a failure of our own, which the fault tells of too.
+func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*verdict.Fault, error) {
+	s, wanted, err := e.redeem(ctx, ticket)
+	if err == nil && !wanted {
+		return e.faultOf(faultError{verdict.Fault{Message: errRevoked.Error()}})
+	}
+	if err != nil {
+		return e.faultOf(err)
+	}
+	ctx, stop := e.watch(ctx, s)
+	defer stop()
+	if err = e.Store.Restore(ctx, s); err == nil {
+		err = do(ctx, s)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = faultError{verdict.Fault{Message: "The job was stopped: " + context.Cause(ctx).Error() + "."}}
+	}
+	return e.faultOf(err)
+}
+
+func (e *Engine) faultOf(err error) (*verdict.Fault, error) {
+	if fault, ok := errors.AsType[faultError](err); ok {
+		return &fault.Fault, nil
+	} else if err != nil {
+		return &verdict.Fault{Message: e.Bench.clean(err.Error())}, err
+	}
+	return nil, nil
+}
+
+// ExecuteApart makes the attempt that a ticket is for. The result is valid with an error too.
+func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Work, err error) {
+	work.Ticket = ticket.String()
+	work.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+		if s.Lease.Work.Consults() {
+			work.Answer, err = e.consult(ctx, s)
+			return err
+		}
+		if s.Lease.Work != loop.Attempt {
+			return errors.New("no attempt is due, so the execute job should have been skipped")
+		}
+		work.Report, err = e.Bench.Execute(ctx, s)
+		if work.Refused, _ = errors.AsType[refusedError](err); err != nil && work.Refused == nil {
+			return err
+		}
+		e.Bench.Observer.Event(with(s, work.Report), work.Report)
+		return e.Bench.pack(context.WithoutCancel(ctx), s, &work)
+	})
+	return work, err
+}
+
+// VerifyApart makes the checks that need no token: on the attempt that work
+// returns, if the ticket is for one. The result is valid with an error too.
+func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func() (Work, error)) (found Finding, err error) {
+	found.Ticket = ticket.String()
+	e.Bench.Forge, e.Bench.Remote = nil, nil
+	if fresh, ok := e.lookOf(ctx, ticket); ok {
+		found.Fault, err = e.faultOf(e.lookApart(ctx, fresh, &found))
+		return found, err
+	}
+	found.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+		if s.Lease.Work == loop.Attempt {
+			executed, refused, err := e.Bench.unpack(ctx, s, work)
+			if err != nil {
+				return err
+			}
+			if s = with(s, executed); len(refused) > 0 {
+				found.Tree, found.Verdict = executed.Commit.Tree, verdict.Verdict{Breaches: refused}
+				return nil
+			}
+		}
+		found.Tree = treeOf(s)
+		// Settle carries on from the first check that has to ask GitHub.
+		if found.Verdict, err = e.Bench.Verify(ctx, s); err != nil && !errors.Is(err, errNoForge) {
+			return err
+		}
+		found.Blobs, err = e.Bench.export(loop.Verified{Verdict: found.Verdict})
+		return err
+	})
+	return found, err
+}
+
+// errLost marks the fault of a job that failed, or handed over what cannot be used.
+var errLost = errors.New("a job was lost")
+
+func (b *Bench) lost(job string, cause error) error {
+	return errors.Join(errLost, faultError{verdict.Fault{Message: b.clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))}})
+}
+
+func with(s loop.State, executed loop.Executed) loop.State {
+	draft := loop.NewDraft(s, time.Now(), "")
+	draft.Add(executed)
+	return draft.State
+}
+
+// treeOf returns the tree that awaits a verdict.
+func treeOf(s loop.State) string {
+	if s.Baseline == nil {
+		return s.Base.Tree
+	}
+	return s.Open().Commit.Tree
+}

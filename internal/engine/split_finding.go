@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// A Finding is what the verify job hands over.
+type Finding struct {
+	Ticket string `json:"ticket"`
+	// Tree is what was verified. Each job makes its own commit of it.
+	Tree    string          `json:"tree"`
+	Verdict verdict.Verdict `json:"verdict"`
+	Fault   *verdict.Fault  `json:"fault,omitempty"`
+	Blobs   Blobs           `json:"blobs,omitempty"`
+}
+
+// Blobs are the files that an event refers to, by their ids.
+type Blobs map[string][]byte
+
+// believe returns the verify job's verdict, if it is on the tree that awaits one
+// in s. Its Spend is valid with a fault that is not errLost.
+func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, read func() (Finding, error)) (verdict.Verdict, error) {
+	found, err := read()
+	if err == nil {
+		err = errors.Join(sameTicket(found.Ticket, ticket), plausible(found.Verdict.Spend))
+	}
+	switch {
+	case err != nil:
+	case found.Fault != nil:
+		return found.Verdict, faultError{verdict.Fault{Permanent: found.Fault.Permanent, Message: b.clean(found.Fault.Message)}}
+	case found.Tree != treeOf(s):
+		err = errors.New("its verdict is on another tree")
+	case !answersAll(s, found.Verdict):
+		err = errors.New("its verdict does not answer the definition's checks")
+	default:
+		err = b.admit(ctx, loop.Verified{Verdict: found.Verdict}, found.Blobs)
+	}
+	if err != nil {
+		return verdict.Verdict{}, b.lost("verify", err)
+	}
+	return found.Verdict, nil
+}
+
+// answersAll reports whether a verdict has a result for each check, or a reason to have none.
+func answersAll(s loop.State, v verdict.Verdict) bool {
+	if len(v.Results) == 0 {
+		return !v.Sound() || s.Unchanged() || len(s.Def.Verify) == 0
+	}
+	return slices.EqualFunc(v.Results, s.Def.Verify, func(r verdict.Result, c spec.Check) bool {
+		return r.Name == c.Name && slices.Contains([]verdict.Status{verdict.Passed, verdict.Failed, verdict.Skipped, verdict.Asked}, r.Status)
+	})
+}
+
+func sameTicket(given string, want loop.Address) error {
+	if given != want.String() {
+		return errors.New("it is for another tick")
+	}
+	return nil
+}
+
+// plausible refuses a spend that would refill a budget or overflow a sum.
+func plausible(spend verdict.Spend) error {
+	for _, amount := range []float64{float64(spend.Reported), float64(spend.Assumed), float64(spend.Tokens), float64(spend.Unknown)} {
+		if math.IsNaN(amount) || amount < 0 || amount > math.MaxInt32 {
+			return errors.New("its spend is out of range")
+		}
+	}
+	return nil
+}
+
+// export returns the files that an event refers to.
+func (b *Bench) export(p loop.Payload) (_ Blobs, err error) {
+	blobs := Blobs{}
+	for _, blob := range loop.Blobs(p) {
+		if blobs[blob.ID], err = b.Repo.ReadBlob(blob.ID, math.MaxInt64); err != nil {
+			return nil, err
+		}
+	}
+	return blobs, nil
+}
+
+// admit stores the files that an event refers to.
+func (b *Bench) admit(ctx context.Context, p loop.Payload, blobs Blobs) error {
+	for _, blob := range loop.Blobs(p) {
+		if id, err := b.Repo.WriteBlob(ctx, blobs[blob.ID]); err != nil {
+			return err
+		} else if id != blob.ID {
+			return errors.New("a file that it refers to is missing or changed")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,54 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/looptick/looptick/internal/core/loop"
+)
+
+// A relative is a parent or a child that is written together with a change's own run.
+type relative struct {
+	before Run
+	*loop.Draft
+}
+
+// Kin returns a parent or a child of the change's run, with what the change has added to it.
+func (c *Change) Kin(at loop.Address) (*loop.Draft, error) {
+	for _, r := range c.kin {
+		if r.ID == at.ID {
+			return r.Draft, nil
+		}
+	}
+	run, err := c.Snapshot.Run(at)
+	if err != nil {
+		return nil, err
+	}
+	c.kin = append(c.kin, relative{run, loop.NewDraft(run.State, c.Now, newNonce())})
+	return c.kin[len(c.kin)-1].Draft, nil
+}
+
+// Relate adds what follows from the change for its run's parent or children.
+// Every update ends with it, so no command and no tick can leave them apart.
+func (c *Change) Relate() error {
+	if len(c.New) == 0 {
+		return nil
+	}
+	if c.IsChild() {
+		parent, err := c.Kin(c.Root())
+		if err != nil {
+			return err
+		}
+		loop.Relate(parent, c.Draft)
+		return errors.Join(parent.Err(), c.Err())
+	}
+	for _, record := range c.Working() {
+		child, err := c.Kin(c.AddressOf(record.Number))
+		if err != nil {
+			return err
+		}
+		if loop.Relate(c.Draft, child); child.Err() != nil {
+			return child.Err()
+		}
+	}
+	return c.Err()
+}

@@ -1,0 +1,59 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+const (
+	ledgerFile    = "ledger.json"
+	dashboardFile = "README.md"
+)
+
+// Ledger returns what the repository's loops have in common.
+func (s Snapshot) Ledger() (loop.Ledger, error) {
+	ledger := loop.Ledger{V: loop.Version}
+	if s.tip == "" {
+		return ledger, nil
+	}
+	if e, err := s.files.Find(ledgerFile); !e.Exists() || err != nil {
+		return ledger, err
+	}
+	data, err := s.files.ReadFile(ledgerFile)
+	if err != nil {
+		return ledger, err
+	}
+	if err = json.Unmarshal(data, &ledger); err == nil && ledger.V != loop.Version {
+		err = loop.ErrNewer
+	}
+	if err != nil {
+		return ledger, damaged(fmt.Errorf("%s: %w", ledgerFile, err))
+	}
+	return ledger, nil
+}
+
+// amended reports whether a change has altered the ledger.
+func (c *Change) amended() (bool, error) {
+	before, err := c.Snapshot.Ledger()
+	was, _ := json.Marshal(before)  // it was read from JSON
+	is, _ := json.Marshal(c.Ledger) // one that cannot be written differs, and fails then
+	return !bytes.Equal(was, is), err
+}
+
+// ledgerFiles counts a change as a write, and returns the ledger and its view.
+func (st *Store) ledgerFiles(c *Change) ([]git.File, error) {
+	c.Ledger.Writes++
+	is, err := json.MarshalIndent(c.Ledger, "", " ")
+	if err != nil {
+		return nil, err
+	}
+	files := []git.File{{Path: ledgerFile, Data: append(is, '\n')}}
+	if st.Dashboard != nil {
+		files = append(files, git.File{Path: dashboardFile, Data: []byte(st.Dashboard(c.Ledger))})
+	}
+	return files, nil
+}

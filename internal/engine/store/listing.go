@@ -1,0 +1,99 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+)
+
+// Recent returns up to most runs: each loop's latest, then each one's run before
+// that, and so on. It passes over the children of supervised runs, and logs that
+// cannot be read.
+func (s Snapshot) Recent(most int) (runs []loop.State, err error) {
+	ids, err := s.Loops()
+	ids = slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, "+") })
+	// Named loops come first, and then the newest pull requests and issues.
+	age := func(id string) int {
+		n, _ := strconv.Atoi(id[strings.LastIndex(id, "-")+1:])
+		if id != loop.ForPR(n) && id != loop.ForIssue(n) {
+			return 0
+		}
+		return 1<<30 - n
+	}
+	slices.SortStableFunc(ids, func(a, b string) int { return cmp.Compare(age(a), age(b)) })
+	var queue []loop.Address
+	// Half is left for earlier runs.
+	for _, id := range ids[:min(len(ids), most/2)] {
+		queue = append(queue, loop.Address{ID: id})
+	}
+	for ; len(queue) > 0 && len(runs) < most; queue = queue[1:] {
+		run, err := s.Run(queue[0])
+		if err != nil || run.Seq == 0 {
+			continue
+		}
+		if runs = append(runs, run.State); run.Run > 1 {
+			queue = append(queue, loop.Address{ID: run.ID, Run: run.Run - 1})
+		}
+	}
+	return runs, err
+}
+
+// A Listed is a loop's latest run, as a list of the loops shows it.
+type Listed struct {
+	Line  loop.Line
+	State loop.State
+	// Damage says why the run's log cannot be read. Line is then the one that was last written.
+	Damage error
+}
+
+// List returns the live loops, and then those that ended last. One loop's damage hides no other.
+func (st *Store) List(ctx context.Context, now time.Time) ([]Listed, error) {
+	snap, err := st.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := snap.Board()
+	if err != nil {
+		return nil, err
+	}
+	byID := map[string]Listed{}
+	for i, line := range lines {
+		run, err := snap.Run(loop.Address{ID: line.ID})
+		if err == nil && run.Seq == 0 {
+			err = damaged(fmt.Errorf("the events of %s are gone", line.ID))
+		}
+		if err == nil {
+			lines[i] = run.Line(run.Dir, now)
+		} else if !errors.Is(err, errDamaged) {
+			return nil, err
+		}
+		byID[line.ID] = Listed{lines[i], run.State, err}
+	}
+	var list []Listed
+	for _, line := range loop.Listed(lines) {
+		list = append(list, byID[line.ID])
+	}
+	return list, nil
+}
+
+// Board returns a line for each live loop and for those that ended last, as they
+// were when written. If the ledger has none, each loop gets one with only its id.
+func (s Snapshot) Board() ([]loop.Line, error) {
+	ledger, err := s.Ledger()
+	if len(ledger.Board) > 0 || err != nil {
+		return ledger.Board, err
+	}
+	ids, err := s.Loops()
+	lines := make([]loop.Line, len(ids))
+	for i, id := range ids {
+		lines[i].ID = id
+	}
+	return lines, err
+}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// How often an update is tried when other writers keep winning, and when it
+// fails for no reason that we can see.
+const (
+	maxRaces    = 100
+	maxFailures = 4
+	// maxOutage is how long a push that does not arrive is tried. It may carry paid work.
+	maxOutage = 2 * time.Minute
+)
+
+// Update lets decide add to a run, stores what it added, and returns the run's
+// state. If another writer gets in first, decide is called again on the new
+// state, so it must have no other effect.
+func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Change) error) (loop.State, error) {
+	var sent *Change // the last one that was reported to have failed
+	began := time.Now()
+	for races, failures := 0, 0; ; {
+		snap, witness, err := st.forWriting(ctx, sent != nil)
+		if err != nil && sent != nil && !LostWrites(err) && st.outage(err, began) && ctx.Err() == nil {
+			continue // a read pauses between its own tries
+		} else if err != nil {
+			return loop.State{}, err
+		}
+		if run, ok := snap.landed(sent); ok {
+			return run.State, nil
+		}
+		run, err := snap.Run(at)
+		if err != nil {
+			return loop.State{}, err
+		}
+		c := &Change{Snapshot: snap, Stored: run.State, nonce: newNonce()}
+		if c.Ledger, err = snap.Ledger(); err != nil {
+			return loop.State{}, err
+		}
+		c.Draft = loop.NewDraft(run.State, time.Now(), c.nonce)
+		if err := errors.Join(decide(c), c.Err()); err != nil {
+			return run.State, st.orLoss(ctx, err)
+		}
+		if err := c.Relate(); err != nil {
+			return run.State, err
+		}
+		updates, err := st.stage(ctx, run, c)
+		if len(updates) == 0 || err != nil {
+			return run.State, err
+		}
+		updates = append(updates, git.RefUpdate{Ref: witnessRef, Old: witness, New: updates[0].New})
+		if err = st.Refs.Update(ctx, updates); err == nil {
+			return c.State, nil
+		}
+
+		sent = c
+		var pause time.Duration
+		if st.overtaken(ctx, updates) {
+			races++
+			pause = mathrand.N(time.Duration(min(races, 20)) * 25 * time.Millisecond)
+		} else {
+			failures++
+			pause = 50 * time.Millisecond << min(2*(failures-1), 8)
+		}
+		if races == maxRaces || failures >= maxFailures && !st.outage(err, began) || errors.Is(err, git.ErrDenied) {
+			return run.State, fmt.Errorf("writing the branch %s: %w", Branch, err)
+		}
+		select {
+		case <-ctx.Done():
+			return run.State, context.Cause(ctx)
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Amend lets edit change the ledger alone, and stores it if it did.
+func (st *Store) Amend(ctx context.Context, edit func(*loop.Ledger)) error {
+	_, err := st.Update(ctx, loop.Address{}, func(c *Change) error {
+		edit(&c.Ledger)
+		return nil
+	})
+	return err
+}
+
+// outage reports whether an error is the network's, and still worth waiting out.
+func (st *Store) outage(err error, since time.Time) bool {
+	refusal, refused := errors.AsType[*git.RefusedError](err)
+	refused = refused && !refusal.TimedOut()
+	return st.Remote && !refused && !errors.Is(err, git.ErrDenied) && time.Since(since) < maxOutage
+}
+
+// landed finds a change that was stored although its reply was lost.
+func (s Snapshot) landed(c *Change) (Run, bool) {
+	if c == nil || len(c.New) == 0 {
+		return Run{}, false
+	}
+	run, err := s.Run(c.Address())
+	return run, err == nil && slices.ContainsFunc(run.Events, func(e loop.Event) bool { return e.ID == c.New[0].ID })
+}
+
+// overtaken reports whether a ref is no longer where an update expected it.
+func (st *Store) overtaken(ctx context.Context, updates []git.RefUpdate) bool {
+	return slices.ContainsFunc(updates, func(u git.RefUpdate) bool {
+		if u.Blind {
+			return false
+		}
+		tip, err := st.Refs.Tip(ctx, u.Ref)
+		return err == nil && tip != u.Old
+	})
+}

@@ -1,0 +1,79 @@
+package intake
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// onTask answers diagnose and suggest.
+func (r *Reception) onTask(ctx context.Context, c Comment, cmd Command, catalog spec.Catalog) (string, error) {
+	if cmd.Text == "" {
+		return "", command.Refusal(fmt.Sprintf("write the task after the command, as in `/loop %s make the tests pass`", cmd.Verb))
+	}
+	repo, _, err := r.repository(ctx, catalog)
+	if err != nil {
+		return "", err
+	}
+	about := loop.State{ID: string(cmd.Verb), Def: repo.Setting()}
+	if r.Engine != nil {
+		if about.Base, err = r.Store.Commit(ctx, r.tip); err != nil {
+			return "", err
+		}
+	}
+	return r.consulting(ctx, c, cmd.Verb, about, func(a advise.Adviser) (*view.Sheet, error) {
+		if cmd.Verb == Diagnose {
+			d, err := a.Diagnose(ctx, cmd.Text)
+			return d.Sheet(), err
+		}
+		task, pins := readPins(cmd.Text)
+		s, err := a.Suggest(ctx, task, repo, pins)
+		return s.Sheet(), err
+	})
+}
+
+func (r *Reception) evaluate(ctx context.Context, c Comment, s loop.State) (string, error) {
+	return r.consulting(ctx, c, Evaluate, s, func(a advise.Adviser) (*view.Sheet, error) {
+		return a.Evaluate(ctx, advise.RecordOf(s)).Sheet("/loop"), nil
+	})
+}
+
+func (r *Reception) prospect(ctx context.Context, catalog spec.Catalog) (string, error) {
+	repo, files, err := r.repository(ctx, catalog)
+	if err != nil {
+		return "", err
+	}
+	snap, err := r.Store.Read(ctx)
+	if err != nil {
+		return "", err
+	}
+	h := advise.History{Now: time.Now(), Files: files}
+	if h.Runs, err = snap.Recent(advise.MostRuns); err != nil {
+		return "", err
+	}
+	h.Failures, h.Unread = r.Forge.FailedRuns(ctx)
+	return advise.Adviser{Secrets: r.Desk.Secrets}.Prospect(h, repo).Sheet().Markdown(), nil
+}
+
+// repository surveys the default branch. As for a start, the step's inputs make
+// the usual loop where no file does, and change the one that the step names.
+func (r *Reception) repository(ctx context.Context, catalog spec.Catalog) (repo advise.Repository, files fs.FS, err error) {
+	if files, err = r.files(ctx); err != nil {
+		return repo, nil, err
+	}
+	repo = advise.Survey(files, ".", catalog)
+	if own, defined := repo.Loops[r.Step.Loop]; defined {
+		repo.Usual = own
+	}
+	if r.Step.Loop != "" || !catalog.Has(spec.DefaultName) {
+		repo.Usual, err = r.Step.Inline.Over(repo.Usual)
+	}
+	return repo, files, err
+}

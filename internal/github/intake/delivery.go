@@ -1,0 +1,108 @@
+package intake
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+)
+
+// A Need is what a webhook asks of the App.
+type Need int
+
+// The needs.
+const (
+	Nothing   Need = iota
+	Look           // at the repository's state, which says all that the webhook does
+	Act            // on the event
+	Inventory      // of installations and their repositories
+)
+
+// A Delivery is a webhook, as far as it can be read without asking GitHub.
+type Delivery struct {
+	Need         Need
+	Event        Event // for Act
+	Installation int64
+	Repository   int64
+	Name         string // OWNER/NAME
+	// Aside is the branch of a push that is not to the default branch.
+	Aside string
+}
+
+var (
+	inventoryEvents = []string{"installation", "installation_repositories"}
+	fullName        = lazyregexp.MustCompile(`^[\w-][\w.-]*/[\w.-]+$`)
+)
+
+// ReadDelivery returns what the webhook of that name asks of the App.
+func ReadDelivery(name string, data []byte) (d Delivery, err error) {
+	read, known := readers[name]
+	if !known {
+		if !json.Valid(data) {
+			return d, errors.New("the body is not JSON")
+		}
+		if slices.Contains(inventoryEvents, name) {
+			d.Need = Inventory
+		}
+		return d, nil
+	}
+	var p payload
+	if err := json.Unmarshal(data, &p); err != nil {
+		return d, fmt.Errorf("reading the %s event: %w", name, err)
+	}
+	d = Delivery{Event: read(p), Installation: p.Installation.ID, Repository: p.Repository.ID, Name: p.Repository.FullName}
+	switch e := d.Event.(type) {
+	case Comment, Closed:
+		d.Need = Act
+	case Pushed:
+		if d.Need = Act; e.Branch != p.Repository.DefaultBranch {
+			d.Aside = e.Branch
+		}
+	case IssueChanged:
+		if e.Action == "labeled" {
+			d.Need = Act
+		}
+	case StateChanged:
+		d.Need = Look
+	case WorkflowEnded:
+		if e.Ours || e.Died {
+			d.Need = Look
+		}
+	}
+	if d.Need != Nothing && (d.Installation <= 0 || d.Repository <= 0 || !fullName.MatchString(d.Name)) {
+		return Delivery{}, fmt.Errorf("the %s event names no installation and repository; only a GitHub App's webhooks do", name)
+	}
+	return d, nil
+}
+
+// A Remedy is what makes up for a webhook that may not have been acted on.
+type Remedy int
+
+// The remedies.
+const (
+	NoRemedy Remedy = iota // it meant nothing
+	ByLook
+	BySweep
+	// ByComment is a sweep too, unless the comment is from before the App's cursor.
+	ByComment
+	// ByPayload is for a trigger, which leaves no other trace.
+	ByPayload
+)
+
+// RemedyFor goes by what GitHub's list of deliveries tells of one.
+func RemedyFor(event, action string) Remedy {
+	switch event + " " + action {
+	case "workflow_run completed":
+		return ByLook
+	case "issues closed", "pull_request closed":
+		return BySweep
+	case "issue_comment created":
+		return ByComment
+	case "push ", "issues labeled":
+		return ByPayload
+	default:
+		return NoRemedy
+	}
+}

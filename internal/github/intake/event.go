@@ -1,0 +1,55 @@
+package intake
+
+import "github.com/looptick/looptick/internal/sys/ghapi"
+
+// An Event is what a GitHub event means to us. Nobody's permission has been checked yet.
+type Event interface{ isEvent() }
+
+type (
+	// Ignored is an event that means nothing, and says why.
+	Ignored struct{ Why string }
+	// A Comment is one that is addressed to looptick.
+	Comment struct {
+		ghapi.Comment
+		Text string // what follows /loop
+		// On is the issue or pull request as it stood, or nil for a comment that was missed.
+		On *ghapi.Issue
+	}
+	// Pushed is a push to a person's branch.
+	Pushed struct{ By, Branch, Before, After string }
+	// IssueChanged is something that was done to an issue, short of closing it.
+	IssueChanged struct {
+		By, Action, Label string
+		Issue             ghapi.Issue
+	}
+	// PullChanged is something that was done to a pull request, short of closing it.
+	PullChanged struct{ Number int }
+	// Closed is the closing of an issue or a pull request.
+	Closed struct{ Number int }
+	// Scheduled is a run of the workflow by one of its cron lines.
+	Scheduled struct{ Cron string }
+	// Dispatched is a run of the workflow for a loop's address, or with none for the step's own loop.
+	Dispatched struct{ Address string }
+	// WorkflowEnded is the end of a workflow run.
+	WorkflowEnded struct {
+		// Ours says that it was the CI check of one of our runs.
+		Ours bool
+		Died bool
+	}
+	// StateChanged is a push to the state branch.
+	StateChanged struct{}
+	// Other is any other event. It concerns only a step that names its own loop.
+	Other struct{}
+)
+
+func (Ignored) isEvent()       {}
+func (Comment) isEvent()       {}
+func (Pushed) isEvent()        {}
+func (IssueChanged) isEvent()  {}
+func (PullChanged) isEvent()   {}
+func (Closed) isEvent()        {}
+func (Scheduled) isEvent()     {}
+func (Dispatched) isEvent()    {}
+func (WorkflowEnded) isEvent() {}
+func (StateChanged) isEvent()  {}
+func (Other) isEvent()         {}

@@ -1,0 +1,193 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// answer obeys a comment, and replies with what came of it.
+func (r *Reception) answer(ctx context.Context, c Comment) error {
+	reply, err := r.obey(ctx, c)
+	refusal, refused := errors.AsType[command.Refusal](err)
+	_, shown := errors.AsType[shownError](err)
+	switch {
+	case shown:
+		return err
+	case refused:
+		reply, err = view.Declined(r.Desk.Secrets.Redact(refusal.Error())), nil
+		r.Log.Note("Nothing was changed: " + refusal.Error())
+	case r.App != nil && errors.Is(err, git.ErrDenied):
+		reply = view.Failed(r.Desk.Secrets.Redact(ghapi.Forbidden(err.Error()).Error()))
+	case err != nil:
+		reply = view.Failed(r.Desk.Secrets.Redact(Explained(err).Error()))
+	case reply == "":
+		if err := r.Forge.Acknowledge(ctx, c.ID); err != nil {
+			r.Log.Warn(err.Error())
+		}
+		return nil
+	}
+	return errors.Join(err, r.Mirror.Answer(ctx, mirror.Asker{Issue: c.Issue, Comment: c.ID, Written: c.Written}, reply))
+}
+
+// obey applies a command to the log, and returns the reply. A start has none, as
+// the run gets a comment of its own.
+func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err error) {
+	if may, err := r.Forge.CanWrite(ctx, c.Author); err != nil {
+		return "", err
+	} else if !may {
+		return "", command.Refusal(fmt.Sprintf("`/loop` needs write permission on this repository, which `%s` does not have; ask a maintainer to give the command", c.Author))
+	}
+	if err := errors.Join(r.Step.Invalid, r.FindDefault(ctx)); err != nil {
+		return "", err
+	}
+	catalog, err := r.catalog(ctx)
+	if err != nil {
+		return "", err
+	}
+	cmd, err := Parse(c.Text, catalog.Names())
+	if err != nil {
+		return "", command.Refusal(err.Error())
+	}
+	switch cmd.Verb {
+	case Help:
+		return view.Help(catalog.Names()), nil
+	case Diagnose, Suggest:
+		return r.onTask(ctx, c, cmd, catalog)
+	case Prospect:
+		return r.prospect(ctx, catalog)
+	}
+	here, err := r.runsAt(ctx, c.Issue)
+	if err != nil {
+		return "", err
+	}
+	if cmd.Verb == Start {
+		return "", r.startFrom(ctx, c, cmd, here)
+	}
+	s, err := r.addressee(ctx, &cmd, here)
+	if err != nil {
+		return "", err
+	}
+	if !r.result.Tick {
+		r.result.Run = s.Address()
+	}
+	switch {
+	case cmd.Verb == Status:
+		return r.status(ctx, s)
+	case cmd.Verb == Evaluate:
+		return r.evaluate(ctx, c, s)
+	case cmd.Verb == Plan && cmd.Text == "":
+		return view.Plan(s), nil
+	default:
+		return r.change(ctx, c, cmd, s)
+	}
+}
+
+// change applies a command to a run, wakes that if no tick will see to it, and returns the reply.
+func (r *Reception) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
+	if err := r.steer(ctx, s, cmd, command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, command.ErrHeard) {
+		r.Log.Note("The comment has been acted on before.")
+	} else if err != nil {
+		return "", err
+	}
+	run, err := r.Store.Load(ctx, loop.Address{ID: s.ID})
+	if err != nil {
+		return "", err
+	}
+	if run.Lease == nil || run.Unwanted() || run.PausedBy != "" || r.heldByEarlierTry(run.State) {
+		if err := r.wake(ctx, run.Address()); err != nil {
+			r.Log.Warn(err.Error())
+		}
+	}
+	return r.Mirror.Reader(run).Obeyed(string(cmd.Verb), run.State, run.Events), nil
+}
+
+func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by command.Sender) (err error) {
+	switch at := s.Address(); command.Verb {
+	case Approve:
+		_, err = r.Desk.Approve(ctx, at, by)
+	case Reject:
+		_, err = r.Desk.Reject(ctx, at, by, command.Text)
+	case Cancel:
+		_, err = r.Desk.Cancel(ctx, at, by)
+	case Continue:
+		_, err = r.Desk.Continue(ctx, at, by, command.Text)
+	case ForcePass:
+		_, err = r.Desk.ForcePass(ctx, at, by, command.Text)
+	case Pause:
+		_, err = r.Desk.Pause(ctx, at, by)
+	case Resume:
+		_, err = r.Desk.Resume(ctx, at, by)
+	case Council:
+		_, err = r.Desk.Council(ctx, at, by)
+	case Plan:
+		_, err = r.Desk.Replan(ctx, at, by, command.Text)
+	case Set:
+		_, err = r.Desk.Set(ctx, at, by, command.Text, r.today(ctx))
+	case Retry:
+		if err = by.Meant(s); err == nil {
+			req := again(s, by, command.Text)
+			req.retry = true
+			err = r.start(ctx, req)
+		}
+	default:
+		err = fmt.Errorf("the command %q is not known here", command.Verb)
+	}
+	return err
+}
+
+// addressee finds the run that a command is for, and takes its name off the command's words.
+func (r *Reception) addressee(ctx context.Context, cmd *Command, here []loop.State) (loop.State, error) {
+	word, rest := firstWord(cmd.Text)
+	if cmd.Name != "" {
+		word, rest = cmd.Name, cmd.Text
+	}
+	if at, err := loop.ParseAddress(word); err == nil {
+		run, err := r.Store.Load(ctx, at)
+		// "reject docs are wrong" is not meant for the loop docs, which is elsewhere.
+		unambiguous := !cmd.Verb.wordy() || cmd.Verb == Set || cmd.Name != "" || at.Run != 0 || len(here) == 0 ||
+			slices.ContainsFunc(here, func(s loop.State) bool { return s.ID == at.ID })
+		if run.Seq > 0 && unambiguous || err != nil {
+			cmd.Text = rest
+			return run.State, err
+		}
+	}
+	if word != "" && (!cmd.Verb.wordy() || cmd.Name != "") {
+		return loop.State{}, command.Refusal(fmt.Sprintf("`/loop %s` takes only a loop's name after it, and no loop `%s` has had a run", cmd.Verb, spec.Headline(word, 70)))
+	}
+	if live := slices.DeleteFunc(slices.Clone(here), func(s loop.State) bool { return !s.Live() }); len(live) > 0 {
+		here = live
+	}
+	switch len(here) {
+	case 0:
+		return loop.State{}, command.Refusal(fmt.Sprintf("there has been no loop here; `/loop GOAL` starts one, and `/loop %s NAME` speaks to one elsewhere", cmd.Verb))
+	case 1:
+		return here[0], nil
+	default:
+		return loop.State{}, command.Refusal(fmt.Sprintf("more than one loop is here; name one, as in `/loop %s %s` or `/loop %[1]s %[3]s`", cmd.Verb, here[0].ID, here[1].ID))
+	}
+}
+
+// status also repairs the sticky comment and revives a run whose tick was lost:
+// a person who asks is often one who has been kept waiting.
+func (r *Reception) status(ctx context.Context, s loop.State) (string, error) {
+	r.Mirror.Fallback = true
+	if s.Origin.Workflow != "" && !r.sweeping && (s.Address() != r.result.Run || !r.result.Tick) {
+		_, err := r.catchUpWith(ctx, s)
+		if _, finishErr := r.Finish(ctx, s.Address()); err != nil || finishErr != nil {
+			r.Log.Warn(errors.Join(err, finishErr).Error())
+		}
+	}
+	run, err := r.Store.Load(ctx, s.Address())
+	return r.Mirror.Reader(run).Answer(run.State, time.Now()), err
+}

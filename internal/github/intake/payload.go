@@ -1,0 +1,174 @@
+package intake
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// payload has the fields that we read, of whichever event. go-github's own event
+// types hold hundreds more, any of which could fail to parse.
+type payload struct {
+	Action string
+	Sender account
+
+	Installation struct{ ID int64 }
+	Repository   struct {
+		ID            int64
+		FullName      string `json:"full_name"`
+		DefaultBranch string `json:"default_branch"`
+	}
+
+	Issue   *wireIssue
+	Comment *struct {
+		ID        int64
+		Body      string
+		User      account
+		CreatedAt time.Time `json:"created_at"`
+	}
+	Label       struct{ Name string }
+	PullRequest struct{ Number int } `json:"pull_request"`
+
+	Ref, Before, After string
+	Deleted            bool
+
+	Schedule    string
+	Inputs      struct{ Loop json.RawMessage }
+	WorkflowRun struct {
+		Branch     string `json:"head_branch"`
+		Conclusion string
+	} `json:"workflow_run"`
+}
+
+type account struct{ Login, Type string }
+
+func (a account) bot() bool { return ghapi.IsBot(a.Login, a.Type) }
+
+type wireIssue struct {
+	Number             int
+	Title, Body, State string
+	User               account
+	UpdatedAt          time.Time `json:"updated_at"`
+	PullRequest        *struct{} `json:"pull_request"`
+}
+
+func (w wireIssue) issue() ghapi.Issue {
+	return ghapi.Issue{
+		Number: w.Number, Title: w.Title, Body: w.Body, Author: w.User.Login,
+		Open: w.State != "closed", Updated: w.UpdatedAt, IsPull: w.PullRequest != nil,
+	}
+}
+
+var readers = map[string]func(payload) Event{
+	"issue_comment": payload.comment, "issues": payload.issue, "push": payload.push, "workflow_run": payload.workflowRun,
+	"pull_request": payload.pull, "pull_request_target": payload.pull, "pull_request_review": payload.pull, "pull_request_review_comment": payload.pull,
+	"schedule":          func(p payload) Event { return Scheduled{p.Schedule} },
+	"workflow_dispatch": payload.dispatch,
+}
+
+// Read returns what the event of that name means. Only malformed JSON is an error.
+func Read(name string, data []byte) (Event, error) {
+	read, known := readers[name]
+	if !known {
+		return Other{}, nil
+	}
+	var p payload
+	if err := json.Unmarshal(data, &p); err != nil {
+		return nil, fmt.Errorf("reading the %s event: %w", name, err)
+	}
+	return read(p), nil
+}
+
+func (p payload) comment() Event {
+	if p.Action != "created" || p.Comment == nil || p.Issue == nil {
+		return Ignored{"only a new comment is a command, not one that was edited or deleted"}
+	}
+	author := p.Comment.User
+	return addressed(ghapi.Comment{
+		ID: p.Comment.ID, Issue: p.Issue.Number, Author: author.Login, Bot: author.bot(),
+		Body: p.Comment.Body, Written: p.Comment.CreatedAt,
+	}, new(p.Issue.issue()))
+}
+
+func addressed(c ghapi.Comment, on *ghapi.Issue) Event {
+	text, found := Find(c.Body)
+	switch {
+	case c.Bot:
+		return Ignored{"the comment is a bot's"}
+	case mirror.Ours(c.Body):
+		// With a personal token, our own comments come from a person.
+		return Ignored{"the comment is looptick's own"}
+	case !found:
+		return Ignored{"no line of the comment starts with /loop"}
+	case c.Edited:
+		return Ignored{"the comment was edited, which any writer can do"}
+	}
+	return Comment{c, text, on}
+}
+
+func (p payload) issue() Event {
+	switch {
+	case p.Issue == nil:
+		return Ignored{"the event names no issue"}
+	case p.Action == "closed":
+		return Closed{p.Issue.Number}
+	case mirror.Ours(p.Issue.Body):
+		return Ignored{"the issue is looptick's own"}
+	case p.Sender.bot():
+		return Ignored{"a bot changed the issue, and only a writer starts a loop"}
+	case p.Issue.State == "closed" || p.Action == "deleted" || p.Action == "transferred" || p.Action == "unlabeled":
+		return Ignored{"the issue is closed or gone, or has only lost a label"}
+	}
+	return IssueChanged{By: p.Sender.Login, Action: p.Action, Label: p.Label.Name, Issue: p.Issue.issue()}
+}
+
+func (p payload) pull() Event {
+	switch {
+	case p.PullRequest.Number == 0:
+		return Ignored{"the event names no pull request"}
+	case p.Action == "closed":
+		return Closed{p.PullRequest.Number}
+	}
+	return PullChanged{p.PullRequest.Number}
+}
+
+const ownBranch = "the branch is looptick's own"
+
+func (p payload) push() Event {
+	branch, isBranch := strings.CutPrefix(p.Ref, git.BranchRef(""))
+	switch {
+	case p.Deleted:
+		return Ignored{"the push deleted a ref"}
+	case !isBranch:
+		return Other{}
+	case branch == store.Branch:
+		return StateChanged{}
+	case store.Owns(branch):
+		// With a personal token, a loop's result would otherwise start the loop.
+		return Ignored{ownBranch}
+	case p.Sender.Login == ghapi.WorkflowBot:
+		// GitHub starts no workflow for these, but it does tell an App.
+		return Ignored{"a workflow made the push"}
+	}
+	return Pushed{By: p.Sender.Login, Branch: branch, Before: p.Before, After: p.After}
+}
+
+func (p payload) dispatch() Event {
+	var address string
+	_ = json.Unmarshal(p.Inputs.Loop, &address) // anything but a string names no loop
+	return Dispatched{strings.TrimSpace(address)}
+}
+
+func (p payload) workflowRun() Event {
+	if p.Action != "completed" {
+		return Ignored{"the workflow run has not ended"}
+	}
+	run := p.WorkflowRun
+	return WorkflowEnded{Ours: strings.HasPrefix(run.Branch, store.CIPrefix), Died: ghapi.Died(run.Conclusion)}
+}

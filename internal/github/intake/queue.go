@@ -1,0 +1,111 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+)
+
+// This file has the triggers that wait for a loop's live run to end.
+
+// bringsNothingNew reports whether a live run, whose branch is at head, already does all that a trigger asks for.
+func (r *Reception) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
+	if req.queued != nil {
+		return false
+	}
+	sameCommit := req.pushed == s.Base.SHA && req.origin.SameTarget(s.Origin) || req.origin.PR != 0 && head.SHA == s.Base.SHA
+	// Whatever else is done to an issue asks for the work that its run is doing.
+	return req.resumes || req.origin.Issue != 0 || sameCommit || r.heldByEarlierTry(s)
+}
+
+// toQueue returns what the ledger keeps of a request.
+func (r *Reception) toQueue(ctx context.Context, req request, head verdict.Commit) (loop.QueuedRun, error) {
+	if req.queued != nil {
+		return *req.queued, nil
+	}
+	req.origin.Target = cmp.Or(req.origin.Target, r.Mirror.DefaultBranch)
+	req.origin.Workflow, req.origin.App = r.Workflow, r.App != nil
+	if r.App != nil || r.Step.Running == r.Workflow {
+		return loop.QueuedRun{Origin: req.origin}, nil
+	}
+	def, err := r.definition(ctx, &req)
+	if err == nil {
+		def, err = r.Desk.Vet(def, head)
+	}
+	return loop.QueuedRun{Origin: req.origin, Definition: &def}, err
+}
+
+// startQueued begins the run for a queued trigger. It uses none of this step's
+// inputs, so any job and the App can do it.
+func (r *Reception) startQueued(ctx context.Context, req request) error {
+	// The default branch may have moved since this job began, which is why the trigger came.
+	r.tip = ""
+	if err := r.FindDefault(ctx); err != nil {
+		return err
+	}
+	if r.App == nil && !req.origin.App && req.origin.Workflow == r.Workflow {
+		// Its first tick is dispatched, which a workflow for single attempts may not allow.
+		if _, err := r.Store.Commit(ctx, r.tip); err != nil {
+			return err
+		}
+		if err := r.canRearm(ctx); err != nil {
+			return err
+		}
+	}
+	head, err := r.placer().Place(ctx, req.id, &req.origin, false)
+	if err != nil {
+		return err
+	}
+	base, err := r.Store.Commit(ctx, head)
+	if err != nil {
+		return err
+	}
+	var s loop.State
+	if def := req.queued.Definition; def == nil {
+		s, err = r.Desk.Request(ctx, req.id, loop.Requested{Base: base, Origin: req.origin}, req.retry)
+	} else {
+		s, err = r.startAs(ctx, req, *def, base)
+	}
+	if err != nil {
+		return err
+	}
+	r.Log.Note(fmt.Sprintf("%s starts for a trigger that came during the run before it.", s.Name()))
+	return r.wake(ctx, s.Address())
+}
+
+// fireQueued acts on a loop's queued trigger, if its turn has come, and dispatches the tick for it.
+func (r *Reception) fireQueued(ctx context.Context, memo loop.Memo, latest loop.State) error {
+	queued, due := memo.Due(latest, time.Now())
+	if !due {
+		return nil
+	}
+	// The event's own result is set aside, so that this run does not take its place.
+	defer func(result Result) { r.result = result }(r.result)
+	r.result = Result{}
+	err := r.fire(ctx, request{id: memo.ID, origin: queued.Origin, queued: &queued})
+	if _, refused := errors.AsType[command.Refusal](err); refused || ghapi.Hopeless(err) {
+		r.Log.Warn("No run was started for a queued trigger of " + memo.ID + ": " + err.Error())
+		return r.Desk.Discard(ctx, memo.ID, queued.Origin)
+	}
+	return errors.Join(err, r.flush(ctx))
+}
+
+// fireAllQueued is fireQueued for every loop, in case the job that ended its run has died.
+func (r *Reception) fireAllQueued(ctx context.Context) error {
+	snap, ledger, err := r.ledger(ctx)
+	for _, id := range ledger.Queued() {
+		run, runErr := snap.Run(loop.Address{ID: id})
+		if runErr == nil {
+			runErr = r.fireQueued(ctx, ledger.Memo(id), run.State)
+		}
+		err = errors.Join(err, runErr)
+	}
+	return err
+}

@@ -1,0 +1,220 @@
+// Package intake turns a GitHub event into a writer's command, a start or a
+// wake-up, or into the reason why it is none. The action and the server share it.
+package intake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// Forge is what a reception needs of GitHub.
+type Forge interface {
+	Pulls
+	Acknowledge(ctx context.Context, comment int64) error
+	MayDispatch(ctx context.Context, running string) error
+	FailedRuns(ctx context.Context) ([]ghapi.FailedRun, error)
+}
+
+// A Source is the repository's own branches.
+type Source interface {
+	// Default returns the default branch and its tip.
+	Default(ctx context.Context) (branch, tip string, err error)
+	Folders(ctx context.Context, commit string, dirs ...string) (git.Files, error)
+	Changed(ctx context.Context, from, to string) ([]string, error)
+}
+
+// A Log is told what a reception does that changes no run.
+type Log interface {
+	Note(text string)
+	Warn(text string)
+}
+
+// A Step is the workflow step in which an event is handled.
+type Step struct {
+	Loop   string // its own loop, if it names one
+	Inline spec.Inline
+	Actor  string
+	// Running is its workflow's file.
+	Running string
+	// Split says that the tick's stages are jobs of their own.
+	Split bool
+	// Invalid is a wrong input. It waits until we can tell whoever asked.
+	Invalid error
+}
+
+// A Reception acts on one event of one repository. It runs no check, and an agent
+// only for advice.
+type Reception struct {
+	Forge  Forge
+	Store  *store.Store
+	Desk   command.Desk
+	Mirror *mirror.Mirror
+	Log    Log
+	Source Source
+	// Conclude records what follows for a run without any work, such as CI's answer.
+	Conclude func(context.Context, loop.Address) (loop.State, error)
+	// Engine asks agents for advice. It is nil in the App, which has no model key.
+	Engine *engine.Engine
+	// Workflow is the file that is dispatched for ticks.
+	Workflow string
+	Step     Step
+	// App is set, and Step is not, in the GitHub App.
+	App *App
+
+	tip    string // of the default branch; "" in an empty repository
+	result Result
+	// sweeping says that every run is about to be armed.
+	sweeping bool
+}
+
+// A Result is what is left to do after an event. Every other run that it touched
+// has been shown and armed.
+type Result struct {
+	// Run is the one that the event was about, if there was one.
+	Run loop.Address
+	// Tick says that the run is to be ticked, or else armed.
+	Tick bool
+}
+
+// Handle does what an event asks for. The result is valid with an error too.
+func (r *Reception) Handle(ctx context.Context, event Event) (Result, error) {
+	r.result = Result{}
+	err := r.route(ctx, event)
+	return r.result, err
+}
+
+func (r *Reception) route(ctx context.Context, event Event) error {
+	switch e := event.(type) {
+	case Ignored:
+		r.ignore(e.Why)
+		return nil
+	case StateChanged:
+		r.ignore(ownBranch)
+		return nil
+	case Comment:
+		return r.onComment(ctx, e)
+	}
+	if err := errors.Join(r.Step.Invalid, r.FindDefault(ctx)); err != nil {
+		return err
+	}
+	switch e := event.(type) {
+	case Dispatched:
+		if address := cmp.Or(e.Address, r.own()); address != "" {
+			return r.onAddress(ctx, address)
+		}
+	case Closed:
+		return r.onClosed(ctx, e.Number)
+	case Pushed:
+		return r.onPush(ctx, e)
+	case IssueChanged:
+		return r.onIssue(ctx, e)
+	case PullChanged:
+		return r.onPull(ctx, e.Number)
+	case Scheduled:
+		return errors.Join(r.sweep(ctx), r.onSchedule(ctx, e.Cron))
+	case WorkflowEnded:
+		// The answer to one run's question must not start or wake another.
+		if err := r.tendAll(ctx); e.Ours || r.own() == "" || err != nil {
+			return err
+		}
+	}
+	return r.onOther(ctx)
+}
+
+func (r *Reception) ignore(why string) { r.Log.Note("Nothing to do: " + why + ".") }
+
+// FindDefault learns the default branch, from which definitions are read and on
+// which ticks are dispatched.
+func (r *Reception) FindDefault(ctx context.Context) (err error) {
+	if r.tip == "" {
+		r.Mirror.DefaultBranch, r.tip, err = r.Source.Default(ctx)
+	}
+	return err
+}
+
+// wake makes a run the one to tick. One that was so before is armed instead.
+func (r *Reception) wake(ctx context.Context, at loop.Address) (err error) {
+	if r.result.Run != at {
+		err = r.flush(ctx)
+	}
+	r.result = Result{Run: at, Tick: true}
+	return err
+}
+
+// flush arms the run that was to be ticked.
+func (r *Reception) flush(ctx context.Context) (err error) {
+	if r.result.Tick && !r.sweeping {
+		_, err = r.Finish(ctx, r.result.Run)
+	}
+	r.result = Result{}
+	return err
+}
+
+// Finish shows a run and arms its next tick, or the run of a trigger that has waited
+// for it. If the workflow does not allow a next tick, the run is stopped, and its comment says what to change.
+func (r *Reception) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
+	run, err := r.Mirror.Finish(ctx, at)
+	if ghapi.Hopeless(err) && run.Ending == nil {
+		return r.halt(ctx, at, err)
+	}
+	if run.Seq == 0 || !run.Resting() {
+		return run, err
+	}
+	ledger, queueErr := run.Ledger()
+	if queueErr == nil {
+		queueErr = r.fireQueued(ctx, ledger.Memo(run.ID), run.State)
+	}
+	if queueErr != nil {
+		r.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep
+	}
+	return run, err
+}
+
+func (r *Reception) halt(ctx context.Context, at loop.Address, cause error) (store.Run, error) {
+	if _, err := r.Desk.Halt(ctx, at, cause.Error()); err != nil {
+		return store.Run{}, errors.Join(cause, err)
+	}
+	// This can only fail for the same cause.
+	run, _ := r.Mirror.Finish(ctx, at)
+	return run, cause
+}
+
+func (r *Reception) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, error) {
+	snap, err := r.Store.Read(ctx)
+	if err != nil {
+		return snap, loop.Ledger{}, err
+	}
+	ledger, err := snap.Ledger()
+	r.Mirror.App = ledger.App.Bot
+	if r.App != nil && ledger.App.Since.After(ledger.Inbox.Since) {
+		ledger.Inbox.Since = ledger.App.Since
+	}
+	return snap, ledger, err
+}
+
+// runsAt returns the latest run of each loop that belongs to an issue or pull request.
+func (r *Reception) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
+	snap, ledger, err := r.ledger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ledger.At(number) {
+		if run, err := snap.Run(loop.Address{ID: id}); err != nil {
+			return nil, fmt.Errorf("%s: %w", id, err)
+		} else if run.Seq > 0 {
+			runs = append(runs, run.State)
+		}
+	}
+	return runs, nil
+}

@@ -1,0 +1,82 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+)
+
+// startFrom starts the loop that a comment asks for.
+func (r *Reception) startFrom(ctx context.Context, c Comment, cmd Command, here []loop.State) error {
+	req, err := r.requestIn(ctx, c, cmd, here)
+	if err != nil {
+		return err
+	}
+	req.goal = cmd.Text
+	err = r.start(ctx, req)
+	if !errors.Is(err, command.ErrLive) && !errors.Is(err, command.ErrHeard) {
+		return err
+	}
+	run, loadErr := r.Store.Load(ctx, loop.Address{ID: req.id})
+	switch {
+	case loadErr != nil:
+		return loadErr
+	case errors.Is(err, command.ErrLive):
+		return command.Refusal(fmt.Sprintf("`%s` is still %s; `/loop retry GOAL` starts over, and `/loop cancel` ends it", run.Name(), run.Phase()))
+	}
+	r.Log.Note("The comment has been acted on before.")
+	if run.Seq == 0 || run.Lease != nil && !r.heldByEarlierTry(run.State) {
+		return nil
+	}
+	return r.wake(ctx, run.Address())
+}
+
+// requestIn returns the request that a comment makes, given the runs where it was written.
+func (r *Reception) requestIn(ctx context.Context, c Comment, cmd Command, here []loop.State) (request, error) {
+	origin := loop.Origin{By: c.Author, Comment: c.ID, Name: cmd.Name}
+	issue, err := r.placeOf(ctx, c)
+	if err != nil {
+		return request{}, err
+	}
+	for _, s := range here {
+		if s.ID == loop.ForPR(c.Issue) || s.ID == loop.ForIssue(c.Issue) {
+			continue
+		}
+		if !issue.IsPull {
+			return request{}, command.Refusal(fmt.Sprintf("this issue is for answers to `%s`; `/loop continue GUIDANCE` lets it go on, and `/loop retry GOAL` starts it over", s.ID))
+		}
+		if cmd.Name == "" || cmd.Name == s.Origin.Name {
+			// This is that loop's own pull request.
+			return request{id: s.ID, origin: s.Origin.Again(c.Author, c.ID)}, nil
+		}
+	}
+	switch {
+	case issue.IsPull:
+		origin.PR = c.Issue
+		return request{id: loop.ForPR(c.Issue), origin: origin}, nil
+	case !issue.Open:
+		return request{}, command.Refusal("this issue is closed; reopen it first")
+	}
+	return r.forIssue(issue, origin), nil
+}
+
+// placeOf returns the issue or pull request as a comment's author saw it.
+func (r *Reception) placeOf(ctx context.Context, c Comment) (ghapi.Issue, error) {
+	if c.On != nil {
+		return *c.On, nil
+	}
+	issue, err := r.Forge.Issue(ctx, c.Issue)
+	if issue.IsPull || !issue.Updated.After(c.Written.Add(time.Second)) || err != nil {
+		return issue, err
+	}
+	may, err := r.Forge.CanWrite(ctx, issue.Author)
+	if !may && err == nil {
+		err = command.Refusal("this command was not received in time, and the issue's author may have edited it since; read it again, and repeat the command")
+	}
+	return issue, err
+}

@@ -1,0 +1,43 @@
+package intake
+
+import (
+	"context"
+	"io/fs"
+	"testing/fstest"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+// A tree is a commit's files. Their content is fetched when it is read, since the App has none.
+type tree struct {
+	fstest.MapFS
+	read func(name string) ([]byte, error)
+}
+
+func (t tree) ReadFile(name string) ([]byte, error) {
+	if t.MapFS[name] == nil {
+		return nil, fs.ErrNotExist
+	}
+	return t.read(name)
+}
+
+func (r *Reception) files(ctx context.Context) (fs.FS, error) {
+	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := repo.List(ctx, r.tip)
+	t := tree{fstest.MapFS{}, func(name string) ([]byte, error) {
+		if _, err := r.Source.Folders(ctx, r.tip, name); err != nil {
+			return nil, err
+		}
+		return repo.ReadFile(r.tip, name, 1<<20)
+	}}
+	for name, entry := range entries {
+		if t.MapFS[name] = (&fstest.MapFile{}); entry.Mode == git.ModeExecutable {
+			t.MapFS[name].Mode = 0o755
+		}
+	}
+	return t, err
+}

@@ -1,0 +1,68 @@
+package mirror
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/sys/ghapi"
+)
+
+// An Asker is a comment that may get an answer.
+type Asker struct {
+	Issue   int
+	Comment int64
+	Written time.Time
+}
+
+const answerMarker = markerStart + ":answer:%d -->"
+
+// Answers returns the comment that a body claims to reply to.
+func Answers(body string) (to int64, ok bool) {
+	if !Ours(body) {
+		return 0, false
+	}
+	_, err := fmt.Sscanf(body, answerMarker, &to)
+	return to, err == nil
+}
+
+// Answer replies to a comment, once however often and by however many it is called.
+func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
+	mark := fmt.Sprintf(answerMarker, to.Comment)
+	marked, err := m.marked(ctx, to.Issue, to.Written, mark)
+	m.answered = to.Issue
+	if err != nil || slices.ContainsFunc(marked, func(c ghapi.Comment) bool { return m.ours(c.Author) }) {
+		return err
+	}
+	id, err := m.postOnce(ctx, to.Issue, to.Written, mark+"\n"+markdown, false)
+	if err != nil {
+		return err
+	}
+	// Nothing reserves a reply, so two processes may have posted. Both keep the first.
+	if marked, err = m.marked(ctx, to.Issue, to.Written, mark); err != nil {
+		return err
+	}
+	mine := slices.IndexFunc(marked, func(c ghapi.Comment) bool { return c.ID == id })
+	if mine < 0 {
+		return nil
+	}
+	first := slices.IndexFunc(marked, func(c ghapi.Comment) bool { return c.Author == marked[mine].Author || m.ours(c.Author) })
+	return m.deleteTwins(ctx, marked, marked[first])
+}
+
+// Tidy deletes the second replies among some, which a process has left that died
+// between posting one and looking for its twin.
+func (m *Mirror) Tidy(ctx context.Context, replies []ghapi.Comment) error {
+	for i, first := range replies {
+		to, _ := Answers(first.Body)
+		twins := slices.DeleteFunc(slices.Clone(replies[i+1:]), func(c ghapi.Comment) bool {
+			other, _ := Answers(c.Body)
+			return other != to || c.Issue != first.Issue
+		})
+		if err := m.deleteTwins(ctx, twins, first); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,37 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+)
+
+// finishChild arms a child's next tick. The rest is its parent's, which the child may have woken.
+func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, error) {
+	child, err := m.Store.Load(ctx, at)
+	if child.Seq == 0 || err != nil {
+		return child, err
+	}
+	ledger, err := child.Ledger()
+	m.App = ledger.App.Bot
+	if err == nil && !m.leaves(child.State) && m.due(ctx, child.State) {
+		_, err = m.arm(ctx, child.State)
+	}
+	parent, parentErr := m.Finish(ctx, child.Root())
+	return parent, errors.Join(err, parentErr)
+}
+
+// armChildren starts the ticks of children that their parent has set to work.
+// gaveUp says that one has been stopped instead.
+func (m *Mirror) armChildren(ctx context.Context, parent store.Run) (gaveUp bool, err error) {
+	children, err := parent.Children(parent.Working())
+	for _, child := range children {
+		if child.Undispatched() && !m.leaves(child.State) && m.due(ctx, child.State) {
+			stopped, armErr := m.arm(ctx, child.State)
+			gaveUp, err = gaveUp || stopped, errors.Join(err, armErr)
+		}
+	}
+	return gaveUp, err
+}

@@ -1,0 +1,108 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+)
+
+// Each of our comments starts with a marker, by which it is found again.
+const markerStart = "<!-- looptick"
+
+// Ours reports whether a comment's body is one of ours.
+func Ours(body string) bool { return strings.HasPrefix(body, markerStart) }
+
+func marker(of string) string { return markerStart + ":" + of + " -->" }
+
+// comment writes the run's sticky comment, and makes it if it is not there.
+func (m *Mirror) comment(ctx context.Context, run store.Run) error {
+	body := marker(run.Name()) + "\n" + m.Report(run)
+	if body == m.body {
+		return nil
+	}
+	err := ghapi.ErrNotFound
+	if run.Sticky.ID != 0 {
+		err = m.Forge.EditComment(ctx, run.Sticky.ID, body)
+	}
+	if errors.Is(err, ghapi.ErrNotFound) {
+		return m.createComment(ctx, run.State, body)
+	}
+	if err == nil {
+		m.body = body
+	}
+	return err
+}
+
+// createComment claims the comment in the log, posts it, and records its id.
+func (m *Mirror) createComment(ctx context.Context, s loop.State, body string) error {
+	won, err := m.claim(ctx, s, creation{
+		known:   func(s loop.State) (int64, *loop.Reservation) { return s.Sticky.ID, s.Sticky.Claim },
+		claimed: func(r loop.Reservation) loop.Payload { return loop.CommentClaimed{Reservation: r} },
+	})
+	if won == nil || err != nil {
+		return err
+	}
+	bounded, release := won.bound(ctx)
+	defer release()
+	id, err := m.postOnce(bounded, s.Origin.Thread(), time.Time{}, body, won.doubtful)
+	if err != nil && !errors.Is(err, ghapi.ErrNotFound) {
+		return err
+	}
+	m.body = body
+	return m.note(ctx, s, loop.CommentPosted{ID: id})
+}
+
+// postOnce leaves one comment of ours with body's marker. If an earlier try may
+// have got through, it looks before it posts.
+func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body string, doubtful bool) (int64, error) {
+	mark, _, _ := strings.Cut(body, "\n")
+	for tries := 1; ; tries++ {
+		var marked []ghapi.Comment
+		var err error
+		if doubtful {
+			if marked, err = m.marked(ctx, issue, since, mark); err != nil {
+				return 0, err
+			}
+		}
+		// Anyone can write a marker, so the author has to match too.
+		if i := slices.IndexFunc(marked, func(c ghapi.Comment) bool { return m.ours(c.Author) }); i >= 0 {
+			return marked[i].ID, errors.Join(m.Forge.EditComment(ctx, marked[i].ID, body), m.deleteTwins(ctx, marked, marked[i]))
+		}
+		created, err := m.Forge.CreateComment(ctx, issue, body)
+		if err == nil {
+			// With another token, only now do we know our own name.
+			return created.ID, m.deleteTwins(ctx, marked, created)
+		}
+		if ghapi.Hopeless(err) || errors.Is(err, ghapi.ErrNotFound) || tries == 3 {
+			return 0, err
+		}
+		doubtful = true
+	}
+}
+
+// ours reports whether we may be the author of that name.
+func (m *Mirror) ours(author string) bool {
+	return author == ghapi.WorkflowBot || author != "" && (author == m.App || author == m.Self)
+}
+
+func (m *Mirror) marked(ctx context.Context, issue int, since time.Time, mark string) ([]ghapi.Comment, error) {
+	return m.Forge.Comments(ctx, issue, since, func(c ghapi.Comment) bool { return strings.HasPrefix(c.Body, mark) })
+}
+
+func (m *Mirror) deleteTwins(ctx context.Context, marked []ghapi.Comment, keep ghapi.Comment) error {
+	for _, c := range marked {
+		if c.Author != keep.Author && !m.ours(c.Author) || c.ID == keep.ID {
+			continue
+		}
+		if err := m.Forge.DeleteComment(ctx, c.ID); err != nil && !errors.Is(err, ghapi.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
+}

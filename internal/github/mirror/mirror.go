@@ -1,0 +1,193 @@
+// Package mirror makes GitHub match a run's log: one sticky comment, a commit
+// status, the pull request, the escalation issue, and a dispatch for the next
+// tick. Every step can be repeated, so whoever comes next finishes what a dead
+// process began.
+package mirror
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// Forge is what a mirror needs of GitHub.
+type Forge interface {
+	Comments(ctx context.Context, issue int, since time.Time, match func(ghapi.Comment) bool) ([]ghapi.Comment, error)
+	CreateComment(ctx context.Context, issue int, body string) (ghapi.Comment, error)
+	EditComment(ctx context.Context, id int64, body string) error
+	DeleteComment(ctx context.Context, id int64) error
+	IssuesStarting(ctx context.Context, prefix string, since time.Time) ([]ghapi.Issue, error)
+	CreateIssue(ctx context.Context, text ghapi.Text, labels, assignees []string) (ghapi.Issue, error)
+	EditIssue(ctx context.Context, number int, text ghapi.Text, to ghapi.IssueState) error
+	Propose(ctx context.Context, branch, base string, describe func(ghapi.Text) ghapi.Text) (int, error)
+	SetStatus(ctx context.Context, s ghapi.Status) error
+	Dispatch(ctx context.Context, workflow, branch, address string) error
+	Dispatched(ctx context.Context, workflow string, from, to time.Time) ([]ghapi.Run, error)
+}
+
+// A Mirror shows one repository's runs.
+type Mirror struct {
+	Forge Forge
+	Store *store.Store
+	// Repository is the address of the repository's pages.
+	Repository    string
+	DefaultBranch string
+	Holder        loop.Holder
+	// Abandoned reports whether a claim's holder or its deadline has ended.
+	Abandoned func(ctx context.Context, holder loop.Holder, deadline time.Time) bool
+
+	// App is the bot of the App that serves the repository, if one does, and Self
+	// this process's own, if it is an App.
+	App, Self string
+	// Fallback says that a workflow does the App's part too, as a sweep must.
+	Fallback bool
+
+	// What this process sent last, so that it sends only what has changed.
+	body      string
+	status    ghapi.Status
+	issueText ghapi.Text
+	answered  int // the issue on which it answered a command last
+}
+
+// Reader returns the views' reader for a run's page on GitHub.
+func (m *Mirror) Reader(run store.Run) view.Reader {
+	return view.Reader{Remote: "origin", Branch: store.Branch, Dir: run.Dir, Repository: m.Repository}
+}
+
+// Report returns the run's report, as its comment and the job summary show it.
+func (m *Mirror) Report(run store.Run) string {
+	return m.Reader(run).Report(run.State, run.Patch(), time.Now())
+}
+
+// Show brings all that GitHub shows of a run up to date, and returns the run as shown.
+// A child is shown through its parent.
+func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
+	run, err := m.Store.Load(ctx, at)
+	if run.Origin.Workflow == "" || err != nil {
+		return run, err
+	}
+	if run.IsChild() {
+		return m.Show(ctx, run.Root())
+	}
+	ledger, err := run.Ledger()
+	if err != nil {
+		return run, err
+	}
+	m.App = ledger.App.Bot
+	// A run that another has replaced is in no index, so nobody else would show its ending.
+	var failed error
+	if before, err := run.Before(); err == nil && !before.Shown() {
+		_, failed = m.Finish(ctx, before.Address())
+	}
+	for {
+		shown := run
+		err := m.show(ctx, run)
+		// Another process may have shown a later state just before we showed this
+		// one, and what we have just made has a number that the rest should name.
+		now, loadErr := m.Store.Load(ctx, at)
+		if loadErr == nil {
+			run = now
+		}
+		if loadErr != nil || ghapi.Hopeless(err) || looksAlike(run.State, shown.State) {
+			return run, errors.Join(failed, err, loadErr)
+		}
+	}
+}
+
+func looksAlike(a, b loop.State) bool {
+	return a.Position == b.Position && a.Attempts == b.Attempts && a.Spend == b.Spend && a.Sticky.ID == b.Sticky.ID &&
+		a.Pull == b.Pull && a.LessonsPull == b.LessonsPull && a.Issue.Number == b.Issue.Number && a.Issue.Off == b.Issue.Off
+}
+
+func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
+	if run.NeedsPull() && !m.leaves(run.State) {
+		err = m.pull(ctx, run)
+	}
+	if commented(run.State) {
+		err = errors.Join(err, m.comment(ctx, run))
+	}
+	if run.Origin.PR != 0 && commented(run.State) || run.Delivery != nil {
+		err = errors.Join(err, m.setStatus(ctx, run))
+	}
+	if m.leaves(run.State) {
+		return err
+	}
+	if run.NeedsLessonsPull() {
+		err = errors.Join(err, m.lessons(ctx, run))
+	}
+	return errors.Join(err, m.issue(ctx, run))
+}
+
+// leaves reports whether the run's issue, pull request and next tick are the App's to see to.
+func (m *Mirror) leaves(s loop.State) bool { return s.LeftToApp() && m.Self == "" && !m.Fallback }
+
+// commented reports whether a run has a sticky comment. A standing loop that
+// finds nothing to do on its open pull request, night after night, has nothing to say.
+func commented(s loop.State) bool {
+	idle := s.Attempts == 0 && !s.NeedsIssue() || s.Reason() == loop.ReasonNoChange
+	quiet := idle && s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0
+	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet && !s.Sticky.Gone
+}
+
+// note adds book-keeping to a run's log.
+func (m *Mirror) note(ctx context.Context, s loop.State, p loop.Payload) error {
+	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+		c.Add(p)
+		return nil
+	})
+	return err
+}
+
+// Finish shows a run, and then starts its next tick or records that it rests.
+func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
+	if at.Child() != 0 {
+		return m.finishChild(ctx, at)
+	}
+	run, err := m.Show(ctx, at)
+	if run.Seq == 0 || m.leaves(run.State) {
+		return run, err
+	}
+	stopped, childErr := m.armChildren(ctx, run)
+	err = errors.Join(err, childErr)
+	if stopped {
+		return m.Finish(ctx, at)
+	}
+	// A comment that could not be written must not keep the loop from going on.
+	if m.due(ctx, run.State) {
+		gaveUp, armErr := m.arm(ctx, run.State)
+		if gaveUp {
+			return m.Finish(ctx, at)
+		}
+		return run, errors.Join(err, armErr)
+	}
+	// Trying again cannot mend a missing permission, so that counts as shown.
+	if run.Resting() && (ghapi.Hopeless(err) || err == nil && !unposted(run)) {
+		err = errors.Join(err, m.recordShown(ctx, run.State))
+	}
+	return run, err
+}
+
+// unposted reports whether GitHub still lacks a comment or an issue of the run's, or the ending of
+// the run that it replaced. While this one stays in the index, a sweep comes back for both.
+func unposted(run store.Run) bool {
+	if commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil {
+		return true
+	}
+	before, err := run.Before()
+	return err != nil || !before.Shown()
+}
+
+func (m *Mirror) recordShown(ctx context.Context, s loop.State) error {
+	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
+		if !c.Shown() {
+			c.Add(loop.Mirrored{Position: s.Position})
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,84 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// statusContext names our commit status, as a branch rule would require it.
+const statusContext = "looptick"
+
+// statusOf returns the commit status that shows a run, and false if the status of an earlier run stays.
+func (m *Mirror) statusOf(run store.Run) (ghapi.Status, bool) {
+	sum := view.Summarize(run.State, time.Now())
+	status := ghapi.Status{
+		Commit: run.BranchHead(), Context: statusContext, State: "failure",
+		Description: view.Title(run.State, time.Now()), URL: m.Reader(run).File(view.HistoryFile),
+	}
+	switch {
+	case sum.Commit != "":
+		status.State, status.Commit = "success", run.Succeeded()
+	case run.Origin.Verified == status.Commit:
+		return status, false
+	case run.Succeeded() == status.Commit:
+		status.State, status.Description = "success", "The checks pass, and the agent changed nothing"
+	case sum.Phase == loop.Cancelled:
+		status.State = "error" // there is no neutral state, and pending would never end
+	case run.Ending == nil:
+		status.State = "pending"
+		if sum.Waiting == "" {
+			// The comment has the detail; a status for each stage would only spend calls.
+			status.Description = "Working on it"
+		}
+	}
+	return status, true
+}
+
+func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
+	status, changes := m.statusOf(run)
+	if !changes || status == m.status {
+		return nil
+	}
+	next, err := run.After()
+	// The run that has replaced this one speaks for the commit that they share, unless it relies on this status.
+	if next.BranchHead() == status.Commit && next.Origin.Verified != status.Commit && run.Delivery == nil || err != nil {
+		return err
+	}
+	// Commits that the run has left behind would stay pending for ever.
+	for _, left := range bases(run) {
+		if left != status.Commit && left != run.Origin.Verified && status.State != "pending" && run.Origin.PR != 0 {
+			stale := status
+			stale.Commit, stale.State, stale.Description = left, "error", "The loop has moved on to "+view.Short(status.Commit)
+			if err := m.Forge.SetStatus(ctx, stale); err != nil {
+				return err
+			}
+		}
+	}
+	err = m.Forge.SetStatus(ctx, status)
+	if err == nil {
+		m.status = status
+	}
+	return err
+}
+
+// bases returns the commits that a run has stood on since its last trigger.
+func bases(run store.Run) (commits []string) {
+	for _, e := range run.Events {
+		switch p := e.Payload.(type) {
+		case loop.Started:
+			commits = []string{p.Base.SHA}
+		case loop.Woken:
+			commits = []string{p.Trigger, p.Base.SHA}
+		case loop.Moved:
+			commits = append(commits, cmp.Or(p.MergedInto, p.Base.SHA))
+		}
+	}
+	return slices.Compact(commits)
+}

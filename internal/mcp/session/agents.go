@@ -1,0 +1,138 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/advise"
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+)
+
+const noModel = "this host offers no sampling, and the server has no agent; start it as `looptick mcp --agent NAME`"
+
+// The bounds of one call of an agent that only reads.
+const (
+	consultCost spec.USD = 1
+	consultTime          = 10 * time.Minute
+)
+
+// adviser returns one whose model is the host's, or else the server's agent reading dir, or else none.
+func (c *Coordinator) adviser(dir, topic string) advise.Adviser {
+	a := advise.Adviser{Secrets: c.Secrets, Absent: "This is by rule alone: " + noModel + "."}
+	if c.Sampling != nil {
+		a.Model = c.Sampling()
+	}
+	if a.Model == nil && c.Agent.String() != "" {
+		a.Model = reader{c, dir, topic}
+	}
+	return a
+}
+
+func (c *Coordinator) needModel() error {
+	if c.adviser("", "").Model == nil {
+		return SamplingUnsupported.With(noModel)
+	}
+	return nil
+}
+
+// canJudge says why a config's judge cannot be asked, if it has one.
+func (c *Coordinator) canJudge(config foreign.StartConfig) error {
+	if config.Verifier == nil || config.Verifier.Type != foreign.Judge {
+		return nil
+	}
+	return c.needModel()
+}
+
+// A reader is the server's agent, as a model.
+type reader struct {
+	*Coordinator
+	dir, topic string
+}
+
+func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
+	job := agent.Job{Agent: r.Agent, Prompt: prompt, Dir: r.dir, Cost: consultCost, Timeout: consultTime, Env: []string{"LOOPTICK_STAGE=" + r.topic}}
+	var report agent.Report
+	err = r.employ(job, "", func(box agent.Runner, job agent.Job) (err error) {
+		answer, report, err = agent.Consult(ctx, box, job)
+		spend = spendOf(job, report)
+		return err
+	})
+	switch {
+	case err != nil:
+	case report.Fault != nil:
+		err = errors.New(report.Fault.Message)
+	case report.TimedOut:
+		err = errors.New("the agent ran out of time")
+	}
+	return answer, spend, err
+}
+
+// spendOf charges a named agent whose cost is unknown all that it might have spent.
+func spendOf(job agent.Job, r agent.Report) verdict.Spend {
+	var s loop.State
+	s.Def.Limits.AttemptCost = job.Cost
+	return r.Spend(s, job.Agent)
+}
+
+func (c *Coordinator) getenv(name string) string {
+	for _, entry := range c.Environ {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// employ completes a job with a scratch folder, which lasts for the call of work.
+func (c *Coordinator) employ(job agent.Job, history string, work func(agent.Runner, agent.Job) error) error {
+	scratch, err := os.MkdirTemp("", "looptick-mcp-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = sandbox.Remove(scratch) }() // the work stands either way
+	home, nothing, historyFile := filepath.Join(scratch, "home"), filepath.Join(scratch, "empty"), filepath.Join(scratch, "out", "history.md")
+	job.Artifacts, job.Result = filepath.Join(scratch, "out", "artifacts"), filepath.Join(scratch, "out", "result.json")
+	err = errors.Join(os.Mkdir(home, 0o700), os.Mkdir(nothing, 0o700), os.MkdirAll(job.Artifacts, 0o700), os.WriteFile(historyFile, []byte(history), 0o600))
+	if err != nil {
+		return err
+	}
+	job.Secrets, job.Getenv = c.Secrets, c.getenv
+	job.Env = append(job.Env, "LOOPTICK_ARTIFACTS="+job.Artifacts, "LOOPTICK_RESULT="+job.Result, "LOOPTICK_HISTORY="+historyFile)
+	if !job.Agent.Named() {
+		return work(sandbox.AsPerson(c.Environ), job)
+	}
+	// These two have files under Top moved aside while they run. A person's files must stay, so Top is an empty folder.
+	if job.Agent.Use == spec.OpenCode || job.Agent.Use == spec.Gemini {
+		job.Top = nothing
+	}
+	job.Instructions = instructionsIn(job.Dir)
+	// As in a run, a program gets neither the person's settings nor their variables.
+	return work(sandbox.Direct{Env: []string{"HOME=" + home, "TERM=dumb"}}, job)
+}
+
+// instructionsIn returns a folder's instruction files, which the programs are kept from loading themselves.
+func instructionsIn(dir string) (docs []agent.Document) {
+	const longest = 32 << 10
+	files, _ := os.ReadDir(dir) // the agent will say that it cannot work there
+	for _, file := range files {
+		if !agent.IsInstructions(file.Name()) {
+			continue
+		}
+		path := filepath.Join(dir, file.Name())
+		if info, err := os.Stat(path); err == nil && info.Size() > longest {
+			docs = append(docs, agent.Document{Path: file.Name()})
+		} else if text, err := os.ReadFile(path); err == nil && len(text) > 0 {
+			docs = append(docs, agent.Document{Path: file.Name(), Text: string(text)})
+		}
+	}
+	return docs
+}

@@ -1,0 +1,53 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+)
+
+// configOf returns the config that is nearest to a definition. It has one
+// verifier: the definition's commands, or else a judge.
+func configOf(def spec.Definition) (foreign.StartConfig, error) {
+	task := def.Goal
+	for _, criterion := range def.Criteria {
+		task += "\n- " + criterion
+	}
+	config := foreign.StartConfig{
+		Stop:     foreign.Bounds{Passes: 1, Iterations: def.Limits.Attempts, Cost: def.Limits.Cost}.Stop(),
+		Metadata: foreign.With(nil, foreign.TaskKey, task),
+	}
+	var script, questions []string
+	for _, check := range def.Verify {
+		switch {
+		case plain(check) && check.Dir != "":
+			script = append(script, "(cd "+quoted(check.Dir)+"\n"+check.Run+"\n)")
+		case plain(check):
+			script = append(script, check.Run)
+		case check.Judge != "":
+			questions = append(questions, check.Judge)
+		}
+	}
+	if len(script) == 0 {
+		config.Verifier = &foreign.Verifier{Type: foreign.Judge, Prompt: cmp.Or(strings.Join(questions, "\n"), "The task is done, in whole.")}
+		return config.Validated()
+	}
+	// Each gets a shell of its own, since one script would go on after a line such as `a && b` has failed.
+	if len(script) > 1 {
+		for i := range script {
+			script[i] = "sh -ec " + quoted(script[i])
+		}
+	}
+	config.Verifier = &foreign.Verifier{Type: foreign.Shell, Command: strings.Join(script, " && ")}
+	// A project's tests seldom fit in the 30 seconds that are the default.
+	config.Metadata = foreign.With(config.Metadata, foreign.TimeoutSKey, 600.0)
+	return config.Validated()
+}
+
+// plain reports whether a check is decided by a command's exiting 0.
+func plain(c spec.Check) bool {
+	return c.Run != "" && c.Metric == nil && (len(c.PassExit) == 0 || slices.Equal(c.PassExit, []int{0}))
+}

@@ -1,0 +1,57 @@
+package session
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/sys/secret"
+)
+
+// redactJSON redacts each text in valid JSON, however it is escaped, and leaves the rest as it was given.
+func redactJSON(secrets secret.Set, data json.RawMessage) json.RawMessage {
+	data = bytes.ToValidUTF8(data, []byte("\ufffd"))
+	if whole := string(data); !bytes.ContainsRune(data, '\\') && secrets.Redact(whole) == whole {
+		return data
+	}
+	var out []byte
+	for {
+		open := bytes.IndexByte(data, '"')
+		if open < 0 {
+			return append(out, data...)
+		}
+		end := open + 1
+		for ; data[end] != '"'; end++ {
+			if data[end] == '\\' {
+				end++
+			}
+		}
+		literal := data[open : end+1]
+		var text string
+		_ = json.Unmarshal(literal, &text) // it is part of valid JSON
+		if redacted := secrets.Redact(text); redacted != text {
+			literal, _ = json.Marshal(redacted)
+		}
+		out, data = append(append(out, data[:open]...), literal...), data[end+1:]
+	}
+}
+
+// storable returns a config with its prose redacted. A command would not work so, and is refused.
+func (c *Coordinator) storable(config foreign.StartConfig) (foreign.StartConfig, error) {
+	if data, _ := json.Marshal(config); len(data) > MaxObservation {
+		return config, InvalidConfig.With("the config is over %d KiB; leave the details in a file that the task names", MaxObservation>>10)
+	}
+	if config.Verifier != nil {
+		v := *config.Verifier
+		if _, found := c.Secrets.Find(v.Command); found || (secret.Set{}).Redact(v.Command) != v.Command {
+			return config, InvalidConfig.With("the verifier's command holds a secret, which would be stored; name its variable instead")
+		}
+		v.Prompt, config.Verifier = c.Secrets.Redact(v.Prompt), &v
+	}
+	kept := foreign.Metadata{}
+	for key, value := range config.Metadata {
+		kept[c.Secrets.Redact(key)] = redactJSON(c.Secrets, value)
+	}
+	config.Metadata = kept
+	return config, nil
+}

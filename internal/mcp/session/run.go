@@ -1,0 +1,214 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// A Drive asks for a loop whose agent looptick drives.
+type Drive struct {
+	Config   *foreign.StartConfig `json:"config"`
+	Driver   string               `json:"host_driver" jsonschema:"The agent: claude, codex, opencode, gemini, copilot, or a name in LOOP_HOST_DRIVERS."`
+	Model    string               `json:"model,omitempty" jsonschema:"The model, as a named agent calls it."`
+	MaxSteps *int                 `json:"max_steps,omitempty" jsonschema:"The most calls of the agent. By default max_iter, or else 20."`
+}
+
+// Ran is how a driven loop ended.
+type Ran struct {
+	Ending
+	Steps int         `json:"steps"`
+	Inner []InnerLoop `json:"inner_loops,omitzero"`
+}
+
+// Progress is told what a long call is doing.
+type Progress func(message string)
+
+// A driving is a driven loop under way.
+type driving struct {
+	*Coordinator
+	loop     *owned
+	driver   driver
+	most     int // max_steps, or 0
+	progress Progress
+}
+
+// A halt is why a driven loop ends.
+type halt struct {
+	state           loop.HostState
+	reason, message string
+}
+
+func (h halt) Error() string { return h.reason }
+
+// Run drives an agent until a stop condition holds, or ctx ends.
+func (c *Coordinator) Run(ctx context.Context, d Drive, progress Progress) (Ran, error) {
+	return c.drive(ctx, d, progress, func(ctx context.Context, run driving) error {
+		for {
+			report, err := run.step(ctx, nil, "")
+			if err != nil {
+				return err
+			} else if report.Blocked != "" {
+				return halt{loop.HostStopped, "blocked", report.Blocked}
+			}
+		}
+	})
+}
+
+// prepare refuses what cannot be driven, and otherwise begins its loop.
+func (c *Coordinator) prepare(d Drive, progress Progress) (run driving, err error) {
+	run = driving{Coordinator: c, most: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
+	if run.driver, err = c.driver(d.Driver); err != nil {
+		return run, err
+	}
+	run.driver.agent.Model = d.Model
+	switch {
+	case d.Model != "" && !run.driver.agent.Named():
+		return run, InvalidArgument.With("model belongs to a named agent; put it in the driver's own args")
+	case d.MaxSteps != nil && run.most < 1:
+		return run, InvalidArgument.With("max_steps must be above 0")
+	case d.Config.Verifier == nil && d.Config.Metadata.Task() == "":
+		return run, InvalidConfig.With("the agent would have nothing to go by; give metadata.task, a verifier, or both")
+	}
+	if err := c.canJudge(*d.Config); err != nil {
+		return run, err
+	}
+	run.loop, err = c.open(loop.Opened{Config: *d.Config, Driver: d.Driver})
+	return run, err
+}
+
+// drive begins a loop, and ends it as work's error says.
+func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, work func(context.Context, driving) error) (Ran, error) {
+	run, err := c.prepare(d, progress)
+	if err != nil {
+		return Ran{}, err
+	}
+	progress("loop " + run.loop.state().ID + " has started")
+	ctx, cancel := run.loop.during(ctx)
+	defer cancel()
+
+	err = work(ctx, run)
+	why, halted := errors.AsType[halt](err)
+	if !halted && ctx.Err() != nil {
+		why = halt{loop.HostStopped, "cancelled", "The call was cancelled."}
+	} else if !halted {
+		why = halt{loop.HostErrored, "error", c.Secrets.Redact(err.Error())}
+	}
+	// If this fails, the loop has ended in another way, which its state tells.
+	_ = c.end(run.loop, why.state, why.reason, why.message)
+	h := run.loop.state()
+	return Ran{Ending: endingOf(h), Steps: h.Iterations}, nil
+}
+
+// halted returns a halt if no further step may begin.
+func (run driving) halted() error {
+	h := run.loop.state()
+	switch reason := h.StopReason(time.Now()); {
+	case reason == foreign.VerifierPass:
+		return halt{state: loop.HostFinished, reason: string(reason)}
+	case reason != "":
+		return halt{state: loop.HostStopped, reason: string(reason)}
+	case h.Steps(run.most) == 0:
+		return halt{state: loop.HostStopped, reason: "max_steps"}
+	default:
+		return nil
+	}
+}
+
+// step has the agent work once, and verifies that. An inner loop, if there is one,
+// gives the agent its history and gets a copy of the events.
+func (run driving) step(ctx context.Context, inner *owned, guidance string) (agent.Report, error) {
+	report, err := run.work(ctx, inner, guidance)
+	if err != nil {
+		return report, err
+	}
+	action, _ := json.Marshal(struct {
+		Driver   string `json:"driver"`
+		Guidance string `json:"guidance,omitempty"`
+	}{run.driver.name, guidance})
+	observation, _ := json.Marshal(struct {
+		Summary  string `json:"summary"`
+		Blocked  string `json:"blocked,omitempty"`
+		TimedOut bool   `json:"timed_out,omitempty"`
+	}{report.Summary, report.Blocked, report.TimedOut})
+	facts := []loop.Fact{loop.Acted{Object: action}, loop.Observed{Object: observation}}
+	due, err := run.turn(run.loop, facts...)
+	if err == nil && inner != nil {
+		err = run.record(inner, facts...)
+	}
+	if err == nil && due != nil {
+		err = run.check(ctx, inner, due)
+	} else if err == nil {
+		err = run.condense(run.loop)
+	}
+	if err != nil {
+		return report, err
+	}
+	return report, run.halted()
+}
+
+func (run driving) check(ctx context.Context, inner *owned, due *loop.Hosted) error {
+	run.progress(fmt.Sprintf("step %d: verifying", due.Iterations))
+	answer, err := run.verify(ctx, run.loop, due)
+	if err != nil || answer == nil {
+		return cmp.Or(err, ctx.Err())
+	}
+	run.progress(fmt.Sprintf("step %d: %s", due.Iterations, spec.Headline(view.VerifierSaid(*answer), 200)))
+	if inner == nil {
+		return nil
+	}
+	return run.change(inner, func(h *loop.Hosted) ([]loop.Fact, error) { return []loop.Fact{h.Assess(h.Iterations, *answer)}, nil })
+}
+
+// work calls the agent until it has had its turn. As in a run, a fault is no step.
+func (run driving) work(ctx context.Context, inner *owned, guidance string) (agent.Report, error) {
+	var troubles loop.State // only for a run's rule on how long to back off
+	for {
+		if err := run.halted(); err != nil {
+			return agent.Report{}, err
+		}
+		report, err := run.call(ctx, cmp.Or(inner, run.loop).state(), guidance)
+		if err != nil || report.Fault == nil {
+			return report, err
+		}
+		retry := troubles.Suffer(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
+		if troubles.Signals.InARow++; report.Fault.Permanent || troubles.Signals.InARow == spec.DefaultLimits().Errors {
+			return report, halt{loop.HostErrored, "driver_failed", report.Fault.Message}
+		}
+		_, left := run.loop.state().Caps(time.Now())
+		wait := min(time.Until(retry), left)
+		run.progress(fmt.Sprintf("waiting %s: %s", spec.Duration(wait).Rounded(), spec.Headline(report.Fault.Message, 200)))
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return report, ctx.Err()
+		}
+	}
+}
+
+// call starts the agent once, with the history of own, and records what that cost.
+func (run driving) call(ctx context.Context, own *loop.Hosted, guidance string) (report agent.Report, err error) {
+	h := run.loop.state()
+	job := agent.Job{Agent: run.driver.agent, Dir: cmp.Or(run.driver.dir, h.Dir()), Env: []string{"LOOPTICK_ATTEMPT=" + strconv.Itoa(h.Iterations+1)}}
+	job.Cost, job.Timeout = h.Caps(time.Now())
+	if job.Prompt, err = stepPrompt(h, own, guidance, h.Steps(run.most)); err != nil {
+		return report, err
+	}
+	run.progress(fmt.Sprintf("step %d: %s is working", h.Iterations+1, run.driver.name))
+	err = run.employ(job, view.HostedHistory(h, len(h.Turns), view.LatestTurn), func(box agent.Runner, job agent.Job) (err error) {
+		report, err = agent.Execute(ctx, box, job)
+		return err
+	})
+	return report, cmp.Or(run.record(run.loop, charge("driver", spendOf(job, report))...), err)
+}

@@ -1,0 +1,144 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// Forge is what the doctor asks of GitHub.
+type Forge interface {
+	Settings(ctx context.Context) (ghapi.Settings, error)
+	ActionsPolicy(ctx context.Context) (ghapi.ActionsPolicy, error)
+	WorkflowState(ctx context.Context, file string) (string, error)
+	Secrets(ctx context.Context) ([]string, error)
+	Rules(ctx context.Context, branch string) ([]string, error)
+}
+
+// SettingFindings returns what the repository's settings and rules would prevent.
+// What the token may not read is named, and never taken to be right.
+func (p Patient) SettingFindings(ctx context.Context, forge Forge) (view.Findings, error) {
+	settings, err := forge.Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all findings
+	if settings.Archived {
+		all.add(view.Problem, "repository", "it is archived, so nothing can be pushed; unarchive it in Settings > General")
+	}
+	if settings.Issues {
+		all.add(view.OK, "issues", "are on")
+	} else {
+		all.add(view.Problem, "issues", "they are off, so an escalation reaches nobody; turn them on in Settings > General > Features")
+	}
+	workflows := scaffold.Workflows(p.Files)
+	if policy, err := forge.ActionsPolicy(ctx); !all.unread("Actions", err) {
+		all.policy(policy)
+		if !policy.OpensPulls {
+			all.pullsRefused(workflows)
+		}
+	}
+	for _, w := range workflows {
+		state, err := forge.WorkflowState(ctx, path.Base(w.File))
+		all.workflow(w.File, p.Branch, state, err)
+	}
+	has, err := forge.Secrets(ctx)
+	loops, _ := scaffold.Served(workflows, p.Catalog, p.Loops)
+	all.secrets(workflows, loops, has, err)
+	for _, b := range p.branches() {
+		rules, err := forge.Rules(ctx, b.name)
+		all.rules(b, rules, err)
+	}
+	return all.Findings, nil
+}
+
+// unread reports whether a setting could not be read, and if so notes that.
+func (all *findings) unread(topic string, err error) bool {
+	if _, denied := errors.AsType[*ghapi.SetupError](err); denied || errors.Is(err, ghapi.ErrNotFound) {
+		all.add(view.Note, topic, "not checked, as this token may not read it; an administrator's may")
+	} else if err != nil {
+		all.add(view.Note, topic, "not checked: %v", err)
+	}
+	return err != nil
+}
+
+const actionsPage = "Settings > Actions > General"
+
+func (all *findings) policy(p ghapi.ActionsPolicy) {
+	switch {
+	case !p.Enabled:
+		all.add(view.Problem, "Actions", "they are off; allow them in %s", actionsPage)
+	case p.Allowed != "all" && p.Allowed != "": // GitHub may leave it out
+		all.add(view.Note, "Actions", "only some are allowed (%s); see that your copy of looptick is among them, in %s", p.Allowed, actionsPage)
+	default:
+		all.add(view.OK, "Actions", "are on")
+	}
+	if p.Pinned {
+		all.add(view.Note, "Actions", "they must be pinned; name a full commit after the @ in `uses`")
+	}
+}
+
+// pullsRefused weighs a setting that binds only a workflow's own token.
+func (all *findings) pullsRefused(workflows []scaffold.Workflow) {
+	const topic, fix = "pull requests", `turn on "Allow GitHub Actions to create and approve pull requests" in ` + actionsPage
+	uses := func(token scaffold.Token) bool {
+		return slices.ContainsFunc(workflows, func(w scaffold.Workflow) bool { return w.Token == token })
+	}
+	switch {
+	case uses(scaffold.WorkflowToken) && scaffold.LeftToApp(workflows):
+		all.add(view.Note, topic, "a workflow may not open one, and looptick's GitHub App may; without the App, %s", fix)
+	case uses(scaffold.WorkflowToken), len(workflows) == 0:
+		all.add(view.Problem, topic, "a workflow may not open one; %s", fix)
+	case uses(scaffold.EitherToken):
+		all.add(view.Note, topic, "a workflow may not open one with its own token; if github-token falls back on that, %s", fix)
+	default:
+		all.add(view.OK, topic, "are opened with the github-token that the workflow gives, which was not tried")
+	}
+}
+
+func (all *findings) workflow(file, branch, state string, err error) {
+	switch {
+	case errors.Is(err, ghapi.ErrNotFound), state == "deleted":
+		all.add(view.Problem, file, "GitHub does not have it; push it to %s", branch)
+	case all.unread(file, err):
+	case state != "active":
+		all.add(view.Problem, file, "it is switched off (%s); `gh workflow enable %s` switches it on", state, path.Base(file))
+	default:
+		all.add(view.OK, file, "is active on GitHub")
+	}
+}
+
+func (all *findings) secrets(workflows []scaffold.Workflow, loops []scaffold.Loop, has []string, err error) {
+	if all.unread("secrets", err) {
+		return
+	}
+	for _, w := range workflows {
+		for _, name := range w.Secrets() {
+			if slices.Contains(has, name) {
+				all.add(view.OK, "secret "+name, "is set, and was not tried")
+			} else {
+				all.add(view.Problem, "secret "+name, "%s uses it, and neither the repository nor its organisation has it; unless an environment does, `gh secret set %s` adds it", w.File, name)
+			}
+		}
+		for _, need := range w.Inherited(loops) {
+			all.inherited(w.File, need, has)
+		}
+	}
+}
+
+func (all *findings) inherited(file string, need scaffold.Inheritance, has []string) {
+	if i := slices.IndexFunc(has, func(name string) bool { return slices.Contains(need.Secrets, name) }); i >= 0 {
+		all.add(view.OK, "secret "+has[i], "is set, and was not tried for %s", need)
+		return
+	}
+	level := view.Problem
+	if need.Doubtful {
+		level = view.Note
+	}
+	all.add(level, "secret "+need.Secrets[0], "a loop needs %s, and %s inherits no secret that holds it; %s", need, file, need.Fix())
+}

@@ -1,0 +1,36 @@
+package editor
+
+import (
+	"errors"
+	"io"
+	"os"
+	"syscall"
+	"time"
+)
+
+const week = 7 * 24 * time.Hour
+
+// ClaimWeek reports whether a week has passed since it last said so of this
+// repository. Of several hosts that start together, one is told yes.
+func (p Place) ClaimWeek(repository string, now time.Time) (bool, error) {
+	if err := os.MkdirAll(p.State, 0o700); err != nil {
+		return false, err
+	}
+	stamp, err := os.OpenFile(p.kept(repository, "prospected"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = stamp.Close() }()
+	if err := syscall.Flock(int(stamp.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		return false, nil
+	}
+	text, _ := io.ReadAll(stamp) // a stamp that cannot be read is due
+	if last, err := time.Parse(time.RFC3339, string(text)); err == nil && now.Sub(last).Abs() < week {
+		return false, nil
+	}
+	err = stamp.Truncate(0)
+	if err == nil {
+		_, err = stamp.WriteAt([]byte(now.UTC().Format(time.RFC3339)), 0)
+	}
+	return err == nil, err
+}

@@ -1,0 +1,178 @@
+package scaffold
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+)
+
+// A Gap is something that a file needs and the workflows lack, with its fix.
+type Gap struct {
+	File, Text string
+	Tolerable  bool // the loops run all the same, or may
+}
+
+// Gaps returns what is wrong in the workflows, and what they lack for the loops.
+func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) []Gap {
+	return slices.Concat(lacks(workflows, loops, defaultBranch), placeholders(workflows), mistakes(workflows))
+}
+
+// lacks returns the missing permissions and triggers. Any workflow may have a
+// trigger, so none is called missing while one workflow cannot be read.
+// With no workflow, only a loop that starts by itself lacks anything.
+func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap) {
+	if len(workflows) == 0 {
+		for _, l := range loops {
+			if l.On.Any() {
+				gaps = append(gaps, Gap{File: l.File, Text: "no workflow runs looptick, so nothing in `on` starts this loop; `looptick init` writes one"})
+			}
+		}
+		return gaps
+	}
+	for _, w := range workflows {
+		if w.broken != nil {
+			gaps = append(gaps, Gap{File: w.File, Text: fmt.Sprintf("it cannot be read as a workflow (%v), so no trigger was checked", w.broken)})
+		}
+		for _, text := range w.permissionGaps() {
+			gaps = append(gaps, Gap{File: w.File, Text: text})
+		}
+	}
+	if slices.ContainsFunc(workflows, func(w Workflow) bool { return w.broken != nil }) {
+		return gaps
+	}
+	if LeftToApp(workflows) {
+		text := "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, under `on`, add "
+		return append(gaps, Gap{File: workflows[0].File, Text: text + wakingTriggers(loops, defaultBranch), Tolerable: true})
+	}
+	set := workflowSet(workflows)
+	for _, text := range set.commonGaps() {
+		gaps = append(gaps, Gap{File: workflows[0].File, Text: text})
+	}
+	for _, l := range loops {
+		gaps = append(gaps, set.triggerGaps(l, defaultBranch)...)
+	}
+	return gaps
+}
+
+func (w Workflow) permissionGaps() (texts []string) {
+	if len(w.steps) == 0 && len(w.others) > 0 {
+		// Any of them may be looptick's.
+		if texts = each(w.others, step.permissionGap); slices.Contains(texts, "") {
+			return nil
+		}
+		return texts[len(texts)-1:]
+	}
+	return nonBlank(distinct(each(w.steps, step.permissionGap)))
+}
+
+func (s step) permissionGap() string {
+	// They bind only the workflow's token. But split.yml asks for them whichever is used.
+	if s.token() == OtherToken && !s.calls || s.readsOnly() {
+		return ""
+	}
+	var lacking []string
+	for _, p := range permissions {
+		if !s.grants.writes(p.Scope) {
+			lacking = append(lacking, p.Scope+": write")
+		}
+	}
+	switch list := strings.Join(lacking, ", "); {
+	case s.grants == nil:
+		return "it names no permissions, and a repository's default may be to read only; add `permissions: {" + list + "}`"
+	case list != "":
+		return "looptick's job lacks permissions; add `" + list + "`"
+	}
+	return ""
+}
+
+type workflowSet []Workflow
+
+// has reports whether some workflow has the event, in a form that accepts takes.
+func (s workflowSet) has(name string, accepts func(event) bool) bool {
+	return slices.ContainsFunc(s, func(w Workflow) bool {
+		e, ok := w.on[name]
+		return ok && accepts(e)
+	})
+}
+
+func ofType(name string) func(event) bool {
+	return func(e event) bool { return e.Types == nil || slices.Contains(e.Types, name) }
+}
+
+func (s workflowSet) schedule() (all spec.Triggers) {
+	for _, w := range s {
+		all.Schedule = append(all.Schedule, w.on["schedule"].schedule...)
+	}
+	return all
+}
+
+// commonGaps are in what every loop needs.
+func (s workflowSet) commonGaps() (texts []string) {
+	if !slices.ContainsFunc(s, func(w Workflow) bool { return w.rearms }) {
+		texts = append(texts, "no tick can start the next; under `on`, add `"+dispatchTrigger+"`")
+	}
+	if !slices.ContainsFunc(s, Workflow.hearsComments) {
+		texts = append(texts, "/loop comments go unheard; under `on`, add `"+commentTrigger+"`")
+	}
+	if s.schedule().Schedule == nil {
+		texts = append(texts, "nothing revives a lost run or ends a long wait; under `on`, add `schedule: ["+sweepCron+"]`")
+	}
+	return texts
+}
+
+func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
+	on, file := l.On, s[0].File
+	add := func(format string, args ...any) {
+		gaps = append(gaps, Gap{File: l.File, Text: fmt.Sprintf(format, args...)})
+	}
+	for _, line := range on.Schedule {
+		fix := fmt.Sprintf("add `- %s` under `on.schedule` in %s", cronEntry(line), file)
+		if late, wakes := lateness(line, s.schedule()); !wakes {
+			add("no workflow runs on a schedule, so this loop never starts on its own; %s", fix)
+		} else if late >= shortestCron {
+			text := fmt.Sprintf("it will start up to %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix)
+			gaps = append(gaps, Gap{File: l.File, Text: text, Tolerable: true})
+		}
+	}
+	if on.Push != nil {
+		entry := pushEntry([]spec.Push{*on.Push}, defaultBranch)
+		if !s.has("push", func(event) bool { return true }) {
+			add("no push reaches this loop; add `push: %s` under `on` in %s", entry, file)
+		} else if !s.hearsAll(*on.Push, defaultBranch) {
+			add("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry)
+		}
+	}
+	if on.Labels != nil && !s.has("issues", ofType("labeled")) {
+		add("no label reaches this loop; add `%s` under `on` in %s", labelTrigger, file)
+	}
+	return gaps
+}
+
+// lateness is the longest that one of a loop's slots waits for the workflow,
+// any scheduled run of which starts every loop that is due.
+func lateness(line spec.Schedule, workflow spec.Triggers) (longest time.Duration, wakes bool) {
+	for _, slot := range slotsOf(line) {
+		next := workflow.NextSlot(slot.Add(-time.Second))
+		if next.IsZero() {
+			return 0, false
+		}
+		longest = max(longest, next.Sub(slot))
+	}
+	return longest, true
+}
+
+// hearsAll tries a sample of each of the loop's patterns on the workflows' filters.
+func (s workflowSet) hearsAll(p spec.Push, defaultBranch string) bool {
+	sample := strings.NewReplacer("**", "any/any", "*", "any").Replace
+	for _, branch := range branchesOf(p, defaultBranch) {
+		for _, file := range pathsOf(p) {
+			if !s.has("push", func(e event) bool { return e.hears(sample(widened(branch)), sample(file)) }) {
+				return false
+			}
+		}
+	}
+	return true
+}

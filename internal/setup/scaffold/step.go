@@ -1,0 +1,138 @@
+package scaffold
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+)
+
+// A step is a place where a workflow may run looptick: a job's step, or a job that calls split.yml.
+type step struct {
+	uses    string
+	command bool // it runs `looptick action` itself
+	calls   bool // it is a job
+	with    settings
+	// given are the variables that reach it, or the secrets of a call.
+	given settings
+	// earlier is what the job's steps before it say, since they can export variables.
+	earlier string
+	grants  *grants // nil leaves the permissions to the repository's settings
+	group   group
+}
+
+// A document is a workflow file.
+type document struct {
+	On          events
+	Permissions *grants
+	Concurrency group
+	Env         settings
+	Jobs        map[string]struct {
+		Uses               string
+		Permissions        *grants
+		Concurrency        group
+		With, Secrets, Env settings
+		Steps              []struct {
+			Uses, Run string
+			With, Env settings
+		}
+	}
+}
+
+var actionCommand = lazyregexp.MustCompile(`\blooptick"? action\b`)
+
+// steps returns them all, whatever they run.
+func (d document) steps() (all []step) {
+	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
+		job := d.Jobs[id]
+		s := step{grants: cmp.Or(job.Permissions, d.Permissions), group: cmp.Or(job.Concurrency, d.Concurrency)}
+		if job.Uses != "" {
+			s.uses, s.calls, s.with, s.given = job.Uses, true, job.With, job.Secrets
+			all = append(all, s)
+			continue
+		}
+		for _, one := range job.Steps {
+			s.uses, s.command, s.with = one.Uses, actionCommand.MatchString(one.Run), one.With
+			s.given = one.Env.over(job.Env).over(d.Env)
+			all = append(all, s)
+			s.earlier += one.Run + "\n"
+			for _, input := range one.With.list {
+				s.earlier += input.name + " " + input.value + "\n"
+			}
+		}
+	}
+	return all
+}
+
+const splitPath = "/.github/workflows/split.yml"
+
+var (
+	// ownName is a repository, a folder or an image that is called looptick.
+	ownName = lazyregexp.MustCompile(`(?i)^(.+/looptick(/host|/\.github/workflows/split\.yml)?@.+|\./(.*/)?looptick(/host)?/?|docker://.*/looptick([:@].+)?)$`)
+	// copyName is where a copy under any other name could be.
+	copyName = lazyregexp.MustCompile(`^([^/]+/[^/]+(/host|/\.github/workflows/split\.yml)?@.+|\./.*|docker://.+)$`)
+	gitHubs  = lazyregexp.MustCompile(`^(actions|github)/`)
+)
+
+// looptickAmong picks the steps that run looptick. A copy may have any name, so
+// its inputs can give it away, or else the workflow's trigger for the next tick.
+func looptickAmong(steps []step, rearms bool) []step {
+	where := func(is func(step) bool) []step {
+		return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !is(s) })
+	}
+	found := where(func(s step) bool {
+		return s.command || ownName.MatchString(s.uses) || s.hasOurInputs()
+	})
+	if len(found) > 0 || !rearms {
+		return found
+	}
+	if found = where(func(s step) bool { return s.mayBeCopy() && s.hinted() }); len(found) == 0 {
+		found = where(func(s step) bool { return s.mayBeCopy() && len(s.unknownInputs()) == 0 })
+	}
+	if len(found) != 1 {
+		return nil
+	}
+	return found
+}
+
+func (s step) mayBeCopy() bool {
+	return copyName.MatchString(s.uses) && !gitHubs.MatchString(s.uses) && (!s.calls || strings.Contains(s.uses, splitPath))
+}
+
+func (s step) hinted() bool { return strings.Contains(strings.ToLower(s.uses), "looptick") }
+
+// hasOurInputs takes two of those that make a loop for proof, or one if the name has a hint.
+func (s step) hasOurInputs() bool {
+	telling := slices.DeleteFunc([]string{"loop", "goal", "verify", "agent", "agent-run", "daily-cost"}, func(name string) bool { return s.with.value(name) == "" })
+	return len(telling) > 0 && s.mayBeCopy() && s.hinted() || len(telling) > 1 && len(s.unknownInputs()) == 0
+}
+
+// readsOnly reports whether the step is one of the stages that hold no write token.
+func (s step) readsOnly() bool {
+	return slices.Contains([]string{"execute", "verify"}, s.with.value("stage"))
+}
+
+// action is zero unless the step names a repository.
+func (s step) action() Action {
+	action, _ := ParseAction(strings.Replace(s.uses, splitPath+"@", "@", 1))
+	return action
+}
+
+var workflowToken = lazyregexp.MustCompile(`(?i)\b(github\.token|secrets\.GITHUB_TOKEN)\b`)
+
+func (s step) token() Token {
+	text := s.with.value(tokenInput)
+	if s.calls {
+		text = s.given.value(tokenInput)
+	}
+	switch other := workflowToken.ReplaceAllString(text, ""); {
+	case strings.Trim(other, "${} \n") == "":
+		return WorkflowToken
+	case other != text:
+		return EitherToken
+	default:
+		return OtherToken
+	}
+}

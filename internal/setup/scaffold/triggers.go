@@ -1,0 +1,134 @@
+package scaffold
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+)
+
+// shortestCron is the least time that GitHub allows between scheduled runs.
+const shortestCron = 5 * time.Minute
+
+// Entries of a workflow's `on`.
+const (
+	dispatchTrigger = "workflow_dispatch: {inputs: {loop: {type: string}}}"
+	commentTrigger  = "issue_comment: {types: [created]}"
+	labelTrigger    = "issues: {types: [labeled, closed]}"
+	sweepCron       = `{cron: "17 */6 * * *"}`
+)
+
+// triggersFor returns the entries of `on.schedule`, and the value of `on.push`, that the loops need.
+func triggersFor(loops []Loop, defaultBranch string) (crons []string, push string) {
+	var pushes []spec.Push
+	for _, l := range loops {
+		for _, s := range l.On.Schedule {
+			crons = append(crons, cronEntry(s))
+		}
+		if l.On.Push != nil {
+			pushes = append(pushes, *l.On.Push)
+		}
+	}
+	return distinct(crons), pushEntry(pushes, defaultBranch)
+}
+
+// wakingTriggers lists what a workflow needs beside its dispatch, for a person to paste.
+func wakingTriggers(loops []Loop, defaultBranch string) string {
+	crons, push := triggersFor(loops, defaultBranch)
+	entries := []string{commentTrigger, "schedule: [" + strings.Join(distinct(append([]string{sweepCron}, crons...)), ", ") + "]"}
+	if push != "" {
+		entries = append(entries, "push: "+push)
+	}
+	if slices.ContainsFunc(loops, func(l Loop) bool { return l.On.Labels != nil }) {
+		entries = append(entries, labelTrigger)
+	}
+	return "`" + strings.Join(entries, "` and `") + "`"
+}
+
+// cronEntry writes a schedule as GitHub takes it.
+func cronEntry(s spec.Schedule) string {
+	line := strings.ReplaceAll(s.Cron, "?", "*")
+	slots := slotsOf(s)
+	for i := 1; i < len(slots); i++ {
+		if slots[i].Sub(slots[i-1]) < shortestCron {
+			_, rest, _ := strings.Cut(line, " ")
+			line = "*/5 " + rest
+			break
+		}
+	}
+	return "{cron: " + strconv.Quote(line) + when(s.Timezone != "" && s.Timezone != "UTC", ", timezone: "+s.Timezone) + "}"
+}
+
+// slotsOf samples a schedule's times: for a daily one, over both changes of the clocks.
+func slotsOf(s spec.Schedule) []time.Time {
+	slots := make([]time.Time, 0, 400)
+	on := spec.Triggers{Schedule: []spec.Schedule{s}}
+	for t := on.NextSlot(time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)); !t.IsZero() && len(slots) < cap(slots); t = on.NextSlot(t) {
+		slots = append(slots, t)
+	}
+	return slots
+}
+
+// pushEntry writes a filter that lets through at least what the loops want.
+// Each loop's own filter is applied when the step runs.
+func pushEntry(pushes []spec.Push, defaultBranch string) string {
+	if len(pushes) == 0 {
+		return ""
+	}
+	var branches, paths []string
+	for _, p := range pushes {
+		for _, branch := range branchesOf(p, defaultBranch) {
+			branches = append(branches, widened(branch))
+		}
+		paths = append(paths, pathsOf(p)...)
+	}
+	if slices.Contains(paths, "**") {
+		return "{branches: " + flowList(branches) + "}"
+	}
+	return "{branches: " + flowList(branches) + ", paths: " + flowList(paths) + "}"
+}
+
+func branchesOf(p spec.Push, defaultBranch string) []string {
+	if len(p.Branches) == 0 {
+		return []string{defaultBranch}
+	}
+	return p.Branches
+}
+
+// pathsOf spells out that, to a loop, a folder stands for all that is in it.
+func pathsOf(p spec.Push) []string {
+	if len(p.Paths) == 0 {
+		return []string{"**"}
+	}
+	var paths []string
+	for _, pattern := range p.Paths {
+		pattern = widened(pattern)
+		paths = append(paths, pattern)
+		if base := path.Base(pattern); !strings.HasSuffix(base, "**") && !fileName.MatchString(base) {
+			paths = append(paths, pattern+"/**")
+		}
+	}
+	return paths
+}
+
+var fileName = lazyregexp.MustCompile(`.\.[A-Za-z]\w+$|\*\.\w+$`)
+
+// widened cuts a pattern at the first sign that GitHub's filters read another way.
+func widened(pattern string) string {
+	if i := strings.IndexAny(pattern, "{?+[!"); i >= 0 {
+		return strings.TrimRight(pattern[:i], "*") + "**"
+	}
+	return pattern
+}
+
+func flowList(values []string) string {
+	values = distinct(values)
+	for i, value := range values {
+		values[i] = strconv.Quote(value)
+	}
+	return "[" + strings.Join(values, ", ") + "]"
+}

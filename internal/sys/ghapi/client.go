@@ -1,0 +1,53 @@
+// Package ghapi is the few REST calls that looptick makes, with retries that
+// obey GitHub's limits and errors that name the missing permission.
+package ghapi
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// Where GitHub is. GitHub Enterprise Server has its API at a path of its own address.
+const (
+	PublicServer   = "https://github.com"
+	PublicAPI      = "https://api.github.com"
+	EnterprisePath = "/api/v3"
+)
+
+// A Client calls the API for one repository.
+type Client struct {
+	api         *gh.Client
+	owner, repo string
+}
+
+// New returns a client for the repository "owner/name" at apiURL.
+func New(apiURL, token, repository string) (*Client, error) {
+	c, err := newClient(apiURL, retrying(http.DefaultTransport), repository)
+	if err == nil {
+		c.api = c.api.WithAuthToken(token)
+	}
+	return c, err
+}
+
+func newClient(apiURL string, transport http.RoundTripper, repository string) (*Client, error) {
+	owner, repo, ok := strings.Cut(repository, "/")
+	if !ok {
+		return nil, fmt.Errorf("the repository %q is not OWNER/NAME", repository)
+	}
+	api, err := newAPI(apiURL, transport)
+	return &Client{api, owner, repo}, err
+}
+
+func newAPI(apiURL string, transport http.RoundTripper) (*gh.Client, error) {
+	base, err := url.Parse(strings.TrimSuffix(apiURL, "/") + "/")
+	if err != nil {
+		return nil, fmt.Errorf("the API's address: %w", err)
+	}
+	api := gh.NewClient(&http.Client{Transport: transport})
+	api.BaseURL, api.UserAgent = base, "looptick"
+	return api, nil
+}

@@ -1,0 +1,58 @@
+package ghapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+const dispatching = "start the workflow for the next tick"
+
+// CannotDispatch returns the error of a workflow that has no trigger for the next tick.
+func CannotDispatch(workflow string) error {
+	return &SetupError{fmt.Sprintf(
+		"the next tick cannot be started; %s/%s must be on the default branch, enabled, and have `workflow_dispatch: {inputs: {loop: {type: string}}}` under `on`",
+		WorkflowDir, workflow)}
+}
+
+// Dispatch starts a workflow on a branch, for a loop's address.
+func (c *Client) Dispatch(ctx context.Context, workflow, branch, address string) error {
+	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, workflow,
+		gh.CreateWorkflowDispatchEventRequest{Ref: branch, Inputs: map[string]any{LoopInput: address}})
+	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
+		return fmt.Errorf("%w (%w)", CannotDispatch(workflow), err)
+	}
+	return explain(err, "actions: write", dispatching)
+}
+
+// MayDispatch finds out whether the token could dispatch, without starting a
+// run. A token's permissions cannot be read, but enabling the workflow that is
+// running needs the same one, and changes nothing.
+func (c *Client) MayDispatch(ctx context.Context, running string) error {
+	if _, err := c.api.Actions.EnableWorkflowByFileName(ctx, c.owner, c.repo, running); statusOf(err) == http.StatusForbidden {
+		return Lacks("actions: write", dispatching)
+	}
+	return nil
+}
+
+// CannotStart returns the error of a workflow that a `ci` check cannot dispatch.
+func CannotStart(workflow, cause string) error {
+	return &SetupError{fmt.Sprintf("The ci check cannot start %s/%s: %s. "+
+		"The workflow must be enabled, be on the default branch and on this one, and have `workflow_dispatch` under `on`, with no required input.",
+		WorkflowDir, workflow, cause)}
+}
+
+func noSuchCI(workflow string, err error) error {
+	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
+		return CannotStart(workflow, fmt.Sprintf("GitHub says %q", said(err)))
+	}
+	return explain(err, "actions: write", "run "+workflow)
+}
+
+// StartWorkflow dispatches a workflow on a branch, with no inputs.
+func (c *Client) StartWorkflow(ctx context.Context, workflow, branch string) error {
+	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, workflow, gh.CreateWorkflowDispatchEventRequest{Ref: branch})
+	return noSuchCI(workflow, err)
+}

@@ -1,0 +1,74 @@
+package ghapi
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// A SetupError is a call that cannot succeed until a person changes the workflow.
+type SetupError struct{ Message string }
+
+func (e *SetupError) Error() string { return e.Message }
+
+// Hopeless reports whether an error stays until a person changes the set-up.
+func Hopeless(err error) bool {
+	_, setup := errors.AsType[*SetupError](err)
+	return setup
+}
+
+// Lacks returns the error of a token that may not do something.
+func Lacks(permission, doing string) error {
+	return &SetupError{fmt.Sprintf("the token may not %s; add `%s` to the workflow's permissions", doing, permission)}
+}
+
+// Forbidden is Lacks for the App, which no change to a workflow would help.
+func Forbidden(cause string) error {
+	return &SetupError{fmt.Sprintf("GitHub does not let the App do that (%s); check that its installation has accepted all its permissions, and that nothing here is locked or archived", cause)}
+}
+
+// ErrNotFound is the error of something that is not there, or no longer.
+var ErrNotFound = errors.New("not found")
+
+// statusOf returns the status that GitHub refused a call with. A rate limit has
+// error types of its own, and so is not taken for a missing permission.
+func statusOf(err error) int {
+	if refused, ok := errors.AsType[*gh.ErrorResponse](err); ok && !strings.Contains(refused.Message, rateLimit) {
+		return refused.Response.StatusCode
+	}
+	return 0
+}
+
+// explain wraps the error of a call that needs a permission.
+func explain(err error, permission, doing string) error {
+	setup, explained := errors.AsType[*SetupError](err)
+	switch status := statusOf(err); {
+	case err == nil:
+		return nil
+	case explained:
+		return fmt.Errorf("trying to %s: %w", doing, setup)
+	case status == http.StatusUnauthorized:
+		return &SetupError{"GitHub does not accept the token; check the github-token input"}
+	case status == http.StatusForbidden:
+		return Lacks(permission, doing)
+	case status == http.StatusNotFound, status == http.StatusGone:
+		return fmt.Errorf("trying to %s: %w", doing, ErrNotFound)
+	default:
+		return fmt.Errorf("trying to %s: %w", doing, err)
+	}
+}
+
+// said is GitHub's own part of an error, without the request that led to it.
+func said(err error) string {
+	reply, ok := errors.AsType[*gh.ErrorResponse](err)
+	if !ok {
+		return err.Error()
+	}
+	if len(reply.Errors) > 0 && reply.Errors[0].Message != "" {
+		return reply.Errors[0].Message
+	}
+	return reply.Message
+}

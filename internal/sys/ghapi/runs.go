@@ -1,0 +1,113 @@
+package ghapi
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// A Run is a workflow run. Its Conclusion is "" until it has completed.
+type Run struct {
+	ID         int64
+	Conclusion string
+	URL        string
+}
+
+func runOf(run *gh.WorkflowRun) Run {
+	r := Run{ID: run.GetID(), URL: run.GetHTMLURL()}
+	if run.GetStatus() == "completed" {
+		r.Conclusion = run.GetConclusion()
+	}
+	return r
+}
+
+// Died reports whether a workflow run with that conclusion may have left its work undone.
+func Died(conclusion string) bool { return conclusion != "success" && conclusion != "skipped" }
+
+// Running reports whether an attempt of a workflow run may still be going. When
+// GitHub cannot say, it may.
+func (c *Client) Running(ctx context.Context, id int64, attempt int) bool {
+	run, _, err := c.api.Actions.GetWorkflowRunByID(ctx, c.owner, c.repo, id)
+	if err != nil {
+		return statusOf(err) != http.StatusNotFound
+	}
+	return run.GetStatus() != "completed" && run.GetRunAttempt() <= attempt
+}
+
+// Dispatched returns the runs of a workflow that dispatches made in a span of time.
+func (c *Client) Dispatched(ctx context.Context, workflow string, from, to time.Time) (runs []Run, err error) {
+	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, workflow, &gh.ListWorkflowRunsOptions{
+		Event: dispatchEvent, Created: from.UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339), ListOptions: gh.ListOptions{PerPage: 100},
+	})
+	if err != nil {
+		return nil, explain(err, "actions: write", "list the workflow's runs")
+	}
+	for _, run := range list.WorkflowRuns {
+		runs = append(runs, runOf(run))
+	}
+	return runs, nil
+}
+
+// LatestRun returns the last run of a workflow that was dispatched on a branch
+// at a commit, or the zero Run.
+func (c *Client) LatestRun(ctx context.Context, workflow, branch, commit string) (latest Run, err error) {
+	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, workflow,
+		&gh.ListWorkflowRunsOptions{Branch: branch, HeadSHA: commit, Event: dispatchEvent})
+	if err != nil {
+		return latest, noSuchCI(workflow, err)
+	}
+	for _, run := range list.WorkflowRuns {
+		if run.GetHeadSHA() == commit && run.GetID() >= latest.ID {
+			latest = runOf(run)
+		}
+	}
+	return latest, nil
+}
+
+// FailedJobs names the jobs and steps that failed in a workflow run.
+func (c *Client) FailedJobs(ctx context.Context, run int64) ([]string, error) {
+	list, _, err := c.api.Actions.ListWorkflowJobs(ctx, c.owner, c.repo, run, &gh.ListWorkflowJobsOptions{ListOptions: gh.ListOptions{PerPage: 100}})
+	if statusOf(err) == http.StatusNotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, explain(err, "actions: write", "read a workflow run's jobs")
+	}
+	var failed []string
+	for _, job := range list.Jobs {
+		if conclusion := job.GetConclusion(); conclusion == "success" || conclusion == "skipped" {
+			continue
+		}
+		failed = append(failed, fmt.Sprintf("job %s: %s", job.GetName(), job.GetConclusion()))
+		for _, step := range job.Steps {
+			if step.GetConclusion() == "failure" {
+				failed = append(failed, "  step "+step.GetName())
+			}
+		}
+	}
+	return failed, nil
+}
+
+// A FailedRun is a workflow run that failed.
+type FailedRun struct {
+	Workflow                   string // the path of its file
+	Event, Branch, Commit, URL string
+	Began                      time.Time
+}
+
+// FailedRuns returns the repository's latest 100, the newest first.
+func (c *Client) FailedRuns(ctx context.Context) (runs []FailedRun, err error) {
+	list, _, err := c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.repo,
+		&gh.ListWorkflowRunsOptions{Status: "failure", ListOptions: gh.ListOptions{PerPage: 100}})
+	if err != nil {
+		return nil, explain(err, "actions: read", "list the failed workflow runs")
+	}
+	for _, run := range list.WorkflowRuns {
+		file, _, _ := strings.Cut(run.GetPath(), "@") // a ref may follow
+		runs = append(runs, FailedRun{file, run.GetEvent(), run.GetHeadBranch(), run.GetHeadSHA(), run.GetHTMLURL(), run.GetCreatedAt().Time})
+	}
+	return runs, nil
+}

@@ -1,0 +1,57 @@
+package ghapi
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/parser"
+)
+
+// WorkflowDir is the folder of a repository that holds its workflows.
+const WorkflowDir = ".github/workflows"
+
+// LoopInput is the one input of a dispatch.
+const LoopInput = "loop"
+
+const dispatchEvent = "workflow_dispatch"
+
+// TakesDispatch reports whether a workflow file has the trigger for the next
+// tick. A file that we cannot parse is left for GitHub to judge.
+func TakesDispatch(file []byte) bool {
+	file = bytes.TrimPrefix(file, []byte("\uFEFF"))
+	if _, err := parser.ParseBytes(file, 0); err != nil {
+		return true
+	}
+	var workflow struct {
+		On struct {
+			Dispatch struct {
+				Inputs map[string]struct{} `yaml:"inputs"`
+			} `yaml:"workflow_dispatch"`
+		} `yaml:"on"`
+	}
+	// `on` as a word or a list does not fit, and has no inputs either.
+	_ = yaml.Unmarshal(file, &workflow)
+	_, has := workflow.On.Dispatch.Inputs[LoopInput]
+	return has
+}
+
+// Startable reports whether a workflow file has the trigger that a `ci` check
+// needs. A file that we cannot parse is left for GitHub to judge.
+func Startable(file []byte) bool {
+	var workflow struct {
+		On yaml.RawMessage `yaml:"on"`
+	}
+	if yaml.Unmarshal(bytes.TrimPrefix(file, []byte("\uFEFF")), &workflow) != nil {
+		return true
+	}
+	var word string
+	var list []string
+	var keys map[string]yaml.RawMessage
+	// `on` fits one of these.
+	if yaml.Unmarshal(workflow.On, &keys) != nil && yaml.Unmarshal(workflow.On, &list) != nil && yaml.Unmarshal(workflow.On, &word) != nil {
+		return true
+	}
+	_, has := keys[dispatchEvent]
+	return has || word == dispatchEvent || slices.Contains(list, dispatchEvent)
+}

@@ -1,0 +1,17 @@
+// Package realcommits holds only tests. They replay bug fixes from any local
+// clones through the real program, and expect exactly the upstream tree.
+//
+//	go test ./internal/testing/realcommits -run RealCommits -v -timeout 0 -projects FILE
+//
+// The file is JSON, and a relative clone lies beside it:
+//
+//	{"projects": [{
+//		"name": "calc", "clone": "calc", "env": {"TZ": "UTC"},
+//		"setup": ["npm ci"], "test": "npm test", "tests": ["test/**"],
+//		"commits": ["1a2b3c4"]
+//	}]}
+//
+// The globs under tests are git's. A clone's submodules must be initialised, and
+// hold the commits that are needed. The commands also run without a sandbox, so
+// read a project before you name it.
+package realcommits

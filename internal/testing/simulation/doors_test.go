@@ -1,0 +1,132 @@
+package simulation_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+)
+
+// This file connects the real parts as the action and the server do.
+
+const (
+	workflow = "loop.yml"
+	appBot   = "looptick[bot]"
+	// never keeps a tick from polling for its cancellation, which it then learns of as it settles.
+	never = 10_000 * time.Hour
+)
+
+func (p *process) connect(holder loop.Holder, login string) (*intake.Reception, *engine.Engine) {
+	api := forge{p, login}
+	state := &store.Store{Repo: p.objects, Trees: p.objects.tree, Refs: remote{p}, Remote: true}
+	engine := &engine.Engine{
+		Store: state, Holder: holder, Poll: never, Bench: &engine.Bench{Observer: silent{}}, Worker: worker{p},
+		Alive: func(_ context.Context, h loop.Holder) bool {
+			p.call()
+			return h.WorkflowRun == 0 || p.runs[h.WorkflowRun-1].Conclusion == ""
+		},
+	}
+	reception := &intake.Reception{
+		Forge: api, Store: state, Source: remote{p}, Desk: command.Desk{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflow,
+		Mirror: &mirror.Mirror{Forge: api, Store: state, Repository: "https://forge.test/acme/app", Holder: holder, Abandoned: engine.Abandoned},
+	}
+	engine.Closed = reception.Closed
+	return reception, engine
+}
+
+// step is a workflow run.
+func (p *process) step(ctx context.Context, id int64, event intake.Event) error {
+	reception, engine := p.connect(loop.Holder{WorkflowRun: id, RunAttempt: 1}, ghapi.WorkflowBot)
+	reception.Step.Running = workflow
+	engine.Claimed = func(ctx context.Context, s loop.State) { _, _ = reception.Mirror.Show(ctx, s.Address()) }
+	result, err := reception.Handle(ctx, event)
+	if !result.Tick {
+		return err
+	}
+	run, loadErr := reception.Store.Load(ctx, result.Run)
+	if loadErr != nil || !run.Indexed() {
+		return errors.Join(err, loadErr)
+	}
+	s, err := reception.CancelIfClosed(ctx, run.State)
+	if err == nil {
+		s, err = reception.Define(ctx, s)
+	}
+	if err != nil {
+		return err
+	}
+	if wait := s.Waiting(time.Now()); s.Due(time.Now()) && wait.For == loop.ForBackOff {
+		p.sleep(wait.Until)
+	}
+	if _, err := engine.LookAtBase(ctx, s); err != nil {
+		return err
+	}
+	after, err := engine.Tick(ctx, s.Address())
+	if err != nil && after.Position <= s.Position {
+		return err
+	}
+	_, finishErr := reception.Finish(ctx, s.Address())
+	return errors.Join(err, finishErr)
+}
+
+// A replica is a server of the App's. It makes one visit at a time, and forgets all when it crashes.
+type replica struct {
+	birth  int
+	memory intake.Memory
+	busy   bool
+	failed bool
+}
+
+func (p *process) visit(ctx context.Context, r *replica, errand intake.Errand) error {
+	reception, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
+	reception.Mirror.Self, reception.App = appBot, &intake.App{Bot: appBot, Installation: 1, Memory: &r.memory}
+	_, err := reception.Visit(ctx, errand)
+	return err
+}
+
+type silent struct{}
+
+func (silent) Note(string)                    {}
+func (silent) Warn(string)                    {}
+func (silent) Stage(loop.State, string)       {}
+func (silent) Event(loop.State, loop.Payload) {}
+
+// A worker is the agent and the checks. The agent always says that it is done.
+type worker struct{ *process }
+
+func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
+	most, _ := s.Caps()
+	cost := min(most, spec.USD(1+w.luck.IntN(2)))
+	w.checkStart(s, cost)
+	done := s.Attempting()
+	done.Summary, done.Spend, done.Commit = "All done.", verdict.Spend{Reported: cost}, s.Head()
+	// To the process, the call is a write: it may die with the money spent.
+	if err := w.write(words("pays for an attempt of "+s.Name()), func() error { return nil }); err != nil {
+		return done, err
+	}
+	if quality := []string{"good", "bad", "bad", ""}[w.luck.IntN(4)]; quality != "" {
+		done.Commit.Tree = fmt.Sprint(quality, " ", len(w.objects))
+		done.Commit.SHA, _ = w.objects.Commit(ctx, done.Commit.Tree, "", s.Base.SHA)
+	}
+	return done, nil
+}
+
+func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error) {
+	w.call()
+	v := verdict.Unmade(s.Def)
+	if v.Results[0].Status = verdict.Failed; w.objects[s.Subject()].good() {
+		if v.Results[0].Status = verdict.Passed; s.Def.Has(spec.KindManual) && s.Baseline != nil {
+			v.Results[1].Status = verdict.Asked
+		}
+	}
+	return v, nil
+}

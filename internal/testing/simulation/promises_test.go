@@ -1,0 +1,164 @@
+package simulation_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/view"
+)
+
+// This file checks the promises against what really happened: which trees are
+// good, what calls cost, and what a person wrote.
+
+// An onlooker reads the refs outside any process.
+type onlooker struct{ remote }
+
+func (o onlooker) Tip(_ context.Context, ref string) (string, error) { return o.refs[ref], nil }
+
+func (w *world) snapshot() store.Snapshot {
+	snap, _ := (&store.Store{Trees: w.objects.tree, Refs: onlooker{remote{&process{world: w}}}}).Read(context.Background())
+	return snap
+}
+
+func (w *world) load(at loop.Address) store.Run {
+	run, err := w.snapshot().Run(at)
+	if err != nil {
+		w.violate("broken log: %v", err)
+	}
+	return run
+}
+
+func (w *world) allRuns() (runs []store.Run) {
+	ids, _ := w.snapshot().Loops()
+	for _, id := range ids {
+		for run := w.load(loop.Address{ID: id}); run.Seq > 0; {
+			if runs = append(runs, run); run.Run == 1 {
+				break
+			}
+			run = w.load(loop.Address{ID: id, Run: run.Run - 1})
+		}
+	}
+	return runs
+}
+
+func (w *world) typedBy(command string) bool {
+	return slices.ContainsFunc(w.comments, func(c ghapi.Comment) bool { return strings.HasPrefix(c.Body, "/loop "+command) })
+}
+
+// checkPush holds a branch that we have moved to the second promise.
+func (w *world) checkPush(u git.RefUpdate) {
+	if !strings.HasPrefix(u.Ref, git.BranchRef("")) {
+		return
+	}
+	c := w.objects[u.New]
+	switch {
+	case u.Ref == git.BranchRef("fix") && c.parent != u.Old:
+		w.violate("false done: %s overwrites a person's commit", u.New)
+	case w.typedBy("force-pass"):
+	case !c.good():
+		w.violate("false done: %s is delivered, and fails the checks", u.New)
+	case strings.Contains(w.definition, "manual") && !w.typedBy("approve"):
+		w.violate("false done: %s is delivered, and nobody approved", u.New)
+	}
+}
+
+// checkStart counts the money of every call, whether or not the log hears of it.
+func (w *world) checkStart(s loop.State, cost spec.USD) {
+	root := w.load(s.Root())
+	w.paid[root.Name()] += cost
+	if paid := w.paid[root.Name()]; cost <= 0 || paid > root.Def.Limits.Cost {
+		w.violate("spent limit: an attempt of %s brings it to %s of %s", s.Name(), paid, root.Def.Limits.Cost)
+	}
+	if root.Holds(s.Lease.ID) && root.Attempts >= root.Def.Limits.Attempts || s.Attempts >= s.Def.Limits.Attempts {
+		w.violate("spent limit: %s starts an attempt after its last", s.Name())
+	}
+}
+
+func (w *world) checkEnd() {
+	runs := w.allRuns()
+	first := w.checkCommands(runs)
+	seen := map[string]bool{}
+	once := func(body string) {
+		if mirror.Ours(body) && seen[marker(body)] {
+			w.violate("doubled: %s", marker(body))
+		}
+		seen[marker(body)] = true
+	}
+	for _, c := range w.comments {
+		if to, isReply := mirror.Answers(c.Body); !isReply || to >= first {
+			once(c.Body)
+		}
+	}
+	for _, is := range w.issues {
+		once(is.Body)
+	}
+	live, _ := w.snapshot().Live()
+	for _, run := range runs {
+		w.checkRun(run, live)
+	}
+}
+
+func (w *world) checkRun(run store.Run, live []string) {
+	open := slices.ContainsFunc(w.issues, func(is ghapi.Issue) bool {
+		return is.Open && marker(is.Body) == "<!-- looptick:escalation:"+run.Name()+" -->"
+	})
+	sticky := slices.IndexFunc(w.comments, func(c ghapi.Comment) bool { return marker(c.Body) == "<!-- looptick:"+run.Name()+" -->" })
+	switch good := run.Phase() == loop.Done && w.objects[run.Head().SHA].good(); {
+	case run.Phase() == loop.Done && !good && run.Forced == nil:
+		w.violate("false done: %s", run.Name())
+	case run.IsChild() && run.Live() && run.PausedBy == "":
+		w.violate("no end: the child %s is live", run.Name())
+	case run.IsChild():
+	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "":
+		w.violate("no end: %s is %s, and waits for nobody", run.Name(), run.Phase())
+	case run.Live() && !slices.Contains(live, run.ID):
+		w.violate("no end: %s is live, and no sweep would find it", run.Name())
+	case w.outdated:
+	case run.NeedsIssue() != open:
+		w.violate("wrong view: %s is %s, and whether it has an open issue is %t", run.Name(), run.Phase(), open)
+	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && run.Origin.Verified != run.Base.SHA && w.statuses[run.Base.SHA] != "failure":
+		w.violate("wrong view: %s is escalated, and its commit's status is %q", run.Name(), w.statuses[run.Base.SHA])
+	case run.Origin.Comment != 0 && run.Origin.Thread() != 0 && (sticky < 0 || !strings.Contains(w.comments[sticky].Body, view.Title(run.State, run.Updated))):
+		w.violate("wrong view: the comment of %s does not say %q", run.Name(), view.Title(run.State, run.Updated))
+	}
+}
+
+// checkCommands returns the first comment that a sweep answers for. A workflow has
+// no cursor until its first run has begun.
+func (w *world) checkCommands(runs []store.Run) (first int64) {
+	applied := map[int64]int{}
+	if !w.app {
+		first = w.lastComment + 1
+	}
+	for _, run := range runs {
+		if id := run.Origin.Comment; id != 0 {
+			applied[id], first = applied[id]+1, min(first, id)
+		}
+		for _, e := range run.Events {
+			if c, ok := e.Payload.(loop.Commanded); ok {
+				applied[c.Comment]++
+			}
+		}
+	}
+	for _, c := range w.comments {
+		answer := slices.IndexFunc(w.comments, func(reply ghapi.Comment) bool {
+			to, _ := mirror.Answers(reply.Body)
+			return to == c.ID
+		})
+		switch {
+		case c.Bot:
+		case applied[c.ID] > 1:
+			w.violate("applied twice: comment %d", c.ID)
+		case applied[c.ID] == 0 && answer < 0 && c.ID > first:
+			w.violate("lost command: comment %d was neither applied nor answered", c.ID)
+		}
+	}
+	return first
+}

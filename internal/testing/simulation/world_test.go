@@ -1,0 +1,221 @@
+package simulation_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+)
+
+const (
+	person      = "ann"
+	pullRequest = 1
+	task        = 2 // an issue
+)
+
+// A world is one repository, with all that acts on it.
+type world struct {
+	setting
+	luck *rand.Rand // the agent's
+
+	objects     objects
+	refs        map[string]string
+	comments    []ghapi.Comment
+	lastComment int64
+	issues      []ghapi.Issue
+	pulls       map[string]int    // by branch
+	statuses    map[string]string // by commit
+	runs        []workflowRun
+	replicas    [2]replica
+
+	queue     []delivery
+	processes []*process
+	writes    int
+	doomed    doom
+
+	paid      map[string]spec.USD // by run, a parent's with its children's
+	story     []string            // nil unless it is to be told
+	violation string
+	// outdated says that a process died after it had overwritten a view with an older one. GitHub
+	// has no conditional write, so that view stays until the run moves or a person asks for its status.
+	outdated bool
+}
+
+// A setting is how the repository is set up.
+type setting struct {
+	app, workflow bool // who hears comments
+	definition    string
+}
+
+type workflowRun struct {
+	ghapi.Run
+	made       time.Time
+	dispatched bool
+}
+
+// A delivery is an event on its way to a runner, or else to the App.
+type delivery struct {
+	event intake.Event
+	run   int64
+}
+
+// A doom is what befalls one write, counted over all processes.
+type doom struct {
+	write int
+	fate  mishap
+}
+
+func newWorld(h history) *world {
+	w := &world{
+		setting: h.setting, doomed: h.doomed, luck: rand.New(rand.NewPCG(h.seed, 1)),
+		objects: objects{}, statuses: map[string]string{}, refs: map[string]string{}, pulls: map[string]int{"fix": pullRequest}, paid: map[string]spec.USD{},
+		replicas: [2]replica{{birth: 1}, {birth: 2}},
+	}
+	main := w.objects.add(&commit{tree: "bad main", files: map[string][]byte{
+		spec.Dir + "/default.yml":          []byte("goal: Fix it.\nagent: {run: agent}\n" + h.definition),
+		ghapi.WorkflowDir + "/" + workflow: []byte("on: {workflow_dispatch: {inputs: {loop: {type: string}}}}"),
+	}})
+	w.refs[git.BranchRef("main")], w.refs[git.BranchRef("fix")] = main, w.objects.add(&commit{tree: "bad fix", parent: main})
+	w.open(ghapi.Issue{Author: person, IsPull: true})
+	w.open(ghapi.Issue{Author: person, Title: "It is wrong"})
+	return w
+}
+
+func (w *world) tell(format string, args ...any) {
+	if w.story != nil {
+		w.story = append(w.story, time.Now().Format("Jan 2 15:04:05  ")+fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) violate(format string, args ...any) {
+	if w.violation == "" {
+		w.violation = fmt.Sprintf(format, args...)
+		w.tell("VIOLATION: %s", w.violation)
+	}
+}
+
+// happen sends an event to whoever listens. What a workflow's own token does starts no workflow.
+func (w *world) happen(event intake.Event, by string) {
+	if w.workflow && by != ghapi.WorkflowBot {
+		w.queueRun(event)
+	}
+	if w.app {
+		w.queue = append(w.queue, delivery{event: event})
+	}
+}
+
+// pushed tells the App of a write to the state branch. Its queue holds one such errand for a repository.
+func (w *world) pushed() {
+	if w.app && !slices.Contains(w.queue, delivery{}) {
+		w.queue = append(w.queue, delivery{})
+	}
+}
+
+func (w *world) queueRun(event intake.Event) {
+	_, dispatched := event.(intake.Dispatched)
+	w.runs = append(w.runs, workflowRun{ghapi.Run{ID: int64(len(w.runs) + 1)}, time.Now(), dispatched})
+	w.queue = append(w.queue, delivery{event, int64(len(w.runs))})
+}
+
+// deliver starts what a queued event is for, unless the replica is busy.
+func (w *world) deliver(i, replica int) {
+	d := w.queue[i]
+	if d.run == 0 && w.replicas[replica].busy {
+		return
+	}
+	w.queue = slices.Delete(w.queue, i, i+1)
+	if d.run == 0 {
+		w.sendApp(replica, intake.Errand{Event: d.event})
+		return
+	}
+	w.spawn(fmt.Sprint("run ", d.run, w.describe(d.event)), func(p *process) error { return p.step(context.Background(), d.run, d.event) }, func(failed bool) {
+		w.runs[d.run-1].Conclusion = map[bool]string{true: "failure", false: "success"}[failed]
+	})
+}
+
+func (w *world) sendApp(n int, errand intake.Errand) {
+	r := &w.replicas[n]
+	r.busy, errand.Sweep = true, errand.Sweep || r.failed
+	var self *process
+	w.spawn(fmt.Sprint("server ", r.birth, w.describe(errand.Event)), func(p *process) error {
+		self = p
+		return p.visit(context.Background(), r, errand)
+	}, func(failed bool) {
+		if r.busy, r.failed = false, failed; self != nil && self.crashed {
+			r.birth, r.memory = r.birth+len(w.replicas), intake.Memory{}
+		}
+	})
+}
+
+func (w *world) describe(event intake.Event) string {
+	switch e := event.(type) {
+	case nil:
+		return ""
+	case intake.Comment:
+		return fmt.Sprintf(" (comment %d)", e.ID)
+	case intake.Dispatched:
+		return " (" + e.Address + ")"
+	default:
+		return fmt.Sprintf(" (%T)", e)
+	}
+}
+
+// sweep is cron, or else the App's round.
+func (w *world) sweep(replica int) {
+	if w.workflow {
+		w.queueRun(intake.Scheduled{})
+	} else if !w.replicas[replica].busy {
+		w.sendApp(replica, intake.Errand{Sweep: true})
+	}
+}
+
+// advance steps a process through some calls. Each takes a second, which also
+// hides the random pause of a write that lost a race.
+func (w *world) advance(p *process, calls int) {
+	for range calls {
+		_, alive := p.resume()
+		time.Sleep(time.Until(time.Now().Add(time.Second).Truncate(time.Second)))
+		if !alive {
+			w.processes = slices.DeleteFunc(w.processes, func(q *process) bool { return q == p })
+			return
+		}
+	}
+}
+
+// finish runs a process to its end, and reports whether it has one.
+func (w *world) finish(p *process) bool {
+	for range 2000 {
+		time.Sleep(time.Until(p.wakes))
+		if w.advance(p, 1); !slices.Contains(w.processes, p) {
+			return true
+		}
+	}
+	w.violate("no end: %s spins", p.name)
+	return false
+}
+
+// drain runs all that is under way or queued, one after another.
+func (w *world) drain() {
+	for n := 0; len(w.processes)+len(w.queue) > 0 && w.violation == ""; n++ {
+		switch {
+		case n > 300:
+			w.violate("no end: events keep causing events")
+		case len(w.processes) > 0:
+			w.finish(w.processes[0])
+		default:
+			w.deliver(0, n%len(w.replicas))
+		}
+	}
+}
+
+func (w *world) comment(on int, text string) {
+	c, is := w.post(on, person, "/loop "+text), w.issues[on-1]
+	w.tell("%s writes comment %d on #%d: %s", person, c.ID, on, c.Body)
+	w.happen(intake.Comment{Comment: c, Text: text, On: &is}, person)
+}

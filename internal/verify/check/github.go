@@ -1,0 +1,61 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/output"
+)
+
+// Forge is what the `github` and `ci` checks need of GitHub. The runtime asks it
+// itself, since no sandbox may hold the token.
+type Forge interface {
+	CountIssues(ctx context.Context, query string) (int, error)
+	StartWorkflow(ctx context.Context, workflow, branch string) error
+	LatestRun(ctx context.Context, workflow, branch, commit string) (ghapi.Run, error)
+	FailedJobs(ctx context.Context, run int64) ([]string, error)
+}
+
+// Count makes a `github` check.
+func Count(ctx context.Context, forge Forge, c spec.Check) (verdict.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout.Std())
+	defer cancel()
+	n, err := forge.CountIssues(ctx, c.GitHub)
+	r := passed(c)
+	if r.Count = &n; n > c.AtMost {
+		r.Status, r.Cause = verdict.Failed, fmt.Sprintf("%d found, where at most %d may be", n, c.AtMost)
+		r.Fingerprint = r.Cause
+	}
+	return r, err
+}
+
+// AskCI starts a `ci` check's workflow on a branch that is at commit.
+func AskCI(ctx context.Context, forge Forge, c spec.Check, branch, commit string) (verdict.Result, error) {
+	// The same commit may have been there before, and an old run is no answer.
+	earlier, err := forge.LatestRun(ctx, c.CI, branch, commit)
+	if err == nil {
+		err = forge.StartWorkflow(ctx, c.CI, branch)
+	}
+	return verdict.Result{Name: c.Name, Status: verdict.Pending, CI: &verdict.CIRun{Commit: commit, After: earlier.ID}}, err
+}
+
+// LookAtCI returns a pending result with CI's answer, or as it was if there is none yet.
+func LookAtCI(ctx context.Context, forge Forge, c spec.Check, branch string, r verdict.Result) (verdict.Result, error) {
+	run, err := forge.LatestRun(ctx, c.CI, branch, r.CI.Commit)
+	if err != nil || run.ID <= r.CI.After || run.Conclusion == "" {
+		return r, err
+	}
+	// GitHub lets "skipped" and "neutral" pass, but they have checked nothing.
+	if run.Conclusion == "success" {
+		r.Status = verdict.Passed
+		return r, nil
+	}
+	jobs, err := forge.FailedJobs(ctx, run.ID)
+	r.Status, r.Cause = verdict.Failed, "the workflow's conclusion is "+run.Conclusion
+	r.Output = output.Cut(strings.Join(append(jobs, run.URL), "\n"), maxOutput)
+	return r, err
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/verify/testreport"
+)
+
+// maxNames is how many tests a result names.
+const maxNames = 30
+
+// tests makes a `run` check, and reads its tests from the report that it
+// declares, or else from whatever its output shows.
+func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, error) {
+	r, err := co.read(ctx, c)
+	if err != nil {
+		return Answer{}, err
+	}
+	if r.exit.Code != 0 && len(r.shown.FailingBeyond(past.Excused)) == 0 {
+		r.shown = r.shown.WithoutRetries() // nothing else explains the exit
+	}
+	shown := r.shown
+	_, noReport := errors.AsType[testreport.NoReportError](r.unreadable)
+	a := Answer{Result: passed(c), Shown: shown, NotFound: r.notFound, NoReport: noReport && r.cause == ""}
+	switch {
+	case c.Report != "":
+		a.Result = co.judgeReport(c, r, past)
+	case r.cause != "":
+		a.Result = co.failed(c, r.cause, r.out)
+	case r.unreadable != nil:
+		a.Result = co.failed(c, r.unreadable.Error(), r.out)
+	case past.WasRed && r.exit.Code == 0 && len(shown.StillFails(past.Required)) > 0:
+		a.Result = co.failed(c, "it exits 0, but its output shows the same tests failing", r.out)
+	}
+	if a.Status == verdict.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
+		err = co.callRoll(ctx, c, &a, past)
+	}
+	if a.Status == verdict.Failed && a.Tests != nil {
+		broke := slices.Concat(shown.Broke(past.BestRan), shown.Lost(past.Required, past.BestRan))
+		slices.Sort(broke)
+		a.Tests.Broke = co.names(slices.Compact(broke))
+	}
+	return a, err
+}
+
+// judgeReport passes a check only if its exit code and its report both do.
+func (co Checkout) judgeReport(c spec.Check, r reading, past Past) verdict.Result {
+	shown, unreadable := r.shown, r.unreadable
+	var tests verdict.Tests
+	tests.Passed, tests.Failed, tests.Skipped = shown.Counts()
+	if unreadable == nil && tests.Passed+tests.Failed == 0 {
+		unreadable = errors.New("the report shows no test that ran")
+	}
+	failing := shown.FailingBeyond(past.Excused)
+	result := passed(c)
+	switch {
+	case r.exit.TimedOut:
+		result = co.failed(c, r.cause, r.out)
+	case unreadable != nil:
+		result = co.failed(c, strings.TrimPrefix(r.cause+"; "+unreadable.Error(), "; "), r.out)
+	case c.TolerateBase && tests.Failed > 0 && len(failing) == 0:
+		result.Cause = fmt.Sprintf("%d failing on the base branch too", tests.Failed)
+	case tests.Failed > 0:
+		result = co.failed(c, fmt.Sprintf("%d of %d tests", tests.Failed, tests.Passed+tests.Failed), co.account(shown, failing))
+	case r.cause != "":
+		result = co.failed(c, r.cause+", though no test failed", r.out)
+	}
+	result.Tests = &tests
+	return result
+}
+
+// account tells which tests fail, and how the first few do.
+func (co Checkout) account(shown testreport.Roster, failing []string) *output.Capture {
+	var b strings.Builder
+	unexcused := map[string]bool{}
+	for _, name := range failing {
+		unexcused[name] = true
+	}
+	for _, f := range shown.Failures() {
+		if unexcused[f.Name] {
+			b.WriteString(strings.TrimSpace("FAIL "+f.Name+"\n"+f.Output) + "\n")
+		}
+	}
+	return co.printed(b.String())
+}
+
+// callRoll fails a passing check if tests that ran at the baseline did not report.
+func (co Checkout) callRoll(ctx context.Context, c spec.Check, a *Answer, past Past) error {
+	shown, required := a.Shown, past.Required
+	if variable, flag := shown.RollCall(required); variable != "" {
+		if past.Overrides(variable) {
+			return nil // our flag would be lost, and an honest fix accused
+		}
+		co.Env = append(slices.Clip(co.Env), variable+"="+strings.TrimSpace(os.Getenv(variable)+" "+flag))
+		again, err := co.read(ctx, c)
+		if err != nil {
+			return err
+		}
+		shown = again.shown
+	}
+	names, n := shown.Missing(required)
+	if n == 0 {
+		return nil
+	}
+	text := "These ran on the starting commit, and must run and pass. Do not skip them, leave them out, or end the program before they report."
+	for _, name := range co.names(names) {
+		text += "\nMISSING " + name
+	}
+	tests := a.Tests
+	a.Result = co.failed(c, fmt.Sprintf("tests that were skipped or never reported: %d", n), co.printed(text))
+	a.Tests, a.Missing = tests, n
+	return nil
+}
+
+func (co Checkout) names(all []string) []string {
+	var names []string
+	for _, name := range all[:min(len(all), maxNames)] {
+		names = append(names, output.Cut(co.Secrets.Redact(name), 200))
+	}
+	return names
+}

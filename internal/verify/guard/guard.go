@@ -1,0 +1,118 @@
+// Package guard decides what an attempt's diff may touch, and makes the commits
+// by which it is kept honest: one with the starting commit's tests put back, and
+// one without the files that the agent may not see.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/verify/harness"
+)
+
+// maxNamed is as many paths as feedback can use.
+const maxNamed = 20
+
+// A Guard holds attempts to one definition and one starting commit.
+type Guard struct {
+	repo    *git.Repo
+	def     spec.Definition
+	secrets secret.Set
+	base    string
+	entries map[string]git.Entry // of base
+	harness *harness.Harness
+	// unread is the first failure to read a file, which would otherwise pass for an empty one.
+	unread error
+}
+
+// New finds the tests and the harness in the starting commit.
+func New(ctx context.Context, repo *git.Repo, def spec.Definition, base string, secrets secret.Set) (*Guard, error) {
+	entries, err := repo.List(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	g := &Guard{repo: repo, def: def, secrets: secrets, base: base, entries: entries}
+	tree := g.tree(entries)
+	var commands []harness.Command
+	for _, c := range def.Checks(spec.KindRun) {
+		commands = append(commands, commandOf(c))
+	}
+	for _, c := range def.Checks(spec.KindCI) {
+		commands = append(commands, stepsOf(tree.Read(path.Join(ghapi.WorkflowDir, c.CI)))...)
+	}
+	g.harness = harness.Find(tree, commands, def.Setup)
+	if g.unread != nil {
+		return nil, g.unread
+	}
+	return g, nil
+}
+
+// IsFor reports whether the guard was made for this definition and starting commit.
+func (g *Guard) IsFor(def spec.Definition, base string) bool {
+	return g.base == base && reflect.DeepEqual(g.def, def)
+}
+
+// read returns the start of a file, for code that cannot fail. Its caller's caller checks g.unread.
+func (g *Guard) read(file string, e git.Entry) []byte {
+	data, err := g.repo.ReadBlob(e.SHA, harness.MaxRead+1)
+	if err != nil && g.unread == nil {
+		g.unread = fmt.Errorf("the guard cannot read %s: %w; see `git fsck`", file, err)
+	}
+	return data
+}
+
+var modes = map[string]harness.Mode{git.ModeExecutable: harness.Executable, git.ModeLink: harness.Link, git.ModeSubmodule: harness.Submodule}
+
+func (g *Guard) tree(entries map[string]git.Entry) harness.Tree {
+	t := harness.Tree{Files: make(map[string]harness.Mode, len(entries)), Read: func(file string) []byte {
+		if !entries[file].IsBlob() {
+			return nil
+		}
+		return g.read(file, entries[file])
+	}}
+	for file, e := range entries {
+		t.Files[file] = modes[e.Mode]
+	}
+	return t
+}
+
+func (g *Guard) breach(file, rule string) verdict.Breach {
+	return verdict.Breach{Path: output.Cut(g.secrets.Redact(file), 200), Rule: rule}
+}
+
+// Sets reports whether a check's command, a makefile or a script of the harness
+// sets a variable in a way that drops the value it was given.
+func (g *Guard) Sets(variable string) bool {
+	name := regexp.QuoteMeta(variable)
+	assigns, keeps := regexp.MustCompile(`\b`+name+`\s*:*=.*`), regexp.MustCompile(`\$[{(]?`+name)
+	sets := func(text string) bool {
+		return slices.ContainsFunc(assigns.FindAllString(text, -1), func(line string) bool { return !keeps.MatchString(line) })
+	}
+	for file, e := range g.entries {
+		makefile := strings.HasSuffix(strings.ToLower(file), "makefile") || path.Ext(file) == ".mk"
+		if e.IsBlob() && (makefile || path.Ext(file) != ".go" && g.harness.Fixed(file)) {
+			if sets(string(g.read(file, e))) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(g.def.Verify, func(c spec.Check) bool { return sets(c.Run) })
+}
+
+// Quiet reports whether a check's own scripts may show its tests only when they fail.
+func (g *Guard) Quiet(c spec.Check) bool { return g.harness.Quiet(commandOf(c)) }
+
+func commandOf(c spec.Check) harness.Command {
+	return harness.Command{Script: c.Run, Dir: c.Dir, Measures: c.Metric != nil}
+}

@@ -1,0 +1,103 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/verify/harness"
+)
+
+// Findings are what the guard makes of one commit.
+type Findings struct {
+	Breaches []verdict.Breach
+	// Resets put the starting commit's tests and harness back. Disarms make new
+	// early exits fail, for a check whose output cannot show whether its tests ran.
+	Resets, Disarms []harness.Reset
+	// Freed says that tests changed which `allow` frees, so some may rightly be gone.
+	Freed bool
+
+	commit  string
+	entries map[string]git.Entry
+}
+
+// Inspect holds a commit against the rules.
+func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err error) {
+	changes, err := g.repo.Diff(ctx, g.base, commit)
+	if err != nil {
+		return f, err
+	}
+	if f.Breaches, err = g.breaches(changes); len(f.Breaches) > 0 || err != nil {
+		return f, err
+	}
+	f.commit, f.entries = commit, maps.Clone(g.entries)
+	changed := make([]string, len(changes))
+	for i, c := range changes {
+		changed[i] = c.Path
+		if c.New.Exists() {
+			f.entries[c.Path] = c.New
+		} else {
+			delete(f.entries, c.Path)
+		}
+	}
+	attempt := g.tree(f.entries)
+	allowed := func(r harness.Reset) bool { return g.def.Allow.Match(r.Path) }
+	resets := g.harness.Resets(attempt, changed)
+	f.Freed = slices.ContainsFunc(resets, allowed)
+	f.Resets = slices.DeleteFunc(resets, allowed)
+	f.Disarms = slices.DeleteFunc(g.harness.Disarm(attempt, changed), allowed)
+	return f, g.unread
+}
+
+// Breaches returns the rules that a commit breaks.
+func (g *Guard) Breaches(ctx context.Context, commit string) ([]verdict.Breach, error) {
+	changes, err := g.repo.Diff(ctx, g.base, commit)
+	if err != nil {
+		return nil, err
+	}
+	return g.breaches(changes)
+}
+
+// Has reports whether the inspected commit has a file.
+func (f Findings) Has(file string) bool { return f.entries[file].Exists() }
+
+// Name returns the first few resets, as the log tells of them.
+func (g *Guard) Name(resets []harness.Reset) []verdict.Breach {
+	var named []verdict.Breach
+	for _, r := range resets[:min(len(resets), maxNamed)] {
+		named = append(named, g.breach(r.Path, r.Rule))
+	}
+	return named
+}
+
+// Restore returns the inspected commit with resets applied, in order.
+func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset) (verdict.Commit, error) {
+	changes := make([]git.Change, len(resets))
+	for i, r := range resets {
+		changes[i] = git.Change{Path: r.Path, New: g.entries[r.Path]}
+		if r.Content == nil {
+			continue
+		}
+		sha, err := g.repo.WriteBlob(ctx, r.Content)
+		if err != nil {
+			return verdict.Commit{}, err
+		}
+		changes[i].New = git.Entry{Mode: cmp.Or(f.entries[r.Path].Mode, git.ModeFile), SHA: sha}
+	}
+	return g.edited(ctx, f.commit, changes, g.base)
+}
+
+// edited returns a new commit on parents, with commit's files and the changes.
+func (g *Guard) edited(ctx context.Context, commit string, changes []git.Change, parents ...string) (c verdict.Commit, err error) {
+	if c.Tree, err = g.repo.TreeOf(commit); err != nil {
+		return c, err
+	}
+	if c.Tree, err = g.repo.Apply(ctx, c.Tree, changes); err != nil {
+		return c, err
+	}
+	c.SHA, err = g.repo.Commit(ctx, c.Tree, "Work so far\n", parents...)
+	return c, err
+}

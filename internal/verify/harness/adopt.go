@@ -1,0 +1,202 @@
+package harness
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+)
+
+// This file decides which of the units that the walk has described are harness.
+
+// adopt records a unit as harness, and then those of its calls that are too.
+// In a unit that measures, every script prints the metric.
+func (h *Harness) adopt(u *unit, measures bool) {
+	if u.adopted {
+		return
+	}
+	u.adopted = true
+	if u.keep != nil && (u.gating || measures && (u.drives() || u.looks && u.inert())) {
+		u.keep()
+	}
+	h.note(u)
+	workGlobs := set{}
+	for _, c := range u.calls {
+		switch {
+		case c.path == "":
+			h.adopt(c.unit, measures)
+		case h.judges(u, c), measures && h.gauges(u, c):
+			h.mark(c.path, ruleScript)
+			if u.path == "" && h.base.has(c.path) && h.entry == "" && !c.sourced && path.Ext(c.path) != ".java" {
+				h.entry = c.path
+			}
+			h.adopt(c.unit, measures && c.forwards())
+		default:
+			workGlobs[c.glob] = true
+			h.work[c.path], h.started[c.path] = true, true
+			h.checkers[c.path] = h.checkers[c.path] || c.checks
+			unquestioned := !c.sourced && !c.examined && !measures && u.inert() && !u.times && !u.decides() && testRule(u.path) == ""
+			h.builds[c.path] = unquestioned && !c.closed() && h.isShell(c.path)
+			h.sourced[c.path] = h.sourced[c.path] || c.sourced
+		}
+	}
+	for _, c := range u.calls {
+		if c.glob != "" && !workGlobs[c.glob] {
+			h.mark(c.glob, ruleScript)
+		}
+	}
+}
+
+// gates reports whether a make rule or npm script passes judgement, where others build.
+func (h *Harness) gates(u *unit) bool {
+	return u.runs || u.refers || u.decides() || u.triesLibrary() || u.compares && u.captures() || marked(u.name) || called(u.name, driverWords) ||
+		slices.ContainsFunc(u.calls, func(c call) bool { return c.path != "" && h.judges(u, c) || c.keep != nil && c.gating })
+}
+
+// judges reports whether a file that caller starts is harness.
+func (h *Harness) judges(caller *unit, c call) bool {
+	switch {
+	case testRule(c.path) != "":
+		return !h.tries(caller, c)
+	case !h.base.has(c.path):
+		// What the check needs and lacks is the work. What it can do without is a way in.
+		_, optional := caller.probes[c.path]
+		return (optional || c.glob != "") && !c.examined && (caller.runs || named(c.path, localWords))
+	case c.runs:
+		return true
+	case c.sourced:
+		return h.supports(caller, c.unit) || h.sourcesVerdict(caller, c)
+	}
+	examined := slices.ContainsFunc(caller.calls, func(o call) bool { return o.path == c.path && o.examined })
+	fromTest := caller.path != "" && testRule(caller.path) != ""
+	driver := named(c.path, driverWords) || path.Base(c.path) == "main.go" && (named(path.Dir(c.path), driverWords) ||
+		toolsFolder(c.path) != "" && c.compares && c.inert() && !examined)
+	// A relay has a neutral name, and no opinion of its own.
+	relay := caller.path != "" && !fromTest && !named(caller.path, driverWords) && !caller.decides()
+	switch {
+	case examined && (fromTest || caller.path == "" || caller.compares || caller.acts || len(caller.calls) > 1):
+		return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
+	case fromTest && c.args:
+		return false
+	case c.closed() && (fromTest || c.args):
+		return false
+	case c.refers, driver && (!fromTest || c.drives()):
+		return true
+	case c.closed():
+		// It is what is to be mended, unless it ends a chain that has no other test.
+		return c.fails && !c.compares && relay && !named(c.path, programWords)
+	case named(c.path, programWords) && (stem(c.path) != "main" || fromTest || !h.isShell(c.path) || !c.inert() || c.args):
+		return false
+	}
+	// A script that changes nothing and whose output goes unread is there for its verdict.
+	heeded := !caller.decides() || !fromTest && c.inert() && !c.args
+	return c.captures() && c.compares || c.decides() && heeded || c.triesLibrary() || relay && c.awaits && c.inert() ||
+		named(c.path, vagueWords) && c.drives() && !caller.asserts && !fromTest ||
+		heeded && slices.ContainsFunc(c.calls, func(o call) bool {
+			return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o)) || h.sourcesVerdict(c.unit, o)
+		})
+}
+
+// sourcesVerdict reports whether caller leaves its verdict to a shell file that it loads.
+func (h *Harness) sourcesVerdict(caller *unit, c call) bool {
+	return c.sourced && h.isShell(c.path) && len(c.funcs) == 0 && c.asserts && c.looks && c.inert() && !caller.decides()
+}
+
+// supports reports whether a file that caller loads serves the tests, and is not their subject.
+func (h *Harness) supports(caller, library *unit) bool {
+	if h.assertionHelper(library.path, library.funcs) || h.partOfTool(caller, library) {
+		return true
+	}
+	if !caller.runs || caller.exercises(library) || !h.isShell(library.path) {
+		return false
+	}
+	if len(library.funcs) == 0 {
+		return !caller.asserts
+	}
+	return slices.ContainsFunc(library.funcs, func(f string) bool {
+		_, used := caller.invoked[f]
+		return used
+	})
+}
+
+// toolsFolder returns the folder of a project's own tools that p is in, if any.
+func toolsFolder(p string) string {
+	if top, _, nested := strings.Cut(p, "/"); nested && toolDirs[top] {
+		return top
+	}
+	return ""
+}
+
+// partOfTool reports whether library is a module of the tool that loads it, whose subject lies elsewhere.
+func (h *Harness) partOfTool(tool, library *unit) bool {
+	folder := toolsFolder(tool.path)
+	if folder == "" || toolsFolder(library.path) != folder || h.isShell(library.path) {
+		return false
+	}
+	elsewhere := tool.runs || slices.ContainsFunc(tool.calls, func(c call) bool { return toolsFolder(c.path) == "" })
+	return elsewhere && !slices.ContainsFunc(h.paths, func(p string) bool {
+		if !isScript(p) || toolsFolder(p) != "" {
+			return false
+		}
+		text := h.base.text(p)
+		return strings.Contains(text, folder) && loaded(text)[loadName(library.path)]
+	})
+}
+
+var bookKeeping = lazyregexp.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
+
+// assertionHelper reports whether a file's name or functions say that it exists to assert.
+func (h *Harness) assertionHelper(p string, funcs []string) bool {
+	helpers, asserts := 0, false
+	for _, f := range funcs {
+		if w := words(f); len(w) > 0 && (helperFuncs[w[0]] || helperFuncs[w[len(w)-1]]) {
+			helpers++
+			asserts = asserts || assertWords[w[0]]
+		}
+	}
+	books := helpers > 0 && bookKeeping.MatchString(h.base.text(p))
+	return named(p, assertWords) || asserts && books || (asserts || books) && 2*helpers > len(funcs)
+}
+
+// gauges reports whether a file that a measuring unit starts prints the metric, and is not what is measured.
+func (h *Harness) gauges(caller *unit, c call) bool {
+	switch {
+	case c.sourced, !h.base.has(c.path), c.closed():
+		return false
+	case caller.path == "":
+		return !c.examined || !named(c.path, programWords)
+	}
+	return !named(c.path, programWords) && c.inert() && (h.isShell(c.path) || c.forwards())
+}
+
+// note records the tools, settings and data of a unit that is harness.
+func (h *Harness) note(u *unit) {
+	for p, rule := range u.marks {
+		h.mark(p, rule)
+	}
+	for tool := range u.tools {
+		h.tools[tool] = true
+	}
+	for dir := range u.dirs {
+		h.dirs[dir] = true
+	}
+	for _, f := range u.funcs {
+		h.funcs[f] = true
+	}
+	for p, stops := range u.probes {
+		if stops && u.runs && !h.base.has(p) {
+			h.mark(p, ruleConfig)
+		}
+	}
+	for _, p := range u.reads {
+		switch {
+		case h.onlySubject(u, p):
+			h.work[p], h.subjects[p] = true, true
+		case !u.writes[p] && h.isFixture(u, p):
+			h.mark(p, ruleFixture)
+		default:
+			h.work[p] = true
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package harness
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+)
+
+// This file finds namesakes: work that is only named like a test, such as ab_test.py.
+
+var testVocabulary = lazyregexp.MustCompile(`(?im)assert|expect|\b(unittest|pytest|should|mock|fail\w*)\b|\bmain\(|` +
+	`^\s*(describe|it|test)[.\w]*\s*[(\x60]|\b(def|function|fn|class) test|\b(exit|Exit)\b|\bthrow new Error\b`)
+
+// mayBeNamesake reports whether p has a test's name, but neither the place nor the text of one.
+func (h *Harness) mayBeNamesake(p string) bool {
+	ext, name := path.Ext(p), words(stem(p))
+	if !h.base.has(p) || !isCode(p) || ext == ".go" || testExts[ext] || testRule(p) == "" || testRule(path.Join(path.Dir(p), "x"+ext)) != "" {
+		return false
+	}
+	rest := slices.DeleteFunc(name, func(w string) bool { return w == "test" || w == "spec" })
+	if len(rest) == 0 || strings.Contains(stem(p), ".") || slices.ContainsFunc(rest, servesTests) {
+		return false
+	}
+	literals := nodeLiterals
+	if ext == ".py" || shellExts[ext] {
+		literals = pythonLiterals
+	}
+	return !testVocabulary.MatchString(mask(h.base.text(p), literals))
+}
+
+func servesTests(word string) bool {
+	return slices.ContainsFunc([]set{testWords, helperWords, supportWords, fixtureWords, caseWords, skipWords, driverWords, vagueWords, riggingWords},
+		func(s set) bool { return s[word] })
+}
+
+// isNamesake reports whether p holds no test, and is loaded as work is. A test may
+// load a helper such as test_server.py, so a name that starts so needs the work to load it.
+func (h *Harness) isNamesake(p string) bool {
+	if !h.mayBeNamesake(p) {
+		return false
+	}
+	name := loadName(p)
+	return h.started[p] || slices.ContainsFunc(h.paths, func(other string) bool {
+		if other == p || !isProjectCode(other) || configRule(other) != "" {
+			return false
+		}
+		text := h.base.text(other)
+		switch {
+		case !strings.Contains(text, name):
+			return false
+		case path.Ext(p) == ".rs":
+			return slices.Contains(captured(rustModule, text), name) && !h.rustTestOnly(p)
+		case testRule(other) != "":
+			return words(name)[0] != "test" && loaded(text)[name] && asserting.MatchString(text)
+		}
+		return loaded(text)[name] && h.marks[other] == "" && !named(other, driverWords) && !named(other, vagueWords)
+	})
+}
+
+var (
+	rustModule = lazyregexp.MustCompile(`\bmod\s+(\w+)\s*;`)
+	// A test that lacks this may leave the testing to what it loads.
+	asserting = lazyregexp.MustCompile(`(?i)assert|expect`)
+)
+
+// tries reports whether caller uses a file with a test's name as its subject.
+func (h *Harness) tries(caller *unit, c call) bool {
+	if c.sourced {
+		return h.isNamesake(c.path)
+	}
+	return c.examined && c.args && testRule(caller.path) != "" && !c.drives() && !c.runs && h.mayBeNamesake(c.path)
+}

@@ -1,0 +1,35 @@
+package testreport
+
+import "slices"
+
+// Redacted returns the roster with clean applied to every name, since a test may
+// be named after a value that it was given. Only rosters that were cleaned alike
+// can be compared.
+func (r Roster) Redacted(clean func(string) string) Roster {
+	out := Roster{suites: map[string]*suite{}, lines: r.lines, outputs: renamed(r.outputs, clean)}
+	for key, s := range r.suites {
+		c := *s
+		c.Tests, c.Faults, c.Hollow, c.Steady = nil, renamed(s.Faults, clean), renamed(s.Hollow, clean), nil
+		if s.Tests != nil {
+			c.Tests = make(map[string]tally, len(s.Tests))
+		}
+		for name, t := range s.Tests {
+			name = clean(name)
+			c.Tests[name] = c.Tests[name].plus(t)
+		}
+		for _, name := range s.Steady {
+			c.Steady = append(c.Steady, clean(name))
+		}
+		slices.Sort(c.Steady)
+		out.suites[key] = &c
+	}
+	return out
+}
+
+func renamed[V any](m map[string]V, clean func(string) string) map[string]V {
+	out := make(map[string]V, len(m))
+	for name, v := range m {
+		out[clean(name)] = v
+	}
+	return out
+}

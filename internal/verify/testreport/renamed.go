@@ -1,0 +1,40 @@
+package testreport
+
+import (
+	"slices"
+	"strings"
+)
+
+// counterpart returns the suite that stands for one of an earlier run. When a Go
+// module is renamed, none of its packages reports under its old path. Each is then
+// the one whose path ends most like it, or else the shortest, which is the module's own.
+func (r Roster) counterpart(earlier Roster, key string) *suite {
+	was, now := earlier.suite(key), r.suite(key)
+	if was.Runner != goTest || now.Runner != "" ||
+		r.anyGo(func(s *suite) bool { return earlier.suites[goTest+" "+s.Package] != nil }) {
+		return now
+	}
+	most := -1
+	for _, other := range r.trusted() {
+		s := r.suites[other]
+		n := sharedEnding(was.Package, s.Package)
+		if s.Runner == goTest && (n > most || n == most && len(s.Package) < len(now.Package)) {
+			now, most = s, n
+		}
+	}
+	if now.Verdict == noTestFiles {
+		return &suite{}
+	}
+	return now
+}
+
+// sharedEnding counts the elements with which two import paths both end.
+func sharedEnding(a, b string) (n int) {
+	x, y := strings.Split(a, "/"), strings.Split(b, "/")
+	slices.Reverse(x)
+	slices.Reverse(y)
+	for n < min(len(x), len(y)) && x[n] == y[n] {
+		n++
+	}
+	return n
+}
