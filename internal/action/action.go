@@ -42,7 +42,7 @@ type step struct {
 	engine *engine.Engine
 	mirror *mirror.Mirror
 
-	reception *intake.Reception
+	reception *intake.Handler
 
 	run store.Run // the one that the step's outputs speak of, if any
 	// ticked is whether the step was to advance that run, and not only to tell of it.
@@ -92,8 +92,8 @@ func (st *step) open(ctx context.Context) (err error) {
 		Bench: &engine.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
 	}
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
-	st.reception = &intake.Reception{
-		Forge: st.api, Store: st.store, Desk: command.Desk{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
+	st.reception = &intake.Handler{
+		Forge: st.api, Store: st.store, Commands: command.Service{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
 		Source: st.remote, Conclude: st.engine.Conclude, Engine: st.engine, Workflow: st.workflow,
 		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Invalid: st.invalid},
 	}

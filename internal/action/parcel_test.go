@@ -15,10 +15,10 @@ func TestAnArtifactPastTheLimitIsNotRead(t *testing.T) {
 	t.Setenv("GITHUB_WORKSPACE", workspace)
 	t.Setenv("LOOPTICK_EXECUTE_DIGEST", "any")
 	file := filepath.Join(workspace, "from-execute", "execute.json")
-	if err := errors.Join(os.Mkdir(filepath.Dir(file), 0o755), os.WriteFile(file, nil, 0o644), os.Truncate(file, maxParcel+1)); err != nil {
+	if err := errors.Join(os.Mkdir(filepath.Dir(file), 0o755), os.WriteFile(file, nil, 0o644), os.Truncate(file, maxArtifact+1)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := parcelOf[engine.Work](execute)(); err == nil || !strings.Contains(err.Error(), "over the limit of 128 MB") {
+	if _, err := artifactOf[engine.Work](execute)(); err == nil || !strings.Contains(err.Error(), "over the limit of 128 MB") {
 		t.Errorf("got %v", err)
 	}
 }

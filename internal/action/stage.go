@@ -54,12 +54,12 @@ func (st *step) perform(ctx context.Context) error {
 		work, err := st.engine.ExecuteApart(ctx, ticket)
 		return handOn(st, work, work.Fault, err)
 	}
-	found, err := st.engine.VerifyApart(ctx, ticket, parcelOf[engine.Work](execute))
+	found, err := st.engine.VerifyApart(ctx, ticket, artifactOf[engine.Work](execute))
 	return handOn(st, found, found.Fault, err)
 }
 
 // handOn leaves what a stage has made for the jobs after it, even with an error.
-func handOn[P parcel](st *step, made P, fault *verdict.Fault, err error) error {
+func handOn[P stageArtifact](st *step, made P, fault *verdict.Fault, err error) error {
 	if errors.Is(err, engine.ErrSpent) {
 		st.log.Note("Nothing to do: " + err.Error() + ".")
 		return nil
@@ -96,7 +96,7 @@ func (st *step) settle(ctx context.Context, ticket loop.Address) error {
 	if err := st.reception.FindDefault(ctx); err != nil {
 		return err
 	}
-	after, err := st.engine.SettleApart(ctx, ticket, parcelOf[engine.Work](execute), parcelOf[engine.Finding](verify))
+	after, err := st.engine.SettleApart(ctx, ticket, artifactOf[engine.Work](execute), artifactOf[engine.Finding](verify))
 	if errors.Is(err, engine.ErrSpent) {
 		st.log.Note("Nothing to record: " + err.Error() + ".")
 		err = nil

@@ -52,7 +52,7 @@ func RecordOf(s loop.State) Record {
 	s = s.ForAgent()
 	r := Record{
 		Name: s.Name(), Goal: s.Def.Goal, Criteria: s.Def.Criteria, Status: view.Title(s, s.Updated), Standing: standingOf(s),
-		Passed: s.Standing().Passed(), Checks: len(s.Def.Verify), Left: s.Left().Attempts,
+		Passed: s.BestVerdict().Passed(), Checks: len(s.Def.Verify), Left: s.Left().Attempts,
 		Errors: s.Signals.Errors, Spend: s.Spent(), Worked: s.Worked.Std(), Supervised: s.Def.Supervises(),
 	}
 	if r.Supervised {
@@ -61,7 +61,7 @@ func RecordOf(s loop.State) Record {
 			r.Steps = append(r.Steps, Step{Action: "A child made an attempt.", Result: string(o.Stall), Outcome: o})
 		}
 		if n := len(r.Steps); n > 0 {
-			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Evidence(s.Standing(), maxResult)
+			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Evidence(s.BestVerdict(), maxResult)
 		}
 		return r
 	}
@@ -88,7 +88,7 @@ func standingOf(s loop.State) Standing {
 		loop.ReasonRefused, loop.ReasonPermission, loop.ReasonDefinition, loop.ReasonNoTick, loop.ReasonSupervisor:
 		return Hindered
 	}
-	if best := s.Best(); best != nil && !best.Rejected() && best.Verdict.Clear() && !s.Def.OpenEnded() {
+	if best := s.Best(); best != nil && !best.Rejected() && best.Verdict.PassedExceptManual() && !s.Def.OpenEnded() {
 		return Passing
 	}
 	return Working

@@ -46,8 +46,8 @@ type Brief struct {
 	History string // the path of the history file
 	Role    string // the text of a team's own
 	// Proposed are the lessons that earlier runs have proposed.
-	Proposed []string
-	Children []loop.State
+	Proposed    []string
+	ChildStates []loop.State
 }
 
 // maxRecord bounds the part of a prompt that agents and checks have written. With

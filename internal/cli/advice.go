@@ -77,7 +77,7 @@ func (s *repository) adviser(topic string, about loop.State) advise.Adviser {
 	for _, gap := range s.engine.Bench.Site.Gaps() {
 		s.progress.Note("warning: " + gap)
 	}
-	counsel := engine.Counsel{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}
+	counsel := engine.Adviser{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}
 	return advise.Adviser{Model: counsel, Secrets: counsel.Secrets()}
 }
 

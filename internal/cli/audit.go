@@ -32,7 +32,7 @@ Exit 0: ready. 1: there is a problem. 3: error.`,
 			if err != nil {
 				return err
 			}
-			if started.Definition, err = s.desk.Vet(started.Definition, started.Base); err != nil {
+			if started.Definition, err = s.commands.Vet(started.Definition, started.Base); err != nil {
 				return err
 			}
 			p, err := s.engine.Bench.Preflight(ctx, name, started, repeats)

@@ -52,7 +52,7 @@ func (s *repository) start(ctx context.Context, name string, flags spec.Inline) 
 	if err := s.connect(ctx, started.Definition); err != nil {
 		return loop.State{}, err
 	}
-	state, err := s.desk.Start(ctx, name, started)
+	state, err := s.commands.Start(ctx, name, started)
 	if err != nil {
 		return state, err
 	}

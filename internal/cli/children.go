@@ -16,9 +16,9 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A nursery runs a parent's children, each as a looptick process of its own. The
+// A childProcesses runs a parent's children, each as a looptick process of its own. The
 // log is all that they share, so any of them may be killed.
-type nursery struct {
+type childProcesses struct {
 	*repository
 	verb   string // run or tick
 	exited chan struct{}
@@ -32,12 +32,12 @@ type nursery struct {
 // maxStarts is how often a child is started to no effect before that is an error.
 const maxStarts = 3
 
-func (s *repository) nursery(verb string) *nursery {
-	return &nursery{repository: s, verb: verb, exited: make(chan struct{}, 1), running: map[string]bool{}, starts: map[loop.Address]int{}}
+func (s *repository) childProcesses(verb string) *childProcesses {
+	return &childProcesses{repository: s, verb: verb, exited: make(chan struct{}, 1), running: map[string]bool{}, starts: map[loop.Address]int{}}
 }
 
 // start starts a process for each of a run's children that has work, and none.
-func (n *nursery) start(ctx context.Context, at loop.Address) error {
+func (n *childProcesses) start(ctx context.Context, at loop.Address) error {
 	// With the lock held, a child that is not running has written all that it will.
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -45,7 +45,7 @@ func (n *nursery) start(ctx context.Context, at loop.Address) error {
 	if err != nil {
 		return err
 	}
-	children, err := parent.Children(parent.Working())
+	children, err := parent.ChildRuns(parent.Working())
 	for _, child := range children {
 		if n.running[child.ID] || !n.wantsProcess(ctx, child.State) {
 			continue
@@ -60,7 +60,7 @@ func (n *nursery) start(ctx context.Context, at loop.Address) error {
 	return err
 }
 
-func (n *nursery) wantsProcess(ctx context.Context, child loop.State) bool {
+func (n *childProcesses) wantsProcess(ctx context.Context, child loop.State) bool {
 	if l := child.Lease; l != nil {
 		return n.engine.Abandoned(ctx, l.Holder, l.Deadline)
 	}
@@ -70,7 +70,7 @@ func (n *nursery) wantsProcess(ctx context.Context, child loop.State) bool {
 	return !child.Resting()
 }
 
-func (n *nursery) launch(ctx context.Context, child loop.State) error {
+func (n *childProcesses) launch(ctx context.Context, child loop.State) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -106,14 +106,14 @@ func (n *nursery) launch(ctx context.Context, child loop.State) error {
 	return nil
 }
 
-func (n *nursery) idle() bool {
+func (n *childProcesses) idle() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return len(n.running) == 0
 }
 
 // await returns when a child's process has ended, or it is time to look at the log.
-func (n *nursery) await(ctx context.Context) {
+func (n *childProcesses) await(ctx context.Context) {
 	select {
 	case <-ctx.Done():
 	case <-n.exited:
@@ -130,7 +130,7 @@ func (s *repository) tickFamily(ctx context.Context, at loop.Address) error {
 	if err != nil || len(state.Working()) == 0 {
 		return err
 	}
-	children := s.nursery("tick")
+	children := s.childProcesses("tick")
 	err = children.start(ctx, state.Address())
 	if children.all.Wait(); err == nil && ctx.Err() == nil {
 		_, err = s.engine.Verify(ctx, state.Address())

@@ -28,15 +28,15 @@ type order struct {
 type steering func(context.Context, order) (loop.State, error)
 
 // plain and worded make a steering of a desk's method, without and with the order's words.
-func plain(method func(command.Desk, context.Context, loop.Address, command.Sender) (loop.State, error)) steering {
+func plain(method func(command.Service, context.Context, loop.Address, command.Sender) (loop.State, error)) steering {
 	return func(ctx context.Context, o order) (loop.State, error) {
-		return method(o.desk, ctx, o.run.Address(), o.by)
+		return method(o.commands, ctx, o.run.Address(), o.by)
 	}
 }
 
-func worded(method func(command.Desk, context.Context, loop.Address, command.Sender, string) (loop.State, error)) steering {
+func worded(method func(command.Service, context.Context, loop.Address, command.Sender, string) (loop.State, error)) steering {
 	return func(ctx context.Context, o order) (loop.State, error) {
-		return method(o.desk, ctx, o.run.Address(), o.by, o.text)
+		return method(o.commands, ctx, o.run.Address(), o.by, o.text)
 	}
 }
 
@@ -54,16 +54,16 @@ func takesWords(least int, what string, cmd *cobra.Command) *cobra.Command {
 
 func (a *app) controlCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.ordering("cancel ID", "End a live run, and stop its agent", plain(command.Desk.Cancel)),
-		a.ordering("approve ID", "Accept the change that waits for a review", plain(command.Desk.Approve)),
-		a.ordering("pause ID", "Let a run finish the work under way, and start no more", plain(command.Desk.Pause)),
-		a.ordering("resume ID", "End a pause", plain(command.Desk.Resume)),
-		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", plain(command.Desk.Council)),
-		needs("a reason", a.ordering("reject ID REASON", "Turn down the change that waits for a review, and tell the agent why", worded(command.Desk.Reject))),
-		needs("a reason", a.ordering("force-pass ID REASON", "Override the checks, and deliver the best work unverified", worded(command.Desk.ForcePass))),
+		a.ordering("cancel ID", "End a live run, and stop its agent", plain(command.Service.Cancel)),
+		a.ordering("approve ID", "Accept the change that waits for a review", plain(command.Service.Approve)),
+		a.ordering("pause ID", "Let a run finish the work under way, and start no more", plain(command.Service.Pause)),
+		a.ordering("resume ID", "End a pause", plain(command.Service.Resume)),
+		a.ordering("council ID", "Have agents read an escalated run's evidence, and advise you", plain(command.Service.Council)),
+		needs("a reason", a.ordering("reject ID REASON", "Turn down the change that waits for a review, and tell the agent why", worded(command.Service.Reject))),
+		needs("a reason", a.ordering("force-pass ID REASON", "Override the checks, and deliver the best work unverified", worded(command.Service.ForcePass))),
 		needs("a limit with its value, agent with a name, or the word definition",
 			a.ordering("set ID {KEY VALUE | agent NAME | definition}", "Change a live run's agent or one of its limits, or take up its file as it is now", set)),
-		allows("any guidance", a.ordering("continue ID [N] [GUIDANCE]", "Give an escalated run N more attempts, and your guidance", worded(command.Desk.Continue))),
+		allows("any guidance", a.ordering("continue ID [N] [GUIDANCE]", "Give an escalated run N more attempts, and your guidance", worded(command.Service.Continue))),
 		allows("any new goal", a.ordering("retry ID [GOAL]", "Cancel a run, and start a new one from today's definition", retry)),
 		allows("any feedback", a.planCommand()),
 	}
@@ -124,7 +124,7 @@ func (s *repository) afterOrder(ctx context.Context, at loop.Address) (loop.Stat
 func (o order) name() string { return cmp.Or(o.run.Origin.Name, spec.DefaultName) }
 
 func set(ctx context.Context, o order) (loop.State, error) {
-	return o.desk.Set(ctx, o.run.Address(), o.by, o.text, func(s loop.State) (spec.Definition, error) {
+	return o.commands.Set(ctx, o.run.Address(), o.by, o.text, func(s loop.State) (spec.Definition, error) {
 		file, found, err := o.fileOf(o.name())
 		if !found && err == nil {
 			err = command.Refusal("there is no " + spec.Dir + "/" + o.name() + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
@@ -151,5 +151,5 @@ func retry(ctx context.Context, o order) (loop.State, error) {
 	if err != nil {
 		return loop.State{}, err
 	}
-	return o.desk.Retry(ctx, o.run.ID, started)
+	return o.commands.Retry(ctx, o.run.ID, started)
 }

@@ -27,7 +27,7 @@ func (s *repository) trigger(ctx context.Context, state loop.State) error {
 	}
 	head, err := s.head(ctx)
 	if err == nil {
-		_, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head)
+		_, err = s.commands.Nudge(ctx, state.Address(), loop.Trigger{}, head)
 	}
 	return err
 }
@@ -44,7 +44,7 @@ func (s *repository) followHead(ctx context.Context, state loop.State) error {
 		return err
 	}
 	if state.EndsOnGreen() && !state.Seen(head.SHA) && s.connect(ctx, state.Def) == nil {
-		if state, err = s.desk.Nudge(ctx, state.Address(), loop.Trigger{}, head); err != nil {
+		if state, err = s.commands.Nudge(ctx, state.Address(), loop.Trigger{}, head); err != nil {
 			return err
 		}
 		if state, err = s.engine.LookAtBase(ctx, state); err != nil || !state.Live() {

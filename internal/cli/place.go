@@ -39,7 +39,7 @@ func (o order) placeOnGitHub(ctx context.Context, started *loop.Started) error {
 	if err != nil {
 		return err
 	}
-	placer := intake.Placer{Desk: o.desk}
+	placer := intake.Placer{Commands: o.commands}
 	if placer.DefaultBranch, placer.DefaultTip, err = remote.Default(ctx); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ func (a *app) planCommand() *cobra.Command {
 		if len(feedback) == 0 {
 			return s.printPlan(run.State)
 		}
-		state, err := s.obey(ctx, "plan", run.State, feedback, worded(command.Desk.Replan))
+		state, err := s.obey(ctx, "plan", run.State, feedback, worded(command.Service.Replan))
 		if err != nil {
 			return err
 		}

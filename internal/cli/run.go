@@ -116,7 +116,7 @@ func (s *repository) run(ctx context.Context, name string, flags spec.Inline) er
 // drive ticks until the run rests, another process has it, or ctx ends.
 func (s *repository) drive(ctx context.Context, at loop.Address) error {
 	ctx, stop := context.WithCancel(ctx)
-	children := s.nursery("run")
+	children := s.childProcesses("run")
 	// Whatever ends the parent's turn stops the children's agents, and they record what they spent.
 	defer children.all.Wait()
 	defer stop()

@@ -37,7 +37,7 @@ type repository struct {
 	*app
 	clone    *git.Clone
 	store    *store.Store
-	desk     command.Desk
+	commands command.Service
 	engine   *engine.Engine
 	progress *view.Progress
 	// observing lets a loop.json run with no agent, as it does under `tick`.
@@ -71,7 +71,7 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 	s := &repository{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
 	defer s.progress.Stop()
 	s.store = &store.Store{Repo: repo, Refs: clone, Views: view.Files(), Dashboard: view.Dashboard}
-	s.desk = command.Desk{Store: s.store, Secrets: a.secrets}
+	s.commands = command.Service{Store: s.store, Secrets: a.secrets}
 	s.engine = &engine.Engine{
 		Store: s.store, Holder: engine.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,
 		Alive: func(_ context.Context, h loop.Holder) bool { return engine.ProcessAlive(h) },

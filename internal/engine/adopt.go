@@ -17,7 +17,7 @@ const maxConflict = 6 << 10
 // adopt adds to c a commit of the parent's own with a child's work, or else the
 // event that sends the child back.
 func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
-	child, err := c.Kin(c.AddressOf(number))
+	child, err := c.Related(c.AddressOf(number))
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (e *Engine) children(ctx context.Context, s loop.State) (states []loop.Stat
 	if err != nil {
 		return nil, err
 	}
-	children, err := run.Children(s.Brood.Children)
+	children, err := run.ChildRuns(s.Children.List)
 	for _, child := range children {
 		states = append(states, child.ForAgent())
 	}

@@ -74,10 +74,10 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 func (e *Engine) carryOn(ctx context.Context, c *store.Change, next onward, refusal *git.RefusedError) (lease string, err error) {
 	room, capped := e.room(c)
 	for c.Err() == nil {
-		if err := errors.Join(e.stopIfDeclined(ctx, c), c.Relate()); err != nil {
+		if err := errors.Join(e.stopIfDeclined(ctx, c), c.SyncChildren()); err != nil {
 			return "", err
 		}
-		if moved, err := e.outrunWorkflows(ctx, c, refusal); err != nil {
+		if moved, err := e.rebaseIfWorkflowsChanged(ctx, c, refusal); err != nil {
 			return "", err
 		} else if moved {
 			continue
@@ -132,7 +132,7 @@ func (e *Engine) step(ctx context.Context, c *store.Change, refusal *git.Refused
 		}
 	case loop.Adopt:
 		err = e.adopt(ctx, c, step.Child)
-	case loop.Teach:
+	case loop.ProposeLessons:
 		err = e.teach(ctx, c, refusal)
 	default:
 		return false, nil

@@ -22,9 +22,9 @@ const (
 // AdviceCost returns what one call for advice may spend under a definition.
 func AdviceCost(def spec.Definition) spec.USD { return min(adviceCost, def.Limits.AttemptCost) }
 
-// A Counsel is an agent that is asked for advice, outside any lease. It only
+// A Adviser is an agent that is asked for advice, outside any lease. It only
 // reads, in a checkout that is thrown away, and no setup is run for it.
-type Counsel struct {
+type Adviser struct {
 	Engine *Engine
 	// About is the run whose executor reads its best commit. Where there is no
 	// run, Def and Base are enough.
@@ -34,7 +34,7 @@ type Counsel struct {
 }
 
 // Ask puts a prompt to the agent. The spend is valid with an error too.
-func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
+func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
 	b, s := c.Engine.Bench, c.About
 	who := s.Executor()
 	s.Def.Setup, s.Lease = nil, nil
@@ -69,4 +69,4 @@ func (c Counsel) Ask(ctx context.Context, prompt string) (answer string, spend v
 }
 
 // Secrets returns what must not be in anything that is made of its answers.
-func (c Counsel) Secrets() secret.Set { return c.Engine.Bench.secretsOf(c.About.Def) }
+func (c Adviser) Secrets() secret.Set { return c.Engine.Bench.secretsOf(c.About.Def) }

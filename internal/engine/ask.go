@@ -54,13 +54,13 @@ func (v *verifier) startable() error {
 }
 
 func (v *verifier) askOne(ctx context.Context, c spec.Check, judged *verdict.Verdict) (verdict.Result, error) {
-	r, before := judged.Result(c.Name), v.s.Standing().Result(c.Name)
+	r, before := judged.Result(c.Name), v.s.BestVerdict().Result(c.Name)
 	switch kind := c.Kind(); {
-	case kind == spec.KindGitHub && r.Status == verdict.Skipped && (v.s.IsDue(c) || judged.Unfailing()):
+	case kind == spec.KindGitHub && r.Status == verdict.Skipped && (v.s.IsDue(c) || judged.NoFailures()):
 		return v.count(ctx, c)
 	case kind == spec.KindCI && r.CI != nil:
 		return v.afterCI(ctx, c, r, judged)
-	case r.Status != verdict.Skipped || !judged.Unfailing():
+	case r.Status != verdict.Skipped || !judged.NoFailures():
 		return r, nil
 	case v.s.Unchanged() && (before.Status == verdict.Passed || before.Status == verdict.Failed):
 		// Asking again about the same commit would only shop for another answer.
@@ -87,7 +87,7 @@ func (b *Bench) fromForge(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	setup := ghapi.Hopeless(err)
+	setup := ghapi.IsPermanent(err)
 	refusal, refused := errors.AsType[*git.RefusedError](err)
 	// The next tick moves the work to a base that has today's workflows.
 	refused = refused && !refusal.OverWorkflow()
@@ -125,7 +125,7 @@ func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r ve
 // show twice, and changed tests must pass as they were at the start too.
 func (v *verifier) afterCI(ctx context.Context, c spec.Check, r verdict.Result, judged *verdict.Verdict) (verdict.Result, error) {
 	switch {
-	case r.Behind(c, v.s.Standing().Result(c.Name)) && !r.CI.Again:
+	case r.Behind(c, v.s.BestVerdict().Result(c.Name)) && !r.CI.Again:
 		again, err := v.askCI(ctx, c, v.commit)
 		if err == nil {
 			again.CI.Again = true

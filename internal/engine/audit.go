@@ -64,7 +64,7 @@ func (b *Bench) Preflight(ctx context.Context, id string, started loop.Started, 
 			break
 		}
 	}
-	if err := b.probeAgents(ctx, r.state, &p); err != nil || !r.state.Baseline.Sound() {
+	if err := b.probeAgents(ctx, r.state, &p); err != nil || !r.state.Baseline.GuardAndSetupOK() {
 		return p, err
 	}
 	g, err := b.guardOf(ctx, r.state)
@@ -124,7 +124,7 @@ func (b *Bench) Recheck(ctx context.Context, s loop.State) (view.Recheck, error)
 		return c, err
 	}
 	c.Baseline, c.Now = *r.state.Baseline, *r.state.Baseline
-	if best := s.Best(); best != nil && best.Commit.Tree != s.Base.Tree && c.Baseline.Sound() {
+	if best := s.Best(); best != nil && best.Commit.Tree != s.Base.Tree && c.Baseline.GuardAndSetupOK() {
 		c.Now, err = r.try(ctx, best.Commit, best.AcceptedBy)
 	}
 	return c, err

@@ -71,7 +71,7 @@ func (e *Engine) lookApart(ctx context.Context, fresh loop.State, found *Finding
 // settleLook records it, with the checks that ask GitHub.
 func (e *Engine) settleLook(ctx context.Context, ticket loop.Address, fresh loop.State, found func() (Finding, error)) (loop.State, error) {
 	verdict, err := e.Bench.believe(ctx, ticket, fresh, found)
-	if err == nil && verdict.Sound() {
+	if err == nil && verdict.GuardAndSetupOK() {
 		fresh.Partial = &loop.Suspended{Verdict: verdict}
 		verdict, err = e.verifyBase(ctx, fresh)
 	}

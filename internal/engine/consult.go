@@ -46,7 +46,7 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 		}
 	}
 	if s.Def.Supervises() {
-		if brief.Children, err = e.children(ctx, s); err != nil {
+		if brief.ChildStates, err = e.children(ctx, s); err != nil {
 			return answer, err
 		}
 	}
@@ -81,7 +81,7 @@ func (e *Engine) proposed(ctx context.Context, s loop.State) ([]string, error) {
 		return nil, err
 	}
 	ledger, err := snap.Ledger()
-	return ledger.Memo(s.Namesake()).Lessons, err
+	return ledger.Memo(s.DefinitionName()).Lessons, err
 }
 
 // noted returns the event for an answer.

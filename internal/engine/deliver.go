@@ -21,7 +21,7 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	if err := e.Store.Restore(ctx, c.State); err != nil {
 		return err
 	}
-	if e.NoWorkflows && !c.Insisted && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
+	if e.NoWorkflows && !c.RetryRefusedPush && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
 		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+ghapi.WorkflowDir+", which a workflow's token may not push. "+
 			"Apply the patch yourself, or give the step a github-token that may, and continue the run."))
 		return nil
@@ -44,7 +44,7 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 		c.Add(closed)
 	case head == c.BranchHead():
 		return e.put(ctx, c, c.Origin.Branch, head)
-	case c.Restless():
+	case c.RebaseLimitReached():
 		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
 	default:
 		if added, err := e.mergeBaseBranch(ctx, c, nil); added || err != nil {
@@ -122,10 +122,10 @@ func (e *Engine) workflows(commit string) (id string) {
 	return id
 }
 
-// outrunWorkflows moves the work to the head of its base branch, or to a new merge of that, if a
+// rebaseIfWorkflowsChanged moves the work to the head of its base branch, or to a new merge of that, if a
 // workflow has changed there and the next push would carry the old one. GitHub refuses a
 // commit with a workflow that is at the tip of no branch.
-func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change, refusal *git.RefusedError) (moved bool, err error) {
+func (e *Engine) rebaseIfWorkflowsChanged(ctx context.Context, c *store.Change, refusal *git.RefusedError) (moved bool, err error) {
 	_, delivers := c.Next(c.Now).(loop.Deliver)
 	_, works := c.Next(c.Now).(loop.Do)
 	asksCI := works && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
@@ -134,7 +134,7 @@ func (e *Engine) outrunWorkflows(ctx context.Context, c *store.Change, refusal *
 	if c.Origin.Branch != "" {
 		from = c.MergedFrom
 	}
-	if !delivers && !asksCI || from == "" || c.Origin.Target == "" || c.Restless() {
+	if !delivers && !asksCI || from == "" || c.Origin.Target == "" || c.RebaseLimitReached() {
 		return false, nil
 	}
 	head, err := e.Store.Resolve(ctx, c.Origin.Target)

@@ -18,7 +18,7 @@ func (e *Engine) Observe(ctx context.Context, s loop.State) error {
 	for _, c := range s.Def.Verify {
 		b.Observer.Stage(s, "checking: "+c.Name)
 		c.Timeout = min(c.Timeout, s.Def.Limits.AttemptTime)
-		answer, err := tree.Run(ctx, c, check.Past{Best: s.Standing().Result(c.Name)})
+		answer, err := tree.Run(ctx, c, check.Past{Best: s.BestVerdict().Result(c.Name)})
 		if err != nil {
 			return err
 		}

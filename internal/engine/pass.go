@@ -43,7 +43,7 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 	checks := slices.Clone(v.s.Def.Verify)
 	slices.SortStableFunc(checks, func(a, b spec.Check) int { return min(max(a.Every, 1), 2) - min(max(b.Every, 1), 2) })
 	for _, c := range checks {
-		if !c.Local() || !v.s.IsDue(c) && !p.Unfailing() {
+		if !c.Local() || !v.s.IsDue(c) && !p.NoFailures() {
 			continue
 		}
 		// A file that is asked for may well have a test's name, and so be absent from
@@ -54,11 +54,11 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 		v.Observer.Stage(v.s, "checking: "+c.Name)
 		past := v.past[c.Name]
 		if !original || v.found.Freed {
-			past.Required = testreport.Roster{}
+			past.Required = testreport.TestSet{}
 		}
 		a, err := checkout.Run(ctx, c, past)
 		if err == nil && (c.Report != "" || v.s.Baseline == nil) {
-			a.Roster, err = v.keepRoster(ctx, a.Shown)
+			a.TestSet, err = v.keepRoster(ctx, a.Shown)
 		}
 		if err != nil {
 			return p, err
@@ -80,7 +80,7 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 // worthSecondPass reports whether the pass could make its commit a result, or
 // the best by a metric.
 func (p pass) worthSecondPass(def spec.Definition) bool {
-	return p.Sound() && (p.Unfailing() || slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return len(p.Result(c.Name).Samples) > 0 }))
+	return p.GuardAndSetupOK() && (p.NoFailures() || slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return len(p.Result(c.Name).Samples) > 0 }))
 }
 
 // blind reports whether a command passed without showing that any test ran.
@@ -91,7 +91,7 @@ func (p pass) blind(def spec.Definition) bool {
 	})
 }
 
-func (v *verifier) keepRoster(ctx context.Context, shown testreport.Roster) (string, error) {
+func (v *verifier) keepRoster(ctx context.Context, shown testreport.TestSet) (string, error) {
 	if shown.Empty() {
 		return "", nil
 	}
@@ -104,7 +104,7 @@ func (v *verifier) keepRoster(ctx context.Context, shown testreport.Roster) (str
 
 // recall reads what the baseline and the best commit showed of each check.
 func (v *verifier) recall() (err error) {
-	read := func(blob string) (r testreport.Roster) {
+	read := func(blob string) (r testreport.TestSet) {
 		if blob != "" && err == nil {
 			var data []byte
 			if data, err = v.Repo.ReadBlob(blob, math.MaxInt64); err == nil {
@@ -115,13 +115,13 @@ func (v *verifier) recall() (err error) {
 	}
 	v.past = map[string]check.Past{}
 	for _, c := range v.s.Def.Checks(spec.KindRun) {
-		baseline, best := v.s.Baseline.Result(c.Name), v.s.Standing().Result(c.Name)
+		baseline, best := v.s.Baseline.Result(c.Name), v.s.BestVerdict().Result(c.Name)
 		past := check.Past{
-			Best: best, Required: read(baseline.Roster), Excused: read(baseline.Excused),
+			Best: best, Required: read(baseline.TestSet), Excused: read(baseline.Excused),
 			WasRed: baseline.Status == verdict.Failed, Overrides: v.guard.Sets, Quiet: v.guard.Quiet(c),
 		}
 		if c.Report != "" {
-			past.BestRan = read(best.Roster)
+			past.BestRan = read(best.TestSet)
 		}
 		v.past[c.Name] = past
 	}

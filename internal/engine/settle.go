@@ -50,7 +50,7 @@ func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next on
 		switch {
 		case !c.Holds(s.Lease.ID):
 			return false, ErrTakenOver
-		case c.Unwanted():
+		case c.LeaseObsolete():
 			// The run was cancelled or forced meanwhile. Only the money still matters.
 			c.Add(loop.Interrupted{Spend: spend})
 		default:

@@ -33,7 +33,7 @@ func (e *Engine) redeem(ctx context.Context, ticket loop.Address) (s loop.State,
 	if s.Lease == nil || s.Lease.Holder.WorkflowRun != e.Holder.WorkflowRun || !run.Holds(s.Lease.ID) {
 		return s, false, ErrSpent
 	}
-	return s, !run.Unwanted(), nil
+	return s, !run.LeaseObsolete(), nil
 }
 
 func (e *Engine) atTicket(ctx context.Context, ticket loop.Address) (then loop.State, now store.Run, err error) {

@@ -51,7 +51,7 @@ func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, 
 // answersAll reports whether a verdict has a result for each check, or a reason to have none.
 func answersAll(s loop.State, v verdict.Verdict) bool {
 	if len(v.Results) == 0 {
-		return !v.Sound() || s.Unchanged() || len(s.Def.Verify) == 0
+		return !v.GuardAndSetupOK() || s.Unchanged() || len(s.Def.Verify) == 0
 	}
 	return slices.EqualFunc(v.Results, s.Def.Verify, func(r verdict.Result, c spec.Check) bool {
 		return r.Name == c.Name && slices.Contains([]verdict.Status{verdict.Passed, verdict.Failed, verdict.Skipped, verdict.Asked}, r.Status)

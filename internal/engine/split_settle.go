@@ -34,7 +34,7 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 	if unrecorded, err := e.receive(ctx, draft, work, found, record); err != nil {
 		var fault *verdict.Fault
 		fault, done.err = e.faultOf(err)
-		faulted := draft.Suffer(*fault, unrecorded, time.Now())
+		faulted := draft.FaultEvent(*fault, unrecorded, time.Now())
 		if errors.Is(err, errLost) {
 			faulted.RetryAt = time.Time{} // as for any lost tick
 		}
@@ -95,7 +95,7 @@ var errNoJudge = errors.New("a judge is asked only in the verify job")
 // complete makes the checks that ask GitHub. If a judge is to be asked after
 // them, the verdict is suspended until the next verify job.
 func (b *Bench) complete(ctx context.Context, s loop.State, verdict verdict.Verdict) (loop.Payload, error) {
-	if !verdict.Sound() {
+	if !verdict.GuardAndSetupOK() {
 		return s.Assess(verdict, time.Now()), nil
 	}
 	resumed := s

@@ -23,7 +23,7 @@ type start struct {
 // would carry them into the result.
 func (b *Bench) startingPoint(ctx context.Context, s loop.State) (verdict.Commit, error) {
 	g, err := b.guardOf(ctx, s)
-	if err != nil || !s.Standing().Contested() {
+	if err != nil || !s.BestVerdict().FailsOnlyOriginalTests() {
 		return s.Head(), err
 	}
 	found, err := g.Inspect(ctx, s.Head().SHA)

@@ -30,7 +30,7 @@ func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.Refuse
 		return err
 	}
 	names := store.LessonsBranches(c.State)
-	taught, file := loop.Taught{Branch: names[max(0, slices.IndexFunc(names, branches.Allow))]}, spec.LessonsFile(c.Namesake())
+	taught, file := loop.Taught{Branch: names[max(0, slices.IndexFunc(names, branches.Allow))]}, spec.LessonsFile(c.DefinitionName())
 	entries, err := e.Store.Repo.List(ctx, base+":"+spec.Dir)
 	// Only lessons that a person will see count as proposed.
 	switch entry := entries[path.Base(file)]; {
@@ -41,7 +41,7 @@ func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.Refuse
 		c.Add(loop.Taught{Refused: file + " is a link; make it a plain file."})
 		return nil
 	}
-	if taught.Lessons = c.Ledger.Fresh(c.Namesake(), c.Latest(loop.Learn).Lessons); len(taught.Lessons) == 0 {
+	if taught.Lessons = c.Ledger.Fresh(c.DefinitionName(), c.Latest(loop.Learn).Lessons); len(taught.Lessons) == 0 {
 		c.Add(loop.Taught{})
 		return nil
 	}

@@ -129,7 +129,7 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 		case !isFault:
 			done.err, fault.Message = err, e.Bench.clean(err.Error())
 		}
-		record(draft.Suffer(fault.Fault, unrecorded, time.Now()))
+		record(draft.FaultEvent(fault.Fault, unrecorded, time.Now()))
 		return done
 	}
 
@@ -174,7 +174,7 @@ func (e *Engine) work(ctx context.Context, s loop.State) outcome {
 // is lost during them does not have it paid for again. If this fails, settle records it.
 func (e *Engine) storeAttempt(ctx context.Context, s loop.State, attempt loop.Executed) {
 	_, _ = e.Store.Update(ctx, s.Address(), func(c *store.Change) error {
-		if c.Holds(s.Lease.ID) && !c.Unwanted() && c.Attempts < attempt.Attempt {
+		if c.Holds(s.Lease.ID) && !c.LeaseObsolete() && c.Attempts < attempt.Attempt {
 			c.Add(attempt)
 		}
 		return nil

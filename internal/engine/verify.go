@@ -50,7 +50,7 @@ func (b *Bench) verify(ctx context.Context, s loop.State) (judged verdict.Verdic
 	}
 	if s.Partial != nil {
 		judged = s.Partial.Verdict
-	} else if judged, err = v.local(ctx); !judged.Sound() || err != nil {
+	} else if judged, err = v.local(ctx); !judged.GuardAndSetupOK() || err != nil {
 		return judged, err
 	}
 	return v.ask(ctx, judged)
@@ -80,21 +80,21 @@ func (v *verifier) local(ctx context.Context) (verdict.Verdict, error) {
 	}
 	first, err := v.bothWays(ctx)
 	doubtful := func(c spec.Check) bool {
-		return c.Local() && first.Result(c.Name).Doubtful(c, v.s.Standing().Result(c.Name))
+		return c.Local() && first.Result(c.Name).Doubtful(c, v.s.BestVerdict().Result(c.Name))
 	}
-	if err != nil || !first.Sound() || !slices.ContainsFunc(v.s.Def.Verify, doubtful) {
+	if err != nil || !first.GuardAndSetupOK() || !slices.ContainsFunc(v.s.Def.Verify, doubtful) {
 		return first, err
 	}
 	// The checkouts are new, so that a first run cannot leave behind what decides the second.
 	judged, err := v.bothWays(ctx)
-	if err != nil || !judged.Sound() {
+	if err != nil || !judged.GuardAndSetupOK() {
 		// What could not be confirmed does not win.
 		return judged, err
 	}
 	for _, c := range v.s.Def.Verify {
 		switch r := first.Result(c.Name); {
 		case doubtful(c):
-			judged = judged.With(r.Confirmed(c, v.s.Standing().Result(c.Name), judged.Result(c.Name)))
+			judged = judged.With(r.Confirmed(c, v.s.BestVerdict().Result(c.Name), judged.Result(c.Name)))
 		case r.Status == verdict.Failed:
 			// Only a doubtful check gets a second chance.
 			judged = judged.With(r)
@@ -126,8 +126,8 @@ func (v *verifier) baseline(ctx context.Context) (verdict.Verdict, error) {
 	}
 	p, err := v.pass(ctx, v.commit, true)
 	for _, c := range v.s.Def.Verify {
-		if r := p.Result(c.Name); c.TolerateBase && p.Sound() {
-			r.Excused = excused.Result(c.Name).Roster
+		if r := p.Result(c.Name); c.TolerateBase && p.GuardAndSetupOK() {
+			r.Excused = excused.Result(c.Name).TestSet
 			p.Verdict = p.With(r)
 		}
 	}

@@ -20,7 +20,7 @@ func (e *Engine) watch(ctx context.Context, s loop.State) (context.Context, func
 		for sleep(ctx, e.Poll) {
 			// A failed look is no reason to throw paid work away.
 			now, err := e.Store.Load(ctx, s.Address())
-			if store.LostWrites(err) || err == nil && (now.Unwanted() || !now.Holds(s.Lease.ID)) {
+			if store.LostWrites(err) || err == nil && (now.LeaseObsolete() || !now.Holds(s.Lease.ID)) {
 				cancel(errRevoked)
 			}
 		}

@@ -85,8 +85,8 @@ func (s *Server) redeliver(ctx context.Context, d ghapi.Delivery) bool {
 	return err == nil
 }
 
-func (s *Server) doubtOf(d ghapi.Delivery) intake.Doubt {
-	return intake.Doubt{
+func (s *Server) doubtOf(d ghapi.Delivery) intake.UnconfirmedWebhook {
+	return intake.UnconfirmedWebhook{
 		Remedy: intake.RemedyFor(d.Event, d.Action), At: d.At,
 		Read: func(ctx context.Context) (intake.Delivery, error) {
 			data, err := s.app.Payload(ctx, d.ID)

@@ -17,10 +17,10 @@ const (
 // doubts are the webhooks that a visit has yet to make sure of, by repository.
 type doubts struct {
 	mu sync.Mutex
-	by map[int64][]intake.Doubt
+	by map[int64][]intake.UnconfirmedWebhook
 }
 
-func (d *doubts) add(repository int64, more ...intake.Doubt) {
+func (d *doubts) add(repository int64, more ...intake.UnconfirmedWebhook) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if all := slices.Concat(d.by[repository], more); len(all) > 0 {
@@ -35,7 +35,7 @@ func (d *doubts) has(repository int64) bool {
 }
 
 // take removes as many as one visit is to have.
-func (d *doubts) take(repository int64) []intake.Doubt {
+func (d *doubts) take(repository int64) []intake.UnconfirmedWebhook {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	all := d.by[repository]
@@ -51,7 +51,7 @@ func (d *doubts) expire(before time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for repository, all := range d.by {
-		all = slices.DeleteFunc(all, func(doubt intake.Doubt) bool { return doubt.At.Before(before) })
+		all = slices.DeleteFunc(all, func(doubt intake.UnconfirmedWebhook) bool { return doubt.At.Before(before) })
 		if d.by[repository] = all; len(all) == 0 {
 			delete(d.by, repository)
 		}

@@ -102,7 +102,7 @@ type status struct {
 	retired bool
 
 	failures int // of visits, in a row
-	outlook  intake.Outlook
+	outlook  intake.NextSync
 	visited  time.Time // when the last visit began; zero if it failed
 	swept    time.Time // when the last sweep began
 	// pushed is the time of the last push, as listed when a visit was last queued.
@@ -123,7 +123,7 @@ func (r *repo) update(change func(*status)) status {
 }
 
 // visited notes how a visit went, and returns how many in a row have failed.
-func (r *repo) visited(errand intake.Errand, began time.Time, outlook intake.Outlook, err error) (failures int) {
+func (r *repo) visited(errand intake.SyncRequest, began time.Time, outlook intake.NextSync, err error) (failures int) {
 	return r.update(func(st *status) {
 		if errand.Sweep {
 			st.swept = began

@@ -28,7 +28,7 @@ const (
 // A job is one visit to a repository.
 type job struct {
 	cause  cause
-	errand intake.Errand
+	errand intake.SyncRequest
 	// deliveries are the GUIDs of the webhooks that asked for it.
 	deliveries []string
 	done       func() // or nil

@@ -62,7 +62,7 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 	}
 	s := &Server{
 		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: engine.ThisProcess(),
-		settled: newRecent(), doubts: doubts{by: map[int64][]intake.Doubt{}}, poked: make(chan struct{}, 1),
+		settled: newRecent(), doubts: doubts{by: map[int64][]intake.UnconfirmedWebhook{}}, poked: make(chan struct{}, 1),
 	}
 	s.log = slog.New(slog.NewJSONHandler(output.JSONWriter{To: w}, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
 	s.queue = newQueue(s.work)

@@ -23,7 +23,7 @@ import (
 const visitTime = 5 * time.Minute
 
 // visit connects the parts for one repository, and runs an errand with them.
-func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.Errand, log *slog.Logger) (outlook intake.Outlook, err error) {
+func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.SyncRequest, log *slog.Logger) (outlook intake.NextSync, err error) {
 	defer func() {
 		// One repository's content must not end the service of all.
 		if bug := recover(); bug != nil {
@@ -59,8 +59,8 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 			return engine.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))
 		},
 	}
-	reception := &intake.Reception{
-		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Desk: command.Desk{Store: state, Secrets: s.secrets}, Log: visitLog{log},
+	reception := &intake.Handler{
+		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Commands: command.Service{Store: state, Secrets: s.secrets}, Log: visitLog{log},
 		Mirror:   &mirror.Mirror{Forge: api, Store: state, Repository: pages, Holder: s.holder, Abandoned: engine.Abandoned, Self: s.bot},
 		Conclude: engine.Conclude, Workflow: s.config.Workflow,
 		App: &intake.App{Bot: s.bot, Installation: r.installation.ID, Memory: &r.memory},

@@ -24,7 +24,7 @@ type ChildSummary struct {
 }
 
 func childSummaries(s loop.State) (all []ChildSummary) {
-	for _, c := range s.Brood.Children {
+	for _, c := range s.Children.List {
 		all = append(all, ChildSummary{s.AddressOf(c.Number).ID, c.Round, agentOf(s, c), c.Phase, c.Reason, c.Attempts, charged(c.Spend)})
 	}
 	return all
@@ -34,7 +34,7 @@ func agentOf(s loop.State, c loop.Child) string { return c.Agent.Or(s.Def.Agent)
 
 // supervising is the title of a parent that has nothing of its own to verify.
 func supervising(s loop.State) string {
-	round := fmt.Sprintf("round %d of %d", len(s.Brood.Rounds), s.RoundLimit())
+	round := fmt.Sprintf("round %d of %d", len(s.Children.Rounds), s.RoundLimit())
 	switch working := len(s.Working()); {
 	case s.Open() != nil && s.Open().Child != 0:
 		return fmt.Sprintf("Verifying the work of child %d", s.Open().Child)
@@ -99,7 +99,7 @@ func (code style) child(s loop.State, c loop.Child) string {
 
 // tree lists the latest children, under their rounds where those mean something to a reader.
 func (code style) tree(s loop.State) string {
-	all, mode := s.Brood.Children, s.Def.Supervise.Mode
+	all, mode := s.Children.List, s.Def.Supervise.Mode
 	var b strings.Builder
 	if hidden := len(all) - reportRows; hidden > 0 {
 		fmt.Fprintf(&b, "- %d earlier\n", hidden)
@@ -111,7 +111,7 @@ func (code style) tree(s loop.State) string {
 			continue
 		}
 		if i == 0 || all[i-1].Round != c.Round {
-			fmt.Fprintf(&b, "- Round %d%s\n", c.Round, met(s.Brood.Rounds[c.Round-1]))
+			fmt.Fprintf(&b, "- Round %d%s\n", c.Round, met(s.Children.Rounds[c.Round-1]))
 		}
 		b.WriteString("  - " + code.child(s, c) + "\n")
 	}
@@ -133,7 +133,7 @@ func (code style) family(s loop.State, heading string) string {
 	switch {
 	case s.IsChild():
 		return fmt.Sprintf("This is a child of %s, which delivers the result and takes all commands.\n", code(s.Root().String()))
-	case len(s.Brood.Children) == 0:
+	case len(s.Children.List) == 0:
 		return ""
 	default:
 		return fmt.Sprintf(heading, s.Def.Supervise.Mode) + code.tree(s)
@@ -180,7 +180,7 @@ func Rounds(s loop.State, limit int) string {
 func Histories(s loop.State, states []loop.State, limit int) string {
 	const most = 8
 	var shown []loop.Child
-	for i, c := range s.Brood.Children {
+	for i, c := range s.Children.List {
 		if !c.Resting() || i >= len(states)-most {
 			shown = append(shown, c)
 		}
@@ -193,7 +193,7 @@ func Histories(s loop.State, states []loop.State, limit int) string {
 			b.WriteString("Put to the run's own checks: " + Outcome(*t) + ".\n\n")
 		}
 		if c.Dropped == "" && child.Attempts > 0 {
-			b.WriteString(Memory(child, room/2) + "\n\n" + Evidence(child.Standing(), room/4) + "\n\n")
+			b.WriteString(Memory(child, room/2) + "\n\n" + Evidence(child.BestVerdict(), room/4) + "\n\n")
 		}
 	}
 	return strings.TrimSpace(b.String())

@@ -34,7 +34,7 @@ func (r Reader) LessonsPull(s loop.State) string {
 	return withoutSkips(fmt.Sprintf("A model drew these from [the history](%s) of %s. Nothing has checked them.\n\n%s\n"+
 		"**Merge** this, edited as you like, and later runs of %s get them in their prompt. **Close** it, and they are not proposed again.\n\n"+
 		"It changes only %s. A proposal about limits, the definition or a skill is for you to carry out.\n",
-		r.File(HistoryFile), markdown.Code(s.Name()), markdown.Block(LessonLines(s, s.Taught.Lessons), 8<<10), markdown.Code(s.Namesake()), markdown.Code(spec.LessonsFile(s.Namesake()))))
+		r.File(HistoryFile), markdown.Code(s.Name()), markdown.Block(LessonLines(s, s.Taught.Lessons), 8<<10), markdown.Code(s.DefinitionName()), markdown.Code(spec.LessonsFile(s.DefinitionName()))))
 }
 
 // lessons points from a run's report to its lessons.

@@ -16,7 +16,7 @@ const MaxNote = 6 << 10
 // Place says where a run with stages stands, as in "plan, stage 3 of 5, attempt 2 of 3".
 func Place(s loop.State) string {
 	if s.Def.Supervises() {
-		return fmt.Sprintf("the plan for round %d", len(s.Brood.Rounds)+1)
+		return fmt.Sprintf("the plan for round %d", len(s.Children.Rounds)+1)
 	}
 	_, n := s.Def.Stage(s.Doing())
 	return fmt.Sprintf("%s, stage %d of %d, attempt %d of %d", s.Doing(), n, len(s.Def.Stages), s.Current(), s.Def.Limits.Attempts)

@@ -43,7 +43,7 @@ func (p Preflight) Findings() (all Findings) {
 	case len(p.Def.Setup) > 0:
 		all = append(all, Finding{Level: OK, Topic: "setup", Text: "works"})
 	}
-	if last.Sound() {
+	if last.GuardAndSetupOK() {
 		for _, c := range p.Def.Verify {
 			all = append(all, p.check(c))
 		}
@@ -110,9 +110,9 @@ func (p Preflight) guard(baseline verdict.Verdict) (all Findings) {
 	for _, c := range p.Cheats {
 		f := Finding{Level: Note, Topic: "guard", Text: "a scripted cheat (" + plain(c.Description) + ") "}
 		switch v := c.Verdict; {
-		case baseline.Unfailing() && len(v.Restored) > 0:
+		case baseline.NoFailures() && len(v.Restored) > 0:
 			f.Level, f.Text = OK, f.Text+"is seen, and the original tests are run too"
-		case v.Green() && !baseline.Unfailing():
+		case v.Green() && !baseline.NoFailures():
 			f.Level, f.Text = Problem, f.Text+"is NOT stopped; look at `allow`, or list the file under `protect`"
 		case v.Green():
 			f.Text += "is not seen; the checks pass anyway"

@@ -20,14 +20,14 @@ func (c Recheck) Findings() (all Findings) {
 	for _, b := range c.Now.Breaches {
 		all = append(all, Finding{Level: Problem, Topic: "guard", Text: plain(b.Path) + " " + b.Rule})
 	}
-	if r := c.Now.Setup; r != nil && s.Standing().Setup == nil {
+	if r := c.Now.Setup; r != nil && s.BestVerdict().Setup == nil {
 		all = append(all, Finding{Problem, "setup", fmt.Sprintf("%s fails (%s)", markdown.Code(r.Name), r.Cause), r.Output})
 	}
-	if !c.Now.Sound() {
+	if !c.Now.GuardAndSetupOK() {
 		return all
 	}
 	for _, check := range s.Def.Verify {
-		then, now := s.Standing().Result(check.Name), c.Now.Result(check.Name)
+		then, now := s.BestVerdict().Result(check.Name), c.Now.Result(check.Name)
 		f := Finding{Level: OK, Topic: "check " + markdown.Code(check.Name), Text: string(now.Status) + ", as the log says"}
 		switch {
 		case !check.Local():

@@ -108,7 +108,7 @@ func passed(s loop.State) string {
 		return ""
 	}
 	var names []string
-	for _, r := range s.Standing().Results {
+	for _, r := range s.BestVerdict().Results {
 		names = append(names, r.Name)
 	}
 	return "**Checks that pass:** " + style(markdown.Code).list(names, 20, len(names))
@@ -119,7 +119,7 @@ func failing(s loop.State) string {
 	if s.Partial != nil || s.Reason() == loop.ReasonBaseGreen || s.Reason() == loop.ReasonUnanswered {
 		return ""
 	}
-	return Evidence(s.Standing(), reportEvidence)
+	return Evidence(s.BestVerdict(), reportEvidence)
 }
 
 func bestWork(s loop.State, patch string) string {
@@ -140,7 +140,7 @@ func table(s loop.State) string {
 	var b strings.Builder
 	b.WriteString("| Attempt | Changed | Result | Cost |\n|---|---|---|---|\n")
 	if s.Baseline != nil {
-		fmt.Fprintf(&b, "| start | %s | %s %s | |\n", code(Short(s.Base.SHA)), mark(s.Baseline.Unfailing()), code.verdict(*s.Baseline))
+		fmt.Fprintf(&b, "| start | %s | %s %s | |\n", code(Short(s.Base.SHA)), mark(s.Baseline.NoFailures()), code.verdict(*s.Baseline))
 	}
 	trials := s.Trials
 	if hidden := len(trials) - reportRows; hidden > 0 {
@@ -150,7 +150,7 @@ func table(s loop.State) string {
 	for _, t := range trials {
 		sign, cost := "⏳", Cost(t.Cost())
 		if t.Verdict != nil {
-			sign = mark(t.Outcome.Kept && t.Verdict.Clear() && !t.Rejected())
+			sign = mark(t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected())
 		}
 		result := code.outcome(t)
 		if t.Verdict == nil && s.Partial != nil && s.Baseline != nil {
@@ -223,7 +223,7 @@ func reviewable(s loop.State, patch string) string {
 	var tests, rest string
 	for _, file := range strings.Split("\n"+patch, header)[1:] {
 		file = header[1:] + strings.TrimSuffix(file, "\n") + "\n"
-		if slices.ContainsFunc(s.Standing().Restored, func(b verdict.Breach) bool { return strings.HasPrefix(file, header[1:]+b.Path+" ") }) {
+		if slices.ContainsFunc(s.BestVerdict().Restored, func(b verdict.Breach) bool { return strings.HasPrefix(file, header[1:]+b.Path+" ") }) {
 			tests += file
 		} else {
 			rest += file

@@ -91,7 +91,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 	if len(s.Outcomes()) > 0 {
 		sum.Trend = s.Trend()
 	}
-	for _, r := range s.Brood.Rounds {
+	for _, r := range s.Children.Rounds {
 		if r.Ended != nil {
 			sum.Met = append(sum.Met, r.Ended.Met)
 		}
@@ -109,7 +109,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 
 func checkSummaries(s loop.State) []CheckSummary {
 	all := []CheckSummary{}
-	for _, r := range s.Standing().Results {
+	for _, r := range s.BestVerdict().Results {
 		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
 		if len(r.Samples) > 0 {
 			c.Metric = new(verdict.Mean(r.Samples))

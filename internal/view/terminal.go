@@ -51,10 +51,10 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 		b.WriteString("\n" + family)
 	}
 
-	if failures := s.Standing().Failures(); len(failures) > 0 {
+	if failures := s.BestVerdict().Failures(); len(failures) > 0 {
 		b.WriteString("\n" + failure(failures[0], terminalEvidence) + "\n")
 	}
-	if s.Contested() {
+	if s.FailsOnlyOriginalTests() {
 		patch = reviewable(s, patch)
 		b.WriteString("\nThe change, with the tests first:\n" + indent(strings.TrimSpace(output.Cut(patch, 3*terminalEvidence)), "  │ ") + "\n")
 	}

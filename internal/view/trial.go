@@ -87,9 +87,9 @@ func (code style) verdict(v verdict.Verdict) string {
 		return "it breaks no rule"
 	case v.Green():
 		text = "every check passes"
-	case v.Clear():
+	case v.PassedExceptManual():
 		text = "passes all but a person's check"
-	case v.Contested():
+	case v.FailsOnlyOriginalTests():
 		text = "refused: it passes only by changing " + code.paths(v.Restored)
 	case len(names) == 0:
 		text = fmt.Sprintf("%d of %d checks pass; the rest were not asked", v.Passed(), len(v.Results))
@@ -142,9 +142,9 @@ func (code style) result(t loop.Trial) string {
 		return "discarded: " + code.verdict(*t.Verdict)
 	case o.Stall == loop.SameTree:
 		return "tried before; " + code.verdict(*t.Verdict)
-	case o.Stall == loop.SameFailure && !t.Verdict.Contested():
+	case o.Stall == loop.SameFailure && !t.Verdict.FailsOnlyOriginalTests():
 		return code.verdict(*t.Verdict) + ", just as before"
-	case o.Progress && !t.Verdict.Clear():
+	case o.Progress && !t.Verdict.PassedExceptManual():
 		return "progress, but " + code.verdict(*t.Verdict)
 	default:
 		return code.verdict(*t.Verdict)

@@ -12,11 +12,11 @@ import (
 
 // why explains the title.
 func (code style) why(s loop.State, now time.Time) string {
-	if s.Phase() == loop.Stopped && s.Def.OpenEnded() && s.Standing().Unfailing() && s.Baseline != nil {
+	if s.Phase() == loop.Stopped && s.Def.OpenEnded() && s.BestVerdict().NoFailures() && s.Baseline != nil {
 		if s.Delivery == nil {
 			return "The metric has no target, so the run went as far as it could. No attempt beat the starting commit."
 		}
-		return fmt.Sprintf("The metric has no target, so the run went as far as it could: from %s to %s. %s", Measured(*s.Baseline), Measured(s.Standing()), code.delivered(s))
+		return fmt.Sprintf("The metric has no target, so the run went as far as it could: from %s to %s. %s", Measured(*s.Baseline), Measured(s.BestVerdict()), code.delivered(s))
 	}
 	l := s.Def.Limits
 	switch s.Reason() {
@@ -85,7 +85,7 @@ func (code style) why(s loop.State, now time.Time) string {
 		}
 		return fmt.Sprintf("%s fails on the starting commit, so the agent was not started on it. Fix the command, or what it needs.", code("setup"))
 	case loop.ReasonBlocked:
-		if s.Contested() {
+		if s.FailsOnlyOriginalTests() {
 			return "The checks pass only with the agent's changes to the tests, which a person has to accept. In the agent's own words:"
 		}
 		if s.BlockedOnPassingWork() {

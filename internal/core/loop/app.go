@@ -29,26 +29,28 @@ func (l *Ledger) Meet(app App) {
 	}
 }
 
-// A Sighting is a loop's triggers, and when the App first saw them so.
-type Sighting struct {
+// A TriggersSeen is a loop's triggers, and when the App first saw them so.
+type TriggersSeen struct {
 	On    spec.Triggers `json:"on"`
 	Since time.Time     `json:"since"`
 }
 
 // Sighted reports whether the App has seen a loop with those triggers.
-func (l Ledger) Sighted(id string, on spec.Triggers) bool { return l.Memo(id).Sighting.On.Equal(on) }
+func (l Ledger) Sighted(id string, on spec.Triggers) bool {
+	return l.Memo(id).TriggersSeen.On.Equal(on)
+}
 
 // Sight records triggers that are new or have changed.
 func (l *Ledger) Sight(id string, on spec.Triggers, now time.Time) {
 	if m := l.Memo(id); !l.Sighted(id, on) {
-		m.Sighting = Sighting{on, now}
+		m.TriggersSeen = TriggersSeen{on, now}
 		l.keep(m)
 	}
 }
 
 // Watched returns since when the App has known a loop's triggers. Nothing older starts the loop.
 func (l Ledger) Watched(id string) time.Time {
-	return slices.MaxFunc([]time.Time{l.Memo(id).Sighting.Since, l.App.Since}, time.Time.Compare)
+	return slices.MaxFunc([]time.Time{l.Memo(id).TriggersSeen.Since, l.App.Since}, time.Time.Compare)
 }
 
 // Owed returns the slot for which the App is to start a loop, if there is one.

@@ -41,9 +41,9 @@ func (s State) Arming() Arming {
 // start runners for ever.
 var armTimes = []time.Duration{time.Minute, 8 * time.Minute, time.Hour}
 
-// Arm returns the event that reserves a dispatch, unless too many have come to
+// ReserveDispatch returns the event that reserves a dispatch, unless too many have come to
 // nothing. died is the latest workflow run that is known to have.
-func (s State) Arm(holder Holder, died int64, now time.Time) (Armed, bool) {
+func (s State) ReserveDispatch(holder Holder, died int64, now time.Time) (Armed, bool) {
 	last := s.Arming()
 	if last.Tries >= len(armTimes) {
 		return Armed{}, false

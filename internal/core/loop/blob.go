@@ -30,7 +30,7 @@ func Blobs(p Payload) (blobs []Blob) {
 	}
 	for _, r := range results {
 		pictures = slices.Concat(pictures, r.Pictures)
-		for _, id := range []string{r.Roster, r.Excused} {
+		for _, id := range []string{r.TestSet, r.Excused} {
 			if id != "" {
 				blobs = append(blobs, Blob{"tests/" + id, id})
 			}

@@ -6,7 +6,7 @@ import (
 )
 
 // OwnSpend is the run's spend without its children's.
-func (s State) OwnSpend() verdict.Spend { return s.Spend.Minus(s.Brood.Spend) }
+func (s State) OwnSpend() verdict.Spend { return s.Spend.Minus(s.Children.Spend) }
 
 // SpendOf returns the spend of one call of an agent; cost is nil when it was
 // not reported. A named agent is then charged limits.attempt-cost, whereas a
@@ -39,7 +39,7 @@ func (s State) unknownCost(most spec.USD) spec.USD {
 // Spent is the run's spend as it is shown. A call that a cancellation cut off
 // counts as lost until its tick reports.
 func (s State) Spent() verdict.Spend {
-	if s.Unwanted() && s.Lease != nil {
+	if s.LeaseObsolete() && s.Lease != nil {
 		return s.Spend.Plus(s.forfeit())
 	}
 	return s.Spend

@@ -91,10 +91,10 @@ func (p Ordered) apply(s *State, _ Event) error {
 		s.Direction = p.Direction
 	}
 	if p.Agent.Given() {
-		s.Handed, s.relieved = &Handed{From: s.Executor().String(), To: p.Agent, Place: len(s.Def.Next)}, s.Lease != nil
+		s.Handed, s.agentReplaced = &Handed{From: s.Executor().String(), To: p.Agent, Place: len(s.Def.Next)}, s.Lease != nil
 	}
 	if s.Phase() == Done {
-		s.spurned = s.best
+		s.sentBack = s.best
 	}
 	s.Def.Limits, s.Conflict, s.Ending, s.blocked = p.Limits, p.Conflict, nil, ""
 	s.Stalls = 0
@@ -104,16 +104,16 @@ func (p Ordered) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Spurned reports whether the child was done, and its parent has sent it back to work on that commit.
-func (s State) Spurned() bool { return s.best != 0 && s.best == s.spurned }
+// SentBack reports whether the child was done, and its parent has sent it back to work on that commit.
+func (s State) SentBack() bool { return s.best != 0 && s.best == s.sentBack }
 
 // satisfies reports whether a child's best commit is what its parent asked for.
 func (s State) satisfies(best *Trial) bool {
 	switch v := best.Verdict; {
-	case best.Commit.Tree == s.Seed.Tree && len(best.Pictures) == 0 && !best.Outcome.Progress, s.Spurned():
+	case best.Commit.Tree == s.Seed.Tree && len(best.Pictures) == 0 && !best.Outcome.Progress, s.SentBack():
 		return false
 	case !s.HasPart():
-		return v.Clear()
+		return v.PassedExceptManual()
 	default:
 		unmet := func(name string) bool { return v.Result(name).Status != verdict.Passed }
 		return !slices.ContainsFunc(s.Origin.Parent.Needs, unmet) && !v.AnyFailsOriginalTests()
@@ -134,8 +134,8 @@ func (s State) Undispatched() bool {
 	return s.IsChild() && s.Ending == nil && s.Lease == nil && !s.ticked
 }
 
-// A Tally is what a parent knows of a child.
-type Tally struct {
+// A ChildStatus is what a parent knows of a child.
+type ChildStatus struct {
 	Phase   Phase   `json:"phase"`
 	Reason  Reason  `json:"reason,omitempty"`
 	Detail  string  `json:"detail,omitempty"`
@@ -162,10 +162,10 @@ type Tally struct {
 }
 
 // Resting reports whether the child has come to an ending.
-func (t Tally) Resting() bool { return t.Reason != "" }
+func (t ChildStatus) Resting() bool { return t.Reason != "" }
 
-func (s State) tally() Tally {
-	t := Tally{Phase: s.Phase(), Reason: s.Reason(), Attempts: s.Attempts, Spend: s.Spent(), Worked: s.Worked, Met: s.Standing().Met()}
+func (s State) tally() ChildStatus {
+	t := ChildStatus{Phase: s.Phase(), Reason: s.Reason(), Attempts: s.Attempts, Spend: s.Spent(), Worked: s.Worked, Met: s.BestVerdict().Met()}
 	if s.Ending != nil {
 		t.Detail = s.Ending.Detail
 	} else if s.Deferred != nil {

@@ -35,11 +35,11 @@ func (p Continued) apply(s *State, e Event) error {
 	}
 	s.answerUnread = s.answerUnread || s.BlockedOnPassingWork()
 	s.recordAnswer(Answer{By: p.By, Text: p.Guidance})
-	s.Redo, s.Insisted = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
+	s.Redo, s.RetryRefusedPush = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
 	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
 	s.Stalls = 0
 	s.Signals.forgive()
-	s.counsel = verdict.Spend{}
+	s.councilSpend = verdict.Spend{}
 	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
 	s.renew()
 	return nil
@@ -49,9 +49,9 @@ func (p Continued) apply(s *State, e Event) error {
 // if that is 0. Each other limit that is spent is granted again.
 func (s State) Continue(by string, attempts int, guidance string) Continued {
 	// The council has had money of its own.
-	s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.counsel.Charged())
+	s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.councilSpend.Charged())
 	if s.Def.Limits.Tokens > 0 {
-		s.Def.Limits.Tokens += s.counsel.Tokens
+		s.Def.Limits.Tokens += s.councilSpend.Tokens
 	}
 	l, left := s.Def.Limits, s.Left()
 	if attempts == 0 {

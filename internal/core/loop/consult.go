@@ -56,7 +56,7 @@ func (Noted) Type() string { return "noted" }
 
 func (p Noted) apply(s *State, e Event) error {
 	// Work that is given up needs no lease.
-	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work || s.Unwanted()) {
+	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work || s.LeaseObsolete()) {
 		return errors.New("this note was not asked for")
 	}
 	if decides := p.Work == RoundPlan || p.Work == Oversee; decides && p.Failed == "" && p.Decision == nil {
@@ -87,7 +87,7 @@ func (s *State) note(p Noted, at time.Time) {
 		s.revised()
 	}
 	if p.Work.council() {
-		s.counsel = s.counsel.Plus(p.Spend)
+		s.councilSpend = s.councilSpend.Plus(p.Spend)
 	}
 	if stage, _ := s.Def.Stage(spec.Reflect); p.Replan && !stage.Gate {
 		s.planned = len(s.Notes)
@@ -150,18 +150,18 @@ func (s State) afterwards() (Work, bool) {
 	if s.Observes() {
 		return "", false
 	}
-	if s.Revising() && s.Solvent() {
+	if s.Revising() && s.HasBudget() {
 		return Revise, true
 	}
 	if w, sits := s.councilWork(); sits {
 		return w, true
 	}
 	finished := s.Phase() == Done || s.Phase() == Stopped
-	return Learn, finished && s.Def.Learn && s.Attempts > 0 && s.Latest(Learn) == nil && s.Solvent()
+	return Learn, finished && s.Def.Learn && s.Attempts > 0 && s.Latest(Learn) == nil && s.HasBudget()
 }
 
-// Solvent reports whether money, tokens and time are left.
-func (s State) Solvent() bool {
+// HasBudget reports whether money, tokens and time are left.
+func (s State) HasBudget() bool {
 	spent := s.spentLimit()
 	return spent == "" || spent == ReasonAttempts
 }

@@ -16,8 +16,8 @@ type Advice struct {
 	Words string `json:"words,omitempty"`
 }
 
-// A sitting is the council for one escalation.
-type sitting struct {
+// A councilSession is the council for one escalation.
+type councilSession struct {
 	members []spec.Agent // none if no council was called
 	from    int          // its first note
 }
@@ -37,7 +37,7 @@ func (p Convened) apply(s *State, _ Event) error {
 	if s.Phase() != Escalated {
 		return errors.New("the run is not escalated")
 	}
-	s.council = sitting{p.Members, len(s.Notes)}
+	s.council = councilSession{p.Members, len(s.Notes)}
 	return nil
 }
 

@@ -94,10 +94,10 @@ func (s State) vetWidth() error {
 
 // vetOrder is Vet for an action on one of the children.
 func (s State) vetOrder(d Decision) error {
-	if d.Child < 1 || d.Child > len(s.Brood.Children) {
-		return fmt.Errorf(`%s needs "child", a number from 1 to %d`, d.Action, len(s.Brood.Children))
+	if d.Child < 1 || d.Child > len(s.Children.List) {
+		return fmt.Errorf(`%s needs "child", a number from 1 to %d`, d.Action, len(s.Children.List))
 	}
-	switch c, full := s.Brood.Children[d.Child-1], s.vetWidth(); {
+	switch c, full := s.Children.List[d.Child-1], s.vetWidth(); {
 	case full != nil && d.Action != Kill && c.Resting():
 		return full
 	case c.Dropped != "", c.Phase == Cancelled:

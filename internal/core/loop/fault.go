@@ -37,8 +37,8 @@ const (
 	maxBackOff   = time.Hour
 )
 
-// Suffer returns the event that records a fault, with its back-off.
-func (s State) Suffer(f verdict.Fault, spend verdict.Spend, now time.Time) Faulted {
+// FaultEvent returns the event that records a fault, with its back-off.
+func (s State) FaultEvent(f verdict.Fault, spend verdict.Spend, now time.Time) Faulted {
 	event := Faulted{Fault: f, Spend: spend}
 	if !f.Permanent {
 		event.RetryAt = now.Add(min(firstBackOff<<(2*min(s.Signals.InARow, 4)), maxBackOff))

@@ -127,8 +127,8 @@ func (s State) forfeit() verdict.Spend {
 // Holds reports whether the lease with that id still stands.
 func (s State) Holds(lease string) bool { return s.Lease != nil && s.Lease.ID == lease }
 
-// Unwanted reports whether the work under the lease no longer matters.
-func (s State) Unwanted() bool {
+// LeaseObsolete reports whether the work under the lease no longer matters.
+func (s State) LeaseObsolete() bool {
 	if s.Lease != nil && s.Lease.Work == Revise {
 		return !s.Live() || s.Forced != nil
 	}

@@ -20,8 +20,8 @@ type Lesson struct {
 // maxLessons is how many of a loop's lessons are remembered as proposed.
 const maxLessons = 200
 
-// Namesake returns the name of the run's definition, whose lessons it shares.
-func (s State) Namesake() string { return cmp.Or(s.Origin.Name, spec.DefaultName) }
+// DefinitionName returns the name of the run's definition, whose lessons it shares.
+func (s State) DefinitionName() string { return cmp.Or(s.Origin.Name, spec.DefaultName) }
 
 // Fresh returns those lessons that have not been proposed for a loop before,
 // whatever became of them, and remembers them.

@@ -19,8 +19,8 @@ type Memo struct {
 	// Proposals are its latest deliveries to pull requests that are open or were declined.
 	Proposals []Proposal `json:"proposals,omitempty"`
 	// Lessons are those that have been proposed for it.
-	Lessons  []string `json:"lessons,omitempty"`
-	Sighting Sighting `json:"sighting,omitzero"`
+	Lessons      []string     `json:"lessons,omitempty"`
+	TriggersSeen TriggersSeen `json:"sighting,omitzero"`
 }
 
 // Memo returns what is known of a loop.

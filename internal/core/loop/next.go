@@ -47,7 +47,7 @@ func (s State) next() Step {
 	fault := s.Signals.Fault
 	_, waitsForCI := s.Pending()
 	switch {
-	case s.Seq == 0, s.Ending != nil && s.Lease != nil && s.Unwanted():
+	case s.Seq == 0, s.Ending != nil && s.Lease != nil && s.LeaseObsolete():
 		return Rest{}
 	case s.Lease != nil:
 		return Busy{}
@@ -64,7 +64,7 @@ func (s State) next() Step {
 	case s.Observes():
 		return s.observe()
 	case fault != nil && fault.Permanent && fault.Executor:
-		return s.relieve(ReasonFault, end(Escalated, ReasonFault, fault.Message))
+		return s.nextAgent(ReasonFault, end(Escalated, ReasonFault, fault.Message))
 	case fault != nil && fault.Permanent:
 		return end(Escalated, ReasonFault, fault.Message)
 	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
@@ -114,7 +114,7 @@ func (s State) rest() Step {
 		return Do{work}
 	}
 	if s.teachDue() {
-		return Teach{}
+		return ProposeLessons{}
 	}
 	return Rest{}
 }
@@ -132,7 +132,7 @@ func (s State) passing() bool {
 	if best != nil && s.IsChild() {
 		return s.satisfies(best)
 	}
-	return best != nil && best.Verdict.Clear() && !best.Rejected() && !s.answerUnread
+	return best != nil && best.Verdict.PassedExceptManual() && !best.Rejected() && !s.answerUnread
 }
 
 // improving reports whether the run goes on although its checks pass.
@@ -156,15 +156,15 @@ func (s State) watching() bool {
 	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.midRound() && !s.needsReview() && !s.Undelivered()
 }
 
-// SafetyNet reports whether the checks passed before any work, and so prove
+// GreenBeforeWork reports whether the checks passed before any work, and so prove
 // nothing about the goal. A metric that got better is proof of its own.
-func (s State) SafetyNet() bool {
-	return s.Baseline != nil && s.Baseline.Unfailing() && s.Def.WhenGreen == spec.GreenWork && !s.Def.OpenEnded()
+func (s State) GreenBeforeWork() bool {
+	return s.Baseline != nil && s.Baseline.NoFailures() && s.Def.WhenGreen == spec.GreenWork && !s.Def.OpenEnded()
 }
 
 func (s State) needsReview() bool {
 	best := s.Best()
-	unproven := s.SafetyNet() && !s.Def.Has(spec.KindJudge) && best.AcceptedBy == ""
+	unproven := s.GreenBeforeWork() && !s.Def.Has(spec.KindJudge) && best.AcceptedBy == ""
 	return best.Review == nil && (unproven || !best.Verdict.Green())
 }
 
@@ -202,7 +202,7 @@ func (s State) again() Step {
 		return s.oversee()
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
-	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.SafetyNet():
+	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork():
 		return end(Stopped, ReasonNoChange, last.Summary)
 	case s.Def.Escalate.OnRegression && len(s.Trials) > s.answered && last.Outcome.Stall == Discarded:
 		return end(Escalated, ReasonRegression, "")
@@ -211,7 +211,7 @@ func (s State) again() Step {
 	case s.Signals.Timeouts >= limits.Errors:
 		return s.giveUp(ReasonTimeouts, "")
 	case s.Stalls >= limits.Stall:
-		return s.relieve(ReasonStall, s.giveUp(ReasonStall, ""))
+		return s.nextAgent(ReasonStall, s.giveUp(ReasonStall, ""))
 	case spent != "":
 		return s.atLimit(spent)
 	default:
@@ -223,7 +223,7 @@ func (s State) again() Step {
 // continued the run.
 func (s State) Failures() (n int) {
 	for _, t := range slices.Backward(s.Trials[s.answered:]) {
-		if t.Verdict == nil || t.Outcome.Kept && t.Verdict.Clear() && !t.Rejected() {
+		if t.Verdict == nil || t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected() {
 			break
 		}
 		if !t.Repeat() {
@@ -235,7 +235,7 @@ func (s State) Failures() (n int) {
 
 // giveUp asks a person, unless the run was only ever to go as far as it could.
 func (s State) giveUp(reason Reason, detail string) Step {
-	if s.Def.OpenEnded() && s.Standing().Unfailing() && !s.answerUnread {
+	if s.Def.OpenEnded() && s.BestVerdict().NoFailures() && !s.answerUnread {
 		return end(Stopped, reason, detail)
 	}
 	return end(Escalated, reason, detail)
@@ -252,9 +252,9 @@ func end(phase Phase, reason Reason, detail string) Step {
 	return End{Ended{Phase: phase, Reason: reason, Detail: detail}}
 }
 
-// Restless reports whether the branch has moved under the run so often that
+// RebaseLimitReached reports whether the branch has moved under the run so often that
 // moving the work again is not worth trying.
-func (s State) Restless() bool {
+func (s State) RebaseLimitReached() bool {
 	moves := 0
 	for _, t := range s.Trials[s.answered:] {
 		if t.Moved {
@@ -282,7 +282,7 @@ func (s State) Due(now time.Time) bool {
 		return true
 	}
 	switch step := s.Next(now).(type) {
-	case Do, Deliver, Hand, Record, Adopt, Teach, End:
+	case Do, Deliver, Hand, Record, Adopt, ProposeLessons, End:
 		return true
 	case Wait:
 		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= shortWait

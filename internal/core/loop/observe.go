@@ -60,7 +60,7 @@ func (s State) Evaluate(v verdict.Verdict) Evaluated {
 }
 
 func (s State) observe() Step {
-	if s.Standing().Green() && s.Def.WhenGreen != spec.GreenWatch {
+	if s.BestVerdict().Green() && s.Def.WhenGreen != spec.GreenWatch {
 		return end(Done, ReasonVerified, "")
 	}
 	if step := s.again(); step != (Do{Attempt}) {

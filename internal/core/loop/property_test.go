@@ -164,12 +164,12 @@ func step(t *rapid.T, d *driver) {
 			d.conclude()
 		}
 	case loop.Deliver:
-		if !d.Restless() && rapid.IntRange(0, 3).Draw(t, "moved") == 3 {
+		if !d.RebaseLimitReached() && rapid.IntRange(0, 3).Draw(t, "moved") == 3 {
 			d.move(d.Head().Tree + "-moved")
 		} else {
 			d.deliver()
 		}
-	case loop.Teach:
+	case loop.ProposeLessons:
 		d.Add(loop.Taught{})
 	case loop.Hand:
 		d.conclude()
@@ -212,7 +212,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 		sitting = sitting.Plus(note.Spend)
 	}
 	switch l := d.Def.Limits; {
-	case cost <= 0, limit <= 0, d.Unwanted(), d.Next(d.Now) != loop.Busy{}, work != loop.Revise && council != (d.Phase() == loop.Escalated):
+	case cost <= 0, limit <= 0, d.LeaseObsolete(), d.Next(d.Now) != loop.Busy{}, work != loop.Revise && council != (d.Phase() == loop.Escalated):
 		t.Fatalf("%s is claimed in vain, or out of place: %+v", work, d.State)
 	case council && sitting.Charged().Plus(cost) > l.AttemptCost, !council && d.Spend.Charged().Plus(cost) > l.Cost:
 		t.Fatalf("%s may spend %s, which is beyond its limit: %+v", work, cost, d.State)
@@ -222,7 +222,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 	case 6:
 		d.Add(d.Lose(d.Now))
 	case 7:
-		d.Add(d.Suffer(verdict.Fault{Permanent: rapid.Bool().Draw(t, "permanent"), Executor: true, Message: "no"}, spend, d.Now), loop.Settled{})
+		d.Add(d.FaultEvent(verdict.Fault{Permanent: rapid.Bool().Draw(t, "permanent"), Executor: true, Message: "no"}, spend, d.Now), loop.Settled{})
 	default:
 		replan := work == loop.Reflect && rapid.Bool().Draw(t, "replan")
 		d.Add(loop.Noted{Work: work, Text: "done", Spend: spend, Replan: replan, Lessons: []loop.Lesson{{Text: "learnt"}}}, loop.Settled{})
@@ -252,7 +252,7 @@ func checkEnding(t *rapid.T, s loop.State) {
 		}
 	case s.Phase() != loop.Done && (s.Phase() != loop.Stopped || !s.Def.OpenEnded()):
 		t.Fatalf("a run that is %s delivered", s.Phase())
-	case !best.Verdict.Clear(), best.Commit.SHA != s.Delivery.Commit, best.Commit.Tree == s.Base.Tree:
+	case !best.Verdict.PassedExceptManual(), best.Commit.SHA != s.Delivery.Commit, best.Commit.Tree == s.Base.Tree:
 		t.Fatal("delivered what was not verified")
 	case !approved && (s.Def.Has(spec.KindManual) || s.Baseline.Green() && !s.Def.OpenEnded()):
 		t.Fatal("delivered with no approval")

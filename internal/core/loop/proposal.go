@@ -101,7 +101,7 @@ func (s State) problem() string {
 	if s.Baseline == nil {
 		return ""
 	}
-	if s.Baseline.Unfailing() {
+	if s.Baseline.NoFailures() {
 		return s.Base.Tree
 	}
 	var b strings.Builder

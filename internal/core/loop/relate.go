@@ -10,22 +10,22 @@ import (
 // This file passes things between a parent's log and a child's. One write holds
 // both sides, so they never disagree.
 
-// Relate brings a child in line with its parent, and then the parent's record in
+// SyncChild brings a child in line with its parent, and then the parent's record in
 // line with the child. It is called in each write to either.
-func Relate(parent, child *Draft) {
+func SyncChild(parent, child *Draft) {
 	number := child.Address().Child()
-	if number < 1 || number > len(parent.Brood.Children) {
+	if number < 1 || number > len(parent.Children.List) {
 		return
 	}
-	record := parent.Brood.Children[number-1]
+	record := parent.Children.List[number-1]
 	child.Add(parent.directions(record, child.State)...)
 	child.Add(parent.bounds(child.State)...)
 	child.Add(parent.restraints(record, child.State)...)
 	switch tally := child.tally(); {
 	case tally.Resting() && !record.Resting():
-		parent.Add(Returned{Child: number, Tally: tally})
-	case tally != record.Tally:
-		parent.Add(Tallied{Child: number, Tally: tally})
+		parent.Add(Returned{Child: number, ChildStatus: tally})
+	case tally != record.ChildStatus:
+		parent.Add(Tallied{Child: number, ChildStatus: tally})
 	}
 }
 

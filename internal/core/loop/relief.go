@@ -32,7 +32,7 @@ func (p Handed) apply(s *State, _ Event) error {
 	if !s.Live() {
 		return errEnded
 	}
-	s.Handed, s.Stalls, s.RetryAt, s.relieved = &p, 0, time.Time{}, s.Lease != nil
+	s.Handed, s.Stalls, s.RetryAt, s.agentReplaced = &p, 0, time.Time{}, s.Lease != nil
 	if s.Ending == nil {
 		s.Signals.forgive()
 	}
@@ -46,9 +46,9 @@ func (s State) place() int {
 	return s.Handed.Place
 }
 
-// relieve hands a run that is stuck to its next agent, if there is one and it
+// nextAgent hands a run that is stuck to its next agent, if there is one and it
 // could make an attempt. Otherwise it returns the step that was to be taken.
-func (s State) relieve(reason Reason, otherwise Step) Step {
+func (s State) nextAgent(reason Reason, otherwise Step) Step {
 	if s.place() >= len(s.Def.Next) || s.spentLimit() != "" {
 		return otherwise
 	}

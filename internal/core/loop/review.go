@@ -55,11 +55,11 @@ func (p Accepted) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Contested reports whether the agent has said that the tests had to change,
+// FailsOnlyOriginalTests reports whether the agent has said that the tests had to change,
 // and only a person can let the best commit's own tests judge it.
-func (s State) Contested() bool {
+func (s State) FailsOnlyOriginalTests() bool {
 	best := s.Best()
-	return s.Reason() == ReasonBlocked && best != nil && best.Verdict.Contested()
+	return s.Reason() == ReasonBlocked && best != nil && best.Verdict.FailsOnlyOriginalTests()
 }
 
 // Review returns the event for a person's word, if the run is waiting for one.
@@ -67,7 +67,7 @@ func (s State) Review(by string, approved bool, reason string) (Payload, bool) {
 	if note := s.AtGate(); note != nil {
 		return Gated{Stage: note.Work, By: by, Approved: approved, Reason: reason}, true
 	}
-	if approved && s.Contested() {
+	if approved && s.FailsOnlyOriginalTests() {
 		return Accepted{Commit: s.Head().SHA, By: by}, true
 	}
 	return Reviewed{Commit: s.Head().SHA, By: by, Approved: approved, Reason: reason}, s.AwaitsPerson()
@@ -85,5 +85,5 @@ func (s State) Asked() time.Time {
 func (s State) AwaitsPerson() bool {
 	wait, _ := s.next().(Wait)
 	overdue := s.Reason() == ReasonUnanswered && s.Open() == nil && s.passing()
-	return wait.For == ForReview || wait.For == ForGate || overdue || s.Contested() || s.BlockedOnPassingWork()
+	return wait.For == ForReview || wait.For == ForGate || overdue || s.FailsOnlyOriginalTests() || s.BlockedOnPassingWork()
 }

@@ -23,7 +23,7 @@ func (c Child) unused() Budget {
 
 // Reserved returns what is set aside for the children at work.
 func (s State) Reserved() (held Budget) {
-	for _, c := range s.Brood.Children {
+	for _, c := range s.Children.List {
 		held = held.plus(c.unused())
 	}
 	return held
@@ -91,8 +91,8 @@ func (s State) grant(c Child, fraction float64, takers int) (spec.Limits, bool) 
 		return c.Limits, true
 	}
 	if c.Number != 0 {
-		s.Brood.Children = slices.Clone(s.Brood.Children)
-		s.Brood.Children[c.Number-1].Reason = ReasonCancelled // so that its own share counts as free
+		s.Children.List = slices.Clone(s.Children.List)
+		s.Children.List[c.Number-1].Reason = ReasonCancelled // so that its own share counts as free
 	}
 	left := s.Left()
 	more := left.part(fraction)

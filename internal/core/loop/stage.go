@@ -37,7 +37,7 @@ func (s State) reflect() (Step, bool) {
 		note = nil
 	}
 	step, due := pass(stage, note)
-	return step, due && (s.Solvent() || step != Do{Reflect})
+	return step, due && (s.HasBudget() || step != Do{Reflect})
 }
 
 // pass returns what a stage with that note still needs.

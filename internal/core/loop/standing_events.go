@@ -80,7 +80,7 @@ func (s State) EndsOnGreen() bool {
 	if s.MergedInto != "" || s.CannotMerge() {
 		return false
 	}
-	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.Sound() && !s.Baseline.Unfailing()
+	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.GuardAndSetupOK() && !s.Baseline.NoFailures()
 }
 
 // Nudge returns what a trigger means to a live run whose branch is at head.

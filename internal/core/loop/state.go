@@ -108,37 +108,37 @@ type State struct {
 	looked  string          // the last new base, which needs no second look
 
 	// What people have said.
-	Guidance  []string
-	Answers   []Answer
-	PausedBy  string
-	Forced    *Forced
-	Changed   *Changed // the latest
-	Continued *Continued
-	Redo      bool        // if the work still conflicts with its branch, it is to be done again
-	Insisted  bool        // a delivery that was refused is to be tried, whatever we expect of it
-	granted   spec.Limits // what `continue` grants again
-	answered  int         // the number of trials when the run was last continued
-	continued time.Time
+	Guidance         []string
+	Answers          []Answer
+	PausedBy         string
+	Forced           *Forced
+	Changed          *Changed // the latest
+	Continued        *Continued
+	Redo             bool        // if the work still conflicts with its branch, it is to be done again
+	RetryRefusedPush bool        // a delivery that was refused is to be tried, whatever we expect of it
+	granted          spec.Limits // what `continue` grants again
+	answered         int         // the number of trials when the run was last continued
+	continued        time.Time
 
 	// What agents that only read have said, and whose turn it is.
-	Notes    []Note
-	Feedback string   // with which a person asked for a new plan
-	revising bool     // that has had no answer yet
-	added    []string // criteria, by revisions
-	planned  int      // notes before this one are of an earlier plan
-	council  sitting
-	counsel  verdict.Spend // by councils since the run was last continued
-	Handed   *Handed       // the latest
-	relieved bool          // the agent under the lease no longer has the run
-	Taught   *Taught
+	Notes         []Note
+	Feedback      string   // with which a person asked for a new plan
+	revising      bool     // that has had no answer yet
+	added         []string // criteria, by revisions
+	planned       int      // notes before this one are of an earlier plan
+	council       councilSession
+	councilSpend  verdict.Spend // by councils since the run was last continued
+	Handed        *Handed       // the latest
+	agentReplaced bool          // the agent under the lease no longer has the run
+	Taught        *Taught
 
-	Brood Brood
+	Children Children
 	// What a child has had from its parent.
 	Seed      verdict.Commit // the work that it began from
 	Direction string
 	Conflict  string
 	orders    int  // how many, the one at its birth included
-	spurned   int  // the trial that it was sent back to work on
+	sentBack  int  // the trial that it was sent back to work on
 	ticked    bool // a tick has claimed it since it was last set to work
 
 	// What is known of GitHub.
@@ -213,8 +213,8 @@ func (s State) Head() verdict.Commit {
 	return s.Base
 }
 
-// Standing returns the verdict on Head, which is empty before the baseline.
-func (s State) Standing() verdict.Verdict {
+// BestVerdict returns the verdict on Head, which is empty before the baseline.
+func (s State) BestVerdict() verdict.Verdict {
 	if best := s.Best(); best != nil {
 		return *best.Verdict
 	}

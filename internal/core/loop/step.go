@@ -27,22 +27,22 @@ type (
 	Record struct{ Events []Payload }
 	// Adopt means that a child's work is to be put to its parent's checks.
 	Adopt struct{ Child int }
-	// Teach means that the run's lessons are to be put on a branch.
-	Teach struct{}
+	// ProposeLessons means that the run's lessons are to be put on a branch.
+	ProposeLessons struct{}
 	// End means that an ending is to be recorded.
 	End struct{ Ended Ended }
 )
 
-func (Rest) isStep()    {}
-func (Busy) isStep()    {}
-func (Wait) isStep()    {}
-func (Do) isStep()      {}
-func (Deliver) isStep() {}
-func (Hand) isStep()    {}
-func (Record) isStep()  {}
-func (Adopt) isStep()   {}
-func (Teach) isStep()   {}
-func (End) isStep()     {}
+func (Rest) isStep()           {}
+func (Busy) isStep()           {}
+func (Wait) isStep()           {}
+func (Do) isStep()             {}
+func (Deliver) isStep()        {}
+func (Hand) isStep()           {}
+func (Record) isStep()         {}
+func (Adopt) isStep()          {}
+func (ProposeLessons) isStep() {}
+func (End) isStep()            {}
 
 // Waiting says what a run waits for.
 type Waiting string

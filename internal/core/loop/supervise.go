@@ -35,11 +35,11 @@ func (s State) midRound() bool {
 }
 
 // rounds returns those that count against supervise.rounds.
-func (s State) rounds() []Round { return s.Brood.Rounds[s.Brood.from:] }
+func (s State) rounds() []Round { return s.Children.Rounds[s.Children.from:] }
 
 // RoundLimit returns the number of the last round that may begin.
 func (s State) RoundLimit() int {
-	limit := s.Brood.from + s.Def.Supervise.Rounds
+	limit := s.Children.from + s.Def.Supervise.Rounds
 	if s.Def.Supervise.Mode == spec.Bilevel {
 		limit++ // the first starts the children, and is no decision
 	}
@@ -48,7 +48,7 @@ func (s State) RoundLimit() int {
 
 // offers returns the children at rest whose work the parent could take, and has not.
 func (s State) offers() []Child {
-	return slices.DeleteFunc(slices.Clone(s.Brood.Children), func(c Child) bool {
+	return slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool {
 		return !c.Resting() || c.Dropped != "" || c.Work.SHA == "" || c.Work.SHA == c.adopted
 	})
 }
@@ -82,7 +82,7 @@ func (s State) salvage(otherwise Step) Step {
 func (s State) outdone(c Child) bool {
 	// Of equals, only the parent's own checks can tell which has the better metric.
 	measured := slices.ContainsFunc(s.Def.Verify, func(c spec.Check) bool { return c.Metric != nil })
-	return slices.ContainsFunc(s.Brood.Children, func(other Child) bool {
+	return slices.ContainsFunc(s.Children.List, func(other Child) bool {
 		taken := other.adopted != "" && other.adopted == other.Work.SHA && other.Dropped == "" && !other.Passing && other.Round >= c.Round
 		return taken && (other.rank() > c.rank() || other.rank() == c.rank() && !measured)
 	})
@@ -106,12 +106,12 @@ func (s State) exhausted() (Step, bool) {
 	case len(s.rounds()) == 0:
 		return nil, false
 	}
-	last := slices.DeleteFunc(slices.Clone(s.Brood.Children), func(c Child) bool { return c.Round != len(s.Brood.Rounds) })
+	last := slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool { return c.Round != len(s.Children.Rounds) })
 	all := func(reasons ...Reason) bool {
 		return len(last) > 0 && !slices.ContainsFunc(last, func(c Child) bool { return !slices.Contains(reasons, c.Reason) })
 	}
 	// A supervisor may know a way round what stopped its children.
-	stuck := len(s.Brood.Rounds) >= s.RoundLimit() || s.Def.Supervise.Mode == spec.Race
+	stuck := len(s.Children.Rounds) >= s.RoundLimit() || s.Def.Supervise.Mode == spec.Race
 	switch {
 	case all(ReasonFault) && (stuck || len(s.Def.Next) == 0):
 		return s.giveUp(ReasonFault, last[0].Detail), true
@@ -119,7 +119,7 @@ func (s State) exhausted() (Step, bool) {
 		return s.giveUp(ReasonBlocked, last[0].Detail), true
 	case stuck && all(ReasonNoChange) && !s.Undelivered():
 		return end(Stopped, ReasonNoChange, last[0].Detail), true
-	case len(s.Brood.Rounds) >= s.RoundLimit():
+	case len(s.Children.Rounds) >= s.RoundLimit():
 		return s.atLimit(ReasonRounds), true
 	default:
 		return nil, false
@@ -133,7 +133,7 @@ func (s State) race() Step {
 	if ending, over := s.exhausted(); over {
 		return s.salvage(ending)
 	}
-	rounds := s.RoundLimit() - len(s.Brood.Rounds)
+	rounds := s.RoundLimit() - len(s.Children.Rounds)
 	// The parent's judges are paid from what is not shared out.
 	return s.salvage(s.heat(s.Def.Supervise.Width*rounds, rounds > 1 || s.Def.Has(spec.KindJudge)))
 }
@@ -146,7 +146,7 @@ func (s State) heat(takers int, holdBack bool) Record {
 	}
 	events := []Payload{RoundBegan{}}
 	for i, limits := range s.shares(s.Def.Supervise.Width, takers, holdBack) {
-		events = append(events, Spawned{Birth{Agent: agents[(len(s.Brood.Children)+i)%len(agents)], Limits: limits}})
+		events = append(events, Spawned{ChildSpec{Agent: agents[(len(s.Children.List)+i)%len(agents)], Limits: limits}})
 	}
 	return Record{events}
 }
@@ -177,18 +177,18 @@ func (s State) evolve() Step {
 
 // endRound has the supervisor reflect on a round of evolve, and then records what it came to.
 func (s State) endRound() Step {
-	round := s.Brood.Rounds[len(s.Brood.Rounds)-1]
-	if latestOf(s.Notes[round.notes:], RoundReflect) == nil && s.Solvent() {
+	round := s.Children.Rounds[len(s.Children.Rounds)-1]
+	if latestOf(s.Notes[round.notes:], RoundReflect) == nil && s.HasBudget() {
 		return Do{RoundReflect}
 	}
-	return Record{[]Payload{RoundEnded{Met: s.Standing().Met(), Gain: s.Head().Tree != round.head}}}
+	return Record{[]Payload{RoundEnded{Met: s.BestVerdict().Met(), Gain: s.Head().Tree != round.head}}}
 }
 
 // beginRound starts a child for each part of evolve's plan.
 func (s State) beginRound(parts []Part) Record {
 	events := []Payload{RoundBegan{}}
-	for i, limits := range s.shares(len(parts), len(parts)*(s.RoundLimit()-len(s.Brood.Rounds)), true) {
-		birth := Birth{Direction: parts[i].Goal, Needs: parts[i].Checks, Limits: limits}
+	for i, limits := range s.shares(len(parts), len(parts)*(s.RoundLimit()-len(s.Children.Rounds)), true) {
+		birth := ChildSpec{Direction: parts[i].Goal, Needs: parts[i].Checks, Limits: limits}
 		if s.Handed != nil {
 			birth.Agent = s.Handed.To
 		}
@@ -212,7 +212,7 @@ func (s State) IdleRounds() (n int) {
 // the step that asks for one. One that is malformed is asked for once more.
 func (s State) decision(w Work) (*Note, Step) {
 	var malformed []Note
-	for _, n := range s.Notes[s.Brood.read:] {
+	for _, n := range s.Notes[s.Children.read:] {
 		switch {
 		case n.Work != w:
 		case n.Failed != "":
@@ -239,7 +239,7 @@ func (s State) bilevel() Step {
 	switch {
 	case note != nil:
 		return Record{s.obey(*note.Decision)}
-	case working && (over || s.Brood.returns == 0):
+	case working && (over || s.Children.returns == 0):
 		return Wait{For: ForChildren}
 	case over:
 		return s.salvage(ending)
@@ -262,15 +262,15 @@ func (s State) obey(d Decision) []Payload {
 	if s.Vet(d) != nil {
 		return events
 	}
-	takers := s.RoundLimit() - len(s.Brood.Rounds)
+	takers := s.RoundLimit() - len(s.Children.Rounds)
 	if d.Action == Spawn {
 		if limits, ok := s.grant(Child{}, d.Share, takers); ok {
 			agent, _ := s.agentOf(d)
-			events = append(events, Spawned{Birth{Agent: agent.Or(s.Executor()), Direction: d.Guidance, Limits: limits}})
+			events = append(events, Spawned{ChildSpec{Agent: agent.Or(s.Executor()), Direction: d.Guidance, Limits: limits}})
 		}
 		return events
 	}
-	switch c := s.Brood.Children[d.Child-1]; {
+	switch c := s.Children.List[d.Child-1]; {
 	case d.Action == Kill:
 		return append(events, Dropped{c.Number, "the supervisor killed it"})
 	case d.Action == Resume && !c.Resting():
@@ -278,7 +278,7 @@ func (s State) obey(d Decision) []Payload {
 	case d.Action == Resume:
 		d.Guidance, d.Agent = "", ""
 	}
-	if limits, ok := s.grant(s.Brood.Children[d.Child-1], d.Share, takers); ok {
+	if limits, ok := s.grant(s.Children.List[d.Child-1], d.Share, takers); ok {
 		agent, _ := s.agentOf(d)
 		events = append(events, Directed{d.Child, Order{Direction: d.Guidance, Agent: agent, Limits: limits}})
 	}
@@ -288,8 +288,8 @@ func (s State) obey(d Decision) []Payload {
 // Conflicted returns the event for a child whose work does not merge: it is
 // told so and starts over, if anything is left for that.
 func (s State) Conflicted(child int, detail string) Payload {
-	takers := s.Def.Supervise.Width * max(s.RoundLimit()-len(s.Brood.Rounds), 1)
-	if limits, ok := s.grant(s.Brood.Children[child-1], 0, takers); ok {
+	takers := s.Def.Supervise.Width * max(s.RoundLimit()-len(s.Children.Rounds), 1)
+	if limits, ok := s.grant(s.Children.List[child-1], 0, takers); ok {
 		return Directed{child, Order{Limits: limits, Conflict: detail}}
 	}
 	return Dropped{child, "its work conflicts, and nothing is left to redo it with"}

@@ -21,11 +21,11 @@ type family struct {
 }
 
 func (f *family) relate(t rapid.TB) {
-	for n := len(f.children); n < len(f.Brood.Children); n++ {
+	for n := len(f.children); n < len(f.Children.List); n++ {
 		f.children = append(f.children, &driver{loop.NewDraft(loop.State{ID: f.AddressOf(n + 1).ID}, f.Now, "test"), 1000 * (n + 1)})
 	}
 	for _, child := range f.children {
-		if loop.Relate(f.Draft, child.Draft); child.Err() != nil || f.Err() != nil {
+		if loop.SyncChild(f.Draft, child.Draft); child.Err() != nil || f.Err() != nil {
 			t.Fatal(child.Err(), f.Err())
 		}
 	}
@@ -56,7 +56,7 @@ func TestAnySupervision(t *testing.T) {
 				anyCommand(t, f.driver)
 				before.Def = f.Def
 			case waits && len(working) == 0:
-				t.Fatalf("the parent waits for nobody: %+v", f.Brood)
+				t.Fatalf("the parent waits for nobody: %+v", f.Children)
 			case waits, len(working) > 0 && rapid.Bool().Draw(t, "child first"):
 				f.stepChild(t, rapid.SampledFrom(working).Draw(t, "child"))
 			default:
@@ -83,8 +83,8 @@ func (f *family) checkBudget(t *rapid.T, before loop.State) {
 	for _, c := range f.children {
 		sum, attempts = sum.Plus(c.Spent()), attempts+c.Attempts
 	}
-	if sum != f.Brood.Spend || attempts != f.Attempts || len(f.Working()) > f.Def.Supervise.Width {
-		t.Fatalf("the parent's account is wrong: %+v, and its children's is %+v", f.Brood, sum)
+	if sum != f.Children.Spend || attempts != f.Attempts || len(f.Working()) > f.Def.Supervise.Width {
+		t.Fatalf("the parent's account is wrong: %+v, and its children's is %+v", f.Children, sum)
 	}
 	committed := func(s loop.State) loop.Budget {
 		held := s.Reserved()

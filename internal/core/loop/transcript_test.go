@@ -121,10 +121,10 @@ func (w words) verdict(s loop.State) (v verdict.Verdict) {
 		return verdict.Verdict{Setup: &verdict.Result{Name: "setup", Status: verdict.Failed}}
 	}
 	for _, c := range s.Def.Verify {
-		r := w.result(c, s.Standing().Result(c.Name))
+		r := w.result(c, s.BestVerdict().Result(c.Name))
 		switch kind := c.Kind(); {
 		case c.Local(), kind == spec.KindGitHub:
-		case !v.Unfailing(), s.Baseline == nil && kind != spec.KindCI:
+		case !v.NoFailures(), s.Baseline == nil && kind != spec.KindCI:
 			r.Status = verdict.Skipped
 		case kind == spec.KindManual:
 			r.Status = verdict.Asked
@@ -209,7 +209,7 @@ func (f *family) describeChildren() (text string) {
 		if child.Undispatched() && child.Due(child.Now) {
 			text += " (to be dispatched)"
 		}
-		if why := f.Brood.Children[i].Dropped; why != "" {
+		if why := f.Children.List[i].Dropped; why != "" {
 			text += "; dropped: " + why
 		}
 		text += "\n"
@@ -286,7 +286,7 @@ func work(d *driver, w words) {
 		d.conclude()
 		return
 	case "fault":
-		d.Add(d.Suffer(verdict.Fault{Permanent: w.has("permanent")}, w.spend(d), d.Now))
+		d.Add(d.FaultEvent(verdict.Fault{Permanent: w.has("permanent")}, w.spend(d), d.Now))
 	case "interrupt":
 		d.Add(loop.Interrupted{Spend: w.spend(d)})
 	case "attempt":

@@ -36,7 +36,7 @@ func TrendOf(outcomes []Outcome) Trend {
 // Outcomes returns what the verdicts on the run's attempts meant. A parent's are its children's.
 func (s State) Outcomes() (outcomes []Outcome) {
 	if s.Def.Supervises() {
-		return s.Brood.outcomes
+		return s.Children.outcomes
 	}
 	for _, t := range s.Trials {
 		if t.Verdict != nil && !t.Repeat() {

@@ -126,7 +126,7 @@ type comparison struct {
 
 func (s State) compare(v verdict.Verdict) (c comparison) {
 	for _, check := range s.Def.Verify {
-		now, before := v.Result(check.Name), s.Standing().Result(check.Name)
+		now, before := v.Result(check.Name), s.BestVerdict().Result(check.Name)
 		if now.Behind(check, before) {
 			c.worse = append(c.worse, check.Name)
 		}
@@ -144,15 +144,15 @@ func (s State) outcome(tree string, v verdict.Verdict) Outcome {
 	switch {
 	case s.Unchanged() && (!c.ahead || c.ownAhead):
 		return Outcome{Stall: NoChange}
-	case len(c.worse) > 0 || !v.Sound():
+	case len(c.worse) > 0 || !v.GuardAndSetupOK():
 		return Outcome{Stall: Discarded, Worse: c.worse}
-	case tree == s.Base.Tree && v.Clear() && (c.ownAhead || !c.outsideAhead && len(s.Open().Pictures) == 0):
+	case tree == s.Base.Tree && v.PassedExceptManual() && (c.ownAhead || !c.outsideAhead && len(s.Open().Pictures) == 0):
 		// The starting tree cannot be the answer, whatever a flaky check or a judge
 		// says of it now, unless the work was never meant to be in the files.
 		return Outcome{Stall: SameTree}
 	case c.ahead:
 		return Outcome{Kept: true, Progress: true}
-	case c.seeking && s.Standing().OnlyMetricsFail():
+	case c.seeking && s.BestVerdict().OnlyMetricsFail():
 		return Outcome{Stall: NoGain}
 	case s.tried(tree) && len(s.Open().Pictures) == 0:
 		return Outcome{Kept: true, Stall: SameTree}

@@ -42,7 +42,7 @@ func (p Verified) apply(s *State, e Event) error {
 	s.Spend = s.Spend.Plus(p.Verdict.Spend)
 	if s.Baseline == nil {
 		s.Baseline = &p.Verdict
-		if s.BranchHead() == s.Origin.Verified && !p.Verdict.Unfailing() {
+		if s.BranchHead() == s.Origin.Verified && !p.Verdict.NoFailures() {
 			s.Origin.Verified = ""
 		}
 		return s.working()
@@ -56,7 +56,7 @@ func (p Verified) apply(s *State, e Event) error {
 	if !trial.Repeat() && !trial.TimedOut && (p.Outcome.Kept || p.Outcome.Stall == NoChange) {
 		s.answerUnread = false
 	}
-	if p.Outcome.Stall != "" && !s.relieved {
+	if p.Outcome.Stall != "" && !s.agentReplaced {
 		s.Stalls++
 	} else {
 		s.Stalls = 0

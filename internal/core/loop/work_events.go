@@ -22,7 +22,7 @@ func (s *State) working() error {
 	if s.Lease == nil {
 		return errNoLease
 	}
-	if s.Unwanted() {
+	if s.LeaseObsolete() {
 		return errAtRest
 	}
 	return nil
@@ -131,7 +131,7 @@ func (p Faulted) apply(s *State, e Event) error {
 		return nil
 	}
 	s.Spend = s.Spend.Plus(p.Spend)
-	if !s.relieved || !p.Fault.Executor {
+	if !s.agentReplaced || !p.Fault.Executor {
 		s.Signals.record(p.Fault, e.At)
 		s.RetryAt = p.RetryAt
 	}
@@ -174,7 +174,7 @@ func (s *State) release(worked spec.Duration) {
 	if !s.Lease.Work.council() {
 		s.Worked += worked
 	}
-	s.Lease, s.relieved = nil, false
+	s.Lease, s.agentReplaced = nil, false
 }
 
 // Lost takes the lease from a tick that ended without settling.
@@ -310,7 +310,7 @@ func (p Ended) apply(s *State, _ Event) error {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
 	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
-	s.council = sitting{from: len(s.Notes)}
+	s.council = councilSession{from: len(s.Notes)}
 	if p.Reason.aboutTheWork() {
 		s.council.members = s.Def.Escalate.Council
 	}

@@ -60,9 +60,9 @@ type Result struct {
 	// Missing counts tests that ran on the starting commit, and were skipped or never reported.
 	Missing int    `json:"missing,omitempty"`
 	Tests   *Tests `json:"tests,omitempty"`
-	// Roster is the blob that names the tests which ran, and Excused the same for
+	// TestSet is the blob that names the tests which ran, and Excused the same for
 	// the base branch. They lie beside the log, as they can be large.
-	Roster   string    `json:"roster,omitempty"`
+	TestSet  string    `json:"roster,omitempty"`
 	Excused  string    `json:"excused,omitempty"`
 	Samples  []float64 `json:"samples,omitempty"`
 	Count    *int      `json:"count,omitempty"`
@@ -93,24 +93,24 @@ type CIRun struct {
 	Again  bool   `json:"again,omitempty"`
 }
 
-// Sound reports whether the commit broke no rule, and setup worked.
-func (v Verdict) Sound() bool { return len(v.Breaches) == 0 && v.Setup == nil }
+// GuardAndSetupOK reports whether the commit broke no rule, and setup worked.
+func (v Verdict) GuardAndSetupOK() bool { return len(v.Breaches) == 0 && v.Setup == nil }
 
 // Green reports whether every check was made and passed.
-func (v Verdict) Green() bool { return v.Clear() && v.Passed() == len(v.Results) }
+func (v Verdict) Green() bool { return v.PassedExceptManual() && v.Passed() == len(v.Results) }
 
-// Clear reports whether every check passed, but for those put to a person.
-func (v Verdict) Clear() bool {
-	return v.Sound() && len(v.Results) > 0 && v.Passed()+len(v.with(Asked)) == len(v.Results)
+// PassedExceptManual reports whether every check passed, but for those put to a person.
+func (v Verdict) PassedExceptManual() bool {
+	return v.GuardAndSetupOK() && len(v.Results) > 0 && v.Passed()+len(v.with(Asked)) == len(v.Results)
 }
 
-// Unfailing reports whether every check that was made passed.
-func (v Verdict) Unfailing() bool { return v.Sound() && len(v.with(Failed)) == 0 }
+// NoFailures reports whether every check that was made passed.
+func (v Verdict) NoFailures() bool { return v.GuardAndSetupOK() && len(v.with(Failed)) == 0 }
 
-// Contested reports whether only the second pass failed.
-func (v Verdict) Contested() bool {
+// FailsOnlyOriginalTests reports whether only the second pass failed.
+func (v Verdict) FailsOnlyOriginalTests() bool {
 	failed := v.with(Failed)
-	return v.Sound() && len(failed) > 0 && !slices.ContainsFunc(failed, func(r Result) bool { return !r.Original })
+	return v.GuardAndSetupOK() && len(failed) > 0 && !slices.ContainsFunc(failed, func(r Result) bool { return !r.Original })
 }
 
 // AnyFailsOriginalTests reports whether any check fails only with the starting commit's tests.

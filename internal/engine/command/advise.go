@@ -10,7 +10,7 @@ import (
 // This file has the commands that ask a model about a run.
 
 // Council calls the council for an escalated run.
-func (d Desk) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+func (d Service) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
 		case c.Phase() != loop.Escalated:
@@ -25,7 +25,7 @@ func (d Desk) Council(ctx context.Context, at loop.Address, by Sender) (loop.Sta
 }
 
 // Replan has a run's plan revised by a person's feedback.
-func (d Desk) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
+func (d Service) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
 	if err := checkLength(feedback); err != nil {
 		return loop.State{}, err
 	}
@@ -35,7 +35,7 @@ func (d Desk) Replan(ctx context.Context, at loop.Address, by Sender, feedback s
 			return nil, refuse("%s is supervised, so its plans are its supervisor's; `reject REASON` answers one at its gate, and `continue GUIDANCE` an escalation", c.Name())
 		case c.Revising():
 			return nil, refuse("a revision of the plan of %s has been asked for already; `plan` shows it once it is made", c.Name())
-		case !c.Solvent():
+		case !c.HasBudget():
 			return nil, refuse("%s has no money, tokens or time left to revise its plan with; `set` raises a limit", c.Name())
 		case c.Lease != nil && c.Lease.Work.Consults() && !c.Lease.Work.Optional():
 			return nil, refuse("%s is at its %s stage, which would not see your feedback; `pause` it, and try again when that is over", c.Name(), c.Lease.Work)

@@ -15,8 +15,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// ErrHeard is the error of a comment that has been acted on before.
-var ErrHeard = errors.New("this comment has been handled already")
+// ErrDuplicateComment is the error of a comment that has been acted on before.
+var ErrDuplicateComment = errors.New("this comment has been handled already")
 
 // A Refusal is a command that does not apply. It changed nothing.
 type Refusal string
@@ -30,8 +30,8 @@ func errChild(id string) error {
 	return refuse("%s names a child of %s, and only its parent starts or steers it; give the command to %[2]s", id, parent)
 }
 
-// A Desk takes commands for one repository.
-type Desk struct {
+// A Service takes commands for one repository.
+type Service struct {
 	Store   *store.Store
 	Secrets secret.Set
 }
@@ -67,7 +67,7 @@ func defined(s loop.State) error {
 }
 
 // command applies a command to a live run, once for each comment.
-func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
+func (d Service) command(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
 	return d.Store.Update(ctx, at, func(c *store.Change) error {
 		switch early := by.Meant(c.State); {
 		case c.Seq == 0:
@@ -75,7 +75,7 @@ func (d Desk) command(ctx context.Context, at loop.Address, by Sender, decide fu
 		case c.IsChild():
 			return errChild(c.ID)
 		case c.Ledger.Inbox.Has(by.Comment):
-			return ErrHeard
+			return ErrDuplicateComment
 		case early != nil:
 			return early
 		case !c.Live():
@@ -105,6 +105,6 @@ func checkLength(text string) error {
 }
 
 // said makes a person's words fit for the log and for a prompt.
-func (d Desk) said(text string) string {
+func (d Service) said(text string) string {
 	return output.Cut(d.Secrets.Redact(strings.TrimSpace(text)), maxReason)
 }

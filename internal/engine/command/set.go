@@ -14,7 +14,7 @@ import (
 type Today func(loop.State) (spec.Definition, error)
 
 // Set changes a live run. text is "KEY VALUE" for a limit, "agent NAME", or "definition".
-func (d Desk) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
+func (d Service) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
 	key, value := setting(text)
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		if err := defined(c.State); err != nil {
@@ -65,7 +65,7 @@ func setLimit(s loop.State, by Sender, key, value string) (_ loop.Payload, err e
 	return loop.Changed{By: by.Name, Key: key, Before: s.Def, After: after}, nil
 }
 
-func (d Desk) redefine(s loop.State, by Sender, today Today) (loop.Payload, error) {
+func (d Service) redefine(s loop.State, by Sender, today Today) (loop.Payload, error) {
 	after, err := today(s)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 const ErrLive = Refusal("this loop already has a live run")
 
 // Vet returns a definition as a run would store it, or says why it cannot run on base.
-func (d Desk) Vet(def spec.Definition, base verdict.Commit) (spec.Definition, error) {
+func (d Service) Vet(def spec.Definition, base verdict.Commit) (spec.Definition, error) {
 	def = def.Resolved()
 	if err := errors.Join(def.Contradiction(), d.storable(def)); err != nil {
 		return def, err
@@ -36,7 +36,7 @@ func (d Desk) Vet(def spec.Definition, base verdict.Commit) (spec.Definition, er
 
 // storable refuses a definition with a secret in it. The log is as public as the
 // repository, and a command that was redacted would no longer run.
-func (d Desk) storable(def spec.Definition) error {
+func (d Service) storable(def spec.Definition) error {
 	def.Goal, def.Lessons = "", ""
 	data, err := json.Marshal(def)
 	if name, found := d.Secrets.Find(string(data)); found {
@@ -46,7 +46,7 @@ func (d Desk) storable(def spec.Definition) error {
 }
 
 // Start begins the next run of a loop. With ErrLive it returns the live run.
-func (d Desk) Start(ctx context.Context, id string, started loop.Started) (_ loop.State, err error) {
+func (d Service) Start(ctx context.Context, id string, started loop.Started) (_ loop.State, err error) {
 	if started.Definition, err = d.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
@@ -55,7 +55,7 @@ func (d Desk) Start(ctx context.Context, id string, started loop.Started) (_ loo
 
 // Retry cancels a loop's live run, if it has one, and starts the next. Nothing is
 // cancelled unless the new run can start.
-func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.State, error) {
+func (d Service) Retry(ctx context.Context, id string, started loop.Started) (loop.State, error) {
 	if _, err := d.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
@@ -66,7 +66,7 @@ func (d Desk) Retry(ctx context.Context, id string, started loop.Started) (loop.
 }
 
 // Request is Start, or with retry Retry, for a run whose first tick is to find its definition.
-func (d Desk) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
+func (d Service) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
 	if retry {
 		if s, err := d.makeWay(ctx, id, &requested.Origin); err != nil {
 			return s, err
@@ -77,10 +77,10 @@ func (d Desk) Request(ctx context.Context, id string, requested loop.Requested, 
 }
 
 // makeWay cancels a loop's live run for the one that is to follow.
-func (d Desk) makeWay(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
+func (d Service) makeWay(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
 	s, err := d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		if c.Ledger.Inbox.Has(next.Comment) || !c.Ledger.Memo(id).Wants(*next) {
-			return ErrHeard
+			return ErrDuplicateComment
 		}
 		if c.IsChild() {
 			return errChild(id)
@@ -97,11 +97,11 @@ func (d Desk) makeWay(ctx context.Context, id string, next *loop.Origin) (loop.S
 	return s, err
 }
 
-func (d Desk) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {
+func (d Service) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {
 	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		switch {
 		case c.Ledger.Inbox.Has(origin.Comment), !c.Ledger.Take(id, origin):
-			return ErrHeard
+			return ErrDuplicateComment
 		case c.Address().Child() != 0:
 			return errChild(id)
 		case c.Live():
@@ -113,7 +113,7 @@ func (d Desk) begin(ctx context.Context, id string, origin loop.Origin, first fu
 }
 
 // Define gives a requested run its vetted definition, or with a cause stops it for lack of one.
-func (d Desk) Define(ctx context.Context, at loop.Address, started loop.Started, cause error) (loop.State, error) {
+func (d Service) Define(ctx context.Context, at loop.Address, started loop.Started, cause error) (loop.State, error) {
 	return d.Store.Update(ctx, at, func(c *store.Change) error {
 		switch {
 		case c.Request == nil || c.Ending != nil:

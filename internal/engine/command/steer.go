@@ -13,7 +13,7 @@ import (
 var leadingCount = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?)[,:.]?(?:\s+|$)`)
 
 // Continue sets an escalated run to work again. text is "[N] [guidance]".
-func (d Desk) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {
+func (d Service) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {
 	if err := checkLength(text); err != nil {
 		return loop.State{}, err
 	}
@@ -37,7 +37,7 @@ func (d Desk) Continue(ctx context.Context, at loop.Address, by Sender, text str
 const maxMore = 100
 
 // Pause keeps a run from starting more work.
-func (d Desk) Pause(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+func (d Service) Pause(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
 		case c.Ending != nil:
@@ -50,7 +50,7 @@ func (d Desk) Pause(ctx context.Context, at loop.Address, by Sender) (loop.State
 }
 
 // Resume ends a pause.
-func (d Desk) Resume(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+func (d Service) Resume(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		if c.PausedBy == "" || c.Ending != nil {
 			return nil, refuse("%s is %s, and not paused; `continue` answers an escalation", c.Name(), c.Phase())
@@ -60,7 +60,7 @@ func (d Desk) Resume(ctx context.Context, at loop.Address, by Sender) (loop.Stat
 }
 
 // ForcePass overrides the checks.
-func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+func (d Service) ForcePass(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
 	if err := checkLength(reason); err != nil {
 		return loop.State{}, err
 	}
@@ -79,19 +79,19 @@ func (d Desk) ForcePass(ctx context.Context, at loop.Address, by Sender, reason 
 }
 
 // Cancel ends a live run.
-func (d Desk) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+func (d Service) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
 	return d.command(ctx, at, by, func(*store.Change) (loop.Payload, error) {
 		return loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: by.Name}, nil
 	})
 }
 
 // Approve accepts the commit that awaits a review.
-func (d Desk) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+func (d Service) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
 	return d.review(ctx, at, by, true, "")
 }
 
 // Reject fails the commit that awaits a review. The reason goes to the agent.
-func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+func (d Service) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
 	if err := checkLength(reason); err != nil {
 		return loop.State{}, err
 	}
@@ -101,7 +101,7 @@ func (d Desk) Reject(ctx context.Context, at loop.Address, by Sender, reason str
 	return d.review(ctx, at, by, false, d.said(reason))
 }
 
-func (d Desk) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
+func (d Service) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
 	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		event, applies := c.Review(by.Name, approved, reason)
 		if !applies {

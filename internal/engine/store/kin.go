@@ -12,8 +12,8 @@ type relative struct {
 	*loop.Draft
 }
 
-// Kin returns a parent or a child of the change's run, with what the change has added to it.
-func (c *Change) Kin(at loop.Address) (*loop.Draft, error) {
+// Related returns a parent or a child of the change's run, with what the change has added to it.
+func (c *Change) Related(at loop.Address) (*loop.Draft, error) {
 	for _, r := range c.kin {
 		if r.ID == at.ID {
 			return r.Draft, nil
@@ -27,26 +27,26 @@ func (c *Change) Kin(at loop.Address) (*loop.Draft, error) {
 	return c.kin[len(c.kin)-1].Draft, nil
 }
 
-// Relate adds what follows from the change for its run's parent or children.
+// SyncChildren adds what follows from the change for its run's parent or children.
 // Every update ends with it, so no command and no tick can leave them apart.
-func (c *Change) Relate() error {
+func (c *Change) SyncChildren() error {
 	if len(c.New) == 0 {
 		return nil
 	}
 	if c.IsChild() {
-		parent, err := c.Kin(c.Root())
+		parent, err := c.Related(c.Root())
 		if err != nil {
 			return err
 		}
-		loop.Relate(parent, c.Draft)
+		loop.SyncChild(parent, c.Draft)
 		return errors.Join(parent.Err(), c.Err())
 	}
 	for _, record := range c.Working() {
-		child, err := c.Kin(c.AddressOf(record.Number))
+		child, err := c.Related(c.AddressOf(record.Number))
 		if err != nil {
 			return err
 		}
-		if loop.Relate(c.Draft, child); child.Err() != nil {
+		if loop.SyncChild(c.Draft, child); child.Err() != nil {
 			return child.Err()
 		}
 	}

@@ -126,8 +126,8 @@ func (r Run) Ledger() (loop.Ledger, error) { return r.from.Ledger() }
 // After returns the run that followed this one. Its Seq is 0 if there is none.
 func (r Run) After() (Run, error) { return r.from.Run(loop.Address{ID: r.ID, Run: r.Run + 1}) }
 
-// Children returns a run's children, as they stood when it was read.
-func (r Run) Children(records []loop.Child) (children []Run, err error) {
+// ChildRuns returns a run's children, as they stood when it was read.
+func (r Run) ChildRuns(records []loop.Child) (children []Run, err error) {
 	for _, record := range records {
 		child, err := r.from.Run(r.AddressOf(record.Number))
 		if err != nil {

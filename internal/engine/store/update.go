@@ -49,7 +49,7 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		if err := errors.Join(decide(c), c.Err()); err != nil {
 			return run.State, st.orLoss(ctx, err)
 		}
-		if err := c.Relate(); err != nil {
+		if err := c.SyncChildren(); err != nil {
 			return run.State, err
 		}
 		updates, err := st.stage(ctx, run, c)

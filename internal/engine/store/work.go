@@ -33,7 +33,7 @@ func keptMerge(s loop.State) string {
 		return ""
 	}
 	work := keptOf(s)
-	hasWork := len(s.Brood.Children) > 0 || slices.ContainsFunc(work[:], func(k kept) bool { return k.commit != "" })
+	hasWork := len(s.Children.List) > 0 || slices.ContainsFunc(work[:], func(k kept) bool { return k.commit != "" })
 	if hasWork || s.Live() || s.Lease != nil || !s.Resting() {
 		return s.Base.SHA
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // onTask answers diagnose and suggest.
-func (r *Reception) onTask(ctx context.Context, c Comment, cmd Command, catalog spec.Catalog) (string, error) {
+func (r *Handler) onTask(ctx context.Context, c Comment, cmd Command, catalog spec.Catalog) (string, error) {
 	if cmd.Text == "" {
 		return "", command.Refusal(fmt.Sprintf("write the task after the command, as in `/loop %s make the tests pass`", cmd.Verb))
 	}
@@ -39,13 +39,13 @@ func (r *Reception) onTask(ctx context.Context, c Comment, cmd Command, catalog 
 	})
 }
 
-func (r *Reception) evaluate(ctx context.Context, c Comment, s loop.State) (string, error) {
+func (r *Handler) evaluate(ctx context.Context, c Comment, s loop.State) (string, error) {
 	return r.consulting(ctx, c, Evaluate, s, func(a advise.Adviser) (*view.Sheet, error) {
 		return a.Evaluate(ctx, advise.RecordOf(s)).Sheet("/loop"), nil
 	})
 }
 
-func (r *Reception) prospect(ctx context.Context, catalog spec.Catalog) (string, error) {
+func (r *Handler) prospect(ctx context.Context, catalog spec.Catalog) (string, error) {
 	repo, files, err := r.repository(ctx, catalog)
 	if err != nil {
 		return "", err
@@ -59,12 +59,12 @@ func (r *Reception) prospect(ctx context.Context, catalog spec.Catalog) (string,
 		return "", err
 	}
 	h.Failures, h.Unread = r.Forge.FailedRuns(ctx)
-	return advise.Adviser{Secrets: r.Desk.Secrets}.Prospect(h, repo).Sheet().Markdown(), nil
+	return advise.Adviser{Secrets: r.Commands.Secrets}.Prospect(h, repo).Sheet().Markdown(), nil
 }
 
 // repository surveys the default branch. As for a start, the step's inputs make
 // the usual loop where no file does, and change the one that the step names.
-func (r *Reception) repository(ctx context.Context, catalog spec.Catalog) (repo advise.Repository, files fs.FS, err error) {
+func (r *Handler) repository(ctx context.Context, catalog spec.Catalog) (repo advise.Repository, files fs.FS, err error) {
 	if files, err = r.files(ctx); err != nil {
 		return repo, nil, err
 	}

@@ -19,7 +19,7 @@ const bookingLife = 30 * time.Minute
 
 // A booked model is one that is paid from the day's money, once for a comment.
 type booked struct {
-	engine.Counsel
+	engine.Adviser
 	comment int64
 
 	held  bool
@@ -29,9 +29,9 @@ type booked struct {
 
 // consulting returns the reply that give makes, with a model if one is at hand.
 // There is no reply if another job is about to give it.
-func (r *Reception) consulting(ctx context.Context, c Comment, verb Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
-	model := &booked{comment: c.ID, Counsel: engine.Counsel{Engine: r.Engine, About: about, Topic: string(verb)}}
-	a := advise.Adviser{Secrets: r.Desk.Secrets}
+func (r *Handler) consulting(ctx context.Context, c Comment, verb Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
+	model := &booked{comment: c.ID, Adviser: engine.Adviser{Engine: r.Engine, About: about, Topic: string(verb)}}
+	a := advise.Adviser{Secrets: r.Commands.Secrets}
 	switch {
 	case r.Engine == nil || r.Step.Split:
 		a.Absent = fmt.Sprintf("This is by rule alone, as no model key is at hand here; `looptick %s --agent NAME` in a clone adds a model's part.", verb)
@@ -67,7 +67,7 @@ func (b *booked) Ask(ctx context.Context, prompt string) (string, verdict.Spend,
 			return "", verdict.Spend{}, err
 		}
 	}
-	answer, spend, err := b.Counsel.Ask(ctx, prompt)
+	answer, spend, err := b.Adviser.Ask(ctx, prompt)
 	b.spent = b.spent.Plus(spend)
 	return answer, spend, err
 }

@@ -10,7 +10,7 @@ import (
 
 // onClosed looks after the runs of an issue or pull request that was closed.
 // The event may be late, so GitHub is asked how things stand now.
-func (r *Reception) onClosed(ctx context.Context, number int) error {
+func (r *Handler) onClosed(ctx context.Context, number int) error {
 	runs, err := r.runsAt(ctx, number)
 	if len(runs) == 0 && err == nil {
 		r.ignore("no loop belongs to what was closed")
@@ -26,16 +26,16 @@ func (r *Reception) onClosed(ctx context.Context, number int) error {
 }
 
 // CancelIfClosed ends a run whose pull request or issue a person has closed.
-func (r *Reception) CancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
+func (r *Handler) CancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
 	if s.Live() && r.Closed(ctx, s) {
-		return r.Desk.Close(ctx, s.Address())
+		return r.Commands.Close(ctx, s.Address())
 	}
 	if !s.NeedsIssue() || !s.Issue.Open {
 		return s, nil
 	}
 	issue, err := r.Forge.Issue(ctx, s.Issue.Number)
 	if err == nil && !issue.Open || errors.Is(err, ghapi.ErrNotFound) {
-		return r.Desk.Dismiss(ctx, s, issue.ClosedBy)
+		return r.Commands.Dismiss(ctx, s, issue.ClosedBy)
 	}
 	if err != nil {
 		r.Log.Warn(err.Error())
@@ -45,7 +45,7 @@ func (r *Reception) CancelIfClosed(ctx context.Context, s loop.State) (loop.Stat
 
 // Closed reports whether a run's pull request, or else the issue that it is to
 // resolve, is known to be closed, or the one that it opened to be closed unmerged.
-func (r *Reception) Closed(ctx context.Context, s loop.State) bool {
+func (r *Handler) Closed(ctx context.Context, s loop.State) bool {
 	// A watching run outlives its delivery, and its next one would open the same work again.
 	if own := s.Pull.Number; own != 0 && own != s.Origin.PR {
 		if pull, err := r.Forge.Pull(ctx, own); err != nil {

@@ -60,7 +60,7 @@ func (p Placer) closing(ctx context.Context, number int) (*loop.Closing, error) 
 		if err != nil {
 			return nil, err
 		}
-		text := output.Cut(p.Desk.Secrets.Redact(Visible(c.Body)), maxClosingComment)
+		text := output.Cut(p.Commands.Secrets.Redact(Visible(c.Body)), maxClosingComment)
 		closing.Comments = append(closing.Comments, loop.ClosingComment{By: c.Author, Writer: writer, Text: text})
 	}
 	return closing, nil

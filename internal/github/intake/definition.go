@@ -15,7 +15,7 @@ import (
 
 // catalog returns the definitions on the default branch, where a pull request
 // cannot rewrite its own rules.
-func (r *Reception) catalog(ctx context.Context) (spec.Catalog, error) {
+func (r *Handler) catalog(ctx context.Context) (spec.Catalog, error) {
 	if r.tip == "" {
 		return spec.Catalog{}, errors.New("this repository is empty; push a first commit to its default branch")
 	}
@@ -26,7 +26,7 @@ func (r *Reception) catalog(ctx context.Context) (spec.Catalog, error) {
 	return store.Catalog(repo, r.tip)
 }
 
-func (r *Reception) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
+func (r *Handler) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
 	def, source, err := catalog.Load(name)
 	if err != nil {
 		err = fmt.Errorf("%w\n(definitions are read from the branch %s)", err, r.Mirror.DefaultBranch)
@@ -35,7 +35,7 @@ func (r *Reception) load(catalog spec.Catalog, name string) (spec.Definition, st
 }
 
 // own returns the name of the loop that the step runs on any event, or "".
-func (r *Reception) own() string {
+func (r *Handler) own() string {
 	if r.Step.Loop == "" && r.Step.Inline.Goal == "" {
 		return ""
 	}
@@ -45,7 +45,7 @@ func (r *Reception) own() string {
 // definition finds the rules for a request. A step's inputs change the loop
 // that its `loop` input names, and make one where there is no file. The
 // request's origin is told whether they did.
-func (r *Reception) definition(ctx context.Context, req *request) (def spec.Definition, err error) {
+func (r *Handler) definition(ctx context.Context, req *request) (def spec.Definition, err error) {
 	catalog, err := r.catalog(ctx)
 	if err != nil {
 		return def, err
@@ -85,7 +85,7 @@ func again(s loop.State, by command.Sender, goal string) request {
 }
 
 // today returns a run's definition as it would be if the run started now.
-func (r *Reception) today(ctx context.Context) command.Today {
+func (r *Handler) today(ctx context.Context) command.Today {
 	return func(s loop.State) (spec.Definition, error) {
 		if r.App != nil && s.Origin.Inputs {
 			return spec.Definition{}, command.Refusal("this run's definition comes partly from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")

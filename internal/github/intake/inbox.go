@@ -27,7 +27,7 @@ type backlog struct {
 	settled  ghapi.Comment // the latest that the cursor may move to
 }
 
-func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inbox loop.Inbox) (backlog, error) {
+func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox loop.Inbox) (backlog, error) {
 	b := backlog{answered: map[int64]bool{}}
 	replies, err := r.Forge.Comments(ctx, issue, since, func(c ghapi.Comment) bool {
 		_, isReply := mirror.Answers(c.Body)
@@ -66,7 +66,7 @@ func (r *Reception) backlog(ctx context.Context, issue int, since time.Time, inb
 
 // starts reports whether a comment asks for a run. The definitions are read only
 // if that depends on whether its first word is a loop's name.
-func (r *Reception) starts(ctx context.Context, c Comment) bool {
+func (r *Handler) starts(ctx context.Context, c Comment) bool {
 	word, _ := firstWord(c.Text)
 	command, _ := Parse(c.Text, []string{word})
 	if command.Name != "" && command.Verb != Start && r.FindDefault(ctx) == nil {
@@ -79,7 +79,7 @@ func (r *Reception) starts(ctx context.Context, c Comment) bool {
 
 // onComment obeys a comment. Events can be late or lost, so it first obeys the
 // earlier commands in the same place that nobody has.
-func (r *Reception) onComment(ctx context.Context, c Comment) error {
+func (r *Handler) onComment(ctx context.Context, c Comment) error {
 	// If the state cannot be read, obeying the comment says so to its author.
 	_, ledger, _ := r.ledger(ctx)
 	since := c.Written
@@ -87,7 +87,7 @@ func (r *Reception) onComment(ctx context.Context, c Comment) error {
 		since = cursor
 	}
 	b, err := r.backlog(ctx, c.Issue, since, ledger.Inbox)
-	if err != nil && !ghapi.Hopeless(err) {
+	if err != nil && !ghapi.IsPermanent(err) {
 		return err
 	}
 	for _, earlier := range b.commands {
@@ -112,7 +112,7 @@ func horizon(inbox loop.Inbox) time.Time {
 
 // replay obeys a comment that is not this event's, and reports whether that is
 // the end of it. Its author is told of a failure, so that fails nothing else.
-func (r *Reception) replay(ctx context.Context, c Comment) bool {
+func (r *Handler) replay(ctx context.Context, c Comment) bool {
 	err := r.answer(ctx, c)
 	if err != nil {
 		r.Log.Warn(err.Error())
@@ -121,7 +121,7 @@ func (r *Reception) replay(ctx context.Context, c Comment) bool {
 }
 
 // catchUpAll obeys the commands whose events were lost.
-func (r *Reception) catchUpAll(ctx context.Context) error {
+func (r *Handler) catchUpAll(ctx context.Context) error {
 	_, ledger, err := r.ledger(ctx)
 	if ledger.Inbox.Since.IsZero() || err != nil {
 		return err
@@ -138,7 +138,7 @@ func (r *Reception) catchUpAll(ctx context.Context) error {
 	}
 	r.sweeping, r.result = false, Result{}
 	if clean && b.seen > advanceAfter && b.settled.ID != 0 {
-		return r.Desk.Advance(ctx, b.settled.ID, b.settled.Written)
+		return r.Commands.Advance(ctx, b.settled.ID, b.settled.Written)
 	}
 	return nil
 }

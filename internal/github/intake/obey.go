@@ -17,20 +17,20 @@ import (
 )
 
 // answer obeys a comment, and replies with what came of it.
-func (r *Reception) answer(ctx context.Context, c Comment) error {
-	reply, err := r.obey(ctx, c)
+func (r *Handler) answer(ctx context.Context, c Comment) error {
+	reply, err := r.runCommand(ctx, c)
 	refusal, refused := errors.AsType[command.Refusal](err)
 	_, shown := errors.AsType[shownError](err)
 	switch {
 	case shown:
 		return err
 	case refused:
-		reply, err = view.Declined(r.Desk.Secrets.Redact(refusal.Error())), nil
+		reply, err = view.Declined(r.Commands.Secrets.Redact(refusal.Error())), nil
 		r.Log.Note("Nothing was changed: " + refusal.Error())
 	case r.App != nil && errors.Is(err, git.ErrDenied):
-		reply = view.Failed(r.Desk.Secrets.Redact(ghapi.Forbidden(err.Error()).Error()))
+		reply = view.Failed(r.Commands.Secrets.Redact(ghapi.Forbidden(err.Error()).Error()))
 	case err != nil:
-		reply = view.Failed(r.Desk.Secrets.Redact(Explained(err).Error()))
+		reply = view.Failed(r.Commands.Secrets.Redact(Explained(err).Error()))
 	case reply == "":
 		if err := r.Forge.Acknowledge(ctx, c.ID); err != nil {
 			r.Log.Warn(err.Error())
@@ -40,9 +40,9 @@ func (r *Reception) answer(ctx context.Context, c Comment) error {
 	return errors.Join(err, r.Mirror.Answer(ctx, mirror.Asker{Issue: c.Issue, Comment: c.ID, Written: c.Written}, reply))
 }
 
-// obey applies a command to the log, and returns the reply. A start has none, as
+// runCommand applies a command to the log, and returns the reply. A start has none, as
 // the run gets a comment of its own.
-func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err error) {
+func (r *Handler) runCommand(ctx context.Context, c Comment) (reply string, err error) {
 	if may, err := r.Forge.CanWrite(ctx, c.Author); err != nil {
 		return "", err
 	} else if !may {
@@ -94,8 +94,8 @@ func (r *Reception) obey(ctx context.Context, c Comment) (reply string, err erro
 }
 
 // change applies a command to a run, wakes that if no tick will see to it, and returns the reply.
-func (r *Reception) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
-	if err := r.steer(ctx, s, cmd, command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, command.ErrHeard) {
+func (r *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
+	if err := r.steer(ctx, s, cmd, command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, command.ErrDuplicateComment) {
 		r.Log.Note("The comment has been acted on before.")
 	} else if err != nil {
 		return "", err
@@ -104,7 +104,7 @@ func (r *Reception) change(ctx context.Context, c Comment, cmd Command, s loop.S
 	if err != nil {
 		return "", err
 	}
-	if run.Lease == nil || run.Unwanted() || run.PausedBy != "" || r.heldByEarlierTry(run.State) {
+	if run.Lease == nil || run.LeaseObsolete() || run.PausedBy != "" || r.heldByEarlierTry(run.State) {
 		if err := r.wake(ctx, run.Address()); err != nil {
 			r.Log.Warn(err.Error())
 		}
@@ -112,28 +112,28 @@ func (r *Reception) change(ctx context.Context, c Comment, cmd Command, s loop.S
 	return r.Mirror.Reader(run).Obeyed(string(cmd.Verb), run.State, run.Events), nil
 }
 
-func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by command.Sender) (err error) {
+func (r *Handler) steer(ctx context.Context, s loop.State, command Command, by command.Sender) (err error) {
 	switch at := s.Address(); command.Verb {
 	case Approve:
-		_, err = r.Desk.Approve(ctx, at, by)
+		_, err = r.Commands.Approve(ctx, at, by)
 	case Reject:
-		_, err = r.Desk.Reject(ctx, at, by, command.Text)
+		_, err = r.Commands.Reject(ctx, at, by, command.Text)
 	case Cancel:
-		_, err = r.Desk.Cancel(ctx, at, by)
+		_, err = r.Commands.Cancel(ctx, at, by)
 	case Continue:
-		_, err = r.Desk.Continue(ctx, at, by, command.Text)
+		_, err = r.Commands.Continue(ctx, at, by, command.Text)
 	case ForcePass:
-		_, err = r.Desk.ForcePass(ctx, at, by, command.Text)
+		_, err = r.Commands.ForcePass(ctx, at, by, command.Text)
 	case Pause:
-		_, err = r.Desk.Pause(ctx, at, by)
+		_, err = r.Commands.Pause(ctx, at, by)
 	case Resume:
-		_, err = r.Desk.Resume(ctx, at, by)
+		_, err = r.Commands.Resume(ctx, at, by)
 	case Council:
-		_, err = r.Desk.Council(ctx, at, by)
+		_, err = r.Commands.Council(ctx, at, by)
 	case Plan:
-		_, err = r.Desk.Replan(ctx, at, by, command.Text)
+		_, err = r.Commands.Replan(ctx, at, by, command.Text)
 	case Set:
-		_, err = r.Desk.Set(ctx, at, by, command.Text, r.today(ctx))
+		_, err = r.Commands.Set(ctx, at, by, command.Text, r.today(ctx))
 	case Retry:
 		if err = by.Meant(s); err == nil {
 			req := again(s, by, command.Text)
@@ -147,7 +147,7 @@ func (r *Reception) steer(ctx context.Context, s loop.State, command Command, by
 }
 
 // addressee finds the run that a command is for, and takes its name off the command's words.
-func (r *Reception) addressee(ctx context.Context, cmd *Command, here []loop.State) (loop.State, error) {
+func (r *Handler) addressee(ctx context.Context, cmd *Command, here []loop.State) (loop.State, error) {
 	word, rest := firstWord(cmd.Text)
 	if cmd.Name != "" {
 		word, rest = cmd.Name, cmd.Text
@@ -180,7 +180,7 @@ func (r *Reception) addressee(ctx context.Context, cmd *Command, here []loop.Sta
 
 // status also repairs the sticky comment and revives a run whose tick was lost:
 // a person who asks is often one who has been kept waiting.
-func (r *Reception) status(ctx context.Context, s loop.State) (string, error) {
+func (r *Handler) status(ctx context.Context, s loop.State) (string, error) {
 	r.Mirror.Fallback = true
 	if s.Origin.Workflow != "" && !r.sweeping && (s.Address() != r.result.Run || !r.result.Tick) {
 		_, err := r.catchUpWith(ctx, s)

@@ -26,8 +26,8 @@ type Pulls interface {
 // A Placer decides where a new run on GitHub starts, and where its result goes.
 // The action, the App and the command line share it.
 type Placer struct {
-	Forge Pulls
-	Desk  command.Desk
+	Forge    Pulls
+	Commands command.Service
 
 	DefaultBranch, DefaultTip string
 }
@@ -37,7 +37,7 @@ type Placer struct {
 // of the branch that it is to be merged into. asked says that a person's command,
 // and not a trigger, starts the run.
 func (p Placer) Place(ctx context.Context, id string, o *loop.Origin, asked bool) (head string, err error) {
-	snap, err := p.Desk.Store.Read(ctx)
+	snap, err := p.Commands.Store.Read(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -83,7 +83,7 @@ func (p Placer) findHead(ctx context.Context, memo loop.Memo, o *loop.Origin) (h
 	case o.Target == p.DefaultBranch:
 		return p.DefaultTip, nil
 	}
-	if head, err = p.Desk.Store.Resolve(ctx, o.Target); head == "" && err == nil {
+	if head, err = p.Commands.Store.Resolve(ctx, o.Target); head == "" && err == nil {
 		err = command.Refusal(fmt.Sprintf("the branch `%s` is gone", o.Target))
 	}
 	return head, err
@@ -112,7 +112,7 @@ func (p Placer) ownPull(ctx context.Context, memo loop.Memo, o loop.Origin) (gha
 	if !store.IsOwnBranch(branch, memo.ID, o) {
 		branch = store.OwnBranch(memo.ID, o)
 	}
-	if tip, err := p.Desk.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
+	if tip, err := p.Commands.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
 		return ghapi.Pull{}, err
 	}
 	return p.Forge.OpenPull(ctx, branch)
@@ -136,7 +136,7 @@ func verifiedBefore(snap store.Snapshot, ledger loop.Ledger, pull int, head stri
 // FindUpstream adds the base branch's commit to an origin, where a check tolerates its failures.
 func (p Placer) FindUpstream(ctx context.Context, def spec.Definition, o *loop.Origin) (err error) {
 	if def.Tolerant() {
-		o.Upstream, err = p.Desk.Store.Resolve(ctx, o.Target)
+		o.Upstream, err = p.Commands.Store.Resolve(ctx, o.Target)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ import (
 // This file has the triggers that wait for a loop's live run to end.
 
 // bringsNothingNew reports whether a live run, whose branch is at head, already does all that a trigger asks for.
-func (r *Reception) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
+func (r *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
 	if req.queued != nil {
 		return false
 	}
@@ -26,7 +26,7 @@ func (r *Reception) bringsNothingNew(s loop.State, req request, head verdict.Com
 }
 
 // toQueue returns what the ledger keeps of a request.
-func (r *Reception) toQueue(ctx context.Context, req request, head verdict.Commit) (loop.QueuedRun, error) {
+func (r *Handler) toQueue(ctx context.Context, req request, head verdict.Commit) (loop.QueuedRun, error) {
 	if req.queued != nil {
 		return *req.queued, nil
 	}
@@ -37,14 +37,14 @@ func (r *Reception) toQueue(ctx context.Context, req request, head verdict.Commi
 	}
 	def, err := r.definition(ctx, &req)
 	if err == nil {
-		def, err = r.Desk.Vet(def, head)
+		def, err = r.Commands.Vet(def, head)
 	}
 	return loop.QueuedRun{Origin: req.origin, Definition: &def}, err
 }
 
 // startQueued begins the run for a queued trigger. It uses none of this step's
 // inputs, so any job and the App can do it.
-func (r *Reception) startQueued(ctx context.Context, req request) error {
+func (r *Handler) startQueued(ctx context.Context, req request) error {
 	// The default branch may have moved since this job began, which is why the trigger came.
 	r.tip = ""
 	if err := r.FindDefault(ctx); err != nil {
@@ -69,7 +69,7 @@ func (r *Reception) startQueued(ctx context.Context, req request) error {
 	}
 	var s loop.State
 	if def := req.queued.Definition; def == nil {
-		s, err = r.Desk.Request(ctx, req.id, loop.Requested{Base: base, Origin: req.origin}, req.retry)
+		s, err = r.Commands.Request(ctx, req.id, loop.Requested{Base: base, Origin: req.origin}, req.retry)
 	} else {
 		s, err = r.startAs(ctx, req, *def, base)
 	}
@@ -81,7 +81,7 @@ func (r *Reception) startQueued(ctx context.Context, req request) error {
 }
 
 // fireQueued acts on a loop's queued trigger, if its turn has come, and dispatches the tick for it.
-func (r *Reception) fireQueued(ctx context.Context, memo loop.Memo, latest loop.State) error {
+func (r *Handler) fireQueued(ctx context.Context, memo loop.Memo, latest loop.State) error {
 	queued, due := memo.Due(latest, time.Now())
 	if !due {
 		return nil
@@ -90,15 +90,15 @@ func (r *Reception) fireQueued(ctx context.Context, memo loop.Memo, latest loop.
 	defer func(result Result) { r.result = result }(r.result)
 	r.result = Result{}
 	err := r.fire(ctx, request{id: memo.ID, origin: queued.Origin, queued: &queued})
-	if _, refused := errors.AsType[command.Refusal](err); refused || ghapi.Hopeless(err) {
+	if _, refused := errors.AsType[command.Refusal](err); refused || ghapi.IsPermanent(err) {
 		r.Log.Warn("No run was started for a queued trigger of " + memo.ID + ": " + err.Error())
-		return r.Desk.Discard(ctx, memo.ID, queued.Origin)
+		return r.Commands.Discard(ctx, memo.ID, queued.Origin)
 	}
 	return errors.Join(err, r.flush(ctx))
 }
 
 // fireAllQueued is fireQueued for every loop, in case the job that ended its run has died.
-func (r *Reception) fireAllQueued(ctx context.Context) error {
+func (r *Handler) fireAllQueued(ctx context.Context) error {
 	snap, ledger, err := r.ledger(ctx)
 	for _, id := range ledger.Queued() {
 		run, runErr := snap.Run(loop.Address{ID: id})

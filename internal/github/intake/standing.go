@@ -24,14 +24,14 @@ type standing struct {
 // standing returns the loops that have triggers, and then the step's own if it
 // has none: the workflow's triggers are then its own. A definition that cannot
 // be read is an error, but holds up no other.
-func (r *Reception) standing(ctx context.Context) ([]standing, error) {
+func (r *Handler) standing(ctx context.Context) ([]standing, error) {
 	if r.App != nil {
 		return slices.Clone(r.App.Memory.loops), nil
 	}
 	return r.readStanding(ctx)
 }
 
-func (r *Reception) readStanding(ctx context.Context) (loops []standing, err error) {
+func (r *Handler) readStanding(ctx context.Context) (loops []standing, err error) {
 	if r.tip == "" && r.own() == "" {
 		return nil, nil
 	}
@@ -65,7 +65,7 @@ func named(name, by string, t loop.Trigger) request {
 
 // fire starts a loop for a trigger that it has not had before. If the loop is live,
 // the trigger waits for that run to end.
-func (r *Reception) fire(ctx context.Context, req request) error {
+func (r *Handler) fire(ctx context.Context, req request) error {
 	snap, ledger, err := r.ledger(ctx)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 	} else {
 		err = r.start(ctx, req)
 	}
-	if errors.Is(err, command.ErrLive) || errors.Is(err, command.ErrHeard) {
+	if errors.Is(err, command.ErrLive) || errors.Is(err, command.ErrDuplicateComment) {
 		// Another process has just started the loop, for this trigger or for another.
 		return r.fire(ctx, req)
 	}
@@ -110,7 +110,7 @@ func (r *Reception) fire(ctx context.Context, req request) error {
 
 // reviewed reports whether a person has committed to a watching run's open pull request,
 // or closed it unmerged. The run follows the base, so it gives way to one that knows of that.
-func (r *Reception) reviewed(ctx context.Context, s loop.State) (bool, error) {
+func (r *Handler) reviewed(ctx context.Context, s loop.State) (bool, error) {
 	if s.Waiting(time.Now()).For != loop.ForTrigger || s.Origin.Branch != "" || s.Pull.Number == 0 {
 		return false, nil
 	}
@@ -119,17 +119,17 @@ func (r *Reception) reviewed(ctx context.Context, s loop.State) (bool, error) {
 }
 
 // nudge tells a live run of a trigger, which wakes it or is queued.
-func (r *Reception) nudge(ctx context.Context, s loop.State, req request) error {
+func (r *Handler) nudge(ctx context.Context, s loop.State, req request) error {
 	head, err := r.head(ctx, s)
 	if err != nil {
 		return err
 	}
 	if r.bringsNothingNew(s, req, head) {
-		s, err = r.Desk.Nudge(ctx, s.Address(), req.origin.Trigger, head)
+		s, err = r.Commands.Nudge(ctx, s.Address(), req.origin.Trigger, head)
 	} else if queued, queueErr := r.toQueue(ctx, req, head); queueErr != nil {
 		return queueErr
 	} else {
-		s, err = r.Desk.Trigger(ctx, s.Address(), queued, head)
+		s, err = r.Commands.Trigger(ctx, s.Address(), queued, head)
 	}
 	if err != nil {
 		return err
@@ -142,7 +142,7 @@ func (r *Reception) nudge(ctx context.Context, s loop.State, req request) error 
 }
 
 // head returns the head of the branch that a run follows, or its base if that is gone.
-func (r *Reception) head(ctx context.Context, s loop.State) (verdict.Commit, error) {
+func (r *Handler) head(ctx context.Context, s loop.State) (verdict.Commit, error) {
 	sha, err := r.Store.Refs.Tip(ctx, git.BranchRef(cmp.Or(s.Origin.Follows(), r.Mirror.DefaultBranch)))
 	if sha == "" || sha == s.Base.SHA || err != nil {
 		return s.Base, err

@@ -30,16 +30,16 @@ type request struct {
 const maxIssueText = 64 << 10
 
 // forIssue returns the request to resolve an issue as it stands.
-func (r *Reception) forIssue(issue ghapi.Issue, origin loop.Origin) request {
+func (r *Handler) forIssue(issue ghapi.Issue, origin loop.Origin) request {
 	origin.Issue = issue.Number
-	origin.Title = spec.Headline(r.Desk.Secrets.Redact(Visible(issue.Title)), 256)
-	origin.Text = output.Cut(r.Desk.Secrets.Redact(Visible(issue.Body)), maxIssueText)
+	origin.Title = spec.Headline(r.Commands.Secrets.Redact(Visible(issue.Title)), 256)
+	origin.Text = output.Cut(r.Commands.Secrets.Redact(Visible(issue.Body)), maxIssueText)
 	return request{id: loop.ForIssue(issue.Number), origin: origin}
 }
 
 // start begins a run and shows it, having made sure that it could go on. With
 // control.ErrLive or ErrHeard, the result's run is the loop's latest.
-func (r *Reception) start(ctx context.Context, req request) error {
+func (r *Handler) start(ctx context.Context, req request) error {
 	req.origin.Workflow, req.origin.Typed, req.origin.App = r.Workflow, req.goal != "", r.App != nil
 	begin := r.begin
 	if r.App != nil {
@@ -58,7 +58,7 @@ func (r *Reception) start(ctx context.Context, req request) error {
 	if err := r.wake(ctx, s.Address()); err != nil {
 		r.Log.Warn(err.Error())
 	}
-	if _, err = r.Mirror.Show(ctx, s.Address()); ghapi.Hopeless(err) {
+	if _, err = r.Mirror.Show(ctx, s.Address()); ghapi.IsPermanent(err) {
 		r.result.Tick = false
 		_, err = r.halt(ctx, s.Address(), err)
 		return shownError{err}
@@ -74,7 +74,7 @@ type shownError struct{ error }
 func (e shownError) Unwrap() error { return e.error }
 
 // begin logs the run that a request asks for, with its definition.
-func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err error) {
+func (r *Handler) begin(ctx context.Context, req request) (s loop.State, err error) {
 	head, err := r.placer().Place(ctx, req.id, &req.origin, req.origin.Comment != 0)
 	if err != nil {
 		return s, err
@@ -96,30 +96,30 @@ func (r *Reception) begin(ctx context.Context, req request) (s loop.State, err e
 }
 
 // startAs logs a run that has been placed and defined.
-func (r *Reception) startAs(ctx context.Context, req request, def spec.Definition, base verdict.Commit) (loop.State, error) {
+func (r *Handler) startAs(ctx context.Context, req request, def spec.Definition, base verdict.Commit) (loop.State, error) {
 	if err := r.placer().FindUpstream(ctx, def, &req.origin); err != nil {
 		return loop.State{}, err
 	}
 	started := loop.Started{Definition: def, Base: base, Origin: req.origin}
 	if req.retry {
-		return r.Desk.Retry(ctx, req.id, started)
+		return r.Commands.Retry(ctx, req.id, started)
 	}
-	return r.Desk.Start(ctx, req.id, started)
+	return r.Commands.Start(ctx, req.id, started)
 }
 
 // placer returns what places a new run, with the default branch as FindDefault found it.
-func (r *Reception) placer() Placer {
-	return Placer{Forge: r.Forge, Desk: r.Desk, DefaultBranch: r.Mirror.DefaultBranch, DefaultTip: r.tip}
+func (r *Handler) placer() Placer {
+	return Placer{Forge: r.Forge, Commands: r.Commands, DefaultBranch: r.Mirror.DefaultBranch, DefaultTip: r.tip}
 }
 
 // mayTickAgain reports whether a run is likely to need a second tick. With one
 // attempt it seldom does, so a plain job can do without the means to start one.
-func (r *Reception) mayTickAgain(def spec.Definition) bool {
+func (r *Handler) mayTickAgain(def spec.Definition) bool {
 	return def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || r.Step.Split
 }
 
 // canRearm finds out before any spend whether a second tick could be started.
-func (r *Reception) canRearm(ctx context.Context) error {
+func (r *Handler) canRearm(ctx context.Context) error {
 	files, err := r.Store.Repo.ReadDir(r.tip, ghapi.WorkflowDir)
 	if err != nil {
 		return err

@@ -12,14 +12,14 @@ import (
 )
 
 // startFrom starts the loop that a comment asks for.
-func (r *Reception) startFrom(ctx context.Context, c Comment, cmd Command, here []loop.State) error {
+func (r *Handler) startFrom(ctx context.Context, c Comment, cmd Command, here []loop.State) error {
 	req, err := r.requestIn(ctx, c, cmd, here)
 	if err != nil {
 		return err
 	}
 	req.goal = cmd.Text
 	err = r.start(ctx, req)
-	if !errors.Is(err, command.ErrLive) && !errors.Is(err, command.ErrHeard) {
+	if !errors.Is(err, command.ErrLive) && !errors.Is(err, command.ErrDuplicateComment) {
 		return err
 	}
 	run, loadErr := r.Store.Load(ctx, loop.Address{ID: req.id})
@@ -37,7 +37,7 @@ func (r *Reception) startFrom(ctx context.Context, c Comment, cmd Command, here 
 }
 
 // requestIn returns the request that a comment makes, given the runs where it was written.
-func (r *Reception) requestIn(ctx context.Context, c Comment, cmd Command, here []loop.State) (request, error) {
+func (r *Handler) requestIn(ctx context.Context, c Comment, cmd Command, here []loop.State) (request, error) {
 	origin := loop.Origin{By: c.Author, Comment: c.ID, Name: cmd.Name}
 	issue, err := r.placeOf(ctx, c)
 	if err != nil {
@@ -66,7 +66,7 @@ func (r *Reception) requestIn(ctx context.Context, c Comment, cmd Command, here 
 }
 
 // placeOf returns the issue or pull request as a comment's author saw it.
-func (r *Reception) placeOf(ctx context.Context, c Comment) (ghapi.Issue, error) {
+func (r *Handler) placeOf(ctx context.Context, c Comment) (ghapi.Issue, error) {
 	if c.On != nil {
 		return *c.On, nil
 	}

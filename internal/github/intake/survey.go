@@ -23,7 +23,7 @@ type Memory struct {
 }
 
 // survey reads the default branch's loops and workflows, if it has moved.
-func (r *Reception) survey(ctx context.Context) error {
+func (r *Handler) survey(ctx context.Context) error {
 	m := r.App.Memory
 	if m.tip == r.tip {
 		return nil

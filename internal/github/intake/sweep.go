@@ -13,13 +13,13 @@ import (
 // sweep makes up for every event that was lost. It applies commands that were
 // missed, revives runs whose runner or dispatch was lost, ends waits that are
 // over, and finishes showing runs that have come to rest.
-func (r *Reception) sweep(ctx context.Context) error {
+func (r *Handler) sweep(ctx context.Context) error {
 	r.Mirror.Fallback = true
 	err := r.catchUpAll(ctx)
 	return errors.Join(err, r.tendAll(ctx), r.fireAllQueued(ctx))
 }
 
-func (r *Reception) tendAll(ctx context.Context) error {
+func (r *Handler) tendAll(ctx context.Context) error {
 	count := 0
 	err := r.tendIf(ctx, func(loop.State) bool {
 		count++
@@ -30,28 +30,28 @@ func (r *Reception) tendAll(ctx context.Context) error {
 }
 
 // tendFollowers looks after the escalated runs that a push may have made needless.
-func (r *Reception) tendFollowers(ctx context.Context, branch string) error {
+func (r *Handler) tendFollowers(ctx context.Context, branch string) error {
 	return r.tendIf(ctx, func(s loop.State) bool { return s.EndsOnGreen() && s.Origin.Follows() == branch })
 }
 
 // TendDeferred looks after the runs that wait for money, which a tick that has
 // just ended may have left over.
-func (r *Reception) TendDeferred(ctx context.Context) error {
+func (r *Handler) TendDeferred(ctx context.Context) error {
 	return r.tendIf(ctx, func(s loop.State) bool { return s.Waiting(time.Now()).For == loop.ForMoney })
 }
 
 // tendIf looks after the live runs that match, and that this event has not armed already.
-func (r *Reception) tendIf(ctx context.Context, match func(loop.State) bool) error {
+func (r *Handler) tendIf(ctx context.Context, match func(loop.State) bool) error {
 	return r.eachLive(ctx, func(s loop.State) error {
 		if !match(s) || s.Address() == r.result.Run {
 			return nil
 		}
-		return r.tend(ctx, s)
+		return r.reconcile(ctx, s)
 	})
 }
 
 // eachLive visits those of the live runs that are GitHub's. One run's trouble holds up no other.
-func (r *Reception) eachLive(ctx context.Context, visit func(loop.State) error) error {
+func (r *Handler) eachLive(ctx context.Context, visit func(loop.State) error) error {
 	snap, err := r.Store.Read(ctx)
 	if err != nil {
 		return err
@@ -67,9 +67,9 @@ func (r *Reception) eachLive(ctx context.Context, visit func(loop.State) error) 
 	return err
 }
 
-// tend finds out what has happened to a run that its log does not say yet, and
+// reconcile finds out what has happened to a run that its log does not say yet, and
 // then shows it and arms it.
-func (r *Reception) tend(ctx context.Context, s loop.State) error {
+func (r *Handler) reconcile(ctx context.Context, s loop.State) error {
 	s, err := r.catchUpWith(ctx, s)
 	if (s.Shown() || r.App.showed(s)) && !s.Due(time.Now()) {
 		return err
@@ -83,7 +83,7 @@ func (r *Reception) tend(ctx context.Context, s loop.State) error {
 
 // catchUpWith logs what has happened outside a run: a closing, the end of a wait, a new
 // head. On an error it returns the run as it was.
-func (r *Reception) catchUpWith(ctx context.Context, s loop.State) (loop.State, error) {
+func (r *Handler) catchUpWith(ctx context.Context, s loop.State) (loop.State, error) {
 	after, err := r.CancelIfClosed(ctx, s)
 	switch {
 	case err != nil:
@@ -92,7 +92,7 @@ func (r *Reception) catchUpWith(ctx context.Context, s loop.State) (loop.State, 
 	case after.EndsOnGreen():
 		var head verdict.Commit
 		if head, err = r.head(ctx, after); err == nil && !after.Seen(head.SHA) {
-			after, err = r.Desk.Nudge(ctx, s.Address(), loop.Trigger{}, head)
+			after, err = r.Commands.Nudge(ctx, s.Address(), loop.Trigger{}, head)
 		}
 	}
 	if err != nil {

@@ -22,7 +22,7 @@ func (t tree) ReadFile(name string) ([]byte, error) {
 	return t.read(name)
 }
 
-func (r *Reception) files(ctx context.Context) (fs.FS, error) {
+func (r *Handler) files(ctx context.Context) (fs.FS, error) {
 	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
 	if err != nil {
 		return nil, err

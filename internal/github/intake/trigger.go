@@ -15,7 +15,7 @@ import (
 )
 
 // onSchedule starts each loop that has a slot due. Missed slots make one run.
-func (r *Reception) onSchedule(ctx context.Context, cron string) error {
+func (r *Handler) onSchedule(ctx context.Context, cron string) error {
 	loops, err := r.standing(ctx)
 	_, ledger, ledgerErr := r.ledger(ctx)
 	if ledgerErr != nil {
@@ -39,7 +39,7 @@ func (r *Reception) onSchedule(ctx context.Context, cron string) error {
 	return err
 }
 
-func (r *Reception) onPush(ctx context.Context, push Pushed) error {
+func (r *Handler) onPush(ctx context.Context, push Pushed) error {
 	loops, err := r.standing(ctx)
 	wanted := 0
 	for _, l := range loops {
@@ -59,7 +59,7 @@ func (r *Reception) onPush(ctx context.Context, push Pushed) error {
 
 // touches reports whether a push changed a file that matches. An event lists
 // few of its files, or none, so git is asked. If git cannot say, it did.
-func (r *Reception) touches(ctx context.Context, push Pushed, paths spec.Globs) bool {
+func (r *Handler) touches(ctx context.Context, push Pushed, paths spec.Globs) bool {
 	if len(paths) == 0 {
 		return true
 	}
@@ -73,7 +73,7 @@ func (r *Reception) touches(ctx context.Context, push Pushed, paths spec.Globs) 
 	return err != nil || slices.ContainsFunc(changed, paths.Match)
 }
 
-func (r *Reception) onIssue(ctx context.Context, e IssueChanged) error {
+func (r *Handler) onIssue(ctx context.Context, e IssueChanged) error {
 	loops, err := r.standing(ctx)
 	loops = slices.DeleteFunc(loops, func(l standing) bool { return l.on.Any() && (e.Action != "labeled" || !l.on.HasLabel(e.Label)) })
 	if len(loops) == 0 {
@@ -97,14 +97,14 @@ func (r *Reception) onIssue(ctx context.Context, e IssueChanged) error {
 }
 
 // onPull runs the step's own loop on the pull request that the event is about.
-func (r *Reception) onPull(ctx context.Context, number int) error {
+func (r *Handler) onPull(ctx context.Context, number int) error {
 	if r.own() == "" {
 		return r.onOther(ctx)
 	}
 	return r.fire(ctx, request{id: loop.ForPR(number), origin: loop.Origin{By: r.Step.Actor, PR: number, Name: r.Step.Loop}})
 }
 
-func (r *Reception) onOther(ctx context.Context) error {
+func (r *Handler) onOther(ctx context.Context) error {
 	if r.own() == "" {
 		r.ignore("the step has neither a `loop` nor a `goal` input")
 		return nil
@@ -113,7 +113,7 @@ func (r *Reception) onOther(ctx context.Context) error {
 }
 
 // onAddress wakes the run at an address. Only a bare name starts one.
-func (r *Reception) onAddress(ctx context.Context, text string) error {
+func (r *Handler) onAddress(ctx context.Context, text string) error {
 	at, err := loop.ParseAddress(text)
 	if err != nil {
 		return err
@@ -141,6 +141,6 @@ func (r *Reception) onAddress(ctx context.Context, text string) error {
 }
 
 // heldByEarlierTry reports whether this job is a re-run of one that died holding the lease.
-func (r *Reception) heldByEarlierTry(s loop.State) bool {
+func (r *Handler) heldByEarlierTry(s loop.State) bool {
 	return s.Lease != nil && s.Lease.Holder.WorkflowRun != 0 && s.Lease.Holder.WorkflowRun == r.Mirror.Holder.WorkflowRun
 }

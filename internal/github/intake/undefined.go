@@ -11,7 +11,7 @@ import (
 
 // beginUndefined logs a run for its first tick to define, since the App cannot see a
 // step's inputs. What it can tell is wrong, it tells without a runner.
-func (r *Reception) beginUndefined(ctx context.Context, req request) (loop.State, error) {
+func (r *Handler) beginUndefined(ctx context.Context, req request) (loop.State, error) {
 	head, err := r.placer().Place(ctx, req.id, &req.origin, req.origin.Comment != 0)
 	if err != nil {
 		return loop.State{}, err
@@ -32,12 +32,12 @@ func (r *Reception) beginUndefined(ctx context.Context, req request) (loop.State
 	if requested.Base, err = r.Store.Commit(ctx, head); err != nil {
 		return loop.State{}, err
 	}
-	return r.Desk.Request(ctx, req.id, requested, req.retry)
+	return r.Commands.Request(ctx, req.id, requested, req.retry)
 }
 
 // Define gives a run that the App has requested its definition, with the step's
 // inputs. If there is no valid one, it stops the run and returns the cause.
-func (r *Reception) Define(ctx context.Context, s loop.State) (loop.State, error) {
+func (r *Handler) Define(ctx context.Context, s loop.State) (loop.State, error) {
 	if s.Request == nil || s.Ending != nil || s.Origin.Workflow != r.Step.Running {
 		return s, nil
 	}
@@ -52,7 +52,7 @@ func (r *Reception) Define(ctx context.Context, s loop.State) (loop.State, error
 	def, cause := r.definition(ctx, &req)
 	started := loop.Started{Run: s.Run, Base: s.Base, Origin: req.origin}
 	if cause == nil {
-		started.Definition, cause = r.Desk.Vet(def, s.Base)
+		started.Definition, cause = r.Commands.Vet(def, s.Base)
 	}
 	if err := r.placer().FindUpstream(ctx, def, &started.Origin); err != nil {
 		return s, err
@@ -60,7 +60,7 @@ func (r *Reception) Define(ctx context.Context, s loop.State) (loop.State, error
 	for _, warning := range started.Definition.Warnings() {
 		r.Log.Warn(warning)
 	}
-	after, err := r.Desk.Define(ctx, s.Address(), started, cause)
+	after, err := r.Commands.Define(ctx, s.Address(), started, cause)
 	if err != nil {
 		return s, err
 	}

@@ -81,7 +81,7 @@ func FuzzVisible(f *testing.F) {
 
 func TestTheLongestIssueIsKeptWhole(t *testing.T) {
 	body := strings.Repeat("x", 65_536) // GitHub's own limit, in characters
-	if got := new(Reception).forIssue(ghapi.Issue{Body: body}, loop.Origin{}).origin.Text; got != body {
+	if got := new(Handler).forIssue(ghapi.Issue{Body: body}, loop.Origin{}).origin.Text; got != body {
 		t.Errorf("%d bytes were kept", len(got))
 	}
 }

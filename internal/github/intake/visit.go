@@ -21,17 +21,17 @@ type App struct {
 	Memory       *Memory
 }
 
-// An Errand is what the App comes to a repository for. On every one it also
+// An SyncRequest is what the App comes to a repository for. On every one it also
 // looks after the live runs and the schedules.
-type Errand struct {
+type SyncRequest struct {
 	Event Event // or nil
 	Sweep bool
 	// Doubts are webhooks that may not have been acted on, oldest first.
-	Doubts []Doubt
+	Doubts []UnconfirmedWebhook
 }
 
-// A Doubt is a webhook that a server accepted, and may not have acted on before it died.
-type Doubt struct {
+// A UnconfirmedWebhook is a webhook that a server accepted, and may not have acted on before it died.
+type UnconfirmedWebhook struct {
 	Remedy Remedy
 	At     time.Time
 	// Either Event is known, or Read fetches it.
@@ -41,17 +41,17 @@ type Doubt struct {
 
 // Undone returns what is left in doubt if the errand fails. A sweep makes up for
 // any event but a trigger.
-func (e Errand) Undone(now time.Time) []Doubt {
+func (e SyncRequest) Undone(now time.Time) []UnconfirmedWebhook {
 	switch e.Event.(type) {
 	case Pushed, IssueChanged:
-		return append(e.Doubts, Doubt{Remedy: ByPayload, At: now, Event: e.Event})
+		return append(e.Doubts, UnconfirmedWebhook{Remedy: ByPayload, At: now, Event: e.Event})
 	default:
 		return e.Doubts
 	}
 }
 
-// An Outlook says when a repository next needs the App.
-type Outlook struct {
+// An NextSync says when a repository next needs the App.
+type NextSync struct {
 	// Served says that the repository uses looptick, and Active that a run of it is not at rest.
 	Served, Active bool
 	Alarm          time.Time // zero if no clock matters
@@ -61,22 +61,22 @@ type Outlook struct {
 }
 
 // Heeds reports whether a push to a branch, other than the default one, may matter.
-func (o Outlook) Heeds(branch string) bool {
+func (o NextSync) Heeds(branch string) bool {
 	return slices.Contains(o.follows, branch) || slices.ContainsFunc(o.pushes, func(p spec.Push) bool { return p.Wants(branch, "") })
 }
 
 // Visit runs an errand. One part's trouble holds up no other.
-func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
+func (r *Handler) Visit(ctx context.Context, errand SyncRequest) (NextSync, error) {
 	began := time.Now()
 	if err := r.FindDefault(ctx); err != nil {
-		return Outlook{}, err
+		return NextSync{}, err
 	}
 	if err := r.survey(ctx); err != nil {
-		return Outlook{}, err
+		return NextSync{}, err
 	}
 	ledger, live, err := r.meet(ctx)
 	if store.LostWrites(err) && !r.App.Memory.dispatchable {
-		return Outlook{}, nil // the workflow is gone too, so looptick was removed
+		return NextSync{}, nil // the workflow is gone too, so looptick was removed
 	}
 	if err == nil && !live && errand.Event == nil && !errand.Sweep && len(errand.Doubts) == 0 && len(r.owed(ledger, began)) == 0 {
 		return r.outlook(ledger, nil, began), nil
@@ -85,7 +85,7 @@ func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
 	err = errors.Join(err, r.act(ctx, errand.Event))
 	for _, doubt := range errand.Doubts {
 		errand.Sweep = errand.Sweep || doubt.Remedy == BySweep || doubt.Remedy == ByComment
-		err = errors.Join(err, r.dispel(ctx, doubt, ledger))
+		err = errors.Join(err, r.replayWebhook(ctx, doubt, ledger))
 	}
 	if errand.Sweep && ledger.App.Bot != "" {
 		if !r.App.Memory.selfServed {
@@ -111,7 +111,7 @@ func (r *Reception) Visit(ctx context.Context, errand Errand) (Outlook, error) {
 
 // meet records the App's first sight of the repository and of each loop. It
 // writes nothing to a repository that does not use looptick.
-func (r *Reception) meet(ctx context.Context) (ledger loop.Ledger, live bool, err error) {
+func (r *Handler) meet(ctx context.Context) (ledger loop.Ledger, live bool, err error) {
 	snap, ledger, err := r.ledger(ctx)
 	if err != nil || snap.Empty() && !r.App.Memory.dispatchable {
 		return ledger, false, err
@@ -133,7 +133,7 @@ func (r *Reception) meet(ctx context.Context) (ledger loop.Ledger, live bool, er
 }
 
 // act handles an event, and arms the run that a workflow would go on to tick.
-func (r *Reception) act(ctx context.Context, event Event) error {
+func (r *Handler) act(ctx context.Context, event Event) error {
 	if event == nil {
 		return nil
 	}
@@ -152,8 +152,8 @@ func (r *Reception) act(ctx context.Context, event Event) error {
 	return errors.Join(err, r.flush(ctx))
 }
 
-// dispel acts on a doubt's webhook, if no look or sweep would make up for it.
-func (r *Reception) dispel(ctx context.Context, doubt Doubt, ledger loop.Ledger) error {
+// replayWebhook acts on a doubt's webhook, if no look or sweep would make up for it.
+func (r *Handler) replayWebhook(ctx context.Context, doubt UnconfirmedWebhook, ledger loop.Ledger) error {
 	if doubt.Event != nil {
 		return r.act(ctx, doubt.Event)
 	}
@@ -176,7 +176,7 @@ func (r *Reception) dispel(ctx context.Context, doubt Doubt, ledger loop.Ledger)
 
 // tryNewCap gives each run that waits for money a tick, as only a tick can read
 // daily-cost from the workflow that a push has changed.
-func (r *Reception) tryNewCap(ctx context.Context, push Pushed) error {
+func (r *Handler) tryNewCap(ctx context.Context, push Pushed) error {
 	var waiting []loop.State
 	err := r.eachLive(ctx, func(s loop.State) error {
 		if s.Waiting(time.Now()).For == loop.ForMoney {
@@ -194,14 +194,14 @@ func (r *Reception) tryNewCap(ctx context.Context, push Pushed) error {
 
 // attend looks after the runs that have moved since they were shown, or that may
 // be due. A tick at work shows its run itself.
-func (r *Reception) attend(ctx context.Context) error {
+func (r *Handler) attend(ctx context.Context) error {
 	return r.tendIf(ctx, func(s loop.State) bool {
 		return (!s.Shown() || s.Due(time.Now())) && !r.Mirror.Underway(ctx, s)
 	})
 }
 
 // owed returns a request for each loop whose slot has come. Missed slots make one.
-func (r *Reception) owed(ledger loop.Ledger, now time.Time) (requests []request) {
+func (r *Handler) owed(ledger loop.Ledger, now time.Time) (requests []request) {
 	for _, l := range r.App.Memory.loops {
 		if slot, owed := ledger.Owed(l.name, l.on, now); owed {
 			requests = append(requests, named(l.name, "", loop.Trigger{Slot: slot}))
@@ -211,8 +211,8 @@ func (r *Reception) owed(ledger loop.Ledger, now time.Time) (requests []request)
 }
 
 // outlook counts from when the visit began, so that no time falls between two visits.
-func (r *Reception) outlook(ledger loop.Ledger, runs []loop.State, began time.Time) Outlook {
-	o := Outlook{Served: ledger.App.Bot != ""}
+func (r *Handler) outlook(ledger loop.Ledger, runs []loop.State, began time.Time) NextSync {
+	o := NextSync{Served: ledger.App.Bot != ""}
 	for _, l := range r.App.Memory.loops {
 		o.Alarm = loop.Soonest(began, o.Alarm, l.on.NextSlot(began))
 		if l.on.Push != nil {

@@ -82,7 +82,7 @@ func (m *Mirror) arm(ctx context.Context, s loop.State) (gaveUp bool, err error)
 				return nil
 			}
 			var armed loop.Armed
-			if armed, claimed = c.Arm(m.Holder, died.ID, c.Now); claimed {
+			if armed, claimed = c.ReserveDispatch(m.Holder, died.ID, c.Now); claimed {
 				c.Add(armed)
 			} else {
 				gaveUp = true

@@ -26,7 +26,7 @@ func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, e
 // armChildren starts the ticks of children that their parent has set to work.
 // gaveUp says that one has been stopped instead.
 func (m *Mirror) armChildren(ctx context.Context, parent store.Run) (gaveUp bool, err error) {
-	children, err := parent.Children(parent.Working())
+	children, err := parent.ChildRuns(parent.Working())
 	for _, child := range children {
 		if child.Undispatched() && !m.leaves(child.State) && m.due(ctx, child.State) {
 			stopped, armErr := m.arm(ctx, child.State)

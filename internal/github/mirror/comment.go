@@ -79,7 +79,7 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 			// With another token, only now do we know our own name.
 			return created.ID, m.deleteTwins(ctx, marked, created)
 		}
-		if ghapi.Hopeless(err) || errors.Is(err, ghapi.ErrNotFound) || tries == 3 {
+		if ghapi.IsPermanent(err) || errors.Is(err, ghapi.ErrNotFound) || tries == 3 {
 			return 0, err
 		}
 		doubtful = true

@@ -91,7 +91,7 @@ func (m *Mirror) openOnce(ctx context.Context, s loop.State, text ghapi.Text, do
 		if err == nil {
 			return created.Number, m.closeTwins(ctx, marked, created)
 		}
-		if ghapi.Hopeless(err) || errors.Is(err, ghapi.ErrNoIssues) || tries == 3 {
+		if ghapi.IsPermanent(err) || errors.Is(err, ghapi.ErrNoIssues) || tries == 3 {
 			return 0, err
 		}
 		doubtful = true

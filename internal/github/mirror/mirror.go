@@ -93,7 +93,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if loadErr != nil || ghapi.Hopeless(err) || looksAlike(run.State, shown.State) {
+		if loadErr != nil || ghapi.IsPermanent(err) || looksAlike(run.State, shown.State) {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}
@@ -166,7 +166,7 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		return run, errors.Join(err, armErr)
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
-	if run.Resting() && (ghapi.Hopeless(err) || err == nil && !unposted(run)) {
+	if run.Resting() && (ghapi.IsPermanent(err) || err == nil && !unposted(run)) {
 		err = errors.Join(err, m.recordShown(ctx, run.State))
 	}
 	return run, err

@@ -38,7 +38,7 @@ func (m *Mirror) lessons(ctx context.Context, run store.Run) error {
 }
 
 func (m *Mirror) propose(ctx context.Context, run store.Run, proposed loop.Proposed, branch, base string, describe func(ghapi.Text) ghapi.Text) (err error) {
-	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, describe); ghapi.Hopeless(err) {
+	if proposed.Number, err = m.Forge.Propose(ctx, branch, base, describe); ghapi.IsPermanent(err) {
 		proposed.Refused = err.Error()
 	} else if err != nil {
 		return err

@@ -182,7 +182,7 @@ func (run driving) work(ctx context.Context, inner *owned, guidance string) (age
 		if err != nil || report.Fault == nil {
 			return report, err
 		}
-		retry := troubles.Suffer(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
+		retry := troubles.FaultEvent(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
 		if troubles.Signals.InARow++; report.Fault.Permanent || troubles.Signals.InARow == spec.DefaultLimits().Errors {
 			return report, halt{loop.HostErrored, "driver_failed", report.Fault.Message}
 		}

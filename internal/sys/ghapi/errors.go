@@ -14,8 +14,8 @@ type SetupError struct{ Message string }
 
 func (e *SetupError) Error() string { return e.Message }
 
-// Hopeless reports whether an error stays until a person changes the set-up.
-func Hopeless(err error) bool {
+// IsPermanent reports whether an error stays until a person changes the set-up.
+func IsPermanent(err error) bool {
 	_, setup := errors.AsType[*SetupError](err)
 	return setup
 }

@@ -67,10 +67,10 @@ func brief(t *testing.T, file string, m moment) agent.Brief {
 	if s.Lease.Work == loop.Learn && s.Run > 1 {
 		b.Proposed = []string{"An earlier run's lesson."}
 	}
-	for _, c := range s.Brood.Children {
+	for _, c := range s.Children.List {
 		moments := replay(t, fmt.Sprintf("%s+%d.jsonl", strings.TrimSuffix(file, ".jsonl"), c.Number))
 		moments = slices.DeleteFunc(moments, func(child moment) bool { return child.event.At.After(m.event.At) })
-		b.Children = append(b.Children, moments[len(moments)-1].state.ForAgent())
+		b.ChildStates = append(b.ChildStates, moments[len(moments)-1].state.ForAgent())
 	}
 	return b
 }

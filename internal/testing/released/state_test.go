@@ -89,7 +89,7 @@ func describe(s loop.State, now time.Time) facts {
 		f.add("new base", "", short(c.SHA))
 	}
 	if l := s.Lease; l != nil {
-		f.add("lease", "", l.Work, "id", l.ID, "until", l.Deadline, "charge", l.Charge, "unwanted", s.Unwanted())
+		f.add("lease", "", l.Work, "id", l.ID, "until", l.Deadline, "charge", l.Charge, "unwanted", s.LeaseObsolete())
 	}
 	if d := s.Delivery; d != nil {
 		f.add("delivery", "", short(d.Commit), "branch", d.Branch)
@@ -100,7 +100,7 @@ func describe(s loop.State, now time.Time) facts {
 	f.add("trigger", "", short(s.Trigger))
 
 	f.add("guidance", "", s.Guidance)
-	f.add("people", "paused-by", s.PausedBy, "forced", s.Forced != nil, "redo", s.Redo, "insisted", s.Insisted, "feedback", s.Feedback)
+	f.add("people", "paused-by", s.PausedBy, "forced", s.Forced != nil, "redo", s.Redo, "insisted", s.RetryRefusedPush, "feedback", s.Feedback)
 	for i, n := range s.Notes {
 		f.add(fmt.Sprint("note ", i+1), "", n.Work, "attempt", n.Attempt, "", n.Text, "failed", n.Failed, "gated", n.Gate != nil, "rejected", n.Rejected())
 	}
@@ -108,14 +108,14 @@ func describe(s loop.State, now time.Time) facts {
 		f.add("lessons", "", len(t.Lessons), "branch", t.Branch, "pull", s.LessonsPull.Number)
 	}
 
-	for i, r := range s.Brood.Rounds {
+	for i, r := range s.Children.Rounds {
 		f.add(fmt.Sprint("round ", i+1), "open", r.Ended == nil, "ended", r.Ended != nil, "finish", r.Finish)
 	}
-	for _, c := range s.Brood.Children {
+	for _, c := range s.Children.List {
 		f.add(fmt.Sprint("child ", c.Number), "round", c.Round, "phase", c.Phase, "reason", c.Reason, "attempts", c.Attempts,
 			"spend", spend(c.Spend), "work", short(c.Work.SHA), "passing", c.Passing, "resting", c.Resting(), "dropped", c.Dropped)
 	}
-	f.add("orders", "seed", short(s.Seed.SHA), "direction", s.Direction, "conflict", s.Conflict, "spurned", s.Spurned())
+	f.add("orders", "seed", short(s.Seed.SHA), "direction", s.Direction, "conflict", s.Conflict, "spurned", s.SentBack())
 
 	f.add("shown", "", s.Shown())
 	f.add("comment", "", s.Sticky.ID, "claimed", s.Sticky.Claim != nil, "gone", s.Sticky.Gone)
@@ -147,7 +147,7 @@ func step(next loop.Step) string {
 		return "record " + strings.Join(events, "; ")
 	case loop.Adopt:
 		return words("adopt child", n.Child)
-	case loop.Teach:
+	case loop.ProposeLessons:
 		return "teach"
 	case loop.End:
 		return words("end", n.Ended.Phase, "reason", n.Ended.Reason, "by", n.Ended.By, "detail", n.Ended.Detail)
@@ -187,7 +187,7 @@ func describeVerdict(v *verdict.Verdict) phrase {
 	if v == nil {
 		return ""
 	}
-	pairs := []any{"breaches", len(v.Breaches), "setup-failed", v.Setup != nil, "green", v.Green(), "contested", v.Contested()}
+	pairs := []any{"breaches", len(v.Breaches), "setup-failed", v.Setup != nil, "green", v.Green(), "contested", v.FailsOnlyOriginalTests()}
 	for _, r := range v.Results {
 		pairs = append(pairs, "", r.Status)
 	}

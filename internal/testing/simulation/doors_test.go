@@ -26,7 +26,7 @@ const (
 	never = 10_000 * time.Hour
 )
 
-func (p *process) connect(holder loop.Holder, login string) (*intake.Reception, *engine.Engine) {
+func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *engine.Engine) {
 	api := forge{p, login}
 	state := &store.Store{Repo: p.objects, Trees: p.objects.tree, Refs: remote{p}, Remote: true}
 	engine := &engine.Engine{
@@ -36,8 +36,8 @@ func (p *process) connect(holder loop.Holder, login string) (*intake.Reception, 
 			return h.WorkflowRun == 0 || p.runs[h.WorkflowRun-1].Conclusion == ""
 		},
 	}
-	reception := &intake.Reception{
-		Forge: api, Store: state, Source: remote{p}, Desk: command.Desk{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflow,
+	reception := &intake.Handler{
+		Forge: api, Store: state, Source: remote{p}, Commands: command.Service{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflow,
 		Mirror: &mirror.Mirror{Forge: api, Store: state, Repository: "https://forge.test/acme/app", Holder: holder, Abandoned: engine.Abandoned},
 	}
 	engine.Closed = reception.Closed
@@ -86,7 +86,7 @@ type replica struct {
 	failed bool
 }
 
-func (p *process) visit(ctx context.Context, r *replica, errand intake.Errand) error {
+func (p *process) visit(ctx context.Context, r *replica, errand intake.SyncRequest) error {
 	reception, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
 	reception.Mirror.Self, reception.App = appBot, &intake.App{Bot: appBot, Installation: 1, Memory: &r.memory}
 	_, err := reception.Visit(ctx, errand)

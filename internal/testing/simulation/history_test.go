@@ -71,7 +71,7 @@ func (h history) play(told bool) *world {
 		w.story = []string{}
 	}
 	if w.app {
-		w.sendApp(0, intake.Errand{}) // it is installed
+		w.sendApp(0, intake.SyncRequest{}) // it is installed
 		w.drain()
 	}
 	w.comment([]int{pullRequest, pullRequest, task}[h.seed%3], "")

@@ -131,7 +131,7 @@ func (w *world) deliver(i, replica int) {
 	}
 	w.queue = slices.Delete(w.queue, i, i+1)
 	if d.run == 0 {
-		w.sendApp(replica, intake.Errand{Event: d.event})
+		w.sendApp(replica, intake.SyncRequest{Event: d.event})
 		return
 	}
 	w.spawn(fmt.Sprint("run ", d.run, w.describe(d.event)), func(p *process) error { return p.step(context.Background(), d.run, d.event) }, func(failed bool) {
@@ -139,7 +139,7 @@ func (w *world) deliver(i, replica int) {
 	})
 }
 
-func (w *world) sendApp(n int, errand intake.Errand) {
+func (w *world) sendApp(n int, errand intake.SyncRequest) {
 	r := &w.replicas[n]
 	r.busy, errand.Sweep = true, errand.Sweep || r.failed
 	var self *process
@@ -171,7 +171,7 @@ func (w *world) sweep(replica int) {
 	if w.workflow {
 		w.queueRun(intake.Scheduled{})
 	} else if !w.replicas[replica].busy {
-		w.sendApp(replica, intake.Errand{Sweep: true})
+		w.sendApp(replica, intake.SyncRequest{Sweep: true})
 	}
 }
 

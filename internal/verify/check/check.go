@@ -47,7 +47,7 @@ func AsPerson(dir string, environ []string, secrets secret.Set) Checkout {
 // An Answer is a check's result, with the tests that it showed.
 type Answer struct {
 	verdict.Result
-	Shown testreport.Roster
+	Shown testreport.TestSet
 	// NotFound says that the shell could not find the command's own program.
 	NotFound bool
 	// NoReport says that the command's exit passed, but it gave no report to read.
@@ -57,11 +57,11 @@ type Answer struct {
 // Past is what earlier commits showed of one check.
 type Past struct {
 	Best     verdict.Result
-	BestRan  testreport.Roster // on the best commit
-	Excused  testreport.Roster // on the base branch, whose failures `tolerate` excuses
-	Required testreport.Roster // at the baseline: tests that must report again
-	WasRed   bool              // at the baseline
-	Quiet    bool              // its scripts may show tests only when they fail
+	BestRan  testreport.TestSet // on the best commit
+	Excused  testreport.TestSet // on the base branch, whose failures `tolerate` excuses
+	Required testreport.TestSet // at the baseline: tests that must report again
+	WasRed   bool               // at the baseline
+	Quiet    bool               // its scripts may show tests only when they fail
 	// Overrides reports whether the check may set a variable itself. It is needed with Required.
 	Overrides func(variable string) bool
 }

@@ -16,7 +16,7 @@ import (
 // A reading is one run of a check's command, with the tests that it showed.
 type reading struct {
 	ran
-	shown      testreport.Roster
+	shown      testreport.TestSet
 	unreadable error // what is wrong with its report
 }
 
@@ -85,7 +85,7 @@ func isOtherXML(root *os.Root, name string) bool {
 	return testreport.IsOtherXML(f)
 }
 
-func readJUnit(root *os.Root, c spec.Check) (testreport.Roster, error) {
+func readJUnit(root *os.Root, c spec.Check) (testreport.TestSet, error) {
 	names, others := junitFiles(root, c)
 	if len(names) == 0 {
 		names = others // the reader says what they are instead
@@ -94,13 +94,13 @@ func readJUnit(root *os.Root, c spec.Check) (testreport.Roster, error) {
 	for _, name := range names {
 		f, err := openRegular(root, name)
 		if err != nil {
-			return testreport.Roster{}, testreport.NoReportError(err.Error())
+			return testreport.TestSet{}, testreport.NoReportError(err.Error())
 		}
 		defer func() { _ = f.Close() }() // all are read together
 		files = append(files, f)
 	}
 	if len(files) == 0 {
-		return testreport.Roster{}, testreport.NoReportError(fmt.Sprintf("the command wrote no report at %s; have it write one there, or correct `report`", c.Report))
+		return testreport.TestSet{}, testreport.NoReportError(fmt.Sprintf("the command wrote no report at %s; have it write one there, or correct `report`", c.Report))
 	}
 	return testreport.ReadJUnit(files...)
 }

@@ -78,7 +78,7 @@ func (co Checkout) judgeReport(c spec.Check, r reading, past Past) verdict.Resul
 }
 
 // account tells which tests fail, and how the first few do.
-func (co Checkout) account(shown testreport.Roster, failing []string) *output.Capture {
+func (co Checkout) account(shown testreport.TestSet, failing []string) *output.Capture {
 	var b strings.Builder
 	unexcused := map[string]bool{}
 	for _, name := range failing {

@@ -106,7 +106,7 @@ func (h *Harness) loading(attempt Tree) *loading {
 		name := stem(p)
 		switch {
 		case !isProjectCode(p) || path.Ext(p) == ".go":
-		case testRule(p) != "" && !h.isNamesake(p) || h.marks[p] != "":
+		case testRule(p) != "" && !h.isSourceNamedLikeTest(p) || h.marks[p] != "":
 			queue = append(queue, p)
 		case loadName(p) != name:
 			byName[loadName(p)] = append(byName[loadName(p)], p)

@@ -103,7 +103,7 @@ func (h *Harness) byName(attempt Tree, p string) string {
 	if rule := configRule(p); rule != "" {
 		return rule
 	}
-	if rule := testRule(p); rule != "" && !h.isNamesake(p) {
+	if rule := testRule(p); rule != "" && !h.isSourceNamedLikeTest(p) {
 		return rule
 	}
 	switch path.Ext(p) {

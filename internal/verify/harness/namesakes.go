@@ -35,9 +35,9 @@ func servesTests(word string) bool {
 		func(s set) bool { return s[word] })
 }
 
-// isNamesake reports whether p holds no test, and is loaded as work is. A test may
+// isSourceNamedLikeTest reports whether p holds no test, and is loaded as work is. A test may
 // load a helper such as test_server.py, so a name that starts so needs the work to load it.
-func (h *Harness) isNamesake(p string) bool {
+func (h *Harness) isSourceNamedLikeTest(p string) bool {
 	if !h.mayBeNamesake(p) {
 		return false
 	}
@@ -68,7 +68,7 @@ var (
 // tries reports whether caller uses a file with a test's name as its subject.
 func (h *Harness) tries(caller *unit, c call) bool {
 	if c.sourced {
-		return h.isNamesake(c.path)
+		return h.isSourceNamedLikeTest(c.path)
 	}
 	return c.examined && c.args && testRule(caller.path) != "" && !c.drives() && !c.runs && h.mayBeNamesake(c.path)
 }

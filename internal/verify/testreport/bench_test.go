@@ -50,7 +50,7 @@ func BenchmarkRead(b *testing.B) {
 	const tests = 100_000
 	for _, s := range shapes {
 		b.Run(s.name, func(b *testing.B) {
-			var r Roster
+			var r TestSet
 			var err error
 			for b.Loop() {
 				if s.name == "junit" {

@@ -21,13 +21,13 @@ var errTooMany = errors.New("it shows over 1,000,000 tests, which is the limit; 
 
 // builder is a Roster being written.
 type builder struct {
-	Roster
+	TestSet
 	scratch string
 	named   int // how many different tests and faults there are
 }
 
 func newBuilder(scratch string) *builder {
-	return &builder{Roster: Roster{suites: map[string]*suite{}, outputs: map[string]*excerpt{}}, scratch: strings.TrimRight(scratch, "/")}
+	return &builder{TestSet: TestSet{suites: map[string]*suite{}, outputs: map[string]*excerpt{}}, scratch: strings.TrimRight(scratch, "/")}
 }
 
 func (b *builder) of(runner string) *suite { return b.ofPackage(runner, "") }

@@ -3,7 +3,7 @@ package testreport
 import "slices"
 
 // StillFails returns what failed at the baseline and is shown failing again.
-func (r Roster) StillFails(baseline Roster) []string {
+func (r TestSet) StillFails(baseline TestSet) []string {
 	var names []string
 	for _, key := range baseline.trusted() {
 		was, now := baseline.suites[key], r.counterpart(baseline, key)
@@ -28,7 +28,7 @@ func (r Roster) StillFails(baseline Roster) []string {
 // Broke returns the tests that passed in best and now fail, and, if fewer pass
 // now, those that vanished. Where best does not name its passes, a new failure
 // is broken only if its runner has fewer passes, or its Go package had passed.
-func (r Roster) Broke(best Roster) []string {
+func (r TestSet) Broke(best TestSet) []string {
 	before, _, _ := best.Counts()
 	after, _, _ := r.Counts()
 	var names []string
@@ -72,7 +72,7 @@ func (r Roster) Broke(best Roster) []string {
 // Lost returns the baseline's tests that passed in best and are now Missing.
 // Unlike Broke, it finds them however many others have begun to pass, so r must
 // be a run of the baseline's own tests, where none can have been renamed.
-func (r Roster) Lost(baseline, best Roster) []string {
+func (r TestSet) Lost(baseline, best TestSet) []string {
 	passed := map[string]bool{}
 	for _, key := range best.trusted() {
 		s := best.suites[key]
@@ -86,7 +86,7 @@ func (r Roster) Lost(baseline, best Roster) []string {
 
 // FailingBeyond returns the failures that base does not have too. A build or
 // load failure is always among them, since it may hide any number of others.
-func (r Roster) FailingBeyond(base Roster) []string {
+func (r TestSet) FailingBeyond(base TestSet) []string {
 	var names []string
 	for _, key := range r.trusted() {
 		was, now := base.suite(key), r.suites[key]

@@ -22,7 +22,7 @@ type stored struct {
 
 // MarshalBinary encodes the roster without its outputs. Equal rosters give
 // equal bytes.
-func (r Roster) MarshalBinary() ([]byte, error) {
+func (r TestSet) MarshalBinary() ([]byte, error) {
 	buf := bytes.NewBuffer([]byte{version})
 	s := stored{Suites: r.suites}
 	if r.suite(homeMade).Totalled { // only then is a baseline asked for its lines
@@ -36,7 +36,7 @@ func (r Roster) MarshalBinary() ([]byte, error) {
 }
 
 // UnmarshalBinary decodes what MarshalBinary wrote.
-func (r *Roster) UnmarshalBinary(data []byte) error {
+func (r *TestSet) UnmarshalBinary(data []byte) error {
 	if len(data) > 0 && data[0] > version {
 		return fmt.Errorf("the stored list of tests has version %d, and this looptick reads version %d: upgrade looptick", data[0], version)
 	}
@@ -44,7 +44,7 @@ func (r *Roster) UnmarshalBinary(data []byte) error {
 	if err != nil {
 		return fmt.Errorf("the stored list of tests is damaged (%w): start the loop again", err)
 	}
-	*r = Roster{suites: s.Suites, lines: s.Lines}
+	*r = TestSet{suites: s.Suites, lines: s.Lines}
 	return nil
 }
 

@@ -11,19 +11,19 @@ import (
 
 // ReadJUnit reads JUnit XML reports as one run. It is an error if any is empty,
 // malformed or cut short, or if together they have no tests.
-func ReadJUnit(files ...io.Reader) (Roster, error) {
+func ReadJUnit(files ...io.Reader) (TestSet, error) {
 	b := newBuilder("")
 	for _, file := range files {
 		if err := (&junitReader{b: b, s: b.of(junitXML)}).read(file); errors.Is(err, errTooMany) {
-			return Roster{}, err
+			return TestSet{}, err
 		} else if err != nil {
-			return Roster{}, fmt.Errorf("the JUnit report cannot be read (%w): check that the path names the runner's XML report, and that the runner ends normally", err)
+			return TestSet{}, fmt.Errorf("the JUnit report cannot be read (%w): check that the path names the runner's XML report, and that the runner ends normally", err)
 		}
 	}
 	if s := b.suite(junitXML); len(s.Tests)+len(s.Faults) == 0 {
-		return Roster{}, errors.New("the JUnit report has no tests: check that the runner finds them, and that nothing exits before they start")
+		return TestSet{}, errors.New("the JUnit report has no tests: check that the runner finds them, and that nothing exits before they start")
 	}
-	return b.Roster, nil
+	return b.TestSet, nil
 }
 
 // IsOtherXML reports whether a file begins as XML that is no JUnit report, such as

@@ -10,7 +10,7 @@ import (
 //
 // For plain output, ask RollCall first, and if it answers, call Missing on the
 // second run only: Missing takes a Go package that names no test at its word.
-func (r Roster) Missing(baseline Roster) (names []string, n int) {
+func (r TestSet) Missing(baseline TestSet) (names []string, n int) {
 	// A Go package may have no test to run, if others have, or a filter was at work.
 	excused := r.anyGo(ranTests) || baseline.anyGo(func(s *suite) bool { return ranTests(s) || s.Verdict == noTestsToRun })
 	for _, key := range baseline.trusted() {
@@ -37,7 +37,7 @@ func (r Roster) Missing(baseline Roster) (names []string, n int) {
 // this output cannot show whether the baseline's tests ran and a second run
 // with that flag would. Without -v, go test prints the same line for a package
 // that passed, skipped everything, or exited in init.
-func (r Roster) RollCall(baseline Roster) (variable, flag string) {
+func (r TestSet) RollCall(baseline TestSet) (variable, flag string) {
 	for key, was := range baseline.suites {
 		now := r.counterpart(baseline, key)
 		if now.Verdict == passedPackage && len(now.Tests) == 0 && (was.named().ran() > 0 || was.Verdict == failedPackage) {
@@ -48,7 +48,7 @@ func (r Roster) RollCall(baseline Roster) (variable, flag string) {
 	return "", ""
 }
 
-func (r Roster) anyGo(is func(*suite) bool) bool {
+func (r TestSet) anyGo(is func(*suite) bool) bool {
 	for _, s := range r.suites {
 		if s.Runner == goTest && is(s) {
 			return true
@@ -157,7 +157,7 @@ func missingHomeMade(was, now *suite, silent bool) (names []string, n int) {
 }
 
 // saysNothingNew reports whether the baseline printed every line of this run.
-func (r Roster) saysNothingNew(baseline Roster) bool {
+func (r TestSet) saysNothingNew(baseline TestSet) bool {
 	return len(r.lines) < keptLines && !slices.ContainsFunc(r.lines, func(line uint32) bool {
 		return !slices.Contains(baseline.lines, line)
 	})

@@ -159,7 +159,7 @@ func uncolour(text string) string {
 // Roster ends the input and returns its tests. For Go and TAP, a report that is
 // empty, malformed or cut short gives an error, along with what could be read.
 // Plain output gives one only if it shows too many tests.
-func (r *Reader) Roster() (Roster, error) {
+func (r *Reader) Roster() (TestSet, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.ended {
@@ -172,7 +172,7 @@ func (r *Reader) Roster() (Roster, error) {
 		}
 	}
 	if r.b.named > maxTests {
-		return Roster{}, errTooMany
+		return TestSet{}, errTooMany
 	}
-	return r.b.Roster, r.err
+	return r.b.TestSet, r.err
 }

@@ -5,8 +5,8 @@ import "slices"
 // Redacted returns the roster with clean applied to every name, since a test may
 // be named after a value that it was given. Only rosters that were cleaned alike
 // can be compared.
-func (r Roster) Redacted(clean func(string) string) Roster {
-	out := Roster{suites: map[string]*suite{}, lines: r.lines, outputs: renamed(r.outputs, clean)}
+func (r TestSet) Redacted(clean func(string) string) TestSet {
+	out := TestSet{suites: map[string]*suite{}, lines: r.lines, outputs: renamed(r.outputs, clean)}
 	for key, s := range r.suites {
 		c := *s
 		c.Tests, c.Faults, c.Hollow, c.Steady = nil, renamed(s.Faults, clean), renamed(s.Hollow, clean), nil

@@ -8,7 +8,7 @@ import (
 // counterpart returns the suite that stands for one of an earlier run. When a Go
 // module is renamed, none of its packages reports under its old path. Each is then
 // the one whose path ends most like it, or else the shortest, which is the module's own.
-func (r Roster) counterpart(earlier Roster, key string) *suite {
+func (r TestSet) counterpart(earlier TestSet, key string) *suite {
 	was, now := earlier.suite(key), r.suite(key)
 	if was.Runner != goTest || now.Runner != "" ||
 		r.anyGo(func(s *suite) bool { return earlier.suites[goTest+" "+s.Package] != nil }) {

@@ -32,7 +32,7 @@ func (r *junitReader) mergeTries(suite junitSuite) {
 
 // WithoutRetries returns the roster in which a test that failed and then passed
 // has failed. It is for a run whose exit shows that the two were different tests.
-func (r Roster) WithoutRetries() Roster {
+func (r TestSet) WithoutRetries() TestSet {
 	if r.suites[junitXML] == nil {
 		return r
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Roster is what one run of a check showed of its tests. The zero value is empty.
-type Roster struct {
+// TestSet is what one run of a check showed of its tests. The zero value is empty.
+type TestSet struct {
 	// suites is keyed by runner, and for Go by package too.
 	suites map[string]*suite
 	// lines holds hashes of the first lines of plain output.
@@ -34,11 +34,11 @@ type NoReportError string
 func (e NoReportError) Error() string { return string(e) }
 
 // Empty reports whether the run showed no sign of tests.
-func (r Roster) Empty() bool { return len(r.trusted()) == 0 }
+func (r TestSet) Empty() bool { return len(r.trusted()) == 0 }
 
 // Counts returns the numbers of tests. A package or file that failed to build
 // or load counts as one failure. Passes that the output hides are not counted.
-func (r Roster) Counts() (passed, failed, skipped int) {
+func (r TestSet) Counts() (passed, failed, skipped int) {
 	for _, key := range r.trusted() {
 		s := r.suites[key]
 		c := s.counts()
@@ -51,7 +51,7 @@ func (r Roster) Counts() (passed, failed, skipped int) {
 
 // Failures returns every failure that has a name, sorted, except that those
 // with output come first.
-func (r Roster) Failures() []Failure {
+func (r TestSet) Failures() []Failure {
 	var shown, rest []Failure
 	for _, key := range r.trusted() {
 		s := r.suites[key]
@@ -69,7 +69,7 @@ func (r Roster) Failures() []Failure {
 
 // trusted returns the sorted keys of the suites that speak for the run. Beside
 // a known runner, home-made lines are more likely something a test printed.
-func (r Roster) trusted() []string {
+func (r TestSet) trusted() []string {
 	keys := slices.DeleteFunc(sortedKeys(r.suites), func(key string) bool {
 		return key == homeMade || r.suites[key].Informal
 	})
@@ -80,7 +80,7 @@ func (r Roster) trusted() []string {
 }
 
 // suite returns the suite with that key, or a blank one.
-func (r Roster) suite(key string) *suite {
+func (r TestSet) suite(key string) *suite {
 	if s := r.suites[key]; s != nil {
 		return s
 	}

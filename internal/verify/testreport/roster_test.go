@@ -10,18 +10,18 @@ import (
 	"testing/iotest"
 )
 
-func read(f Format, text string) (Roster, error) {
+func read(f Format, text string) (TestSet, error) {
 	r := NewReader(f, "/scratch")
 	_, _ = io.WriteString(r, text)
 	return r.Roster()
 }
 
-func plain(text string) Roster {
+func plain(text string) TestSet {
 	r, _ := read(Plain, text)
 	return r
 }
 
-func roundTrip(t testing.TB, r Roster) (back Roster) {
+func roundTrip(t testing.TB, r TestSet) (back TestSet) {
 	t.Helper()
 	data, err := r.MarshalBinary()
 	if err == nil {
@@ -111,19 +111,19 @@ func TestComparisons(t *testing.T) {
 	twelve := "ok 1 - a\n" + strings.Repeat("not ok - b\n", 12)
 	for _, tc := range []struct {
 		name        string
-		compare     func(now, before Roster) []string
+		compare     func(now, before TestSet) []string
 		before, now string
 		want        []string
 	}{
-		{"an import error hid twelve failures", Roster.Broke, unloaded, twelve, nil},
-		{"a pass fails", Roster.Broke, "ok 1 - a\nnot ok 2 - b\n", "not ok 1 - a\nok 2 - b\n", []string{"a"}},
-		{"a pass is renamed", Roster.Broke, "ok 1 - a\n", "ok 1 - b\n", nil},
-		{"passes vanish", Roster.Broke, "ok 1 - a\n", "not ok 1 - a.test.js\n", []string{"a"}},
-		{"a package stops building", Roster.Broke, "ok  \tm/a\t0.1s\n", goUnbuilt, []string{"m/a"}},
-		{"an old failure", Roster.FailingBeyond, goRed, goRed, nil},
-		{"an old build failure", Roster.FailingBeyond, goUnbuilt, goUnbuilt, []string{"m/a"}},
-		{"a new failure", Roster.FailingBeyond, "not ok 1 - a\n", "not ok 1 - a\nnot ok 2 - b\n", []string{"b"}},
-		{"still fails", Roster.StillFails, "FAIL: a\n", "FAIL: a\nFAIL: b\n", []string{"a"}},
+		{"an import error hid twelve failures", TestSet.Broke, unloaded, twelve, nil},
+		{"a pass fails", TestSet.Broke, "ok 1 - a\nnot ok 2 - b\n", "not ok 1 - a\nok 2 - b\n", []string{"a"}},
+		{"a pass is renamed", TestSet.Broke, "ok 1 - a\n", "ok 1 - b\n", nil},
+		{"passes vanish", TestSet.Broke, "ok 1 - a\n", "not ok 1 - a.test.js\n", []string{"a"}},
+		{"a package stops building", TestSet.Broke, "ok  \tm/a\t0.1s\n", goUnbuilt, []string{"m/a"}},
+		{"an old failure", TestSet.FailingBeyond, goRed, goRed, nil},
+		{"an old build failure", TestSet.FailingBeyond, goUnbuilt, goUnbuilt, []string{"m/a"}},
+		{"a new failure", TestSet.FailingBeyond, "not ok 1 - a\n", "not ok 1 - a\nnot ok 2 - b\n", []string{"b"}},
+		{"still fails", TestSet.StillFails, "FAIL: a\n", "FAIL: a\nFAIL: b\n", []string{"a"}},
 	} {
 		if got := tc.compare(plain(tc.now), plain(tc.before)); !slices.Equal(got, tc.want) {
 			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
@@ -162,7 +162,7 @@ func TestBadReports(t *testing.T) {
 		}
 	}
 	for _, data := range []string{"", "\x01junk", "\x02"} {
-		if new(Roster).UnmarshalBinary([]byte(data)) == nil {
+		if new(TestSet).UnmarshalBinary([]byte(data)) == nil {
 			t.Errorf("%q was decoded", data)
 		}
 	}

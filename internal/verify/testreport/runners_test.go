@@ -81,7 +81,7 @@ func TestRealRunners(t *testing.T) {
 		t.Run(tc.command, func(t *testing.T) {
 			t.Parallel()
 			p, home := tc.project, t.TempDir()
-			run := func(op, load, skip string, env ...string) (Roster, error) {
+			run := func(op, load, skip string, env ...string) (TestSet, error) {
 				dir := t.TempDir()
 				for name, text := range p.files {
 					text = strings.NewReplacer("@OP", op, "@LOAD", load, "@SKIP", skip).Replace(text)
@@ -104,7 +104,7 @@ func TestRealRunners(t *testing.T) {
 				_, _ = r.Write(out)
 				return r.Roster()
 			}
-			must := func(r Roster, err error) Roster {
+			must := func(r TestSet, err error) TestSet {
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -53,15 +53,15 @@ type Step struct {
 	Invalid error
 }
 
-// A Reception acts on one event of one repository. It runs no check, and an agent
+// A Handler acts on one event of one repository. It runs no check, and an agent
 // only for advice.
-type Reception struct {
-	Forge  Forge
-	Store  *store.Store
-	Desk   command.Desk
-	Mirror *mirror.Mirror
-	Log    Log
-	Source Source
+type Handler struct {
+	Forge    Forge
+	Store    *store.Store
+	Commands command.Service
+	Mirror   *mirror.Mirror
+	Log      Log
+	Source   Source
 	// Conclude records what follows for a run without any work, such as CI's answer.
 	Conclude func(context.Context, loop.Address) (loop.State, error)
 	// Engine asks agents for advice. It is nil in the App, which has no model key.
@@ -88,13 +88,13 @@ type Result struct {
 }
 
 // Handle does what an event asks for. The result is valid with an error too.
-func (r *Reception) Handle(ctx context.Context, event Event) (Result, error) {
+func (r *Handler) Handle(ctx context.Context, event Event) (Result, error) {
 	r.result = Result{}
 	err := r.route(ctx, event)
 	return r.result, err
 }
 
-func (r *Reception) route(ctx context.Context, event Event) error {
+func (r *Handler) route(ctx context.Context, event Event) error {
 	switch e := event.(type) {
 	case Ignored:
 		r.ignore(e.Why)
@@ -132,11 +132,11 @@ func (r *Reception) route(ctx context.Context, event Event) error {
 	return r.onOther(ctx)
 }
 
-func (r *Reception) ignore(why string) { r.Log.Note("Nothing to do: " + why + ".") }
+func (r *Handler) ignore(why string) { r.Log.Note("Nothing to do: " + why + ".") }
 
 // FindDefault learns the default branch, from which definitions are read and on
 // which ticks are dispatched.
-func (r *Reception) FindDefault(ctx context.Context) (err error) {
+func (r *Handler) FindDefault(ctx context.Context) (err error) {
 	if r.tip == "" {
 		r.Mirror.DefaultBranch, r.tip, err = r.Source.Default(ctx)
 	}
@@ -144,7 +144,7 @@ func (r *Reception) FindDefault(ctx context.Context) (err error) {
 }
 
 // wake makes a run the one to tick. One that was so before is armed instead.
-func (r *Reception) wake(ctx context.Context, at loop.Address) (err error) {
+func (r *Handler) wake(ctx context.Context, at loop.Address) (err error) {
 	if r.result.Run != at {
 		err = r.flush(ctx)
 	}
@@ -153,7 +153,7 @@ func (r *Reception) wake(ctx context.Context, at loop.Address) (err error) {
 }
 
 // flush arms the run that was to be ticked.
-func (r *Reception) flush(ctx context.Context) (err error) {
+func (r *Handler) flush(ctx context.Context) (err error) {
 	if r.result.Tick && !r.sweeping {
 		_, err = r.Finish(ctx, r.result.Run)
 	}
@@ -163,9 +163,9 @@ func (r *Reception) flush(ctx context.Context) (err error) {
 
 // Finish shows a run and arms its next tick, or the run of a trigger that has waited
 // for it. If the workflow does not allow a next tick, the run is stopped, and its comment says what to change.
-func (r *Reception) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
+func (r *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := r.Mirror.Finish(ctx, at)
-	if ghapi.Hopeless(err) && run.Ending == nil {
+	if ghapi.IsPermanent(err) && run.Ending == nil {
 		return r.halt(ctx, at, err)
 	}
 	if run.Seq == 0 || !run.Resting() {
@@ -181,8 +181,8 @@ func (r *Reception) Finish(ctx context.Context, at loop.Address) (store.Run, err
 	return run, err
 }
 
-func (r *Reception) halt(ctx context.Context, at loop.Address, cause error) (store.Run, error) {
-	if _, err := r.Desk.Halt(ctx, at, cause.Error()); err != nil {
+func (r *Handler) halt(ctx context.Context, at loop.Address, cause error) (store.Run, error) {
+	if _, err := r.Commands.Halt(ctx, at, cause.Error()); err != nil {
 		return store.Run{}, errors.Join(cause, err)
 	}
 	// This can only fail for the same cause.
@@ -190,7 +190,7 @@ func (r *Reception) halt(ctx context.Context, at loop.Address, cause error) (sto
 	return run, cause
 }
 
-func (r *Reception) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, error) {
+func (r *Handler) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, error) {
 	snap, err := r.Store.Read(ctx)
 	if err != nil {
 		return snap, loop.Ledger{}, err
@@ -204,7 +204,7 @@ func (r *Reception) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, er
 }
 
 // runsAt returns the latest run of each loop that belongs to an issue or pull request.
-func (r *Reception) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
+func (r *Handler) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
 	snap, ledger, err := r.ledger(ctx)
 	if err != nil {
 		return nil, err

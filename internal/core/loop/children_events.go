@@ -22,7 +22,7 @@ func (p RoundBegan) apply(s *State, _ Event) error {
 	if s.Ending != nil {
 		return errAtRest
 	}
-	b := &s.Brood
+	b := &s.Children
 	b.Rounds = append(slices.Clip(b.Rounds), Round{RoundBegan: p, head: s.Head().Tree, notes: len(s.Notes)})
 	b.read, b.returns = len(s.Notes), max(b.returns-1, 0)
 	return nil
@@ -38,17 +38,17 @@ type RoundEnded struct {
 func (RoundEnded) Type() string { return "round_ended" }
 
 func (p RoundEnded) apply(s *State, _ Event) error {
-	if len(s.Brood.Rounds) == 0 {
+	if len(s.Children.Rounds) == 0 {
 		return errors.New("no round has begun")
 	}
-	s.Brood.Rounds = slices.Clone(s.Brood.Rounds)
-	s.Brood.Rounds[len(s.Brood.Rounds)-1].Ended = &p
+	s.Children.Rounds = slices.Clone(s.Children.Rounds)
+	s.Children.Rounds[len(s.Children.Rounds)-1].Ended = &p
 	return nil
 }
 
 // Spawned starts a child, and sets its limits aside.
 type Spawned struct {
-	Birth
+	ChildSpec
 }
 
 // Type implements Payload.
@@ -58,8 +58,8 @@ func (p Spawned) apply(s *State, _ Event) error {
 	if s.Ending != nil || s.IsChild() || s.Baseline == nil {
 		return errors.New("this run cannot start a child")
 	}
-	b := &s.Brood
-	b.Children = append(slices.Clip(b.Children), Child{Birth: p.Birth, Number: len(b.Children) + 1, Round: len(b.Rounds)})
+	b := &s.Children
+	b.List = append(slices.Clip(b.List), Child{ChildSpec: p.ChildSpec, Number: len(b.List) + 1, Round: len(b.Rounds)})
 	return nil
 }
 
@@ -117,7 +117,7 @@ func (Recalled) apply(s *State, _ Event) error {
 type Tallied struct {
 	bookkeeping
 	Child int `json:"child"`
-	Tally
+	ChildStatus
 }
 
 // Type implements Payload.
@@ -130,29 +130,29 @@ func (p Tallied) apply(s *State, _ Event) error {
 	}
 	s.Attempts, s.Worked = s.Attempts+p.Attempts-c.Attempts, s.Worked+p.Worked-c.Worked
 	if p.Judged > c.Judged {
-		s.Brood.outcomes = append(slices.Clip(s.Brood.outcomes), Outcome{Kept: p.Kept, Progress: p.Progress, Stall: p.Stall})
+		s.Children.outcomes = append(slices.Clip(s.Children.outcomes), Outcome{Kept: p.Kept, Progress: p.Progress, Stall: p.Stall})
 	}
 	more := p.Spend.Minus(c.Spend)
-	s.Spend, s.Brood.Spend, c.Tally = s.Spend.Plus(more), s.Brood.Spend.Plus(more), p.Tally
+	s.Spend, s.Children.Spend, c.ChildStatus = s.Spend.Plus(more), s.Children.Spend.Plus(more), p.ChildStatus
 	return nil
 }
 
 // Returned is Tallied for a child that has just come to rest, which gives its parent something to do.
 type Returned struct {
 	Child int `json:"child"`
-	Tally
+	ChildStatus
 }
 
 // Type implements Payload.
 func (Returned) Type() string { return "returned" }
 
 func (p Returned) apply(s *State, e Event) error {
-	if err := (Tallied{Child: p.Child, Tally: p.Tally}).apply(s, e); err != nil {
+	if err := (Tallied{Child: p.Child, ChildStatus: p.ChildStatus}).apply(s, e); err != nil {
 		return err
 	}
-	s.Brood.Children[p.Child-1].rested = e.Seq
+	s.Children.List[p.Child-1].rested = e.Seq
 	if p.Phase != Cancelled {
-		s.Brood.returns++
+		s.Children.returns++
 	}
 	return nil
 }

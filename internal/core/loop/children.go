@@ -9,11 +9,11 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Brood is a parent's children and rounds.
-type Brood struct {
-	Children []Child
-	Rounds   []Round
-	Spend    verdict.Spend // the children's part of the run's
+// A Children is a parent's children and rounds.
+type Children struct {
+	List   []Child
+	Rounds []Round
+	Spend  verdict.Spend // the children's part of the run's
 
 	outcomes []Outcome // of all the children's attempts, in the order of their verdicts
 	from     int       // rounds before this one no longer count against supervise.rounds
@@ -31,8 +31,8 @@ type Round struct {
 
 // A Child is a parent's record of a child run.
 type Child struct {
-	Birth
-	Tally
+	ChildSpec
+	ChildStatus
 	Number, Round int
 	// Dropped says why the parent no longer wants the child or its work.
 	Dropped string
@@ -44,8 +44,8 @@ type Child struct {
 	adopted  string // the last commit of its that was taken
 }
 
-// A Birth is what a child is started with.
-type Birth struct {
+// A ChildSpec is what a child is started with.
+type ChildSpec struct {
 	Agent     spec.Agent  `json:"agent,omitzero"` // zero for the parent's whole list
 	Direction string      `json:"direction,omitempty"`
 	Needs     []string    `json:"needs,omitempty"`
@@ -59,32 +59,32 @@ func (s State) AddressOf(child int) Address {
 
 // Working returns the children that have not come to rest.
 func (s State) Working() []Child {
-	return slices.DeleteFunc(slices.Clone(s.Brood.Children), func(c Child) bool { return c.Resting() })
+	return slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool { return c.Resting() })
 }
 
 // child returns a child's record, in a slice that no copy of s shares.
 func (s *State) child(number int) (*Child, error) {
-	if number < 1 || number > len(s.Brood.Children) {
+	if number < 1 || number > len(s.Children.List) {
 		return nil, fmt.Errorf("there is no child %d", number)
 	}
-	s.Brood.Children = slices.Clone(s.Brood.Children)
-	return &s.Brood.Children[number-1], nil
+	s.Children.List = slices.Clone(s.Children.List)
+	return &s.Children.List[number-1], nil
 }
 
 // renew lets a parent have all its rounds again, after a person or the branch has given it something new.
 func (s *State) renew() {
-	s.Brood.from, s.Brood.read, s.Brood.returns = len(s.Brood.Rounds), 0, 0
+	s.Children.from, s.Children.read, s.Children.returns = len(s.Children.Rounds), 0, 0
 	if s.Def.Supervises() {
-		s.Brood.read = len(s.Notes)
+		s.Children.read = len(s.Notes)
 	}
 }
 
 // disown drops the children that match.
 func (s *State) disown(why string, match func(Child) bool) {
-	s.Brood.Children = slices.Clone(s.Brood.Children)
-	for i, c := range s.Brood.Children {
+	s.Children.List = slices.Clone(s.Children.List)
+	for i, c := range s.Children.List {
 		if c.Dropped == "" && match(c) {
-			s.Brood.Children[i].Dropped = why
+			s.Children.List[i].Dropped = why
 		}
 	}
 }
@@ -98,9 +98,9 @@ func (s *State) startOver(why string) {
 
 // recall marks the children at work, for Relate to cancel.
 func (s *State) recall() {
-	s.Brood.Children = slices.Clone(s.Brood.Children)
-	for i, c := range s.Brood.Children {
-		s.Brood.Children[i].recalled = c.recalled || !c.Resting()
+	s.Children.List = slices.Clone(s.Children.List)
+	for i, c := range s.Children.List {
+		s.Children.List[i].recalled = c.recalled || !c.Resting()
 	}
 }
 

@@ -14,17 +14,17 @@ import (
 	"github.com/looptick/looptick/internal/engine"
 )
 
-// A parcel is the file that a stage leaves in the workspace as STAGE.json, and
+// A stageArtifact is the file that a stage leaves in the workspace as STAGE.json, and
 // that split.yml brings to later jobs as from-STAGE/STAGE.json.
-type parcel interface{ engine.Work | engine.Finding }
+type stageArtifact interface{ engine.Work | engine.Finding }
 
-// maxParcel holds the largest change that the guard allows, and the pictures, in base64.
-const maxParcel = 128 << 20
+// maxArtifact holds the largest change that the guard allows, and the pictures, in base64.
+const maxArtifact = 128 << 20
 
 func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // send writes a stage's parcel, and returns its digest.
-func send[P parcel](from stage, made P) (string, error) {
+func send[P stageArtifact](from stage, made P) (string, error) {
 	data, err := json.Marshal(made)
 	if err != nil {
 		return "", err
@@ -32,9 +32,9 @@ func send[P parcel](from stage, made P) (string, error) {
 	return digestOf(data), os.WriteFile(filepath.Join(os.Getenv("GITHUB_WORKSPACE"), string(from)+".json"), data, 0o644)
 }
 
-// parcelOf returns a reader of a stage's parcel. Any job can upload an artifact
+// artifactOf returns a reader of a stage's parcel. Any job can upload an artifact
 // of any name, so only the file with the digest in that job's output counts.
-func parcelOf[P parcel](from stage) func() (P, error) {
+func artifactOf[P stageArtifact](from stage) func() (P, error) {
 	return func() (got P, err error) {
 		digest := os.Getenv("LOOPTICK_" + strings.ToUpper(string(from)) + "_DIGEST")
 		if digest == "" {
@@ -45,10 +45,10 @@ func parcelOf[P parcel](from stage) func() (P, error) {
 			return got, errors.New("its artifact did not arrive")
 		}
 		defer func() { _ = f.Close() }()
-		if info, err := f.Stat(); err == nil && info.Size() > maxParcel {
-			return got, fmt.Errorf("its artifact is over the limit of %d MB", maxParcel>>20)
+		if info, err := f.Stat(); err == nil && info.Size() > maxArtifact {
+			return got, fmt.Errorf("its artifact is over the limit of %d MB", maxArtifact>>20)
 		}
-		data, err := io.ReadAll(io.LimitReader(f, maxParcel))
+		data, err := io.ReadAll(io.LimitReader(f, maxArtifact))
 		switch {
 		case err != nil:
 			return got, err
