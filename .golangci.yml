@@ -35,108 +35,88 @@ linters:
           deny:
             - pkg: github.com/looptick/looptick/internal/testing
               desc: the test rig is for tests only
-        # The direction of imports, as in docs/architecture.md: each layer names those that it may use.
-        layer-errands:
+        # A group imports only itself and the groups below it, as in docs/architecture.md.
+        github:
           list-mode: lax
-          files: ["**/internal/intake/**", "**/internal/coordinate/**", "**/internal/doctor/**", "**/internal/install/**", "!$test"]
+          files: ["**/internal/github/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
           allow:
-            - &intake github.com/looptick/looptick/internal/intake
-            - &coordinate github.com/looptick/looptick/internal/coordinate
-            - &doctor github.com/looptick/looptick/internal/doctor
-            - &install github.com/looptick/looptick/internal/install
-            - &mirror github.com/looptick/looptick/internal/mirror
-            - &tick github.com/looptick/looptick/internal/tick
-            - &control github.com/looptick/looptick/internal/control
-            - &advise github.com/looptick/looptick/internal/advise
-            - &scaffold github.com/looptick/looptick/internal/scaffold
-            - &check github.com/looptick/looptick/internal/check
-            - &guard github.com/looptick/looptick/internal/guard
-            - &agent github.com/looptick/looptick/internal/agent
-            - &view github.com/looptick/looptick/internal/view
-            - &store github.com/looptick/looptick/internal/store
-            - &loop github.com/looptick/looptick/internal/loop
-            - &spec github.com/looptick/looptick/internal/spec
-            - &roster github.com/looptick/looptick/internal/roster
-            - &harness github.com/looptick/looptick/internal/harness
-            - &git github.com/looptick/looptick/internal/git
             - &github github.com/looptick/looptick/internal/github
-            - &sandbox github.com/looptick/looptick/internal/sandbox
-            - &output github.com/looptick/looptick/internal/output
-            - &secret github.com/looptick/looptick/internal/secret
-            - &lazy github.com/looptick/looptick/internal/lazy
-        layer-mirror:
+            - &advise github.com/looptick/looptick/internal/advise
+            - &setup github.com/looptick/looptick/internal/setup
+            - &engine github.com/looptick/looptick/internal/engine
+            - &verify github.com/looptick/looptick/internal/verify
+            - &agent github.com/looptick/looptick/internal/agent
+            - &workspace github.com/looptick/looptick/internal/workspace
+            - &view github.com/looptick/looptick/internal/view
+            - &core github.com/looptick/looptick/internal/core
+            - &sys github.com/looptick/looptick/internal/sys
+        advise:
           list-mode: lax
-          files: ["**/internal/mirror/**", "!$test"]
+          files: ["**/internal/advise/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*mirror, *tick, *control, *advise, *scaffold, *check, *guard, *agent, *view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-tick:
+          allow: [*advise, *setup, *engine, *verify, *agent, *workspace, *view, *core, *sys]
+        setup:
           list-mode: lax
-          files: ["**/internal/tick/**", "!$test"]
+          files: ["**/internal/setup/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*tick, *control, *advise, *scaffold, *check, *guard, *agent, *view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-control:
+          allow: [*setup, *engine, *verify, *agent, *workspace, *view, *core, *sys]
+        engine:
           list-mode: lax
-          files: ["**/internal/control/**", "**/internal/advise/**", "!$test"]
+          files: ["**/internal/engine/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*control, *advise, *scaffold, *check, *guard, *agent, *view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-scaffold:
+          allow: [*engine, *verify, *agent, *workspace, *view, *core, *sys]
+        verify:
           list-mode: lax
-          files: ["**/internal/scaffold/**", "!$test"]
+          files: ["**/internal/verify/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*scaffold, *check, *guard, *agent, *view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-checks:
-          list-mode: lax
-          files: ["**/internal/check/**", "**/internal/guard/**", "!$test"]
-          deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*check, *guard, *agent, *view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-agent:
+          allow: [*verify, *agent, *workspace, *view, *core, *sys]
+        agent:
           list-mode: lax
           files: ["**/internal/agent/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*agent, *view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-view:
+          allow: [*agent, *workspace, *view, *core, *sys]
+        workspace:
+          list-mode: lax
+          files: ["**/internal/workspace/**", "!$test"]
+          deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
+          allow: [*workspace, *view, *core, *sys]
+        view:
           list-mode: lax
           files: ["**/internal/view/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*view, *store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-store:
+          allow: [*view, *core, github.com/looptick/looptick/internal/sys/lazyregexp, github.com/looptick/looptick/internal/sys/output, github.com/looptick/looptick/internal/sys/markdown]
+        core:
           list-mode: lax
-          files: ["**/internal/store/**", "!$test"]
+          files: ["**/internal/core/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*store, *loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-loop:
+          allow: [*core, github.com/looptick/looptick/internal/sys/lazyregexp, github.com/looptick/looptick/internal/sys/output]
+        sys:
           list-mode: lax
-          files: ["**/internal/loop/**", "!$test"]
+          files: ["**/internal/sys/**", "!$test"]
           deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*loop, *spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-spec:
+          allow: [*sys]
+        no-runs:
           list-mode: lax
-          files: ["**/internal/spec/**", "!$test"]
-          deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*spec, *roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-readers:
+          files: ["**/internal/verify/**", "**/internal/workspace/**", "**/internal/agent/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/looptick/looptick/internal/core/loop, desc: the verifier knows no run}
+            - {pkg: github.com/looptick/looptick/internal/view, desc: the verifier knows no run}
+            - {pkg: github.com/looptick/looptick/internal/agent/prompt, desc: the verifier knows no run}
+        pure-core:
           list-mode: lax
-          files: ["**/internal/roster/**", "**/internal/harness/**", "!$test"]
-          deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*roster, *harness, *git, *github, *sandbox, *output, *secret, *lazy]
-        layer-base:
-          list-mode: lax
-          files: ["**/internal/git/**", "**/internal/github/**", "**/internal/sandbox/**", "**/internal/output/**", "**/internal/secret/**", "**/internal/lazy/**", "!$test"]
-          deny: [{pkg: github.com/looptick/looptick/internal/, desc: imports point down}]
-          allow: [*git, *github, *sandbox, *output, *secret, *lazy]
-        pure-loop:
-          list-mode: lax
-          files: ["**/internal/loop/**", "!$test"]
+          files: ["**/internal/core/**", "!$test"]
           deny: # each is a prefix: os covers os/exec, and net covers net/http
-            - {pkg: os, desc: package loop does no I/O}
-            - {pkg: net, desc: package loop does no I/O}
-            - {pkg: math/rand, desc: package loop is deterministic}
-            - {pkg: crypto/rand, desc: package loop is deterministic}
+            - {pkg: os, desc: core does no I/O}
+            - {pkg: syscall, desc: core does no I/O}
+            - {pkg: net, desc: core does no I/O}
+            - {pkg: math/rand, desc: core is deterministic}
+            - {pkg: crypto/rand, desc: core is deterministic}
+          allow: [net/url]
   exclusions:
     rules:
       # The Payload interface fixes this signature.
-      - {linters: [unparam], path: internal/loop/, text: '\.apply - result 0'}
+      - {linters: [unparam], path: internal/core/loop/, text: '\.apply - result 0'}
 
 formatters:
   enable: [gofmt]

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
-	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
@@ -54,8 +53,16 @@ func wakeUp(l loop.Line) string {
 	}
 }
 
+// A Listed is a loop's latest run, as a list of the loops shows it.
+type Listed struct {
+	Line  loop.Line
+	State loop.State
+	// Damage says why the run's log cannot be read. Line is then the one that was last written.
+	Damage error
+}
+
 // List shows runs one to a line, and below them why any log cannot be read.
-func List(runs []store.Listed) string {
+func List(runs []Listed) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(w, "RUN\tPHASE\tATTEMPTS\tCOST\tNEXT WAKE-UP\tWHY")
@@ -77,7 +84,7 @@ func List(runs []store.Listed) string {
 const maxDamage = 1000
 
 // Summaries is List for programs.
-func Summaries(runs []store.Listed, now time.Time) []Summary {
+func Summaries(runs []Listed, now time.Time) []Summary {
 	all := make([]Summary, len(runs))
 	for i, run := range runs {
 		if run.Damage != nil {

@@ -1,6 +1,6 @@
 package view
 
-import "github.com/looptick/looptick/internal/engine/store"
+import "github.com/looptick/looptick/internal/core/loop"
 
 // The views that lie beside a run's events.
 const (
@@ -9,6 +9,15 @@ const (
 )
 
 // Files returns those views, for the store to keep up to date.
-func Files() []store.View {
-	return []store.View{{File: HistoryFile, Render: History}, {File: ChartFile, Render: Chart}}
+func Files() []File {
+	return []File{{Name: HistoryFile, Render: History}, {Name: ChartFile, Render: Chart}}
+}
+
+// PatchFile holds a run's best work, beside its events.
+const PatchFile = "best.patch"
+
+// A File is rendered from a run's state, and lies beside its events.
+type File struct {
+	Name   string
+	Render func(loop.State) string // "" for no file
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/looptick/looptick/internal/core/loop"
-	"github.com/looptick/looptick/internal/engine/store"
 )
 
 // An option is something that the reader may type next.
@@ -49,7 +48,7 @@ func (r Reader) cancel(s loop.State) option {
 }
 
 func (r Reader) showPatch() string {
-	return fmt.Sprintf("git show %s:%s/%s", r.ref(r.Branch), r.Dir, store.PatchFile)
+	return fmt.Sprintf("git show %s:%s/%s", r.ref(r.Branch), r.Dir, PatchFile)
 }
 
 func (r Reader) deliveredOptions(s loop.State) []option {

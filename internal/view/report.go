@@ -9,7 +9,6 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
@@ -286,7 +285,7 @@ func (r Reader) links(s loop.State) string {
 	}
 	links := fmt.Sprintf(" · [history](%s)", r.File(HistoryFile))
 	if s.Salvageable() && (s.Ending != nil || s.AwaitsPerson()) {
-		links += fmt.Sprintf(" · [patch](%s)", r.File(store.PatchFile))
+		links += fmt.Sprintf(" · [patch](%s)", r.File(PatchFile))
 	}
 	return links
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // Recent returns up to most runs: each loop's latest, then each one's run before
@@ -45,16 +46,8 @@ func (s Snapshot) Recent(most int) (runs []loop.State, err error) {
 	return runs, err
 }
 
-// A Listed is a loop's latest run, as a list of the loops shows it.
-type Listed struct {
-	Line  loop.Line
-	State loop.State
-	// Damage says why the run's log cannot be read. Line is then the one that was last written.
-	Damage error
-}
-
 // List returns the live loops, and then those that ended last. One loop's damage hides no other.
-func (st *Store) List(ctx context.Context, now time.Time) ([]Listed, error) {
+func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error) {
 	snap, err := st.Read(ctx)
 	if err != nil {
 		return nil, err
@@ -63,7 +56,7 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]Listed, error) {
 	if err != nil {
 		return nil, err
 	}
-	byID := map[string]Listed{}
+	byID := map[string]view.Listed{}
 	for i, line := range lines {
 		run, err := snap.Run(loop.Address{ID: line.ID})
 		if err == nil && run.Seq == 0 {
@@ -74,9 +67,9 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]Listed, error) {
 		} else if !errors.Is(err, errDamaged) {
 			return nil, err
 		}
-		byID[line.ID] = Listed{lines[i], run.State, err}
+		byID[line.ID] = view.Listed{Line: lines[i], State: run.State, Damage: err}
 	}
-	var list []Listed
+	var list []view.Listed
 	for _, line := range loop.Listed(lines) {
 		list = append(list, byID[line.ID])
 	}

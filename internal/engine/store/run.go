@@ -10,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // A Run is a run as it is stored.
@@ -108,7 +109,7 @@ func (r Run) Patch() string {
 	if !r.Salvageable() {
 		return ""
 	}
-	patch, _ := r.File(PatchFile)
+	patch, _ := r.File(view.PatchFile)
 	return string(patch)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // Branch is the state branch.
@@ -32,7 +33,7 @@ type Store struct {
 	Refs Refs
 	// Remote says that Refs is reached by push, where work is kept as bundles.
 	Remote bool
-	Views  []View
+	Views  []view.File
 	// Dashboard renders the branch's README.
 	Dashboard func(loop.Ledger) string
 	// Trees, if set, opens the branch's commits in place of git.

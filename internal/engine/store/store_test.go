@@ -16,6 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // A rig is one repository, and the way that stores reach it.
@@ -56,7 +57,7 @@ func (r rig) open() *Store {
 	repo, err := git.NewRepo(r.Context(), filepath.Join(r.TempDir(), "git"), clone)
 	r.must(err)
 	r.Cleanup(func() { r.must(repo.Close()) })
-	st := &Store{Repo: repo, Refs: clone, Remote: r.remote, Views: []View{{File: "history.md", Render: loop.State.Name}}}
+	st := &Store{Repo: repo, Refs: clone, Remote: r.remote, Views: []view.File{{Name: "history.md", Render: loop.State.Name}}}
 	if r.remote {
 		st.Refs = repo.Remote("file://"+r.dir, "made-up")
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // A kept commit is one that a later tick may need.
@@ -98,7 +99,7 @@ func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.Fil
 	if !whole {
 		patch = fmt.Sprintf("This change is too large for a patch. The commit %s is kept at %s.\n", work.SHA, BestRef(after))
 	}
-	return []git.File{{Path: PatchFile, Data: []byte(patch)}}, err
+	return []git.File{{Path: view.PatchFile, Data: []byte(patch)}}, err
 }
 
 // Restore makes the run's starting commit, best commit and open trial available.

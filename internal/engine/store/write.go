@@ -14,15 +14,6 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// PatchFile holds a run's best work, beside its events.
-const PatchFile = "best.patch"
-
-// A View is a file that is rendered from a run's state, and lies beside its events.
-type View struct {
-	File   string
-	Render func(loop.State) string // "" for no file
-}
-
 // chunkSize is where a new file of events begins, so that an append does not
 // rewrite a long log.
 const chunkSize = 128 << 10
@@ -75,7 +66,7 @@ func (st *Store) filesOf(ctx context.Context, snap Snapshot, r relative) ([]git.
 	}
 	for _, v := range st.Views {
 		if text := v.Render(r.State); text != "" {
-			beside = append(beside, git.File{Path: v.File, Data: []byte(text)})
+			beside = append(beside, git.File{Path: v.Name, Data: []byte(text)})
 		}
 	}
 	for _, e := range r.New {
