@@ -19,7 +19,7 @@ func TestProspect(t *testing.T) {
 		for i, goal := range goals {
 			def := spec.Blank()
 			def.Goal, def.Agent, def.Verify, def.Hide = goal, spec.Agent{Use: spec.Claude}, []spec.Check{{Run: "make lint"}}, spec.Globs{"held/**"}
-			s := loop.State{ID: loop.ForPR(i + 1), Run: 1, Def: def.Resolved(), Origin: loop.Origin{PR: i + 1, Typed: true}, Began: now.Add(-time.Duration(i) * time.Hour)}
+			s := loop.State{Header: loop.Header{ID: loop.ForPR(i + 1), Run: 1, Def: def.Resolved(), Origin: loop.Origin{PR: i + 1, Typed: true}, Began: now.Add(-time.Duration(i) * time.Hour)}}
 			s.Baseline = &verdict.Verdict{Results: []verdict.Result{{Name: "make lint", Status: verdict.Failed}}}
 			if all = append(all, s); change != nil {
 				change(&all[i])

@@ -40,7 +40,7 @@ func TestPromptIsBoundedOver500Attempts(t *testing.T) {
 		t.Fatal(err)
 	}
 	def.Lessons = noise(0, 4<<10)
-	d := loop.NewDraft(loop.State{ID: "long"}, time.Now(), "n")
+	d := loop.NewDraft(loop.Empty("long"), time.Now(), "n")
 	d.Add(loop.Started{Run: 1, Definition: def.Resolved(), Base: verdict.Commit{SHA: "base", Tree: "base"}})
 	judged := func(n int) (v verdict.Verdict) {
 		for _, c := range d.Def.Verify {
@@ -96,7 +96,7 @@ func TestEachRoleHasItsWords(t *testing.T) {
 	for role, want := range map[spec.Role]string{
 		spec.Designer: "LOOPTICK_ARTIFACTS", spec.Explorer: "docs/research/why.md", spec.Librarian: "You are the librarian", spec.Fixer: "attempt 1 of 3.\n\n# Goal",
 	} {
-		s := loop.State{ID: "why", Def: spec.Blank()}
+		s := loop.State{Header: loop.Header{ID: "why", Def: spec.Blank()}}
 		s.Def.Agent.Role = role
 		if prompt, err := (Brief{State: s}).Prompt(); err != nil || !strings.Contains(prompt, want) {
 			t.Errorf("the %s's prompt lacks %q: %v\n%s", role, want, err, prompt)

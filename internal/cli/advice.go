@@ -55,7 +55,7 @@ func (a *app) onTask(name, short, long string, body func(context.Context, advise
 				if err != nil {
 					return err
 				}
-				return body(ctx, s.adviser(name, loop.State{ID: name, Def: repo.Setting(), Base: head}), task, repo)
+				return body(ctx, s.adviser(name, loop.State{Header: loop.Header{ID: name, Def: repo.Setting()}, Progress: loop.Progress{Base: head}}), task, repo)
 			})
 		},
 	}

@@ -28,7 +28,7 @@ func (b *Bench) rehearse(ctx context.Context, id string, started loop.Started) (
 	for i := range def.Verify {
 		def.Verify[i].Every = 0
 	}
-	d := loop.NewDraft(loop.State{ID: id}, time.Now(), "")
+	d := loop.NewDraft(loop.Empty(id), time.Now(), "")
 	d.Add(started)
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, d.Now))
 	b.forgetSetup()

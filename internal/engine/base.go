@@ -27,7 +27,7 @@ func (e *Engine) LookAtBase(ctx context.Context, s loop.State) (loop.State, erro
 // onNewBase returns a run like s that has just begun on the head that awaits a look.
 func onNewBase(s loop.State) (loop.State, bool) {
 	head, moved := s.NewBase()
-	return loop.State{ID: s.ID, Run: s.Run, Seq: 1, Def: s.Def, Origin: s.Origin, Base: head, Began: s.Began}, moved
+	return loop.State{Header: loop.Header{ID: s.ID, Run: s.Run, Seq: 1, Def: s.Def, Origin: s.Origin, Began: s.Began}, Progress: loop.Progress{Base: head}}, moved
 }
 
 func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (verdict.Verdict, error) {

@@ -16,7 +16,7 @@ import (
 func measuredRun(metric []float64, passing []int) loop.State {
 	def := spec.Blank()
 	def.Verify = []spec.Check{{Name: "bench <ms> & co", Run: "x", Metric: &spec.Metric{Goal: spec.Min, Target: new(120.0)}}, {Name: "unit", Run: "y"}}
-	d := loop.NewDraft(loop.State{ID: "speed"}, now, "test")
+	d := loop.NewDraft(loop.Empty("speed"), now, "test")
 	d.Add(loop.Started{Run: 1, Definition: def, Base: verdict.Commit{SHA: "base"}})
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
 	for n := range metric {

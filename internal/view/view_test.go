@@ -44,7 +44,7 @@ func runWith(text string, attempts int) loop.State {
 	failed := verdict.Result{Name: text, Status: verdict.Failed, Cause: text, Output: text}
 	judged := verdict.Verdict{Results: []verdict.Result{failed, failed, failed, failed}}
 
-	d := loop.NewDraft(loop.State{ID: "pr-1"}, now, "test")
+	d := loop.NewDraft(loop.Empty("pr-1"), now, "test")
 	d.Add(loop.Started{Run: 1, Definition: def, Base: verdict.Commit{SHA: "base"}, Origin: loop.Origin{PR: 1, Branch: text}})
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
 	d.Add(d.Assess(judged, now))

@@ -37,7 +37,7 @@ func TestTheAppOwesOnlySlotsThatItWatched(t *testing.T) {
 }
 
 func TestARequestIsStartedOnce(t *testing.T) {
-	d := loop.NewDraft(loop.State{ID: "deps"}, time.Now(), "n")
+	d := loop.NewDraft(loop.Empty("deps"), time.Now(), "n")
 	def := spec.Blank().WithGoal("Tidy up.")
 	def.Agent.Use = spec.Claude
 	d.Add(loop.Requested{Run: 1}, loop.CommentPosted{ID: 7})

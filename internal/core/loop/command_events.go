@@ -40,7 +40,7 @@ func (p Continued) apply(s *State, e Event) error {
 	s.Stalls = 0
 	s.Signals.forgive()
 	s.councilSpend = verdict.Spend{}
-	s.answered, s.continued, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
+	s.answered, s.continuedAt, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
 	s.renew()
 	return nil
 }

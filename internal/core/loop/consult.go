@@ -90,7 +90,7 @@ func (s *State) note(p Noted, at time.Time) {
 		s.councilSpend = s.councilSpend.Plus(p.Spend)
 	}
 	if stage, _ := s.Def.Stage(spec.Reflect); p.Replan && !stage.Gate {
-		s.planned = len(s.Notes)
+		s.planFrom = len(s.Notes)
 	}
 }
 

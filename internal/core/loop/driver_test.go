@@ -18,7 +18,7 @@ type driver struct {
 var holder = loop.Holder{Host: "laptop", PID: 7}
 
 func newDriver(def spec.Definition) *driver {
-	d := &driver{Draft: loop.NewDraft(loop.State{ID: "fix"}, time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC), "test")}
+	d := &driver{Draft: loop.NewDraft(loop.Empty("fix"), time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC), "test")}
 	d.Add(loop.Started{Run: 1, Definition: def.Resolved(), Base: d.commit("start")})
 	return d
 }

@@ -16,7 +16,7 @@ var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 type repository struct{ loop.Ledger }
 
 func (r *repository) start(t *testing.T, id string, run int, origin loop.Origin, now time.Time) *driver {
-	d := &driver{Draft: loop.NewDraft(loop.State{ID: id}, now, "test")}
+	d := &driver{Draft: loop.NewDraft(loop.Empty(id), now, "test")}
 	r.write(t, d, func() {
 		d.Add(loop.Started{Run: run, Definition: definition(t, `on: {schedule: "0 3 * * *"}`).Resolved(), Base: d.commit("start"), Origin: origin})
 	})

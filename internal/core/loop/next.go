@@ -181,7 +181,7 @@ func (s State) finish() Step {
 		wait := Wait{For: ForReview}
 		for _, c := range s.Def.Checks(spec.KindManual) {
 			if c.Timeout > 0 {
-				wait.Until = slices.MaxFunc([]time.Time{s.Best().Judged, s.continued}, time.Time.Compare).Add(c.Timeout.Std())
+				wait.Until = slices.MaxFunc([]time.Time{s.Best().Judged, s.continuedAt}, time.Time.Compare).Add(c.Timeout.Std())
 			}
 		}
 		return wait

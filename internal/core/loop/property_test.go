@@ -144,7 +144,7 @@ func anyCommand(t *rapid.T, d *driver) {
 		if event, applies := d.Nudge(d.commit("base"), d.Now); applies {
 			d.Add(event)
 			head, _ := d.NewBase()
-			d.Add(d.Looked(head, words{"unit=A", "bench=4,4"}[n%2:].verdict(loop.State{Def: d.Def})))
+			d.Add(d.Looked(head, words{"unit=A", "bench=4,4"}[n%2:].verdict(loop.State{Header: loop.Header{Def: d.Def}})))
 		}
 	}
 }

@@ -50,7 +50,7 @@ func (s State) CurrentPlan() *Note {
 }
 
 // Criteria returns the definition's criteria, and those that revisions have added.
-func (s State) Criteria() []string { return slices.Concat(s.Def.Criteria, s.added) }
+func (s State) Criteria() []string { return slices.Concat(s.Def.Criteria, s.addedCriteria) }
 
 // HasCriterion reports whether a text is one of the run's criteria.
 func (s State) HasCriterion(text string) bool { return len(lacking(s.Criteria(), []string{text})) == 0 }
@@ -66,7 +66,7 @@ func (s State) Revised(plan string, criteria []string) Noted {
 	if err != nil {
 		return Noted{Failed: "The revision is refused: " + err.Error() + "."}
 	}
-	revision.Criteria, revision.Trend = slices.Concat(s.added, revision.Criteria), s.Trend()
+	revision.Criteria, revision.Trend = slices.Concat(s.addedCriteria, revision.Criteria), s.Trend()
 	if left := s.Left().Attempts; len(s.Outcomes()) > 0 {
 		revision.Cut = left - revision.Trend.allows(left)
 	}
@@ -129,7 +129,7 @@ func (s *State) revised() {
 	note := s.Notes[len(s.Notes)-1]
 	s.revising = false
 	if r := note.Revision; r != nil {
-		s.added, s.Def.Limits.Attempts = r.Criteria, max(s.Def.Limits.Attempts-r.Cut, s.Attempts)
+		s.addedCriteria, s.Def.Limits.Attempts = r.Criteria, max(s.Def.Limits.Attempts-r.Cut, s.Attempts)
 		note.Work, note.Spend = Plan, verdict.Spend{}
 		s.Notes = append(s.Notes, note)
 	} else if old := s.Latest(Plan); old != nil {

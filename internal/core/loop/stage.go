@@ -13,7 +13,7 @@ func (s State) prepare() Step {
 		if stage.Name == spec.Plan && s.revising {
 			break
 		}
-		if step, due := pass(stage, latestOf(s.Notes[s.planned:], Work(stage.Name))); due {
+		if step, due := pass(stage, latestOf(s.Notes[s.planFrom:], Work(stage.Name))); due {
 			return step
 		}
 	}
@@ -99,7 +99,7 @@ func (p Gated) apply(s *State, _ Event) error {
 	}
 	note.Gate = &p
 	if p.Approved && note.Replan {
-		s.planned = len(s.Notes)
+		s.planFrom = len(s.Notes)
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (p Replanned) apply(s *State, _ Event) error {
 	}
 	s.Feedback, s.revising = p.Feedback, true
 	if s.Ending == nil {
-		s.planned = len(s.Notes)
+		s.planFrom = len(s.Notes)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (p BaseMoved) apply(s *State, _ Event) error {
 	if s.Phase() != Escalated {
 		return errors.New("the run is not escalated")
 	}
-	s.newBase, s.looked = &p.Head, p.Head.SHA
+	s.newBase, s.lastNewBase = &p.Head, p.Head.SHA
 	return nil
 }
 
@@ -67,7 +67,7 @@ func (s State) NewBase() (verdict.Commit, bool) {
 }
 
 // Seen reports whether the run has had a look at a commit of its branch.
-func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.looked }
+func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.lastNewBase }
 
 // EndsOnGreen reports whether the run is escalated, and a green branch would
 // prove its goal met, by checks that cost nothing.

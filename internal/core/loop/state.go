@@ -59,95 +59,162 @@ const (
 	ReasonDismissed    Reason = "dismissed"
 )
 
-// State is the fold of a run's events. Copies share nothing that is changed in place.
+// State is what a run's events fold into. It is never stored. A copy is safe to
+// keep, because events replace slices and pointers and never write through them.
+//
+// Each part has a file that holds its invariants, its events and its mutators.
 type State struct {
+	Header
+	Progress
+	Usage
+	Execution
+	Result
+	Steering
+	Consultation
+	AsChild
+	GitHub
+	// Children is not embedded, because its Spend would collide with the run's.
+	Children Children
+}
+
+// Empty returns the state of a loop before the first event of a run.
+func Empty(id string) State { return State{Header: Header{ID: id}} }
+
+// Header identifies a run and says how far its log goes.
+//
+// Seq counts the events with no gaps, and Position is never above it.
+type Header struct {
 	ID     string
-	Run    int // from 1; 0 when the loop never had a run
+	Run    int // counts from 1, and is 0 if the loop has never had a run
 	Def    spec.Definition
 	Origin Origin
-	// Request is set while Def is only a stand-in, until the run's first tick.
+	// Request is set until the run's first tick has replaced the placeholder in Def.
 	Request *Requested
 
-	Seq      int // of the last event
-	Position int // of the last event that was more than book-keeping
+	Seq      int // the number of the last event
+	Position int // the number of the last event that was not bookkeeping
 	Began    time.Time
-	Updated  time.Time
+	Updated  time.Time // when Position last changed
+}
 
+// Progress holds the commits that a run has tried, and their verdicts.
+//
+// Only the last trial can lack a verdict, and the best trial always has one.
+// A change of base or of checks resets Baseline and best, but keeps Trials as history.
+type Progress struct {
 	Base verdict.Commit
-	// If Base is our merge, MergedFrom is the head of the base branch that it merged, and
-	// MergedInto that of the run's branch.
+	// If Base is looptick's merge of the base branch into the run's branch,
+	// MergedFrom and MergedInto are the heads of those two branches.
 	MergedFrom string
 	MergedInto string
-	Baseline   *verdict.Verdict // on Base; nil until it is verified
-	Partial    *Suspended       // a verdict that waits for CI, or has just had its answer
+	Baseline   *verdict.Verdict // the verdict on Base, or nil until Base is verified
+	Partial    *Suspended       // a verdict that waits for CI, or that CI has just answered
 	Trials     []Trial
-	best       int // counts from 1 in Trials; 0 while Base is the best
+	best       int // counts from 1 in Trials, and is 0 while Base is the best commit
 
 	Attempts int
-	// Unfinished holds the edits of an agent that was interrupted, until the attempt is made.
+	// Unfinished holds the edits of an interrupted agent until its attempt is recorded.
 	Unfinished verdict.Commit
-	Stalls     int    // in a row
-	blocked    string // what the agent says stands in its way, until a person answers
+	Stalls     int    // consecutive attempts that made no progress
+	blocked    string // what the agent says blocks it, until a person answers
 	// answerUnread is true from a `continue` on work that passes until an attempt
 	// has taken the answer into account. The work does not count as passing meanwhile.
 	answerUnread bool
-	Spend        verdict.Spend
-	Worked       spec.Duration
-	Signals      Signals
+	answered     int // the number of trials when the run was last continued
+}
 
-	Lease    *Lease
-	RetryAt  time.Time
-	Deferred *Deferred
-	Delivery *Delivered
-	// Trigger is the head on which a watching run was last started or woken, and
-	// Pushed its last delivery, which outlasts a waking.
-	Trigger string
-	Pushed  *Delivered
-	Ending  *Ended
-	newBase *verdict.Commit // of an escalated run, until it has been looked at
-	looked  string          // the last new base, which needs no second look
+// Usage holds what a run has spent. The limits that it is held to are in Def.
+//
+// Spend and Worked include the children's, and are never reset: `continue` raises the limits.
+type Usage struct {
+	Spend    verdict.Spend
+	Worked   spec.Duration
+	Deferred *Deferred   // set while the run waits for the daily budget
+	granted  spec.Limits // the amounts that `continue` grants again
+}
 
-	// What people have said.
-	Guidance         []string
-	Answers          []Answer
-	PausedBy         string
-	Forced           *Forced
-	Changed          *Changed // the latest
-	Continued        *Continued
-	Redo             bool        // if the work still conflicts with its branch, it is to be done again
-	RetryRefusedPush bool        // a delivery that was refused is to be tried, whatever we expect of it
-	granted          spec.Limits // what `continue` grants again
-	answered         int         // the number of trials when the run was last continued
-	continued        time.Time
+// Execution says which tick and which agent work on a run, and how they have failed.
+//
+// At most one tick holds the lease, and agentReplaced is true only while one does.
+type Execution struct {
+	Lease   *Lease
+	Signals Signals
+	RetryAt time.Time // when the back-off after a fault ends
+	Handed  *Handed   // the latest change of agent
+	// agentReplaced is true if the run was handed to another agent during the
+	// lease. The old agent's stalls and faults then do not count against the new one.
+	agentReplaced bool
+}
 
-	// What agents that only read have said, and whose turn it is.
-	Notes         []Note
-	Feedback      string   // with which a person asked for a new plan
-	revising      bool     // that has had no answer yet
-	added         []string // criteria, by revisions
-	planned       int      // notes before this one are of an earlier plan
+// Result holds what a run has pushed and how it has ended.
+//
+// Delivery is either nil or the same as Pushed. Only an escalated run loses its
+// Ending again, except that a parent may restart its child.
+type Result struct {
+	Delivery *Delivered // the delivery of the current work
+	Pushed   *Delivered // the last delivery, which is kept when a watching run is woken
+	Trigger  string     // the head on which a watching run was last started or woken
+	Ending   *Ended
+
+	newBase     *verdict.Commit // a new head of an escalated run's branch, until it is checked
+	lastNewBase string          // the last such head, which need not be checked again
+
+	Redo             bool // work that still conflicts with its branch is to be done again
+	RetryRefusedPush bool // a refused push is to be tried again, even if it is expected to fail
+}
+
+// Steering holds what people have told a run.
+//
+// Guidance and Answers only grow. Forced is cleared by any ending but Done.
+type Steering struct {
+	Guidance    []string
+	Answers     []Answer
+	PausedBy    string
+	Forced      *Forced
+	Changed     *Changed   // the latest change of the definition
+	Continued   *Continued // the latest `continue`
+	continuedAt time.Time
+}
+
+// Consultation holds the notes of agents that may only read: plans, reflections,
+// councils and lessons.
+//
+// Notes only grows, so an index into it stays valid. No note changes a verdict.
+type Consultation struct {
+	Notes    []Note
+	Feedback string  // what a person said when asking for a new plan
+	Taught   *Taught // set once the run's lessons have been proposed
+
+	revising      bool     // true from a request for a new plan until the agent returns one
+	addedCriteria []string // the criteria that revised plans have added
+	planFrom      int      // notes before this index belong to an earlier plan
 	council       councilSession
-	councilSpend  verdict.Spend // by councils since the run was last continued
-	Handed        *Handed       // the latest
-	agentReplaced bool          // the agent under the lease no longer has the run
-	Taught        *Taught
+	councilSpend  verdict.Spend // what councils have spent since the run was last continued
+}
 
-	Children Children
-	// What a child has had from its parent.
-	Seed      verdict.Commit // the work that it began from
+// AsChild holds what a child run has received from its parent.
+//
+// Only SyncChild writes the events that seed a child and give it orders.
+type AsChild struct {
+	Seed      verdict.Commit // the commit that the child started from
 	Direction string
-	Conflict  string
-	orders    int  // how many, the one at its birth included
-	sentBack  int  // the trial that it was sent back to work on
-	ticked    bool // a tick has claimed it since it was last set to work
+	Conflict  string // why the child's last work did not merge
+	orders    int    // how many orders the child has had, counting the one that started it
+	sentBack  int    // the trial that the parent sent back for more work
+	ticked    bool   // a tick has claimed the run since it was last set to work
+}
 
-	// What is known of GitHub.
-	LessonsPull Proposed
+// GitHub holds what the log knows of a run's comment, issue, pull requests and
+// workflow dispatches.
+//
+// Its events are all bookkeeping, and Next never reads it.
+type GitHub struct {
 	Sticky      Sticky
 	Issue       Issue
 	Pull        Proposed
-	commands    []int64 // the comments that were applied
-	mirrored    int     // the last position that it is known to show
+	LessonsPull Proposed
+	commands    []int64 // the comments whose commands were applied
+	mirrored    int     // the last position that GitHub is known to show
 	arming      Arming
 }
 

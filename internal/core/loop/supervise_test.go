@@ -22,7 +22,7 @@ type family struct {
 
 func (f *family) relate(t rapid.TB) {
 	for n := len(f.children); n < len(f.Children.List); n++ {
-		f.children = append(f.children, &driver{loop.NewDraft(loop.State{ID: f.AddressOf(n + 1).ID}, f.Now, "test"), 1000 * (n + 1)})
+		f.children = append(f.children, &driver{loop.NewDraft(loop.Empty(f.AddressOf(n+1).ID), f.Now, "test"), 1000 * (n + 1)})
 	}
 	for _, child := range f.children {
 		if loop.SyncChild(f.Draft, child.Draft); child.Err() != nil || f.Err() != nil {

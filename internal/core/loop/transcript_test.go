@@ -260,7 +260,7 @@ func play(t *testing.T, d *driver, w words) {
 			d.Add(event)
 		}
 		if head, due := d.NewBase(); due {
-			d.Add(d.Looked(head, w.verdict(loop.State{Def: d.Def})))
+			d.Add(d.Looked(head, w.verdict(loop.State{Header: loop.Header{Def: d.Def}})))
 		}
 	case "deliver":
 		d.deliver()

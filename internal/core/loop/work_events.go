@@ -50,7 +50,13 @@ func (p Started) apply(s *State, e Event) error {
 		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
 		return nil
 	}
-	*s = State{ID: e.Loop, Run: p.Run, Def: p.Definition, Base: p.Base, Trigger: p.Base.SHA, Origin: p.Origin, Began: e.At, granted: p.Definition.Limits, Guidance: p.Guidance, Answers: p.Answers}
+	*s = State{
+		Header:   Header{ID: e.Loop, Run: p.Run, Def: p.Definition, Origin: p.Origin, Began: e.At},
+		Progress: Progress{Base: p.Base},
+		Usage:    Usage{granted: p.Definition.Limits},
+		Result:   Result{Trigger: p.Base.SHA},
+		Steering: Steering{Guidance: p.Guidance, Answers: p.Answers},
+	}
 	return nil
 }
 

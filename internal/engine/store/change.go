@@ -36,7 +36,7 @@ func (c *Change) Ask(p loop.Requested) {
 }
 
 func (c *Change) begin(first loop.Payload) {
-	c.Draft = loop.NewDraft(loop.State{ID: c.ID}, c.Now, c.nonce)
+	c.Draft = loop.NewDraft(loop.Empty(c.ID), c.Now, c.nonce)
 	c.Add(first)
 }
 

@@ -22,7 +22,7 @@ func (r *Handler) onTask(ctx context.Context, c Comment, cmd Command, catalog sp
 	if err != nil {
 		return "", err
 	}
-	about := loop.State{ID: string(cmd.Verb), Def: repo.Setting()}
+	about := loop.State{Header: loop.Header{ID: string(cmd.Verb), Def: repo.Setting()}}
 	if r.Engine != nil {
 		if about.Base, err = r.Store.Commit(ctx, r.tip); err != nil {
 			return "", err

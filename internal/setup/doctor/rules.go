@@ -20,7 +20,7 @@ type branch struct {
 }
 
 func (p Patient) branches() []branch {
-	sample := loop.State{ID: spec.DefaultName}
+	sample := loop.Empty(spec.DefaultName)
 	for _, l := range p.Loops {
 		name, _ := spec.NameOf(l.File)
 		sample.ID = cmp.Or(name, sample.ID)
