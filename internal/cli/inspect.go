@@ -63,7 +63,7 @@ func (s *repository) list(ctx context.Context) error {
 	for i, run := range runs {
 		if run.Damage == nil && s.noteLost(ctx, run.State) {
 			run.State.Lease = nil
-			runs[i].Line = run.State.Line(run.Line.Dir, now)
+			runs[i].Row = loop.RowOf(run.State, run.Row.Dir, now)
 		}
 	}
 	text := view.List(runs)

@@ -81,7 +81,7 @@ func (e *Engine) proposed(ctx context.Context, s loop.State) ([]string, error) {
 		return nil, err
 	}
 	ledger, err := snap.Ledger()
-	return ledger.Memo(s.DefinitionName()).Lessons, err
+	return ledger.Loop(s.DefinitionName()).Lessons, err
 }
 
 // noted returns the event for an answer.

@@ -41,7 +41,7 @@ func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.Refuse
 		c.Add(loop.Taught{Refused: file + " is a link; make it a plain file."})
 		return nil
 	}
-	if taught.Lessons = c.Ledger.Fresh(c.DefinitionName(), c.Latest(loop.Learn).Lessons); len(taught.Lessons) == 0 {
+	if taught.Lessons = c.Ledger.RecordLessons(c.DefinitionName(), c.Latest(loop.Learn).Lessons); len(taught.Lessons) == 0 {
 		c.Add(loop.Taught{})
 		return nil
 	}

@@ -23,7 +23,7 @@ var waits = map[loop.Waiting]string{
 	loop.ForMoney:   "waits, as daily-cost is spent",
 }
 
-func remark(l loop.Line) string {
+func remark(l loop.Row) string {
 	switch {
 	case l.Reason == loop.ReasonForced:
 		return "forced by " + nameOf(l.By) + ", not verified"
@@ -36,7 +36,7 @@ func remark(l loop.Line) string {
 	}
 }
 
-func wakeUp(l loop.Line) string {
+func wakeUp(l loop.Row) string {
 	switch {
 	case !l.Wake.IsZero():
 		return l.Wake.UTC().Format("2006-01-02 15:04 UTC")
@@ -55,7 +55,7 @@ func wakeUp(l loop.Line) string {
 
 // A Listed is a loop's latest run, as a list of the loops shows it.
 type Listed struct {
-	Line  loop.Line
+	Row   loop.Row
 	State loop.State
 	// Damage says why the run's log cannot be read. Line is then the one that was last written.
 	Damage error
@@ -68,7 +68,7 @@ func List(runs []Listed) string {
 	_, _ = fmt.Fprintln(w, "RUN\tPHASE\tATTEMPTS\tCOST\tNEXT WAKE-UP\tWHY")
 	var damage string
 	for _, run := range runs {
-		l := run.Line
+		l := run.Row
 		if run.Damage != nil {
 			_, _ = fmt.Fprintf(w, "%s#%d\t%s\t-\t-\t-\tits log cannot be read\n", l.ID, l.Run, Damaged)
 			damage += fmt.Sprintf("\n%s: %s\n", l.ID, markdown.OneLine(run.Damage.Error(), maxDamage))
@@ -88,7 +88,7 @@ func Summaries(runs []Listed, now time.Time) []Summary {
 	all := make([]Summary, len(runs))
 	for i, run := range runs {
 		if run.Damage != nil {
-			all[i] = Summary{ID: run.Line.ID, Run: run.Line.Run, Phase: Damaged, Message: markdown.OneLine(run.Damage.Error(), maxDamage), Checks: []CheckSummary{}}
+			all[i] = Summary{ID: run.Row.ID, Run: run.Row.Run, Phase: Damaged, Message: markdown.OneLine(run.Damage.Error(), maxDamage), Checks: []CheckSummary{}}
 		} else {
 			all[i] = Summarize(run.State, now)
 		}
@@ -100,7 +100,7 @@ var padding = lazyregexp.MustCompile(`(?m) +$`)
 
 // Dashboard is the state branch's README.
 func Dashboard(ledger loop.Ledger) string {
-	live := slices.DeleteFunc(slices.Clone(ledger.Board), func(l loop.Line) bool { return !l.Live() })
+	live := slices.DeleteFunc(slices.Clone(ledger.Dashboard), func(l loop.Row) bool { return !l.Live() })
 	text := "# looptick\n\nThis branch holds the log of each of this repository's loops. looptick writes it; do not edit it.\n"
 	if d := ledger.Daily; d.Day != "" {
 		text += fmt.Sprintf("\n**Spent on %s (UTC):** %s", d.Day, d.Spent)
@@ -109,10 +109,10 @@ func Dashboard(ledger loop.Ledger) string {
 		}
 		text += "\n"
 	}
-	return text + "\n## Live\n\n" + boardTable(live) + "\n## Ended\n\n" + boardTable(ledger.Board[len(live):])
+	return text + "\n## Live\n\n" + boardTable(live) + "\n## Ended\n\n" + boardTable(ledger.Dashboard[len(live):])
 }
 
-func boardTable(lines []loop.Line) string {
+func boardTable(lines []loop.Row) string {
 	if len(lines) == 0 {
 		return "None.\n"
 	}

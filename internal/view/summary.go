@@ -72,7 +72,7 @@ type CheckSummary struct {
 
 // Summarize returns the summary of s.
 func Summarize(s loop.State, now time.Time) Summary {
-	spend, wait, line := s.Spent(), s.Waiting(now), s.Line("", now)
+	spend, wait, line := s.Spent(), s.Waiting(now), loop.RowOf(s, "", now)
 	sum := Summary{
 		ID: s.ID, Run: s.Run, Phase: s.Phase(), Reason: s.Reason(),
 		Message: Title(s, now) + ". " + style(plain).why(s, now),

@@ -18,9 +18,9 @@ type App struct {
 	Since time.Time `json:"since"`
 }
 
-// Meet records an App's first sight of the repository. Installations are numbered
+// RecordApp records an App's first sight of the repository. Installations are numbered
 // in order, so of two Apps the later one stays.
-func (l *Ledger) Meet(app App) {
+func (l *Ledger) RecordApp(app App) {
 	if app.Installation > l.App.Installation {
 		l.App = app
 	}
@@ -35,28 +35,28 @@ type TriggersSeen struct {
 	Since time.Time     `json:"since"`
 }
 
-// Sighted reports whether the App has seen a loop with those triggers.
-func (l Ledger) Sighted(id string, on spec.Triggers) bool {
-	return l.Memo(id).TriggersSeen.On.Equal(on)
+// HasSeenTriggers reports whether the App has seen a loop with those triggers.
+func (l Ledger) HasSeenTriggers(id string, on spec.Triggers) bool {
+	return l.Loop(id).TriggersSeen.On.Equal(on)
 }
 
-// Sight records triggers that are new or have changed.
-func (l *Ledger) Sight(id string, on spec.Triggers, now time.Time) {
-	if m := l.Memo(id); !l.Sighted(id, on) {
+// RecordTriggers records triggers that are new or have changed.
+func (l *Ledger) RecordTriggers(id string, on spec.Triggers, now time.Time) {
+	if m := l.Loop(id); !l.HasSeenTriggers(id, on) {
 		m.TriggersSeen = TriggersSeen{on, now}
 		l.keep(m)
 	}
 }
 
-// Watched returns since when the App has known a loop's triggers. Nothing older starts the loop.
-func (l Ledger) Watched(id string) time.Time {
-	return slices.MaxFunc([]time.Time{l.Memo(id).TriggersSeen.Since, l.App.Since}, time.Time.Compare)
+// WatchedSince returns since when the App has known a loop's triggers. Nothing older starts the loop.
+func (l Ledger) WatchedSince(id string) time.Time {
+	return slices.MaxFunc([]time.Time{l.Loop(id).TriggersSeen.Since, l.App.Since}, time.Time.Compare)
 }
 
-// Owed returns the slot for which the App is to start a loop, if there is one.
-func (l Ledger) Owed(id string, on spec.Triggers, now time.Time) (time.Time, bool) {
+// DueSlot returns the slot for which the App is to start a loop, if there is one.
+func (l Ledger) DueSlot(id string, on spec.Triggers, now time.Time) (time.Time, bool) {
 	slot := on.LastSlot(now)
-	return slot, l.Sighted(id, on) && slot.After(l.Memo(id).Slot) && slot.After(l.Watched(id))
+	return slot, l.HasSeenTriggers(id, on) && slot.After(l.Loop(id).Slot) && slot.After(l.WatchedSince(id))
 }
 
 // Requested begins a run whose definition is not known yet, because a step's

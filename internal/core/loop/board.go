@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Line is a run's line on the dashboard.
-type Line struct {
+// A Row is a run's line on the dashboard.
+type Row struct {
 	ID       string        `json:"id"`
 	Run      int           `json:"run"`
 	Dir      string        `json:"dir"`
@@ -32,14 +32,14 @@ type Line struct {
 }
 
 // Live reports whether the run is not done, stopped or cancelled.
-func (line Line) Live() bool {
+func (line Row) Live() bool {
 	return line.Phase != Done && line.Phase != Stopped && line.Phase != Cancelled
 }
 
-// Line returns the line of a run whose files are in dir.
-func (s State) Line(dir string, now time.Time) Line {
+// RowOf returns the row of a run whose files are in dir.
+func RowOf(s State, dir string, now time.Time) Row {
 	wait := s.Waiting(now)
-	line := Line{
+	line := Row{
 		ID: s.ID, Run: s.Run, Dir: dir, Phase: s.Phase(), Reason: s.Reason(), Waiting: wait.For,
 		Attempts: s.Attempts, Limit: s.Def.Limits.Attempts, Spend: s.Spent(), Updated: s.Updated, Wake: wait.Until,
 		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
@@ -57,16 +57,16 @@ func (s State) Line(dir string, now time.Time) Line {
 	return line
 }
 
-func (l *Ledger) post(line Line) {
-	if slices.ContainsFunc(l.Board, func(old Line) bool { return old.ID == line.ID && old.Run > line.Run }) {
+func (l *Ledger) post(line Row) {
+	if slices.ContainsFunc(l.Dashboard, func(old Row) bool { return old.ID == line.ID && old.Run > line.Run }) {
 		return
 	}
-	l.Board = Listed(append(slices.DeleteFunc(l.Board, func(old Line) bool { return old.ID == line.ID }), line))
+	l.Dashboard = DashboardOrder(append(slices.DeleteFunc(l.Dashboard, func(old Row) bool { return old.ID == line.ID }), line))
 }
 
-// Listed returns the live loops by name, and then those that ended last.
-func Listed(all []Line) []Line {
-	var live, ended []Line
+// DashboardOrder returns the live loops by name, and then those that ended last.
+func DashboardOrder(all []Row) []Row {
+	var live, ended []Row
 	for _, line := range all {
 		switch {
 		case Address{ID: line.ID}.Child() != 0: // its parent shows it
@@ -76,7 +76,7 @@ func Listed(all []Line) []Line {
 			ended = append(ended, line)
 		}
 	}
-	slices.SortFunc(live, func(a, b Line) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortStableFunc(ended, func(a, b Line) int { return b.Updated.Compare(a.Updated) })
+	slices.SortFunc(live, func(a, b Row) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(ended, func(a, b Row) int { return b.Updated.Compare(a.Updated) })
 	return slices.Concat(live, ended[:min(len(ended), EndedShown)])
 }

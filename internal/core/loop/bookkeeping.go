@@ -29,6 +29,11 @@ func (p Commanded) apply(s *State, e Event) error {
 	return nil
 }
 
+// CommandsSince returns the comments whose commands were applied after an earlier state.
+func (s State) CommandsSince(before State) []int64 {
+	return s.commands[min(len(before.commands), len(s.commands)):]
+}
+
 // A Reservation is one process's right to make something on GitHub, so that two do not both make it.
 type Reservation struct {
 	Holder   Holder    `json:"holder"`

@@ -53,7 +53,7 @@ func (d *Daily) record(before, after State, now time.Time) {
 		d.spend(more, now)
 	}
 	maps.DeleteFunc(d.Held, func(run string, h Hold) bool { return run == after.Name() || now.After(h.Until) })
-	if after.atStake() > 0 {
+	if after.AtStake() > 0 {
 		if d.Held == nil {
 			d.Held = map[string]Hold{}
 		}

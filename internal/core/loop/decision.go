@@ -51,8 +51,8 @@ type Part struct {
 	Checks []string `json:"checks,omitempty"`
 }
 
-// vetForm says what is wrong with an action whatever the run's state.
-func (d Decision) vetForm() error {
+// CheckForm says what is wrong with an action whatever the run's state.
+func (d Decision) CheckForm() error {
 	switch {
 	case !slices.Contains([]Action{Spawn, Resume, Update, Kill, Finish}, d.Action):
 		return errors.New(`"action" must be spawn, resume, update, kill or finish`)
@@ -71,7 +71,7 @@ func (s State) Vet(d Decision) error {
 	if _, err := s.agentOf(d); err != nil {
 		return err
 	}
-	if err := d.vetForm(); err != nil {
+	if err := d.CheckForm(); err != nil {
 		return err
 	}
 	switch d.Action {

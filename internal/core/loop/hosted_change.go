@@ -94,19 +94,19 @@ func (h *Hosted) Goal() string {
 // AddedCriteria returns the criteria that revisions have added.
 func (h *Hosted) AddedCriteria() []string {
 	unrevised := Hosted{Opened: h.Opened}
-	return lacking(unrevised.Plan().Criteria, h.Plan().Criteria)
+	return MissingLines(unrevised.Plan().Criteria, h.Plan().Criteria)
 }
 
 // Revise returns the fact that puts a plan in place, or why it is refused.
 func (h *Hosted) Revise(feedback string, p HostPlan) (Planned, error) {
 	was := h.Plan()
-	r, err := comparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
+	r, err := ComparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
 	if err != nil {
 		return Planned{}, err
 	}
 	p.Criteria, r.Trend = append(slices.Clip(was.Criteria), r.Criteria...), TrendOf(h.Outcomes)
 	if left, _ := h.Left(); len(h.Outcomes) > 0 {
-		r.Cut = left - r.Trend.allows(left)
+		r.Cut = left - r.Trend.AttemptsKept(left)
 	}
 	return Planned{feedback, p, r}, nil
 }

@@ -54,7 +54,7 @@ type Outer struct {
 
 // Vet says why a decision cannot be carried out, in words for the outer judge.
 func (o Outer) Vet(d Decision) error {
-	if err := d.vetForm(); err != nil {
+	if err := d.CheckForm(); err != nil {
 		return err
 	}
 	switch {

@@ -108,9 +108,9 @@ func (s State) Lose(now time.Time) Lost {
 	return Lost{Spend: s.forfeit(), Worked: worked}
 }
 
-// atStake is what the work under the lease is charged if its tick never reports. Once
+// AtStake is what the work under the lease is charged if its tick never reports. Once
 // the attempt is in the log its cost is known, and only a judge can still cost anything.
-func (s State) atStake() spec.USD {
+func (s State) AtStake() spec.USD {
 	if s.Lease == nil || s.Lease.Work == Attempt && s.Open() != nil && !s.Def.Has(spec.KindJudge) {
 		return 0
 	}
@@ -118,10 +118,10 @@ func (s State) atStake() spec.USD {
 }
 
 func (s State) forfeit() verdict.Spend {
-	if s.atStake() == 0 {
+	if s.AtStake() == 0 {
 		return verdict.Spend{}
 	}
-	return verdict.Spend{Unknown: 1, Assumed: s.atStake()}
+	return verdict.Spend{Unknown: 1, Assumed: s.AtStake()}
 }
 
 // Holds reports whether the lease with that id still stands.

@@ -7,12 +7,12 @@ import "time"
 type Ledger struct {
 	V int `json:"v"`
 	// Writes counts them all, so that it shows when the branch has lost some.
-	Writes int    `json:"writes,omitempty"`
-	App    App    `json:"app,omitzero"`
-	Daily  Daily  `json:"daily,omitzero"`
-	Inbox  Inbox  `json:"comments,omitzero"`
-	Loops  []Memo `json:"loops,omitempty"` // the most recently changed is last
-	Board  []Line `json:"board,omitempty"`
+	Writes    int          `json:"writes,omitempty"`
+	App       App          `json:"app,omitzero"`
+	Daily     Daily        `json:"daily,omitzero"`
+	Inbox     Inbox        `json:"comments,omitzero"`
+	Loops     []LoopRecord `json:"loops,omitempty"` // the most recently changed is last
+	Dashboard []Row        `json:"board,omitempty"`
 	// Bookings are the latest comments for which a model was asked for advice.
 	Bookings []Booking `json:"bookings,omitempty"`
 }
@@ -37,10 +37,10 @@ func (l *Ledger) Record(before, after State, dir string, now time.Time) {
 	if l.Inbox.Since.IsZero() {
 		l.Inbox.open(after.Origin.Comment, now)
 	}
-	l.Inbox.hear(after.Origin.Comment)
-	for _, comment := range after.commands[min(len(before.commands), len(after.commands)):] {
-		l.Inbox.hear(comment)
+	l.Inbox.markApplied(after.Origin.Comment)
+	for _, comment := range after.CommandsSince(before) {
+		l.Inbox.markApplied(comment)
 	}
 	l.remember(before, after)
-	l.post(after.Line(dir, now))
+	l.post(RowOf(after, dir, now))
 }

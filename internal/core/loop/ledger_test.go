@@ -115,7 +115,7 @@ func TestATriggerFiresOnce(t *testing.T) {
 		{"a", loop.Trigger{}, true},
 		{"a", loop.Trigger{}, true},
 	} {
-		if had, fired := l.Memo(tt.id).Had(tt.trigger), l.Fire(tt.id, tt.trigger); had == tt.fresh || fired != tt.fresh {
+		if had, fired := l.Loop(tt.id).Had(tt.trigger), l.Fire(tt.id, tt.trigger); had == tt.fresh || fired != tt.fresh {
 			t.Errorf("%d: %s, %+v: had %v, fired %v", i, tt.id, tt.trigger, had, fired)
 		}
 	}
@@ -127,7 +127,7 @@ func TestMemosAreBounded(t *testing.T) {
 		l.Fire(loop.ForIssue(i), loop.Trigger{Event: "label"})
 		l.Fire("busy", loop.Trigger{Event: fmt.Sprint(i)})
 	}
-	if busy := l.Memo("busy"); len(l.Loops) != 500 || len(busy.Fired) != 100 || !busy.Had(loop.Trigger{Event: "599"}) {
+	if busy := l.Loop("busy"); len(l.Loops) != 500 || len(busy.Fired) != 100 || !busy.Had(loop.Trigger{Event: "599"}) {
 		t.Errorf("%d memos, and the busy loop's is %+v", len(l.Loops), busy)
 	}
 }
@@ -152,7 +152,7 @@ func TestInbox(t *testing.T) {
 	r.Inbox.Advance(11, noon)
 	r.Inbox.Advance(9, noon.Add(-time.Hour))
 	expect(9, 10, 11, 12)
-	if !r.Inbox.Since.Equal(noon) || !slices.Equal(r.Inbox.Heard, []int64{12}) {
+	if !r.Inbox.Since.Equal(noon) || !slices.Equal(r.Inbox.Applied, []int64{12}) {
 		t.Errorf("the cursor went back, or kept what it has passed: %+v", r.Inbox)
 	}
 
@@ -161,8 +161,8 @@ func TestInbox(t *testing.T) {
 			d.Add(loop.Commanded{Comment: 100 + id})
 		}
 	})
-	if in := r.Inbox; len(in.Heard) != 500 || !in.Has(100) || !in.Has(699) || in.Has(700) {
-		t.Errorf("a full inbox lists %d comments after %d", len(in.Heard), in.After)
+	if in := r.Inbox; len(in.Applied) != 500 || !in.Has(100) || !in.Has(699) || in.Has(700) {
+		t.Errorf("a full inbox lists %d comments after %d", len(in.Applied), in.After)
 	}
 }
 
@@ -192,13 +192,13 @@ func TestBoard(t *testing.T) {
 		want = slices.Insert(want, 2, fmt.Sprintf("e%d#1", i))
 	}
 	var got []string
-	for _, line := range r.Board {
+	for _, line := range r.Dashboard {
 		got = append(got, fmt.Sprintf("%s#%d", line.ID, line.Run))
 	}
 	if want = want[:2+20]; !slices.Equal(got, want) {
 		t.Fatalf("the board has %v, want %v", got, want)
 	}
-	if live, ended := r.Board[0].Wake, r.Board[2].Wake; !live.IsZero() || !ended.Equal(noon.Add(15*time.Hour)) {
+	if live, ended := r.Dashboard[0].Wake, r.Dashboard[2].Wake; !live.IsZero() || !ended.Equal(noon.Add(15*time.Hour)) {
 		t.Errorf("a live loop wakes at %v, and an ended one at %v", live, ended)
 	}
 }

@@ -23,10 +23,10 @@ const maxLessons = 200
 // DefinitionName returns the name of the run's definition, whose lessons it shares.
 func (s State) DefinitionName() string { return cmp.Or(s.Origin.Name, spec.DefaultName) }
 
-// Fresh returns those lessons that have not been proposed for a loop before,
+// RecordLessons returns those lessons that have not been proposed for a loop before,
 // whatever became of them, and remembers them.
-func (l *Ledger) Fresh(name string, lessons []Lesson) (fresh []Lesson) {
-	m := l.Memo(name)
+func (l *Ledger) RecordLessons(name string, lessons []Lesson) (fresh []Lesson) {
+	m := l.Loop(name)
 	for _, lesson := range lessons {
 		if !slices.ContainsFunc(m.Lessons, func(old string) bool { return gist(old) == gist(lesson.Text) }) {
 			fresh, m.Lessons = append(fresh, lesson), latest(append(slices.Clip(m.Lessons), lesson.Text), maxLessons)

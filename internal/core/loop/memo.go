@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// A Memo is what outlasts a loop's runs.
-type Memo struct {
+// A LoopRecord is what outlasts a loop's runs.
+type LoopRecord struct {
 	ID    string    `json:"id"`
 	Slot  time.Time `json:"slot,omitzero"`   // the last of its schedule that was dealt with
 	Fired []string  `json:"fired,omitempty"` // its latest other triggers
@@ -23,20 +23,20 @@ type Memo struct {
 	TriggersSeen TriggersSeen `json:"sighting,omitzero"`
 }
 
-// Memo returns what is known of a loop.
-func (l Ledger) Memo(id string) Memo {
-	if i := slices.IndexFunc(l.Loops, func(m Memo) bool { return m.ID == id }); i >= 0 {
+// Loop returns what is known of a loop.
+func (l Ledger) Loop(id string) LoopRecord {
+	if i := slices.IndexFunc(l.Loops, func(m LoopRecord) bool { return m.ID == id }); i >= 0 {
 		return l.Loops[i]
 	}
-	return Memo{ID: id}
+	return LoopRecord{ID: id}
 }
 
-func (l *Ledger) keep(m Memo) {
-	l.Loops = latest(append(slices.DeleteFunc(l.Loops, func(old Memo) bool { return old.ID == m.ID }), m), maxMemos)
+func (l *Ledger) keep(m LoopRecord) {
+	l.Loops = latest(append(slices.DeleteFunc(l.Loops, func(old LoopRecord) bool { return old.ID == m.ID }), m), maxMemos)
 }
 
 func (l *Ledger) remember(before, after State) {
-	m, changed := l.Memo(after.ID), false
+	m, changed := l.Loop(after.ID), false
 	if d := after.Delivery; d != nil && before.Delivery == nil && after.Origin.Branch == "" && after.Origin.Workflow != "" {
 		m.Branch, changed = d.Branch, true
 	}
@@ -75,13 +75,13 @@ type Trigger struct {
 }
 
 // Had reports whether the loop has had the trigger before.
-func (m Memo) Had(t Trigger) bool {
+func (m LoopRecord) Had(t Trigger) bool {
 	return !t.Slot.IsZero() && !t.Slot.After(m.Slot) || slices.Contains(m.Fired, t.Event)
 }
 
 // Fire records a loop's trigger, and reports whether it is new.
 func (l *Ledger) Fire(id string, t Trigger) bool {
-	m := l.Memo(id)
+	m := l.Loop(id)
 	switch {
 	case m.Had(t):
 		return false

@@ -86,7 +86,7 @@ func (s State) next() Step {
 	case s.Open() != nil:
 		// The attempt under way is judged even if it spent a limit.
 		return Do{Verify}
-	case s.Best() == nil && s.problemDeclined():
+	case s.Best() == nil && s.ProblemDeclined():
 		return end(Stopped, ReasonDeclined, "")
 	default:
 		return s.onward()

@@ -36,7 +36,7 @@ type ClosingComment struct {
 }
 
 // LastProposal returns the loop's latest proposal for a branch, or the zero Proposal.
-func (m Memo) LastProposal(target string) Proposal {
+func (m LoopRecord) LastProposal(target string) Proposal {
 	for _, p := range slices.Backward(m.Proposals) {
 		if p.Target == target {
 			return p
@@ -46,9 +46,9 @@ func (m Memo) LastProposal(target string) Proposal {
 }
 
 // WithLatest adds the pull request of the loop's latest run, if a version that kept no proposals opened it.
-func (m Memo) WithLatest(s State) Memo {
+func (m LoopRecord) WithLatest(s State) LoopRecord {
 	if len(m.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != ForPR(s.Pull.Number) {
-		m.Proposals = []Proposal{s.proposal()}
+		m.Proposals = []Proposal{s.Proposal()}
 	}
 	return m
 }
@@ -56,7 +56,7 @@ func (m Memo) WithLatest(s State) Memo {
 // Declined returns the proposals for a branch that a new run must not repeat. lastClosed
 // says that the latest pull request is closed unmerged. If it is not, a person has
 // taken or is reading other work, and only the patches of earlier ones stay banned.
-func (m Memo) Declined(target string, lastClosed bool) (declined []Proposal) {
+func (m LoopRecord) Declined(target string, lastClosed bool) (declined []Proposal) {
 	last := m.LastProposal(target).Pull
 	for _, p := range m.Proposals {
 		if p.Pull == last {
@@ -74,7 +74,7 @@ func (m Memo) Declined(target string, lastClosed bool) (declined []Proposal) {
 }
 
 // recordProposals returns the loop's proposals after a write to one of its runs.
-func (m Memo) recordProposals(before, after State) []Proposal {
+func (m LoopRecord) recordProposals(before, after State) []Proposal {
 	all, o := slices.Clone(m.Proposals), after.Origin
 	if before.Run != after.Run {
 		// The new run knows which were declined. The rest, but for the open one, were merged or retried.
@@ -82,22 +82,23 @@ func (m Memo) recordProposals(before, after State) []Proposal {
 		all = slices.Concat(slices.DeleteFunc(all, func(p Proposal) bool { return p.Target == o.Target }), o.Declined, open)
 	}
 	if after.Pull != before.Pull && after.Pull.Number != 0 && after.Pushed != nil {
-		all = append(all, after.proposal())
+		all = append(all, after.Proposal())
 	}
-	if after.Reason() == ReasonDeclined && before.Reason() != ReasonDeclined && o.Closing != nil && !after.problemDeclined() {
+	if after.Reason() == ReasonDeclined && before.Reason() != ReasonDeclined && o.Closing != nil && !after.ProblemDeclined() {
 		// This problem leads to a declined patch too, so it is not paid for again.
-		all = append(all, Proposal{Pull: o.Closing.Pull, Target: o.Target, Problem: after.problem(), Declined: true})
+		all = append(all, Proposal{Pull: o.Closing.Pull, Target: o.Target, Problem: after.Problem(), Declined: true})
 	}
 	return latest(all, maxProposals)
 }
 
-func (s State) proposal() Proposal {
-	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.problem(), Patch: s.Pushed.Patch}
+// Proposal describes the run's delivery to its pull request.
+func (s State) Proposal() Proposal {
+	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.Problem(), Patch: s.Pushed.Patch}
 }
 
-// problem identifies how the checks fail on the starting commit. If none does, they
+// Problem identifies how the checks fail on the starting commit. If none does, they
 // say nothing about the work, so the starting tree stands for the problem.
-func (s State) problem() string {
+func (s State) Problem() string {
 	if s.Baseline == nil {
 		return ""
 	}
@@ -111,9 +112,9 @@ func (s State) problem() string {
 	return Digest(b.String())
 }
 
-// problemDeclined reports whether a person has closed the loop's answer to the same problem.
-func (s State) problemDeclined() bool {
-	return s.Baseline != nil && slices.ContainsFunc(s.Origin.Declined, func(p Proposal) bool { return p.Problem == s.problem() })
+// ProblemDeclined reports whether a person has closed the loop's answer to the same problem.
+func (s State) ProblemDeclined() bool {
+	return s.Baseline != nil && slices.ContainsFunc(s.Origin.Declined, func(p Proposal) bool { return p.Problem == s.Problem() })
 }
 
 // MayRepeatDeclined reports whether the run is about to deliver its work or ask for a

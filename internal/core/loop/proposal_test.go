@@ -23,7 +23,7 @@ func TestAPatchIsTheSameOnAnotherBase(t *testing.T) {
 func TestWhatStaysDeclined(t *testing.T) {
 	first := loop.Proposal{Pull: 1, Target: "main", Problem: "A", Patch: "one", Declined: true}
 	second := loop.Proposal{Pull: 2, Target: "main", Problem: "B", Patch: "two"}
-	memo := loop.Memo{Proposals: []loop.Proposal{first, second, {Pull: 3, Target: "release", Declined: true}}}
+	memo := loop.LoopRecord{Proposals: []loop.Proposal{first, second, {Pull: 3, Target: "release", Declined: true}}}
 
 	second.Declined = true
 	if got := memo.Declined("main", true); !reflect.DeepEqual(got, []loop.Proposal{first, second}) {

@@ -19,23 +19,24 @@ type QueuedRun struct {
 }
 
 // Wants reports whether the loop has yet to act on the trigger of a new run.
-func (m Memo) Wants(o Origin) bool {
+func (m LoopRecord) Wants(o Origin) bool {
 	if o.Queued {
-		return slices.ContainsFunc(m.Queue, func(q QueuedRun) bool { return q.Origin.Trigger.same(o.Trigger) })
+		return slices.ContainsFunc(m.Queue, func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
 	}
 	return !m.Had(o.Trigger)
 }
 
-func (t Trigger) same(other Trigger) bool { return t.Event == other.Event && t.Slot.Equal(other.Slot) }
+// Equal reports whether two triggers are the same event or slot.
+func (t Trigger) Equal(other Trigger) bool { return t.Event == other.Event && t.Slot.Equal(other.Slot) }
 
 // Take records that the loop acts on the trigger of a new run, and reports whether it had yet to.
 func (l *Ledger) Take(id string, o Origin) bool {
-	if !l.Memo(id).Wants(o) {
+	if !l.Loop(id).Wants(o) {
 		return false
 	}
 	l.Fire(id, o.Trigger)
-	if m := l.Memo(id); o.Queued {
-		m.Queue = slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.Trigger.same(o.Trigger) })
+	if m := l.Loop(id); o.Queued {
+		m.Queue = slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
 		l.keep(m)
 	}
 	return true
@@ -43,13 +44,13 @@ func (l *Ledger) Take(id string, o Origin) bool {
 
 // Enqueue keeps a trigger for later, in place of an earlier one for the same branch.
 func (l *Ledger) Enqueue(id string, q QueuedRun) {
-	m := l.Memo(id)
+	m := l.Loop(id)
 	q.Origin.Queued = true
 	m.Queue = latest(append(m.queueWithout(q.Origin), q), maxQueued)
 	l.keep(m)
 }
 
-func (m Memo) queueWithout(o Origin) []QueuedRun {
+func (m LoopRecord) queueWithout(o Origin) []QueuedRun {
 	return slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.SameTarget(o) })
 }
 
@@ -61,7 +62,7 @@ func (o Origin) SameTarget(run Origin) bool {
 
 // recordQueue returns the loop's queue after a write to one of its runs. A run that starts
 // has the branch's head, and one that a person cancels must not be followed by another unasked.
-func (m Memo) recordQueue(before, after State) []QueuedRun {
+func (m LoopRecord) recordQueue(before, after State) []QueuedRun {
 	byPerson := after.Reason() == ReasonCancelled || after.Reason() == ReasonDismissed
 	if before.Run != after.Run || before.Live() && byPerson {
 		return m.queueWithout(after.Origin)
@@ -71,7 +72,7 @@ func (m Memo) recordQueue(before, after State) []QueuedRun {
 
 // Due returns the queued trigger to act on, given the loop's latest run. That run has ended, or
 // is watching the same branch. Its pull request comes first, so that the next run can build on it.
-func (m Memo) Due(s State, now time.Time) (QueuedRun, bool) {
+func (m LoopRecord) Due(s State, now time.Time) (QueuedRun, bool) {
 	for _, q := range m.Queue {
 		if !s.NeedsPull() && (!s.Live() || s.Waiting(now).For == ForTrigger && q.Origin.SameTarget(s.Origin)) {
 			return q, true

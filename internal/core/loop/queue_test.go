@@ -15,7 +15,7 @@ func TestOnlyAPersonsCancellationDropsTheQueue(t *testing.T) {
 		before := d.State
 		d.Add(loop.Ended{Phase: loop.Cancelled, Reason: reason})
 		ledger.Record(before, d.State, "", d.Now)
-		if got := len(ledger.Memo(d.ID).Queue); got != want {
+		if got := len(ledger.Loop(d.ID).Queue); got != want {
 			t.Errorf("after %s, %d triggers wait, want %d", reason, got, want)
 		}
 	}

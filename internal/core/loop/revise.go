@@ -53,7 +53,9 @@ func (s State) CurrentPlan() *Note {
 func (s State) Criteria() []string { return slices.Concat(s.Def.Criteria, s.addedCriteria) }
 
 // HasCriterion reports whether a text is one of the run's criteria.
-func (s State) HasCriterion(text string) bool { return len(lacking(s.Criteria(), []string{text})) == 0 }
+func (s State) HasCriterion(text string) bool {
+	return len(MissingLines(s.Criteria(), []string{text})) == 0
+}
 
 // Revised returns the note for a revised plan, which says why if it is refused.
 // criteria is nil if the answer leaves them alone.
@@ -62,13 +64,13 @@ func (s State) Revised(plan string, criteria []string) Noted {
 	if note := s.Latest(Plan); note != nil {
 		before = note.Text
 	}
-	revision, err := comparePlans(before, plan, s.Criteria(), criteria)
+	revision, err := ComparePlans(before, plan, s.Criteria(), criteria)
 	if err != nil {
 		return Noted{Failed: "The revision is refused: " + err.Error() + "."}
 	}
 	revision.Criteria, revision.Trend = slices.Concat(s.addedCriteria, revision.Criteria), s.Trend()
 	if left := s.Left().Attempts; len(s.Outcomes()) > 0 {
-		revision.Cut = left - revision.Trend.allows(left)
+		revision.Cut = left - revision.Trend.AttemptsKept(left)
 	}
 	return Noted{Text: plan, Revision: &revision}
 }
@@ -76,14 +78,14 @@ func (s State) Revised(plan string, criteria []string) Noted {
 // maxChanges bounds a revision's list of changes.
 const maxChanges = 30
 
-// comparePlans returns what a revision changes in a plan, and its new
+// ComparePlans returns what a revision changes in a plan, and its new
 // criteria. No rule can tell a rewording from a weakening, so each criterion must stay word for word.
-func comparePlans(before, after string, had, has []string) (r Revision, err error) {
+func ComparePlans(before, after string, had, has []string) (r Revision, err error) {
 	if has != nil {
-		if lost := lacking(has, had); len(lost) > 0 {
+		if lost := MissingLines(has, had); len(lost) > 0 {
 			return r, fmt.Errorf("it drops or rewords the criterion %q", spec.Headline(lost[0], 200))
 		}
-		r.Criteria = lacking(had, has)
+		r.Criteria = MissingLines(had, has)
 	}
 	was, is := strings.Split(before, "\n"), strings.Split(after, "\n")
 	list := func(what string, lines []string) {
@@ -92,8 +94,8 @@ func comparePlans(before, after string, had, has []string) (r Revision, err erro
 		}
 	}
 	list("new criterion: ", r.Criteria)
-	list("added: ", lacking(was, is))
-	list("removed: ", lacking(is, was))
+	list("added: ", MissingLines(was, is))
+	list("removed: ", MissingLines(is, was))
 	if len(r.Changes) == 0 && wording(before) != wording(after) {
 		r.Changes = []string{"the steps are in another order"}
 	}
@@ -113,8 +115,8 @@ func wording(line string) string {
 
 var bullet = regexp.MustCompile(`(?m)^\s*([-*]|\d+[.)])\s`)
 
-// lacking returns those of wanted that are not in have.
-func lacking(have, wanted []string) (lacks []string) {
+// MissingLines returns those of wanted that are not in have.
+func MissingLines(have, wanted []string) (lacks []string) {
 	for _, w := range wanted {
 		if wording(w) != "" && !slices.ContainsFunc(have, func(h string) bool { return wording(h) == wording(w) }) {
 			lacks = append(lacks, strings.TrimSpace(w))

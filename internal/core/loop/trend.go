@@ -52,8 +52,8 @@ func (s State) Trend() Trend { return TrendOf(s.Outcomes()) }
 // leastAttempts is as far as stagnation alone cuts the attempts that are left.
 const leastAttempts = 3
 
-// allows returns how many of the attempts that are left a revised plan keeps.
-func (t Trend) allows(left int) int {
+// AttemptsKept returns how many of the attempts that are left a revised plan keeps.
+func (t Trend) AttemptsKept(left int) int {
 	switch t {
 	case Improving:
 		return left

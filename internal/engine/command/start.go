@@ -79,7 +79,7 @@ func (d Service) Request(ctx context.Context, id string, requested loop.Requeste
 // makeWay cancels a loop's live run for the one that is to follow.
 func (d Service) makeWay(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
 	s, err := d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
-		if c.Ledger.Inbox.Has(next.Comment) || !c.Ledger.Memo(id).Wants(*next) {
+		if c.Ledger.Inbox.Has(next.Comment) || !c.Ledger.Loop(id).Wants(*next) {
 			return ErrDuplicateComment
 		}
 		if c.IsChild() {

@@ -63,14 +63,14 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error)
 			err = damaged(fmt.Errorf("the events of %s are gone", line.ID))
 		}
 		if err == nil {
-			lines[i] = run.Line(run.Dir, now)
+			lines[i] = loop.RowOf(run.State, run.Dir, now)
 		} else if !errors.Is(err, errDamaged) {
 			return nil, err
 		}
-		byID[line.ID] = view.Listed{Line: lines[i], State: run.State, Damage: err}
+		byID[line.ID] = view.Listed{Row: lines[i], State: run.State, Damage: err}
 	}
 	var list []view.Listed
-	for _, line := range loop.Listed(lines) {
+	for _, line := range loop.DashboardOrder(lines) {
 		list = append(list, byID[line.ID])
 	}
 	return list, nil
@@ -78,13 +78,13 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error)
 
 // Board returns a line for each live loop and for those that ended last, as they
 // were when written. If the ledger has none, each loop gets one with only its id.
-func (s Snapshot) Board() ([]loop.Line, error) {
+func (s Snapshot) Board() ([]loop.Row, error) {
 	ledger, err := s.Ledger()
-	if len(ledger.Board) > 0 || err != nil {
-		return ledger.Board, err
+	if len(ledger.Dashboard) > 0 || err != nil {
+		return ledger.Dashboard, err
 	}
 	ids, err := s.Loops()
-	lines := make([]loop.Line, len(ids))
+	lines := make([]loop.Row, len(ids))
 	for i, id := range ids {
 		lines[i].ID = id
 	}

@@ -173,7 +173,7 @@ func (r *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error
 	}
 	ledger, queueErr := run.Ledger()
 	if queueErr == nil {
-		queueErr = r.fireQueued(ctx, ledger.Memo(run.ID), run.State)
+		queueErr = r.fireQueued(ctx, ledger.Loop(run.ID), run.State)
 	}
 	if queueErr != nil {
 		r.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep

@@ -45,7 +45,7 @@ func (p Placer) Place(ctx context.Context, id string, o *loop.Origin, asked bool
 	if err != nil {
 		return "", err
 	}
-	if head, err = p.findHead(ctx, ledger.Memo(id), o); err != nil {
+	if head, err = p.findHead(ctx, ledger.Loop(id), o); err != nil {
 		return "", err
 	}
 	if o.Verified, err = verifiedBefore(snap, ledger, o.PR, head); err != nil {
@@ -55,10 +55,10 @@ func (p Placer) Place(ctx context.Context, id string, o *loop.Origin, asked bool
 	if err != nil {
 		return "", err
 	}
-	return head, p.findDeclined(ctx, ledger.Memo(id).WithLatest(latest.State), o, asked)
+	return head, p.findDeclined(ctx, ledger.Loop(id).WithLatest(latest.State), o, asked)
 }
 
-func (p Placer) findHead(ctx context.Context, memo loop.Memo, o *loop.Origin) (head string, err error) {
+func (p Placer) findHead(ctx context.Context, memo loop.LoopRecord, o *loop.Origin) (head string, err error) {
 	o.Target, o.Branch, o.Aside = cmp.Or(o.Target, p.DefaultBranch), "", false
 	if memo.ID == loop.ForPR(o.PR) {
 		pull, err := p.usablePull(ctx, o.PR)
@@ -104,7 +104,7 @@ func (p Placer) usablePull(ctx context.Context, number int) (ghapi.Pull, error) 
 }
 
 // ownPull returns the open pull request from a loop's own branch, if there is one.
-func (p Placer) ownPull(ctx context.Context, memo loop.Memo, o loop.Origin) (ghapi.Pull, error) {
+func (p Placer) ownPull(ctx context.Context, memo loop.LoopRecord, o loop.Origin) (ghapi.Pull, error) {
 	branch := memo.Branch
 	if branch == "" {
 		return ghapi.Pull{}, nil

@@ -81,7 +81,7 @@ func (r *Handler) startQueued(ctx context.Context, req request) error {
 }
 
 // fireQueued acts on a loop's queued trigger, if its turn has come, and dispatches the tick for it.
-func (r *Handler) fireQueued(ctx context.Context, memo loop.Memo, latest loop.State) error {
+func (r *Handler) fireQueued(ctx context.Context, memo loop.LoopRecord, latest loop.State) error {
 	queued, due := memo.Due(latest, time.Now())
 	if !due {
 		return nil
@@ -103,7 +103,7 @@ func (r *Handler) fireAllQueued(ctx context.Context) error {
 	for _, id := range ledger.Queued() {
 		run, runErr := snap.Run(loop.Address{ID: id})
 		if runErr == nil {
-			runErr = r.fireQueued(ctx, ledger.Memo(id), run.State)
+			runErr = r.fireQueued(ctx, ledger.Loop(id), run.State)
 		}
 		err = errors.Join(err, runErr)
 	}

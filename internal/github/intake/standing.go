@@ -74,7 +74,7 @@ func (r *Handler) fire(ctx context.Context, req request) error {
 	switch {
 	case err != nil:
 		return err
-	case !ledger.Memo(req.id).Wants(req.origin):
+	case !ledger.Loop(req.id).Wants(req.origin):
 		r.ignore(req.id + " has had this trigger before")
 		if run.Live() && run.Origin.Trigger == req.origin.Trigger {
 			// This may be a re-run of the job that died.

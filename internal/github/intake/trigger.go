@@ -28,7 +28,7 @@ func (r *Handler) onSchedule(ctx context.Context, cron string) error {
 		since = waker.LastSlot(last.Add(-time.Second))
 	}
 	for _, l := range loops {
-		slot, fired := l.on.LastSlot(now), ledger.Memo(l.name).Slot
+		slot, fired := l.on.LastSlot(now), ledger.Loop(l.name).Slot
 		if !l.on.Any() {
 			slot = cmp.Or(waker.LastSlot(now), now.UTC().Truncate(time.Minute))
 		}

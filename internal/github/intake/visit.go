@@ -117,13 +117,13 @@ func (r *Handler) meet(ctx context.Context) (ledger loop.Ledger, live bool, err 
 		return ledger, false, err
 	}
 	loops := r.App.Memory.loops
-	unseen := func(l standing) bool { return !ledger.Sighted(l.name, l.on) }
+	unseen := func(l standing) bool { return !ledger.HasSeenTriggers(l.name, l.on) }
 	if ledger.App.Installation < r.App.Installation || slices.ContainsFunc(loops, unseen) {
 		now := time.Now().UTC().Truncate(time.Millisecond)
 		err = r.Store.Amend(ctx, func(l *loop.Ledger) {
-			l.Meet(loop.App{Bot: r.App.Bot, Installation: r.App.Installation, Since: now})
+			l.RecordApp(loop.App{Bot: r.App.Bot, Installation: r.App.Installation, Since: now})
 			for _, standing := range loops {
-				l.Sight(standing.name, standing.on, now)
+				l.RecordTriggers(standing.name, standing.on, now)
 			}
 			ledger = *l
 		})
@@ -161,7 +161,7 @@ func (r *Handler) replayWebhook(ctx context.Context, doubt UnconfirmedWebhook, l
 	all := r.App.Memory.loops
 	defer func() { r.App.Memory.loops = all }()
 	r.App.Memory.loops = slices.DeleteFunc(slices.Clone(all), func(l standing) bool {
-		return l.on.Push == nil && len(l.on.Labels) == 0 || doubt.At.Before(ledger.Watched(l.name).Truncate(time.Second))
+		return l.on.Push == nil && len(l.on.Labels) == 0 || doubt.At.Before(ledger.WatchedSince(l.name).Truncate(time.Second))
 	})
 	beforeCursor := ledger.App.Bot != "" && doubt.At.Before(ledger.App.Since.Add(time.Minute))
 	if needed := doubt.Remedy == ByPayload && len(r.App.Memory.loops) > 0 || doubt.Remedy == ByComment && beforeCursor; !needed {
@@ -203,7 +203,7 @@ func (r *Handler) attend(ctx context.Context) error {
 // owed returns a request for each loop whose slot has come. Missed slots make one.
 func (r *Handler) owed(ledger loop.Ledger, now time.Time) (requests []request) {
 	for _, l := range r.App.Memory.loops {
-		if slot, owed := ledger.Owed(l.name, l.on, now); owed {
+		if slot, owed := ledger.DueSlot(l.name, l.on, now); owed {
 			requests = append(requests, named(l.name, "", loop.Trigger{Slot: slot}))
 		}
 	}

@@ -20,7 +20,7 @@ func (m *Mirror) pull(ctx context.Context, run store.Run) error {
 	reader, now := m.Reader(run), time.Now()
 	d := description{
 		run: run.Name(), commit: run.Pushed.Commit, adds: run.Pushed.Branch == run.Origin.Branch, forced: run.Forced != nil,
-		lastTitle: ledger.Memo(run.ID).LastProposal(run.Origin.Target).Title, subject: view.PullTitle(run.State),
+		lastTitle: ledger.Loop(run.ID).LastProposal(run.Origin.Target).Title, subject: view.PullTitle(run.State),
 		report: reader.Pull(run.State, now), addition: reader.PullAddition(run.State, now),
 	}
 	base := run.Origin.Follows()
