@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/testing/forge"
@@ -149,8 +151,8 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 		}
 	}
 	original, files, kept := repo.Files(store.Branch, from), forge.Files{}, repo.Tip("refs/looptick/pr-1/1")
-	var ledger loop.Ledger
-	must(json.Unmarshal([]byte(repo.Files(store.Branch, "ledger.json")["ledger.json"]), &ledger))
+	var shared ledger.Ledger
+	must(json.Unmarshal([]byte(repo.Files(store.Branch, "ledger.json")["ledger.json"]), &shared))
 	var refs []string
 	for i := range copies {
 		id := loop.ForPR(1000 + i)
@@ -162,7 +164,7 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 			files[dir+strings.TrimPrefix(path, from)] = strings.NewReplacer("pr-1", id, `"pr":1,`, fmt.Sprintf(`"pr":%d,`, 1000+i)).Replace(text)
 		}
 		refs = append(refs, kept+" refs/looptick/"+id+"/1\n")
-		if i < copies-loop.EndedShown {
+		if i < copies-ledger.EndedShown {
 			continue
 		}
 		var events []loop.Event
@@ -172,11 +174,11 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 		}
 		state, err := loop.Fold(events)
 		must(err)
-		ledger.Record(state, state, dir, time.Now())
+		shared.Record(state, state, dir, time.Now())
 	}
-	data, err := json.MarshalIndent(ledger, "", " ")
+	data, err := json.MarshalIndent(shared, "", " ")
 	must(err)
-	files["ledger.json"], files["README.md"] = string(data), view.Dashboard(ledger)
+	files["ledger.json"], files["README.md"] = string(data), view.Dashboard(shared)
 	repo.Commit(writer, store.Branch, files)
 	// The forge itself overlooks packed refs, but git serves them.
 	slices.Sort(refs)

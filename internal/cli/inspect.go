@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/spf13/cobra"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -63,7 +65,7 @@ func (s *repository) list(ctx context.Context) error {
 	for i, run := range runs {
 		if run.Damage == nil && s.noteLost(ctx, run.State) {
 			run.State.Lease = nil
-			runs[i].Row = loop.RowOf(run.State, run.Row.Dir, now)
+			runs[i].Row = ledger.RowOf(run.State, run.Row.Dir, now)
 		}
 	}
 	text := view.List(runs)

@@ -7,6 +7,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/markdown"
@@ -23,7 +25,7 @@ var waits = map[loop.Waiting]string{
 	loop.ForMoney:   "waits, as daily-cost is spent",
 }
 
-func remark(l loop.Row) string {
+func remark(l ledger.Row) string {
 	switch {
 	case l.Reason == loop.ReasonForced:
 		return "forced by " + nameOf(l.By) + ", not verified"
@@ -36,7 +38,7 @@ func remark(l loop.Row) string {
 	}
 }
 
-func wakeUp(l loop.Row) string {
+func wakeUp(l ledger.Row) string {
 	switch {
 	case !l.Wake.IsZero():
 		return l.Wake.UTC().Format("2006-01-02 15:04 UTC")
@@ -55,7 +57,7 @@ func wakeUp(l loop.Row) string {
 
 // A Listed is a loop's latest run, as a list of the loops shows it.
 type Listed struct {
-	Row   loop.Row
+	Row   ledger.Row
 	State loop.State
 	// Damage says why the run's log cannot be read. Line is then the one that was last written.
 	Damage error
@@ -99,20 +101,20 @@ func Summaries(runs []Listed, now time.Time) []Summary {
 var padding = lazyregexp.MustCompile(`(?m) +$`)
 
 // Dashboard is the state branch's README.
-func Dashboard(ledger loop.Ledger) string {
-	live := slices.DeleteFunc(slices.Clone(ledger.Dashboard), func(l loop.Row) bool { return !l.Live() })
+func Dashboard(shared ledger.Ledger) string {
+	live := slices.DeleteFunc(slices.Clone(shared.Dashboard), func(l ledger.Row) bool { return !l.Live() })
 	text := "# looptick\n\nThis branch holds the log of each of this repository's loops. looptick writes it; do not edit it.\n"
-	if d := ledger.Daily; d.Day != "" {
+	if d := shared.Daily; d.Day != "" {
 		text += fmt.Sprintf("\n**Spent on %s (UTC):** %s", d.Day, d.Spent)
 		if d.Cap.Amount > 0 {
 			text += fmt.Sprintf(" of %s (`daily-cost`)", d.Cap.Amount)
 		}
 		text += "\n"
 	}
-	return text + "\n## Live\n\n" + boardTable(live) + "\n## Ended\n\n" + boardTable(ledger.Dashboard[len(live):])
+	return text + "\n## Live\n\n" + boardTable(live) + "\n## Ended\n\n" + boardTable(shared.Dashboard[len(live):])
 }
 
-func boardTable(lines []loop.Row) string {
+func boardTable(lines []ledger.Row) string {
 	if len(lines) == 0 {
 		return "None.\n"
 	}

@@ -3,6 +3,8 @@ package view
 import (
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -72,7 +74,7 @@ type CheckSummary struct {
 
 // Summarize returns the summary of s.
 func Summarize(s loop.State, now time.Time) Summary {
-	spend, wait, line := s.Spent(), s.Waiting(now), loop.RowOf(s, "", now)
+	spend, wait, line := s.Spent(), s.Waiting(now), ledger.RowOf(s, "", now)
 	sum := Summary{
 		ID: s.ID, Run: s.Run, Phase: s.Phase(), Reason: s.Reason(),
 		Message: Title(s, now) + ". " + style(plain).why(s, now),

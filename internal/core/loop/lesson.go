@@ -2,9 +2,6 @@ package loop
 
 import (
 	"cmp"
-	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/looptick/looptick/internal/core/spec"
 )
@@ -17,31 +14,8 @@ type Lesson struct {
 	Attempts []int  `json:"attempts"` // that show it
 }
 
-// maxLessons is how many of a loop's lessons are remembered as proposed.
-const maxLessons = 200
-
 // DefinitionName returns the name of the run's definition, whose lessons it shares.
 func (s State) DefinitionName() string { return cmp.Or(s.Origin.Name, spec.DefaultName) }
-
-// RecordLessons returns those lessons that have not been proposed for a loop before,
-// whatever became of them, and remembers them.
-func (l *Ledger) RecordLessons(name string, lessons []Lesson) (fresh []Lesson) {
-	m := l.Loop(name)
-	for _, lesson := range lessons {
-		if !slices.ContainsFunc(m.Lessons, func(old string) bool { return gist(old) == gist(lesson.Text) }) {
-			fresh, m.Lessons = append(fresh, lesson), latest(append(slices.Clip(m.Lessons), lesson.Text), maxLessons)
-		}
-	}
-	if len(fresh) > 0 {
-		l.keep(m)
-	}
-	return fresh
-}
-
-// gist is a text without its case, spacing and punctuation.
-func gist(text string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
-}
 
 // Taught records the branch that proposes a run's new lessons. It has no commit
 // if none was new, or if the branch was refused.

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"pgregory.net/rapid"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -130,7 +132,7 @@ func anyCommand(t *rapid.T, d *driver) {
 	case "pause":
 		d.command(loop.Paused{By: "writer"})
 	case "defer":
-		d.Add(loop.Daily{}.Defer(d.Now))
+		d.Add(ledger.Daily{}.Defer(d.Now))
 	case "force-pass":
 		d.command(loop.Forced{By: "writer", Reason: "flaky"})
 	case "set":

@@ -35,62 +35,6 @@ type ClosingComment struct {
 	Text   string `json:"text"`
 }
 
-// LastProposal returns the loop's latest proposal for a branch, or the zero Proposal.
-func (m LoopRecord) LastProposal(target string) Proposal {
-	for _, p := range slices.Backward(m.Proposals) {
-		if p.Target == target {
-			return p
-		}
-	}
-	return Proposal{}
-}
-
-// WithLatest adds the pull request of the loop's latest run, if a version that kept no proposals opened it.
-func (m LoopRecord) WithLatest(s State) LoopRecord {
-	if len(m.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != ForPR(s.Pull.Number) {
-		m.Proposals = []Proposal{s.Proposal()}
-	}
-	return m
-}
-
-// Declined returns the proposals for a branch that a new run must not repeat. lastClosed
-// says that the latest pull request is closed unmerged. If it is not, a person has
-// taken or is reading other work, and only the patches of earlier ones stay banned.
-func (m LoopRecord) Declined(target string, lastClosed bool) (declined []Proposal) {
-	last := m.LastProposal(target).Pull
-	for _, p := range m.Proposals {
-		if p.Pull == last {
-			p.Declined = lastClosed
-		}
-		if !lastClosed {
-			p.Problem = ""
-		}
-		if p.Target == target && p.Declined {
-			p.Title = ""
-			declined = append(declined, p)
-		}
-	}
-	return declined
-}
-
-// recordProposals returns the loop's proposals after a write to one of its runs.
-func (m LoopRecord) recordProposals(before, after State) []Proposal {
-	all, o := slices.Clone(m.Proposals), after.Origin
-	if before.Run != after.Run {
-		// The new run knows which were declined. The rest, but for the open one, were merged or retried.
-		open := slices.DeleteFunc(slices.Clone(all), func(p Proposal) bool { return p.Target != o.Target || p.Pull != o.PR })
-		all = slices.Concat(slices.DeleteFunc(all, func(p Proposal) bool { return p.Target == o.Target }), o.Declined, open)
-	}
-	if after.Pull != before.Pull && after.Pull.Number != 0 && after.Pushed != nil {
-		all = append(all, after.Proposal())
-	}
-	if after.Reason() == ReasonDeclined && before.Reason() != ReasonDeclined && o.Closing != nil && !after.ProblemDeclined() {
-		// This problem leads to a declined patch too, so it is not paid for again.
-		all = append(all, Proposal{Pull: o.Closing.Pull, Target: o.Target, Problem: after.Problem(), Declined: true})
-	}
-	return latest(all, maxProposals)
-}
-
 // Proposal describes the run's delivery to its pull request.
 func (s State) Proposal() Proposal {
 	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.Problem(), Patch: s.Pushed.Patch}

@@ -1,7 +1,6 @@
 package loop_test
 
 import (
-	"reflect"
 	"strings"
 	"testing"
 
@@ -17,20 +16,5 @@ func TestAPatchIsTheSameOnAnotherBase(t *testing.T) {
 		if got := loop.PatchID(strings.ReplaceAll(diff, change[0], change[1])) == loop.PatchID(diff); got != same {
 			t.Errorf("after %q, whether the patch is the same is %t", change, got)
 		}
-	}
-}
-
-func TestWhatStaysDeclined(t *testing.T) {
-	first := loop.Proposal{Pull: 1, Target: "main", Problem: "A", Patch: "one", Declined: true}
-	second := loop.Proposal{Pull: 2, Target: "main", Problem: "B", Patch: "two"}
-	memo := loop.LoopRecord{Proposals: []loop.Proposal{first, second, {Pull: 3, Target: "release", Declined: true}}}
-
-	second.Declined = true
-	if got := memo.Declined("main", true); !reflect.DeepEqual(got, []loop.Proposal{first, second}) {
-		t.Errorf("with both closed: %+v", got)
-	}
-	first.Problem = ""
-	if got := memo.Declined("main", false); !reflect.DeepEqual(got, []loop.Proposal{first}) {
-		t.Errorf("with the second merged: %+v", got)
 	}
 }

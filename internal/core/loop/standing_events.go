@@ -98,3 +98,9 @@ func (s State) Looked(at verdict.Commit, v verdict.Verdict) Payload {
 	}
 	return BaseChecked{at.SHA}
 }
+
+// A Cap is a step's daily-cost, which is 0 if it has none.
+type Cap struct {
+	Amount   spec.USD `json:"usd"`
+	Workflow string   `json:"workflow"`
+}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -254,7 +256,7 @@ func play(t *testing.T, d *driver, w words) {
 	case "settle":
 		d.settle(0)
 	case "defer":
-		d.Add(loop.Daily{}.Defer(d.Now))
+		d.Add(ledger.Daily{}.Defer(d.Now))
 	case "base":
 		if event, applies := d.Nudge(d.commit("base"), d.Now); applies {
 			d.Add(event)

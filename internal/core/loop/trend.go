@@ -63,3 +63,5 @@ func (t Trend) AttemptsKept(left int) int {
 		return min(left, max(left/2, leastAttempts))
 	}
 }
+
+func latest[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
@@ -24,7 +26,7 @@ func (d Service) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, hea
 
 // Trigger tells a live run of a trigger, when the branch that it follows is at head. Unless
 // that wakes the run, the trigger is queued. It is left alone if the run has ended meanwhile.
-func (d Service) Trigger(ctx context.Context, at loop.Address, q loop.QueuedRun, head verdict.Commit) (loop.State, error) {
+func (d Service) Trigger(ctx context.Context, at loop.Address, q ledger.QueuedRun, head verdict.Commit) (loop.State, error) {
 	return d.Store.Update(ctx, at, func(c *store.Change) error {
 		if !c.Live() || !c.Ledger.Take(c.ID, q.Origin) {
 			return nil
@@ -42,12 +44,12 @@ func (d Service) Trigger(ctx context.Context, at loop.Address, q loop.QueuedRun,
 
 // Discard drops a queued trigger whose run cannot start.
 func (d Service) Discard(ctx context.Context, id string, queued loop.Origin) error {
-	return d.Store.Amend(ctx, func(l *loop.Ledger) { l.Take(id, queued) })
+	return d.Store.Amend(ctx, func(l *ledger.Ledger) { l.Take(id, queued) })
 }
 
 // Advance moves the comment cursor to a comment, all before which are dealt with.
 func (d Service) Advance(ctx context.Context, comment int64, written time.Time) error {
-	return d.Store.Amend(ctx, func(l *loop.Ledger) { l.Inbox.Advance(comment, written) })
+	return d.Store.Amend(ctx, func(l *ledger.Ledger) { l.Inbox.Advance(comment, written) })
 }
 
 // Dismiss cancels a run whose escalation issue was found closed while it stood as s.

@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/git"
 )
@@ -14,7 +16,7 @@ type Change struct {
 	// Snapshot is the state branch that the change is made to.
 	Snapshot Snapshot
 	// Ledger may be changed too, with or without events.
-	Ledger loop.Ledger
+	Ledger ledger.Ledger
 	// Stored is the run before the change.
 	Stored loop.State
 

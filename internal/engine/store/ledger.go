@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/git"
 )
@@ -15,25 +17,25 @@ const (
 )
 
 // Ledger returns what the repository's loops have in common.
-func (s Snapshot) Ledger() (loop.Ledger, error) {
-	ledger := loop.Ledger{V: loop.Version}
+func (s Snapshot) Ledger() (ledger.Ledger, error) {
+	shared := ledger.Ledger{V: loop.Version}
 	if s.tip == "" {
-		return ledger, nil
+		return shared, nil
 	}
 	if e, err := s.files.Find(ledgerFile); !e.Exists() || err != nil {
-		return ledger, err
+		return shared, err
 	}
 	data, err := s.files.ReadFile(ledgerFile)
 	if err != nil {
-		return ledger, err
+		return shared, err
 	}
-	if err = json.Unmarshal(data, &ledger); err == nil && ledger.V != loop.Version {
+	if err = json.Unmarshal(data, &shared); err == nil && shared.V != loop.Version {
 		err = loop.ErrNewer
 	}
 	if err != nil {
-		return ledger, damaged(fmt.Errorf("%s: %w", ledgerFile, err))
+		return shared, damaged(fmt.Errorf("%s: %w", ledgerFile, err))
 	}
-	return ledger, nil
+	return shared, nil
 }
 
 // amended reports whether a change has altered the ledger.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -63,14 +65,14 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error)
 			err = damaged(fmt.Errorf("the events of %s are gone", line.ID))
 		}
 		if err == nil {
-			lines[i] = loop.RowOf(run.State, run.Dir, now)
+			lines[i] = ledger.RowOf(run.State, run.Dir, now)
 		} else if !errors.Is(err, errDamaged) {
 			return nil, err
 		}
 		byID[line.ID] = view.Listed{Row: lines[i], State: run.State, Damage: err}
 	}
 	var list []view.Listed
-	for _, line := range loop.DashboardOrder(lines) {
+	for _, line := range ledger.DashboardOrder(lines) {
 		list = append(list, byID[line.ID])
 	}
 	return list, nil
@@ -78,13 +80,13 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error)
 
 // Board returns a line for each live loop and for those that ended last, as they
 // were when written. If the ledger has none, each loop gets one with only its id.
-func (s Snapshot) Board() ([]loop.Row, error) {
-	ledger, err := s.Ledger()
-	if len(ledger.Dashboard) > 0 || err != nil {
-		return ledger.Dashboard, err
+func (s Snapshot) Board() ([]ledger.Row, error) {
+	shared, err := s.Ledger()
+	if len(shared.Dashboard) > 0 || err != nil {
+		return shared.Dashboard, err
 	}
 	ids, err := s.Loops()
-	lines := make([]loop.Row, len(ids))
+	lines := make([]ledger.Row, len(ids))
 	for i, id := range ids {
 		lines[i].ID = id
 	}

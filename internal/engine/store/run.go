@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/view"
@@ -122,7 +124,7 @@ func (r Run) Before() (Run, error) {
 }
 
 // Ledger returns the ledger as it stood when the run was read.
-func (r Run) Ledger() (loop.Ledger, error) { return r.from.Ledger() }
+func (r Run) Ledger() (ledger.Ledger, error) { return r.from.Ledger() }
 
 // After returns the run that followed this one. Its Seq is 0 if there is none.
 func (r Run) After() (Run, error) { return r.from.Run(loop.Address{ID: r.ID, Run: r.Run + 1}) }

@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
@@ -35,7 +37,7 @@ type Store struct {
 	Remote bool
 	Views  []view.File
 	// Dashboard renders the branch's README.
-	Dashboard func(loop.Ledger) string
+	Dashboard func(ledger.Ledger) string
 	// Trees, if set, opens the branch's commits in place of git.
 	Trees func(commit string) Tree
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/git"
 )
@@ -82,7 +84,7 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 }
 
 // Amend lets edit change the ledger alone, and stores it if it did.
-func (st *Store) Amend(ctx context.Context, edit func(*loop.Ledger)) error {
+func (st *Store) Amend(ctx context.Context, edit func(*ledger.Ledger)) error {
 	_, err := st.Update(ctx, loop.Address{}, func(c *Change) error {
 		edit(&c.Ledger)
 		return nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -46,7 +48,7 @@ func (r *Handler) consulting(ctx context.Context, c Comment, verb Verb, about lo
 			r.Log.Warn(gap)
 		}
 		// If this fails, the whole booking stays charged.
-		if err := r.Store.Amend(context.WithoutCancel(ctx), func(l *loop.Ledger) { l.Pay(c.ID, model.spent.Charged()) }); err != nil {
+		if err := r.Store.Amend(context.WithoutCancel(ctx), func(l *ledger.Ledger) { l.Pay(c.ID, model.spent.Charged()) }); err != nil {
 			r.Log.Warn(err.Error())
 		}
 	}
@@ -74,10 +76,10 @@ func (b *booked) Ask(ctx context.Context, prompt string) (string, verdict.Spend,
 
 func (b *booked) book(ctx context.Context) error {
 	e := b.Engine
-	wanted := loop.Booking{Comment: b.comment, Holder: e.Holder, Made: time.Now().UTC(), Charge: advise.Calls * engine.AdviceCost(b.About.Def)}
-	var got loop.Booking
+	wanted := ledger.Booking{Comment: b.comment, Holder: e.Holder, Made: time.Now().UTC(), Charge: advise.Calls * engine.AdviceCost(b.About.Def)}
+	var got ledger.Booking
 	var room bool
-	err := e.Store.Amend(ctx, func(l *loop.Ledger) {
+	err := e.Store.Amend(ctx, func(l *ledger.Ledger) {
 		l.Daily.Adopt(e.Cap)
 		got, room = l.Book(wanted)
 	})

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/github/mirror"
 	"github.com/looptick/looptick/internal/sys/ghapi"
@@ -17,7 +19,7 @@ const maxClosingComment = 2000
 
 // findDeclined adds to a new run's origin what people have closed without merging. A
 // person who asks for the run lifts the ban on that work, but the agent still hears why.
-func (p Placer) findDeclined(ctx context.Context, memo loop.LoopRecord, o *loop.Origin, asked bool) (err error) {
+func (p Placer) findDeclined(ctx context.Context, memo ledger.LoopRecord, o *loop.Origin, asked bool) (err error) {
 	o.Declined, o.Closing = nil, nil
 	last, closed := memo.LastProposal(o.Target).Pull, false
 	if last != 0 && last != o.PR {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine"
@@ -171,9 +173,9 @@ func (r *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error
 	if run.Seq == 0 || !run.Resting() {
 		return run, err
 	}
-	ledger, queueErr := run.Ledger()
+	shared, queueErr := run.Ledger()
 	if queueErr == nil {
-		queueErr = r.fireQueued(ctx, ledger.Loop(run.ID), run.State)
+		queueErr = r.fireQueued(ctx, shared.Loop(run.ID), run.State)
 	}
 	if queueErr != nil {
 		r.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep
@@ -190,26 +192,26 @@ func (r *Handler) halt(ctx context.Context, at loop.Address, cause error) (store
 	return run, cause
 }
 
-func (r *Handler) ledger(ctx context.Context) (store.Snapshot, loop.Ledger, error) {
+func (r *Handler) ledger(ctx context.Context) (store.Snapshot, ledger.Ledger, error) {
 	snap, err := r.Store.Read(ctx)
 	if err != nil {
-		return snap, loop.Ledger{}, err
+		return snap, ledger.Ledger{}, err
 	}
-	ledger, err := snap.Ledger()
-	r.Mirror.App = ledger.App.Bot
-	if r.App != nil && ledger.App.Since.After(ledger.Inbox.Since) {
-		ledger.Inbox.Since = ledger.App.Since
+	shared, err := snap.Ledger()
+	r.Mirror.App = shared.App.Bot
+	if r.App != nil && shared.App.Since.After(shared.Inbox.Since) {
+		shared.Inbox.Since = shared.App.Since
 	}
-	return snap, ledger, err
+	return snap, shared, err
 }
 
 // runsAt returns the latest run of each loop that belongs to an issue or pull request.
 func (r *Handler) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
-	snap, ledger, err := r.ledger(ctx)
+	snap, shared, err := r.ledger(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range ledger.At(number) {
+	for _, id := range shared.At(number) {
 		if run, err := snap.Run(loop.Address{ID: id}); err != nil {
 			return nil, fmt.Errorf("%s: %w", id, err)
 		} else if run.Seq > 0 {

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/github/mirror"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
@@ -27,7 +28,7 @@ type backlog struct {
 	settled  ghapi.Comment // the latest that the cursor may move to
 }
 
-func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox loop.Inbox) (backlog, error) {
+func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox ledger.Inbox) (backlog, error) {
 	b := backlog{answered: map[int64]bool{}}
 	replies, err := r.Forge.Comments(ctx, issue, since, func(c ghapi.Comment) bool {
 		_, isReply := mirror.Answers(c.Body)
@@ -81,12 +82,12 @@ func (r *Handler) starts(ctx context.Context, c Comment) bool {
 // earlier commands in the same place that nobody has.
 func (r *Handler) onComment(ctx context.Context, c Comment) error {
 	// If the state cannot be read, obeying the comment says so to its author.
-	_, ledger, _ := r.ledger(ctx)
+	_, shared, _ := r.ledger(ctx)
 	since := c.Written
-	if cursor := horizon(ledger.Inbox); !cursor.IsZero() && cursor.Before(since) {
+	if cursor := horizon(shared.Inbox); !cursor.IsZero() && cursor.Before(since) {
 		since = cursor
 	}
-	b, err := r.backlog(ctx, c.Issue, since, ledger.Inbox)
+	b, err := r.backlog(ctx, c.Issue, since, shared.Inbox)
 	if err != nil && !ghapi.IsPermanent(err) {
 		return err
 	}
@@ -95,7 +96,7 @@ func (r *Handler) onComment(ctx context.Context, c Comment) error {
 			r.replay(ctx, earlier)
 		}
 	}
-	if b.answered[c.ID] && !ledger.Inbox.Has(c.ID) {
+	if b.answered[c.ID] && !shared.Inbox.Has(c.ID) {
 		// What was declined then might apply now, to a commit that its author never saw.
 		r.ignore("the comment has had its answer. Write a new one to ask again")
 		return nil
@@ -103,7 +104,7 @@ func (r *Handler) onComment(ctx context.Context, c Comment) error {
 	return r.answer(ctx, c)
 }
 
-func horizon(inbox loop.Inbox) time.Time {
+func horizon(inbox ledger.Inbox) time.Time {
 	if oldest := time.Now().Add(-maxLateness); !inbox.Since.IsZero() && inbox.Since.Before(oldest) {
 		return oldest
 	}
@@ -122,11 +123,11 @@ func (r *Handler) replay(ctx context.Context, c Comment) bool {
 
 // catchUpAll obeys the commands whose events were lost.
 func (r *Handler) catchUpAll(ctx context.Context) error {
-	_, ledger, err := r.ledger(ctx)
-	if ledger.Inbox.Since.IsZero() || err != nil {
+	_, shared, err := r.ledger(ctx)
+	if shared.Inbox.Since.IsZero() || err != nil {
 		return err
 	}
-	b, err := r.backlog(ctx, ghapi.Everywhere, horizon(ledger.Inbox), ledger.Inbox)
+	b, err := r.backlog(ctx, ghapi.Everywhere, horizon(shared.Inbox), shared.Inbox)
 	if err != nil {
 		return err
 	}

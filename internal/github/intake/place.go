@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/command"
@@ -41,24 +43,24 @@ func (p Placer) Place(ctx context.Context, id string, o *loop.Origin, asked bool
 	if err != nil {
 		return "", err
 	}
-	ledger, err := snap.Ledger()
+	shared, err := snap.Ledger()
 	if err != nil {
 		return "", err
 	}
-	if head, err = p.findHead(ctx, ledger.Loop(id), o); err != nil {
+	if head, err = p.findHead(ctx, shared.Loop(id), o); err != nil {
 		return "", err
 	}
-	if o.Verified, err = verifiedBefore(snap, ledger, o.PR, head); err != nil {
+	if o.Verified, err = verifiedBefore(snap, shared, o.PR, head); err != nil {
 		return "", err
 	}
 	latest, err := snap.Run(loop.Address{ID: id})
 	if err != nil {
 		return "", err
 	}
-	return head, p.findDeclined(ctx, ledger.Loop(id).WithLatest(latest.State), o, asked)
+	return head, p.findDeclined(ctx, shared.Loop(id).WithLatest(latest.State), o, asked)
 }
 
-func (p Placer) findHead(ctx context.Context, memo loop.LoopRecord, o *loop.Origin) (head string, err error) {
+func (p Placer) findHead(ctx context.Context, memo ledger.LoopRecord, o *loop.Origin) (head string, err error) {
 	o.Target, o.Branch, o.Aside = cmp.Or(o.Target, p.DefaultBranch), "", false
 	if memo.ID == loop.ForPR(o.PR) {
 		pull, err := p.usablePull(ctx, o.PR)
@@ -104,7 +106,7 @@ func (p Placer) usablePull(ctx context.Context, number int) (ghapi.Pull, error) 
 }
 
 // ownPull returns the open pull request from a loop's own branch, if there is one.
-func (p Placer) ownPull(ctx context.Context, memo loop.LoopRecord, o loop.Origin) (ghapi.Pull, error) {
+func (p Placer) ownPull(ctx context.Context, memo ledger.LoopRecord, o loop.Origin) (ghapi.Pull, error) {
 	branch := memo.Branch
 	if branch == "" {
 		return ghapi.Pull{}, nil
@@ -119,11 +121,11 @@ func (p Placer) ownPull(ctx context.Context, memo loop.LoopRecord, o loop.Origin
 }
 
 // verifiedBefore returns a pull request's head if an earlier run there has given it a success status.
-func verifiedBefore(snap store.Snapshot, ledger loop.Ledger, pull int, head string) (string, error) {
+func verifiedBefore(snap store.Snapshot, shared ledger.Ledger, pull int, head string) (string, error) {
 	if pull == 0 {
 		return "", nil
 	}
-	for _, id := range ledger.At(pull) {
+	for _, id := range shared.At(pull) {
 		if run, err := snap.Run(loop.Address{ID: id}); err != nil {
 			return "", err
 		} else if run.Succeeded() == head {

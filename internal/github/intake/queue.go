@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/command"
@@ -26,20 +28,20 @@ func (r *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commi
 }
 
 // toQueue returns what the ledger keeps of a request.
-func (r *Handler) toQueue(ctx context.Context, req request, head verdict.Commit) (loop.QueuedRun, error) {
+func (r *Handler) toQueue(ctx context.Context, req request, head verdict.Commit) (ledger.QueuedRun, error) {
 	if req.queued != nil {
 		return *req.queued, nil
 	}
 	req.origin.Target = cmp.Or(req.origin.Target, r.Mirror.DefaultBranch)
 	req.origin.Workflow, req.origin.App = r.Workflow, r.App != nil
 	if r.App != nil || r.Step.Running == r.Workflow {
-		return loop.QueuedRun{Origin: req.origin}, nil
+		return ledger.QueuedRun{Origin: req.origin}, nil
 	}
 	def, err := r.definition(ctx, &req)
 	if err == nil {
 		def, err = r.Commands.Vet(def, head)
 	}
-	return loop.QueuedRun{Origin: req.origin, Definition: &def}, err
+	return ledger.QueuedRun{Origin: req.origin, Definition: &def}, err
 }
 
 // startQueued begins the run for a queued trigger. It uses none of this step's
@@ -81,7 +83,7 @@ func (r *Handler) startQueued(ctx context.Context, req request) error {
 }
 
 // fireQueued acts on a loop's queued trigger, if its turn has come, and dispatches the tick for it.
-func (r *Handler) fireQueued(ctx context.Context, memo loop.LoopRecord, latest loop.State) error {
+func (r *Handler) fireQueued(ctx context.Context, memo ledger.LoopRecord, latest loop.State) error {
 	queued, due := memo.Due(latest, time.Now())
 	if !due {
 		return nil
@@ -99,11 +101,11 @@ func (r *Handler) fireQueued(ctx context.Context, memo loop.LoopRecord, latest l
 
 // fireAllQueued is fireQueued for every loop, in case the job that ended its run has died.
 func (r *Handler) fireAllQueued(ctx context.Context) error {
-	snap, ledger, err := r.ledger(ctx)
-	for _, id := range ledger.Queued() {
+	snap, shared, err := r.ledger(ctx)
+	for _, id := range shared.Queued() {
 		run, runErr := snap.Run(loop.Address{ID: id})
 		if runErr == nil {
-			runErr = r.fireQueued(ctx, ledger.Loop(id), run.State)
+			runErr = r.fireQueued(ctx, shared.Loop(id), run.State)
 		}
 		err = errors.Join(err, runErr)
 	}

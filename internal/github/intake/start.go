@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -21,9 +23,9 @@ type request struct {
 	retry  bool // a live run gives way to it
 	// resumes says that the request only wakes the loop if that is live, as a dispatch does.
 	resumes bool
-	pushed  string          // the commit, if the trigger is a push
-	changed time.Time       // when the issue was, if that is the trigger
-	queued  *loop.QueuedRun // if the trigger has waited for an earlier run
+	pushed  string            // the commit, if the trigger is a push
+	changed time.Time         // when the issue was, if that is the trigger
+	queued  *ledger.QueuedRun // if the trigger has waited for an earlier run
 }
 
 // maxIssueText bounds what an issue adds to the log and to each prompt.

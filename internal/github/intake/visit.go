@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/command"
@@ -74,20 +76,20 @@ func (r *Handler) Visit(ctx context.Context, errand SyncRequest) (NextSync, erro
 	if err := r.survey(ctx); err != nil {
 		return NextSync{}, err
 	}
-	ledger, live, err := r.meet(ctx)
+	shared, live, err := r.meet(ctx)
 	if store.LostWrites(err) && !r.App.Memory.dispatchable {
 		return NextSync{}, nil // the workflow is gone too, so looptick was removed
 	}
-	if err == nil && !live && errand.Event == nil && !errand.Sweep && len(errand.Doubts) == 0 && len(r.owed(ledger, began)) == 0 {
-		return r.outlook(ledger, nil, began), nil
+	if err == nil && !live && errand.Event == nil && !errand.Sweep && len(errand.Doubts) == 0 && len(r.owed(shared, began)) == 0 {
+		return r.outlook(shared, nil, began), nil
 	}
 	// If the state cannot be read, obeying a comment says so to its author.
 	err = errors.Join(err, r.act(ctx, errand.Event))
 	for _, doubt := range errand.Doubts {
 		errand.Sweep = errand.Sweep || doubt.Remedy == BySweep || doubt.Remedy == ByComment
-		err = errors.Join(err, r.replayWebhook(ctx, doubt, ledger))
+		err = errors.Join(err, r.replayWebhook(ctx, doubt, shared))
 	}
-	if errand.Sweep && ledger.App.Bot != "" {
+	if errand.Sweep && shared.App.Bot != "" {
 		if !r.App.Memory.selfServed {
 			err = errors.Join(err, r.catchUpAll(ctx))
 		}
@@ -95,10 +97,10 @@ func (r *Handler) Visit(ctx context.Context, errand SyncRequest) (NextSync, erro
 	} else {
 		err = errors.Join(err, r.attend(ctx))
 	}
-	if len(ledger.Queued()) > 0 {
+	if len(shared.Queued()) > 0 {
 		err = errors.Join(err, r.fireAllQueued(ctx))
 	}
-	for _, req := range r.owed(ledger, began) {
+	for _, req := range r.owed(shared, began) {
 		err = errors.Join(err, r.fire(ctx, req), r.flush(ctx))
 	}
 	var runs []loop.State
@@ -106,30 +108,30 @@ func (r *Handler) Visit(ctx context.Context, errand SyncRequest) (NextSync, erro
 		runs = append(runs, s)
 		return nil
 	})
-	return r.outlook(ledger, runs, began), errors.Join(err, readErr)
+	return r.outlook(shared, runs, began), errors.Join(err, readErr)
 }
 
 // meet records the App's first sight of the repository and of each loop. It
 // writes nothing to a repository that does not use looptick.
-func (r *Handler) meet(ctx context.Context) (ledger loop.Ledger, live bool, err error) {
-	snap, ledger, err := r.ledger(ctx)
+func (r *Handler) meet(ctx context.Context) (shared ledger.Ledger, live bool, err error) {
+	snap, shared, err := r.ledger(ctx)
 	if err != nil || snap.Empty() && !r.App.Memory.dispatchable {
-		return ledger, false, err
+		return shared, false, err
 	}
 	loops := r.App.Memory.loops
-	unseen := func(l standing) bool { return !ledger.HasSeenTriggers(l.name, l.on) }
-	if ledger.App.Installation < r.App.Installation || slices.ContainsFunc(loops, unseen) {
+	unseen := func(l standing) bool { return !shared.HasSeenTriggers(l.name, l.on) }
+	if shared.App.Installation < r.App.Installation || slices.ContainsFunc(loops, unseen) {
 		now := time.Now().UTC().Truncate(time.Millisecond)
-		err = r.Store.Amend(ctx, func(l *loop.Ledger) {
-			l.RecordApp(loop.App{Bot: r.App.Bot, Installation: r.App.Installation, Since: now})
+		err = r.Store.Amend(ctx, func(l *ledger.Ledger) {
+			l.RecordApp(ledger.App{Bot: r.App.Bot, Installation: r.App.Installation, Since: now})
 			for _, standing := range loops {
 				l.RecordTriggers(standing.name, standing.on, now)
 			}
-			ledger = *l
+			shared = *l
 		})
 	}
 	ids, liveErr := snap.Live()
-	return ledger, len(ids) > 0 || len(ledger.Queued()) > 0, errors.Join(err, liveErr)
+	return shared, len(ids) > 0 || len(shared.Queued()) > 0, errors.Join(err, liveErr)
 }
 
 // act handles an event, and arms the run that a workflow would go on to tick.
@@ -153,7 +155,7 @@ func (r *Handler) act(ctx context.Context, event Event) error {
 }
 
 // replayWebhook acts on a doubt's webhook, if no look or sweep would make up for it.
-func (r *Handler) replayWebhook(ctx context.Context, doubt UnconfirmedWebhook, ledger loop.Ledger) error {
+func (r *Handler) replayWebhook(ctx context.Context, doubt UnconfirmedWebhook, shared ledger.Ledger) error {
 	if doubt.Event != nil {
 		return r.act(ctx, doubt.Event)
 	}
@@ -161,9 +163,9 @@ func (r *Handler) replayWebhook(ctx context.Context, doubt UnconfirmedWebhook, l
 	all := r.App.Memory.loops
 	defer func() { r.App.Memory.loops = all }()
 	r.App.Memory.loops = slices.DeleteFunc(slices.Clone(all), func(l standing) bool {
-		return l.on.Push == nil && len(l.on.Labels) == 0 || doubt.At.Before(ledger.WatchedSince(l.name).Truncate(time.Second))
+		return l.on.Push == nil && len(l.on.Labels) == 0 || doubt.At.Before(shared.WatchedSince(l.name).Truncate(time.Second))
 	})
-	beforeCursor := ledger.App.Bot != "" && doubt.At.Before(ledger.App.Since.Add(time.Minute))
+	beforeCursor := shared.App.Bot != "" && doubt.At.Before(shared.App.Since.Add(time.Minute))
 	if needed := doubt.Remedy == ByPayload && len(r.App.Memory.loops) > 0 || doubt.Remedy == ByComment && beforeCursor; !needed {
 		return nil
 	}
@@ -201,9 +203,9 @@ func (r *Handler) attend(ctx context.Context) error {
 }
 
 // owed returns a request for each loop whose slot has come. Missed slots make one.
-func (r *Handler) owed(ledger loop.Ledger, now time.Time) (requests []request) {
+func (r *Handler) owed(shared ledger.Ledger, now time.Time) (requests []request) {
 	for _, l := range r.App.Memory.loops {
-		if slot, owed := ledger.DueSlot(l.name, l.on, now); owed {
+		if slot, owed := shared.DueSlot(l.name, l.on, now); owed {
 			requests = append(requests, named(l.name, "", loop.Trigger{Slot: slot}))
 		}
 	}
@@ -211,8 +213,8 @@ func (r *Handler) owed(ledger loop.Ledger, now time.Time) (requests []request) {
 }
 
 // outlook counts from when the visit began, so that no time falls between two visits.
-func (r *Handler) outlook(ledger loop.Ledger, runs []loop.State, began time.Time) NextSync {
-	o := NextSync{Served: ledger.App.Bot != ""}
+func (r *Handler) outlook(shared ledger.Ledger, runs []loop.State, began time.Time) NextSync {
+	o := NextSync{Served: shared.App.Bot != ""}
 	for _, l := range r.App.Memory.loops {
 		o.Alarm = loop.Soonest(began, o.Alarm, l.on.NextSlot(began))
 		if l.on.Push != nil {

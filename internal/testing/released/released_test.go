@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/looptick/looptick/internal/core/ledger"
+
 	"github.com/looptick/looptick/internal/core/loop"
 )
 
@@ -34,7 +36,7 @@ func TestLedgersAreWrittenAsTheyWereRead(t *testing.T) {
 	for _, file := range files(t, ledgers) {
 		// A day whose only hold was released is written as an empty object, which means the same as none.
 		stored := bytes.Replace(read(t, file), []byte(`"daily": {},`), nil, 1)
-		roundTrip(t, file, stored, new(loop.Ledger))
+		roundTrip(t, file, stored, new(ledger.Ledger))
 	}
 }
 

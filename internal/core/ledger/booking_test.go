@@ -1,18 +1,20 @@
-package loop_test
+package ledger_test
 
 import (
 	"testing"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/ledger"
 
 	"github.com/looptick/looptick/internal/core/loop"
 )
 
 func TestBookingsKeepToTheDay(t *testing.T) {
 	now := time.Date(2026, 3, 1, 23, 0, 0, 0, time.UTC)
-	l := loop.Ledger{Daily: loop.Daily{Cap: loop.Cap{Amount: 3}}}
+	l := ledger.Ledger{Daily: ledger.Daily{Cap: loop.Cap{Amount: 3}}}
 	book := func(comment int64, charge float64, spent float64) {
 		t.Helper()
-		b, room := l.Book(loop.Booking{Comment: comment, Made: now, Charge: 2})
+		b, room := l.Book(ledger.Booking{Comment: comment, Made: now, Charge: 2})
 		if room != (charge > 0) || float64(b.Charge) != charge || float64(l.Daily.SpentOn(now)) != spent {
 			t.Fatalf("comment %d was charged %s, and the day %s", comment, b.Charge, l.Daily.SpentOn(now))
 		}

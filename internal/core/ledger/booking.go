@@ -1,8 +1,10 @@
-package loop
+package ledger
 
 import (
 	"slices"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
 
 	"github.com/looptick/looptick/internal/core/spec"
 )
@@ -10,10 +12,10 @@ import (
 // A Booking is the right to ask a model on behalf of one comment. It is charged
 // in full beforehand, so a process that is killed has still paid.
 type Booking struct {
-	Comment int64     `json:"comment"`
-	Holder  Holder    `json:"holder"`
-	Made    time.Time `json:"made"`
-	Charge  spec.USD  `json:"usd"`
+	Comment int64       `json:"comment"`
+	Holder  loop.Holder `json:"holder"`
+	Made    time.Time   `json:"made"`
+	Charge  spec.USD    `json:"usd"`
 }
 
 // maxBookings need only outlast the time between a booking and its reply.

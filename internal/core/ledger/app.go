@@ -1,11 +1,10 @@
-package loop
+package ledger
 
 import (
 	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // This file has what changes when the GitHub App serves a repository.
@@ -57,24 +56,4 @@ func (l Ledger) WatchedSince(id string) time.Time {
 func (l Ledger) DueSlot(id string, on spec.Triggers, now time.Time) (time.Time, bool) {
 	slot := on.LastSlot(now)
 	return slot, l.HasSeenTriggers(id, on) && slot.After(l.Loop(id).Slot) && slot.After(l.WatchedSince(id))
-}
-
-// Requested begins a run whose definition is not known yet, because a step's
-// inputs are part of it and the App cannot see them. The first tick adds Started.
-type Requested struct {
-	Run    int            `json:"run"`
-	Goal   string         `json:"goal,omitempty"` // as a person typed it
-	Base   verdict.Commit `json:"base"`
-	Origin Origin         `json:"origin"`
-}
-
-// Type implements Payload.
-func (Requested) Type() string { return "requested" }
-
-func (p Requested) apply(s *State, e Event) error {
-	def := spec.Blank()
-	def.Goal = p.Goal
-	err := Started{Run: p.Run, Definition: def, Base: p.Base, Origin: p.Origin}.apply(s, e)
-	s.Request = &p
-	return err
 }

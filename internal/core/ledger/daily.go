@@ -1,8 +1,10 @@
-package loop
+package ledger
 
 import (
 	"maps"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
 
 	"github.com/looptick/looptick/internal/core/spec"
 )
@@ -13,7 +15,7 @@ type Daily struct {
 	Spent spec.USD `json:"spent_usd,omitempty"`
 	// Held is what attempts that are under way may still spend, by run.
 	Held map[string]Hold `json:"held,omitempty"`
-	Cap  Cap             `json:"cap,omitzero"`
+	Cap  loop.Cap        `json:"cap,omitzero"`
 }
 
 // A Hold is money that is set aside for as long as a lease lasts.
@@ -22,19 +24,13 @@ type Hold struct {
 	Until  time.Time `json:"until"`
 }
 
-// A Cap is a step's daily-cost, which is 0 if it has none.
-type Cap struct {
-	Amount   spec.USD `json:"usd"`
-	Workflow string   `json:"workflow"`
-}
-
 // Adopt takes in a step's cap. It binds the steps that name none, until the
 // workflow that set it no longer does.
-func (d *Daily) Adopt(c Cap) {
+func (d *Daily) Adopt(c loop.Cap) {
 	if c.Amount > 0 {
 		d.Cap = c
 	} else if c.Workflow == d.Cap.Workflow {
-		d.Cap = Cap{}
+		d.Cap = loop.Cap{}
 	}
 }
 
@@ -48,7 +44,7 @@ func (d Daily) SpentOn(t time.Time) spec.USD {
 	return d.Spent
 }
 
-func (d *Daily) record(before, after State, now time.Time) {
+func (d *Daily) record(before, after loop.State, now time.Time) {
 	if more := after.OwnSpend().Charged().Plus(-before.OwnSpend().Charged()); more > 0 {
 		d.spend(more, now)
 	}
@@ -64,7 +60,7 @@ func (d *Daily) record(before, after State, now time.Time) {
 
 // Room returns what a run's next attempt may spend, and whether there is a cap
 // at all. unrecorded is what the run has spent since the ledger was written.
-func (d Daily) Room(s State, unrecorded spec.USD, now time.Time) (room spec.USD, capped bool) {
+func (d Daily) Room(s loop.State, unrecorded spec.USD, now time.Time) (room spec.USD, capped bool) {
 	room = max(d.free(s.Name(), now).Plus(-unrecorded), 0)
 	if wanted, _ := s.Caps(); d.scant(room, wanted) {
 		room = 0
@@ -91,6 +87,6 @@ func (d *Daily) spend(amount spec.USD, now time.Time) {
 }
 
 // Defer returns the event that keeps a run waiting for the next day's money.
-func (d Daily) Defer(now time.Time) Deferred {
-	return Deferred{Cap: d.Cap, Until: now.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)}
+func (d Daily) Defer(now time.Time) loop.Deferred {
+	return loop.Deferred{Cap: d.Cap, Until: now.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)}
 }

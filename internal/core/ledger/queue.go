@@ -1,8 +1,10 @@
-package loop
+package ledger
 
 import (
 	"slices"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
 
 	"github.com/looptick/looptick/internal/core/spec"
 )
@@ -12,25 +14,22 @@ import (
 // A QueuedRun is the run that such a trigger asks for. A loop has at most one for each
 // base branch, since a run starts from the branch's head and so covers every earlier push.
 type QueuedRun struct {
-	Origin Origin `json:"origin"`
+	Origin loop.Origin `json:"origin"`
 	// Definition is set if the step that had the trigger is not the one that ticks, and so
 	// has inputs of its own. Otherwise the run's first tick reads the definition.
 	Definition *spec.Definition `json:"definition,omitempty"`
 }
 
 // Wants reports whether the loop has yet to act on the trigger of a new run.
-func (m LoopRecord) Wants(o Origin) bool {
+func (m LoopRecord) Wants(o loop.Origin) bool {
 	if o.Queued {
 		return slices.ContainsFunc(m.Queue, func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
 	}
 	return !m.Had(o.Trigger)
 }
 
-// Equal reports whether two triggers are the same event or slot.
-func (t Trigger) Equal(other Trigger) bool { return t.Event == other.Event && t.Slot.Equal(other.Slot) }
-
 // Take records that the loop acts on the trigger of a new run, and reports whether it had yet to.
-func (l *Ledger) Take(id string, o Origin) bool {
+func (l *Ledger) Take(id string, o loop.Origin) bool {
 	if !l.Loop(id).Wants(o) {
 		return false
 	}
@@ -50,20 +49,14 @@ func (l *Ledger) Enqueue(id string, q QueuedRun) {
 	l.keep(m)
 }
 
-func (m LoopRecord) queueWithout(o Origin) []QueuedRun {
+func (m LoopRecord) queueWithout(o loop.Origin) []QueuedRun {
 	return slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.SameTarget(o) })
-}
-
-// SameTarget reports whether a trigger with this origin is about the work of a run with the other.
-func (o Origin) SameTarget(run Origin) bool {
-	// A trigger on a pull request names no branch, and its loop has only that pull request.
-	return o.PR != 0 || o.Target == run.Target
 }
 
 // recordQueue returns the loop's queue after a write to one of its runs. A run that starts
 // has the branch's head, and one that a person cancels must not be followed by another unasked.
-func (m LoopRecord) recordQueue(before, after State) []QueuedRun {
-	byPerson := after.Reason() == ReasonCancelled || after.Reason() == ReasonDismissed
+func (m LoopRecord) recordQueue(before, after loop.State) []QueuedRun {
+	byPerson := after.Reason() == loop.ReasonCancelled || after.Reason() == loop.ReasonDismissed
 	if before.Run != after.Run || before.Live() && byPerson {
 		return m.queueWithout(after.Origin)
 	}
@@ -72,9 +65,9 @@ func (m LoopRecord) recordQueue(before, after State) []QueuedRun {
 
 // Due returns the queued trigger to act on, given the loop's latest run. That run has ended, or
 // is watching the same branch. Its pull request comes first, so that the next run can build on it.
-func (m LoopRecord) Due(s State, now time.Time) (QueuedRun, bool) {
+func (m LoopRecord) Due(s loop.State, now time.Time) (QueuedRun, bool) {
 	for _, q := range m.Queue {
-		if !s.NeedsPull() && (!s.Live() || s.Waiting(now).For == ForTrigger && q.Origin.SameTarget(s.Origin)) {
+		if !s.NeedsPull() && (!s.Live() || s.Waiting(now).For == loop.ForTrigger && q.Origin.SameTarget(s.Origin)) {
 			return q, true
 		}
 	}

@@ -1,10 +1,13 @@
-package loop_test
+package ledger_test
 
 import (
 	"fmt"
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/ledger"
+	"github.com/looptick/looptick/internal/core/verdict"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
@@ -13,74 +16,95 @@ import (
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // A repository is a ledger, with runs that write to it as the store does.
-type repository struct{ loop.Ledger }
+type repository struct{ ledger.Ledger }
 
-func (r *repository) start(t *testing.T, id string, run int, origin loop.Origin, now time.Time) *driver {
-	d := &driver{Draft: loop.NewDraft(loop.Empty(id), now, "test")}
-	r.write(t, d, func() {
-		d.Add(loop.Started{Run: run, Definition: definition(t, `on: {schedule: "0 3 * * *"}`).Resolved(), Base: d.commit("start"), Origin: origin})
-	})
+var holder = loop.Holder{Host: "laptop", PID: 7}
+
+func (r *repository) start(t *testing.T, id string, run int, origin loop.Origin, now time.Time) *loop.Draft {
+	t.Helper()
+	def, err := spec.Parse("test", []byte(`{goal: Fix it, agent: {run: agent}, verify: [{run: unit}], on: {schedule: "0 3 * * *"}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := loop.NewDraft(loop.Empty(id), now, "test")
+	r.add(t, d, loop.Started{Run: run, Definition: def.Resolved(), Base: verdict.Commit{SHA: "base", Tree: "base"}, Origin: origin})
 	return d
 }
 
-func (r *repository) write(t *testing.T, d *driver, change func()) {
+// add appends events to a run, and records them in the ledger as one write.
+func (r *repository) add(t *testing.T, d *loop.Draft, events ...loop.Payload) {
+	t.Helper()
 	before := d.State
-	if change(); d.Err() != nil {
+	if d.Add(events...); d.Err() != nil {
 		t.Fatal(d.Err())
 	}
 	r.Record(before, d.State, "loops/"+d.ID, d.Now)
 }
 
-func (r *repository) play(t *testing.T, d *driver, w ...string) {
-	r.write(t, d, func() { play(t, d, w) })
+// fail ends the work under the lease with a failing verdict.
+func (r *repository) fail(t *testing.T, d *loop.Draft) {
+	t.Helper()
+	failed := verdict.Result{Name: d.Def.Verify[0].Name, Status: verdict.Failed, Fingerprint: fmt.Sprint(d.Seq)}
+	r.add(t, d, d.Assess(verdict.Verdict{Results: []verdict.Result{failed}}, d.Now), loop.Settled{})
 }
+
+// attempt ends the attempt under the lease, at that cost.
+func (r *repository) attempt(t *testing.T, d *loop.Draft, cost spec.USD) {
+	t.Helper()
+	id := fmt.Sprint("commit", d.Seq)
+	r.add(t, d, loop.Executed{Attempt: d.Attempts + 1, Commit: verdict.Commit{SHA: id, Tree: id}, Spend: verdict.Spend{Reported: cost}})
+	r.fail(t, d)
+}
+
+var cancelled = loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled}
 
 func TestDailyCap(t *testing.T) {
 	var r repository
 	a, b := r.start(t, "a", 1, loop.Origin{}, noon), r.start(t, "b", 1, loop.Origin{}, noon)
-	expect := func(when string, d *driver, now time.Time, want spec.USD) {
+	expect := func(when string, d *loop.Draft, now time.Time, want spec.USD) {
 		t.Helper()
 		if room, capped := r.Daily.Room(d.State, 0, now); room != want || !capped {
 			t.Errorf("%s, %s has %s (capped: %v), want %s", when, d.ID, room, capped, want)
 		}
 	}
 	r.Daily.Adopt(loop.Cap{Amount: 5, Workflow: "loop.yml"})
-	r.play(t, a, "verify", "unit=A")
-	r.play(t, b, "verify", "unit=A")
+	for _, d := range []*loop.Draft{a, b} {
+		r.add(t, d, d.Claim(loop.Verify, holder, noon))
+		r.fail(t, d)
+	}
 	expect("at first", b, noon, 5)
 
-	r.play(t, a, "claim")
+	r.add(t, a, a.Claim(loop.Attempt, holder, noon))
 	expect("while a works", b, noon, 1)
 	expect("under its own hold", a, noon, 5)
 	expect("once a's lease is over", b, a.Lease.Deadline.Add(time.Second), 5)
 
-	r.write(t, b, func() {
-		claim := b.Claim(loop.Attempt, holder, noon)
-		claim.Room = 1
-		b.Add(claim)
-	})
+	claim := b.Claim(loop.Attempt, holder, noon)
+	claim.Room = 1
+	r.add(t, b, claim)
 	if cost, _ := b.Caps(); cost != 1 {
 		t.Errorf("b may spend %s of the $1 that is left", cost)
 	}
-	r.write(t, a, func() { work(a, words{"attempt", "one", "unit=B", "cost=1.5"}) })
+	r.attempt(t, a, 1.5)
 	expect("after a spent less than was held", a, noon, 2.5)
 	if room, _ := r.Daily.Room(a.State, 2, noon); room != 0.5 {
 		t.Errorf("with $2 not yet recorded, a has %s", room)
 	}
 
-	r.write(t, b, func() { work(b, words{"lost"}) })
+	r.add(t, b, b.Lose(b.Now))
 	expect("after b's tick was lost", a, noon, 0)
 	midnight := r.Daily.Defer(noon.In(time.FixedZone("east", 13*3600))).Until
 	expect("just before midnight", a, midnight.Add(-time.Second), 0)
 	expect("at midnight", a, midnight, 5)
 
 	a.Now = midnight
-	r.play(t, a, "attempt", "two", "unit=C", "cost=0.25")
+	r.add(t, a, a.Claim(loop.Attempt, holder, midnight))
+	r.attempt(t, a, 0.25)
 	expect("on the next day", b, midnight, 4.75)
 }
 
 func TestCapStaysUntilItsWorkflowDropsIt(t *testing.T) {
-	var d loop.Daily
+	var d ledger.Daily
 	for _, tt := range []struct {
 		step loop.Cap
 		want spec.USD
@@ -98,7 +122,7 @@ func TestCapStaysUntilItsWorkflowDropsIt(t *testing.T) {
 }
 
 func TestATriggerFiresOnce(t *testing.T) {
-	var l loop.Ledger
+	var l ledger.Ledger
 	for i, tt := range []struct {
 		id      string
 		trigger loop.Trigger
@@ -122,7 +146,7 @@ func TestATriggerFiresOnce(t *testing.T) {
 }
 
 func TestMemosAreBounded(t *testing.T) {
-	var l loop.Ledger
+	var l ledger.Ledger
 	for i := range 600 {
 		l.Fire(loop.ForIssue(i), loop.Trigger{Event: "label"})
 		l.Fire("busy", loop.Trigger{Event: fmt.Sprint(i)})
@@ -147,7 +171,7 @@ func TestInbox(t *testing.T) {
 	if r.Inbox.Covers(9, noon) || !r.Inbox.Covers(11, noon.Add(-time.Hour)) {
 		t.Errorf("a sweep must begin at the first command: %+v", r.Inbox)
 	}
-	r.write(t, d, func() { d.Add(loop.Commanded{Comment: 12}) })
+	r.add(t, d, loop.Commanded{Comment: 12})
 	expect(10, 12)
 	r.Inbox.Advance(11, noon)
 	r.Inbox.Advance(9, noon.Add(-time.Hour))
@@ -156,11 +180,9 @@ func TestInbox(t *testing.T) {
 		t.Errorf("the cursor went back, or kept what it has passed: %+v", r.Inbox)
 	}
 
-	r.write(t, d, func() {
-		for id := range int64(600) {
-			d.Add(loop.Commanded{Comment: 100 + id})
-		}
-	})
+	for id := range int64(600) {
+		r.add(t, d, loop.Commanded{Comment: 100 + id})
+	}
 	if in := r.Inbox; len(in.Applied) != 500 || !in.Has(100) || !in.Has(699) || in.Has(700) {
 		t.Errorf("a full inbox lists %d comments after %d", len(in.Applied), in.After)
 	}
@@ -169,7 +191,7 @@ func TestInbox(t *testing.T) {
 func TestAThreadLeadsToItsLoops(t *testing.T) {
 	var r repository
 	d := r.start(t, "deps", 1, loop.Origin{Workflow: "loop.yml"}, noon)
-	r.write(t, d, func() { d.Add(loop.IssueOpened{Number: 7}, loop.Proposed{Number: 8}) })
+	r.add(t, d, loop.IssueOpened{Number: 7}, loop.Proposed{Number: 8})
 	r.start(t, "deps", 2, loop.Origin{Workflow: "loop.yml"}, noon)
 	for number, want := range map[int]string{7: "[pr-7 issue-7 deps]", 8: "[pr-8 issue-8 deps]", 9: "[pr-9 issue-9]"} {
 		if got := fmt.Sprint(r.At(number)); got != want {
@@ -182,13 +204,13 @@ func TestBoard(t *testing.T) {
 	var r repository
 	standing := loop.Origin{Workflow: "loop.yml"}
 	old := r.start(t, "z", 1, standing, noon)
-	r.play(t, old, "cancel")
+	r.add(t, old, cancelled)
 	r.start(t, "z", 2, standing, noon)
 	r.start(t, "y", 1, standing, noon)
-	r.write(t, old, func() { old.Add(loop.Mirrored{}) })
+	r.add(t, old, loop.Mirrored{})
 	want := []string{"y#1", "z#2"}
 	for i := range 25 {
-		r.play(t, r.start(t, fmt.Sprint("e", i), 1, standing, noon.Add(time.Duration(i)*time.Minute)), "cancel")
+		r.add(t, r.start(t, fmt.Sprint("e", i), 1, standing, noon.Add(time.Duration(i)*time.Minute)), cancelled)
 		want = slices.Insert(want, 2, fmt.Sprintf("e%d#1", i))
 	}
 	var got []string

@@ -1,8 +1,10 @@
-package loop
+package ledger
 
 import (
 	"slices"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
 )
 
 // A LoopRecord is what outlasts a loop's runs.
@@ -17,7 +19,7 @@ type LoopRecord struct {
 	// Threads are its pull requests and escalation issues.
 	Threads []int `json:"threads,omitempty"`
 	// Proposals are its latest deliveries to pull requests that are open or were declined.
-	Proposals []Proposal `json:"proposals,omitempty"`
+	Proposals []loop.Proposal `json:"proposals,omitempty"`
 	// Lessons are those that have been proposed for it.
 	Lessons      []string     `json:"lessons,omitempty"`
 	TriggersSeen TriggersSeen `json:"sighting,omitzero"`
@@ -35,13 +37,13 @@ func (l *Ledger) keep(m LoopRecord) {
 	l.Loops = latest(append(slices.DeleteFunc(l.Loops, func(old LoopRecord) bool { return old.ID == m.ID }), m), maxMemos)
 }
 
-func (l *Ledger) remember(before, after State) {
+func (l *Ledger) remember(before, after loop.State) {
 	m, changed := l.Loop(after.ID), false
 	if d := after.Delivery; d != nil && before.Delivery == nil && after.Origin.Branch == "" && after.Origin.Workflow != "" {
 		m.Branch, changed = d.Branch, true
 	}
 	for _, number := range []int{after.Origin.PR, after.Pull.Number, after.Issue.Number} {
-		if number != 0 && after.ID != ForPR(number) && !slices.Contains(m.Threads, number) {
+		if number != 0 && after.ID != loop.ForPR(number) && !slices.Contains(m.Threads, number) {
 			m.Threads, changed = latest(append(m.Threads, number), maxThreads), true
 		}
 	}
@@ -58,7 +60,7 @@ func (l *Ledger) remember(before, after State) {
 
 // At returns the loops that a comment on an issue or pull request may be meant for.
 func (l Ledger) At(number int) []string {
-	ids := []string{ForPR(number), ForIssue(number)}
+	ids := []string{loop.ForPR(number), loop.ForIssue(number)}
 	for _, m := range l.Loops {
 		if slices.Contains(m.Threads, number) {
 			ids = append(ids, m.ID)
@@ -67,20 +69,13 @@ func (l Ledger) At(number int) []string {
 	return ids
 }
 
-// A Trigger is a slot of a schedule, or another event by a name that is the same
-// each time that it is delivered. The zero Trigger is always new.
-type Trigger struct {
-	Slot  time.Time `json:"slot,omitzero"`
-	Event string    `json:"event,omitempty"`
-}
-
 // Had reports whether the loop has had the trigger before.
-func (m LoopRecord) Had(t Trigger) bool {
+func (m LoopRecord) Had(t loop.Trigger) bool {
 	return !t.Slot.IsZero() && !t.Slot.After(m.Slot) || slices.Contains(m.Fired, t.Event)
 }
 
 // Fire records a loop's trigger, and reports whether it is new.
-func (l *Ledger) Fire(id string, t Trigger) bool {
+func (l *Ledger) Fire(id string, t loop.Trigger) bool {
 	m := l.Loop(id)
 	switch {
 	case m.Had(t):

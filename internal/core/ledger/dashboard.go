@@ -1,9 +1,11 @@
-package loop
+package ledger
 
 import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -14,10 +16,10 @@ type Row struct {
 	ID       string        `json:"id"`
 	Run      int           `json:"run"`
 	Dir      string        `json:"dir"`
-	Phase    Phase         `json:"phase"`
-	Reason   Reason        `json:"reason,omitempty"`
+	Phase    loop.Phase    `json:"phase"`
+	Reason   loop.Reason   `json:"reason,omitempty"`
 	By       string        `json:"by,omitempty"`
-	Waiting  Waiting       `json:"waiting,omitempty"`
+	Waiting  loop.Waiting  `json:"waiting,omitempty"`
 	Attempts int           `json:"attempts"`
 	Limit    int           `json:"limit"`
 	Spend    verdict.Spend `json:"spend,omitzero"`
@@ -33,17 +35,17 @@ type Row struct {
 
 // Live reports whether the run is not done, stopped or cancelled.
 func (line Row) Live() bool {
-	return line.Phase != Done && line.Phase != Stopped && line.Phase != Cancelled
+	return line.Phase != loop.Done && line.Phase != loop.Stopped && line.Phase != loop.Cancelled
 }
 
 // RowOf returns the row of a run whose files are in dir.
-func RowOf(s State, dir string, now time.Time) Row {
+func RowOf(s loop.State, dir string, now time.Time) Row {
 	wait := s.Waiting(now)
 	line := Row{
 		ID: s.ID, Run: s.Run, Dir: dir, Phase: s.Phase(), Reason: s.Reason(), Waiting: wait.For,
 		Attempts: s.Attempts, Limit: s.Def.Limits.Attempts, Spend: s.Spent(), Updated: s.Updated, Wake: wait.Until,
 		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
-		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "" && wait.For != ForChildren,
+		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "" && wait.For != loop.ForChildren,
 	}
 	if s.Ending != nil {
 		line.By = s.Ending.By
@@ -51,7 +53,7 @@ func RowOf(s State, dir string, now time.Time) Row {
 	if s.Delivery != nil {
 		line.Branch = s.Delivery.Branch
 	}
-	if standing := s.Origin.Workflow != "" && spec.CheckName(s.ID) == nil; standing && (!s.Live() || wait.For == ForTrigger) {
+	if standing := s.Origin.Workflow != "" && spec.CheckName(s.ID) == nil; standing && (!s.Live() || wait.For == loop.ForTrigger) {
 		line.Wake = s.Def.On.NextSlot(now)
 	}
 	return line
@@ -69,7 +71,7 @@ func DashboardOrder(all []Row) []Row {
 	var live, ended []Row
 	for _, line := range all {
 		switch {
-		case Address{ID: line.ID}.Child() != 0: // its parent shows it
+		case loop.Address{ID: line.ID}.Child() != 0: // its parent shows it
 		case line.Live():
 			live = append(live, line)
 		default:

@@ -1,6 +1,13 @@
-package loop
+// Package ledger holds what a repository's loops share: the day's spend, the comments
+// that were applied, each loop's triggers and proposals, and the dashboard. Like the
+// loop package, it does no I/O and reads no clock.
+package ledger
 
-import "time"
+import (
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+)
 
 // A Ledger is what a repository's loops have in common. It is stored by the same
 // write as the events that change it, and each of its lists is bounded.
@@ -29,10 +36,8 @@ const (
 	EndedShown = 20
 )
 
-func latest[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }
-
 // Record takes in a write to a run, whose files are in dir.
-func (l *Ledger) Record(before, after State, dir string, now time.Time) {
+func (l *Ledger) Record(before, after loop.State, dir string, now time.Time) {
 	l.Daily.record(before, after, now)
 	if l.Inbox.Since.IsZero() {
 		l.Inbox.open(after.Origin.Comment, now)
@@ -44,3 +49,5 @@ func (l *Ledger) Record(before, after State, dir string, now time.Time) {
 	l.remember(before, after)
 	l.post(RowOf(after, dir, now))
 }
+
+func latest[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }

@@ -1,0 +1,63 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/loop"
+)
+
+// LastProposal returns the loop's latest proposal for a branch, or the zero Proposal.
+func (m LoopRecord) LastProposal(target string) loop.Proposal {
+	for _, p := range slices.Backward(m.Proposals) {
+		if p.Target == target {
+			return p
+		}
+	}
+	return loop.Proposal{}
+}
+
+// WithLatest adds the pull request of the loop's latest run, if a version that kept no proposals opened it.
+func (m LoopRecord) WithLatest(s loop.State) LoopRecord {
+	if len(m.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != loop.ForPR(s.Pull.Number) {
+		m.Proposals = []loop.Proposal{s.Proposal()}
+	}
+	return m
+}
+
+// Declined returns the proposals for a branch that a new run must not repeat. lastClosed
+// says that the latest pull request is closed unmerged. If it is not, a person has
+// taken or is reading other work, and only the patches of earlier ones stay banned.
+func (m LoopRecord) Declined(target string, lastClosed bool) (declined []loop.Proposal) {
+	last := m.LastProposal(target).Pull
+	for _, p := range m.Proposals {
+		if p.Pull == last {
+			p.Declined = lastClosed
+		}
+		if !lastClosed {
+			p.Problem = ""
+		}
+		if p.Target == target && p.Declined {
+			p.Title = ""
+			declined = append(declined, p)
+		}
+	}
+	return declined
+}
+
+// recordProposals returns the loop's proposals after a write to one of its runs.
+func (m LoopRecord) recordProposals(before, after loop.State) []loop.Proposal {
+	all, o := slices.Clone(m.Proposals), after.Origin
+	if before.Run != after.Run {
+		// The new run knows which were declined. The rest, but for the open one, were merged or retried.
+		open := slices.DeleteFunc(slices.Clone(all), func(p loop.Proposal) bool { return p.Target != o.Target || p.Pull != o.PR })
+		all = slices.Concat(slices.DeleteFunc(all, func(p loop.Proposal) bool { return p.Target == o.Target }), o.Declined, open)
+	}
+	if after.Pull != before.Pull && after.Pull.Number != 0 && after.Pushed != nil {
+		all = append(all, after.Proposal())
+	}
+	if after.Reason() == loop.ReasonDeclined && before.Reason() != loop.ReasonDeclined && o.Closing != nil && !after.ProblemDeclined() {
+		// This problem leads to a declined patch too, so it is not paid for again.
+		all = append(all, loop.Proposal{Pull: o.Closing.Pull, Target: o.Target, Problem: after.Problem(), Declined: true})
+	}
+	return latest(all, maxProposals)
+}
