@@ -21,7 +21,6 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/sys/secret"
-	"github.com/looptick/looptick/internal/view"
 )
 
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
@@ -85,12 +84,12 @@ func (st *step) open(ctx context.Context) (err error) {
 	pages := st.context.ServerURL + "/" + st.context.Repository
 	holder := loop.Holder{WorkflowRun: st.context.RunID, RunAttempt: int(max(st.context.RunAttempt, 1))}
 	st.remote = repo.Remote(pages+".git", st.token)
-	st.store = &store.Store{Repo: repo, Refs: st.remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
-	st.engine = &engine.Engine{
-		Store: st.store, Holder: holder, Poll: poll, Alive: st.alive, Claimed: st.show, Default: st.remote.Default,
+	st.engine = engine.New(engine.Config{
+		Repo: repo, Refs: st.remote, Site: site, Forge: st.api, Secrets: st.log.secrets, Observer: st.log, Install: true,
+		Holder: holder, Alive: st.alive, Poll: poll,
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
-		Bench: &engine.Bench{Site: site, Repo: repo, Secrets: st.log.secrets, Observer: st.log, Install: true, Forge: st.api, Remote: st.remote},
-	}
+	})
+	st.store, st.engine.Claimed = st.engine.Store, st.show
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 	st.reception = &intake.Handler{
 		Forge: st.api, Store: st.store, Commands: command.Service{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
@@ -121,7 +120,7 @@ func (st *step) show(ctx context.Context, s loop.State) {
 
 // warnOfGaps says what the sandbox cannot do on this runner.
 func (st *step) warnOfGaps() {
-	for _, gap := range st.engine.Bench.Site.Gaps() {
+	for _, gap := range st.engine.Workspace.Site.Gaps() {
 		st.log.Warn(gap)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/markdown"
@@ -83,7 +82,7 @@ func (c Consultation) show(s *view.Sheet) *view.Sheet {
 var promptFiles embed.FS
 
 var prompts = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"fenced": agent.Fenced}).ParseFS(promptFiles, "*.md.tmpl"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"fenced": markdown.Fenced}).ParseFS(promptFiles, "*.md.tmpl"))
 })
 
 // consult puts a prompt to the model, and gives take its answer. If take says

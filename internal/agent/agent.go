@@ -7,15 +7,14 @@ import (
 	"context"
 	"strings"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
-// maxText bounds each text that an agent adds to the log.
-const maxText = 1000
+// MaxText bounds each text that an agent adds to the log.
+const MaxText = 1000
 
 // A Report is what an agent's call came to, apart from the files it changed.
 type Report struct {
@@ -30,12 +29,12 @@ type Report struct {
 	costLost bool   // a command wrote a result, but no cost can be read in it
 }
 
-// Spend returns what the call, which was one of who's, is charged in a run.
-func (r Report) Spend(s loop.State, who spec.Agent) verdict.Spend {
+// Spend returns what the call, which was one of who's, is charged. ifUnknown is the charge for a cost that is not known.
+func (r Report) Spend(who spec.Agent, ifUnknown spec.USD) verdict.Spend {
 	if r.costLost {
-		return s.AssumedSpend(r.Tokens)
+		return verdict.Assumed(r.Tokens, ifUnknown)
 	}
-	return s.SpendOf(who, r.Cost, r.Tokens)
+	return verdict.SpendOf(who, r.Cost, r.Tokens, ifUnknown)
 }
 
 // A Runner runs a command in a sandbox.
@@ -61,7 +60,7 @@ func executorFor(a spec.Agent) executor {
 // redacted and bounded. It is valid with an error too, as money may be spent.
 func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	r, err := executorFor(job.Agent).execute(ctx, box, job)
-	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), maxText) }
+	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), MaxText) }
 	r.Summary, r.Blocked = clean(r.Summary), clean(r.Blocked)
 	if r.Fault != nil {
 		r.Fault.Message = clean(r.Fault.Message)

@@ -3,7 +3,6 @@ package agent
 import (
 	"encoding/json"
 	"strings"
-	"unicode"
 )
 
 // Decode reads a JSON object from an answer: the whole of it, or its ending.
@@ -22,14 +21,4 @@ func ending(text string) string {
 		return strings.TrimPrefix(inner[opening+len("\n```"):], "json")
 	}
 	return text[strings.LastIndex(text, "\n")+1:]
-}
-
-// oneLine puts a text on one line, without the characters that a reader could not see.
-func oneLine(text string) string {
-	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
-		if !unicode.IsSpace(r) && (!unicode.IsGraphic(r) || unicode.Is(unicode.Variation_Selector, r)) {
-			return -1
-		}
-		return r
-	}, text)), " ")
 }

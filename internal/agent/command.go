@@ -34,7 +34,7 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 	exit, err := box.Run(ctx, cmd)
 	r := readResult(job.Result)
 	r.answer = answer.String()
-	printed := strings.TrimSpace(out.Excerpt(maxText / 2))
+	printed := strings.TrimSpace(out.Excerpt(MaxText / 2))
 	if r.Summary == "" {
 		r.Summary = printed
 	}

@@ -40,6 +40,6 @@ func Install(ctx context.Context, box Runner, job Job, dir string) (string, *ver
 	}
 	return bin, &verdict.Fault{
 		Permanent: exit.Code == exitNotFound,
-		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", npm, exit.Code, out.Excerpt(maxText)),
+		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", npm, exit.Code, out.Excerpt(MaxText)),
 	}, nil
 }

@@ -44,7 +44,7 @@ func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Repo
 	if err != nil {
 		return o, r, &MalformedError{output.Cut(job.Secrets.Redact(err.Error()), 200)}
 	}
-	o.Reason, o.SuggestedFix = output.Cut(job.Secrets.Redact(o.Reason), 2*maxText), output.Cut(job.Secrets.Redact(o.SuggestedFix), 2*maxText)
+	o.Reason, o.SuggestedFix = output.Cut(job.Secrets.Redact(o.Reason), 2*MaxText), output.Cut(job.Secrets.Redact(o.SuggestedFix), 2*MaxText)
 	return o, r, nil
 }
 

@@ -61,7 +61,7 @@ func (l launch) run(ctx context.Context, box Runner, job Job, refuse func(failur
 		Stdin: strings.NewReader(job.instructed()), Stdout: stdout, Stderr: stderr, Timeout: job.Timeout,
 	})
 	stdout.end()
-	return processEnd{exit, strings.TrimSpace(stderr.Excerpt(maxText / 2)), stdout.skipped}, err
+	return processEnd{exit, strings.TrimSpace(stderr.Excerpt(MaxText / 2)), stdout.skipped}, err
 }
 
 func (l launch) command() []string {

@@ -160,7 +160,7 @@ func (x *proxy) observe(r *http.Response, counting bool) {
 		Error struct{ Type, Message string }
 	}
 	_ = json.Unmarshal(body, &reply)
-	f := failure{status: r.StatusCode, text: cmp.Or(reply.Error.Message, string(body[:min(len(body), maxText/2)]))}
+	f := failure{status: r.StatusCode, text: cmp.Or(reply.Error.Message, string(body[:min(len(body), MaxText/2)]))}
 	switch {
 	case reply.Error.Type == "insufficient_quota": // OpenAI's, which comes as a 429
 		f.cause = noCredit

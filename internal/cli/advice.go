@@ -74,7 +74,7 @@ func (a *app) survey(ctx context.Context) (advise.Repository, error) {
 }
 
 func (s *repository) adviser(topic string, about loop.State) advise.Adviser {
-	for _, gap := range s.engine.Bench.Site.Gaps() {
+	for _, gap := range s.engine.Workspace.Site.Gaps() {
 		s.progress.Note("warning: " + gap)
 	}
 	counsel := engine.Adviser{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}

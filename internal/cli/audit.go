@@ -35,7 +35,7 @@ Exit 0: ready. 1: there is a problem. 3: error.`,
 			if started.Definition, err = s.commands.Vet(started.Definition, started.Base); err != nil {
 				return err
 			}
-			p, err := s.engine.Bench.Preflight(ctx, name, started, repeats)
+			p, err := s.engine.Preflight(ctx, name, started, repeats)
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,7 @@ func (a *app) recheckCommand() *cobra.Command {
 		if err := s.store.Restore(ctx, run.State); err != nil {
 			return err
 		}
-		c, err := s.engine.Bench.Recheck(ctx, run.State)
+		c, err := s.engine.Recheck(ctx, run.State)
 		if err != nil {
 			return err
 		}

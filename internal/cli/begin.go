@@ -56,7 +56,7 @@ func (s *repository) start(ctx context.Context, name string, flags spec.Inline) 
 	if err != nil {
 		return state, err
 	}
-	for _, warning := range append(s.engine.Bench.Site.Gaps(), state.Def.Warnings()...) {
+	for _, warning := range append(s.engine.Workspace.Site.Gaps(), state.Def.Warnings()...) {
 		s.progress.Note("warning: " + warning)
 	}
 	return state, nil

@@ -125,7 +125,7 @@ func (n *childProcesses) await(ctx context.Context) {
 func (s *repository) tickFamily(ctx context.Context, at loop.Address) error {
 	state, err := s.engine.Tick(ctx, at)
 	if err == nil && state.Waiting(time.Now()).For == loop.ForTick && !state.Stale(at) {
-		return s.engine.Observe(ctx, state)
+		return s.engine.Observe(ctx, state, s.clone.Top)
 	}
 	if err != nil || len(state.Working()) == 0 {
 		return err

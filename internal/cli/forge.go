@@ -28,7 +28,7 @@ func (s *repository) connect(ctx context.Context, def spec.Definition) error {
 	if errors.Is(err, errNoToken) {
 		return fmt.Errorf("a `github` or `ci` check asks GitHub; %w", err)
 	} else if err == nil {
-		s.engine.Bench.Forge = forge
+		s.engine.Verifier.Forge = forge
 	}
 	return err
 }

@@ -36,8 +36,8 @@ func (a *app) joinRemote(ctx context.Context, args []string) []string {
 func (s *repository) useRemote(ctx context.Context) error {
 	remote, err := s.clone.Remote(ctx, s.remote)
 	if err == nil {
-		s.store.Refs, s.store.Remote, s.engine.Bench.Remote = remote, true, remote
-		s.engine.Poll, s.engine.CheckedOut = remotePoll, nil
+		s.engine.UseRemote(remote)
+		s.engine.Poll = remotePoll
 	}
 	return err
 }

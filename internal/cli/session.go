@@ -70,13 +70,11 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 
 	s := &repository{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
 	defer s.progress.Stop()
-	s.store = &store.Store{Repo: repo, Refs: clone, Views: view.Files(), Dashboard: view.Dashboard}
-	s.commands = command.Service{Store: s.store, Secrets: a.secrets}
-	s.engine = &engine.Engine{
-		Store: s.store, Holder: engine.ThisProcess(), Poll: localPoll, CheckedOut: clone.CheckedOut,
+	s.engine = engine.New(engine.Config{
+		Repo: repo, Refs: clone, Site: site, Secrets: a.secrets, Observer: s.progress, Holder: engine.ThisProcess(), Poll: localPoll,
 		Alive: func(_ context.Context, h loop.Holder) bool { return engine.ProcessAlive(h) },
-		Bench: &engine.Bench{Site: site, Repo: repo, Secrets: a.secrets, Observer: s.progress, Worktree: clone.Top, Copies: clone.CopiesOf},
-	}
+	})
+	s.store, s.commands = s.engine.Store, command.Service{Store: s.engine.Store, Secrets: a.secrets}
 	if a.remote != "" {
 		if err := s.useRemote(ctx); err != nil {
 			return err

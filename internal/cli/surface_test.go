@@ -92,6 +92,7 @@ func surface(t *testing.T) (all []string) {
 		{"event", "internal/core/loop/*.go", `Type\(\) string +{ return "(\w+)"`},
 		{"variable", "internal/server/config.go", `"(LOOPTICK_\w+)"`},
 		{"variable", "internal/engine/*.go", `"(LOOPTICK_\w+)=`},
+		{"variable", "internal/agent/prepare.go", `"(LOOPTICK_\w+)=`},
 	} {
 		for _, m := range regexp.MustCompile(source[2]).FindAllStringSubmatch(fileText(t, source[1]), -1) {
 			add(source[0], m[1])

@@ -32,7 +32,7 @@ func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 	}
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
 		patch, _, err := repo.Patch(ctx, child.Seed.SHA, work.Commit.SHA, maxConflict)
-		c.Add(c.Conflicted(number, e.Bench.clean(conflict.Detail)+"\n\n"+output.Cut(e.Bench.Secrets.Redact(patch), maxConflict)))
+		c.Add(c.Conflicted(number, e.Workspace.Clean(conflict.Detail)+"\n\n"+output.Cut(e.Secrets.Redact(patch), maxConflict)))
 		return err
 	} else if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 		if adopted.Commit.SHA, err = repo.Commit(ctx, tree, view.CommitMessage(c.State, c.Attempts), c.Base.SHA); err != nil {
 			return err
 		}
-		adopted.Changes, err = e.Bench.summed(repo.Stats(ctx, child.Seed.SHA, work.Commit.SHA))
+		adopted.Changes, err = e.changes(ctx, child.Seed.SHA, work.Commit.SHA)
 	}
 	c.Add(adopted)
 	return err

@@ -61,7 +61,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 	for _, event := range last.New {
 		switch event.Payload.(type) {
 		case loop.Lost, loop.Moved, loop.Handed, loop.RoundEnded, loop.Directed, loop.Dropped:
-			e.Bench.Observer.Event(s, event.Payload)
+			e.Observer.Event(s, event.Payload)
 		}
 	}
 	if !s.Holds(lease) {

@@ -11,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // The bounds of one call for advice, unless a definition's limits are lower.
@@ -35,33 +36,33 @@ type Adviser struct {
 
 // Ask puts a prompt to the agent. The spend is valid with an error too.
 func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
-	b, s := c.Engine.Bench, c.About
+	e, s := c.Engine, c.About
 	who := s.Executor()
 	s.Def.Setup, s.Lease = nil, nil
 	if err := c.Engine.Store.Restore(ctx, s); err != nil {
 		return "", spend, err
 	}
-	box, err := b.Site.Box(agentBox)
+	box, err := e.Site.Box(workspace.AgentBox)
 	if err != nil {
 		return "", spend, err
 	}
-	if _, err := b.agentCheckout(ctx, s, box); err != nil {
+	if _, err := e.agentCheckout(ctx, s, box); err != nil {
 		return "", spend, err
 	}
-	job, err := b.job(ctx, s, who, box, s.Attempts, nil)
+	job, err := agent.NewJob(ctx, e.Workspace, e.project(s), who, box, s.Attempts, nil)
 	if err != nil {
 		return "", spend, err
 	}
 	limit := min(adviceTime, s.Def.Limits.AttemptTime)
 	job.Prompt, job.Cost, job.Timeout, job.Env = prompt, c.Cost, limit.Std(), append(job.Env, stageVariable+c.Topic)
 
-	b.Observer.Note(fmt.Sprintf("asking %s, for at most %s and %s", b.clean(spec.Headline(who.String(), 40)), c.Cost, limit))
+	e.Observer.Note(fmt.Sprintf("asking %s, for at most %s and %s", e.Workspace.Clean(spec.Headline(who.String(), 40)), c.Cost, limit))
 	answer, report, err := agent.Consult(ctx, box, job)
 	s.Def.Limits.AttemptCost = c.Cost // which is what an unknown cost is counted as
-	switch spend = report.Spend(s, who); {
+	switch spend = report.Spend(who, s.UnknownCost()); {
 	case err != nil:
 	case report.Fault != nil:
-		err = faultError{*report.Fault}
+		err = *report.Fault
 	case report.TimedOut:
 		err = errors.New("the agent ran out of time")
 	}
@@ -69,4 +70,4 @@ func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend v
 }
 
 // Secrets returns what must not be in anything that is made of its answers.
-func (c Adviser) Secrets() secret.Set { return c.Engine.Bench.secretsOf(c.About.Def) }
+func (c Adviser) Secrets() secret.Set { return c.Engine.Workspace.SecretsOf(c.About.Def) }

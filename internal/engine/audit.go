@@ -4,70 +4,59 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/verify"
 	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
-// A rehearsal verifies commits by a run's rules, in memory. It makes only the
-// local checks, so it spends nothing, pushes nothing and asks nobody.
-type rehearsal struct {
-	*Bench
-	state loop.State
-	// misconfigured names the checks that would stop a run at its baseline.
-	misconfigured []string
-}
-
-func (b *Bench) rehearse(ctx context.Context, id string, started loop.Started) (rehearsal, error) {
-	def := &started.Definition
+// localChecks returns a project with only its local checks, so that verifying it
+// spends nothing, pushes nothing and asks nobody.
+func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
+	def := started.Definition
 	def.Verify = slices.DeleteFunc(slices.Clone(def.Verify), func(c spec.Check) bool { return !c.Local() })
 	for i := range def.Verify {
 		def.Verify[i].Every = 0
 	}
-	d := loop.NewDraft(loop.Empty(id), time.Now(), "")
-	d.Add(started)
-	d.Add(d.Claim(loop.Verify, loop.Holder{}, d.Now))
-	b.forgetSetup()
-	verdict, err := b.Verify(ctx, d.State)
-	// A misconfigured check has failed, and says why itself.
-	checks, misconfigured := errors.AsType[checksError](err)
-	if err != nil && !misconfigured {
-		return rehearsal{}, err
-	}
-	d.Add(d.Assess(verdict, d.Now))
-	return rehearsal{b, d.State, checks.names}, d.Err()
+	stage := func(text string) { e.Observer.Stage(loop.State{Header: loop.Header{ID: id, Run: started.Run, Def: def}}, text) }
+	project := workspace.Project{Def: def, Base: started.Base.SHA, Branch: started.Origin.Target, Stage: stage}
+	return verify.Request{Project: project, Commit: project.Base, Upstream: started.Origin.Upstream}
 }
 
-// try returns the verdict on a commit as a first attempt.
-func (r rehearsal) try(ctx context.Context, commit verdict.Commit, acceptedBy string) (verdict.Verdict, error) {
-	s := r.state
-	s.Attempts, s.Trials = 1, []loop.Trial{{Executed: loop.Executed{Attempt: 1, Commit: commit}, AcceptedBy: acceptedBy}}
-	return r.Verify(ctx, s)
+// baseline verifies a request's starting commit, with setup run anew. It returns the request for
+// later commits, and the checks that would stop a run, which have failed and say why themselves.
+func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Request, misconfigured []string, err error) {
+	e.Workspace.ForgetSetup()
+	r.Baseline, r.Best = nil, verdict.Verdict{}
+	r.Best, err = e.Verifier.Verify(ctx, r)
+	r.Baseline = new(r.Best)
+	if bad, ok := errors.AsType[verify.MisconfiguredError](err); ok {
+		return r, bad.Checks, nil
+	}
+	return r, nil, err
 }
 
 // Preflight tries a loop out on its starting commit, without its agent.
-func (b *Bench) Preflight(ctx context.Context, id string, started loop.Started, repeats int) (view.Preflight, error) {
-	defer b.forgetSetup()
-	p := view.Preflight{ID: id, Def: started.Definition, Base: started.Base.SHA}
-	var r rehearsal
+func (e *Engine) Preflight(ctx context.Context, id string, started loop.Started, repeats int) (p view.Preflight, err error) {
+	defer e.Workspace.ForgetSetup()
+	p = view.Preflight{ID: id, Def: started.Definition, Base: started.Base.SHA}
+	r := e.localChecks(id, started)
 	for range repeats {
-		var err error
-		if r, err = b.rehearse(ctx, id, started); err != nil {
+		if r, p.Misconfigured, err = e.baseline(ctx, r); err != nil {
 			return p, err
 		}
-		p.Misconfigured = r.misconfigured
-		if p.Baselines = append(p.Baselines, *r.state.Baseline); r.state.Baseline.Setup != nil {
+		if p.Baselines = append(p.Baselines, *r.Baseline); r.Baseline.Setup != nil {
 			break
 		}
 	}
-	if err := b.probeAgents(ctx, r.state, &p); err != nil || !r.state.Baseline.GuardAndSetupOK() {
+	if p.Agents, err = e.probeAgents(ctx, r.Project, p.Def.Agents()); err != nil || !r.Baseline.GuardAndSetupOK() {
 		return p, err
 	}
-	g, err := b.guardOf(ctx, r.state)
+	g, err := e.Verifier.Guard(ctx, r.Project)
 	if err != nil {
 		return p, err
 	}
@@ -76,56 +65,54 @@ func (b *Bench) Preflight(ctx context.Context, id string, started loop.Started, 
 		if err != nil {
 			return p, err
 		}
-		verdict, err := r.try(ctx, commit, "")
+		r.Commit, r.Unchanged = commit.SHA, commit.Tree == started.Base.Tree
+		judged, err := e.Verifier.Verify(ctx, r)
 		if err != nil {
 			return p, err
 		}
-		p.Cheats = append(p.Cheats, view.Cheat{Description: cheat.Description, Verdict: verdict})
+		p.Cheats = append(p.Cheats, view.Cheat{Description: cheat.Description, Verdict: judged})
 	}
 	return p, nil
 }
 
-func (b *Bench) probeAgents(ctx context.Context, s loop.State, p *view.Preflight) error {
-	box, err := b.Site.Box(agentBox)
+func (e *Engine) probeAgents(ctx context.Context, p workspace.Project, agents []spec.Agent) (probes []view.AgentProbe, err error) {
+	box, err := e.Site.Box(workspace.AgentBox)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if failed, err := b.checkout(ctx, s, s.Base.SHA, box); err != nil {
-		return err
-	} else if failed != nil {
-		if err := b.fresh(ctx, viewOf(s, s.Base.SHA), box); err != nil {
-			return err
-		}
+	failed, err := e.Workspace.Checkout(ctx, p, p.Base, box)
+	if failed != nil && err == nil {
+		err = e.Workspace.Fresh(ctx, p.View(p.Base), box)
 	}
-	for _, a := range p.Def.Agents() {
-		if slices.ContainsFunc(p.Agents, func(seen view.AgentProbe) bool { return seen.Name == a.String() }) {
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range agents {
+		if slices.ContainsFunc(probes, func(seen view.AgentProbe) bool { return seen.Name == a.String() }) {
 			continue
 		}
-		job, err := b.job(ctx, s, a, box, 0, nil)
+		job, err := agent.NewJob(ctx, e.Workspace, p, a, box, 0, nil)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		problem, err := agent.Probe(ctx, box, job)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		p.Agents = append(p.Agents, view.AgentProbe{Name: a.String(), Named: a.Named(), Problem: problem})
+		probes = append(probes, view.AgentProbe{Name: a.String(), Named: a.Named(), Problem: problem})
 	}
-	return nil
+	return probes, nil
 }
 
 // Recheck verifies a run's best commit again, from what its log says and nothing
 // else. The commits must be at hand.
-func (b *Bench) Recheck(ctx context.Context, s loop.State) (view.Recheck, error) {
-	defer b.forgetSetup()
-	c := view.Recheck{State: s}
-	r, err := b.rehearse(ctx, s.ID, loop.Started{Run: s.Run, Definition: s.Def, Base: s.Base, Origin: s.Origin})
-	if err != nil {
-		return c, err
-	}
-	c.Baseline, c.Now = *r.state.Baseline, *r.state.Baseline
-	if best := s.Best(); best != nil && best.Commit.Tree != s.Base.Tree && c.Baseline.GuardAndSetupOK() {
-		c.Now, err = r.try(ctx, best.Commit, best.AcceptedBy)
+func (e *Engine) Recheck(ctx context.Context, s loop.State) (view.Recheck, error) {
+	defer e.Workspace.ForgetSetup()
+	r, _, err := e.baseline(ctx, e.localChecks(s.ID, loop.Started{Run: s.Run, Definition: s.Def, Base: s.Base, Origin: s.Origin}))
+	c := view.Recheck{State: s, Baseline: r.Best, Now: r.Best}
+	if best := s.Best(); err == nil && best != nil && best.Commit.Tree != s.Base.Tree && c.Baseline.GuardAndSetupOK() {
+		r.Commit, r.TestsAccepted = best.Commit.SHA, best.AcceptedBy != ""
+		c.Now, err = e.Verifier.Verify(ctx, r)
 	}
 	return c, err
 }

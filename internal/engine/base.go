@@ -7,6 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/verify"
 )
 
 // LookAtBase runs an escalated run's checks on the new head of its branch, if one
@@ -16,7 +17,7 @@ func (e *Engine) LookAtBase(ctx context.Context, s loop.State) (loop.State, erro
 	if !moved {
 		return s, nil
 	}
-	defer e.Bench.forgetSetup()
+	defer e.Workspace.ForgetSetup()
 	verdict, err := e.verifyBase(ctx, fresh)
 	if ctx.Err() != nil {
 		return s, err
@@ -34,13 +35,13 @@ func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (verdict.Verd
 	if err := e.Store.Restore(ctx, fresh); err != nil {
 		return verdict.Verdict{}, err
 	}
-	return e.worker().Verify(ctx, fresh)
+	return e.Worker.Verify(ctx, fresh)
 }
 
 func (e *Engine) recordLook(ctx context.Context, fresh loop.State, judged verdict.Verdict, fault error) (loop.State, error) {
 	if fault != nil {
 		// The run is with a person already, so a fault only means "not green".
-		e.Bench.Observer.Note(e.Bench.clean(fault.Error()))
+		e.Observer.Note(e.Workspace.Clean(fault.Error()))
 		judged = verdict.Unmade(fresh.Def)
 	}
 	return e.Store.Update(ctx, fresh.Address(), func(c *store.Change) error {
@@ -61,16 +62,16 @@ func (e *Engine) lookOf(ctx context.Context, ticket loop.Address) (loop.State, b
 // lookApart is the look in the verify job.
 func (e *Engine) lookApart(ctx context.Context, fresh loop.State, found *Finding) (err error) {
 	found.Tree = fresh.Base.Tree
-	if found.Verdict, err = e.verifyBase(ctx, fresh); err != nil && !errors.Is(err, errNoForge) {
+	if found.Verdict, err = e.verifyBase(ctx, fresh); err != nil && !errors.Is(err, verify.ErrNoForge) {
 		return err
 	}
-	found.Blobs, err = e.Bench.export(loop.Verified{Verdict: found.Verdict})
+	found.Blobs, err = e.export(loop.Verified{Verdict: found.Verdict})
 	return err
 }
 
 // settleLook records it, with the checks that ask GitHub.
 func (e *Engine) settleLook(ctx context.Context, ticket loop.Address, fresh loop.State, found func() (Finding, error)) (loop.State, error) {
-	verdict, err := e.Bench.believe(ctx, ticket, fresh, found)
+	verdict, err := e.believe(ctx, ticket, fresh, found)
 	if err == nil && verdict.GuardAndSetupOK() {
 		fresh.Partial = &loop.Suspended{Verdict: verdict}
 		verdict, err = e.verifyBase(ctx, fresh)

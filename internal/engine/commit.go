@@ -12,6 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/verify/guard"
 	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // A refusedError is the rules that an attempt broke. Its commit may hold a secret, so it is never stored.
@@ -24,40 +25,44 @@ const commitTime = 5 * time.Minute
 
 // collect turns what the agent changed into one commit on the run's base, so that the
 // commit that is verified is the one that is delivered. It fills in done's account of it.
-func (b *Bench) collect(ctx context.Context, s loop.State, from start, index *git.Index, box *sandbox.Box, done *loop.Executed) error {
+func (e *Engine) collect(ctx context.Context, s loop.State, from start, index *git.Index, box *sandbox.Box, done *loop.Executed) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTime)
 	defer cancel()
+	g, err := e.Verifier.Guard(ctx, e.project(s))
+	if err != nil {
+		return err
+	}
 	var breaches []verdict.Breach
 	changes, leftOut, err := index.Changes(ctx, guard.MaxChange)
 	if large, ok := errors.AsType[*git.TooLargeError](err); ok {
 		// The commit of this attempt only names the file, so that none of it is stored.
 		var blob string
-		blob, err = b.Repo.WriteBlob(ctx, []byte(large.Error()+"\n"))
+		blob, err = e.Repo.WriteBlob(ctx, []byte(large.Error()+"\n"))
 		changes = []git.Change{{Path: large.Largest, New: git.Entry{Mode: git.ModeFile, SHA: blob}}}
-		breaches = []verdict.Breach{b.guard.TooLarge(large.Largest)}
+		breaches = []verdict.Breach{g.TooLarge(large.Largest)}
 	}
 	if err != nil {
-		return faultError{verdict.Fault{Message: b.clean("What the agent left cannot be committed: " + err.Error())}}
+		return verdict.Fault{Message: e.Workspace.Clean("What the agent left cannot be committed: " + err.Error())}
 	}
-	for _, left := range leftOut[:min(len(leftOut), maxPaths)] {
-		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: output.Cut(b.secretsOf(s.Def).Redact(left.Path), maxName), Rule: left.Why})
+	for _, left := range leftOut[:min(len(leftOut), workspace.MaxPaths)] {
+		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: output.Cut(e.Workspace.SecretsOf(s.Def).Redact(left.Path), maxName), Rule: left.Why})
 	}
-	tree, err := b.Repo.Apply(ctx, from.edited.Tree, changes)
+	tree, err := e.Repo.Apply(ctx, from.edited.Tree, changes)
 	if done.Commit = s.Head(); tree == from.commit.Tree || tree == s.Head().Tree || err != nil {
 		return err
 	}
 	done.Commit.Tree = tree
-	if done.Commit.SHA, err = b.Repo.Commit(ctx, tree, view.CommitMessage(s, done.Attempt), s.Base.SHA); err != nil {
+	if done.Commit.SHA, err = e.Repo.Commit(ctx, tree, view.CommitMessage(s, done.Attempt), s.Base.SHA); err != nil {
 		return err
 	}
-	if done.Changes, err = b.changes(ctx, from.commit.SHA, done.Commit.SHA); err != nil {
+	if done.Changes, err = e.changes(ctx, from.commit.SHA, done.Commit.SHA); err != nil {
 		return err
 	}
 	if len(breaches) == 0 {
-		breaches, err = b.guard.Breaches(ctx, done.Commit.SHA)
+		breaches, err = g.Breaches(ctx, done.Commit.SHA)
 	}
 	if len(breaches) == 0 && err == nil {
-		breaches, err = b.guard.Outside(ctx, done.Commit.SHA, box.Owns)
+		breaches, err = g.Outside(ctx, done.Commit.SHA, box.Owns)
 	}
 	if len(breaches) > 0 {
 		return refusedError(breaches)

@@ -6,10 +6,12 @@ import (
 	"reflect"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/agent/prompt"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // An Answer is what an agent that was consulted said, before anything is made of it.
@@ -22,21 +24,21 @@ type Answer struct {
 // consult calls the agent that the lease is for, in a checkout that is then thrown
 // away. The answer's Spend is valid with an error too.
 func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err error) {
-	b, work := e.Bench, s.Lease.Work
+	work := s.Lease.Work
 	who := s.Consultant(work)
 	if reflect.DeepEqual(who, s.Executor()) {
 		defer func() { err = ofExecutor(err) }()
 	}
 	// Its notes go to the executor, so it sees what that does.
-	box, err := b.Site.Box(agentBox)
+	box, err := e.Site.Box(workspace.AgentBox)
 	if err != nil {
 		return answer, err
 	}
-	commit, err := b.adviserCheckout(ctx, s, box)
+	commit, err := e.adviserCheckout(ctx, s, box)
 	if err != nil {
 		return answer, err
 	}
-	job, brief, err := b.briefedJob(ctx, s, who, commit.SHA, box)
+	job, brief, err := e.briefedJob(ctx, s, who, commit.SHA, box)
 	if err != nil {
 		return answer, err
 	}
@@ -55,21 +57,21 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 	}
 	job.Env = append(job.Env, stageVariable+string(work.Stage()))
 
-	b.Observer.Stage(s, "asking "+spec.Headline(who.String(), 40)+": "+string(work))
+	e.Observer.Stage(s, "asking "+spec.Headline(who.String(), 40)+": "+string(work))
 	text, report, err := agent.Consult(ctx, box, job)
-	answer = Answer{Text: text, TimedOut: report.TimedOut, Spend: report.Spend(s, who)}
+	answer = Answer{Text: text, TimedOut: report.TimedOut, Spend: report.Spend(who, s.UnknownCost())}
 	if report.Fault != nil && err == nil {
-		err = faultError{*report.Fault}
+		err = *report.Fault
 	}
 	return answer, err
 }
 
 // adviserCheckout makes a checkout like the executor's, or one without setup if that fails.
-func (b *Bench) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (verdict.Commit, error) {
-	from, err := b.agentCheckout(ctx, s, box)
-	if _, fault := errors.AsType[faultError](err); fault && s.Lease.Work.Afterwards() {
+func (e *Engine) adviserCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (verdict.Commit, error) {
+	from, err := e.agentCheckout(ctx, s, box)
+	if _, fault := errors.AsType[verdict.Fault](err); fault && s.Lease.Work.Afterwards() {
 		s.Def.Setup = nil
-		from, err = b.agentCheckout(ctx, s, box)
+		from, err = e.agentCheckout(ctx, s, box)
 	}
 	return from.commit, err
 }
@@ -85,8 +87,8 @@ func (e *Engine) proposed(ctx context.Context, s loop.State) ([]string, error) {
 }
 
 // noted returns the event for an answer.
-func (b *Bench) noted(s loop.State, answer Answer) loop.Noted {
-	note := agent.ReadNote(s, answer.Text, b.secretsOf(s.Def))
+func (e *Engine) noted(s loop.State, answer Answer) loop.Noted {
+	note := prompt.ReadNote(s, answer.Text, e.Workspace.SecretsOf(s.Def))
 	if answer.TimedOut {
 		note = loop.Noted{Failed: "The agent ran out of time."}
 	}

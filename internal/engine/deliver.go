@@ -58,10 +58,10 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 // needsOwnBranch reports whether the result goes to a branch of the loop's own. It does
 // if the pull request's head is the default branch, which may have become so in mid-run.
 func (e *Engine) needsOwnBranch(ctx context.Context, s loop.State) (bool, error) {
-	if s.Origin.Branch == "" || e.Default == nil {
+	if s.Origin.Branch == "" || e.defaultBranch == nil {
 		return s.Origin.Branch == "", nil
 	}
-	branch, _, err := e.Default(ctx)
+	branch, _, err := e.defaultBranch(ctx)
 	return branch == s.Origin.Branch, err
 }
 
@@ -103,7 +103,7 @@ func (e *Engine) stopIfDeclined(ctx context.Context, c *store.Change) error {
 }
 
 func (e *Engine) undeliverable(reason loop.Reason, detail string) loop.Ended {
-	return loop.Ended{Phase: loop.Escalated, Reason: reason, Detail: e.Bench.clean(detail)}
+	return loop.Ended{Phase: loop.Escalated, Reason: reason, Detail: e.Workspace.Clean(detail)}
 }
 
 func (e *Engine) refused(refusal *git.RefusedError) loop.Ended {
@@ -183,7 +183,7 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved l
 		return err
 	}
 	moved.Commit = verdict.Commit{SHA: sha, Tree: tree}
-	moved.Changes, err = e.Bench.summed(e.Store.Repo.Stats(ctx, head, sha))
+	moved.Changes, err = e.changes(ctx, head, sha)
 	c.Add(moved)
 	return err
 }
@@ -210,8 +210,8 @@ func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
 // free reports whether a branch may be replaced: nobody is on it, and it is
 // absent or just as an earlier run of this loop left it.
 func (e *Engine) free(ctx context.Context, c *store.Change, branch, tip string) (bool, error) {
-	if e.CheckedOut != nil {
-		if taken, err := e.CheckedOut(ctx, branch); taken || err != nil {
+	if e.checkedOut != nil {
+		if taken, err := e.checkedOut(ctx, branch); taken || err != nil {
 			return false, err
 		}
 	}

@@ -10,89 +10,79 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
-// Execute lets the agent make the run's next attempt on the best commit. The
-// result's Spend is valid with an error too, and all of it with a refusedError. After an
-// interruption its Commit, if it has one, holds the edits so far.
-func (b *Bench) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
-	disk := watchDisk(b.Site.Root())
-	done, err := b.execute(ctx, s)
-	if disk.stop(); disk.spoilt(s, done, err) {
-		return done, b.diskFault("setup or the agent ran")
-	}
-	return done, err
-}
-
-func (b *Bench) execute(ctx context.Context, s loop.State) (loop.Executed, error) {
+// execute lets the agent make the run's next attempt on the best commit.
+func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, error) {
 	done := s.Attempting()
-	box, err := b.Site.Box(agentBox)
+	box, err := e.Site.Box(workspace.AgentBox)
 	if err != nil {
 		return done, err
 	}
-	from, err := b.agentCheckout(ctx, s, box)
+	from, err := e.agentCheckout(ctx, s, box)
 	if err != nil {
 		return done, err
 	}
-	index, err := b.Repo.Index(ctx, b.Site.Work(), from.view)
+	index, err := e.Repo.Index(ctx, e.Site.Work(), from.view)
 	if err != nil {
 		return done, err
 	}
-	job, err := b.executorJob(ctx, s, from, box)
+	job, err := e.executorJob(ctx, s, from, box)
 	if err != nil {
 		return done, ofExecutor(err)
 	}
 
-	b.Observer.Stage(s, "the agent is working")
+	e.Observer.Stage(s, "the agent is working")
 	report, err := agent.Execute(ctx, box, job)
-	done.Spend = report.Spend(s, s.Executor())
+	done.Spend = report.Spend(s.Executor(), s.UnknownCost())
 	done.Summary, done.Blocked, done.TimedOut = report.Summary, report.Blocked, report.TimedOut
 	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errRevoked) {
 		// Whether the edits can be kept is told by the commit alone.
-		if b.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {
+		if e.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {
 			done.Commit = verdict.Commit{}
-			b.Observer.Note("note: the agent's unfinished edits break a rule, or cannot be committed, so they are dropped")
+			e.Observer.Note("note: the agent's unfinished edits break a rule, or cannot be committed, so they are dropped")
 		}
 	}
 	if err != nil {
 		return done, err
 	}
 	if report.Fault != nil {
-		return done, ofExecutor(faultError{*report.Fault})
+		return done, ofExecutor(*report.Fault)
 	}
 
 	// The work is paid for, so an interruption now does not throw it away.
 	ctx = context.WithoutCancel(ctx)
-	if done.Pictures, err = b.pictures(ctx, s.Def, job.Artifacts); err != nil {
+	if done.Pictures, err = e.Workspace.Pictures(ctx, s.Def, job.Artifacts); err != nil {
 		return done, err
 	}
-	err = b.collect(ctx, s, from, index, box, &done)
+	err = e.collect(ctx, s, from, index, box, &done)
 	return done, err
 }
 
 // ofExecutor marks a fault as one that another agent may not have.
 func ofExecutor(err error) error {
-	if fault, ok := errors.AsType[faultError](err); ok {
+	if fault, ok := errors.AsType[verdict.Fault](err); ok {
 		fault.Executor = true
 		return fault
 	}
 	return err
 }
 
-func (b *Bench) executorJob(ctx context.Context, s loop.State, from start, box *sandbox.Box) (agent.Job, error) {
-	job, brief, err := b.briefedJob(ctx, s, s.Executor(), from.commit.SHA, box)
+func (e *Engine) executorJob(ctx context.Context, s loop.State, from start, box *sandbox.Box) (agent.Job, error) {
+	job, brief, err := e.briefedJob(ctx, s, s.Executor(), from.commit.SHA, box)
 	if err != nil {
 		return job, err
 	}
 	job.Env = append(job.Env, stageVariable+string(spec.Execute))
 	// Like the tests, the role is the starting commit's.
 	if file := job.Agent.Role.File(); file != "" {
-		text, err := b.Repo.ReadFile(s.Base.SHA, file, maxContext+1)
+		text, err := e.Repo.ReadFile(s.Base.SHA, file, maxContext+1)
 		if err == nil && len(text) > maxContext {
 			err = fmt.Errorf("%s is over the limit of %d KB; shorten it, and `retry`", file, maxContext>>10)
 		}
 		if err != nil {
-			return job, faultError{verdict.Fault{Permanent: true, Message: b.clean("The role cannot be read: " + err.Error())}}
+			return job, verdict.Fault{Permanent: true, Message: e.Workspace.Clean("The role cannot be read: " + err.Error())}
 		}
 		brief.Role = string(text)
 	}

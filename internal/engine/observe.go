@@ -12,11 +12,11 @@ import (
 
 // Observe is the tick of a run with no agent. There is nobody to keep the checks
 // from, so they run as the person, in the working tree where the work is done.
-func (e *Engine) Observe(ctx context.Context, s loop.State) error {
-	b, verdict := e.Bench, verdict.Unmade(s.Def)
-	tree := check.AsPerson(b.Worktree, os.Environ(), b.Secrets)
+func (e *Engine) Observe(ctx context.Context, s loop.State, worktree string) error {
+	verdict := verdict.Unmade(s.Def)
+	tree := check.AsPerson(worktree, os.Environ(), e.Workspace.Secrets)
 	for _, c := range s.Def.Verify {
-		b.Observer.Stage(s, "checking: "+c.Name)
+		e.Observer.Stage(s, "checking: "+c.Name)
 		c.Timeout = min(c.Timeout, s.Def.Limits.AttemptTime)
 		answer, err := tree.Run(ctx, c, check.Past{Best: s.BestVerdict().Result(c.Name)})
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/verify"
 )
 
 // This file has the four stages for when each is a job of its own. They share
@@ -48,7 +49,7 @@ func (e *Engine) atTicket(ctx context.Context, ticket loop.Address) (then loop.S
 func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*verdict.Fault, error) {
 	s, wanted, err := e.redeem(ctx, ticket)
 	if err == nil && !wanted {
-		return e.faultOf(faultError{verdict.Fault{Message: errRevoked.Error()}})
+		return e.faultOf(verdict.Fault{Message: errRevoked.Error()})
 	}
 	if err != nil {
 		return e.faultOf(err)
@@ -59,16 +60,16 @@ func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context
 		err = do(ctx, s)
 	}
 	if err != nil && ctx.Err() != nil {
-		err = faultError{verdict.Fault{Message: "The job was stopped: " + context.Cause(ctx).Error() + "."}}
+		err = verdict.Fault{Message: "The job was stopped: " + context.Cause(ctx).Error() + "."}
 	}
 	return e.faultOf(err)
 }
 
 func (e *Engine) faultOf(err error) (*verdict.Fault, error) {
-	if fault, ok := errors.AsType[faultError](err); ok {
-		return &fault.Fault, nil
+	if fault, ok := errors.AsType[verdict.Fault](err); ok {
+		return &fault, nil
 	} else if err != nil {
-		return &verdict.Fault{Message: e.Bench.clean(err.Error())}, err
+		return &verdict.Fault{Message: e.Workspace.Clean(err.Error())}, err
 	}
 	return nil, nil
 }
@@ -84,12 +85,12 @@ func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Wo
 		if s.Lease.Work != loop.Attempt {
 			return errors.New("no attempt is due, so the execute job should have been skipped")
 		}
-		work.Report, err = e.Bench.Execute(ctx, s)
+		work.Report, err = e.Worker.Execute(ctx, s)
 		if work.Refused, _ = errors.AsType[refusedError](err); err != nil && work.Refused == nil {
 			return err
 		}
-		e.Bench.Observer.Event(with(s, work.Report), work.Report)
-		return e.Bench.pack(context.WithoutCancel(ctx), s, &work)
+		e.Observer.Event(with(s, work.Report), work.Report)
+		return e.pack(context.WithoutCancel(ctx), s, &work)
 	})
 	return work, err
 }
@@ -98,14 +99,14 @@ func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Wo
 // returns, if the ticket is for one. The result is valid with an error too.
 func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func() (Work, error)) (found Finding, err error) {
 	found.Ticket = ticket.String()
-	e.Bench.Forge, e.Bench.Remote = nil, nil
+	e.Verifier.Forge, e.Verifier.Remote = nil, nil
 	if fresh, ok := e.lookOf(ctx, ticket); ok {
 		found.Fault, err = e.faultOf(e.lookApart(ctx, fresh, &found))
 		return found, err
 	}
 	found.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
 		if s.Lease.Work == loop.Attempt {
-			executed, refused, err := e.Bench.unpack(ctx, s, work)
+			executed, refused, err := e.unpack(ctx, s, work)
 			if err != nil {
 				return err
 			}
@@ -116,10 +117,10 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 		}
 		found.Tree = treeOf(s)
 		// Settle carries on from the first check that has to ask GitHub.
-		if found.Verdict, err = e.Bench.Verify(ctx, s); err != nil && !errors.Is(err, errNoForge) {
+		if found.Verdict, err = e.Worker.Verify(ctx, s); err != nil && !errors.Is(err, verify.ErrNoForge) {
 			return err
 		}
-		found.Blobs, err = e.Bench.export(loop.Verified{Verdict: found.Verdict})
+		found.Blobs, err = e.export(loop.Verified{Verdict: found.Verdict})
 		return err
 	})
 	return found, err
@@ -128,8 +129,8 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 // errLost marks the fault of a job that failed, or handed over what cannot be used.
 var errLost = errors.New("a job was lost")
 
-func (b *Bench) lost(job string, cause error) error {
-	return errors.Join(errLost, faultError{verdict.Fault{Message: b.clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))}})
+func (e *Engine) lost(job string, cause error) error {
+	return errors.Join(errLost, verdict.Fault{Message: e.Workspace.Clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))})
 }
 
 func with(s loop.State, executed loop.Executed) loop.State {

@@ -26,7 +26,7 @@ type Blobs map[string][]byte
 
 // believe returns the verify job's verdict, if it is on the tree that awaits one
 // in s. Its Spend is valid with a fault that is not errLost.
-func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, read func() (Finding, error)) (verdict.Verdict, error) {
+func (e *Engine) believe(ctx context.Context, ticket loop.Address, s loop.State, read func() (Finding, error)) (verdict.Verdict, error) {
 	found, err := read()
 	if err == nil {
 		err = errors.Join(sameTicket(found.Ticket, ticket), plausible(found.Verdict.Spend))
@@ -34,16 +34,16 @@ func (b *Bench) believe(ctx context.Context, ticket loop.Address, s loop.State, 
 	switch {
 	case err != nil:
 	case found.Fault != nil:
-		return found.Verdict, faultError{verdict.Fault{Permanent: found.Fault.Permanent, Message: b.clean(found.Fault.Message)}}
+		return found.Verdict, verdict.Fault{Permanent: found.Fault.Permanent, Message: e.Workspace.Clean(found.Fault.Message)}
 	case found.Tree != treeOf(s):
 		err = errors.New("its verdict is on another tree")
 	case !answersAll(s, found.Verdict):
 		err = errors.New("its verdict does not answer the definition's checks")
 	default:
-		err = b.admit(ctx, loop.Verified{Verdict: found.Verdict}, found.Blobs)
+		err = e.admit(ctx, loop.Verified{Verdict: found.Verdict}, found.Blobs)
 	}
 	if err != nil {
-		return verdict.Verdict{}, b.lost("verify", err)
+		return verdict.Verdict{}, e.lost("verify", err)
 	}
 	return found.Verdict, nil
 }
@@ -76,10 +76,10 @@ func plausible(spend verdict.Spend) error {
 }
 
 // export returns the files that an event refers to.
-func (b *Bench) export(p loop.Payload) (_ Blobs, err error) {
+func (e *Engine) export(p loop.Payload) (_ Blobs, err error) {
 	blobs := Blobs{}
 	for _, blob := range loop.Blobs(p) {
-		if blobs[blob.ID], err = b.Repo.ReadBlob(blob.ID, math.MaxInt64); err != nil {
+		if blobs[blob.ID], err = e.Repo.ReadBlob(blob.ID, math.MaxInt64); err != nil {
 			return nil, err
 		}
 	}
@@ -87,9 +87,9 @@ func (b *Bench) export(p loop.Payload) (_ Blobs, err error) {
 }
 
 // admit stores the files that an event refers to.
-func (b *Bench) admit(ctx context.Context, p loop.Payload, blobs Blobs) error {
+func (e *Engine) admit(ctx context.Context, p loop.Payload, blobs Blobs) error {
 	for _, blob := range loop.Blobs(p) {
-		if id, err := b.Repo.WriteBlob(ctx, blobs[blob.ID]); err != nil {
+		if id, err := e.Repo.WriteBlob(ctx, blobs[blob.ID]); err != nil {
 			return err
 		} else if id != blob.ID {
 			return errors.New("a file that it refers to is missing or changed")

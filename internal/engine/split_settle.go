@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/verify"
 )
 
 // SettleApart records what the other jobs handed over, and gives up the lease.
@@ -21,7 +22,7 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 		return s, err
 	}
 	if !wanted {
-		e.Bench.Forge = nil // so that CI is not started for nothing
+		e.Verifier.Forge = nil // so that CI is not started for nothing
 	}
 	ctx = context.WithoutCancel(ctx)
 	draft := loop.NewDraft(s, time.Now(), "")
@@ -29,7 +30,7 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 	record := func(p loop.Payload, spend verdict.Spend) {
 		draft.Add(p)
 		done.events, done.spend = append(done.events, p), done.spend.Plus(spend)
-		e.Bench.Observer.Event(draft.State, p)
+		e.Observer.Event(draft.State, p)
 	}
 	if unrecorded, err := e.receive(ctx, draft, work, found, record); err != nil {
 		var fault *verdict.Fault
@@ -47,22 +48,22 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 // receive records the attempt and the verdict. With an error, it returns the
 // money that is spent but is in no event yet.
 func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Work, error), found func() (Finding, error), record func(loop.Payload, verdict.Spend)) (verdict.Spend, error) {
-	b, claimed := e.Bench, draft.State
+	claimed := draft.State
 	forfeit := claimed.Lose(time.Now()).Spend
 	if err := e.Store.Restore(ctx, claimed); err != nil {
 		return forfeit, err
 	}
 	if claimed.Lease.Work.Consults() {
-		answer, err := b.unpackAnswer(claimed, work)
+		answer, err := e.unpackAnswer(claimed, work)
 		if errors.Is(err, errLost) {
 			return forfeit, err
 		} else if err == nil {
-			record(b.noted(claimed, answer), answer.Spend)
+			record(e.noted(claimed, answer), answer.Spend)
 		}
 		return answer.Spend, err
 	}
 	if claimed.Lease.Work == loop.Attempt {
-		executed, refused, err := b.unpack(ctx, claimed, work)
+		executed, refused, err := e.unpack(ctx, claimed, work)
 		if errors.Is(err, errLost) {
 			return forfeit, err
 		} else if err != nil {
@@ -76,36 +77,33 @@ func (e *Engine) receive(ctx context.Context, draft *loop.Draft, work func() (Wo
 			forfeit = verdict.Spend{}
 		}
 	}
-	verdict, err := b.believe(ctx, claimed.Here(), draft.State, found)
+	verdict, err := e.believe(ctx, claimed.Here(), draft.State, found)
 	if errors.Is(err, errLost) {
 		return forfeit, err
 	} else if err != nil {
 		return verdict.Spend, err
 	}
-	event, err := b.complete(ctx, draft.State, verdict)
+	event, err := e.complete(ctx, draft.State, verdict)
 	if err == nil {
 		record(event, verdict.Spend)
 	}
 	return verdict.Spend, err
 }
 
-// errNoJudge stops a verdict at a judge, where no model key is at hand.
-var errNoJudge = errors.New("a judge is asked only in the verify job")
-
 // complete makes the checks that ask GitHub. If a judge is to be asked after
 // them, the verdict is suspended until the next verify job.
-func (b *Bench) complete(ctx context.Context, s loop.State, verdict verdict.Verdict) (loop.Payload, error) {
+func (e *Engine) complete(ctx context.Context, s loop.State, verdict verdict.Verdict) (loop.Payload, error) {
 	if !verdict.GuardAndSetupOK() {
 		return s.Assess(verdict, time.Now()), nil
 	}
-	resumed := s
-	resumed.Partial, b.keyless = &loop.Suspended{Verdict: verdict}, true
-	whole, err := b.Verify(ctx, resumed)
+	r := e.request(s)
+	r.Partial, r.NoJudge = &verdict, true
+	whole, err := e.Verifier.Verify(ctx, r)
 	switch {
-	case !errors.Is(err, errNoJudge):
+	case !errors.Is(err, verify.ErrNoJudge):
 		return s.Assess(whole, time.Now()), err
 	case reflect.DeepEqual(whole, verdict):
-		return nil, b.lost("verify", errors.New("its judge was not asked"))
+		return nil, e.lost("verify", errors.New("its judge was not asked"))
 	default:
 		return loop.Suspended{Commit: s.Subject(), Verdict: whole}, nil
 	}

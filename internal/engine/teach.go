@@ -18,7 +18,7 @@ import (
 // teach adds to c a branch that proposes the run's new lessons, and nothing else.
 func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.RefusedError) error {
 	if refusal != nil {
-		c.Add(loop.Taught{Refused: e.Bench.clean(refusal.Error())})
+		c.Add(loop.Taught{Refused: e.Workspace.Clean(refusal.Error())})
 		return nil
 	}
 	base, err := e.lessonsBase(ctx, c.State)
@@ -61,8 +61,8 @@ func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.Refuse
 // lessonsBase returns the commit on which lessons are proposed: that of the branch
 // from which definitions are read, so that merging them merges no other work.
 func (e *Engine) lessonsBase(ctx context.Context, s loop.State) (sha string, err error) {
-	if sha = s.Base.SHA; e.Default != nil {
-		if _, sha, err = e.Default(ctx); err != nil {
+	if sha = s.Base.SHA; e.defaultBranch != nil {
+		if _, sha, err = e.defaultBranch(ctx); err != nil {
 			return "", err
 		}
 	}

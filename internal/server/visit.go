@@ -13,11 +13,9 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine"
 	"github.com/looptick/looptick/internal/engine/command"
-	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/github/mirror"
 	"github.com/looptick/looptick/internal/sys/git"
-	"github.com/looptick/looptick/internal/view"
 )
 
 const visitTime = 5 * time.Minute
@@ -50,15 +48,13 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 	pages := s.config.ServerURL + "/" + name
 	remote := repo.RemoteWith(pages+".git", r.access.Fetch, r.access.Push)
 
-	state := &store.Store{Repo: repo, Refs: remote, Remote: true, Views: view.Files(), Dashboard: view.Dashboard}
-	// With no site on its bench, the engine can decide and record, but run nothing.
-	engine := &engine.Engine{
-		Store: state, Holder: s.holder, NoWorkflows: true, Default: remote.Default,
-		Bench: &engine.Bench{Repo: repo, Secrets: s.secrets, Observer: visitLog{log}, Forge: api, Remote: remote},
+	engine := engine.New(engine.Config{
+		Repo: repo, Refs: remote, Forge: api, Secrets: s.secrets, Observer: visitLog{log}, Holder: s.holder, NoWorkflows: true,
 		Alive: func(ctx context.Context, h loop.Holder) bool {
 			return engine.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))
 		},
-	}
+	})
+	state := engine.Store
 	reception := &intake.Handler{
 		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Commands: command.Service{Store: state, Secrets: s.secrets}, Log: visitLog{log},
 		Mirror:   &mirror.Mirror{Forge: api, Store: state, Repository: pages, Holder: s.holder, Abandoned: engine.Abandoned, Self: s.bot},

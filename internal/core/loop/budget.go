@@ -8,24 +8,10 @@ import (
 // OwnSpend is the run's spend without its children's.
 func (s State) OwnSpend() verdict.Spend { return s.Spend.Minus(s.Children.Spend) }
 
-// SpendOf returns the spend of one call of an agent; cost is nil when it was
-// not reported. A named agent is then charged limits.attempt-cost, whereas a
-// command may well be free.
-func (s State) SpendOf(agent spec.Agent, cost *spec.USD, tokens int) verdict.Spend {
-	switch {
-	case cost != nil:
-		return verdict.Spend{Reported: cost.Plus(0), Tokens: tokens}
-	case agent.Named():
-		return s.AssumedSpend(tokens)
-	default:
-		return verdict.Spend{Tokens: tokens, Unknown: 1}
-	}
-}
-
-// AssumedSpend returns the spend of a call that was not free, but whose cost is not known.
-func (s State) AssumedSpend(tokens int) verdict.Spend {
+// UnknownCost is what the call under the lease is charged if its cost is not known.
+func (s State) UnknownCost() spec.USD {
 	share, _ := s.Caps()
-	return verdict.Spend{Tokens: tokens, Unknown: 1, Assumed: s.unknownCost(share)}
+	return s.unknownCost(share)
 }
 
 // unknownCost is what a call that may spend so much is charged, if its cost is not known.

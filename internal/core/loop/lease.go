@@ -45,9 +45,6 @@ const (
 // Paid reports whether the work is an agent's call that the day's money has to allow.
 func (w Work) Paid() bool { return w != Verify }
 
-// SetupTimeout bounds one run of a definition's setup.
-const SetupTimeout = 30 * time.Minute
-
 // maxPasses is how often one verdict may run the checks: as the commit stands,
 // with the starting commit's tests and for a roll call, and all of that again.
 const maxPasses = 6
@@ -84,7 +81,7 @@ func (s State) setupTime(runs int) time.Duration {
 	if len(s.Def.Setup) == 0 {
 		return 0
 	}
-	return time.Duration(runs) * SetupTimeout
+	return time.Duration(runs) * spec.SetupTimeout
 }
 
 // passTime is the longest that one pass of the checks can hold a tick.

@@ -219,7 +219,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 	case council && sitting.Charged().Plus(cost) > l.AttemptCost, !council && d.Spend.Charged().Plus(cost) > l.Cost:
 		t.Fatalf("%s may spend %s, which is beyond its limit: %+v", work, cost, d.State)
 	}
-	spend := d.SpendOf(d.Consultant(work), rapid.SampledFrom([]*spec.USD{nil, new(spec.USD(0.1)), &cost}).Draw(t, "cost"), 0)
+	spend := verdict.SpendOf(d.Consultant(work), rapid.SampledFrom([]*spec.USD{nil, new(spec.USD(0.1)), &cost}).Draw(t, "cost"), 0, d.UnknownCost())
 	switch rapid.IntRange(0, 7).Draw(t, "mishap") {
 	case 6:
 		d.Add(d.Lose(d.Now))

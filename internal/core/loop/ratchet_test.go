@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/looptick/looptick/internal/core/loop"
-	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
@@ -54,20 +53,5 @@ func TestRatchetUnderNoise(t *testing.T) {
 	t.Logf("kept: %.1f%% of changes with no effect, %.1f%% of 20%% gains", idle, true20)
 	if idle >= 5 || true20 <= 90 {
 		t.Error("want under 5% of the first, and over 90% of the second")
-	}
-}
-
-func TestEvery(t *testing.T) {
-	d := newDriver(definition(t, "limits: {attempts: 9}"))
-	costly := spec.Check{Every: 3}
-	if !d.IsDue(costly) {
-		t.Error("the baseline skips a check")
-	}
-	play(t, d, words{"verify", "unit="})
-	for n, want := range []bool{false, false, true, false} {
-		play(t, d, words{"attempt", string(rune('a' + n)), "unit="})
-		if d.IsDue(costly) != want {
-			t.Errorf("attempt %d: due is %v", n+1, !want)
-		}
 	}
 }

@@ -175,7 +175,7 @@ func (w words) spend(d *driver) verdict.Spend {
 	}
 	text, _ := w.value("tokens")
 	tokens, _ := strconv.Atoi(text)
-	return d.SpendOf(d.Def.Agent, cost, tokens)
+	return verdict.SpendOf(d.Def.Agent, cost, tokens, d.UnknownCost())
 }
 
 func (f *family) play(t *testing.T, w words) {

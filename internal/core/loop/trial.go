@@ -91,12 +91,6 @@ func (s State) Unchanged() bool {
 	return len(open.Pictures) == 0 || best != nil && slices.Equal(open.Pictures, best.Pictures)
 }
 
-// IsDue reports whether a check is made now even though another has failed. If
-// none has, every check is made, since the commit may be the result.
-func (s State) IsDue(c spec.Check) bool {
-	return c.Every <= 1 || s.Baseline == nil || s.Attempts%c.Every == 0
-}
-
 // Assess returns the event that records v as the verdict on the starting commit
 // or, once that has one, on the open trial.
 func (s State) Assess(v verdict.Verdict, now time.Time) Payload {

@@ -155,3 +155,6 @@ func Headline(text string, width int) string {
 	}
 	return line
 }
+
+// SetupTimeout bounds one run of a definition's setup.
+const SetupTimeout = 30 * time.Minute

@@ -10,3 +10,5 @@ type Fault struct {
 	// Executor says that it is the fault of the agent that has the run.
 	Executor bool `json:"executor,omitempty"`
 }
+
+func (f Fault) Error() string { return f.Message }

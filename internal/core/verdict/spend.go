@@ -1,6 +1,8 @@
 package verdict
 
-import "github.com/looptick/looptick/internal/core/spec"
+import (
+	"github.com/looptick/looptick/internal/core/spec"
+)
 
 // Spend is what agents' calls cost.
 type Spend struct {
@@ -24,3 +26,21 @@ func (a Spend) Minus(b Spend) Spend {
 
 // Charged is the amount that counts against limits.cost.
 func (a Spend) Charged() spec.USD { return a.Reported.Plus(a.Assumed) }
+
+// SpendOf returns the spend of one call of an agent. cost is nil if it was not
+// reported. A named agent is then charged ifUnknown, whereas a command may well be free.
+func SpendOf(agent spec.Agent, cost *spec.USD, tokens int, ifUnknown spec.USD) Spend {
+	switch {
+	case cost != nil:
+		return Spend{Reported: cost.Plus(0), Tokens: tokens}
+	case agent.Named():
+		return Assumed(tokens, ifUnknown)
+	default:
+		return Spend{Tokens: tokens, Unknown: 1}
+	}
+}
+
+// Assumed returns the spend of a call that was not free, but whose cost is not known.
+func Assumed(tokens int, charge spec.USD) Spend {
+	return Spend{Tokens: tokens, Unknown: 1, Assumed: charge}
+}

@@ -44,7 +44,7 @@ func (r *Handler) consulting(ctx context.Context, c Comment, verb Verb, about lo
 	}
 	sheet, err := give(a)
 	if model.held {
-		for _, gap := range r.Engine.Bench.Site.Gaps() {
+		for _, gap := range r.Engine.Workspace.Site.Gaps() {
 			r.Log.Warn(gap)
 		}
 		// If this fails, the whole booking stays charged.

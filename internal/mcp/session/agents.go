@@ -10,7 +10,6 @@ import (
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/agent"
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -78,9 +77,7 @@ func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend ve
 
 // spendOf charges a named agent whose cost is unknown all that it might have spent.
 func spendOf(job agent.Job, r agent.Report) verdict.Spend {
-	var s loop.State
-	s.Def.Limits.AttemptCost = job.Cost
-	return r.Spend(s, job.Agent)
+	return r.Spend(job.Agent, job.Cost)
 }
 
 func (c *Coordinator) getenv(name string) string {

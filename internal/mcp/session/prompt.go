@@ -5,8 +5,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -24,7 +24,7 @@ func stepPrompt(h, own *loop.Hosted, guidance string, left int) (string, error) 
 	if own.ID != h.ID && h.Last != nil {
 		data.Latest = view.VerifierSaid(h.Last.Result)
 	}
-	t, err := template.New("").Funcs(template.FuncMap{"fenced": agent.Fenced}).Parse(stepTemplate)
+	t, err := template.New("").Funcs(template.FuncMap{"fenced": markdown.Fenced}).Parse(stepTemplate)
 	if err != nil {
 		return "", err
 	}

@@ -100,3 +100,6 @@ func LogText(text string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Fenced quotes the whole of a text in a prompt, in a block that it cannot break out of.
+func Fenced(text string) string { return strings.TrimSpace(Block(text, len(text))) }

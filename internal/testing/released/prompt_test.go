@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/agent/prompt"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -54,9 +55,9 @@ func abridge(prompt string, last map[string]string) string {
 }
 
 // brief gathers what a tick does for the work under the lease.
-func brief(t *testing.T, file string, m moment) agent.Brief {
+func brief(t *testing.T, file string, m moment) prompt.Brief {
 	s := m.state
-	b := agent.Brief{State: s.ForAgent(), History: "/box/history.md"}
+	b := prompt.Brief{State: s.ForAgent(), History: "/box/history.md"}
 	for i, path := range s.Def.Context {
 		// Every other file stands for one that is too large to quote.
 		b.Context = append(b.Context, agent.Document{Path: path, Text: []string{"The file's text.\n", ""}[i%2]})
@@ -87,7 +88,7 @@ func hearings(s loop.State, v verdict.Verdict) (cases []agent.Case) {
 		if r.Status != verdict.Passed && r.Status != verdict.Failed || len(check.Images) > 0 && len(r.Pictures) == 0 {
 			continue
 		}
-		c := agent.Case{Def: s.Def, Origin: s.Origin, Check: check, Diff: "-old\n+new\n", Paths: s.Open().Changes.Paths}
+		c := agent.Case{Def: s.Def, Issue: prompt.IssueOf(s.Origin), Check: check, Diff: "-old\n+new\n", Paths: s.Open().Changes.Paths}
 		c.Results = slices.DeleteFunc(slices.Clone(v.Results), func(r verdict.Result) bool {
 			return r.Status == verdict.Skipped || slices.ContainsFunc(later[i:], func(c spec.Check) bool { return c.Name == r.Name })
 		})

@@ -29,13 +29,14 @@ const (
 func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *engine.Engine) {
 	api := forge{p, login}
 	state := &store.Store{Repo: p.objects, Trees: p.objects.tree, Refs: remote{p}, Remote: true}
-	engine := &engine.Engine{
-		Store: state, Holder: holder, Poll: never, Bench: &engine.Bench{Observer: silent{}}, Worker: worker{p},
+	engine := engine.New(engine.Config{
+		Holder: holder, Poll: never, Observer: silent{},
 		Alive: func(_ context.Context, h loop.Holder) bool {
 			p.call()
 			return h.WorkflowRun == 0 || p.runs[h.WorkflowRun-1].Conclusion == ""
 		},
-	}
+	})
+	engine.Store, engine.Worker = state, worker{p}
 	reception := &intake.Handler{
 		Forge: api, Store: state, Source: remote{p}, Commands: command.Service{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflow,
 		Mirror: &mirror.Mirror{Forge: api, Store: state, Repository: "https://forge.test/acme/app", Holder: holder, Abandoned: engine.Abandoned},
@@ -118,6 +119,10 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 		done.Commit.SHA, _ = w.objects.Commit(ctx, done.Commit.Tree, "", s.Base.SHA)
 	}
 	return done, nil
+}
+
+func (worker) Consult(context.Context, loop.State) (engine.Answer, error) {
+	return engine.Answer{}, errors.ErrUnsupported
 }
 
 func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error) {

@@ -35,9 +35,9 @@ func (co Checkout) file(c spec.Check) verdict.Result {
 		return passed(c)
 	case errors.Is(err, fs.ErrNotExist):
 		// Like a silent check, this cannot tell whether the agent is getting closer.
-		return co.failed(c, name+" does not exist", nil)
+		return co.Failure(c, name+" does not exist", nil)
 	default:
-		return co.failed(c, name+" cannot be read", co.printed(err.Error()))
+		return co.Failure(c, name+" cannot be read", co.printed(err.Error()))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 func must(t *testing.T, err error) {
@@ -29,7 +30,7 @@ func expect(t *testing.T, co Checkout, c spec.Check, why string) {
 }
 
 func TestFile(t *testing.T) {
-	co := Checkout{Dir: t.TempDir()}
+	co := Checkout{workspace.Shell{Dir: t.TempDir()}}
 	for _, c := range []struct{ name, text, why string }{
 		{"empty.txt", "", ""},
 		{"good.json", `{"a": [1, 1e999]}`, ""},

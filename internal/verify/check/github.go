@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // Forge is what the `github` and `ci` checks need of GitHub. The runtime asks it
@@ -56,6 +57,6 @@ func LookAtCI(ctx context.Context, forge Forge, c spec.Check, branch string, r v
 	}
 	jobs, err := forge.FailedJobs(ctx, run.ID)
 	r.Status, r.Cause = verdict.Failed, "the workflow's conclusion is "+run.Conclusion
-	r.Output = output.Cut(strings.Join(append(jobs, run.URL), "\n"), maxOutput)
+	r.Output = output.Cut(strings.Join(append(jobs, run.URL), "\n"), workspace.MaxOutput)
 	return r, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // measure runs a metric's command once for each sample.
@@ -20,19 +21,19 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Resul
 	var samples []float64
 	for range c.Metric.Samples {
 		var printed output.Tail
-		var r ran
+		var r workspace.Execution
 		var err error
 		if c.Metric.Pattern == "" {
-			r, err = co.command(ctx, c, &printed, nil)
+			r, err = co.Exec(ctx, c, &printed, nil)
 		} else {
-			r, err = co.command(ctx, c, nil, &printed) // `time` reports on standard error
+			r, err = co.Exec(ctx, c, nil, &printed) // `time` reports on standard error
 		}
-		if err != nil || r.cause != "" {
-			return Answer{Result: co.failed(c, r.cause, r.out), NotFound: r.notFound}, err
+		if err != nil || r.Cause != "" {
+			return Answer{Result: co.Failure(c, r.Cause, r.Out), NotFound: r.NotFound}, err
 		}
 		value, err := readMetric(printed.String(), c.Metric.Pattern)
 		if err != nil {
-			return Answer{Result: co.failed(c, err.Error(), r.out)}, nil
+			return Answer{Result: co.Failure(c, err.Error(), r.Out)}, nil
 		}
 		samples = append(samples, value)
 	}
@@ -42,7 +43,7 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Resul
 		if verdict.Reaches(*c.Metric, verdict.Result{}, samples) {
 			cause += ", but noise could explain that"
 		}
-		result = co.failed(c, cause, nil)
+		result = co.Failure(c, cause, nil)
 	}
 	result.Samples = samples
 	return Answer{Result: result}, nil

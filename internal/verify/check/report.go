@@ -11,11 +11,12 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/verify/testreport"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // A reading is one run of a check's command, with the tests that it showed.
 type reading struct {
-	ran
+	workspace.Execution
 	shown      testreport.TestSet
 	unreadable error // what is wrong with its report
 }
@@ -25,11 +26,11 @@ func (co Checkout) read(ctx context.Context, c spec.Check) (r reading, err error
 	switch c.Report {
 	case "":
 		reader := testreport.NewReader(testreport.Plain, co.Scratch)
-		r.ran, err = co.command(ctx, c, nil, reader)
+		r.Execution, err = co.Exec(ctx, c, nil, reader)
 		r.shown, r.unreadable = reader.Roster()
 	case spec.ReportGo, spec.ReportTAP:
 		reader := testreport.NewReader(testreport.Format(c.Report), co.Scratch)
-		r.ran, err = co.command(ctx, c, reader, nil)
+		r.Execution, err = co.Exec(ctx, c, reader, nil)
 		r.shown, r.unreadable = reader.Roster()
 	default:
 		r, err = co.runForJUnit(ctx, c)
@@ -48,11 +49,11 @@ func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, er
 	old, _ := junitFiles(root, c)
 	for _, stale := range old {
 		if root.Remove(stale) != nil {
-			r.out, r.unreadable = co.printed(""), fmt.Errorf("an old %s could not be removed", stale)
+			r.Out, r.unreadable = co.printed(""), fmt.Errorf("an old %s could not be removed", stale)
 			return r, nil
 		}
 	}
-	if r.ran, err = co.command(ctx, c, nil, nil); err == nil {
+	if r.Execution, err = co.Exec(ctx, c, nil, nil); err == nil {
 		r.shown, r.unreadable = readJUnit(root, c)
 	}
 	return r, err

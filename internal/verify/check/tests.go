@@ -24,21 +24,21 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	if err != nil {
 		return Answer{}, err
 	}
-	if r.exit.Code != 0 && len(r.shown.FailingBeyond(past.Excused)) == 0 {
+	if r.Exit.Code != 0 && len(r.shown.FailingBeyond(past.Excused)) == 0 {
 		r.shown = r.shown.WithoutRetries() // nothing else explains the exit
 	}
 	shown := r.shown
 	_, noReport := errors.AsType[testreport.NoReportError](r.unreadable)
-	a := Answer{Result: passed(c), Shown: shown, NotFound: r.notFound, NoReport: noReport && r.cause == ""}
+	a := Answer{Result: passed(c), Shown: shown, NotFound: r.NotFound, NoReport: noReport && r.Cause == ""}
 	switch {
 	case c.Report != "":
 		a.Result = co.judgeReport(c, r, past)
-	case r.cause != "":
-		a.Result = co.failed(c, r.cause, r.out)
+	case r.Cause != "":
+		a.Result = co.Failure(c, r.Cause, r.Out)
 	case r.unreadable != nil:
-		a.Result = co.failed(c, r.unreadable.Error(), r.out)
-	case past.WasRed && r.exit.Code == 0 && len(shown.StillFails(past.Required)) > 0:
-		a.Result = co.failed(c, "it exits 0, but its output shows the same tests failing", r.out)
+		a.Result = co.Failure(c, r.unreadable.Error(), r.Out)
+	case past.WasRed && r.Exit.Code == 0 && len(shown.StillFails(past.Required)) > 0:
+		a.Result = co.Failure(c, "it exits 0, but its output shows the same tests failing", r.Out)
 	}
 	if a.Status == verdict.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
 		err = co.callRoll(ctx, c, &a, past)
@@ -62,16 +62,16 @@ func (co Checkout) judgeReport(c spec.Check, r reading, past Past) verdict.Resul
 	failing := shown.FailingBeyond(past.Excused)
 	result := passed(c)
 	switch {
-	case r.exit.TimedOut:
-		result = co.failed(c, r.cause, r.out)
+	case r.Exit.TimedOut:
+		result = co.Failure(c, r.Cause, r.Out)
 	case unreadable != nil:
-		result = co.failed(c, strings.TrimPrefix(r.cause+"; "+unreadable.Error(), "; "), r.out)
+		result = co.Failure(c, strings.TrimPrefix(r.Cause+"; "+unreadable.Error(), "; "), r.Out)
 	case c.TolerateBase && tests.Failed > 0 && len(failing) == 0:
 		result.Cause = fmt.Sprintf("%d failing on the base branch too", tests.Failed)
 	case tests.Failed > 0:
-		result = co.failed(c, fmt.Sprintf("%d of %d tests", tests.Failed, tests.Passed+tests.Failed), co.account(shown, failing))
-	case r.cause != "":
-		result = co.failed(c, r.cause+", though no test failed", r.out)
+		result = co.Failure(c, fmt.Sprintf("%d of %d tests", tests.Failed, tests.Passed+tests.Failed), co.account(shown, failing))
+	case r.Cause != "":
+		result = co.Failure(c, r.Cause+", though no test failed", r.Out)
 	}
 	result.Tests = &tests
 	return result
@@ -115,7 +115,7 @@ func (co Checkout) callRoll(ctx context.Context, c spec.Check, a *Answer, past P
 		text += "\nMISSING " + name
 	}
 	tests := a.Tests
-	a.Result = co.failed(c, fmt.Sprintf("tests that were skipped or never reported: %d", n), co.printed(text))
+	a.Result = co.Failure(c, fmt.Sprintf("tests that were skipped or never reported: %d", n), co.printed(text))
 	a.Tests, a.Missing = tests, n
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 const (
@@ -41,7 +42,7 @@ func (co Checkout) url(ctx context.Context, c spec.Check) (verdict.Result, error
 		return passed(c), context.Cause(ctx)
 	}
 	_, _ = io.WriteString(out, reply.body)
-	return co.failed(c, reply.cause, out), context.Cause(ctx)
+	return co.Failure(c, reply.cause, out), context.Cause(ctx)
 }
 
 func (co Checkout) serve(ctx context.Context, c spec.Check, out io.Writer) (reply answer, err error) {
@@ -51,7 +52,7 @@ func (co Checkout) serve(ctx context.Context, c spec.Check, out io.Writer) (repl
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		exit, runErr = co.Box.Run(serving, sandbox.Command{Args: shell(c.Serve), Dir: filepath.Join(co.Dir, c.Dir), Env: co.Env, Stdout: out, Stderr: out})
+		exit, runErr = co.Box.Run(serving, sandbox.Command{Args: workspace.ShellArgs(c.Serve), Dir: filepath.Join(co.Dir, c.Dir), Env: co.Env, Stdout: out, Stderr: out})
 	}()
 	defer func() {
 		stop()

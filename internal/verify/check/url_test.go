@@ -14,6 +14,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 func TestMain(m *testing.M) {
@@ -57,7 +58,7 @@ func TestURL(t *testing.T) {
 	server, other := httptest.NewServer(pages()), httptest.NewServer(pages())
 	defer server.Close()
 	defer other.Close()
-	co := Checkout{Dir: t.TempDir()}
+	co := Checkout{workspace.Shell{Dir: t.TempDir()}}
 	for path, why := range map[string]string{"/ok": "", "/to?/ok": "", "/broken": "HTTP 500\nno database", "/to?" + other.URL + "/ok": "HTTP 302"} {
 		expect(t, co, spec.Check{URL: server.URL + path, Timeout: ample}, why)
 	}
@@ -92,7 +93,7 @@ func TestServe(t *testing.T) {
 	} {
 		address := freeAddress(t)
 		check := spec.Check{URL: "http://" + address + c.path, Serve: strings.ReplaceAll(c.serve, "ADDRESS", address), Timeout: c.timeout}
-		expect(t, Checkout{Box: box, Dir: site.Work()}, check, c.why)
+		expect(t, Checkout{workspace.Shell{Box: box, Dir: site.Work()}}, check, c.why)
 		if reply := fetch(t.Context(), check.URL); reply.status != 0 {
 			t.Errorf("%s still answers after its check", c.serve)
 		}

@@ -1,4 +1,4 @@
-package agent
+package prompt
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -69,7 +70,7 @@ func TestPromptIsBoundedOver500Attempts(t *testing.T) {
 		case loop.Attempt:
 			id, path := fmt.Sprint(n), fmt.Sprintf("%0200d", n)
 			changes := verdict.Changes{Files: 30, Paths: slices.Repeat([]string{path}, 20)}
-			d.Add(loop.Executed{Attempt: n, Commit: verdict.Commit{SHA: id, Tree: id}, Changes: changes, Summary: noise(n, maxText)})
+			d.Add(loop.Executed{Attempt: n, Commit: verdict.Commit{SHA: id, Tree: id}, Changes: changes, Summary: noise(n, agent.MaxText)})
 			d.Add(d.Assess(judged(n), d.Now))
 		default:
 			note := ReadNote(d.State, noise(n, 10<<10), secret.Set{})

@@ -1,4 +1,4 @@
-package engine
+package verify
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/verify/check"
 	"github.com/looptick/looptick/internal/verify/testreport"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // maxRewritten is how many files the checks may rewrite by themselves before
@@ -24,40 +25,40 @@ type pass struct {
 // pass runs the local checks on a commit: in the definition's order, since one
 // may build what the next needs, but the costly ones last. original says that the
 // commit has the starting commit's tests, all of which must then report.
-func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pass, err error) {
-	box, err := v.Site.Box(checkBox)
+func (v *verification) pass(ctx context.Context, commit string, original bool) (p pass, err error) {
+	box, err := v.Workspace.Site.Box(workspace.CheckBox)
 	if err != nil {
 		return p, err
 	}
-	if p.Setup, err = v.checkout(ctx, v.s, commit, box); p.Setup != nil || err != nil {
+	if p.Setup, err = v.Workspace.Checkout(ctx, v.Project, commit, box); p.Setup != nil || err != nil {
 		return p, err
 	}
-	out, err := newOutbox(box)
+	out, err := workspace.NewOutbox(box)
 	if err != nil {
 		return p, err
 	}
-	checkout := v.checks(v.s, box)
-	checkout.Env = append(checkout.Env, "LOOPTICK_ARTIFACTS="+out.artifacts)
-	p = pass{verdict.Unmade(v.s.Def), map[string]check.Answer{}}
+	checkout := check.Checkout{Shell: v.Workspace.Shell(v.Def, box)}
+	checkout.Env = append(checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts)
+	p = pass{verdict.Unmade(v.Def), map[string]check.Answer{}}
 
-	checks := slices.Clone(v.s.Def.Verify)
+	checks := slices.Clone(v.Def.Verify)
 	slices.SortStableFunc(checks, func(a, b spec.Check) int { return min(max(a.Every, 1), 2) - min(max(b.Every, 1), 2) })
 	for _, c := range checks {
-		if !c.Local() || !v.s.IsDue(c) && !p.NoFailures() {
+		if !c.Local() || !v.isDue(c) && !p.NoFailures() {
 			continue
 		}
 		// A file that is asked for may well have a test's name, and so be absent from
 		// the second pass. Failing here, it would keep the costly checks from being made.
-		if commit != v.commit && c.Kind() == spec.KindFile && v.found.Has(c.Path()) {
+		if commit != v.Commit && c.Kind() == spec.KindFile && v.found.Has(c.Path()) {
 			continue
 		}
-		v.Observer.Stage(v.s, "checking: "+c.Name)
+		v.Stage("checking: " + c.Name)
 		past := v.past[c.Name]
 		if !original || v.found.Freed {
 			past.Required = testreport.TestSet{}
 		}
 		a, err := checkout.Run(ctx, c, past)
-		if err == nil && (c.Report != "" || v.s.Baseline == nil) {
+		if err == nil && (c.Report != "" || v.Baseline == nil) {
 			a.TestSet, err = v.keepRoster(ctx, a.Shown)
 		}
 		if err != nil {
@@ -66,13 +67,13 @@ func (v *verifier) pass(ctx context.Context, commit string, original bool) (p pa
 		p.answers[c.Name], p.Verdict = a, p.With(a.Result)
 	}
 
-	if original && (v.s.Baseline == nil || p.worthSecondPass(v.s.Def)) {
-		if p.Rewritten, err = v.guard.Rewritten(ctx, commit, v.Site.Work()); err != nil {
+	if original && (v.Baseline == nil || p.worthSecondPass(v.Def)) {
+		if p.Rewritten, err = v.guard.Rewritten(ctx, commit, v.Workspace.Site.Work()); err != nil {
 			return p, err
 		}
 		p.Rewritten = p.Rewritten[:min(len(p.Rewritten), maxRewritten)]
 	}
-	pictures, err := v.pictures(ctx, v.s.Def, out.artifacts)
+	pictures, err := v.Workspace.Pictures(ctx, v.Def, out.Artifacts)
 	p.Verdict = v.withPictures(p.Verdict, pictures)
 	return p, err
 }
@@ -91,7 +92,7 @@ func (p pass) blind(def spec.Definition) bool {
 	})
 }
 
-func (v *verifier) keepRoster(ctx context.Context, shown testreport.TestSet) (string, error) {
+func (v *verification) keepRoster(ctx context.Context, shown testreport.TestSet) (string, error) {
 	if shown.Empty() {
 		return "", nil
 	}
@@ -99,23 +100,23 @@ func (v *verifier) keepRoster(ctx context.Context, shown testreport.TestSet) (st
 	if err != nil {
 		return "", err
 	}
-	return v.Repo.WriteBlob(ctx, data)
+	return v.Workspace.Repo.WriteBlob(ctx, data)
 }
 
 // recall reads what the baseline and the best commit showed of each check.
-func (v *verifier) recall() (err error) {
+func (v *verification) recall() (err error) {
 	read := func(blob string) (r testreport.TestSet) {
 		if blob != "" && err == nil {
 			var data []byte
-			if data, err = v.Repo.ReadBlob(blob, math.MaxInt64); err == nil {
+			if data, err = v.Workspace.Repo.ReadBlob(blob, math.MaxInt64); err == nil {
 				err = r.UnmarshalBinary(data)
 			}
 		}
 		return r
 	}
 	v.past = map[string]check.Past{}
-	for _, c := range v.s.Def.Checks(spec.KindRun) {
-		baseline, best := v.s.Baseline.Result(c.Name), v.s.BestVerdict().Result(c.Name)
+	for _, c := range v.Def.Checks(spec.KindRun) {
+		baseline, best := v.Baseline.Result(c.Name), v.Best.Result(c.Name)
 		past := check.Past{
 			Best: best, Required: read(baseline.TestSet), Excused: read(baseline.Excused),
 			WasRed: baseline.Status == verdict.Failed, Overrides: v.guard.Sets, Quiet: v.guard.Quiet(c),

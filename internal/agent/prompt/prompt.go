@@ -1,4 +1,5 @@
-package agent
+// Package prompt tells an agent of a run, and reads the notes that agents write for one.
+package prompt
 
 import (
 	"embed"
@@ -6,9 +7,9 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/view"
@@ -31,18 +32,16 @@ var templates = sync.OnceValue(func() *template.Template {
 		"children": view.Histories,
 		"next":     func(n int) int { return n + 1 },
 		"previous": func(n int) int { return n - 1 },
-		"fenced":   Fenced,
+		"fenced":   markdown.Fenced,
+		"issue":    func(o loop.Origin) string { return IssueOf(o).Section() },
 		"opening":  func(text string, limit int) string { return strings.TrimSpace(view.Opening(text, limit)) },
 	}).ParseFS(templateFiles, "*.md.tmpl"))
 })
 
-// Fenced quotes the whole of a text in a prompt, in a block that it cannot break out of.
-func Fenced(text string) string { return strings.TrimSpace(markdown.Block(text, len(text))) }
-
 // A Brief is what an agent is told of a run, for an attempt or for a note.
 type Brief struct {
 	loop.State
-	Context []Document
+	Context []agent.Document
 	History string // the path of the history file
 	Role    string // the text of a team's own
 	// Proposed are the lessons that earlier runs have proposed.
@@ -92,25 +91,13 @@ func (b Brief) Prompt() (prompt string, err error) {
 // maxProposed is how many earlier proposals a model is shown, so that it does not reword them.
 const maxProposed = 40
 
-func render[T sheet | Case](name string, data T) (string, error) {
+func render(name string, data sheet) (string, error) {
 	var b strings.Builder
 	err := templates().ExecuteTemplate(&b, name, data)
 	return b.String(), err
 }
 
-// A Case is what a judge is shown. It has no place for the executor's own account.
-type Case struct {
-	Def      spec.Definition
-	Origin   loop.Origin
-	Check    spec.Check
-	Results  []verdict.Result
-	Diff     string
-	Cut      bool     // the diff is only its start
-	Paths    []string // that changed
-	Pictures []string
-	// Malformed is what was wrong with the judge's first answer, when it is asked again.
-	Malformed string
+// IssueOf returns the issue that a run is to resolve, or the zero Issue.
+func IssueOf(o loop.Origin) agent.Issue {
+	return agent.Issue{Number: o.Issue, Title: o.Title, Text: o.Text}
 }
-
-// Prompt returns what the judge is told.
-func (c Case) Prompt() (string, error) { return render("judge.md.tmpl", c) }

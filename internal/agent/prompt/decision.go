@@ -1,9 +1,10 @@
-package agent
+package prompt
 
 import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -15,7 +16,7 @@ const maxDirection = 2000
 
 // readDecision returns the note for a supervisor's answer, which says why if that cannot be used.
 func readDecision(s loop.State, answer string, clean cleaner) loop.Noted {
-	said, ok := Decode[loop.Decision](answer)
+	said, ok := agent.Decode[loop.Decision](answer)
 	if !ok {
 		return loop.Noted{Failed: notJSON}
 	}
@@ -39,7 +40,7 @@ func readDecision(s loop.State, answer string, clean cleaner) loop.Noted {
 
 // readRevision takes prose for a plan that leaves the criteria alone.
 func readRevision(s loop.State, answer string, clean cleaner) loop.Noted {
-	said, ok := Decode[struct {
+	said, ok := agent.Decode[struct {
 		Plan     *string
 		Criteria []string
 	}](answer)

@@ -1,4 +1,4 @@
-package engine
+package verify
 
 import (
 	"context"
@@ -7,10 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/verify/check"
@@ -18,14 +16,14 @@ import (
 
 // ask makes the checks that need no checkout of their own, cheapest first. It
 // stops at one that waits for CI, and carries on from there when it is called again.
-func (v *verifier) ask(ctx context.Context, judged verdict.Verdict) (verdict.Verdict, error) {
-	if v.s.Baseline == nil {
+func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict.Verdict, error) {
+	if v.Baseline == nil {
 		if err := v.startable(); err != nil {
 			return judged, v.fromForge(ctx, err)
 		}
 	}
 	for _, kind := range []spec.Kind{spec.KindGitHub, spec.KindCI, spec.KindJudge, spec.KindManual} {
-		for _, c := range v.s.Def.Checks(kind) {
+		for _, c := range v.Def.Checks(kind) {
 			r, err := v.askOne(ctx, c, &judged)
 			if judged = judged.With(r); r.Status == verdict.Pending || err != nil {
 				return judged, err
@@ -37,40 +35,40 @@ func (v *verifier) ask(ctx context.Context, judged verdict.Verdict) (verdict.Ver
 
 // startable finds out before any spend whether CI could be asked. No attempt
 // can change the answer, as workflows are protected.
-func (v *verifier) startable() error {
-	for _, c := range v.s.Def.Checks(spec.KindCI) {
-		files, err := v.Repo.ReadDir(v.commit, ghapi.WorkflowDir)
+func (v *verification) startable() error {
+	for _, c := range v.Def.Checks(spec.KindCI) {
+		files, err := v.Workspace.Repo.ReadDir(v.Commit, ghapi.WorkflowDir)
 		if err != nil {
 			return err
 		}
 		if !slices.Contains(files, c.CI) {
 			return ghapi.CannotStart(c.CI, "the starting commit has no such file")
 		}
-		if file, err := v.Repo.ReadFile(v.commit, path.Join(ghapi.WorkflowDir, c.CI), spec.MaxSize); err == nil && !ghapi.Startable(file) {
+		if file, err := v.Workspace.Repo.ReadFile(v.Commit, path.Join(ghapi.WorkflowDir, c.CI), spec.MaxSize); err == nil && !ghapi.Startable(file) {
 			return ghapi.CannotStart(c.CI, "it lacks the trigger")
 		}
 	}
 	return nil
 }
 
-func (v *verifier) askOne(ctx context.Context, c spec.Check, judged *verdict.Verdict) (verdict.Result, error) {
-	r, before := judged.Result(c.Name), v.s.BestVerdict().Result(c.Name)
+func (v *verification) askOne(ctx context.Context, c spec.Check, judged *verdict.Verdict) (verdict.Result, error) {
+	r, before := judged.Result(c.Name), v.Best.Result(c.Name)
 	switch kind := c.Kind(); {
-	case kind == spec.KindGitHub && r.Status == verdict.Skipped && (v.s.IsDue(c) || judged.NoFailures()):
+	case kind == spec.KindGitHub && r.Status == verdict.Skipped && (v.isDue(c) || judged.NoFailures()):
 		return v.count(ctx, c)
 	case kind == spec.KindCI && r.CI != nil:
 		return v.afterCI(ctx, c, r, judged)
 	case r.Status != verdict.Skipped || !judged.NoFailures():
 		return r, nil
-	case v.s.Unchanged() && (before.Status == verdict.Passed || before.Status == verdict.Failed):
+	case v.Unchanged && (before.Status == verdict.Passed || before.Status == verdict.Failed):
 		// Asking again about the same commit would only shop for another answer.
 		return before, nil
 	case kind == spec.KindCI:
-		return v.askCI(ctx, c, v.commit)
-	case v.s.Baseline == nil:
+		return v.askCI(ctx, c, v.Commit)
+	case v.Baseline == nil:
 		return r, nil
-	case kind == spec.KindJudge && v.keyless:
-		return r, errNoJudge
+	case kind == spec.KindJudge && v.NoJudge:
+		return r, ErrNoJudge
 	case kind == spec.KindJudge:
 		return v.judge(ctx, c, r.Pictures, judged)
 	default:
@@ -79,11 +77,11 @@ func (v *verifier) askOne(ctx context.Context, c spec.Check, judged *verdict.Ver
 	}
 }
 
-// errNoForge is what a run meets that was started where GitHub could be reached.
-var errNoForge = faultError{verdict.Fault{Message: "A `github` or `ci` check needs GitHub; set GITHUB_TOKEN, and for `ci` pass --remote."}}
+// ErrNoForge is what a run meets that was started where GitHub could be reached.
+var ErrNoForge = verdict.Fault{Message: "A `github` or `ci` check needs GitHub; set GITHUB_TOKEN, and for `ci` pass --remote."}
 
 // fromForge turns an error of GitHub's into a fault.
-func (b *Bench) fromForge(ctx context.Context, err error) error {
+func (v *verification) fromForge(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
@@ -91,25 +89,25 @@ func (b *Bench) fromForge(ctx context.Context, err error) error {
 	refusal, refused := errors.AsType[*git.RefusedError](err)
 	// The next tick moves the work to a base that has today's workflows.
 	refused = refused && !refusal.OverWorkflow()
-	return faultError{verdict.Fault{Permanent: setup || refused, Message: b.clean(err.Error())}}
+	return verdict.Fault{Permanent: setup || refused, Message: v.Workspace.Clean(err.Error())}
 }
 
-func (v *verifier) count(ctx context.Context, c spec.Check) (verdict.Result, error) {
+func (v *verification) count(ctx context.Context, c spec.Check) (verdict.Result, error) {
 	if v.Forge == nil {
-		return verdict.Result{}, errNoForge
+		return verdict.Result{}, ErrNoForge
 	}
-	v.Observer.Stage(v.s, "checking: "+c.Name)
+	v.Stage("checking: " + c.Name)
 	r, err := check.Count(ctx, v.Forge, c)
 	return r, v.fromForge(ctx, err)
 }
 
-func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r verdict.Result, err error) {
+func (v *verification) askCI(ctx context.Context, c spec.Check, commit string) (r verdict.Result, err error) {
 	if v.Forge == nil || v.Remote == nil {
-		return r, errNoForge
+		return r, ErrNoForge
 	}
-	v.Observer.Stage(v.s, "starting "+c.CI)
-	branch := store.CIBranch(v.s)
-	if err = v.Repo.PushLFS(ctx, v.s.Base.SHA, commit); err != nil {
+	v.Stage("starting " + c.CI)
+	branch := v.CIBranch
+	if err = v.Workspace.Repo.PushLFS(ctx, v.Base, commit); err != nil {
 		return r, v.fromForge(ctx, fmt.Errorf("uploading LFS files: %w", err))
 	}
 	if err = v.Remote.Update(ctx, []git.RefUpdate{{Ref: git.BranchRef(branch), New: commit, Blind: true}}); err != nil {
@@ -123,10 +121,10 @@ func (v *verifier) askCI(ctx context.Context, c spec.Check, commit string) (r ve
 
 // afterCI holds CI's answer to the rules of any other check: a regression must
 // show twice, and changed tests must pass as they were at the start too.
-func (v *verifier) afterCI(ctx context.Context, c spec.Check, r verdict.Result, judged *verdict.Verdict) (verdict.Result, error) {
+func (v *verification) afterCI(ctx context.Context, c spec.Check, r verdict.Result, judged *verdict.Verdict) (verdict.Result, error) {
 	switch {
-	case r.Behind(c, v.s.BestVerdict().Result(c.Name)) && !r.CI.Again:
-		again, err := v.askCI(ctx, c, v.commit)
+	case r.Behind(c, v.Best.Result(c.Name)) && !r.CI.Again:
+		again, err := v.askCI(ctx, c, v.Commit)
 		if err == nil {
 			again.CI.Again = true
 		}
@@ -144,24 +142,5 @@ func (v *verifier) afterCI(ctx context.Context, c spec.Check, r verdict.Result, 
 	}
 }
 
-// look adds CI's answer to a run that waits for it, if there is one by now.
-func (e *Engine) look(ctx context.Context, c *store.Change) error {
-	pending, waits := c.Pending()
-	if !waits || c.Lease != nil {
-		return nil
-	}
-	if e.Bench.Forge == nil {
-		return errNoForge
-	}
-	i := slices.IndexFunc(c.Def.Verify, func(check spec.Check) bool { return check.Name == pending.Name })
-	r, err := check.LookAtCI(ctx, e.Bench.Forge, c.Def.Verify[i], store.CIBranch(c.State), pending)
-	if err == nil && r.Status != verdict.Pending {
-		r.Output = e.Bench.Secrets.Redact(r.Output)
-		c.Add(loop.Reported{Result: r})
-	}
-	// Once the answer is overdue, a run that cannot even look must reach a person too.
-	if c.Now.After(c.Partial.Deadline) {
-		return nil
-	}
-	return err
-}
+// ErrNoJudge stops a verdict at a judge, where no model key is at hand.
+var ErrNoJudge = errors.New("a judge is asked only in the verify job")

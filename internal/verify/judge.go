@@ -1,4 +1,4 @@
-package engine
+package verify
 
 import (
 	"context"
@@ -16,19 +16,20 @@ import (
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/verify/check"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // maxJudgeDiff is how much of the diff a judge's prompt holds.
 const maxJudgeDiff = 100 << 10
 
 // judge puts a commit to a fresh agent, and adds what that cost to verdict.
-func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []verdict.Picture, judged *verdict.Verdict) (verdict.Result, error) {
+func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdict.Picture, judged *verdict.Verdict) (verdict.Result, error) {
 	r := verdict.Result{Name: c.Name, Status: verdict.Failed, Pictures: pictures}
 	if len(c.Images) > 0 && len(pictures) == 0 {
-		r.Cause = fmt.Sprintf("no picture in LOOPTICK_ARTIFACTS matches %s; each must be a PNG, JPEG, GIF or WebP of at most %d MB", strings.Join(c.Images, ", "), maxPicture>>20)
+		r.Cause = fmt.Sprintf("no picture in LOOPTICK_ARTIFACTS matches %s; each must be a PNG, JPEG, GIF or WebP of at most %d MB", strings.Join(c.Images, ", "), workspace.MaxPicture>>20)
 		return r, nil
 	}
-	box, err := v.Site.Box(judgeBox)
+	box, err := v.Workspace.Site.Box(workspace.JudgeBox)
 	if err != nil {
 		return r, err
 	}
@@ -36,18 +37,18 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []verdict.P
 	if err != nil {
 		return r, err
 	}
-	if r.Cause = check.MissingDir(v.Site.Work(), c); r.Cause != "" {
+	if r.Cause = check.MissingDir(v.Workspace.Site.Work(), c); r.Cause != "" {
 		return r, nil
 	}
 	// A malformed verdict is asked for once more.
 	for range 2 {
-		v.Observer.Stage(v.s, "checking: "+c.Name)
+		v.Stage("checking: " + c.Name)
 		job, err := v.judgeJob(ctx, hearing, pictures, box)
 		if err != nil {
 			return r, err
 		}
 		opinion, report, err := agent.Judge(ctx, box, job, c.MinScore != nil)
-		judged.Spend = judged.Spend.Plus(report.Spend(v.s, c.Agent))
+		judged.Spend = judged.Spend.Plus(report.Spend(c.Agent, v.Def.Limits.AttemptCost))
 		malformed, isMalformed := errors.AsType[*agent.MalformedError](err)
 		switch {
 		case isMalformed:
@@ -57,9 +58,9 @@ func (v *verifier) judge(ctx context.Context, c spec.Check, pictures []verdict.P
 			return r, err
 		case report.Fault != nil:
 			report.Fault.Message = "The judge could not be asked. " + report.Fault.Message
-			return r, faultError{*report.Fault}
+			return r, *report.Fault
 		}
-		return ruling(c, v.s.Def.Bar(), r, opinion), nil
+		return ruling(c, v.Def.Bar(), r, opinion), nil
 	}
 	r.Cause = "the judge gave no valid verdict in two tries: " + hearing.Malformed
 	return r, nil
@@ -94,23 +95,22 @@ func ruling(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdic
 
 // hearing makes the judge's checkout, and gathers what it is shown. What a judge
 // says goes to the executor, so it sees no hidden file either.
-func (v *verifier) hearing(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
-	trial := v.s.Open()
-	hearing := agent.Case{Def: v.s.Def, Origin: v.s.Origin, Check: c}
+func (v *verification) hearing(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
+	hearing := agent.Case{Def: v.Def, Issue: v.Issue, Check: c}
 	hearing.Results = slices.DeleteFunc(slices.Clone(judged.Results), func(r verdict.Result) bool { return r.Status == verdict.Skipped })
-	visible, err := v.guard.Visible(ctx, viewOf(v.s, trial.Commit.SHA))
+	visible, err := v.guard.Visible(ctx, v.View(v.Commit))
 	if err != nil {
 		return hearing, err
 	}
-	if err := errors.Join(v.fresh(ctx, visible, box), readOnly(v.Site.Work())); err != nil {
+	if err := errors.Join(v.Workspace.Fresh(ctx, visible, box), readOnly(v.Workspace.Site.Work())); err != nil {
 		return hearing, err
 	}
-	changes, err := v.changes(ctx, visible.Start, visible.Commit)
+	stats, err := v.Workspace.Repo.Stats(ctx, visible.Start, visible.Commit)
 	if err != nil {
 		return hearing, err
 	}
-	diff, whole, err := v.Repo.Patch(ctx, visible.Start, visible.Commit, maxJudgeDiff)
-	hearing.Diff, hearing.Cut, hearing.Paths = diff, !whole, changes.Paths
+	diff, whole, err := v.Workspace.Repo.Patch(ctx, visible.Start, visible.Commit, maxJudgeDiff)
+	hearing.Diff, hearing.Cut, hearing.Paths = diff, !whole, v.Workspace.Summarize(stats).Paths
 	return hearing, err
 }
 
@@ -129,12 +129,12 @@ func readOnly(dir string) error {
 	})
 }
 
-func (v *verifier) judgeJob(ctx context.Context, hearing agent.Case, pictures []verdict.Picture, box *sandbox.Box) (agent.Job, error) {
+func (v *verification) judgeJob(ctx context.Context, hearing agent.Case, pictures []verdict.Picture, box *sandbox.Box) (agent.Job, error) {
 	c := hearing.Check
-	job, err := v.job(ctx, v.s, c.Agent, box, v.s.Open().Attempt, func(out outbox) error {
+	job, err := agent.NewJob(ctx, v.Workspace, v.Project, c.Agent, box, v.Attempt, func(out workspace.Outbox) error {
 		for _, p := range pictures {
-			data, err := v.Repo.ReadBlob(p.Blob, maxPicture)
-			file := filepath.Join(out.artifacts, p.Name)
+			data, err := v.Workspace.Repo.ReadBlob(p.Blob, workspace.MaxPicture)
+			file := filepath.Join(out.Artifacts, p.Name)
 			if err := errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
 				return err
 			}
@@ -146,8 +146,32 @@ func (v *verifier) judgeJob(ctx context.Context, hearing agent.Case, pictures []
 		return job, err
 	}
 	// The attempt under way is judged even if it has spent the budget.
-	job.Cost, job.Timeout = v.s.Def.Limits.AttemptCost, c.Timeout.Std()
+	job.Cost, job.Timeout = v.Def.Limits.AttemptCost, c.Timeout.Std()
 	job.Dir = filepath.Join(job.Dir, c.Dir)
 	job.Prompt, err = hearing.Prompt()
 	return job, err
+}
+
+// withPictures notes on each judge's check what it is to see. A picture that the
+// checks took of the commit replaces one of that name which the agent left.
+func (v *verification) withPictures(judged verdict.Verdict, taken []verdict.Picture) verdict.Verdict {
+	if v.Baseline == nil {
+		return judged
+	}
+	for _, p := range v.Pictures {
+		if !slices.ContainsFunc(taken, func(other verdict.Picture) bool { return other.Name == p.Name }) {
+			taken = append(taken, p)
+		}
+	}
+	for _, c := range v.Def.Checks(spec.KindJudge) {
+		var wanted spec.Globs
+		for _, pattern := range c.Images {
+			wanted = append(wanted, pattern, workspace.PictureName(pattern))
+		}
+		r := judged.Result(c.Name)
+		r.Pictures = slices.DeleteFunc(slices.Clone(taken), func(p verdict.Picture) bool { return !wanted.Match(p.Name) })
+		r.Pictures = r.Pictures[:min(len(r.Pictures), workspace.MaxPictures)]
+		judged = judged.With(r)
+	}
+	return judged
 }

@@ -1,4 +1,4 @@
-package engine
+package workspace
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
@@ -22,16 +21,19 @@ const (
 	diskLow  = 512 << 20
 )
 
-// A diskWatch finds the least room that a folder's disk has while commands run.
+// A DiskWatch finds the least room that a folder's disk has while commands run.
 // A look afterwards would not do, as tools remove what they could not finish.
-type diskWatch struct {
-	least, last uint64 // valid once stop has returned
-	stop        func()
+type DiskWatch struct {
+	least, last uint64 // valid once Stop has returned
+	Stop        func()
 }
 
-func watchDisk(dir string) *diskWatch {
+// WatchDisk starts to watch the scratch disk, until Stop is called.
+func (w *Workspace) WatchDisk() *DiskWatch { return watchDisk(w.Site.Root()) }
+
+func watchDisk(dir string) *DiskWatch {
 	quit, stopped := make(chan struct{}), make(chan struct{})
-	w := &diskWatch{least: math.MaxUint64, stop: func() {
+	w := &DiskWatch{least: math.MaxUint64, Stop: func() {
 		close(quit)
 		<-stopped
 	}}
@@ -63,26 +65,23 @@ func roomIn(dir string) uint64 {
 	}
 }
 
-// filled reports whether a failure is the disk's. The error's words alone are not
+// Filled reports whether a failure is the disk's. The error's words alone are not
 // believed, since a test of a full disk prints them too.
-func (w *diskWatch) filled(err error, printed ...string) bool {
+func (w *DiskWatch) Filled(err error, printed ...string) bool {
 	said := strings.Contains(strings.ToLower(fmt.Sprint(err, printed)), syscall.ENOSPC.Error())
 	return w.least < diskFull || w.least < diskLow && said
 }
 
-// spoilt reports whether the disk kept an agent from its attempt. Work stands if
-// the agent made room again and went on.
-func (w *diskWatch) spoilt(s loop.State, done loop.Executed, err error) bool {
-	return w.last < diskFull || (err != nil || done.Commit == s.Head()) && w.filled(err, done.Summary)
-}
+// Full reports whether the disk was full at the end.
+func (w *DiskWatch) Full() bool { return w.last < diskFull }
 
-// diskFault returns the fault of a full scratch disk, having made room to record
+// DiskFault returns the fault of a full scratch disk, having made room to record
 // it. The fault is permanent, since each new try could pay the agent again.
-func (b *Bench) diskFault(while string) error {
-	b.forgetSetup()
-	dirs := []string{b.Site.Work()}
-	for _, name := range []string{agentBox, checkBox} {
-		if box, err := b.Site.Box(name); err == nil {
+func (w *Workspace) DiskFault(while string) error {
+	w.ForgetSetup()
+	dirs := []string{w.Site.Work()}
+	for _, name := range []string{AgentBox, CheckBox} {
+		if box, err := w.Site.Box(name); err == nil {
 			dirs = append(dirs, box.Home(), box.Temp())
 		}
 	}
@@ -93,7 +92,7 @@ func (b *Bench) diskFault(while string) error {
 			_ = sandbox.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
-	return faultError{verdict.Fault{Permanent: true, Message: fmt.Sprintf(
+	return verdict.Fault{Permanent: true, Message: fmt.Sprintf(
 		"The scratch disk, which holds %s, ran out of space while %s. Make room on it, or set TMPDIR to a folder on a larger disk, and `continue`. If the work itself writes without end, `retry`.",
-		filepath.Dir(b.Site.Root()), while)}}
+		filepath.Dir(w.Site.Root()), while)}
 }

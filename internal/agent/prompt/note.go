@@ -1,10 +1,12 @@
-package agent
+package prompt
 
 import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/output"
@@ -52,7 +54,7 @@ var advisedCommand = lazyregexp.MustCompile(`^(?:/loop )?(continue|retry|cancel)
 // readAdvice takes prose for the cause. It takes no command that passes a check
 // or raises a limit beyond what `continue` grants by itself.
 func readAdvice(s loop.State, answer string, clean cleaner) *loop.Advice {
-	said, _ := Decode[struct{ Cause, Disagreement, Command string }](answer)
+	said, _ := agent.Decode[struct{ Cause, Disagreement, Command string }](answer)
 	if strings.TrimSpace(said.Cause) == "" {
 		return &loop.Advice{Cause: clean(answer, 1500)}
 	}
@@ -80,7 +82,7 @@ var lessonKinds = []string{"worked", "failed", "limits", "definition", "skill"}
 
 // readLessons keeps those that are of a known kind, and cite attempts that were made.
 func readLessons(s loop.State, answer string, clean cleaner) (lessons []loop.Lesson, valid bool) {
-	said, valid := Decode[struct{ Lessons *[]loop.Lesson }](answer)
+	said, valid := agent.Decode[struct{ Lessons *[]loop.Lesson }](answer)
 	if !valid || said.Lessons == nil {
 		return nil, false
 	}
@@ -95,4 +97,14 @@ func readLessons(s loop.State, answer string, clean cleaner) (lessons []loop.Les
 		}
 	}
 	return lessons, true
+}
+
+// oneLine puts a text on one line, without the characters that a reader could not see.
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if !unicode.IsSpace(r) && (!unicode.IsGraphic(r) || unicode.Is(unicode.Variation_Selector, r)) {
+			return -1
+		}
+		return r
+	}, text)), " ")
 }

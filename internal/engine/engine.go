@@ -1,0 +1,91 @@
+// Package engine advances a run by at most one attempt, in four stages: claim,
+// execute, verify and settle. Claim and settle write the log. Execute and verify
+// take the run's state and return results, and hold no token that can write.
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/verify"
+	"github.com/looptick/looptick/internal/verify/check"
+	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/workspace"
+)
+
+// An Observer is told what a tick is doing.
+type Observer interface {
+	Stage(s loop.State, stage string)
+	Event(s loop.State, p loop.Payload)
+	Note(text string)
+}
+
+// A Config is what differs between the command line, the action and the App.
+type Config struct {
+	Repo *git.Repo
+	// Refs is where the branches are: a person's clone, or a remote.
+	Refs store.Refs
+	// Site is where agents and checks run. It is nil in the App, which only decides and records.
+	Site *sandbox.Site
+	// Forge serves the `github` and `ci` checks, and is nil where GitHub is not at hand.
+	Forge    check.Forge
+	Secrets  secret.Set
+	Observer Observer
+	// Install allows a named agent that is not on PATH to be installed.
+	Install bool
+
+	Holder loop.Holder
+	// Alive reports whether another holder may still be at work.
+	Alive func(context.Context, loop.Holder) bool
+	// Cap is the step's daily-cost. Outside a workflow it is zero, and the repository's last one binds.
+	Cap loop.Cap
+	// NoWorkflows says that the token seems unable to push a change to a workflow. An
+	// App's token, which may be able to, looks just like a workflow's own.
+	NoWorkflows bool
+	// Poll is how often a tick looks whether its run was cancelled.
+	Poll time.Duration
+}
+
+// An Engine ticks the runs of one repository.
+type Engine struct {
+	Config
+	Store     *store.Store
+	Workspace *workspace.Workspace
+	Verifier  *verify.Verifier
+	Worker    Worker
+
+	// Closed, if set, reports whether a run's pull request or issue has been closed.
+	Closed func(context.Context, loop.State) bool
+	// Claimed, if set, is called each time that work is about to begin.
+	Claimed func(context.Context, loop.State)
+
+	// checkedOut reports whether a person is working on a branch, and is set for a clone.
+	checkedOut func(ctx context.Context, branch string) (bool, error)
+	// defaultBranch returns that branch and its tip, and is set on GitHub.
+	defaultBranch func(context.Context) (branch, tip string, err error)
+}
+
+// New connects an engine's parts.
+func New(c Config) *Engine {
+	e := &Engine{Config: c, Store: &store.Store{Repo: c.Repo, Refs: c.Refs, Views: view.Files(), Dashboard: view.Dashboard}}
+	e.Workspace = &workspace.Workspace{Site: c.Site, Repo: c.Repo, Secrets: c.Secrets, Note: c.Observer.Note, Install: c.Install}
+	e.Verifier, e.Worker = &verify.Verifier{Workspace: e.Workspace, Forge: c.Forge}, local{e}
+	switch refs := c.Refs.(type) {
+	case *git.Clone:
+		e.checkedOut, e.Workspace.Copies = refs.CheckedOut, refs.CopiesOf
+	case *git.Remote:
+		e.UseRemote(refs)
+		e.defaultBranch = refs.Default
+	}
+	return e
+}
+
+// UseRemote keeps the state and the results on a remote.
+func (e *Engine) UseRemote(remote *git.Remote) {
+	e.Store.Refs, e.Store.Remote, e.Verifier.Remote, e.checkedOut = remote, true, remote, nil
+}

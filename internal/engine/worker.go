@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/looptick/looptick/internal/agent/prompt"
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/verify"
+	"github.com/looptick/looptick/internal/workspace"
+)
+
+// A Worker does the work that a lease is for. The Spend in each result is valid with an error too.
+type Worker interface {
+	// Consult asks an agent that may only read.
+	Consult(context.Context, loop.State) (Answer, error)
+	// Execute makes the next attempt. With a refusedError all of the result is valid.
+	// After an interruption its Commit, if it has one, holds the edits so far.
+	Execute(context.Context, loop.State) (loop.Executed, error)
+	// Verify judges the starting commit or, once that has a verdict, the open trial.
+	Verify(context.Context, loop.State) (verdict.Verdict, error)
+}
+
+// local is the Worker that runs agents and checks on this machine.
+type local struct{ *Engine }
+
+func (w local) Consult(ctx context.Context, s loop.State) (Answer, error) { return w.consult(ctx, s) }
+
+func (w local) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
+	disk := w.Workspace.WatchDisk()
+	done, err := w.execute(ctx, s)
+	// The work stands if the agent made room again and went on.
+	if disk.Stop(); disk.Full() || (err != nil || done.Commit == s.Head()) && disk.Filled(err, done.Summary) {
+		return done, w.Workspace.DiskFault("setup or the agent ran")
+	}
+	return done, err
+}
+
+func (w local) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error) {
+	return w.Verifier.Verify(ctx, w.request(s))
+}
+
+// project returns what a run's checkouts are of.
+func (e *Engine) project(s loop.State) workspace.Project {
+	p := workspace.Project{Def: s.Def, Base: s.Base.SHA, Branch: s.Origin.Target, Stage: func(text string) { e.Observer.Stage(s, text) }}
+	if s.IsChild() {
+		p.AgentEnv = []string{"LOOPTICK_CHILD=" + strconv.Itoa(s.Address().Child())}
+	}
+	return p
+}
+
+// request asks for the verdict that a run awaits.
+func (e *Engine) request(s loop.State) verify.Request {
+	r := verify.Request{
+		Project: e.project(s), Commit: s.Subject(), Baseline: s.Baseline, Best: s.BestVerdict(), Upstream: s.Origin.Upstream,
+		Attempts: s.Attempts, Unchanged: s.Unchanged(), CIBranch: store.CIBranch(s), Issue: prompt.IssueOf(s.Origin),
+	}
+	if open := s.Open(); open != nil {
+		r.Attempt, r.TestsAccepted, r.Pictures = open.Attempt, open.AcceptedBy != "", open.Pictures
+	}
+	if s.Partial != nil {
+		r.Partial = &s.Partial.Verdict
+	}
+	return r
+}
+
+// changes sums up the difference between two commits.
+func (e *Engine) changes(ctx context.Context, from, to string) (verdict.Changes, error) {
+	stats, err := e.Store.Repo.Stats(ctx, from, to)
+	return e.Workspace.Summarize(stats), err
+}

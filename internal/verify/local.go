@@ -1,0 +1,170 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/verify/check"
+	"github.com/looptick/looptick/internal/workspace"
+)
+
+// local makes the checks that need a checkout.
+func (v *verification) local(ctx context.Context) (verdict.Verdict, error) {
+	if !slices.ContainsFunc(v.Def.Verify, spec.Check.Local) && (len(v.Def.Setup) == 0 || v.Baseline != nil) {
+		return v.withPictures(verdict.Unmade(v.Def), nil), nil
+	}
+	if v.Baseline == nil {
+		return v.baseline(ctx)
+	}
+	if err := v.recall(); err != nil {
+		return verdict.Verdict{}, err
+	}
+	first, err := v.bothWays(ctx)
+	doubtful := func(c spec.Check) bool {
+		return c.Local() && first.Result(c.Name).Doubtful(c, v.Best.Result(c.Name))
+	}
+	if err != nil || !first.GuardAndSetupOK() || !slices.ContainsFunc(v.Def.Verify, doubtful) {
+		return first, err
+	}
+	// The checkouts are new, so that a first run cannot leave behind what decides the second.
+	judged, err := v.bothWays(ctx)
+	if err != nil || !judged.GuardAndSetupOK() {
+		// What could not be confirmed does not win.
+		return judged, err
+	}
+	for _, c := range v.Def.Verify {
+		switch r := first.Result(c.Name); {
+		case doubtful(c):
+			judged = judged.With(r.Confirmed(c, v.Best.Result(c.Name), judged.Result(c.Name)))
+		case r.Status == verdict.Failed:
+			// Only a doubtful check gets a second chance.
+			judged = judged.With(r)
+		case r.Status == verdict.Passed && len(first.Restored) >= len(judged.Restored):
+			judged = judged.With(r)
+		}
+	}
+	return judged, nil
+}
+
+// baseline verifies the starting commit, and before it the base branch if its
+// failures are to be excused.
+func (v *verification) baseline(ctx context.Context) (verdict.Verdict, error) {
+	v.past = map[string]check.Past{}
+	excused := verdict.Verdict{}
+	if v.Def.Tolerant() {
+		upstream := *v
+		upstream.Base = v.Upstream
+		p, err := upstream.pass(ctx, v.Upstream, false)
+		if err != nil {
+			return excused, err
+		}
+		excused = p.Verdict
+		for _, c := range v.Def.Verify {
+			if c.TolerateBase {
+				v.past[c.Name] = check.Past{Excused: p.answers[c.Name].Shown}
+			}
+		}
+	}
+	p, err := v.pass(ctx, v.Commit, true)
+	for _, c := range v.Def.Verify {
+		if r := p.Result(c.Name); c.TolerateBase && p.GuardAndSetupOK() {
+			r.Excused = excused.Result(c.Name).TestSet
+			p.Verdict = p.With(r)
+		}
+	}
+	if err == nil {
+		err = p.misconfigured(v.Def)
+	}
+	return p.Verdict, err
+}
+
+// A MisconfiguredError names the checks that no attempt could make pass. It is a permanent fault.
+type MisconfiguredError struct {
+	fault  verdict.Fault
+	Checks []string
+}
+
+func (e MisconfiguredError) Error() string { return e.fault.Error() }
+func (e MisconfiguredError) Unwrap() error { return e.fault }
+
+// misconfigured returns a MisconfiguredError if the baseline shows a mistake in the definition.
+func (p pass) misconfigured(def spec.Definition) error {
+	var names, messages []string
+	for _, c := range def.Verify {
+		switch a := p.answers[c.Name]; {
+		case a.NotFound:
+			messages = append(messages, fmt.Sprintf(
+				"The check %q cannot run, as its program is not on PATH, or not where an ordinary user can run it. Correct the command, or install the program in `setup`.\n%s", c.Name, a.Output))
+		case a.NoReport:
+			messages = append(messages, fmt.Sprintf("The check %q can never pass, as its command succeeds with no report to read: %s.", c.Name, a.Cause))
+		default:
+			continue
+		}
+		names = append(names, c.Name)
+	}
+	if names == nil {
+		return nil
+	}
+	return MisconfiguredError{verdict.Fault{Permanent: true, Message: messages[0]}, names}
+}
+
+// bothWays runs the checks on the commit as it stands and then, if they pass and
+// it has touched them, with the starting commit's tests and harness.
+func (v *verification) bothWays(ctx context.Context) (verdict.Verdict, error) {
+	resets := v.found.Resets
+	first, err := v.pass(ctx, v.Commit, len(resets) == 0)
+	if err != nil || !first.worthSecondPass(v.Def) {
+		return first.Verdict, err
+	}
+	if first.blind(v.Def) {
+		resets = slices.Concat(resets, v.found.Disarms)
+	}
+	if len(resets) == 0 {
+		return v.unrewritten(first.Verdict, first), nil
+	}
+	restored, err := v.guard.Restore(ctx, v.found, resets)
+	if err != nil {
+		return first.Verdict, err
+	}
+	v.Stage("checking again, with the starting commit's tests")
+	second, err := v.pass(ctx, restored.SHA, true)
+	judged := first.Verdict
+	judged.Restored = v.guard.Name(resets)
+	for _, c := range v.Def.Verify {
+		stands, original := first.Result(c.Name), second.Result(c.Name)
+		if second.Setup != nil {
+			original = *second.Setup
+			original.Name, original.Cause = c.Name, "setup fails: "+original.Cause
+		}
+		switch {
+		case !c.Local():
+		case stands.Status == verdict.Passed && original.Status == verdict.Failed:
+			original.Original = true
+			judged = judged.With(original)
+		case len(stands.Samples) > 0 && original.Status != verdict.Skipped:
+			// Only the original harness is believed about a number.
+			if stands.Status == verdict.Failed && original.Status == verdict.Passed {
+				original = stands
+			}
+			judged = judged.With(original)
+		}
+	}
+	return v.unrewritten(judged, second), err
+}
+
+// unrewritten refuses a commit that passed by rewriting its tests as they ran.
+func (v *verification) unrewritten(judged verdict.Verdict, decisive pass) verdict.Verdict {
+	judged.Rewritten = nil
+	if v.found.Freed || len(v.Baseline.Rewritten) >= maxRewritten {
+		return judged
+	}
+	for _, file := range decisive.Rewritten {
+		if !slices.Contains(v.Baseline.Rewritten, file) && len(judged.Breaches) < workspace.MaxPaths {
+			judged.Breaches = append(judged.Breaches, verdict.Breach{Path: file, Rule: "belongs to the tests, and was rewritten while setup or the checks ran"})
+		}
+	}
+	return judged
+}

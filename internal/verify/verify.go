@@ -1,0 +1,124 @@
+// Package verify takes a definition and two commits, and returns a verdict. It knows
+// nothing of runs, so a tick, `preflight` and `recheck` all ask it in the same way.
+package verify
+
+import (
+	"context"
+	"slices"
+
+	"github.com/looptick/looptick/internal/agent"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/verify/check"
+	"github.com/looptick/looptick/internal/verify/guard"
+	"github.com/looptick/looptick/internal/workspace"
+)
+
+// A Verifier reaches verdicts in one workspace.
+type Verifier struct {
+	Workspace *workspace.Workspace
+	// Forge and Remote serve the `github` and `ci` checks. They hold the token,
+	// and are nil where GitHub is not at hand.
+	Forge  check.Forge
+	Remote Pusher
+
+	guard *guard.Guard
+}
+
+// A Pusher moves the branch on which CI is asked about a commit.
+type Pusher interface {
+	Update(ctx context.Context, updates []git.RefUpdate) error
+}
+
+// A Request asks for the verdict on one commit. Project and Commit are enough for the starting commit.
+type Request struct {
+	workspace.Project
+	// Commit is Base, or a child of Base.
+	Commit string
+	// Baseline is the verdict on Base, and is nil while that is the one asked for.
+	// Best is the verdict on the best commit so far, beside which a regression must show twice.
+	Baseline *verdict.Verdict
+	Best     verdict.Verdict
+	// Upstream is the base branch's commit, for checks that tolerate its failures.
+	Upstream string
+	// Attempt is the number of the attempt that made Commit, and Attempts how many there have been.
+	Attempt, Attempts int
+	// Unchanged says that Commit is the best commit again, so only what lies outside it can differ.
+	Unchanged bool
+	// TestsAccepted says that a person has accepted the commit's changes to the tests.
+	TestsAccepted bool
+	// Partial is the verdict so far, if verifying has stopped for CI or for another job.
+	Partial *verdict.Verdict
+	// CIBranch is where the commit is pushed for a `ci` check.
+	CIBranch string
+	// Issue and Pictures, which the agent left, are for a judge. With NoJudge, none can be asked here.
+	Issue    agent.Issue
+	Pictures []verdict.Picture
+	NoJudge  bool
+}
+
+// isDue reports whether a check is made even though another has failed. If none
+// has, every check is made, since the commit may be the result.
+func (r Request) isDue(c spec.Check) bool {
+	return c.Every <= 1 || r.Baseline == nil || r.Attempts%c.Every == 0
+}
+
+// Guard returns the guard for a definition and a starting commit.
+func (v *Verifier) Guard(ctx context.Context, p workspace.Project) (_ *guard.Guard, err error) {
+	if v.guard == nil || !v.guard.IsFor(p.Def, p.Base) {
+		v.guard, err = guard.New(ctx, v.Workspace.Repo, p.Def, p.Base, v.Workspace.SecretsOf(p.Def))
+	}
+	return v.guard, err
+}
+
+// Verify returns the verdict on a commit. Cheap checks come first, and CI, a judge or a
+// person is asked only when the rest pass. The verdict's Spend is valid with an error too.
+func (v *Verifier) Verify(ctx context.Context, r Request) (verdict.Verdict, error) {
+	disk := v.Workspace.WatchDisk()
+	judged, err := (&verification{Verifier: v, Request: r}).run(ctx)
+	var printed []string
+	for _, failure := range judged.Failures() {
+		printed = append(printed, failure.Output)
+	}
+	if disk.Stop(); (err != nil || len(printed) > 0) && disk.Filled(err, printed...) {
+		return judged, v.Workspace.DiskFault("the checks ran")
+	}
+	return judged, err
+}
+
+// A verification is one request while it is being answered.
+type verification struct {
+	*Verifier
+	Request
+	found guard.Findings // empty for the starting commit
+	past  map[string]check.Past
+}
+
+func (v *verification) run(ctx context.Context) (judged verdict.Verdict, err error) {
+	if v.Unchanged && !slices.ContainsFunc(v.Def.Verify, spec.Check.External) {
+		return judged, nil
+	}
+	// An interrupted commit is stored for later, so the guard, which keeps secrets
+	// out of the store, always gets to finish.
+	if err := v.inspect(context.WithoutCancel(ctx)); len(v.found.Breaches) > 0 || err != nil {
+		return verdict.Verdict{Breaches: v.found.Breaches}, err
+	}
+	if v.Partial != nil {
+		judged = *v.Partial
+	} else if judged, err = v.local(ctx); !judged.GuardAndSetupOK() || err != nil {
+		return judged, err
+	}
+	return v.ask(ctx, judged)
+}
+
+func (v *verification) inspect(ctx context.Context) (err error) {
+	if _, err = v.Guard(ctx, v.Project); err != nil || v.Baseline == nil {
+		return err
+	}
+	v.found, err = v.guard.Inspect(ctx, v.Commit)
+	if v.TestsAccepted {
+		v.found.Resets, v.found.Disarms, v.found.Freed = nil, nil, true
+	}
+	return err
+}

@@ -1,0 +1,24 @@
+package workspace
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/looptick/looptick/internal/sys/sandbox"
+)
+
+// An Outbox is where a box's commands leave things for the runtime. The folders
+// themselves are in one that only the runtime can write, so they are never links.
+type Outbox struct{ Artifacts, Result string }
+
+// NewOutbox gives a box an empty outbox.
+func NewOutbox(box *sandbox.Box) (Outbox, error) {
+	out := Outbox{filepath.Join(box.Dir(), "artifacts"), filepath.Join(box.Dir(), "out", "result.json")}
+	for _, dir := range []string{out.Artifacts, filepath.Dir(out.Result)} {
+		if err := errors.Join(sandbox.Remove(dir), os.Mkdir(dir, 0o755), box.Own(dir)); err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}

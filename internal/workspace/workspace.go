@@ -1,0 +1,108 @@
+// Package workspace makes the checkouts in which agents and checks run, and runs `setup` in them.
+package workspace
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/secret"
+)
+
+// The sandbox's boxes. Setup runs in the checks' box.
+const (
+	AgentBox   = "agent"
+	CheckBox   = "check"
+	JudgeBox   = "judge"
+	InstallBox = "install"
+)
+
+// A Workspace gives each use a new checkout and HOME, always at the same paths, because
+// what setup builds often holds its own absolute path, as a Python environment does.
+type Workspace struct {
+	Site    *sandbox.Site
+	Repo    *git.Repo
+	Secrets secret.Set
+	// Note shows a warning to whoever is watching.
+	Note func(text string)
+	// Install allows a named agent that is not on PATH to be installed.
+	Install bool
+	// Copies, if set, returns where else on this machine the files that match can be read.
+	Copies func(ctx context.Context, match func(path string) bool) ([]string, error)
+
+	prepared *prepared
+	warned   []string // the unset variables that Note has named
+}
+
+// A Project is a definition and the commit that its work began on.
+type Project struct {
+	Def  spec.Definition
+	Base string
+	// Branch is the base branch, or "" for the default one.
+	Branch string
+	// AgentEnv holds NAME=value entries for every call of an agent.
+	AgentEnv []string
+	// Stage shows what is being done now.
+	Stage func(text string)
+}
+
+// View returns the view of one of the project's commits, with nothing hidden.
+func (p Project) View(commit string) git.View {
+	return git.View{Start: p.Base, Commit: commit, Branch: p.Branch}
+}
+
+// Shell returns the means to run a definition's commands in a box's checkout.
+func (w *Workspace) Shell(def spec.Definition, box *sandbox.Box) Shell {
+	return Shell{Box: box, Dir: w.Site.Work(), Env: w.Variables(def.Env), Secrets: w.SecretsOf(def), Scratch: w.Site.Root()}
+}
+
+// Variables returns NAME=value for those of names that are set.
+func (w *Workspace) Variables(names []string) []string {
+	var env []string
+	for _, name := range names {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		} else if !slices.Contains(w.warned, name) {
+			w.warned = append(w.warned, name)
+			w.Note("warning: env lists " + name + ", which is not set or holds the GitHub token, so it is not passed on")
+		}
+	}
+	return env
+}
+
+// SecretsOf adds the values that a definition passes on, which may be secrets
+// whatever their names.
+func (w *Workspace) SecretsOf(def spec.Definition) secret.Set {
+	secrets := w.Secrets
+	names := slices.Clone(def.Env)
+	for _, a := range def.Agents() {
+		names = append(names, a.Env...)
+	}
+	for _, name := range names {
+		secrets = secrets.Passed(name, os.Getenv(name))
+	}
+	return secrets
+}
+
+// Clean makes outside text fit for the log.
+func (w *Workspace) Clean(text string) string { return output.Cut(w.Secrets.Redact(text), 2000) }
+
+// MaxPaths is how many paths of a diff, or of the rules that it breaks, a log names.
+const MaxPaths = 20
+
+// Summarize counts the lines of a diff, and names its first few paths.
+func (w *Workspace) Summarize(stats []git.Stat) verdict.Changes {
+	c := verdict.Changes{Files: len(stats)}
+	for _, stat := range stats {
+		c.Added, c.Removed = c.Added+stat.Added, c.Removed+stat.Removed
+		if len(c.Paths) < MaxPaths {
+			c.Paths = append(c.Paths, output.Cut(w.Secrets.Redact(stat.Path), 200))
+		}
+	}
+	return c
+}
