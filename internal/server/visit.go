@@ -72,4 +72,4 @@ func (d visitLog) Note(text string) { d.log.Debug(text) }
 func (d visitLog) Warn(text string) { d.log.Warn(text) }
 
 func (d visitLog) Stage(s loop.State, stage string)   { d.log.Debug(stage, "run", s.Name()) }
-func (d visitLog) Event(s loop.State, p loop.Payload) { d.log.Debug(p.Type(), "run", s.Name()) }
+func (d visitLog) Event(s loop.State, p loop.Payload) { d.log.Debug(loop.TypeOf(p), "run", s.Name()) }

@@ -13,9 +13,6 @@ type Armed struct {
 	After int64 `json:"after,omitempty"`
 }
 
-// Type implements Payload.
-func (Armed) Type() string { return "armed" }
-
 func (p Armed) apply(s *State, e Event) error {
 	s.arming = Arming{Armed: p, At: e.At, Tries: s.Arming().Tries + 1}
 	return nil

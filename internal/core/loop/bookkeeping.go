@@ -18,9 +18,6 @@ type Commanded struct {
 	Issue   int   `json:"issue,omitempty"` // or pull request, that has the comment
 }
 
-// Type implements Payload.
-func (Commanded) Type() string { return "commanded" }
-
 func (p Commanded) apply(s *State, e Event) error {
 	if p.Issue != 0 && p.Issue == s.Issue.Number {
 		s.Issue.commanded = e.Seq
@@ -46,9 +43,6 @@ type CommentClaimed struct {
 	Reservation
 }
 
-// Type implements Payload.
-func (CommentClaimed) Type() string { return "comment_claimed" }
-
 func (p CommentClaimed) apply(s *State, _ Event) error {
 	s.Sticky = Sticky{Claim: &p.Reservation}
 	return nil
@@ -59,9 +53,6 @@ type CommentPosted struct {
 	bookkeeping
 	ID int64 `json:"id"`
 }
-
-// Type implements Payload.
-func (CommentPosted) Type() string { return "comment_posted" }
 
 func (p CommentPosted) apply(s *State, _ Event) error {
 	s.Sticky = Sticky{ID: p.ID, Gone: p.ID == 0}
@@ -81,9 +72,6 @@ type Mirrored struct {
 	bookkeeping
 	Position int `json:"position"`
 }
-
-// Type implements Payload.
-func (Mirrored) Type() string { return "mirrored" }
 
 func (p Mirrored) apply(s *State, _ Event) error {
 	s.mirrored = max(s.mirrored, p.Position)
@@ -126,9 +114,6 @@ type IssueClaimed struct {
 	Reservation
 }
 
-// Type implements Payload.
-func (IssueClaimed) Type() string { return "issue_claimed" }
-
 func (p IssueClaimed) apply(s *State, _ Event) error {
 	s.Issue = Issue{Claim: &p.Reservation}
 	return nil
@@ -141,9 +126,6 @@ type IssueOpened struct {
 	Number int `json:"number,omitempty"`
 }
 
-// Type implements Payload.
-func (IssueOpened) Type() string { return "issue_opened" }
-
 func (p IssueOpened) apply(s *State, _ Event) error {
 	s.Issue = Issue{Number: p.Number, Open: p.Number != 0, Off: p.Number == 0}
 	return nil
@@ -151,9 +133,6 @@ func (p IssueOpened) apply(s *State, _ Event) error {
 
 // IssueReleased records that we are about to close the escalation issue.
 type IssueReleased struct{ bookkeeping }
-
-// Type implements Payload.
-func (IssueReleased) Type() string { return "issue_released" }
 
 func (IssueReleased) apply(s *State, _ Event) error {
 	s.Issue.Open = false
@@ -170,9 +149,6 @@ type Proposed struct {
 	Refused string `json:"refused,omitempty"`
 	Lessons bool   `json:"lessons,omitempty"` // the commit has those, and not the run's work
 }
-
-// Type implements Payload.
-func (Proposed) Type() string { return "proposed" }
 
 func (p Proposed) apply(s *State, _ Event) error {
 	if p.Lessons {

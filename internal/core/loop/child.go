@@ -48,9 +48,6 @@ type Seed struct {
 	Verdict verdict.Verdict `json:"verdict"`
 }
 
-// Type implements Payload.
-func (Seeded) Type() string { return "seeded" }
-
 func (p Seeded) apply(s *State, _ Event) error {
 	if !s.IsChild() || s.Lease != nil {
 		return errors.New("only a child that is not at work can be seeded")
@@ -79,9 +76,6 @@ type Order struct {
 type Ordered struct {
 	Order
 }
-
-// Type implements Payload.
-func (Ordered) Type() string { return "ordered" }
 
 func (p Ordered) apply(s *State, _ Event) error {
 	if !s.IsChild() || s.Phase() == Cancelled {

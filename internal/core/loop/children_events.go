@@ -15,9 +15,6 @@ type RoundBegan struct {
 	Finish string `json:"finish,omitempty"`
 }
 
-// Type implements Payload.
-func (RoundBegan) Type() string { return "round_began" }
-
 func (p RoundBegan) apply(s *State, _ Event) error {
 	if s.Ending != nil {
 		return errAtRest
@@ -34,9 +31,6 @@ type RoundEnded struct {
 	Gain bool    `json:"gain,omitempty"` // the round changed the best commit
 }
 
-// Type implements Payload.
-func (RoundEnded) Type() string { return "round_ended" }
-
 func (p RoundEnded) apply(s *State, _ Event) error {
 	if len(s.Children.Rounds) == 0 {
 		return errors.New("no round has begun")
@@ -50,9 +44,6 @@ func (p RoundEnded) apply(s *State, _ Event) error {
 type Spawned struct {
 	ChildSpec
 }
-
-// Type implements Payload.
-func (Spawned) Type() string { return "spawned" }
 
 func (p Spawned) apply(s *State, _ Event) error {
 	if s.Ending != nil || s.IsChild() || s.Baseline == nil {
@@ -68,9 +59,6 @@ type Directed struct {
 	Child int `json:"child"`
 	Order
 }
-
-// Type implements Payload.
-func (Directed) Type() string { return "directed" }
 
 func (p Directed) apply(s *State, _ Event) error {
 	c, err := s.child(p.Child)
@@ -94,9 +82,6 @@ type Dropped struct {
 	Why   string `json:"why"`
 }
 
-// Type implements Payload.
-func (Dropped) Type() string { return "dropped" }
-
 func (p Dropped) apply(s *State, _ Event) error {
 	s.disown(p.Why, func(c Child) bool { return c.Number == p.Child })
 	return nil
@@ -104,9 +89,6 @@ func (p Dropped) apply(s *State, _ Event) error {
 
 // Recalled cancels the children at work. What they have verified so far stays on offer.
 type Recalled struct{}
-
-// Type implements Payload.
-func (Recalled) Type() string { return "recalled" }
 
 func (Recalled) apply(s *State, _ Event) error {
 	s.recall()
@@ -119,9 +101,6 @@ type Tallied struct {
 	Child int `json:"child"`
 	ChildStatus
 }
-
-// Type implements Payload.
-func (Tallied) Type() string { return "tallied" }
 
 func (p Tallied) apply(s *State, _ Event) error {
 	c, err := s.child(p.Child)
@@ -143,9 +122,6 @@ type Returned struct {
 	ChildStatus
 }
 
-// Type implements Payload.
-func (Returned) Type() string { return "returned" }
-
 func (p Returned) apply(s *State, e Event) error {
 	if err := (Tallied{Child: p.Child, ChildStatus: p.ChildStatus}).apply(s, e); err != nil {
 		return err
@@ -165,9 +141,6 @@ type Adopted struct {
 	Summary  string            `json:"summary,omitempty"`
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 }
-
-// Type implements Payload.
-func (Adopted) Type() string { return "adopted" }
 
 func (p Adopted) apply(s *State, _ Event) error {
 	c, err := s.child(p.Child)

@@ -20,9 +20,6 @@ type Continued struct {
 	Limits   spec.Limits `json:"limits"`
 }
 
-// Type implements Payload.
-func (Continued) Type() string { return "continued" }
-
 func (p Continued) apply(s *State, e Event) error {
 	if s.Phase() != Escalated {
 		return errors.New("the run is not escalated")
@@ -78,9 +75,6 @@ type Paused struct {
 	By string `json:"by"`
 }
 
-// Type implements Payload.
-func (Paused) Type() string { return "paused" }
-
 func (p Paused) apply(s *State, _ Event) error {
 	if s.Ending != nil {
 		return errAtRest
@@ -94,9 +88,6 @@ type Resumed struct {
 	By string `json:"by,omitempty"`
 }
 
-// Type implements Payload.
-func (Resumed) Type() string { return "resumed" }
-
 func (Resumed) apply(s *State, _ Event) error {
 	s.PausedBy, s.Deferred, s.ticked = "", nil, false
 	return nil
@@ -108,9 +99,6 @@ type Forced struct {
 	By     string `json:"by"`
 	Reason string `json:"reason"`
 }
-
-// Type implements Payload.
-func (Forced) Type() string { return "forced" }
 
 func (p Forced) apply(s *State, _ Event) error {
 	if !s.Live() {
@@ -127,9 +115,6 @@ type Changed struct {
 	Before spec.Definition `json:"before"`
 	After  spec.Definition `json:"after"`
 }
-
-// Type implements Payload.
-func (Changed) Type() string { return "changed" }
 
 func (p Changed) apply(s *State, _ Event) error {
 	if !s.Live() {

@@ -51,9 +51,6 @@ type Noted struct {
 	Revision *Revision `json:"revision,omitempty"`
 }
 
-// Type implements Payload.
-func (Noted) Type() string { return "noted" }
-
 func (p Noted) apply(s *State, e Event) error {
 	// Work that is given up needs no lease.
 	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work || s.LeaseObsolete()) {

@@ -30,9 +30,6 @@ type Convened struct {
 	Members []spec.Agent `json:"members"`
 }
 
-// Type implements Payload.
-func (Convened) Type() string { return "convened" }
-
 func (p Convened) apply(s *State, _ Event) error {
 	if s.Phase() != Escalated {
 		return errors.New("the run is not escalated")

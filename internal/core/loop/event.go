@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 )
 
@@ -31,36 +32,86 @@ type Event struct {
 
 // A Payload is what an event says.
 type Payload interface {
-	// Type is the payload's name in the log.
-	Type() string
 	apply(s *State, e Event) error
 }
 
-// decoders lists every kind of event.
-var decoders = []decoder{
-	kind[Started](), kind[Claimed](), kind[Executed](), kind[Verified](),
-	kind[Suspended](), kind[Reported](), kind[Accepted](), kind[Woken](),
-	kind[Faulted](), kind[Interrupted](), kind[Settled](), kind[Lost](),
-	kind[Reviewed](), kind[Moved](), kind[Delivered](), kind[Ended](),
-	kind[Continued](), kind[Paused](), kind[Resumed](), kind[Forced](), kind[Changed](),
-	kind[Commanded](), kind[CommentClaimed](), kind[CommentPosted](), kind[Mirrored](),
-	kind[Deferred](), kind[BaseMoved](), kind[BaseChecked](),
-	kind[IssueClaimed](), kind[IssueOpened](), kind[IssueReleased](), kind[Proposed](),
-	kind[Requested](), kind[Armed](),
-	kind[Noted](), kind[Gated](), kind[Replanned](), kind[Handed](), kind[Convened](), kind[Taught](),
-	kind[RoundBegan](), kind[RoundEnded](), kind[Spawned](), kind[Directed](), kind[Dropped](), kind[Recalled](),
-	kind[Tallied](), kind[Returned](), kind[Adopted](), kind[Evaluated](), kind[Seeded](), kind[Ordered](),
+// payloads names every type of event, grouped by the part of State that it mainly
+// changes. The names are stored in logs, so none may change.
+var payloads = map[string]Payload{
+	// Header
+	"requested": Requested{},
+	"started":   Started{},
+	// Progress
+	"executed":  Executed{},
+	"verified":  Verified{},
+	"suspended": Suspended{},
+	"reported":  Reported{},
+	"evaluated": Evaluated{},
+	"moved":     Moved{},
+	"reviewed":  Reviewed{},
+	"accepted":  Accepted{},
+	// Usage
+	"deferred": Deferred{},
+	// Execution
+	"claimed":     Claimed{},
+	"settled":     Settled{},
+	"lost":        Lost{},
+	"faulted":     Faulted{},
+	"interrupted": Interrupted{},
+	"handed":      Handed{},
+	// Result
+	"delivered":    Delivered{},
+	"woken":        Woken{},
+	"ended":        Ended{},
+	"base_moved":   BaseMoved{},
+	"base_checked": BaseChecked{},
+	// Steering
+	"continued": Continued{},
+	"paused":    Paused{},
+	"resumed":   Resumed{},
+	"forced":    Forced{},
+	"changed":   Changed{},
+	// Consultation
+	"noted":     Noted{},
+	"gated":     Gated{},
+	"replanned": Replanned{},
+	"convened":  Convened{},
+	"taught":    Taught{},
+	// Children
+	"round_began": RoundBegan{},
+	"round_ended": RoundEnded{},
+	"spawned":     Spawned{},
+	"directed":    Directed{},
+	"dropped":     Dropped{},
+	"recalled":    Recalled{},
+	"tallied":     Tallied{},
+	"returned":    Returned{},
+	"adopted":     Adopted{},
+	// AsChild
+	"seeded":  Seeded{},
+	"ordered": Ordered{},
+	// GitHub
+	"commanded":       Commanded{},
+	"comment_claimed": CommentClaimed{},
+	"comment_posted":  CommentPosted{},
+	"mirrored":        Mirrored{},
+	"issue_claimed":   IssueClaimed{},
+	"issue_opened":    IssueOpened{},
+	"issue_released":  IssueReleased{},
+	"proposed":        Proposed{},
+	"armed":           Armed{},
 }
 
-type decoder struct {
-	name   string
-	decode func([]byte) (Payload, error)
-}
+var typeNames = func() map[reflect.Type]string {
+	names := make(map[reflect.Type]string, len(payloads))
+	for name, p := range payloads {
+		names[reflect.TypeOf(p)] = name
+	}
+	return names
+}()
 
-func kind[P Payload]() decoder {
-	var zero P
-	return decoder{zero.Type(), func(data []byte) (Payload, error) { return strictly[P](data) }}
-}
+// TypeOf returns the name that a payload has in the log.
+func TypeOf(p Payload) string { return typeNames[reflect.TypeOf(p)] }
 
 func strictly[P any](data []byte) (p P, err error) {
 	d := json.NewDecoder(bytes.NewReader(data))
@@ -90,7 +141,11 @@ func envelope(data []byte) (w wireEvent[json.RawMessage], err error) {
 
 // MarshalJSON implements json.Marshaler.
 func (e Event) MarshalJSON() ([]byte, error) {
-	return json.Marshal(wireEvent[Payload]{Version, e.ID, e.Loop, e.Seq, e.At, e.Payload.Type(), e.Payload})
+	name := TypeOf(e.Payload)
+	if name == "" {
+		return nil, fmt.Errorf("%T is not in the table of payloads, so it could not be read back", e.Payload)
+	}
+	return json.Marshal(wireEvent[Payload]{Version, e.ID, e.Loop, e.Seq, e.At, name, e.Payload})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -99,18 +154,19 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
-	for _, d := range decoders {
-		if d.name != w.Type {
-			continue
-		}
-		p, err := d.decode(w.Payload)
-		if err != nil {
-			return fmt.Errorf("%s event (%w): %w", w.Type, err, ErrNewer)
-		}
-		*e = Event{w.ID, w.Loop, w.Seq, w.Timestamp, p}
-		return nil
+	zero, known := payloads[w.Type]
+	if !known {
+		return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
 	}
-	return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
+	p := reflect.New(reflect.TypeOf(zero))
+	d := json.NewDecoder(bytes.NewReader(w.Payload))
+	// An unknown field may be a rule that this version would fail to enforce.
+	d.DisallowUnknownFields()
+	if err := d.Decode(p.Interface()); err != nil {
+		return fmt.Errorf("%s event (%w): %w", w.Type, err, ErrNewer)
+	}
+	*e = Event{w.ID, w.Loop, w.Seq, w.Timestamp, p.Elem().Interface().(Payload)}
+	return nil
 }
 
 // A place is where an event stands, in a run's log or a hosted loop's.
@@ -148,11 +204,11 @@ func (s *State) apply(e Event) error {
 	_, started := e.Payload.(Started)
 	_, requested := e.Payload.(Requested)
 	first := requested || started && s.Request == nil
-	if err := (place{e.Loop, e.Seq}).follows(place{s.ID, s.Seq}, e.Payload.Type(), first); err != nil {
+	if err := (place{e.Loop, e.Seq}).follows(place{s.ID, s.Seq}, TypeOf(e.Payload), first); err != nil {
 		return err
 	}
 	if err := e.Payload.apply(s, e); err != nil {
-		return fmt.Errorf("event %d (%s): %w", e.Seq, e.Payload.Type(), err)
+		return fmt.Errorf("event %d (%s): %w", e.Seq, TypeOf(e.Payload), err)
 	}
 	s.Seq = e.Seq
 	if _, keeps := e.Payload.(interface{ keepsPosition() }); !keeps {
@@ -178,8 +234,8 @@ func NewDraft(s State, now time.Time, nonce string) *Draft {
 
 // Add appends events. After one that the log cannot take, it adds no more and
 // Err says why.
-func (d *Draft) Add(payloads ...Payload) {
-	for _, p := range payloads {
+func (d *Draft) Add(events ...Payload) {
+	for _, p := range events {
 		if d.err != nil {
 			return
 		}

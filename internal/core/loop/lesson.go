@@ -26,9 +26,6 @@ type Taught struct {
 	Refused string   `json:"refused,omitempty"`
 }
 
-// Type implements Payload.
-func (Taught) Type() string { return "taught" }
-
 func (p Taught) apply(s *State, _ Event) error {
 	s.Taught = &p
 	return nil

@@ -20,9 +20,6 @@ type Evaluated struct {
 	Outcome Outcome         `json:"outcome"`
 }
 
-// Type implements Payload.
-func (Evaluated) Type() string { return "evaluated" }
-
 func (p Evaluated) apply(s *State, e Event) error {
 	if !s.Observes() || s.Ending != nil {
 		return errors.New("no evaluation was due")

@@ -25,9 +25,6 @@ type Handed struct {
 	Reason Reason `json:"reason,omitempty"`
 }
 
-// Type implements Payload.
-func (Handed) Type() string { return "handed" }
-
 func (p Handed) apply(s *State, _ Event) error {
 	if !s.Live() {
 		return errEnded

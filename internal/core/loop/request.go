@@ -14,9 +14,6 @@ type Requested struct {
 	Origin Origin         `json:"origin"`
 }
 
-// Type implements Payload.
-func (Requested) Type() string { return "requested" }
-
 func (p Requested) apply(s *State, e Event) error {
 	def := spec.Blank()
 	def.Goal = p.Goal

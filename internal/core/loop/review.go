@@ -17,9 +17,6 @@ type Reviewed struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
-// Type implements Payload.
-func (Reviewed) Type() string { return "reviewed" }
-
 func (p Reviewed) apply(s *State, _ Event) error {
 	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit || !s.Live() {
 		return errors.New("this commit was not awaiting a review")
@@ -40,9 +37,6 @@ type Accepted struct {
 	Commit string `json:"commit"`
 	By     string `json:"by"`
 }
-
-// Type implements Payload.
-func (Accepted) Type() string { return "accepted" }
 
 func (p Accepted) apply(s *State, _ Event) error {
 	best := s.Best()

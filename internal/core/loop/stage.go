@@ -88,9 +88,6 @@ type Gated struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
-// Type implements Payload.
-func (Gated) Type() string { return "gated" }
-
 func (p Gated) apply(s *State, _ Event) error {
 	s.Notes = slices.Clone(s.Notes)
 	note := s.Latest(p.Stage)
@@ -110,9 +107,6 @@ type Replanned struct {
 	By       string `json:"by"`
 	Feedback string `json:"feedback"`
 }
-
-// Type implements Payload.
-func (Replanned) Type() string { return "replanned" }
 
 func (p Replanned) apply(s *State, _ Event) error {
 	if !s.Live() {

@@ -17,9 +17,6 @@ type Deferred struct {
 	Until time.Time `json:"until"`
 }
 
-// Type implements Payload.
-func (Deferred) Type() string { return "deferred" }
-
 func (p Deferred) apply(s *State, _ Event) error {
 	if s.Ending != nil {
 		return errAtRest
@@ -34,9 +31,6 @@ type BaseMoved struct {
 	Head verdict.Commit `json:"head"`
 }
 
-// Type implements Payload.
-func (BaseMoved) Type() string { return "base_moved" }
-
 func (p BaseMoved) apply(s *State, _ Event) error {
 	if s.Phase() != Escalated {
 		return errors.New("the run is not escalated")
@@ -49,9 +43,6 @@ func (p BaseMoved) apply(s *State, _ Event) error {
 type BaseChecked struct {
 	Commit string `json:"commit"`
 }
-
-// Type implements Payload.
-func (BaseChecked) Type() string { return "base_checked" }
 
 func (p BaseChecked) apply(s *State, _ Event) error {
 	s.newBase = nil

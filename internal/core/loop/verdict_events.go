@@ -30,9 +30,6 @@ type Verified struct {
 	Outcome Outcome         `json:"outcome,omitzero"` // of a trial
 }
 
-// Type implements Payload.
-func (Verified) Type() string { return "verified" }
-
 func (p Verified) apply(s *State, e Event) error {
 	if p.Commit == "" || p.Commit != s.Subject() {
 		return errNotOpen
@@ -71,9 +68,6 @@ type Suspended struct {
 	Deadline time.Time       `json:"deadline"`
 }
 
-// Type implements Payload.
-func (Suspended) Type() string { return "suspended" }
-
 func (p Suspended) apply(s *State, _ Event) error {
 	if p.Commit == "" || p.Commit != s.Subject() {
 		return errNotOpen
@@ -95,9 +89,6 @@ func (s State) Pending() (verdict.Result, bool) {
 type Reported struct {
 	Result verdict.Result `json:"result"`
 }
-
-// Type implements Payload.
-func (Reported) Type() string { return "reported" }
 
 func (p Reported) apply(s *State, _ Event) error {
 	if pending, ok := s.Pending(); !ok || pending.Name != p.Result.Name {

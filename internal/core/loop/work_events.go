@@ -39,9 +39,6 @@ type Started struct {
 	Answers    []Answer        `json:"answers,omitempty"`  // likewise
 }
 
-// Type implements Payload.
-func (Started) Type() string { return "started" }
-
 func (p Started) apply(s *State, e Event) error {
 	if s.Request != nil {
 		if s.Ending != nil {
@@ -71,9 +68,6 @@ type Claimed struct {
 	Room spec.USD `json:"room_usd,omitempty"`
 }
 
-// Type implements Payload.
-func (Claimed) Type() string { return "claimed" }
-
 func (p Claimed) apply(s *State, e Event) error {
 	if s.Ending != nil && !p.Work.Afterwards() && p.Work != Revise {
 		return errAtRest
@@ -101,9 +95,6 @@ type Executed struct {
 	LeftOut []verdict.Breach `json:"left_out,omitempty"`
 }
 
-// Type implements Payload.
-func (Executed) Type() string { return "executed" }
-
 func (p Executed) apply(s *State, e Event) error {
 	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
 		return errors.New("this attempt is not the one that was due")
@@ -129,9 +120,6 @@ type Faulted struct {
 	RetryAt time.Time     `json:"retry_at,omitzero"`
 }
 
-// Type implements Payload.
-func (Faulted) Type() string { return "faulted" }
-
 func (p Faulted) apply(s *State, e Event) error {
 	if s.excuse(p.Fault.Message, p.Spend, e.At) {
 		return nil
@@ -151,9 +139,6 @@ type Interrupted struct {
 	Unfinished verdict.Commit `json:"unfinished,omitzero"`
 }
 
-// Type implements Payload.
-func (Interrupted) Type() string { return "interrupted" }
-
 func (p Interrupted) apply(s *State, _ Event) error {
 	s.Spend, s.Unfinished = s.Spend.Plus(p.Spend), cmp.Or(p.Unfinished, s.Unfinished)
 	return nil
@@ -163,9 +148,6 @@ func (p Interrupted) apply(s *State, _ Event) error {
 type Settled struct {
 	Worked spec.Duration `json:"worked"`
 }
-
-// Type implements Payload.
-func (Settled) Type() string { return "settled" }
 
 func (p Settled) apply(s *State, _ Event) error {
 	if s.Lease == nil {
@@ -188,9 +170,6 @@ type Lost struct {
 	Spend  verdict.Spend `json:"spend,omitzero"`
 	Worked spec.Duration `json:"worked"`
 }
-
-// Type implements Payload.
-func (Lost) Type() string { return "lost" }
 
 func (p Lost) apply(s *State, e Event) error {
 	if s.Lease == nil {
@@ -216,9 +195,6 @@ type Moved struct {
 	MergedFrom string `json:"merged_from,omitempty"`
 	MergedInto string `json:"merged_into,omitempty"`
 }
-
-// Type implements Payload.
-func (Moved) Type() string { return "moved" }
 
 func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
@@ -254,9 +230,6 @@ type Delivered struct {
 	Patch string `json:"patch,omitempty"`
 }
 
-// Type implements Payload.
-func (Delivered) Type() string { return "delivered" }
-
 func (p Delivered) apply(s *State, _ Event) error {
 	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
 		return errors.New("this is not the best commit")
@@ -271,9 +244,6 @@ type Woken struct {
 	Trigger string         `json:"trigger"`
 	Base    verdict.Commit `json:"base"`
 }
-
-// Type implements Payload.
-func (Woken) Type() string { return "woken" }
 
 func (p Woken) apply(s *State, _ Event) error {
 	if !s.watching() {
@@ -304,9 +274,6 @@ type Ended struct {
 	// Merging says that the conflict or the refusal is about our merge of the base branch, and not the work.
 	Merging bool `json:"merging,omitempty"`
 }
-
-// Type implements Payload.
-func (Ended) Type() string { return "ended" }
 
 func (p Ended) apply(s *State, _ Event) error {
 	if !s.Live() {

@@ -88,7 +88,7 @@ func (st *Store) filesOf(ctx context.Context, snap Snapshot, r relative) ([]git.
 func (r relative) message() string {
 	types := make([]string, len(r.New))
 	for i, e := range r.New {
-		types[i] = e.Payload.Type()
+		types[i] = loop.TypeOf(e.Payload)
 	}
 	// No "#": GitHub would link "pr-1#2" to an issue.
 	return fmt.Sprintf("%s run %d: %s\n", r.ID, r.Run, strings.Join(types, ", "))

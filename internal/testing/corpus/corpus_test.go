@@ -120,9 +120,9 @@ func runLoop(t *testing.T, w workspace) (done bool, account string) {
 		}
 		must(t, json.Unmarshal([]byte(line), &event))
 		switch {
-		case event.Type == (loop.Executed{}).Type():
+		case event.Type == loop.TypeOf(loop.Executed{}):
 			made = event.Payload.Summary == finished
-		case event.Type == (loop.Verified{}).Type() && made:
+		case event.Type == loop.TypeOf(loop.Verified{}) && made:
 			return summary.Phase == loop.Done, progress + string(event.Payload.Verdict)
 		}
 	}

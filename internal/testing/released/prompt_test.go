@@ -22,7 +22,7 @@ func TestPrompts(t *testing.T) {
 		tell := func(m moment, who string, prompt func() (string, error)) {
 			text, err := prompt()
 			must(t, err)
-			fmt.Fprintf(&b, "======== %d %s: %s\n%s\n", m.event.Seq, m.event.Payload.Type(), who, abridge(text, sections))
+			fmt.Fprintf(&b, "======== %d %s: %s\n%s\n", m.event.Seq, loop.TypeOf(m.event.Payload), who, abridge(text, sections))
 		}
 		moments := replay(t, file)
 		for i, m := range moments {

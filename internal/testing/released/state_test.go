@@ -20,7 +20,7 @@ func TestStates(t *testing.T) {
 		var b strings.Builder
 		var before facts
 		for _, m := range replay(t, file) {
-			fmt.Fprintf(&b, "%d %s\n", m.event.Seq, m.event.Payload.Type())
+			fmt.Fprintf(&b, "%d %s\n", m.event.Seq, loop.TypeOf(m.event.Payload))
 			after := describe(m.state, m.event.At)
 			for _, label := range slices.Sorted(maps.Keys(before)) {
 				if after[label] == "" {
@@ -142,7 +142,7 @@ func step(next loop.Step) string {
 	case loop.Record:
 		var events []string
 		for _, p := range n.Events {
-			events = append(events, strings.TrimSpace(p.Type()+" "+recorded(p)))
+			events = append(events, strings.TrimSpace(loop.TypeOf(p)+" "+recorded(p)))
 		}
 		return "record " + strings.Join(events, "; ")
 	case loop.Adopt:
