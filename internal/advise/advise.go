@@ -71,6 +71,9 @@ func (c Consultation) Remarks() []string {
 // Spend is what the model's part cost.
 func (c Consultation) Spend() verdict.Spend { return c.spend }
 
+// Err says why the model gave no usable answer. It is nil if no model was asked.
+func (c Consultation) Err() error { return c.err }
+
 func (c Consultation) show(s *view.Sheet) *view.Sheet {
 	for _, remark := range c.Remarks() {
 		s.Say(remark)
@@ -85,9 +88,9 @@ var prompts = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{"fenced": markdown.Fenced}).ParseFS(promptFiles, "*.md.tmpl"))
 })
 
-// consult puts a prompt to the model, and gives take its answer. If take says
-// what is wrong with that, the model is told, and asked once more.
-func consult[T any](ctx context.Context, a Adviser, name string, data T, take func(answer string) error) Consultation {
+// Consult renders a prompt from data, asks the model, and passes its answer to take.
+// If take returns an error, the model is shown that error and asked once more.
+func (a Adviser) Consult(ctx context.Context, from *template.Template, data any, take func(answer string) error) Consultation {
 	c := free()
 	if a.Model == nil {
 		if a.Absent != "" {
@@ -96,7 +99,7 @@ func consult[T any](ctx context.Context, a Adviser, name string, data T, take fu
 		return c
 	}
 	var prompt strings.Builder
-	err := prompts().ExecuteTemplate(&prompt, name+".md.tmpl", data)
+	err := from.Execute(&prompt, data)
 	for err == nil {
 		var answer string
 		var spend verdict.Spend
@@ -115,38 +118,39 @@ func consult[T any](ctx context.Context, a Adviser, name string, data T, take fu
 		if c.calls == Calls {
 			err = fmt.Errorf("the model's answer was malformed twice: %w", wrong)
 		}
-		prompt.WriteString("\n# Your last answer could not be used\n\n" + markdown.Block(a.clean(wrong.Error(), 1000), 1000) + "\nAnswer again, in the form that is asked for.\n")
+		prompt.WriteString("\n# Your last answer could not be used\n\n" + markdown.Block(a.Clean(wrong.Error(), 1000), 1000) + "\nAnswer again, in the form that is asked for.\n")
 	}
-	c.err = errors.New(strings.TrimSuffix(a.clean(err.Error(), 600), "."))
+	c.err = errors.New(strings.TrimSuffix(a.Clean(err.Error(), 600), "."))
 	c.Notes = []string{"This is by rule alone: " + c.err.Error() + "."}
 	return c
 }
 
-var errNotJSON = errors.New("it is not the JSON object that was asked for")
+// ErrNotJSON tells a model that its answer could not be decoded.
+var ErrNotJSON = errors.New("it is not the JSON object that was asked for")
 
-// clean is for each text that is taken out of an answer, since JSON can spell a secret in escapes.
-func (a Adviser) clean(text string, limit int) string {
+// Clean is for each text that is taken out of an answer, since JSON can spell a secret in escapes.
+func (a Adviser) Clean(text string, limit int) string {
 	return strings.TrimSpace(output.Cut(a.Secrets.Redact(text), limit))
 }
 
 func (a Adviser) cleanAll(texts []string) (kept []string) {
 	for _, text := range texts {
-		if text = a.clean(text, 400); text != "" && len(kept) < 10 {
+		if text = a.Clean(text, 400); text != "" && len(kept) < 10 {
 			kept = append(kept, text)
 		}
 	}
 	return kept
 }
 
-// maxTask bounds a task, which is quoted in prompts and comments.
-const maxTask = 8000
+// MaxTask bounds a task, which is quoted in prompts and comments.
+const MaxTask = 8000
 
 func (a Adviser) task(text string) (string, error) {
-	switch task := a.clean(strings.TrimPrefix(text, "\ufeff"), math.MaxInt); {
+	switch task := a.Clean(strings.TrimPrefix(text, "\ufeff"), math.MaxInt); {
 	case task == "":
 		return "", errors.New("the task is empty; say in a sentence what is to be done")
-	case len(task) > maxTask:
-		return "", fmt.Errorf("the task is longer than %d bytes; shorten it, and leave the details in a file that it names", maxTask)
+	case len(task) > MaxTask:
+		return "", fmt.Errorf("the task is longer than %d bytes; shorten it, and leave the details in a file that it names", MaxTask)
 	default:
 		return task, nil
 	}

@@ -67,7 +67,7 @@ func (a Adviser) Diagnose(ctx context.Context, task string) (Diagnosis, error) {
 	}
 	d := score(task)
 	if d.ShouldLoop {
-		d.Consultation = consult(ctx, a, "diagnose", task, func(answer string) (err error) {
+		d.Consultation = a.Consult(ctx, prompts().Lookup("diagnose.md.tmpl"), task, func(answer string) (err error) {
 			d.Forecast, err = a.readForecast(answer)
 			return err
 		})
@@ -106,12 +106,12 @@ func score(task string) Diagnosis {
 func (a Adviser) readForecast(answer string) (Forecast, error) {
 	f, ok := agent.Decode[Forecast](answer)
 	if !ok || f.Plan == nil {
-		return Forecast{}, errNotJSON
+		return Forecast{}, ErrNotJSON
 	}
 	p := f.Plan
 	p.Steps, p.Criteria, f.BlindSpots = a.cleanAll(p.Steps), p.Criteria[:min(len(p.Criteria), 10)], a.cleanAll(f.BlindSpots)
 	for i, c := range p.Criteria {
-		c = Criterion{a.clean(c.Criterion, 400), a.clean(c.Check, 300)}
+		c = Criterion{a.Clean(c.Criterion, 400), a.Clean(c.Check, 300)}
 		if c.Criterion == "" || c.Check == "" {
 			return Forecast{}, errors.New(`each of "completion_criteria" needs a "criterion" and a "check"`)
 		}

@@ -58,9 +58,9 @@ type Account struct {
 
 // How much of a record a model is shown: its latest steps, and the bytes of each.
 const (
-	maxSteps  = 8
+	MaxSteps  = 8
 	maxAction = 600
-	maxResult = 2000
+	MaxResult = 2000
 )
 
 // Evaluate measures a loop and recommends, by rule. The model only explains.
@@ -72,16 +72,16 @@ func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
 	if len(r.Steps) == 0 || r.Standing == Finished {
 		return e // there is nothing to explain
 	}
-	r.Goal, r.Criteria = a.clean(r.Goal, maxTask), a.cleanAll(r.Criteria)
+	r.Goal, r.Criteria = a.Clean(r.Goal, MaxTask), a.cleanAll(r.Criteria)
 	question := struct {
 		Record
 		Trend loop.Trend
 		Shown map[int]Step // by their numbers
 	}{r, e.Trend, map[int]Step{}}
-	for i := max(len(r.Steps)-maxSteps, 0); i < len(r.Steps); i++ {
-		question.Shown[i+1] = Step{Action: a.clean(r.Steps[i].Action, maxAction), Result: a.clean(r.Steps[i].Result, maxResult+500)}
+	for i := max(len(r.Steps)-MaxSteps, 0); i < len(r.Steps); i++ {
+		question.Shown[i+1] = Step{Action: a.Clean(r.Steps[i].Action, maxAction), Result: a.Clean(r.Steps[i].Result, MaxResult+500)}
 	}
-	e.Consultation = consult(ctx, a, "evaluate", question, func(answer string) (err error) {
+	e.Consultation = a.Consult(ctx, prompts().Lookup("evaluate.md.tmpl"), question, func(answer string) (err error) {
 		e.Account, err = a.readAccount(answer)
 		return err
 	})
@@ -112,9 +112,9 @@ func measure(r Record) (Metrics, loop.Trend) {
 func (a Adviser) readAccount(answer string) (Account, error) {
 	said, ok := agent.Decode[Account](answer)
 	if !ok {
-		return Account{}, errNotJSON
+		return Account{}, ErrNotJSON
 	}
-	said = Account{a.clean(said.CausalAnalysis, 2000), a.clean(said.NextStep, 600)}
+	said = Account{a.Clean(said.CausalAnalysis, 2000), a.Clean(said.NextStep, 600)}
 	if said.CausalAnalysis == "" {
 		return Account{}, errors.New(`it has no "causal_analysis"`)
 	}

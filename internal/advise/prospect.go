@@ -64,7 +64,7 @@ func (a Adviser) Prospect(h History, repo Repository) Prospects {
 	failures := slices.DeleteFunc(slices.Clone(h.Failures), func(f ghapi.FailedRun) bool { return h.Now.Sub(f.Began) > span })
 	p := Prospects{Chores: []Chore{}, Runs: len(runs), Failures: len(failures)}
 	if h.Unread != nil {
-		p.Notes = []string{"No workflow runs were read: " + a.clean(h.Unread.Error(), 400) + "."}
+		p.Notes = []string{"No workflow runs were read: " + a.Clean(h.Unread.Error(), 400) + "."}
 	}
 	byGoal, rest := repeatedGoals(occasions(runs, repo), repo)
 	chores := slices.Concat(byGoal, repeatedChecks(rest, repo), failingWorkflows(failures, h.Files, repo))
@@ -76,7 +76,7 @@ func (a Adviser) Prospect(h History, repo Repository) Prospects {
 			continue
 		}
 		c.Name = freeName(c.Name, taken)
-		c.Summary, c.Evidence = a.clean(c.Summary, 400), a.cleanAll(c.Evidence[:min(len(c.Evidence), mostEvidence)])
+		c.Summary, c.Evidence = a.Clean(c.Summary, 400), a.cleanAll(c.Evidence[:min(len(c.Evidence), mostEvidence)])
 		p.Chores, taken = append(p.Chores, c), append(taken, c.Name)
 	}
 	return p

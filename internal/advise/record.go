@@ -61,14 +61,14 @@ func RecordOf(s loop.State) Record {
 			r.Steps = append(r.Steps, Step{Action: "A child made an attempt.", Result: string(o.Stall), Outcome: o})
 		}
 		if n := len(r.Steps); n > 0 {
-			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Evidence(s.BestVerdict(), maxResult)
+			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Evidence(s.BestVerdict(), MaxResult)
 		}
 		return r
 	}
 	for _, t := range s.Trials {
 		if t.Verdict != nil && !t.Repeat() {
 			action := view.Count(t.Changes.Files, "file") + " changed. " + t.Summary + " " + t.Blocked
-			r.Steps = append(r.Steps, Step{action, view.Outcome(t) + "\n\n" + view.Evidence(*t.Verdict, maxResult), t.Outcome})
+			r.Steps = append(r.Steps, Step{action, view.Outcome(t) + "\n\n" + view.Evidence(*t.Verdict, MaxResult), t.Outcome})
 		}
 	}
 	return r
@@ -97,7 +97,7 @@ func standingOf(s loop.State) Standing {
 // HostedRecord returns a hosted loop's record.
 func HostedRecord(h *loop.Hosted, now time.Time) Record {
 	r := Record{
-		Name: h.ID, Goal: h.Goal(), Criteria: h.AddedCriteria(), Status: "It is " + string(h.State),
+		Name: h.ID, Goal: h.Goal(), Criteria: h.AddedCriteria(), Status: "It is " + string(h.Status),
 		Steps: hostedSteps(h), Spend: h.Spend, Worked: h.Elapsed(now),
 	}
 	r.Left, _ = h.Left()
@@ -109,9 +109,9 @@ func HostedRecord(h *loop.Hosted, now time.Time) Record {
 		r.Passed = 1
 	}
 	switch stop := h.StopReason(now); {
-	case verified && (h.State == loop.HostFinished || stop != ""):
+	case verified && (h.Status == loop.HostFinished || stop != ""):
 		r.Standing = Finished
-	case h.State != loop.HostRunning:
+	case h.Status != loop.HostRunning:
 		r.Standing = Ended
 	case stop != "":
 		r.Standing = Spent

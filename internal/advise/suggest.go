@@ -62,7 +62,7 @@ func (a Adviser) Suggest(ctx context.Context, task string, repo Repository, pins
 		Pins        Pins
 		Templates   []scaffold.Template
 	}{task, s.Config, pins, scaffold.Templates()}
-	s.Consultation = consult(ctx, a, "suggest", question, func(answer string) error {
+	s.Consultation = a.Consult(ctx, prompts().Lookup("suggest.md.tmpl"), question, func(answer string) error {
 		def, err := readDefinition(answer, draft)
 		if err != nil {
 			return err

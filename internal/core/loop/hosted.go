@@ -35,7 +35,7 @@ const maxTurns = 20
 type Hosted struct {
 	ID string
 	Opened
-	State          HostState
+	Status         HostState
 	Ending         Closed
 	Seq            int
 	Began, Updated time.Time
@@ -70,7 +70,7 @@ func (h *Hosted) Enter(e Entry) error {
 	if err := (place{e.Loop, e.Seq}).follows(place{h.ID, h.Seq}, e.Fact.Type(), first); err != nil {
 		return err
 	}
-	if !first && h.State != HostRunning {
+	if !first && h.Status != HostRunning {
 		return fmt.Errorf("event %d follows the loop's end", e.Seq)
 	}
 	if err := soundConfig(e.Fact); err != nil {
@@ -155,7 +155,7 @@ func (h *Hosted) Bounds() foreign.Bounds {
 
 // Elapsed returns how long the loop has run, or ran.
 func (h *Hosted) Elapsed(now time.Time) time.Duration {
-	if h.State != HostRunning {
+	if h.Status != HostRunning {
 		now = h.Updated
 	}
 	return max(now.Sub(h.Began), 0)
@@ -191,7 +191,7 @@ func (h *Hosted) Due() bool {
 // SummaryDue reports whether condense asks for a summary. Summaries do not count towards the next.
 func (h *Hosted) SummaryDue() bool {
 	k := h.Config.Condense
-	return k != nil && k.Every > 0 && h.State == HostRunning && h.Seq-h.Summary.Through-min(h.summaries, 1) >= k.Every
+	return k != nil && k.Every > 0 && h.Status == HostRunning && h.Seq-h.Summary.Through-min(h.summaries, 1) >= k.Every
 }
 
 // Verified reports whether the verifier passed the work as it stands, and says how that is.

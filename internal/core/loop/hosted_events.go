@@ -62,7 +62,7 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 	case string(HostFinished), string(HostStopped), string(HostErrored):
 		var c Closed
 		c, err = strictly[Closed](w.Payload)
-		c.State = HostState(w.Type)
+		c.Status = HostState(w.Type)
 		e.Fact = c
 	default:
 		return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
@@ -86,7 +86,7 @@ type Opened struct {
 func (Opened) Type() string { return "started" }
 
 func (f Opened) enter(h *Hosted, e Entry) {
-	h.ID, h.State, h.Began, h.Opened, h.bounds = e.Loop, HostRunning, e.At, f, f.Config.Stop.Bounds()
+	h.ID, h.Status, h.Began, h.Opened, h.bounds = e.Loop, HostRunning, e.At, f, f.Config.Stop.Bounds()
 }
 
 // An Object is a JSON object with any keys.
@@ -231,13 +231,13 @@ func (Recovered) enter(*Hosted, Entry) {}
 
 // Closed ends a hosted loop.
 type Closed struct {
-	State    HostState `json:"-"`
+	Status   HostState `json:"-"`
 	Reason   string    `json:"reason"`
 	Message  string    `json:"message,omitempty"`
 	Verified bool      `json:"verified"`
 }
 
 // Type implements Fact.
-func (f Closed) Type() string { return string(f.State) }
+func (f Closed) Type() string { return string(f.Status) }
 
-func (f Closed) enter(h *Hosted, _ Entry) { h.State, h.Ending = f.State, f }
+func (f Closed) enter(h *Hosted, _ Entry) { h.Status, h.Ending = f.Status, f }

@@ -64,7 +64,7 @@ func (o Outer) Vet(d Decision) error {
 		return nil
 	case d.Child < 1 || d.Child > len(o.Inner):
 		return fmt.Errorf(`%s needs "child", a number from 1 to %d`, d.Action, len(o.Inner))
-	case o.Inner[d.Child-1].State != HostRunning:
+	case o.Inner[d.Child-1].Status != HostRunning:
 		return fmt.Errorf("inner loop %d has ended", d.Child)
 	case d.Action == Update && d.Guidance == "" && d.Share == 0:
 		return errors.New(`update needs "guidance" or "share"`)

@@ -127,12 +127,12 @@ func (c *Coordinator) store(l *owned, facts []loop.Fact) error {
 	if err := l.log.Append(time.Now(), facts...); err != nil {
 		end := h.Close(loop.HostErrored, string(StorageFailed), c.Secrets.Redact(err.Error()))
 		if l.log.Append(time.Now(), end) != nil {
-			h.State, h.Ending = end.State, end // only this process knows, so it keeps the loop in mind
+			h.Status, h.Ending = end.Status, end // only this process knows, so it keeps the loop in mind
 		}
 		l.release()
 		return StorageFailed.With("the loop is errored, as its log could not be written: %v. Mend that, or set LOOP_STORAGE_DIR to another folder, and start a new loop", err)
 	}
-	if h.State != loop.HostRunning {
+	if h.Status != loop.HostRunning {
 		l.release()
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -160,7 +160,7 @@ func (c *Coordinator) running(id string) (*owned, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case h.State == loop.HostRunning && c.Folder.Owned(id):
+	case h.Status == loop.HostRunning && c.Folder.Owned(id):
 		return nil, LoopNotRunning.With("the loop %s runs in another server; go on there, or end that server and call loop.recover", id)
 	default:
 		return nil, notRunning(h)

@@ -42,10 +42,10 @@ func (e *Error) Error() string { return e.Message }
 func (c Code) With(format string, args ...any) error { return &Error{c, fmt.Sprintf(format, args...)} }
 
 func notRunning(h *loop.Hosted) error {
-	if h.State == loop.HostRunning {
+	if h.Status == loop.HostRunning {
 		return LoopNotRunning.With("the server that had the loop %s has ended; call loop.recover to take it up", h.ID)
 	}
-	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", h.ID, h.State)
+	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", h.ID, h.Status)
 }
 
 // unreadable turns a failure to read a log, if there is one, into an Error.

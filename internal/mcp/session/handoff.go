@@ -225,7 +225,7 @@ func (g *handing) explain(ctx context.Context, head string, def spec.Definition)
 		g.note("%s: %s", gap.File, gap.Text)
 	}
 	done.Next = append(done.Next, fmt.Sprintf("Start it: gh workflow run %s -f loop=%s", path.Base(workflow), done.Name))
-	if g.loop.State == loop.HostRunning {
+	if g.loop.Status == loop.HostRunning {
 		done.Next = append(done.Next, "The loop here is still running. Finish it as aborted if CI is to take over.")
 	}
 	return err

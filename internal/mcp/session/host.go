@@ -33,7 +33,7 @@ func (c *Coordinator) Start(config foreign.StartConfig) (Started, error) {
 		return Started{}, err
 	}
 	h := l.state()
-	s := Started{LoopID: h.ID, State: h.State}
+	s := Started{LoopID: h.ID, State: h.Status}
 	if err := c.canJudge(config); err != nil {
 		s.Note = "The judge cannot pass: " + err.Error() + "."
 	}
@@ -53,9 +53,9 @@ type Standing struct {
 }
 
 func standingOf(h *loop.Hosted, pending bool) Standing {
-	s := Standing{State: h.State, Iterations: h.Iterations}
+	s := Standing{State: h.Status, Iterations: h.Iterations}
 	reason := h.Ending.Reason
-	if h.State == loop.HostRunning {
+	if h.Status == loop.HostRunning {
 		reason, s.Pending = string(h.StopReason(time.Now())), pending
 	}
 	if s.ShouldStop = reason != ""; s.ShouldStop {
@@ -113,7 +113,7 @@ func (c *Coordinator) Poll(id string) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	if h.State == loop.HostRunning && !c.Folder.Owned(id) {
+	if h.Status == loop.HostRunning && !c.Folder.Owned(id) {
 		return Standing{}, notRunning(h)
 	}
 	return standingOf(h, false), nil
@@ -141,7 +141,7 @@ type Ending struct {
 
 func endingOf(h *loop.Hosted) Ending {
 	_, how := h.Verified()
-	return Ending{h.ID, h.State, h.Ending.Reason, h.Ending.Verified, strings.TrimSpace(how + " " + h.Ending.Message), h.Seq, h.Elapsed(time.Now()).Milliseconds()}
+	return Ending{h.ID, h.Status, h.Ending.Reason, h.Ending.Verified, strings.TrimSpace(how + " " + h.Ending.Message), h.Seq, h.Elapsed(time.Now()).Milliseconds()}
 }
 
 // Finish ends a loop, and stops any verifier that is still at work.
@@ -195,10 +195,10 @@ type Recovery struct {
 // Recover takes up a running loop whose process has ended.
 func (c *Coordinator) Recover(id string) (Recovery, error) {
 	terminal := func(h *loop.Hosted) error {
-		return AlreadyTerminal.With("the loop %s is %s, which is final; loop.replay shows its events", id, h.State)
+		return AlreadyTerminal.With("the loop %s is %s, which is final; loop.replay shows its events", id, h.Status)
 	}
 	if l := c.find(id); l != nil {
-		if h := l.state(); h.State != loop.HostRunning {
+		if h := l.state(); h.Status != loop.HostRunning {
 			return Recovery{}, terminal(h)
 		}
 		return Recovery{}, AlreadyRunning.With("the loop %s is running in this server; go on with loop.observe", id)
@@ -209,7 +209,7 @@ func (c *Coordinator) Recover(id string) (Recovery, error) {
 	} else if err != nil {
 		return Recovery{}, c.unreadable(id, err, RecoveryFailed)
 	}
-	if log.State != loop.HostRunning {
+	if log.Status != loop.HostRunning {
 		log.Close()
 		return Recovery{}, terminal(log.Hosted)
 	}
@@ -218,7 +218,7 @@ func (c *Coordinator) Recover(id string) (Recovery, error) {
 		return Recovery{}, RecoveryFailed.With("the log of %s cannot be written: %v", id, err)
 	}
 	h := c.keep(log).state()
-	return Recovery{id, h.State, true, h.Seq, h.Iterations, h.Passes}, nil
+	return Recovery{id, h.Status, true, h.Seq, h.Iterations, h.Passes}, nil
 }
 
 // Amended is a loop after a change.

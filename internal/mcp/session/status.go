@@ -120,12 +120,12 @@ func (c *Coordinator) listed(id string) (Listed, error) {
 		return Listed{}, err
 	}
 	verified, _ := h.Verified()
-	return Listed{id, h.State, c.owner(id, h), spec.Headline(h.Goal(), 200), h.Dir(), h.Iterations, verified, h.Updated, h.Parent}, nil
+	return Listed{id, h.Status, c.owner(id, h), spec.Headline(h.Goal(), 200), h.Dir(), h.Iterations, verified, h.Updated, h.Parent}, nil
 }
 
 func (c *Coordinator) owner(id string, h *loop.Hosted) string {
 	switch {
-	case h.State != loop.HostRunning:
+	case h.Status != loop.HostRunning:
 		return ""
 	case c.find(id) != nil:
 		return "this server"
