@@ -1,7 +1,6 @@
 package advise
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -92,48 +91,4 @@ func standingOf(s loop.State) Standing {
 		return Passing
 	}
 	return Working
-}
-
-// HostedRecord returns a hosted loop's record.
-func HostedRecord(h *loop.Hosted, now time.Time) Record {
-	r := Record{
-		Name: h.ID, Goal: h.Goal(), Criteria: h.AddedCriteria(), Status: "It is " + string(h.Status),
-		Steps: hostedSteps(h), Spend: h.Spend, Worked: h.Elapsed(now),
-	}
-	r.Left, _ = h.Left()
-	verified, _ := h.Verified()
-	if h.Config.Verifier != nil {
-		r.Checks = 1
-	}
-	if verified {
-		r.Passed = 1
-	}
-	switch stop := h.StopReason(now); {
-	case verified && (h.Status == loop.HostFinished || stop != ""):
-		r.Standing = Finished
-	case h.Status != loop.HostRunning:
-		r.Standing = Ended
-	case stop != "":
-		r.Standing = Spent
-	}
-	return r
-}
-
-// hostedSteps returns a step for each of the verifier's answers, or for each action
-// if it has given none. Only the latest have texts, as a loop keeps few turns.
-func hostedSteps(h *loop.Hosted) []Step {
-	steps := make([]Step, cmp.Or(len(h.Outcomes), h.Iterations))
-	for i, o := range h.Outcomes {
-		steps[i].Outcome = o
-	}
-	for i, n := len(h.Turns)-1, len(steps)-1; i >= 0 && n >= 0; i-- {
-		if t := h.Turns[i]; t.Checked != nil {
-			steps[n].Action, steps[n].Result = string(t.Action)+"\n"+string(t.Observation), view.VerifierSaid(t.Checked.Result)
-			n--
-		} else if len(h.Outcomes) == 0 {
-			steps[n].Action, steps[n].Result = string(t.Action), string(t.Observation)
-			n--
-		}
-	}
-	return steps
 }

@@ -16,7 +16,6 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/testing/program"
@@ -81,10 +80,10 @@ func BenchmarkObserve(b *testing.B) {
 			d := newDesk(b)
 			config, err := foreign.ParseStartConfig([]byte("{" + plain + "}"))
 			d.must(err)
-			past, err := journal.Folder(d.storage).Create("long", time.Now(), loop.Opened{Config: config, Root: d.dir})
+			past, err := journal.Folder(d.storage).Create("long", time.Now(), journal.Opened{Config: config, Root: d.dir})
 			d.must(err)
 			for range events / 100 {
-				d.must(past.Append(time.Now(), slices.Repeat([]loop.Fact{loop.Acted{Object: loop.Object(action)}, loop.Observed{Object: loop.Object(observation)}}, 50)...))
+				d.must(past.Append(time.Now(), slices.Repeat([]journal.Fact{journal.Acted{Object: journal.Object(action)}, journal.Observed{Object: journal.Object(observation)}}, 50)...))
 			}
 			past.Close()
 			self, err := os.Executable()

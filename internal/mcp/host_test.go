@@ -1,7 +1,5 @@
 package mcp_test
 
-// The tests start the real program, and speak to it with the SDK's client.
-
 import (
 	"context"
 	"encoding/json"
@@ -18,6 +16,8 @@ import (
 
 	"github.com/looptick/looptick/internal/testing/program"
 )
+
+// The tests start the real program, and speak to it with the SDK's client.
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 4 && os.Args[1] == asBareServer {

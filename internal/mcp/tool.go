@@ -11,8 +11,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/mcp/session"
 )
 
@@ -82,7 +82,7 @@ func missing(in reflect.Value) string {
 func schemaOf[In any]() (*jsonschema.Schema, error) {
 	word := func(words ...any) *jsonschema.Schema { return &jsonschema.Schema{Type: "string", Enum: words} }
 	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[loop.Object]():          {Type: "object", AdditionalProperties: &jsonschema.Schema{}},
+		reflect.TypeFor[journal.Object]():       {Type: "object", AdditionalProperties: &jsonschema.Schema{}},
 		reflect.TypeFor[foreign.Metadata]():     {Type: "object", AdditionalProperties: &jsonschema.Schema{}, Properties: map[string]*jsonschema.Schema{foreign.TaskKey: {Type: "string"}}},
 		reflect.TypeFor[foreign.Amount]():       {AnyOf: []*jsonschema.Schema{{Type: "number"}, {Type: "string"}}},
 		reflect.TypeFor[foreign.StopType]():     word(foreign.MaxIter, foreign.MaxTime, foreign.MaxCost, foreign.VerifierPass),

@@ -2,8 +2,8 @@ package mcp
 
 import (
 	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/mcp/session"
 )
 
@@ -17,9 +17,9 @@ type (
 		Config *foreign.StartConfig `json:"config"`
 	}
 	observeArgs struct {
-		LoopID      string      `json:"loop_id"`
-		Action      loop.Object `json:"action" jsonschema:"What you did, with any keys."`
-		Observation loop.Object `json:"observation" jsonschema:"What came of it, with any keys. cost_usd counts towards max_cost."`
+		LoopID      string         `json:"loop_id"`
+		Action      journal.Object `json:"action" jsonschema:"What you did, with any keys."`
+		Observation journal.Object `json:"observation" jsonschema:"What came of it, with any keys. cost_usd counts towards max_cost."`
 	}
 	finishArgs struct {
 		LoopID  string          `json:"loop_id"`
@@ -32,7 +32,7 @@ type (
 	}
 	amendArgs struct {
 		LoopID string `json:"loop_id"`
-		loop.Amendment
+		journal.Amendment
 	}
 	taskArgs struct {
 		Task string `json:"task"`

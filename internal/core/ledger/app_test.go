@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/ledger"
-
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 )

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
-
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 )

@@ -7,10 +7,9 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/ledger"
-	"github.com/looptick/looptick/internal/core/verdict"
-
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)

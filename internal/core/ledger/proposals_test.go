@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/looptick/looptick/internal/core/ledger"
-
 	"github.com/looptick/looptick/internal/core/loop"
 )
 

@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
@@ -50,7 +49,7 @@ func (f Folder) IDs() (ids []string, err error) {
 
 // A Reading is a log as it was read.
 type Reading struct {
-	*loop.Hosted
+	*State
 	// Torn says that a last line, which a crash or a write under way left unfinished, was skipped.
 	Torn bool
 
@@ -64,8 +63,8 @@ type position struct {
 }
 
 // Read folds a loop's log, and shows each line to visit, if that is set.
-func (f Folder) Read(id string, visit func(e loop.Entry, line []byte)) (Reading, error) {
-	r := Reading{Hosted: new(loop.Hosted)}
+func (f Folder) Read(id string, visit func(e Entry, line []byte)) (Reading, error) {
+	r := Reading{State: new(State)}
 	if spec.CheckID(id) != nil {
 		return r, ErrNotFound
 	}
@@ -93,7 +92,7 @@ func (f Folder) Read(id string, visit func(e loop.Entry, line []byte)) (Reading,
 	return r, nil
 }
 
-func (r *Reading) readChunk(file string, last bool, visit func(loop.Entry, []byte)) error {
+func (r *Reading) readChunk(file string, last bool, visit func(Entry, []byte)) error {
 	if info, err := os.Stat(file); err == nil && info.Size() > maxChunk {
 		return fmt.Errorf("%s is over the limit of %d MB, so looptick did not write it; move it away", file, maxChunk>>20)
 	}
@@ -106,7 +105,7 @@ func (r *Reading) readChunk(file string, last bool, visit func(loop.Entry, []byt
 	for raw := range bytes.Lines(data) {
 		number++
 		if line := bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff"))); len(line) > 0 {
-			var e loop.Entry
+			var e Entry
 			if err = e.UnmarshalJSON(line); err == nil {
 				err = r.Enter(e)
 			} else if last && len(bytes.TrimSpace(data[r.end.size+int64(len(raw)):])) == 0 && !json.Valid(line) {

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
-
-	"github.com/looptick/looptick/internal/core/loop"
 )
 
 // chunkSize is where a new file of events begins, unless condense.chunk_size says.
@@ -25,7 +23,7 @@ type Log struct {
 }
 
 // Create begins the log of a new loop.
-func (f Folder) Create(id string, now time.Time, first loop.Opened) (*Log, error) {
+func (f Folder) Create(id string, now time.Time, first Opened) (*Log, error) {
 	events := f.events(id)
 	// What a host observes is nobody else's to read.
 	if err := os.MkdirAll(events, 0o700); err != nil {
@@ -41,7 +39,7 @@ func (f Folder) Create(id string, now time.Time, first loop.Opened) (*Log, error
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{Reading: Reading{Hosted: &loop.Hosted{ID: id}}, dir: dir}
+	l := &Log{Reading: Reading{State: &State{ID: id}}, dir: dir}
 	if err := l.Append(now, first); err != nil {
 		l.Close()
 		return nil, err
@@ -84,7 +82,7 @@ func (l *Log) closeFile() {
 
 // Append stores facts, flushes them, and folds them in. After an error, those
 // that were stored are folded in and the others are not.
-func (l *Log) Append(now time.Time, facts ...loop.Fact) error {
+func (l *Log) Append(now time.Time, facts ...Fact) error {
 	for len(facts) > 0 {
 		room := l.room()
 		if room <= 0 {
@@ -155,7 +153,7 @@ func (l *Log) open() error {
 	return nil
 }
 
-func (l *Log) write(entries []loop.Entry) error {
+func (l *Log) write(entries []Entry) error {
 	var data []byte
 	for _, e := range entries {
 		line, err := e.MarshalJSON()

@@ -11,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -30,7 +31,7 @@ func (c *Coordinator) Evaluate(ctx context.Context, id string) (advise.Evaluatio
 	if err != nil {
 		return advise.Evaluation{}, err
 	}
-	e := c.adviser(h.Dir(), "evaluate").Evaluate(ctx, advise.HostedRecord(h, time.Now()))
+	e := c.adviser(h.Dir(), "evaluate").Evaluate(ctx, recordOf(h, time.Now()))
 	e.Metrics.Attempts = h.Iterations
 	if l := c.find(id); l != nil {
 		_ = c.record(l, charge("evaluate", e.Spend())...) // the advice stands, even if the loop has ended since
@@ -40,15 +41,15 @@ func (c *Coordinator) Evaluate(ctx context.Context, id string) (advise.Evaluatio
 
 // A Plan is a loop's plan, and what its revision changed.
 type Plan struct {
-	Plan    loop.HostPlan `json:"plan"`
-	Changes []string      `json:"changes"`
+	Plan    journal.Plan `json:"plan"`
+	Changes []string     `json:"changes"`
 	// Adjustment is what was added to max_iter: 0, or less.
 	Adjustment int        `json:"max_iter_adjustment"`
 	Left       *int       `json:"remaining_iterations"` // nil without max_iter
 	Trend      loop.Trend `json:"trend"`
 }
 
-func planOf(h *loop.Hosted, r loop.Revision) Plan {
+func planOf(h *journal.State, r loop.Revision) Plan {
 	p := Plan{Plan: h.Plan(), Changes: append([]string{}, r.Changes...), Adjustment: -r.Cut, Trend: loop.TrendOf(h.Outcomes)}
 	if left, bounded := h.Left(); bounded {
 		p.Left = &left
@@ -77,15 +78,15 @@ func (c *Coordinator) Plan(ctx context.Context, id, feedback string) (Plan, erro
 	if err := c.record(l, charge("plan", spend)...); err != nil {
 		return Plan{}, err
 	}
-	var f loop.Planned
-	err = c.change(l, func(h *loop.Hosted) ([]loop.Fact, error) {
+	var f journal.Planned
+	err = c.change(l, func(h *journal.State) ([]journal.Fact, error) {
 		if unusable == nil {
 			f, unusable = h.Revise(feedback, plan)
 		}
 		if unusable != nil {
 			return nil, PlanRefused.With("the plan stands as it was: %v", unusable)
 		}
-		return []loop.Fact{f}, nil
+		return []journal.Fact{f}, nil
 	})
 	return planOf(l.state(), f.Revision), err
 }

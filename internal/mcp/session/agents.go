@@ -25,7 +25,7 @@ const (
 )
 
 // adviser returns one whose model is the host's, or else the server's agent reading dir, or else none.
-func (c *Coordinator) adviser(dir, topic string) advise.Adviser {
+func (c *Coordinator) adviser(dir, topic string) adviser {
 	a := advise.Adviser{Secrets: c.Secrets, Absent: "This is by rule alone: " + noModel + "."}
 	if c.Sampling != nil {
 		a.Model = c.Sampling()
@@ -33,7 +33,7 @@ func (c *Coordinator) adviser(dir, topic string) advise.Adviser {
 	if a.Model == nil && c.Agent.String() != "" {
 		a.Model = reader{c, dir, topic}
 	}
-	return a
+	return adviser{a}
 }
 
 func (c *Coordinator) needModel() error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/mcp/journal"
 )
 
 // An InnerLoop is how one of a bilevel loop's inner loops ended.
@@ -41,7 +42,7 @@ func (c *Coordinator) RunBilevel(ctx context.Context, d Drive, progress Progress
 	})
 	ran.Inner = []InnerLoop{}
 	for i, l := range b.loops {
-		_ = c.end(l, loop.HostStopped, "outer_ended", "") // it may have ended already
+		_ = c.end(l, journal.Stopped, "outer_ended", "") // it may have ended already
 		h := l.state()
 		ran.Inner = append(ran.Inner, InnerLoop{endingOf(h), h.Iterations, b.guidance[i]})
 	}
@@ -53,8 +54,8 @@ func (run driving) oversee(ctx context.Context, b *brood) error {
 	if err := run.halted(); err != nil {
 		return err
 	}
-	o := loop.Outer{Hosted: run.loop.state(), Guidance: b.guidance}
-	o.Steps = o.Hosted.Steps(run.most)
+	o := journal.Outer{State: run.loop.state(), Guidance: b.guidance}
+	o.Steps = o.State.Steps(run.most)
 	for _, l := range b.loops {
 		o.Inner = append(o.Inner, l.state())
 	}
@@ -63,9 +64,9 @@ func (run driving) oversee(ctx context.Context, b *brood) error {
 	if err := cmp.Or(run.record(run.loop, charge("outer judge", spend)...), ctx.Err()); err != nil {
 		return err
 	} else if unusable != nil {
-		return halt{loop.HostErrored, "outer_judge_failed", "The outer judge gave no decision: " + unusable.Error() + "."}
+		return halt{journal.Errored, "outer_judge_failed", "The outer judge gave no decision: " + unusable.Error() + "."}
 	}
-	if err := run.record(run.loop, loop.Decided{Decision: d}); err != nil {
+	if err := run.record(run.loop, journal.Decided{Decision: d}); err != nil {
 		return err
 	}
 	run.progress(fmt.Sprintf("the outer judge says %s: %s", d.Action, spec.Headline(d.Reason, 200)))
@@ -74,9 +75,9 @@ func (run driving) oversee(ctx context.Context, b *brood) error {
 	case loop.Finish:
 		return halt{o.Finishes(), "outer_finished", d.Reason}
 	case loop.Kill:
-		return run.end(b.loops[d.Child-1], loop.HostStopped, "killed", d.Reason)
+		return run.end(b.loops[d.Child-1], journal.Stopped, "killed", d.Reason)
 	case loop.Spawn:
-		inner, err := run.open(loop.Opened{Config: o.Config, Driver: o.Driver, Parent: o.ID})
+		inner, err := run.open(journal.Opened{Config: o.Config, Driver: o.Driver, Parent: o.ID})
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/secret"
@@ -91,7 +90,7 @@ func (l *owned) release() {
 }
 
 // state returns a copy of the loop's state.
-func (l *owned) state() *loop.Hosted {
+func (l *owned) state() *journal.State {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.log.Copy()
@@ -105,13 +104,13 @@ func (l *owned) during(ctx context.Context) (context.Context, context.CancelFunc
 }
 
 // change stores the facts that decide returns, which sees the loop under its lock.
-func (c *Coordinator) change(l *owned, decide func(h *loop.Hosted) ([]loop.Fact, error)) error {
+func (c *Coordinator) change(l *owned, decide func(h *journal.State) ([]journal.Fact, error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.released {
-		return notRunning(l.log.Hosted)
+		return notRunning(l.log.State)
 	}
-	facts, err := decide(l.log.Hosted)
+	facts, err := decide(l.log.State)
 	if err != nil {
 		return err
 	}
@@ -119,20 +118,20 @@ func (c *Coordinator) change(l *owned, decide func(h *loop.Hosted) ([]loop.Fact,
 }
 
 // store appends to a loop whose lock the caller holds. If that fails, the loop is errored.
-func (c *Coordinator) store(l *owned, facts []loop.Fact) error {
-	h := l.log.Hosted
+func (c *Coordinator) store(l *owned, facts []journal.Fact) error {
+	h := l.log.State
 	if l.released {
 		return notRunning(h)
 	}
 	if err := l.log.Append(time.Now(), facts...); err != nil {
-		end := h.Close(loop.HostErrored, string(StorageFailed), c.Secrets.Redact(err.Error()))
+		end := h.Close(journal.Errored, string(StorageFailed), c.Secrets.Redact(err.Error()))
 		if l.log.Append(time.Now(), end) != nil {
 			h.Status, h.Ending = end.Status, end // only this process knows, so it keeps the loop in mind
 		}
 		l.release()
 		return StorageFailed.With("the loop is errored, as its log could not be written: %v. Mend that, or set LOOP_STORAGE_DIR to another folder, and start a new loop", err)
 	}
-	if h.Status != loop.HostRunning {
+	if h.Status != journal.Running {
 		l.release()
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -142,13 +141,15 @@ func (c *Coordinator) store(l *owned, facts []loop.Fact) error {
 }
 
 // record stores facts that do not depend on the loop's state.
-func (c *Coordinator) record(l *owned, facts ...loop.Fact) error {
-	return c.change(l, func(*loop.Hosted) ([]loop.Fact, error) { return facts, nil })
+func (c *Coordinator) record(l *owned, facts ...journal.Fact) error {
+	return c.change(l, func(*journal.State) ([]journal.Fact, error) { return facts, nil })
 }
 
 // end records how a loop ended.
-func (c *Coordinator) end(l *owned, state loop.HostState, reason, message string) error {
-	return c.change(l, func(h *loop.Hosted) ([]loop.Fact, error) { return []loop.Fact{h.Close(state, reason, message)}, nil })
+func (c *Coordinator) end(l *owned, state journal.Status, reason, message string) error {
+	return c.change(l, func(h *journal.State) ([]journal.Fact, error) {
+		return []journal.Fact{h.Close(state, reason, message)}, nil
+	})
 }
 
 // running returns a loop that this process may add to.
@@ -160,7 +161,7 @@ func (c *Coordinator) running(id string) (*owned, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case h.Status == loop.HostRunning && c.Folder.Owned(id):
+	case h.Status == journal.Running && c.Folder.Owned(id):
 		return nil, LoopNotRunning.With("the loop %s runs in another server; go on there, or end that server and call loop.recover", id)
 	default:
 		return nil, notRunning(h)
@@ -168,16 +169,16 @@ func (c *Coordinator) running(id string) (*owned, error) {
 }
 
 // load returns any loop's state, whoever has it.
-func (c *Coordinator) load(id string) (*loop.Hosted, error) {
+func (c *Coordinator) load(id string) (*journal.State, error) {
 	if l := c.find(id); l != nil {
 		return l.state(), nil
 	}
 	r, err := c.Folder.Read(id, nil)
-	return r.Hosted, c.unreadable(id, err, StorageFailed)
+	return r.State, c.unreadable(id, err, StorageFailed)
 }
 
 // open begins a loop.
-func (c *Coordinator) open(first loop.Opened) (*owned, error) {
+func (c *Coordinator) open(first journal.Opened) (*owned, error) {
 	var err error
 	if first.Config, err = first.Config.Validated(); err != nil {
 		return nil, InvalidConfig.With("%v", err)
@@ -199,7 +200,7 @@ func (c *Coordinator) open(first loop.Opened) (*owned, error) {
 	return c.keep(log), nil
 }
 
-func isFolder(o loop.Opened) error {
+func isFolder(o journal.Opened) error {
 	if info, err := os.Stat(o.Dir()); err != nil || !info.IsDir() {
 		return InvalidConfig.With("cwd: %s is not a folder", spec.Headline(o.Dir(), 300))
 	}

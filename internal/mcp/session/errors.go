@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp/journal"
 )
@@ -41,8 +40,8 @@ func (e *Error) Error() string { return e.Message }
 // With returns an Error of this kind.
 func (c Code) With(format string, args ...any) error { return &Error{c, fmt.Sprintf(format, args...)} }
 
-func notRunning(h *loop.Hosted) error {
-	if h.Status == loop.HostRunning {
+func notRunning(h *journal.State) error {
+	if h.Status == journal.Running {
 		return LoopNotRunning.With("the server that had the loop %s has ended; call loop.recover to take it up", h.ID)
 	}
 	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", h.ID, h.Status)

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
@@ -69,7 +69,7 @@ func (c *Coordinator) Handoff(ctx context.Context, ask Handoff) (done HandedOff,
 }
 
 // nameFor makes a name of the task's first words.
-func nameFor(h *loop.Hosted) string {
+func nameFor(h *journal.State) string {
 	words := strings.FieldsFunc(strings.ToLower(h.Config.Metadata.Task()), func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
@@ -82,7 +82,7 @@ func nameFor(h *loop.Hosted) string {
 // A handing is a hand-off under way.
 type handing struct {
 	*Coordinator
-	loop  *loop.Hosted
+	loop  *journal.State
 	ask   Handoff
 	clone *git.Clone
 	repo  *git.Repo
@@ -191,7 +191,7 @@ func (g *handing) history() string {
 	if h.Revised() {
 		text += "## The plan\n\n" + strings.TrimSpace(markdown.Block(strings.Join(h.Plan().Steps, "\n"), view.MaxNote)) + "\n\n"
 	}
-	return g.Secrets.Redact(text + view.HostedHistory(h, handoffTurns, view.LatestTurn))
+	return g.Secrets.Redact(text + history(h, handoffTurns, latestTurn))
 }
 
 // explain says what to do next, and what stands in the way.
@@ -225,7 +225,7 @@ func (g *handing) explain(ctx context.Context, head string, def spec.Definition)
 		g.note("%s: %s", gap.File, gap.Text)
 	}
 	done.Next = append(done.Next, fmt.Sprintf("Start it: gh workflow run %s -f loop=%s", path.Base(workflow), done.Name))
-	if g.loop.Status == loop.HostRunning {
+	if g.loop.Status == journal.Running {
 		done.Next = append(done.Next, "The loop here is still running. Finish it as aborted if CI is to take over.")
 	}
 	return err

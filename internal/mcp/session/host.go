@@ -8,10 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/mcp/journal"
-	"github.com/looptick/looptick/internal/view"
 )
 
 // This file has the calls of a host that drives a loop itself.
@@ -22,13 +20,13 @@ const MaxObservation = 256 << 10
 // Started is a new loop.
 type Started struct {
 	LoopID string         `json:"loop_id"`
-	State  loop.HostState `json:"state"`
+	State  journal.Status `json:"state"`
 	Note   string         `json:"note,omitempty"`
 }
 
 // Start begins a loop.
 func (c *Coordinator) Start(config foreign.StartConfig) (Started, error) {
-	l, err := c.open(loop.Opened{Config: config})
+	l, err := c.open(journal.Opened{Config: config})
 	if err != nil {
 		return Started{}, err
 	}
@@ -42,7 +40,7 @@ func (c *Coordinator) Start(config foreign.StartConfig) (Started, error) {
 
 // A Standing tells the host whether to go on.
 type Standing struct {
-	State      loop.HostState `json:"state"`
+	State      journal.Status `json:"state"`
 	ShouldStop bool           `json:"should_stop"`
 	StopReason *string        `json:"stop_reason"`
 	Pending    bool           `json:"verifier_pending"`
@@ -52,17 +50,17 @@ type Standing struct {
 	Iterations int     `json:"iter_count"`
 }
 
-func standingOf(h *loop.Hosted, pending bool) Standing {
+func standingOf(h *journal.State, pending bool) Standing {
 	s := Standing{State: h.Status, Iterations: h.Iterations}
 	reason := h.Ending.Reason
-	if h.Status == loop.HostRunning {
+	if h.Status == journal.Running {
 		reason, s.Pending = string(h.StopReason(time.Now())), pending
 	}
 	if s.ShouldStop = reason != ""; s.ShouldStop {
 		s.StopReason = &reason
 	}
 	if h.Last != nil {
-		s.Passed, s.Feedback = &h.Last.Passed, new(view.VerifierSaid(h.Last.Result))
+		s.Passed, s.Feedback = &h.Last.Passed, new(verifierSaid(h.Last.Result))
 	}
 	return s
 }
@@ -70,19 +68,19 @@ func standingOf(h *loop.Hosted, pending bool) Standing {
 func (l *owned) standing() Standing {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return standingOf(l.log.Hosted, l.pending > 0)
+	return standingOf(l.log.State, l.pending > 0)
 }
 
 // Observe records an action and what came of it. If the verifier is due, a
 // command is run at once, and a judge in the background.
-func (c *Coordinator) Observe(ctx context.Context, id string, action, observation loop.Object) (Standing, error) {
+func (c *Coordinator) Observe(ctx context.Context, id string, action, observation journal.Object) (Standing, error) {
 	if size := len(action) + len(observation); size > MaxObservation {
 		return Standing{}, ObservationTooLarge.With("the action and observation are %d bytes of JSON, and may be %d; nothing was recorded. Send the part that matters", size, MaxObservation)
 	}
 	if !bytes.HasPrefix(action, []byte("{")) || !bytes.HasPrefix(observation, []byte("{")) {
 		return Standing{}, InvalidArgument.With(`action and observation must both be objects, such as {"summary": "…"}`)
 	}
-	seen := loop.Observed{Object: redactJSON(c.Secrets, observation)}
+	seen := journal.Observed{Object: redactJSON(c.Secrets, observation)}
 	if _, err := seen.Cost(); err != nil {
 		return Standing{}, InvalidArgument.With("observation.%v", err)
 	}
@@ -90,7 +88,7 @@ func (c *Coordinator) Observe(ctx context.Context, id string, action, observatio
 	if err != nil {
 		return Standing{}, err
 	}
-	due, err := c.turn(l, loop.Acted{Object: redactJSON(c.Secrets, action)}, seen)
+	due, err := c.turn(l, journal.Acted{Object: redactJSON(c.Secrets, action)}, seen)
 	switch {
 	case err != nil:
 	case due == nil:
@@ -113,7 +111,7 @@ func (c *Coordinator) Poll(id string) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	if h.Status == loop.HostRunning && !c.Folder.Owned(id) {
+	if h.Status == journal.Running && !c.Folder.Owned(id) {
 		return Standing{}, notRunning(h)
 	}
 	return standingOf(h, false), nil
@@ -131,7 +129,7 @@ const (
 // An Ending is how a loop ended.
 type Ending struct {
 	LoopID     string         `json:"loop_id"`
-	FinalState loop.HostState `json:"final_state"`
+	FinalState journal.Status `json:"final_state"`
 	Reason     string         `json:"reason"`
 	Verified   bool           `json:"verified"`
 	Message    string         `json:"message"`
@@ -139,16 +137,16 @@ type Ending struct {
 	DurationMS int64          `json:"duration_ms"`
 }
 
-func endingOf(h *loop.Hosted) Ending {
+func endingOf(h *journal.State) Ending {
 	_, how := h.Verified()
 	return Ending{h.ID, h.Status, h.Ending.Reason, h.Ending.Verified, strings.TrimSpace(how + " " + h.Ending.Message), h.Seq, h.Elapsed(time.Now()).Milliseconds()}
 }
 
 // Finish ends a loop, and stops any verifier that is still at work.
 func (c *Coordinator) Finish(id string, outcome Outcome) (Ending, error) {
-	state := loop.HostFinished
+	state := journal.Finished
 	if outcome == Aborted {
-		state = loop.HostStopped
+		state = journal.Stopped
 	} else if outcome != Completed {
 		return Ending{}, InvalidArgument.With("outcome must be completed or aborted")
 	}
@@ -174,7 +172,7 @@ func (c *Coordinator) Replay(id string, after, limit int) (Replay, error) {
 		return Replay{}, InvalidArgument.With("after_seq and limit must be 0 or more")
 	}
 	events := []json.RawMessage{}
-	r, err := c.Folder.Read(id, func(e loop.Entry, line []byte) {
+	r, err := c.Folder.Read(id, func(e journal.Entry, line []byte) {
 		if e.Seq > after && (limit == 0 || len(events) < limit) {
 			events = append(events, line)
 		}
@@ -185,7 +183,7 @@ func (c *Coordinator) Replay(id string, after, limit int) (Replay, error) {
 // A Recovery is a loop that this process has taken up.
 type Recovery struct {
 	LoopID     string         `json:"loop_id"`
-	State      loop.HostState `json:"state"`
+	State      journal.Status `json:"state"`
 	Recovered  bool           `json:"recovered"`
 	Events     int            `json:"event_count"`
 	Iterations int            `json:"iter_count"`
@@ -194,11 +192,11 @@ type Recovery struct {
 
 // Recover takes up a running loop whose process has ended.
 func (c *Coordinator) Recover(id string) (Recovery, error) {
-	terminal := func(h *loop.Hosted) error {
+	terminal := func(h *journal.State) error {
 		return AlreadyTerminal.With("the loop %s is %s, which is final; loop.replay shows its events", id, h.Status)
 	}
 	if l := c.find(id); l != nil {
-		if h := l.state(); h.Status != loop.HostRunning {
+		if h := l.state(); h.Status != journal.Running {
 			return Recovery{}, terminal(h)
 		}
 		return Recovery{}, AlreadyRunning.With("the loop %s is running in this server; go on with loop.observe", id)
@@ -209,11 +207,11 @@ func (c *Coordinator) Recover(id string) (Recovery, error) {
 	} else if err != nil {
 		return Recovery{}, c.unreadable(id, err, RecoveryFailed)
 	}
-	if log.Status != loop.HostRunning {
+	if log.Status != journal.Running {
 		log.Close()
-		return Recovery{}, terminal(log.Hosted)
+		return Recovery{}, terminal(log.State)
 	}
-	if err := log.Append(time.Now(), loop.Recovered{TornLine: log.Torn}); err != nil {
+	if err := log.Append(time.Now(), journal.Recovered{TornLine: log.Torn}); err != nil {
 		log.Close()
 		return Recovery{}, RecoveryFailed.With("the log of %s cannot be written: %v", id, err)
 	}
@@ -223,26 +221,26 @@ func (c *Coordinator) Recover(id string) (Recovery, error) {
 
 // Amended is a loop after a change.
 type Amended struct {
-	State   loop.HostState      `json:"state"`
+	State   journal.Status      `json:"state"`
 	Config  foreign.StartConfig `json:"config"`
 	Changed []string            `json:"changed_fields"`
 }
 
 // Amend changes a running loop's config, in whole or not at all.
-func (c *Coordinator) Amend(id string, a loop.Amendment) (Amended, error) {
+func (c *Coordinator) Amend(id string, a journal.Amendment) (Amended, error) {
 	l, err := c.running(id)
 	if err != nil {
 		return Amended{}, err
 	}
-	var f loop.Reconfigured
-	err = c.change(l, func(h *loop.Hosted) (_ []loop.Fact, err error) {
+	var f journal.Reconfigured
+	err = c.change(l, func(h *journal.State) (_ []journal.Fact, err error) {
 		if f, err = h.Amend(a); err != nil {
 			return nil, InvalidConfig.With("%v; nothing was changed", err)
 		}
 		if f.After, err = c.storable(f.After); err != nil {
 			return nil, err
 		}
-		return []loop.Fact{f}, isFolder(loop.Opened{Config: f.After, Root: h.Root})
+		return []journal.Fact{f}, isFolder(journal.Opened{Config: f.After, Root: h.Root})
 	})
-	return Amended{loop.HostRunning, f.After, f.Changed}, err
+	return Amended{journal.Running, f.After, f.Changed}, err
 }

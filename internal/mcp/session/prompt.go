@@ -1,34 +1,34 @@
 package session
 
 import (
-	_ "embed"
+	"embed"
 	"strings"
+	"sync"
 	"text/template"
 
-	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/markdown"
-	"github.com/looptick/looptick/internal/view"
 )
 
-//go:embed step.md.tmpl
-var stepTemplate string
+//go:embed *.md.tmpl
+var promptFiles embed.FS
+
+var prompts = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"fenced": markdown.Fenced}).ParseFS(promptFiles, "*.md.tmpl"))
+})
 
 // stepPrompt returns what the agent is told for a step of h. Its history is that of own: h, or an inner loop.
-func stepPrompt(h, own *loop.Hosted, guidance string, left int) (string, error) {
+func stepPrompt(h, own *journal.State, guidance string, left int) (string, error) {
 	const turns = 5
 	data := struct {
-		*loop.Hosted
+		*journal.State
 		Guidance, History, Latest string
 		StepsLeft                 int
-	}{Hosted: h, Guidance: guidance, History: view.HostedHistory(own, turns, view.LatestTurn), StepsLeft: left}
+	}{State: h, Guidance: guidance, History: history(own, turns, latestTurn), StepsLeft: left}
 	if own.ID != h.ID && h.Last != nil {
-		data.Latest = view.VerifierSaid(h.Last.Result)
-	}
-	t, err := template.New("").Funcs(template.FuncMap{"fenced": markdown.Fenced}).Parse(stepTemplate)
-	if err != nil {
-		return "", err
+		data.Latest = verifierSaid(h.Last.Result)
 	}
 	var b strings.Builder
-	err = t.Execute(&b, data)
+	err := prompts().ExecuteTemplate(&b, "step.md.tmpl", data)
 	return b.String(), err
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/mcp/journal"
 )
 
 // A Drive asks for a loop whose agent looptick drives.
@@ -46,7 +46,7 @@ type driving struct {
 
 // A halt is why a driven loop ends.
 type halt struct {
-	state           loop.HostState
+	state           journal.Status
 	reason, message string
 }
 
@@ -60,7 +60,7 @@ func (c *Coordinator) Run(ctx context.Context, d Drive, progress Progress) (Ran,
 			if err != nil {
 				return err
 			} else if report.Blocked != "" {
-				return halt{loop.HostStopped, "blocked", report.Blocked}
+				return halt{journal.Stopped, "blocked", report.Blocked}
 			}
 		}
 	})
@@ -84,7 +84,7 @@ func (c *Coordinator) prepare(d Drive, progress Progress) (run driving, err erro
 	if err := c.canJudge(*d.Config); err != nil {
 		return run, err
 	}
-	run.loop, err = c.open(loop.Opened{Config: *d.Config, Driver: d.Driver})
+	run.loop, err = c.open(journal.Opened{Config: *d.Config, Driver: d.Driver})
 	return run, err
 }
 
@@ -101,9 +101,9 @@ func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, wor
 	err = work(ctx, run)
 	why, halted := errors.AsType[halt](err)
 	if !halted && ctx.Err() != nil {
-		why = halt{loop.HostStopped, "cancelled", "The call was cancelled."}
+		why = halt{journal.Stopped, "cancelled", "The call was cancelled."}
 	} else if !halted {
-		why = halt{loop.HostErrored, "error", c.Secrets.Redact(err.Error())}
+		why = halt{journal.Errored, "error", c.Secrets.Redact(err.Error())}
 	}
 	// If this fails, the loop has ended in another way, which its state tells.
 	_ = c.end(run.loop, why.state, why.reason, why.message)
@@ -116,11 +116,11 @@ func (run driving) halted() error {
 	h := run.loop.state()
 	switch reason := h.StopReason(time.Now()); {
 	case reason == foreign.VerifierPass:
-		return halt{state: loop.HostFinished, reason: string(reason)}
+		return halt{state: journal.Finished, reason: string(reason)}
 	case reason != "":
-		return halt{state: loop.HostStopped, reason: string(reason)}
+		return halt{state: journal.Stopped, reason: string(reason)}
 	case h.Steps(run.most) == 0:
-		return halt{state: loop.HostStopped, reason: "max_steps"}
+		return halt{state: journal.Stopped, reason: "max_steps"}
 	default:
 		return nil
 	}
@@ -142,7 +142,7 @@ func (run driving) step(ctx context.Context, inner *owned, guidance string) (age
 		Blocked  string `json:"blocked,omitempty"`
 		TimedOut bool   `json:"timed_out,omitempty"`
 	}{report.Summary, report.Blocked, report.TimedOut})
-	facts := []loop.Fact{loop.Acted{Object: action}, loop.Observed{Object: observation}}
+	facts := []journal.Fact{journal.Acted{Object: action}, journal.Observed{Object: observation}}
 	due, err := run.turn(run.loop, facts...)
 	if err == nil && inner != nil {
 		err = run.record(inner, facts...)
@@ -158,17 +158,19 @@ func (run driving) step(ctx context.Context, inner *owned, guidance string) (age
 	return report, run.halted()
 }
 
-func (run driving) check(ctx context.Context, inner *owned, due *loop.Hosted) error {
+func (run driving) check(ctx context.Context, inner *owned, due *journal.State) error {
 	run.progress(fmt.Sprintf("step %d: verifying", due.Iterations))
 	answer, err := run.verify(ctx, run.loop, due)
 	if err != nil || answer == nil {
 		return cmp.Or(err, ctx.Err())
 	}
-	run.progress(fmt.Sprintf("step %d: %s", due.Iterations, spec.Headline(view.VerifierSaid(*answer), 200)))
+	run.progress(fmt.Sprintf("step %d: %s", due.Iterations, spec.Headline(verifierSaid(*answer), 200)))
 	if inner == nil {
 		return nil
 	}
-	return run.change(inner, func(h *loop.Hosted) ([]loop.Fact, error) { return []loop.Fact{h.Assess(h.Iterations, *answer)}, nil })
+	return run.change(inner, func(h *journal.State) ([]journal.Fact, error) {
+		return []journal.Fact{h.Assess(h.Iterations, *answer)}, nil
+	})
 }
 
 // work calls the agent until it has had its turn. As in a run, a fault is no step.
@@ -184,7 +186,7 @@ func (run driving) work(ctx context.Context, inner *owned, guidance string) (age
 		}
 		retry := troubles.FaultEvent(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
 		if troubles.Signals.InARow++; report.Fault.Permanent || troubles.Signals.InARow == spec.DefaultLimits().Errors {
-			return report, halt{loop.HostErrored, "driver_failed", report.Fault.Message}
+			return report, halt{journal.Errored, "driver_failed", report.Fault.Message}
 		}
 		_, left := run.loop.state().Caps(time.Now())
 		wait := min(time.Until(retry), left)
@@ -198,7 +200,7 @@ func (run driving) work(ctx context.Context, inner *owned, guidance string) (age
 }
 
 // call starts the agent once, with the history of own, and records what that cost.
-func (run driving) call(ctx context.Context, own *loop.Hosted, guidance string) (report agent.Report, err error) {
+func (run driving) call(ctx context.Context, own *journal.State, guidance string) (report agent.Report, err error) {
 	h := run.loop.state()
 	job := agent.Job{Agent: run.driver.agent, Dir: cmp.Or(run.driver.dir, h.Dir()), Env: []string{"LOOPTICK_ATTEMPT=" + strconv.Itoa(h.Iterations+1)}}
 	job.Cost, job.Timeout = h.Caps(time.Now())
@@ -206,7 +208,7 @@ func (run driving) call(ctx context.Context, own *loop.Hosted, guidance string) 
 		return report, err
 	}
 	run.progress(fmt.Sprintf("step %d: %s is working", h.Iterations+1, run.driver.name))
-	err = run.employ(job, view.HostedHistory(h, len(h.Turns), view.LatestTurn), func(box agent.Runner, job agent.Job) (err error) {
+	err = run.employ(job, history(h, len(h.Turns), latestTurn), func(box agent.Runner, job agent.Job) (err error) {
 		report, err = agent.Execute(ctx, box, job)
 		return err
 	})

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/engine/store"
@@ -42,7 +41,7 @@ type Status struct {
 // A Listed is one of the folder's loops.
 type Listed struct {
 	LoopID string         `json:"loop_id"`
-	State  loop.HostState `json:"state"`
+	State  journal.Status `json:"state"`
 	// Owner says who has a running loop.
 	Owner      string    `json:"owner,omitempty"`
 	Task       string    `json:"task"`
@@ -56,7 +55,7 @@ type Listed struct {
 // Status lists the folder's loops, and the repository's.
 func (c *Coordinator) Status(ctx context.Context, ask Survey) (Status, error) {
 	s := Status{Hosted: []Listed{}, Local: []view.Summary{}, Remote: []view.Summary{}}
-	here := loop.Opened{Root: c.Root, Config: foreign.StartConfig{Cwd: ask.Cwd}}
+	here := journal.Opened{Root: c.Root, Config: foreign.StartConfig{Cwd: ask.Cwd}}
 	if err := isFolder(here); err != nil {
 		return s, InvalidArgument.With("%v", err)
 	}
@@ -111,11 +110,11 @@ func (c *Coordinator) listRepository(ctx context.Context, s *Status, clone *git.
 }
 
 func (c *Coordinator) listed(id string) (Listed, error) {
-	var h *loop.Hosted
+	var h *journal.State
 	if l := c.find(id); l != nil {
 		h = l.state()
 	} else if r, err := c.Folder.Read(id, nil); err == nil {
-		h = r.Hosted
+		h = r.State
 	} else {
 		return Listed{}, err
 	}
@@ -123,9 +122,9 @@ func (c *Coordinator) listed(id string) (Listed, error) {
 	return Listed{id, h.Status, c.owner(id, h), spec.Headline(h.Goal(), 200), h.Dir(), h.Iterations, verified, h.Updated, h.Parent}, nil
 }
 
-func (c *Coordinator) owner(id string, h *loop.Hosted) string {
+func (c *Coordinator) owner(id string, h *journal.State) string {
 	switch {
-	case h.Status != loop.HostRunning:
+	case h.Status != journal.Running:
 		return ""
 	case c.find(id) != nil:
 		return "this server"

@@ -5,18 +5,17 @@ import (
 	"errors"
 	"time"
 
-	"github.com/looptick/looptick/internal/advise"
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
 // turn records an action and what goes with it. If the verifier is due, it counts
 // as pending from here on, and the state that it must be given is returned.
-func (c *Coordinator) turn(l *owned, facts ...loop.Fact) (due *loop.Hosted, err error) {
+func (c *Coordinator) turn(l *owned, facts ...journal.Fact) (due *journal.State, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := c.store(l, facts); err != nil || !l.log.Due() {
@@ -28,7 +27,7 @@ func (c *Coordinator) turn(l *owned, facts ...loop.Fact) (due *loop.Hosted, err 
 
 // verify runs the verifier on what turn returned, and records its answer. There
 // is none if ctx or the loop ended first, or the verifier was replaced meanwhile.
-func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (answer *verdict.Result, err error) {
+func (c *Coordinator) verify(ctx context.Context, l *owned, due *journal.State) (answer *verdict.Result, err error) {
 	ctx, cancel := l.during(ctx)
 	defer cancel()
 	var r verdict.Result
@@ -55,18 +54,18 @@ func (c *Coordinator) verify(ctx context.Context, l *owned, due *loop.Hosted) (a
 	return answer, c.condense(l)
 }
 
-func charge(what string, spend verdict.Spend) []loop.Fact {
+func charge(what string, spend verdict.Spend) []journal.Fact {
 	if spend == (verdict.Spend{}) {
 		return nil
 	}
-	return []loop.Fact{loop.Charged{For: what, Spend: spend}}
+	return []journal.Fact{journal.Charged{For: what, Spend: spend}}
 }
 
 func (c *Coordinator) failure(asked spec.Check, cause string) verdict.Result {
 	return verdict.Result{Name: asked.Name, Status: verdict.Failed, Cause: output.Cut(c.Secrets.Redact(cause), 600)}
 }
 
-func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) verdict.Result {
+func (c *Coordinator) command(ctx context.Context, h *journal.State) verdict.Result {
 	asked := h.Config.Check()
 	if err := isFolder(h.Opened); err != nil {
 		return c.failure(asked, err.Error())
@@ -82,7 +81,7 @@ func (c *Coordinator) command(ctx context.Context, h *loop.Hosted) verdict.Resul
 	return a.Result
 }
 
-func (c *Coordinator) judge(ctx context.Context, l *owned, h *loop.Hosted) (verdict.Result, verdict.Spend) {
+func (c *Coordinator) judge(ctx context.Context, l *owned, h *journal.State) (verdict.Result, verdict.Spend) {
 	asked := h.Config.Check()
 	if err := c.canJudge(h.Config); err != nil {
 		return c.failure(asked, string(SamplingUnsupported)+": "+err.Error()), verdict.Spend{}
@@ -116,7 +115,7 @@ func (c *Coordinator) condense(l *owned) error {
 	h := l.log.Copy()
 	adviser := c.adviser(h.Dir(), "condense")
 	if adviser.Model == nil {
-		return c.store(l, []loop.Fact{advise.RuleSummary(h)})
+		return c.store(l, []journal.Fact{ruleSummary(h)})
 	}
 	l.summing = true
 	c.background.Go(func() {

@@ -1,4 +1,4 @@
-package loop
+package journal
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
@@ -19,7 +20,7 @@ const usualSteps = 20
 const usualStint = 3
 
 // Steps returns how many more steps may be driven, where most is max_steps or 0.
-func (h *Hosted) Steps(most int) int {
+func (h *State) Steps(most int) int {
 	left, bounded := h.Left()
 	if bounded && most == 0 {
 		return left
@@ -32,7 +33,7 @@ func (h *Hosted) Steps(most int) int {
 }
 
 // Caps returns the bounds of the next step.
-func (h *Hosted) Caps(now time.Time) (spec.USD, time.Duration) {
+func (h *State) Caps(now time.Time) (spec.USD, time.Duration) {
 	usual, b := spec.DefaultLimits(), h.Bounds()
 	cost, took := usual.AttemptCost, usual.AttemptTime.Std()
 	if b.Cost > 0 {
@@ -46,27 +47,27 @@ func (h *Hosted) Caps(now time.Time) (spec.USD, time.Duration) {
 
 // An Outer is a bilevel loop. Its own log has every step of its inner loops, so its limits bind their sum.
 type Outer struct {
-	*Hosted
-	Inner    []*Hosted
+	*State
+	Inner    []*State
 	Guidance []string // for each of Inner
 	Steps    int      // that are left
 }
 
 // Vet says why a decision cannot be carried out, in words for the outer judge.
-func (o Outer) Vet(d Decision) error {
+func (o Outer) Vet(d loop.Decision) error {
 	if err := d.CheckForm(); err != nil {
 		return err
 	}
 	switch {
 	case d.Agent != "" && d.Agent != o.Driver:
 		return errors.New(`leave "agent" out: every inner loop has the same`)
-	case d.Action == Finish, d.Action == Spawn:
+	case d.Action == loop.Finish, d.Action == loop.Spawn:
 		return nil
 	case d.Child < 1 || d.Child > len(o.Inner):
 		return fmt.Errorf(`%s needs "child", a number from 1 to %d`, d.Action, len(o.Inner))
-	case o.Inner[d.Child-1].Status != HostRunning:
+	case o.Inner[d.Child-1].Status != Running:
 		return fmt.Errorf("inner loop %d has ended", d.Child)
-	case d.Action == Update && d.Guidance == "" && d.Share == 0:
+	case d.Action == loop.Update && d.Guidance == "" && d.Share == 0:
 		return errors.New(`update needs "guidance" or "share"`)
 	default:
 		return nil
@@ -75,7 +76,7 @@ func (o Outer) Vet(d Decision) error {
 
 // Stint returns how many steps an inner loop takes before the outer judge is asked
 // again. Unless a share says otherwise, some are kept back for another approach.
-func (o Outer) Stint(d Decision) int {
+func (o Outer) Stint(d loop.Decision) int {
 	if d.Share > 0 {
 		return int(math.Ceil(d.Share * float64(o.Steps)))
 	}
@@ -84,9 +85,9 @@ func (o Outer) Stint(d Decision) int {
 
 // Finishes returns the state in which the outer judge's finish leaves the loop.
 // Its word does not stand for the verifier's.
-func (o Outer) Finishes() HostState {
+func (o Outer) Finishes() Status {
 	if verified, _ := o.Verified(); verified || o.Config.Verifier == nil {
-		return HostFinished
+		return Finished
 	}
-	return HostStopped
+	return Stopped
 }

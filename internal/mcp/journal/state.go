@@ -1,4 +1,4 @@
-package loop
+package journal
 
 import (
 	"bytes"
@@ -11,31 +11,32 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A HostState is where a hosted loop stands. All but the first are final.
-type HostState string
+// A Status is where a hosted loop stands. All but the first are final.
+type Status string
 
 // The states of a hosted loop.
 const (
-	HostRunning  HostState = "running"
-	HostFinished HostState = "finished"
-	HostStopped  HostState = "stopped"
-	HostErrored  HostState = "errored"
+	Running  Status = "running"
+	Finished Status = "finished"
+	Stopped  Status = "stopped"
+	Errored  Status = "errored"
 )
 
-// maxTurns is how many of the latest turns a Hosted holds. The log has them all.
+// maxTurns is how many of the latest turns a State holds. The log has them all.
 const maxTurns = 20
 
-// A Hosted is a loop that works in a person's own folder, a step at a time, as an
+// A State is a loop that works in a person's own folder, a step at a time, as an
 // MCP host does. It is the fold of its entries, each at a cost that does not grow with the log.
-type Hosted struct {
+type State struct {
 	ID string
 	Opened
-	Status         HostState
+	Status         Status
 	Ending         Closed
 	Seq            int
 	Began, Updated time.Time
@@ -49,10 +50,10 @@ type Hosted struct {
 	Edition  int
 	Passes   int
 	Last     *Checked
-	Outcomes []Outcome
+	Outcomes []loop.Outcome
 
 	bounds    foreign.Bounds
-	plan      *HostPlan
+	plan      *Plan
 	sinceDue  int // actions since the count for `every` began
 	summaries int
 }
@@ -65,12 +66,16 @@ type Turn struct {
 }
 
 // Enter folds in the next entry.
-func (h *Hosted) Enter(e Entry) error {
+func (h *State) Enter(e Entry) error {
 	_, first := e.Fact.(Opened)
-	if err := (place{e.Loop, e.Seq}).follows(place{h.ID, h.Seq}, e.Fact.Type(), first); err != nil {
-		return err
-	}
-	if !first && h.Status != HostRunning {
+	switch {
+	case e.Seq != h.Seq+1:
+		return fmt.Errorf("event %d follows event %d", e.Seq, h.Seq)
+	case first != (e.Seq == 1):
+		return fmt.Errorf("event %d is %s, but a log begins with its only started event", e.Seq, e.Fact.Type())
+	case !first && e.Loop != h.ID:
+		return fmt.Errorf("event %d belongs to the loop %q", e.Seq, e.Loop)
+	case !first && h.Status != Running:
 		return fmt.Errorf("event %d follows the loop's end", e.Seq)
 	}
 	if err := soundConfig(e.Fact); err != nil {
@@ -94,7 +99,7 @@ func soundConfig(f Fact) error {
 	}
 	valid, err := stored.Validated()
 	if err == nil && !sameJSON(valid, stored) {
-		err = fmt.Errorf("its config was %w", ErrNewer)
+		err = fmt.Errorf("its config was %w", loop.ErrNewer)
 	}
 	return err
 }
@@ -106,7 +111,7 @@ func sameJSON[T any](a, b T) bool {
 }
 
 // Entries returns facts as the next entries of the log.
-func (h *Hosted) Entries(now time.Time, facts ...Fact) []Entry {
+func (h *State) Entries(now time.Time, facts ...Fact) []Entry {
 	entries := make([]Entry, len(facts))
 	for i, f := range facts {
 		seq := h.Seq + 1 + i
@@ -116,7 +121,7 @@ func (h *Hosted) Entries(now time.Time, facts ...Fact) []Entry {
 }
 
 // Copy returns a state that later entries do not change.
-func (h *Hosted) Copy() *Hosted {
+func (h *State) Copy() *State {
 	c := *h
 	c.Turns = slices.Clone(c.Turns)
 	return &c
@@ -145,7 +150,7 @@ func (f Observed) Cost() (spec.USD, error) {
 }
 
 // Bounds returns the conditions in force. A loop with no limit of its own has the longest time.
-func (h *Hosted) Bounds() foreign.Bounds {
+func (h *State) Bounds() foreign.Bounds {
 	b := h.bounds
 	if b.Iterations == 0 {
 		b.Time = cmp.Or(b.Time, foreign.LongestTime)
@@ -154,8 +159,8 @@ func (h *Hosted) Bounds() foreign.Bounds {
 }
 
 // Elapsed returns how long the loop has run, or ran.
-func (h *Hosted) Elapsed(now time.Time) time.Duration {
-	if h.Status != HostRunning {
+func (h *State) Elapsed(now time.Time) time.Duration {
+	if h.Status != Running {
 		now = h.Updated
 	}
 	return max(now.Sub(h.Began), 0)
@@ -163,7 +168,7 @@ func (h *Hosted) Elapsed(now time.Time) time.Duration {
 
 // StopReason names a condition that holds, or is "". Earlier passes stop no
 // loop whose verifier has failed since.
-func (h *Hosted) StopReason(now time.Time) foreign.StopType {
+func (h *State) StopReason(now time.Time) foreign.StopType {
 	switch b := h.Bounds(); {
 	case b.Passes > 0 && h.Passes >= b.Passes && h.Last.Passed:
 		return foreign.VerifierPass
@@ -179,23 +184,23 @@ func (h *Hosted) StopReason(now time.Time) foreign.StopType {
 }
 
 // Left returns the iterations that are left, if max_iter bounds them.
-func (h *Hosted) Left() (left int, bounded bool) {
+func (h *State) Left() (left int, bounded bool) {
 	return max(h.bounds.Iterations-h.Iterations, 0), h.bounds.Iterations > 0
 }
 
 // Due reports whether the latest action is one that the verifier is to see.
-func (h *Hosted) Due() bool {
+func (h *State) Due() bool {
 	return h.Config.Verifier != nil && h.sinceDue > 0 && h.sinceDue%*h.Config.Verifier.Every == 0
 }
 
 // SummaryDue reports whether condense asks for a summary. Summaries do not count towards the next.
-func (h *Hosted) SummaryDue() bool {
+func (h *State) SummaryDue() bool {
 	k := h.Config.Condense
-	return k != nil && k.Every > 0 && h.Status == HostRunning && h.Seq-h.Summary.Through-min(h.summaries, 1) >= k.Every
+	return k != nil && k.Every > 0 && h.Status == Running && h.Seq-h.Summary.Through-min(h.summaries, 1) >= k.Every
 }
 
 // Verified reports whether the verifier passed the work as it stands, and says how that is.
-func (h *Hosted) Verified() (bool, string) {
+func (h *State) Verified() (bool, string) {
 	switch {
 	case h.Config.Verifier == nil:
 		return false, "Not verified: the loop has no verifier."
@@ -211,26 +216,26 @@ func (h *Hosted) Verified() (bool, string) {
 }
 
 // Close returns the fact that ends the loop. Whatever the state, it says whether the work is verified.
-func (h *Hosted) Close(state HostState, reason, message string) Closed {
+func (h *State) Close(state Status, reason, message string) Closed {
 	verified, _ := h.Verified()
 	return Closed{state, reason, message, verified}
 }
 
 // Assess returns the fact that records the verifier's answer on an iteration.
 // Nothing is taken back in a person's folder, so Discarded only means worse.
-func (h *Hosted) Assess(iteration int, r verdict.Result) Checked {
-	f := Checked{Iteration: iteration, Passed: r.Status == verdict.Passed, Result: r, Outcome: Outcome{Kept: true}}
+func (h *State) Assess(iteration int, r verdict.Result) Checked {
+	f := Checked{Iteration: iteration, Passed: r.Status == verdict.Passed, Result: r, Outcome: loop.Outcome{Kept: true}}
 	if h.Last == nil {
 		f.Outcome.Progress = f.Passed
 		return f
 	}
 	switch c, before := h.Config.Check(), h.Last.Result; {
 	case r.Behind(c, before), r.Tests != nil && before.Tests != nil && r.Tests.Failed > before.Tests.Failed && r.Tests.Passed <= before.Tests.Passed:
-		f.Outcome.Stall = Discarded
+		f.Outcome.Stall = loop.Discarded
 	case r.Ahead(c, before), r.Tests != nil && before.Tests != nil && r.Tests.Failed < before.Tests.Failed:
 		f.Outcome.Progress = true
 	case r.Fingerprint != "" && r.Fingerprint == before.Fingerprint:
-		f.Outcome.Stall = SameFailure
+		f.Outcome.Stall = loop.SameFailure
 	}
 	return f
 }

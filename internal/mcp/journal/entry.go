@@ -1,11 +1,13 @@
-package loop
+package journal
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
@@ -23,19 +25,41 @@ type Entry struct {
 type Fact interface {
 	// Type is the fact's name in the log.
 	Type() string
-	enter(h *Hosted, e Entry)
+	enter(h *State, e Entry)
+}
+
+// An envelope is an Entry as it is stored. Hosts read it through loop.replay, so it is public.
+type envelope[P any] struct {
+	V         int       `json:"v"`
+	ID        string    `json:"id"`
+	Loop      string    `json:"loop_id"`
+	Seq       int       `json:"seq"`
+	Timestamp time.Time `json:"timestamp"`
+	Type      string    `json:"type"`
+	Payload   P         `json:"payload"`
+}
+
+// strictly decodes a fact, and refuses an unknown field, which may be a rule that this version would not enforce.
+func strictly[F Fact](data []byte) (f F, err error) {
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.DisallowUnknownFields()
+	err = d.Decode(&f)
+	return f, err
 }
 
 // MarshalJSON implements json.Marshaler.
 func (e Entry) MarshalJSON() ([]byte, error) {
-	return json.Marshal(wireEvent[Fact]{Version, e.ID, e.Loop, e.Seq, e.At, e.Fact.Type(), e.Fact})
+	return json.Marshal(envelope[Fact]{loop.Version, e.ID, e.Loop, e.Seq, e.At, e.Fact.Type(), e.Fact})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Entry) UnmarshalJSON(data []byte) error {
-	w, err := envelope(data)
+	var w envelope[json.RawMessage]
+	err := json.Unmarshal(data, &w)
 	if err != nil {
 		return err
+	} else if w.V != loop.Version {
+		return fmt.Errorf("event format %d: %w", w.V, loop.ErrNewer)
 	}
 	*e = Entry{ID: w.ID, Loop: w.Loop, Seq: w.Seq, At: w.Timestamp}
 	switch w.Type {
@@ -59,16 +83,16 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 		e.Fact, err = strictly[Decided](w.Payload)
 	case Recovered{}.Type():
 		e.Fact, err = strictly[Recovered](w.Payload)
-	case string(HostFinished), string(HostStopped), string(HostErrored):
+	case string(Finished), string(Stopped), string(Errored):
 		var c Closed
 		c, err = strictly[Closed](w.Payload)
-		c.Status = HostState(w.Type)
+		c.Status = Status(w.Type)
 		e.Fact = c
 	default:
-		return fmt.Errorf("event type %q: %w", w.Type, ErrNewer)
+		return fmt.Errorf("event type %q: %w", w.Type, loop.ErrNewer)
 	}
 	if err != nil {
-		return fmt.Errorf("%s event (%w): %w", w.Type, err, ErrNewer)
+		return fmt.Errorf("%s event (%w): %w", w.Type, err, loop.ErrNewer)
 	}
 	return nil
 }
@@ -85,8 +109,8 @@ type Opened struct {
 // Type implements Fact.
 func (Opened) Type() string { return "started" }
 
-func (f Opened) enter(h *Hosted, e Entry) {
-	h.ID, h.Status, h.Began, h.Opened, h.bounds = e.Loop, HostRunning, e.At, f, f.Config.Stop.Bounds()
+func (f Opened) enter(h *State, e Entry) {
+	h.ID, h.Status, h.Began, h.Opened, h.bounds = e.Loop, Running, e.At, f, f.Config.Stop.Bounds()
 }
 
 // An Object is a JSON object with any keys.
@@ -98,10 +122,10 @@ type Acted struct{ Object }
 // Type implements Fact.
 func (Acted) Type() string { return "action" }
 
-func (f Acted) enter(h *Hosted, _ Entry) {
+func (f Acted) enter(h *State, _ Entry) {
 	h.Iterations++
 	h.sinceDue++
-	h.Turns = append(latest(h.Turns, maxTurns-1), Turn{Iteration: h.Iterations, Action: f.Object})
+	h.Turns = append(h.Turns[max(len(h.Turns)-maxTurns+1, 0):], Turn{Iteration: h.Iterations, Action: f.Object})
 }
 
 // Observed is what the host saw come of its action. Its payload is the host's own object.
@@ -110,7 +134,7 @@ type Observed struct{ Object }
 // Type implements Fact.
 func (Observed) Type() string { return "observation" }
 
-func (f Observed) enter(h *Hosted, _ Entry) {
+func (f Observed) enter(h *State, _ Entry) {
 	cost, _ := f.Cost() // one that is no amount was refused before it was stored
 	h.Spend.Reported = h.Spend.Reported.Plus(cost)
 	if n := len(h.Turns); n > 0 {
@@ -123,13 +147,13 @@ type Checked struct {
 	Iteration int            `json:"iteration"`
 	Passed    bool           `json:"passed"`
 	Result    verdict.Result `json:"result"`
-	Outcome   Outcome        `json:"outcome"`
+	Outcome   loop.Outcome   `json:"outcome"`
 }
 
 // Type implements Fact.
 func (Checked) Type() string { return "verifier_result" }
 
-func (f Checked) enter(h *Hosted, _ Entry) {
+func (f Checked) enter(h *State, _ Entry) {
 	if f.Passed {
 		h.Passes++
 	}
@@ -151,7 +175,7 @@ type Charged struct {
 // Type implements Fact.
 func (Charged) Type() string { return "runtime_cost" }
 
-func (f Charged) enter(h *Hosted, _ Entry) { h.Spend = h.Spend.Plus(f.Spend) }
+func (f Charged) enter(h *State, _ Entry) { h.Spend = h.Spend.Plus(f.Spend) }
 
 // Summed is a summary of the log up to an entry.
 type Summed struct {
@@ -163,7 +187,7 @@ type Summed struct {
 // Type implements Fact.
 func (Summed) Type() string { return "condensed" }
 
-func (f Summed) enter(h *Hosted, _ Entry) {
+func (f Summed) enter(h *State, _ Entry) {
 	h.Summary = f
 	h.summaries++
 }
@@ -182,7 +206,7 @@ type Reconfigured struct {
 // Type implements Fact.
 func (Reconfigured) Type() string { return "config_changed" }
 
-func (f Reconfigured) enter(h *Hosted, _ Entry) {
+func (f Reconfigured) enter(h *State, _ Entry) {
 	h.Config, h.bounds = f.After, f.After.Stop.Bounds()
 	if f.Reset {
 		h.sinceDue = 0
@@ -195,15 +219,15 @@ func (f Reconfigured) enter(h *Hosted, _ Entry) {
 
 // Planned is a revised plan.
 type Planned struct {
-	Feedback string   `json:"feedback"`
-	Plan     HostPlan `json:"plan"`
-	Revision Revision `json:"revision"`
+	Feedback string        `json:"feedback"`
+	Plan     Plan          `json:"plan"`
+	Revision loop.Revision `json:"revision"`
 }
 
 // Type implements Fact.
 func (Planned) Type() string { return "plan_revised" }
 
-func (f Planned) enter(h *Hosted, _ Entry) {
+func (f Planned) enter(h *State, _ Entry) {
 	h.plan = &f.Plan
 	if f.Revision.Cut > 0 {
 		h.bounds.Iterations = max(h.bounds.Iterations-f.Revision.Cut, 1)
@@ -212,12 +236,12 @@ func (f Planned) enter(h *Hosted, _ Entry) {
 }
 
 // Decided is an outer judge's decision.
-type Decided struct{ Decision }
+type Decided struct{ loop.Decision }
 
 // Type implements Fact.
 func (Decided) Type() string { return "outer_decision" }
 
-func (Decided) enter(*Hosted, Entry) {}
+func (Decided) enter(*State, Entry) {}
 
 // Recovered says that another process has taken the loop up.
 type Recovered struct {
@@ -227,17 +251,17 @@ type Recovered struct {
 // Type implements Fact.
 func (Recovered) Type() string { return "resumed" }
 
-func (Recovered) enter(*Hosted, Entry) {}
+func (Recovered) enter(*State, Entry) {}
 
 // Closed ends a hosted loop.
 type Closed struct {
-	Status   HostState `json:"-"`
-	Reason   string    `json:"reason"`
-	Message  string    `json:"message,omitempty"`
-	Verified bool      `json:"verified"`
+	Status   Status `json:"-"`
+	Reason   string `json:"reason"`
+	Message  string `json:"message,omitempty"`
+	Verified bool   `json:"verified"`
 }
 
 // Type implements Fact.
 func (f Closed) Type() string { return string(f.Status) }
 
-func (f Closed) enter(h *Hosted, _ Entry) { h.Status, h.Ending = f.Status, f }
+func (f Closed) enter(h *State, _ Entry) { h.Status, h.Ending = f.Status, f }

@@ -1,4 +1,4 @@
-package advise
+package session
 
 import (
 	"context"
@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -21,55 +23,58 @@ import (
 // One that cannot read files has nothing else to judge.
 const maxAccount = 32 << 10
 
+// An adviser asks a model the questions that only an MCP loop has.
+type adviser struct{ advise.Adviser }
+
 // A brief is a hosted loop, as a prompt shows it.
 type brief struct {
 	Goal, History string
-	Plan          loop.HostPlan
+	Plan          journal.Plan
 	Added         []string // the criteria that revisions have added
 	// Request is what this prompt is about.
 	Request string
 }
 
-func (a Adviser) brief(h *loop.Hosted, turns int, request string) brief {
-	return brief{a.Clean(h.Goal(), MaxTask), view.HostedHistory(h, turns, maxAccount), h.Plan(), h.AddedCriteria(), request}
+func (a adviser) brief(h *journal.State, turns int, request string) brief {
+	return brief{a.Clean(h.Goal(), advise.MaxTask), history(h, turns, maxAccount), h.Plan(), h.AddedCriteria(), request}
 }
 
 // Judge puts the work so far to the loop's llm_judge.
-func (a Adviser) Judge(ctx context.Context, h *loop.Hosted) (verdict.Result, verdict.Spend, error) {
+func (a adviser) Judge(ctx context.Context, h *journal.State) (verdict.Result, verdict.Spend, error) {
 	asked := h.Config.Check()
 	r := verdict.Result{Name: asked.Name, Status: verdict.Passed}
-	c := a.Consult(ctx, prompts().Lookup("hosted_judge.md.tmpl"), a.brief(h, MaxSteps, asked.Judge), func(answer string) error {
+	c := a.Consult(ctx, prompts().Lookup("judge.md.tmpl"), a.brief(h, advise.MaxSteps, asked.Judge), func(answer string) error {
 		o, err := agent.ParseOpinion(answer, false)
 		if err != nil {
 			return err
 		}
-		r.Output, r.Score = a.Clean(o.Reason, MaxResult), o.Score
+		r.Output, r.Score = a.Clean(o.Reason, advise.MaxResult), o.Score
 		if o.Passed {
 			return nil
 		}
 		r.Status, r.Cause = verdict.Failed, "the judge says no"
 		if o.SuggestedFix != "" {
-			r.Output += "\nSuggested fix: " + a.Clean(o.SuggestedFix, MaxResult)
+			r.Output += "\nSuggested fix: " + a.Clean(o.SuggestedFix, advise.MaxResult)
 		}
 		return nil
 	})
 	return r, c.Spend(), c.Err()
 }
 
-// RuleSummary sums a loop up without a model.
-func RuleSummary(h *loop.Hosted) loop.Summed {
+// ruleSummary sums a loop up without a model.
+func ruleSummary(h *journal.State) journal.Summed {
 	_, how := h.Verified()
 	text := fmt.Sprintf("%s so far, at a cost of %s. %s", view.Count(h.Iterations, "action"), view.Cost(h.Spend), how)
 	for _, t := range h.Turns[max(len(h.Turns)-5, 0):] {
 		text += fmt.Sprintf("\nAction %d: %s", t.Iteration, output.Cut(string(t.Action), 200))
 	}
-	return loop.Summed{Through: h.Seq, Text: text}
+	return journal.Summed{Through: h.Seq, Text: text}
 }
 
 // Summarize sums a loop up, by rule where the model does not.
-func (a Adviser) Summarize(ctx context.Context, h *loop.Hosted) (loop.Summed, verdict.Spend) {
-	summary := RuleSummary(h)
-	c := a.Consult(ctx, prompts().Lookup("hosted_summary.md.tmpl"), a.brief(h, len(h.Turns), ""), func(answer string) error {
+func (a adviser) Summarize(ctx context.Context, h *journal.State) (journal.Summed, verdict.Spend) {
+	summary := ruleSummary(h)
+	c := a.Consult(ctx, prompts().Lookup("summary.md.tmpl"), a.brief(h, len(h.Turns), ""), func(answer string) error {
 		if answer = a.Clean(answer, view.MaxNote); answer == "" {
 			return errors.New("it is empty")
 		}
@@ -80,11 +85,11 @@ func (a Adviser) Summarize(ctx context.Context, h *loop.Hosted) (loop.Summed, ve
 }
 
 // Revise has the model revise the loop's plan by a person's feedback.
-func (a Adviser) Revise(ctx context.Context, h *loop.Hosted, feedback string) (plan loop.HostPlan, _ verdict.Spend, _ error) {
-	c := a.Consult(ctx, prompts().Lookup("hosted_plan.md.tmpl"), a.brief(h, MaxSteps, feedback), func(answer string) error {
-		said, ok := agent.Decode[loop.HostPlan](answer)
+func (a adviser) Revise(ctx context.Context, h *journal.State, feedback string) (plan journal.Plan, _ verdict.Spend, _ error) {
+	c := a.Consult(ctx, prompts().Lookup("plan.md.tmpl"), a.brief(h, advise.MaxSteps, feedback), func(answer string) error {
+		said, ok := agent.Decode[journal.Plan](answer)
 		if !ok {
-			return ErrNotJSON
+			return advise.ErrNotJSON
 		}
 		const most = 30
 		for _, list := range []*[]string{&said.Steps, &said.Criteria} {
@@ -101,17 +106,17 @@ func (a Adviser) Revise(ctx context.Context, h *loop.Hosted, feedback string) (p
 }
 
 // Oversee asks an outer judge what to do with its inner loops.
-func (a Adviser) Oversee(ctx context.Context, o loop.Outer) (d loop.Decision, _ verdict.Spend, _ error) {
+func (a adviser) Oversee(ctx context.Context, o journal.Outer) (d loop.Decision, _ verdict.Spend, _ error) {
 	var inner strings.Builder
 	for i, h := range o.Inner {
 		_, how := h.Verified()
 		fmt.Fprintf(&inner, "Inner loop %d is %s, after %s. %s Its guidance: %s\n", i+1, h.Status, view.Count(h.Iterations, "step"), how, spec.Headline(o.Guidance[i], 300))
 	}
 	fmt.Fprintf(&inner, "Steps left, for all of them together: %d.", o.Steps)
-	c := a.Consult(ctx, prompts().Lookup("hosted_outer.md.tmpl"), a.brief(o.Hosted, MaxSteps, inner.String()), func(answer string) error {
+	c := a.Consult(ctx, prompts().Lookup("outer.md.tmpl"), a.brief(o.State, advise.MaxSteps, inner.String()), func(answer string) error {
 		said, ok := agent.Decode[loop.Decision](answer)
 		if !ok {
-			return ErrNotJSON
+			return advise.ErrNotJSON
 		}
 		d = loop.Decision{
 			Action: loop.Action(strings.ToLower(a.Clean(string(said.Action), 20))), Child: said.Child, Share: said.Share,

@@ -1,39 +1,40 @@
-package view
+package session
 
 import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/view"
 )
 
-// VerifierSaid returns what a hosted loop's verifier said, as plain text.
-func VerifierSaid(r verdict.Result) string {
+// verifierSaid returns what a hosted loop's verifier said, as plain text.
+func verifierSaid(r verdict.Result) string {
 	if r.Status == verdict.Passed {
 		return strings.TrimSpace("The verifier passed.\n" + r.Output)
 	}
 	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)
 }
 
-// LatestTurn is enough bytes for all that a verifier says.
-const LatestTurn = 7000
+// latestTurn is enough bytes for all that a verifier says.
+const latestTurn = 7000
 
-// HostedHistory returns Markdown for a model to read: a hosted loop's summary, and its
+// history returns Markdown for a model to read: a hosted loop's summary, and its
 // latest turns. Each text of the last turn gets that many bytes.
-func HostedHistory(h *loop.Hosted, turns, last int) string {
+func history(h *journal.State, turns, last int) string {
 	var b strings.Builder
 	part := func(title, text string, limit int) {
 		fmt.Fprintf(&b, "%s\n\n%s\n\n", title, strings.TrimSpace(markdown.Block(output.Cut(text, limit), limit)))
 	}
 	if h.Summary.Text != "" {
-		part("## Summary of the earlier work", h.Summary.Text, MaxNote)
+		part("## Summary of the earlier work", h.Summary.Text, view.MaxNote)
 	}
 	shown := h.Turns[max(len(h.Turns)-turns, 0):]
 	if left := h.Iterations - len(shown); left > 0 {
-		fmt.Fprintf(&b, "Not shown: the first %s.\n\n", Count(left, "action"))
+		fmt.Fprintf(&b, "Not shown: the first %s.\n\n", view.Count(left, "action"))
 	}
 	for i, t := range shown {
 		limit := 800
@@ -43,7 +44,7 @@ func HostedHistory(h *loop.Hosted, turns, last int) string {
 		part(fmt.Sprintf("## Action %d", t.Iteration), string(t.Action), limit)
 		part("What came of it, by the agent's own account:", string(t.Observation), limit)
 		if t.Checked != nil {
-			part("The verifier:", VerifierSaid(t.Checked.Result), limit)
+			part("The verifier:", verifierSaid(t.Checked.Result), limit)
 		}
 	}
 	if b.Len() == 0 {

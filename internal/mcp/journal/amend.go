@@ -1,4 +1,4 @@
-package loop
+package journal
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 )
 
@@ -20,7 +21,7 @@ type Amendment struct {
 }
 
 // Amend returns the fact that makes a change, if the whole config is then valid.
-func (h *Hosted) Amend(a Amendment) (Reconfigured, error) {
+func (h *State) Amend(a Amendment) (Reconfigured, error) {
 	if a == (Amendment{}) {
 		return Reconfigured{}, errors.New("give at least one of verifier, stop, reset_every_counter, verifier_timeout_ms, verifier_timeout_s and cwd")
 	}
@@ -61,18 +62,18 @@ func question(v *foreign.Verifier) foreign.Verifier {
 	return asked
 }
 
-// A HostPlan is how a hosted loop goes about its task.
-type HostPlan struct {
+// A Plan is how a hosted loop goes about its task.
+type Plan struct {
 	Steps    []string `json:"steps"`
 	Criteria []string `json:"completion_criteria"`
 }
 
 // Plan returns the latest revision, or else the plan that the config implies.
-func (h *Hosted) Plan() HostPlan {
+func (h *State) Plan() Plan {
 	if h.plan != nil {
 		return *h.plan
 	}
-	p := HostPlan{Steps: []string{h.Goal()}, Criteria: []string{}}
+	p := Plan{Steps: []string{h.Goal()}, Criteria: []string{}}
 	if h.Config.Verifier != nil {
 		p.Criteria = []string{"The loop's verifier passes."}
 	}
@@ -80,10 +81,10 @@ func (h *Hosted) Plan() HostPlan {
 }
 
 // Revised reports whether the loop has a plan of its own.
-func (h *Hosted) Revised() bool { return h.plan != nil }
+func (h *State) Revised() bool { return h.plan != nil }
 
 // Goal returns the task, or what stands for one.
-func (h *Hosted) Goal() string {
+func (h *State) Goal() string {
 	usual := "Carry on with the work."
 	if h.Config.Verifier != nil {
 		usual = "Make the verifier pass, by fixing the cause of each failure."
@@ -92,19 +93,19 @@ func (h *Hosted) Goal() string {
 }
 
 // AddedCriteria returns the criteria that revisions have added.
-func (h *Hosted) AddedCriteria() []string {
-	unrevised := Hosted{Opened: h.Opened}
-	return MissingLines(unrevised.Plan().Criteria, h.Plan().Criteria)
+func (h *State) AddedCriteria() []string {
+	unrevised := State{Opened: h.Opened}
+	return loop.MissingLines(unrevised.Plan().Criteria, h.Plan().Criteria)
 }
 
 // Revise returns the fact that puts a plan in place, or why it is refused.
-func (h *Hosted) Revise(feedback string, p HostPlan) (Planned, error) {
+func (h *State) Revise(feedback string, p Plan) (Planned, error) {
 	was := h.Plan()
-	r, err := ComparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
+	r, err := loop.ComparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
 	if err != nil {
 		return Planned{}, err
 	}
-	p.Criteria, r.Trend = append(slices.Clip(was.Criteria), r.Criteria...), TrendOf(h.Outcomes)
+	p.Criteria, r.Trend = append(slices.Clip(was.Criteria), r.Criteria...), loop.TrendOf(h.Outcomes)
 	if left, _ := h.Left(); len(h.Outcomes) > 0 {
 		r.Cut = left - r.Trend.AttemptsKept(left)
 	}
