@@ -78,8 +78,8 @@ type Ordered struct {
 }
 
 func (p Ordered) apply(s *State, _ Event) error {
-	if !s.IsChild() || s.Phase() == Cancelled {
-		return errors.New("only a child that is not cancelled takes orders")
+	if !s.IsChild() {
+		return errors.New("only a child takes orders")
 	}
 	if p.Direction != "" {
 		s.Direction = p.Direction
@@ -87,7 +87,7 @@ func (p Ordered) apply(s *State, _ Event) error {
 	if p.Agent.Given() {
 		s.Handed, s.agentReplaced = &Handed{From: s.Executor().String(), To: p.Agent, Place: len(s.Def.Next)}, s.Lease != nil
 	}
-	if s.Phase() == Done {
+	if s.Ending != nil && s.Ending.Phase == Done {
 		s.sentBack = s.best
 	}
 	s.Def.Limits, s.Conflict, s.Ending, s.blocked = p.Limits, p.Conflict, nil, ""

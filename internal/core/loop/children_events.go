@@ -16,9 +16,6 @@ type RoundBegan struct {
 }
 
 func (p RoundBegan) apply(s *State, _ Event) error {
-	if s.Ending != nil {
-		return errAtRest
-	}
 	b := &s.Children
 	b.Rounds = append(slices.Clip(b.Rounds), Round{RoundBegan: p, head: s.Head().Tree, notes: len(s.Notes)})
 	b.read, b.returns = len(s.Notes), max(b.returns-1, 0)
@@ -46,8 +43,8 @@ type Spawned struct {
 }
 
 func (p Spawned) apply(s *State, _ Event) error {
-	if s.Ending != nil || s.IsChild() || s.Baseline == nil {
-		return errors.New("this run cannot start a child")
+	if s.Baseline == nil {
+		return errors.New("a run cannot start a child before its base is verified")
 	}
 	b := &s.Children
 	b.List = append(slices.Clip(b.List), Child{ChildSpec: p.ChildSpec, Number: len(b.List) + 1, Round: len(b.Rounds)})
@@ -144,7 +141,7 @@ type Adopted struct {
 
 func (p Adopted) apply(s *State, _ Event) error {
 	c, err := s.child(p.Child)
-	if err != nil || s.Baseline == nil || s.Open() != nil || s.Ending != nil {
+	if err != nil || s.Baseline == nil || s.Open() != nil {
 		return errors.Join(err, errors.New("no child's work was due"))
 	}
 	c.adopted = c.Work.SHA

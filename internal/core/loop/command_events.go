@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 
@@ -11,8 +10,6 @@ import (
 
 // This file has the events by which a person steers a live run.
 
-var errEnded = errors.New("the run has ended")
-
 // Continued sets an escalated run to work again, within new limits.
 type Continued struct {
 	By       string      `json:"by"`
@@ -21,9 +18,6 @@ type Continued struct {
 }
 
 func (p Continued) apply(s *State, e Event) error {
-	if s.Phase() != Escalated {
-		return errors.New("the run is not escalated")
-	}
 	if s.Reason() == ReasonSetup {
 		s.Baseline = nil // whatever setup lacked may be there now
 	}
@@ -76,9 +70,6 @@ type Paused struct {
 }
 
 func (p Paused) apply(s *State, _ Event) error {
-	if s.Ending != nil {
-		return errAtRest
-	}
 	s.PausedBy = p.By
 	return nil
 }
@@ -101,9 +92,6 @@ type Forced struct {
 }
 
 func (p Forced) apply(s *State, _ Event) error {
-	if !s.Live() {
-		return errEnded
-	}
 	s.Forced, s.Ending, s.Partial, s.PausedBy = &p, nil, nil, ""
 	return nil
 }
@@ -117,13 +105,7 @@ type Changed struct {
 }
 
 func (p Changed) apply(s *State, _ Event) error {
-	if !s.Live() {
-		return errEnded
-	}
 	rejudge := !s.Def.JudgesAs(p.After)
-	if rejudge && s.Lease != nil {
-		return errors.New("a tick is at work by the old definition")
-	}
 	if !reflect.DeepEqual(s.Def.Executors(), p.After.Executors()) {
 		s.Handed = nil
 	}

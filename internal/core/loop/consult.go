@@ -53,7 +53,7 @@ type Noted struct {
 
 func (p Noted) apply(s *State, e Event) error {
 	// Work that is given up needs no lease.
-	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work || s.LeaseObsolete()) {
+	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work) {
 		return errors.New("this note was not asked for")
 	}
 	if decides := p.Work == RoundPlan || p.Work == Oversee; decides && p.Failed == "" && p.Decision == nil {

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -31,9 +30,6 @@ type Convened struct {
 }
 
 func (p Convened) apply(s *State, _ Event) error {
-	if s.Phase() != Escalated {
-		return errors.New("the run is not escalated")
-	}
 	s.council = councilSession{p.Members, len(s.Notes)}
 	return nil
 }

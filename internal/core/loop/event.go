@@ -2,8 +2,9 @@
 // they fold into, and the decision on what comes Next. It is pure. The time and
 // anything random are passed in, and effects are returned as data.
 //
-// Decisions are recorded as events, and the fold only accumulates, so a log
-// means the same under a later version's rules.
+// Decisions are recorded as events. The rules on which event may be added are in
+// validate, which Draft.Add calls and Fold does not, so a stricter rule in a later
+// version cannot stop an old log from opening.
 package loop
 
 import (
@@ -32,6 +33,9 @@ type Event struct {
 
 // A Payload is what an event says.
 type Payload interface {
+	// apply folds the event into s. It may refuse only a log that is malformed: one
+	// that breaks the order of leases, or refers to something that is not there.
+	// Every other rule belongs in State.validate.
 	apply(s *State, e Event) error
 }
 
@@ -208,7 +212,7 @@ func (s *State) apply(e Event) error {
 		return err
 	}
 	if err := e.Payload.apply(s, e); err != nil {
-		return fmt.Errorf("event %d (%s): %w", e.Seq, TypeOf(e.Payload), err)
+		return e.refused(err)
 	}
 	s.Seq = e.Seq
 	if _, keeps := e.Payload.(interface{ keepsPosition() }); !keeps {
@@ -240,10 +244,24 @@ func (d *Draft) Add(events ...Payload) {
 			return
 		}
 		e := Event{ID: fmt.Sprintf("%s-%d", d.nonce, d.Seq+1), Loop: d.ID, Seq: d.Seq + 1, At: d.Now, Payload: p}
-		if d.err = d.apply(e); d.err == nil {
-			d.New = append(d.New, e)
-		}
+		d.err = d.add(e)
 	}
+}
+
+func (d *Draft) add(e Event) error {
+	after := d.State
+	if err := after.apply(e); err != nil {
+		return err
+	}
+	if err := d.validate(e.Payload); err != nil {
+		return e.refused(err)
+	}
+	d.State, d.New = after, append(d.New, e)
+	return nil
+}
+
+func (e Event) refused(why error) error {
+	return fmt.Errorf("event %d (%s): %w", e.Seq, TypeOf(e.Payload), why)
 }
 
 // Err returns the reason why an event was refused, if one was.

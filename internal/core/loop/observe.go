@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -21,9 +20,6 @@ type Evaluated struct {
 }
 
 func (p Evaluated) apply(s *State, e Event) error {
-	if !s.Observes() || s.Ending != nil {
-		return errors.New("no evaluation was due")
-	}
 	s.Attempts++
 	if s.Baseline == nil {
 		s.Baseline = &p.Verdict

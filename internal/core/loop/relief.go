@@ -26,9 +26,6 @@ type Handed struct {
 }
 
 func (p Handed) apply(s *State, _ Event) error {
-	if !s.Live() {
-		return errEnded
-	}
 	s.Handed, s.Stalls, s.RetryAt, s.agentReplaced = &p, 0, time.Time{}, s.Lease != nil
 	if s.Ending == nil {
 		s.Signals.forgive()

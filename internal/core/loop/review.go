@@ -18,7 +18,7 @@ type Reviewed struct {
 }
 
 func (p Reviewed) apply(s *State, _ Event) error {
-	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit || !s.Live() {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
 		return errors.New("this commit was not awaiting a review")
 	}
 	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
@@ -40,7 +40,7 @@ type Accepted struct {
 
 func (p Accepted) apply(s *State, _ Event) error {
 	best := s.Best()
-	if best == nil || best.Commit.SHA != p.Commit || !s.Live() {
+	if best == nil || best.Commit.SHA != p.Commit {
 		return errors.New("this commit was not awaiting a person")
 	}
 	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: best.again(), AcceptedBy: p.By})

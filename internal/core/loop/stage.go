@@ -91,8 +91,8 @@ type Gated struct {
 func (p Gated) apply(s *State, _ Event) error {
 	s.Notes = slices.Clone(s.Notes)
 	note := s.Latest(p.Stage)
-	if note == nil || note.Gate != nil || s.Ending != nil {
-		return errors.New("this stage was not waiting for a person")
+	if note == nil {
+		return errors.New("this stage has no note")
 	}
 	note.Gate = &p
 	if p.Approved && note.Replan {
@@ -109,9 +109,6 @@ type Replanned struct {
 }
 
 func (p Replanned) apply(s *State, _ Event) error {
-	if !s.Live() {
-		return errEnded
-	}
 	s.Feedback, s.revising = p.Feedback, true
 	if s.Ending == nil {
 		s.planFrom = len(s.Notes)

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"errors"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -18,9 +17,6 @@ type Deferred struct {
 }
 
 func (p Deferred) apply(s *State, _ Event) error {
-	if s.Ending != nil {
-		return errAtRest
-	}
 	s.Deferred = &p
 	return nil
 }
@@ -32,9 +28,6 @@ type BaseMoved struct {
 }
 
 func (p BaseMoved) apply(s *State, _ Event) error {
-	if s.Phase() != Escalated {
-		return errors.New("the run is not escalated")
-	}
 	s.newBase, s.lastNewBase = &p.Head, p.Head.SHA
 	return nil
 }

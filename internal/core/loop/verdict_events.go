@@ -42,7 +42,7 @@ func (p Verified) apply(s *State, e Event) error {
 		if s.BranchHead() == s.Origin.Verified && !p.Verdict.NoFailures() {
 			s.Origin.Verified = ""
 		}
-		return s.working()
+		return s.requireLease()
 	}
 	trial := s.edit(len(s.Trials))
 	trial.Verdict, trial.Outcome, trial.Judged = &p.Verdict, p.Outcome, e.At
@@ -58,7 +58,7 @@ func (p Verified) apply(s *State, e Event) error {
 	} else {
 		s.Stalls = 0
 	}
-	return s.working()
+	return s.requireLease()
 }
 
 // Suspended records a verdict so far, in which one check has been put to CI.
@@ -74,7 +74,7 @@ func (p Suspended) apply(s *State, _ Event) error {
 	}
 	s.Signals.clear()
 	s.Partial = &p
-	return s.working()
+	return s.requireLease()
 }
 
 // Pending returns the check that waits for CI, if one does.

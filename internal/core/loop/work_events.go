@@ -12,18 +12,10 @@ import (
 
 // This file has the events that move a run on.
 
-var (
-	errNoLease = errors.New("no tick holds the lease")
-	errAtRest  = errors.New("the run has ended or waits for a person")
-)
-
-// working says why the result of a tick's work cannot be recorded now.
-func (s *State) working() error {
-	if s.Lease == nil {
-		return errNoLease
-	}
-	if s.LeaseObsolete() {
-		return errAtRest
+// requireLease returns an error unless a tick holds the lease.
+func (x *Execution) requireLease() error {
+	if x.Lease == nil {
+		return errors.New("no tick holds the lease")
 	}
 	return nil
 }
@@ -41,9 +33,6 @@ type Started struct {
 
 func (p Started) apply(s *State, e Event) error {
 	if s.Request != nil {
-		if s.Ending != nil {
-			return errAtRest
-		}
 		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
 		return nil
 	}
@@ -69,9 +58,6 @@ type Claimed struct {
 }
 
 func (p Claimed) apply(s *State, e Event) error {
-	if s.Ending != nil && !p.Work.Afterwards() && p.Work != Revise {
-		return errAtRest
-	}
 	if s.Lease != nil {
 		return errors.New("another tick holds the lease")
 	}
@@ -110,7 +96,7 @@ func (p Executed) apply(s *State, e Event) error {
 	} else {
 		s.Signals.Timeouts = 0
 	}
-	return s.working()
+	return s.requireLease()
 }
 
 // Faulted records a fault, and when to try again.
@@ -129,7 +115,7 @@ func (p Faulted) apply(s *State, e Event) error {
 		s.Signals.record(p.Fault, e.At)
 		s.RetryAt = p.RetryAt
 	}
-	return s.working()
+	return s.requireLease()
 }
 
 // Interrupted records work that a person stopped. It is no error.
@@ -150,8 +136,8 @@ type Settled struct {
 }
 
 func (p Settled) apply(s *State, _ Event) error {
-	if s.Lease == nil {
-		return errNoLease
+	if err := s.requireLease(); err != nil {
+		return err
 	}
 	s.release(p.Worked)
 	return nil
@@ -172,8 +158,8 @@ type Lost struct {
 }
 
 func (p Lost) apply(s *State, e Event) error {
-	if s.Lease == nil {
-		return errNoLease
+	if err := s.requireLease(); err != nil {
+		return err
 	}
 	why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."
 	if !s.excuse(why, p.Spend, e.At) {
@@ -246,9 +232,6 @@ type Woken struct {
 }
 
 func (p Woken) apply(s *State, _ Event) error {
-	if !s.watching() {
-		return errors.New("the run is not watching")
-	}
 	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
 	s.blocked, s.MergedFrom, s.MergedInto = "", "", ""
 	s.startOver("the run was triggered again")
@@ -276,9 +259,6 @@ type Ended struct {
 }
 
 func (p Ended) apply(s *State, _ Event) error {
-	if !s.Live() {
-		return errEnded
-	}
 	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}

@@ -1,0 +1,54 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+)
+
+const (
+	hasEnded = "the run has ended"
+	isAtRest = "the run has ended or waits for a person"
+)
+
+// validate returns an error if today's rules forbid adding p to the run. It sees
+// the state before p, and only payloads that apply has accepted. Fold never calls
+// it, so a rule here may be tightened freely.
+func (s State) validate(p Payload) error {
+	switch p := p.(type) {
+	case Started, Deferred, Paused, RoundBegan, Adopted:
+		return require(s.Ending == nil, isAtRest)
+	case Ended, Forced, Handed, Replanned, Reviewed, Accepted:
+		return require(s.Live(), hasEnded)
+	case Continued, Convened, BaseMoved:
+		return require(s.Phase() == Escalated, "the run is not escalated")
+	case Claimed:
+		return require(s.Ending == nil || p.Work.Afterwards() || p.Work == Revise, isAtRest)
+	case Executed, Verified, Suspended:
+		return require(!s.LeaseObsolete(), isAtRest)
+	case Faulted:
+		return require(s.Lease.Work.Optional() || !s.LeaseObsolete(), isAtRest)
+	case Noted:
+		return require(p.Failed != "" || !s.LeaseObsolete(), "this note is no longer wanted")
+	case Woken:
+		return require(s.watching(), "the run is not watching")
+	case Evaluated:
+		return require(s.Observes() && s.Ending == nil, "no evaluation was due")
+	case Changed:
+		return cmp.Or(require(s.Live(), hasEnded), require(s.Lease == nil || s.Def.JudgesAs(p.After), "a tick is at work by the old definition"))
+	case Gated:
+		return require(s.Ending == nil && s.Latest(p.Stage).Gate == nil, "this stage was not waiting for a person")
+	case Spawned:
+		return require(s.Ending == nil && !s.IsChild(), "this run cannot start a child")
+	case Ordered:
+		return require(s.Phase() != Cancelled, "a cancelled child takes no orders")
+	default:
+		return nil
+	}
+}
+
+func require(holds bool, otherwise string) error {
+	if holds {
+		return nil
+	}
+	return errors.New(otherwise)
+}
