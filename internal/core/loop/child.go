@@ -55,7 +55,7 @@ func (p Seeded) apply(s *State, _ Event) error {
 	s.Baseline, s.Seed, s.best = &p.Baseline, s.Base, 0
 	if w := p.Work; w != nil {
 		seed := Trial{Executed: Executed{Commit: w.Commit, Changes: w.Changes}, Seed: true, Verdict: &w.Verdict, Outcome: Outcome{Kept: true}}
-		s.Trials = append(slices.Clip(s.Trials), seed)
+		s.addTrial(seed)
 		s.Seed, s.best = w.Commit, len(s.Trials)
 	}
 	s.answered = len(s.Trials)
@@ -85,15 +85,14 @@ func (p Ordered) apply(s *State, _ Event) error {
 		s.Direction = p.Direction
 	}
 	if p.Agent.Given() {
-		s.Handed, s.agentReplaced = &Handed{From: s.Executor().String(), To: p.Agent, Place: len(s.Def.Next)}, s.Lease != nil
+		s.handOver(Handed{From: s.Executor().String(), To: p.Agent, Place: len(s.Def.Next)})
 	}
 	if s.Ending != nil && s.Ending.Phase == Done {
 		s.sentBack = s.best
 	}
-	s.Def.Limits, s.Conflict, s.Ending, s.blocked = p.Limits, p.Conflict, nil, ""
-	s.Stalls = 0
+	s.Def.Limits, s.Conflict, s.Ending, s.ticked = p.Limits, p.Conflict, nil, false
+	s.resetStreaks()
 	s.Signals.forgive()
-	s.answered, s.ticked = len(s.Trials), false
 	s.orders++
 	return nil
 }

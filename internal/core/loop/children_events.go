@@ -151,6 +151,6 @@ func (p Adopted) apply(s *State, _ Event) error {
 		s.blocked = c.Blocked
 	}
 	work := Executed{Attempt: s.Attempts, Commit: p.Commit, Changes: p.Changes, Summary: p.Summary, Blocked: c.Blocked, Pictures: p.Pictures}
-	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: work, Child: p.Child})
+	s.addTrial(Trial{Executed: work, Child: p.Child})
 	return nil
 }

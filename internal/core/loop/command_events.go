@@ -2,10 +2,8 @@ package loop
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // This file has the events by which a person steers a live run.
@@ -18,20 +16,18 @@ type Continued struct {
 }
 
 func (p Continued) apply(s *State, e Event) error {
+	// What reads the ending has to come before reopen, which removes it.
 	if s.Reason() == ReasonSetup {
-		s.Baseline = nil // whatever setup lacked may be there now
-	}
-	if p.Guidance != "" {
-		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
+		s.Baseline = nil // Whatever setup lacked may be there now.
 	}
 	s.answerUnread = s.answerUnread || s.BlockedOnPassingWork()
 	s.recordAnswer(Answer{By: p.By, Text: p.Guidance})
-	s.Redo, s.RetryRefusedPush = s.Reason() == ReasonConflict, s.Reason() == ReasonRefused
-	s.Def.Limits, s.Ending, s.PausedBy, s.blocked = p.Limits, nil, "", ""
-	s.Stalls = 0
+	s.reopen()
+	s.recordContinue(p, e.At)
+	s.Def.Limits = p.Limits
+	s.resetStreaks()
 	s.Signals.forgive()
-	s.councilSpend = verdict.Spend{}
-	s.answered, s.continuedAt, s.Continued, s.newBase = len(s.Trials), e.At, &p, nil
+	s.resetCouncilSpend()
 	s.renew()
 	return nil
 }
@@ -92,7 +88,8 @@ type Forced struct {
 }
 
 func (p Forced) apply(s *State, _ Event) error {
-	s.Forced, s.Ending, s.Partial, s.PausedBy = &p, nil, nil, ""
+	s.Forced, s.PausedBy, s.Ending = &p, "", nil
+	s.dropPartial()
 	return nil
 }
 
@@ -109,8 +106,8 @@ func (p Changed) apply(s *State, _ Event) error {
 	if !reflect.DeepEqual(s.Def.Executors(), p.After.Executors()) {
 		s.Handed = nil
 	}
-	s.granted, s.Changed, s.ticked = s.granted.Following(s.Def.Limits, p.After.Limits), &p, false
-	s.Def = p.After
+	s.followLimits(s.Def.Limits, p.After.Limits)
+	s.Def, s.Changed, s.ticked = p.After, &p, false
 	if rejudge {
 		s.voidVerdicts()
 	} else {
@@ -123,9 +120,11 @@ func (p Changed) apply(s *State, _ Event) error {
 func (s *State) voidVerdicts() {
 	s.startOver("the definition changed")
 	if s.Open() == nil && s.Undelivered() {
-		s.Trials = append(slices.Clip(s.Trials), Trial{Executed: s.Best().again(), Redefined: true})
+		s.addTrial(Trial{Executed: s.Best().again(), Redefined: true})
 	} else if s.Delivery != nil {
-		s.Base, s.Delivery, s.MergedFrom, s.MergedInto = s.Head(), nil, "", ""
+		s.setBase(s.Head(), "", "")
+		s.Delivery = nil
 	}
-	s.Baseline, s.Partial, s.best = nil, nil, 0
+	s.dropVerdicts()
+	s.dropPartial()
 }

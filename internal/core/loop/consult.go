@@ -78,7 +78,7 @@ type Note struct {
 func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
 
 func (s *State) note(p Noted, at time.Time) {
-	s.Spend = s.Spend.Plus(p.Spend)
+	s.charge(p.Spend)
 	s.Notes = append(slices.Clip(s.Notes), Note{Noted: p, Attempt: s.Attempts, At: at})
 	if p.Work == Revise {
 		s.revised()

@@ -30,7 +30,7 @@ type Convened struct {
 }
 
 func (p Convened) apply(s *State, _ Event) error {
-	s.council = councilSession{p.Members, len(s.Notes)}
+	s.callCouncil(p.Members)
 	return nil
 }
 

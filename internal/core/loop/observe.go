@@ -1,8 +1,6 @@
 package loop
 
 import (
-	"slices"
-
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
@@ -26,13 +24,9 @@ func (p Evaluated) apply(s *State, e Event) error {
 	}
 	trial := Trial{Executed: Executed{Attempt: s.Attempts, Commit: s.Base}, Verdict: &p.Verdict, Outcome: p.Outcome, Judged: e.At}
 	// Nothing can be discarded here, so the next is compared with this one.
-	s.Trials = append(slices.Clip(s.Trials), trial)
+	s.addTrial(trial)
 	s.best = len(s.Trials)
-	if p.Outcome.Stall != "" {
-		s.Stalls++
-	} else {
-		s.Stalls = 0
-	}
+	s.countStall(p.Outcome.Stall != "")
 	return nil
 }
 

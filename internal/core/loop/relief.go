@@ -1,8 +1,6 @@
 package loop
 
 import (
-	"time"
-
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
@@ -26,7 +24,9 @@ type Handed struct {
 }
 
 func (p Handed) apply(s *State, _ Event) error {
-	s.Handed, s.Stalls, s.RetryAt, s.agentReplaced = &p, 0, time.Time{}, s.Lease != nil
+	s.handOver(p)
+	s.cancelBackOff()
+	s.Stalls = 0
 	if s.Ending == nil {
 		s.Signals.forgive()
 	}

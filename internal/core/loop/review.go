@@ -2,7 +2,6 @@ package loop
 
 import (
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -22,7 +21,8 @@ func (p Reviewed) apply(s *State, _ Event) error {
 		return errors.New("this commit was not awaiting a review")
 	}
 	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
-	s.edit(s.best).Review, s.Ending, s.blocked = &p, nil, ""
+	s.edit(s.best).Review, s.Ending = &p, nil
+	s.unblock()
 	if !p.Approved {
 		s.Stalls = 0 // the agent has something new to go on
 		s.disown("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
@@ -43,9 +43,10 @@ func (p Accepted) apply(s *State, _ Event) error {
 	if best == nil || best.Commit.SHA != p.Commit {
 		return errors.New("this commit was not awaiting a person")
 	}
-	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: best.again(), AcceptedBy: p.By})
+	s.addTrial(Trial{Executed: best.again(), AcceptedBy: p.By})
 	s.recordAnswer(Answer{By: p.By, Approved: true})
-	s.Ending, s.blocked = nil, ""
+	s.Ending = nil
+	s.unblock()
 	return nil
 }
 

@@ -234,11 +234,11 @@ func (s State) Phase() Phase {
 }
 
 // Reason returns why the run came to rest, or "" while it has not.
-func (s State) Reason() Reason {
-	if s.Ending == nil {
+func (r Result) Reason() Reason {
+	if r.Ending == nil {
 		return ""
 	}
-	return s.Ending.Reason
+	return r.Ending.Reason
 }
 
 // Live reports whether the run exists and is not done, stopped or cancelled.
@@ -292,10 +292,74 @@ func (s State) BestVerdict() verdict.Verdict {
 }
 
 // edit returns trial n, counted from 1, in a slice that no copy of s shares.
-func (s *State) edit(n int) *Trial {
-	s.Trials = slices.Clone(s.Trials)
-	return &s.Trials[n-1]
+func (p *Progress) edit(n int) *Trial {
+	p.Trials = slices.Clone(p.Trials)
+	return &p.Trials[n-1]
 }
+
+func (p *Progress) addTrial(t Trial) { p.Trials = append(slices.Clip(p.Trials), t) }
+
+// setBase puts the run on a new base, on which nothing is verified yet.
+func (p *Progress) setBase(base verdict.Commit, mergedFrom, mergedInto string) {
+	p.Base, p.MergedFrom, p.MergedInto = base, mergedFrom, mergedInto
+	p.dropVerdicts()
+}
+
+func (p *Progress) dropVerdicts() { p.Baseline, p.best = nil, 0 }
+
+func (p *Progress) dropPartial() { p.Partial = nil }
+
+func (p *Progress) unblock() { p.blocked = "" }
+
+// resetStreaks stops the trials so far from counting toward an escalation.
+func (p *Progress) resetStreaks() {
+	p.Stalls, p.answered = 0, len(p.Trials)
+	p.unblock()
+}
+
+func (p *Progress) countStall(stalled bool) {
+	if stalled {
+		p.Stalls++
+	} else {
+		p.Stalls = 0
+	}
+}
+
+func (u *Usage) charge(spend verdict.Spend) { u.Spend = u.Spend.Plus(spend) }
+
+// followLimits makes later grants match the limits that a person has changed.
+func (u *Usage) followLimits(before, after spec.Limits) {
+	u.granted = u.granted.Following(before, after)
+}
+
+func (x *Execution) cancelBackOff() { x.RetryAt = time.Time{} }
+
+func (x *Execution) handOver(h Handed) { x.Handed, x.agentReplaced = &h, x.Lease != nil }
+
+// reopen removes the ending of a run that is continued. If that was a conflict or a
+// refused push, continuing is also the permission to redo the work or to push again.
+func (r *Result) reopen() {
+	reason := r.Reason()
+	r.Redo, r.RetryRefusedPush = reason == ReasonConflict, reason == ReasonRefused
+	r.Ending, r.newBase = nil, nil
+}
+
+func (r *Result) retrigger(head string) { r.Trigger, r.Delivery = head, nil }
+
+// recordContinue keeps what a person said with `continue`, which also ends a pause.
+func (t *Steering) recordContinue(c Continued, at time.Time) {
+	if c.Guidance != "" {
+		t.Guidance = append(slices.Clip(t.Guidance), c.Guidance)
+	}
+	t.Continued, t.continuedAt, t.PausedBy = &c, at, ""
+}
+
+// callCouncil replaces the council. With no members, none meets.
+func (c *Consultation) callCouncil(members []spec.Agent) {
+	c.council = councilSession{members, len(c.Notes)}
+}
+
+func (c *Consultation) resetCouncilSpend() { c.councilSpend = verdict.Spend{} }
 
 // Salvageable reports whether the run's patch holds work that is on no branch,
 // which it does even when the work was lost to a new head.

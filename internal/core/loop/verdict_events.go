@@ -35,8 +35,8 @@ func (p Verified) apply(s *State, e Event) error {
 		return errNotOpen
 	}
 	s.Signals.clear()
-	s.Partial = nil
-	s.Spend = s.Spend.Plus(p.Verdict.Spend)
+	s.dropPartial()
+	s.charge(p.Verdict.Spend)
 	if s.Baseline == nil {
 		s.Baseline = &p.Verdict
 		if s.BranchHead() == s.Origin.Verified && !p.Verdict.NoFailures() {
@@ -53,11 +53,7 @@ func (p Verified) apply(s *State, e Event) error {
 	if !trial.Repeat() && !trial.TimedOut && (p.Outcome.Kept || p.Outcome.Stall == NoChange) {
 		s.answerUnread = false
 	}
-	if p.Outcome.Stall != "" && !s.agentReplaced {
-		s.Stalls++
-	} else {
-		s.Stalls = 0
-	}
+	s.countStall(p.Outcome.Stall != "" && !s.agentReplaced)
 	return s.requireLease()
 }
 

@@ -87,8 +87,8 @@ func (p Executed) apply(s *State, e Event) error {
 	}
 	s.Unfinished = verdict.Commit{}
 	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
-	s.Trials = append(slices.Clip(s.Trials), Trial{Executed: p})
-	s.Spend = s.Spend.Plus(p.Spend)
+	s.addTrial(Trial{Executed: p})
+	s.charge(p.Spend)
 	if p.TimedOut {
 		s.Signals.Timeouts++
 		s.Signals.Errors++
@@ -110,7 +110,7 @@ func (p Faulted) apply(s *State, e Event) error {
 	if s.excuse(p.Fault.Message, p.Spend, e.At) {
 		return nil
 	}
-	s.Spend = s.Spend.Plus(p.Spend)
+	s.charge(p.Spend)
 	if !s.agentReplaced || !p.Fault.Executor {
 		s.Signals.record(p.Fault, e.At)
 		s.RetryAt = p.RetryAt
@@ -164,7 +164,7 @@ func (p Lost) apply(s *State, e Event) error {
 	why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."
 	if !s.excuse(why, p.Spend, e.At) {
 		s.Signals.record(verdict.Fault{Message: why}, e.At)
-		s.Spend = s.Spend.Plus(p.Spend)
+		s.charge(p.Spend)
 	}
 	s.release(p.Worked)
 	return nil
@@ -184,9 +184,9 @@ type Moved struct {
 
 func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
-	s.Base, s.Baseline, s.best, s.Redo = p.Base, nil, 0, false
+	s.setBase(p.Base, p.MergedFrom, p.MergedInto)
+	s.Redo = false
 	s.startOver("the branch moved")
-	s.MergedFrom, s.MergedInto = p.MergedFrom, p.MergedInto
 	switch {
 	case open != nil && s.Forced == nil:
 		// It has no verdict yet, so it stays the same trial.
@@ -203,7 +203,7 @@ func (p Moved) apply(s *State, _ Event) error {
 		// No check is made, and none is said to have passed.
 		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.Unmade(s.Def)), true, len(s.Trials)+1
 	}
-	s.Trials = append(slices.Clip(s.Trials), moved)
+	s.addTrial(moved)
 	return nil
 }
 
@@ -232,8 +232,9 @@ type Woken struct {
 }
 
 func (p Woken) apply(s *State, _ Event) error {
-	s.Trigger, s.Base, s.Baseline, s.best, s.Delivery = p.Trigger, p.Base, nil, 0, nil
-	s.blocked, s.MergedFrom, s.MergedInto = "", "", ""
+	s.retrigger(p.Trigger)
+	s.setBase(p.Base, "", "")
+	s.unblock()
 	s.startOver("the run was triggered again")
 	return nil
 }
@@ -262,10 +263,13 @@ func (p Ended) apply(s *State, _ Event) error {
 	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
-	s.Ending, s.RetryAt, s.Partial = &p, time.Time{}, nil
-	s.council = councilSession{from: len(s.Notes)}
+	s.Ending = &p
+	s.cancelBackOff()
+	s.dropPartial()
 	if p.Reason.aboutTheWork() {
-		s.council.members = s.Def.Escalate.Council
+		s.callCouncil(s.Def.Escalate.Council)
+	} else {
+		s.callCouncil(nil)
 	}
 	if p.Phase != Done {
 		s.Forced = nil
