@@ -5,28 +5,22 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/command"
-	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/view"
 )
 
-func (a *app) planCommand() *cobra.Command {
-	cmd := a.onRun("plan ID [FEEDBACK]", "Show a run's plan, or have it revised by your feedback", func(ctx context.Context, s *repository, run store.Run, feedback []string) error {
-		if len(feedback) == 0 {
-			return s.printPlan(run.State)
-		}
-		state, err := s.obey(ctx, "plan", run.State, feedback, worded(command.Service.Replan))
-		if err != nil {
-			return err
-		}
-		return s.showRevision(state)
-	})
-	a.jsonFlag(cmd)
-	return cmd
+// plan prints a run's plan, after having it revised if there is feedback.
+func (s *repository) plan(ctx context.Context, state loop.State, feedback []string) error {
+	if len(feedback) == 0 {
+		return s.printPlan(state)
+	}
+	state, err := s.runCommand(ctx, command.Plan, state, feedback)
+	if err != nil {
+		return err
+	}
+	return s.showRevision(state)
 }
 
 func (s *repository) printPlan(state loop.State) error {

@@ -20,6 +20,7 @@ import (
 
 	"github.com/looptick/looptick/internal/advise"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/mcp"
 	"github.com/looptick/looptick/internal/mcp/session"
 	"github.com/looptick/looptick/internal/view"
@@ -61,6 +62,9 @@ func surface(t *testing.T) (all []string) {
 	for name, code := range map[string]int{"continue": view.CodeContinue, "escalated": view.CodeEscalated, "ended": view.CodeEnded, "error": view.CodeError, "not-done": exitNotDone} {
 		add("exit", name, strconv.Itoa(code))
 	}
+	for _, verb := range command.Verbs {
+		add("comment", string(verb.Verb))
+	}
 	for _, tool := range mcp.Tools() {
 		add("tool", tool)
 	}
@@ -87,7 +91,6 @@ func surface(t *testing.T) (all []string) {
 	// These are literals, with no table to ask.
 	for _, source := range [][3]string{
 		{"route", "internal/server/server.go", `"(/[a-z]+)"`},
-		{"comment", "internal/github/intake/command.go", `Verb = "([a-z-]+)"`},
 		{"reason", "internal/core/loop/state.go", `Reason = "([a-z-]+)"`},
 		{"event", "internal/core/loop/event.go", `"(\w+)": +\w+\{\},`},
 		{"event", "internal/core/loop/*.go", `Type\(\) string +{ return "(\w+)"`},

@@ -13,27 +13,22 @@ import (
 // goalHint ends the answer to a word that may have been meant as the start of a goal.
 const goalHint = "For a goal that starts like a command, write `/loop -- GOAL`."
 
+// A HelpRow is a row of the table in Help. Each form is what follows /loop.
+type HelpRow struct {
+	Forms  []string
+	Effect string
+}
+
 // Help lists the commands, and the loops that are defined.
-func Help(names []string) string {
+func Help(rows []HelpRow, names []string) string {
 	text := "looptick keeps an agent working on this pull request or issue until the checks pass, and pushes only what it has verified.\n\n" +
 		"| Comment | Effect |\n|---|---|\n" +
 		"| `/loop GOAL` | starts a loop with the default agent and checks |\n" +
-		"| `/loop NAME [GOAL]` | starts the loop in `.github/loops/NAME.yml` |\n" +
-		"| `/loop status` | says where the loop stands |\n" +
-		"| `/loop approve`, `/loop reject REASON` | answers a loop that waits for a review |\n" +
-		"| `/loop continue [N] [GUIDANCE]` | gives an escalated loop N more attempts |\n" +
-		"| `/loop retry [GOAL]` | cancels it, and starts again from today's definition |\n" +
-		"| `/loop force-pass REASON` | delivers its best work, unverified, in your name |\n" +
-		"| `/loop pause`, `/loop resume` | holds it, and lets it go on |\n" +
-		"| `/loop set KEY VALUE`, `/loop set agent NAME`, `/loop set definition` | changes a limit or the agent, or takes up the file as it is now |\n" +
-		"| `/loop plan [FEEDBACK]` | shows its plan, or has that revised |\n" +
-		"| `/loop council` | has agents read an escalated loop's evidence, and advise you |\n" +
-		"| `/loop cancel` | ends it |\n" +
-		"| `/loop evaluate` | says how it is going, and whether to go on |\n" +
-		"| `/loop diagnose TASK`, `/loop suggest TASK` | says whether a task is worth a loop; drafts a definition for it |\n" +
-		"| `/loop prospect` | finds chores that recur, and drafts a definition for each |\n" +
-		"| `/loop help` | shows this |\n\n" +
-		"To speak to another loop, put its name after the command: `/loop status NAME`. "
+		"| `/loop NAME [GOAL]` | starts the loop in `.github/loops/NAME.yml` |\n"
+	for _, row := range rows {
+		text += "| `/loop " + strings.Join(row.Forms, "`, `/loop ") + "` | " + row.Effect + " |\n"
+	}
+	text += "\nTo speak to another loop, put its name after the command: `/loop status NAME`. "
 	if len(names) > 0 {
 		text += "Defined loops: " + style(markdown.Code).list(names, 30, len(names)) + ".\n\n"
 	}
@@ -66,14 +61,14 @@ func (r Reader) footer(s loop.State) string {
 	return text + r.links(s)
 }
 
-// Obeyed answers a command that was applied, and that left the run as s.
-func (r Reader) Obeyed(verb string, s loop.State, log []loop.Event) string {
-	return style(markdown.Code).obeyed(verb, s, log) + "\n\n<sub>" + r.footer(s) + "</sub>"
+// Confirmation is the reply to a comment whose command was applied, and left the run as s.
+func (r Reader) Confirmation(verb string, s loop.State, log []loop.Event) string {
+	return style(markdown.Code).confirmation(verb, s, log) + "\n\n<sub>" + r.footer(s) + "</sub>"
 }
 
-// Obeyed is the answer to a command in a terminal.
-func Obeyed(verb string, s loop.State, log []loop.Event) string {
-	return style(plain).obeyed(verb, s, log)
+// Confirmation is the answer to a command in a terminal.
+func Confirmation(verb string, s loop.State, log []loop.Event) string {
+	return style(plain).confirmation(verb, s, log)
 }
 
 // steered returns the last of the events that approve, reject and set can add.
@@ -91,7 +86,7 @@ func steered(log []loop.Event) loop.Payload {
 	return nil
 }
 
-func (code style) obeyed(verb string, s loop.State, log []loop.Event) string {
+func (code style) confirmation(verb string, s loop.State, log []loop.Event) string {
 	name, waits := code(s.Name()), ""
 	if s.Phase() == loop.Escalated {
 		waits = fmt.Sprintf(" It still waits for %s.", code.quoted()("continue"))

@@ -29,7 +29,7 @@ func (r *Handler) onTask(ctx context.Context, c Comment, cmd Command, catalog sp
 		}
 	}
 	return r.consulting(ctx, c, cmd.Verb, about, func(a advise.Adviser) (*view.Sheet, error) {
-		if cmd.Verb == Diagnose {
+		if cmd.Verb == command.Diagnose {
 			d, err := a.Diagnose(ctx, cmd.Text)
 			return d.Sheet(), err
 		}
@@ -40,7 +40,7 @@ func (r *Handler) onTask(ctx context.Context, c Comment, cmd Command, catalog sp
 }
 
 func (r *Handler) evaluate(ctx context.Context, c Comment, s loop.State) (string, error) {
-	return r.consulting(ctx, c, Evaluate, s, func(a advise.Adviser) (*view.Sheet, error) {
+	return r.consulting(ctx, c, command.Evaluate, s, func(a advise.Adviser) (*view.Sheet, error) {
 		return a.Evaluate(ctx, advise.RecordOf(s)).Sheet("/loop"), nil
 	})
 }

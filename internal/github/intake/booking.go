@@ -31,7 +31,7 @@ type booked struct {
 
 // consulting returns the reply that give makes, with a model if one is at hand.
 // There is no reply if another job is about to give it.
-func (r *Handler) consulting(ctx context.Context, c Comment, verb Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
+func (r *Handler) consulting(ctx context.Context, c Comment, verb command.Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
 	model := &booked{comment: c.ID, Adviser: engine.Adviser{Engine: r.Engine, About: about, Topic: string(verb)}}
 	a := advise.Adviser{Secrets: r.Commands.Secrets}
 	switch {

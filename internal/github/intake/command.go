@@ -8,49 +8,32 @@ import (
 	"unicode"
 
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/output"
 )
 
-// A Verb is what a command asks for.
-type Verb string
+// verbNames returns the verbs that take one of the given forms of arguments.
+func verbNames(forms ...command.Args) (names []string) {
+	for _, form := range forms {
+		for _, s := range command.Verbs {
+			if s.Args == form {
+				names = append(names, string(s.Verb))
+			}
+		}
+	}
+	return names
+}
 
-// The verbs. Start has no word of its own.
-const (
-	Start     Verb = ""
-	Status    Verb = "status"
-	Cancel    Verb = "cancel"
-	Approve   Verb = "approve"
-	Reject    Verb = "reject"
-	Help      Verb = "help"
-	Continue  Verb = "continue"
-	Retry     Verb = "retry"
-	ForcePass Verb = "force-pass"
-	Pause     Verb = "pause"
-	Resume    Verb = "resume"
-	Set       Verb = "set"
-	Council   Verb = "council"
-	Plan      Verb = "plan"
-	Diagnose  Verb = "diagnose"
-	Suggest   Verb = "suggest"
-	Evaluate  Verb = "evaluate"
-	Prospect  Verb = "prospect"
-)
-
-// Some verbs take the words that follow them, and the others at most a loop's name.
+// runVerbs may follow a loop's name. taskVerbs are about no loop, so they may not.
 var (
-	wordy = []string{string(Reject), string(Continue), string(Retry), string(ForcePass), string(Set), string(Plan)}
-	verbs = append([]string{string(Status), string(Cancel), string(Approve), string(Help), string(Pause), string(Resume), string(Council), string(Evaluate), string(Prospect)}, wordy...)
+	runVerbs  = verbNames(command.NameOnly, command.OptionalText, command.RequiredText)
+	taskVerbs = verbNames(command.Task)
 )
-
-func (v Verb) wordy() bool { return slices.Contains(wordy, string(v)) }
-
-// onTasks are the verbs that take a task, and are about no loop.
-var onTasks = []string{string(Diagnose), string(Suggest)}
 
 // A Command is what follows /loop.
 type Command struct {
-	Verb Verb
+	Verb command.Verb
 	Name string // of a defined loop, if the command began with one
 	Text string // the goal, or a verb's words
 }
@@ -79,16 +62,16 @@ func Parse(text string, names []string) (Command, error) {
 	word, rest := firstWord(text)
 	verb, others := verbOf(text)
 	named := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, word) })
-	switch known := slices.Contains(verbs, string(verb)); {
+	switch known := slices.Contains(runVerbs, string(verb)); {
 	case isDashes(word):
 		return Command{Text: rest}, nil
-	case verb.wordy(), slices.Contains(onTasks, string(verb)):
+	case verb.TakesText(), slices.Contains(taskVerbs, string(verb)):
 		return Command{Verb: verb, Text: rest}, nil
 	case known && len(others) == 0:
 		return Command{Verb: verb}, nil
-	case verb == Prospect:
+	case verb == command.Prospect:
 		return Command{}, errors.New("`/loop prospect` takes nothing after it on its line")
-	case known && len(others) == 1 && verb != Help:
+	case known && len(others) == 1 && verb != command.Help:
 		return Command{Verb: verb, Text: strings.TrimRight(others[0], punctuation)}, nil
 	case known:
 		// "approve button is misaligned" must not approve anything.
@@ -96,7 +79,7 @@ func Parse(text string, names []string) (Command, error) {
 	case named >= 0:
 		return afterName(names[named], rest)
 	}
-	if nearest, near := misspelt(text, slices.Concat(verbs, onTasks, names)); near {
+	if nearest, near := misspelt(text, slices.Concat(runVerbs, taskVerbs, names)); near {
 		return Command{}, fmt.Errorf("%q is not a command or a loop; did you mean \"/loop %s\"?", word, nearest)
 	}
 	return Command{Text: text}, nil
@@ -108,12 +91,12 @@ func afterName(name, text string) (Command, error) {
 	switch verb, others := verbOf(text); {
 	case isDashes(word):
 		return Command{Name: name, Text: rest}, nil
-	case verb.wordy():
+	case verb.TakesText():
 		return Command{Verb: verb, Name: name, Text: rest}, nil
-	case slices.Contains(verbs, string(verb)) && len(others) == 0: // nobody means "cancel" as a goal
+	case slices.Contains(runVerbs, string(verb)) && len(others) == 0: // nobody means "cancel" as a goal
 		return Command{Verb: verb, Name: name}, nil
 	}
-	if nearest, near := misspelt(text, verbs); near {
+	if nearest, near := misspelt(text, runVerbs); near {
 		return Command{}, fmt.Errorf("%q is not a command; did you mean \"/loop %s %s\"?", word, name, nearest)
 	}
 	return Command{Name: name, Text: text}, nil
@@ -123,10 +106,10 @@ func afterName(name, text string) (Command, error) {
 const punctuation = ".,:;!?"
 
 // verbOf returns the first word as a verb would be spelt, and the others on its line.
-func verbOf(text string) (verb Verb, others []string) {
+func verbOf(text string) (verb command.Verb, others []string) {
 	line, _, _ := strings.Cut(text, "\n")
 	word, rest := firstWord(line)
-	return Verb(strings.TrimRight(strings.ToLower(word), punctuation)), strings.Fields(rest)
+	return command.Verb(strings.TrimRight(strings.ToLower(word), punctuation)), strings.Fields(rest)
 }
 
 // misspelt returns the choice that the first word nearly is, where it is unlikely
@@ -134,7 +117,7 @@ func verbOf(text string) (verb Verb, others []string) {
 func misspelt(text string, choices []string) (nearest string, near bool) {
 	word, others := verbOf(text)
 	nearest, near = spec.Nearest(spec.Headline(string(word), 70), choices)
-	counted := len(others) > 0 && nearest == string(Continue) && strings.Trim(others[0], "0123456789") == ""
+	counted := len(others) > 0 && nearest == string(command.Continue) && strings.Trim(others[0], "0123456789") == ""
 	return nearest, near && word != "" && (len(others) == 0 || counted)
 }
 

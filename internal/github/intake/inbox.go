@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/ledger"
 
+	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/github/mirror"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
@@ -69,13 +70,13 @@ func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox
 // if that depends on whether its first word is a loop's name.
 func (r *Handler) starts(ctx context.Context, c Comment) bool {
 	word, _ := firstWord(c.Text)
-	command, _ := Parse(c.Text, []string{word})
-	if command.Name != "" && command.Verb != Start && r.FindDefault(ctx) == nil {
+	cmd, _ := Parse(c.Text, []string{word})
+	if cmd.Name != "" && cmd.Verb != command.Start && r.FindDefault(ctx) == nil {
 		if catalog, err := r.catalog(ctx); err == nil {
-			command, _ = Parse(c.Text, catalog.Names())
+			cmd, _ = Parse(c.Text, catalog.Names())
 		}
 	}
-	return command.Verb == Start
+	return cmd.Verb == command.Start
 }
 
 // onComment obeys a comment. Events can be late or lost, so it first obeys the

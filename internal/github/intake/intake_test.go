@@ -3,6 +3,8 @@ package intake
 import (
 	"strings"
 	"testing"
+
+	"github.com/looptick/looptick/internal/engine/command"
 )
 
 func TestFind(t *testing.T) {
@@ -68,9 +70,9 @@ func TestParse(t *testing.T) {
 	}{
 		{text: ""},
 		{text: "fix the test", want: Command{Text: "fix the test"}},
-		{text: "Status?", want: Command{Verb: Status}},
-		{text: "cancel", want: Command{Verb: Cancel}},
-		{text: "reject too\nshort", want: Command{Verb: Reject, Text: "too\nshort"}},
+		{text: "Status?", want: Command{Verb: command.Status}},
+		{text: "cancel", want: Command{Verb: command.Cancel}},
+		{text: "reject too\nshort", want: Command{Verb: command.Reject, Text: "too\nshort"}},
 		{text: "DEPS", want: Command{Name: "deps"}},
 		{text: "deps only minor", want: Command{Name: "deps", Text: "only minor"}},
 		{text: "deps -- status page", want: Command{Name: "deps", Text: "status page"}},
@@ -80,35 +82,35 @@ func TestParse(t *testing.T) {
 		{text: "dpes", err: `did you mean "/loop deps"`},
 		{text: "contineu", err: `did you mean "/loop continue"`},
 		{text: "forcepass", err: `did you mean "/loop force-pass"`},
-		{text: "diagnose the release", want: Command{Verb: Diagnose, Text: "the release"}},
-		{text: "Suggest: fix\nthe tests", want: Command{Verb: Suggest, Text: "fix\nthe tests"}},
+		{text: "diagnose the release", want: Command{Verb: command.Diagnose, Text: "the release"}},
+		{text: "Suggest: fix\nthe tests", want: Command{Verb: command.Suggest, Text: "fix\nthe tests"}},
 		{text: "deps suggest a newer parser", want: Command{Name: "deps", Text: "suggest a newer parser"}},
-		{text: "evaluate deps#2", want: Command{Verb: Evaluate, Text: "deps#2"}},
+		{text: "evaluate deps#2", want: Command{Verb: command.Evaluate, Text: "deps#2"}},
 		{text: "evaluate the new parser", err: "only a loop's name"},
-		{text: "prospect", want: Command{Verb: Prospect}},
+		{text: "prospect", want: Command{Verb: command.Prospect}},
 		{text: "prospect deps", err: "takes nothing"},
 		{text: "diagnoze", err: `did you mean "/loop diagnose"`},
-		{text: "Continue!", want: Command{Verb: Continue}},
-		{text: "continue 2 try the\nother parser", want: Command{Verb: Continue, Text: "2 try the\nother parser"}},
-		{text: "retry", want: Command{Verb: Retry}},
-		{text: "retry the upload", want: Command{Verb: Retry, Text: "the upload"}},
-		{text: "FORCE-PASS the test is flaky", want: Command{Verb: ForcePass, Text: "the test is flaky"}},
-		{text: "pause", want: Command{Verb: Pause}},
-		{text: "resume.", want: Command{Verb: Resume}},
-		{text: "set cost 20", want: Command{Verb: Set, Text: "cost 20"}},
+		{text: "Continue!", want: Command{Verb: command.Continue}},
+		{text: "continue 2 try the\nother parser", want: Command{Verb: command.Continue, Text: "2 try the\nother parser"}},
+		{text: "retry", want: Command{Verb: command.Retry}},
+		{text: "retry the upload", want: Command{Verb: command.Retry, Text: "the upload"}},
+		{text: "FORCE-PASS the test is flaky", want: Command{Verb: command.ForcePass, Text: "the test is flaky"}},
+		{text: "pause", want: Command{Verb: command.Pause}},
+		{text: "resume.", want: Command{Verb: command.Resume}},
+		{text: "set cost 20", want: Command{Verb: command.Set, Text: "cost 20"}},
 		{text: "-- set the timer", want: Command{Text: "set the timer"}},
 		// A loop's name may come after a verb, or before it.
-		{text: "pause deps", want: Command{Verb: Pause, Text: "deps"}},
-		{text: "status pr-12\nThanks", want: Command{Verb: Status, Text: "pr-12"}},
-		{text: "Deps Cancel", want: Command{Verb: Cancel, Name: "deps"}},
-		{text: "deps continue", want: Command{Verb: Continue, Name: "deps"}},
+		{text: "pause deps", want: Command{Verb: command.Pause, Text: "deps"}},
+		{text: "status pr-12\nThanks", want: Command{Verb: command.Status, Text: "pr-12"}},
+		{text: "Deps Cancel", want: Command{Verb: command.Cancel, Name: "deps"}},
+		{text: "deps continue", want: Command{Verb: command.Continue, Name: "deps"}},
 		{text: "deps -- cancel", want: Command{Name: "deps", Text: "cancel"}},
 		// People punctuate, and say thanks.
-		{text: "deps approve\nThanks!", want: Command{Verb: Approve, Name: "deps"}},
-		{text: "deps status?", want: Command{Verb: Status, Name: "deps"}},
-		{text: "cancel deps.", want: Command{Verb: Cancel, Text: "deps"}},
-		{text: "reject: too short", want: Command{Verb: Reject, Text: "too short"}},
-		{text: "deps continue, try a regex", want: Command{Verb: Continue, Name: "deps", Text: "try a regex"}},
+		{text: "deps approve\nThanks!", want: Command{Verb: command.Approve, Name: "deps"}},
+		{text: "deps status?", want: Command{Verb: command.Status, Name: "deps"}},
+		{text: "cancel deps.", want: Command{Verb: command.Cancel, Text: "deps"}},
+		{text: "reject: too short", want: Command{Verb: command.Reject, Text: "too short"}},
+		{text: "deps continue, try a regex", want: Command{Verb: command.Continue, Name: "deps", Text: "try a regex"}},
 		{text: "approve, and thanks", err: "takes only a loop's name"},
 		{text: "aprove\nThanks", err: `did you mean "/loop approve"`},
 		{text: "kontinue 2 try a regex", err: `did you mean "/loop continue"`},
@@ -119,8 +121,8 @@ func TestParse(t *testing.T) {
 		{text: "cancel the timer on unmount", err: "takes only a loop's name"},
 		{text: "approve button is misaligned", err: "takes only a loop's name"},
 		{text: "status page is blank", err: "takes only a loop's name"},
-		{text: "approve\n\nLooks good.", want: Command{Verb: Approve}},
-		{text: "cancel.\nWrong branch.", want: Command{Verb: Cancel}},
+		{text: "approve\n\nLooks good.", want: Command{Verb: command.Approve}},
+		{text: "cancel.\nWrong branch.", want: Command{Verb: command.Cancel}},
 	} {
 		got, err := Parse(tt.text, []string{"deps"})
 		if got != tt.want || (err == nil) != (tt.err == "") || err != nil && !strings.Contains(err.Error(), tt.err) {

@@ -60,18 +60,18 @@ func (r *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 		return "", command.Refusal(err.Error())
 	}
 	switch cmd.Verb {
-	case Help:
-		return view.Help(catalog.Names()), nil
-	case Diagnose, Suggest:
+	case command.Help:
+		return help(catalog.Names()), nil
+	case command.Diagnose, command.Suggest:
 		return r.onTask(ctx, c, cmd, catalog)
-	case Prospect:
+	case command.Prospect:
 		return r.prospect(ctx, catalog)
 	}
 	here, err := r.runsAt(ctx, c.Issue)
 	if err != nil {
 		return "", err
 	}
-	if cmd.Verb == Start {
+	if cmd.Verb == command.Start {
 		return "", r.startFrom(ctx, c, cmd, here)
 	}
 	s, err := r.addressee(ctx, &cmd, here)
@@ -82,11 +82,11 @@ func (r *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 		r.result.Run = s.Address()
 	}
 	switch {
-	case cmd.Verb == Status:
+	case cmd.Verb == command.Status:
 		return r.status(ctx, s)
-	case cmd.Verb == Evaluate:
+	case cmd.Verb == command.Evaluate:
 		return r.evaluate(ctx, c, s)
-	case cmd.Verb == Plan && cmd.Text == "":
+	case cmd.Verb == command.Plan && cmd.Text == "":
 		return view.Plan(s), nil
 	default:
 		return r.change(ctx, c, cmd, s)
@@ -95,7 +95,13 @@ func (r *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 
 // change applies a command to a run, wakes that if no tick will see to it, and returns the reply.
 func (r *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
-	if err := r.steer(ctx, s, cmd, command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}); errors.Is(err, command.ErrDuplicateComment) {
+	by := command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}
+	in := command.Input{Run: s, By: by, Text: cmd.Text, Today: r.today(ctx), Restart: func() (loop.State, error) {
+		req := again(s, by, cmd.Text)
+		req.retry = true
+		return loop.State{}, r.start(ctx, req)
+	}}
+	if _, err := r.Commands.Apply(ctx, cmd.Verb, in); errors.Is(err, command.ErrDuplicateComment) {
 		r.Log.Note("The comment has been acted on before.")
 	} else if err != nil {
 		return "", err
@@ -109,41 +115,19 @@ func (r *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.Sta
 			r.Log.Warn(err.Error())
 		}
 	}
-	return r.Mirror.Reader(run).Obeyed(string(cmd.Verb), run.State, run.Events), nil
+	return r.Mirror.Reader(run).Confirmation(string(cmd.Verb), run.State, run.Events), nil
 }
 
-func (r *Handler) steer(ctx context.Context, s loop.State, command Command, by command.Sender) (err error) {
-	switch at := s.Address(); command.Verb {
-	case Approve:
-		_, err = r.Commands.Approve(ctx, at, by)
-	case Reject:
-		_, err = r.Commands.Reject(ctx, at, by, command.Text)
-	case Cancel:
-		_, err = r.Commands.Cancel(ctx, at, by)
-	case Continue:
-		_, err = r.Commands.Continue(ctx, at, by, command.Text)
-	case ForcePass:
-		_, err = r.Commands.ForcePass(ctx, at, by, command.Text)
-	case Pause:
-		_, err = r.Commands.Pause(ctx, at, by)
-	case Resume:
-		_, err = r.Commands.Resume(ctx, at, by)
-	case Council:
-		_, err = r.Commands.Council(ctx, at, by)
-	case Plan:
-		_, err = r.Commands.Replan(ctx, at, by, command.Text)
-	case Set:
-		_, err = r.Commands.Set(ctx, at, by, command.Text, r.today(ctx))
-	case Retry:
-		if err = by.Meant(s); err == nil {
-			req := again(s, by, command.Text)
-			req.retry = true
-			err = r.start(ctx, req)
+// help lists the verbs and the defined loops.
+func help(names []string) string {
+	var rows []view.HelpRow
+	var forms []string
+	for _, s := range command.Verbs {
+		if forms = append(forms, s.Forms...); s.Effect != "" {
+			rows, forms = append(rows, view.HelpRow{Forms: forms, Effect: s.Effect}), nil
 		}
-	default:
-		err = fmt.Errorf("the command %q is not known here", command.Verb)
 	}
-	return err
+	return view.Help(rows, names)
 }
 
 // addressee finds the run that a command is for, and takes its name off the command's words.
@@ -155,14 +139,14 @@ func (r *Handler) addressee(ctx context.Context, cmd *Command, here []loop.State
 	if at, err := loop.ParseAddress(word); err == nil {
 		run, err := r.Store.Load(ctx, at)
 		// "reject docs are wrong" is not meant for the loop docs, which is elsewhere.
-		unambiguous := !cmd.Verb.wordy() || cmd.Verb == Set || cmd.Name != "" || at.Run != 0 || len(here) == 0 ||
+		unambiguous := !cmd.Verb.TakesText() || cmd.Verb == command.Set || cmd.Name != "" || at.Run != 0 || len(here) == 0 ||
 			slices.ContainsFunc(here, func(s loop.State) bool { return s.ID == at.ID })
 		if run.Seq > 0 && unambiguous || err != nil {
 			cmd.Text = rest
 			return run.State, err
 		}
 	}
-	if word != "" && (!cmd.Verb.wordy() || cmd.Name != "") {
+	if word != "" && (!cmd.Verb.TakesText() || cmd.Name != "") {
 		return loop.State{}, command.Refusal(fmt.Sprintf("`/loop %s` takes only a loop's name after it, and no loop `%s` has had a run", cmd.Verb, spec.Headline(word, 70)))
 	}
 	if live := slices.DeleteFunc(slices.Clone(here), func(s loop.State) bool { return !s.Live() }); len(live) > 0 {
