@@ -96,7 +96,7 @@ func (st *step) finish(ctx context.Context, at loop.Address) (err error) {
 		st.log.Warn(fmt.Sprintf("The result is on the branch %s, with no pull request: %s.", st.run.Pushed.Branch, refused))
 	}
 	if st.dailyCost > 0 {
-		err = errors.Join(err, st.reception.TendDeferred(ctx))
+		err = errors.Join(err, st.reception.ReconcileDeferred(ctx))
 	}
 	return err
 }

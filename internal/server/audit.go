@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// kept is how long GitHub can send a delivery again.
-	kept = 3 * 24 * time.Hour
+	// deliveryRetention is how long GitHub can send a delivery again.
+	deliveryRetention = 3 * 24 * time.Hour
 	// inFlight is how long a delivery may have waited in the queue of a server that died.
 	inFlight = 30 * time.Minute
 	// These bound the calls of one round.
@@ -31,7 +31,7 @@ type audit struct {
 // work twice is harmless.
 func (s *Server) audit(ctx context.Context, a *audit) error {
 	began, first := time.Now(), a.last.IsZero()
-	from := began.Add(-kept)
+	from := began.Add(-deliveryRetention)
 	if !first {
 		from = a.last.Add(-2 * requestTime) // a delivery is listed once it has its answer
 	}
@@ -45,7 +45,7 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 		if d.Accepted && lastBefore.IsZero() && d.At.Before(a.started) {
 			lastBefore = d.At
 		}
-		if intake.RemedyFor(d.Event, d.Action) == intake.NoRemedy {
+		if intake.RecoveryFor(d.Event, d.Action) == intake.NoRecovery {
 			return true
 		}
 		if _, again := accepted[d.GUID]; !again {
@@ -68,7 +68,7 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 				continue
 			}
 		}
-		s.doubts.add(d.Repository, s.doubtOf(d))
+		s.unconfirmed.add(d.Repository, s.unconfirmedOf(d))
 		s.settled.add(d.GUID)
 	}
 	a.last = began
@@ -85,9 +85,9 @@ func (s *Server) redeliver(ctx context.Context, d ghapi.Delivery) bool {
 	return err == nil
 }
 
-func (s *Server) doubtOf(d ghapi.Delivery) intake.UnconfirmedWebhook {
+func (s *Server) unconfirmedOf(d ghapi.Delivery) intake.UnconfirmedWebhook {
 	return intake.UnconfirmedWebhook{
-		Remedy: intake.RemedyFor(d.Event, d.Action), At: d.At,
+		Recovery: intake.RecoveryFor(d.Event, d.Action), At: d.At,
 		Read: func(ctx context.Context) (intake.Delivery, error) {
 			data, err := s.app.Payload(ctx, d.ID)
 			if errors.Is(err, ghapi.ErrNotFound) {

@@ -29,11 +29,11 @@ func newMetrics(s *Server) *metrics {
 		return float64(s.queue.length())
 	})
 	auto.NewGaugeFunc(prometheus.GaugeOpts{Name: "repositories", Help: "Repositories on which the App is installed."}, func() float64 {
-		repos, _ := s.fleet.census()
+		repos, _ := s.registry.totals()
 		return float64(repos)
 	})
 	auto.NewGaugeFunc(prometheus.GaugeOpts{Name: "installations_limited", Help: "Installations whose rate limit is spent."}, func() (limited float64) {
-		_, installations := s.fleet.census()
+		_, installations := s.registry.totals()
 		for _, in := range installations {
 			if time.Now().Before(in.LimitedUntil()) {
 				limited++

@@ -27,16 +27,16 @@ const (
 
 // A job is one visit to a repository.
 type job struct {
-	cause  cause
-	errand intake.SyncRequest
+	cause   cause
+	request intake.SyncRequest
 	// deliveries are the GUIDs of the webhooks that asked for it.
 	deliveries []string
 	done       func() // or nil
 }
 
-// look reports whether the job asks only for what every visit does.
-func (j job) look() bool {
-	return j.errand.Event == nil && !j.errand.Sweep && j.done == nil
+// mergeable reports whether the job asks only for what every visit does.
+func (j job) mergeable() bool {
+	return j.request.Event == nil && !j.request.Sweep && j.done == nil
 }
 
 // A queue runs each repository's jobs in order, and repositories side by side.
@@ -82,7 +82,7 @@ func (q *queue) add(r *repo, j job) bool {
 	switch last := len(lane) - 1; {
 	case q.closed:
 		return false
-	case j.look() && last > 0:
+	case j.mergeable() && last > 0:
 		if len(lane[last].deliveries) < maxLane {
 			lane[last].deliveries = append(lane[last].deliveries, j.deliveries...)
 		}

@@ -36,7 +36,7 @@ func (c *crew) work(ctx context.Context, _ *repo, j job) bool {
 
 func newRepo() *repo { return &repo{installation: &ghapi.Installation{}} }
 
-func named(name cause) job { return job{cause: name, errand: intake.SyncRequest{Sweep: true}} }
+func named(name cause) job { return job{cause: name, request: intake.SyncRequest{Sweep: true}} }
 
 func TestASlowRepositoryHoldsUpOnlyItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

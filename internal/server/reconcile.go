@@ -15,14 +15,14 @@ const (
 	sweepsPerRound = 20
 	// A round has few visits under way, which leaves the workers to webhooks, and
 	// waits for none of them for long.
-	roundWidth    = 4
-	roundPatience = 10 * time.Second
+	roundWidth = 4
+	roundWait  = 10 * time.Second
 )
 
-// poke asks for a round now.
-func (s *Server) poke() {
+// requestRound asks for a round now.
+func (s *Server) requestRound() {
 	select {
-	case s.poked <- struct{}{}:
+	case s.roundWanted <- struct{}{}:
 	default:
 	}
 }
@@ -47,14 +47,14 @@ func (s *Server) reconcile(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-s.poked:
+		case <-s.roundWanted:
 		case <-time.After(pause):
 		}
 	}
 }
 
-// A stop is a visit that a round has in mind.
-type stop struct {
+// A plannedVisit is a visit that a round has in mind.
+type plannedVisit struct {
 	repo   *repo
 	job    job
 	pushed time.Time
@@ -69,63 +69,63 @@ func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 		return 0, err
 	}
 	err = s.audit(ctx, a)
-	s.doubts.expire(began.Add(-kept))
-	var stops []stop
+	s.unconfirmed.expire(began.Add(-deliveryRetention))
+	var planned []plannedVisit
 	var unlisted []int64
 	for _, id := range installations {
-		in := s.fleet.installation(id)
+		in := s.registry.installation(id)
 		if time.Now().Before(in.LimitedUntil()) {
 			unlisted = append(unlisted, id)
 		} else if listed, listErr := in.Repositories(ctx); listErr != nil {
 			unlisted = append(unlisted, id)
 			s.log.Error("an installation could not be listed", "installation", id, "error", listErr)
 		} else {
-			stops = append(stops, s.plan(id, listed)...)
+			planned = append(planned, s.plan(id, listed)...)
 		}
 	}
-	s.fleet.prune(began, installations, unlisted)
-	return len(stops), errors.Join(err, s.tour(ctx, stops))
+	s.registry.prune(began, installations, unlisted)
+	return len(planned), errors.Join(err, s.queueVisits(ctx, planned))
 }
 
 // plan picks those of an installation's repositories that need a visit. The
 // listing tells of every push, so one that is idle costs nothing more.
-func (s *Server) plan(installation int64, listed []ghapi.Repository) []stop {
-	stops := make([]stop, len(listed))
+func (s *Server) plan(installation int64, listed []ghapi.Repository) []plannedVisit {
+	planned := make([]plannedVisit, len(listed))
 	for i, l := range listed {
-		stops[i] = stop{repo: s.fleet.repo(installation, l.ID, l.Name), pushed: l.Pushed}
+		planned[i] = plannedVisit{repo: s.registry.repo(installation, l.ID, l.Name), pushed: l.Pushed}
 	}
-	slices.SortStableFunc(stops, func(a, b stop) int { return a.repo.status().swept.Compare(b.repo.status().swept) })
+	slices.SortStableFunc(planned, func(a, b plannedVisit) int { return a.repo.status().swept.Compare(b.repo.status().swept) })
 	sweeps := 0
-	for i := range stops {
-		st := stops[i].repo.status()
+	for i := range planned {
+		st := planned[i].repo.status()
 		due := time.Since(st.swept) >= s.config.Reconcile // a poke brings no sweep forward
-		if (st.outlook.Served || st.visited.IsZero()) && due && sweeps < sweepsPerRound {
-			stops[i].job.errand.Sweep = true
+		if (st.next.Served || st.visited.IsZero()) && due && sweeps < sweepsPerRound {
+			planned[i].job.request.Sweep = true
 			sweeps++
 		}
 	}
-	return slices.DeleteFunc(stops, func(at stop) bool {
+	return slices.DeleteFunc(planned, func(at plannedVisit) bool {
 		st := at.repo.status()
-		overdue := !st.outlook.Alarm.IsZero() && time.Now().After(st.outlook.Alarm) // a timer sleeps while its machine does
-		unchanged := !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !s.doubts.has(at.repo.id)
-		return at.job.look() && unchanged && !st.outlook.Active && !overdue
+		overdue := !st.next.Alarm.IsZero() && time.Now().After(st.next.Alarm) // a timer sleeps while its machine does
+		unchanged := !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !s.unconfirmed.has(at.repo.id)
+		return at.job.mergeable() && unchanged && !st.next.Active && !overdue
 	})
 }
 
-// tour queues the visits a few at a time, and returns when they are over or slow.
-func (s *Server) tour(ctx context.Context, stops []stop) error {
+// queueVisits queues the visits a few at a time, and returns when they are over or slow.
+func (s *Server) queueVisits(ctx context.Context, planned []plannedVisit) error {
 	var underWay []chan struct{}
 	await := func(most int) {
 		for ; len(underWay) > most; underWay = underWay[1:] {
 			select {
 			case <-underWay[0]:
 			case <-ctx.Done():
-			case <-time.After(roundPatience):
+			case <-time.After(roundWait):
 			}
 		}
 	}
 	defer await(0)
-	for _, at := range stops {
+	for _, at := range planned {
 		if await(roundWidth - 1); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}

@@ -45,14 +45,14 @@ type Server struct {
 	bot     string
 	holder  loop.Holder
 
-	metrics *metrics
-	queue   *queue
-	fleet   *fleet
-	settled *recent
-	doubts  doubts
-	reading atomic.Int64  // bytes of the bodies that are being read
-	poked   chan struct{} // asks for a reconciliation now
-	ready   atomic.Bool
+	metrics     *metrics
+	queue       *queue
+	registry    *registry
+	settled     *recent
+	unconfirmed unconfirmed
+	reading     atomic.Int64  // bytes of the bodies that are being read
+	roundWanted chan struct{} // asks for a reconciliation now
+	ready       atomic.Bool
 }
 
 // New returns a server that GitHub knows as an App. Its log goes to w.
@@ -62,7 +62,7 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 	}
 	s := &Server{
 		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: engine.ThisProcess(),
-		settled: newRecent(), doubts: doubts{by: map[int64][]intake.UnconfirmedWebhook{}}, poked: make(chan struct{}, 1),
+		settled: newRecent(), unconfirmed: unconfirmed{by: map[int64][]intake.UnconfirmedWebhook{}}, roundWanted: make(chan struct{}, 1),
 	}
 	s.log = slog.New(slog.NewJSONHandler(output.JSONWriter{To: w}, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
 	s.queue = newQueue(s.work)
@@ -71,7 +71,7 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 	if s.app, err = ghapi.NewApp(config.APIURL, config.AppID, config.Key, s.metrics.counting(http.DefaultTransport)); err != nil {
 		return nil, err
 	}
-	s.fleet = newFleet(s.app, s.ring)
+	s.registry = newRegistry(s.app, s.onAlarm)
 	s.bot, err = s.app.Bot(ctx)
 	return s, err
 }

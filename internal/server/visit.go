@@ -21,7 +21,7 @@ import (
 const visitTime = 5 * time.Minute
 
 // visit connects the parts for one repository, and runs an errand with them.
-func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.SyncRequest, log *slog.Logger) (outlook intake.NextSync, err error) {
+func (s *Server) visit(ctx context.Context, r *repo, name string, req intake.SyncRequest, log *slog.Logger) (next intake.NextSync, err error) {
 	defer func() {
 		// One repository's content must not end the service of all.
 		if bug := recover(); bug != nil {
@@ -32,16 +32,16 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 	defer cancel()
 	api, err := r.access.Client(name)
 	if err != nil {
-		return outlook, err
+		return next, err
 	}
 	dir, err := os.MkdirTemp("", "looptick-serve-")
 	if err != nil {
-		return outlook, err
+		return next, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	repo, err := git.NewRepo(ctx, filepath.Join(dir, "git"), nil)
 	if err != nil {
-		return outlook, err
+		return next, err
 	}
 	defer func() { _ = repo.Close() }()
 
@@ -55,14 +55,14 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, errand intake.
 		},
 	})
 	state := engine.Store
-	reception := &intake.Handler{
+	handler := &intake.Handler{
 		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Commands: command.Service{Store: state, Secrets: s.secrets}, Log: visitLog{log},
 		Mirror:   &mirror.Mirror{Forge: api, Store: state, Repository: pages, Holder: s.holder, Abandoned: engine.Abandoned, Self: s.bot},
 		Conclude: engine.Conclude, Workflow: s.config.Workflow,
-		App: &intake.App{Bot: s.bot, Installation: r.installation.ID, Memory: &r.memory},
+		App: &intake.App{Bot: s.bot, Installation: r.installation.ID, Cache: &r.cache},
 	}
-	engine.Closed = reception.Closed
-	return reception.Visit(ctx, errand)
+	engine.Closed = handler.Closed
+	return handler.Visit(ctx, req)
 }
 
 // A visitLog puts what a reception and an engine tell into the log.

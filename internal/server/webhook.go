@@ -120,33 +120,33 @@ func payload(r *http.Request, body []byte) []byte {
 // admit queues what a delivery asks for. It makes no call to GitHub.
 func (s *Server) admit(guid string, d intake.Delivery) (outcome, string) {
 	switch {
-	case d.Need == intake.Inventory:
-		s.poke()
+	case d.Need == intake.ListRepositories:
+		s.requestRound()
 		return queued, "queued"
-	case d.Need == intake.Nothing, d.Aside != "" && s.shrugs(d.Repository, d.Aside):
+	case d.Need == intake.Nothing, d.OtherBranch != "" && s.ignoresPush(d.Repository, d.OtherBranch):
 		s.settled.add(guid)
 		return ignored, "nothing to do"
 	}
 	j := job{cause: byWebhook, deliveries: []string{guid}}
-	if d.Need == intake.Act {
-		j.errand.Event = d.Event
+	if d.Need == intake.HandleEvent {
+		j.request.Event = d.Event
 	}
-	if !s.queue.add(s.fleet.repo(d.Installation, d.Repository, d.Name), j) {
+	if !s.queue.add(s.registry.repo(d.Installation, d.Repository, d.Name), j) {
 		return busy, "the queue is full, or the server is stopping; it will ask for this delivery again"
 	}
 	return queued, "queued"
 }
 
-// trusted is how long an outlook may dismiss a push. Only another replica may
+// nextSyncLifetime is how long an outlook may dismiss a push. Only another replica may
 // have heard that the definitions have changed.
-const trusted = time.Minute
+const nextSyncLifetime = time.Minute
 
-// shrugs reports whether a push to a branch is known not to matter.
-func (s *Server) shrugs(repository int64, branch string) bool {
-	r := s.fleet.find(repository)
+// ignoresPush reports whether a push to a branch is known not to matter.
+func (s *Server) ignoresPush(repository int64, branch string) bool {
+	r := s.registry.find(repository)
 	if r == nil || s.queue.holds(r) {
 		return false
 	}
 	st := r.status()
-	return time.Since(st.visited) < trusted && !st.outlook.Heeds(branch)
+	return time.Since(st.visited) < nextSyncLifetime && !st.next.WatchesBranch(branch)
 }

@@ -110,7 +110,7 @@ func TestBadDeliveriesHaveNoEffect(t *testing.T) {
 			t.Errorf("%s: got %d %q, want %d", name, got, text, tt.want)
 		}
 	}
-	if repos, _ := s.fleet.census(); repos+s.queue.length() > 0 || app.Requests() != calls {
+	if repos, _ := s.registry.totals(); repos+s.queue.length() > 0 || app.Requests() != calls {
 		t.Errorf("%d repositories, %d jobs and %d calls came of it", repos, s.queue.length(), app.Requests()-calls)
 	}
 	if _, text := answer(s, httptest.NewRequest(http.MethodGet, "/metrics", nil)); !strings.Contains(text, `looptick_deliveries_total{outcome="unsigned"} 6`) {

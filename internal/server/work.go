@@ -14,8 +14,8 @@ const firstRetry = 5 * time.Second
 // retryAfter doubles with each failure in a row, to about 40 minutes.
 func retryAfter(failures int) time.Duration { return firstRetry << min(failures-1, 9) }
 
-// ring queues the visit that a repository's alarm asks for.
-func (s *Server) ring(r *repo) {
+// onAlarm queues the visit that a repository's alarm asks for.
+func (s *Server) onAlarm(r *repo) {
 	if !s.queue.add(r, job{cause: byClock}) && s.ready.Load() {
 		r.alarm.Reset(firstRetry)
 	}
@@ -32,27 +32,27 @@ func (s *Server) work(ctx context.Context, r *repo, j job) (over bool) {
 		log = log.With("delivery", strings.Join(j.deliveries, ","))
 	}
 	// The visit that failed may have left a command unheard.
-	j.errand.Sweep = j.errand.Sweep || st.failures > 0
-	j.errand.Doubts = s.doubts.take(r.id)
-	outlook, err := s.visit(ctx, r, st.name, j.errand, log)
+	j.request.Sweep = j.request.Sweep || st.failures > 0
+	j.request.Unconfirmed = s.unconfirmed.take(r.id)
+	next, err := s.visit(ctx, r, st.name, j.request, log)
 	s.metrics.visited(j.cause, err, time.Since(began))
 	if until := r.limitedUntil(); err != nil && (time.Now().Before(until) || ctx.Err() != nil) {
-		s.doubts.add(r.id, j.errand.Doubts...)
+		s.unconfirmed.add(r.id, j.request.Unconfirmed...)
 		log.Warn("visit put off", "until", until, "error", err)
 		return false
 	}
-	failures := r.visited(j.errand, began, outlook, err)
+	failures := r.visited(j.request, began, next, err)
 	s.settled.add(j.deliveries...)
 	if err != nil {
-		s.doubts.add(r.id, j.errand.Undone(began)...)
-		retry := loop.Soonest(began, outlook.Alarm, time.Now().Add(retryAfter(failures)))
+		s.unconfirmed.add(r.id, j.request.Unhandled(began)...)
+		retry := loop.Soonest(began, next.Alarm, time.Now().Add(retryAfter(failures)))
 		log.Error("visit failed", "error", err, "retry", retry)
 		r.setAlarm(retry)
 		return true
 	}
 	log.Log(ctx, levelOf(j), "visited", "seconds", time.Since(began).Round(time.Millisecond).Seconds())
-	r.setAlarm(outlook.Alarm)
-	if s.doubts.has(r.id) {
+	r.setAlarm(next.Alarm)
+	if s.unconfirmed.has(r.id) {
 		s.queue.add(r, job{cause: byRound}) // or else the next round does
 	}
 	return true

@@ -10,8 +10,8 @@ import (
 // This file has the commands that ask a model about a run.
 
 // Council calls the council for an escalated run.
-func (d Service) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+func (svc Service) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
 		case c.Phase() != loop.Escalated:
 			return nil, refuse("%s is %s, and the council sits only for an escalated run", c.Name(), c.Phase())
@@ -20,16 +20,16 @@ func (d Service) Council(ctx context.Context, at loop.Address, by Sender) (loop.
 		case c.Lease != nil:
 			return nil, refuse("a tick of %s is still ending; try again in a moment", c.Name())
 		}
-		return c.Convene(by.Name), defined(c.State)
+		return c.Convene(by.Name), requireDefinition(c.State)
 	})
 }
 
 // Replan has a run's plan revised by a person's feedback.
-func (d Service) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
+func (svc Service) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
 	if err := checkLength(feedback); err != nil {
 		return loop.State{}, err
 	}
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
 		case c.Def.Supervises():
 			return nil, refuse("%s is supervised, so its plans are its supervisor's; `reject REASON` answers one at its gate, and `continue GUIDANCE` an escalation", c.Name())
@@ -40,6 +40,6 @@ func (d Service) Replan(ctx context.Context, at loop.Address, by Sender, feedbac
 		case c.Lease != nil && c.Lease.Work.Consults() && !c.Lease.Work.Optional():
 			return nil, refuse("%s is at its %s stage, which would not see your feedback; `pause` it, and try again when that is over", c.Name(), c.Lease.Work)
 		}
-		return loop.Replanned{By: by.Name, Feedback: d.said(feedback)}, defined(c.State)
+		return loop.Replanned{By: by.Name, Feedback: svc.sanitize(feedback)}, requireDefinition(c.State)
 	})
 }

@@ -14,19 +14,19 @@ import (
 type Today func(loop.State) (spec.Definition, error)
 
 // Set changes a live run. text is "KEY VALUE" for a limit, "agent NAME", or "definition".
-func (d Service) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
+func (svc Service) Set(ctx context.Context, at loop.Address, by Sender, text string, today Today) (loop.State, error) {
 	key, value := setting(text)
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
-		if err := defined(c.State); err != nil {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if err := requireDefinition(c.State); err != nil {
 			return nil, err
 		}
 		switch {
 		case key == "definition" && value == "":
-			return d.redefine(c.State, by, today)
+			return svc.redefine(c.State, by, today)
 		case key == "definition", value == "":
 			return nil, refuse("set takes a limit and its value, as in `set cost 20`, or `agent` and a name, or the word `definition` alone")
 		case key == "agent":
-			return hand(c.State, by, value)
+			return setAgent(c.State, by, value)
 		default:
 			return setLimit(c.State, by, strings.TrimPrefix(key, "limits."), value)
 		}
@@ -49,7 +49,7 @@ func setting(text string) (key, value string) {
 	return key, strings.Join(words[1:], " ")
 }
 
-func hand(s loop.State, by Sender, name string) (loop.Payload, error) {
+func setAgent(s loop.State, by Sender, name string) (loop.Payload, error) {
 	event, err := s.HandTo(by.Name, name)
 	if err != nil {
 		return nil, Refusal(err.Error())
@@ -65,12 +65,12 @@ func setLimit(s loop.State, by Sender, key, value string) (_ loop.Payload, err e
 	return loop.Changed{By: by.Name, Key: key, Before: s.Def, After: after}, nil
 }
 
-func (d Service) redefine(s loop.State, by Sender, today Today) (loop.Payload, error) {
+func (svc Service) redefine(s loop.State, by Sender, today Today) (loop.Payload, error) {
 	after, err := today(s)
 	if err != nil {
 		return nil, err
 	}
-	switch after, err = d.Vet(after, s.Base); {
+	switch after, err = svc.Vet(after, s.Base); {
 	case err != nil:
 		return nil, err
 	case after.Tolerant() && s.Origin.Upstream == "":

@@ -15,19 +15,19 @@ import (
 const ErrLive = Refusal("this loop already has a live run")
 
 // Vet returns a definition as a run would store it, or says why it cannot run on base.
-func (d Service) Vet(def spec.Definition, base verdict.Commit) (spec.Definition, error) {
+func (svc Service) Vet(def spec.Definition, base verdict.Commit) (spec.Definition, error) {
 	def = def.Resolved()
-	if err := errors.Join(def.Contradiction(), d.storable(def)); err != nil {
+	if err := errors.Join(def.Contradiction(), svc.storable(def)); err != nil {
 		return def, err
 	}
-	def.Goal, def.Lessons = d.Secrets.Redact(def.Goal), d.Secrets.Redact(def.Lessons)
+	def.Goal, def.Lessons = svc.Secrets.Redact(def.Goal), svc.Secrets.Redact(def.Lessons)
 	for _, path := range def.Context {
-		if path != "." && !d.Store.Repo.Has(base.SHA+":"+path) {
+		if path != "." && !svc.Store.Repo.Has(base.SHA+":"+path) {
 			return def, refuse("context lists %s, which is not in the commit %.7s; commit it, or correct the path", path, base.SHA)
 		}
 	}
 	for _, a := range def.Agents() {
-		if file := a.Role.File(); file != "" && !d.Store.Repo.Has(base.SHA+":"+file) {
+		if file := a.Role.File(); file != "" && !svc.Store.Repo.Has(base.SHA+":"+file) {
 			return def, refuse("the role %s is not in the commit %.7s; commit it, or correct the path", file, base.SHA)
 		}
 	}
@@ -36,49 +36,49 @@ func (d Service) Vet(def spec.Definition, base verdict.Commit) (spec.Definition,
 
 // storable refuses a definition with a secret in it. The log is as public as the
 // repository, and a command that was redacted would no longer run.
-func (d Service) storable(def spec.Definition) error {
+func (svc Service) storable(def spec.Definition) error {
 	def.Goal, def.Lessons = "", ""
 	data, err := json.Marshal(def)
-	if name, found := d.Secrets.Find(string(data)); found {
+	if name, found := svc.Secrets.Find(string(data)); found {
 		return refuse("the definition holds the value of %s, and would be stored in the branch %s; list the variable under env, and refer to it by name", name, store.Branch)
 	}
 	return err
 }
 
 // Start begins the next run of a loop. With ErrLive it returns the live run.
-func (d Service) Start(ctx context.Context, id string, started loop.Started) (_ loop.State, err error) {
-	if started.Definition, err = d.Vet(started.Definition, started.Base); err != nil {
+func (svc Service) Start(ctx context.Context, id string, started loop.Started) (_ loop.State, err error) {
+	if started.Definition, err = svc.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
-	return d.begin(ctx, id, started.Origin, func(c *store.Change) { c.Start(started) })
+	return svc.begin(ctx, id, started.Origin, func(c *store.Change) { c.Start(started) })
 }
 
 // Retry cancels a loop's live run, if it has one, and starts the next. Nothing is
 // cancelled unless the new run can start.
-func (d Service) Retry(ctx context.Context, id string, started loop.Started) (loop.State, error) {
-	if _, err := d.Vet(started.Definition, started.Base); err != nil {
+func (svc Service) Retry(ctx context.Context, id string, started loop.Started) (loop.State, error) {
+	if _, err := svc.Vet(started.Definition, started.Base); err != nil {
 		return loop.State{}, err
 	}
-	if s, err := d.makeWay(ctx, id, &started.Origin); err != nil {
+	if s, err := svc.cancelForRetry(ctx, id, &started.Origin); err != nil {
 		return s, err
 	}
-	return d.Start(ctx, id, started)
+	return svc.Start(ctx, id, started)
 }
 
 // Request is Start, or with retry Retry, for a run whose first tick is to find its definition.
-func (d Service) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
+func (svc Service) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
 	if retry {
-		if s, err := d.makeWay(ctx, id, &requested.Origin); err != nil {
+		if s, err := svc.cancelForRetry(ctx, id, &requested.Origin); err != nil {
 			return s, err
 		}
 	}
-	requested.Goal = d.Secrets.Redact(requested.Goal)
-	return d.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Ask(requested) })
+	requested.Goal = svc.Secrets.Redact(requested.Goal)
+	return svc.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Ask(requested) })
 }
 
-// makeWay cancels a loop's live run for the one that is to follow.
-func (d Service) makeWay(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
-	s, err := d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
+// cancelForRetry cancels a loop's live run for the one that is to follow.
+func (svc Service) cancelForRetry(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
+	s, err := svc.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		if c.Ledger.Inbox.Has(next.Comment) || !c.Ledger.Loop(id).Wants(*next) {
 			return ErrDuplicateComment
 		}
@@ -97,8 +97,8 @@ func (d Service) makeWay(ctx context.Context, id string, next *loop.Origin) (loo
 	return s, err
 }
 
-func (d Service) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {
-	return d.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
+func (svc Service) begin(ctx context.Context, id string, origin loop.Origin, first func(*store.Change)) (loop.State, error) {
+	return svc.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		switch {
 		case c.Ledger.Inbox.Has(origin.Comment), !c.Ledger.Take(id, origin):
 			return ErrDuplicateComment
@@ -113,12 +113,12 @@ func (d Service) begin(ctx context.Context, id string, origin loop.Origin, first
 }
 
 // Define gives a requested run its vetted definition, or with a cause stops it for lack of one.
-func (d Service) Define(ctx context.Context, at loop.Address, started loop.Started, cause error) (loop.State, error) {
-	return d.Store.Update(ctx, at, func(c *store.Change) error {
+func (svc Service) Define(ctx context.Context, at loop.Address, started loop.Started, cause error) (loop.State, error) {
+	return svc.Store.Update(ctx, at, func(c *store.Change) error {
 		switch {
 		case c.Request == nil || c.Ending != nil:
 		case cause != nil:
-			c.Add(loop.Ended{Phase: loop.Stopped, Reason: loop.ReasonDefinition, Detail: d.said(cause.Error())})
+			c.Add(loop.Ended{Phase: loop.Stopped, Reason: loop.ReasonDefinition, Detail: svc.sanitize(cause.Error())})
 		default:
 			c.Add(started)
 		}

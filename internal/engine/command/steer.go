@@ -13,7 +13,7 @@ import (
 var leadingCount = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?)[,:.]?(?:\s+|$)`)
 
 // Continue sets an escalated run to work again. text is "[N] [guidance]".
-func (d Service) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {
+func (svc Service) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {
 	if err := checkLength(text); err != nil {
 		return loop.State{}, err
 	}
@@ -25,11 +25,11 @@ func (d Service) Continue(ctx context.Context, at loop.Address, by Sender, text 
 		}
 		attempts, text = n, text[len(m[0]):]
 	}
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		if c.Phase() != loop.Escalated {
 			return nil, refuse("%s is %s, and only an escalated run can be continued; `resume` ends a pause, and `set attempts N` changes the limit", c.Name(), c.Phase())
 		}
-		return c.Continue(by.Name, attempts, d.said(text)), nil
+		return c.Continue(by.Name, attempts, svc.sanitize(text)), nil
 	})
 }
 
@@ -37,8 +37,8 @@ func (d Service) Continue(ctx context.Context, at loop.Address, by Sender, text 
 const maxMore = 100
 
 // Pause keeps a run from starting more work.
-func (d Service) Pause(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+func (svc Service) Pause(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
 		case c.Ending != nil:
 			return nil, refuse("%s is escalated, and does nothing until a person continues it", c.Name())
@@ -50,8 +50,8 @@ func (d Service) Pause(ctx context.Context, at loop.Address, by Sender) (loop.St
 }
 
 // Resume ends a pause.
-func (d Service) Resume(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+func (svc Service) Resume(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		if c.PausedBy == "" || c.Ending != nil {
 			return nil, refuse("%s is %s, and not paused; `continue` answers an escalation", c.Name(), c.Phase())
 		}
@@ -60,54 +60,54 @@ func (d Service) Resume(ctx context.Context, at loop.Address, by Sender) (loop.S
 }
 
 // ForcePass overrides the checks.
-func (d Service) ForcePass(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+func (svc Service) ForcePass(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
 	if err := checkLength(reason); err != nil {
 		return loop.State{}, err
 	}
-	if reason = d.said(reason); reason == "" {
+	if reason = svc.sanitize(reason); reason == "" {
 		return loop.State{}, refuse("force-pass needs a reason, which is shown with your name; add one after it")
 	}
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		if len(c.Working()) > 0 || c.Open() != nil && c.Open().Child != 0 {
 			return nil, refuse("%s has yet to take up its children's work, which this would lose; wait until it rests, or `cancel` it", c.Name())
 		}
-		if best := c.Best(); best != nil && !by.saw(best.Judged) {
+		if best := c.Best(); best != nil && !by.couldKnow(best.Judged) {
 			return nil, refuse("the best work has changed since this was written; read it, and say it again")
 		}
-		return loop.Forced{By: by.Name, Reason: reason}, defined(c.State)
+		return loop.Forced{By: by.Name, Reason: reason}, requireDefinition(c.State)
 	})
 }
 
 // Cancel ends a live run.
-func (d Service) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
-	return d.command(ctx, at, by, func(*store.Change) (loop.Payload, error) {
+func (svc Service) Cancel(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return svc.update(ctx, at, by, func(*store.Change) (loop.Payload, error) {
 		return loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled, By: by.Name}, nil
 	})
 }
 
 // Approve accepts the commit that awaits a review.
-func (d Service) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
-	return d.review(ctx, at, by, true, "")
+func (svc Service) Approve(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
+	return svc.review(ctx, at, by, true, "")
 }
 
 // Reject fails the commit that awaits a review. The reason goes to the agent.
-func (d Service) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
+func (svc Service) Reject(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
 	if err := checkLength(reason); err != nil {
 		return loop.State{}, err
 	}
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return loop.State{}, refuse("reject needs a reason, which goes to the agent; add one after it")
 	}
-	return d.review(ctx, at, by, false, d.said(reason))
+	return svc.review(ctx, at, by, false, svc.sanitize(reason))
 }
 
-func (d Service) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
-	return d.command(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+func (svc Service) review(ctx context.Context, at loop.Address, by Sender, approved bool, reason string) (loop.State, error) {
+	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		event, applies := c.Review(by.Name, approved, reason)
 		if !applies {
 			return nil, refuse("%s is not waiting for a review; `status` says where it stands", c.Name())
 		}
-		if !by.saw(c.Asked()) {
+		if !by.couldKnow(c.Asked()) {
 			return nil, refuse("this was written before the change that now waits for a review was ready; read that, and say it again")
 		}
 		return event, nil

@@ -148,34 +148,34 @@ func (v Verb) TakesText() bool {
 }
 
 // Apply carries out a verb that changes a run, and returns the run as it is afterwards.
-func (d Service) Apply(ctx context.Context, verb Verb, in Input) (loop.State, error) {
+func (svc Service) Apply(ctx context.Context, verb Verb, in Input) (loop.State, error) {
 	s, _ := verb.Spec()
 	if s.Apply == nil {
 		return loop.State{}, fmt.Errorf("the command %q is not known here", verb)
 	}
-	return s.Apply(d, ctx, in)
+	return s.Apply(svc, ctx, in)
 }
 
 type applyFunc = func(Service, context.Context, Input) (loop.State, error)
 
 func withoutText(method func(Service, context.Context, loop.Address, Sender) (loop.State, error)) applyFunc {
-	return func(d Service, ctx context.Context, in Input) (loop.State, error) {
-		return method(d, ctx, in.Run.Address(), in.By)
+	return func(svc Service, ctx context.Context, in Input) (loop.State, error) {
+		return method(svc, ctx, in.Run.Address(), in.By)
 	}
 }
 
 func withText(method func(Service, context.Context, loop.Address, Sender, string) (loop.State, error)) applyFunc {
-	return func(d Service, ctx context.Context, in Input) (loop.State, error) {
-		return method(d, ctx, in.Run.Address(), in.By, in.Text)
+	return func(svc Service, ctx context.Context, in Input) (loop.State, error) {
+		return method(svc, ctx, in.Run.Address(), in.By, in.Text)
 	}
 }
 
-func (d Service) applySet(ctx context.Context, in Input) (loop.State, error) {
-	return d.Set(ctx, in.Run.Address(), in.By, in.Text, in.Today)
+func (svc Service) applySet(ctx context.Context, in Input) (loop.State, error) {
+	return svc.Set(ctx, in.Run.Address(), in.By, in.Text, in.Today)
 }
 
 func (Service) applyRetry(_ context.Context, in Input) (loop.State, error) {
-	if err := in.By.Meant(in.Run); err != nil {
+	if err := in.By.checkNotStale(in.Run); err != nil {
 		return loop.State{}, err
 	}
 	return in.Restart()

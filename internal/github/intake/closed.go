@@ -10,15 +10,15 @@ import (
 
 // onClosed looks after the runs of an issue or pull request that was closed.
 // The event may be late, so GitHub is asked how things stand now.
-func (r *Handler) onClosed(ctx context.Context, number int) error {
-	runs, err := r.runsAt(ctx, number)
+func (h *Handler) onClosed(ctx context.Context, number int) error {
+	runs, err := h.runsAt(ctx, number)
 	if len(runs) == 0 && err == nil {
-		r.ignore("no loop belongs to what was closed")
+		h.ignore("no loop belongs to what was closed")
 	}
 	for _, s := range runs {
-		after, closeErr := r.CancelIfClosed(ctx, s)
-		if r.result.Run = s.Address(); closeErr == nil && after.Position != s.Position {
-			_, closeErr = r.Finish(ctx, s.Address())
+		after, closeErr := h.CancelIfClosed(ctx, s)
+		if h.result.Run = s.Address(); closeErr == nil && after.Position != s.Position {
+			_, closeErr = h.Finish(ctx, s.Address())
 		}
 		err = errors.Join(err, closeErr)
 	}
@@ -26,30 +26,30 @@ func (r *Handler) onClosed(ctx context.Context, number int) error {
 }
 
 // CancelIfClosed ends a run whose pull request or issue a person has closed.
-func (r *Handler) CancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
-	if s.Live() && r.Closed(ctx, s) {
-		return r.Commands.Close(ctx, s.Address())
+func (h *Handler) CancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
+	if s.Live() && h.Closed(ctx, s) {
+		return h.Commands.Close(ctx, s.Address())
 	}
 	if !s.NeedsIssue() || !s.Issue.Open {
 		return s, nil
 	}
-	issue, err := r.Forge.Issue(ctx, s.Issue.Number)
+	issue, err := h.Forge.Issue(ctx, s.Issue.Number)
 	if err == nil && !issue.Open || errors.Is(err, ghapi.ErrNotFound) {
-		return r.Commands.Dismiss(ctx, s, issue.ClosedBy)
+		return h.Commands.Dismiss(ctx, s, issue.ClosedBy)
 	}
 	if err != nil {
-		r.Log.Warn(err.Error())
+		h.Log.Warn(err.Error())
 	}
 	return s, nil
 }
 
 // Closed reports whether a run's pull request, or else the issue that it is to
 // resolve, is known to be closed, or the one that it opened to be closed unmerged.
-func (r *Handler) Closed(ctx context.Context, s loop.State) bool {
+func (h *Handler) Closed(ctx context.Context, s loop.State) bool {
 	// A watching run outlives its delivery, and its next one would open the same work again.
 	if own := s.Pull.Number; own != 0 && own != s.Origin.PR {
-		if pull, err := r.Forge.Pull(ctx, own); err != nil {
-			r.Log.Warn(err.Error())
+		if pull, err := h.Forge.Pull(ctx, own); err != nil {
+			h.Log.Warn(err.Error())
 		} else if pull.Declined() {
 			return true
 		}
@@ -57,17 +57,17 @@ func (r *Handler) Closed(ctx context.Context, s loop.State) bool {
 	open, err := true, error(nil)
 	if s.Origin.PR != 0 {
 		var pull ghapi.Pull
-		pull, err = r.Forge.Pull(ctx, s.Origin.PR)
+		pull, err = h.Forge.Pull(ctx, s.Origin.PR)
 		open = pull.Open
 	} else if s.Origin.Issue != 0 {
 		var issue ghapi.Issue
-		if issue, err = r.Forge.Issue(ctx, s.Origin.Issue); errors.Is(err, ghapi.ErrNotFound) {
+		if issue, err = h.Forge.Issue(ctx, s.Origin.Issue); errors.Is(err, ghapi.ErrNotFound) {
 			return true
 		}
 		open = issue.Open
 	}
 	if err != nil {
-		r.Log.Warn(err.Error())
+		h.Log.Warn(err.Error())
 	}
 	return err == nil && !open
 }

@@ -15,47 +15,47 @@ import (
 
 // catalog returns the definitions on the default branch, where a pull request
 // cannot rewrite its own rules.
-func (r *Handler) catalog(ctx context.Context) (spec.Catalog, error) {
-	if r.tip == "" {
+func (h *Handler) catalog(ctx context.Context) (spec.Catalog, error) {
+	if h.tip == "" {
 		return spec.Catalog{}, errors.New("this repository is empty; push a first commit to its default branch")
 	}
-	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
+	repo, err := h.Source.Folders(ctx, h.tip, spec.Dir)
 	if err != nil {
 		return spec.Catalog{}, err
 	}
-	return store.Catalog(repo, r.tip)
+	return store.Catalog(repo, h.tip)
 }
 
-func (r *Handler) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
+func (h *Handler) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
 	def, source, err := catalog.Load(name)
 	if err != nil {
-		err = fmt.Errorf("%w\n(definitions are read from the branch %s)", err, r.Mirror.DefaultBranch)
+		err = fmt.Errorf("%w\n(definitions are read from the branch %s)", err, h.Mirror.DefaultBranch)
 	}
 	return def, source, err
 }
 
-// own returns the name of the loop that the step runs on any event, or "".
-func (r *Handler) own() string {
-	if r.Step.Loop == "" && r.Step.Inline.Goal == "" {
+// ownLoop returns the name of the loop that the step runs on any event, or "".
+func (h *Handler) ownLoop() string {
+	if h.Step.Loop == "" && h.Step.Inline.Goal == "" {
 		return ""
 	}
-	return cmp.Or(r.Step.Loop, spec.DefaultName)
+	return cmp.Or(h.Step.Loop, spec.DefaultName)
 }
 
 // definition finds the rules for a request. A step's inputs change the loop
 // that its `loop` input names, and make one where there is no file. The
 // request's origin is told whether they did.
-func (r *Handler) definition(ctx context.Context, req *request) (def spec.Definition, err error) {
-	catalog, err := r.catalog(ctx)
+func (h *Handler) definition(ctx context.Context, req *request) (def spec.Definition, err error) {
+	catalog, err := h.catalog(ctx)
 	if err != nil {
 		return def, err
 	}
-	step, asked := r.Step, req.origin.Comment != 0
+	step, asked := h.Step, req.origin.Comment != 0
 	own := cmp.Or(step.Loop, spec.DefaultName)
 	name := cmp.Or(req.origin.Name, own)
 	def, source := spec.Blank(), ""
 	if catalog.Has(name) || name != own || step.Loop != "" && strings.Join(step.Inline.Verify, "") == "" {
-		if def, source, err = r.load(catalog, name); err != nil {
+		if def, source, err = h.load(catalog, name); err != nil {
 			return def, err
 		}
 	}
@@ -79,21 +79,21 @@ func (r *Handler) definition(ctx context.Context, req *request) (def spec.Defini
 	}
 }
 
-// again returns the request for a run like s, from today's definition.
-func again(s loop.State, by command.Sender, goal string) request {
+// retryRequest returns the request for a run like s, from today's definition.
+func retryRequest(s loop.State, by command.Sender, goal string) request {
 	return request{id: s.ID, goal: cmp.Or(goal, s.TypedGoal()), origin: s.Origin.Again(by.Name, by.Comment)}
 }
 
 // today returns a run's definition as it would be if the run started now.
-func (r *Handler) today(ctx context.Context) command.Today {
+func (h *Handler) today(ctx context.Context) command.Today {
 	return func(s loop.State) (spec.Definition, error) {
-		if r.App != nil && s.Origin.Inputs {
+		if h.App != nil && s.Origin.Inputs {
 			return spec.Definition{}, command.Refusal("this run's definition comes partly from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
 		}
 		// Its context is looked for in the starting commit.
-		if _, err := r.Store.Commit(ctx, s.Base.SHA); err != nil {
+		if _, err := h.Store.Commit(ctx, s.Base.SHA); err != nil {
 			return spec.Definition{}, err
 		}
-		return r.definition(ctx, new(again(s, command.Sender{Comment: s.Origin.Comment}, "")))
+		return h.definition(ctx, new(retryRequest(s, command.Sender{Comment: s.Origin.Comment}, "")))
 	}
 }

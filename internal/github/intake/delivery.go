@@ -14,10 +14,10 @@ type Need int
 
 // The needs.
 const (
-	Nothing   Need = iota
-	Look           // at the repository's state, which says all that the webhook does
-	Act            // on the event
-	Inventory      // of installations and their repositories
+	Nothing          Need = iota
+	Reconcile             // at the repository's state, which says all that the webhook does
+	HandleEvent           // on the event
+	ListRepositories      // of installations and their repositories
 )
 
 // A Delivery is a webhook, as far as it can be read without asking GitHub.
@@ -27,8 +27,8 @@ type Delivery struct {
 	Installation int64
 	Repository   int64
 	Name         string // OWNER/NAME
-	// Aside is the branch of a push that is not to the default branch.
-	Aside string
+	// OtherBranch is the branch of a push that is not to the default branch.
+	OtherBranch string
 }
 
 var (
@@ -44,7 +44,7 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 			return d, errors.New("the body is not JSON")
 		}
 		if slices.Contains(inventoryEvents, name) {
-			d.Need = Inventory
+			d.Need = ListRepositories
 		}
 		return d, nil
 	}
@@ -55,20 +55,20 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	d = Delivery{Event: read(p), Installation: p.Installation.ID, Repository: p.Repository.ID, Name: p.Repository.FullName}
 	switch e := d.Event.(type) {
 	case Comment, Closed:
-		d.Need = Act
+		d.Need = HandleEvent
 	case Pushed:
-		if d.Need = Act; e.Branch != p.Repository.DefaultBranch {
-			d.Aside = e.Branch
+		if d.Need = HandleEvent; e.Branch != p.Repository.DefaultBranch {
+			d.OtherBranch = e.Branch
 		}
 	case IssueChanged:
 		if e.Action == "labeled" {
-			d.Need = Act
+			d.Need = HandleEvent
 		}
 	case StateChanged:
-		d.Need = Look
+		d.Need = Reconcile
 	case WorkflowEnded:
 		if e.Ours || e.Died {
-			d.Need = Look
+			d.Need = Reconcile
 		}
 	}
 	if d.Need != Nothing && (d.Installation <= 0 || d.Repository <= 0 || !fullName.MatchString(d.Name)) {
@@ -77,13 +77,13 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	return d, nil
 }
 
-// A Remedy is what makes up for a webhook that may not have been acted on.
-type Remedy int
+// A Recovery is what makes up for a webhook that may not have been acted on.
+type Recovery int
 
 // The remedies.
 const (
-	NoRemedy Remedy = iota // it meant nothing
-	ByLook
+	NoRecovery Recovery = iota // it meant nothing
+	ByReconcile
 	BySweep
 	// ByComment is a sweep too, unless the comment is from before the App's cursor.
 	ByComment
@@ -91,11 +91,11 @@ const (
 	ByPayload
 )
 
-// RemedyFor goes by what GitHub's list of deliveries tells of one.
-func RemedyFor(event, action string) Remedy {
+// RecoveryFor goes by what GitHub's list of deliveries tells of one.
+func RecoveryFor(event, action string) Recovery {
 	switch event + " " + action {
 	case "workflow_run completed":
-		return ByLook
+		return ByReconcile
 	case "issues closed", "pull_request closed":
 		return BySweep
 	case "issue_comment created":
@@ -103,6 +103,6 @@ func RemedyFor(event, action string) Remedy {
 	case "push ", "issues labeled":
 		return ByPayload
 	default:
-		return NoRemedy
+		return NoRecovery
 	}
 }

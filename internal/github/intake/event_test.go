@@ -88,7 +88,7 @@ func TestRead(t *testing.T) {
 
 // A sweep reads a missed comment as it is now, and not as its author wrote it.
 func TestAMissedCommentThatWasEditedIsNoCommand(t *testing.T) {
-	got := addressed(ghapi.Comment{Author: "octocat", Body: "/loop approve", Edited: true}, nil)
+	got := commentEvent(ghapi.Comment{Author: "octocat", Body: "/loop approve", Edited: true}, nil)
 	if ignored, _ := got.(Ignored); !strings.Contains(ignored.Why, "edited") {
 		t.Errorf("got %#v", got)
 	}

@@ -90,124 +90,124 @@ type Result struct {
 }
 
 // Handle does what an event asks for. The result is valid with an error too.
-func (r *Handler) Handle(ctx context.Context, event Event) (Result, error) {
-	r.result = Result{}
-	err := r.route(ctx, event)
-	return r.result, err
+func (h *Handler) Handle(ctx context.Context, event Event) (Result, error) {
+	h.result = Result{}
+	err := h.route(ctx, event)
+	return h.result, err
 }
 
-func (r *Handler) route(ctx context.Context, event Event) error {
+func (h *Handler) route(ctx context.Context, event Event) error {
 	switch e := event.(type) {
 	case Ignored:
-		r.ignore(e.Why)
+		h.ignore(e.Why)
 		return nil
 	case StateChanged:
-		r.ignore(ownBranch)
+		h.ignore(ownBranch)
 		return nil
 	case Comment:
-		return r.onComment(ctx, e)
+		return h.onComment(ctx, e)
 	}
-	if err := errors.Join(r.Step.Invalid, r.FindDefault(ctx)); err != nil {
+	if err := errors.Join(h.Step.Invalid, h.FindDefault(ctx)); err != nil {
 		return err
 	}
 	switch e := event.(type) {
 	case Dispatched:
-		if address := cmp.Or(e.Address, r.own()); address != "" {
-			return r.onAddress(ctx, address)
+		if address := cmp.Or(e.Address, h.ownLoop()); address != "" {
+			return h.onAddress(ctx, address)
 		}
 	case Closed:
-		return r.onClosed(ctx, e.Number)
+		return h.onClosed(ctx, e.Number)
 	case Pushed:
-		return r.onPush(ctx, e)
+		return h.onPush(ctx, e)
 	case IssueChanged:
-		return r.onIssue(ctx, e)
+		return h.onIssue(ctx, e)
 	case PullChanged:
-		return r.onPull(ctx, e.Number)
+		return h.onPull(ctx, e.Number)
 	case Scheduled:
-		return errors.Join(r.sweep(ctx), r.onSchedule(ctx, e.Cron))
+		return errors.Join(h.sweep(ctx), h.onSchedule(ctx, e.Cron))
 	case WorkflowEnded:
 		// The answer to one run's question must not start or wake another.
-		if err := r.tendAll(ctx); e.Ours || r.own() == "" || err != nil {
+		if err := h.ReconcileAll(ctx); e.Ours || h.ownLoop() == "" || err != nil {
 			return err
 		}
 	}
-	return r.onOther(ctx)
+	return h.onOther(ctx)
 }
 
-func (r *Handler) ignore(why string) { r.Log.Note("Nothing to do: " + why + ".") }
+func (h *Handler) ignore(why string) { h.Log.Note("Nothing to do: " + why + ".") }
 
 // FindDefault learns the default branch, from which definitions are read and on
 // which ticks are dispatched.
-func (r *Handler) FindDefault(ctx context.Context) (err error) {
-	if r.tip == "" {
-		r.Mirror.DefaultBranch, r.tip, err = r.Source.Default(ctx)
+func (h *Handler) FindDefault(ctx context.Context) (err error) {
+	if h.tip == "" {
+		h.Mirror.DefaultBranch, h.tip, err = h.Source.Default(ctx)
 	}
 	return err
 }
 
 // wake makes a run the one to tick. One that was so before is armed instead.
-func (r *Handler) wake(ctx context.Context, at loop.Address) (err error) {
-	if r.result.Run != at {
-		err = r.flush(ctx)
+func (h *Handler) wake(ctx context.Context, at loop.Address) (err error) {
+	if h.result.Run != at {
+		err = h.Flush(ctx)
 	}
-	r.result = Result{Run: at, Tick: true}
+	h.result = Result{Run: at, Tick: true}
 	return err
 }
 
-// flush arms the run that was to be ticked.
-func (r *Handler) flush(ctx context.Context) (err error) {
-	if r.result.Tick && !r.sweeping {
-		_, err = r.Finish(ctx, r.result.Run)
+// Flush arms the run that was to be ticked.
+func (h *Handler) Flush(ctx context.Context) (err error) {
+	if h.result.Tick && !h.sweeping {
+		_, err = h.Finish(ctx, h.result.Run)
 	}
-	r.result = Result{}
+	h.result = Result{}
 	return err
 }
 
 // Finish shows a run and arms its next tick, or the run of a trigger that has waited
 // for it. If the workflow does not allow a next tick, the run is stopped, and its comment says what to change.
-func (r *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
-	run, err := r.Mirror.Finish(ctx, at)
+func (h *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
+	run, err := h.Mirror.Finish(ctx, at)
 	if ghapi.IsPermanent(err) && run.Ending == nil {
-		return r.halt(ctx, at, err)
+		return h.halt(ctx, at, err)
 	}
 	if run.Seq == 0 || !run.Resting() {
 		return run, err
 	}
 	shared, queueErr := run.Ledger()
 	if queueErr == nil {
-		queueErr = r.fireQueued(ctx, shared.Loop(run.ID), run.State)
+		queueErr = h.fireQueued(ctx, shared.Loop(run.ID), run.State)
 	}
 	if queueErr != nil {
-		r.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep
+		h.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep
 	}
 	return run, err
 }
 
-func (r *Handler) halt(ctx context.Context, at loop.Address, cause error) (store.Run, error) {
-	if _, err := r.Commands.Halt(ctx, at, cause.Error()); err != nil {
+func (h *Handler) halt(ctx context.Context, at loop.Address, cause error) (store.Run, error) {
+	if _, err := h.Commands.Halt(ctx, at, cause.Error()); err != nil {
 		return store.Run{}, errors.Join(cause, err)
 	}
 	// This can only fail for the same cause.
-	run, _ := r.Mirror.Finish(ctx, at)
+	run, _ := h.Mirror.Finish(ctx, at)
 	return run, cause
 }
 
-func (r *Handler) ledger(ctx context.Context) (store.Snapshot, ledger.Ledger, error) {
-	snap, err := r.Store.Read(ctx)
+func (h *Handler) Ledger(ctx context.Context) (store.Snapshot, ledger.Ledger, error) {
+	snap, err := h.Store.Read(ctx)
 	if err != nil {
 		return snap, ledger.Ledger{}, err
 	}
 	shared, err := snap.Ledger()
-	r.Mirror.App = shared.App.Bot
-	if r.App != nil && shared.App.Since.After(shared.Inbox.Since) {
+	h.Mirror.App = shared.App.Bot
+	if h.App != nil && shared.App.Since.After(shared.Inbox.Since) {
 		shared.Inbox.Since = shared.App.Since
 	}
 	return snap, shared, err
 }
 
 // runsAt returns the latest run of each loop that belongs to an issue or pull request.
-func (r *Handler) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
-	snap, shared, err := r.ledger(ctx)
+func (h *Handler) runsAt(ctx context.Context, number int) (runs []loop.State, err error) {
+	snap, shared, err := h.Ledger(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -29,9 +29,9 @@ type backlog struct {
 	settled  ghapi.Comment // the latest that the cursor may move to
 }
 
-func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox ledger.Inbox) (backlog, error) {
+func (h *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox ledger.Inbox) (backlog, error) {
 	b := backlog{answered: map[int64]bool{}}
-	replies, err := r.Forge.Comments(ctx, issue, since, func(c ghapi.Comment) bool {
+	replies, err := h.Forge.Comments(ctx, issue, since, func(c ghapi.Comment) bool {
 		_, isReply := mirror.Answers(c.Body)
 		if !inbox.Covers(c.ID, c.Written) || time.Since(c.Written) > maxLateness {
 			return isReply
@@ -39,7 +39,7 @@ func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox
 		if b.seen++; time.Since(c.Written) > settleTime && c.ID > b.settled.ID {
 			b.settled = c
 		}
-		if command, ok := addressed(c, nil).(Comment); ok {
+		if command, ok := commentEvent(c, nil).(Comment); ok {
 			b.commands = append(b.commands, command)
 		}
 		return isReply
@@ -49,30 +49,30 @@ func (r *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox
 	for _, reply := range replies {
 		if _, known := trusted[reply.Author]; !known && err == nil {
 			if trusted[reply.Author] = reply.Bot; !reply.Bot {
-				trusted[reply.Author], err = r.Forge.CanWrite(ctx, reply.Author)
+				trusted[reply.Author], err = h.Forge.CanWrite(ctx, reply.Author)
 			}
 		}
 		if to, _ := mirror.Answers(reply.Body); trusted[reply.Author] {
 			b.answered[to] = true
 		}
 	}
-	if err := r.Mirror.Tidy(ctx, slices.DeleteFunc(replies, func(c ghapi.Comment) bool { return !trusted[c.Author] })); err != nil {
-		r.Log.Warn(err.Error())
+	if err := h.Mirror.DeleteDuplicateReplies(ctx, slices.DeleteFunc(replies, func(c ghapi.Comment) bool { return !trusted[c.Author] })); err != nil {
+		h.Log.Warn(err.Error())
 	}
 	b.commands = slices.DeleteFunc(b.commands, func(c Comment) bool {
 		// The answer to a start is the run's own comment.
-		return b.answered[c.ID] || inbox.Has(c.ID) && r.starts(ctx, c)
+		return b.answered[c.ID] || inbox.Has(c.ID) && h.starts(ctx, c)
 	})
 	return b, err
 }
 
 // starts reports whether a comment asks for a run. The definitions are read only
 // if that depends on whether its first word is a loop's name.
-func (r *Handler) starts(ctx context.Context, c Comment) bool {
+func (h *Handler) starts(ctx context.Context, c Comment) bool {
 	word, _ := firstWord(c.Text)
 	cmd, _ := Parse(c.Text, []string{word})
-	if cmd.Name != "" && cmd.Verb != command.Start && r.FindDefault(ctx) == nil {
-		if catalog, err := r.catalog(ctx); err == nil {
+	if cmd.Name != "" && cmd.Verb != command.Start && h.FindDefault(ctx) == nil {
+		if catalog, err := h.catalog(ctx); err == nil {
 			cmd, _ = Parse(c.Text, catalog.Names())
 		}
 	}
@@ -81,66 +81,66 @@ func (r *Handler) starts(ctx context.Context, c Comment) bool {
 
 // onComment obeys a comment. Events can be late or lost, so it first obeys the
 // earlier commands in the same place that nobody has.
-func (r *Handler) onComment(ctx context.Context, c Comment) error {
+func (h *Handler) onComment(ctx context.Context, c Comment) error {
 	// If the state cannot be read, obeying the comment says so to its author.
-	_, shared, _ := r.ledger(ctx)
+	_, shared, _ := h.Ledger(ctx)
 	since := c.Written
-	if cursor := horizon(shared.Inbox); !cursor.IsZero() && cursor.Before(since) {
+	if cursor := backlogStart(shared.Inbox); !cursor.IsZero() && cursor.Before(since) {
 		since = cursor
 	}
-	b, err := r.backlog(ctx, c.Issue, since, shared.Inbox)
+	b, err := h.backlog(ctx, c.Issue, since, shared.Inbox)
 	if err != nil && !ghapi.IsPermanent(err) {
 		return err
 	}
 	for _, earlier := range b.commands {
 		if earlier.ID < c.ID {
-			r.replay(ctx, earlier)
+			h.answerMissed(ctx, earlier)
 		}
 	}
 	if b.answered[c.ID] && !shared.Inbox.Has(c.ID) {
 		// What was declined then might apply now, to a commit that its author never saw.
-		r.ignore("the comment has had its answer. Write a new one to ask again")
+		h.ignore("the comment has had its answer. Write a new one to ask again")
 		return nil
 	}
-	return r.answer(ctx, c)
+	return h.answer(ctx, c)
 }
 
-func horizon(inbox ledger.Inbox) time.Time {
+func backlogStart(inbox ledger.Inbox) time.Time {
 	if oldest := time.Now().Add(-maxLateness); !inbox.Since.IsZero() && inbox.Since.Before(oldest) {
 		return oldest
 	}
 	return inbox.Since
 }
 
-// replay obeys a comment that is not this event's, and reports whether that is
+// answerMissed obeys a comment that is not this event's, and reports whether that is
 // the end of it. Its author is told of a failure, so that fails nothing else.
-func (r *Handler) replay(ctx context.Context, c Comment) bool {
-	err := r.answer(ctx, c)
+func (h *Handler) answerMissed(ctx context.Context, c Comment) bool {
+	err := h.answer(ctx, c)
 	if err != nil {
-		r.Log.Warn(err.Error())
+		h.Log.Warn(err.Error())
 	}
 	return err == nil
 }
 
-// catchUpAll obeys the commands whose events were lost.
-func (r *Handler) catchUpAll(ctx context.Context) error {
-	_, shared, err := r.ledger(ctx)
+// RunMissedCommands obeys the commands whose events were lost.
+func (h *Handler) RunMissedCommands(ctx context.Context) error {
+	_, shared, err := h.Ledger(ctx)
 	if shared.Inbox.Since.IsZero() || err != nil {
 		return err
 	}
-	b, err := r.backlog(ctx, ghapi.Everywhere, horizon(shared.Inbox), shared.Inbox)
+	b, err := h.backlog(ctx, ghapi.Everywhere, backlogStart(shared.Inbox), shared.Inbox)
 	if err != nil {
 		return err
 	}
 	// The sweep goes on to arm every run, so none is armed here.
-	r.sweeping = true
+	h.sweeping = true
 	clean := true
 	for _, c := range b.commands {
-		clean = r.replay(ctx, c) && clean
+		clean = h.answerMissed(ctx, c) && clean
 	}
-	r.sweeping, r.result = false, Result{}
+	h.sweeping, h.result = false, Result{}
 	if clean && b.seen > advanceAfter && b.settled.ID != 0 {
-		return r.Commands.Advance(ctx, b.settled.ID, b.settled.Written)
+		return h.Commands.Advance(ctx, b.settled.ID, b.settled.Written)
 	}
 	return nil
 }

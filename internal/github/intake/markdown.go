@@ -22,10 +22,10 @@ func markdown() goldmark.Markdown {
 	return goldmark.New(goldmark.WithExtensions(extension.Footnote), goldmark.WithRendererOptions(markup.WithUnsafe()))
 }
 
-// firstSaid returns the first of some offsets in a comment at which GitHub shows
+// firstInProse returns the first of some offsets in a comment at which GitHub shows
 // the author's own words: not a quotation, not code, and nothing hidden. Markdown
 // and HTML can each open those, so it marks the offsets and reads the rendered page.
-func firstSaid(comment string, offsets []int) (offset int, found bool) {
+func firstInProse(comment string, offsets []int) (offset int, found bool) {
 	if len(offsets) == 0 {
 		return 0, false
 	}

@@ -90,13 +90,13 @@ func (p payload) comment() Event {
 		return Ignored{"only a new comment is a command, not one that was edited or deleted"}
 	}
 	author := p.Comment.User
-	return addressed(ghapi.Comment{
+	return commentEvent(ghapi.Comment{
 		ID: p.Comment.ID, Issue: p.Issue.Number, Author: author.Login, Bot: author.bot(),
 		Body: p.Comment.Body, Written: p.Comment.CreatedAt,
 	}, new(p.Issue.issue()))
 }
 
-func addressed(c ghapi.Comment, on *ghapi.Issue) Event {
+func commentEvent(c ghapi.Comment, on *ghapi.Issue) Event {
 	text, found := Find(c.Body)
 	switch {
 	case c.Bot:

@@ -18,94 +18,94 @@ import (
 // This file has the triggers that wait for a loop's live run to end.
 
 // bringsNothingNew reports whether a live run, whose branch is at head, already does all that a trigger asks for.
-func (r *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
+func (h *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
 	if req.queued != nil {
 		return false
 	}
 	sameCommit := req.pushed == s.Base.SHA && req.origin.SameTarget(s.Origin) || req.origin.PR != 0 && head.SHA == s.Base.SHA
 	// Whatever else is done to an issue asks for the work that its run is doing.
-	return req.resumes || req.origin.Issue != 0 || sameCommit || r.heldByEarlierTry(s)
+	return req.resumes || req.origin.Issue != 0 || sameCommit || h.heldByEarlierTry(s)
 }
 
 // toQueue returns what the ledger keeps of a request.
-func (r *Handler) toQueue(ctx context.Context, req request, head verdict.Commit) (ledger.QueuedRun, error) {
+func (h *Handler) toQueue(ctx context.Context, req request, head verdict.Commit) (ledger.QueuedRun, error) {
 	if req.queued != nil {
 		return *req.queued, nil
 	}
-	req.origin.Target = cmp.Or(req.origin.Target, r.Mirror.DefaultBranch)
-	req.origin.Workflow, req.origin.App = r.Workflow, r.App != nil
-	if r.App != nil || r.Step.Running == r.Workflow {
+	req.origin.Target = cmp.Or(req.origin.Target, h.Mirror.DefaultBranch)
+	req.origin.Workflow, req.origin.App = h.Workflow, h.App != nil
+	if h.App != nil || h.Step.Running == h.Workflow {
 		return ledger.QueuedRun{Origin: req.origin}, nil
 	}
-	def, err := r.definition(ctx, &req)
+	def, err := h.definition(ctx, &req)
 	if err == nil {
-		def, err = r.Commands.Vet(def, head)
+		def, err = h.Commands.Vet(def, head)
 	}
 	return ledger.QueuedRun{Origin: req.origin, Definition: &def}, err
 }
 
 // startQueued begins the run for a queued trigger. It uses none of this step's
 // inputs, so any job and the App can do it.
-func (r *Handler) startQueued(ctx context.Context, req request) error {
+func (h *Handler) startQueued(ctx context.Context, req request) error {
 	// The default branch may have moved since this job began, which is why the trigger came.
-	r.tip = ""
-	if err := r.FindDefault(ctx); err != nil {
+	h.tip = ""
+	if err := h.FindDefault(ctx); err != nil {
 		return err
 	}
-	if r.App == nil && !req.origin.App && req.origin.Workflow == r.Workflow {
+	if h.App == nil && !req.origin.App && req.origin.Workflow == h.Workflow {
 		// Its first tick is dispatched, which a workflow for single attempts may not allow.
-		if _, err := r.Store.Commit(ctx, r.tip); err != nil {
+		if _, err := h.Store.Commit(ctx, h.tip); err != nil {
 			return err
 		}
-		if err := r.canRearm(ctx); err != nil {
+		if err := h.checkDispatch(ctx); err != nil {
 			return err
 		}
 	}
-	head, err := r.placer().Place(ctx, req.id, &req.origin, false)
+	head, err := h.placer().Place(ctx, req.id, &req.origin, false)
 	if err != nil {
 		return err
 	}
-	base, err := r.Store.Commit(ctx, head)
+	base, err := h.Store.Commit(ctx, head)
 	if err != nil {
 		return err
 	}
 	var s loop.State
 	if def := req.queued.Definition; def == nil {
-		s, err = r.Commands.Request(ctx, req.id, loop.Requested{Base: base, Origin: req.origin}, req.retry)
+		s, err = h.Commands.Request(ctx, req.id, loop.Requested{Base: base, Origin: req.origin}, req.retry)
 	} else {
-		s, err = r.startAs(ctx, req, *def, base)
+		s, err = h.startAs(ctx, req, *def, base)
 	}
 	if err != nil {
 		return err
 	}
-	r.Log.Note(fmt.Sprintf("%s starts for a trigger that came during the run before it.", s.Name()))
-	return r.wake(ctx, s.Address())
+	h.Log.Note(fmt.Sprintf("%s starts for a trigger that came during the run before it.", s.Name()))
+	return h.wake(ctx, s.Address())
 }
 
 // fireQueued acts on a loop's queued trigger, if its turn has come, and dispatches the tick for it.
-func (r *Handler) fireQueued(ctx context.Context, memo ledger.LoopRecord, latest loop.State) error {
+func (h *Handler) fireQueued(ctx context.Context, memo ledger.LoopRecord, latest loop.State) error {
 	queued, due := memo.Due(latest, time.Now())
 	if !due {
 		return nil
 	}
 	// The event's own result is set aside, so that this run does not take its place.
-	defer func(result Result) { r.result = result }(r.result)
-	r.result = Result{}
-	err := r.fire(ctx, request{id: memo.ID, origin: queued.Origin, queued: &queued})
+	defer func(result Result) { h.result = result }(h.result)
+	h.result = Result{}
+	err := h.fire(ctx, request{id: memo.ID, origin: queued.Origin, queued: &queued})
 	if _, refused := errors.AsType[command.Refusal](err); refused || ghapi.IsPermanent(err) {
-		r.Log.Warn("No run was started for a queued trigger of " + memo.ID + ": " + err.Error())
-		return r.Commands.Discard(ctx, memo.ID, queued.Origin)
+		h.Log.Warn("No run was started for a queued trigger of " + memo.ID + ": " + err.Error())
+		return h.Commands.Discard(ctx, memo.ID, queued.Origin)
 	}
-	return errors.Join(err, r.flush(ctx))
+	return errors.Join(err, h.Flush(ctx))
 }
 
-// fireAllQueued is fireQueued for every loop, in case the job that ended its run has died.
-func (r *Handler) fireAllQueued(ctx context.Context) error {
-	snap, shared, err := r.ledger(ctx)
+// FireAllQueued is fireQueued for every loop, in case the job that ended its run has died.
+func (h *Handler) FireAllQueued(ctx context.Context) error {
+	snap, shared, err := h.Ledger(ctx)
 	for _, id := range shared.Queued() {
 		run, runErr := snap.Run(loop.Address{ID: id})
 		if runErr == nil {
-			runErr = r.fireQueued(ctx, shared.Loop(id), run.State)
+			runErr = h.fireQueued(ctx, shared.Loop(id), run.State)
 		}
 		err = errors.Join(err, runErr)
 	}

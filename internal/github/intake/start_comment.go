@@ -12,34 +12,34 @@ import (
 )
 
 // startFrom starts the loop that a comment asks for.
-func (r *Handler) startFrom(ctx context.Context, c Comment, cmd Command, here []loop.State) error {
-	req, err := r.requestIn(ctx, c, cmd, here)
+func (h *Handler) startFrom(ctx context.Context, c Comment, cmd Command, here []loop.State) error {
+	req, err := h.requestIn(ctx, c, cmd, here)
 	if err != nil {
 		return err
 	}
 	req.goal = cmd.Text
-	err = r.start(ctx, req)
+	err = h.start(ctx, req)
 	if !errors.Is(err, command.ErrLive) && !errors.Is(err, command.ErrDuplicateComment) {
 		return err
 	}
-	run, loadErr := r.Store.Load(ctx, loop.Address{ID: req.id})
+	run, loadErr := h.Store.Load(ctx, loop.Address{ID: req.id})
 	switch {
 	case loadErr != nil:
 		return loadErr
 	case errors.Is(err, command.ErrLive):
 		return command.Refusal(fmt.Sprintf("`%s` is still %s; `/loop retry GOAL` starts over, and `/loop cancel` ends it", run.Name(), run.Phase()))
 	}
-	r.Log.Note("The comment has been acted on before.")
-	if run.Seq == 0 || run.Lease != nil && !r.heldByEarlierTry(run.State) {
+	h.Log.Note("The comment has been acted on before.")
+	if run.Seq == 0 || run.Lease != nil && !h.heldByEarlierTry(run.State) {
 		return nil
 	}
-	return r.wake(ctx, run.Address())
+	return h.wake(ctx, run.Address())
 }
 
 // requestIn returns the request that a comment makes, given the runs where it was written.
-func (r *Handler) requestIn(ctx context.Context, c Comment, cmd Command, here []loop.State) (request, error) {
+func (h *Handler) requestIn(ctx context.Context, c Comment, cmd Command, here []loop.State) (request, error) {
 	origin := loop.Origin{By: c.Author, Comment: c.ID, Name: cmd.Name}
-	issue, err := r.placeOf(ctx, c)
+	issue, err := h.issueOf(ctx, c)
 	if err != nil {
 		return request{}, err
 	}
@@ -62,19 +62,19 @@ func (r *Handler) requestIn(ctx context.Context, c Comment, cmd Command, here []
 	case !issue.Open:
 		return request{}, command.Refusal("this issue is closed; reopen it first")
 	}
-	return r.forIssue(issue, origin), nil
+	return h.forIssue(issue, origin), nil
 }
 
-// placeOf returns the issue or pull request as a comment's author saw it.
-func (r *Handler) placeOf(ctx context.Context, c Comment) (ghapi.Issue, error) {
+// issueOf returns the issue or pull request as a comment's author saw it.
+func (h *Handler) issueOf(ctx context.Context, c Comment) (ghapi.Issue, error) {
 	if c.On != nil {
 		return *c.On, nil
 	}
-	issue, err := r.Forge.Issue(ctx, c.Issue)
+	issue, err := h.Forge.Issue(ctx, c.Issue)
 	if issue.IsPull || !issue.Updated.After(c.Written.Add(time.Second)) || err != nil {
 		return issue, err
 	}
-	may, err := r.Forge.CanWrite(ctx, issue.Author)
+	may, err := h.Forge.CanWrite(ctx, issue.Author)
 	if !may && err == nil {
 		err = command.Refusal("this command was not received in time, and the issue's author may have edited it since; read it again, and repeat the command")
 	}

@@ -10,49 +10,49 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// A Memory is what the App keeps of a repository between visits. It only saves
+// A Cache is what the App keeps of a repository between visits. It only saves
 // calls: the zero Memory is always right.
-type Memory struct {
+type Cache struct {
 	tip   string // of the default branch, which the next three are about
-	loops []standing
+	loops []TriggeredLoop
 	// dispatchable says that the App's workflow is there. If it is not,
 	// selfServed says that another one runs looptick on comments.
-	dispatchable, selfServed bool
+	dispatchable, workflowAnswers bool
 
 	shown map[string]loop.Address // by loop
 }
 
 // survey reads the default branch's loops and workflows, if it has moved.
-func (r *Handler) survey(ctx context.Context) error {
-	m := r.App.Memory
-	if m.tip == r.tip {
+func (h *Handler) survey(ctx context.Context) error {
+	m := h.App.Cache
+	if m.tip == h.tip {
 		return nil
 	}
-	found := Memory{tip: r.tip, shown: m.shown}
-	if r.tip == "" {
+	found := Cache{tip: h.tip, shown: m.shown}
+	if h.tip == "" {
 		*m = found
 		return nil
 	}
-	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir, ghapi.WorkflowDir)
+	repo, err := h.Source.Folders(ctx, h.tip, spec.Dir, ghapi.WorkflowDir)
 	if err != nil {
 		return err
 	}
-	files, err := repo.ReadDir(r.tip, ghapi.WorkflowDir)
+	files, err := repo.ReadDir(h.tip, ghapi.WorkflowDir)
 	if err != nil {
 		return err
 	}
 	for _, name := range files {
-		file, _ := repo.ReadFile(r.tip, path.Join(ghapi.WorkflowDir, name), spec.MaxSize) // a folder is no workflow
-		found.dispatchable = found.dispatchable || name == r.Workflow && ghapi.TakesDispatch(file)
-		found.selfServed = found.selfServed || scaffold.AnswersComments(file)
+		file, _ := repo.ReadFile(h.tip, path.Join(ghapi.WorkflowDir, name), spec.MaxSize) // a folder is no workflow
+		found.dispatchable = found.dispatchable || name == h.Workflow && ghapi.TakesDispatch(file)
+		found.workflowAnswers = found.workflowAnswers || scaffold.AnswersComments(file)
 	}
-	if found.loops, err = r.readStanding(ctx); err != nil {
-		r.Log.Warn(err.Error())
+	if found.loops, err = h.ReadTriggeredLoops(ctx); err != nil {
+		h.Log.Warn(err.Error())
 	}
 	if found.dispatchable {
-		found.selfServed = false
+		found.workflowAnswers = false
 	} else if len(found.loops) > 0 {
-		r.Log.Warn("No trigger starts a loop here: " + ghapi.CannotDispatch(r.Workflow).Error())
+		h.Log.Warn("No trigger starts a loop here: " + ghapi.CannotDispatch(h.Workflow).Error())
 		found.loops = nil
 	}
 	*m = found
@@ -65,12 +65,12 @@ func (a *App) remember(s loop.State) {
 	if a == nil {
 		return
 	}
-	if a.Memory.shown == nil {
-		a.Memory.shown = map[string]loop.Address{}
+	if a.Cache.shown == nil {
+		a.Cache.shown = map[string]loop.Address{}
 	}
-	if delete(a.Memory.shown, s.ID); !s.Resting() && s.Lease == nil && s.Sticky.Claim == nil && s.Issue.Claim == nil {
-		a.Memory.shown[s.ID] = s.Here()
+	if delete(a.Cache.shown, s.ID); !s.Resting() && s.Lease == nil && s.Sticky.Claim == nil && s.Issue.Claim == nil {
+		a.Cache.shown[s.ID] = s.Here()
 	}
 }
 
-func (a *App) showed(s loop.State) bool { return a != nil && a.Memory.shown[s.ID] == s.Here() }
+func (a *App) showed(s loop.State) bool { return a != nil && a.Cache.shown[s.ID] == s.Here() }

@@ -22,17 +22,17 @@ func (t tree) ReadFile(name string) ([]byte, error) {
 	return t.read(name)
 }
 
-func (r *Handler) files(ctx context.Context) (fs.FS, error) {
-	repo, err := r.Source.Folders(ctx, r.tip, spec.Dir)
+func (h *Handler) files(ctx context.Context) (fs.FS, error) {
+	repo, err := h.Source.Folders(ctx, h.tip, spec.Dir)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := repo.List(ctx, r.tip)
+	entries, err := repo.List(ctx, h.tip)
 	t := tree{fstest.MapFS{}, func(name string) ([]byte, error) {
-		if _, err := r.Source.Folders(ctx, r.tip, name); err != nil {
+		if _, err := h.Source.Folders(ctx, h.tip, name); err != nil {
 			return nil, err
 		}
-		return repo.ReadFile(r.tip, name, 1<<20)
+		return repo.ReadFile(h.tip, name, 1<<20)
 	}}
 	for name, entry := range entries {
 		if t.MapFS[name] = (&fstest.MapFile{}); entry.Mode == git.ModeExecutable {

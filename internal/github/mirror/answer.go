@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// An Asker is a comment that may get an answer.
-type Asker struct {
+// An ReplyTo is a comment that may get an answer.
+type ReplyTo struct {
 	Issue   int
 	Comment int64
 	Written time.Time
@@ -28,7 +28,7 @@ func Answers(body string) (to int64, ok bool) {
 }
 
 // Answer replies to a comment, once however often and by however many it is called.
-func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
+func (m *Mirror) Answer(ctx context.Context, to ReplyTo, markdown string) error {
 	mark := fmt.Sprintf(answerMarker, to.Comment)
 	marked, err := m.marked(ctx, to.Issue, to.Written, mark)
 	m.answered = to.Issue
@@ -48,19 +48,19 @@ func (m *Mirror) Answer(ctx context.Context, to Asker, markdown string) error {
 		return nil
 	}
 	first := slices.IndexFunc(marked, func(c ghapi.Comment) bool { return c.Author == marked[mine].Author || m.ours(c.Author) })
-	return m.deleteTwins(ctx, marked, marked[first])
+	return m.deleteDuplicates(ctx, marked, marked[first])
 }
 
-// Tidy deletes the second replies among some, which a process has left that died
+// DeleteDuplicateReplies deletes the second replies among some, which a process has left that died
 // between posting one and looking for its twin.
-func (m *Mirror) Tidy(ctx context.Context, replies []ghapi.Comment) error {
+func (m *Mirror) DeleteDuplicateReplies(ctx context.Context, replies []ghapi.Comment) error {
 	for i, first := range replies {
 		to, _ := Answers(first.Body)
-		twins := slices.DeleteFunc(slices.Clone(replies[i+1:]), func(c ghapi.Comment) bool {
+		duplicates := slices.DeleteFunc(slices.Clone(replies[i+1:]), func(c ghapi.Comment) bool {
 			other, _ := Answers(c.Body)
 			return other != to || c.Issue != first.Issue
 		})
-		if err := m.deleteTwins(ctx, twins, first); err != nil {
+		if err := m.deleteDuplicates(ctx, duplicates, first); err != nil {
 			return err
 		}
 	}

@@ -16,21 +16,21 @@ func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, e
 	}
 	ledger, err := child.Ledger()
 	m.App = ledger.App.Bot
-	if err == nil && !m.leaves(child.State) && m.due(ctx, child.State) {
-		_, err = m.arm(ctx, child.State)
+	if err == nil && !m.leftToApp(child.State) && m.due(ctx, child.State) {
+		_, err = m.dispatch(ctx, child.State)
 	}
 	parent, parentErr := m.Finish(ctx, child.Root())
 	return parent, errors.Join(err, parentErr)
 }
 
-// armChildren starts the ticks of children that their parent has set to work.
+// dispatchChildren starts the ticks of children that their parent has set to work.
 // gaveUp says that one has been stopped instead.
-func (m *Mirror) armChildren(ctx context.Context, parent store.Run) (gaveUp bool, err error) {
+func (m *Mirror) dispatchChildren(ctx context.Context, parent store.Run) (gaveUp bool, err error) {
 	children, err := parent.ChildRuns(parent.Working())
 	for _, child := range children {
-		if child.Undispatched() && !m.leaves(child.State) && m.due(ctx, child.State) {
-			stopped, armErr := m.arm(ctx, child.State)
-			gaveUp, err = gaveUp || stopped, errors.Join(err, armErr)
+		if child.Undispatched() && !m.leftToApp(child.State) && m.due(ctx, child.State) {
+			stopped, dispatchErr := m.dispatch(ctx, child.State)
+			gaveUp, err = gaveUp || stopped, errors.Join(err, dispatchErr)
 		}
 	}
 	return gaveUp, err

@@ -21,8 +21,8 @@ type creation struct {
 // A claim is this process's right to make a creation.
 type claim struct {
 	deadline time.Time
-	// doubtful says that an earlier holder may have made it without recording that.
-	doubtful bool
+	// mayExist says that an earlier holder may have made it without recording that.
+	mayExist bool
 }
 
 // claim reserves a creation in the log. It returns nil if another process has the
@@ -41,7 +41,7 @@ func (m *Mirror) claim(ctx context.Context, s loop.State, of creation) (won *cla
 			won = &claim{deadline: c.Now.Add(claimTime)}
 			c.Add(of.claimed(loop.Reservation{Holder: m.Holder, Deadline: won.deadline}))
 		}
-		won.doubtful = earlier != nil
+		won.mayExist = earlier != nil
 		return nil
 	})
 	return won, err

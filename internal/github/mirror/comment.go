@@ -50,39 +50,39 @@ func (m *Mirror) createComment(ctx context.Context, s loop.State, body string) e
 	}
 	bounded, release := won.bound(ctx)
 	defer release()
-	id, err := m.postOnce(bounded, s.Origin.Thread(), time.Time{}, body, won.doubtful)
+	id, err := m.postOnce(bounded, s.Origin.Thread(), time.Time{}, body, won.mayExist)
 	if err != nil && !errors.Is(err, ghapi.ErrNotFound) {
 		return err
 	}
 	m.body = body
-	return m.note(ctx, s, loop.CommentPosted{ID: id})
+	return m.record(ctx, s, loop.CommentPosted{ID: id})
 }
 
 // postOnce leaves one comment of ours with body's marker. If an earlier try may
 // have got through, it looks before it posts.
-func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body string, doubtful bool) (int64, error) {
+func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body string, mayExist bool) (int64, error) {
 	mark, _, _ := strings.Cut(body, "\n")
 	for tries := 1; ; tries++ {
 		var marked []ghapi.Comment
 		var err error
-		if doubtful {
+		if mayExist {
 			if marked, err = m.marked(ctx, issue, since, mark); err != nil {
 				return 0, err
 			}
 		}
 		// Anyone can write a marker, so the author has to match too.
 		if i := slices.IndexFunc(marked, func(c ghapi.Comment) bool { return m.ours(c.Author) }); i >= 0 {
-			return marked[i].ID, errors.Join(m.Forge.EditComment(ctx, marked[i].ID, body), m.deleteTwins(ctx, marked, marked[i]))
+			return marked[i].ID, errors.Join(m.Forge.EditComment(ctx, marked[i].ID, body), m.deleteDuplicates(ctx, marked, marked[i]))
 		}
 		created, err := m.Forge.CreateComment(ctx, issue, body)
 		if err == nil {
 			// With another token, only now do we know our own name.
-			return created.ID, m.deleteTwins(ctx, marked, created)
+			return created.ID, m.deleteDuplicates(ctx, marked, created)
 		}
 		if ghapi.IsPermanent(err) || errors.Is(err, ghapi.ErrNotFound) || tries == 3 {
 			return 0, err
 		}
-		doubtful = true
+		mayExist = true
 	}
 }
 
@@ -95,7 +95,7 @@ func (m *Mirror) marked(ctx context.Context, issue int, since time.Time, mark st
 	return m.Forge.Comments(ctx, issue, since, func(c ghapi.Comment) bool { return strings.HasPrefix(c.Body, mark) })
 }
 
-func (m *Mirror) deleteTwins(ctx context.Context, marked []ghapi.Comment, keep ghapi.Comment) error {
+func (m *Mirror) deleteDuplicates(ctx context.Context, marked []ghapi.Comment, keep ghapi.Comment) error {
 	for _, c := range marked {
 		if c.Author != keep.Author && !m.ours(c.Author) || c.ID == keep.ID {
 			continue

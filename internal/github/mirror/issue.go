@@ -34,7 +34,7 @@ func (m *Mirror) issue(ctx context.Context, run store.Run) error {
 		err = m.Forge.EditIssue(ctx, is.Number, text, ghapi.AsItIs)
 	default:
 		if err = m.Forge.EditIssue(ctx, is.Number, text, ghapi.Reopened); err == nil {
-			err = m.note(ctx, run.State, loop.IssueOpened{Number: is.Number})
+			err = m.record(ctx, run.State, loop.IssueOpened{Number: is.Number})
 		}
 	}
 	if errors.Is(err, ghapi.ErrNotFound) {
@@ -57,11 +57,11 @@ func (m *Mirror) createIssue(ctx context.Context, run store.Run, text ghapi.Text
 	}
 	bounded, release := won.bound(ctx)
 	defer release()
-	number, err := m.openOnce(bounded, run.State, text, won.doubtful)
+	number, err := m.openOnce(bounded, run.State, text, won.mayExist)
 	if err != nil && !errors.Is(err, ghapi.ErrNoIssues) {
 		return err
 	}
-	if err := m.note(ctx, run.State, loop.IssueOpened{Number: number}); err != nil || number == 0 || run.NeedsIssue() {
+	if err := m.record(ctx, run.State, loop.IssueOpened{Number: number}); err != nil || number == 0 || run.NeedsIssue() {
 		return err
 	}
 	// The run moved on while a dead process had the claim.
@@ -71,34 +71,34 @@ func (m *Mirror) createIssue(ctx context.Context, run store.Run, text ghapi.Text
 
 // openOnce leaves one open issue of ours with text's marker. If an earlier try
 // may have got through, it looks before it opens one.
-func (m *Mirror) openOnce(ctx context.Context, s loop.State, text ghapi.Text, doubtful bool) (int, error) {
+func (m *Mirror) openOnce(ctx context.Context, s loop.State, text ghapi.Text, mayExist bool) (int, error) {
 	for tries := 1; ; tries++ {
 		var marked []ghapi.Issue
 		var err error
-		if doubtful {
+		if mayExist {
 			if marked, err = m.Forge.IssuesStarting(ctx, marker("escalation:"+s.Name()), s.Began.Add(-time.Minute)); err != nil {
 				return 0, err
 			}
 		}
 		// Anyone can write a marker, so the author has to match too.
 		if i := slices.IndexFunc(marked, func(is ghapi.Issue) bool { return m.ours(is.Author) }); i >= 0 {
-			return marked[i].Number, errors.Join(m.Forge.EditIssue(ctx, marked[i].Number, text, ghapi.AsItIs), m.closeTwins(ctx, marked, marked[i]))
+			return marked[i].Number, errors.Join(m.Forge.EditIssue(ctx, marked[i].Number, text, ghapi.AsItIs), m.closeDuplicates(ctx, marked, marked[i]))
 		}
 		if !s.NeedsIssue() {
 			return 0, nil
 		}
 		created, err := m.Forge.CreateIssue(ctx, text, s.Def.Escalate.Labels, s.Def.Escalate.Assign)
 		if err == nil {
-			return created.Number, m.closeTwins(ctx, marked, created)
+			return created.Number, m.closeDuplicates(ctx, marked, created)
 		}
 		if ghapi.IsPermanent(err) || errors.Is(err, ghapi.ErrNoIssues) || tries == 3 {
 			return 0, err
 		}
-		doubtful = true
+		mayExist = true
 	}
 }
 
-func (m *Mirror) closeTwins(ctx context.Context, marked []ghapi.Issue, keep ghapi.Issue) (err error) {
+func (m *Mirror) closeDuplicates(ctx context.Context, marked []ghapi.Issue, keep ghapi.Issue) (err error) {
 	for _, is := range marked {
 		if is.Open && is.Author == keep.Author && is.Number != keep.Number {
 			err = errors.Join(err, m.Forge.EditIssue(ctx, is.Number, ghapi.Text{Title: is.Title, Body: view.Duplicate(keep.Number)}, ghapi.Dropped))

@@ -93,28 +93,28 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if loadErr != nil || ghapi.IsPermanent(err) || looksAlike(run.State, shown.State) {
+		if loadErr != nil || ghapi.IsPermanent(err) || rendersSame(run.State, shown.State) {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}
 }
 
-func looksAlike(a, b loop.State) bool {
+func rendersSame(a, b loop.State) bool {
 	return a.Position == b.Position && a.Attempts == b.Attempts && a.Spend == b.Spend && a.Sticky.ID == b.Sticky.ID &&
 		a.Pull == b.Pull && a.LessonsPull == b.LessonsPull && a.Issue.Number == b.Issue.Number && a.Issue.Off == b.Issue.Off
 }
 
 func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
-	if run.NeedsPull() && !m.leaves(run.State) {
+	if run.NeedsPull() && !m.leftToApp(run.State) {
 		err = m.pull(ctx, run)
 	}
-	if commented(run.State) {
+	if wantsComment(run.State) {
 		err = errors.Join(err, m.comment(ctx, run))
 	}
-	if run.Origin.PR != 0 && commented(run.State) || run.Delivery != nil {
+	if run.Origin.PR != 0 && wantsComment(run.State) || run.Delivery != nil {
 		err = errors.Join(err, m.setStatus(ctx, run))
 	}
-	if m.leaves(run.State) {
+	if m.leftToApp(run.State) {
 		return err
 	}
 	if run.NeedsLessonsPull() {
@@ -123,19 +123,19 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	return errors.Join(err, m.issue(ctx, run))
 }
 
-// leaves reports whether the run's issue, pull request and next tick are the App's to see to.
-func (m *Mirror) leaves(s loop.State) bool { return s.LeftToApp() && m.Self == "" && !m.Fallback }
+// leftToApp reports whether the run's issue, pull request and next tick are the App's to see to.
+func (m *Mirror) leftToApp(s loop.State) bool { return s.LeftToApp() && m.Self == "" && !m.Fallback }
 
-// commented reports whether a run has a sticky comment. A standing loop that
+// wantsComment reports whether a run has a sticky comment. A standing loop that
 // finds nothing to do on its open pull request, night after night, has nothing to say.
-func commented(s loop.State) bool {
+func wantsComment(s loop.State) bool {
 	idle := s.Attempts == 0 && !s.NeedsIssue() || s.Reason() == loop.ReasonNoChange
 	quiet := idle && s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0
 	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet && !s.Sticky.Gone
 }
 
-// note adds book-keeping to a run's log.
-func (m *Mirror) note(ctx context.Context, s loop.State, p loop.Payload) error {
+// record adds book-keeping to a run's log.
+func (m *Mirror) record(ctx context.Context, s loop.State, p loop.Payload) error {
 	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
 		c.Add(p)
 		return nil
@@ -149,21 +149,21 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		return m.finishChild(ctx, at)
 	}
 	run, err := m.Show(ctx, at)
-	if run.Seq == 0 || m.leaves(run.State) {
+	if run.Seq == 0 || m.leftToApp(run.State) {
 		return run, err
 	}
-	stopped, childErr := m.armChildren(ctx, run)
+	stopped, childErr := m.dispatchChildren(ctx, run)
 	err = errors.Join(err, childErr)
 	if stopped {
 		return m.Finish(ctx, at)
 	}
 	// A comment that could not be written must not keep the loop from going on.
 	if m.due(ctx, run.State) {
-		gaveUp, armErr := m.arm(ctx, run.State)
+		gaveUp, dispatchErr := m.dispatch(ctx, run.State)
 		if gaveUp {
 			return m.Finish(ctx, at)
 		}
-		return run, errors.Join(err, armErr)
+		return run, errors.Join(err, dispatchErr)
 	}
 	// Trying again cannot mend a missing permission, so that counts as shown.
 	if run.Resting() && (ghapi.IsPermanent(err) || err == nil && !unposted(run)) {
@@ -175,7 +175,7 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 // unposted reports whether GitHub still lacks a comment or an issue of the run's, or the ending of
 // the run that it replaced. While this one stays in the index, a sweep comes back for both.
 func unposted(run store.Run) bool {
-	if commented(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil {
+	if wantsComment(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil {
 		return true
 	}
 	before, err := run.Before()

@@ -14,8 +14,8 @@ import (
 	"time"
 )
 
-// patience is how long GitHub allows for the whole flow.
-const patience = time.Hour
+// flowTimeout is how long GitHub allows for the whole flow.
+const flowTimeout = time.Hour
 
 // An App is a registered App, without its secrets.
 type App struct {
@@ -87,7 +87,7 @@ func (f *flow) serve(ctx context.Context, listener net.Listener) {
 	case <-f.ended:
 	case err := <-failed:
 		f.abandon(fmt.Errorf("cannot serve the page: %w", err))
-	case <-time.After(patience):
+	case <-time.After(flowTimeout):
 		f.abandon(errors.New("gave up after an hour"))
 	case <-ctx.Done():
 		f.abandon(errors.New("stopped"))
@@ -107,7 +107,7 @@ func (f *flow) abandon(why error) {
 	switch {
 	case f.over:
 	case f.returned:
-		f.end(f.stranded(why))
+		f.end(f.lostCredentials(why))
 	default:
 		f.end(fmt.Errorf("%w, and wrote nothing; if you had already created the App, delete it at %s before you try again", why, f.options.appsURL()))
 	}
@@ -118,8 +118,8 @@ func (f *flow) end(err error) {
 	close(f.ended)
 }
 
-// stranded tells what to do about an App whose credentials are lost.
-func (f *flow) stranded(why error) error {
+// lostCredentials tells what to do about an App whose credentials are lost.
+func (f *flow) lostCredentials(why error) error {
 	return fmt.Errorf("%w; the App is at %s, where you can give it a new key and webhook secret, or delete it and try again", why, f.options.appsURL())
 }
 
@@ -133,7 +133,7 @@ func (f *flow) redeem(ctx context.Context, code string) error {
 	c, err := exchange(ctx, f.options.APIURL, code)
 	if err != nil {
 		if err = errors.Join(err, file.discard()); errors.Is(err, errSpent) {
-			f.end(f.stranded(err))
+			f.end(f.lostCredentials(err))
 			return f.err
 		}
 		return err
@@ -141,7 +141,7 @@ func (f *flow) redeem(ctx context.Context, code string) error {
 	f.app = App{ID: c.ID, Name: c.Name, InstallURL: c.Page + "/installations/new"}
 	switch err := file.save(f.options, c); {
 	case err != nil:
-		f.end(f.stranded(err))
+		f.end(f.lostCredentials(err))
 	case c.Secret == "":
 		f.end(fmt.Errorf("GitHub gave no webhook secret; set one at %s, and as LOOPTICK_WEBHOOK_SECRET in %s, which has the rest", f.options.appsURL(), f.options.Out))
 	default:

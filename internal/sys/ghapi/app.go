@@ -14,23 +14,23 @@ import (
 
 // An App makes the calls that a GitHub App makes in its own name.
 type App struct {
-	id     int64
-	key    *rsa.PrivateKey
-	apiURL string
-	wire   http.RoundTripper // shared by all clients, so that connections are reused
-	api    *gh.Client
+	id        int64
+	key       *rsa.PrivateKey
+	apiURL    string
+	transport http.RoundTripper // shared by all clients, so that connections are reused
+	api       *gh.Client
 }
 
 // NewApp returns the App with that id at apiURL. Every request goes through wire.
-func NewApp(apiURL string, id int64, key *rsa.PrivateKey, wire http.RoundTripper) (_ *App, err error) {
-	a := &App{id: id, key: key, apiURL: apiURL, wire: wire}
+func NewApp(apiURL string, id int64, key *rsa.PrivateKey, transport http.RoundTripper) (_ *App, err error) {
+	a := &App{id: id, key: key, apiURL: apiURL, transport: transport}
 	a.api, err = newAPI(apiURL, a.signing())
 	return a, err
 }
 
 // signing returns a new transport each time, as ghinstallation writes to the one that it is given.
 func (a *App) signing() *ghinstallation.AppsTransport {
-	t := ghinstallation.NewAppsTransportFromPrivateKey(retrying(a.wire), a.id, a.key)
+	t := ghinstallation.NewAppsTransportFromPrivateKey(retrying(a.transport), a.id, a.key)
 	t.BaseURL = a.apiURL
 	return t
 }
@@ -39,7 +39,7 @@ func (a *App) signing() *ghinstallation.AppsTransport {
 func (a *App) Bot(ctx context.Context) (string, error) {
 	app, _, err := a.api.Apps.Get(ctx, "")
 	if status := statusOf(err); status == http.StatusUnauthorized || status == http.StatusNotFound {
-		return "", fmt.Errorf("%s does not accept the key for the App %d (%s); check that the id and the key are the same App's, and that this machine's clock is right", a.apiURL, a.id, said(err))
+		return "", fmt.Errorf("%s does not accept the key for the App %d (%s); check that the id and the key are the same App's, and that this machine's clock is right", a.apiURL, a.id, messageOf(err))
 	} else if err != nil {
 		return "", fmt.Errorf("asking %s about the App: %w", a.apiURL, err)
 	}

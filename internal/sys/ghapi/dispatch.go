@@ -46,7 +46,7 @@ func CannotStart(workflow, cause string) error {
 
 func noSuchCI(workflow string, err error) error {
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
-		return CannotStart(workflow, fmt.Sprintf("GitHub says %q", said(err)))
+		return CannotStart(workflow, fmt.Sprintf("GitHub says %q", messageOf(err)))
 	}
 	return explain(err, "actions: write", "run "+workflow)
 }

@@ -61,8 +61,8 @@ func explain(err error, permission, doing string) error {
 	}
 }
 
-// said is GitHub's own part of an error, without the request that led to it.
-func said(err error) string {
+// messageOf is GitHub's own part of an error, without the request that led to it.
+func messageOf(err error) string {
 	reply, ok := errors.AsType[*gh.ErrorResponse](err)
 	if !ok {
 		return err.Error()

@@ -14,7 +14,7 @@ import (
 type Installation struct {
 	ID      int64
 	app     *App
-	listing *Pass
+	listing *TokenSource
 
 	mu      sync.Mutex
 	limited time.Time // until when
@@ -24,7 +24,7 @@ type Installation struct {
 func (a *App) Installation(id int64) *Installation {
 	in := &Installation{ID: id, app: a}
 	// Only a token for all of them can list the repositories.
-	in.listing = in.pass(nil, gh.InstallationPermissions{Metadata: &read})
+	in.listing = in.tokenSource(nil, gh.InstallationPermissions{Metadata: &read})
 	return in
 }
 
@@ -37,7 +37,7 @@ func (in *Installation) LimitedUntil() time.Time {
 
 // RoundTrip sends a request, and notes what its answer says of the rate limit.
 func (in *Installation) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := in.app.wire.RoundTrip(req)
+	resp, err := in.app.transport.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +101,17 @@ var read, write = "read", "write"
 // Access is the tokens for one repository. Each is minted only when it is used,
 // so a repository with nothing to do gets none that can write.
 type Access struct {
-	Fetch, Push *Pass
-	api         *Pass
+	Fetch, Push *TokenSource
+	api         *TokenSource
 }
 
 // Access returns the access to one of the installation's repositories.
 func (in *Installation) Access(repository int64) Access {
 	only := []int64{repository}
 	return Access{
-		Fetch: in.pass(only, gh.InstallationPermissions{Contents: &read}),
-		Push:  in.pass(only, gh.InstallationPermissions{Contents: &write}),
-		api:   in.pass(only, gh.InstallationPermissions{Contents: &read, Issues: &write, PullRequests: &write, Statuses: &write, Actions: &write}),
+		Fetch: in.tokenSource(only, gh.InstallationPermissions{Contents: &read}),
+		Push:  in.tokenSource(only, gh.InstallationPermissions{Contents: &write}),
+		api:   in.tokenSource(only, gh.InstallationPermissions{Contents: &read, Issues: &write, PullRequests: &write, Statuses: &write, Actions: &write}),
 	}
 }
 

@@ -17,9 +17,9 @@ const (
 	maxRateWait = 2 * time.Minute
 )
 
-func retrying(wire http.RoundTripper) http.RoundTripper {
+func retrying(transport http.RoundTripper) http.RoundTripper {
 	return &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: wire, Timeout: requestTimeout},
+		HTTPClient: &http.Client{Transport: transport, Timeout: requestTimeout},
 		RetryMax:   3, RetryWaitMin: 500 * time.Millisecond, RetryWaitMax: 30 * time.Second,
 		CheckRetry: shouldRetry, Backoff: backoff, ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}}

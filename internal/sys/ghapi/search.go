@@ -24,7 +24,7 @@ func (c *Client) CountIssues(ctx context.Context, query string) (int, error) {
 	found, _, err := c.api.Search.Issues(ctx, query, &gh.SearchOptions{ListOptions: gh.ListOptions{PerPage: 1}})
 	switch {
 	case statusOf(err) == http.StatusUnprocessableEntity:
-		return 0, &SetupError{fmt.Sprintf("GitHub does not accept the search %q; it needs is:issue or is:pr, and valid terms (GitHub says: %s)", query, said(err))}
+		return 0, &SetupError{fmt.Sprintf("GitHub does not accept the search %q; it needs is:issue or is:pr, and valid terms (GitHub says: %s)", query, messageOf(err))}
 	case err == nil && found.GetIncompleteResults():
 		return 0, errors.New("GitHub's search timed out, so its count may be too low")
 	}

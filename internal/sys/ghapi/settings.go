@@ -11,16 +11,16 @@ import (
 // This file reads a repository's settings. go-github refuses a kind of rule that
 // it does not know, and lacks some of these fields, so the calls are made raw.
 
-// errUnpaid is the error of a feature that the account's plan lacks in a private repository.
-var errUnpaid = errors.New("the account's plan does not have this feature")
+// errNotInPlan is the error of a feature that the account's plan lacks in a private repository.
+var errNotInPlan = errors.New("the account's plan does not have this feature")
 
 func setting[T any](ctx context.Context, c *Client, path, what string) (value T, err error) {
 	request, err := c.api.NewRequest(http.MethodGet, "repos/"+c.owner+"/"+c.repo+path, nil)
 	if err == nil {
 		_, err = c.api.Do(ctx, request, &value)
 	}
-	if statusOf(err) == http.StatusForbidden && strings.HasPrefix(said(err), "Upgrade to GitHub") {
-		return value, errUnpaid
+	if statusOf(err) == http.StatusForbidden && strings.HasPrefix(messageOf(err), "Upgrade to GitHub") {
+		return value, errNotInPlan
 	}
 	return value, explain(err, "administration: read", "read "+what)
 }
@@ -84,7 +84,7 @@ const Protection = "branch protection"
 // Rules returns the kinds of rule that apply to a branch, which need not exist.
 func (c *Client) Rules(ctx context.Context, branch string) (kinds []string, err error) {
 	rules, err := setting[[]struct{ Type string }](ctx, c, "/rules/branches/"+url.PathEscape(branch)+"?per_page=100", "the rules")
-	if errors.Is(err, errUnpaid) {
+	if errors.Is(err, errNotInPlan) {
 		return nil, nil // such a repository can have no rule of either kind
 	}
 	for _, r := range rules {

@@ -82,14 +82,14 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 // A replica is a server of the App's. It makes one visit at a time, and forgets all when it crashes.
 type replica struct {
 	birth  int
-	memory intake.Memory
+	memory intake.Cache
 	busy   bool
 	failed bool
 }
 
 func (p *process) visit(ctx context.Context, r *replica, errand intake.SyncRequest) error {
 	reception, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
-	reception.Mirror.Self, reception.App = appBot, &intake.App{Bot: appBot, Installation: 1, Memory: &r.memory}
+	reception.Mirror.Self, reception.App = appBot, &intake.App{Bot: appBot, Installation: 1, Cache: &r.memory}
 	_, err := reception.Visit(ctx, errand)
 	return err
 }

@@ -18,8 +18,8 @@ func TestPlantedBugs(t *testing.T) {
 		{"false done", "work that was moved is not verified again", "core/loop/work_events.go", "moved.Commit, moved.Changes = p.Commit, p.Changes", "moved.Commit, moved.Changes, moved.Verdict, moved.Outcome, s.best = p.Commit, p.Changes, best.Verdict, best.Outcome, len(s.Trials)+1"},
 		{"spent limit", "a lost tick is free", "core/loop/lease.go", "Lost{Spend: s.forfeit(), ", "Lost{"},
 		{"applied twice", "a comment is not remembered", "core/ledger/ledger.go", "l.Inbox.markApplied(comment)", "_ = comment"},
-		{"doubled", "a dead claim is taken over without a look", "github/mirror/claim.go", "doubtful = earlier != nil", "doubtful = false"},
-		{"no end", "a lost runner is never revived", "github/mirror/arm.go", "return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)", "return false"},
+		{"doubled", "a dead claim is taken over without a look", "github/mirror/claim.go", "mayExist = earlier != nil", "mayExist = false"},
+		{"no end", "a lost runner is never revived", "github/mirror/dispatch.go", "return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)", "return false"},
 	} {
 		t.Run(bug.name, func(t *testing.T) {
 			original, _ := filepath.Abs(filepath.Join("../..", bug.file))

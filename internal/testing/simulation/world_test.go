@@ -148,7 +148,7 @@ func (w *world) sendApp(n int, errand intake.SyncRequest) {
 		return p.visit(context.Background(), r, errand)
 	}, func(failed bool) {
 		if r.busy, r.failed = false, failed; self != nil && self.crashed {
-			r.birth, r.memory = r.birth+len(w.replicas), intake.Memory{}
+			r.birth, r.memory = r.birth+len(w.replicas), intake.Cache{}
 		}
 	})
 }

@@ -44,32 +44,32 @@ type Sender struct {
 	Written time.Time // of the comment
 }
 
-// saw reports whether the sender can have known of something that happened at t.
+// couldKnow reports whether the sender can have known of something that happened at t.
 // GitHub's clock is not ours, and has whole seconds.
-func (by Sender) saw(t time.Time) bool {
+func (by Sender) couldKnow(t time.Time) bool {
 	return by.Written.IsZero() || t.Before(by.Written.Add(2*time.Second))
 }
 
-// Meant refuses a command that was written before a run began.
-func (by Sender) Meant(s loop.State) error {
-	if by.Comment != 0 && by.Comment < s.Origin.Comment || s.Origin.Comment == 0 && !by.saw(s.Began) {
+// checkNotStale refuses a command that was written before a run began.
+func (by Sender) checkNotStale(s loop.State) error {
+	if by.Comment != 0 && by.Comment < s.Origin.Comment || s.Origin.Comment == 0 && !by.couldKnow(s.Began) {
 		return refuse("this was written before %s began; say it again if it is meant for that run", s.Name())
 	}
 	return nil
 }
 
-// defined refuses a command that needs the run's definition before it has one.
-func defined(s loop.State) error {
+// requireDefinition refuses a command that needs the run's definition before it has one.
+func requireDefinition(s loop.State) error {
 	if s.Request != nil {
 		return refuse("%s has not had its first tick, which reads its definition; say it again once that has begun", s.Name())
 	}
 	return nil
 }
 
-// command applies a command to a live run, once for each comment.
-func (d Service) command(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
-	return d.Store.Update(ctx, at, func(c *store.Change) error {
-		switch early := by.Meant(c.State); {
+// update applies a command to a live run, once for each comment.
+func (svc Service) update(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
+	return svc.Store.Update(ctx, at, func(c *store.Change) error {
+		switch early := by.checkNotStale(c.State); {
 		case c.Seq == 0:
 			return refuse("%s has no run", at)
 		case c.IsChild():
@@ -104,7 +104,7 @@ func checkLength(text string) error {
 	return nil
 }
 
-// said makes a person's words fit for the log and for a prompt.
-func (d Service) said(text string) string {
-	return output.Cut(d.Secrets.Redact(strings.TrimSpace(text)), maxReason)
+// sanitize makes a person's words fit for the log and for a prompt.
+func (svc Service) sanitize(text string) string {
+	return output.Cut(svc.Secrets.Redact(strings.TrimSpace(text)), maxReason)
 }

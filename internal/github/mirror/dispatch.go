@@ -34,17 +34,17 @@ func (m *Mirror) due(ctx context.Context, s loop.State) bool {
 // Underway reports whether a run's tick is at work, or on its way to a runner.
 func (m *Mirror) Underway(ctx context.Context, s loop.State) bool {
 	if s.Arming().Tries > 0 {
-		_, lost := m.lost(ctx, s)
+		_, lost := m.dispatchLost(ctx, s)
 		return !lost
 	}
 	_, busy := s.Next(time.Now()).(loop.Busy)
 	return busy && !m.due(ctx, s)
 }
 
-// lost reports whether a run's last dispatch has come to nothing, and returns the
+// dispatchLost reports whether a run's last dispatch has come to nothing, and returns the
 // workflow run that died of it, if one did. GitHub does not tell which workflow
 // run a dispatch made, so any from that time may be the one.
-func (m *Mirror) lost(ctx context.Context, s loop.State) (died ghapi.Run, lost bool) {
+func (m *Mirror) dispatchLost(ctx context.Context, s loop.State) (died ghapi.Run, dispatchLost bool) {
 	a := s.Arming()
 	if a.Tries == 0 {
 		return died, true
@@ -65,13 +65,13 @@ func (m *Mirror) lost(ctx context.Context, s loop.State) (died ghapi.Run, lost b
 	return died, died.ID != 0 || m.Abandoned(ctx, a.Holder, a.Deadline)
 }
 
-// arm dispatches a run's next tick. Where an App serves the repository, several
+// dispatch dispatches a run's next tick. Where an App serves the repository, several
 // processes hear of each write, so the dispatch is first claimed in the log. So is
 // one that a parent has caused, which each of its children's ticks would see.
 // gaveUp says that the run has been handed to a person instead.
-func (m *Mirror) arm(ctx context.Context, s loop.State) (gaveUp bool, err error) {
+func (m *Mirror) dispatch(ctx context.Context, s loop.State) (gaveUp bool, err error) {
 	if m.App != "" || s.Undispatched() {
-		died, lost := m.lost(ctx, s)
+		died, lost := m.dispatchLost(ctx, s)
 		if !lost {
 			return false, nil
 		}

@@ -11,8 +11,8 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
-// A Pass yields installation tokens of one scope, and a fresh one before the last expires.
-type Pass struct {
+// A TokenSource yields installation tokens of one scope, and a fresh one before the last expires.
+type TokenSource struct {
 	in    *Installation
 	scope gh.InstallationTokenOptions
 
@@ -21,12 +21,12 @@ type Pass struct {
 	token  string
 }
 
-func (in *Installation) pass(repositories []int64, permissions gh.InstallationPermissions) *Pass {
-	return &Pass{in: in, scope: gh.InstallationTokenOptions{RepositoryIDs: repositories, Permissions: &permissions}}
+func (in *Installation) tokenSource(repositories []int64, permissions gh.InstallationPermissions) *TokenSource {
+	return &TokenSource{in: in, scope: gh.InstallationTokenOptions{RepositoryIDs: repositories, Permissions: &permissions}}
 }
 
 // Token returns a token that is good for at least a minute.
-func (p *Pass) Token(ctx context.Context) (_ string, err error) {
+func (p *TokenSource) Token(ctx context.Context) (_ string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.minter == nil {
@@ -37,13 +37,13 @@ func (p *Pass) Token(ctx context.Context) (_ string, err error) {
 	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
 		defer func() { _ = refusal.Response.Body.Close() }()
 		err = fmt.Errorf("GitHub gives no token for the installation %d (%s); check that it is not suspended, has this repository, and has accepted all the App's permissions",
-			p.in.ID, said(gh.CheckResponse(refusal.Response)))
+			p.in.ID, messageOf(gh.CheckResponse(refusal.Response)))
 	}
 	return p.token, err
 }
 
 // Discard makes Token mint anew, after GitHub has turned a token down.
-func (p *Pass) Discard(token string) {
+func (p *TokenSource) Discard(token string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if token == p.token {
@@ -53,7 +53,7 @@ func (p *Pass) Discard(token string) {
 
 // RoundTrip sends a request with a token, and once more if that has been revoked.
 // Redirects are followed below it, where the token does not go to another host.
-func (p *Pass) RoundTrip(req *http.Request) (*http.Response, error) {
+func (p *TokenSource) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	if err := p.in.await(ctx); err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (p *Pass) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp, err := retrying(p.in).RoundTrip(signed)
 		if _, limited := rateWait(resp); err == nil && resp.StatusCode == http.StatusForbidden && !limited {
 			defer func() { _ = resp.Body.Close() }()
-			return nil, Forbidden(said(gh.CheckResponse(resp)))
+			return nil, Forbidden(messageOf(gh.CheckResponse(resp)))
 		}
 		if err != nil || resp.StatusCode != http.StatusUnauthorized {
 			return resp, err

@@ -49,7 +49,7 @@ func Find(body string) (string, bool) {
 	for _, match := range commandLine.FindAllStringSubmatchIndex(body, -1) {
 		ends = append(ends, match[3])
 	}
-	end, found := firstSaid(body, ends)
+	end, found := firstInProse(body, ends)
 	if !found {
 		return "", false
 	}

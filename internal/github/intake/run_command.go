@@ -17,41 +17,41 @@ import (
 )
 
 // answer obeys a comment, and replies with what came of it.
-func (r *Handler) answer(ctx context.Context, c Comment) error {
-	reply, err := r.runCommand(ctx, c)
+func (h *Handler) answer(ctx context.Context, c Comment) error {
+	reply, err := h.runCommand(ctx, c)
 	refusal, refused := errors.AsType[command.Refusal](err)
 	_, shown := errors.AsType[shownError](err)
 	switch {
 	case shown:
 		return err
 	case refused:
-		reply, err = view.Declined(r.Commands.Secrets.Redact(refusal.Error())), nil
-		r.Log.Note("Nothing was changed: " + refusal.Error())
-	case r.App != nil && errors.Is(err, git.ErrDenied):
-		reply = view.Failed(r.Commands.Secrets.Redact(ghapi.Forbidden(err.Error()).Error()))
+		reply, err = view.Declined(h.Commands.Secrets.Redact(refusal.Error())), nil
+		h.Log.Note("Nothing was changed: " + refusal.Error())
+	case h.App != nil && errors.Is(err, git.ErrDenied):
+		reply = view.Failed(h.Commands.Secrets.Redact(ghapi.Forbidden(err.Error()).Error()))
 	case err != nil:
-		reply = view.Failed(r.Commands.Secrets.Redact(Explained(err).Error()))
+		reply = view.Failed(h.Commands.Secrets.Redact(Explained(err).Error()))
 	case reply == "":
-		if err := r.Forge.Acknowledge(ctx, c.ID); err != nil {
-			r.Log.Warn(err.Error())
+		if err := h.Forge.Acknowledge(ctx, c.ID); err != nil {
+			h.Log.Warn(err.Error())
 		}
 		return nil
 	}
-	return errors.Join(err, r.Mirror.Answer(ctx, mirror.Asker{Issue: c.Issue, Comment: c.ID, Written: c.Written}, reply))
+	return errors.Join(err, h.Mirror.Answer(ctx, mirror.ReplyTo{Issue: c.Issue, Comment: c.ID, Written: c.Written}, reply))
 }
 
 // runCommand applies a command to the log, and returns the reply. A start has none, as
 // the run gets a comment of its own.
-func (r *Handler) runCommand(ctx context.Context, c Comment) (reply string, err error) {
-	if may, err := r.Forge.CanWrite(ctx, c.Author); err != nil {
+func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err error) {
+	if may, err := h.Forge.CanWrite(ctx, c.Author); err != nil {
 		return "", err
 	} else if !may {
 		return "", command.Refusal(fmt.Sprintf("`/loop` needs write permission on this repository, which `%s` does not have; ask a maintainer to give the command", c.Author))
 	}
-	if err := errors.Join(r.Step.Invalid, r.FindDefault(ctx)); err != nil {
+	if err := errors.Join(h.Step.Invalid, h.FindDefault(ctx)); err != nil {
 		return "", err
 	}
-	catalog, err := r.catalog(ctx)
+	catalog, err := h.catalog(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -63,59 +63,59 @@ func (r *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 	case command.Help:
 		return help(catalog.Names()), nil
 	case command.Diagnose, command.Suggest:
-		return r.onTask(ctx, c, cmd, catalog)
+		return h.onTask(ctx, c, cmd, catalog)
 	case command.Prospect:
-		return r.prospect(ctx, catalog)
+		return h.prospect(ctx, catalog)
 	}
-	here, err := r.runsAt(ctx, c.Issue)
+	here, err := h.runsAt(ctx, c.Issue)
 	if err != nil {
 		return "", err
 	}
 	if cmd.Verb == command.Start {
-		return "", r.startFrom(ctx, c, cmd, here)
+		return "", h.startFrom(ctx, c, cmd, here)
 	}
-	s, err := r.addressee(ctx, &cmd, here)
+	s, err := h.targetRun(ctx, &cmd, here)
 	if err != nil {
 		return "", err
 	}
-	if !r.result.Tick {
-		r.result.Run = s.Address()
+	if !h.result.Tick {
+		h.result.Run = s.Address()
 	}
 	switch {
 	case cmd.Verb == command.Status:
-		return r.status(ctx, s)
+		return h.status(ctx, s)
 	case cmd.Verb == command.Evaluate:
-		return r.evaluate(ctx, c, s)
+		return h.evaluate(ctx, c, s)
 	case cmd.Verb == command.Plan && cmd.Text == "":
 		return view.Plan(s), nil
 	default:
-		return r.change(ctx, c, cmd, s)
+		return h.change(ctx, c, cmd, s)
 	}
 }
 
 // change applies a command to a run, wakes that if no tick will see to it, and returns the reply.
-func (r *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
+func (h *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
 	by := command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}
-	in := command.Input{Run: s, By: by, Text: cmd.Text, Today: r.today(ctx), Restart: func() (loop.State, error) {
-		req := again(s, by, cmd.Text)
+	in := command.Input{Run: s, By: by, Text: cmd.Text, Today: h.today(ctx), Restart: func() (loop.State, error) {
+		req := retryRequest(s, by, cmd.Text)
 		req.retry = true
-		return loop.State{}, r.start(ctx, req)
+		return loop.State{}, h.start(ctx, req)
 	}}
-	if _, err := r.Commands.Apply(ctx, cmd.Verb, in); errors.Is(err, command.ErrDuplicateComment) {
-		r.Log.Note("The comment has been acted on before.")
+	if _, err := h.Commands.Apply(ctx, cmd.Verb, in); errors.Is(err, command.ErrDuplicateComment) {
+		h.Log.Note("The comment has been acted on before.")
 	} else if err != nil {
 		return "", err
 	}
-	run, err := r.Store.Load(ctx, loop.Address{ID: s.ID})
+	run, err := h.Store.Load(ctx, loop.Address{ID: s.ID})
 	if err != nil {
 		return "", err
 	}
-	if run.Lease == nil || run.LeaseObsolete() || run.PausedBy != "" || r.heldByEarlierTry(run.State) {
-		if err := r.wake(ctx, run.Address()); err != nil {
-			r.Log.Warn(err.Error())
+	if run.Lease == nil || run.LeaseObsolete() || run.PausedBy != "" || h.heldByEarlierTry(run.State) {
+		if err := h.wake(ctx, run.Address()); err != nil {
+			h.Log.Warn(err.Error())
 		}
 	}
-	return r.Mirror.Reader(run).Confirmation(string(cmd.Verb), run.State, run.Events), nil
+	return h.Mirror.Reader(run).Confirmation(string(cmd.Verb), run.State, run.Events), nil
 }
 
 // help lists the verbs and the defined loops.
@@ -130,14 +130,14 @@ func help(names []string) string {
 	return view.Help(rows, names)
 }
 
-// addressee finds the run that a command is for, and takes its name off the command's words.
-func (r *Handler) addressee(ctx context.Context, cmd *Command, here []loop.State) (loop.State, error) {
+// targetRun finds the run that a command is for, and takes its name off the command's words.
+func (h *Handler) targetRun(ctx context.Context, cmd *Command, here []loop.State) (loop.State, error) {
 	word, rest := firstWord(cmd.Text)
 	if cmd.Name != "" {
 		word, rest = cmd.Name, cmd.Text
 	}
 	if at, err := loop.ParseAddress(word); err == nil {
-		run, err := r.Store.Load(ctx, at)
+		run, err := h.Store.Load(ctx, at)
 		// "reject docs are wrong" is not meant for the loop docs, which is elsewhere.
 		unambiguous := !cmd.Verb.TakesText() || cmd.Verb == command.Set || cmd.Name != "" || at.Run != 0 || len(here) == 0 ||
 			slices.ContainsFunc(here, func(s loop.State) bool { return s.ID == at.ID })
@@ -164,14 +164,14 @@ func (r *Handler) addressee(ctx context.Context, cmd *Command, here []loop.State
 
 // status also repairs the sticky comment and revives a run whose tick was lost:
 // a person who asks is often one who has been kept waiting.
-func (r *Handler) status(ctx context.Context, s loop.State) (string, error) {
-	r.Mirror.Fallback = true
-	if s.Origin.Workflow != "" && !r.sweeping && (s.Address() != r.result.Run || !r.result.Tick) {
-		_, err := r.catchUpWith(ctx, s)
-		if _, finishErr := r.Finish(ctx, s.Address()); err != nil || finishErr != nil {
-			r.Log.Warn(errors.Join(err, finishErr).Error())
+func (h *Handler) status(ctx context.Context, s loop.State) (string, error) {
+	h.Mirror.Fallback = true
+	if s.Origin.Workflow != "" && !h.sweeping && (s.Address() != h.result.Run || !h.result.Tick) {
+		_, err := h.refresh(ctx, s)
+		if _, finishErr := h.Finish(ctx, s.Address()); err != nil || finishErr != nil {
+			h.Log.Warn(errors.Join(err, finishErr).Error())
 		}
 	}
-	run, err := r.Store.Load(ctx, s.Address())
-	return r.Mirror.Reader(run).Answer(run.State, time.Now()), err
+	run, err := h.Store.Load(ctx, s.Address())
+	return h.Mirror.Reader(run).Answer(run.State, time.Now()), err
 }

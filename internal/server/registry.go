@@ -10,21 +10,21 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// A fleet is the installations and repositories that a replica knows of.
-type fleet struct {
-	app  *ghapi.App
-	ring func(*repo) // called when a repository's alarm goes off
+// A registry is the installations and repositories that a replica knows of.
+type registry struct {
+	app     *ghapi.App
+	onAlarm func(*repo) // called when a repository's alarm goes off
 
 	mu            sync.Mutex
 	installations map[int64]*ghapi.Installation
 	repos         map[int64]*repo
 }
 
-func newFleet(app *ghapi.App, ring func(*repo)) *fleet {
-	return &fleet{app: app, ring: ring, installations: map[int64]*ghapi.Installation{}, repos: map[int64]*repo{}}
+func newRegistry(app *ghapi.App, onAlarm func(*repo)) *registry {
+	return &registry{app: app, onAlarm: onAlarm, installations: map[int64]*ghapi.Installation{}, repos: map[int64]*repo{}}
 }
 
-func (f *fleet) installation(id int64) *ghapi.Installation {
+func (f *registry) installation(id int64) *ghapi.Installation {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.installations[id] == nil {
@@ -35,7 +35,7 @@ func (f *fleet) installation(id int64) *ghapi.Installation {
 
 // repo returns a repository, with the name that it has now. One that has moved
 // to another installation is a new one.
-func (f *fleet) repo(installation, id int64, name string) *repo {
+func (f *registry) repo(installation, id int64, name string) *repo {
 	in := f.installation(installation)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -45,16 +45,16 @@ func (f *fleet) repo(installation, id int64, name string) *repo {
 			r.retire()
 		}
 		r = &repo{id: id, installation: in, access: in.Access(id)}
-		r.alarm = time.AfterFunc(time.Hour, func() { f.ring(r) })
+		r.alarm = time.AfterFunc(time.Hour, func() { f.onAlarm(r) })
 		r.alarm.Stop()
 		f.repos[id] = r
 	}
-	r.update(func(s *status) { s.name, s.heard = name, time.Now() })
+	r.update(func(s *status) { s.name, s.lastSeen = name, time.Now() })
 	return r
 }
 
 // find returns a repository, or nil.
-func (f *fleet) find(id int64) *repo {
+func (f *registry) find(id int64) *repo {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.repos[id]
@@ -62,12 +62,12 @@ func (f *fleet) find(id int64) *repo {
 
 // prune forgets what GitHub has not spoken of since a time: installations other
 // than those given, and the repositories of all that were not left unlisted.
-func (f *fleet) prune(since time.Time, installations, unlisted []int64) {
+func (f *registry) prune(since time.Time, installations, unlisted []int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	inUse := map[int64]bool{}
 	for id, r := range f.repos {
-		if r.status().heard.Before(since) && !slices.Contains(unlisted, r.installation.ID) {
+		if r.status().lastSeen.Before(since) && !slices.Contains(unlisted, r.installation.ID) {
 			r.retire()
 			delete(f.repos, id)
 		} else {
@@ -77,7 +77,7 @@ func (f *fleet) prune(since time.Time, installations, unlisted []int64) {
 	maps.DeleteFunc(f.installations, func(id int64, _ *ghapi.Installation) bool { return !inUse[id] && !slices.Contains(installations, id) })
 }
 
-func (f *fleet) census() (repos int, installations []*ghapi.Installation) {
+func (f *registry) totals() (repos int, installations []*ghapi.Installation) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.repos), slices.Collect(maps.Values(f.installations))
@@ -89,7 +89,7 @@ type repo struct {
 	installation *ghapi.Installation
 	access       ghapi.Access
 	alarm        *time.Timer
-	memory       intake.Memory // only the visit under way touches it
+	cache        intake.Cache // only the visit under way touches it
 
 	mu    sync.Mutex
 	state status
@@ -97,12 +97,12 @@ type repo struct {
 
 // A status is the part of a repo that changes.
 type status struct {
-	name    string
-	heard   time.Time // when GitHub last named it
-	retired bool
+	name     string
+	lastSeen time.Time // when GitHub last named it
+	retired  bool
 
 	failures int // of visits, in a row
-	outlook  intake.NextSync
+	next     intake.NextSync
 	visited  time.Time // when the last visit began; zero if it failed
 	swept    time.Time // when the last sweep began
 	// pushed is the time of the last push, as listed when a visit was last queued.
@@ -123,15 +123,15 @@ func (r *repo) update(change func(*status)) status {
 }
 
 // visited notes how a visit went, and returns how many in a row have failed.
-func (r *repo) visited(errand intake.SyncRequest, began time.Time, outlook intake.NextSync, err error) (failures int) {
+func (r *repo) visited(req intake.SyncRequest, began time.Time, next intake.NextSync, err error) (failures int) {
 	return r.update(func(st *status) {
-		if errand.Sweep {
+		if req.Sweep {
 			st.swept = began
 		}
 		if err != nil {
 			st.failures, st.visited = st.failures+1, time.Time{}
 		} else {
-			st.failures, st.outlook, st.visited = 0, outlook, began
+			st.failures, st.next, st.visited = 0, next, began
 		}
 	}).failures
 }
