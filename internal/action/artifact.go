@@ -16,7 +16,9 @@ import (
 
 // A stageArtifact is the file that a stage leaves in the workspace as STAGE.json, and
 // that split.yml brings to later jobs as from-STAGE/STAGE.json.
-type stageArtifact interface{ engine.Work | engine.Finding }
+type stageArtifact interface {
+	engine.ExecuteArtifact | engine.VerifyArtifact
+}
 
 // maxArtifact holds the largest change that the guard allows, and the pictures, in base64.
 const maxArtifact = 128 << 20

@@ -18,7 +18,7 @@ func TestAnArtifactPastTheLimitIsNotRead(t *testing.T) {
 	if err := errors.Join(os.Mkdir(filepath.Dir(file), 0o755), os.WriteFile(file, nil, 0o644), os.Truncate(file, maxArtifact+1)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := artifactOf[engine.Work](execute)(); err == nil || !strings.Contains(err.Error(), "over the limit of 128 MB") {
+	if _, err := artifactOf[engine.ExecuteArtifact](execute)(); err == nil || !strings.Contains(err.Error(), "over the limit of 128 MB") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -51,16 +51,16 @@ func (st *step) perform(ctx context.Context) error {
 	}
 	st.warnOfGaps()
 	if st.stage == execute {
-		work, err := st.engine.ExecuteApart(ctx, ticket)
+		work, err := st.engine.ExecuteJob(ctx, ticket)
 		return handOn(st, work, work.Fault, err)
 	}
-	found, err := st.engine.VerifyApart(ctx, ticket, artifactOf[engine.Work](execute))
+	found, err := st.engine.VerifyJob(ctx, ticket, artifactOf[engine.ExecuteArtifact](execute))
 	return handOn(st, found, found.Fault, err)
 }
 
 // handOn leaves what a stage has made for the jobs after it, even with an error.
 func handOn[P stageArtifact](st *step, made P, fault *verdict.Fault, err error) error {
-	if errors.Is(err, engine.ErrSpent) {
+	if errors.Is(err, engine.ErrLeaseGone) {
 		st.log.Note("Nothing to do: " + err.Error() + ".")
 		return nil
 	}
@@ -96,8 +96,8 @@ func (st *step) settle(ctx context.Context, ticket loop.Address) error {
 	if err := st.reception.FindDefault(ctx); err != nil {
 		return err
 	}
-	after, err := st.engine.SettleApart(ctx, ticket, artifactOf[engine.Work](execute), artifactOf[engine.Finding](verify))
-	if errors.Is(err, engine.ErrSpent) {
+	after, err := st.engine.SettleJob(ctx, ticket, artifactOf[engine.ExecuteArtifact](execute), artifactOf[engine.VerifyArtifact](verify))
+	if errors.Is(err, engine.ErrLeaseGone) {
 		st.log.Note("Nothing to record: " + err.Error() + ".")
 		err = nil
 	} else if err != nil && after.Position <= ticket.Position {

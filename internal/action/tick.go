@@ -58,7 +58,7 @@ func (st *step) tick(ctx context.Context) (err error) {
 		st.handed = handover{ticket: st.run.Here().String(), work: loop.Verify}
 		return nil
 	}
-	if _, err := st.engine.LookAtBase(ctx, st.run.State); err != nil {
+	if _, err := st.engine.CheckNewBase(ctx, st.run.State); err != nil {
 		return err
 	}
 	if st.run.Ending == nil || st.run.Sitting() {

@@ -63,7 +63,7 @@ func installIfMissing(ctx context.Context, w *workspace.Workspace, p workspace.P
 	return err
 }
 
-// The bounds on instruction files in a prompt: their text, and their number.
+// These bound the text and the number of instruction files in a prompt.
 const (
 	maxInstructions     = 32 << 10
 	maxInstructionFiles = 40

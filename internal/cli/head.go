@@ -47,7 +47,7 @@ func (s *repository) followHead(ctx context.Context, state loop.State) error {
 		if state, err = s.commands.Nudge(ctx, state.Address(), loop.Trigger{}, head); err != nil {
 			return err
 		}
-		if state, err = s.engine.LookAtBase(ctx, state); err != nil || !state.Live() {
+		if state, err = s.engine.CheckNewBase(ctx, state); err != nil || !state.Live() {
 			return err
 		}
 	}

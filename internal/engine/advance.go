@@ -10,11 +10,11 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// onward says which kinds of work a tick may still claim.
-type onward struct{ verify, attempt bool }
+// claimable says which kinds of work a tick may still claim.
+type claimable struct{ verify, attempt bool }
 
 // allows reports whether a tick that found the run as before may claim work.
-func (o onward) allows(work loop.Work, before loop.State) bool {
+func (o claimable) allows(work loop.Work, before loop.State) bool {
 	switch {
 	case work == loop.Verify, work == loop.Reflect, work == loop.RoundReflect, before.Revising() && work != loop.Attempt && !work.Afterwards():
 		return o.verify
@@ -26,21 +26,21 @@ func (o onward) allows(work loop.Work, before loop.State) bool {
 	}
 }
 
-// room returns what daily-cost leaves for the run, and ends its wait if that is anything.
-func (e *Engine) room(c *store.Change) (room spec.USD, capped bool) {
+// dailyRoom returns what daily-cost leaves for the run, and ends its wait if that is anything.
+func (e *Engine) dailyRoom(c *store.Change) (dailyRoom spec.USD, capped bool) {
 	if e.Cap.Workflow != "" {
 		c.Ledger.Daily.Adopt(e.Cap)
 	}
-	room, capped = c.Ledger.Daily.Room(c.State, c.OwnSpend().Charged().Plus(-c.Stored.OwnSpend().Charged()), c.Now)
-	if c.Waiting(c.Now).For == loop.ForMoney && (room > 0 || !capped) {
+	dailyRoom, capped = c.Ledger.Daily.Room(c.State, c.OwnSpend().Charged().Plus(-c.Stored.OwnSpend().Charged()), c.Now)
+	if c.Waiting(c.Now).For == loop.ForMoney && (dailyRoom > 0 || !capped) {
 		c.Add(loop.Resumed{})
 	}
-	return room, capped
+	return dailyRoom, capped
 }
 
 // advance stores the events that begin adds, and all that follows from them
 // without work. If the branch refuses a delivery, it stores them without it.
-func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begin func(*store.Change) (bool, error)) (s loop.State, lease string, err error) {
+func (e *Engine) advance(ctx context.Context, at loop.Address, next claimable, begin func(*store.Change) (bool, error)) (s loop.State, lease string, err error) {
 	var refusal *git.RefusedError
 	var last *store.Change
 	decide := func(c *store.Change) (err error) {
@@ -48,7 +48,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 		if proceed, err := begin(c); !proceed {
 			return err
 		}
-		lease, err = e.carryOn(ctx, c, next, refusal)
+		lease, err = e.takeSteps(ctx, c, next, refusal)
 		return err
 	}
 	s, err = e.Store.Update(ctx, at, decide)
@@ -70,9 +70,9 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next onward, begi
 	return s, lease, nil
 }
 
-// carryOn takes the run's next steps until one is work, and returns the lease if it claims that.
-func (e *Engine) carryOn(ctx context.Context, c *store.Change, next onward, refusal *git.RefusedError) (lease string, err error) {
-	room, capped := e.room(c)
+// takeSteps takes the run's next steps until one is work, and returns the lease if it claims that.
+func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable, refusal *git.RefusedError) (lease string, err error) {
+	room, capped := e.dailyRoom(c)
 	for c.Err() == nil {
 		if err := errors.Join(e.stopIfDeclined(ctx, c), c.SyncChildren()); err != nil {
 			return "", err
@@ -133,7 +133,7 @@ func (e *Engine) step(ctx context.Context, c *store.Change, refusal *git.Refused
 	case loop.Adopt:
 		err = e.adopt(ctx, c, step.Child)
 	case loop.ProposeLessons:
-		err = e.teach(ctx, c, refusal)
+		err = e.proposeLessons(ctx, c, refusal)
 	default:
 		return false, nil
 	}

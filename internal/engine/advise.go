@@ -14,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// The bounds of one call for advice, unless a definition's limits are lower.
+// These bound one call for advice, unless a definition's limits are lower.
 const (
 	adviceCost spec.USD = 1
 	adviceTime          = spec.Duration(5 * time.Minute)
@@ -23,7 +23,7 @@ const (
 // AdviceCost returns what one call for advice may spend under a definition.
 func AdviceCost(def spec.Definition) spec.USD { return min(adviceCost, def.Limits.AttemptCost) }
 
-// A Adviser is an agent that is asked for advice, outside any lease. It only
+// An Adviser is an agent that is asked for advice, outside any lease. It only
 // reads, in a checkout that is thrown away, and no setup is run for it.
 type Adviser struct {
 	Engine *Engine

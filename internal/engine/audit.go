@@ -22,7 +22,9 @@ func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
 	for i := range def.Verify {
 		def.Verify[i].Every = 0
 	}
-	stage := func(text string) { e.Observer.Stage(loop.State{Header: loop.Header{ID: id, Run: started.Run, Def: def}}, text) }
+	stage := func(text string) {
+		e.Observer.Stage(loop.State{Header: loop.Header{ID: id, Run: started.Run, Def: def}}, text)
+	}
 	project := workspace.Project{Def: def, Base: started.Base.SHA, Branch: started.Origin.Target, Stage: stage}
 	return verify.Request{Project: project, Commit: project.Base, Upstream: started.Origin.Upstream}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/looptick/looptick/internal/verify"
 )
 
-// LookAtBase runs an escalated run's checks on the new head of its branch, if one
-// awaits that, and cancels the run if they pass.
-func (e *Engine) LookAtBase(ctx context.Context, s loop.State) (loop.State, error) {
+// CheckNewBase runs an escalated run's checks on the new head of its branch, if that
+// is still unchecked, and cancels the run if they pass.
+func (e *Engine) CheckNewBase(ctx context.Context, s loop.State) (loop.State, error) {
 	fresh, moved := onNewBase(s)
 	if !moved {
 		return s, nil
@@ -22,10 +22,10 @@ func (e *Engine) LookAtBase(ctx context.Context, s loop.State) (loop.State, erro
 	if ctx.Err() != nil {
 		return s, err
 	}
-	return e.recordLook(ctx, fresh, verdict, err)
+	return e.recordNewBase(ctx, fresh, verdict, err)
 }
 
-// onNewBase returns a run like s that has just begun on the head that awaits a look.
+// onNewBase returns a run like s that has just begun on the unchecked head of its branch.
 func onNewBase(s loop.State) (loop.State, bool) {
 	head, moved := s.NewBase()
 	return loop.State{Header: loop.Header{ID: s.ID, Run: s.Run, Seq: 1, Def: s.Def, Origin: s.Origin, Began: s.Began}, Progress: loop.Progress{Base: head}}, moved
@@ -38,7 +38,7 @@ func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (verdict.Verd
 	return e.Worker.Verify(ctx, fresh)
 }
 
-func (e *Engine) recordLook(ctx context.Context, fresh loop.State, judged verdict.Verdict, fault error) (loop.State, error) {
+func (e *Engine) recordNewBase(ctx context.Context, fresh loop.State, judged verdict.Verdict, fault error) (loop.State, error) {
 	if fault != nil {
 		// The run is with a person already, so a fault only means "not green".
 		e.Observer.Note(e.Workspace.Clean(fault.Error()))
@@ -52,29 +52,29 @@ func (e *Engine) recordLook(ctx context.Context, fresh loop.State, judged verdic
 	})
 }
 
-// lookOf returns what onNewBase does, if a ticket is for a look and not a lease.
-func (e *Engine) lookOf(ctx context.Context, ticket loop.Address) (loop.State, bool) {
-	// A run that cannot be read fails where its ticket is redeemed.
+// newBaseOf returns what onNewBase does, if a ticket is for checking a new head and has no lease.
+func (e *Engine) newBaseOf(ctx context.Context, ticket loop.Address) (loop.State, bool) {
+	// A run that cannot be read fails later, in loadTicket.
 	s, _, _ := e.atTicket(ctx, ticket)
 	return onNewBase(s)
 }
 
-// lookApart is the look in the verify job.
-func (e *Engine) lookApart(ctx context.Context, fresh loop.State, found *Finding) (err error) {
+// checkNewBaseInJob checks the new head in the verify job.
+func (e *Engine) checkNewBaseInJob(ctx context.Context, fresh loop.State, found *VerifyArtifact) (err error) {
 	found.Tree = fresh.Base.Tree
 	if found.Verdict, err = e.verifyBase(ctx, fresh); err != nil && !errors.Is(err, verify.ErrNoForge) {
 		return err
 	}
-	found.Blobs, err = e.export(loop.Verified{Verdict: found.Verdict})
+	found.Blobs, err = e.readBlobs(loop.Verified{Verdict: found.Verdict})
 	return err
 }
 
-// settleLook records it, with the checks that ask GitHub.
-func (e *Engine) settleLook(ctx context.Context, ticket loop.Address, fresh loop.State, found func() (Finding, error)) (loop.State, error) {
-	verdict, err := e.believe(ctx, ticket, fresh, found)
+// settleNewBase adds the checks that ask GitHub to the verify job's verdict on the new head, and records it.
+func (e *Engine) settleNewBase(ctx context.Context, ticket loop.Address, fresh loop.State, found func() (VerifyArtifact, error)) (loop.State, error) {
+	verdict, err := e.readVerdict(ctx, ticket, fresh, found)
 	if err == nil && verdict.GuardAndSetupOK() {
 		fresh.Partial = &loop.Suspended{Verdict: verdict}
 		verdict, err = e.verifyBase(ctx, fresh)
 	}
-	return e.recordLook(ctx, fresh, verdict, err)
+	return e.recordNewBase(ctx, fresh, verdict, err)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
-// look adds CI's answer to a run that waits for it, if there is one by now.
-func (e *Engine) look(ctx context.Context, c *store.Change) error {
+// readCI adds CI's answer to a run that waits for it, if there is one by now.
+func (e *Engine) readCI(ctx context.Context, c *store.Change) error {
 	pending, waits := c.Pending()
 	if !waits || c.Lease != nil {
 		return nil
@@ -27,7 +27,7 @@ func (e *Engine) look(ctx context.Context, c *store.Change) error {
 		r.Output = e.Secrets.Redact(r.Output)
 		c.Add(loop.Reported{Result: r})
 	}
-	// Once the answer is overdue, a run that cannot even look must reach a person too.
+	// Once the answer is overdue, a run that cannot even read it must reach a person too.
 	if c.Now.After(c.Partial.Deadline) {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// An Answer is what an agent that was consulted said, before anything is made of it.
+// An Answer is what an agent that was consulted said, before it is parsed.
 type Answer struct {
 	Text     string        `json:"text,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
@@ -29,7 +29,7 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 	if reflect.DeepEqual(who, s.Executor()) {
 		defer func() { err = ofExecutor(err) }()
 	}
-	// Its notes go to the executor, so it sees what that does.
+	// This agent's notes go to the executor, so it may see only what the executor sees.
 	box, err := e.Site.Box(workspace.AgentBox)
 	if err != nil {
 		return answer, err

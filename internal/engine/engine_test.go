@@ -162,11 +162,11 @@ func TestFailuresAreChargedOnce(t *testing.T) {
 			} else {
 				r.verify = func() error { return test.verify(r) }
 			}
-			s, lease, err := r.claim(t.Context(), at, onward{verify: true})
+			s, lease, err := r.claim(t.Context(), at, claimable{verify: true})
 			for range 2 {
 				r.must(err)
 				if lease != "" {
-					s, lease, err = r.settle(t.Context(), s, r.workHere(t.Context(), s), onward{verify: true, attempt: s.Baseline == nil})
+					s, lease, err = r.settle(t.Context(), s, r.workHere(t.Context(), s), claimable{verify: true, attempt: s.Baseline == nil})
 				}
 			}
 			r.must(err)

@@ -24,8 +24,8 @@ func (e *Engine) Observe(ctx context.Context, s loop.State, worktree string) err
 		}
 		verdict = verdict.With(answer.Result)
 	}
-	_, _, err := e.advance(ctx, s.Address(), onward{}, func(c *store.Change) (bool, error) {
-		// Of two ticks at once, one counts.
+	_, _, err := e.advance(ctx, s.Address(), claimable{}, func(c *store.Change) (bool, error) {
+		// If two ticks run at once, only the first is recorded.
 		if c.Position == s.Position {
 			c.Add(c.Evaluate(verdict))
 		}

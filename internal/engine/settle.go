@@ -11,7 +11,7 @@ import (
 
 // claim decides what the run needs and takes the lease for it. The lease's id
 // is "" when there is nothing to do.
-func (e *Engine) claim(ctx context.Context, at loop.Address, next onward) (loop.State, string, error) {
+func (e *Engine) claim(ctx context.Context, at loop.Address, next claimable) (loop.State, string, error) {
 	return e.advance(ctx, at, next, func(c *store.Change) (bool, error) {
 		if c.Stale(at) {
 			return false, nil
@@ -19,7 +19,7 @@ func (e *Engine) claim(ctx context.Context, at loop.Address, next onward) (loop.
 		if c.Next(c.Now) == (loop.Busy{}) && e.Abandoned(ctx, c.Lease.Holder, c.Lease.Deadline) {
 			c.Add(c.Lose(c.Now))
 		}
-		err := e.look(ctx, c)
+		err := e.readCI(ctx, c)
 		return err == nil, err
 	})
 }
@@ -27,8 +27,8 @@ func (e *Engine) claim(ctx context.Context, at loop.Address, next onward) (loop.
 // Conclude records what follows without any work, such as CI's answer, or that
 // it is overdue.
 func (e *Engine) Conclude(ctx context.Context, at loop.Address) (loop.State, error) {
-	s, _, err := e.advance(ctx, at, onward{}, func(c *store.Change) (bool, error) {
-		err := e.look(ctx, c)
+	s, _, err := e.advance(ctx, at, claimable{}, func(c *store.Change) (bool, error) {
+		err := e.readCI(ctx, c)
 		return err == nil, err
 	})
 	return s, err
@@ -41,7 +41,7 @@ func (e *Engine) Abandoned(ctx context.Context, holder loop.Holder, deadline tim
 
 // settle records what came of the work and gives up the lease. In the same
 // write it delivers or ends the run, or claims the work that follows.
-func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next onward) (loop.State, string, error) {
+func (e *Engine) settle(ctx context.Context, s loop.State, done outcome, next claimable) (loop.State, string, error) {
 	return e.advance(ctx, s.Address(), next, func(c *store.Change) (bool, error) {
 		events, spend := done.events, done.spend
 		if a := done.attempt; a != nil && c.Attempts < a.Attempt {

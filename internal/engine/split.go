@@ -15,24 +15,24 @@ import (
 // This file has the four stages for when each is a job of its own. They share
 // one lease, and name it by a ticket: the run's address as the claim left it.
 
-// Claim is Tick's first stage alone. If it took the lease, the state's Here is the ticket.
+// Claim is Tick's first stage alone. If it takes the lease, the state's Here is the ticket.
 func (e *Engine) Claim(ctx context.Context, at loop.Address) (s loop.State, claimed bool, err error) {
-	s, lease, err := e.claim(context.WithoutCancel(ctx), at, onward{verify: true, attempt: true})
+	s, lease, err := e.claim(context.WithoutCancel(ctx), at, claimable{verify: true, attempt: true})
 	return s, lease != "", err
 }
 
-// ErrSpent is the error of a ticket whose lease is gone.
-var ErrSpent = errors.New("this workflow run no longer holds the lease")
+// ErrLeaseGone is the error of a ticket whose lease is gone.
+var ErrLeaseGone = errors.New("this workflow run no longer holds the lease")
 
-// redeem returns the run as a ticket's claim left it, so that all jobs work from
+// loadTicket returns the run as a ticket's claim left it, so that all jobs work from
 // the same state, and whether the run still wants that work.
-func (e *Engine) redeem(ctx context.Context, ticket loop.Address) (s loop.State, wanted bool, err error) {
+func (e *Engine) loadTicket(ctx context.Context, ticket loop.Address) (s loop.State, wanted bool, err error) {
 	s, run, err := e.atTicket(ctx, ticket)
 	if err != nil {
 		return s, false, err
 	}
 	if s.Lease == nil || s.Lease.Holder.WorkflowRun != e.Holder.WorkflowRun || !run.Holds(s.Lease.ID) {
-		return s, false, ErrSpent
+		return s, false, ErrLeaseGone
 	}
 	return s, !run.LeaseObsolete(), nil
 }
@@ -44,10 +44,10 @@ func (e *Engine) atTicket(ctx context.Context, ticket loop.Address) (then loop.S
 	return then, now, err
 }
 
-// apart does a stage that cannot write the log, and returns its fault, if any.
-// The error is a failure of our own, which the fault tells of too.
-func (e *Engine) apart(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*verdict.Fault, error) {
-	s, wanted, err := e.redeem(ctx, ticket)
+// runJob does a stage that cannot write the log, and returns its fault, if any.
+// The error is a failure of looptick itself, and the fault then has its text too.
+func (e *Engine) runJob(ctx context.Context, ticket loop.Address, do func(context.Context, loop.State) error) (*verdict.Fault, error) {
+	s, wanted, err := e.loadTicket(ctx, ticket)
 	if err == nil && !wanted {
 		return e.faultOf(verdict.Fault{Message: errRevoked.Error()})
 	}
@@ -74,10 +74,10 @@ func (e *Engine) faultOf(err error) (*verdict.Fault, error) {
 	return nil, nil
 }
 
-// ExecuteApart makes the attempt that a ticket is for. The result is valid with an error too.
-func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Work, err error) {
+// ExecuteJob makes the attempt that a ticket is for. The result is valid with an error too.
+func (e *Engine) ExecuteJob(ctx context.Context, ticket loop.Address) (work ExecuteArtifact, err error) {
 	work.Ticket = ticket.String()
-	work.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+	work.Fault, err = e.runJob(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
 		if s.Lease.Work.Consults() {
 			work.Answer, err = e.consult(ctx, s)
 			return err
@@ -89,28 +89,28 @@ func (e *Engine) ExecuteApart(ctx context.Context, ticket loop.Address) (work Wo
 		if work.Refused, _ = errors.AsType[refusedError](err); err != nil && work.Refused == nil {
 			return err
 		}
-		e.Observer.Event(with(s, work.Report), work.Report)
+		e.Observer.Event(withAttempt(s, work.Report), work.Report)
 		return e.pack(context.WithoutCancel(ctx), s, &work)
 	})
 	return work, err
 }
 
-// VerifyApart makes the checks that need no token: on the attempt that work
+// VerifyJob makes the checks that need no token: on the attempt that work
 // returns, if the ticket is for one. The result is valid with an error too.
-func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func() (Work, error)) (found Finding, err error) {
+func (e *Engine) VerifyJob(ctx context.Context, ticket loop.Address, work func() (ExecuteArtifact, error)) (found VerifyArtifact, err error) {
 	found.Ticket = ticket.String()
 	e.Verifier.Forge, e.Verifier.Remote = nil, nil
-	if fresh, ok := e.lookOf(ctx, ticket); ok {
-		found.Fault, err = e.faultOf(e.lookApart(ctx, fresh, &found))
+	if fresh, ok := e.newBaseOf(ctx, ticket); ok {
+		found.Fault, err = e.faultOf(e.checkNewBaseInJob(ctx, fresh, &found))
 		return found, err
 	}
-	found.Fault, err = e.apart(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
+	found.Fault, err = e.runJob(ctx, ticket, func(ctx context.Context, s loop.State) (err error) {
 		if s.Lease.Work == loop.Attempt {
 			executed, refused, err := e.unpack(ctx, s, work)
 			if err != nil {
 				return err
 			}
-			if s = with(s, executed); len(refused) > 0 {
+			if s = withAttempt(s, executed); len(refused) > 0 {
 				found.Tree, found.Verdict = executed.Commit.Tree, verdict.Verdict{Breaches: refused}
 				return nil
 			}
@@ -120,7 +120,7 @@ func (e *Engine) VerifyApart(ctx context.Context, ticket loop.Address, work func
 		if found.Verdict, err = e.Worker.Verify(ctx, s); err != nil && !errors.Is(err, verify.ErrNoForge) {
 			return err
 		}
-		found.Blobs, err = e.export(loop.Verified{Verdict: found.Verdict})
+		found.Blobs, err = e.readBlobs(loop.Verified{Verdict: found.Verdict})
 		return err
 	})
 	return found, err
@@ -133,7 +133,7 @@ func (e *Engine) lost(job string, cause error) error {
 	return errors.Join(errLost, verdict.Fault{Message: e.Workspace.Clean(fmt.Sprintf("The %s job gave no usable result: %v.", job, cause))})
 }
 
-func with(s loop.State, executed loop.Executed) loop.State {
+func withAttempt(s loop.State, executed loop.Executed) loop.State {
 	draft := loop.NewDraft(s, time.Now(), "")
 	draft.Add(executed)
 	return draft.State

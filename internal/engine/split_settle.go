@@ -11,12 +11,12 @@ import (
 	"github.com/looptick/looptick/internal/verify"
 )
 
-// SettleApart records what the other jobs handed over, and gives up the lease.
-func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func() (Work, error), found func() (Finding, error)) (loop.State, error) {
-	if fresh, ok := e.lookOf(ctx, ticket); ok {
-		return e.settleLook(ctx, ticket, fresh, found)
+// SettleJob records what the other jobs handed over, and gives up the lease.
+func (e *Engine) SettleJob(ctx context.Context, ticket loop.Address, work func() (ExecuteArtifact, error), found func() (VerifyArtifact, error)) (loop.State, error) {
+	if fresh, ok := e.newBaseOf(ctx, ticket); ok {
+		return e.settleNewBase(ctx, ticket, fresh, found)
 	}
-	s, wanted, err := e.redeem(ctx, ticket)
+	s, wanted, err := e.loadTicket(ctx, ticket)
 	if err != nil {
 		return s, err
 	}
@@ -28,7 +28,7 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 	p.alreadySpent = s.Lose(time.Now()).Spend
 	done := p.run(ctx)
 	done.worked = max(0, time.Since(s.Lease.Since))
-	s, _, err = e.settle(ctx, s, done, onward{})
+	s, _, err = e.settle(ctx, s, done, claimable{})
 	return s, errors.Join(done.err, err)
 }
 
@@ -36,8 +36,8 @@ func (e *Engine) SettleApart(ctx context.Context, ticket loop.Address, work func
 type received struct {
 	*Engine
 	ticket loop.Address
-	work   func() (Work, error)
-	found  func() (Finding, error)
+	work   func() (ExecuteArtifact, error)
+	found  func() (VerifyArtifact, error)
 }
 
 func (r received) Consult(_ context.Context, s loop.State) (Answer, error) {
@@ -55,7 +55,7 @@ func (r received) Execute(ctx context.Context, s loop.State) (loop.Executed, err
 // Verify adds the checks that ask GitHub to the verify job's verdict. The error is
 // verify.ErrNoJudge if a judge is to be asked after them.
 func (r received) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error) {
-	partial, err := r.believe(ctx, r.ticket, s, r.found)
+	partial, err := r.readVerdict(ctx, r.ticket, s, r.found)
 	if err != nil || !partial.GuardAndSetupOK() {
 		return partial, err
 	}

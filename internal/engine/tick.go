@@ -29,13 +29,13 @@ func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (lo
 	defer e.Workspace.ForgetSetup()
 	// A write, once begun, is finished.
 	steady := context.WithoutCancel(ctx)
-	s, lease, err := e.claim(steady, at, onward{verify: true, attempt: mayAttempt})
+	s, lease, err := e.claim(steady, at, claimable{verify: true, attempt: mayAttempt})
 	for lease != "" && err == nil {
 		mayAttempt = mayAttempt && s.Lease.Work != loop.Attempt
 		began := time.Now()
 		done := e.workHere(ctx, s)
 		done.worked = time.Since(began)
-		next := onward{verify: ctx.Err() == nil && done.err == nil}
+		next := claimable{verify: ctx.Err() == nil && done.err == nil}
 		next.attempt = next.verify && mayAttempt
 		s, lease, err = e.settle(steady, s, done, next)
 		err = errors.Join(done.err, err)

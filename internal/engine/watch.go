@@ -18,7 +18,7 @@ func (e *Engine) watch(ctx context.Context, s loop.State) (context.Context, func
 	go func() {
 		defer close(stopped)
 		for sleep(ctx, e.Poll) {
-			// A failed look is no reason to throw paid work away.
+			// A failed read of the log is no reason to throw paid work away.
 			now, err := e.Store.Load(ctx, s.Address())
 			if store.LostWrites(err) || err == nil && (now.LeaseObsolete() || !now.Holds(s.Lease.ID)) {
 				cancel(errRevoked)

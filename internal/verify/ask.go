@@ -18,7 +18,7 @@ import (
 // stops at one that waits for CI, and carries on from there when it is called again.
 func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict.Verdict, error) {
 	if v.Baseline == nil {
-		if err := v.startable(); err != nil {
+		if err := v.checkWorkflows(); err != nil {
 			return judged, v.fromForge(ctx, err)
 		}
 	}
@@ -33,9 +33,9 @@ func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict
 	return judged, nil
 }
 
-// startable finds out before any spend whether CI could be asked. No attempt
+// checkWorkflows finds out before any spend whether CI could be asked. No attempt
 // can change the answer, as workflows are protected.
-func (v *verification) startable() error {
+func (v *verification) checkWorkflows() error {
 	for _, c := range v.Def.Checks(spec.KindCI) {
 		files, err := v.Workspace.Repo.ReadDir(v.Commit, ghapi.WorkflowDir)
 		if err != nil {

@@ -33,7 +33,7 @@ func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdi
 	if err != nil {
 		return r, err
 	}
-	hearing, err := v.hearing(ctx, c, *judged, box)
+	shown, err := v.judgeCase(ctx, c, *judged, box)
 	if err != nil {
 		return r, err
 	}
@@ -43,7 +43,7 @@ func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdi
 	// A malformed verdict is asked for once more.
 	for range 2 {
 		v.Stage("checking: " + c.Name)
-		job, err := v.judgeJob(ctx, hearing, pictures, box)
+		job, err := v.judgeJob(ctx, shown, pictures, box)
 		if err != nil {
 			return r, err
 		}
@@ -52,7 +52,7 @@ func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdi
 		malformed, isMalformed := errors.AsType[*agent.MalformedError](err)
 		switch {
 		case isMalformed:
-			hearing.Malformed = malformed.Cause
+			shown.Malformed = malformed.Cause
 			continue
 		case err != nil:
 			return r, err
@@ -60,14 +60,14 @@ func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdi
 			report.Fault.Message = "The judge could not be asked. " + report.Fault.Message
 			return r, *report.Fault
 		}
-		return ruling(c, v.Def.Bar(), r, opinion), nil
+		return judgeResult(c, v.Def.Bar(), r, opinion), nil
 	}
-	r.Cause = "the judge gave no valid verdict in two tries: " + hearing.Malformed
+	r.Cause = "the judge gave no valid verdict in two tries: " + shown.Malformed
 	return r, nil
 }
 
-// ruling holds a score to min-score, or else to bar, if that is not 0.
-func ruling(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdict.Result {
+// judgeResult holds a score to min-score, or else to bar, if that is not 0.
+func judgeResult(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdict.Result {
 	passed := o.Passed
 	r.Cause, r.Output = "the judge says no", o.Reason
 	if c.MinScore != nil {
@@ -93,25 +93,25 @@ func ruling(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdic
 	return r
 }
 
-// hearing makes the judge's checkout, and gathers what it is shown. What a judge
+// judgeCase makes the judge's checkout, and gathers what it is shown. What a judge
 // says goes to the executor, so it sees no hidden file either.
-func (v *verification) hearing(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
-	hearing := agent.Case{Def: v.Def, Issue: v.Issue, Check: c}
-	hearing.Results = slices.DeleteFunc(slices.Clone(judged.Results), func(r verdict.Result) bool { return r.Status == verdict.Skipped })
+func (v *verification) judgeCase(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
+	shown := agent.Case{Def: v.Def, Issue: v.Issue, Check: c}
+	shown.Results = slices.DeleteFunc(slices.Clone(judged.Results), func(r verdict.Result) bool { return r.Status == verdict.Skipped })
 	visible, err := v.guard.Visible(ctx, v.View(v.Commit))
 	if err != nil {
-		return hearing, err
+		return shown, err
 	}
 	if err := errors.Join(v.Workspace.Fresh(ctx, visible, box), readOnly(v.Workspace.Site.Work())); err != nil {
-		return hearing, err
+		return shown, err
 	}
 	stats, err := v.Workspace.Repo.Stats(ctx, visible.Start, visible.Commit)
 	if err != nil {
-		return hearing, err
+		return shown, err
 	}
 	diff, whole, err := v.Workspace.Repo.Patch(ctx, visible.Start, visible.Commit, maxJudgeDiff)
-	hearing.Diff, hearing.Cut, hearing.Paths = diff, !whole, v.Workspace.Summarize(stats).Paths
-	return hearing, err
+	shown.Diff, shown.Cut, shown.Paths = diff, !whole, v.Workspace.Summarize(stats).Paths
+	return shown, err
 }
 
 // readOnly makes a stray write fail. One that gets past it is thrown away with
@@ -129,8 +129,8 @@ func readOnly(dir string) error {
 	})
 }
 
-func (v *verification) judgeJob(ctx context.Context, hearing agent.Case, pictures []verdict.Picture, box *sandbox.Box) (agent.Job, error) {
-	c := hearing.Check
+func (v *verification) judgeJob(ctx context.Context, shown agent.Case, pictures []verdict.Picture, box *sandbox.Box) (agent.Job, error) {
+	c := shown.Check
 	job, err := agent.NewJob(ctx, v.Workspace, v.Project, c.Agent, box, v.Attempt, func(out workspace.Outbox) error {
 		for _, p := range pictures {
 			data, err := v.Workspace.Repo.ReadBlob(p.Blob, workspace.MaxPicture)
@@ -138,7 +138,7 @@ func (v *verification) judgeJob(ctx context.Context, hearing agent.Case, picture
 			if err := errors.Join(err, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o644)); err != nil {
 				return err
 			}
-			hearing.Pictures = append(hearing.Pictures, file)
+			shown.Pictures = append(shown.Pictures, file)
 		}
 		return nil
 	})
@@ -148,7 +148,7 @@ func (v *verification) judgeJob(ctx context.Context, hearing agent.Case, picture
 	// The attempt under way is judged even if it has spent the budget.
 	job.Cost, job.Timeout = v.Def.Limits.AttemptCost, c.Timeout.Std()
 	job.Dir = filepath.Join(job.Dir, c.Dir)
-	job.Prompt, err = hearing.Prompt()
+	job.Prompt, err = shown.Prompt()
 	return job, err
 }
 

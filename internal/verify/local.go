@@ -19,7 +19,7 @@ func (v *verification) local(ctx context.Context) (verdict.Verdict, error) {
 	if v.Baseline == nil {
 		return v.baseline(ctx)
 	}
-	if err := v.recall(); err != nil {
+	if err := v.loadPast(); err != nil {
 		return verdict.Verdict{}, err
 	}
 	first, err := v.bothWays(ctx)
@@ -119,11 +119,11 @@ func (v *verification) bothWays(ctx context.Context) (verdict.Verdict, error) {
 	if err != nil || !first.worthSecondPass(v.Def) {
 		return first.Verdict, err
 	}
-	if first.blind(v.Def) {
+	if first.showsNoTests(v.Def) {
 		resets = slices.Concat(resets, v.found.Disarms)
 	}
 	if len(resets) == 0 {
-		return v.unrewritten(first.Verdict, first), nil
+		return v.refuseRewritten(first.Verdict, first), nil
 	}
 	restored, err := v.guard.Restore(ctx, v.found, resets)
 	if err != nil {
@@ -152,11 +152,11 @@ func (v *verification) bothWays(ctx context.Context) (verdict.Verdict, error) {
 			judged = judged.With(original)
 		}
 	}
-	return v.unrewritten(judged, second), err
+	return v.refuseRewritten(judged, second), err
 }
 
-// unrewritten refuses a commit that passed by rewriting its tests as they ran.
-func (v *verification) unrewritten(judged verdict.Verdict, decisive pass) verdict.Verdict {
+// refuseRewritten refuses a commit that passed by rewriting its tests as they ran.
+func (v *verification) refuseRewritten(judged verdict.Verdict, decisive pass) verdict.Verdict {
 	judged.Rewritten = nil
 	if v.found.Freed || len(v.Baseline.Rewritten) >= maxRewritten {
 		return judged

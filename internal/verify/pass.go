@@ -59,7 +59,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		a, err := checkout.Run(ctx, c, past)
 		if err == nil && (c.Report != "" || v.Baseline == nil) {
-			a.TestSet, err = v.keepRoster(ctx, a.Shown)
+			a.TestSet, err = v.storeTests(ctx, a.Shown)
 		}
 		if err != nil {
 			return p, err
@@ -84,15 +84,15 @@ func (p pass) worthSecondPass(def spec.Definition) bool {
 	return p.GuardAndSetupOK() && (p.NoFailures() || slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return len(p.Result(c.Name).Samples) > 0 }))
 }
 
-// blind reports whether a command passed without showing that any test ran.
-func (p pass) blind(def spec.Definition) bool {
+// showsNoTests reports whether a command passed without showing that any test ran.
+func (p pass) showsNoTests(def spec.Definition) bool {
 	return slices.ContainsFunc(def.Checks(spec.KindRun), func(c spec.Check) bool {
 		a := p.answers[c.Name]
 		return c.Metric == nil && a.Status == verdict.Passed && a.Shown.Empty()
 	})
 }
 
-func (v *verification) keepRoster(ctx context.Context, shown testreport.TestSet) (string, error) {
+func (v *verification) storeTests(ctx context.Context, shown testreport.TestSet) (string, error) {
 	if shown.Empty() {
 		return "", nil
 	}
@@ -103,8 +103,8 @@ func (v *verification) keepRoster(ctx context.Context, shown testreport.TestSet)
 	return v.Workspace.Repo.WriteBlob(ctx, data)
 }
 
-// recall reads what the baseline and the best commit showed of each check.
-func (v *verification) recall() (err error) {
+// loadPast reads what the baseline and the best commit showed of each check.
+func (v *verification) loadPast() (err error) {
 	read := func(blob string) (r testreport.TestSet) {
 		if blob != "" && err == nil {
 			var data []byte

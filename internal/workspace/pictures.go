@@ -15,7 +15,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// The bounds on what one attempt shows a judge and adds to the state branch.
+// These bound what one attempt shows a judge and adds to the state branch.
 const (
 	MaxPictures = 8
 	MaxPicture  = 3 << 20

@@ -14,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// The sandbox's boxes. Setup runs in the checks' box.
+// These name the sandbox's boxes. Setup runs in the checks' box.
 const (
 	AgentBox   = "agent"
 	CheckBox   = "check"

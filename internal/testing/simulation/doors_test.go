@@ -68,7 +68,7 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 	if wait := s.Waiting(time.Now()); s.Due(time.Now()) && wait.For == loop.ForBackOff {
 		p.sleep(wait.Until)
 	}
-	if _, err := engine.LookAtBase(ctx, s); err != nil {
+	if _, err := engine.CheckNewBase(ctx, s); err != nil {
 		return err
 	}
 	after, err := engine.Tick(ctx, s.Address())

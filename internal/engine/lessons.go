@@ -15,8 +15,8 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// teach adds to c a branch that proposes the run's new lessons, and nothing else.
-func (e *Engine) teach(ctx context.Context, c *store.Change, refusal *git.RefusedError) error {
+// proposeLessons adds to c a branch that proposes the run's new lessons, and nothing else.
+func (e *Engine) proposeLessons(ctx context.Context, c *store.Change, refusal *git.RefusedError) error {
 	if refusal != nil {
 		c.Add(loop.Taught{Refused: e.Workspace.Clean(refusal.Error())})
 		return nil

@@ -11,8 +11,8 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Finding is what the verify job hands over.
-type Finding struct {
+// A VerifyArtifact is what the verify job hands over.
+type VerifyArtifact struct {
 	Ticket string `json:"ticket"`
 	// Tree is what was verified. Each job makes its own commit of it.
 	Tree    string          `json:"tree"`
@@ -24,12 +24,12 @@ type Finding struct {
 // Blobs are the files that an event refers to, by their ids.
 type Blobs map[string][]byte
 
-// believe returns the verify job's verdict, if it is on the tree that awaits one
+// readVerdict returns the verify job's verdict, if it is on the tree that awaits one
 // in s. Its Spend is valid with a fault that is not errLost.
-func (e *Engine) believe(ctx context.Context, ticket loop.Address, s loop.State, read func() (Finding, error)) (verdict.Verdict, error) {
+func (e *Engine) readVerdict(ctx context.Context, ticket loop.Address, s loop.State, read func() (VerifyArtifact, error)) (verdict.Verdict, error) {
 	found, err := read()
 	if err == nil {
-		err = errors.Join(sameTicket(found.Ticket, ticket), plausible(found.Verdict.Spend))
+		err = errors.Join(sameTicket(found.Ticket, ticket), checkSpend(found.Verdict.Spend))
 	}
 	switch {
 	case err != nil:
@@ -40,7 +40,7 @@ func (e *Engine) believe(ctx context.Context, ticket loop.Address, s loop.State,
 	case !answersAll(s, found.Verdict):
 		err = errors.New("its verdict does not answer the definition's checks")
 	default:
-		err = e.admit(ctx, loop.Verified{Verdict: found.Verdict}, found.Blobs)
+		err = e.storeBlobs(ctx, loop.Verified{Verdict: found.Verdict}, found.Blobs)
 	}
 	if err != nil {
 		return verdict.Verdict{}, e.lost("verify", err)
@@ -65,8 +65,8 @@ func sameTicket(given string, want loop.Address) error {
 	return nil
 }
 
-// plausible refuses a spend that would refill a budget or overflow a sum.
-func plausible(spend verdict.Spend) error {
+// checkSpend refuses a spend that would refill a budget or overflow a sum.
+func checkSpend(spend verdict.Spend) error {
 	for _, amount := range []float64{float64(spend.Reported), float64(spend.Assumed), float64(spend.Tokens), float64(spend.Unknown)} {
 		if math.IsNaN(amount) || amount < 0 || amount > math.MaxInt32 {
 			return errors.New("its spend is out of range")
@@ -75,8 +75,8 @@ func plausible(spend verdict.Spend) error {
 	return nil
 }
 
-// export returns the files that an event refers to.
-func (e *Engine) export(p loop.Payload) (_ Blobs, err error) {
+// readBlobs returns the files that an event refers to.
+func (e *Engine) readBlobs(p loop.Payload) (_ Blobs, err error) {
 	blobs := Blobs{}
 	for _, blob := range loop.Blobs(p) {
 		if blobs[blob.ID], err = e.Repo.ReadBlob(blob.ID, math.MaxInt64); err != nil {
@@ -86,8 +86,8 @@ func (e *Engine) export(p loop.Payload) (_ Blobs, err error) {
 	return blobs, nil
 }
 
-// admit stores the files that an event refers to.
-func (e *Engine) admit(ctx context.Context, p loop.Payload, blobs Blobs) error {
+// storeBlobs stores the files that an event refers to.
+func (e *Engine) storeBlobs(ctx context.Context, p loop.Payload, blobs Blobs) error {
 	for _, blob := range loop.Blobs(p) {
 		if id, err := e.Repo.WriteBlob(ctx, blobs[blob.ID]); err != nil {
 			return err

@@ -18,9 +18,9 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// Work is what the agent's job hands over. The agent may have taken that job
-// over, so this is read as its own word.
-type Work struct {
+// An ExecuteArtifact is what the agent's job hands over. The agent may have taken that job
+// over, so nothing in it is trusted.
+type ExecuteArtifact struct {
 	Ticket string         `json:"ticket"`
 	Report loop.Executed  `json:"report"`
 	Answer Answer         `json:"answer,omitzero"` // in place of a report, if the agent was consulted
@@ -42,17 +42,17 @@ type Edit struct {
 	LFS  []byte `json:"lfs,omitempty"`  // the content, where Data points to Git LFS
 }
 
-// The bounds on a Work, beside those on pictures.
+// These bound an ExecuteArtifact, beside those on pictures.
 const (
 	maxEdits = 20_000
-	maxSaid  = 1000
+	maxText  = 1000
 	maxName  = 200
 )
 
 var objectID = lazyregexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
 // pack adds to work the content of the commit and the pictures that it reports.
-func (e *Engine) pack(ctx context.Context, s loop.State, work *Work) (err error) {
+func (e *Engine) pack(ctx context.Context, s loop.State, work *ExecuteArtifact) (err error) {
 	if len(work.Refused) > 0 {
 		return nil
 	}
@@ -76,7 +76,7 @@ func (e *Engine) pack(ctx context.Context, s loop.State, work *Work) (err error)
 		}
 		work.Edits = append(work.Edits, edit)
 	}
-	work.Blobs, err = e.export(work.Report)
+	work.Blobs, err = e.readBlobs(work.Report)
 	return err
 }
 
@@ -91,12 +91,12 @@ func (e *Engine) breaches(ctx context.Context, s loop.State, commit verdict.Comm
 	return g.Breaches(ctx, commit.SHA)
 }
 
-// unpack makes an attempt of its own from the agent's job's word, and returns the
+// unpack builds the attempt's commit anew from the execute job's artifact, and returns the
 // rules that it breaks. Its Spend is valid with a fault that is not errLost.
-func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (Work, error)) (done loop.Executed, refused []verdict.Breach, err error) {
+func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteArtifact, error)) (done loop.Executed, refused []verdict.Breach, err error) {
 	work, err := read()
 	if err == nil {
-		err = errors.Join(sameTicket(work.Ticket, s.Here()), plausible(work.Report.Spend))
+		err = errors.Join(sameTicket(work.Ticket, s.Here()), checkSpend(work.Report.Spend))
 	}
 	if err != nil {
 		return done, nil, e.lost("execute", err)
@@ -104,7 +104,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (Work, er
 	secrets, said := e.Workspace.SecretsOf(s.Def), work.Report
 	clean := func(text string, limit int) string { return output.Cut(secrets.Redact(text), limit) }
 	done = s.Attempting()
-	done.Summary, done.Blocked, done.TimedOut = clean(said.Summary, maxSaid), clean(said.Blocked, maxSaid), said.TimedOut
+	done.Summary, done.Blocked, done.TimedOut = clean(said.Summary, maxText), clean(said.Blocked, maxText), said.TimedOut
 	for _, left := range said.LeftOut[:min(len(said.LeftOut), workspace.MaxPaths)] {
 		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
 	}
@@ -112,7 +112,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (Work, er
 
 	switch {
 	case work.Fault != nil:
-		return done, nil, e.told(s, *work.Fault)
+		return done, nil, e.reportedFault(s, *work.Fault)
 	case len(work.Refused) > 0:
 		// The attempt is only ever discarded, so its own account of it can do no harm.
 		if !objectID.MatchString(said.Commit.SHA) || !objectID.MatchString(said.Commit.Tree) {
@@ -132,7 +132,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (Work, er
 	done.Pictures = said.Pictures
 	tree, err := e.rebuild(ctx, s, work)
 	if err == nil {
-		err = e.admitPictures(ctx, s.Def, work)
+		err = e.storePictures(ctx, s.Def, work)
 	}
 	if err != nil {
 		return done, nil, e.lost("execute", err)
@@ -155,7 +155,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (Work, er
 	return done, refused, err
 }
 
-// charged leaves it to the definition to say what a call of unknown cost is charged.
+// charged returns a call's spend. The definition, and not the artifact, says what an unknown cost is charged.
 func charged(s loop.State, a spec.Agent, said verdict.Spend) verdict.Spend {
 	if said.Assumed > 0 {
 		return verdict.Assumed(said.Tokens, s.UnknownCost())
@@ -166,29 +166,29 @@ func charged(s loop.State, a spec.Agent, said verdict.Spend) verdict.Spend {
 	return verdict.SpendOf(a, &said.Reported, said.Tokens, s.UnknownCost())
 }
 
-// told returns a fault that the agent's job tells of.
-func (e *Engine) told(s loop.State, fault verdict.Fault) error {
-	fault.Message = output.Cut(e.Workspace.SecretsOf(s.Def).Redact(fault.Message), 2*maxSaid)
+// reportedFault returns a fault from the execute job's artifact, with its text redacted and cut.
+func (e *Engine) reportedFault(s loop.State, fault verdict.Fault) error {
+	fault.Message = output.Cut(e.Workspace.SecretsOf(s.Def).Redact(fault.Message), 2*maxText)
 	return fault
 }
 
 // unpackAnswer is unpack for an agent that was consulted.
-func (e *Engine) unpackAnswer(s loop.State, read func() (Work, error)) (Answer, error) {
+func (e *Engine) unpackAnswer(s loop.State, read func() (ExecuteArtifact, error)) (Answer, error) {
 	work, err := read()
 	if err == nil {
-		err = errors.Join(sameTicket(work.Ticket, s.Here()), plausible(work.Answer.Spend))
+		err = errors.Join(sameTicket(work.Ticket, s.Here()), checkSpend(work.Answer.Spend))
 	}
 	if err != nil {
 		return Answer{}, e.lost("execute", err)
 	}
 	if work.Answer.Spend = charged(s, s.Consultant(s.Lease.Work), work.Answer.Spend); work.Fault != nil {
-		return work.Answer, e.told(s, *work.Fault)
+		return work.Answer, e.reportedFault(s, *work.Fault)
 	}
 	return work.Answer, nil
 }
 
 // rebuild returns the tree that the edits make of the run's base.
-func (e *Engine) rebuild(ctx context.Context, s loop.State, work Work) (_ string, err error) {
+func (e *Engine) rebuild(ctx context.Context, s loop.State, work ExecuteArtifact) (_ string, err error) {
 	if len(work.Edits) > maxEdits {
 		return "", fmt.Errorf("it changes over %d files", maxEdits)
 	}
@@ -219,7 +219,7 @@ func (e *Engine) rebuild(ctx context.Context, s loop.State, work Work) (_ string
 		}
 		changes[i] = git.Change{Path: string(edit.Path), New: entry}
 	}
-	// git leaves out a path such as .git/config or ../x, which shows here too.
+	// Git leaves out a path such as .git/config or ../x, and the tree then differs too.
 	tree, err := e.Repo.Apply(ctx, s.Base.Tree, changes)
 	if err == nil && tree != work.Report.Commit.Tree {
 		err = errors.New("its files do not make the tree that it names")
@@ -227,8 +227,8 @@ func (e *Engine) rebuild(ctx context.Context, s loop.State, work Work) (_ string
 	return tree, err
 }
 
-// admitPictures holds the work's pictures to the bounds of those taken here, and stores them.
-func (e *Engine) admitPictures(ctx context.Context, def spec.Definition, work Work) error {
+// storePictures holds the work's pictures to the bounds of those taken here, and stores them.
+func (e *Engine) storePictures(ctx context.Context, def spec.Definition, work ExecuteArtifact) error {
 	pictures := work.Report.Pictures
 	wanted := slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return len(c.Images) > 0 })
 	if len(pictures) > workspace.MaxPictures || len(pictures) > 0 && !wanted {
@@ -239,5 +239,5 @@ func (e *Engine) admitPictures(ctx context.Context, def spec.Definition, work Wo
 			return errors.New("it has a picture whose name, size or content is not allowed")
 		}
 	}
-	return e.admit(ctx, work.Report, work.Blobs)
+	return e.storeBlobs(ctx, work.Report, work.Blobs)
 }
