@@ -59,10 +59,10 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, req intake.Syn
 		Forge: api, Store: state, Source: git.Sparse{Remote: remote}, Commands: command.Service{Store: state, Secrets: s.secrets}, Log: visitLog{log},
 		Mirror:   &mirror.Mirror{Forge: api, Store: state, Repository: pages, Holder: s.holder, Abandoned: engine.Abandoned, Self: s.bot},
 		Conclude: engine.Conclude, Workflow: s.config.Workflow,
-		App: &intake.App{Bot: s.bot, Installation: r.installation.ID, Cache: &r.cache},
 	}
 	engine.Closed = handler.Closed
-	return handler.Visit(ctx, req)
+	visitor := intake.Visitor{Handler: handler, Bot: s.bot, Installation: r.installation.ID, Cache: &r.cache}
+	return visitor.Visit(ctx, req)
 }
 
 // A visitLog puts what a reception and an engine tell into the log.

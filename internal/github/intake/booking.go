@@ -31,11 +31,11 @@ type booked struct {
 
 // consult returns the reply that give makes, with a model if one is at hand.
 // There is no reply if another job is about to give it.
-func (h *Handler) consult(ctx context.Context, c Comment, verb command.Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
-	model := &booked{comment: c.ID, Adviser: engine.Adviser{Engine: h.Engine, About: about, Topic: string(verb)}}
-	a := advise.Adviser{Secrets: h.Commands.Secrets}
+func (v advisor) consult(ctx context.Context, c Comment, verb command.Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
+	model := &booked{comment: c.ID, Adviser: engine.Adviser{Engine: v.engine, About: about, Topic: string(verb)}}
+	a := advise.Adviser{Secrets: v.secrets}
 	switch {
-	case h.Engine == nil || h.Step.Split:
+	case v.engine == nil || v.defs.step.Split:
 		a.Absent = fmt.Sprintf("This is by rule alone, as no model key is at hand here; `looptick %s --agent NAME` in a clone adds a model's part.", verb)
 	case about.Executor().String() == "":
 		a.Absent = "This is by rule alone; an `agent` in the step's inputs or in `default.yml` adds a model's part."
@@ -44,19 +44,19 @@ func (h *Handler) consult(ctx context.Context, c Comment, verb command.Verb, abo
 	}
 	sheet, err := give(a)
 	if model.held {
-		for _, gap := range h.Engine.Workspace.Site.Gaps() {
-			h.Log.Warn(gap)
+		for _, gap := range v.engine.Workspace.Site.Gaps() {
+			v.log.Warn(gap)
 		}
 		// If this fails, the whole booking stays charged.
-		if err := h.Store.Amend(context.WithoutCancel(ctx), func(l *ledger.Ledger) { l.Pay(c.ID, model.spent.Charged()) }); err != nil {
-			h.Log.Warn(err.Error())
+		if err := v.store.Amend(context.WithoutCancel(ctx), func(l *ledger.Ledger) { l.Pay(c.ID, model.spent.Charged()) }); err != nil {
+			v.log.Warn(err.Error())
 		}
 	}
 	switch {
 	case err != nil:
 		return "", command.Refusal(err.Error())
 	case model.taken:
-		h.Log.Note("Another job is answering the comment.")
+		v.log.Note("Another job is answering the comment.")
 		return "", nil
 	}
 	return sheet.Markdown(), nil

@@ -7,55 +7,66 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
+// definitions reads loops from one commit of the default branch, and applies a step's inputs to them.
+type definitions struct {
+	source      Source
+	step        Step
+	branch, tip string
+}
+
+// definitions must be called after FindDefault.
+func (h *Handler) definitions() definitions {
+	return definitions{source: h.Source, step: h.Step, branch: h.Mirror.DefaultBranch, tip: h.tip}
+}
+
 // catalog returns the definitions on the default branch, where a pull request
 // cannot rewrite its own rules.
-func (h *Handler) catalog(ctx context.Context) (spec.Catalog, error) {
-	if h.tip == "" {
+func (d definitions) catalog(ctx context.Context) (spec.Catalog, error) {
+	if d.tip == "" {
 		return spec.Catalog{}, errors.New("this repository is empty; push a first commit to its default branch")
 	}
-	repo, err := h.Source.Folders(ctx, h.tip, spec.Dir)
+	repo, err := d.source.Folders(ctx, d.tip, spec.Dir)
 	if err != nil {
 		return spec.Catalog{}, err
 	}
-	return store.Catalog(repo, h.tip)
+	return store.Catalog(repo, d.tip)
 }
 
-func (h *Handler) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
+func (d definitions) load(catalog spec.Catalog, name string) (spec.Definition, string, error) {
 	def, source, err := catalog.Load(name)
 	if err != nil {
-		err = fmt.Errorf("%w\n(definitions are read from the branch %s)", err, h.Mirror.DefaultBranch)
+		err = fmt.Errorf("%w\n(definitions are read from the branch %s)", err, d.branch)
 	}
 	return def, source, err
 }
 
 // ownLoop returns the name of the loop that the step runs on any event, or "".
-func (h *Handler) ownLoop() string {
-	if h.Step.Loop == "" && h.Step.Inline.Goal == "" {
+func (s Step) ownLoop() string {
+	if s.Loop == "" && s.Inline.Goal == "" {
 		return ""
 	}
-	return cmp.Or(h.Step.Loop, spec.DefaultName)
+	return cmp.Or(s.Loop, spec.DefaultName)
 }
 
-// definition finds the rules for a request. A step's inputs change the loop
+// resolve finds the rules for a request. A step's inputs change the loop
 // that its `loop` input names, and make one where there is no file. The
 // request's origin is told whether they did.
-func (h *Handler) definition(ctx context.Context, req *request) (def spec.Definition, err error) {
-	catalog, err := h.catalog(ctx)
+func (d definitions) resolve(ctx context.Context, req *request) (def spec.Definition, err error) {
+	catalog, err := d.catalog(ctx)
 	if err != nil {
 		return def, err
 	}
-	step, asked := h.Step, req.origin.Comment != 0
+	step, asked := d.step, req.origin.Comment != 0
 	own := cmp.Or(step.Loop, spec.DefaultName)
 	name := cmp.Or(req.origin.Name, own)
 	def, source := spec.Blank(), ""
 	if catalog.Has(name) || name != own || step.Loop != "" && strings.Join(step.Inline.Verify, "") == "" {
-		if def, source, err = h.load(catalog, name); err != nil {
+		if def, source, err = d.load(catalog, name); err != nil {
 			return def, err
 		}
 	}
@@ -79,21 +90,33 @@ func (h *Handler) definition(ctx context.Context, req *request) (def spec.Defini
 	}
 }
 
-// retryRequest returns the request for a run like s, from today's definition.
-func retryRequest(s loop.State, by command.Sender, goal string) request {
-	return request{id: s.ID, goal: cmp.Or(goal, s.TypedGoal()), origin: s.Origin.Again(by.Name, by.Comment)}
-}
-
-// today returns a run's definition as it would be if the run started now.
-func (h *Handler) today(ctx context.Context) command.Today {
-	return func(s loop.State) (spec.Definition, error) {
-		if h.App != nil && s.Origin.Inputs {
-			return spec.Definition{}, command.Refusal("this run's definition comes partly from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
-		}
-		// Its context is looked for in the starting commit.
-		if _, err := h.Store.Commit(ctx, s.Base.SHA); err != nil {
-			return spec.Definition{}, err
-		}
-		return h.definition(ctx, new(retryRequest(s, command.Sender{Comment: s.Origin.Comment}, "")))
+// triggered returns the loops that have triggers. The step's own loop is added if it has
+// none, because the workflow's triggers then start it. An unreadable definition is
+// an error, but the other loops are still returned.
+func (d definitions) triggered(ctx context.Context) (loops []TriggeredLoop, err error) {
+	if d.tip == "" && d.step.ownLoop() == "" {
+		return nil, nil
 	}
+	catalog, err := d.catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	own := d.step.ownLoop()
+	for _, name := range catalog.Names() {
+		// A step that names its loop may sit in a job that has only what that loop needs.
+		if d.step.ownLoop() != "" && name != d.step.ownLoop() {
+			continue
+		}
+		def, _, loadErr := catalog.Load(name)
+		if err = errors.Join(err, loadErr); loadErr != nil || def.On.Any() {
+			own = ""
+		}
+		if loadErr == nil && def.On.Any() {
+			loops = append(loops, TriggeredLoop{name, def.On})
+		}
+	}
+	if own != "" {
+		loops = append(loops, TriggeredLoop{Name: own})
+	}
+	return loops, err
 }

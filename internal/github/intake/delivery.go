@@ -38,8 +38,11 @@ var (
 
 // ReadDelivery returns what the webhook of that name asks of the App.
 func ReadDelivery(name string, data []byte) (d Delivery, err error) {
-	read, known := readers[name]
-	if !known {
+	envelope, err := ReadEnvelope(name, data)
+	if err != nil {
+		return d, err
+	}
+	if envelope.Event == nil {
 		if !json.Valid(data) {
 			return d, errors.New("the body is not JSON")
 		}
@@ -48,16 +51,12 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 		}
 		return d, nil
 	}
-	var p payload
-	if err := json.Unmarshal(data, &p); err != nil {
-		return d, fmt.Errorf("reading the %s event: %w", name, err)
-	}
-	d = Delivery{Event: read(p), Installation: p.Installation.ID, Repository: p.Repository.ID, Name: p.Repository.FullName}
+	d = Delivery{Event: envelope.Event, Installation: envelope.Installation, Repository: envelope.Repository, Name: envelope.FullName}
 	switch e := d.Event.(type) {
 	case Comment, Closed:
 		d.Need = HandleEvent
 	case Pushed:
-		if d.Need = HandleEvent; e.Branch != p.Repository.DefaultBranch {
+		if d.Need = HandleEvent; e.Branch != envelope.DefaultBranch {
 			d.OtherBranch = e.Branch
 		}
 	case IssueChanged:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -21,46 +20,25 @@ type TriggeredLoop struct {
 	On   spec.Triggers
 }
 
-// triggeredLoops returns the loops that have triggers, and then the step's own if it
-// has none: the workflow's triggers are then its own. A definition that cannot
-// be read is an error, but holds up no other.
 func (h *Handler) triggeredLoops(ctx context.Context) ([]TriggeredLoop, error) {
 	if h.App != nil {
-		return slices.Clone(h.App.Cache.loops), nil
+		return h.App.TriggeredLoops(), nil
 	}
 	return h.ReadTriggeredLoops(ctx)
 }
 
-func (h *Handler) ReadTriggeredLoops(ctx context.Context) (loops []TriggeredLoop, err error) {
-	if h.tip == "" && h.ownLoop() == "" {
-		return nil, nil
-	}
-	catalog, err := h.catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
-	own := h.ownLoop()
-	for _, name := range catalog.Names() {
-		// A step that names its loop may sit in a job that has only what that loop needs.
-		if h.ownLoop() != "" && name != h.ownLoop() {
-			continue
-		}
-		def, _, loadErr := catalog.Load(name)
-		if err = errors.Join(err, loadErr); loadErr != nil || def.On.Any() {
-			own = ""
-		}
-		if loadErr == nil && def.On.Any() {
-			loops = append(loops, TriggeredLoop{name, def.On})
-		}
-	}
-	if own != "" {
-		loops = append(loops, TriggeredLoop{Name: own})
-	}
-	return loops, err
+// ReadTriggeredLoops reads the loops that have triggers from the default branch.
+func (h *Handler) ReadTriggeredLoops(ctx context.Context) ([]TriggeredLoop, error) {
+	return h.definitions().triggered(ctx)
 }
 
 func triggerRequest(name, by string, t loop.Trigger) request {
 	return request{id: name, origin: loop.Origin{By: by, Name: name, Trigger: t}}
+}
+
+// FireSlot starts a loop for a slot of its schedule, and dispatches the first tick.
+func (h *Handler) FireSlot(ctx context.Context, name string, slot time.Time) error {
+	return errors.Join(h.fire(ctx, triggerRequest(name, "", loop.Trigger{Slot: slot})), h.Flush(ctx))
 }
 
 // fire starts a loop for a trigger that it has not had before. If the loop is live,

@@ -55,6 +55,18 @@ type Step struct {
 	Invalid error
 }
 
+// An App is what a Handler asks of the GitHub App, which caches the default branch
+// between events and cannot see a step's inputs.
+type App interface {
+	// TriggeredLoops returns the loops that the current event may start.
+	TriggeredLoops() []TriggeredLoop
+	// CanDispatch reports whether the default branch has the workflow that runs ticks.
+	CanDispatch() bool
+	// Showed reports whether MarkShown was called for the run at its present position.
+	Showed(loop.State) bool
+	MarkShown(loop.State)
+}
+
 // A Handler acts on one event of one repository. It runs no check, and an agent
 // only for advice.
 type Handler struct {
@@ -71,8 +83,8 @@ type Handler struct {
 	// Workflow is the file that is dispatched for ticks.
 	Workflow string
 	Step     Step
-	// App is set, and Step is not, in the GitHub App.
-	App *App
+	// App is nil in a workflow. In the GitHub App it is set, and Step is zero.
+	App App
 
 	tip    string // of the default branch; "" in an empty repository
 	result Result
@@ -112,7 +124,7 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 	}
 	switch e := event.(type) {
 	case Dispatched:
-		if address := cmp.Or(e.Address, h.ownLoop()); address != "" {
+		if address := cmp.Or(e.Address, h.Step.ownLoop()); address != "" {
 			return h.onAddress(ctx, address)
 		}
 	case Closed:
@@ -127,7 +139,7 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 		return errors.Join(h.sweep(ctx), h.onSchedule(ctx, e.Cron))
 	case WorkflowEnded:
 		// The answer to one run's question must not start or wake another.
-		if err := h.ReconcileAll(ctx); e.Ours || h.ownLoop() == "" || err != nil {
+		if err := h.ReconcileAll(ctx); e.Ours || h.Step.ownLoop() == "" || err != nil {
 			return err
 		}
 	}
@@ -144,6 +156,9 @@ func (h *Handler) FindDefault(ctx context.Context) (err error) {
 	}
 	return err
 }
+
+// DefaultTip returns the default branch's commit as FindDefault found it, or "" in an empty repository.
+func (h *Handler) DefaultTip() string { return h.tip }
 
 // wake makes a run the one to tick. One that was so before is armed instead.
 func (h *Handler) wake(ctx context.Context, at loop.Address) (err error) {
@@ -192,6 +207,7 @@ func (h *Handler) halt(ctx context.Context, at loop.Address, cause error) (store
 	return run, cause
 }
 
+// Ledger reads the state branch and its ledger, and tells the mirror which App serves the repository.
 func (h *Handler) Ledger(ctx context.Context) (store.Snapshot, ledger.Ledger, error) {
 	snap, err := h.Store.Read(ctx)
 	if err != nil {

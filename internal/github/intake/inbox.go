@@ -72,7 +72,7 @@ func (h *Handler) starts(ctx context.Context, c Comment) bool {
 	word, _ := firstWord(c.Text)
 	cmd, _ := Parse(c.Text, []string{word})
 	if cmd.Name != "" && cmd.Verb != command.Start && h.FindDefault(ctx) == nil {
-		if catalog, err := h.catalog(ctx); err == nil {
+		if catalog, err := h.definitions().catalog(ctx); err == nil {
 			cmd, _ = Parse(c.Text, catalog.Names())
 		}
 	}

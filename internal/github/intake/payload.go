@@ -72,17 +72,33 @@ var readers = map[string]func(payload) Event{
 	"workflow_dispatch": payload.dispatch,
 }
 
-// Read returns what the event of that name means. Only malformed JSON is an error.
-func Read(name string, data []byte) (Event, error) {
+// An Envelope is an event with the installation and the repository that its payload names.
+type Envelope struct {
+	Event                    Event // It is nil for a kind of event that looptick does not read.
+	Installation, Repository int64
+	FullName, DefaultBranch  string
+}
+
+// ReadEnvelope parses the payload of the named event. Only malformed JSON is an error.
+func ReadEnvelope(name string, data []byte) (Envelope, error) {
 	read, known := readers[name]
 	if !known {
-		return Other{}, nil
+		return Envelope{}, nil
 	}
 	var p payload
 	if err := json.Unmarshal(data, &p); err != nil {
-		return nil, fmt.Errorf("reading the %s event: %w", name, err)
+		return Envelope{}, fmt.Errorf("reading the %s event: %w", name, err)
 	}
-	return read(p), nil
+	return Envelope{read(p), p.Installation.ID, p.Repository.ID, p.Repository.FullName, p.Repository.DefaultBranch}, nil
+}
+
+// Read is ReadEnvelope for a workflow, where any kind of event may start the step's own loop.
+func Read(name string, data []byte) (Event, error) {
+	e, err := ReadEnvelope(name, data)
+	if e.Event == nil && err == nil {
+		return Other{}, nil
+	}
+	return e.Event, err
 }
 
 func (p payload) comment() Event {

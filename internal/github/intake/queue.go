@@ -37,7 +37,7 @@ func (h *Handler) toQueue(ctx context.Context, req request, head verdict.Commit)
 	if h.App != nil || h.Step.Running == h.Workflow {
 		return ledger.QueuedRun{Origin: req.origin}, nil
 	}
-	def, err := h.definition(ctx, &req)
+	def, err := h.definitions().resolve(ctx, &req)
 	if err == nil {
 		def, err = h.Commands.Vet(def, head)
 	}

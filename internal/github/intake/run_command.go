@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 	if err := errors.Join(h.Step.Invalid, h.FindDefault(ctx)); err != nil {
 		return "", err
 	}
-	catalog, err := h.catalog(ctx)
+	catalog, err := h.definitions().catalog(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -63,9 +64,9 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 	case command.Help:
 		return help(catalog.Names()), nil
 	case command.Diagnose, command.Suggest:
-		return h.onTask(ctx, c, cmd, catalog)
+		return h.advisor().onTask(ctx, c, cmd, catalog)
 	case command.Prospect:
-		return h.prospect(ctx, catalog)
+		return h.advisor().prospect(ctx, catalog)
 	}
 	here, err := h.runsAt(ctx, c.Issue)
 	if err != nil {
@@ -85,7 +86,7 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 	case cmd.Verb == command.Status:
 		return h.status(ctx, s)
 	case cmd.Verb == command.Evaluate:
-		return h.evaluate(ctx, c, s)
+		return h.advisor().evaluate(ctx, c, s)
 	case cmd.Verb == command.Plan && cmd.Text == "":
 		return view.Plan(s), nil
 	default:
@@ -174,4 +175,23 @@ func (h *Handler) status(ctx context.Context, s loop.State) (string, error) {
 	}
 	run, err := h.Store.Load(ctx, s.Address())
 	return h.Mirror.Reader(run).Answer(run.State, time.Now()), err
+}
+
+// retryRequest returns the request for a run like s, from today's definition.
+func retryRequest(s loop.State, by command.Sender, goal string) request {
+	return request{id: s.ID, goal: cmp.Or(goal, s.TypedGoal()), origin: s.Origin.Again(by.Name, by.Comment)}
+}
+
+// today returns a run's definition as it would be if the run started now.
+func (h *Handler) today(ctx context.Context) command.Today {
+	return func(s loop.State) (spec.Definition, error) {
+		if h.App != nil && s.Origin.Inputs {
+			return spec.Definition{}, command.Refusal("this run's definition comes partly from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
+		}
+		// Its context is looked for in the starting commit.
+		if _, err := h.Store.Commit(ctx, s.Base.SHA); err != nil {
+			return spec.Definition{}, err
+		}
+		return h.definitions().resolve(ctx, new(retryRequest(s, command.Sender{Comment: s.Origin.Comment}, "")))
+	}
 }

@@ -81,7 +81,7 @@ func (h *Handler) begin(ctx context.Context, req request) (s loop.State, err err
 	if err != nil {
 		return s, err
 	}
-	def, err := h.definition(ctx, &req)
+	def, err := h.definitions().resolve(ctx, &req)
 	if err != nil {
 		return s, err
 	}

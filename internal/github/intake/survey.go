@@ -3,6 +3,7 @@ package intake
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
@@ -23,54 +24,58 @@ type Cache struct {
 }
 
 // survey reads the default branch's loops and workflows, if it has moved.
-func (h *Handler) survey(ctx context.Context) error {
-	m := h.App.Cache
-	if m.tip == h.tip {
+func (v *Visitor) survey(ctx context.Context) error {
+	m := v.Cache
+	if m.tip == v.Handler.DefaultTip() {
 		return nil
 	}
-	found := Cache{tip: h.tip, shown: m.shown}
-	if h.tip == "" {
+	found := Cache{tip: v.Handler.DefaultTip(), shown: m.shown}
+	if v.Handler.DefaultTip() == "" {
 		*m = found
 		return nil
 	}
-	repo, err := h.Source.Folders(ctx, h.tip, spec.Dir, ghapi.WorkflowDir)
+	repo, err := v.Handler.Source.Folders(ctx, v.Handler.DefaultTip(), spec.Dir, ghapi.WorkflowDir)
 	if err != nil {
 		return err
 	}
-	files, err := repo.ReadDir(h.tip, ghapi.WorkflowDir)
+	files, err := repo.ReadDir(v.Handler.DefaultTip(), ghapi.WorkflowDir)
 	if err != nil {
 		return err
 	}
 	for _, name := range files {
-		file, _ := repo.ReadFile(h.tip, path.Join(ghapi.WorkflowDir, name), spec.MaxSize) // a folder is no workflow
-		found.dispatchable = found.dispatchable || name == h.Workflow && ghapi.TakesDispatch(file)
+		file, _ := repo.ReadFile(v.Handler.DefaultTip(), path.Join(ghapi.WorkflowDir, name), spec.MaxSize) // a folder is no workflow
+		found.dispatchable = found.dispatchable || name == v.Handler.Workflow && ghapi.TakesDispatch(file)
 		found.workflowAnswers = found.workflowAnswers || scaffold.AnswersComments(file)
 	}
-	if found.loops, err = h.ReadTriggeredLoops(ctx); err != nil {
-		h.Log.Warn(err.Error())
+	if found.loops, err = v.Handler.ReadTriggeredLoops(ctx); err != nil {
+		v.Handler.Log.Warn(err.Error())
 	}
 	if found.dispatchable {
 		found.workflowAnswers = false
 	} else if len(found.loops) > 0 {
-		h.Log.Warn("No trigger starts a loop here: " + ghapi.CannotDispatch(h.Workflow).Error())
+		v.Handler.Log.Warn("No trigger starts a loop here: " + ghapi.CannotDispatch(v.Handler.Workflow).Error())
 		found.loops = nil
 	}
 	*m = found
 	return nil
 }
 
-// remember notes that a run was shown in a wait. The log records that only of a
-// run at rest, and the App comes by far more often than a sweep.
-func (a *App) remember(s loop.State) {
-	if a == nil {
-		return
+// TriggeredLoops returns a copy of the cached loops.
+func (c *Cache) TriggeredLoops() []TriggeredLoop { return slices.Clone(c.loops) }
+
+// CanDispatch reports whether the default branch has the App's workflow.
+func (c *Cache) CanDispatch() bool { return c.dispatchable }
+
+// MarkShown remembers that GitHub shows a waiting run as it is. The log records that
+// only for a run at rest, so every visit would otherwise show a waiting run again.
+func (c *Cache) MarkShown(s loop.State) {
+	if c.shown == nil {
+		c.shown = map[string]loop.Address{}
 	}
-	if a.Cache.shown == nil {
-		a.Cache.shown = map[string]loop.Address{}
-	}
-	if delete(a.Cache.shown, s.ID); !s.Resting() && s.Lease == nil && s.Sticky.Claim == nil && s.Issue.Claim == nil {
-		a.Cache.shown[s.ID] = s.Here()
+	if delete(c.shown, s.ID); !s.Resting() && s.Lease == nil && s.Sticky.Claim == nil && s.Issue.Claim == nil {
+		c.shown[s.ID] = s.Here()
 	}
 }
 
-func (a *App) showed(s loop.State) bool { return a != nil && a.Cache.shown[s.ID] == s.Here() }
+// Showed reports whether MarkShown has remembered the run at its present position.
+func (c *Cache) Showed(s loop.State) bool { return c.shown[s.ID] == s.Here() }

@@ -71,12 +71,12 @@ func (h *Handler) EachLive(ctx context.Context, visit func(loop.State) error) er
 // then shows it and arms it.
 func (h *Handler) reconcile(ctx context.Context, s loop.State) error {
 	s, err := h.refresh(ctx, s)
-	if (s.Shown() || h.App.showed(s)) && !s.Due(time.Now()) {
+	if (s.Shown() || h.App != nil && h.App.Showed(s)) && !s.Due(time.Now()) {
 		return err
 	}
 	run, finishErr := h.Finish(ctx, s.Address())
-	if finishErr == nil {
-		h.App.remember(run.State)
+	if finishErr == nil && h.App != nil {
+		h.App.MarkShown(run.State)
 	}
 	return errors.Join(err, finishErr)
 }

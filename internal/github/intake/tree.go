@@ -22,17 +22,17 @@ func (t tree) ReadFile(name string) ([]byte, error) {
 	return t.read(name)
 }
 
-func (h *Handler) files(ctx context.Context) (fs.FS, error) {
-	repo, err := h.Source.Folders(ctx, h.tip, spec.Dir)
+func (d definitions) files(ctx context.Context) (fs.FS, error) {
+	repo, err := d.source.Folders(ctx, d.tip, spec.Dir)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := repo.List(ctx, h.tip)
+	entries, err := repo.List(ctx, d.tip)
 	t := tree{fstest.MapFS{}, func(name string) ([]byte, error) {
-		if _, err := h.Source.Folders(ctx, h.tip, name); err != nil {
+		if _, err := d.source.Folders(ctx, d.tip, name); err != nil {
 			return nil, err
 		}
-		return repo.ReadFile(h.tip, name, 1<<20)
+		return repo.ReadFile(d.tip, name, 1<<20)
 	}}
 	for name, entry := range entries {
 		if t.MapFS[name] = (&fstest.MapFile{}); entry.Mode == git.ModeExecutable {

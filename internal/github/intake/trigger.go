@@ -98,18 +98,18 @@ func (h *Handler) onIssue(ctx context.Context, e IssueChanged) error {
 
 // onPull runs the step's own loop on the pull request that the event is about.
 func (h *Handler) onPull(ctx context.Context, number int) error {
-	if h.ownLoop() == "" {
+	if h.Step.ownLoop() == "" {
 		return h.onOther(ctx)
 	}
 	return h.fire(ctx, request{id: loop.ForPR(number), origin: loop.Origin{By: h.Step.Actor, PR: number, Name: h.Step.Loop}})
 }
 
 func (h *Handler) onOther(ctx context.Context) error {
-	if h.ownLoop() == "" {
+	if h.Step.ownLoop() == "" {
 		h.ignore("the step has neither a `loop` nor a `goal` input")
 		return nil
 	}
-	return h.fire(ctx, triggerRequest(h.ownLoop(), h.Step.Actor, loop.Trigger{}))
+	return h.fire(ctx, triggerRequest(h.Step.ownLoop(), h.Step.Actor, loop.Trigger{}))
 }
 
 // onAddress wakes the run at an address. Only a bare name starts one.

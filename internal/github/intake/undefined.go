@@ -16,15 +16,15 @@ func (h *Handler) beginUndefined(ctx context.Context, req request) (loop.State, 
 	if err != nil {
 		return loop.State{}, err
 	}
-	if !h.App.Cache.dispatchable {
+	if !h.App.CanDispatch() {
 		return loop.State{}, ghapi.CannotDispatch(h.Workflow)
 	}
-	catalog, err := h.catalog(ctx)
+	catalog, err := h.definitions().catalog(ctx)
 	if err != nil {
 		return loop.State{}, err
 	}
 	if name := cmp.Or(req.origin.Name, spec.DefaultName); catalog.Has(name) {
-		if _, _, err := h.load(catalog, name); err != nil {
+		if _, _, err := h.definitions().load(catalog, name); err != nil {
 			return loop.State{}, err
 		}
 	}
@@ -42,14 +42,14 @@ func (h *Handler) Define(ctx context.Context, s loop.State) (loop.State, error) 
 		return s, nil
 	}
 	// What fails here may work next time, and is no fault of the definition.
-	if _, err := h.catalog(ctx); err != nil {
+	if _, err := h.definitions().catalog(ctx); err != nil {
 		return s, err
 	}
 	if _, err := h.Store.Commit(ctx, s.Base.SHA); err != nil {
 		return s, err
 	}
 	req := request{id: s.ID, goal: s.Request.Goal, origin: s.Origin}
-	def, cause := h.definition(ctx, &req)
+	def, cause := h.definitions().resolve(ctx, &req)
 	started := loop.Started{Run: s.Run, Base: s.Base, Origin: req.origin}
 	if cause == nil {
 		started.Definition, cause = h.Commands.Vet(def, s.Base)

@@ -16,8 +16,9 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// An App is what a reception has in place of a step, when it is the GitHub App's.
-type App struct {
+// A Visitor brings one repository up to date on behalf of the GitHub App.
+type Visitor struct {
+	Handler      *Handler
 	Bot          string
 	Installation int64
 	Cache        *Cache
@@ -68,62 +69,63 @@ func (o NextSync) WatchesBranch(branch string) bool {
 }
 
 // Visit runs an errand. One part's trouble holds up no other.
-func (h *Handler) Visit(ctx context.Context, req SyncRequest) (NextSync, error) {
+func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) {
 	began := time.Now()
-	if err := h.FindDefault(ctx); err != nil {
+	v.Handler.App = v.Cache
+	if err := v.Handler.FindDefault(ctx); err != nil {
 		return NextSync{}, err
 	}
-	if err := h.survey(ctx); err != nil {
+	if err := v.survey(ctx); err != nil {
 		return NextSync{}, err
 	}
-	shared, live, err := h.register(ctx)
-	if store.LostWrites(err) && !h.App.Cache.dispatchable {
+	shared, live, err := v.register(ctx)
+	if store.LostWrites(err) && !v.Cache.dispatchable {
 		return NextSync{}, nil // the workflow is gone too, so looptick was removed
 	}
-	if err == nil && !live && req.Event == nil && !req.Sweep && len(req.Unconfirmed) == 0 && len(h.owed(shared, began)) == 0 {
-		return h.nextSync(shared, nil, began), nil
+	if err == nil && !live && req.Event == nil && !req.Sweep && len(req.Unconfirmed) == 0 && len(v.owed(shared, began)) == 0 {
+		return v.nextSync(shared, nil, began), nil
 	}
 	// If the state cannot be read, obeying a comment says so to its author.
-	err = errors.Join(err, h.handle(ctx, req.Event))
+	err = errors.Join(err, v.handle(ctx, req.Event))
 	for _, webhook := range req.Unconfirmed {
 		req.Sweep = req.Sweep || webhook.Recovery == BySweep || webhook.Recovery == ByComment
-		err = errors.Join(err, h.replayWebhook(ctx, webhook, shared))
+		err = errors.Join(err, v.replayWebhook(ctx, webhook, shared))
 	}
 	if req.Sweep && shared.App.Bot != "" {
-		if !h.App.Cache.workflowAnswers {
-			err = errors.Join(err, h.RunMissedCommands(ctx))
+		if !v.Cache.workflowAnswers {
+			err = errors.Join(err, v.Handler.RunMissedCommands(ctx))
 		}
-		err = errors.Join(err, h.ReconcileAll(ctx))
+		err = errors.Join(err, v.Handler.ReconcileAll(ctx))
 	} else {
-		err = errors.Join(err, h.reconcileChanged(ctx))
+		err = errors.Join(err, v.reconcileChanged(ctx))
 	}
 	if len(shared.Queued()) > 0 {
-		err = errors.Join(err, h.FireAllQueued(ctx))
+		err = errors.Join(err, v.Handler.FireAllQueued(ctx))
 	}
-	for _, req := range h.owed(shared, began) {
-		err = errors.Join(err, h.fire(ctx, req), h.Flush(ctx))
+	for _, slot := range v.owed(shared, began) {
+		err = errors.Join(err, v.Handler.FireSlot(ctx, slot.loop, slot.at))
 	}
 	var runs []loop.State
-	readErr := h.EachLive(ctx, func(s loop.State) error {
+	readErr := v.Handler.EachLive(ctx, func(s loop.State) error {
 		runs = append(runs, s)
 		return nil
 	})
-	return h.nextSync(shared, runs, began), errors.Join(err, readErr)
+	return v.nextSync(shared, runs, began), errors.Join(err, readErr)
 }
 
 // register records the App's first sight of the repository and of each loop. It
 // writes nothing to a repository that does not use looptick.
-func (h *Handler) register(ctx context.Context) (shared ledger.Ledger, live bool, err error) {
-	snap, shared, err := h.Ledger(ctx)
-	if err != nil || snap.Empty() && !h.App.Cache.dispatchable {
+func (v *Visitor) register(ctx context.Context) (shared ledger.Ledger, live bool, err error) {
+	snap, shared, err := v.Handler.Ledger(ctx)
+	if err != nil || snap.Empty() && !v.Cache.dispatchable {
 		return shared, false, err
 	}
-	loops := h.App.Cache.loops
+	loops := v.Cache.loops
 	unseen := func(l TriggeredLoop) bool { return !shared.HasSeenTriggers(l.Name, l.On) }
-	if shared.App.Installation < h.App.Installation || slices.ContainsFunc(loops, unseen) {
+	if shared.App.Installation < v.Installation || slices.ContainsFunc(loops, unseen) {
 		now := time.Now().UTC().Truncate(time.Millisecond)
-		err = h.Store.Amend(ctx, func(l *ledger.Ledger) {
-			l.RecordApp(ledger.App{Bot: h.App.Bot, Installation: h.App.Installation, Since: now})
+		err = v.Handler.Store.Amend(ctx, func(l *ledger.Ledger) {
+			l.RecordApp(ledger.App{Bot: v.Bot, Installation: v.Installation, Since: now})
 			for _, triggered := range loops {
 				l.RecordTriggers(triggered.Name, triggered.On, now)
 			}
@@ -135,60 +137,60 @@ func (h *Handler) register(ctx context.Context) (shared ledger.Ledger, live bool
 }
 
 // handle handles an event, and arms the run that a workflow would go on to tick.
-func (h *Handler) handle(ctx context.Context, event Event) error {
+func (v *Visitor) handle(ctx context.Context, event Event) error {
 	if event == nil {
 		return nil
 	}
-	if _, isComment := event.(Comment); isComment && h.App.Cache.workflowAnswers {
-		h.ignore("another workflow than " + h.Workflow + " answers comments here")
+	if _, isComment := event.(Comment); isComment && v.Cache.workflowAnswers {
+		v.Handler.Log.Note("Nothing to do: another workflow than " + v.Handler.Workflow + " answers comments here.")
 		return nil
 	}
-	_, err := h.Handle(ctx, event)
+	_, err := v.Handler.Handle(ctx, event)
 	if _, refused := errors.AsType[command.Refusal](err); refused {
-		h.Log.Warn("No loop was started: " + err.Error()) // and trying again would start none
+		v.Handler.Log.Warn("No loop was started: " + err.Error()) // and trying again would start none
 		err = nil
 	}
-	if push, isPush := event.(Pushed); isPush && push.Branch == h.Mirror.DefaultBranch {
-		err = errors.Join(err, h.retryDeferred(ctx, push))
+	if push, isPush := event.(Pushed); isPush && push.Branch == v.Handler.Mirror.DefaultBranch {
+		err = errors.Join(err, v.retryDeferred(ctx, push))
 	}
-	return errors.Join(err, h.Flush(ctx))
+	return errors.Join(err, v.Handler.Flush(ctx))
 }
 
 // replayWebhook acts on a doubt's webhook, if no look or sweep would make up for it.
-func (h *Handler) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook, shared ledger.Ledger) error {
+func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook, shared ledger.Ledger) error {
 	if webhook.Event != nil {
-		return h.handle(ctx, webhook.Event)
+		return v.handle(ctx, webhook.Event)
 	}
 	// An old push or label must not start a loop that was defined after it.
-	all := h.App.Cache.loops
-	defer func() { h.App.Cache.loops = all }()
-	h.App.Cache.loops = slices.DeleteFunc(slices.Clone(all), func(l TriggeredLoop) bool {
+	all := v.Cache.loops
+	defer func() { v.Cache.loops = all }()
+	v.Cache.loops = slices.DeleteFunc(slices.Clone(all), func(l TriggeredLoop) bool {
 		return l.On.Push == nil && len(l.On.Labels) == 0 || webhook.At.Before(shared.WatchedSince(l.Name).Truncate(time.Second))
 	})
 	beforeCursor := shared.App.Bot != "" && webhook.At.Before(shared.App.Since.Add(time.Minute))
-	if needed := webhook.Recovery == ByPayload && len(h.App.Cache.loops) > 0 || webhook.Recovery == ByComment && beforeCursor; !needed {
+	if needed := webhook.Recovery == ByPayload && len(v.Cache.loops) > 0 || webhook.Recovery == ByComment && beforeCursor; !needed {
 		return nil
 	}
 	d, err := webhook.Read(ctx)
 	if d.Need != HandleEvent || err != nil {
 		return err
 	}
-	return h.handle(ctx, d.Event)
+	return v.handle(ctx, d.Event)
 }
 
 // retryDeferred gives each run that waits for money a tick, as only a tick can read
 // daily-cost from the workflow that a push has changed.
-func (h *Handler) retryDeferred(ctx context.Context, push Pushed) error {
+func (v *Visitor) retryDeferred(ctx context.Context, push Pushed) error {
 	var waiting []loop.State
-	err := h.EachLive(ctx, func(s loop.State) error {
+	err := v.Handler.EachLive(ctx, func(s loop.State) error {
 		if s.Waiting(time.Now()).For == loop.ForMoney {
 			waiting = append(waiting, s)
 		}
 		return nil
 	})
 	for _, s := range waiting {
-		if h.Touches(ctx, push, spec.Globs{path.Join(ghapi.WorkflowDir, s.Origin.Workflow)}) {
-			err = errors.Join(err, h.Mirror.Forge.Dispatch(ctx, s.Origin.Workflow, push.Branch, s.Here().String()))
+		if v.Handler.Touches(ctx, push, spec.Globs{path.Join(ghapi.WorkflowDir, s.Origin.Workflow)}) {
+			err = errors.Join(err, v.Handler.Mirror.Forge.Dispatch(ctx, s.Origin.Workflow, push.Branch, s.Here().String()))
 		}
 	}
 	return err
@@ -196,26 +198,32 @@ func (h *Handler) retryDeferred(ctx context.Context, push Pushed) error {
 
 // reconcileChanged looks after the runs that have moved since they were shown, or that may
 // be due. A tick at work shows its run itself.
-func (h *Handler) reconcileChanged(ctx context.Context) error {
-	return h.ReconcileIf(ctx, func(s loop.State) bool {
-		return (!s.Shown() || s.Due(time.Now())) && !h.Mirror.Underway(ctx, s)
+func (v *Visitor) reconcileChanged(ctx context.Context) error {
+	return v.Handler.ReconcileIf(ctx, func(s loop.State) bool {
+		return (!s.Shown() || s.Due(time.Now())) && !v.Handler.Mirror.Underway(ctx, s)
 	})
 }
 
-// owed returns a request for each loop whose slot has come. Missed slots make one.
-func (h *Handler) owed(shared ledger.Ledger, now time.Time) (requests []request) {
-	for _, l := range h.App.Cache.loops {
+// A dueSlot is a scheduled time for which a loop has not been started.
+type dueSlot struct {
+	loop string
+	at   time.Time
+}
+
+// owed returns at most one slot for each loop, however many it has missed.
+func (v *Visitor) owed(shared ledger.Ledger, now time.Time) (slots []dueSlot) {
+	for _, l := range v.Cache.loops {
 		if slot, owed := shared.DueSlot(l.Name, l.On, now); owed {
-			requests = append(requests, triggerRequest(l.Name, "", loop.Trigger{Slot: slot}))
+			slots = append(slots, dueSlot{l.Name, slot})
 		}
 	}
-	return requests
+	return slots
 }
 
 // nextSync counts from when the visit began, so that no time falls between two visits.
-func (h *Handler) nextSync(shared ledger.Ledger, runs []loop.State, began time.Time) NextSync {
+func (v *Visitor) nextSync(shared ledger.Ledger, runs []loop.State, began time.Time) NextSync {
 	o := NextSync{Served: shared.App.Bot != ""}
-	for _, l := range h.App.Cache.loops {
+	for _, l := range v.Cache.loops {
 		o.Alarm = loop.Soonest(began, o.Alarm, l.On.NextSlot(began))
 		if l.On.Push != nil {
 			o.pushes = append(o.pushes, *l.On.Push)

@@ -89,8 +89,9 @@ type replica struct {
 
 func (p *process) visit(ctx context.Context, r *replica, errand intake.SyncRequest) error {
 	reception, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
-	reception.Mirror.Self, reception.App = appBot, &intake.App{Bot: appBot, Installation: 1, Cache: &r.memory}
-	_, err := reception.Visit(ctx, errand)
+	reception.Mirror.Self = appBot
+	visitor := intake.Visitor{Handler: reception, Bot: appBot, Installation: 1, Cache: &r.memory}
+	_, err := visitor.Visit(ctx, errand)
 	return err
 }
 
