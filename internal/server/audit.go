@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
@@ -45,7 +45,7 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 		if d.Accepted && lastBefore.IsZero() && d.At.Before(a.started) {
 			lastBefore = d.At
 		}
-		if intake.RecoveryFor(d.Event, d.Action) == intake.NoRecovery {
+		if app.RecoveryFor(d.Event, d.Action) == app.NoRecovery {
 			return true
 		}
 		if _, again := accepted[d.GUID]; !again {
@@ -85,17 +85,17 @@ func (s *Server) redeliver(ctx context.Context, d ghapi.Delivery) bool {
 	return err == nil
 }
 
-func (s *Server) unconfirmedOf(d ghapi.Delivery) intake.UnconfirmedWebhook {
-	return intake.UnconfirmedWebhook{
-		Recovery: intake.RecoveryFor(d.Event, d.Action), At: d.At,
-		Read: func(ctx context.Context) (intake.Delivery, error) {
+func (s *Server) unconfirmedOf(d ghapi.Delivery) app.UnconfirmedWebhook {
+	return app.UnconfirmedWebhook{
+		Recovery: app.RecoveryFor(d.Event, d.Action), At: d.At,
+		Read: func(ctx context.Context) (app.Delivery, error) {
 			data, err := s.app.Payload(ctx, d.ID)
 			if errors.Is(err, ghapi.ErrNotFound) {
-				return intake.Delivery{}, nil
+				return app.Delivery{}, nil
 			} else if err != nil {
-				return intake.Delivery{}, err
+				return app.Delivery{}, err
 			}
-			delivery, _ := intake.ReadDelivery(d.Event, data) // a malformed one needs nothing
+			delivery, _ := app.ReadDelivery(d.Event, data) // a malformed one needs nothing
 			return delivery, nil
 		},
 	}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 // A job is one visit to a repository.
 type job struct {
 	cause   cause
-	request intake.SyncRequest
+	request app.SyncRequest
 	// deliveries are the GUIDs of the webhooks that asked for it.
 	deliveries []string
 	done       func() // or nil

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
@@ -36,7 +36,7 @@ func (c *crew) work(ctx context.Context, _ *repo, j job) bool {
 
 func newRepo() *repo { return &repo{installation: &ghapi.Installation{}} }
 
-func named(name cause) job { return job{cause: name, request: intake.SyncRequest{Sweep: true}} }
+func named(name cause) job { return job{cause: name, request: app.SyncRequest{Sweep: true}} }
 
 func TestASlowRepositoryHoldsUpOnlyItself(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
@@ -89,7 +89,7 @@ type repo struct {
 	installation *ghapi.Installation
 	access       ghapi.Access
 	alarm        *time.Timer
-	cache        intake.Cache // only the visit under way touches it
+	cache        app.Cache // only the visit under way touches it
 
 	mu    sync.Mutex
 	state status
@@ -102,7 +102,7 @@ type status struct {
 	retired  bool
 
 	failures int // of visits, in a row
-	next     intake.NextSync
+	next     app.NextSync
 	visited  time.Time // when the last visit began; zero if it failed
 	swept    time.Time // when the last sweep began
 	// pushed is the time of the last push, as listed when a visit was last queued.
@@ -123,7 +123,7 @@ func (r *repo) update(change func(*status)) status {
 }
 
 // visited notes how a visit went, and returns how many in a row have failed.
-func (r *repo) visited(req intake.SyncRequest, began time.Time, next intake.NextSync, err error) (failures int) {
+func (r *repo) visited(req app.SyncRequest, began time.Time, next app.NextSync, err error) (failures int) {
 	return r.update(func(st *status) {
 		if req.Sweep {
 			st.swept = began

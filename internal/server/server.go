@@ -23,7 +23,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine"
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/secret"
@@ -62,7 +62,7 @@ func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 	}
 	s := &Server{
 		config: config, secrets: secret.Set{}.With("LOOPTICK_WEBHOOK_SECRET", string(config.Secret)), holder: engine.ThisProcess(),
-		settled: newRecent(), unconfirmed: unconfirmed{by: map[int64][]intake.UnconfirmedWebhook{}}, roundWanted: make(chan struct{}, 1),
+		settled: newRecent(), unconfirmed: unconfirmed{by: map[int64][]app.UnconfirmedWebhook{}}, roundWanted: make(chan struct{}, 1),
 	}
 	s.log = slog.New(slog.NewJSONHandler(output.JSONWriter{To: w}, &slog.HandlerOptions{Level: config.LogLevel, ReplaceAttr: s.redact}))
 	s.queue = newQueue(s.work)

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 )
 
 const (
@@ -17,10 +17,10 @@ const (
 // unconfirmed are the webhooks that a visit has yet to make sure of, by repository.
 type unconfirmed struct {
 	mu sync.Mutex
-	by map[int64][]intake.UnconfirmedWebhook
+	by map[int64][]app.UnconfirmedWebhook
 }
 
-func (d *unconfirmed) add(repository int64, more ...intake.UnconfirmedWebhook) {
+func (d *unconfirmed) add(repository int64, more ...app.UnconfirmedWebhook) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if all := slices.Concat(d.by[repository], more); len(all) > 0 {
@@ -35,7 +35,7 @@ func (d *unconfirmed) has(repository int64) bool {
 }
 
 // take removes as many as one visit is to have.
-func (d *unconfirmed) take(repository int64) []intake.UnconfirmedWebhook {
+func (d *unconfirmed) take(repository int64) []app.UnconfirmedWebhook {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	all := d.by[repository]
@@ -51,7 +51,7 @@ func (d *unconfirmed) expire(before time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for repository, all := range d.by {
-		all = slices.DeleteFunc(all, func(webhook intake.UnconfirmedWebhook) bool { return webhook.At.Before(before) })
+		all = slices.DeleteFunc(all, func(webhook app.UnconfirmedWebhook) bool { return webhook.At.Before(before) })
 		if d.by[repository] = all; len(all) == 0 {
 			delete(d.by, repository)
 		}

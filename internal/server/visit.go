@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine"
 	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/github/mirror"
 	"github.com/looptick/looptick/internal/sys/git"
@@ -21,7 +22,7 @@ import (
 const visitTime = 5 * time.Minute
 
 // visit connects the parts for one repository, and runs an errand with them.
-func (s *Server) visit(ctx context.Context, r *repo, name string, req intake.SyncRequest, log *slog.Logger) (next intake.NextSync, err error) {
+func (s *Server) visit(ctx context.Context, r *repo, name string, req app.SyncRequest, log *slog.Logger) (next app.NextSync, err error) {
 	defer func() {
 		// One repository's content must not end the service of all.
 		if bug := recover(); bug != nil {
@@ -61,7 +62,7 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, req intake.Syn
 		Conclude: engine.Conclude, Workflow: s.config.Workflow,
 	}
 	engine.Closed = handler.Closed
-	visitor := intake.Visitor{Handler: handler, Bot: s.bot, Installation: r.installation.ID, Cache: &r.cache}
+	visitor := app.Visitor{Handler: handler, Bot: s.bot, Installation: r.installation.ID, Cache: &r.cache}
 	return visitor.Visit(ctx, req)
 }
 

@@ -12,7 +12,7 @@ import (
 
 	gh "github.com/google/go-github/v66/github"
 
-	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/github/app"
 )
 
 const (
@@ -84,7 +84,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request, guid, event str
 	if event == "" {
 		return malformed, "there is no X-GitHub-Event header"
 	}
-	delivery, err := intake.ReadDelivery(event, payload(r, body.Bytes()))
+	delivery, err := app.ReadDelivery(event, payload(r, body.Bytes()))
 	if err != nil {
 		return malformed, err.Error()
 	}
@@ -118,17 +118,17 @@ func payload(r *http.Request, body []byte) []byte {
 }
 
 // admit queues what a delivery asks for. It makes no call to GitHub.
-func (s *Server) admit(guid string, d intake.Delivery) (outcome, string) {
+func (s *Server) admit(guid string, d app.Delivery) (outcome, string) {
 	switch {
-	case d.Need == intake.ListRepositories:
+	case d.Need == app.ListRepositories:
 		s.requestRound()
 		return queued, "queued"
-	case d.Need == intake.Nothing, d.OtherBranch != "" && s.ignoresPush(d.Repository, d.OtherBranch):
+	case d.Need == app.Nothing, d.OtherBranch != "" && s.ignoresPush(d.Repository, d.OtherBranch):
 		s.settled.add(guid)
 		return ignored, "nothing to do"
 	}
 	j := job{cause: byWebhook, deliveries: []string{guid}}
-	if d.Need == intake.HandleEvent {
+	if d.Need == app.HandleEvent {
 		j.request.Event = d.Event
 	}
 	if !s.queue.add(s.registry.repo(d.Installation, d.Repository, d.Name), j) {

@@ -12,6 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/engine"
 	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/github/mirror"
 	"github.com/looptick/looptick/internal/sys/ghapi"
@@ -82,15 +83,15 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 // A replica is a server of the App's. It makes one visit at a time, and forgets all when it crashes.
 type replica struct {
 	birth  int
-	memory intake.Cache
+	memory app.Cache
 	busy   bool
 	failed bool
 }
 
-func (p *process) visit(ctx context.Context, r *replica, errand intake.SyncRequest) error {
+func (p *process) visit(ctx context.Context, r *replica, errand app.SyncRequest) error {
 	reception, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
 	reception.Mirror.Self = appBot
-	visitor := intake.Visitor{Handler: reception, Bot: appBot, Installation: 1, Cache: &r.memory}
+	visitor := app.Visitor{Handler: reception, Bot: appBot, Installation: 1, Cache: &r.memory}
 	_, err := visitor.Visit(ctx, errand)
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/git"
 )
@@ -71,7 +72,7 @@ func (h history) play(told bool) *world {
 		w.story = []string{}
 	}
 	if w.app {
-		w.sendApp(0, intake.SyncRequest{}) // it is installed
+		w.sendApp(0, app.SyncRequest{}) // it is installed
 		w.drain()
 	}
 	w.comment([]int{pullRequest, pullRequest, task}[h.seed%3], "")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
@@ -131,7 +132,7 @@ func (w *world) deliver(i, replica int) {
 	}
 	w.queue = slices.Delete(w.queue, i, i+1)
 	if d.run == 0 {
-		w.sendApp(replica, intake.SyncRequest{Event: d.event})
+		w.sendApp(replica, app.SyncRequest{Event: d.event})
 		return
 	}
 	w.spawn(fmt.Sprint("run ", d.run, w.describe(d.event)), func(p *process) error { return p.step(context.Background(), d.run, d.event) }, func(failed bool) {
@@ -139,7 +140,7 @@ func (w *world) deliver(i, replica int) {
 	})
 }
 
-func (w *world) sendApp(n int, errand intake.SyncRequest) {
+func (w *world) sendApp(n int, errand app.SyncRequest) {
 	r := &w.replicas[n]
 	r.busy, errand.Sweep = true, errand.Sweep || r.failed
 	var self *process
@@ -148,7 +149,7 @@ func (w *world) sendApp(n int, errand intake.SyncRequest) {
 		return p.visit(context.Background(), r, errand)
 	}, func(failed bool) {
 		if r.busy, r.failed = false, failed; self != nil && self.crashed {
-			r.birth, r.memory = r.birth+len(w.replicas), intake.Cache{}
+			r.birth, r.memory = r.birth+len(w.replicas), app.Cache{}
 		}
 	})
 }
@@ -171,7 +172,7 @@ func (w *world) sweep(replica int) {
 	if w.workflow {
 		w.queueRun(intake.Scheduled{})
 	} else if !w.replicas[replica].busy {
-		w.sendApp(replica, intake.SyncRequest{Sweep: true})
+		w.sendApp(replica, app.SyncRequest{Sweep: true})
 	}
 }
 

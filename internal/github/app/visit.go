@@ -1,4 +1,7 @@
-package intake
+// Package app is what only the GitHub App does in a repository: it decides what a
+// webhook needs, keeps schedules, and recovers from lost webhooks. Events themselves
+// go to intake, as they do in a workflow.
+package app
 
 import (
 	"context"
@@ -13,12 +16,13 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
 // A Visitor brings one repository up to date on behalf of the GitHub App.
 type Visitor struct {
-	Handler      *Handler
+	Handler      *intake.Handler
 	Bot          string
 	Installation int64
 	Cache        *Cache
@@ -27,7 +31,7 @@ type Visitor struct {
 // An SyncRequest is what the App comes to a repository for. On every one it also
 // looks after the live runs and the schedules.
 type SyncRequest struct {
-	Event Event // or nil
+	Event intake.Event // or nil
 	Sweep bool
 	// Unconfirmed are webhooks that may not have been acted on, oldest first.
 	Unconfirmed []UnconfirmedWebhook
@@ -38,7 +42,7 @@ type UnconfirmedWebhook struct {
 	Recovery Recovery
 	At       time.Time
 	// Either Event is known, or Read fetches it.
-	Event Event
+	Event intake.Event
 	Read  func(context.Context) (Delivery, error)
 }
 
@@ -46,7 +50,7 @@ type UnconfirmedWebhook struct {
 // any event but a trigger.
 func (e SyncRequest) Unhandled(now time.Time) []UnconfirmedWebhook {
 	switch e.Event.(type) {
-	case Pushed, IssueChanged:
+	case intake.Pushed, intake.IssueChanged:
 		return append(e.Unconfirmed, UnconfirmedWebhook{Recovery: ByPayload, At: now, Event: e.Event})
 	default:
 		return e.Unconfirmed
@@ -121,7 +125,7 @@ func (v *Visitor) register(ctx context.Context) (shared ledger.Ledger, live bool
 		return shared, false, err
 	}
 	loops := v.Cache.loops
-	unseen := func(l TriggeredLoop) bool { return !shared.HasSeenTriggers(l.Name, l.On) }
+	unseen := func(l intake.TriggeredLoop) bool { return !shared.HasSeenTriggers(l.Name, l.On) }
 	if shared.App.Installation < v.Installation || slices.ContainsFunc(loops, unseen) {
 		now := time.Now().UTC().Truncate(time.Millisecond)
 		err = v.Handler.Store.Amend(ctx, func(l *ledger.Ledger) {
@@ -137,11 +141,11 @@ func (v *Visitor) register(ctx context.Context) (shared ledger.Ledger, live bool
 }
 
 // handle handles an event, and arms the run that a workflow would go on to tick.
-func (v *Visitor) handle(ctx context.Context, event Event) error {
+func (v *Visitor) handle(ctx context.Context, event intake.Event) error {
 	if event == nil {
 		return nil
 	}
-	if _, isComment := event.(Comment); isComment && v.Cache.workflowAnswers {
+	if _, isComment := event.(intake.Comment); isComment && v.Cache.workflowAnswers {
 		v.Handler.Log.Note("Nothing to do: another workflow than " + v.Handler.Workflow + " answers comments here.")
 		return nil
 	}
@@ -150,7 +154,7 @@ func (v *Visitor) handle(ctx context.Context, event Event) error {
 		v.Handler.Log.Warn("No loop was started: " + err.Error()) // and trying again would start none
 		err = nil
 	}
-	if push, isPush := event.(Pushed); isPush && push.Branch == v.Handler.Mirror.DefaultBranch {
+	if push, isPush := event.(intake.Pushed); isPush && push.Branch == v.Handler.Mirror.DefaultBranch {
 		err = errors.Join(err, v.retryDeferred(ctx, push))
 	}
 	return errors.Join(err, v.Handler.Flush(ctx))
@@ -164,7 +168,7 @@ func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook,
 	// An old push or label must not start a loop that was defined after it.
 	all := v.Cache.loops
 	defer func() { v.Cache.loops = all }()
-	v.Cache.loops = slices.DeleteFunc(slices.Clone(all), func(l TriggeredLoop) bool {
+	v.Cache.loops = slices.DeleteFunc(slices.Clone(all), func(l intake.TriggeredLoop) bool {
 		return l.On.Push == nil && len(l.On.Labels) == 0 || webhook.At.Before(shared.WatchedSince(l.Name).Truncate(time.Second))
 	})
 	beforeCursor := shared.App.Bot != "" && webhook.At.Before(shared.App.Since.Add(time.Minute))
@@ -180,7 +184,7 @@ func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook,
 
 // retryDeferred gives each run that waits for money a tick, as only a tick can read
 // daily-cost from the workflow that a push has changed.
-func (v *Visitor) retryDeferred(ctx context.Context, push Pushed) error {
+func (v *Visitor) retryDeferred(ctx context.Context, push intake.Pushed) error {
 	var waiting []loop.State
 	err := v.Handler.EachLive(ctx, func(s loop.State) error {
 		if s.Waiting(time.Now()).For == loop.ForMoney {

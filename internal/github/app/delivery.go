@@ -1,4 +1,4 @@
-package intake
+package app
 
 import (
 	"encoding/json"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
@@ -23,7 +24,7 @@ const (
 // A Delivery is a webhook, as far as it can be read without asking GitHub.
 type Delivery struct {
 	Need         Need
-	Event        Event // for Act
+	Event        intake.Event // for Act
 	Installation int64
 	Repository   int64
 	Name         string // OWNER/NAME
@@ -38,7 +39,7 @@ var (
 
 // ReadDelivery returns what the webhook of that name asks of the App.
 func ReadDelivery(name string, data []byte) (d Delivery, err error) {
-	envelope, err := ReadEnvelope(name, data)
+	envelope, err := intake.ReadEnvelope(name, data)
 	if err != nil {
 		return d, err
 	}
@@ -53,19 +54,19 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	}
 	d = Delivery{Event: envelope.Event, Installation: envelope.Installation, Repository: envelope.Repository, Name: envelope.FullName}
 	switch e := d.Event.(type) {
-	case Comment, Closed:
+	case intake.Comment, intake.Closed:
 		d.Need = HandleEvent
-	case Pushed:
+	case intake.Pushed:
 		if d.Need = HandleEvent; e.Branch != envelope.DefaultBranch {
 			d.OtherBranch = e.Branch
 		}
-	case IssueChanged:
+	case intake.IssueChanged:
 		if e.Action == "labeled" {
 			d.Need = HandleEvent
 		}
-	case StateChanged:
+	case intake.StateChanged:
 		d.Need = Reconcile
-	case WorkflowEnded:
+	case intake.WorkflowEnded:
 		if e.Ours || e.Died {
 			d.Need = Reconcile
 		}

@@ -1,4 +1,4 @@
-package intake
+package app
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
@@ -15,7 +16,7 @@ import (
 // calls: the zero Memory is always right.
 type Cache struct {
 	tip   string // of the default branch, which the next three are about
-	loops []TriggeredLoop
+	loops []intake.TriggeredLoop
 	// dispatchable says that the App's workflow is there. If it is not,
 	// selfServed says that another one runs looptick on comments.
 	dispatchable, workflowAnswers bool
@@ -61,7 +62,7 @@ func (v *Visitor) survey(ctx context.Context) error {
 }
 
 // TriggeredLoops returns a copy of the cached loops.
-func (c *Cache) TriggeredLoops() []TriggeredLoop { return slices.Clone(c.loops) }
+func (c *Cache) TriggeredLoops() []intake.TriggeredLoop { return slices.Clone(c.loops) }
 
 // CanDispatch reports whether the default branch has the App's workflow.
 func (c *Cache) CanDispatch() bool { return c.dispatchable }
