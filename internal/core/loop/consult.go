@@ -1,16 +1,6 @@
 package loop
 
-import (
-	"errors"
-	"slices"
-	"time"
-
-	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/core/verdict"
-)
-
-// This file has the calls of agents that may only read. Each has a lease of its
-// own and leaves a note, which changes no verdict and no rule.
+import "github.com/looptick/looptick/internal/core/spec"
 
 // The kinds of work that consult an agent. The first four are stages.
 const (
@@ -33,83 +23,6 @@ func (w Work) Afterwards() bool { return w.council() || w == Learn }
 // Optional reports whether the run goes on without the work if it fails.
 func (w Work) Optional() bool {
 	return w == Reflect || w == RoundReflect || w == Revise || w == Condense || w.Afterwards()
-}
-
-// Noted records what came of consulting an agent.
-type Noted struct {
-	Work  Work   `json:"work"`
-	Agent string `json:"agent,omitempty"`
-	Text  string `json:"text,omitempty"`
-	// Failed says why there is no text.
-	Failed string        `json:"failed,omitempty"`
-	Spend  verdict.Spend `json:"spend,omitzero"`
-
-	Replan   bool      `json:"replan,omitempty"` // reflect asks for a new plan
-	Advice   *Advice   `json:"advice,omitempty"`
-	Lessons  []Lesson  `json:"lessons,omitempty"`
-	Decision *Decision `json:"decision,omitempty"`
-	Revision *Revision `json:"revision,omitempty"`
-}
-
-func (p Noted) apply(s *State, e Event) error {
-	// Work that is given up needs no lease.
-	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work) {
-		return errors.New("this note was not asked for")
-	}
-	if decides := p.Work == RoundPlan || p.Work == Oversee; decides && p.Failed == "" && p.Decision == nil {
-		return errors.New("this note has no decision")
-	}
-	if !p.Work.Optional() {
-		s.Signals.clear()
-	}
-	s.note(p, e.At)
-	return nil
-}
-
-// A Note is a Noted, with what has become of it.
-type Note struct {
-	Noted
-	Attempt int // how many had been made
-	At      time.Time
-	Gate    *Gated
-}
-
-// Rejected reports whether a person has turned the note down.
-func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
-
-func (s *State) note(p Noted, at time.Time) {
-	s.charge(p.Spend)
-	s.Notes = append(slices.Clip(s.Notes), Note{Noted: p, Attempt: s.Attempts, At: at})
-	if p.Work == Revise {
-		s.revised()
-	}
-	if p.Work.council() {
-		s.councilSpend = s.councilSpend.Plus(p.Spend)
-	}
-	if stage, _ := s.Def.Stage(spec.Reflect); p.Replan && !stage.Gate {
-		s.planFrom = len(s.Notes)
-	}
-}
-
-// excuse gives up the work under the lease if it is optional, and reports whether it was.
-func (s *State) excuse(why string, spend verdict.Spend, at time.Time) bool {
-	if s.Lease == nil || !s.Lease.Work.Optional() {
-		return false
-	}
-	s.note(Noted{Work: s.Lease.Work, Agent: s.Consultant(s.Lease.Work).String(), Failed: why, Spend: spend}, at)
-	return true
-}
-
-// Latest returns the last note of a kind, or nil.
-func (s State) Latest(w Work) *Note { return latestOf(s.Notes, w) }
-
-func latestOf(notes []Note, w Work) *Note {
-	for i := len(notes) - 1; i >= 0; i-- {
-		if notes[i].Work == w {
-			return &notes[i]
-		}
-	}
-	return nil
 }
 
 // Consultant returns the agent that is to do some work.

@@ -23,17 +23,6 @@ type councilSession struct {
 
 func (w Work) council() bool { return w == Deliberate || w == Synthesize }
 
-// Convened records that a person has called the council for an escalated run.
-type Convened struct {
-	By      string       `json:"by"`
-	Members []spec.Agent `json:"members"`
-}
-
-func (p Convened) apply(s *State, _ Event) error {
-	s.callCouncil(p.Members)
-	return nil
-}
-
 // Convene returns the event that calls the run's council, or else its own agents.
 func (s State) Convene(by string) Convened {
 	if members := s.Def.Escalate.Council; len(members) > 0 {

@@ -17,20 +17,6 @@ type Lesson struct {
 // DefinitionName returns the name of the run's definition, whose lessons it shares.
 func (s State) DefinitionName() string { return cmp.Or(s.Origin.Name, spec.DefaultName) }
 
-// Taught records the branch that proposes a run's new lessons. It has no commit
-// if none was new, or if the branch was refused.
-type Taught struct {
-	Lessons []Lesson `json:"lessons,omitempty"`
-	Branch  string   `json:"branch,omitempty"`
-	Commit  string   `json:"commit,omitempty"`
-	Refused string   `json:"refused,omitempty"`
-}
-
-func (p Taught) apply(s *State, _ Event) error {
-	s.Taught = &p
-	return nil
-}
-
 // Learning reports whether a run that has ended has yet to propose its lessons.
 func (s State) Learning() bool { return s.Ending != nil && !s.Live() && !s.Resting() }
 

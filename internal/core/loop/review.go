@@ -1,54 +1,6 @@
 package loop
 
-import (
-	"errors"
-	"time"
-)
-
-// This file has a person's word on a run's work.
-
-// Reviewed records a person's word on the best commit. It holds for that
-// commit only.
-type Reviewed struct {
-	Commit   string `json:"commit"`
-	By       string `json:"by"`
-	Approved bool   `json:"approved"`
-	Reason   string `json:"reason,omitempty"`
-}
-
-func (p Reviewed) apply(s *State, _ Event) error {
-	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
-		return errors.New("this commit was not awaiting a review")
-	}
-	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
-	s.edit(s.best).Review, s.Ending = &p, nil
-	s.unblock()
-	if !p.Approved {
-		s.Stalls = 0 // the agent has something new to go on
-		s.disown("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
-		s.renew()
-	}
-	return nil
-}
-
-// Accepted records that a person has accepted the best commit's changes to the
-// tests. The commit is verified again, by those tests alone.
-type Accepted struct {
-	Commit string `json:"commit"`
-	By     string `json:"by"`
-}
-
-func (p Accepted) apply(s *State, _ Event) error {
-	best := s.Best()
-	if best == nil || best.Commit.SHA != p.Commit {
-		return errors.New("this commit was not awaiting a person")
-	}
-	s.addTrial(Trial{Executed: best.again(), AcceptedBy: p.By})
-	s.recordAnswer(Answer{By: p.By, Approved: true})
-	s.Ending = nil
-	s.unblock()
-	return nil
-}
+import "time"
 
 // FailsOnlyOriginalTests reports whether the agent has said that the tests had to change,
 // and only a person can let the best commit's own tests judge it.

@@ -1,11 +1,6 @@
 package loop
 
-import (
-	"errors"
-	"slices"
-
-	"github.com/looptick/looptick/internal/core/spec"
-)
+import "github.com/looptick/looptick/internal/core/spec"
 
 // prepare returns what has to come before the next attempt, or else the attempt.
 func (s State) prepare() Step {
@@ -78,42 +73,6 @@ func (s State) StageNotes() (notes []Note) {
 		notes = append(notes, *s.Latest(Plan)) // a person asked for it
 	}
 	return notes
-}
-
-// Gated records a person's word on a stage's note.
-type Gated struct {
-	Stage    Work   `json:"stage"`
-	By       string `json:"by"`
-	Approved bool   `json:"approved"`
-	Reason   string `json:"reason,omitempty"`
-}
-
-func (p Gated) apply(s *State, _ Event) error {
-	s.Notes = slices.Clone(s.Notes)
-	note := s.Latest(p.Stage)
-	if note == nil {
-		return errors.New("this stage has no note")
-	}
-	note.Gate = &p
-	if p.Approved && note.Replan {
-		s.planFrom = len(s.Notes)
-	}
-	return nil
-}
-
-// Replanned asks for the plan to be revised, after the stages before it are done
-// again. For an escalated run, only the plan is.
-type Replanned struct {
-	By       string `json:"by"`
-	Feedback string `json:"feedback"`
-}
-
-func (p Replanned) apply(s *State, _ Event) error {
-	s.Feedback, s.revising = p.Feedback, true
-	if s.Ending == nil {
-		s.planFrom = len(s.Notes)
-	}
-	return nil
 }
 
 // Doing returns the stage that is under way, or next, or waits at its gate. It is "" if there is none.

@@ -2,11 +2,32 @@ package loop
 
 import (
 	"reflect"
+	"slices"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// This file has the events by which a person steers a live run.
+// Steering holds what people have told a run.
+//
+// Guidance and Answers only grow. Forced is cleared by any ending but Done.
+type Steering struct {
+	Guidance    []string
+	Answers     []Answer
+	PausedBy    string
+	Forced      *Forced
+	Changed     *Changed   // the latest change of the definition
+	Continued   *Continued // the latest `continue`
+	continuedAt time.Time
+}
+
+// recordContinue keeps what a person said with `continue`, which also ends a pause.
+func (t *Steering) recordContinue(c Continued, at time.Time) {
+	if c.Guidance != "" {
+		t.Guidance = append(slices.Clip(t.Guidance), c.Guidance)
+	}
+	t.Continued, t.continuedAt, t.PausedBy = &c, at, ""
+}
 
 // Continued sets an escalated run to work again, within new limits.
 type Continued struct {
@@ -56,9 +77,6 @@ func (s State) Continue(by string, attempts int, guidance string) Continued {
 	}
 	return Continued{By: by, Guidance: guidance, Limits: l}
 }
-
-// Granted returns the limits as they were before any `continue`.
-func (s State) Granted() spec.Limits { return s.granted }
 
 // Paused keeps a run from its next piece of work. The one under way is finished.
 type Paused struct {
@@ -127,4 +145,45 @@ func (s *State) voidVerdicts() {
 	}
 	s.dropVerdicts()
 	s.dropPartial()
+}
+
+// An Answer is a person's reply to an agent that said it was blocked.
+type Answer struct {
+	Question string `json:"question"` // in the agent's words
+	By       string `json:"by"`
+	Text     string `json:"text,omitempty"`
+	// Approved says that the person accepted the work as it stood.
+	Approved bool `json:"approved,omitempty"`
+}
+
+// recordAnswer keeps a person's reply together with the question, if the run is escalated over one.
+func (s *State) recordAnswer(a Answer) {
+	if s.Reason() == ReasonBlocked {
+		a.Question = s.Ending.Detail
+		s.Answers = append(slices.Clip(s.Answers), a)
+	}
+}
+
+// OtherGuidance returns the guidance that answers no question.
+func (s State) OtherGuidance() []string {
+	return slices.DeleteFunc(slices.Clone(s.Guidance), func(text string) bool {
+		return slices.ContainsFunc(s.Answers, func(a Answer) bool { return a.Text == text })
+	})
+}
+
+// passesButBlocked reports whether the best commit passes its checks, but must not
+// be delivered because the agent has said that it needs a person.
+func (s State) passesButBlocked() bool {
+	if s.blocked == "" || s.IsChild() || !s.passing() || s.Delivery != nil {
+		return false
+	}
+	// A metric with no target ends when the agent can do no more, which casts no doubt on its earlier work.
+	best := s.Best()
+	return best.Review == nil && (best.Blocked != "" || !s.Def.OpenEnded())
+}
+
+// BlockedOnPassingWork reports whether the run is escalated over the agent's
+// question although the checks pass, so that a person may also approve or reject.
+func (s State) BlockedOnPassingWork() bool {
+	return s.Reason() == ReasonBlocked && s.Open() == nil && s.passesButBlocked()
 }

@@ -8,8 +8,17 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// This file has a child's side of supervision. A child is an ordinary run that
-// delivers nothing and asks no person: its parent does both.
+// AsChild holds what a child run has received from its parent.
+//
+// Only SyncChild writes the events that seed a child and give it orders.
+type AsChild struct {
+	Seed      verdict.Commit // the commit that the child started from
+	Direction string
+	Conflict  string // why the child's last work did not merge
+	orders    int    // how many orders the child has had, counting the one that started it
+	sentBack  int    // the trial that the parent sent back for more work
+	ticked    bool   // a tick has claimed the run since it was last set to work
+}
 
 // A Parent is the run that started a child, and what it wants of it.
 type Parent struct {

@@ -5,6 +5,20 @@ import (
 	"time"
 )
 
+// GitHub holds what the log knows of a run's comment, issue, pull requests and
+// workflow dispatches.
+//
+// Its events are all bookkeeping, and Next never reads it.
+type GitHub struct {
+	Sticky      Sticky
+	Issue       Issue
+	Pull        Proposed
+	LessonsPull Proposed
+	commands    []int64 // the comments whose commands were applied
+	mirrored    int     // the last position that GitHub is known to show
+	arming      Arming
+}
+
 // bookkeeping is embedded in the events that leave the run's position alone, so
 // that they do not make a queued re-arm stale.
 type bookkeeping struct{}
@@ -168,4 +182,20 @@ func (s State) NeedsPull() bool {
 // Proposes reports whether a delivery to a branch goes to a pull request of the loop's own.
 func (s State) Proposes(branch string) bool {
 	return s.ID != ForPR(s.Origin.PR) || branch != s.Origin.Branch
+}
+
+// Armed reserves the dispatch of the tick for a position, so that of the App's
+// replicas and the workflow only one sends it.
+type Armed struct {
+	bookkeeping
+	Position int       `json:"position"`
+	Holder   Holder    `json:"holder"`
+	Deadline time.Time `json:"deadline"`
+	// After is the latest workflow run that is known not to be this tick.
+	After int64 `json:"after,omitempty"`
+}
+
+func (p Armed) apply(s *State, e Event) error {
+	s.arming = Arming{Armed: p, At: e.At, Tries: s.Arming().Tries + 1}
+	return nil
 }

@@ -2,22 +2,6 @@ package loop
 
 import "time"
 
-// Armed reserves the dispatch of the tick for a position, so that of the App's
-// replicas and the workflow only one sends it.
-type Armed struct {
-	bookkeeping
-	Position int       `json:"position"`
-	Holder   Holder    `json:"holder"`
-	Deadline time.Time `json:"deadline"`
-	// After is the latest workflow run that is known not to be this tick.
-	After int64 `json:"after,omitempty"`
-}
-
-func (p Armed) apply(s *State, e Event) error {
-	s.arming = Arming{Armed: p, At: e.At, Tries: s.Arming().Tries + 1}
-	return nil
-}
-
 // Arming is what the log knows of the dispatches for one position.
 type Arming struct {
 	Armed // the latest

@@ -1,0 +1,333 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// Progress holds the commits that a run has tried, and their verdicts.
+//
+// Only the last trial can lack a verdict, and the best trial always has one.
+// A change of base or of checks resets Baseline and best, but keeps Trials as history.
+type Progress struct {
+	Base verdict.Commit
+	// If Base is looptick's merge of the base branch into the run's branch,
+	// MergedFrom and MergedInto are the heads of those two branches.
+	MergedFrom string
+	MergedInto string
+	Baseline   *verdict.Verdict // the verdict on Base, or nil until Base is verified
+	Partial    *Suspended       // a verdict that waits for CI, or that CI has just answered
+	Trials     []Trial
+	best       int // counts from 1 in Trials, and is 0 while Base is the best commit
+
+	Attempts int
+	// Unfinished holds the edits of an interrupted agent until its attempt is recorded.
+	Unfinished verdict.Commit
+	Stalls     int    // consecutive attempts that made no progress
+	blocked    string // what the agent says blocks it, until a person answers
+	// answerUnread is true from a `continue` on work that passes until an attempt
+	// has taken the answer into account. The work does not count as passing meanwhile.
+	answerUnread bool
+	answered     int // the number of trials when the run was last continued
+}
+
+// edit returns trial n, counted from 1, in a slice that no copy of s shares.
+func (p *Progress) edit(n int) *Trial {
+	p.Trials = slices.Clone(p.Trials)
+	return &p.Trials[n-1]
+}
+
+func (p *Progress) addTrial(t Trial) { p.Trials = append(slices.Clip(p.Trials), t) }
+
+// setBase puts the run on a new base, on which nothing is verified yet.
+func (p *Progress) setBase(base verdict.Commit, mergedFrom, mergedInto string) {
+	p.Base, p.MergedFrom, p.MergedInto = base, mergedFrom, mergedInto
+	p.dropVerdicts()
+}
+
+func (p *Progress) dropVerdicts() { p.Baseline, p.best = nil, 0 }
+
+func (p *Progress) dropPartial() { p.Partial = nil }
+
+func (p *Progress) unblock() { p.blocked = "" }
+
+// resetStreaks stops the trials so far from counting toward an escalation.
+func (p *Progress) resetStreaks() {
+	p.Stalls, p.answered = 0, len(p.Trials)
+	p.unblock()
+}
+
+func (p *Progress) countStall(stalled bool) {
+	if stalled {
+		p.Stalls++
+	} else {
+		p.Stalls = 0
+	}
+}
+
+// Best returns the trial that attempts build on, or nil while that is Base.
+func (s State) Best() *Trial {
+	if s.best == 0 {
+		return nil
+	}
+	return &s.Trials[s.best-1]
+}
+
+// Last returns the latest trial, or nil.
+func (s State) Last() *Trial {
+	if len(s.Trials) == 0 {
+		return nil
+	}
+	return &s.Trials[len(s.Trials)-1]
+}
+
+// Open returns the trial that awaits its verdict, or nil.
+func (s State) Open() *Trial {
+	if last := s.Last(); last != nil && last.Verdict == nil {
+		return last
+	}
+	return nil
+}
+
+// Head returns the commit that the next attempt builds on.
+func (s State) Head() verdict.Commit {
+	if best := s.Best(); best != nil {
+		return best.Commit
+	}
+	return s.Base
+}
+
+// BestVerdict returns the verdict on Head, which is empty before the baseline.
+func (s State) BestVerdict() verdict.Verdict {
+	if best := s.Best(); best != nil {
+		return *best.Verdict
+	}
+	if s.Baseline != nil {
+		return *s.Baseline
+	}
+	return verdict.Verdict{}
+}
+
+// Subject returns the commit that awaits a verdict: the starting commit, or else
+// the open trial's. It is "" if there is none.
+func (s State) Subject() string {
+	if s.Baseline == nil {
+		return s.Base.SHA
+	}
+	if open := s.Open(); open != nil {
+		return open.Commit.SHA
+	}
+	return ""
+}
+
+// Pending returns the check that waits for CI, if one does.
+func (s State) Pending() (verdict.Result, bool) {
+	if s.Partial == nil {
+		return verdict.Result{}, false
+	}
+	return s.Partial.Verdict.Pending()
+}
+
+// Executed records an attempt. Its commit is not verified yet.
+type Executed struct {
+	Attempt  int             `json:"attempt"`
+	Agent    string          `json:"agent,omitempty"` // where the run has had more than one
+	Commit   verdict.Commit  `json:"commit"`
+	Changes  verdict.Changes `json:"changes"`
+	Summary  string          `json:"summary,omitempty"` // the agent's own account, which decides nothing
+	Blocked  string          `json:"blocked,omitempty"`
+	TimedOut bool            `json:"timed_out,omitempty"`
+	Spend    verdict.Spend   `json:"spend"`
+	// Pictures are those that the agent left for a judge.
+	Pictures []verdict.Picture `json:"pictures,omitempty"`
+	// LeftOut are the first few changes that the commit could not hold.
+	LeftOut []verdict.Breach `json:"left_out,omitempty"`
+}
+
+func (p Executed) apply(s *State, e Event) error {
+	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
+		return errors.New("this attempt is not the one that was due")
+	}
+	s.Unfinished = verdict.Commit{}
+	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
+	s.addTrial(Trial{Executed: p})
+	s.charge(p.Spend)
+	if p.TimedOut {
+		s.Signals.Timeouts++
+		s.Signals.Errors++
+		s.Signals.LastErrorAt = e.At
+	} else {
+		s.Signals.Timeouts = 0
+	}
+	return s.requireLease()
+}
+
+var errNotOpen = errors.New("this commit was not awaiting a verdict")
+
+// Verified records the verdict on the starting commit, or on the open trial.
+type Verified struct {
+	Commit  string          `json:"commit"`
+	Verdict verdict.Verdict `json:"verdict"`
+	Outcome Outcome         `json:"outcome,omitzero"` // of a trial
+}
+
+func (p Verified) apply(s *State, e Event) error {
+	if p.Commit == "" || p.Commit != s.Subject() {
+		return errNotOpen
+	}
+	s.Signals.clear()
+	s.dropPartial()
+	s.charge(p.Verdict.Spend)
+	if s.Baseline == nil {
+		s.Baseline = &p.Verdict
+		if s.BranchHead() == s.Origin.Verified && !p.Verdict.NoFailures() {
+			s.Origin.Verified = ""
+		}
+		return s.requireLease()
+	}
+	trial := s.edit(len(s.Trials))
+	trial.Verdict, trial.Outcome, trial.Judged = &p.Verdict, p.Outcome, e.At
+	if p.Outcome.Kept {
+		s.best = len(s.Trials)
+	}
+	// An agent that has read the answer may rightly leave its work as it is.
+	if !trial.Repeat() && !trial.TimedOut && (p.Outcome.Kept || p.Outcome.Stall == NoChange) {
+		s.answerUnread = false
+	}
+	s.countStall(p.Outcome.Stall != "" && !s.agentReplaced)
+	return s.requireLease()
+}
+
+// Suspended records a verdict so far, in which one check has been put to CI.
+type Suspended struct {
+	Commit   string          `json:"commit"`
+	Verdict  verdict.Verdict `json:"verdict"`
+	Deadline time.Time       `json:"deadline"`
+}
+
+func (p Suspended) apply(s *State, _ Event) error {
+	if p.Commit == "" || p.Commit != s.Subject() {
+		return errNotOpen
+	}
+	s.Signals.clear()
+	s.Partial = &p
+	return s.requireLease()
+}
+
+// Reported records CI's answer.
+type Reported struct {
+	Result verdict.Result `json:"result"`
+}
+
+func (p Reported) apply(s *State, _ Event) error {
+	if pending, ok := s.Pending(); !ok || pending.Name != p.Result.Name {
+		return errors.New("this check was not waiting for CI")
+	}
+	partial := *s.Partial
+	partial.Verdict = partial.Verdict.With(p.Result)
+	s.Partial = &partial
+	return nil
+}
+
+// Evaluated records a tick of such a run. It costs nothing, and so needs no lease.
+type Evaluated struct {
+	Verdict verdict.Verdict `json:"verdict"`
+	Outcome Outcome         `json:"outcome"`
+}
+
+func (p Evaluated) apply(s *State, e Event) error {
+	s.Attempts++
+	if s.Baseline == nil {
+		s.Baseline = &p.Verdict
+	}
+	trial := Trial{Executed: Executed{Attempt: s.Attempts, Commit: s.Base}, Verdict: &p.Verdict, Outcome: p.Outcome, Judged: e.At}
+	// Nothing can be discarded here, so the next is compared with this one.
+	s.addTrial(trial)
+	s.best = len(s.Trials)
+	s.countStall(p.Outcome.Stall != "")
+	return nil
+}
+
+// Moved records that the branch has a new head, and the work put on top of it.
+// Both have to be verified. There is no Commit when there is no work yet, or
+// when it did not fit and a person has asked for it to be done again.
+type Moved struct {
+	Base    verdict.Commit  `json:"base"`
+	Commit  verdict.Commit  `json:"commit"`
+	Changes verdict.Changes `json:"changes"`
+	// If Base is our merge, MergedFrom is the base branch's head, and MergedInto the branch's own.
+	MergedFrom string `json:"merged_from,omitempty"`
+	MergedInto string `json:"merged_into,omitempty"`
+}
+
+func (p Moved) apply(s *State, _ Event) error {
+	best, open := s.Best(), s.Open()
+	s.setBase(p.Base, p.MergedFrom, p.MergedInto)
+	s.Redo = false
+	s.startOver("the branch moved")
+	switch {
+	case open != nil && s.Forced == nil:
+		// It has no verdict yet, so it stays the same trial.
+		s.edit(len(s.Trials)).Commit = cmp.Or(p.Commit, p.Base)
+		return nil
+	case p.Commit.SHA == "":
+		return nil
+	case best == nil:
+		return errors.New("there is no work to move")
+	}
+	moved := Trial{Executed: best.again(), Moved: true}
+	moved.Commit, moved.Changes = p.Commit, p.Changes
+	if s.Forced != nil {
+		// No check is made, and none is said to have passed.
+		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.Unmade(s.Def)), true, len(s.Trials)+1
+	}
+	s.addTrial(moved)
+	return nil
+}
+
+// Reviewed records a person's word on the best commit. It holds for that
+// commit only.
+type Reviewed struct {
+	Commit   string `json:"commit"`
+	By       string `json:"by"`
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+func (p Reviewed) apply(s *State, _ Event) error {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+		return errors.New("this commit was not awaiting a review")
+	}
+	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
+	s.edit(s.best).Review, s.Ending = &p, nil
+	s.unblock()
+	if !p.Approved {
+		s.Stalls = 0 // the agent has something new to go on
+		s.disown("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
+		s.renew()
+	}
+	return nil
+}
+
+// Accepted records that a person has accepted the best commit's changes to the
+// tests. The commit is verified again, by those tests alone.
+type Accepted struct {
+	Commit string `json:"commit"`
+	By     string `json:"by"`
+}
+
+func (p Accepted) apply(s *State, _ Event) error {
+	best := s.Best()
+	if best == nil || best.Commit.SHA != p.Commit {
+		return errors.New("this commit was not awaiting a person")
+	}
+	s.addTrial(Trial{Executed: best.again(), AcceptedBy: p.By})
+	s.recordAnswer(Answer{By: p.By, Approved: true})
+	s.Ending = nil
+	s.unblock()
+	return nil
+}

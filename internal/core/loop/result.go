@@ -1,0 +1,198 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// Result holds what a run has pushed and how it has ended.
+//
+// Delivery is either nil or the same as Pushed. Only an escalated run loses its
+// Ending again, except that a parent may restart its child.
+type Result struct {
+	Delivery *Delivered // the delivery of the current work
+	Pushed   *Delivered // the last delivery, which is kept when a watching run is woken
+	Trigger  string     // the head on which a watching run was last started or woken
+	Ending   *Ended
+
+	newBase     *verdict.Commit // a new head of an escalated run's branch, until it is checked
+	lastNewBase string          // the last such head, which need not be checked again
+
+	Redo             bool // work that still conflicts with its branch is to be done again
+	RetryRefusedPush bool // a refused push is to be tried again, even if it is expected to fail
+}
+
+// Reason returns why the run came to rest, or "" while it has not.
+func (r Result) Reason() Reason {
+	if r.Ending == nil {
+		return ""
+	}
+	return r.Ending.Reason
+}
+
+// reopen removes the ending of a run that is continued. If that was a conflict or a
+// refused push, continuing is also the permission to redo the work or to push again.
+func (r *Result) reopen() {
+	reason := r.Reason()
+	r.Redo, r.RetryRefusedPush = reason == ReasonConflict, reason == ReasonRefused
+	r.Ending, r.newBase = nil, nil
+}
+
+func (r *Result) retrigger(head string) { r.Trigger, r.Delivery = head, nil }
+
+// Salvageable reports whether the run's patch holds work that is on no branch,
+// which it does even when the work was lost to a new head.
+func (s State) Salvageable() bool {
+	return s.Undelivered() || s.Delivery == nil && s.Phase() != Done && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Moved })
+}
+
+// Undelivered reports whether the run has work that is on no branch.
+func (s State) Undelivered() bool { return s.Delivery == nil && s.Head().Tree != s.Base.Tree }
+
+// Succeeded returns the commit that the run leaves with a success status, or "".
+func (s State) Succeeded() string {
+	switch {
+	case s.Delivery != nil:
+		return s.Delivery.Commit
+	case s.Phase() == Done, s.next() == Wait{For: ForTrigger}, s.Reason() == ReasonNoChange && s.Baseline.Green():
+		return s.BranchHead()
+	default:
+		return s.Origin.Verified
+	}
+}
+
+// Delivered records that the best commit is on a branch. It is stored by the
+// same atomic update that moves the branch.
+type Delivered struct {
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+	// Patch is the work's PatchID, if the work goes to a pull request of the loop's own.
+	Patch string `json:"patch,omitempty"`
+}
+
+func (p Delivered) apply(s *State, _ Event) error {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+		return errors.New("this is not the best commit")
+	}
+	s.Delivery, s.Pushed = &p, &p
+	return nil
+}
+
+// Woken records a watching run's next trigger. The run starts over from Base,
+// with what is left of its limits.
+type Woken struct {
+	Trigger string         `json:"trigger"`
+	Base    verdict.Commit `json:"base"`
+}
+
+func (p Woken) apply(s *State, _ Event) error {
+	s.retrigger(p.Trigger)
+	s.setBase(p.Base, "", "")
+	s.unblock()
+	s.startOver("the run was triggered again")
+	return nil
+}
+
+// Wake returns the event for a trigger that finds the branch at head. If that
+// has not moved, the run looks at its own result again, and does not pay twice
+// for a fix that nobody has merged yet.
+func (s State) Wake(head verdict.Commit) Woken {
+	if head.SHA == s.Trigger && s.MergedInto == "" {
+		return Woken{Trigger: head.SHA, Base: s.Head()}
+	}
+	return Woken{Trigger: head.SHA, Base: head}
+}
+
+// Ended puts a run to rest: for good, or, when it is escalated, until a person acts.
+type Ended struct {
+	Phase  Phase  `json:"phase"`
+	Reason Reason `json:"reason"`
+	Detail string `json:"detail,omitempty"` // from outside: a fault's message, the agent's words
+	By     string `json:"by,omitempty"`
+	// Merging says that the conflict or the refusal is about our merge of the base branch, and not the work.
+	Merging bool `json:"merging,omitempty"`
+}
+
+func (p Ended) apply(s *State, _ Event) error {
+	if !slices.Contains([]Phase{Done, Escalated, Stopped, Cancelled}, p.Phase) {
+		return errors.New("a run cannot end as " + string(p.Phase))
+	}
+	s.Ending = &p
+	s.cancelBackOff()
+	s.dropPartial()
+	if p.Reason.aboutTheWork() {
+		s.callCouncil(s.Def.Escalate.Council)
+	} else {
+		s.callCouncil(nil)
+	}
+	if p.Phase != Done {
+		s.Forced = nil
+	}
+	return nil
+}
+
+// BaseMoved asks for a look at whether an escalated run's branch has turned green
+// without it. The look asks no agent, so it costs nothing and needs no lease.
+type BaseMoved struct {
+	Head verdict.Commit `json:"head"`
+}
+
+func (p BaseMoved) apply(s *State, _ Event) error {
+	s.newBase, s.lastNewBase = &p.Head, p.Head.SHA
+	return nil
+}
+
+// BaseChecked records that the look found the branch still red.
+type BaseChecked struct {
+	Commit string `json:"commit"`
+}
+
+func (p BaseChecked) apply(s *State, _ Event) error {
+	s.newBase = nil
+	return nil
+}
+
+// NewBase returns the commit that awaits that look, if one does.
+func (s State) NewBase() (verdict.Commit, bool) {
+	if s.newBase == nil || s.Phase() != Escalated {
+		return verdict.Commit{}, false
+	}
+	return *s.newBase, true
+}
+
+// Seen reports whether the run has had a look at a commit of its branch.
+func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.lastNewBase }
+
+// EndsOnGreen reports whether the run is escalated, and a green branch would
+// prove its goal met, by checks that cost nothing.
+func (s State) EndsOnGreen() bool {
+	d := s.Def
+	if s.Phase() != Escalated || s.Request != nil || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
+		return false
+	}
+	// The pull request may be green by itself, and red with the base branch.
+	if s.MergedInto != "" || s.CannotMerge() {
+		return false
+	}
+	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.GuardAndSetupOK() && !s.Baseline.NoFailures()
+}
+
+// Nudge returns what a trigger means to a live run whose branch is at head.
+func (s State) Nudge(head verdict.Commit, now time.Time) (Payload, bool) {
+	if s.Waiting(now).For == ForTrigger {
+		return s.Wake(head), true
+	}
+	return BaseMoved{head}, s.EndsOnGreen()
+}
+
+// Looked returns the event for what the look at a new base found.
+func (s State) Looked(at verdict.Commit, v verdict.Verdict) Payload {
+	if v.Green() {
+		return Ended{Phase: Cancelled, Reason: ReasonBaseGreen}
+	}
+	return BaseChecked{at.SHA}
+}
