@@ -101,7 +101,7 @@ func (p Ordered) apply(s *State, _ Event) error {
 	}
 	s.Def.Limits, s.Conflict, s.Ending, s.ticked = p.Limits, p.Conflict, nil, false
 	s.resetStreaks()
-	s.Signals.forgive()
+	s.Signals.reset()
 	s.orders++
 	return nil
 }
@@ -122,8 +122,8 @@ func (s State) satisfies(best *Trial) bool {
 	}
 }
 
-// fit returns an ending as it applies to this run: a child stops where another would ask a person.
-func (s State) fit(e Ended) Ended {
+// adaptEnding returns an ending as it applies to this run: a child stops where another would ask a person.
+func (s State) adaptEnding(e Ended) Ended {
 	if s.IsChild() && e.Phase == Escalated {
 		e.Phase = Stopped
 	}
@@ -166,7 +166,7 @@ type ChildStatus struct {
 // Resting reports whether the child has come to an ending.
 func (t ChildStatus) Resting() bool { return t.Reason != "" }
 
-func (s State) tally() ChildStatus {
+func (s State) childStatus() ChildStatus {
 	t := ChildStatus{Phase: s.Phase(), Reason: s.Reason(), Attempts: s.Attempts, Spend: s.Spent(), Worked: s.Worked, Met: s.BestVerdict().Met()}
 	if s.Ending != nil {
 		t.Detail = s.Ending.Detail

@@ -26,7 +26,7 @@ func (s State) unknownCost(most spec.USD) spec.USD {
 // counts as lost until its tick reports.
 func (s State) Spent() verdict.Spend {
 	if s.LeaseObsolete() && s.Lease != nil {
-		return s.Spend.Plus(s.forfeit())
+		return s.Spend.Plus(s.lostSpend())
 	}
 	return s.Spend
 }

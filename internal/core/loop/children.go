@@ -16,10 +16,10 @@ type Children struct {
 	Rounds []Round
 	Spend  verdict.Spend // the children's part of the run's
 
-	outcomes []Outcome // of all the children's attempts, in the order of their verdicts
-	from     int       // rounds before this one no longer count against supervise.rounds
-	read     int       // notes before this one have been acted on
-	returns  int       // children that have come to rest, and that no round has answered
+	outcomes   []Outcome // of all the children's attempts, in the order of their verdicts
+	roundsFrom int       // rounds before this one no longer count against supervise.rounds
+	notesFrom  int       // notes before this one have been acted on
+	unhandled  int       // children that have come to rest, and that no round has answered
 }
 
 // A Round is a heat of a race, a plan of evolve, or a decision of bilevel.
@@ -40,7 +40,7 @@ type Child struct {
 
 	order    *Order // the latest
 	orders   int
-	rested   int // the event that told of its ending
+	endedSeq int // the event that told of its ending
 	recalled bool
 	adopted  string // the last commit of its that was taken
 }
@@ -72,16 +72,16 @@ func (s *State) child(number int) (*Child, error) {
 	return &s.Children.List[number-1], nil
 }
 
-// renew lets a parent have all its rounds again, after a person or the branch has given it something new.
-func (s *State) renew() {
-	s.Children.from, s.Children.read, s.Children.returns = len(s.Children.Rounds), 0, 0
+// resetRounds lets a parent have all its rounds again, after a person or the branch has given it something new.
+func (s *State) resetRounds() {
+	s.Children.roundsFrom, s.Children.notesFrom, s.Children.unhandled = len(s.Children.Rounds), 0, 0
 	if s.Def.Supervises() {
-		s.Children.read = len(s.Notes)
+		s.Children.notesFrom = len(s.Notes)
 	}
 }
 
-// disown drops the children that match.
-func (s *State) disown(why string, match func(Child) bool) {
+// dropChildren drops the children that match.
+func (s *State) dropChildren(why string, match func(Child) bool) {
 	s.Children.List = slices.Clone(s.Children.List)
 	for i, c := range s.Children.List {
 		if c.Dropped == "" && match(c) {
@@ -90,15 +90,15 @@ func (s *State) disown(why string, match func(Child) bool) {
 	}
 }
 
-// startOver drops all children and unfinished edits, as their work is for another base or other checks.
-func (s *State) startOver(why string) {
+// dropPendingWork drops all children and unfinished edits, as their work is for another base or other checks.
+func (s *State) dropPendingWork(why string) {
 	s.Unfinished = verdict.Commit{}
-	s.disown(why, func(Child) bool { return true })
-	s.renew()
+	s.dropChildren(why, func(Child) bool { return true })
+	s.resetRounds()
 }
 
-// recall marks the children at work, for Relate to cancel.
-func (s *State) recall() {
+// recallChildren marks the children at work, for Relate to cancel.
+func (s *State) recallChildren() {
 	s.Children.List = slices.Clone(s.Children.List)
 	for i, c := range s.Children.List {
 		s.Children.List[i].recalled = c.recalled || !c.Resting()
@@ -129,7 +129,7 @@ type RoundBegan struct {
 func (p RoundBegan) apply(s *State, _ Event) error {
 	b := &s.Children
 	b.Rounds = append(slices.Clip(b.Rounds), Round{RoundBegan: p, head: s.Head().Tree, notes: len(s.Notes)})
-	b.read, b.returns = len(s.Notes), max(b.returns-1, 0)
+	b.notesFrom, b.unhandled = len(s.Notes), max(b.unhandled-1, 0)
 	return nil
 }
 
@@ -191,7 +191,7 @@ type Dropped struct {
 }
 
 func (p Dropped) apply(s *State, _ Event) error {
-	s.disown(p.Why, func(c Child) bool { return c.Number == p.Child })
+	s.dropChildren(p.Why, func(c Child) bool { return c.Number == p.Child })
 	return nil
 }
 
@@ -199,7 +199,7 @@ func (p Dropped) apply(s *State, _ Event) error {
 type Recalled struct{}
 
 func (Recalled) apply(s *State, _ Event) error {
-	s.recall()
+	s.recallChildren()
 	return nil
 }
 
@@ -234,9 +234,9 @@ func (p Returned) apply(s *State, e Event) error {
 	if err := (Tallied{Child: p.Child, ChildStatus: p.ChildStatus}).apply(s, e); err != nil {
 		return err
 	}
-	s.Children.List[p.Child-1].rested = e.Seq
+	s.Children.List[p.Child-1].endedSeq = e.Seq
 	if p.Phase != Cancelled {
-		s.Children.returns++
+		s.Children.unhandled++
 	}
 	return nil
 }

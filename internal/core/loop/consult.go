@@ -28,7 +28,7 @@ func (w Work) Optional() bool {
 // Consultant returns the agent that is to do some work.
 func (s State) Consultant(w Work) spec.Agent {
 	if w.council() {
-		return s.speaker(w)
+		return s.councilMember(w)
 	}
 	if w.Supervisory() {
 		return s.Def.Supervise.Agent.Or(s.Executor())
@@ -55,15 +55,15 @@ func (s State) condenseDue() bool {
 	return s.Def.Condense.Every > 0 && s.Attempts-since >= s.Def.Condense.Every
 }
 
-// afterwards returns the work that is left to do for a run that has come to an ending.
-func (s State) afterwards() (Work, bool) {
+// workAfterEnding returns the work that is left to do for a run that has come to an ending.
+func (s State) workAfterEnding() (Work, bool) {
 	if s.Observes() {
 		return "", false
 	}
 	if s.Revising() && s.HasBudget() {
 		return Revise, true
 	}
-	if w, sits := s.councilWork(); sits {
+	if w, due := s.councilWork(); due {
 		return w, true
 	}
 	finished := s.Phase() == Done || s.Phase() == Stopped

@@ -57,9 +57,9 @@ func (p Noted) apply(s *State, e Event) error {
 		return errors.New("this note has no decision")
 	}
 	if !p.Work.Optional() {
-		s.Signals.clear()
+		s.Signals.clearFaults()
 	}
-	s.note(p, e.At)
+	s.addNote(p, e.At)
 	return nil
 }
 
@@ -74,11 +74,11 @@ type Note struct {
 // Rejected reports whether a person has turned the note down.
 func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
 
-func (s *State) note(p Noted, at time.Time) {
+func (s *State) addNote(p Noted, at time.Time) {
 	s.charge(p.Spend)
 	s.Notes = append(slices.Clip(s.Notes), Note{Noted: p, Attempt: s.Attempts, At: at})
 	if p.Work == Revise {
-		s.revised()
+		s.applyRevision()
 	}
 	if p.Work.council() {
 		s.councilSpend = s.councilSpend.Plus(p.Spend)
@@ -88,12 +88,12 @@ func (s *State) note(p Noted, at time.Time) {
 	}
 }
 
-// excuse gives up the work under the lease if it is optional, and reports whether it was.
-func (s *State) excuse(why string, spend verdict.Spend, at time.Time) bool {
+// skipOptionalWork gives up the work under the lease if it is optional, and reports whether it was.
+func (s *State) skipOptionalWork(why string, spend verdict.Spend, at time.Time) bool {
 	if s.Lease == nil || !s.Lease.Work.Optional() {
 		return false
 	}
-	s.note(Noted{Work: s.Lease.Work, Agent: s.Consultant(s.Lease.Work).String(), Failed: why, Spend: spend}, at)
+	s.addNote(Noted{Work: s.Lease.Work, Agent: s.Consultant(s.Lease.Work).String(), Failed: why, Spend: spend}, at)
 	return true
 }
 

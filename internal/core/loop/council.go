@@ -41,8 +41,8 @@ func (s State) Council() []Note {
 
 // Sitting reports whether a council has been called, and has not finished.
 func (s State) Sitting() bool {
-	_, sits := s.councilWork()
-	return sits
+	_, due := s.councilWork()
+	return due
 }
 
 func (s State) councilWork() (Work, bool) {
@@ -59,8 +59,8 @@ func (s State) councilWork() (Work, bool) {
 	}
 }
 
-// speaker returns the member whose turn it is. The first who gave an opinion sums up.
-func (s State) speaker(w Work) spec.Agent {
+// councilMember returns the member whose turn it is. The first who gave an opinion sums up.
+func (s State) councilMember(w Work) spec.Agent {
 	notes, members := s.Council(), s.council.members
 	turn := len(notes)
 	if w == Synthesize {

@@ -17,22 +17,22 @@ func (s State) Arming() Arming {
 	return s.arming
 }
 
-// armTimes are how long each dispatch has to show up as a workflow run. They
+// dispatchTimeouts are how long each dispatch has to show up as a workflow run. They
 // grow, to outlast an outage, and they end, so that a broken workflow does not
 // start runners for ever.
-var armTimes = []time.Duration{time.Minute, 8 * time.Minute, time.Hour}
+var dispatchTimeouts = []time.Duration{time.Minute, 8 * time.Minute, time.Hour}
 
 // ReserveDispatch returns the event that reserves a dispatch, unless too many have come to
-// nothing. died is the latest workflow run that is known to have.
-func (s State) ReserveDispatch(holder Holder, died int64, now time.Time) (Armed, bool) {
+// nothing. failedRun is the latest workflow run that is known to have.
+func (s State) ReserveDispatch(holder Holder, failedRun int64, now time.Time) (Armed, bool) {
 	last := s.Arming()
-	if last.Tries >= len(armTimes) {
+	if last.Tries >= len(dispatchTimeouts) {
 		return Armed{}, false
 	}
 	if s.Lease != nil {
-		died = max(died, s.Lease.Holder.WorkflowRun)
+		failedRun = max(failedRun, s.Lease.Holder.WorkflowRun)
 	}
-	return Armed{Position: s.Position, Holder: holder, Deadline: now.Add(armTimes[last.Tries]), After: max(died, last.After)}, true
+	return Armed{Position: s.Position, Holder: holder, Deadline: now.Add(dispatchTimeouts[last.Tries]), After: max(failedRun, last.After)}, true
 }
 
 // Disarm returns the events for a run whose tick never comes.
@@ -44,10 +44,10 @@ func (s State) Disarm(detail string, now time.Time) (events []Payload) {
 		events = append(events, s.Lose(now))
 	}
 	if s.Ending == nil {
-		return append(events, s.fit(Ended{Phase: Escalated, Reason: ReasonNoTick, Detail: detail}))
+		return append(events, s.adaptEnding(Ended{Phase: Escalated, Reason: ReasonNoTick, Detail: detail}))
 	}
 	const why = "No tick came of the workflow's dispatches."
-	switch work, due := s.afterwards(); {
+	switch work, due := s.workAfterEnding(); {
 	case !due:
 		return append(events, Taught{Refused: why})
 	case work.council():

@@ -34,8 +34,8 @@ func (x *Execution) requireLease() error {
 	return nil
 }
 
-// release ends the lease. The council has time of its own.
-func (s *State) release(worked spec.Duration) {
+// releaseLease ends the lease. The council has time of its own.
+func (s *State) releaseLease(worked spec.Duration) {
 	if !s.Lease.Work.council() {
 		s.Worked += worked
 	}
@@ -70,7 +70,7 @@ func (p Settled) apply(s *State, _ Event) error {
 	if err := s.requireLease(); err != nil {
 		return err
 	}
-	s.release(p.Worked)
+	s.releaseLease(p.Worked)
 	return nil
 }
 
@@ -85,11 +85,11 @@ func (p Lost) apply(s *State, e Event) error {
 		return err
 	}
 	why := "A tick was lost: " + s.Lease.Holder.String() + " ended or ran out of time without reporting."
-	if !s.excuse(why, p.Spend, e.At) {
+	if !s.skipOptionalWork(why, p.Spend, e.At) {
 		s.Signals.record(verdict.Fault{Message: why}, e.At)
 		s.charge(p.Spend)
 	}
-	s.release(p.Worked)
+	s.releaseLease(p.Worked)
 	return nil
 }
 
@@ -113,7 +113,7 @@ type Faulted struct {
 }
 
 func (p Faulted) apply(s *State, e Event) error {
-	if s.excuse(p.Fault.Message, p.Spend, e.At) {
+	if s.skipOptionalWork(p.Fault.Message, p.Spend, e.At) {
 		return nil
 	}
 	s.charge(p.Spend)
@@ -139,12 +139,12 @@ func (g *Signals) record(f verdict.Fault, at time.Time) {
 	g.LastErrorAt, g.Fault = at, &f
 }
 
-// clear ends a row of faults.
-func (g *Signals) clear() { g.InARow, g.Fault = 0, nil }
+// clearFaults ends a row of faults.
+func (g *Signals) clearFaults() { g.InARow, g.Fault = 0, nil }
 
-// forgive ends a row of time-outs too, for a run that gets a fresh start.
-func (g *Signals) forgive() {
-	g.clear()
+// reset ends a row of time-outs too, for a run that gets a fresh start.
+func (g *Signals) reset() {
+	g.clearFaults()
 	g.Timeouts = 0
 }
 
@@ -180,7 +180,7 @@ func (p Handed) apply(s *State, _ Event) error {
 	s.cancelBackOff()
 	s.Stalls = 0
 	if s.Ending == nil {
-		s.Signals.forgive()
+		s.Signals.reset()
 	}
 	return nil
 }
@@ -193,7 +193,7 @@ func (s State) Executor() spec.Agent {
 	return s.Def.Agent
 }
 
-func (s State) place() int {
+func (s State) agentIndex() int {
 	if s.Handed == nil {
 		return 0
 	}
@@ -203,19 +203,19 @@ func (s State) place() int {
 // nextAgent hands a run that is stuck to its next agent, if there is one and it
 // could make an attempt. Otherwise it returns the step that was to be taken.
 func (s State) nextAgent(reason Reason, otherwise Step) Step {
-	if s.place() >= len(s.Def.Next) || s.spentLimit() != "" {
+	if s.agentIndex() >= len(s.Def.Next) || s.spentLimit() != "" {
 		return otherwise
 	}
-	return Hand{Handed{From: s.Executor().String(), To: s.Def.Next[s.place()], Place: s.place() + 1, Reason: reason}}
+	return Hand{Handed{From: s.Executor().String(), To: s.Def.Next[s.agentIndex()], Place: s.agentIndex() + 1, Reason: reason}}
 }
 
 // HandTo returns the event by which a person gives the run to one of its own
 // agents, by name or command, or else to a known program.
 func (s State) HandTo(by, name string) (Handed, error) {
-	event, own := Handed{From: s.Executor().String(), Place: s.place(), By: by}, s.Def.Executors()
+	event, own := Handed{From: s.Executor().String(), Place: s.agentIndex(), By: by}, s.Def.Executors()
 	// Of several with one name, such as two models of one program, it is the next.
 	for step := range own {
-		if i := (s.place() + 1 + step) % len(own); own[i].Is(name) {
+		if i := (s.agentIndex() + 1 + step) % len(own); own[i].Is(name) {
 			event.To, event.Place = own[i], i
 			return event, nil
 		}

@@ -102,7 +102,7 @@ func (s State) passTime() (longest time.Duration) {
 // Nobody knows how long it worked, so it is taken to have used its time.
 func (s State) Lose(now time.Time) Lost {
 	worked := min(spec.Duration(max(0, now.Sub(s.Lease.Since))), s.Def.Limits.AttemptTime)
-	return Lost{Spend: s.forfeit(), Worked: worked}
+	return Lost{Spend: s.lostSpend(), Worked: worked}
 }
 
 // AtStake is what the work under the lease is charged if its tick never reports. Once
@@ -114,7 +114,7 @@ func (s State) AtStake() spec.USD {
 	return s.Lease.Charge
 }
 
-func (s State) forfeit() verdict.Spend {
+func (s State) lostSpend() verdict.Spend {
 	if s.AtStake() == 0 {
 		return verdict.Spend{}
 	}
@@ -130,7 +130,7 @@ func (s State) LeaseObsolete() bool {
 		return !s.Live() || s.Forced != nil
 	}
 	if s.Lease != nil && s.Lease.Work.Afterwards() {
-		work, due := s.afterwards()
+		work, due := s.workAfterEnding()
 		return !due || work != s.Lease.Work
 	}
 	return s.Ending != nil || s.Forced != nil

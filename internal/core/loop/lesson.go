@@ -20,7 +20,7 @@ func (s State) DefinitionName() string { return cmp.Or(s.Origin.Name, spec.Defau
 // Learning reports whether a run that has ended has yet to propose its lessons.
 func (s State) Learning() bool { return s.Ending != nil && !s.Live() && !s.Resting() }
 
-func (s State) teachDue() bool {
+func (s State) lessonsDue() bool {
 	note := s.Latest(Learn)
 	return note != nil && len(note.Lessons) > 0 && s.Taught == nil
 }

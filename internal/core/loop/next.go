@@ -27,11 +27,11 @@ func (s State) Next(now time.Time) Step {
 	case Wait:
 		if !step.Until.IsZero() && !now.Before(step.Until) {
 			// Silence is never a pass.
-			return End{s.fit(Ended{Phase: Escalated, Reason: ReasonUnanswered})}
+			return End{s.adaptEnding(Ended{Phase: Escalated, Reason: ReasonUnanswered})}
 		}
 		return step
 	case End:
-		return End{s.fit(step.Ended)}
+		return End{s.adaptEnding(step.Ended)}
 	default:
 		return step
 	}
@@ -52,7 +52,7 @@ func (s State) next() Step {
 	case s.Lease != nil:
 		return Busy{}
 	case s.Ending != nil:
-		return s.rest()
+		return s.afterEnding()
 	case s.Forced != nil && s.Undelivered():
 		return Deliver{}
 	case s.Forced != nil:
@@ -81,7 +81,7 @@ func (s State) next() Step {
 		return s.atLimit(ReasonTime)
 	case s.watching():
 		return Wait{For: ForTrigger}
-	case s.Baseline.Green() && !s.Def.OpenEnded() && (s.Def.WhenGreen == spec.GreenDone || s.overtaken()):
+	case s.Baseline.Green() && !s.Def.OpenEnded() && (s.Def.WhenGreen == spec.GreenDone || s.fixAlreadyPushed()):
 		return end(Done, ReasonAlreadyGreen, "")
 	case s.Open() != nil:
 		// The attempt under way is judged even if it spent a limit.
@@ -89,38 +89,38 @@ func (s State) next() Step {
 	case s.Best() == nil && s.ProblemDeclined():
 		return end(Stopped, ReasonDeclined, "")
 	default:
-		return s.onward()
+		return s.afterVerdict()
 	}
 }
 
-// onward decides what follows a verdict.
-func (s State) onward() Step {
+// afterVerdict decides what follows a verdict.
+func (s State) afterVerdict() Step {
 	if step, due := s.reflect(); due {
 		return step
 	}
 	if s.passing() && !s.improving() {
 		return s.finish()
 	}
-	step := s.again()
+	step := s.nextAttempt()
 	if step == (Do{Attempt}) {
 		return s.prepare()
 	}
 	return step
 }
 
-// rest decides for a run that has ended or escalated.
-func (s State) rest() Step {
-	if work, due := s.afterwards(); due {
+// afterEnding decides for a run that has ended or escalated.
+func (s State) afterEnding() Step {
+	if work, due := s.workAfterEnding(); due {
 		return Do{work}
 	}
-	if s.teachDue() {
+	if s.lessonsDue() {
 		return ProposeLessons{}
 	}
 	return Rest{}
 }
 
-// overtaken reports whether a person has pushed the very change that was verified.
-func (s State) overtaken() bool {
+// fixAlreadyPushed reports whether a person has pushed the very change that was verified.
+func (s State) fixAlreadyPushed() bool {
 	open := s.Open()
 	return open != nil && open.Moved && open.Commit.Tree == s.Base.Tree
 }
@@ -138,14 +138,14 @@ func (s State) passing() bool {
 // improving reports whether the run goes on although its checks pass.
 func (s State) improving() bool {
 	if s.Def.Supervises() {
-		_, over := s.oversee().(End)
-		return !over && !s.won()
+		_, over := s.supervise().(End)
+		return !over && !s.hasResult()
 	}
 	if !s.Def.OpenEnded() || s.HasPart() {
 		return false
 	}
-	_, hands := s.again().(Hand)
-	return hands || s.again() == Do{Attempt}
+	_, hands := s.nextAttempt().(Hand)
+	return hands || s.nextAttempt() == Do{Attempt}
 }
 
 // watching reports whether the run is green, and stays live for its next trigger.
@@ -172,7 +172,7 @@ func (s State) needsReview() bool {
 func (s State) finish() Step {
 	switch {
 	case s.IsChild() && s.Def.OpenEnded() && !s.HasPart():
-		return s.again()
+		return s.nextAttempt()
 	case s.IsChild():
 		return end(Done, ReasonVerified, "")
 	case s.passesButBlocked():
@@ -188,18 +188,18 @@ func (s State) finish() Step {
 	case s.Undelivered():
 		return Deliver{}
 	case s.Def.OpenEnded():
-		return s.again()
+		return s.nextAttempt()
 	default:
 		return end(Done, ReasonVerified, "")
 	}
 }
 
-// again decides whether another attempt may start.
-func (s State) again() Step {
+// nextAttempt decides whether another attempt may start.
+func (s State) nextAttempt() Step {
 	last, limits := s.Last(), s.Def.Limits
 	switch spent := s.spentLimit(); {
 	case s.Def.Supervises():
-		return s.oversee()
+		return s.supervise()
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
 	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork():

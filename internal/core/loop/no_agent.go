@@ -31,7 +31,7 @@ func (s State) observe() Step {
 	if s.BestVerdict().Green() && s.Def.WhenGreen != spec.GreenWatch {
 		return end(Done, ReasonVerified, "")
 	}
-	if step := s.again(); step != (Do{Attempt}) {
+	if step := s.nextAttempt(); step != (Do{Attempt}) {
 		return step
 	}
 	return Wait{For: ForTick}

@@ -35,8 +35,8 @@ type Progress struct {
 	answered     int // the number of trials when the run was last continued
 }
 
-// edit returns trial n, counted from 1, in a slice that no copy of s shares.
-func (p *Progress) edit(n int) *Trial {
+// editTrial returns trial n, counted from 1, in a slice that no copy of s shares.
+func (p *Progress) editTrial(n int) *Trial {
 	p.Trials = slices.Clone(p.Trials)
 	return &p.Trials[n-1]
 }
@@ -179,7 +179,7 @@ func (p Verified) apply(s *State, e Event) error {
 	if p.Commit == "" || p.Commit != s.Subject() {
 		return errNotOpen
 	}
-	s.Signals.clear()
+	s.Signals.clearFaults()
 	s.dropPartial()
 	s.charge(p.Verdict.Spend)
 	if s.Baseline == nil {
@@ -189,7 +189,7 @@ func (p Verified) apply(s *State, e Event) error {
 		}
 		return s.requireLease()
 	}
-	trial := s.edit(len(s.Trials))
+	trial := s.editTrial(len(s.Trials))
 	trial.Verdict, trial.Outcome, trial.Judged = &p.Verdict, p.Outcome, e.At
 	if p.Outcome.Kept {
 		s.best = len(s.Trials)
@@ -213,7 +213,7 @@ func (p Suspended) apply(s *State, _ Event) error {
 	if p.Commit == "" || p.Commit != s.Subject() {
 		return errNotOpen
 	}
-	s.Signals.clear()
+	s.Signals.clearFaults()
 	s.Partial = &p
 	return s.requireLease()
 }
@@ -268,18 +268,18 @@ func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
 	s.setBase(p.Base, p.MergedFrom, p.MergedInto)
 	s.Redo = false
-	s.startOver("the branch moved")
+	s.dropPendingWork("the branch moved")
 	switch {
 	case open != nil && s.Forced == nil:
 		// It has no verdict yet, so it stays the same trial.
-		s.edit(len(s.Trials)).Commit = cmp.Or(p.Commit, p.Base)
+		s.editTrial(len(s.Trials)).Commit = cmp.Or(p.Commit, p.Base)
 		return nil
 	case p.Commit.SHA == "":
 		return nil
 	case best == nil:
 		return errors.New("there is no work to move")
 	}
-	moved := Trial{Executed: best.again(), Moved: true}
+	moved := Trial{Executed: best.workOnly(), Moved: true}
 	moved.Commit, moved.Changes = p.Commit, p.Changes
 	if s.Forced != nil {
 		// No check is made, and none is said to have passed.
@@ -303,12 +303,12 @@ func (p Reviewed) apply(s *State, _ Event) error {
 		return errors.New("this commit was not awaiting a review")
 	}
 	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
-	s.edit(s.best).Review, s.Ending = &p, nil
+	s.editTrial(s.best).Review, s.Ending = &p, nil
 	s.unblock()
 	if !p.Approved {
 		s.Stalls = 0 // the agent has something new to go on
-		s.disown("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
-		s.renew()
+		s.dropChildren("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
+		s.resetRounds()
 	}
 	return nil
 }
@@ -325,7 +325,7 @@ func (p Accepted) apply(s *State, _ Event) error {
 	if best == nil || best.Commit.SHA != p.Commit {
 		return errors.New("this commit was not awaiting a person")
 	}
-	s.addTrial(Trial{Executed: best.again(), AcceptedBy: p.By})
+	s.addTrial(Trial{Executed: best.workOnly(), AcceptedBy: p.By})
 	s.recordAnswer(Answer{By: p.By, Approved: true})
 	s.Ending = nil
 	s.unblock()

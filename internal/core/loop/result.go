@@ -93,7 +93,7 @@ func (p Woken) apply(s *State, _ Event) error {
 	s.retrigger(p.Trigger)
 	s.setBase(p.Base, "", "")
 	s.unblock()
-	s.startOver("the run was triggered again")
+	s.dropPendingWork("the run was triggered again")
 	return nil
 }
 

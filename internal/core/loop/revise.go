@@ -96,10 +96,10 @@ func ComparePlans(before, after string, had, has []string) (r Revision, err erro
 	list("new criterion: ", r.Criteria)
 	list("added: ", MissingLines(was, is))
 	list("removed: ", MissingLines(is, was))
-	if len(r.Changes) == 0 && wording(before) != wording(after) {
+	if len(r.Changes) == 0 && normalized(before) != normalized(after) {
 		r.Changes = []string{"the steps are in another order"}
 	}
-	if len(r.Changes) == 0 || wording(after) == "" {
+	if len(r.Changes) == 0 || normalized(after) == "" {
 		return r, errUnrevised
 	}
 	r.Changes = r.Changes[:min(len(r.Changes), maxChanges)]
@@ -108,8 +108,8 @@ func ComparePlans(before, after string, had, has []string) (r Revision, err erro
 
 var errUnrevised = errors.New("it changes nothing")
 
-// wording is a line without its spacing, case, and the number or bullet of a list.
-func wording(line string) string {
+// normalized is a line without its spacing, case, and the number or bullet of a list.
+func normalized(line string) string {
 	return strings.Join(strings.Fields(strings.ToLower(bullet.ReplaceAllString(line, ""))), " ")
 }
 
@@ -118,16 +118,16 @@ var bullet = regexp.MustCompile(`(?m)^\s*([-*]|\d+[.)])\s`)
 // MissingLines returns those of wanted that are not in have.
 func MissingLines(have, wanted []string) (lacks []string) {
 	for _, w := range wanted {
-		if wording(w) != "" && !slices.ContainsFunc(have, func(h string) bool { return wording(h) == wording(w) }) {
+		if normalized(w) != "" && !slices.ContainsFunc(have, func(h string) bool { return normalized(h) == normalized(w) }) {
 			lacks = append(lacks, strings.TrimSpace(w))
 		}
 	}
 	return lacks
 }
 
-// revised takes in the last note, which answers a call for a new plan. If that
+// applyRevision takes in the last note, which answers a call for a new plan. If that
 // was refused, the plan that there was stands again.
-func (s *State) revised() {
+func (s *State) applyRevision() {
 	note := s.Notes[len(s.Notes)-1]
 	s.revising = false
 	if r := note.Revision; r != nil {

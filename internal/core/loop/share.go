@@ -107,10 +107,10 @@ func (s State) grant(c Child, fraction float64, takers int) (spec.Limits, bool) 
 func (s *State) reshare(before spec.Limits) {
 	overdrawn, l := s.overdrawn(), s.Def.Limits
 	if overdrawn {
-		s.recall()
+		s.recallChildren()
 	}
 	raised := l.Attempts > before.Attempts || l.Cost > before.Cost || l.Time > before.Time || l.Tokens > before.Tokens
 	if s.Def.Supervise.Mode == spec.Race && (overdrawn || raised) {
-		s.renew()
+		s.resetRounds()
 	}
 }

@@ -8,7 +8,7 @@ func (s State) prepare() Step {
 		if stage.Name == spec.Plan && s.revising {
 			break
 		}
-		if step, due := pass(stage, latestOf(s.Notes[s.planFrom:], Work(stage.Name))); due {
+		if step, due := stageStep(stage, latestOf(s.Notes[s.planFrom:], Work(stage.Name))); due {
 			return step
 		}
 	}
@@ -31,12 +31,12 @@ func (s State) reflect() (Step, bool) {
 	if note != nil && note.Attempt < s.Attempts {
 		note = nil
 	}
-	step, due := pass(stage, note)
+	step, due := stageStep(stage, note)
 	return step, due && (s.HasBudget() || step != Do{Reflect})
 }
 
-// pass returns what a stage with that note still needs.
-func pass(stage spec.Stage, note *Note) (Step, bool) {
+// stageStep returns what a stage with that note still needs.
+func stageStep(stage spec.Stage, note *Note) (Step, bool) {
 	if note == nil || note.Rejected() {
 		return Do{Work(stage.Name)}, true
 	}

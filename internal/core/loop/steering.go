@@ -47,9 +47,9 @@ func (p Continued) apply(s *State, e Event) error {
 	s.recordContinue(p, e.At)
 	s.Def.Limits = p.Limits
 	s.resetStreaks()
-	s.Signals.forgive()
+	s.Signals.reset()
 	s.resetCouncilSpend()
-	s.renew()
+	s.resetRounds()
 	return nil
 }
 
@@ -127,18 +127,18 @@ func (p Changed) apply(s *State, _ Event) error {
 	s.followLimits(s.Def.Limits, p.After.Limits)
 	s.Def, s.Changed, s.ticked = p.After, &p, false
 	if rejudge {
-		s.voidVerdicts()
+		s.reverify()
 	} else {
 		s.reshare(p.Before.Limits)
 	}
 	return nil
 }
 
-// voidVerdicts follows a change of the checks. The best work is put to the new ones.
-func (s *State) voidVerdicts() {
-	s.startOver("the definition changed")
+// reverify follows a change of the checks. The best work is put to the new ones.
+func (s *State) reverify() {
+	s.dropPendingWork("the definition changed")
 	if s.Open() == nil && s.Undelivered() {
-		s.addTrial(Trial{Executed: s.Best().again(), Redefined: true})
+		s.addTrial(Trial{Executed: s.Best().workOnly(), Redefined: true})
 	} else if s.Delivery != nil {
 		s.setBase(s.Head(), "", "")
 		s.Delivery = nil

@@ -10,8 +10,8 @@ import (
 // This file has a parent's decision on what comes next, where another run would
 // make an attempt. Whether it is done is decided as for any run.
 
-// oversee returns a parent's next step, which is End once nothing more can be tried.
-func (s State) oversee() Step {
+// supervise returns a parent's next step, which is End once nothing more can be tried.
+func (s State) supervise() Step {
 	if c, due := s.candidate(); due {
 		return Adopt{c.Number}
 	}
@@ -25,8 +25,8 @@ func (s State) oversee() Step {
 	}
 }
 
-// won reports whether the parent has its result, and needs no more of any child.
-func (s State) won() bool { return s.passing() && !s.Def.OpenEnded() && !s.midRound() }
+// hasResult reports whether the parent has its result, and needs no more of any child.
+func (s State) hasResult() bool { return s.passing() && !s.Def.OpenEnded() && !s.midRound() }
 
 // midRound reports whether parts of evolve's plan may be yet to come.
 func (s State) midRound() bool {
@@ -35,19 +35,19 @@ func (s State) midRound() bool {
 }
 
 // rounds returns those that count against supervise.rounds.
-func (s State) rounds() []Round { return s.Children.Rounds[s.Children.from:] }
+func (s State) rounds() []Round { return s.Children.Rounds[s.Children.roundsFrom:] }
 
 // RoundLimit returns the number of the last round that may begin.
 func (s State) RoundLimit() int {
-	limit := s.Children.from + s.Def.Supervise.Rounds
+	limit := s.Children.roundsFrom + s.Def.Supervise.Rounds
 	if s.Def.Supervise.Mode == spec.Bilevel {
 		limit++ // the first starts the children, and is no decision
 	}
 	return limit
 }
 
-// offers returns the children at rest whose work the parent could take, and has not.
-func (s State) offers() []Child {
+// adoptable returns the children at rest whose work the parent could take, and has not.
+func (s State) adoptable() []Child {
 	return slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool {
 		return !c.Resting() || c.Dropped != "" || c.Work.SHA == "" || c.Work.SHA == c.adopted
 	})
@@ -55,13 +55,13 @@ func (s State) offers() []Child {
 
 // candidate returns the first child to have come back with what was asked of it.
 func (s State) candidate() (Child, bool) {
-	offers := slices.DeleteFunc(s.offers(), func(c Child) bool {
+	offers := slices.DeleteFunc(s.adoptable(), func(c Child) bool {
 		return !c.Passing && (!c.Contested || s.Def.Supervise.Mode != spec.Evolve)
 	})
 	if len(offers) == 0 {
 		return Child{}, false
 	}
-	return slices.MinFunc(offers, func(a, b Child) int { return a.rested - b.rested }), true
+	return slices.MinFunc(offers, func(a, b Child) int { return a.endedSeq - b.endedSeq }), true
 }
 
 // salvage puts the best of the work that fell short to the parent's checks, so
@@ -71,7 +71,7 @@ func (s State) salvage(otherwise Step) Step {
 	if len(s.Working()) > 0 {
 		return Record{[]Payload{Recalled{}}}
 	}
-	offers := slices.DeleteFunc(s.offers(), s.outdone)
+	offers := slices.DeleteFunc(s.adoptable(), s.outdone)
 	if len(offers) == 0 || s.passing() {
 		return otherwise
 	}
@@ -135,11 +135,11 @@ func (s State) race() Step {
 	}
 	rounds := s.RoundLimit() - len(s.Children.Rounds)
 	// The parent's judges are paid from what is not shared out.
-	return s.salvage(s.heat(s.Def.Supervise.Width*rounds, rounds > 1 || s.Def.Has(spec.KindJudge)))
+	return s.salvage(s.beginRace(s.Def.Supervise.Width*rounds, rounds > 1 || s.Def.Has(spec.KindJudge)))
 }
 
-// heat starts a round in which each child takes the whole goal, with the agents in turn.
-func (s State) heat(takers int, holdBack bool) Record {
+// beginRace starts a round in which each child takes the whole goal, with the agents in turn.
+func (s State) beginRace(takers int, holdBack bool) Record {
 	agents := s.Def.Executors()
 	if s.Handed != nil {
 		agents = []spec.Agent{s.Handed.To}
@@ -188,11 +188,11 @@ func (s State) endRound() Step {
 func (s State) beginRound(parts []Part) Record {
 	events := []Payload{RoundBegan{}}
 	for i, limits := range s.shares(len(parts), len(parts)*(s.RoundLimit()-len(s.Children.Rounds)), true) {
-		birth := ChildSpec{Direction: parts[i].Goal, Needs: parts[i].Checks, Limits: limits}
+		child := ChildSpec{Direction: parts[i].Goal, Needs: parts[i].Checks, Limits: limits}
 		if s.Handed != nil {
-			birth.Agent = s.Handed.To
+			child.Agent = s.Handed.To
 		}
-		events = append(events, Spawned{birth})
+		events = append(events, Spawned{child})
 	}
 	return Record{events}
 }
@@ -212,7 +212,7 @@ func (s State) IdleRounds() (n int) {
 // the step that asks for one. One that is malformed is asked for once more.
 func (s State) decision(w Work) (*Note, Step) {
 	var malformed []Note
-	for _, n := range s.Notes[s.Children.read:] {
+	for _, n := range s.Notes[s.Children.notesFrom:] {
 		switch {
 		case n.Work != w:
 		case n.Failed != "":
@@ -238,13 +238,13 @@ func (s State) bilevel() Step {
 	ending, over := s.exhausted()
 	switch {
 	case note != nil:
-		return Record{s.obey(*note.Decision)}
-	case working && (over || s.Children.returns == 0):
+		return Record{s.decisionEvents(*note.Decision)}
+	case working && (over || s.Children.unhandled == 0):
 		return Wait{For: ForChildren}
 	case over:
 		return s.salvage(ending)
 	case len(rounds) == 0:
-		return s.heat(sup.Width+sup.Rounds, true)
+		return s.beginRace(sup.Width+sup.Rounds, true)
 	case ask != Do{Oversee}:
 		return s.salvage(ask)
 	default:
@@ -252,9 +252,9 @@ func (s State) bilevel() Step {
 	}
 }
 
-// obey returns the events for a decision of bilevel's. The run may have moved on
+// decisionEvents returns the events for a decision of bilevel's. The run may have moved on
 // since it was made, and what no longer applies is left out.
-func (s State) obey(d Decision) []Payload {
+func (s State) decisionEvents(d Decision) []Payload {
 	events := []Payload{RoundBegan{}}
 	if d.Action == Finish {
 		return []Payload{RoundBegan{Finish: cmp.Or(d.Reason, "It gave no reason.")}}

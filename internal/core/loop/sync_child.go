@@ -18,22 +18,22 @@ func SyncChild(parent, child *Draft) {
 		return
 	}
 	record := parent.Children.List[number-1]
-	child.Add(parent.directions(record, child.State)...)
-	child.Add(parent.bounds(child.State)...)
-	child.Add(parent.restraints(record, child.State)...)
-	switch tally := child.tally(); {
-	case tally.Resting() && !record.Resting():
-		parent.Add(Returned{Child: number, ChildStatus: tally})
-	case tally != record.ChildStatus:
-		parent.Add(Tallied{Child: number, ChildStatus: tally})
+	child.Add(parent.orderEvents(record, child.State)...)
+	child.Add(parent.limitEvents(child.State)...)
+	child.Add(parent.controlEvents(record, child.State)...)
+	switch status := child.childStatus(); {
+	case status.Resting() && !record.Resting():
+		parent.Add(Returned{Child: number, ChildStatus: status})
+	case status != record.ChildStatus:
+		parent.Add(Tallied{Child: number, ChildStatus: status})
 	}
 }
 
-// directions returns the events that start a child, or give it the order that it has not had.
-func (s State) directions(record Child, child State) []Payload {
+// orderEvents returns the events that start a child, or give it the order that it has not had.
+func (s State) orderEvents(record Child, child State) []Payload {
 	switch {
 	case child.Seq == 0:
-		started := s.beginning(record)
+		started := s.childStarted(record)
 		return []Payload{started, s.seed(started.Definition), Ordered{Order{Direction: record.Direction, Limits: record.Limits}}}
 	case child.orders > record.orders: // its first came with its birth
 		return nil
@@ -44,8 +44,8 @@ func (s State) directions(record Child, child State) []Payload {
 	}
 }
 
-// bounds returns the event that passes on a person's change of the limits on single attempts.
-func (s State) bounds(child State) []Payload {
+// limitEvents returns the event that passes on a person's change of the limits on single attempts.
+func (s State) limitEvents(child State) []Payload {
 	after, own := child.Def, s.Def.Limits
 	l := &after.Limits
 	l.Stall, l.Errors, l.AttemptTime, l.AttemptCost = own.Stall, own.Errors, own.AttemptTime, min(l.AttemptCost, own.AttemptCost)
@@ -55,12 +55,12 @@ func (s State) bounds(child State) []Payload {
 	return []Payload{Changed{By: s.Changed.By, Key: s.Changed.Key, Before: child.Def, After: after}}
 }
 
-// restraints returns the events that cancel a child, or pause and resume it with its parent.
-func (s State) restraints(record Child, child State) []Payload {
+// controlEvents returns the events that cancel a child, or pause and resume it with its parent.
+func (s State) controlEvents(record Child, child State) []Payload {
 	switch {
 	case child.Ending != nil:
 		return nil
-	case s.Ending != nil, s.Forced != nil, record.Dropped != "", record.recalled, s.won():
+	case s.Ending != nil, s.Forced != nil, record.Dropped != "", record.recalled, s.hasResult():
 		return []Payload{Ended{Phase: Cancelled, Reason: ReasonCancelled, By: s.Name()}}
 	case s.PausedBy == child.PausedBy:
 		return nil
@@ -71,9 +71,9 @@ func (s State) restraints(record Child, child State) []Payload {
 	}
 }
 
-// beginning returns a child's first event. It has its parent's guard, and of a
+// childStarted returns a child's first event. It has its parent's guard, and of a
 // part, those of its checks that can be made before the whole is there.
-func (s State) beginning(c Child) Started {
+func (s State) childStarted(c Child) Started {
 	def, o := s.Def, s.Origin
 	parent := &Parent{ID: s.ID, Part: def.Supervise.Mode == spec.Evolve, Needs: c.Needs}
 	def.Supervise, def.On, def.Learn, def.WhenGreen, def.Limits = spec.Supervise{}, spec.Triggers{}, false, spec.GreenWork, c.Limits

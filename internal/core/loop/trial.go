@@ -27,8 +27,8 @@ type Trial struct {
 // Repeat reports whether the trial is not an attempt of its own.
 func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.Seed || t.AcceptedBy != "" }
 
-// again returns the trial's work without its spend and its agent's words, for a trial that repeats it.
-func (t Trial) again() Executed {
+// workOnly returns the trial's work without its spend and its agent's words, for a trial that repeats it.
+func (t Trial) workOnly() Executed {
 	return Executed{Attempt: t.Attempt, Commit: t.Commit, Changes: t.Changes, Pictures: t.Pictures}
 }
 
@@ -150,7 +150,7 @@ func (s State) outcome(tree string, v verdict.Verdict) Outcome {
 		return Outcome{Stall: NoGain}
 	case s.tried(tree) && len(s.Open().Pictures) == 0:
 		return Outcome{Kept: true, Stall: SameTree}
-	case s.seen(v.Fingerprint()):
+	case s.seenFailure(v.Fingerprint()):
 		return Outcome{Kept: true, Stall: SameFailure}
 	default:
 		return Outcome{Kept: true}
@@ -163,7 +163,7 @@ func (s State) tried(tree string) bool {
 	})
 }
 
-func (s State) seen(failure string) bool {
+func (s State) seenFailure(failure string) bool {
 	if failure == "" {
 		return false
 	}
@@ -175,21 +175,21 @@ func (s State) seen(failure string) bool {
 // ForAgent returns the state as the agent may see it: of a quiet check, only
 // whether it passed.
 func (s State) ForAgent() State {
-	hush := func(v *verdict.Verdict) *verdict.Verdict {
+	redact := func(v *verdict.Verdict) *verdict.Verdict {
 		if v == nil {
 			return nil
 		}
-		hushed := *v
+		redacted := *v
 		for _, c := range s.Def.Verify {
 			if r := v.Result(c.Name); c.Quiet {
-				hushed = hushed.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original})
+				redacted = redacted.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original})
 			}
 		}
-		return &hushed
+		return &redacted
 	}
-	s.Baseline, s.Trials = hush(s.Baseline), slices.Clone(s.Trials)
+	s.Baseline, s.Trials = redact(s.Baseline), slices.Clone(s.Trials)
 	for i := range s.Trials {
-		s.Trials[i].Verdict = hush(s.Trials[i].Verdict)
+		s.Trials[i].Verdict = redact(s.Trials[i].Verdict)
 	}
 	return s
 }

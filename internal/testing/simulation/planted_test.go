@@ -16,7 +16,7 @@ var plant = flag.Bool("plant", false, "have TestPlantedBugs compile and run its 
 func TestPlantedBugs(t *testing.T) {
 	for _, bug := range []struct{ promise, name, file, sound, faulty string }{
 		{"false done", "work that was moved is not verified again", "core/loop/progress.go", "moved.Commit, moved.Changes = p.Commit, p.Changes", "moved.Commit, moved.Changes, moved.Verdict, moved.Outcome, s.best = p.Commit, p.Changes, best.Verdict, best.Outcome, len(s.Trials)+1"},
-		{"spent limit", "a lost tick is free", "core/loop/lease.go", "Lost{Spend: s.forfeit(), ", "Lost{"},
+		{"spent limit", "a lost tick is free", "core/loop/lease.go", "Lost{Spend: s.lostSpend(), ", "Lost{"},
 		{"applied twice", "a comment is not remembered", "core/ledger/ledger.go", "l.Inbox.markApplied(comment)", "_ = comment"},
 		{"doubled", "a dead claim is taken over without a look", "github/mirror/claim.go", "mayExist = earlier != nil", "mayExist = false"},
 		{"no end", "a lost runner is never revived", "github/mirror/dispatch.go", "return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)", "return false"},
