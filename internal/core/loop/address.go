@@ -8,17 +8,19 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// An Address names a loop ("deps"), one of its runs ("deps#3"), or a run at a
-// position ("deps#3@17"), which is how a re-arm says what it was meant for.
+// An Address names a loop ("deps"), one of its runs ("deps#3"), or a run at a position
+// ("deps#3@17"). A workflow dispatch carries a position, so that a late tick can tell that it is
+// stale.
 type Address struct {
 	ID       string
-	Run      int // 0: the latest
-	Position int // 0: wherever it stands
+	Run      int // 0 means the latest run
+	Position int // 0 means any position
 }
 
 var addressForm = regexp.MustCompile(`^([^#@]*)(?:#([1-9][0-9]{0,8})(?:@([1-9][0-9]{0,8}))?)?$`)
 
-// childMark stands between a parent's id and a child's number, as in "deps+2". No name has it.
+// childMark separates a parent's id from a child's number, as in "deps+2". No loop's name may
+// contain it.
 const childMark = "+"
 
 var childSuffix = regexp.MustCompile(`\+([1-9][0-9]{0,8})$`)
@@ -57,7 +59,7 @@ func (s State) Address() Address { return Address{ID: s.ID, Run: s.Run} }
 // Here returns the run's address at its present position.
 func (s State) Here() Address { return Address{s.ID, s.Run, s.Position} }
 
-// Stale reports whether the run has moved on since a was written.
+// Stale reports whether the run's position has changed since a was written.
 func (s State) Stale(a Address) bool { return a.Position != 0 && a.Position != s.Position }
 
 // ForPR returns the id of the loop on a pull request.

@@ -20,7 +20,8 @@ type AsChild struct {
 	ticked    bool   // a tick has claimed the run since it was last set to work
 }
 
-// A Parent is the run that started a child, and what it wants of it.
+// A Parent identifies the run that started a child, and says what the child must achieve. A child
+// is an ordinary run, except that its parent does all pushing and all asking of people.
 type Parent struct {
 	ID string `json:"id"`
 	// Part says that the child has only a part of the goal. It is done with a change
@@ -43,8 +44,8 @@ func (s State) Root() Address {
 // HasPart reports whether the run is a child with only a part of the goal.
 func (s State) HasPart() bool { return s.IsChild() && s.Origin.Parent.Part }
 
-// Seeded has a child begin where its parent stands, with the verdicts that the
-// parent has paid for.
+// Seeded starts a child from its parent's best commit, and copies the parent's verdicts so that
+// they are not paid for twice.
 type Seeded struct {
 	Baseline verdict.Verdict `json:"baseline"`
 	Work     *Seed           `json:"work,omitempty"` // nil if the parent has none
@@ -59,7 +60,7 @@ type Seed struct {
 
 func (p Seeded) apply(s *State, _ Event) error {
 	if !s.IsChild() || s.Lease != nil {
-		return errors.New("only a child that is not at work can be seeded")
+		return errors.New("only a child with no lease can be seeded")
 	}
 	s.Baseline, s.Seed, s.best = &p.Baseline, s.Base, 0
 	if w := p.Work; w != nil {
@@ -71,17 +72,18 @@ func (p Seeded) apply(s *State, _ Event) error {
 	return nil
 }
 
-// An Order is all that a parent can tell a child. It has no place for a check or a guard.
+// An Order is all that a parent can tell a child. It has no field for a check or a guard, so a
+// supervising model cannot weaken them.
 type Order struct {
-	// Direction, if any, replaces the last. A model may have written it.
+	// Direction, if set, replaces the previous one. A model may have written it.
 	Direction string      `json:"direction,omitempty"`
 	Agent     spec.Agent  `json:"agent,omitzero"`
 	Limits    spec.Limits `json:"limits"`
-	// Conflict says why the child's work did not merge. It starts over from the parent's.
+	// Conflict says why the child's work did not merge. The child restarts from the parent's work.
 	Conflict string `json:"conflict,omitempty"`
 }
 
-// Ordered records an order in the child's log. It sets a child that has stopped to work again.
+// Ordered records an order in the child's log. It restarts a child that has ended.
 type Ordered struct {
 	Order
 }
@@ -122,7 +124,7 @@ func (s State) satisfies(best *Trial) bool {
 	}
 }
 
-// adaptEnding returns an ending as it applies to this run: a child stops where another would ask a person.
+// adaptEnding turns a child's escalation into a stop, because only its parent may ask a person.
 func (s State) adaptEnding(e Ended) Ended {
 	if s.IsChild() && e.Phase == Escalated {
 		e.Phase = Stopped
@@ -130,8 +132,8 @@ func (s State) adaptEnding(e Ended) Ended {
 	return e
 }
 
-// Undispatched reports whether the run is a child whose latest move was its parent's
-// doing, so that no tick of its own is there to start the next.
+// Undispatched reports whether the run is a child that its parent has just set to work. No tick of
+// its own is running, so another process has to dispatch one.
 func (s State) Undispatched() bool {
 	return s.IsChild() && s.Ending == nil && s.Lease == nil && !s.ticked
 }
@@ -147,13 +149,13 @@ type ChildStatus struct {
 	Spend    verdict.Spend `json:"spend,omitzero"`
 	Worked   spec.Duration `json:"worked,omitempty"`
 
-	// Judged counts its attempts that have had a verdict. The rest is the last one's outcome.
+	// Judged counts the attempts that have a verdict. The next three fields are the last one's outcome.
 	Judged   int   `json:"judged,omitempty"`
 	Kept     bool  `json:"kept,omitempty"`
 	Progress bool  `json:"progress,omitempty"`
 	Stall    Stall `json:"stall,omitempty"`
 
-	// Work is its best commit, if that is its own. Passing says that it is what was
+	// Work is the child's best commit, unless that is the seed. Passing says that it is what was
 	// asked for, and Contested that it would be with its changes to the tests accepted.
 	Work      verdict.Commit `json:"work,omitzero"`
 	Passing   bool           `json:"passing,omitempty"`
@@ -163,7 +165,7 @@ type ChildStatus struct {
 	Blocked string `json:"blocked,omitempty"`
 }
 
-// Resting reports whether the child has come to an ending.
+// Resting reports whether the child has ended.
 func (t ChildStatus) Resting() bool { return t.Reason != "" }
 
 func (s State) childStatus() ChildStatus {

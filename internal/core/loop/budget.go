@@ -22,8 +22,8 @@ func (s State) unknownCost(most spec.USD) spec.USD {
 	return s.Def.Limits.AttemptCost
 }
 
-// Spent is the run's spend as it is shown. A call that a cancellation cut off
-// counts as lost until its tick reports.
+// Spent returns the run's spend as it is shown. A call that was cut off by a cancellation is
+// charged as a lost one until its tick reports.
 func (s State) Spent() verdict.Spend {
 	if s.LeaseObsolete() && s.Lease != nil {
 		return s.Spend.Plus(s.lostSpend())
@@ -43,7 +43,7 @@ func (a Budget) plus(b Budget) Budget {
 	return Budget{a.Attempts + b.Attempts, a.Cost.Plus(b.Cost), a.Tokens + b.Tokens, a.Time + b.Time}
 }
 
-// minus goes no lower than zero.
+// minus subtracts b, and stops each amount at zero.
 func (a Budget) minus(b Budget) Budget {
 	return Budget{max(0, a.Attempts-b.Attempts), max(0, a.Cost.Plus(-b.Cost)), max(0, a.Tokens-b.Tokens), max(0, a.Time-b.Time)}
 }
@@ -54,14 +54,14 @@ func remainder(l spec.Limits, used Budget) Budget {
 
 func (s State) used() Budget { return Budget{s.Attempts, s.Spend.Charged(), s.Spend.Tokens, s.Worked} }
 
-// Left returns what is left of the limits, and is not set aside for a child.
+// Left returns the part of the limits that is neither spent nor reserved for a child.
 func (s State) Left() Budget { return remainder(s.Def.Limits, s.used().plus(s.Reserved())) }
 
-// Caps returns the bounds of the next call of an agent.
+// Caps returns the most money and time that the next call of an agent may use.
 func (s State) Caps() (spec.USD, spec.Duration) {
 	left := s.Left()
 	if s.Lease != nil && s.Lease.Work.council() {
-		// It is often a spent limit that the council is called about.
+		// A council has its own budget, because it is often called when the run's is spent.
 		left.Cost, left.Time = s.councilShare(), s.Def.Limits.AttemptTime
 	}
 	if s.Lease != nil && s.Lease.Room > 0 {

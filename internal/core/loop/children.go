@@ -10,24 +10,27 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Children is a parent's children and rounds.
+// Children holds a parent's records of its children and its rounds.
+//
+// List and Rounds only grow, and a child's number is its index in List plus one. SyncChild keeps
+// each record equal to the child's own log.
 type Children struct {
 	List   []Child
 	Rounds []Round
 	Spend  verdict.Spend // the children's part of the run's
 
 	outcomes   []Outcome // of all the children's attempts, in the order of their verdicts
-	roundsFrom int       // rounds before this one no longer count against supervise.rounds
-	notesFrom  int       // notes before this one have been acted on
-	unhandled  int       // children that have come to rest, and that no round has answered
+	roundsFrom int       // rounds before this index no longer count against supervise.rounds
+	notesFrom  int       // notes before this index have been acted on
+	unhandled  int       // how many children have ended without a round to follow
 }
 
-// A Round is a heat of a race, a plan of evolve, or a decision of bilevel.
+// A Round is one set of racing children, one plan of evolve, or one decision of bilevel.
 type Round struct {
 	RoundBegan
 	Ended *RoundEnded
-	head  string // the best tree when it began
-	notes int    // how many there were then
+	head  string // the best tree when the round began
+	notes int    // the number of notes when the round began
 }
 
 // A Child is a parent's record of a child run.
@@ -38,16 +41,16 @@ type Child struct {
 	// Dropped says why the parent no longer wants the child or its work.
 	Dropped string
 
-	order    *Order // the latest
+	order    *Order // the latest order
 	orders   int
-	endedSeq int // the event that told of its ending
+	endedSeq int // the event that recorded the child's ending
 	recalled bool
-	adopted  string // the last commit of its that was taken
+	adopted  string // the child's last commit that the parent adopted
 }
 
 // A ChildSpec is what a child is started with.
 type ChildSpec struct {
-	Agent     spec.Agent  `json:"agent,omitzero"` // zero for the parent's whole list
+	Agent     spec.Agent  `json:"agent,omitzero"` // zero means all the parent's agents
 	Direction string      `json:"direction,omitempty"`
 	Needs     []string    `json:"needs,omitempty"`
 	Limits    spec.Limits `json:"limits"`
@@ -58,7 +61,7 @@ func (s State) AddressOf(child int) Address {
 	return Address{ID: fmt.Sprintf("%s%s%d", s.ID, childMark, child), Run: s.Run}
 }
 
-// Working returns the children that have not come to rest.
+// Working returns the children that have not ended.
 func (s State) Working() []Child {
 	return slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool { return c.Resting() })
 }
@@ -72,7 +75,8 @@ func (s *State) child(number int) (*Child, error) {
 	return &s.Children.List[number-1], nil
 }
 
-// resetRounds lets a parent have all its rounds again, after a person or the branch has given it something new.
+// resetRounds gives a parent all its rounds again, because a person or the branch has given it
+// something new to work on.
 func (s *State) resetRounds() {
 	s.Children.roundsFrom, s.Children.notesFrom, s.Children.unhandled = len(s.Children.Rounds), 0, 0
 	if s.Def.Supervises() {
@@ -80,7 +84,6 @@ func (s *State) resetRounds() {
 	}
 }
 
-// dropChildren drops the children that match.
 func (s *State) dropChildren(why string, match func(Child) bool) {
 	s.Children.List = slices.Clone(s.Children.List)
 	for i, c := range s.Children.List {
@@ -90,14 +93,15 @@ func (s *State) dropChildren(why string, match func(Child) bool) {
 	}
 }
 
-// dropPendingWork drops all children and unfinished edits, as their work is for another base or other checks.
+// dropPendingWork drops all children and unfinished edits, because their work was for another base
+// or other checks.
 func (s *State) dropPendingWork(why string) {
 	s.Unfinished = verdict.Commit{}
 	s.dropChildren(why, func(Child) bool { return true })
 	s.resetRounds()
 }
 
-// recallChildren marks the children at work, for Relate to cancel.
+// recallChildren marks the working children, so that SyncChild cancels them.
 func (s *State) recallChildren() {
 	s.Children.List = slices.Clone(s.Children.List)
 	for i, c := range s.Children.List {
@@ -115,14 +119,14 @@ func (s State) TrialOf(child int) *Trial {
 	return nil
 }
 
-// Stranded reports whether every child at work waits for the day's money.
+// Stranded reports whether every working child waits for the daily budget.
 func (s State) Stranded(now time.Time) bool {
 	return s.Waiting(now).For == ForChildren && !slices.ContainsFunc(s.Working(), func(c Child) bool { return c.Waiting != ForMoney })
 }
 
 // RoundBegan opens a round.
 type RoundBegan struct {
-	// Finish is the reason with which a supervisor has called an end to the run.
+	// Finish is the supervisor's reason for ending the run, if it has decided to.
 	Finish string `json:"finish,omitempty"`
 }
 
@@ -148,7 +152,7 @@ func (p RoundEnded) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Spawned starts a child, and sets its limits aside.
+// Spawned starts a child, and reserves its limits out of the parent's.
 type Spawned struct {
 	ChildSpec
 }
@@ -195,7 +199,7 @@ func (p Dropped) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Recalled cancels the children at work. What they have verified so far stays on offer.
+// Recalled cancels the working children. The parent may still adopt what they have verified.
 type Recalled struct{}
 
 func (Recalled) apply(s *State, _ Event) error {
@@ -203,7 +207,8 @@ func (Recalled) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Tallied records where a child stands.
+// Tallied records a child's status, and charges the parent what the child has used since the last
+// one.
 type Tallied struct {
 	bookkeeping
 	Child int `json:"child"`
@@ -224,7 +229,8 @@ func (p Tallied) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Returned is Tallied for a child that has just come to rest, which gives its parent something to do.
+// Returned is Tallied for a child that has just ended. It changes the parent's position, because
+// the parent now has something to do.
 type Returned struct {
 	Child int `json:"child"`
 	ChildStatus
@@ -241,7 +247,8 @@ func (p Returned) apply(s *State, e Event) error {
 	return nil
 }
 
-// Adopted puts a child's work, merged with the parent's where it is a part, to the parent's checks.
+// Adopted opens a trial of a child's work in the parent. If the child had only a part of the goal,
+// Commit merges its work with the parent's.
 type Adopted struct {
 	Child    int               `json:"child"`
 	Commit   verdict.Commit    `json:"commit"`
@@ -253,7 +260,7 @@ type Adopted struct {
 func (p Adopted) apply(s *State, _ Event) error {
 	c, err := s.child(p.Child)
 	if err != nil || s.Baseline == nil || s.Open() != nil {
-		return errors.Join(err, errors.New("no child's work was due"))
+		return errors.Join(err, errors.New("a child's work cannot be adopted before the run's own commits are verified"))
 	}
 	c.adopted = c.Work.SHA
 	if c.Contested {

@@ -10,14 +10,14 @@ const (
 	Reflect         = Work(spec.Reflect)
 	Condense   Work = "condense"
 	Deliberate Work = "council"   // one member's opinion
-	Synthesize Work = "synthesis" // of the opinions
+	Synthesize Work = "synthesis" // the summary of the opinions
 	Learn      Work = "lessons"
 )
 
 // Consults reports whether the work leaves a note, and no commit or verdict.
 func (w Work) Consults() bool { return w != Attempt && w != Verify }
 
-// Afterwards reports whether the work is for a run that has ended or escalated.
+// Afterwards reports whether the work is done after a run has ended or escalated.
 func (w Work) Afterwards() bool { return w.council() || w == Learn }
 
 // Optional reports whether the run goes on without the work if it fails.
@@ -37,7 +37,7 @@ func (s State) Consultant(w Work) spec.Agent {
 	return stage.Agent.Or(s.Executor())
 }
 
-// Digest returns a model's latest account of the earlier attempts, or nil.
+// Digest returns the latest note that condenses the earlier attempts, or nil.
 func (s State) Digest() *Note {
 	for i := len(s.Notes) - 1; i >= 0; i-- {
 		if n := &s.Notes[i]; n.Work == Condense && n.Failed == "" {
@@ -55,7 +55,7 @@ func (s State) condenseDue() bool {
 	return s.Def.Condense.Every > 0 && s.Attempts-since >= s.Def.Condense.Every
 }
 
-// workAfterEnding returns the work that is left to do for a run that has come to an ending.
+// workAfterEnding returns the work that remains for a run that has ended or escalated.
 func (s State) workAfterEnding() (Work, bool) {
 	if s.Observes() {
 		return "", false

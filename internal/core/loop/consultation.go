@@ -32,7 +32,7 @@ func (c *Consultation) callCouncil(members []spec.Agent) {
 
 func (c *Consultation) resetCouncilSpend() { c.councilSpend = verdict.Spend{} }
 
-// Noted records what came of consulting an agent.
+// Noted records the answer of an agent that may only read. Each such call has a lease of its own.
 type Noted struct {
 	Work  Work   `json:"work"`
 	Agent string `json:"agent,omitempty"`
@@ -49,9 +49,9 @@ type Noted struct {
 }
 
 func (p Noted) apply(s *State, e Event) error {
-	// Work that is given up needs no lease.
+	// A failed note needs no lease, because it may record that no tick ever came.
 	if p.Failed == "" && (s.Lease == nil || s.Lease.Work != p.Work) {
-		return errors.New("this note was not asked for")
+		return errors.New("no tick holds the lease for this note's work")
 	}
 	if decides := p.Work == RoundPlan || p.Work == Oversee; decides && p.Failed == "" && p.Decision == nil {
 		return errors.New("this note has no decision")
@@ -63,15 +63,15 @@ func (p Noted) apply(s *State, e Event) error {
 	return nil
 }
 
-// A Note is a Noted, with what has become of it.
+// A Note is a Noted with its time, and a person's review of it.
 type Note struct {
 	Noted
-	Attempt int // how many had been made
+	Attempt int // the number of attempts before the note
 	At      time.Time
 	Gate    *Gated
 }
 
-// Rejected reports whether a person has turned the note down.
+// Rejected reports whether a person has rejected the note.
 func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
 
 func (s *State) addNote(p Noted, at time.Time) {
@@ -88,7 +88,8 @@ func (s *State) addNote(p Noted, at time.Time) {
 	}
 }
 
-// skipOptionalWork gives up the work under the lease if it is optional, and reports whether it was.
+// skipOptionalWork records the leased work as a failed note if it is optional, so that the failure
+// does not count against the run. It reports whether it did.
 func (s *State) skipOptionalWork(why string, spend verdict.Spend, at time.Time) bool {
 	if s.Lease == nil || !s.Lease.Work.Optional() {
 		return false
@@ -109,7 +110,7 @@ func latestOf(notes []Note, w Work) *Note {
 	return nil
 }
 
-// Gated records a person's word on a stage's note.
+// Gated records that a person has approved or rejected a stage's note.
 type Gated struct {
 	Stage    Work   `json:"stage"`
 	By       string `json:"by"`
@@ -130,8 +131,8 @@ func (p Gated) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Replanned asks for the plan to be revised, after the stages before it are done
-// again. For an escalated run, only the plan is.
+// Replanned asks for a revised plan. The stages before the plan are repeated first, unless the run
+// is escalated.
 type Replanned struct {
 	By       string `json:"by"`
 	Feedback string `json:"feedback"`

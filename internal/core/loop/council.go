@@ -6,11 +6,11 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// Advice is a council's synthesis. A person decides what comes of it.
+// Advice is a council's synthesis. Only a person can act on it.
 type Advice struct {
 	Cause        string `json:"cause"`
 	Disagreement string `json:"disagreement,omitempty"`
-	// Verb and Words are a command for that person to give, if they agree.
+	// Verb and Words are the command that the council recommends.
 	Verb  string `json:"verb,omitempty"`
 	Words string `json:"words,omitempty"`
 }
@@ -18,12 +18,13 @@ type Advice struct {
 // A councilSession is the council for one escalation.
 type councilSession struct {
 	members []spec.Agent // none if no council was called
-	from    int          // its first note
+	from    int          // the index of its first note
 }
 
 func (w Work) council() bool { return w == Deliberate || w == Synthesize }
 
-// Convene returns the event that calls the run's council, or else its own agents.
+// Convene returns the event that calls the run's council. If the definition names none, the run's
+// own agents are the members.
 func (s State) Convene(by string) Convened {
 	if members := s.Def.Escalate.Council; len(members) > 0 {
 		return Convened{by, members}
@@ -59,7 +60,8 @@ func (s State) councilWork() (Work, bool) {
 	}
 }
 
-// councilMember returns the member whose turn it is. The first who gave an opinion sums up.
+// councilMember returns the member who is asked next. The first member who gave an opinion writes
+// the synthesis.
 func (s State) councilMember(w Work) spec.Agent {
 	notes, members := s.Council(), s.council.members
 	turn := len(notes)
@@ -72,7 +74,7 @@ func (s State) councilMember(w Work) spec.Agent {
 	return members[min(max(turn, 0), len(members)-1)]
 }
 
-// councilLeft is what remains of the one attempt-cost that a sitting has.
+// councilLeft returns what remains of a council's budget, which is one attempt-cost.
 func (s State) councilLeft() spec.USD {
 	left := s.Def.Limits.AttemptCost
 	for _, n := range s.Council() {
@@ -81,7 +83,7 @@ func (s State) councilLeft() spec.USD {
 	return left
 }
 
-// councilShare divides that among the calls that are left.
+// councilShare divides the council's remaining budget among its remaining calls.
 func (s State) councilShare() spec.USD {
 	calls := len(s.council.members) + 1 - len(s.Council())
 	if len(s.council.members) == 1 {
@@ -90,7 +92,8 @@ func (s State) councilShare() spec.USD {
 	return (s.councilLeft() / spec.USD(max(calls, 1))).Plus(0)
 }
 
-// aboutTheWork reports whether a council would have anything to go on.
+// aboutTheWork reports whether the reason concerns the agent's work. A council cannot help with
+// any other.
 func (r Reason) aboutTheWork() bool {
 	return r != ReasonNoTick && r != ReasonSetup && r != ReasonUnanswered
 }

@@ -12,7 +12,7 @@ import (
 // The kinds of work that consult a supervisor.
 const (
 	RoundPlan    Work = "round-plan"    // evolve's assessment of the gap, and its next changes
-	RoundReflect Work = "round-reflect" // on how they went
+	RoundReflect Work = "round-reflect" // evolve's review of a round
 	Oversee      Work = "supervise"     // bilevel's next decision
 )
 
@@ -31,8 +31,8 @@ const (
 	Finish Action = "finish"
 )
 
-// A Decision is a supervisor's answer: evolve's plan, or else bilevel's action.
-// It has no place for a check, a guard or a limit of the parent's.
+// A Decision is a supervisor's answer: a plan in evolve, or an action in bilevel. It has no field
+// for the parent's checks, guard or limits, so a model cannot change them.
 type Decision struct {
 	Gap   string `json:"gap,omitempty"`
 	Parts []Part `json:"changes,omitempty"`
@@ -40,8 +40,8 @@ type Decision struct {
 	Action   Action  `json:"action,omitempty"`
 	Child    int     `json:"child,omitempty"`
 	Guidance string  `json:"guidance,omitempty"`
-	Agent    string  `json:"agent,omitempty"` // one of the definition's
-	Share    float64 `json:"share,omitempty"` // of what is not set aside; 0 for the usual
+	Agent    string  `json:"agent,omitempty"` // one of the definition's agents
+	Share    float64 `json:"share,omitempty"` // a fraction of the unreserved limits, or 0 for the default
 	Reason   string  `json:"reason,omitempty"`
 }
 
@@ -63,7 +63,7 @@ func (d Decision) CheckForm() error {
 	}
 }
 
-// Vet says why a decision cannot be carried out, in words for the supervisor.
+// Vet returns an error, worded for the supervising model, if a decision cannot be carried out.
 func (s State) Vet(d Decision) error {
 	if s.Def.Supervise.Mode == spec.Evolve {
 		return s.vetPlan(d.Parts)
@@ -84,7 +84,7 @@ func (s State) Vet(d Decision) error {
 	}
 }
 
-// vetWidth says why no further child may be set to work.
+// vetWidth returns an error if no more children may work at once.
 func (s State) vetWidth() error {
 	if width := s.Def.Supervise.Width; len(s.Working()) >= width {
 		return fmt.Errorf("%d children are at work, which is the most", width)

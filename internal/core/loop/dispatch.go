@@ -4,12 +4,12 @@ import "time"
 
 // Arming is what the log knows of the dispatches for one position.
 type Arming struct {
-	Armed // the latest
+	Armed // the latest reservation
 	At    time.Time
 	Tries int
 }
 
-// Arming returns the dispatches for where the run stands. Its Tries is 0 if there were none.
+// Arming returns the dispatches for the run's current position. Tries is 0 if there were none.
 func (s State) Arming() Arming {
 	if s.arming.Position != s.Position {
 		return Arming{}
@@ -17,13 +17,13 @@ func (s State) Arming() Arming {
 	return s.arming
 }
 
-// dispatchTimeouts are how long each dispatch has to show up as a workflow run. They
-// grow, to outlast an outage, and they end, so that a broken workflow does not
-// start runners for ever.
+// dispatchTimeouts say how long each dispatch has to appear as a workflow run. They grow in order
+// to outlast an outage, and there are only three so that a broken workflow does not start runners
+// forever.
 var dispatchTimeouts = []time.Duration{time.Minute, 8 * time.Minute, time.Hour}
 
-// ReserveDispatch returns the event that reserves a dispatch, unless too many have come to
-// nothing. failedRun is the latest workflow run that is known to have.
+// ReserveDispatch returns the event that reserves a dispatch, unless too many have failed.
+// failedRun is the latest workflow run that is known to have failed.
 func (s State) ReserveDispatch(holder Holder, failedRun int64, now time.Time) (Armed, bool) {
 	last := s.Arming()
 	if last.Tries >= len(dispatchTimeouts) {
@@ -35,10 +35,10 @@ func (s State) ReserveDispatch(holder Holder, failedRun int64, now time.Time) (A
 	return Armed{Position: s.Position, Holder: holder, Deadline: now.Add(dispatchTimeouts[last.Tries]), After: max(failedRun, last.After)}, true
 }
 
-// Disarm returns the events for a run whose tick never comes.
+// Disarm returns the events that give up on a run whose dispatches never led to a tick.
 func (s State) Disarm(detail string, now time.Time) (events []Payload) {
 	if head, moved := s.NewBase(); moved {
-		return []Payload{BaseChecked{head.SHA}} // a person has been asked already
+		return []Payload{BaseChecked{head.SHA}} // The run is escalated already.
 	}
 	if s.Lease != nil {
 		events = append(events, s.Lose(now))
@@ -57,6 +57,6 @@ func (s State) Disarm(detail string, now time.Time) (events []Payload) {
 	}
 }
 
-// LeftToApp reports whether the App opens the run's issue and pull request and
-// dispatches its ticks. Once a sweep has had to, the workflow carries on.
+// LeftToApp reports whether the App opens the run's issue and pull request and dispatches its
+// ticks. Once a workflow run has had to dispatch one, the workflow takes over.
 func (s State) LeftToApp() bool { return s.Origin.App && s.arming.Holder.WorkflowRun == 0 }

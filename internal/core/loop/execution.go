@@ -34,7 +34,7 @@ func (x *Execution) requireLease() error {
 	return nil
 }
 
-// releaseLease ends the lease. The council has time of its own.
+// releaseLease ends the lease. A council's time does not count against the run's limit.
 func (s *State) releaseLease(worked spec.Duration) {
 	if !s.Lease.Work.council() {
 		s.Worked += worked
@@ -49,7 +49,7 @@ type Claimed struct {
 	Deadline time.Time `json:"deadline"`
 	// Charge is what the work is taken to have cost if the tick never reports.
 	Charge spec.USD `json:"charge_usd,omitempty"`
-	// Room is what daily-cost leaves for the work, where there is such a cap.
+	// Room is what daily-cost leaves for the work, or 0 if there is no such cap.
 	Room spec.USD `json:"room_usd,omitempty"`
 }
 
@@ -61,7 +61,7 @@ func (p Claimed) apply(s *State, e Event) error {
 	return nil
 }
 
-// Settled gives up the lease.
+// Settled releases the lease.
 type Settled struct {
 	Worked spec.Duration `json:"worked"`
 }
@@ -93,7 +93,7 @@ func (p Lost) apply(s *State, e Event) error {
 	return nil
 }
 
-// Interrupted records work that a person stopped. It is no error.
+// Interrupted records work that a person stopped. It does not count as an error.
 type Interrupted struct {
 	Spend verdict.Spend `json:"spend,omitzero"`
 	// Unfinished holds the agent's edits so far, from which its next call starts.
@@ -124,7 +124,8 @@ func (p Faulted) apply(s *State, e Event) error {
 	return s.requireLease()
 }
 
-// Signals are the signs that the machinery is failing.
+// Signals count the failures of the agent's program and of the infrastructure, as opposed to
+// failed checks.
 type Signals struct {
 	Errors      int // faults, lost ticks and time-outs, over the whole run
 	InARow      int // faults and lost ticks since the last verdict
@@ -139,17 +140,16 @@ func (g *Signals) record(f verdict.Fault, at time.Time) {
 	g.LastErrorAt, g.Fault = at, &f
 }
 
-// clearFaults ends a row of faults.
 func (g *Signals) clearFaults() { g.InARow, g.Fault = 0, nil }
 
-// reset ends a row of time-outs too, for a run that gets a fresh start.
+// reset clears the consecutive faults and timeouts of a run that gets a fresh start.
 func (g *Signals) reset() {
 	g.clearFaults()
 	g.Timeouts = 0
 }
 
-// The back-off goes 15s, 1m, 4m, 16m, 1h: the first steps ride out a hiccup, and
-// the later ones a usage limit.
+// The back-off is 15s, 1m, 4m, 16m and then 1h. The first steps outlast a brief outage, and the
+// later ones a provider's usage limit.
 const (
 	firstBackOff = 15 * time.Second
 	maxBackOff   = time.Hour
@@ -170,7 +170,7 @@ type Handed struct {
 	To   spec.Agent `json:"to"`
 	// Place is how many of the definition's further agents have had their turn.
 	Place int `json:"place"`
-	// Either a person did it, or it had a reason.
+	// By is set if a person changed the agent, and Reason otherwise.
 	By     string `json:"by,omitempty"`
 	Reason Reason `json:"reason,omitempty"`
 }
@@ -185,7 +185,7 @@ func (p Handed) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Executor returns the agent that has the run.
+// Executor returns the agent that makes the run's attempts.
 func (s State) Executor() spec.Agent {
 	if s.Handed != nil {
 		return s.Handed.To
@@ -209,11 +209,11 @@ func (s State) nextAgent(reason Reason, otherwise Step) Step {
 	return Hand{Handed{From: s.Executor().String(), To: s.Def.Next[s.agentIndex()], Place: s.agentIndex() + 1, Reason: reason}}
 }
 
-// HandTo returns the event by which a person gives the run to one of its own
-// agents, by name or command, or else to a known program.
+// HandTo returns the event by which a person hands the run to another agent. name is the name or
+// command of one of the run's agents, or else a known program.
 func (s State) HandTo(by, name string) (Handed, error) {
 	event, own := Handed{From: s.Executor().String(), Place: s.agentIndex(), By: by}, s.Def.Executors()
-	// Of several with one name, such as two models of one program, it is the next.
+	// If several agents match, such as two models of one program, the next in turn is chosen.
 	for step := range own {
 		if i := (s.agentIndex() + 1 + step) % len(own); own[i].Is(name) {
 			event.To, event.Place = own[i], i
@@ -226,7 +226,7 @@ func (s State) HandTo(by, name string) (Handed, error) {
 	return event, err
 }
 
-// Attempting returns the start of the next attempt's event.
+// Attempting returns the next attempt's event with its number and agent filled in.
 func (s State) Attempting() Executed {
 	done := Executed{Attempt: s.Attempts + 1}
 	if s.Handed != nil || len(s.Def.Next) > 0 {

@@ -7,8 +7,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// ParseFailOn reads the phases in which a workflow's step should fail. It gives
-// those that it knows even when another word is wrong.
+// ParseFailOn parses the phases in which a workflow step should fail. It returns the valid ones
+// even when it also returns an error.
 func ParseFailOn(input string) (phases []Phase, err error) {
 	for _, word := range spec.Words(strings.ToLower(input)) {
 		switch phase := Phase(word); phase {

@@ -19,8 +19,8 @@ type GitHub struct {
 	arming      Arming
 }
 
-// bookkeeping is embedded in the events that leave the run's position alone, so
-// that they do not make a queued re-arm stale.
+// bookkeeping is embedded in the events that do not change the run's position, so that they do not
+// make a queued dispatch stale.
 type bookkeeping struct{}
 
 func (bookkeeping) keepsPosition() {}
@@ -29,7 +29,7 @@ func (bookkeeping) keepsPosition() {}
 type Commanded struct {
 	bookkeeping
 	Comment int64 `json:"comment"`
-	Issue   int   `json:"issue,omitempty"` // or pull request, that has the comment
+	Issue   int   `json:"issue,omitempty"` // the issue or pull request that has the comment
 }
 
 func (p Commanded) apply(s *State, e Event) error {
@@ -45,13 +45,14 @@ func (s State) CommandsSince(before State) []int64 {
 	return s.commands[min(len(before.commands), len(s.commands)):]
 }
 
-// A Reservation is one process's right to make something on GitHub, so that two do not both make it.
+// A Reservation is one process's right to create a comment or an issue, so that two processes do
+// not both create it.
 type Reservation struct {
 	Holder   Holder    `json:"holder"`
 	Deadline time.Time `json:"deadline"`
 }
 
-// CommentClaimed reserves the making of the sticky comment.
+// CommentClaimed reserves the right to post the sticky comment.
 type CommentClaimed struct {
 	bookkeeping
 	Reservation
@@ -77,11 +78,11 @@ func (p CommentPosted) apply(s *State, _ Event) error {
 type Sticky struct {
 	ID    int64
 	Claim *Reservation
-	Gone  bool // there is nowhere to put it
+	Gone  bool // the issue or pull request has been deleted
 }
 
-// Mirrored records that GitHub shows the run as it stood at a position. It is
-// written only when the run comes to rest.
+// Mirrored records that GitHub shows the run's state as of a position. It is written only when the
+// run ends or waits for a person or a trigger.
 type Mirrored struct {
 	bookkeeping
 	Position int `json:"position"`
@@ -92,8 +93,8 @@ func (p Mirrored) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Shown reports whether GitHub is known to show the run as it stands, or the
-// run has nothing to show there.
+// Shown reports whether GitHub is known to show the run's current state, or the run has nothing to
+// show there.
 func (s State) Shown() bool {
 	return s.Origin.Workflow == "" || s.IsChild() && s.Resting() || s.mirrored >= s.Position
 }
@@ -102,16 +103,15 @@ func (s State) Shown() bool {
 type Issue struct {
 	Number int
 	Claim  *Reservation
-	// Open is set after we open the issue and cleared before we close it, so an
+	// Open is set after looptick opens the issue and cleared before it closes it, so an
 	// issue that is closed while it is set was closed by a person.
 	Open bool
-	Off  bool // the repository has no issues
+	Off  bool // the repository has issues disabled
 
-	commanded int // the last event that records a command on it
+	commanded int // the last event that records a command on the issue
 }
 
-// MovedFromIssue reports whether a command on the escalation issue brought the
-// run to where it stands.
+// MovedFromIssue reports whether a command on the escalation issue caused the run's latest change.
 func (s State) MovedFromIssue() bool {
 	return s.Issue.commanded != 0 && s.Position == s.Issue.commanded+1
 }
@@ -122,7 +122,7 @@ func (s State) NeedsIssue() bool {
 	return s.Phase() == Escalated || s.AwaitsPerson() && s.Origin.Thread() == 0
 }
 
-// IssueClaimed reserves the making of the escalation issue.
+// IssueClaimed reserves the right to open the escalation issue.
 type IssueClaimed struct {
 	bookkeeping
 	Reservation
@@ -145,7 +145,7 @@ func (p IssueOpened) apply(s *State, _ Event) error {
 	return nil
 }
 
-// IssueReleased records that we are about to close the escalation issue.
+// IssueReleased records that looptick is about to close the escalation issue.
 type IssueReleased struct{ bookkeeping }
 
 func (IssueReleased) apply(s *State, _ Event) error {
@@ -153,15 +153,15 @@ func (IssueReleased) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Proposed records the pull request for a commit on the loop's own branch, or
-// else why the repository does not let us open one.
+// Proposed records the pull request for a commit on the loop's own branch, or why GitHub refused
+// to open one.
 type Proposed struct {
 	bookkeeping
 	Commit  string `json:"commit"`
 	Number  int    `json:"number,omitempty"`
-	Title   string `json:"title,omitempty"` // that we gave it, or would have but for a person's edit
+	Title   string `json:"title,omitempty"` // looptick's title, even if a person has replaced it
 	Refused string `json:"refused,omitempty"`
-	Lessons bool   `json:"lessons,omitempty"` // the commit has those, and not the run's work
+	Lessons bool   `json:"lessons,omitempty"` // the commit holds lessons, not the run's work
 }
 
 func (p Proposed) apply(s *State, _ Event) error {
@@ -173,8 +173,8 @@ func (p Proposed) apply(s *State, _ Event) error {
 	return nil
 }
 
-// NeedsPull reports whether the run has delivered a commit to a branch of the
-// loop's own, and no pull request tells of it yet.
+// NeedsPull reports whether the run has pushed a commit to the loop's own branch, and no pull
+// request describes that commit yet.
 func (s State) NeedsPull() bool {
 	return s.Pushed != nil && s.Proposes(s.Pushed.Branch) && s.Pull.Commit != s.Pushed.Commit
 }
@@ -184,8 +184,8 @@ func (s State) Proposes(branch string) bool {
 	return s.ID != ForPR(s.Origin.PR) || branch != s.Origin.Branch
 }
 
-// Armed reserves the dispatch of the tick for a position, so that of the App's
-// replicas and the workflow only one sends it.
+// Armed reserves the workflow dispatch for a position, so that only one of the App's replicas or
+// the workflow sends it.
 type Armed struct {
 	bookkeeping
 	Position int       `json:"position"`

@@ -52,8 +52,8 @@ type Started struct {
 	Definition spec.Definition `json:"definition"`
 	Base       verdict.Commit  `json:"base"`
 	Origin     Origin          `json:"origin"`
-	Guidance   []string        `json:"guidance,omitempty"` // that people gave a child's parent
-	Answers    []Answer        `json:"answers,omitempty"`  // likewise
+	Guidance   []string        `json:"guidance,omitempty"` // for a child, the guidance that its parent has had
+	Answers    []Answer        `json:"answers,omitempty"`  // for a child, the answers that its parent has had
 }
 
 func (p Started) apply(s *State, e Event) error {

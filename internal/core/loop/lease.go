@@ -14,7 +14,7 @@ type Holder struct {
 	RunAttempt  int    `json:"run_attempt,omitempty"`
 	Host        string `json:"host,omitempty"`
 	PID         int    `json:"pid,omitempty"`
-	// Birth tells the process from a later one that has the same id.
+	// Birth distinguishes the process from a later one that reuses its PID.
 	Birth string `json:"birth,omitempty"`
 }
 
@@ -25,11 +25,11 @@ func (h Holder) String() string {
 	return fmt.Sprintf("process %d on %s", h.PID, h.Host)
 }
 
-// A Lease is the lock on a run. It is taken over once its holder or its
-// deadline has ended.
+// A Lease is the lock on a run. Another tick may take it over once its holder has exited or its
+// deadline has passed.
 type Lease struct {
 	Claimed
-	ID    string // of the event; only a tick that knows it may settle
+	ID    string // the id of the Claimed event, which a tick must know in order to settle
 	Since time.Time
 }
 
@@ -42,11 +42,11 @@ const (
 	Verify  Work = "verify"  // verify the starting commit, or the open trial
 )
 
-// Paid reports whether the work is an agent's call that the day's money has to allow.
+// Paid reports whether the work calls an agent, and so counts against the daily budget.
 func (w Work) Paid() bool { return w != Verify }
 
-// maxPasses is how often one verdict may run the checks: as the commit stands,
-// with the starting commit's tests and for a roll call, and all of that again.
+// maxPasses is how often one verdict may run the checks: on the commit as it is, with the starting
+// commit's tests, and to list the tests, and then all three again.
 const maxPasses = 6
 
 // leaseSlack covers fetching, copying, installing and pushing.
@@ -76,7 +76,7 @@ func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 	return claim
 }
 
-// setupTime is the longest that so many runs of setup can take.
+// setupTime returns the longest that the given number of runs of setup can take.
 func (s State) setupTime(runs int) time.Duration {
 	if len(s.Def.Setup) == 0 {
 		return 0
@@ -98,8 +98,8 @@ func (s State) passTime() (longest time.Duration) {
 	return longest
 }
 
-// Lose returns the event that takes the lease from a holder that has ended.
-// Nobody knows how long it worked, so it is taken to have used its time.
+// Lose returns the event that takes the lease from a holder that has exited. How long it worked is
+// unknown, so it is charged the time since its claim, up to attempt-time.
 func (s State) Lose(now time.Time) Lost {
 	worked := min(spec.Duration(max(0, now.Sub(s.Lease.Since))), s.Def.Limits.AttemptTime)
 	return Lost{Spend: s.lostSpend(), Worked: worked}
@@ -121,7 +121,7 @@ func (s State) lostSpend() verdict.Spend {
 	return verdict.Spend{Unknown: 1, Assumed: s.AtStake()}
 }
 
-// Holds reports whether the lease with that id still stands.
+// Holds reports whether the lease with that id is still the current one.
 func (s State) Holds(lease string) bool { return s.Lease != nil && s.Lease.ID == lease }
 
 // LeaseObsolete reports whether the work under the lease no longer matters.

@@ -6,12 +6,12 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// A Lesson is what a model proposes that later runs be told. It is only text
-// until a person merges it, and only text after.
+// A Lesson is advice that a model proposes for later runs. No run sees it until a person merges
+// it, and it never changes a check or a limit.
 type Lesson struct {
 	Kind     string `json:"kind"`
 	Text     string `json:"text"`
-	Attempts []int  `json:"attempts"` // that show it
+	Attempts []int  `json:"attempts"` // the attempts that support it
 }
 
 // DefinitionName returns the name of the run's definition, whose lessons it shares.
@@ -25,7 +25,8 @@ func (s State) lessonsDue() bool {
 	return note != nil && len(note.Lessons) > 0 && s.Taught == nil
 }
 
-// NeedsLessonsPull reports whether lessons are on a branch, and no pull request tells of them yet.
+// NeedsLessonsPull reports whether lessons have been pushed to a branch that has no pull request
+// for them yet.
 func (s State) NeedsLessonsPull() bool {
 	return s.Taught != nil && s.LessonsPull.Commit != s.Taught.Commit
 }

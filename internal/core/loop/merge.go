@@ -2,11 +2,9 @@ package loop
 
 import "cmp"
 
-// This file has the rules for a run on an open pull request of the loop's own. Such a
-// run is about the base branch, so it starts from a merge of that into the pull request.
-
-// MergesBase reports whether the run is of that kind. A goal that a person typed on
-// the pull request is about that alone.
+// MergesBase reports whether the run works on one of the loop's own open pull requests. Such a run
+// is meant to fix the base branch, so it starts by merging that branch into the pull request. A
+// goal that a person typed on the pull request concerns only the pull request, and needs no merge.
 func (s State) MergesBase() bool {
 	o := s.Origin
 	return o.Branch != "" && s.ID != ForPR(o.PR) && !o.Typed && !s.IsChild()
@@ -21,5 +19,5 @@ func (s State) NeedsMerge() bool {
 // Base, unless Base is a merge which is on no branch yet.
 func (s State) BranchHead() string { return cmp.Or(s.MergedInto, s.Base.SHA) }
 
-// CannotMerge reports whether the run waits for a person because that merge failed.
+// CannotMerge reports whether the run waits for a person because merging the base branch failed.
 func (s State) CannotMerge() bool { return s.Ending != nil && s.Ending.Merging }

@@ -7,10 +7,10 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// shortWait is the longest wait for which a runner is held.
+// shortWait is the longest wait for which a tick keeps its runner.
 const shortWait = 2 * time.Minute
 
-// MaxMoves is how often work is moved onto a new head before a person is asked.
+// MaxMoves is how often work is rebased onto a new head before a person is asked.
 const MaxMoves = 5
 
 // Next decides what the run does next.
@@ -26,7 +26,7 @@ func (s State) Next(now time.Time) Step {
 		return step
 	case Wait:
 		if !step.Until.IsZero() && !now.Before(step.Until) {
-			// Silence is never a pass.
+			// A review or a CI run that never answers must not count as a pass.
 			return End{s.adaptEnding(Ended{Phase: Escalated, Reason: ReasonUnanswered})}
 		}
 		return step
@@ -84,7 +84,7 @@ func (s State) next() Step {
 	case s.Baseline.Green() && !s.Def.OpenEnded() && (s.Def.WhenGreen == spec.GreenDone || s.fixAlreadyPushed()):
 		return end(Done, ReasonAlreadyGreen, "")
 	case s.Open() != nil:
-		// The attempt under way is judged even if it spent a limit.
+		// The open trial is verified even if its attempt used up a limit.
 		return Do{Verify}
 	case s.Best() == nil && s.ProblemDeclined():
 		return end(Stopped, ReasonDeclined, "")
@@ -119,7 +119,8 @@ func (s State) afterEnding() Step {
 	return Rest{}
 }
 
-// fixAlreadyPushed reports whether a person has pushed the very change that was verified.
+// fixAlreadyPushed reports whether rebasing left the work empty, because someone has pushed the
+// same change.
 func (s State) fixAlreadyPushed() bool {
 	open := s.Open()
 	return open != nil && open.Moved && open.Commit.Tree == s.Base.Tree
@@ -168,7 +169,7 @@ func (s State) needsReview() bool {
 	return best.Review == nil && (unproven || !best.Verdict.Green())
 }
 
-// finish takes a passing commit the rest of the way.
+// finish decides what a passing commit still needs: a review, a push, or only the ending.
 func (s State) finish() Step {
 	switch {
 	case s.IsChild() && s.Def.OpenEnded() && !s.HasPart():
@@ -194,7 +195,7 @@ func (s State) finish() Step {
 	}
 }
 
-// nextAttempt decides whether another attempt may start.
+// nextAttempt returns Do{Attempt} if another attempt may start, or else the step to take instead.
 func (s State) nextAttempt() Step {
 	last, limits := s.Last(), s.Def.Limits
 	switch spent := s.spentLimit(); {
@@ -233,7 +234,8 @@ func (s State) Failures() (n int) {
 	return n
 }
 
-// giveUp asks a person, unless the run was only ever to go as far as it could.
+// giveUp escalates. A run that only improves a metric with no target stops instead, because that
+// is how it is meant to end.
 func (s State) giveUp(reason Reason, detail string) Step {
 	if s.Def.OpenEnded() && s.BestVerdict().NoFailures() && !s.answerUnread {
 		return end(Stopped, reason, detail)
@@ -252,8 +254,8 @@ func end(phase Phase, reason Reason, detail string) Step {
 	return End{Ended{Phase: phase, Reason: reason, Detail: detail}}
 }
 
-// RebaseLimitReached reports whether the branch has moved under the run so often that
-// moving the work again is not worth trying.
+// RebaseLimitReached reports whether the branch has moved so often that another rebase is not
+// worth trying.
 func (s State) RebaseLimitReached() bool {
 	moves := 0
 	for _, t := range s.Trials[s.answered:] {
@@ -291,8 +293,8 @@ func (s State) Due(now time.Time) bool {
 	}
 }
 
-// MayConclude reports whether something may follow for a run without any work: CI
-// has answered, there is money again, or a wait is over.
+// MayConclude reports whether the run may be able to advance without a lease, because CI has
+// answered, the daily budget allows work again, or a wait has expired.
 func (s State) MayConclude(now time.Time) bool {
 	if _, pending := s.Pending(); pending {
 		return true
@@ -303,7 +305,7 @@ func (s State) MayConclude(now time.Time) bool {
 	return s.Lease == nil && s.Deferred != nil
 }
 
-// Alarm returns when a wait, a lease or a claim of the run's next runs out, or the zero time.
+// Alarm returns when the run's next wait, lease or reservation expires, or the zero time.
 func (s State) Alarm(now time.Time) (alarm time.Time) {
 	times := []time.Time{s.Waiting(now).Until, s.Arming().Deadline}
 	if s.Lease != nil {

@@ -5,13 +5,12 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// This file has runs with no agent. Somebody else does the work between ticks,
-// and each tick only evaluates the checks. It counts as an attempt.
-
-// Observes reports whether the run has no agent.
+// Observes reports whether the run has no agent. Someone else then does the work between ticks,
+// and each tick only runs the checks.
 func (s State) Observes() bool { return s.Seq > 0 && s.Request == nil && !s.Def.Agent.Given() }
 
-// Evaluate returns the event for a verdict. A red one with no progress is a stall, the first included.
+// Evaluate returns the event for a verdict in a run with no agent. A failing verdict with no
+// progress is a stall, even if it is the first.
 func (s State) Evaluate(v verdict.Verdict) Evaluated {
 	var c comparison
 	if s.Baseline != nil {

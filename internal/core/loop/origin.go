@@ -56,7 +56,7 @@ func (o Origin) Thread() int { return cmp.Or(o.PR, o.Issue) }
 // Follows returns the branch whose head the run works on, or "".
 func (o Origin) Follows() string { return cmp.Or(o.Branch, o.Target) }
 
-// Again returns the origin of a run that takes the place of this one.
+// Again returns the origin of a run that replaces this one.
 func (o Origin) Again(by string, comment int64) Origin {
 	o.By, o.Comment, o.Trigger, o.Upstream = by, comment, Trigger{}, ""
 	o.Queued, o.Verified, o.Declined, o.Closing = false, "", nil, nil

@@ -11,7 +11,7 @@ import (
 
 // Progress holds the commits that a run has tried, and their verdicts.
 //
-// Only the last trial can lack a verdict, and the best trial always has one.
+// Only the last trial can await a verdict, and the best trial always has one.
 // A change of base or of checks resets Baseline and best, but keeps Trials as history.
 type Progress struct {
 	Base verdict.Commit
@@ -35,7 +35,7 @@ type Progress struct {
 	answered     int // the number of trials when the run was last continued
 }
 
-// editTrial returns trial n, counted from 1, in a slice that no copy of s shares.
+// editTrial returns trial n, counted from 1, in a slice that no copy of the state shares.
 func (p *Progress) editTrial(n int) *Trial {
 	p.Trials = slices.Clone(p.Trials)
 	return &p.Trials[n-1]
@@ -135,7 +135,7 @@ func (s State) Pending() (verdict.Result, bool) {
 // Executed records an attempt. Its commit is not verified yet.
 type Executed struct {
 	Attempt  int             `json:"attempt"`
-	Agent    string          `json:"agent,omitempty"` // where the run has had more than one
+	Agent    string          `json:"agent,omitempty"` // set only if the run has more than one agent
 	Commit   verdict.Commit  `json:"commit"`
 	Changes  verdict.Changes `json:"changes"`
 	Summary  string          `json:"summary,omitempty"` // the agent's own account, which decides nothing
@@ -150,7 +150,7 @@ type Executed struct {
 
 func (p Executed) apply(s *State, e Event) error {
 	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
-		return errors.New("this attempt is not the one that was due")
+		return errors.New("this attempt is out of order, or the commit before it is not verified")
 	}
 	s.Unfinished = verdict.Commit{}
 	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
@@ -172,7 +172,7 @@ var errNotOpen = errors.New("this commit was not awaiting a verdict")
 type Verified struct {
 	Commit  string          `json:"commit"`
 	Verdict verdict.Verdict `json:"verdict"`
-	Outcome Outcome         `json:"outcome,omitzero"` // of a trial
+	Outcome Outcome         `json:"outcome,omitzero"` // zero for the starting commit
 }
 
 func (p Verified) apply(s *State, e Event) error {
@@ -202,7 +202,7 @@ func (p Verified) apply(s *State, e Event) error {
 	return s.requireLease()
 }
 
-// Suspended records a verdict so far, in which one check has been put to CI.
+// Suspended records an incomplete verdict, in which one check waits for CI.
 type Suspended struct {
 	Commit   string          `json:"commit"`
 	Verdict  verdict.Verdict `json:"verdict"`
@@ -233,7 +233,8 @@ func (p Reported) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Evaluated records a tick of such a run. It costs nothing, and so needs no lease.
+// Evaluated records a tick of a run with no agent. It counts as an attempt, but costs nothing and
+// so needs no lease.
 type Evaluated struct {
 	Verdict verdict.Verdict `json:"verdict"`
 	Outcome Outcome         `json:"outcome"`
@@ -245,21 +246,21 @@ func (p Evaluated) apply(s *State, e Event) error {
 		s.Baseline = &p.Verdict
 	}
 	trial := Trial{Executed: Executed{Attempt: s.Attempts, Commit: s.Base}, Verdict: &p.Verdict, Outcome: p.Outcome, Judged: e.At}
-	// Nothing can be discarded here, so the next is compared with this one.
+	// A run with no agent cannot discard work, so the latest trial is always the best.
 	s.addTrial(trial)
 	s.best = len(s.Trials)
 	s.countStall(p.Outcome.Stall != "")
 	return nil
 }
 
-// Moved records that the branch has a new head, and the work put on top of it.
-// Both have to be verified. There is no Commit when there is no work yet, or
-// when it did not fit and a person has asked for it to be done again.
+// Moved records that the branch has a new head, and that the work was rebased onto it. Both have
+// to be verified. Commit is empty if there is no work yet, or if the work conflicted and a person
+// has asked for it to be redone.
 type Moved struct {
 	Base    verdict.Commit  `json:"base"`
 	Commit  verdict.Commit  `json:"commit"`
 	Changes verdict.Changes `json:"changes"`
-	// If Base is our merge, MergedFrom is the base branch's head, and MergedInto the branch's own.
+	// MergedFrom and MergedInto are as in Progress.
 	MergedFrom string `json:"merged_from,omitempty"`
 	MergedInto string `json:"merged_into,omitempty"`
 }
@@ -271,25 +272,25 @@ func (p Moved) apply(s *State, _ Event) error {
 	s.dropPendingWork("the branch moved")
 	switch {
 	case open != nil && s.Forced == nil:
-		// It has no verdict yet, so it stays the same trial.
+		// The open trial has no verdict yet, so the rebased commit replaces its commit.
 		s.editTrial(len(s.Trials)).Commit = cmp.Or(p.Commit, p.Base)
 		return nil
 	case p.Commit.SHA == "":
 		return nil
 	case best == nil:
-		return errors.New("there is no work to move")
+		return errors.New("there is no work to rebase")
 	}
 	moved := Trial{Executed: best.workOnly(), Moved: true}
 	moved.Commit, moved.Changes = p.Commit, p.Changes
 	if s.Forced != nil {
-		// No check is made, and none is said to have passed.
+		// A forced run skips the checks, and records none of them as passed.
 		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.Unmade(s.Def)), true, len(s.Trials)+1
 	}
 	s.addTrial(moved)
 	return nil
 }
 
-// Reviewed records a person's word on the best commit. It holds for that
+// Reviewed records that a person has approved or rejected the best commit. It applies to that
 // commit only.
 type Reviewed struct {
 	Commit   string `json:"commit"`
@@ -300,13 +301,13 @@ type Reviewed struct {
 
 func (p Reviewed) apply(s *State, _ Event) error {
 	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
-		return errors.New("this commit was not awaiting a review")
+		return errors.New("the reviewed commit is not the best commit")
 	}
 	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
 	s.editTrial(s.best).Review, s.Ending = &p, nil
 	s.unblock()
 	if !p.Approved {
-		s.Stalls = 0 // the agent has something new to go on
+		s.Stalls = 0 // The rejection gives the agent new information.
 		s.dropChildren("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
 		s.resetRounds()
 	}
@@ -323,7 +324,7 @@ type Accepted struct {
 func (p Accepted) apply(s *State, _ Event) error {
 	best := s.Best()
 	if best == nil || best.Commit.SHA != p.Commit {
-		return errors.New("this commit was not awaiting a person")
+		return errors.New("the accepted commit is not the best commit")
 	}
 	s.addTrial(Trial{Executed: best.workOnly(), AcceptedBy: p.By})
 	s.recordAnswer(Answer{By: p.By, Approved: true})

@@ -7,13 +7,12 @@ import (
 	"strings"
 )
 
-// This file keeps a loop from paying for, or proposing, work that a person has closed unmerged.
-
-// A Proposal is one delivery to a pull request of the loop's own.
+// A Proposal is one delivery to one of the loop's own pull requests. Proposals are remembered so
+// that a loop neither pays for nor proposes work that a person has closed without merging.
 type Proposal struct {
 	Pull   int    `json:"pull"`
 	Target string `json:"target"`
-	// Title is the one that we gave the pull request, which a person may have changed since.
+	// Title is the one that looptick gave the pull request, which a person may have changed since.
 	Title string `json:"title,omitempty"`
 	// Problem identifies how the checks came out before the work, and Patch the work.
 	Problem string `json:"problem,omitempty"`
@@ -28,7 +27,8 @@ type Closing struct {
 	Comments []ClosingComment `json:"comments,omitempty"`
 }
 
-// A ClosingComment is one of those comments. Unless its author may write to the repository, it is untrusted.
+// A ClosingComment is one comment of a Closing. It is untrusted unless its author has write
+// access.
 type ClosingComment struct {
 	By     string `json:"by"`
 	Writer bool   `json:"writer,omitempty"`
@@ -40,8 +40,8 @@ func (s State) Proposal() Proposal {
 	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.Problem(), Patch: s.Pushed.Patch}
 }
 
-// Problem identifies how the checks fail on the starting commit. If none does, they
-// say nothing about the work, so the starting tree stands for the problem.
+// Problem identifies how the checks fail on the starting commit. If none fails, the checks say
+// nothing about the work, so the starting tree identifies the problem.
 func (s State) Problem() string {
 	if s.Baseline == nil {
 		return ""
@@ -56,7 +56,8 @@ func (s State) Problem() string {
 	return Digest(b.String())
 }
 
-// ProblemDeclined reports whether a person has closed the loop's answer to the same problem.
+// ProblemDeclined reports whether a person has closed, without merging, the loop's pull request
+// for the same problem.
 func (s State) ProblemDeclined() bool {
 	return s.Baseline != nil && slices.ContainsFunc(s.Origin.Declined, func(p Proposal) bool { return p.Problem == s.Problem() })
 }
@@ -89,5 +90,5 @@ func PatchID(diff string) string {
 	return Digest(b.String())
 }
 
-// Digest returns a short hash by which a text is recognised again.
+// Digest returns a short hash that identifies a text.
 func Digest(text string) string { return fmt.Sprintf("%.10x", sha256.Sum256([]byte(text))) }

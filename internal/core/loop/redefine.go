@@ -6,7 +6,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// Aim gives a definition the goal of a run with this origin. typed is a person's goal, or "".
+// Aim sets the goal of a definition for a run with this origin. typed is the goal that a person
+// typed, or "".
 func (o Origin) Aim(def spec.Definition, typed string) spec.Definition {
 	switch {
 	case typed != "":
@@ -29,8 +30,8 @@ func (s State) TypedGoal() string {
 	return ""
 }
 
-// Redefined returns the run's definition from its file as that is now, and a new
-// goal if one is typed. What the file lacks came from flags or inputs, and is kept.
+// Redefined returns the run's definition as its file now has it, with the typed goal if there is
+// one. Whatever the file lacks came from flags or inputs, and is kept.
 func (s State) Redefined(file spec.Definition, typed string) spec.Definition {
 	if file.Agent.String() == "" {
 		file.Agent, file.Next = s.Def.Agent, s.Def.Next
@@ -44,7 +45,8 @@ func (s State) Redefined(file spec.Definition, typed string) spec.Definition {
 	return s.Origin.Aim(file, cmp.Or(typed, s.TypedGoal()))
 }
 
-// Regranted is Redefined for a loop that has no file. It has the limits that it was first given.
+// Regranted is Redefined for a loop that has no file. It restores the limits from before any
+// `continue`.
 func (s State) Regranted(typed string) spec.Definition {
 	def := s.Def
 	def.Limits = s.Granted()

@@ -26,7 +26,7 @@ type Result struct {
 	RetryRefusedPush bool // a refused push is to be tried again, even if it is expected to fail
 }
 
-// Reason returns why the run came to rest, or "" while it has not.
+// Reason returns why the run ended or escalated, or "" if it has not.
 func (r Result) Reason() Reason {
 	if r.Ending == nil {
 		return ""
@@ -44,8 +44,8 @@ func (r *Result) reopen() {
 
 func (r *Result) retrigger(head string) { r.Trigger, r.Delivery = head, nil }
 
-// Salvageable reports whether the run's patch holds work that is on no branch,
-// which it does even when the work was lost to a new head.
+// Salvageable reports whether the run's patch holds work that is on no branch, including work that
+// a rebase has made fail.
 func (s State) Salvageable() bool {
 	return s.Undelivered() || s.Delivery == nil && s.Phase() != Done && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Moved })
 }
@@ -97,9 +97,9 @@ func (p Woken) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Wake returns the event for a trigger that finds the branch at head. If that
-// has not moved, the run looks at its own result again, and does not pay twice
-// for a fix that nobody has merged yet.
+// Wake returns the event for a trigger that finds the branch at head. If the branch has not moved,
+// the run verifies its own result again, so that it does not pay twice for a fix that nobody has
+// merged yet.
 func (s State) Wake(head verdict.Commit) Woken {
 	if head.SHA == s.Trigger && s.MergedInto == "" {
 		return Woken{Trigger: head.SHA, Base: s.Head()}
@@ -107,13 +107,13 @@ func (s State) Wake(head verdict.Commit) Woken {
 	return Woken{Trigger: head.SHA, Base: head}
 }
 
-// Ended puts a run to rest: for good, or, when it is escalated, until a person acts.
+// Ended ends a run for good or, if Phase is Escalated, until a person acts.
 type Ended struct {
 	Phase  Phase  `json:"phase"`
 	Reason Reason `json:"reason"`
-	Detail string `json:"detail,omitempty"` // from outside: a fault's message, the agent's words
+	Detail string `json:"detail,omitempty"` // untrusted text, such as a fault's message or the agent's words
 	By     string `json:"by,omitempty"`
-	// Merging says that the conflict or the refusal is about our merge of the base branch, and not the work.
+	// Merging says that the conflict or the refusal is about merging the base branch, not about the work.
 	Merging bool `json:"merging,omitempty"`
 }
 
@@ -135,8 +135,8 @@ func (p Ended) apply(s *State, _ Event) error {
 	return nil
 }
 
-// BaseMoved asks for a look at whether an escalated run's branch has turned green
-// without it. The look asks no agent, so it costs nothing and needs no lease.
+// BaseMoved records a new head on an escalated run's branch, which is to be checked in case
+// someone else has fixed the problem. That check calls no agent, so it needs no lease.
 type BaseMoved struct {
 	Head verdict.Commit `json:"head"`
 }
@@ -146,7 +146,7 @@ func (p BaseMoved) apply(s *State, _ Event) error {
 	return nil
 }
 
-// BaseChecked records that the look found the branch still red.
+// BaseChecked records that the checks still fail on the new head.
 type BaseChecked struct {
 	Commit string `json:"commit"`
 }
@@ -156,7 +156,7 @@ func (p BaseChecked) apply(s *State, _ Event) error {
 	return nil
 }
 
-// NewBase returns the commit that awaits that look, if one does.
+// NewBase returns the new head that is waiting to be checked, if there is one.
 func (s State) NewBase() (verdict.Commit, bool) {
 	if s.newBase == nil || s.Phase() != Escalated {
 		return verdict.Commit{}, false
@@ -164,11 +164,11 @@ func (s State) NewBase() (verdict.Commit, bool) {
 	return *s.newBase, true
 }
 
-// Seen reports whether the run has had a look at a commit of its branch.
+// Seen reports whether a commit is the run's base, or the last new head that it was told of.
 func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.lastNewBase }
 
-// EndsOnGreen reports whether the run is escalated, and a green branch would
-// prove its goal met, by checks that cost nothing.
+// EndsOnGreen reports whether the run is escalated, and its checks are free to run and would prove
+// the goal met if they passed on a new head.
 func (s State) EndsOnGreen() bool {
 	d := s.Def
 	if s.Phase() != Escalated || s.Request != nil || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
@@ -181,7 +181,8 @@ func (s State) EndsOnGreen() bool {
 	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.GuardAndSetupOK() && !s.Baseline.NoFailures()
 }
 
-// Nudge returns what a trigger means to a live run whose branch is at head.
+// Nudge returns the event that a trigger adds to a live run whose branch is at head, and whether
+// the event applies.
 func (s State) Nudge(head verdict.Commit, now time.Time) (Payload, bool) {
 	if s.Waiting(now).For == ForTrigger {
 		return s.Wake(head), true
@@ -189,7 +190,7 @@ func (s State) Nudge(head verdict.Commit, now time.Time) (Payload, bool) {
 	return BaseMoved{head}, s.EndsOnGreen()
 }
 
-// Looked returns the event for what the look at a new base found.
+// Looked returns the event that records the verdict on a new head.
 func (s State) Looked(at verdict.Commit, v verdict.Verdict) Payload {
 	if v.Green() {
 		return Ended{Phase: Cancelled, Reason: ReasonBaseGreen}

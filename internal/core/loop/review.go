@@ -9,7 +9,8 @@ func (s State) FailsOnlyOriginalTests() bool {
 	return s.Reason() == ReasonBlocked && best != nil && best.Verdict.FailsOnlyOriginalTests()
 }
 
-// Review returns the event for a person's word, if the run is waiting for one.
+// Review returns the event for a person's approval or rejection, and whether the run is waiting
+// for one.
 func (s State) Review(by string, approved bool, reason string) (Payload, bool) {
 	if note := s.AtGate(); note != nil {
 		return Gated{Stage: note.Work, By: by, Approved: approved, Reason: reason}, true
@@ -20,7 +21,7 @@ func (s State) Review(by string, approved bool, reason string) (Payload, bool) {
 	return Reviewed{Commit: s.Head().SHA, By: by, Approved: approved, Reason: reason}, s.AwaitsPerson()
 }
 
-// Asked returns when what awaits a person was ready for them.
+// Asked returns when the note or commit that awaits review became ready.
 func (s State) Asked() time.Time {
 	if note := s.AtGate(); note != nil {
 		return note.At

@@ -22,18 +22,19 @@ func (w Work) Stage() spec.StageName {
 	return spec.StageName(w)
 }
 
-// A Revision is what a revised plan comes to. The definition's checks and
-// criteria stay as they are, whatever the plan says.
+// A Revision is the effect of a revised plan. Whatever the plan says, it removes none of the
+// definition's checks or criteria.
 type Revision struct {
 	Changes []string `json:"changes"`
 	// Criteria are those that revisions have added to the definition's.
 	Criteria []string `json:"criteria,omitempty"`
 	Trend    Trend    `json:"trend"`
-	// Cut is how many of the attempts that were left it takes away.
+	// Cut is how many of the remaining attempts the revision takes away.
 	Cut int `json:"cut,omitempty"`
 }
 
-// Revising reports whether a person has asked for a new plan, and has had no answer.
+// Revising reports whether a person has asked for a new plan, and the agent has not returned one
+// yet.
 func (s State) Revising() bool { return s.revising && s.Live() }
 
 // CurrentPlan returns the run's plan: evolve's latest, or that of its last stage
@@ -108,7 +109,7 @@ func ComparePlans(before, after string, had, has []string) (r Revision, err erro
 
 var errUnrevised = errors.New("it changes nothing")
 
-// normalized is a line without its spacing, case, and the number or bullet of a list.
+// normalized returns a line without its spacing, its case and any list marker.
 func normalized(line string) string {
 	return strings.Join(strings.Fields(strings.ToLower(bullet.ReplaceAllString(line, ""))), " ")
 }
@@ -125,8 +126,8 @@ func MissingLines(have, wanted []string) (lacks []string) {
 	return lacks
 }
 
-// applyRevision takes in the last note, which answers a call for a new plan. If that
-// was refused, the plan that there was stands again.
+// applyRevision makes the last note, which is a revision, the current plan. If the revision was
+// refused, it restores the previous plan.
 func (s *State) applyRevision() {
 	note := s.Notes[len(s.Notes)-1]
 	s.revising = false

@@ -8,12 +8,9 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// This file divides a parent's limits among its children. A share is set aside
-// before its child starts, and what the child does not use comes back when it rests.
-
 func (c Child) used() Budget { return Budget{c.Attempts, c.Spend.Charged(), c.Spend.Tokens, c.Worked} }
 
-// unused returns what is set aside for a child, and not spent yet.
+// unused returns what is reserved for a child and not spent yet.
 func (c Child) unused() Budget {
 	if c.Resting() || c.Number == 0 {
 		return Budget{}
@@ -21,7 +18,8 @@ func (c Child) unused() Budget {
 	return remainder(c.Limits, c.used())
 }
 
-// Reserved returns what is set aside for the children at work.
+// Reserved returns what is reserved for the working children. A share is reserved before its child
+// starts, and the unused part is released when the child ends.
 func (s State) Reserved() (held Budget) {
 	for _, c := range s.Children.List {
 		held = held.plus(c.unused())
@@ -29,7 +27,7 @@ func (s State) Reserved() (held Budget) {
 	return held
 }
 
-// overdrawn reports whether the limits no longer cover what is set aside.
+// overdrawn reports whether the limits no longer cover what is reserved.
 func (s State) overdrawn() bool {
 	if len(s.Working()) == 0 {
 		return false
@@ -49,8 +47,8 @@ func (a Budget) part(fraction float64) Budget {
 	}
 }
 
-// allowing returns the limits of a child that has used so much, and may use more.
-// It reports false if that would not be enough for an attempt.
+// allowing returns the limits that let a child spend more on top of used. It reports false if more
+// is not enough for an attempt.
 func (s State) allowing(used, more Budget) (spec.Limits, bool) {
 	l, all := s.Def.Limits, used.plus(more)
 	l.Attempts, l.Cost, l.Time, l.AttemptCost = all.Attempts, all.Cost, all.Time, min(l.AttemptCost, more.Cost)
@@ -60,9 +58,9 @@ func (s State) allowing(used, more Budget) (spec.Limits, bool) {
 	return l, more.Attempts > 0 && more.Cost > 0 && more.Time > 0 && (s.Def.Limits.Tokens == 0 || more.Tokens > 0)
 }
 
-// shares returns limits for up to n new children. The attempts are spread over
-// takers, which counts later rounds' children too. With holdBack, one more share
-// of the rest stays with the parent.
+// shares returns limits for up to n new children. It spreads the attempts over takers children, a
+// number that includes those of later rounds. With holdBack, the parent keeps one share of the
+// money, tokens and time.
 func (s State) shares(n, takers int, holdBack bool) (all []spec.Limits) {
 	left := s.Left()
 	n = min(n, left.Attempts)
@@ -72,7 +70,7 @@ func (s State) shares(n, takers int, holdBack bool) (all []spec.Limits) {
 			parts++
 		}
 		share := left.part(1 / float64(parts))
-		// Rounded up, as long as that leaves one for each of the others.
+		// Attempts are rounded up, as long as that leaves one for each other child.
 		rest := max(takers-i, n-i)
 		share.Attempts = min((left.Attempts+rest-1)/rest, left.Attempts-(n-i-1))
 		limits, ok := s.allowing(Budget{}, share)
@@ -84,15 +82,15 @@ func (s State) shares(n, takers int, holdBack bool) (all []spec.Limits) {
 	return all
 }
 
-// grant returns new limits for one child, which may be yet to start: a fraction
-// of what the others have not taken, or with none, what is usual.
+// grant returns new limits for one child, which may not have started yet. The child gets that
+// fraction of what the other children have not reserved, or a default share if fraction is 0.
 func (s State) grant(c Child, fraction float64, takers int) (spec.Limits, bool) {
 	if fraction == 0 && c.unused() != (Budget{}) {
 		return c.Limits, true
 	}
 	if c.Number != 0 {
 		s.Children.List = slices.Clone(s.Children.List)
-		s.Children.List[c.Number-1].Reason = ReasonCancelled // so that its own share counts as free
+		s.Children.List[c.Number-1].Reason = ReasonCancelled // This frees the child's own share.
 	}
 	left := s.Left()
 	more := left.part(fraction)
@@ -103,7 +101,8 @@ func (s State) grant(c Child, fraction float64, takers int) (spec.Limits, bool) 
 	return s.allowing(c.used(), more)
 }
 
-// reshare follows a person's change of the limits. A race has only its heats in which to share them out.
+// reshare adapts the children to a person's change of the limits. A race gets its rounds again,
+// because it can share out limits only when a round begins.
 func (s *State) reshare(before spec.Limits) {
 	overdrawn, l := s.overdrawn(), s.Def.Limits
 	if overdrawn {

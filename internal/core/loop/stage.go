@@ -35,7 +35,7 @@ func (s State) reflect() (Step, bool) {
 	return step, due && (s.HasBudget() || step != Do{Reflect})
 }
 
-// stageStep returns what a stage with that note still needs.
+// stageStep returns the step that a stage still needs, given its latest note.
 func stageStep(stage spec.Stage, note *Note) (Step, bool) {
 	if note == nil || note.Rejected() {
 		return Do{Work(stage.Name)}, true
@@ -70,7 +70,7 @@ func (s State) StageNotes() (notes []Note) {
 		}
 	}
 	if _, staged := s.Def.Stage(spec.Plan); staged == 0 && s.Latest(Plan) != nil {
-		notes = append(notes, *s.Latest(Plan)) // a person asked for it
+		notes = append(notes, *s.Latest(Plan)) // A person asked for this plan.
 	}
 	return notes
 }
@@ -78,7 +78,7 @@ func (s State) StageNotes() (notes []Note) {
 // Doing returns the stage that is under way, or next, or waits at its gate. It is "" if there is none.
 func (s State) Doing() spec.StageName {
 	if s.Def.Supervises() || s.Ending != nil {
-		return "" // a parent's stages are its children's
+		return "" // In a parent, only the children go through stages.
 	}
 	var work Work
 	switch step := s.next().(type) {
@@ -97,7 +97,7 @@ func (s State) Doing() spec.StageName {
 	return stage.Name
 }
 
-// Current returns the number of the attempt that the work at hand belongs to.
+// Current returns the number of the attempt that the current work belongs to.
 func (s State) Current() int {
 	if s.Open() != nil || s.Ending != nil || s.Doing() == spec.Reflect {
 		return s.Attempts

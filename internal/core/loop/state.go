@@ -1,6 +1,6 @@
 package loop
 
-// A Phase is where a run stands.
+// A Phase is the coarse state of a run.
 type Phase string
 
 // The phases. A run is live in the first three.
@@ -13,7 +13,7 @@ const (
 	Cancelled Phase = "cancelled"
 )
 
-// A Reason says why a run came to rest.
+// A Reason says why a run ended or escalated.
 type Reason string
 
 // The reasons. They appear in JSON and in the action's outputs.
@@ -71,7 +71,7 @@ type State struct {
 // Empty returns the state of a loop before the first event of a run.
 func Empty(id string) State { return State{Header: Header{ID: id}} }
 
-// Phase returns where the run stands.
+// Phase returns the run's phase.
 func (s State) Phase() Phase {
 	switch {
 	case s.Ending != nil:
@@ -86,6 +86,6 @@ func (s State) Phase() Phase {
 // Live reports whether the run exists and is not done, stopped or cancelled.
 func (s State) Live() bool { return s.Seq > 0 && (s.Ending == nil || s.Ending.Phase == Escalated) }
 
-// Indexed reports whether the run belongs in the index of live runs: it leaves
-// only once its ending is shown.
+// Indexed reports whether the run belongs in the index of live runs. It stays there until GitHub
+// shows its ending.
 func (s State) Indexed() bool { return s.Live() || !s.Shown() }

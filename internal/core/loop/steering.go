@@ -29,7 +29,7 @@ func (t *Steering) recordContinue(c Continued, at time.Time) {
 	t.Continued, t.continuedAt, t.PausedBy = &c, at, ""
 }
 
-// Continued sets an escalated run to work again, within new limits.
+// Continued restarts an escalated run with new limits.
 type Continued struct {
 	By       string      `json:"by"`
 	Guidance string      `json:"guidance,omitempty"`
@@ -53,10 +53,10 @@ func (p Continued) apply(s *State, e Event) error {
 	return nil
 }
 
-// Continue returns the event that grants more attempts: as many as at the start
-// if that is 0. Each other limit that is spent is granted again.
+// Continue returns the event that grants more attempts. If attempts is 0, it grants as many as the
+// run started with. Every other limit that is spent is granted again.
 func (s State) Continue(by string, attempts int, guidance string) Continued {
-	// The council has had money of its own.
+	// What councils spent does not count against the run, so the limits rise by as much.
 	s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.councilSpend.Charged())
 	if s.Def.Limits.Tokens > 0 {
 		s.Def.Limits.Tokens += s.councilSpend.Tokens
@@ -78,7 +78,7 @@ func (s State) Continue(by string, attempts int, guidance string) Continued {
 	return Continued{By: by, Guidance: guidance, Limits: l}
 }
 
-// Paused keeps a run from its next piece of work. The one under way is finished.
+// Paused stops a run from claiming more work. Work that is under way is finished.
 type Paused struct {
 	By string `json:"by"`
 }
@@ -88,7 +88,7 @@ func (p Paused) apply(s *State, _ Event) error {
 	return nil
 }
 
-// Resumed ends a pause, or a wait for the day's money.
+// Resumed ends a pause, or a wait for the daily budget.
 type Resumed struct {
 	By string `json:"by,omitempty"`
 }
@@ -114,7 +114,7 @@ func (p Forced) apply(s *State, _ Event) error {
 // Changed records that a person has changed a live run's definition.
 type Changed struct {
 	By     string          `json:"by"`
-	Key    string          `json:"key"` // of limits, or "definition"
+	Key    string          `json:"key"` // a key of limits, or "definition"
 	Before spec.Definition `json:"before"`
 	After  spec.Definition `json:"after"`
 }
@@ -134,7 +134,8 @@ func (p Changed) apply(s *State, _ Event) error {
 	return nil
 }
 
-// reverify follows a change of the checks. The best work is put to the new ones.
+// reverify drops the verdicts after a change of the checks, so that the new checks run on the base
+// and on the best work.
 func (s *State) reverify() {
 	s.dropPendingWork("the definition changed")
 	if s.Open() == nil && s.Undelivered() {

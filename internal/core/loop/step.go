@@ -2,8 +2,7 @@ package loop
 
 import "time"
 
-// A Step is the decision on what a run does next: one of Rest, Busy, Wait, Do,
-// Deliver, Hand, Record, Adopt, Teach and End.
+// A Step is the decision on what a run does next. It is one of the types below.
 type Step interface{ isStep() }
 
 type (
@@ -19,15 +18,15 @@ type (
 	}
 	// Do means that work is to be claimed.
 	Do struct{ Work Work }
-	// Deliver means that the best commit is to be put on its branch.
+	// Deliver means that the best commit is to be pushed to its branch.
 	Deliver struct{}
 	// Hand means that the next agent is to take over.
 	Hand struct{ Handed Handed }
 	// Record means that a parent's events are to be recorded, which takes no work.
 	Record struct{ Events []Payload }
-	// Adopt means that a child's work is to be put to its parent's checks.
+	// Adopt means that the parent is to verify a child's work.
 	Adopt struct{ Child int }
-	// ProposeLessons means that the run's lessons are to be put on a branch.
+	// ProposeLessons means that the run's lessons are to be pushed to a branch.
 	ProposeLessons struct{}
 	// End means that an ending is to be recorded.
 	End struct{ Ended Ended }

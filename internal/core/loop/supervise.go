@@ -7,10 +7,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// This file has a parent's decision on what comes next, where another run would
-// make an attempt. Whether it is done is decided as for any run.
-
-// supervise returns a parent's next step, which is End once nothing more can be tried.
+// supervise returns a parent's next step, where another run would make an attempt. The step is End
+// once nothing more can be tried.
 func (s State) supervise() Step {
 	if c, due := s.candidate(); due {
 		return Adopt{c.Number}
@@ -25,35 +23,36 @@ func (s State) supervise() Step {
 	}
 }
 
-// hasResult reports whether the parent has its result, and needs no more of any child.
+// hasResult reports whether the parent's best commit meets the goal, so that it needs nothing more
+// from its children.
 func (s State) hasResult() bool { return s.passing() && !s.Def.OpenEnded() && !s.midRound() }
 
-// midRound reports whether parts of evolve's plan may be yet to come.
+// midRound reports whether a round of evolve has begun and not ended.
 func (s State) midRound() bool {
 	rounds := s.rounds()
 	return s.Def.Supervise.Mode == spec.Evolve && len(rounds) > 0 && rounds[len(rounds)-1].Ended == nil
 }
 
-// rounds returns those that count against supervise.rounds.
+// rounds returns the rounds that count against supervise.rounds.
 func (s State) rounds() []Round { return s.Children.Rounds[s.Children.roundsFrom:] }
 
 // RoundLimit returns the number of the last round that may begin.
 func (s State) RoundLimit() int {
 	limit := s.Children.roundsFrom + s.Def.Supervise.Rounds
 	if s.Def.Supervise.Mode == spec.Bilevel {
-		limit++ // the first starts the children, and is no decision
+		limit++ // The first round only starts the children, and needs no decision.
 	}
 	return limit
 }
 
-// adoptable returns the children at rest whose work the parent could take, and has not.
+// adoptable returns the ended children whose work the parent could adopt, and has not.
 func (s State) adoptable() []Child {
 	return slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool {
 		return !c.Resting() || c.Dropped != "" || c.Work.SHA == "" || c.Work.SHA == c.adopted
 	})
 }
 
-// candidate returns the first child to have come back with what was asked of it.
+// candidate returns the first child that ended with the work that it was asked for.
 func (s State) candidate() (Child, bool) {
 	offers := slices.DeleteFunc(s.adoptable(), func(c Child) bool {
 		return !c.Passing && (!c.Contested || s.Def.Supervise.Mode != spec.Evolve)
@@ -64,9 +63,9 @@ func (s State) candidate() (Child, bool) {
 	return slices.MinFunc(offers, func(a, b Child) int { return a.endedSeq - b.endedSeq }), true
 }
 
-// salvage puts the best of the work that fell short to the parent's checks, so
-// that the next round or a person can build on it. It recalls any child that
-// is still at work. With nothing left to take, it returns otherwise.
+// salvage adopts the best of the children's failing work, so that the next round or a person can
+// build on it. It first recalls any working child. If there is nothing to adopt, it returns
+// otherwise.
 func (s State) salvage(otherwise Step) Step {
 	if len(s.Working()) > 0 {
 		return Record{[]Payload{Recalled{}}}
@@ -80,7 +79,7 @@ func (s State) salvage(otherwise Step) Step {
 
 // outdone reports whether work that is no older than c's, and as good, has been salvaged already.
 func (s State) outdone(c Child) bool {
-	// Of equals, only the parent's own checks can tell which has the better metric.
+	// Between equal ranks, only the parent's own checks can tell which metric is better.
 	measured := slices.ContainsFunc(s.Def.Verify, func(c spec.Check) bool { return c.Metric != nil })
 	return slices.ContainsFunc(s.Children.List, func(other Child) bool {
 		taken := other.adopted != "" && other.adopted == other.Work.SHA && other.Dropped == "" && !other.Passing && other.Round >= c.Round
@@ -88,7 +87,8 @@ func (s State) outdone(c Child) bool {
 	})
 }
 
-// rank puts work that only needs a person's word on its tests before any that fails.
+// rank orders children for salvage. Work that only needs a person to accept its tests comes before
+// any that fails.
 func (c Child) rank() float64 {
 	if c.Contested {
 		return 2
@@ -110,7 +110,7 @@ func (s State) exhausted() (Step, bool) {
 	all := func(reasons ...Reason) bool {
 		return len(last) > 0 && !slices.ContainsFunc(last, func(c Child) bool { return !slices.Contains(reasons, c.Reason) })
 	}
-	// A supervisor may know a way round what stopped its children.
+	// A supervising model may find another way while it has rounds left. A race has no such model.
 	stuck := len(s.Children.Rounds) >= s.RoundLimit() || s.Def.Supervise.Mode == spec.Race
 	switch {
 	case all(ReasonFault) && (stuck || len(s.Def.Next) == 0):
@@ -134,11 +134,12 @@ func (s State) race() Step {
 		return s.salvage(ending)
 	}
 	rounds := s.RoundLimit() - len(s.Children.Rounds)
-	// The parent's judges are paid from what is not shared out.
+	// The parent keeps a share for later rounds, and to pay its own judges.
 	return s.salvage(s.beginRace(s.Def.Supervise.Width*rounds, rounds > 1 || s.Def.Has(spec.KindJudge)))
 }
 
-// beginRace starts a round in which each child takes the whole goal, with the agents in turn.
+// beginRace starts a round in which each child gets the whole goal. The children take the run's
+// agents in turn.
 func (s State) beginRace(takers int, holdBack bool) Record {
 	agents := s.Def.Executors()
 	if s.Handed != nil {
@@ -175,7 +176,7 @@ func (s State) evolve() Step {
 	}
 }
 
-// endRound has the supervisor reflect on a round of evolve, and then records what it came to.
+// endRound has the supervisor reflect on a round of evolve, and then records the round's result.
 func (s State) endRound() Step {
 	round := s.Children.Rounds[len(s.Children.Rounds)-1]
 	if latestOf(s.Notes[round.notes:], RoundReflect) == nil && s.HasBudget() {
@@ -208,8 +209,8 @@ func (s State) IdleRounds() (n int) {
 	return n
 }
 
-// decision returns the supervisor's answer that is yet to be acted on, or else
-// the step that asks for one. One that is malformed is asked for once more.
+// decision returns the supervisor's answer that has not been acted on, or else the step that asks
+// for one. After a malformed answer, it asks once more.
 func (s State) decision(w Work) (*Note, Step) {
 	var malformed []Note
 	for _, n := range s.Notes[s.Children.notesFrom:] {
@@ -252,8 +253,8 @@ func (s State) bilevel() Step {
 	}
 }
 
-// decisionEvents returns the events for a decision of bilevel's. The run may have moved on
-// since it was made, and what no longer applies is left out.
+// decisionEvents returns the events that carry out a decision of bilevel. The run may have changed
+// since the decision, so whatever no longer applies is left out.
 func (s State) decisionEvents(d Decision) []Payload {
 	events := []Payload{RoundBegan{}}
 	if d.Action == Finish {
@@ -285,8 +286,8 @@ func (s State) decisionEvents(d Decision) []Payload {
 	return events
 }
 
-// Conflicted returns the event for a child whose work does not merge: it is
-// told so and starts over, if anything is left for that.
+// Conflicted returns the event for a child whose work has a merge conflict. The child starts over
+// if the limits allow, and is dropped otherwise.
 func (s State) Conflicted(child int, detail string) Payload {
 	takers := s.Def.Supervise.Width * max(s.RoundLimit()-len(s.Children.Rounds), 1)
 	if limits, ok := s.grant(s.Children.List[child-1], 0, takers); ok {

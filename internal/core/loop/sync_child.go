@@ -7,11 +7,8 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// This file passes things between a parent's log and a child's. One write holds
-// both sides, so they never disagree.
-
-// SyncChild brings a child in line with its parent, and then the parent's record in
-// line with the child. It is called in each write to either.
+// SyncChild passes a parent's orders to a child, and then the child's status to the parent. Every
+// write to either log calls it and stores both, so the two never disagree.
 func SyncChild(parent, child *Draft) {
 	number := child.Address().Child()
 	if number < 1 || number > len(parent.Children.List) {
@@ -29,13 +26,14 @@ func SyncChild(parent, child *Draft) {
 	}
 }
 
-// orderEvents returns the events that start a child, or give it the order that it has not had.
+// orderEvents returns the events that start a child, or give it the order that it has not
+// received.
 func (s State) orderEvents(record Child, child State) []Payload {
 	switch {
 	case child.Seq == 0:
 		started := s.childStarted(record)
 		return []Payload{started, s.seed(started.Definition), Ordered{Order{Direction: record.Direction, Limits: record.Limits}}}
-	case child.orders > record.orders: // its first came with its birth
+	case child.orders > record.orders: // The first order came with Started, and the record does not count it.
 		return nil
 	case record.order.Conflict != "":
 		return []Payload{Ordered{*record.order}, s.seed(child.Def)}
@@ -44,7 +42,8 @@ func (s State) orderEvents(record Child, child State) []Payload {
 	}
 }
 
-// limitEvents returns the event that passes on a person's change of the limits on single attempts.
+// limitEvents returns the event that passes a person's change of the per-attempt limits on to a
+// child.
 func (s State) limitEvents(child State) []Payload {
 	after, own := child.Def, s.Def.Limits
 	l := &after.Limits
@@ -71,8 +70,8 @@ func (s State) controlEvents(record Child, child State) []Payload {
 	}
 }
 
-// childStarted returns a child's first event. It has its parent's guard, and of a
-// part, those of its checks that can be made before the whole is there.
+// childStarted returns a child's first event. The child has its parent's guard. A child with a
+// part of the goal has only the checks that can run before the parts are merged.
 func (s State) childStarted(c Child) Started {
 	def, o := s.Def, s.Origin
 	parent := &Parent{ID: s.ID, Part: def.Supervise.Mode == spec.Evolve, Needs: c.Needs}
@@ -101,7 +100,8 @@ func (s State) PartChecks() []spec.Check {
 	return slices.DeleteFunc(slices.Clone(s.Def.Verify), func(c spec.Check) bool { return !c.Local() })
 }
 
-// seed returns the parent's standing, cut down to the checks of a child's definition.
+// seed returns the parent's best commit and verdicts, reduced to the checks in a child's
+// definition.
 func (s State) seed(def spec.Definition) Seeded {
 	only := func(v verdict.Verdict) verdict.Verdict {
 		v.Spend, v.Results = verdict.Spend{}, slices.DeleteFunc(slices.Clone(v.Results), func(r verdict.Result) bool {

@@ -1,6 +1,6 @@
 package loop
 
-// A Trend is the way that a run's latest attempts have gone.
+// A Trend is the direction of a run's latest attempts.
 type Trend string
 
 // The trends.
@@ -13,7 +13,8 @@ const (
 // trendSpan is how many attempts make a trend.
 const trendSpan = 3
 
-// TrendOf returns the trend of outcomes, the latest last. One loss is no trend.
+// TrendOf returns the trend of outcomes, which are ordered oldest first. One discarded attempt is
+// not enough to count as regressing.
 func TrendOf(outcomes []Outcome) Trend {
 	gains, losses := 0, 0
 	for _, o := range latest(outcomes, trendSpan) {
@@ -33,7 +34,7 @@ func TrendOf(outcomes []Outcome) Trend {
 	}
 }
 
-// Outcomes returns what the verdicts on the run's attempts meant. A parent's are its children's.
+// Outcomes returns the outcomes of the run's attempts or, for a parent, of its children's.
 func (s State) Outcomes() (outcomes []Outcome) {
 	if s.Def.Supervises() {
 		return s.Children.outcomes
@@ -49,7 +50,7 @@ func (s State) Outcomes() (outcomes []Outcome) {
 // Trend returns the run's trend.
 func (s State) Trend() Trend { return TrendOf(s.Outcomes()) }
 
-// leastAttempts is as far as stagnation alone cuts the attempts that are left.
+// leastAttempts is the fewest remaining attempts that a stagnant trend cuts a run down to.
 const leastAttempts = 3
 
 // AttemptsKept returns how many of the attempts that are left a revised plan keeps.

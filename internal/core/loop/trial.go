@@ -8,15 +8,16 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Trial is a commit that was put to the checks: an attempt, or an attempt's
-// work again, moved onto a new head, with its tests accepted, or under a new definition.
+// A Trial is a commit that the checks ran on, or are about to. It is an attempt, or an attempt's
+// work verified again after a rebase, after a person accepted its tests, or after a change of the
+// definition.
 type Trial struct {
 	Executed
 	Moved      bool
 	AcceptedBy string
 	Redefined  bool
-	Child      int  // whose work it is, in a parent
-	Seed       bool // it is the parent's work, in a child
+	Child      int  // in a parent, the child whose work this is
+	Seed       bool // in a child, this is the parent's work
 
 	Verdict *verdict.Verdict // nil while the trial is open
 	Judged  time.Time
@@ -27,7 +28,8 @@ type Trial struct {
 // Repeat reports whether the trial is not an attempt of its own.
 func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.Seed || t.AcceptedBy != "" }
 
-// workOnly returns the trial's work without its spend and its agent's words, for a trial that repeats it.
+// workOnly returns the trial's work without its spend and its agent's words, for a trial that
+// repeats it.
 func (t Trial) workOnly() Executed {
 	return Executed{Attempt: t.Attempt, Commit: t.Commit, Changes: t.Changes, Pictures: t.Pictures}
 }
@@ -55,19 +57,19 @@ func (t Trial) Cost() verdict.Spend {
 	return t.Spend.Plus(t.Verdict.Spend)
 }
 
-// Rejected reports whether a person turned the trial down.
+// Rejected reports whether a person rejected the trial.
 func (t Trial) Rejected() bool { return t.Review != nil && !t.Review.Approved }
 
 // An Outcome is what a verdict means for the run.
 type Outcome struct {
-	Kept     bool  `json:"kept"` // it became the best
+	Kept     bool  `json:"kept"` // the commit became the best
 	Progress bool  `json:"progress,omitempty"`
 	Stall    Stall `json:"stall,omitempty"`
 	// Worse names the checks that did better on the best commit.
 	Worse []string `json:"worse,omitempty"`
 }
 
-// A Stall is a way of getting nowhere.
+// A Stall says in what way an attempt made no progress.
 type Stall string
 
 // The kinds of stall.
@@ -80,8 +82,8 @@ const (
 	NoProgress  Stall = "no-progress" // in a run with no agent
 )
 
-// Unchanged reports whether the open trial is the best commit over again, so
-// that only what lies outside the commit can have changed.
+// Unchanged reports whether the open trial has the best commit's tree, so that a check can differ
+// only through something outside the commit.
 func (s State) Unchanged() bool {
 	open := s.Open()
 	if s.Baseline == nil || open == nil || open.AcceptedBy != "" || open.Commit.Tree != s.Head().Tree {
@@ -102,19 +104,19 @@ func (s State) Assess(v verdict.Verdict, now time.Time) Payload {
 	if open := s.Open(); s.Baseline != nil {
 		verified.Outcome = s.outcome(open.Commit.Tree, v)
 		if open.Repeat() {
-			// It is not the agent that got nowhere.
+			// A repeated trial is not an attempt, so it cannot be the agent's stall.
 			verified.Outcome.Stall = ""
 		}
 	}
 	return verified
 }
 
-// A comparison sets a verdict beside the best commit's, check by check.
+// A comparison says how a verdict differs from the best commit's, check by check.
 type comparison struct {
 	worse        []string
 	ahead        bool
-	ownAhead     bool // by a command, whose answer should depend on the tree alone
-	outsideAhead bool // by a check of something outside the commit
+	ownAhead     bool // a command improved, whose result should depend on the tree alone
+	outsideAhead bool // a check of something outside the commit improved
 	seeking      bool // a metric has yet to reach its target, or has none
 }
 
@@ -172,8 +174,7 @@ func (s State) seenFailure(failure string) bool {
 	})
 }
 
-// ForAgent returns the state as the agent may see it: of a quiet check, only
-// whether it passed.
+// ForAgent returns the state as the agent may see it. A quiet check shows only whether it passed.
 func (s State) ForAgent() State {
 	redact := func(v *verdict.Verdict) *verdict.Verdict {
 		if v == nil {

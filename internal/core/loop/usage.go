@@ -27,8 +27,8 @@ func (u *Usage) followLimits(before, after spec.Limits) {
 // Granted returns the limits as they were before any `continue`.
 func (s State) Granted() spec.Limits { return s.granted }
 
-// Deferred keeps a run from its next attempt, as the day's money is spent or set
-// aside for other loops. Resumed ends the wait early.
+// Deferred delays a run's next attempt, because the daily budget is spent or reserved for other
+// loops. Resumed ends the wait early.
 type Deferred struct {
 	Cap   Cap       `json:"cap"`
 	Until time.Time `json:"until"`

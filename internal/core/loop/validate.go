@@ -34,7 +34,7 @@ func (s State) validate(p Payload) error {
 	case Evaluated:
 		return require(s.Observes() && s.Ending == nil, "no evaluation was due")
 	case Changed:
-		return cmp.Or(require(s.Live(), hasEnded), require(s.Lease == nil || s.Def.JudgesAs(p.After), "a tick is at work by the old definition"))
+		return cmp.Or(require(s.Live(), hasEnded), require(s.Lease == nil || s.Def.JudgesAs(p.After), "a tick is still working with the old definition"))
 	case Gated:
 		return require(s.Ending == nil && s.Latest(p.Stage).Gate == nil, "this stage was not waiting for a person")
 	case Spawned:
