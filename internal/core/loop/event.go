@@ -31,7 +31,7 @@ type Event struct {
 	Payload Payload
 }
 
-// A Payload is what an event says.
+// A Payload is the content of an event. Each type of payload has an entry in payloads.
 type Payload interface {
 	// apply folds the event into s. It may refuse only a log that is malformed: one
 	// that breaks the order of leases, or refers to something that is not there.
@@ -117,14 +117,6 @@ var typeNames = func() map[reflect.Type]string {
 // TypeOf returns the name that a payload has in the log.
 func TypeOf(p Payload) string { return typeNames[reflect.TypeOf(p)] }
 
-func strictly[P any](data []byte) (p P, err error) {
-	d := json.NewDecoder(bytes.NewReader(data))
-	// An unknown field may be a rule that we would fail to enforce.
-	d.DisallowUnknownFields()
-	err = d.Decode(&p)
-	return p, err
-}
-
 type wireEvent[P any] struct {
 	V         int       `json:"v"`
 	ID        string    `json:"id"`
@@ -133,14 +125,6 @@ type wireEvent[P any] struct {
 	Timestamp time.Time `json:"timestamp"`
 	Type      string    `json:"type"`
 	Payload   P         `json:"payload"`
-}
-
-// envelope reads all of an event but its payload.
-func envelope(data []byte) (w wireEvent[json.RawMessage], err error) {
-	if err = json.Unmarshal(data, &w); err == nil && w.V != Version {
-		err = fmt.Errorf("event format %d: %w", w.V, ErrNewer)
-	}
-	return w, err
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -154,9 +138,12 @@ func (e Event) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Event) UnmarshalJSON(data []byte) error {
-	w, err := envelope(data)
-	if err != nil {
+	var w wireEvent[json.RawMessage]
+	if err := json.Unmarshal(data, &w); err != nil {
 		return err
+	}
+	if w.V != Version {
+		return fmt.Errorf("event format %d: %w", w.V, ErrNewer)
 	}
 	zero, known := payloads[w.Type]
 	if !known {
@@ -171,26 +158,6 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	}
 	*e = Event{w.ID, w.Loop, w.Seq, w.Timestamp, p.Elem().Interface().(Payload)}
 	return nil
-}
-
-// A place is where an event stands, in a run's log or a hosted loop's.
-type place struct {
-	loop string
-	seq  int
-}
-
-// follows says why an event of that type cannot come after last. first says that it is one that begins a log.
-func (p place) follows(last place, eventType string, first bool) error {
-	switch {
-	case p.seq != last.seq+1:
-		return fmt.Errorf("event %d follows event %d", p.seq, last.seq)
-	case first != (p.seq == 1):
-		return fmt.Errorf("event %d is %s, but a log begins with its only started event", p.seq, eventType)
-	case !first && p.loop != last.loop:
-		return fmt.Errorf("event %d belongs to the loop %q", p.seq, p.loop)
-	default:
-		return nil
-	}
 }
 
 // Fold returns the state that a run's events lead to.
@@ -208,8 +175,13 @@ func (s *State) apply(e Event) error {
 	_, started := e.Payload.(Started)
 	_, requested := e.Payload.(Requested)
 	first := requested || started && s.Request == nil
-	if err := (place{e.Loop, e.Seq}).follows(place{s.ID, s.Seq}, TypeOf(e.Payload), first); err != nil {
-		return err
+	switch {
+	case e.Seq != s.Seq+1:
+		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
+	case first != (e.Seq == 1):
+		return fmt.Errorf("event %d is %s, but a log begins with its only started event", e.Seq, TypeOf(e.Payload))
+	case !first && e.Loop != s.ID:
+		return fmt.Errorf("event %d belongs to the loop %q", e.Seq, e.Loop)
 	}
 	if err := e.Payload.apply(s, e); err != nil {
 		return e.refused(err)
@@ -236,8 +208,7 @@ func NewDraft(s State, now time.Time, nonce string) *Draft {
 	return &Draft{State: s, Now: now.UTC().Truncate(time.Millisecond), nonce: nonce}
 }
 
-// Add appends events. After one that the log cannot take, it adds no more and
-// Err says why.
+// Add validates and appends events. Once one is refused, it adds no more, and Err says why.
 func (d *Draft) Add(events ...Payload) {
 	for _, p := range events {
 		if d.err != nil {

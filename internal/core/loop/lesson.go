@@ -6,8 +6,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// A Lesson is advice that a model proposes for later runs. No run sees it until a person merges
-// it, and it never changes a check or a limit.
+// A Lesson is advice that a model proposes for later runs. It takes effect only once a person
+// merges it, and it never changes a check or a limit.
 type Lesson struct {
 	Kind     string `json:"kind"`
 	Text     string `json:"text"`

@@ -44,8 +44,8 @@ func (r *Result) reopen() {
 
 func (r *Result) retrigger(head string) { r.Trigger, r.Delivery = head, nil }
 
-// Salvageable reports whether the run's patch holds work that is on no branch, including work that
-// a rebase has made fail.
+// Salvageable reports whether the run's patch holds work that is on no branch, including work
+// that was lost in a rebase.
 func (s State) Salvageable() bool {
 	return s.Undelivered() || s.Delivery == nil && s.Phase() != Done && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Moved })
 }
