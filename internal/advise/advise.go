@@ -51,7 +51,7 @@ type Consultation struct {
 	err   error // why a model that was asked had no part
 }
 
-func free() Consultation { return Consultation{Cost: new(spec.USD(0)), CostKnown: true} }
+func noCost() Consultation { return Consultation{Cost: new(spec.USD(0)), CostKnown: true} }
 
 func reported(spend verdict.Spend) (cost *spec.USD, known bool) {
 	if spend.Unknown > 0 && spend.Reported == 0 {
@@ -91,7 +91,7 @@ var prompts = sync.OnceValue(func() *template.Template {
 // Consult renders a prompt from data, asks the model, and passes its answer to take.
 // If take returns an error, the model is shown that error and asked once more.
 func (a Adviser) Consult(ctx context.Context, from *template.Template, data any, take func(answer string) error) Consultation {
-	c := free()
+	c := noCost()
 	if a.Model == nil {
 		if a.Absent != "" {
 			c.Notes = []string{a.Absent}

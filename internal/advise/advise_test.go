@@ -149,7 +149,7 @@ func TestModelCannotOverstep(t *testing.T) {
 func TestRecommendation(t *testing.T) {
 	gain, loss, stall := loop.Outcome{Kept: true, Progress: true}, loop.Outcome{Stall: loop.Discarded}, loop.Outcome{Stall: loop.NoChange}
 	for _, tt := range []struct {
-		standing Standing
+		standing Situation
 		outcomes []loop.Outcome
 		want     string
 	}{
@@ -163,7 +163,7 @@ func TestRecommendation(t *testing.T) {
 		{Passing, []loop.Outcome{gain, loss, loss}, "regressing continue true"},
 		{Finished, []loop.Outcome{gain}, "improving abort false"},
 	} {
-		r := Record{Standing: tt.standing}
+		r := Record{Situation: tt.standing}
 		for _, o := range tt.outcomes {
 			r.Steps = append(r.Steps, Step{Outcome: o})
 		}

@@ -76,7 +76,7 @@ func (a Adviser) Diagnose(ctx context.Context, task string) (Diagnosis, error) {
 }
 
 func score(task string) Diagnosis {
-	d := Diagnosis{Threshold: Threshold, Consultation: free()}
+	d := Diagnosis{Threshold: Threshold, Consultation: noCost()}
 	s := &d.Scores
 	s.Longevity, d.Why.Longevity = longevity.of(task)
 	s.Verifiable, d.Why.Verifiable = verifiable.of(task)
@@ -87,7 +87,7 @@ func score(task string) Diagnosis {
 	switch d.ShouldLoop = d.Score >= Threshold; {
 	case d.ShouldLoop:
 		d.Reason = "It can be checked, it has an end, and it may take several attempts."
-	case d.Why == Traits[string]{longevity.plain, verifiable.plain, repetitive.plain, convergent.plain}:
+	case d.Why == Traits[string]{longevity.noSign, verifiable.noSign, repetitive.noSign, convergent.noSign}:
 		d.Reason = "The rules, which read English, find no check and no repetition in it. If a command can tell when it is done, say so in the task."
 	case question.MatchString(task):
 		d.Reason = "It wants an answer, which no check can test. Ask an agent once."

@@ -13,7 +13,7 @@ import (
 // This file drafts a definition by rule, from the words of a task.
 
 // The templates by the words that call for them. The first that fits is taken.
-var leanings = []struct {
+var templateKeywords = []struct {
 	template string
 	words    *lazyregexp.Regexp
 }{
@@ -32,7 +32,7 @@ var redChecks = words(`(failing|broken|red) (\w+ )?(tests?|build|suite|checks?|c
 
 func nearestTemplate(task string) scaffold.Template {
 	name := scaffold.DefaultTemplate
-	for _, l := range leanings {
+	for _, l := range templateKeywords {
 		if l.words.MatchString(task) {
 			name = l.template
 			break

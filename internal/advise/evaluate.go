@@ -44,14 +44,14 @@ type Evaluation struct {
 	ShouldContinue bool           `json:"should_continue"`
 	Recommendation Recommendation `json:"recommendation"`
 	Reason         string         `json:"reason"`
-	Account
+	Analysis
 	Consultation
 
 	record Record
 }
 
-// An Account is a model's part of an evaluation.
-type Account struct {
+// An Analysis is a model's part of an evaluation.
+type Analysis struct {
 	CausalAnalysis string `json:"causal_analysis"`
 	NextStep       string `json:"next_step,omitempty"`
 }
@@ -65,11 +65,11 @@ const (
 
 // Evaluate measures a loop and recommends, by rule. The model only explains.
 func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
-	e := Evaluation{record: r, Consultation: free()}
+	e := Evaluation{record: r, Consultation: noCost()}
 	e.Metrics, e.Trend = measure(r)
 	e.Recommendation, e.Reason = recommend(r, e.Trend)
 	e.ShouldContinue = e.Recommendation != Abort
-	if len(r.Steps) == 0 || r.Standing == Finished {
+	if len(r.Steps) == 0 || r.Situation == Finished {
 		return e // there is nothing to explain
 	}
 	r.Goal, r.Criteria = a.Clean(r.Goal, MaxTask), a.cleanAll(r.Criteria)
@@ -82,7 +82,7 @@ func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
 		question.Shown[i+1] = Step{Action: a.Clean(r.Steps[i].Action, maxAction), Result: a.Clean(r.Steps[i].Result, MaxResult+500)}
 	}
 	e.Consultation = a.Consult(ctx, prompts().Lookup("evaluate.md.tmpl"), question, func(answer string) (err error) {
-		e.Account, err = a.readAccount(answer)
+		e.Analysis, err = a.readAnalysis(answer)
 		return err
 	})
 	return e
@@ -109,33 +109,33 @@ func measure(r Record) (Metrics, loop.Trend) {
 	return m, loop.TrendOf(outcomes)
 }
 
-func (a Adviser) readAccount(answer string) (Account, error) {
-	said, ok := agent.Decode[Account](answer)
+func (a Adviser) readAnalysis(answer string) (Analysis, error) {
+	said, ok := agent.Decode[Analysis](answer)
 	if !ok {
-		return Account{}, ErrNotJSON
+		return Analysis{}, ErrNotJSON
 	}
-	said = Account{a.Clean(said.CausalAnalysis, 2000), a.Clean(said.NextStep, 600)}
+	said = Analysis{a.Clean(said.CausalAnalysis, 2000), a.Clean(said.NextStep, 600)}
 	if said.CausalAnalysis == "" {
-		return Account{}, errors.New(`it has no "causal_analysis"`)
+		return Analysis{}, errors.New(`it has no "causal_analysis"`)
 	}
 	return said, nil
 }
 
 func recommend(r Record, trend loop.Trend) (Recommendation, string) {
 	switch {
-	case r.Standing == Finished:
+	case r.Situation == Finished:
 		return Abort, "It is done, and needs no more attempts."
-	case r.Standing == Ended:
+	case r.Situation == Ended:
 		return Abort, "It has ended, and only a new run can take the goal up."
-	case r.Standing == Spent:
+	case r.Situation == AtLimit:
 		return Abort, "It has reached a limit. Finish it, unless a person raises that."
-	case r.Standing == Passing:
+	case r.Situation == Passing:
 		return Continue, "Its best work passes, and needs no more attempts unless a person rejects it."
 	case trend == loop.Regressing:
 		return Abort, "Its latest attempts made things worse."
-	case r.Standing == Hindered:
+	case r.Situation == Hindered:
 		return Continue, "It was stopped by something other than the work. Mend that first."
-	case r.Standing == Stuck:
+	case r.Situation == Stuck:
 		return RevisePlan, "It is stuck, and more of the same is unlikely to help."
 	case trend == loop.Improving:
 		return Continue, "Its latest attempts made progress."
@@ -152,7 +152,7 @@ var headlines = map[Recommendation]string{Continue: "continue", Abort: "abort", 
 func (e Evaluation) Sheet(program string) *view.Sheet {
 	s, m, r := new(view.Sheet), e.Metrics, e.record
 	switch {
-	case r.Standing == Finished || r.Standing == Ended:
+	case r.Situation == Finished || r.Situation == Ended:
 		s.Heading(fmt.Sprintf("`%s` has ended", r.Name))
 	case m.Attempts == 0:
 		s.Heading(fmt.Sprintf("`%s` has no trend yet: %s", r.Name, headlines[e.Recommendation]))
@@ -164,7 +164,7 @@ func (e Evaluation) Sheet(program string) *view.Sheet {
 		s.Say(fmt.Sprintf("%s Once it has escalated, `%s continue %s GUIDANCE` redirects its children.", e.Reason, program, r.Name))
 	case e.Recommendation == RevisePlan:
 		s.Say(fmt.Sprintf("%s `%s plan %s FEEDBACK` revises the plan.", e.Reason, program, r.Name))
-	case e.Recommendation == Abort && r.Standing != Finished && r.Standing != Ended:
+	case e.Recommendation == Abort && r.Situation != Finished && r.Situation != Ended:
 		s.Say(fmt.Sprintf("%s `%s cancel %s` ends it.", e.Reason, program, r.Name))
 	default:
 		s.Say(e.Reason)

@@ -21,11 +21,11 @@ import (
 
 // What Prospect looks at, and what it shows.
 const (
-	MostRuns     = 200
-	span         = 90 * 24 * time.Hour
-	recurs       = 3 // times that make a chore
-	mostChores   = 5
-	mostEvidence = 5
+	MostRuns       = 200
+	lookBack       = 90 * 24 * time.Hour
+	minOccurrences = 3 // times that make a chore
+	maxChores      = 5
+	maxEvidence    = 5
 )
 
 // A History is what has been done, and has failed, in a repository.
@@ -60,31 +60,31 @@ type Prospects struct {
 
 // Prospect finds chores, by rule alone.
 func (a Adviser) Prospect(h History, repo Repository) Prospects {
-	runs := slices.DeleteFunc(slices.Clone(h.Runs), func(s loop.State) bool { return h.Now.Sub(s.Began) > span })
-	failures := slices.DeleteFunc(slices.Clone(h.Failures), func(f ghapi.FailedRun) bool { return h.Now.Sub(f.Began) > span })
+	runs := slices.DeleteFunc(slices.Clone(h.Runs), func(s loop.State) bool { return h.Now.Sub(s.Began) > lookBack })
+	failures := slices.DeleteFunc(slices.Clone(h.Failures), func(f ghapi.FailedRun) bool { return h.Now.Sub(f.Began) > lookBack })
 	p := Prospects{Chores: []Chore{}, Runs: len(runs), Failures: len(failures)}
 	if h.Unread != nil {
 		p.Notes = []string{"No workflow runs were read: " + a.Clean(h.Unread.Error(), 400) + "."}
 	}
-	byGoal, rest := repeatedGoals(occasions(runs, repo), repo)
+	byGoal, rest := repeatedGoals(adHocRuns(runs, repo), repo)
 	chores := slices.Concat(byGoal, repeatedChecks(rest, repo), failingWorkflows(failures, h.Files, repo))
 	slices.SortStableFunc(chores, func(a, b Chore) int { return b.Count - a.Count })
 	taken := slices.Collect(maps.Keys(repo.Loops))
 	for _, c := range chores {
 		var err error
-		if c.Config, _, err = a.finish(c.def, Pins{}); err != nil || len(p.Chores) == mostChores {
+		if c.Config, _, err = a.finish(c.def, Pins{}); err != nil || len(p.Chores) == maxChores {
 			continue
 		}
 		c.Name = freeName(c.Name, taken)
-		c.Summary, c.Evidence = a.Clean(c.Summary, 400), a.cleanAll(c.Evidence[:min(len(c.Evidence), mostEvidence)])
+		c.Summary, c.Evidence = a.Clean(c.Summary, 400), a.cleanAll(c.Evidence[:min(len(c.Evidence), maxEvidence)])
 		p.Chores, taken = append(p.Chores, c), append(taken, c.Name)
 	}
 	return p
 }
 
-// occasions returns the runs that a person had to spell out, the latest first.
+// adHocRuns returns the runs that a person had to spell out, the latest first.
 // Starting over on the same pull request or issue is not another occasion.
-func occasions(runs []loop.State, repo Repository) []loop.State {
+func adHocRuns(runs []loop.State, repo Repository) []loop.State {
 	slices.SortFunc(runs, func(a, b loop.State) int { return b.Began.Compare(a.Began) })
 	seen := map[int]bool{}
 	return slices.DeleteFunc(runs, func(s loop.State) bool {
@@ -103,8 +103,8 @@ var (
 	fillers = strings.Fields("a an the to of in on for and or it its this that all our please again so is are with")
 )
 
-// gist returns the words of a goal that set it apart.
-func gist(goal string) (kept []string) {
+// keywords returns the words of a goal that set it apart.
+func keywords(goal string) (kept []string) {
 	for _, word := range letters.FindAllString(strings.ToLower(goal), 60) {
 		if !slices.Contains(fillers, word) && !slices.Contains(kept, word) {
 			kept = append(kept, word)
@@ -115,7 +115,7 @@ func gist(goal string) (kept []string) {
 
 // alike reports whether two goals share two thirds of their words.
 func alike(a, b string) bool {
-	ours, theirs, shared := gist(a), gist(b), 0
+	ours, theirs, shared := keywords(a), keywords(b), 0
 	for _, word := range ours {
 		if slices.ContainsFunc(theirs, func(other string) bool { return strings.TrimSuffix(word, "s") == strings.TrimSuffix(other, "s") }) {
 			shared++
@@ -149,7 +149,7 @@ func repeatedGoals(runs []loop.State, repo Repository) (chores []Chore, rest []l
 	}
 	for _, group := range groups {
 		def := group[0].Def
-		if len(group) < recurs {
+		if len(group) < minOccurrences {
 			rest = append(rest, group...)
 		} else if !repo.defines(func(d spec.Definition) bool { return alike(d.Goal, def.Goal) }) {
 			def.On = triggers(def.Goal)
@@ -174,7 +174,7 @@ func repeatedChecks(runs []loop.State, repo Repository) (chores []Chore) {
 	}
 	for _, command := range slices.Sorted(maps.Keys(red)) {
 		group, shown := red[command], spec.Headline(command, 80)
-		if len(group) < recurs || repo.defines(func(d spec.Definition) bool {
+		if len(group) < minOccurrences || repo.defines(func(d spec.Definition) bool {
 			return slices.ContainsFunc(d.Verify, func(c spec.Check) bool { return c.Run == command })
 		}) {
 			continue
@@ -201,11 +201,11 @@ func failingWorkflows(failures []ghapi.FailedRun, files fs.FS, repo Repository) 
 	}
 	for _, workflow := range slices.Sorted(maps.Keys(failed)) {
 		group, file := failed[workflow], path.Base(workflow)
-		if len(group) < recurs || path.Dir(workflow) != ghapi.WorkflowDir {
+		if len(group) < minOccurrences || path.Dir(workflow) != ghapi.WorkflowDir {
 			continue
 		}
 		text, err := fs.ReadFile(files, workflow)
-		if err != nil || scaffold.RunsLooptick(text) || repo.defines(func(d spec.Definition) bool { return mends(d, file, string(text)) }) {
+		if err != nil || scaffold.RunsLooptick(text) || repo.defines(func(d spec.Definition) bool { return coversWorkflow(d, file, string(text)) }) {
 			continue
 		}
 		name, _ := spec.NameOf(file)
@@ -224,8 +224,8 @@ func failingWorkflows(failures []ghapi.FailedRun, files fs.FS, repo Repository) 
 	return chores
 }
 
-// mends reports whether a loop asks a workflow, or starts by itself and runs one of its commands.
-func mends(def spec.Definition, file, workflow string) bool {
+// coversWorkflow reports whether a loop asks a workflow, or starts by itself and runs one of its commands.
+func coversWorkflow(def spec.Definition, file, workflow string) bool {
 	standing := def.On.Push != nil || len(def.On.Schedule) > 0
 	return slices.ContainsFunc(def.Verify, func(c spec.Check) bool {
 		return c.CI == file || standing && def.WhenGreen != spec.GreenWork && c.Run != "" && strings.Contains(workflow, c.Run)
@@ -234,7 +234,7 @@ func mends(def spec.Definition, file, workflow string) bool {
 
 // freeName makes a loop's name from the first words of a text.
 func freeName(text string, taken []string) string {
-	words := slices.DeleteFunc(gist(text), func(word string) bool { return len(word) > 15 || spec.CheckID(word) != nil })
+	words := slices.DeleteFunc(keywords(text), func(word string) bool { return len(word) > 15 || spec.CheckID(word) != nil })
 	stem := cmp.Or(strings.Join(words[:min(len(words), 3)], "-"), "chore")
 	if !strings.Contains(stem, "-") {
 		stem += "-loop" // one word could be a command
@@ -249,7 +249,7 @@ func freeName(text string, taken []string) string {
 // Sheet shows the chores to a person.
 func (p Prospects) Sheet() *view.Sheet {
 	s := new(view.Sheet)
-	read := fmt.Sprintf("%s and %s of the last %d days", view.Count(p.Runs, "run"), view.Count(p.Failures, "failed workflow run"), span/(24*time.Hour))
+	read := fmt.Sprintf("%s and %s of the last %d days", view.Count(p.Runs, "run"), view.Count(p.Failures, "failed workflow run"), lookBack/(24*time.Hour))
 	if len(p.Chores) == 0 {
 		s.Say("No recurring chore lacks a definition, going by " + read + ".")
 	} else {

@@ -10,12 +10,12 @@ import (
 
 // A Record is what has happened in a loop. A model may be shown all of it.
 type Record struct {
-	Name     string
-	Goal     string
-	Criteria []string
-	Status   string // in a few words
-	Standing Standing
-	Steps    []Step
+	Name      string
+	Goal      string
+	Criteria  []string
+	Status    string // in a few words
+	Situation Situation
+	Steps     []Step
 	// Passed of Checks pass on the best work.
 	Passed, Checks int
 	Left           int // attempts
@@ -25,16 +25,16 @@ type Record struct {
 	Supervised     bool // its plans are a supervisor's
 }
 
-// A Standing is what bears on a recommendation, other than the trend.
-type Standing int
+// A Situation is what bears on a recommendation, other than the trend.
+type Situation int
 
 // The standings.
 const (
-	Working  Standing = iota
-	Stuck             // it has stalled, or its agent sees no way on
-	Hindered          // by something other than the work, such as a rejected key
-	Passing           // only a person's word or the delivery is left
-	Spent             // it has reached a limit, and its host has yet to finish it
+	Working  Situation = iota
+	Stuck              // it has stalled, or its agent sees no way on
+	Hindered           // by something other than the work, such as a rejected key
+	Passing            // only a person's word or the delivery is left
+	AtLimit            // it has reached a limit, and its host has yet to finish it
 	Finished
 	Ended // without being done
 )
@@ -50,7 +50,7 @@ type Step struct {
 func RecordOf(s loop.State) Record {
 	s = s.ForAgent()
 	r := Record{
-		Name: s.Name(), Goal: s.Def.Goal, Criteria: s.Def.Criteria, Status: view.Title(s, s.Updated), Standing: standingOf(s),
+		Name: s.Name(), Goal: s.Def.Goal, Criteria: s.Def.Criteria, Status: view.Title(s, s.Updated), Situation: situationOf(s),
 		Passed: s.BestVerdict().Passed(), Checks: len(s.Def.Verify), Left: s.Left().Attempts,
 		Errors: s.Signals.Errors, Spend: s.Spent(), Worked: s.Worked.Std(), Supervised: s.Def.Supervises(),
 	}
@@ -73,7 +73,7 @@ func RecordOf(s loop.State) Record {
 	return r
 }
 
-func standingOf(s loop.State) Standing {
+func situationOf(s loop.State) Situation {
 	switch s.Phase() {
 	case loop.Done:
 		return Finished

@@ -104,8 +104,8 @@ func (a Adviser) finish(def spec.Definition, pins Pins) (string, spec.Definition
 
 // The most that a model may grant.
 const (
-	mostAttempts          = 10
-	mostCost     spec.USD = 25
+	maxAttempts          = 10
+	maxCost     spec.USD = 25
 )
 
 var fencedBlock = lazyregexp.MustCompile("(?ms)^```[a-z]*[ \r]*\n(.*?)^```[ \r]*$")
@@ -126,7 +126,7 @@ func readDefinition(answer string, draft spec.Definition) (spec.Definition, erro
 	def.Agent, def.Env = draft.Agent, draft.Env
 	def.Goal, def.Criteria, def.Context, def.Setup, def.Verify = said.Goal, said.Criteria, said.Context, said.Setup, said.Verify
 	def.WhenGreen, def.Protect, def.Only, def.On = cmp.Or(said.WhenGreen, draft.WhenGreen), said.Protect, said.Only, said.On
-	def.Limits.Attempts, def.Limits.Cost, def.Limits.Then = min(said.Limits.Attempts, mostAttempts), min(said.Limits.Cost, mostCost), said.Limits.Then
+	def.Limits.Attempts, def.Limits.Cost, def.Limits.Then = min(said.Limits.Attempts, maxAttempts), min(said.Limits.Cost, maxCost), said.Limits.Then
 	return withJudges(def), nil
 }
 

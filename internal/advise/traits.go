@@ -40,9 +40,9 @@ var (
 
 // A trait is one of the four things that make a task suit a loop.
 type trait struct {
-	start float64
-	plain string // what is said where no sign is found
-	signs []sign
+	start  float64
+	noSign string // what is said where no sign is found
+	signs  []sign
 }
 
 var (
@@ -95,7 +95,7 @@ func (t trait) of(task string) (score float64, why string) {
 		}
 	}
 	if len(found) == 0 {
-		return score, t.plain
+		return score, t.noSign
 	}
 	return hundredths(min(max(score, 0), 1)), strings.Join(found, "; ")
 }

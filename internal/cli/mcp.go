@@ -47,7 +47,7 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 			}
 			// When the host goes away, what runs for it must still be stopped and logged.
 			outliveReader()
-			server.Loops = &session.Coordinator{
+			server.Loops = &session.Session{
 				Folder: journal.Folder(storage), Root: root, Environ: os.Environ(), Secrets: a.secrets, Agent: def.Resolved().Agent,
 			}
 			// The terminal is the host's, so git must not ask for a password there.

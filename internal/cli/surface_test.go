@@ -132,20 +132,20 @@ func toolFields(t *testing.T) (all []string) {
 
 // toolMethods has what answers each MCP tool, since the tools declare no schema of their results.
 var toolMethods = map[string]any{
-	"loop.start": (*session.Coordinator).Start, "loop.observe": (*session.Coordinator).Observe,
-	"loop.poll": (*session.Coordinator).Poll, "loop.finish": (*session.Coordinator).Finish,
-	"loop.replay": (*session.Coordinator).Replay, "loop.recover": (*session.Coordinator).Recover,
-	"loop.update_verifier": (*session.Coordinator).Amend, "loop.templates": (*session.Coordinator).Templates,
-	"loop.suggest": (*session.Coordinator).Suggest, "loop.run": (*session.Coordinator).Run,
-	"loop.run_bilevel": (*session.Coordinator).RunBilevel, "loop.diagnose": (*session.Coordinator).Diagnose,
-	"loop.evaluate": (*session.Coordinator).Evaluate, "loop.plan": (*session.Coordinator).Plan,
-	"loop.handoff": (*session.Coordinator).Handoff, "loop.status": (*session.Coordinator).Status,
+	"loop.start": (*session.Session).Start, "loop.observe": (*session.Session).Observe,
+	"loop.poll": (*session.Session).Poll, "loop.finish": (*session.Session).Finish,
+	"loop.replay": (*session.Session).Replay, "loop.recover": (*session.Session).Recover,
+	"loop.update_verifier": (*session.Session).Amend, "loop.templates": (*session.Session).Templates,
+	"loop.suggest": (*session.Session).Suggest, "loop.run": (*session.Session).Run,
+	"loop.run_bilevel": (*session.Session).RunBilevel, "loop.diagnose": (*session.Session).Diagnose,
+	"loop.evaluate": (*session.Session).Evaluate, "loop.plan": (*session.Session).Plan,
+	"loop.handoff": (*session.Session).Handoff, "loop.status": (*session.Session).Status,
 }
 
 // servedTools asks the MCP server for its tools, as a host does.
 func servedTools(t *testing.T) []*sdk.Tool {
 	ours, theirs := net.Pipe()
-	server := mcp.Server{Loops: &session.Coordinator{}}
+	server := mcp.Server{Loops: &session.Session{}}
 	go func() { _ = server.Serve(t.Context(), theirs, theirs) }()
 	host, err := sdk.NewClient(&sdk.Implementation{Name: "host"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: ours, Writer: ours}, nil)
 	if err != nil {

@@ -25,7 +25,7 @@ const statelessProtocol = "2026-07-28"
 
 // A Server serves one host.
 type Server struct {
-	Loops   *session.Coordinator
+	Loops   *session.Session
 	Version string
 	// Underscores names the tools loop_start and so on, for a host that refuses a dot.
 	Underscores bool
@@ -46,7 +46,7 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 	s.Loops.Sampling = s.sampling
 	defer s.Loops.Close()
 	server := sdk.NewServer(&sdk.Implementation{Name: "looptick", Version: s.Version}, &sdk.ServerOptions{
-		Instructions:              s.spell(instructions),
+		Instructions:              s.withToolNames(instructions),
 		SupportedProtocolVersions: slices.DeleteFunc(sdk.SupportedProtocolVersions(), func(v string) bool { return v >= statelessProtocol }),
 	})
 	for _, t := range tools() {
@@ -55,25 +55,25 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 			return err
 		}
 		server.AddTool(&sdk.Tool{
-			Name: s.spell(t.name), Description: s.spell(t.description), InputSchema: schema,
+			Name: s.withToolNames(t.name), Description: s.withToolNames(t.description), InputSchema: schema,
 			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly},
 		}, s.handler(ctx, t))
 	}
 	w := newWire(in, output.JSONWriter{To: out})
 	// The SDK's bound on a line would end the server, where the wire's only refuses the message.
-	err := server.Run(ctx, &sdk.IOTransport{Reader: w, Writer: unclosed{w}, MaxLineLength: -1})
+	err := server.Run(ctx, &sdk.IOTransport{Reader: w, Writer: nopCloser{w}, MaxLineLength: -1})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-type unclosed struct{ io.Writer }
+type nopCloser struct{ io.Writer }
 
-func (unclosed) Close() error { return nil }
+func (nopCloser) Close() error { return nil }
 
-// spell writes the tools that a text names as the host knows them.
-func (s *Server) spell(text string) string {
+// withToolNames writes the tools that a text names as the host knows them.
+func (s *Server) withToolNames(text string) string {
 	if !s.Underscores || !strings.Contains(text, "loop.") {
 		return text
 	}
@@ -87,7 +87,7 @@ func (s *Server) handler(serving context.Context, t tool) sdk.ToolHandler {
 	return func(ctx context.Context, req *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
 		defer func() {
 			if r := recover(); r != nil {
-				result = s.refusal(session.Internal.With("this is a bug: %v", r))
+				result = s.errorResult(session.Internal.With("this is a bug: %v", r))
 			}
 		}()
 		s.host.Store(req.Session)
@@ -96,28 +96,28 @@ func (s *Server) handler(serving context.Context, t tool) sdk.ToolHandler {
 		defer context.AfterFunc(serving, cancel)()
 		data, err := t.call(call{ctx, s.Loops, req})
 		if err != nil {
-			return s.refusal(err), nil
+			return s.errorResult(err), nil
 		}
-		return answer(data), nil
+		return resultOf(data), nil
 	}
 }
 
-// answer gives the same JSON as text too, for a host that reads no structured content.
-func answer(data json.RawMessage) *sdk.CallToolResult {
+// resultOf gives the same JSON as text too, for a host that reads no structured content.
+func resultOf(data json.RawMessage) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(output.EscapeJSON(data))}}, StructuredContent: data}
 }
 
-func (s *Server) refusal(err error) *sdk.CallToolResult {
-	said := session.Error{Code: session.Internal, Message: s.spell(output.Cut(s.Loops.Secrets.Redact(err.Error()), 4000))}
+func (s *Server) errorResult(err error) *sdk.CallToolResult {
+	said := session.Error{Code: session.Internal, Message: s.withToolNames(output.Cut(s.Loops.Secrets.Redact(err.Error()), 4000))}
 	if e, ok := errors.AsType[*session.Error](err); ok {
 		said.Code = e.Code
 	}
-	return refusalOf(said)
+	return errorResultOf(said)
 }
 
-func refusalOf(said session.Error) *sdk.CallToolResult {
+func errorResultOf(said session.Error) *sdk.CallToolResult {
 	data, _ := json.Marshal(said) // two texts
-	result := answer(data)
+	result := resultOf(data)
 	result.IsError = true
 	return result
 }

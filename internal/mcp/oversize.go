@@ -68,7 +68,7 @@ func (w *wire) refuseOversize(o outline) {
 		if m.Params.Name == "loop.observe" || m.Params.Name == "loop_observe" {
 			said.Code = session.ObservationTooLarge
 		}
-		respond(w, id, "result", refusalOf(said))
+		respond(w, id, "result", errorResultOf(said))
 	case m.Method == "" && id != noID:
 		respond(&w.ready, id, "error", &refused) // it answers a question of ours
 	default:

@@ -13,9 +13,9 @@ import (
 // heartbeat is how often the latest progress is repeated, as a host may give up a call that is silent.
 const heartbeat = 15 * time.Second
 
-// driven makes the body of a tool that takes long, and tells a host that asked how it is going.
-func driven(run func(*session.Coordinator, context.Context, session.Drive, session.Progress) (session.Ran, error)) func(call, session.Drive) (session.Ran, error) {
-	return func(c call, in session.Drive) (session.Ran, error) {
+// withProgress makes the body of a tool that takes long, and tells a host that asked how it is going.
+func withProgress(run func(*session.Session, context.Context, session.RunRequest, session.Progress) (session.RunResult, error)) func(call, session.RunRequest) (session.RunResult, error) {
+	return func(c call, in session.RunRequest) (session.RunResult, error) {
 		if c.req.Params.GetProgressToken() == nil {
 			return run(c.loops, c.ctx, in, func(string) {})
 		}

@@ -27,7 +27,7 @@ type tool struct {
 // A call is one use of a tool.
 type call struct {
 	ctx   context.Context
-	loops *session.Coordinator
+	loops *session.Session
 	req   *sdk.CallToolRequest
 }
 
@@ -52,7 +52,7 @@ func newTool[In, Out any](name, description string, body func(call, In) (Out, er
 	}}
 }
 
-func (t tool) reading() tool {
+func (t tool) asReadOnly() tool {
 	t.readOnly = true
 	return t
 }

@@ -53,40 +53,42 @@ func tools() []tool {
 			func(c call, in startArgs) (session.Started, error) { return c.loops.Start(*in.Config) }),
 		newTool("loop.observe", "Record one action and what came of it, in at most 256 KiB together, and learn whether to stop. "+
 			"It runs the verifier: act on verifier_feedback, and while verifier_pending is true call loop.poll.",
-			func(c call, in observeArgs) (session.Standing, error) {
+			func(c call, in observeArgs) (session.PollResult, error) {
 				return c.loops.Observe(c.ctx, in.LoopID, in.Action, in.Observation)
 			}),
 		newTool("loop.poll", "Say whether a loop should stop, and what its verifier last said. It records and starts nothing.",
-			func(c call, in loopArgs) (session.Standing, error) { return c.loops.Poll(in.LoopID) }).reading(),
+			func(c call, in loopArgs) (session.PollResult, error) { return c.loops.Poll(in.LoopID) }).asReadOnly(),
 		newTool("loop.finish", "End a loop. Tell the person what `verified` and `message` say: completed is only your own word.",
 			func(c call, in finishArgs) (session.Ending, error) { return c.loops.Finish(in.LoopID, in.Outcome) }),
 		newTool("loop.replay", "Return a loop's events, oldest first.",
 			func(c call, in replayArgs) (session.Replay, error) {
 				return c.loops.Replay(in.LoopID, in.After, in.Limit)
-			}).reading(),
+			}).asReadOnly(),
 		newTool("loop.recover", "Take up a running loop after the server that had it has ended.",
 			func(c call, in loopArgs) (session.Recovery, error) { return c.loops.Recover(in.LoopID) }),
 		newTool("loop.update_verifier", "Change a running loop's verifier, stop conditions, time-out or folder. The change is logged. Ask the person before you weaken a check.",
 			func(c call, in amendArgs) (session.Amended, error) { return c.loops.Amend(in.LoopID, in.Amendment) }),
 		newTool("loop.templates", "List configs for common loops, each with the keys to fill in.",
-			func(c call, _ noArgs) (session.Templates, error) { return c.loops.Templates() }).reading(),
+			func(c call, _ noArgs) (session.Templates, error) { return c.loops.Templates() }).asReadOnly(),
 		newTool("loop.suggest", "Draft a config for a task. It starts no loop.",
 			func(c call, in suggestArgs) (session.Suggestion, error) {
 				return c.loops.Suggest(c.ctx, in.Task, in.Hints)
-			}).reading(),
+			}).asReadOnly(),
 		newTool("loop.run", "Have another agent work in cwd, step by step, until a stop condition holds. It returns when the loop has ended; cancelling the call stops the agent.",
-			driven((*session.Coordinator).Run)),
+			withProgress((*session.Session).Run)),
 		newTool("loop.run_bilevel", "As loop.run, with an outer judge that spawns, resumes, updates or kills inner loops. The config's limits bind them all together.",
-			driven((*session.Coordinator).RunBilevel)),
+			withProgress((*session.Session).RunBilevel)),
 		newTool("loop.diagnose", "Say whether a task is worth a loop and, if it is, how to go about it.",
-			func(c call, in taskArgs) (advise.Diagnosis, error) { return c.loops.Diagnose(c.ctx, in.Task) }).reading(),
+			func(c call, in taskArgs) (advise.Diagnosis, error) { return c.loops.Diagnose(c.ctx, in.Task) }).asReadOnly(),
 		newTool("loop.evaluate", "Say how a loop is going, and whether to continue, abort or revise its plan.",
 			func(c call, in loopArgs) (advise.Evaluation, error) { return c.loops.Evaluate(c.ctx, in.LoopID) }),
 		newTool("loop.plan", "Return a loop's plan or, with feedback, revise it. A revision cannot weaken the criteria, and cuts the iterations left unless the loop is improving.",
 			func(c call, in planArgs) (session.Plan, error) { return c.loops.Plan(c.ctx, in.LoopID, in.Feedback) }),
 		newTool("loop.handoff", "Turn a loop into a definition for CI, on a new git branch, with its history as context. It changes no file and pushes nothing. Show the person `next` and `notes`.",
-			func(c call, in session.Handoff) (session.HandedOff, error) { return c.loops.Handoff(c.ctx, in) }),
+			func(c call, in session.HandoffRequest) (session.HandoffResult, error) {
+				return c.loops.Handoff(c.ctx, in)
+			}),
 		newTool("loop.status", "List this server's loops, and the repository's: local ones, and those in CI.",
-			func(c call, in session.Survey) (session.Status, error) { return c.loops.Status(c.ctx, in) }).reading(),
+			func(c call, in session.StatusRequest) (session.Status, error) { return c.loops.Status(c.ctx, in) }).asReadOnly(),
 	}
 }

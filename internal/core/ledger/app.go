@@ -41,9 +41,9 @@ func (l Ledger) HasSeenTriggers(id string, on spec.Triggers) bool {
 
 // RecordTriggers records triggers that are new or have changed.
 func (l *Ledger) RecordTriggers(id string, on spec.Triggers, now time.Time) {
-	if m := l.Loop(id); !l.HasSeenTriggers(id, on) {
-		m.TriggersSeen = TriggersSeen{on, now}
-		l.keep(m)
+	if r := l.Loop(id); !l.HasSeenTriggers(id, on) {
+		r.TriggersSeen = TriggersSeen{on, now}
+		l.put(r)
 	}
 }
 

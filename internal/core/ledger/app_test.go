@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-func TestTheAppOwesOnlySlotsThatItWatched(t *testing.T) {
+func TestOnlySlotsThatTheAppWatchedAreDue(t *testing.T) {
 	at := func(hour, minute int) time.Time { return time.Date(2026, 3, 1, hour, minute, 0, 0, time.UTC) }
 	hourly := spec.Triggers{Schedule: []spec.Schedule{{Cron: "0 * * * *"}}}
 	halves := spec.Triggers{Schedule: []spec.Schedule{{Cron: "30 * * * *"}}}

@@ -29,7 +29,7 @@ func (l *Ledger) Book(b Booking) (Booking, bool) {
 	}
 	if l.Daily.Cap.Amount > 0 {
 		room := l.Daily.free("", b.Made)
-		if l.Daily.scant(room, b.Charge) {
+		if l.Daily.tooLittle(room, b.Charge) {
 			return Booking{}, false
 		}
 		b.Charge = min(b.Charge, room)

@@ -61,7 +61,7 @@ func (d *Daily) record(before, after loop.State, now time.Time) {
 // at all. unrecorded is what the run has spent since the ledger was written.
 func (d Daily) Room(s loop.State, unrecorded spec.USD, now time.Time) (room spec.USD, capped bool) {
 	room = max(d.free(s.Name(), now).Plus(-unrecorded), 0)
-	if wanted, _ := s.Caps(); d.scant(room, wanted) {
+	if wanted, _ := s.Caps(); d.tooLittle(room, wanted) {
 		room = 0
 	}
 	return room, d.Cap.Amount > 0
@@ -78,8 +78,8 @@ func (d Daily) free(asker string, now time.Time) spec.USD {
 	return max(free, 0)
 }
 
-// scant reports whether a call would be cut off so soon that it would be wasted.
-func (d Daily) scant(room, wanted spec.USD) bool { return room < min(wanted, d.Cap.Amount)/10 }
+// tooLittle reports whether a call would be cut off so soon that it would be wasted.
+func (d Daily) tooLittle(room, wanted spec.USD) bool { return room < min(wanted, d.Cap.Amount)/10 }
 
 func (d *Daily) spend(amount spec.USD, now time.Time) {
 	d.Day, d.Spent = day(now), d.SpentOn(now).Plus(amount)

@@ -33,48 +33,48 @@ type Row struct {
 }
 
 // Live reports whether the run is not done, stopped or cancelled.
-func (line Row) Live() bool {
-	return line.Phase != loop.Done && line.Phase != loop.Stopped && line.Phase != loop.Cancelled
+func (row Row) Live() bool {
+	return row.Phase != loop.Done && row.Phase != loop.Stopped && row.Phase != loop.Cancelled
 }
 
 // RowOf returns the row of a run whose files are in dir.
 func RowOf(s loop.State, dir string, now time.Time) Row {
 	wait := s.Waiting(now)
-	line := Row{
+	row := Row{
 		ID: s.ID, Run: s.Run, Dir: dir, Phase: s.Phase(), Reason: s.Reason(), Waiting: wait.For,
 		Attempts: s.Attempts, Limit: s.Def.Limits.Attempts, Spend: s.Spent(), Updated: s.Updated, Wake: wait.Until,
 		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
 		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "" && wait.For != loop.ForChildren,
 	}
 	if s.Ending != nil {
-		line.By = s.Ending.By
+		row.By = s.Ending.By
 	}
 	if s.Delivery != nil {
-		line.Branch = s.Delivery.Branch
+		row.Branch = s.Delivery.Branch
 	}
-	if standing := s.Origin.Workflow != "" && spec.CheckName(s.ID) == nil; standing && (!s.Live() || wait.For == loop.ForTrigger) {
-		line.Wake = s.Def.On.NextSlot(now)
+	if scheduled := s.Origin.Workflow != "" && spec.CheckName(s.ID) == nil; scheduled && (!s.Live() || wait.For == loop.ForTrigger) {
+		row.Wake = s.Def.On.NextSlot(now)
 	}
-	return line
+	return row
 }
 
-func (l *Ledger) post(line Row) {
-	if slices.ContainsFunc(l.Dashboard, func(old Row) bool { return old.ID == line.ID && old.Run > line.Run }) {
+func (l *Ledger) putRow(row Row) {
+	if slices.ContainsFunc(l.Dashboard, func(old Row) bool { return old.ID == row.ID && old.Run > row.Run }) {
 		return
 	}
-	l.Dashboard = DashboardOrder(append(slices.DeleteFunc(l.Dashboard, func(old Row) bool { return old.ID == line.ID }), line))
+	l.Dashboard = DashboardOrder(append(slices.DeleteFunc(l.Dashboard, func(old Row) bool { return old.ID == row.ID }), row))
 }
 
 // DashboardOrder returns the live loops by name, and then those that ended last.
 func DashboardOrder(all []Row) []Row {
 	var live, ended []Row
-	for _, line := range all {
+	for _, row := range all {
 		switch {
-		case loop.Address{ID: line.ID}.Child() != 0: // its parent shows it
-		case line.Live():
-			live = append(live, line)
+		case loop.Address{ID: row.ID}.Child() != 0: // its parent shows it
+		case row.Live():
+			live = append(live, row)
 		default:
-			ended = append(ended, line)
+			ended = append(ended, row)
 		}
 	}
 	slices.SortFunc(live, func(a, b Row) int { return cmp.Compare(a.ID, b.ID) })

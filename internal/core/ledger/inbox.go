@@ -31,7 +31,7 @@ func (in *Inbox) markApplied(comment int64) {
 	}
 	in.First, in.Applied = min(in.First, comment), append(in.Applied, comment)
 	slices.Sort(in.Applied)
-	if len(in.Applied) > maxHeard {
+	if len(in.Applied) > maxApplied {
 		in.Advance(in.Applied[0], in.Since)
 	}
 }

@@ -26,12 +26,12 @@ type Ledger struct {
 
 // The bounds of a ledger's lists.
 const (
-	maxMemos     = 500
+	maxLoops     = 500
 	maxFired     = 100
 	maxThreads   = 10
 	maxProposals = 20
 	maxQueued    = 10
-	maxHeard     = 500
+	maxApplied   = 500
 	// EndedShown is how many ended loops a list of loops has.
 	EndedShown = 20
 )
@@ -46,8 +46,8 @@ func (l *Ledger) Record(before, after loop.State, dir string, now time.Time) {
 	for _, comment := range after.CommandsSince(before) {
 		l.Inbox.markApplied(comment)
 	}
-	l.remember(before, after)
-	l.post(RowOf(after, dir, now))
+	l.recordLoop(before, after)
+	l.putRow(RowOf(after, dir, now))
 }
 
 func latest[T any](list []T, most int) []T { return list[max(0, len(list)-most):] }

@@ -144,14 +144,14 @@ func TestATriggerFiresOnce(t *testing.T) {
 	}
 }
 
-func TestMemosAreBounded(t *testing.T) {
+func TestLoopRecordsAreBounded(t *testing.T) {
 	var l ledger.Ledger
 	for i := range 600 {
 		l.Fire(loop.ForIssue(i), loop.Trigger{Event: "label"})
 		l.Fire("busy", loop.Trigger{Event: fmt.Sprint(i)})
 	}
 	if busy := l.Loop("busy"); len(l.Loops) != 500 || len(busy.Fired) != 100 || !busy.Had(loop.Trigger{Event: "599"}) {
-		t.Errorf("%d memos, and the busy loop's is %+v", len(l.Loops), busy)
+		t.Errorf("%d records, and the busy loop's is %+v", len(l.Loops), busy)
 	}
 }
 
@@ -199,17 +199,17 @@ func TestAThreadLeadsToItsLoops(t *testing.T) {
 	}
 }
 
-func TestBoard(t *testing.T) {
+func TestDashboard(t *testing.T) {
 	var r repository
-	standing := loop.Origin{Workflow: "loop.yml"}
-	old := r.start(t, "z", 1, standing, noon)
+	origin := loop.Origin{Workflow: "loop.yml"}
+	old := r.start(t, "z", 1, origin, noon)
 	r.add(t, old, cancelled)
-	r.start(t, "z", 2, standing, noon)
-	r.start(t, "y", 1, standing, noon)
+	r.start(t, "z", 2, origin, noon)
+	r.start(t, "y", 1, origin, noon)
 	r.add(t, old, loop.Mirrored{})
 	want := []string{"y#1", "z#2"}
 	for i := range 25 {
-		r.add(t, r.start(t, fmt.Sprint("e", i), 1, standing, noon.Add(time.Duration(i)*time.Minute)), cancelled)
+		r.add(t, r.start(t, fmt.Sprint("e", i), 1, origin, noon.Add(time.Duration(i)*time.Minute)), cancelled)
 		want = slices.Insert(want, 2, fmt.Sprintf("e%d#1", i))
 	}
 	var got []string
@@ -217,7 +217,7 @@ func TestBoard(t *testing.T) {
 		got = append(got, fmt.Sprintf("%s#%d", line.ID, line.Run))
 	}
 	if want = want[:2+20]; !slices.Equal(got, want) {
-		t.Fatalf("the board has %v, want %v", got, want)
+		t.Fatalf("the dashboard has %v, want %v", got, want)
 	}
 	if live, ended := r.Dashboard[0].Wake, r.Dashboard[2].Wake; !live.IsZero() || !ended.Equal(noon.Add(15*time.Hour)) {
 		t.Errorf("a live loop wakes at %v, and an ended one at %v", live, ended)

@@ -14,19 +14,19 @@ const maxLessons = 200
 // RecordLessons returns those lessons that have not been proposed for a loop before,
 // whatever became of them, and remembers them.
 func (l *Ledger) RecordLessons(name string, lessons []loop.Lesson) (fresh []loop.Lesson) {
-	m := l.Loop(name)
+	r := l.Loop(name)
 	for _, lesson := range lessons {
-		if !slices.ContainsFunc(m.Lessons, func(old string) bool { return gist(old) == gist(lesson.Text) }) {
-			fresh, m.Lessons = append(fresh, lesson), latest(append(slices.Clip(m.Lessons), lesson.Text), maxLessons)
+		if !slices.ContainsFunc(r.Lessons, func(old string) bool { return normalize(old) == normalize(lesson.Text) }) {
+			fresh, r.Lessons = append(fresh, lesson), latest(append(slices.Clip(r.Lessons), lesson.Text), maxLessons)
 		}
 	}
 	if len(fresh) > 0 {
-		l.keep(m)
+		l.put(r)
 	}
 	return fresh
 }
 
-// gist is a text without its case, spacing and punctuation.
-func gist(text string) string {
+// normalize is a text without its case, spacing and punctuation.
+func normalize(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // LastProposal returns the loop's latest proposal for a branch, or the zero Proposal.
-func (m LoopRecord) LastProposal(target string) loop.Proposal {
-	for _, p := range slices.Backward(m.Proposals) {
+func (r LoopRecord) LastProposal(target string) loop.Proposal {
+	for _, p := range slices.Backward(r.Proposals) {
 		if p.Target == target {
 			return p
 		}
@@ -17,19 +17,19 @@ func (m LoopRecord) LastProposal(target string) loop.Proposal {
 }
 
 // WithLatest adds the pull request of the loop's latest run, if a version that kept no proposals opened it.
-func (m LoopRecord) WithLatest(s loop.State) LoopRecord {
-	if len(m.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != loop.ForPR(s.Pull.Number) {
-		m.Proposals = []loop.Proposal{s.Proposal()}
+func (r LoopRecord) WithLatest(s loop.State) LoopRecord {
+	if len(r.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != loop.ForPR(s.Pull.Number) {
+		r.Proposals = []loop.Proposal{s.Proposal()}
 	}
-	return m
+	return r
 }
 
 // Declined returns the proposals for a branch that a new run must not repeat. lastClosed
 // says that the latest pull request is closed unmerged. If it is not, a person has
 // taken or is reading other work, and only the patches of earlier ones stay banned.
-func (m LoopRecord) Declined(target string, lastClosed bool) (declined []loop.Proposal) {
-	last := m.LastProposal(target).Pull
-	for _, p := range m.Proposals {
+func (r LoopRecord) Declined(target string, lastClosed bool) (declined []loop.Proposal) {
+	last := r.LastProposal(target).Pull
+	for _, p := range r.Proposals {
 		if p.Pull == last {
 			p.Declined = lastClosed
 		}
@@ -45,8 +45,8 @@ func (m LoopRecord) Declined(target string, lastClosed bool) (declined []loop.Pr
 }
 
 // recordProposals returns the loop's proposals after a write to one of its runs.
-func (m LoopRecord) recordProposals(before, after loop.State) []loop.Proposal {
-	all, o := slices.Clone(m.Proposals), after.Origin
+func (r LoopRecord) recordProposals(before, after loop.State) []loop.Proposal {
+	all, o := slices.Clone(r.Proposals), after.Origin
 	if before.Run != after.Run {
 		// The new run knows which were declined. The rest, but for the open one, were merged or retried.
 		open := slices.DeleteFunc(slices.Clone(all), func(p loop.Proposal) bool { return p.Target != o.Target || p.Pull != o.PR })

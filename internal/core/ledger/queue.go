@@ -20,11 +20,11 @@ type QueuedRun struct {
 }
 
 // Wants reports whether the loop has yet to act on the trigger of a new run.
-func (m LoopRecord) Wants(o loop.Origin) bool {
+func (r LoopRecord) Wants(o loop.Origin) bool {
 	if o.Queued {
-		return slices.ContainsFunc(m.Queue, func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
+		return slices.ContainsFunc(r.Queue, func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
 	}
-	return !m.Had(o.Trigger)
+	return !r.Had(o.Trigger)
 }
 
 // Take records that the loop acts on the trigger of a new run, and reports whether it had yet to.
@@ -33,39 +33,39 @@ func (l *Ledger) Take(id string, o loop.Origin) bool {
 		return false
 	}
 	l.Fire(id, o.Trigger)
-	if m := l.Loop(id); o.Queued {
-		m.Queue = slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
-		l.keep(m)
+	if r := l.Loop(id); o.Queued {
+		r.Queue = slices.DeleteFunc(slices.Clone(r.Queue), func(q QueuedRun) bool { return q.Origin.Trigger.Equal(o.Trigger) })
+		l.put(r)
 	}
 	return true
 }
 
 // Enqueue keeps a trigger for later, in place of an earlier one for the same branch.
 func (l *Ledger) Enqueue(id string, q QueuedRun) {
-	m := l.Loop(id)
+	r := l.Loop(id)
 	q.Origin.Queued = true
-	m.Queue = latest(append(m.queueWithout(q.Origin), q), maxQueued)
-	l.keep(m)
+	r.Queue = latest(append(r.queueWithout(q.Origin), q), maxQueued)
+	l.put(r)
 }
 
-func (m LoopRecord) queueWithout(o loop.Origin) []QueuedRun {
-	return slices.DeleteFunc(slices.Clone(m.Queue), func(q QueuedRun) bool { return q.Origin.SameTarget(o) })
+func (r LoopRecord) queueWithout(o loop.Origin) []QueuedRun {
+	return slices.DeleteFunc(slices.Clone(r.Queue), func(q QueuedRun) bool { return q.Origin.SameTarget(o) })
 }
 
 // recordQueue returns the loop's queue after a write to one of its runs. A run that starts
 // has the branch's head, and one that a person cancels must not be followed by another unasked.
-func (m LoopRecord) recordQueue(before, after loop.State) []QueuedRun {
+func (r LoopRecord) recordQueue(before, after loop.State) []QueuedRun {
 	byPerson := after.Reason() == loop.ReasonCancelled || after.Reason() == loop.ReasonDismissed
 	if before.Run != after.Run || before.Live() && byPerson {
-		return m.queueWithout(after.Origin)
+		return r.queueWithout(after.Origin)
 	}
-	return m.Queue
+	return r.Queue
 }
 
 // Due returns the queued trigger to act on, given the loop's latest run. That run has ended, or
 // is watching the same branch. Its pull request comes first, so that the next run can build on it.
-func (m LoopRecord) Due(s loop.State, now time.Time) (QueuedRun, bool) {
-	for _, q := range m.Queue {
+func (r LoopRecord) Due(s loop.State, now time.Time) (QueuedRun, bool) {
+	for _, q := range r.Queue {
 		if !s.NeedsPull() && (!s.Live() || s.Waiting(now).For == loop.ForTrigger && q.Origin.SameTarget(s.Origin)) {
 			return q, true
 		}
@@ -75,9 +75,9 @@ func (m LoopRecord) Due(s loop.State, now time.Time) (QueuedRun, bool) {
 
 // Queued returns the loops that have a queued trigger.
 func (l Ledger) Queued() (ids []string) {
-	for _, m := range l.Loops {
-		if len(m.Queue) > 0 {
-			ids = append(ids, m.ID)
+	for _, r := range l.Loops {
+		if len(r.Queue) > 0 {
+			ids = append(ids, r.ID)
 		}
 	}
 	return ids

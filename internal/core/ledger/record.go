@@ -27,66 +27,66 @@ type LoopRecord struct {
 
 // Loop returns what is known of a loop.
 func (l Ledger) Loop(id string) LoopRecord {
-	if i := slices.IndexFunc(l.Loops, func(m LoopRecord) bool { return m.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(l.Loops, func(r LoopRecord) bool { return r.ID == id }); i >= 0 {
 		return l.Loops[i]
 	}
 	return LoopRecord{ID: id}
 }
 
-func (l *Ledger) keep(m LoopRecord) {
-	l.Loops = latest(append(slices.DeleteFunc(l.Loops, func(old LoopRecord) bool { return old.ID == m.ID }), m), maxMemos)
+func (l *Ledger) put(r LoopRecord) {
+	l.Loops = latest(append(slices.DeleteFunc(l.Loops, func(old LoopRecord) bool { return old.ID == r.ID }), r), maxLoops)
 }
 
-func (l *Ledger) remember(before, after loop.State) {
-	m, changed := l.Loop(after.ID), false
+func (l *Ledger) recordLoop(before, after loop.State) {
+	r, changed := l.Loop(after.ID), false
 	if d := after.Delivery; d != nil && before.Delivery == nil && after.Origin.Branch == "" && after.Origin.Workflow != "" {
-		m.Branch, changed = d.Branch, true
+		r.Branch, changed = d.Branch, true
 	}
 	for _, number := range []int{after.Origin.PR, after.Pull.Number, after.Issue.Number} {
-		if number != 0 && after.ID != loop.ForPR(number) && !slices.Contains(m.Threads, number) {
-			m.Threads, changed = latest(append(m.Threads, number), maxThreads), true
+		if number != 0 && after.ID != loop.ForPR(number) && !slices.Contains(r.Threads, number) {
+			r.Threads, changed = latest(append(r.Threads, number), maxThreads), true
 		}
 	}
-	if proposals := m.recordProposals(before, after); !slices.Equal(proposals, m.Proposals) {
-		m.Proposals, changed = proposals, true
+	if proposals := r.recordProposals(before, after); !slices.Equal(proposals, r.Proposals) {
+		r.Proposals, changed = proposals, true
 	}
-	if queue := m.recordQueue(before, after); len(queue) != len(m.Queue) {
-		m.Queue, changed = queue, true
+	if queue := r.recordQueue(before, after); len(queue) != len(r.Queue) {
+		r.Queue, changed = queue, true
 	}
 	if changed {
-		l.keep(m)
+		l.put(r)
 	}
 }
 
 // At returns the loops that a comment on an issue or pull request may be meant for.
 func (l Ledger) At(number int) []string {
 	ids := []string{loop.ForPR(number), loop.ForIssue(number)}
-	for _, m := range l.Loops {
-		if slices.Contains(m.Threads, number) {
-			ids = append(ids, m.ID)
+	for _, r := range l.Loops {
+		if slices.Contains(r.Threads, number) {
+			ids = append(ids, r.ID)
 		}
 	}
 	return ids
 }
 
 // Had reports whether the loop has had the trigger before.
-func (m LoopRecord) Had(t loop.Trigger) bool {
-	return !t.Slot.IsZero() && !t.Slot.After(m.Slot) || slices.Contains(m.Fired, t.Event)
+func (r LoopRecord) Had(t loop.Trigger) bool {
+	return !t.Slot.IsZero() && !t.Slot.After(r.Slot) || slices.Contains(r.Fired, t.Event)
 }
 
 // Fire records a loop's trigger, and reports whether it is new.
 func (l *Ledger) Fire(id string, t loop.Trigger) bool {
-	m := l.Loop(id)
+	r := l.Loop(id)
 	switch {
-	case m.Had(t):
+	case r.Had(t):
 		return false
 	case !t.Slot.IsZero():
-		m.Slot = t.Slot
+		r.Slot = t.Slot
 	case t.Event != "":
-		m.Fired = latest(append(m.Fired, t.Event), maxFired)
+		r.Fired = latest(append(r.Fired, t.Event), maxFired)
 	default:
 		return true
 	}
-	l.keep(m)
+	l.put(r)
 	return true
 }

@@ -21,11 +21,11 @@ type Amendment struct {
 }
 
 // Amend returns the fact that makes a change, if the whole config is then valid.
-func (h *State) Amend(a Amendment) (Reconfigured, error) {
+func (s *State) Amend(a Amendment) (Reconfigured, error) {
 	if a == (Amendment{}) {
 		return Reconfigured{}, errors.New("give at least one of verifier, stop, reset_every_counter, verifier_timeout_ms, verifier_timeout_s and cwd")
 	}
-	was, c := h.Config, h.Config
+	was, c := s.Config, s.Config
 	c.Verifier, c.Stop, c.Cwd = cmp.Or(a.Verifier, c.Verifier), *cmp.Or(a.Stop, &c.Stop), *cmp.Or(a.Cwd, &c.Cwd)
 	if a.TimeoutS != nil {
 		c.Metadata = foreign.With(c.Metadata, foreign.TimeoutSKey, *a.TimeoutS)
@@ -51,12 +51,12 @@ func (h *State) Amend(a Amendment) (Reconfigured, error) {
 	note(foreign.TimeoutMSKey, a.TimeoutMS != nil && !sameJSON(was.Metadata[foreign.TimeoutMSKey], c.Metadata[foreign.TimeoutMSKey]))
 	note(foreign.TimeoutSKey, a.TimeoutS != nil && !sameJSON(was.Metadata, c.Metadata))
 	note("cwd", was.Cwd != c.Cwd)
-	f.Void = was.Cwd != c.Cwd || !sameJSON(question(was.Verifier), question(c.Verifier))
+	f.VoidsResults = was.Cwd != c.Cwd || !sameJSON(withoutEvery(was.Verifier), withoutEvery(c.Verifier))
 	return f, nil
 }
 
-// question is what a verifier asks, without how often.
-func question(v *foreign.Verifier) foreign.Verifier {
+// withoutEvery is what a verifier asks, without how often.
+func withoutEvery(v *foreign.Verifier) foreign.Verifier {
 	asked := *cmp.Or(v, &foreign.Verifier{})
 	asked.Every = nil
 	return asked
@@ -69,44 +69,44 @@ type Plan struct {
 }
 
 // Plan returns the latest revision, or else the plan that the config implies.
-func (h *State) Plan() Plan {
-	if h.plan != nil {
-		return *h.plan
+func (s *State) Plan() Plan {
+	if s.plan != nil {
+		return *s.plan
 	}
-	p := Plan{Steps: []string{h.Goal()}, Criteria: []string{}}
-	if h.Config.Verifier != nil {
+	p := Plan{Steps: []string{s.Goal()}, Criteria: []string{}}
+	if s.Config.Verifier != nil {
 		p.Criteria = []string{"The loop's verifier passes."}
 	}
 	return p
 }
 
 // Revised reports whether the loop has a plan of its own.
-func (h *State) Revised() bool { return h.plan != nil }
+func (s *State) Revised() bool { return s.plan != nil }
 
 // Goal returns the task, or what stands for one.
-func (h *State) Goal() string {
+func (s *State) Goal() string {
 	usual := "Carry on with the work."
-	if h.Config.Verifier != nil {
+	if s.Config.Verifier != nil {
 		usual = "Make the verifier pass, by fixing the cause of each failure."
 	}
-	return cmp.Or(h.Config.Metadata.Task(), usual)
+	return cmp.Or(s.Config.Metadata.Task(), usual)
 }
 
 // AddedCriteria returns the criteria that revisions have added.
-func (h *State) AddedCriteria() []string {
-	unrevised := State{Opened: h.Opened}
-	return loop.MissingLines(unrevised.Plan().Criteria, h.Plan().Criteria)
+func (s *State) AddedCriteria() []string {
+	unrevised := State{Opened: s.Opened}
+	return loop.MissingLines(unrevised.Plan().Criteria, s.Plan().Criteria)
 }
 
 // Revise returns the fact that puts a plan in place, or why it is refused.
-func (h *State) Revise(feedback string, p Plan) (Planned, error) {
-	was := h.Plan()
+func (s *State) Revise(feedback string, p Plan) (Planned, error) {
+	was := s.Plan()
 	r, err := loop.ComparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)
 	if err != nil {
 		return Planned{}, err
 	}
-	p.Criteria, r.Trend = append(slices.Clip(was.Criteria), r.Criteria...), loop.TrendOf(h.Outcomes)
-	if left, _ := h.Left(); len(h.Outcomes) > 0 {
+	p.Criteria, r.Trend = append(slices.Clip(was.Criteria), r.Criteria...), loop.TrendOf(s.Outcomes)
+	if left, _ := s.IterationsLeft(); len(s.Outcomes) > 0 {
 		r.Cut = left - r.Trend.AttemptsKept(left)
 	}
 	return Planned{feedback, p, r}, nil

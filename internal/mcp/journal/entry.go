@@ -25,7 +25,7 @@ type Entry struct {
 type Fact interface {
 	// Type is the fact's name in the log.
 	Type() string
-	enter(h *State, e Entry)
+	apply(s *State, e Entry)
 }
 
 // An envelope is an Entry as it is stored. Hosts read it through loop.replay, so it is public.
@@ -73,8 +73,8 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 		e.Fact, err = strictly[Checked](w.Payload)
 	case Charged{}.Type():
 		e.Fact, err = strictly[Charged](w.Payload)
-	case Summed{}.Type():
-		e.Fact, err = strictly[Summed](w.Payload)
+	case Summary{}.Type():
+		e.Fact, err = strictly[Summary](w.Payload)
 	case Reconfigured{}.Type():
 		e.Fact, err = strictly[Reconfigured](w.Payload)
 	case Planned{}.Type():
@@ -109,8 +109,8 @@ type Opened struct {
 // Type implements Fact.
 func (Opened) Type() string { return "started" }
 
-func (f Opened) enter(h *State, e Entry) {
-	h.ID, h.Status, h.Began, h.Opened, h.bounds = e.Loop, Running, e.At, f, f.Config.Stop.Bounds()
+func (f Opened) apply(s *State, e Entry) {
+	s.ID, s.Status, s.Began, s.Opened, s.bounds = e.Loop, Running, e.At, f, f.Config.Stop.Bounds()
 }
 
 // An Object is a JSON object with any keys.
@@ -122,10 +122,10 @@ type Acted struct{ Object }
 // Type implements Fact.
 func (Acted) Type() string { return "action" }
 
-func (f Acted) enter(h *State, _ Entry) {
-	h.Iterations++
-	h.sinceDue++
-	h.Turns = append(h.Turns[max(len(h.Turns)-maxTurns+1, 0):], Turn{Iteration: h.Iterations, Action: f.Object})
+func (f Acted) apply(s *State, _ Entry) {
+	s.Iterations++
+	s.sinceDue++
+	s.Turns = append(s.Turns[max(len(s.Turns)-maxTurns+1, 0):], Turn{Iteration: s.Iterations, Action: f.Object})
 }
 
 // Observed is what the host saw come of its action. Its payload is the host's own object.
@@ -134,11 +134,11 @@ type Observed struct{ Object }
 // Type implements Fact.
 func (Observed) Type() string { return "observation" }
 
-func (f Observed) enter(h *State, _ Entry) {
+func (f Observed) apply(s *State, _ Entry) {
 	cost, _ := f.Cost() // one that is no amount was refused before it was stored
-	h.Spend.Reported = h.Spend.Reported.Plus(cost)
-	if n := len(h.Turns); n > 0 {
-		h.Turns[n-1].Observation = f.Object
+	s.Spend.Reported = s.Spend.Reported.Plus(cost)
+	if n := len(s.Turns); n > 0 {
+		s.Turns[n-1].Observation = f.Object
 	}
 }
 
@@ -153,16 +153,16 @@ type Checked struct {
 // Type implements Fact.
 func (Checked) Type() string { return "verifier_result" }
 
-func (f Checked) enter(h *State, _ Entry) {
+func (f Checked) apply(s *State, _ Entry) {
 	if f.Passed {
-		h.Passes++
+		s.Passes++
 	}
 	// Judges answer in any order.
-	if h.Last == nil || f.Iteration >= h.Last.Iteration {
-		h.Last, h.Outcomes = &f, append(h.Outcomes, f.Outcome)
+	if s.Last == nil || f.Iteration >= s.Last.Iteration {
+		s.Last, s.Outcomes = &f, append(s.Outcomes, f.Outcome)
 	}
-	if i := slices.IndexFunc(h.Turns, func(t Turn) bool { return t.Iteration == f.Iteration }); i >= 0 {
-		h.Turns[i].Checked = &f
+	if i := slices.IndexFunc(s.Turns, func(t Turn) bool { return t.Iteration == f.Iteration }); i >= 0 {
+		s.Turns[i].Checked = &f
 	}
 }
 
@@ -175,21 +175,21 @@ type Charged struct {
 // Type implements Fact.
 func (Charged) Type() string { return "runtime_cost" }
 
-func (f Charged) enter(h *State, _ Entry) { h.Spend = h.Spend.Plus(f.Spend) }
+func (f Charged) apply(s *State, _ Entry) { s.Spend = s.Spend.Plus(f.Spend) }
 
-// Summed is a summary of the log up to an entry.
-type Summed struct {
+// Summary is a summary of the log up to an entry.
+type Summary struct {
 	Through int    `json:"through_seq"`
 	Text    string `json:"summary"`
 	ByModel bool   `json:"by_model"`
 }
 
 // Type implements Fact.
-func (Summed) Type() string { return "condensed" }
+func (Summary) Type() string { return "condensed" }
 
-func (f Summed) enter(h *State, _ Entry) {
-	h.Summary = f
-	h.summaries++
+func (f Summary) apply(s *State, _ Entry) {
+	s.Summary = f
+	s.summaries++
 }
 
 // Reconfigured is a change to a running loop.
@@ -199,21 +199,21 @@ type Reconfigured struct {
 	Changed []string            `json:"changed_fields"`
 	// Reset starts the count for the verifier's `every` again.
 	Reset bool `json:"reset_every_counter,omitempty"`
-	// Void says that what the verifier answered so far was about something else.
-	Void bool `json:"voids_results,omitempty"`
+	// VoidsResults says that what the verifier answered so far was about something else.
+	VoidsResults bool `json:"voids_results,omitempty"`
 }
 
 // Type implements Fact.
 func (Reconfigured) Type() string { return "config_changed" }
 
-func (f Reconfigured) enter(h *State, _ Entry) {
-	h.Config, h.bounds = f.After, f.After.Stop.Bounds()
+func (f Reconfigured) apply(s *State, _ Entry) {
+	s.Config, s.bounds = f.After, f.After.Stop.Bounds()
 	if f.Reset {
-		h.sinceDue = 0
+		s.sinceDue = 0
 	}
-	if f.Void {
-		h.Passes, h.Last, h.Outcomes = 0, nil, nil
-		h.Edition++
+	if f.VoidsResults {
+		s.Passes, s.Last, s.Outcomes = 0, nil, nil
+		s.VerifierVersion++
 	}
 }
 
@@ -227,11 +227,11 @@ type Planned struct {
 // Type implements Fact.
 func (Planned) Type() string { return "plan_revised" }
 
-func (f Planned) enter(h *State, _ Entry) {
-	h.plan = &f.Plan
+func (f Planned) apply(s *State, _ Entry) {
+	s.plan = &f.Plan
 	if f.Revision.Cut > 0 {
-		h.bounds.Iterations = max(h.bounds.Iterations-f.Revision.Cut, 1)
-		h.Config.Stop = h.bounds.Stop()
+		s.bounds.Iterations = max(s.bounds.Iterations-f.Revision.Cut, 1)
+		s.Config.Stop = s.bounds.Stop()
 	}
 }
 
@@ -241,7 +241,7 @@ type Decided struct{ loop.Decision }
 // Type implements Fact.
 func (Decided) Type() string { return "outer_decision" }
 
-func (Decided) enter(*State, Entry) {}
+func (Decided) apply(*State, Entry) {}
 
 // Recovered says that another process has taken the loop up.
 type Recovered struct {
@@ -251,7 +251,7 @@ type Recovered struct {
 // Type implements Fact.
 func (Recovered) Type() string { return "resumed" }
 
-func (Recovered) enter(*State, Entry) {}
+func (Recovered) apply(*State, Entry) {}
 
 // Closed ends a hosted loop.
 type Closed struct {
@@ -264,4 +264,4 @@ type Closed struct {
 // Type implements Fact.
 func (f Closed) Type() string { return string(f.Status) }
 
-func (f Closed) enter(h *State, _ Entry) { h.Status, h.Ending = f.Status, f }
+func (f Closed) apply(s *State, _ Entry) { s.Status, s.Ending = f.Status, f }

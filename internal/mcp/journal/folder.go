@@ -47,8 +47,8 @@ func (f Folder) IDs() (ids []string, err error) {
 	return ids, err
 }
 
-// A Reading is a log as it was read.
-type Reading struct {
+// A Snapshot is a log as it was read.
+type Snapshot struct {
 	*State
 	// Torn says that a last line, which a crash or a write under way left unfinished, was skipped.
 	Torn bool
@@ -63,8 +63,8 @@ type position struct {
 }
 
 // Read folds a loop's log, and shows each line to visit, if that is set.
-func (f Folder) Read(id string, visit func(e Entry, line []byte)) (Reading, error) {
-	r := Reading{State: new(State)}
+func (f Folder) Read(id string, visit func(e Entry, line []byte)) (Snapshot, error) {
+	r := Snapshot{State: new(State)}
 	if spec.CheckID(id) != nil {
 		return r, ErrNotFound
 	}
@@ -92,7 +92,7 @@ func (f Folder) Read(id string, visit func(e Entry, line []byte)) (Reading, erro
 	return r, nil
 }
 
-func (r *Reading) readChunk(file string, last bool, visit func(Entry, []byte)) error {
+func (r *Snapshot) readChunk(file string, last bool, visit func(Entry, []byte)) error {
 	if info, err := os.Stat(file); err == nil && info.Size() > maxChunk {
 		return fmt.Errorf("%s is over the limit of %d MB, so looptick did not write it; move it away", file, maxChunk>>20)
 	}
@@ -107,7 +107,7 @@ func (r *Reading) readChunk(file string, last bool, visit func(Entry, []byte)) e
 		if line := bytes.TrimSpace(bytes.TrimPrefix(raw, []byte("\ufeff"))); len(line) > 0 {
 			var e Entry
 			if err = e.UnmarshalJSON(line); err == nil {
-				err = r.Enter(e)
+				err = r.Apply(e)
 			} else if last && len(bytes.TrimSpace(data[r.end.size+int64(len(raw)):])) == 0 && !json.Valid(line) {
 				r.Torn = true
 				return nil
@@ -154,8 +154,8 @@ func (f Folder) Owned(id string) bool {
 	return errors.Is(err, ErrOwned)
 }
 
-// own outwaits a process that only asks whether the loop is Owned.
-func (f Folder) own(id string) (dir *os.File, err error) {
+// lockExclusive outwaits a process that only asks whether the loop is Owned.
+func (f Folder) lockExclusive(id string) (dir *os.File, err error) {
 	for range 10 {
 		if dir, err = f.lock(id, syscall.LOCK_EX); !errors.Is(err, ErrOwned) {
 			break

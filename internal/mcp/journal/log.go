@@ -17,7 +17,7 @@ const maxChunk = 256 << 20
 
 // A Log is a loop that this process owns. It is not safe for concurrent use.
 type Log struct {
-	Reading
+	Snapshot
 	dir  *os.File // locked
 	file *os.File // the last chunk, once there has been a write
 }
@@ -35,11 +35,11 @@ func (f Folder) Create(id string, now time.Time, first Opened) (*Log, error) {
 			return nil, err
 		}
 	}
-	dir, err := f.own(id)
+	dir, err := f.lockExclusive(id)
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{Reading: Reading{State: &State{ID: id}}, dir: dir}
+	l := &Log{Snapshot: Snapshot{State: &State{ID: id}}, dir: dir}
 	if err := l.Append(now, first); err != nil {
 		l.Close()
 		return nil, err
@@ -57,12 +57,12 @@ func flushDir(path string) error {
 
 // Own takes up a loop that no process has.
 func (f Folder) Own(id string) (*Log, error) {
-	dir, err := f.own(id)
+	dir, err := f.lockExclusive(id)
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{dir: dir}
-	if l.Reading, err = f.Read(id, nil); err != nil {
+	if l.Snapshot, err = f.Read(id, nil); err != nil {
 		l.Close()
 		return nil, err
 	}
@@ -172,7 +172,7 @@ func (l *Log) write(entries []Entry) error {
 	}
 	l.end.size, l.end.entries = l.end.size+int64(len(data)), l.end.entries+len(entries)
 	for _, e := range entries {
-		if err := l.Enter(e); err != nil {
+		if err := l.Apply(e); err != nil {
 			return err
 		}
 	}

@@ -13,19 +13,19 @@ import (
 
 // This file has the rules of a hosted loop whose agent looptick drives.
 
-// usualSteps bounds a driven loop that has neither max_iter nor max_steps.
-const usualSteps = 20
+// defaultSteps bounds a driven loop that has neither max_iter nor max_steps.
+const defaultSteps = 20
 
-// usualStint bounds an inner loop's steps between two decisions, where no share is given.
-const usualStint = 3
+// defaultInnerSteps bounds an inner loop's steps between two decisions, where no share is given.
+const defaultInnerSteps = 3
 
-// Steps returns how many more steps may be driven, where most is max_steps or 0.
-func (h *State) Steps(most int) int {
-	left, bounded := h.Left()
+// StepsLeft returns how many more steps may be driven, where most is max_steps or 0.
+func (s *State) StepsLeft(most int) int {
+	left, bounded := s.IterationsLeft()
 	if bounded && most == 0 {
 		return left
 	}
-	steps := max(cmp.Or(most, usualSteps)-h.Iterations, 0)
+	steps := max(cmp.Or(most, defaultSteps)-s.Iterations, 0)
 	if bounded {
 		return min(steps, left)
 	}
@@ -33,14 +33,14 @@ func (h *State) Steps(most int) int {
 }
 
 // Caps returns the bounds of the next step.
-func (h *State) Caps(now time.Time) (spec.USD, time.Duration) {
-	usual, b := spec.DefaultLimits(), h.Bounds()
+func (s *State) Caps(now time.Time) (spec.USD, time.Duration) {
+	usual, b := spec.DefaultLimits(), s.Bounds()
 	cost, took := usual.AttemptCost, usual.AttemptTime.Std()
 	if b.Cost > 0 {
-		cost = min(cost, b.Cost.Plus(-h.Spend.Charged()))
+		cost = min(cost, b.Cost.Plus(-s.Spend.Charged()))
 	}
 	if b.Time > 0 {
-		took = min(took, max(b.Time-h.Elapsed(now), time.Millisecond))
+		took = min(took, max(b.Time-s.Elapsed(now), time.Millisecond))
 	}
 	return cost, took
 }
@@ -48,13 +48,13 @@ func (h *State) Caps(now time.Time) (spec.USD, time.Duration) {
 // An Outer is a bilevel loop. Its own log has every step of its inner loops, so its limits bind their sum.
 type Outer struct {
 	*State
-	Inner    []*State
-	Guidance []string // for each of Inner
-	Steps    int      // that are left
+	Inner     []*State
+	Guidance  []string // for each of Inner
+	Remaining int      // that are left
 }
 
-// Vet says why a decision cannot be carried out, in words for the outer judge.
-func (o Outer) Vet(d loop.Decision) error {
+// Validate says why a decision cannot be carried out, in words for the outer judge.
+func (o Outer) Validate(d loop.Decision) error {
 	if err := d.CheckForm(); err != nil {
 		return err
 	}
@@ -74,18 +74,18 @@ func (o Outer) Vet(d loop.Decision) error {
 	}
 }
 
-// Stint returns how many steps an inner loop takes before the outer judge is asked
+// InnerSteps returns how many steps an inner loop takes before the outer judge is asked
 // again. Unless a share says otherwise, some are kept back for another approach.
-func (o Outer) Stint(d loop.Decision) int {
+func (o Outer) InnerSteps(d loop.Decision) int {
 	if d.Share > 0 {
-		return int(math.Ceil(d.Share * float64(o.Steps)))
+		return int(math.Ceil(d.Share * float64(o.Remaining)))
 	}
-	return min((o.Steps+1)/2, usualStint)
+	return min((o.Remaining+1)/2, defaultInnerSteps)
 }
 
-// Finishes returns the state in which the outer judge's finish leaves the loop.
+// FinalStatus returns the state in which the outer judge's finish leaves the loop.
 // Its word does not stand for the verifier's.
-func (o Outer) Finishes() Status {
+func (o Outer) FinalStatus() Status {
 	if verified, _ := o.Verified(); verified || o.Config.Verifier == nil {
 		return Finished
 	}

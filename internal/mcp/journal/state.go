@@ -44,13 +44,13 @@ type State struct {
 	Iterations int
 	Spend      verdict.Spend
 	Turns      []Turn
-	Summary    Summed
+	Summary    Summary
 
-	// Edition counts changes of verifier. Passes and Last are the present one's.
-	Edition  int
-	Passes   int
-	Last     *Checked
-	Outcomes []loop.Outcome
+	// VerifierVersion counts changes of verifier. Passes and Last are the present one's.
+	VerifierVersion int
+	Passes          int
+	Last            *Checked
+	Outcomes        []loop.Outcome
 
 	bounds    foreign.Bounds
 	plan      *Plan
@@ -65,29 +65,29 @@ type Turn struct {
 	Checked             *Checked
 }
 
-// Enter folds in the next entry.
-func (h *State) Enter(e Entry) error {
+// Apply folds in the next entry.
+func (s *State) Apply(e Entry) error {
 	_, first := e.Fact.(Opened)
 	switch {
-	case e.Seq != h.Seq+1:
-		return fmt.Errorf("event %d follows event %d", e.Seq, h.Seq)
+	case e.Seq != s.Seq+1:
+		return fmt.Errorf("event %d follows event %d", e.Seq, s.Seq)
 	case first != (e.Seq == 1):
 		return fmt.Errorf("event %d is %s, but a log begins with its only started event", e.Seq, e.Fact.Type())
-	case !first && e.Loop != h.ID:
+	case !first && e.Loop != s.ID:
 		return fmt.Errorf("event %d belongs to the loop %q", e.Seq, e.Loop)
-	case !first && h.Status != Running:
+	case !first && s.Status != Running:
 		return fmt.Errorf("event %d follows the loop's end", e.Seq)
 	}
-	if err := soundConfig(e.Fact); err != nil {
+	if err := checkStoredConfig(e.Fact); err != nil {
 		return fmt.Errorf("event %d: %w", e.Seq, err)
 	}
-	e.Fact.enter(h, e)
-	h.Seq, h.Updated = e.Seq, e.At
+	e.Fact.apply(s, e)
+	s.Seq, s.Updated = e.Seq, e.At
 	return nil
 }
 
-// soundConfig refuses a config that lacks its defaults, as one that was edited by hand may.
-func soundConfig(f Fact) error {
+// checkStoredConfig refuses a config that lacks its defaults, as one that was edited by hand may.
+func checkStoredConfig(f Fact) error {
 	var stored foreign.StartConfig
 	switch f := f.(type) {
 	case Opened:
@@ -111,18 +111,18 @@ func sameJSON[T any](a, b T) bool {
 }
 
 // Entries returns facts as the next entries of the log.
-func (h *State) Entries(now time.Time, facts ...Fact) []Entry {
+func (s *State) Entries(now time.Time, facts ...Fact) []Entry {
 	entries := make([]Entry, len(facts))
 	for i, f := range facts {
-		seq := h.Seq + 1 + i
-		entries[i] = Entry{h.ID + "-" + strconv.Itoa(seq), h.ID, seq, now.UTC().Truncate(time.Millisecond), f}
+		seq := s.Seq + 1 + i
+		entries[i] = Entry{s.ID + "-" + strconv.Itoa(seq), s.ID, seq, now.UTC().Truncate(time.Millisecond), f}
 	}
 	return entries
 }
 
 // Copy returns a state that later entries do not change.
-func (h *State) Copy() *State {
-	c := *h
+func (s *State) Copy() *State {
+	c := *s
 	c.Turns = slices.Clone(c.Turns)
 	return &c
 }
@@ -150,8 +150,8 @@ func (f Observed) Cost() (spec.USD, error) {
 }
 
 // Bounds returns the conditions in force. A loop with no limit of its own has the longest time.
-func (h *State) Bounds() foreign.Bounds {
-	b := h.bounds
+func (s *State) Bounds() foreign.Bounds {
+	b := s.bounds
 	if b.Iterations == 0 {
 		b.Time = cmp.Or(b.Time, foreign.LongestTime)
 	}
@@ -159,77 +159,77 @@ func (h *State) Bounds() foreign.Bounds {
 }
 
 // Elapsed returns how long the loop has run, or ran.
-func (h *State) Elapsed(now time.Time) time.Duration {
-	if h.Status != Running {
-		now = h.Updated
+func (s *State) Elapsed(now time.Time) time.Duration {
+	if s.Status != Running {
+		now = s.Updated
 	}
-	return max(now.Sub(h.Began), 0)
+	return max(now.Sub(s.Began), 0)
 }
 
 // StopReason names a condition that holds, or is "". Earlier passes stop no
 // loop whose verifier has failed since.
-func (h *State) StopReason(now time.Time) foreign.StopType {
-	switch b := h.Bounds(); {
-	case b.Passes > 0 && h.Passes >= b.Passes && h.Last.Passed:
+func (s *State) StopReason(now time.Time) foreign.StopType {
+	switch b := s.Bounds(); {
+	case b.Passes > 0 && s.Passes >= b.Passes && s.Last.Passed:
 		return foreign.VerifierPass
-	case b.Cost > 0 && h.Spend.Charged() >= b.Cost:
+	case b.Cost > 0 && s.Spend.Charged() >= b.Cost:
 		return foreign.MaxCost
-	case b.Time > 0 && h.Elapsed(now) >= b.Time:
+	case b.Time > 0 && s.Elapsed(now) >= b.Time:
 		return foreign.MaxTime
-	case b.Iterations > 0 && h.Iterations >= b.Iterations:
+	case b.Iterations > 0 && s.Iterations >= b.Iterations:
 		return foreign.MaxIter
 	default:
 		return ""
 	}
 }
 
-// Left returns the iterations that are left, if max_iter bounds them.
-func (h *State) Left() (left int, bounded bool) {
-	return max(h.bounds.Iterations-h.Iterations, 0), h.bounds.Iterations > 0
+// IterationsLeft returns the iterations that are left, if max_iter bounds them.
+func (s *State) IterationsLeft() (left int, bounded bool) {
+	return max(s.bounds.Iterations-s.Iterations, 0), s.bounds.Iterations > 0
 }
 
-// Due reports whether the latest action is one that the verifier is to see.
-func (h *State) Due() bool {
-	return h.Config.Verifier != nil && h.sinceDue > 0 && h.sinceDue%*h.Config.Verifier.Every == 0
+// VerifierDue reports whether the latest action is one that the verifier is to see.
+func (s *State) VerifierDue() bool {
+	return s.Config.Verifier != nil && s.sinceDue > 0 && s.sinceDue%*s.Config.Verifier.Every == 0
 }
 
 // SummaryDue reports whether condense asks for a summary. Summaries do not count towards the next.
-func (h *State) SummaryDue() bool {
-	k := h.Config.Condense
-	return k != nil && k.Every > 0 && h.Status == Running && h.Seq-h.Summary.Through-min(h.summaries, 1) >= k.Every
+func (s *State) SummaryDue() bool {
+	k := s.Config.Condense
+	return k != nil && k.Every > 0 && s.Status == Running && s.Seq-s.Summary.Through-min(s.summaries, 1) >= k.Every
 }
 
 // Verified reports whether the verifier passed the work as it stands, and says how that is.
-func (h *State) Verified() (bool, string) {
+func (s *State) Verified() (bool, string) {
 	switch {
-	case h.Config.Verifier == nil:
+	case s.Config.Verifier == nil:
 		return false, "Not verified: the loop has no verifier."
-	case h.Last == nil:
+	case s.Last == nil:
 		return false, "Not verified: the verifier has given no answer."
-	case !h.Last.Passed:
-		return false, fmt.Sprintf("Not verified: the verifier failed after action %d (%s).", h.Last.Iteration, h.Last.Result.Cause)
-	case h.Last.Iteration < h.Iterations:
-		return false, fmt.Sprintf("Not verified: the verifier passed after action %d, but has not seen action %d.", h.Last.Iteration, h.Iterations)
+	case !s.Last.Passed:
+		return false, fmt.Sprintf("Not verified: the verifier failed after action %d (%s).", s.Last.Iteration, s.Last.Result.Cause)
+	case s.Last.Iteration < s.Iterations:
+		return false, fmt.Sprintf("Not verified: the verifier passed after action %d, but has not seen action %d.", s.Last.Iteration, s.Iterations)
 	default:
 		return true, "Verified: the verifier passed after the last action."
 	}
 }
 
 // Close returns the fact that ends the loop. Whatever the state, it says whether the work is verified.
-func (h *State) Close(state Status, reason, message string) Closed {
-	verified, _ := h.Verified()
-	return Closed{state, reason, message, verified}
+func (s *State) Close(status Status, reason, message string) Closed {
+	verified, _ := s.Verified()
+	return Closed{status, reason, message, verified}
 }
 
 // Assess returns the fact that records the verifier's answer on an iteration.
 // Nothing is taken back in a person's folder, so Discarded only means worse.
-func (h *State) Assess(iteration int, r verdict.Result) Checked {
+func (s *State) Assess(iteration int, r verdict.Result) Checked {
 	f := Checked{Iteration: iteration, Passed: r.Status == verdict.Passed, Result: r, Outcome: loop.Outcome{Kept: true}}
-	if h.Last == nil {
+	if s.Last == nil {
 		f.Outcome.Progress = f.Passed
 		return f
 	}
-	switch c, before := h.Config.Check(), h.Last.Result; {
+	switch c, before := s.Config.Check(), s.Last.Result; {
 	case r.Behind(c, before), r.Tests != nil && before.Tests != nil && r.Tests.Failed > before.Tests.Failed && r.Tests.Passed <= before.Tests.Passed:
 		f.Outcome.Stall = loop.Discarded
 	case r.Ahead(c, before), r.Tests != nil && before.Tests != nil && r.Tests.Failed < before.Tests.Failed:

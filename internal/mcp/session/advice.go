@@ -17,8 +17,8 @@ import (
 )
 
 // Diagnose says whether a task suits a loop.
-func (c *Coordinator) Diagnose(ctx context.Context, task string) (advise.Diagnosis, error) {
-	d, err := c.adviser(c.Root, "diagnose").Diagnose(ctx, task)
+func (s *Session) Diagnose(ctx context.Context, task string) (advise.Diagnosis, error) {
+	d, err := s.adviser(s.Root, "diagnose").Diagnose(ctx, task)
 	if err != nil {
 		return d, InvalidArgument.With("%v", err)
 	}
@@ -26,15 +26,15 @@ func (c *Coordinator) Diagnose(ctx context.Context, task string) (advise.Diagnos
 }
 
 // Evaluate says how any loop is going. One that this process has is charged for the advice.
-func (c *Coordinator) Evaluate(ctx context.Context, id string) (advise.Evaluation, error) {
-	h, err := c.load(id)
+func (s *Session) Evaluate(ctx context.Context, id string) (advise.Evaluation, error) {
+	st, err := s.load(id)
 	if err != nil {
 		return advise.Evaluation{}, err
 	}
-	e := c.adviser(h.Dir(), "evaluate").Evaluate(ctx, recordOf(h, time.Now()))
-	e.Metrics.Attempts = h.Iterations
-	if l := c.find(id); l != nil {
-		_ = c.record(l, charge("evaluate", e.Spend())...) // the advice stands, even if the loop has ended since
+	e := s.adviser(st.Dir(), "evaluate").Evaluate(ctx, recordOf(st, time.Now()))
+	e.Metrics.Attempts = st.Iterations
+	if l := s.find(id); l != nil {
+		_ = s.record(l, charge("evaluate", e.Spend())...) // the advice stands, even if the loop has ended since
 	}
 	return e, nil
 }
@@ -49,39 +49,39 @@ type Plan struct {
 	Trend      loop.Trend `json:"trend"`
 }
 
-func planOf(h *journal.State, r loop.Revision) Plan {
-	p := Plan{Plan: h.Plan(), Changes: append([]string{}, r.Changes...), Adjustment: -r.Cut, Trend: loop.TrendOf(h.Outcomes)}
-	if left, bounded := h.Left(); bounded {
+func planOf(st *journal.State, r loop.Revision) Plan {
+	p := Plan{Plan: st.Plan(), Changes: append([]string{}, r.Changes...), Adjustment: -r.Cut, Trend: loop.TrendOf(st.Outcomes)}
+	if left, bounded := st.IterationsLeft(); bounded {
 		p.Left = &left
 	}
 	return p
 }
 
 // Plan returns a loop's plan, which a model first revises if there is feedback.
-func (c *Coordinator) Plan(ctx context.Context, id, feedback string) (Plan, error) {
-	if feedback = strings.TrimSpace(output.Cut(c.Secrets.Redact(feedback), view.MaxNote)); feedback == "" {
-		h, err := c.load(id)
+func (s *Session) Plan(ctx context.Context, id, feedback string) (Plan, error) {
+	if feedback = strings.TrimSpace(output.Cut(s.Secrets.Redact(feedback), view.MaxNote)); feedback == "" {
+		st, err := s.load(id)
 		if err != nil {
 			return Plan{}, err
 		}
-		return planOf(h, loop.Revision{}), nil
+		return planOf(st, loop.Revision{}), nil
 	}
-	l, err := c.running(id)
+	l, err := s.running(id)
 	if err != nil {
 		return Plan{}, err
 	}
-	if err := c.needModel(); err != nil {
+	if err := s.needModel(); err != nil {
 		return Plan{}, err
 	}
-	h := l.state()
-	plan, spend, unusable := c.adviser(h.Dir(), string(loop.Plan)).Revise(ctx, h, feedback)
-	if err := c.record(l, charge("plan", spend)...); err != nil {
+	st := l.state()
+	plan, spend, unusable := s.adviser(st.Dir(), string(loop.Plan)).Revise(ctx, st, feedback)
+	if err := s.record(l, charge("plan", spend)...); err != nil {
 		return Plan{}, err
 	}
 	var f journal.Planned
-	err = c.change(l, func(h *journal.State) ([]journal.Fact, error) {
+	err = s.change(l, func(st *journal.State) ([]journal.Fact, error) {
 		if unusable == nil {
-			f, unusable = h.Revise(feedback, plan)
+			f, unusable = st.Revise(feedback, plan)
 		}
 		if unusable != nil {
 			return nil, PlanRefused.With("the plan stands as it was: %v", unusable)
@@ -105,7 +105,7 @@ type Suggestion struct {
 }
 
 // Suggest drafts a config, as `looptick suggest` drafts a definition.
-func (c *Coordinator) Suggest(ctx context.Context, task string, hints Hints) (Suggestion, error) {
+func (s *Session) Suggest(ctx context.Context, task string, hints Hints) (Suggestion, error) {
 	var pins advise.Pins
 	if strings.TrimSpace(hints.Command) != "" {
 		pins.Verify = []string{hints.Command}
@@ -116,25 +116,25 @@ func (c *Coordinator) Suggest(ctx context.Context, task string, hints Hints) (Su
 		}
 		pins.Attempts = strconv.Itoa(*hints.MaxIter)
 	}
-	adviser := c.adviser(c.Root, "suggest")
-	drafted, err := adviser.Suggest(ctx, task, advise.Survey(os.DirFS(c.Root), ".", spec.Catalog{}), pins)
+	adviser := s.adviser(s.Root, "suggest")
+	drafted, err := adviser.Suggest(ctx, task, advise.Survey(os.DirFS(s.Root), ".", spec.Catalog{}), pins)
 	if err != nil {
 		return Suggestion{}, InvalidArgument.With("%v", err)
 	}
-	s := Suggestion{Source: drafted.Source}
-	if s.Config, err = configOf(drafted.Definition); err != nil {
-		return s, err
+	out := Suggestion{Source: drafted.Source}
+	if out.Config, err = configOf(drafted.Definition); err != nil {
+		return out, err
 	}
 	// The other notes on a definition are about keys that a config does not have.
-	if s.Source == advise.FromModel {
-		s.Notes = []string{"A model wrote this, and none of it has been run. Read its command before you use it."}
+	if out.Source == advise.FromModel {
+		out.Notes = []string{"A model wrote this, and none of it has been run. Read its command before you use it."}
 	} else {
-		s.Notes = drafted.Notes[len(drafted.Notes)-1:]
+		out.Notes = drafted.Notes[len(drafted.Notes)-1:]
 	}
-	if s.Config.Verifier.Type == foreign.Judge {
-		s.Notes = append(s.Notes, "A judge verifies it. If a command can tell when the task is done, give that as hints.verifier_command.")
+	if out.Config.Verifier.Type == foreign.Judge {
+		out.Notes = append(out.Notes, "A judge verifies it. If a command can tell when the task is done, give that as hints.verifier_command.")
 	} else if drafted.Definition.WhenGreen == spec.GreenWork {
-		s.Notes = append(s.Notes, "The command may pass before the task is done. Make sure that it fails now.")
+		out.Notes = append(out.Notes, "The command may pass before the task is done. Make sure that it fails now.")
 	}
-	return s, nil
+	return out, nil
 }

@@ -25,42 +25,42 @@ const (
 )
 
 // adviser returns one whose model is the host's, or else the server's agent reading dir, or else none.
-func (c *Coordinator) adviser(dir, topic string) adviser {
-	a := advise.Adviser{Secrets: c.Secrets, Absent: "This is by rule alone: " + noModel + "."}
-	if c.Sampling != nil {
-		a.Model = c.Sampling()
+func (s *Session) adviser(dir, topic string) adviser {
+	a := advise.Adviser{Secrets: s.Secrets, Absent: "This is by rule alone: " + noModel + "."}
+	if s.Sampling != nil {
+		a.Model = s.Sampling()
 	}
-	if a.Model == nil && c.Agent.String() != "" {
-		a.Model = reader{c, dir, topic}
+	if a.Model == nil && s.Agent.String() != "" {
+		a.Model = agentModel{s, dir, topic}
 	}
 	return adviser{a}
 }
 
-func (c *Coordinator) needModel() error {
-	if c.adviser("", "").Model == nil {
+func (s *Session) needModel() error {
+	if s.adviser("", "").Model == nil {
 		return SamplingUnsupported.With(noModel)
 	}
 	return nil
 }
 
 // canJudge says why a config's judge cannot be asked, if it has one.
-func (c *Coordinator) canJudge(config foreign.StartConfig) error {
+func (s *Session) canJudge(config foreign.StartConfig) error {
 	if config.Verifier == nil || config.Verifier.Type != foreign.Judge {
 		return nil
 	}
-	return c.needModel()
+	return s.needModel()
 }
 
-// A reader is the server's agent, as a model.
-type reader struct {
-	*Coordinator
+// A agentModel is the server's agent, as a model.
+type agentModel struct {
+	*Session
 	dir, topic string
 }
 
-func (r reader) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
+func (r agentModel) Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error) {
 	job := agent.Job{Agent: r.Agent, Prompt: prompt, Dir: r.dir, Cost: consultCost, Timeout: consultTime, Env: []string{"LOOPTICK_STAGE=" + r.topic}}
 	var report agent.Report
-	err = r.employ(job, "", func(box agent.Runner, job agent.Job) (err error) {
+	err = r.withScratch(job, "", func(box agent.Runner, job agent.Job) (err error) {
 		answer, report, err = agent.Consult(ctx, box, job)
 		spend = spendOf(job, report)
 		return err
@@ -80,8 +80,8 @@ func spendOf(job agent.Job, r agent.Report) verdict.Spend {
 	return r.Spend(job.Agent, job.Cost)
 }
 
-func (c *Coordinator) getenv(name string) string {
-	for _, entry := range c.Environ {
+func (s *Session) getenv(name string) string {
+	for _, entry := range s.Environ {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
 			return value
 		}
@@ -89,8 +89,8 @@ func (c *Coordinator) getenv(name string) string {
 	return ""
 }
 
-// employ completes a job with a scratch folder, which lasts for the call of work.
-func (c *Coordinator) employ(job agent.Job, history string, work func(agent.Runner, agent.Job) error) error {
+// withScratch completes a job with a scratch folder, which lasts for the call of work.
+func (s *Session) withScratch(job agent.Job, history string, work func(agent.Runner, agent.Job) error) error {
 	scratch, err := os.MkdirTemp("", "looptick-mcp-")
 	if err != nil {
 		return err
@@ -102,10 +102,10 @@ func (c *Coordinator) employ(job agent.Job, history string, work func(agent.Runn
 	if err != nil {
 		return err
 	}
-	job.Secrets, job.Getenv = c.Secrets, c.getenv
+	job.Secrets, job.Getenv = s.Secrets, s.getenv
 	job.Env = append(job.Env, "LOOPTICK_ARTIFACTS="+job.Artifacts, "LOOPTICK_RESULT="+job.Result, "LOOPTICK_HISTORY="+historyFile)
 	if !job.Agent.Named() {
-		return work(sandbox.AsPerson(c.Environ), job)
+		return work(sandbox.AsPerson(s.Environ), job)
 	}
 	// These two have files under Top moved aside while they run. A person's files must stay, so Top is an empty folder.
 	if job.Agent.Use == spec.OpenCode || job.Agent.Use == spec.Gemini {

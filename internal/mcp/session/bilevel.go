@@ -18,45 +18,45 @@ type InnerLoop struct {
 	Guidance string `json:"guidance"`
 }
 
-// A brood is a bilevel loop's inner loops. They share a folder, so one works at a time.
-type brood struct {
-	loops    []*owned
+// A innerLoops is a bilevel loop's inner loops. They share a folder, so one works at a time.
+type innerLoops struct {
+	loops    []*ownedLoop
 	guidance []string
 }
 
 // RunBilevel is Run with an outer judge, which says which inner loop works next, and how.
-func (c *Coordinator) RunBilevel(ctx context.Context, d Drive, progress Progress) (Ran, error) {
-	if _, err := c.driver(d.Driver); err != nil {
-		return Ran{}, err
+func (s *Session) RunBilevel(ctx context.Context, d RunRequest, progress Progress) (RunResult, error) {
+	if _, err := s.driver(d.Driver); err != nil {
+		return RunResult{}, err
 	}
-	if err := c.needModel(); err != nil {
-		return Ran{}, err
+	if err := s.needModel(); err != nil {
+		return RunResult{}, err
 	}
-	var b brood
-	ran, err := c.drive(ctx, d, progress, func(ctx context.Context, run driving) error {
+	var inners innerLoops
+	ran, err := s.drive(ctx, d, progress, func(ctx context.Context, run drivenLoop) error {
 		for {
-			if err := run.oversee(ctx, &b); err != nil {
+			if err := run.oversee(ctx, &inners); err != nil {
 				return err
 			}
 		}
 	})
 	ran.Inner = []InnerLoop{}
-	for i, l := range b.loops {
-		_ = c.end(l, journal.Stopped, "outer_ended", "") // it may have ended already
-		h := l.state()
-		ran.Inner = append(ran.Inner, InnerLoop{endingOf(h), h.Iterations, b.guidance[i]})
+	for i, l := range inners.loops {
+		_ = s.end(l, journal.Stopped, "outer_ended", "") // it may have ended already
+		st := l.state()
+		ran.Inner = append(ran.Inner, InnerLoop{endingOf(st), st.Iterations, inners.guidance[i]})
 	}
 	return ran, err
 }
 
 // oversee asks for one decision, and carries it out. Each takes a step or ends a loop, so they are bounded too.
-func (run driving) oversee(ctx context.Context, b *brood) error {
+func (run drivenLoop) oversee(ctx context.Context, inners *innerLoops) error {
 	if err := run.halted(); err != nil {
 		return err
 	}
-	o := journal.Outer{State: run.loop.state(), Guidance: b.guidance}
-	o.Steps = o.State.Steps(run.most)
-	for _, l := range b.loops {
+	o := journal.Outer{State: run.loop.state(), Guidance: inners.guidance}
+	o.Remaining = o.State.StepsLeft(run.maxSteps)
+	for _, l := range inners.loops {
 		o.Inner = append(o.Inner, l.state())
 	}
 	run.progress("asking the outer judge")
@@ -73,28 +73,28 @@ func (run driving) oversee(ctx context.Context, b *brood) error {
 
 	switch d.Action {
 	case loop.Finish:
-		return halt{o.Finishes(), "outer_finished", d.Reason}
+		return halt{o.FinalStatus(), "outer_finished", d.Reason}
 	case loop.Kill:
-		return run.end(b.loops[d.Child-1], journal.Stopped, "killed", d.Reason)
+		return run.end(inners.loops[d.Child-1], journal.Stopped, "killed", d.Reason)
 	case loop.Spawn:
 		inner, err := run.open(journal.Opened{Config: o.Config, Driver: o.Driver, Parent: o.ID})
 		if err != nil {
 			return err
 		}
-		b.loops, b.guidance = append(b.loops, inner), append(b.guidance, d.Guidance)
-		d.Child = len(b.loops)
+		inners.loops, inners.guidance = append(inners.loops, inner), append(inners.guidance, d.Guidance)
+		d.Child = len(inners.loops)
 	case loop.Update:
-		b.guidance[d.Child-1] = cmp.Or(d.Guidance, b.guidance[d.Child-1])
+		inners.guidance[d.Child-1] = cmp.Or(d.Guidance, inners.guidance[d.Child-1])
 	}
-	return run.stint(ctx, b.loops[d.Child-1], b.guidance[d.Child-1], o.Stint(d))
+	return run.runInner(ctx, inners.loops[d.Child-1], inners.guidance[d.Child-1], o.InnerSteps(d))
 }
 
-// stint lets an inner loop take some steps.
-func (run driving) stint(ctx context.Context, inner *owned, guidance string, steps int) error {
+// runInner lets an inner loop take some steps.
+func (run drivenLoop) runInner(ctx context.Context, inner *ownedLoop, guidance string, steps int) error {
 	for range steps {
 		report, err := run.step(ctx, inner, guidance)
 		if why, halted := errors.AsType[halt](err); halted {
-			_ = run.end(inner, why.state, why.reason, why.message) // the outer loop's end is what counts
+			_ = run.end(inner, why.status, why.reason, why.message) // the outer loop's end is what counts
 		}
 		if err != nil || report.Blocked != "" {
 			return err

@@ -23,9 +23,9 @@ func configOf(def spec.Definition) (foreign.StartConfig, error) {
 	var script, questions []string
 	for _, check := range def.Verify {
 		switch {
-		case plain(check) && check.Dir != "":
+		case decidedByExitZero(check) && check.Dir != "":
 			script = append(script, "(cd "+quoted(check.Dir)+"\n"+check.Run+"\n)")
-		case plain(check):
+		case decidedByExitZero(check):
 			script = append(script, check.Run)
 		case check.Judge != "":
 			questions = append(questions, check.Judge)
@@ -47,7 +47,7 @@ func configOf(def spec.Definition) (foreign.StartConfig, error) {
 	return config.Validated()
 }
 
-// plain reports whether a check is decided by a command's exiting 0.
-func plain(c spec.Check) bool {
+// decidedByExitZero reports whether a check is decided by a command's exiting 0.
+func decidedByExitZero(c spec.Check) bool {
 	return c.Run != "" && c.Metric == nil && (len(c.PassExit) == 0 || slices.Equal(c.PassExit, []int{0}))
 }

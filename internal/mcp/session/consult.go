@@ -19,9 +19,9 @@ import (
 // This file has what a model is asked about a hosted loop. The calls that
 // return an error need a Model, and their spend is valid with an error too.
 
-// maxAccount is how much of the last action, and of its observation, a model is shown.
+// maxTurnBytes is how much of the last action, and of its observation, a model is shown.
 // One that cannot read files has nothing else to judge.
-const maxAccount = 32 << 10
+const maxTurnBytes = 32 << 10
 
 // An adviser asks a model the questions that only an MCP loop has.
 type adviser struct{ advise.Adviser }
@@ -35,15 +35,15 @@ type brief struct {
 	Request string
 }
 
-func (a adviser) brief(h *journal.State, turns int, request string) brief {
-	return brief{a.Clean(h.Goal(), advise.MaxTask), history(h, turns, maxAccount), h.Plan(), h.AddedCriteria(), request}
+func (a adviser) brief(st *journal.State, turns int, request string) brief {
+	return brief{a.Clean(st.Goal(), advise.MaxTask), history(st, turns, maxTurnBytes), st.Plan(), st.AddedCriteria(), request}
 }
 
 // Judge puts the work so far to the loop's llm_judge.
-func (a adviser) Judge(ctx context.Context, h *journal.State) (verdict.Result, verdict.Spend, error) {
-	asked := h.Config.Check()
+func (a adviser) Judge(ctx context.Context, st *journal.State) (verdict.Result, verdict.Spend, error) {
+	asked := st.Config.Check()
 	r := verdict.Result{Name: asked.Name, Status: verdict.Passed}
-	c := a.Consult(ctx, prompts().Lookup("judge.md.tmpl"), a.brief(h, advise.MaxSteps, asked.Judge), func(answer string) error {
+	c := a.Consult(ctx, prompts().Lookup("judge.md.tmpl"), a.brief(st, advise.MaxSteps, asked.Judge), func(answer string) error {
 		o, err := agent.ParseOpinion(answer, false)
 		if err != nil {
 			return err
@@ -62,19 +62,19 @@ func (a adviser) Judge(ctx context.Context, h *journal.State) (verdict.Result, v
 }
 
 // ruleSummary sums a loop up without a model.
-func ruleSummary(h *journal.State) journal.Summed {
-	_, how := h.Verified()
-	text := fmt.Sprintf("%s so far, at a cost of %s. %s", view.Count(h.Iterations, "action"), view.Cost(h.Spend), how)
-	for _, t := range h.Turns[max(len(h.Turns)-5, 0):] {
+func ruleSummary(st *journal.State) journal.Summary {
+	_, how := st.Verified()
+	text := fmt.Sprintf("%s so far, at a cost of %s. %s", view.Count(st.Iterations, "action"), view.Cost(st.Spend), how)
+	for _, t := range st.Turns[max(len(st.Turns)-5, 0):] {
 		text += fmt.Sprintf("\nAction %d: %s", t.Iteration, output.Cut(string(t.Action), 200))
 	}
-	return journal.Summed{Through: h.Seq, Text: text}
+	return journal.Summary{Through: st.Seq, Text: text}
 }
 
 // Summarize sums a loop up, by rule where the model does not.
-func (a adviser) Summarize(ctx context.Context, h *journal.State) (journal.Summed, verdict.Spend) {
-	summary := ruleSummary(h)
-	c := a.Consult(ctx, prompts().Lookup("summary.md.tmpl"), a.brief(h, len(h.Turns), ""), func(answer string) error {
+func (a adviser) Summarize(ctx context.Context, st *journal.State) (journal.Summary, verdict.Spend) {
+	summary := ruleSummary(st)
+	c := a.Consult(ctx, prompts().Lookup("summary.md.tmpl"), a.brief(st, len(st.Turns), ""), func(answer string) error {
 		if answer = a.Clean(answer, view.MaxNote); answer == "" {
 			return errors.New("it is empty")
 		}
@@ -85,8 +85,8 @@ func (a adviser) Summarize(ctx context.Context, h *journal.State) (journal.Summe
 }
 
 // Revise has the model revise the loop's plan by a person's feedback.
-func (a adviser) Revise(ctx context.Context, h *journal.State, feedback string) (plan journal.Plan, _ verdict.Spend, _ error) {
-	c := a.Consult(ctx, prompts().Lookup("plan.md.tmpl"), a.brief(h, advise.MaxSteps, feedback), func(answer string) error {
+func (a adviser) Revise(ctx context.Context, st *journal.State, feedback string) (plan journal.Plan, _ verdict.Spend, _ error) {
+	c := a.Consult(ctx, prompts().Lookup("plan.md.tmpl"), a.brief(st, advise.MaxSteps, feedback), func(answer string) error {
 		said, ok := agent.Decode[journal.Plan](answer)
 		if !ok {
 			return advise.ErrNotJSON
@@ -99,7 +99,7 @@ func (a adviser) Revise(ctx context.Context, h *journal.State, feedback string) 
 			}
 		}
 		plan = said
-		_, err := h.Revise(feedback, plan)
+		_, err := st.Revise(feedback, plan)
 		return err
 	})
 	return plan, c.Spend(), c.Err()
@@ -108,11 +108,11 @@ func (a adviser) Revise(ctx context.Context, h *journal.State, feedback string) 
 // Oversee asks an outer judge what to do with its inner loops.
 func (a adviser) Oversee(ctx context.Context, o journal.Outer) (d loop.Decision, _ verdict.Spend, _ error) {
 	var inner strings.Builder
-	for i, h := range o.Inner {
-		_, how := h.Verified()
-		fmt.Fprintf(&inner, "Inner loop %d is %s, after %s. %s Its guidance: %s\n", i+1, h.Status, view.Count(h.Iterations, "step"), how, spec.Headline(o.Guidance[i], 300))
+	for i, st := range o.Inner {
+		_, how := st.Verified()
+		fmt.Fprintf(&inner, "Inner loop %d is %s, after %s. %s Its guidance: %s\n", i+1, st.Status, view.Count(st.Iterations, "step"), how, spec.Headline(o.Guidance[i], 300))
 	}
-	fmt.Fprintf(&inner, "Steps left, for all of them together: %d.", o.Steps)
+	fmt.Fprintf(&inner, "Steps left, for all of them together: %d.", o.Remaining)
 	c := a.Consult(ctx, prompts().Lookup("outer.md.tmpl"), a.brief(o.State, advise.MaxSteps, inner.String()), func(answer string) error {
 		said, ok := agent.Decode[loop.Decision](answer)
 		if !ok {
@@ -122,7 +122,7 @@ func (a adviser) Oversee(ctx context.Context, o journal.Outer) (d loop.Decision,
 			Action: loop.Action(strings.ToLower(a.Clean(string(said.Action), 20))), Child: said.Child, Share: said.Share,
 			Guidance: a.Clean(said.Guidance, 2000), Agent: a.Clean(said.Agent, 100), Reason: a.Clean(said.Reason, 1000),
 		}
-		return o.Vet(d)
+		return o.Validate(d)
 	})
 	return d, c.Spend(), c.Err()
 }

@@ -17,8 +17,8 @@ type driver struct {
 }
 
 // driver finds one in LOOP_HOST_DRIVERS, or else among the known programs.
-func (c *Coordinator) driver(name string) (driver, error) {
-	listed, err := c.listedDrivers()
+func (s *Session) driver(name string) (driver, error) {
+	listed, err := s.listedDrivers()
 	names := spec.AgentNames()
 	for _, d := range listed {
 		if d.name == name {
@@ -36,14 +36,14 @@ func (c *Coordinator) driver(name string) (driver, error) {
 	return driver{}, HostDriverNotFound.With("there is no driver %q; use one of %s, or add it to LOOP_HOST_DRIVERS", spec.Headline(name, 60), strings.Join(names, ", "))
 }
 
-func (c *Coordinator) listedDrivers() (drivers []driver, err error) {
+func (s *Session) listedDrivers() (drivers []driver, err error) {
 	var listed []struct {
 		Name    string   `json:"name"`
 		Command string   `json:"command"`
 		Args    []string `json:"args"`
 		Cwd     string   `json:"cwd"`
 	}
-	if text := strings.TrimSpace(c.getenv("LOOP_HOST_DRIVERS")); text != "" {
+	if text := strings.TrimSpace(s.getenv("LOOP_HOST_DRIVERS")); text != "" {
 		if err := foreign.Decode([]byte(text), &listed); err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func (c *Coordinator) listedDrivers() (drivers []driver, err error) {
 			d.agent.Run += " " + quoted(word)
 		}
 		if d.dir != "" && !filepath.IsAbs(d.dir) {
-			d.dir = filepath.Join(c.Root, d.dir)
+			d.dir = filepath.Join(s.Root, d.dir)
 		}
 		drivers = append(drivers, d)
 	}

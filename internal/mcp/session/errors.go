@@ -40,20 +40,20 @@ func (e *Error) Error() string { return e.Message }
 // With returns an Error of this kind.
 func (c Code) With(format string, args ...any) error { return &Error{c, fmt.Sprintf(format, args...)} }
 
-func notRunning(h *journal.State) error {
-	if h.Status == journal.Running {
-		return LoopNotRunning.With("the server that had the loop %s has ended; call loop.recover to take it up", h.ID)
+func notRunning(st *journal.State) error {
+	if st.Status == journal.Running {
+		return LoopNotRunning.With("the server that had the loop %s has ended; call loop.recover to take it up", st.ID)
 	}
-	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", h.ID, h.Status)
+	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", st.ID, st.Status)
 }
 
-// unreadable turns a failure to read a log, if there is one, into an Error.
-func (c *Coordinator) unreadable(id string, err error, code Code) error {
+// readError turns a failure to read a log, if there is one, into an Error.
+func (s *Session) readError(id string, err error, code Code) error {
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, journal.ErrNotFound):
-		return LoopNotFound.With("there is no loop %q in %s; loop.status lists those that there are", spec.Headline(id, 70), c.Folder)
+		return LoopNotFound.With("there is no loop %q in %s; loop.status lists those that there are", spec.Headline(id, 70), s.Folder)
 	default:
 		return code.With("the log of %s cannot be read: %v", id, err)
 	}

@@ -11,29 +11,29 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// verifierSaid returns what a hosted loop's verifier said, as plain text.
-func verifierSaid(r verdict.Result) string {
+// verifierFeedback returns what a hosted loop's verifier said, as plain text.
+func verifierFeedback(r verdict.Result) string {
 	if r.Status == verdict.Passed {
 		return strings.TrimSpace("The verifier passed.\n" + r.Output)
 	}
 	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)
 }
 
-// latestTurn is enough bytes for all that a verifier says.
-const latestTurn = 7000
+// latestTurnBytes is enough bytes for all that a verifier says.
+const latestTurnBytes = 7000
 
 // history returns Markdown for a model to read: a hosted loop's summary, and its
 // latest turns. Each text of the last turn gets that many bytes.
-func history(h *journal.State, turns, last int) string {
+func history(st *journal.State, turns, last int) string {
 	var b strings.Builder
 	part := func(title, text string, limit int) {
 		fmt.Fprintf(&b, "%s\n\n%s\n\n", title, strings.TrimSpace(markdown.Block(output.Cut(text, limit), limit)))
 	}
-	if h.Summary.Text != "" {
-		part("## Summary of the earlier work", h.Summary.Text, view.MaxNote)
+	if st.Summary.Text != "" {
+		part("## Summary of the earlier work", st.Summary.Text, view.MaxNote)
 	}
-	shown := h.Turns[max(len(h.Turns)-turns, 0):]
-	if left := h.Iterations - len(shown); left > 0 {
+	shown := st.Turns[max(len(st.Turns)-turns, 0):]
+	if left := st.Iterations - len(shown); left > 0 {
 		fmt.Fprintf(&b, "Not shown: the first %s.\n\n", view.Count(left, "action"))
 	}
 	for i, t := range shown {
@@ -44,7 +44,7 @@ func history(h *journal.State, turns, last int) string {
 		part(fmt.Sprintf("## Action %d", t.Iteration), string(t.Action), limit)
 		part("What came of it, by the agent's own account:", string(t.Observation), limit)
 		if t.Checked != nil {
-			part("The verifier:", verifierSaid(t.Checked.Result), limit)
+			part("The verifier:", verifierFeedback(t.Checked.Result), limit)
 		}
 	}
 	if b.Len() == 0 {

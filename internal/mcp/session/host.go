@@ -25,21 +25,21 @@ type Started struct {
 }
 
 // Start begins a loop.
-func (c *Coordinator) Start(config foreign.StartConfig) (Started, error) {
-	l, err := c.open(journal.Opened{Config: config})
+func (s *Session) Start(config foreign.StartConfig) (Started, error) {
+	l, err := s.open(journal.Opened{Config: config})
 	if err != nil {
 		return Started{}, err
 	}
-	h := l.state()
-	s := Started{LoopID: h.ID, State: h.Status}
-	if err := c.canJudge(config); err != nil {
-		s.Note = "The judge cannot pass: " + err.Error() + "."
+	st := l.state()
+	out := Started{LoopID: st.ID, State: st.Status}
+	if err := s.canJudge(config); err != nil {
+		out.Note = "The judge cannot pass: " + err.Error() + "."
 	}
-	return s, nil
+	return out, nil
 }
 
-// A Standing tells the host whether to go on.
-type Standing struct {
+// A PollResult tells the host whether to go on.
+type PollResult struct {
 	State      journal.Status `json:"state"`
 	ShouldStop bool           `json:"should_stop"`
 	StopReason *string        `json:"stop_reason"`
@@ -50,71 +50,71 @@ type Standing struct {
 	Iterations int     `json:"iter_count"`
 }
 
-func standingOf(h *journal.State, pending bool) Standing {
-	s := Standing{State: h.Status, Iterations: h.Iterations}
-	reason := h.Ending.Reason
-	if h.Status == journal.Running {
-		reason, s.Pending = string(h.StopReason(time.Now())), pending
+func pollResultOf(st *journal.State, pending bool) PollResult {
+	s := PollResult{State: st.Status, Iterations: st.Iterations}
+	reason := st.Ending.Reason
+	if st.Status == journal.Running {
+		reason, s.Pending = string(st.StopReason(time.Now())), pending
 	}
 	if s.ShouldStop = reason != ""; s.ShouldStop {
 		s.StopReason = &reason
 	}
-	if h.Last != nil {
-		s.Passed, s.Feedback = &h.Last.Passed, new(verifierSaid(h.Last.Result))
+	if st.Last != nil {
+		s.Passed, s.Feedback = &st.Last.Passed, new(verifierFeedback(st.Last.Result))
 	}
 	return s
 }
 
-func (l *owned) standing() Standing {
+func (l *ownedLoop) pollResult() PollResult {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return standingOf(l.log.State, l.pending > 0)
+	return pollResultOf(l.log.State, l.pending > 0)
 }
 
 // Observe records an action and what came of it. If the verifier is due, a
 // command is run at once, and a judge in the background.
-func (c *Coordinator) Observe(ctx context.Context, id string, action, observation journal.Object) (Standing, error) {
+func (s *Session) Observe(ctx context.Context, id string, action, observation journal.Object) (PollResult, error) {
 	if size := len(action) + len(observation); size > MaxObservation {
-		return Standing{}, ObservationTooLarge.With("the action and observation are %d bytes of JSON, and may be %d; nothing was recorded. Send the part that matters", size, MaxObservation)
+		return PollResult{}, ObservationTooLarge.With("the action and observation are %d bytes of JSON, and may be %d; nothing was recorded. Send the part that matters", size, MaxObservation)
 	}
 	if !bytes.HasPrefix(action, []byte("{")) || !bytes.HasPrefix(observation, []byte("{")) {
-		return Standing{}, InvalidArgument.With(`action and observation must both be objects, such as {"summary": "…"}`)
+		return PollResult{}, InvalidArgument.With(`action and observation must both be objects, such as {"summary": "…"}`)
 	}
-	seen := journal.Observed{Object: redactJSON(c.Secrets, observation)}
+	seen := journal.Observed{Object: redactJSON(s.Secrets, observation)}
 	if _, err := seen.Cost(); err != nil {
-		return Standing{}, InvalidArgument.With("observation.%v", err)
+		return PollResult{}, InvalidArgument.With("observation.%v", err)
 	}
-	l, err := c.running(id)
+	l, err := s.running(id)
 	if err != nil {
-		return Standing{}, err
+		return PollResult{}, err
 	}
-	due, err := c.turn(l, journal.Acted{Object: redactJSON(c.Secrets, action)}, seen)
+	due, err := s.recordTurn(l, journal.Acted{Object: redactJSON(s.Secrets, action)}, seen)
 	switch {
 	case err != nil:
 	case due == nil:
-		err = c.condense(l)
+		err = s.condense(l)
 	case due.Config.Verifier.Type == foreign.Judge:
 		// The host learns of a failure to store the answer from the loop's state.
-		c.background.Go(func() { _, _ = c.verify(l.life, l, due) })
+		s.background.Go(func() { _, _ = s.verify(l.ctx, l, due) })
 	default:
-		_, err = c.verify(ctx, l, due)
+		_, err = s.verify(ctx, l, due)
 	}
-	return l.standing(), err
+	return l.pollResult(), err
 }
 
 // Poll says where a loop stands, and starts nothing.
-func (c *Coordinator) Poll(id string) (Standing, error) {
-	if l := c.find(id); l != nil {
-		return l.standing(), nil
+func (s *Session) Poll(id string) (PollResult, error) {
+	if l := s.find(id); l != nil {
+		return l.pollResult(), nil
 	}
-	h, err := c.load(id)
+	st, err := s.load(id)
 	if err != nil {
-		return Standing{}, err
+		return PollResult{}, err
 	}
-	if h.Status == journal.Running && !c.Folder.Owned(id) {
-		return Standing{}, notRunning(h)
+	if st.Status == journal.Running && !s.Folder.Owned(id) {
+		return PollResult{}, notRunning(st)
 	}
-	return standingOf(h, false), nil
+	return pollResultOf(st, false), nil
 }
 
 // An Outcome is the host's word on a loop that it ends.
@@ -137,24 +137,24 @@ type Ending struct {
 	DurationMS int64          `json:"duration_ms"`
 }
 
-func endingOf(h *journal.State) Ending {
-	_, how := h.Verified()
-	return Ending{h.ID, h.Status, h.Ending.Reason, h.Ending.Verified, strings.TrimSpace(how + " " + h.Ending.Message), h.Seq, h.Elapsed(time.Now()).Milliseconds()}
+func endingOf(st *journal.State) Ending {
+	_, how := st.Verified()
+	return Ending{st.ID, st.Status, st.Ending.Reason, st.Ending.Verified, strings.TrimSpace(how + " " + st.Ending.Message), st.Seq, st.Elapsed(time.Now()).Milliseconds()}
 }
 
 // Finish ends a loop, and stops any verifier that is still at work.
-func (c *Coordinator) Finish(id string, outcome Outcome) (Ending, error) {
-	state := journal.Finished
+func (s *Session) Finish(id string, outcome Outcome) (Ending, error) {
+	status := journal.Finished
 	if outcome == Aborted {
-		state = journal.Stopped
+		status = journal.Stopped
 	} else if outcome != Completed {
 		return Ending{}, InvalidArgument.With("outcome must be completed or aborted")
 	}
-	l, err := c.running(id)
+	l, err := s.running(id)
 	if err != nil {
 		return Ending{}, err
 	}
-	err = c.end(l, state, string(outcome), "")
+	err = s.end(l, status, string(outcome), "")
 	return endingOf(l.state()), err
 }
 
@@ -167,17 +167,17 @@ type Replay struct {
 }
 
 // Replay returns the events after a position: all of them, or at most limit if that is not 0.
-func (c *Coordinator) Replay(id string, after, limit int) (Replay, error) {
+func (s *Session) Replay(id string, after, limit int) (Replay, error) {
 	if after < 0 || limit < 0 {
 		return Replay{}, InvalidArgument.With("after_seq and limit must be 0 or more")
 	}
 	events := []json.RawMessage{}
-	r, err := c.Folder.Read(id, func(e journal.Entry, line []byte) {
+	r, err := s.Folder.Read(id, func(e journal.Entry, line []byte) {
 		if e.Seq > after && (limit == 0 || len(events) < limit) {
 			events = append(events, line)
 		}
 	})
-	return Replay{events, r.Seq, r.Torn}, c.unreadable(id, err, StorageFailed)
+	return Replay{events, r.Seq, r.Torn}, s.readError(id, err, StorageFailed)
 }
 
 // A Recovery is a loop that this process has taken up.
@@ -191,21 +191,21 @@ type Recovery struct {
 }
 
 // Recover takes up a running loop whose process has ended.
-func (c *Coordinator) Recover(id string) (Recovery, error) {
-	terminal := func(h *journal.State) error {
-		return AlreadyTerminal.With("the loop %s is %s, which is final; loop.replay shows its events", id, h.Status)
+func (s *Session) Recover(id string) (Recovery, error) {
+	terminal := func(st *journal.State) error {
+		return AlreadyTerminal.With("the loop %s is %s, which is final; loop.replay shows its events", id, st.Status)
 	}
-	if l := c.find(id); l != nil {
-		if h := l.state(); h.Status != journal.Running {
-			return Recovery{}, terminal(h)
+	if l := s.find(id); l != nil {
+		if st := l.state(); st.Status != journal.Running {
+			return Recovery{}, terminal(st)
 		}
 		return Recovery{}, AlreadyRunning.With("the loop %s is running in this server; go on with loop.observe", id)
 	}
-	log, err := c.Folder.Own(id)
+	log, err := s.Folder.Own(id)
 	if errors.Is(err, journal.ErrOwned) {
 		return Recovery{}, AlreadyRunning.With("the loop %s is running in another server; go on there, or end that server first", id)
 	} else if err != nil {
-		return Recovery{}, c.unreadable(id, err, RecoveryFailed)
+		return Recovery{}, s.readError(id, err, RecoveryFailed)
 	}
 	if log.Status != journal.Running {
 		log.Close()
@@ -215,8 +215,8 @@ func (c *Coordinator) Recover(id string) (Recovery, error) {
 		log.Close()
 		return Recovery{}, RecoveryFailed.With("the log of %s cannot be written: %v", id, err)
 	}
-	h := c.keep(log).state()
-	return Recovery{id, h.Status, true, h.Seq, h.Iterations, h.Passes}, nil
+	st := s.register(log).state()
+	return Recovery{id, st.Status, true, st.Seq, st.Iterations, st.Passes}, nil
 }
 
 // Amended is a loop after a change.
@@ -227,20 +227,20 @@ type Amended struct {
 }
 
 // Amend changes a running loop's config, in whole or not at all.
-func (c *Coordinator) Amend(id string, a journal.Amendment) (Amended, error) {
-	l, err := c.running(id)
+func (s *Session) Amend(id string, a journal.Amendment) (Amended, error) {
+	l, err := s.running(id)
 	if err != nil {
 		return Amended{}, err
 	}
 	var f journal.Reconfigured
-	err = c.change(l, func(h *journal.State) (_ []journal.Fact, err error) {
-		if f, err = h.Amend(a); err != nil {
+	err = s.change(l, func(st *journal.State) (_ []journal.Fact, err error) {
+		if f, err = st.Amend(a); err != nil {
 			return nil, InvalidConfig.With("%v; nothing was changed", err)
 		}
-		if f.After, err = c.storable(f.After); err != nil {
+		if f.After, err = s.storable(f.After); err != nil {
 			return nil, err
 		}
-		return []journal.Fact{f}, isFolder(journal.Opened{Config: f.After, Root: h.Root})
+		return []journal.Fact{f}, checkFolder(journal.Opened{Config: f.After, Root: st.Root})
 	})
 	return Amended{journal.Running, f.After, f.Changed}, err
 }

@@ -18,15 +18,15 @@ var prompts = sync.OnceValue(func() *template.Template {
 })
 
 // stepPrompt returns what the agent is told for a step of h. Its history is that of own: h, or an inner loop.
-func stepPrompt(h, own *journal.State, guidance string, left int) (string, error) {
+func stepPrompt(st, own *journal.State, guidance string, left int) (string, error) {
 	const turns = 5
 	data := struct {
 		*journal.State
 		Guidance, History, Latest string
 		StepsLeft                 int
-	}{State: h, Guidance: guidance, History: history(own, turns, latestTurn), StepsLeft: left}
-	if own.ID != h.ID && h.Last != nil {
-		data.Latest = verifierSaid(h.Last.Result)
+	}{State: st, Guidance: guidance, History: history(own, turns, latestTurnBytes), StepsLeft: left}
+	if own.ID != st.ID && st.Last != nil {
+		data.Latest = verifierFeedback(st.Last.Result)
 	}
 	var b strings.Builder
 	err := prompts().ExecuteTemplate(&b, "step.md.tmpl", data)

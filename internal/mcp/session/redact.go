@@ -37,20 +37,20 @@ func redactJSON(secrets secret.Set, data json.RawMessage) json.RawMessage {
 }
 
 // storable returns a config with its prose redacted. A command would not work so, and is refused.
-func (c *Coordinator) storable(config foreign.StartConfig) (foreign.StartConfig, error) {
+func (s *Session) storable(config foreign.StartConfig) (foreign.StartConfig, error) {
 	if data, _ := json.Marshal(config); len(data) > MaxObservation {
 		return config, InvalidConfig.With("the config is over %d KiB; leave the details in a file that the task names", MaxObservation>>10)
 	}
 	if config.Verifier != nil {
 		v := *config.Verifier
-		if _, found := c.Secrets.Find(v.Command); found || (secret.Set{}).Redact(v.Command) != v.Command {
+		if _, found := s.Secrets.Find(v.Command); found || (secret.Set{}).Redact(v.Command) != v.Command {
 			return config, InvalidConfig.With("the verifier's command holds a secret, which would be stored; name its variable instead")
 		}
-		v.Prompt, config.Verifier = c.Secrets.Redact(v.Prompt), &v
+		v.Prompt, config.Verifier = s.Secrets.Redact(v.Prompt), &v
 	}
 	kept := foreign.Metadata{}
 	for key, value := range config.Metadata {
-		kept[c.Secrets.Redact(key)] = redactJSON(c.Secrets, value)
+		kept[s.Secrets.Redact(key)] = redactJSON(s.Secrets, value)
 	}
 	config.Metadata = kept
 	return config, nil

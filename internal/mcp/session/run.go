@@ -17,16 +17,16 @@ import (
 	"github.com/looptick/looptick/internal/mcp/journal"
 )
 
-// A Drive asks for a loop whose agent looptick drives.
-type Drive struct {
+// A RunRequest asks for a loop whose agent looptick drives.
+type RunRequest struct {
 	Config   *foreign.StartConfig `json:"config"`
 	Driver   string               `json:"host_driver" jsonschema:"The agent: claude, codex, opencode, gemini, copilot, or a name in LOOP_HOST_DRIVERS."`
 	Model    string               `json:"model,omitempty" jsonschema:"The model, as a named agent calls it."`
 	MaxSteps *int                 `json:"max_steps,omitempty" jsonschema:"The most calls of the agent. By default max_iter, or else 20."`
 }
 
-// Ran is how a driven loop ended.
-type Ran struct {
+// RunResult is how a driven loop ended.
+type RunResult struct {
 	Ending
 	Steps int         `json:"steps"`
 	Inner []InnerLoop `json:"inner_loops,omitzero"`
@@ -35,26 +35,26 @@ type Ran struct {
 // Progress is told what a long call is doing.
 type Progress func(message string)
 
-// A driving is a driven loop under way.
-type driving struct {
-	*Coordinator
-	loop     *owned
+// A drivenLoop is a driven loop under way.
+type drivenLoop struct {
+	*Session
+	loop     *ownedLoop
 	driver   driver
-	most     int // max_steps, or 0
+	maxSteps int // max_steps, or 0
 	progress Progress
 }
 
 // A halt is why a driven loop ends.
 type halt struct {
-	state           journal.Status
+	status          journal.Status
 	reason, message string
 }
 
 func (h halt) Error() string { return h.reason }
 
 // Run drives an agent until a stop condition holds, or ctx ends.
-func (c *Coordinator) Run(ctx context.Context, d Drive, progress Progress) (Ran, error) {
-	return c.drive(ctx, d, progress, func(ctx context.Context, run driving) error {
+func (s *Session) Run(ctx context.Context, d RunRequest, progress Progress) (RunResult, error) {
+	return s.drive(ctx, d, progress, func(ctx context.Context, run drivenLoop) error {
 		for {
 			report, err := run.step(ctx, nil, "")
 			if err != nil {
@@ -67,35 +67,35 @@ func (c *Coordinator) Run(ctx context.Context, d Drive, progress Progress) (Ran,
 }
 
 // prepare refuses what cannot be driven, and otherwise begins its loop.
-func (c *Coordinator) prepare(d Drive, progress Progress) (run driving, err error) {
-	run = driving{Coordinator: c, most: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
-	if run.driver, err = c.driver(d.Driver); err != nil {
+func (s *Session) prepare(d RunRequest, progress Progress) (run drivenLoop, err error) {
+	run = drivenLoop{Session: s, maxSteps: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
+	if run.driver, err = s.driver(d.Driver); err != nil {
 		return run, err
 	}
 	run.driver.agent.Model = d.Model
 	switch {
 	case d.Model != "" && !run.driver.agent.Named():
 		return run, InvalidArgument.With("model belongs to a named agent; put it in the driver's own args")
-	case d.MaxSteps != nil && run.most < 1:
+	case d.MaxSteps != nil && run.maxSteps < 1:
 		return run, InvalidArgument.With("max_steps must be above 0")
 	case d.Config.Verifier == nil && d.Config.Metadata.Task() == "":
 		return run, InvalidConfig.With("the agent would have nothing to go by; give metadata.task, a verifier, or both")
 	}
-	if err := c.canJudge(*d.Config); err != nil {
+	if err := s.canJudge(*d.Config); err != nil {
 		return run, err
 	}
-	run.loop, err = c.open(journal.Opened{Config: *d.Config, Driver: d.Driver})
+	run.loop, err = s.open(journal.Opened{Config: *d.Config, Driver: d.Driver})
 	return run, err
 }
 
 // drive begins a loop, and ends it as work's error says.
-func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, work func(context.Context, driving) error) (Ran, error) {
-	run, err := c.prepare(d, progress)
+func (s *Session) drive(ctx context.Context, d RunRequest, progress Progress, work func(context.Context, drivenLoop) error) (RunResult, error) {
+	run, err := s.prepare(d, progress)
 	if err != nil {
-		return Ran{}, err
+		return RunResult{}, err
 	}
 	progress("loop " + run.loop.state().ID + " has started")
-	ctx, cancel := run.loop.during(ctx)
+	ctx, cancel := run.loop.bind(ctx)
 	defer cancel()
 
 	err = work(ctx, run)
@@ -103,24 +103,24 @@ func (c *Coordinator) drive(ctx context.Context, d Drive, progress Progress, wor
 	if !halted && ctx.Err() != nil {
 		why = halt{journal.Stopped, "cancelled", "The call was cancelled."}
 	} else if !halted {
-		why = halt{journal.Errored, "error", c.Secrets.Redact(err.Error())}
+		why = halt{journal.Errored, "error", s.Secrets.Redact(err.Error())}
 	}
 	// If this fails, the loop has ended in another way, which its state tells.
-	_ = c.end(run.loop, why.state, why.reason, why.message)
-	h := run.loop.state()
-	return Ran{Ending: endingOf(h), Steps: h.Iterations}, nil
+	_ = s.end(run.loop, why.status, why.reason, why.message)
+	st := run.loop.state()
+	return RunResult{Ending: endingOf(st), Steps: st.Iterations}, nil
 }
 
 // halted returns a halt if no further step may begin.
-func (run driving) halted() error {
-	h := run.loop.state()
-	switch reason := h.StopReason(time.Now()); {
+func (run drivenLoop) halted() error {
+	st := run.loop.state()
+	switch reason := st.StopReason(time.Now()); {
 	case reason == foreign.VerifierPass:
-		return halt{state: journal.Finished, reason: string(reason)}
+		return halt{status: journal.Finished, reason: string(reason)}
 	case reason != "":
-		return halt{state: journal.Stopped, reason: string(reason)}
-	case h.Steps(run.most) == 0:
-		return halt{state: journal.Stopped, reason: "max_steps"}
+		return halt{status: journal.Stopped, reason: string(reason)}
+	case st.StepsLeft(run.maxSteps) == 0:
+		return halt{status: journal.Stopped, reason: "max_steps"}
 	default:
 		return nil
 	}
@@ -128,7 +128,7 @@ func (run driving) halted() error {
 
 // step has the agent work once, and verifies that. An inner loop, if there is one,
 // gives the agent its history and gets a copy of the events.
-func (run driving) step(ctx context.Context, inner *owned, guidance string) (agent.Report, error) {
+func (run drivenLoop) step(ctx context.Context, inner *ownedLoop, guidance string) (agent.Report, error) {
 	report, err := run.work(ctx, inner, guidance)
 	if err != nil {
 		return report, err
@@ -143,7 +143,7 @@ func (run driving) step(ctx context.Context, inner *owned, guidance string) (age
 		TimedOut bool   `json:"timed_out,omitempty"`
 	}{report.Summary, report.Blocked, report.TimedOut})
 	facts := []journal.Fact{journal.Acted{Object: action}, journal.Observed{Object: observation}}
-	due, err := run.turn(run.loop, facts...)
+	due, err := run.recordTurn(run.loop, facts...)
 	if err == nil && inner != nil {
 		err = run.record(inner, facts...)
 	}
@@ -158,23 +158,23 @@ func (run driving) step(ctx context.Context, inner *owned, guidance string) (age
 	return report, run.halted()
 }
 
-func (run driving) check(ctx context.Context, inner *owned, due *journal.State) error {
+func (run drivenLoop) check(ctx context.Context, inner *ownedLoop, due *journal.State) error {
 	run.progress(fmt.Sprintf("step %d: verifying", due.Iterations))
 	answer, err := run.verify(ctx, run.loop, due)
 	if err != nil || answer == nil {
 		return cmp.Or(err, ctx.Err())
 	}
-	run.progress(fmt.Sprintf("step %d: %s", due.Iterations, spec.Headline(verifierSaid(*answer), 200)))
+	run.progress(fmt.Sprintf("step %d: %s", due.Iterations, spec.Headline(verifierFeedback(*answer), 200)))
 	if inner == nil {
 		return nil
 	}
-	return run.change(inner, func(h *journal.State) ([]journal.Fact, error) {
-		return []journal.Fact{h.Assess(h.Iterations, *answer)}, nil
+	return run.change(inner, func(st *journal.State) ([]journal.Fact, error) {
+		return []journal.Fact{st.Assess(st.Iterations, *answer)}, nil
 	})
 }
 
 // work calls the agent until it has had its turn. As in a run, a fault is no step.
-func (run driving) work(ctx context.Context, inner *owned, guidance string) (agent.Report, error) {
+func (run drivenLoop) work(ctx context.Context, inner *ownedLoop, guidance string) (agent.Report, error) {
 	var troubles loop.State // only for a run's rule on how long to back off
 	for {
 		if err := run.halted(); err != nil {
@@ -200,15 +200,15 @@ func (run driving) work(ctx context.Context, inner *owned, guidance string) (age
 }
 
 // call starts the agent once, with the history of own, and records what that cost.
-func (run driving) call(ctx context.Context, own *journal.State, guidance string) (report agent.Report, err error) {
-	h := run.loop.state()
-	job := agent.Job{Agent: run.driver.agent, Dir: cmp.Or(run.driver.dir, h.Dir()), Env: []string{"LOOPTICK_ATTEMPT=" + strconv.Itoa(h.Iterations+1)}}
-	job.Cost, job.Timeout = h.Caps(time.Now())
-	if job.Prompt, err = stepPrompt(h, own, guidance, h.Steps(run.most)); err != nil {
+func (run drivenLoop) call(ctx context.Context, own *journal.State, guidance string) (report agent.Report, err error) {
+	st := run.loop.state()
+	job := agent.Job{Agent: run.driver.agent, Dir: cmp.Or(run.driver.dir, st.Dir()), Env: []string{"LOOPTICK_ATTEMPT=" + strconv.Itoa(st.Iterations+1)}}
+	job.Cost, job.Timeout = st.Caps(time.Now())
+	if job.Prompt, err = stepPrompt(st, own, guidance, st.StepsLeft(run.maxSteps)); err != nil {
 		return report, err
 	}
-	run.progress(fmt.Sprintf("step %d: %s is working", h.Iterations+1, run.driver.name))
-	err = run.employ(job, history(h, len(h.Turns), latestTurn), func(box agent.Runner, job agent.Job) (err error) {
+	run.progress(fmt.Sprintf("step %d: %s is working", st.Iterations+1, run.driver.name))
+	err = run.withScratch(job, history(st, len(st.Turns), latestTurnBytes), func(box agent.Runner, job agent.Job) (err error) {
 		report, err = agent.Execute(ctx, box, job)
 		return err
 	})

@@ -24,22 +24,22 @@ const (
 	remoteWait = 15 * time.Second
 )
 
-// A Survey says which repository's loops are wanted.
-type Survey struct {
+// A StatusRequest says which repository's loops are wanted.
+type StatusRequest struct {
 	Cwd    string `json:"cwd,omitempty" jsonschema:"A folder in the repository. By default the server's own."`
 	Remote string `json:"remote,omitempty" jsonschema:"The git remote where CI runs. origin by default."`
 }
 
 // A Status lists loops. Notes say what could not be looked at.
 type Status struct {
-	Hosted []Listed       `json:"mcp_loops"`
+	MCP    []ListedLoop   `json:"mcp_loops"`
 	Local  []view.Summary `json:"local_loops"`
 	Remote []view.Summary `json:"remote_loops"`
 	Notes  []string       `json:"notes,omitempty"`
 }
 
-// A Listed is one of the folder's loops.
-type Listed struct {
+// A ListedLoop is one of the folder's loops.
+type ListedLoop struct {
 	LoopID string         `json:"loop_id"`
 	State  journal.Status `json:"state"`
 	// Owner says who has a running loop.
@@ -53,82 +53,82 @@ type Listed struct {
 }
 
 // Status lists the folder's loops, and the repository's.
-func (c *Coordinator) Status(ctx context.Context, ask Survey) (Status, error) {
-	s := Status{Hosted: []Listed{}, Local: []view.Summary{}, Remote: []view.Summary{}}
-	here := journal.Opened{Root: c.Root, Config: foreign.StartConfig{Cwd: ask.Cwd}}
-	if err := isFolder(here); err != nil {
-		return s, InvalidArgument.With("%v", err)
+func (s *Session) Status(ctx context.Context, req StatusRequest) (Status, error) {
+	out := Status{MCP: []ListedLoop{}, Local: []view.Summary{}, Remote: []view.Summary{}}
+	here := journal.Opened{Root: s.Root, Config: foreign.StartConfig{Cwd: req.Cwd}}
+	if err := checkFolder(here); err != nil {
+		return out, InvalidArgument.With("%v", err)
 	}
-	c.listFolder(&s)
+	s.listFolder(&out)
 	err := inRepository(ctx, here.Dir(), func(clone *git.Clone, repo *git.Repo) error {
-		c.listRepository(ctx, &s, clone, repo, cmp.Or(ask.Remote, "origin"))
+		s.listRepository(ctx, &out, clone, repo, cmp.Or(req.Remote, "origin"))
 		return nil
 	})
-	c.note(&s, "No repository's loops are shown", err)
-	return s, nil
+	s.note(&out, "No repository's loops are shown", err)
+	return out, nil
 }
 
 // note says what a status lacks, if there was an error.
-func (c *Coordinator) note(s *Status, what string, err error) {
+func (s *Session) note(out *Status, what string, err error) {
 	if err != nil {
-		s.Notes = append(s.Notes, output.Cut(c.Secrets.Redact(what+": "+err.Error()), 600))
+		out.Notes = append(out.Notes, output.Cut(s.Secrets.Redact(what+": "+err.Error()), 600))
 	}
 }
 
 // listFolder adds the latest hosted loops, and any older one that this process has.
-func (c *Coordinator) listFolder(s *Status) {
-	ids, err := c.Folder.IDs()
-	c.note(s, "The folder of loops cannot be read", err)
+func (s *Session) listFolder(out *Status) {
+	ids, err := s.Folder.IDs()
+	s.note(out, "The folder of loops cannot be read", err)
 	older := len(ids) - maxListed
 	if older > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("Not shown: %s in %s.", view.Count(older, "older loop"), c.Folder))
+		out.Notes = append(out.Notes, fmt.Sprintf("Not shown: %s in %s.", view.Count(older, "older loop"), s.Folder))
 	}
 	for i, id := range slices.Backward(ids) {
-		if i < older && c.find(id) == nil {
+		if i < older && s.find(id) == nil {
 			continue
 		}
-		if listed, err := c.listed(id); err == nil {
-			s.Hosted = append(s.Hosted, listed)
+		if listed, err := s.listed(id); err == nil {
+			out.MCP = append(out.MCP, listed)
 		} else if !errors.Is(err, journal.ErrNotFound) {
-			s.Hosted = append(s.Hosted, Listed{LoopID: id, State: view.Damaged})
-			c.note(s, "The log of "+id+" cannot be read", err)
+			out.MCP = append(out.MCP, ListedLoop{LoopID: id, State: view.Damaged})
+			s.note(out, "The log of "+id+" cannot be read", err)
 		}
 	}
 }
 
 // listRepository adds the runs in a clone, and those on its remote of that name.
-func (c *Coordinator) listRepository(ctx context.Context, s *Status, clone *git.Clone, repo *git.Repo, name string) {
-	c.note(s, "The local loops cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: clone}, &s.Local))
+func (s *Session) listRepository(ctx context.Context, out *Status, clone *git.Clone, repo *git.Repo, name string) {
+	s.note(out, "The local loops cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: clone}, &out.Local))
 	remote, err := clone.Remote(ctx, name)
 	if err != nil {
-		s.Notes = append(s.Notes, fmt.Sprintf("No loops in CI are shown, as the repository has no remote named %q.", spec.Headline(name, 60)))
+		out.Notes = append(out.Notes, fmt.Sprintf("No loops in CI are shown, as the repository has no remote named %q.", spec.Headline(name, 60)))
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, remoteWait)
 	defer cancel()
-	c.note(s, "The loops on "+name+" cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: remote, Remote: true}, &s.Remote))
+	s.note(out, "The loops on "+name+" cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: remote, Remote: true}, &out.Remote))
 }
 
-func (c *Coordinator) listed(id string) (Listed, error) {
-	var h *journal.State
-	if l := c.find(id); l != nil {
-		h = l.state()
-	} else if r, err := c.Folder.Read(id, nil); err == nil {
-		h = r.State
+func (s *Session) listed(id string) (ListedLoop, error) {
+	var st *journal.State
+	if l := s.find(id); l != nil {
+		st = l.state()
+	} else if r, err := s.Folder.Read(id, nil); err == nil {
+		st = r.State
 	} else {
-		return Listed{}, err
+		return ListedLoop{}, err
 	}
-	verified, _ := h.Verified()
-	return Listed{id, h.Status, c.owner(id, h), spec.Headline(h.Goal(), 200), h.Dir(), h.Iterations, verified, h.Updated, h.Parent}, nil
+	verified, _ := st.Verified()
+	return ListedLoop{id, st.Status, s.owner(id, st), spec.Headline(st.Goal(), 200), st.Dir(), st.Iterations, verified, st.Updated, st.Parent}, nil
 }
 
-func (c *Coordinator) owner(id string, h *journal.State) string {
+func (s *Session) owner(id string, st *journal.State) string {
 	switch {
-	case h.Status != journal.Running:
+	case st.Status != journal.Running:
 		return ""
-	case c.find(id) != nil:
+	case s.find(id) != nil:
 		return "this server"
-	case c.Folder.Owned(id):
+	case s.Folder.Owned(id):
 		return "another server"
 	default:
 		return "none: it can be recovered"

@@ -43,8 +43,8 @@ var templateTasks = []struct {
 }
 
 // Templates returns configs with the project's own test command. Where none is found, a judge stands in.
-func (c *Coordinator) Templates() (all Templates, err error) {
-	project := scaffold.Detect(os.DirFS(c.Root), ".")
+func (s *Session) Templates() (all Templates, err error) {
+	project := scaffold.Detect(os.DirFS(s.Root), ".")
 	for _, t := range templateTasks {
 		def := spec.Definition{Goal: t.task, Limits: spec.Limits{Attempts: t.steps}, Verify: []spec.Check{{Judge: t.judged}}}
 		if t.judged == "" {

@@ -16,8 +16,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// A Coordinator has the hosted loops of one process. It is safe for concurrent use.
-type Coordinator struct {
+// A Session has the hosted loops of one process. It is safe for concurrent use.
+type Session struct {
 	Folder journal.Folder
 	// Root is where a relative cwd is taken from.
 	Root    string
@@ -28,83 +28,83 @@ type Coordinator struct {
 	Agent    spec.Agent
 
 	mu         sync.Mutex
-	loops      map[string]*owned
+	loops      map[string]*ownedLoop
 	background sync.WaitGroup
 }
 
-// An owned is a loop that this process has.
-type owned struct {
-	// life ends with the loop, and with it all that runs for it.
-	life   context.Context
+// An ownedLoop is a loop that this process has.
+type ownedLoop struct {
+	// ctx ends with the loop, and with it all that runs for it.
+	ctx    context.Context
 	cancel context.CancelFunc
 	// judges holds a token for each judge at work.
 	judges chan struct{}
 
-	mu       sync.Mutex
-	log      *journal.Log
-	pending  int  // verifiers that have not answered
-	summing  bool // a model is writing a summary
-	released bool
+	mu          sync.Mutex
+	log         *journal.Log
+	pending     int  // verifiers that have not answered
+	summarizing bool // a model is writing a summary
+	released    bool
 }
 
 // maxJudges is how many judges work on one loop at once.
 const maxJudges = 8
 
-func (c *Coordinator) keep(log *journal.Log) *owned {
-	l := &owned{log: log, judges: make(chan struct{}, maxJudges)}
-	l.life, l.cancel = context.WithCancel(context.Background())
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.loops == nil {
-		c.loops = map[string]*owned{}
+func (s *Session) register(log *journal.Log) *ownedLoop {
+	l := &ownedLoop{log: log, judges: make(chan struct{}, maxJudges)}
+	l.ctx, l.cancel = context.WithCancel(context.Background())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.loops == nil {
+		s.loops = map[string]*ownedLoop{}
 	}
-	c.loops[log.ID] = l
+	s.loops[log.ID] = l
 	return l
 }
 
-func (c *Coordinator) find(id string) *owned {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.loops[id]
+func (s *Session) find(id string) *ownedLoop {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.loops[id]
 }
 
 // Close stops what runs in the background, and leaves the running loops to be recovered.
-func (c *Coordinator) Close() {
-	c.mu.Lock()
-	loops := c.loops
-	c.loops = nil
-	c.mu.Unlock()
+func (s *Session) Close() {
+	s.mu.Lock()
+	loops := s.loops
+	s.loops = nil
+	s.mu.Unlock()
 	for _, l := range loops {
 		l.mu.Lock()
 		l.release()
 		l.mu.Unlock()
 	}
-	c.background.Wait()
+	s.background.Wait()
 }
 
 // release gives the loop up. The caller holds its lock.
-func (l *owned) release() {
+func (l *ownedLoop) release() {
 	l.released = true
 	l.cancel()
 	l.log.Close()
 }
 
 // state returns a copy of the loop's state.
-func (l *owned) state() *journal.State {
+func (l *ownedLoop) state() *journal.State {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.log.Copy()
 }
 
-// during returns a context that ends with ctx or with the loop.
-func (l *owned) during(ctx context.Context) (context.Context, context.CancelFunc) {
+// bind returns a context that ends with ctx or with the loop.
+func (l *ownedLoop) bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(l.life, cancel)
+	stop := context.AfterFunc(l.ctx, cancel)
 	return ctx, func() { stop(); cancel() }
 }
 
 // change stores the facts that decide returns, which sees the loop under its lock.
-func (c *Coordinator) change(l *owned, decide func(h *journal.State) ([]journal.Fact, error)) error {
+func (s *Session) change(l *ownedLoop, decide func(st *journal.State) ([]journal.Fact, error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.released {
@@ -114,93 +114,93 @@ func (c *Coordinator) change(l *owned, decide func(h *journal.State) ([]journal.
 	if err != nil {
 		return err
 	}
-	return c.store(l, facts)
+	return s.store(l, facts)
 }
 
 // store appends to a loop whose lock the caller holds. If that fails, the loop is errored.
-func (c *Coordinator) store(l *owned, facts []journal.Fact) error {
-	h := l.log.State
+func (s *Session) store(l *ownedLoop, facts []journal.Fact) error {
+	st := l.log.State
 	if l.released {
-		return notRunning(h)
+		return notRunning(st)
 	}
 	if err := l.log.Append(time.Now(), facts...); err != nil {
-		end := h.Close(journal.Errored, string(StorageFailed), c.Secrets.Redact(err.Error()))
+		end := st.Close(journal.Errored, string(StorageFailed), s.Secrets.Redact(err.Error()))
 		if l.log.Append(time.Now(), end) != nil {
-			h.Status, h.Ending = end.Status, end // only this process knows, so it keeps the loop in mind
+			st.Status, st.Ending = end.Status, end // only this process knows, so it keeps the loop in mind
 		}
 		l.release()
 		return StorageFailed.With("the loop is errored, as its log could not be written: %v. Mend that, or set LOOP_STORAGE_DIR to another folder, and start a new loop", err)
 	}
-	if h.Status != journal.Running {
+	if st.Status != journal.Running {
 		l.release()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.loops, h.ID)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.loops, st.ID)
 	}
 	return nil
 }
 
 // record stores facts that do not depend on the loop's state.
-func (c *Coordinator) record(l *owned, facts ...journal.Fact) error {
-	return c.change(l, func(*journal.State) ([]journal.Fact, error) { return facts, nil })
+func (s *Session) record(l *ownedLoop, facts ...journal.Fact) error {
+	return s.change(l, func(*journal.State) ([]journal.Fact, error) { return facts, nil })
 }
 
 // end records how a loop ended.
-func (c *Coordinator) end(l *owned, state journal.Status, reason, message string) error {
-	return c.change(l, func(h *journal.State) ([]journal.Fact, error) {
-		return []journal.Fact{h.Close(state, reason, message)}, nil
+func (s *Session) end(l *ownedLoop, status journal.Status, reason, message string) error {
+	return s.change(l, func(st *journal.State) ([]journal.Fact, error) {
+		return []journal.Fact{st.Close(status, reason, message)}, nil
 	})
 }
 
 // running returns a loop that this process may add to.
-func (c *Coordinator) running(id string) (*owned, error) {
-	if l := c.find(id); l != nil {
+func (s *Session) running(id string) (*ownedLoop, error) {
+	if l := s.find(id); l != nil {
 		return l, nil
 	}
-	h, err := c.load(id)
+	st, err := s.load(id)
 	switch {
 	case err != nil:
 		return nil, err
-	case h.Status == journal.Running && c.Folder.Owned(id):
+	case st.Status == journal.Running && s.Folder.Owned(id):
 		return nil, LoopNotRunning.With("the loop %s runs in another server; go on there, or end that server and call loop.recover", id)
 	default:
-		return nil, notRunning(h)
+		return nil, notRunning(st)
 	}
 }
 
 // load returns any loop's state, whoever has it.
-func (c *Coordinator) load(id string) (*journal.State, error) {
-	if l := c.find(id); l != nil {
+func (s *Session) load(id string) (*journal.State, error) {
+	if l := s.find(id); l != nil {
 		return l.state(), nil
 	}
-	r, err := c.Folder.Read(id, nil)
-	return r.State, c.unreadable(id, err, StorageFailed)
+	r, err := s.Folder.Read(id, nil)
+	return r.State, s.readError(id, err, StorageFailed)
 }
 
 // open begins a loop.
-func (c *Coordinator) open(first journal.Opened) (*owned, error) {
+func (s *Session) open(first journal.Opened) (*ownedLoop, error) {
 	var err error
 	if first.Config, err = first.Config.Validated(); err != nil {
 		return nil, InvalidConfig.With("%v", err)
 	}
-	first.Root = c.Root
-	if first.Config, err = c.storable(first.Config); err != nil {
+	first.Root = s.Root
+	if first.Config, err = s.storable(first.Config); err != nil {
 		return nil, err
 	}
-	if err := isFolder(first); err != nil {
+	if err := checkFolder(first); err != nil {
 		return nil, err
 	}
 	now := time.Now()
 	// Ids sort by age.
 	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
-	log, err := c.Folder.Create(id, now, first)
+	log, err := s.Folder.Create(id, now, first)
 	if err != nil {
 		return nil, StorageFailed.With("the loop could not be stored: %v. Set LOOP_STORAGE_DIR to a folder that you can write to", err)
 	}
-	return c.keep(log), nil
+	return s.register(log), nil
 }
 
-func isFolder(o journal.Opened) error {
+func checkFolder(o journal.Opened) error {
 	if info, err := os.Stat(o.Dir()); err != nil || !info.IsDir() {
 		return InvalidConfig.With("cwd: %s is not a folder", spec.Headline(o.Dir(), 300))
 	}
