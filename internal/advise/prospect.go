@@ -16,6 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/workflow"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -199,12 +200,12 @@ func failingWorkflows(failures []ghapi.FailedRun, files fs.FS, repo Repository) 
 			failed[f.Workflow] = append(failed[f.Workflow], f)
 		}
 	}
-	for _, workflow := range slices.Sorted(maps.Keys(failed)) {
-		group, file := failed[workflow], path.Base(workflow)
-		if len(group) < minOccurrences || path.Dir(workflow) != ghapi.WorkflowDir {
+	for _, filePath := range slices.Sorted(maps.Keys(failed)) {
+		group, file := failed[filePath], path.Base(filePath)
+		if len(group) < minOccurrences || path.Dir(filePath) != workflow.Dir {
 			continue
 		}
-		text, err := fs.ReadFile(files, workflow)
+		text, err := fs.ReadFile(files, filePath)
 		if err != nil || scaffold.RunsLooptick(text) || repo.defines(func(d spec.Definition) bool { return coversWorkflow(d, file, string(text)) }) {
 			continue
 		}
@@ -213,8 +214,8 @@ func failingWorkflows(failures []ghapi.FailedRun, files fs.FS, repo Repository) 
 		c.def.Goal, c.def.Agent = fmt.Sprintf("Make the workflow %s pass. Fix the cause of each failure.", file), repo.agent()
 		c.def.Setup, _ = repo.commands()
 		c.def.Verify = []spec.Check{{CI: file}}
-		if !ghapi.Startable(text) {
-			c.Note = fmt.Sprintf("First add `workflow_dispatch` under `on` in `%s`, so that the check can start it.", workflow)
+		if !workflow.Startable(text) {
+			c.Note = fmt.Sprintf("First add `workflow_dispatch` under `on` in `%s`, so that the check can start it.", filePath)
 		}
 		for _, f := range group {
 			c.Evidence = append(c.Evidence, fmt.Sprintf("%s on %s, for %s: `%s`", f.Event, f.Began.UTC().Format(time.DateOnly), view.Short(f.Commit), f.URL))

@@ -10,8 +10,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
-	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/workflow"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -22,7 +22,7 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 		return err
 	}
 	if e.NoWorkflows && !c.RetryRefusedPush && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
-		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+ghapi.WorkflowDir+", which a workflow's token may not push. "+
+		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+workflow.Dir+", which a workflow's token may not push. "+
 			"Apply the patch yourself, or give the step a github-token that may, and continue the run."))
 		return nil
 	}
@@ -115,7 +115,7 @@ func (e *Engine) refused(refusal *git.RefusedError) loop.Ended {
 
 // workflows returns the id of a commit's folder of workflows, or "".
 func (e *Engine) workflows(commit string) (id string) {
-	_ = e.Store.Repo.Open(commit+":"+ghapi.WorkflowDir, func(o git.Object) error {
+	_ = e.Store.Repo.Open(commit+":"+workflow.Dir, func(o git.Object) error {
 		id = o.SHA
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/workflow"
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
@@ -37,14 +38,14 @@ func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict
 // can change the answer, as workflows are protected.
 func (v *verification) checkWorkflows() error {
 	for _, c := range v.Def.Checks(spec.KindCI) {
-		files, err := v.Workspace.Repo.ReadDir(v.Commit, ghapi.WorkflowDir)
+		files, err := v.Workspace.Repo.ReadDir(v.Commit, workflow.Dir)
 		if err != nil {
 			return err
 		}
 		if !slices.Contains(files, c.CI) {
 			return ghapi.CannotStart(c.CI, "the starting commit has no such file")
 		}
-		if file, err := v.Workspace.Repo.ReadFile(v.Commit, path.Join(ghapi.WorkflowDir, c.CI), spec.MaxSize); err == nil && !ghapi.Startable(file) {
+		if file, err := v.Workspace.Repo.ReadFile(v.Commit, path.Join(workflow.Dir, c.CI), spec.MaxSize); err == nil && !workflow.Startable(file) {
 			return ghapi.CannotStart(c.CI, "it lacks the trigger")
 		}
 	}

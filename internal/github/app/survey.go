@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A Cache is what the App keeps of a repository between visits. It only saves
@@ -35,17 +36,17 @@ func (v *Visitor) survey(ctx context.Context) error {
 		*m = found
 		return nil
 	}
-	repo, err := v.Handler.Source.Folders(ctx, v.Handler.DefaultTip(), spec.Dir, ghapi.WorkflowDir)
+	repo, err := v.Handler.Source.Folders(ctx, v.Handler.DefaultTip(), spec.Dir, workflow.Dir)
 	if err != nil {
 		return err
 	}
-	files, err := repo.ReadDir(v.Handler.DefaultTip(), ghapi.WorkflowDir)
+	files, err := repo.ReadDir(v.Handler.DefaultTip(), workflow.Dir)
 	if err != nil {
 		return err
 	}
 	for _, name := range files {
-		file, _ := repo.ReadFile(v.Handler.DefaultTip(), path.Join(ghapi.WorkflowDir, name), spec.MaxSize) // a folder is no workflow
-		found.dispatchable = found.dispatchable || name == v.Handler.Workflow && ghapi.TakesDispatch(file)
+		file, _ := repo.ReadFile(v.Handler.DefaultTip(), path.Join(workflow.Dir, name), spec.MaxSize) // a folder is no workflow
+		found.dispatchable = found.dispatchable || name == v.Handler.Workflow && workflow.TakesDispatch(file)
 		found.workflowAnswers = found.workflowAnswers || scaffold.AnswersComments(file)
 	}
 	if found.loops, err = v.Handler.ReadTriggeredLoops(ctx); err != nil {

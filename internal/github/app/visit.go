@@ -17,7 +17,7 @@ import (
 	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/github/intake"
-	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A Visitor brings one repository up to date on behalf of the GitHub App.
@@ -193,7 +193,7 @@ func (v *Visitor) retryDeferred(ctx context.Context, push intake.Pushed) error {
 		return nil
 	})
 	for _, s := range waiting {
-		if v.Handler.Touches(ctx, push, spec.Globs{path.Join(ghapi.WorkflowDir, s.Origin.Workflow)}) {
+		if v.Handler.Touches(ctx, push, spec.Globs{path.Join(workflow.Dir, s.Origin.Workflow)}) {
 			err = errors.Join(err, v.Handler.Mirror.Forge.Dispatch(ctx, s.Origin.Workflow, push.Branch, s.Here().String()))
 		}
 	}

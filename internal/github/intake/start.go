@@ -13,6 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A request asks for a new run.
@@ -122,16 +123,16 @@ func (h *Handler) mayTickAgain(def spec.Definition) bool {
 
 // checkDispatch finds out before any spend whether a second tick could be started.
 func (h *Handler) checkDispatch(ctx context.Context) error {
-	files, err := h.Store.Repo.ReadDir(h.tip, ghapi.WorkflowDir)
+	files, err := h.Store.Repo.ReadDir(h.tip, workflow.Dir)
 	if err != nil {
 		return err
 	}
 	if slices.Contains(files, h.Workflow) {
-		file, err := h.Store.Repo.ReadFile(h.tip, path.Join(ghapi.WorkflowDir, h.Workflow), spec.MaxSize)
+		file, err := h.Store.Repo.ReadFile(h.tip, path.Join(workflow.Dir, h.Workflow), spec.MaxSize)
 		if err != nil {
 			return err
 		}
-		if !ghapi.TakesDispatch(file) {
+		if !workflow.TakesDispatch(file) {
 			return ghapi.CannotDispatch(h.Workflow)
 		}
 	} else if h.Workflow != h.Step.Running && len(files) > 0 {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A Gap is something that a file needs and the workflows lack, with its fix.
@@ -75,7 +76,7 @@ func (s step) permissionGap() string {
 	}
 	var lacking []string
 	for _, p := range permissions {
-		if !s.grants.writes(p.Scope) {
+		if !s.grants.Writes(p.Scope) {
 			lacking = append(lacking, p.Scope+": write")
 		}
 	}
@@ -91,20 +92,22 @@ func (s step) permissionGap() string {
 type workflowSet []Workflow
 
 // has reports whether some workflow has the event, in a form that accepts takes.
-func (s workflowSet) has(name string, accepts func(event) bool) bool {
+func (s workflowSet) has(name string, accepts func(workflow.Event) bool) bool {
 	return slices.ContainsFunc(s, func(w Workflow) bool {
 		e, ok := w.on[name]
 		return ok && accepts(e)
 	})
 }
 
-func ofType(name string) func(event) bool {
-	return func(e event) bool { return e.Types == nil || slices.Contains(e.Types, name) }
+func ofType(name string) func(workflow.Event) bool {
+	return func(e workflow.Event) bool { return e.Types == nil || slices.Contains(e.Types, name) }
 }
 
 func (s workflowSet) schedule() (all spec.Triggers) {
 	for _, w := range s {
-		all.Schedule = append(all.Schedule, w.on["schedule"].schedule...)
+		for _, line := range w.on["schedule"].Schedule {
+			all.Schedule = append(all.Schedule, spec.Schedule(line))
+		}
 	}
 	return all
 }
@@ -139,7 +142,7 @@ func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
 	}
 	if on.Push != nil {
 		entry := pushEntry([]spec.Push{*on.Push}, defaultBranch)
-		if !s.has("push", func(event) bool { return true }) {
+		if !s.has("push", func(workflow.Event) bool { return true }) {
 			add("no push reaches this loop; add `push: %s` under `on` in %s", entry, file)
 		} else if !s.hearsAll(*on.Push, defaultBranch) {
 			add("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry)
@@ -153,9 +156,9 @@ func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
 
 // lateness is the longest that one of a loop's slots waits for the workflow,
 // any scheduled run of which starts every loop that is due.
-func lateness(line spec.Schedule, workflow spec.Triggers) (longest time.Duration, wakes bool) {
+func lateness(line spec.Schedule, cron spec.Triggers) (longest time.Duration, wakes bool) {
 	for _, slot := range slotsOf(line) {
-		next := workflow.NextSlot(slot.Add(-time.Second))
+		next := cron.NextSlot(slot.Add(-time.Second))
 		if next.IsZero() {
 			return 0, false
 		}
@@ -169,7 +172,7 @@ func (s workflowSet) hearsAll(p spec.Push, defaultBranch string) bool {
 	sample := strings.NewReplacer("**", "any/any", "*", "any").Replace
 	for _, branch := range branchesOf(p, defaultBranch) {
 		for _, file := range pathsOf(p) {
-			if !s.has("push", func(e event) bool { return e.hears(sample(widened(branch)), sample(file)) }) {
+			if !s.has("push", func(e workflow.Event) bool { return e.AcceptsPush(sample(widened(branch)), sample(file)) }) {
 				return false
 			}
 		}

@@ -34,7 +34,7 @@ func (s step) inputs() []string {
 
 func (s step) unknownInputs() []string {
 	// GitHub itself takes these two of any container.
-	return s.with.besides(slices.Concat(s.inputs(), []string{"args", "entrypoint"}))
+	return s.with.Besides(slices.Concat(s.inputs(), []string{"args", "entrypoint"}))
 }
 
 // isExpression reports whether only a run can tell the value.
@@ -42,18 +42,18 @@ func isExpression(value string) bool { return strings.Contains(value, "${{") }
 
 // literal returns an input, or "" if it is an expression.
 func (s step) literal(name string) string {
-	return when(!isExpression(s.with.value(name)), s.with.value(name))
+	return when(!isExpression(s.with.Value(name)), s.with.Value(name))
 }
 
 // inline returns the part of a definition that the inputs give.
 func (s step) inline() spec.Inline {
 	in := spec.Inline{
-		Goal: s.with.value("goal"), Verify: []string{s.with.value("verify")}, Setup: s.with.value("setup"),
+		Goal: s.with.Value("goal"), Verify: []string{s.with.Value("verify")}, Setup: s.with.Value("setup"),
 		Env: spec.Words(s.literal("env")), Agent: s.literal("agent"), AgentRun: s.literal("agent-run"), Attempts: s.literal("attempts"),
 	}
 	if in.Agent+in.AgentRun == "" {
 		// An agent that an expression chooses stands as a command, which has no key to look for.
-		in.AgentRun = s.with.value("agent") + s.with.value("agent-run")
+		in.AgentRun = s.with.Value("agent") + s.with.Value("agent-run")
 	}
 	return in
 }
@@ -68,13 +68,13 @@ func (s step) inputGaps() (texts []string) {
 		}
 	}
 	if s.calls {
-		for _, name := range s.given.besides(splitSecrets) {
+		for _, name := range s.given.Besides(splitSecrets) {
 			texts = append(texts, unknown("secret", name, splitSecrets))
 		}
 	}
-	for _, input := range s.with.list {
-		if input.nested {
-			texts = append(texts, fmt.Sprintf("the input %q is a list or a mapping, and GitHub takes only text; write `|` after its name, and one value on each line below", spec.Headline(input.name, 60)))
+	for _, input := range s.with.List {
+		if input.Nested {
+			texts = append(texts, fmt.Sprintf("the input %q is a list or a mapping, and GitHub takes only text; write `|` after its name, and one value on each line below", spec.Headline(input.Name, 60)))
 		}
 	}
 	if err := s.checkValues(); err != nil {

@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A Workflow is one of a repository's workflows that runs looptick.
@@ -22,7 +20,7 @@ type Workflow struct {
 
 	text   string // without its comments
 	broken error  // why it could not be read, which leaves the rest empty
-	on     events
+	on     workflow.Events
 	rearms bool // it has the trigger for the next tick
 	// steps run looptick. If none can be told to, others has all that there are.
 	steps, others []step
@@ -69,12 +67,12 @@ func (w Workflow) Secrets() (names []string) {
 // Workflows finds those that run looptick, with loop.yml first.
 func Workflows(repository fs.FS) []Workflow {
 	var found []Workflow
-	entries, _ := fs.ReadDir(repository, ghapi.WorkflowDir) // no folder, no workflows
+	entries, _ := fs.ReadDir(repository, workflow.Dir) // no folder, no workflows
 	for _, e := range entries {
 		if _, isYAML := spec.NameOf(e.Name()); !isYAML {
 			continue
 		}
-		switch w, ours := readWorkflow(path.Join(ghapi.WorkflowDir, e.Name()), folder{repository, ghapi.WorkflowDir}.text(e.Name())); {
+		switch w, ours := readWorkflow(path.Join(workflow.Dir, e.Name()), folder{repository, workflow.Dir}.text(e.Name())); {
 		case !ours || w.isSplit():
 		case w.File == WorkflowFile:
 			found = slices.Insert(found, 0, w)
@@ -109,17 +107,17 @@ var (
 
 func readWorkflow(file, text string) (w Workflow, ours bool) {
 	w = Workflow{File: file, text: yamlComment.ReplaceAllString(text, "")}
-	var doc document
+	var doc workflow.File
 	err := spec.CheckYAML([]byte(text))
 	if err == nil {
-		err = yaml.Unmarshal([]byte(text), &doc)
+		doc, err = workflow.Parse([]byte(text))
 	}
 	if err != nil {
-		w.broken = errors.New(spec.Headline(yaml.FormatError(err, false, false), 120))
+		w.broken = errors.New(spec.Headline(workflow.ErrorText(err), 120))
 		return w, ownWord.MatchString(w.text)
 	}
-	w.on, w.rearms = doc.On, ghapi.TakesDispatch([]byte(text))
-	all := doc.steps()
+	w.on, w.rearms = doc.On, workflow.TakesDispatch([]byte(text))
+	all := stepsOf(doc)
 	if w.steps = looptickAmong(all, w.rearms); len(w.steps) == 0 {
 		w.others = all
 		return w, w.rearms

@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 func TestInputsAreThoseDeclared(t *testing.T) {
@@ -103,13 +104,13 @@ func FuzzFilters(f *testing.F) {
 		if !utf8.ValidString(name) || strings.Contains(name, "\n") {
 			t.Skip("git has no such branch")
 		}
-		if matches([]string{filter, "!**"}, name) || !matches([]string{filter, "**"}, name) {
+		if workflow.Matches([]string{filter, "!**"}, name) || !workflow.Matches([]string{filter, "**"}, name) {
 			t.Error("an earlier filter decided")
 		}
-		if !strings.HasPrefix(filter, "!") && matches([]string{filter}, name) == matches([]string{"**", "!" + filter}, name) {
+		if !strings.HasPrefix(filter, "!") && workflow.Matches([]string{filter}, name) == workflow.Matches([]string{"**", "!" + filter}, name) {
 			t.Error("a filter and its negation agree")
 		}
-		if !matches([]string{widened(name)}, name) {
+		if !workflow.Matches([]string{widened(name)}, name) {
 			t.Errorf("%q does not take it", widened(name))
 		}
 	})

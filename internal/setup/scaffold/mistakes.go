@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/looptick/looptick/internal/core/spec"
 )
@@ -24,7 +23,7 @@ func mistakes(workflows []Workflow) (gaps []Gap) {
 	for _, w := range workflows {
 		for _, s := range w.steps {
 			texts := s.inputGaps()
-			if s.group.shared() && (w.rearms || w.hearsComments()) {
+			if s.group.Shared() && (w.rearms || w.hearsComments()) {
 				texts = append(texts, "GitHub cancels waiting runs of a `concurrency` group, which drops commands and ticks; delete that key, as looptick has a lock of its own")
 			}
 			if next := s.literal("workflow"); next != "" && !workflowSet(workflows).mayTick(next) {
@@ -36,11 +35,6 @@ func mistakes(workflows []Workflow) (gaps []Gap) {
 		}
 	}
 	return distinct(gaps)
-}
-
-// shared reports whether two runs can be in the group.
-func (g group) shared() bool {
-	return g != "" && !strings.Contains(string(g), "github.run_id") && !strings.Contains(string(g), "github.run_number")
 }
 
 func (s workflowSet) mayTick(file string) bool {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A Need is a variable that a loop must be given.
@@ -62,11 +63,11 @@ func (s workflowSet) passes(name string) bool {
 
 func (s step) passes(name string) bool {
 	if s.calls {
-		return s.given.open || s.given.value(name) != "" || s.given.value(variablesSecret) != ""
+		return s.given.Open || s.given.Value(name) != "" || s.given.Value(variablesSecret) != ""
 	}
 	// A variable's name, unlike a secret's, has a case.
-	i := slices.IndexFunc(s.given.list, func(one setting) bool { return one.name == name })
-	return s.given.open || i >= 0 && s.given.list[i].value != "" || mentions(s.earlier, name)
+	i := slices.IndexFunc(s.given.List, func(one workflow.Setting) bool { return one.Name == name })
+	return s.given.Open || i >= 0 && s.given.List[i].Value != "" || mentions(s.earlier, name)
 }
 
 var identifier = lazyregexp.MustCompile(`\w+`)
@@ -110,7 +111,7 @@ func (i Inheritance) Fix() string {
 
 // Inherited returns the loops' needs if the workflow hands split.yml every secret, and so names none.
 func (w Workflow) Inherited(loops []Loop) (all []Inheritance) {
-	if !w.calls() || !w.steps[0].given.open {
+	if !w.calls() || !w.steps[0].given.Open {
 		return nil
 	}
 	for _, n := range needsOf(loops) {

@@ -46,13 +46,13 @@ func (s step) ownLoop(catalog spec.Catalog, defined []Loop) (_ *Loop, err error)
 	name, l := cmp.Or(named, spec.DefaultName), Loop{Definition: spec.Blank()}
 	valid := slices.IndexFunc(defined, func(l Loop) bool { return l.name() == name })
 	switch {
-	case isExpression(s.with.value("loop")) && len(catalog.Names()) > 0, named == "" && in.Empty():
+	case isExpression(s.with.Value("loop")) && len(catalog.Names()) > 0, named == "" && in.Empty():
 		return nil, nil
 	case valid >= 0 && (named != "" || in.Goal != ""):
 		l = defined[valid]
 	case catalog.Has(name): // it is invalid, or is default.yml, which comes before the inputs
 		return nil, nil
-	case named != "" && s.with.value("verify") == "":
+	case named != "" && s.with.Value("verify") == "":
 		_, _, err = catalog.Load(name)
 		return nil, fmt.Errorf("under `with`, %w", err)
 	}

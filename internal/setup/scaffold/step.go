@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A step is a place where a workflow may run looptick: a job's step, or a job that calls split.yml.
@@ -14,37 +15,19 @@ type step struct {
 	uses    string
 	command bool // it runs `looptick action` itself
 	calls   bool // it is a job
-	with    settings
+	with    workflow.Settings
 	// given are the variables that reach it, or the secrets of a call.
-	given settings
+	given workflow.Settings
 	// earlier is what the job's steps before it say, since they can export variables.
 	earlier string
-	grants  *grants // nil leaves the permissions to the repository's settings
-	group   group
-}
-
-// A document is a workflow file.
-type document struct {
-	On          events
-	Permissions *grants
-	Concurrency group
-	Env         settings
-	Jobs        map[string]struct {
-		Uses               string
-		Permissions        *grants
-		Concurrency        group
-		With, Secrets, Env settings
-		Steps              []struct {
-			Uses, Run string
-			With, Env settings
-		}
-	}
+	grants  *workflow.Permissions // nil leaves the permissions to the repository's settings
+	group   workflow.Concurrency
 }
 
 var actionCommand = lazyregexp.MustCompile(`\blooptick"? action\b`)
 
-// steps returns them all, whatever they run.
-func (d document) steps() (all []step) {
+// stepsOf returns all of a workflow's steps, whatever they run.
+func stepsOf(d workflow.File) (all []step) {
 	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
 		job := d.Jobs[id]
 		s := step{grants: cmp.Or(job.Permissions, d.Permissions), group: cmp.Or(job.Concurrency, d.Concurrency)}
@@ -55,11 +38,11 @@ func (d document) steps() (all []step) {
 		}
 		for _, one := range job.Steps {
 			s.uses, s.command, s.with = one.Uses, actionCommand.MatchString(one.Run), one.With
-			s.given = one.Env.over(job.Env).over(d.Env)
+			s.given = one.Env.Over(job.Env).Over(d.Env)
 			all = append(all, s)
 			s.earlier += one.Run + "\n"
-			for _, input := range one.With.list {
-				s.earlier += input.name + " " + input.value + "\n"
+			for _, input := range one.With.List {
+				s.earlier += input.Name + " " + input.Value + "\n"
 			}
 		}
 	}
@@ -105,13 +88,13 @@ func (s step) hinted() bool { return strings.Contains(strings.ToLower(s.uses), "
 
 // hasOurInputs takes two of those that make a loop for proof, or one if the name has a hint.
 func (s step) hasOurInputs() bool {
-	telling := slices.DeleteFunc([]string{"loop", "goal", "verify", "agent", "agent-run", "daily-cost"}, func(name string) bool { return s.with.value(name) == "" })
+	telling := slices.DeleteFunc([]string{"loop", "goal", "verify", "agent", "agent-run", "daily-cost"}, func(name string) bool { return s.with.Value(name) == "" })
 	return len(telling) > 0 && s.mayBeCopy() && s.hinted() || len(telling) > 1 && len(s.unknownInputs()) == 0
 }
 
 // readsOnly reports whether the step is one of the stages that hold no write token.
 func (s step) readsOnly() bool {
-	return slices.Contains([]string{"execute", "verify"}, s.with.value("stage"))
+	return slices.Contains([]string{"execute", "verify"}, s.with.Value("stage"))
 }
 
 // action is zero unless the step names a repository.
@@ -123,9 +106,9 @@ func (s step) action() Action {
 var workflowToken = lazyregexp.MustCompile(`(?i)\b(github\.token|secrets\.GITHUB_TOKEN)\b`)
 
 func (s step) token() Token {
-	text := s.with.value(tokenInput)
+	text := s.with.Value(tokenInput)
 	if s.calls {
-		text = s.given.value(tokenInput)
+		text = s.given.Value(tokenInput)
 	}
 	switch other := workflowToken.ReplaceAllString(text, ""); {
 	case strings.Trim(other, "${} \n") == "":

@@ -9,12 +9,12 @@ import (
 	"text/template"
 
 	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // WorkflowFile is where a new workflow goes.
-const WorkflowFile = ghapi.WorkflowDir + "/loop.yml"
+const WorkflowFile = workflow.Dir + "/loop.yml"
 
 // An Action is a copy of looptick, as a step's `uses` names it.
 type Action struct {

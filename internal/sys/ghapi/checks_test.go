@@ -8,27 +8,6 @@ import (
 	"testing"
 )
 
-func TestStartable(t *testing.T) {
-	for file, want := range map[string]bool{
-		"on: workflow_dispatch":                                                       true,
-		"\uFEFFon: [push, workflow_dispatch]":                                         true,
-		"on:\n  push:\n  workflow_dispatch:\njobs: {}\n":                              true,
-		"on:\r\n  workflow_dispatch:\r\n  push:\r\n":                                  true,
-		"on:\n- push\n- workflow_dispatch # by hand\n":                                true,
-		`"on": {workflow_dispatch: {inputs: {a: {}}}}`:                                true,
-		"x: &t [workflow_dispatch]\non: *t\n":                                         true,
-		"on:\n  push: &b {branches: [a]}\n  pull_request: *b\n  workflow_dispatch:\n": true,
-		"on: [unclosed":            true,
-		"on: push":                 false,
-		"on: [push, pull_request]": false,
-		"on:\n  push:\n  # workflow_dispatch:\njobs: {}\n": false,
-	} {
-		if got := Startable([]byte(file)); got != want {
-			t.Errorf("Startable(%q) = %v", file, got)
-		}
-	}
-}
-
 func TestCountIssues(t *testing.T) {
 	for _, tt := range []struct {
 		query, added string

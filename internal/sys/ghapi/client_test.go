@@ -109,20 +109,3 @@ func TestRateWait(t *testing.T) {
 		}
 	}
 }
-
-func TestTakesDispatch(t *testing.T) {
-	for file, want := range map[string]bool{
-		"on: {workflow_dispatch: {inputs: {loop: {type: string}}}}":              true,
-		"\uFEFFon:\r\n  workflow_dispatch:\r\n    inputs:\r\n      loop: {}\r\n": true,
-		"on:\n  push:\n  workflow_dispatch:\n    inputs:\n      loop:\n":         true,
-		`"on": {workflow_dispatch: {inputs: {loop: {}}}}`:                        true,
-		"on: {workflow_dispatch: {inputs: {other: {}}}}":                         false,
-		"on:\n  workflow_dispatch:\n":                                            false,
-		"on: [push, workflow_dispatch]":                                          false,
-		"on: issue_comment":                                                      false,
-	} {
-		if got := TakesDispatch([]byte(file)); got != want {
-			t.Errorf("TakesDispatch(%q) = %t", file, got)
-		}
-	}
-}

@@ -6,23 +6,25 @@ import (
 	"net/http"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 const dispatching = "start the workflow for the next tick"
 
 // CannotDispatch returns the error of a workflow that has no trigger for the next tick.
-func CannotDispatch(workflow string) error {
+func CannotDispatch(file string) error {
 	return &SetupError{fmt.Sprintf(
 		"the next tick cannot be started; %s/%s must be on the default branch, enabled, and have `workflow_dispatch: {inputs: {loop: {type: string}}}` under `on`",
-		WorkflowDir, workflow)}
+		workflow.Dir, file)}
 }
 
 // Dispatch starts a workflow on a branch, for a loop's address.
-func (c *Client) Dispatch(ctx context.Context, workflow, branch, address string) error {
-	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, workflow,
-		gh.CreateWorkflowDispatchEventRequest{Ref: branch, Inputs: map[string]any{LoopInput: address}})
+func (c *Client) Dispatch(ctx context.Context, file, branch, address string) error {
+	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, file,
+		gh.CreateWorkflowDispatchEventRequest{Ref: branch, Inputs: map[string]any{workflow.LoopInput: address}})
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
-		return fmt.Errorf("%w (%w)", CannotDispatch(workflow), err)
+		return fmt.Errorf("%w (%w)", CannotDispatch(file), err)
 	}
 	return explain(err, "actions: write", dispatching)
 }
@@ -38,21 +40,21 @@ func (c *Client) MayDispatch(ctx context.Context, running string) error {
 }
 
 // CannotStart returns the error of a workflow that a `ci` check cannot dispatch.
-func CannotStart(workflow, cause string) error {
+func CannotStart(file, cause string) error {
 	return &SetupError{fmt.Sprintf("The ci check cannot start %s/%s: %s. "+
 		"The workflow must be enabled, be on the default branch and on this one, and have `workflow_dispatch` under `on`, with no required input.",
-		WorkflowDir, workflow, cause)}
+		workflow.Dir, file, cause)}
 }
 
-func noSuchCI(workflow string, err error) error {
+func noSuchCI(file string, err error) error {
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
-		return CannotStart(workflow, fmt.Sprintf("GitHub says %q", messageOf(err)))
+		return CannotStart(file, fmt.Sprintf("GitHub says %q", messageOf(err)))
 	}
-	return explain(err, "actions: write", "run "+workflow)
+	return explain(err, "actions: write", "run "+file)
 }
 
 // StartWorkflow dispatches a workflow on a branch, with no inputs.
-func (c *Client) StartWorkflow(ctx context.Context, workflow, branch string) error {
-	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, workflow, gh.CreateWorkflowDispatchEventRequest{Ref: branch})
-	return noSuchCI(workflow, err)
+func (c *Client) StartWorkflow(ctx context.Context, file, branch string) error {
+	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, file, gh.CreateWorkflowDispatchEventRequest{Ref: branch})
+	return noSuchCI(file, err)
 }

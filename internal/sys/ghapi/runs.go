@@ -8,6 +8,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // A Run is a workflow run. Its Conclusion is "" until it has completed.
@@ -39,9 +41,9 @@ func (c *Client) Running(ctx context.Context, id int64, attempt int) bool {
 }
 
 // Dispatched returns the runs of a workflow that dispatches made in a span of time.
-func (c *Client) Dispatched(ctx context.Context, workflow string, from, to time.Time) (runs []Run, err error) {
-	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, workflow, &gh.ListWorkflowRunsOptions{
-		Event: dispatchEvent, Created: from.UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339), ListOptions: gh.ListOptions{PerPage: 100},
+func (c *Client) Dispatched(ctx context.Context, file string, from, to time.Time) (runs []Run, err error) {
+	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, file, &gh.ListWorkflowRunsOptions{
+		Event: workflow.DispatchEvent, Created: from.UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339), ListOptions: gh.ListOptions{PerPage: 100},
 	})
 	if err != nil {
 		return nil, explain(err, "actions: write", "list the workflow's runs")
@@ -54,11 +56,11 @@ func (c *Client) Dispatched(ctx context.Context, workflow string, from, to time.
 
 // LatestRun returns the last run of a workflow that was dispatched on a branch
 // at a commit, or the zero Run.
-func (c *Client) LatestRun(ctx context.Context, workflow, branch, commit string) (latest Run, err error) {
-	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, workflow,
-		&gh.ListWorkflowRunsOptions{Branch: branch, HeadSHA: commit, Event: dispatchEvent})
+func (c *Client) LatestRun(ctx context.Context, file, branch, commit string) (latest Run, err error) {
+	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, file,
+		&gh.ListWorkflowRunsOptions{Branch: branch, HeadSHA: commit, Event: workflow.DispatchEvent})
 	if err != nil {
-		return latest, noSuchCI(workflow, err)
+		return latest, noSuchCI(file, err)
 	}
 	for _, run := range list.WorkflowRuns {
 		if run.GetHeadSHA() == commit && run.GetID() >= latest.ID {

@@ -21,8 +21,8 @@ import (
 // This file connects the real parts as the action and the server do.
 
 const (
-	workflow = "loop.yml"
-	appBot   = "looptick[bot]"
+	workflowFile = "loop.yml"
+	appBot       = "looptick[bot]"
 	// never keeps a tick from polling for its cancellation, which it then learns of as it settles.
 	never = 10_000 * time.Hour
 )
@@ -39,7 +39,7 @@ func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *e
 	})
 	engine.Store, engine.Worker = state, worker{p}
 	reception := &intake.Handler{
-		Forge: api, Store: state, Source: remote{p}, Commands: command.Service{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflow,
+		Forge: api, Store: state, Source: remote{p}, Commands: command.Service{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflowFile,
 		Mirror: &mirror.Mirror{Forge: api, Store: state, Repository: "https://forge.test/acme/app", Holder: holder, Abandoned: engine.Abandoned},
 	}
 	engine.Closed = reception.Closed
@@ -49,7 +49,7 @@ func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *e
 // step is a workflow run.
 func (p *process) step(ctx context.Context, id int64, event intake.Event) error {
 	reception, engine := p.connect(loop.Holder{WorkflowRun: id, RunAttempt: 1}, ghapi.WorkflowBot)
-	reception.Step.Running = workflow
+	reception.Step.Running = workflowFile
 	engine.Claimed = func(ctx context.Context, s loop.State) { _, _ = reception.Mirror.Show(ctx, s.Address()) }
 	result, err := reception.Handle(ctx, event)
 	if !result.Tick {

@@ -12,6 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 const (
@@ -79,8 +80,8 @@ func newWorld(h history) *world {
 		replicas: [2]replica{{birth: 1}, {birth: 2}},
 	}
 	main := w.objects.add(&commit{tree: "bad main", files: map[string][]byte{
-		spec.Dir + "/default.yml":          []byte("goal: Fix it.\nagent: {run: agent}\n" + h.definition),
-		ghapi.WorkflowDir + "/" + workflow: []byte("on: {workflow_dispatch: {inputs: {loop: {type: string}}}}"),
+		spec.Dir + "/default.yml":         []byte("goal: Fix it.\nagent: {run: agent}\n" + h.definition),
+		workflow.Dir + "/" + workflowFile: []byte("on: {workflow_dispatch: {inputs: {loop: {type: string}}}}"),
 	}})
 	w.refs[git.BranchRef("main")], w.refs[git.BranchRef("fix")] = main, w.objects.add(&commit{tree: "bad fix", parent: main})
 	w.open(ghapi.Issue{Author: person, IsPull: true})

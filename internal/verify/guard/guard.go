@@ -14,10 +14,10 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/sys/workflow"
 	"github.com/looptick/looptick/internal/verify/harness"
 )
 
@@ -49,7 +49,7 @@ func New(ctx context.Context, repo *git.Repo, def spec.Definition, base string, 
 		commands = append(commands, commandOf(c))
 	}
 	for _, c := range def.Checks(spec.KindCI) {
-		commands = append(commands, stepsOf(tree.Read(path.Join(ghapi.WorkflowDir, c.CI)))...)
+		commands = append(commands, stepsOf(tree.Read(path.Join(workflow.Dir, c.CI)))...)
 	}
 	g.harness = harness.Find(tree, commands, def.Setup)
 	if g.unread != nil {
@@ -115,4 +115,12 @@ func (g *Guard) Quiet(c spec.Check) bool { return g.harness.Quiet(commandOf(c)) 
 
 func commandOf(c spec.Check) harness.Command {
 	return harness.Command{Script: c.Run, Dir: c.Dir, Measures: c.Metric != nil}
+}
+
+// stepsOf returns the commands that a workflow file runs.
+func stepsOf(file []byte) (commands []harness.Command) {
+	for _, c := range workflow.Commands(file) {
+		commands = append(commands, harness.Command{Script: c.Script, Dir: c.Dir})
+	}
+	return commands
 }

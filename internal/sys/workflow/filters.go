@@ -1,24 +1,24 @@
-package scaffold
+package workflow
 
 import (
 	"regexp"
 	"strings"
 )
 
-// hears reports whether a push of a file to a branch gets through the event's filters.
-func (e event) hears(branch, file string) bool {
+// AcceptsPush reports whether a push of a file to a branch gets through the event's filters.
+func (e Event) AcceptsPush(branch, file string) bool {
 	if e.Branches == nil && e.BranchesIgnore == nil && (e.Tags != nil || e.TagsIgnore != nil) {
 		return false
 	}
-	return (e.Branches == nil || matches(e.Branches, branch)) && !matches(e.BranchesIgnore, branch) &&
-		(e.Paths == nil || matches(e.Paths, file)) && !matches(e.PathsIgnore, file)
+	return (e.Branches == nil || Matches(e.Branches, branch)) && !Matches(e.BranchesIgnore, branch) &&
+		(e.Paths == nil || Matches(e.Paths, file)) && !Matches(e.PathsIgnore, file)
 }
 
 // filterSyntax turns one of GitHub's filters, once quoted, into a regular expression.
 var filterSyntax = strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\?`, `?`, `\+`, `+`, `\[`, `[`, `\]`, `]`)
 
-// matches applies filters as GitHub does: the last that matches decides.
-func matches(filters []string, name string) (matched bool) {
+// Matches applies filters as GitHub does: the last that matches decides.
+func Matches(filters []string, name string) (matched bool) {
 	for _, filter := range filters {
 		filter, negated := strings.CutPrefix(filter, "!")
 		if ok, _ := regexp.MatchString("^"+filterSyntax.Replace(regexp.QuoteMeta(filter))+"$", name); ok {

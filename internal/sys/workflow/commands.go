@@ -1,4 +1,4 @@
-package guard
+package workflow
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
-	"github.com/looptick/looptick/internal/verify/harness"
 )
 
 // runDefaults is what a workflow or a job says of all its steps.
@@ -20,8 +19,11 @@ type runDefaults struct {
 
 var workspace = lazyregexp.MustCompile(`\$\{\{\s*github\.workspace\s*\}\}`)
 
-// stepsOf returns the commands of a workflow, as far as they can be read.
-func stepsOf(workflow []byte) (commands []harness.Command) {
+// A Command is the script of a `run` step, with its working directory.
+type Command struct{ Script, Dir string }
+
+// Commands returns the `run` steps of a workflow, as far as they can be read.
+func Commands(file []byte) (commands []Command) {
 	var w struct {
 		Defaults runDefaults `yaml:"defaults"`
 		Jobs     map[string]struct {
@@ -32,14 +34,14 @@ func stepsOf(workflow []byte) (commands []harness.Command) {
 			} `yaml:"steps"`
 		} `yaml:"jobs"`
 	}
-	_ = yaml.Unmarshal(workflow, &w) // tests are still known by their names
-	// What the harness makes of a script can depend on the order, which must be the same at every tick.
+	_ = yaml.Unmarshal(file, &w) // The steps that were decoded before a mistake are still of use.
+	// Jobs are sorted because the guard must see the scripts in the same order at every tick.
 	for _, name := range slices.Sorted(maps.Keys(w.Jobs)) {
 		job := w.Jobs[name]
 		for _, step := range job.Steps {
 			if step.Run != "" {
 				dir := cmp.Or(step.Dir, job.Defaults.Run.Dir, w.Defaults.Run.Dir)
-				commands = append(commands, harness.Command{Script: step.Run, Dir: workspace.ReplaceAllString(dir, ".")})
+				commands = append(commands, Command{Script: step.Run, Dir: workspace.ReplaceAllString(dir, ".")})
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package ghapi
+package workflow
 
 import (
 	"bytes"
@@ -8,16 +8,14 @@ import (
 	"github.com/goccy/go-yaml/parser"
 )
 
-// WorkflowDir is the folder of a repository that holds its workflows.
-const WorkflowDir = ".github/workflows"
-
-// LoopInput is the one input of a dispatch.
+// LoopInput is the input of the dispatch that names the run to tick.
 const LoopInput = "loop"
 
-const dispatchEvent = "workflow_dispatch"
+// DispatchEvent is the event by which the API starts a workflow.
+const DispatchEvent = "workflow_dispatch"
 
-// TakesDispatch reports whether a workflow file has the trigger for the next
-// tick. A file that we cannot parse is left for GitHub to judge.
+// TakesDispatch reports whether a workflow can be dispatched with LoopInput, as the
+// next tick needs. It is true of a file that cannot be parsed, as GitHub may accept it.
 func TakesDispatch(file []byte) bool {
 	file = bytes.TrimPrefix(file, []byte("\uFEFF"))
 	if _, err := parser.ParseBytes(file, 0); err != nil {
@@ -52,6 +50,6 @@ func Startable(file []byte) bool {
 	if yaml.Unmarshal(workflow.On, &keys) != nil && yaml.Unmarshal(workflow.On, &list) != nil && yaml.Unmarshal(workflow.On, &word) != nil {
 		return true
 	}
-	_, has := keys[dispatchEvent]
-	return has || word == dispatchEvent || slices.Contains(list, dispatchEvent)
+	_, has := keys[DispatchEvent]
+	return has || word == DispatchEvent || slices.Contains(list, DispatchEvent)
 }
