@@ -20,15 +20,15 @@ const (
 	maxRedeliveries = 500
 )
 
-// An audit goes through GitHub's list of the App's deliveries.
+// An audit remembers how far GitHub's list of the App's deliveries has been read.
 type audit struct {
 	started time.Time
 	last    time.Time // when the last one that succeeded began
 }
 
-// audit asks again for the deliveries that failed. Any other that this replica has
-// not settled becomes a doubt: whoever accepted it may have died, and doing its
-// work twice is harmless.
+// audit asks GitHub to redeliver the webhooks that failed. Any other that this replica has not handled
+// becomes unconfirmed, because the replica that accepted it may have crashed, and handling it twice is
+// harmless.
 func (s *Server) audit(ctx context.Context, a *audit) error {
 	began, first := time.Now(), a.last.IsZero()
 	from := began.Add(-deliveryRetention)
@@ -62,7 +62,7 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 		if s.settled.has(d.GUID) || first && accepted[d.GUID] && d.At.Before(lastBefore.Add(-inFlight)) {
 			continue
 		}
-		// One that has failed twice is read from GitHub's list instead.
+		// A delivery that has failed twice is fetched from GitHub's API instead.
 		if !accepted[d.GUID] && !d.Again && asked < maxRedeliveries {
 			if asked++; s.redeliver(ctx, d) {
 				continue
@@ -95,7 +95,7 @@ func (s *Server) unconfirmedOf(d ghapi.Delivery) app.UnconfirmedWebhook {
 			} else if err != nil {
 				return app.Delivery{}, err
 			}
-			delivery, _ := app.ReadDelivery(d.Event, data) // a malformed one needs nothing
+			delivery, _ := app.ReadDelivery(d.Event, data) // A malformed payload needs no action.
 			return delivery, nil
 		},
 	}

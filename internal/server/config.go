@@ -95,7 +95,8 @@ func readKey(text, file string) (*rsa.PrivateKey, error) {
 	}
 }
 
-// addresses completes the pair, so that one host's tokens never go to another.
+// addresses derives a missing server or API URL from the other, so that one host's tokens never go to
+// another.
 func addresses(server, api string) (string, string, error) {
 	for name, text := range map[string]string{"GITHUB_SERVER_URL": server, "GITHUB_API_URL": api} {
 		if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http") {

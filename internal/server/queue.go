@@ -31,17 +31,18 @@ type job struct {
 	request app.SyncRequest
 	// deliveries are the GUIDs of the webhooks that asked for it.
 	deliveries []string
-	done       func() // or nil
+	done       func() // It may be nil.
 }
 
-// mergeable reports whether the job asks only for what every visit does.
+// mergeable reports whether the job asks only for what every visit does, so that a queued job can
+// stand in for it.
 func (j job) mergeable() bool {
 	return j.request.Event == nil && !j.request.Sweep && j.done == nil
 }
 
 // A queue runs each repository's jobs in order, and repositories side by side.
 type queue struct {
-	// work reports whether a job is over, and not to be run again when the rate limit allows.
+	// work returns false if the job must run again once the rate limit allows.
 	work  func(context.Context, *repo, job) bool
 	slots chan struct{}
 
@@ -106,8 +107,8 @@ func (q *queue) serve(r *repo, j job) {
 	}
 }
 
-// enter takes a worker's place. A rate limit is waited out first, so that it
-// holds up no other installation.
+// enter acquires a worker slot. It waits out a rate limit first, so that a limited installation does
+// not block the others.
 func (q *queue) enter(r *repo) bool {
 	select {
 	case <-time.After(time.Until(r.limitedUntil())):

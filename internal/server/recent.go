@@ -8,7 +8,8 @@ import (
 // generation is how many GUIDs are sure to be remembered.
 const generation = 100_000
 
-// recent is a bounded set of GUIDs. One that it forgets is only looked into again.
+// recent is a bounded set of delivery GUIDs. Forgetting one is harmless, because the audit only checks
+// it again.
 type recent struct {
 	seed maphash.Seed
 

@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	// sweepsPerRound is how many of an installation's quiet repositories have their
-	// comments read in one round, at a call each. They take turns.
+	// sweepsPerRound is how many of an installation's idle repositories have their comments read in one
+	// round. Each costs an API call, so they take turns.
 	sweepsPerRound = 20
-	// A round has few visits under way, which leaves the workers to webhooks, and
-	// waits for none of them for long.
+	// A round runs few visits at once, to leave workers free for webhooks, and stops waiting for a slow
+	// one.
 	roundWidth = 4
 	roundWait  = 10 * time.Second
 )
 
-// requestRound asks for a round now.
+// requestRound starts the next round of reconciliation without waiting for its time.
 func (s *Server) requestRound() {
 	select {
 	case s.roundWanted <- struct{}{}:
@@ -27,7 +27,7 @@ func (s *Server) requestRound() {
 	}
 }
 
-// reconcile makes rounds until ctx ends.
+// reconcile runs rounds until ctx ends.
 func (s *Server) reconcile(ctx context.Context) {
 	audit := &audit{started: time.Now()}
 	for failures := 0; ; {
@@ -53,15 +53,15 @@ func (s *Server) reconcile(ctx context.Context) {
 	}
 }
 
-// A plannedVisit is a visit that a round has in mind.
+// A plannedVisit is a visit that a round will queue.
 type plannedVisit struct {
 	repo   *repo
 	job    job
 	pushed time.Time
 }
 
-// round compares what the replica knows with GitHub, and visits the repositories
-// where something may have happened. One installation's trouble holds up no other.
+// round lists the App's repositories on GitHub, and visits those that may have changed. An error for
+// one installation does not stop the others.
 func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 	began := time.Now()
 	installations, err := s.app.Installations(ctx)
@@ -87,8 +87,8 @@ func (s *Server) round(ctx context.Context, a *audit) (visits int, err error) {
 	return len(planned), errors.Join(err, s.queueVisits(ctx, planned))
 }
 
-// plan picks those of an installation's repositories that need a visit. The
-// listing tells of every push, so one that is idle costs nothing more.
+// plan picks the repositories of an installation that need a visit. The listing has the time of each
+// last push, so an idle repository costs no further call.
 func (s *Server) plan(installation int64, listed []ghapi.Repository) []plannedVisit {
 	planned := make([]plannedVisit, len(listed))
 	for i, l := range listed {
@@ -98,7 +98,7 @@ func (s *Server) plan(installation int64, listed []ghapi.Repository) []plannedVi
 	sweeps := 0
 	for i := range planned {
 		st := planned[i].repo.status()
-		due := time.Since(st.swept) >= s.config.Reconcile // a poke brings no sweep forward
+		due := time.Since(st.swept) >= s.config.Reconcile // An early round does not bring a sweep forward.
 		if (st.next.Served || st.visited.IsZero()) && due && sweeps < sweepsPerRound {
 			planned[i].job.request.Sweep = true
 			sweeps++
@@ -112,7 +112,8 @@ func (s *Server) plan(installation int64, listed []ghapi.Repository) []plannedVi
 	})
 }
 
-// queueVisits queues the visits a few at a time, and returns when they are over or slow.
+// queueVisits queues the visits a few at a time, and returns when each has finished or exceeded
+// roundWait.
 func (s *Server) queueVisits(ctx context.Context, planned []plannedVisit) error {
 	var underWay []chan struct{}
 	await := func(most int) {

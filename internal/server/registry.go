@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// A registry is the installations and repositories that a replica knows of.
+// A registry holds the installations and repositories that this replica knows of.
 type registry struct {
 	app     *ghapi.App
 	onAlarm func(*repo) // called when a repository's alarm goes off
@@ -33,8 +33,8 @@ func (f *registry) installation(id int64) *ghapi.Installation {
 	return f.installations[id]
 }
 
-// repo returns a repository, with the name that it has now. One that has moved
-// to another installation is a new one.
+// repo returns a repository's entry, and updates its name. A repository that has moved to another
+// installation gets a new entry.
 func (f *registry) repo(installation, id int64, name string) *repo {
 	in := f.installation(installation)
 	f.mu.Lock()
@@ -60,8 +60,8 @@ func (f *registry) find(id int64) *repo {
 	return f.repos[id]
 }
 
-// prune forgets what GitHub has not spoken of since a time: installations other
-// than those given, and the repositories of all that were not left unlisted.
+// prune forgets the repositories that GitHub has not named since a time, except those of unlisted
+// installations. It then forgets unused installations that are not among those given.
 func (f *registry) prune(since time.Time, installations, unlisted []int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -101,7 +101,7 @@ type status struct {
 	lastSeen time.Time // when GitHub last named it
 	retired  bool
 
-	failures int // of visits, in a row
+	failures int // failures counts consecutive failed visits.
 	next     app.NextSync
 	visited  time.Time // when the last visit began; zero if it failed
 	swept    time.Time // when the last sweep began

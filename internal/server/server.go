@@ -1,9 +1,9 @@
-// Package server is the door from GitHub's webhooks: the GitHub App. It checks and
-// queues deliveries, keeps time, and sends a reception to whichever repository
-// needs one. It runs no agent, no check and none of a repository's code.
+// Package server runs the GitHub App. It verifies and queues webhooks, keeps a timer for each
+// repository, and visits the repositories that need it. It runs no agent, no check and none of a
+// repository's code.
 //
-// All that it holds in memory can be lost, and replicas share nothing: the state
-// branch is the truth, and a webhook only a hint.
+// Replicas share nothing, and all that they hold in memory may be lost: the state branch is the source
+// of truth, and a webhook is only a hint.
 package server
 
 import (
@@ -30,7 +30,7 @@ import (
 )
 
 const (
-	// requestTime is GitHub Enterprise Server's patience; github.com has less.
+	// requestTime is how long GitHub Enterprise Server waits for a response. github.com waits less.
 	requestTime = 30 * time.Second
 	// drainTime fits in the 30 seconds that most hosts allow after SIGTERM.
 	drainTime = 25 * time.Second
@@ -55,7 +55,7 @@ type Server struct {
 	ready       atomic.Bool
 }
 
-// New returns a server that GitHub knows as an App. Its log goes to w.
+// New returns a server, after checking the App's credentials with GitHub. Its log goes to w.
 func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, errors.New("git is not on PATH; install it")
@@ -109,7 +109,7 @@ func (s *Server) readyz(w http.ResponseWriter, _ *http.Request) {
 func reply(w http.ResponseWriter, status int, text string) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, text+"\n") // the sender has gone
+	_, _ = io.WriteString(w, text+"\n") // An error means that the client has disconnected.
 }
 
 // Run serves until ctx ends, and then finishes the work that it has accepted.

@@ -9,12 +9,13 @@ import (
 )
 
 const (
-	maxUnconfirmed = 1000 // of one repository
-	// unconfirmedPerVisit lets commands in between, since a doubt may cost a call.
+	maxUnconfirmed = 1000 // This limit is for each repository.
+	// unconfirmedPerVisit keeps visits short so that commands get a turn, since each webhook may cost an
+	// API call.
 	unconfirmedPerVisit = 30
 )
 
-// unconfirmed are the webhooks that a visit has yet to make sure of, by repository.
+// unconfirmed holds, by repository, the webhooks that may not have been handled.
 type unconfirmed struct {
 	mu sync.Mutex
 	by map[int64][]app.UnconfirmedWebhook
@@ -34,7 +35,7 @@ func (d *unconfirmed) has(repository int64) bool {
 	return len(d.by[repository]) > 0
 }
 
-// take removes as many as one visit is to have.
+// take removes and returns the oldest webhooks, up to unconfirmedPerVisit.
 func (d *unconfirmed) take(repository int64) []app.UnconfirmedWebhook {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -46,7 +47,7 @@ func (d *unconfirmed) take(repository int64) []app.UnconfirmedWebhook {
 	return slices.Clone(all[:n])
 }
 
-// expire drops those from before a time.
+// expire drops the webhooks that were sent before a time.
 func (d *unconfirmed) expire(before time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

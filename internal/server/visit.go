@@ -21,7 +21,7 @@ import (
 
 const visitTime = 5 * time.Minute
 
-// visit connects the parts for one repository, and runs an errand with them.
+// visit builds a Handler for one repository in a temporary git directory, and runs a request with it.
 func (s *Server) visit(ctx context.Context, r *repo, name string, req app.SyncRequest, log *slog.Logger) (next app.NextSync, err error) {
 	defer func() {
 		// One repository's content must not end the service of all.
@@ -66,7 +66,7 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, req app.SyncRe
 	return visitor.Visit(ctx, req)
 }
 
-// A visitLog puts what a reception and an engine tell into the log.
+// A visitLog sends the messages of a Handler and an Engine to the server's log.
 type visitLog struct{ log *slog.Logger }
 
 func (d visitLog) Note(text string) { d.log.Debug(text) }

@@ -37,7 +37,8 @@ var (
 	busy      = outcome{"busy", http.StatusServiceUnavailable}
 )
 
-// webhook answers at once. GitHub shows the answer's text among the App's deliveries.
+// webhook responds without waiting for the work. GitHub shows the response's text in the App's list of
+// deliveries.
 func (s *Server) webhook(w http.ResponseWriter, r *http.Request) {
 	guid, event := clip(gh.DeliveryID(r)), clip(gh.WebHookType(r))
 	result, text := s.receive(w, r, guid, event)
@@ -137,8 +138,8 @@ func (s *Server) admit(guid string, d app.Delivery) (outcome, string) {
 	return queued, "queued"
 }
 
-// nextSyncLifetime is how long an outlook may dismiss a push. Only another replica may
-// have heard that the definitions have changed.
+// nextSyncLifetime is how long a visit's result may be used to ignore pushes. It is short because a
+// change to the definitions may have reached only another replica.
 const nextSyncLifetime = time.Minute
 
 // ignoresPush reports whether a push to a branch is known not to matter.

@@ -21,7 +21,8 @@ func (s *Server) onAlarm(r *repo) {
 	}
 }
 
-// work does a job, and sets the repository's alarm.
+// work runs a job and sets the repository's alarm. It returns false if the job must wait for the rate
+// limit.
 func (s *Server) work(ctx context.Context, r *repo, j job) (over bool) {
 	began, st := time.Now(), r.status()
 	if st.retired {
@@ -31,7 +32,7 @@ func (s *Server) work(ctx context.Context, r *repo, j job) (over bool) {
 	if len(j.deliveries) > 0 {
 		log = log.With("delivery", strings.Join(j.deliveries, ","))
 	}
-	// The visit that failed may have left a command unheard.
+	// A failed visit may have missed a command, so this one sweeps.
 	j.request.Sweep = j.request.Sweep || st.failures > 0
 	j.request.Unconfirmed = s.unconfirmed.take(r.id)
 	next, err := s.visit(ctx, r, st.name, j.request, log)
@@ -53,7 +54,7 @@ func (s *Server) work(ctx context.Context, r *repo, j job) (over bool) {
 	log.Log(ctx, levelOf(j), "visited", "seconds", time.Since(began).Round(time.Millisecond).Seconds())
 	r.setAlarm(next.Alarm)
 	if s.unconfirmed.has(r.id) {
-		s.queue.add(r, job{cause: byRound}) // or else the next round does
+		s.queue.add(r, job{cause: byRound}) // If the queue is full, the next round adds the job.
 	}
 	return true
 }

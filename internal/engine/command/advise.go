@@ -7,9 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
-// This file has the commands that ask a model about a run.
-
-// Council calls the council for an escalated run.
+// Council asks several agents for advice on an escalated run.
 func (svc Service) Council(ctx context.Context, at loop.Address, by Sender) (loop.State, error) {
 	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		switch {
@@ -24,7 +22,7 @@ func (svc Service) Council(ctx context.Context, at loop.Address, by Sender) (loo
 	})
 }
 
-// Replan has a run's plan revised by a person's feedback.
+// Replan asks the agent to revise a run's plan according to a person's feedback.
 func (svc Service) Replan(ctx context.Context, at loop.Address, by Sender, feedback string) (loop.State, error) {
 	if err := checkLength(feedback); err != nil {
 		return loop.State{}, err

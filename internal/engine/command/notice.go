@@ -11,9 +11,9 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
-// This file has what a run is told of the repository, without a command.
+// The methods in this file record what happened in the repository, rather than a person's command.
 
-// Nudge tells a live run of a trigger that found its branch at head.
+// Nudge records a trigger on a live run without queueing it. head is the tip of the run's branch.
 func (svc Service) Nudge(ctx context.Context, at loop.Address, t loop.Trigger, head verdict.Commit) (loop.State, error) {
 	return svc.Store.Update(ctx, at, func(c *store.Change) error {
 		// A run that has ended meanwhile leaves the trigger to start the next.
@@ -47,15 +47,16 @@ func (svc Service) Discard(ctx context.Context, id string, queued loop.Origin) e
 	return svc.Store.Amend(ctx, func(l *ledger.Ledger) { l.Take(id, queued) })
 }
 
-// Advance moves the comment cursor to a comment, all before which are dealt with.
+// Advance moves the comment cursor. The caller must have handled every earlier comment.
 func (svc Service) Advance(ctx context.Context, comment int64, written time.Time) error {
 	return svc.Store.Amend(ctx, func(l *ledger.Ledger) { l.Inbox.Advance(comment, written) })
 }
 
-// Dismiss cancels a run whose escalation issue was found closed while it stood as s.
+// Dismiss cancels a run because a person closed its escalation issue. s is the run as it was when the
+// issue was read.
 func (svc Service) Dismiss(ctx context.Context, s loop.State, by string) (loop.State, error) {
 	return svc.Store.Update(ctx, s.Address(), func(c *store.Change) error {
-		// If anything has happened since, it may be we who closed it.
+		// If the log has grown since, looptick itself may have closed the issue.
 		if c.Seq == s.Seq {
 			c.Add(loop.IssueReleased{}, loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonDismissed, By: by})
 		}
@@ -68,7 +69,7 @@ func (svc Service) Close(ctx context.Context, at loop.Address) (loop.State, erro
 	return svc.end(ctx, at, loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
 }
 
-// Halt stops a run that the workflow's set-up does not let us carry on.
+// Halt stops a run that cannot continue until a person fixes the workflow or its permissions.
 func (svc Service) Halt(ctx context.Context, at loop.Address, cause string) (loop.State, error) {
 	return svc.end(ctx, at, loop.Ended{Phase: loop.Stopped, Reason: loop.ReasonPermission, Detail: svc.Secrets.Redact(cause)})
 }

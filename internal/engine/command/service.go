@@ -1,5 +1,5 @@
-// Package command turns a person's commands into events. The CLI and comments
-// both come through here, so a command means the same wherever it is typed.
+// Package command turns a person's commands into events. The CLI and comments share its table of
+// verbs, so a command means the same wherever it is typed.
 package command
 
 import (
@@ -15,10 +15,10 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// ErrDuplicateComment is the error of a comment that has been acted on before.
+// ErrDuplicateComment means that a comment or a trigger has been applied before.
 var ErrDuplicateComment = errors.New("this comment has been handled already")
 
-// A Refusal is a command that does not apply. It changed nothing.
+// A Refusal is the error for a command that does not apply. The log is unchanged.
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
@@ -30,27 +30,28 @@ func errChild(id string) error {
 	return refuse("%s names a child of %s, and only its parent starts or steers it; give the command to %[2]s", id, parent)
 }
 
-// A Service takes commands for one repository.
+// A Service applies commands to the runs of one repository.
 type Service struct {
 	Store   *store.Store
 	Secrets secret.Set
 }
 
-// A Sender is who gave a command, and in which comment if any.
+// A Sender identifies who gave a command, and the comment that held it, if any.
 type Sender struct {
 	Name    string
 	Comment int64
 	Issue   int
-	Written time.Time // of the comment
+	Written time.Time // This is when the comment was created.
 }
 
-// couldKnow reports whether the sender can have known of something that happened at t.
-// GitHub's clock is not ours, and has whole seconds.
+// couldKnow reports whether the sender could have known of something that happened at t. It allows two
+// seconds, because GitHub's clock differs from ours and has whole seconds.
 func (by Sender) couldKnow(t time.Time) bool {
 	return by.Written.IsZero() || t.Before(by.Written.Add(2*time.Second))
 }
 
-// checkNotStale refuses a command that was written before a run began.
+// checkNotStale refuses a comment that was written before the run began, since it was meant for an
+// earlier run.
 func (by Sender) checkNotStale(s loop.State) error {
 	if by.Comment != 0 && by.Comment < s.Origin.Comment || s.Origin.Comment == 0 && !by.couldKnow(s.Began) {
 		return refuse("this was written before %s began; say it again if it is meant for that run", s.Name())
@@ -66,7 +67,8 @@ func requireDefinition(s loop.State) error {
 	return nil
 }
 
-// update applies a command to a live run, once for each comment.
+// update appends the event that decide returns to a live run. It records the comment in the same
+// write, so that no comment is applied twice.
 func (svc Service) update(ctx context.Context, at loop.Address, by Sender, decide func(*store.Change) (loop.Payload, error)) (loop.State, error) {
 	return svc.Store.Update(ctx, at, func(c *store.Change) error {
 		switch early := by.checkNotStale(c.State); {
@@ -96,7 +98,7 @@ func (svc Service) update(ctx context.Context, at loop.Address, by Sender, decid
 // maxReason bounds what a person's command adds to the log and to a prompt.
 const maxReason = 16 << 10
 
-// checkLength refuses a person's words rather than cut them.
+// checkLength refuses text that is too long, because cutting it could change its meaning.
 func checkLength(text string) error {
 	if len(strings.TrimSpace(text)) > maxReason {
 		return refuse("the text is over the limit of %d KB; keep the part that matters, and say it again", maxReason>>10)
@@ -104,7 +106,7 @@ func checkLength(text string) error {
 	return nil
 }
 
-// sanitize makes a person's words fit for the log and for a prompt.
+// sanitize redacts and bounds text that goes into the log and into prompts.
 func (svc Service) sanitize(text string) string {
 	return output.Cut(svc.Secrets.Redact(strings.TrimSpace(text)), maxReason)
 }

@@ -42,7 +42,7 @@ func setting(text string) (key, value string) {
 	}
 	key = strings.ToLower(words[0])
 	if key == "agent" {
-		// A command may have those characters itself.
+		// An agent's command line may itself contain "=" or ":".
 		_, rest, _ := strings.Cut(text, words[0])
 		return key, strings.TrimSpace(strings.TrimLeftFunc(rest, between))
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
-// ErrLive is the error of starting a loop that has a live run.
+// ErrLive means that a loop cannot start because it has a live run.
 const ErrLive = Refusal("this loop already has a live run")
 
 // Vet returns a definition as a run would store it, or says why it cannot run on base.
@@ -65,7 +65,8 @@ func (svc Service) Retry(ctx context.Context, id string, started loop.Started) (
 	return svc.Start(ctx, id, started)
 }
 
-// Request is Start, or with retry Retry, for a run whose first tick is to find its definition.
+// Request starts a run without a definition, which its first tick will resolve. With retry, it cancels
+// the live run first.
 func (svc Service) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
 	if retry {
 		if s, err := svc.cancelForRetry(ctx, id, &requested.Origin); err != nil {
@@ -76,7 +77,7 @@ func (svc Service) Request(ctx context.Context, id string, requested loop.Reques
 	return svc.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Ask(requested) })
 }
 
-// cancelForRetry cancels a loop's live run for the one that is to follow.
+// cancelForRetry cancels a loop's live run, unless the retry has been applied before.
 func (svc Service) cancelForRetry(ctx context.Context, id string, next *loop.Origin) (loop.State, error) {
 	s, err := svc.Store.Update(ctx, loop.Address{ID: id}, func(c *store.Change) error {
 		if c.Ledger.Inbox.Has(next.Comment) || !c.Ledger.Loop(id).Wants(*next) {
@@ -112,7 +113,7 @@ func (svc Service) begin(ctx context.Context, id string, origin loop.Origin, fir
 	})
 }
 
-// Define gives a requested run its vetted definition, or with a cause stops it for lack of one.
+// Define gives a requested run its vetted definition. If cause is not nil, it stops the run instead.
 func (svc Service) Define(ctx context.Context, at loop.Address, started loop.Started, cause error) (loop.State, error) {
 	return svc.Store.Update(ctx, at, func(c *store.Change) error {
 		switch {

@@ -12,7 +12,7 @@ import (
 
 var leadingCount = regexp.MustCompile(`^([-+]?\d+(?:\.\d+)?)[,:.]?(?:\s+|$)`)
 
-// Continue sets an escalated run to work again. text is "[N] [guidance]".
+// Continue gives an escalated run more attempts. text is "[N] [guidance]".
 func (svc Service) Continue(ctx context.Context, at loop.Address, by Sender, text string) (loop.State, error) {
 	if err := checkLength(text); err != nil {
 		return loop.State{}, err
@@ -59,7 +59,7 @@ func (svc Service) Resume(ctx context.Context, at loop.Address, by Sender) (loop
 	})
 }
 
-// ForcePass overrides the checks.
+// ForcePass delivers the run's best work although the checks have not passed.
 func (svc Service) ForcePass(ctx context.Context, at loop.Address, by Sender, reason string) (loop.State, error) {
 	if err := checkLength(reason); err != nil {
 		return loop.State{}, err

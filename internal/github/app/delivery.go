@@ -13,22 +13,22 @@ import (
 // A Need is what a webhook asks of the App.
 type Need int
 
-// The needs.
+// These are the needs of a webhook.
 const (
 	Nothing          Need = iota
-	Reconcile             // at the repository's state, which says all that the webhook does
-	HandleEvent           // on the event
-	ListRepositories      // of installations and their repositories
+	Reconcile             // The state branch already says all that the webhook does.
+	HandleEvent           // The event goes to the Handler.
+	ListRepositories      // An installation or its repositories have changed.
 )
 
 // A Delivery is a webhook, as far as it can be read without asking GitHub.
 type Delivery struct {
 	Need         Need
-	Event        intake.Event // for Act
+	Event        intake.Event // Event is used if Need is HandleEvent.
 	Installation int64
 	Repository   int64
 	Name         string // OWNER/NAME
-	// OtherBranch is the branch of a push that is not to the default branch.
+	// OtherBranch is the branch of a push, unless that is the default branch.
 	OtherBranch string
 }
 
@@ -77,21 +77,22 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	return d, nil
 }
 
-// A Recovery is what makes up for a webhook that may not have been acted on.
+// A Recovery is the way to make up for a webhook that may not have been handled.
 type Recovery int
 
-// The remedies.
+// These are the ways to recover.
 const (
-	NoRecovery Recovery = iota // it meant nothing
+	NoRecovery Recovery = iota // The webhook needed no action.
 	ByReconcile
 	BySweep
 	// ByComment is a sweep too, unless the comment is from before the App's cursor.
 	ByComment
-	// ByPayload is for a trigger, which leaves no other trace.
+	// ByPayload fetches the webhook again, because a trigger leaves no other trace.
 	ByPayload
 )
 
-// RecoveryFor goes by what GitHub's list of deliveries tells of one.
+// RecoveryFor chooses from the event and the action, because GitHub's list of deliveries has no
+// payloads.
 func RecoveryFor(event, action string) Recovery {
 	switch event + " " + action {
 	case "workflow_run completed":

@@ -13,19 +13,19 @@ import (
 	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
-// A Cache is what the App keeps of a repository between visits. It only saves
-// calls: the zero Memory is always right.
+// A Cache holds what the App remembers of a repository between visits. It only saves API calls, so the
+// zero Cache is always correct. It implements intake.App.
 type Cache struct {
-	tip   string // of the default branch, which the next three are about
+	tip   string // The next three fields describe this commit of the default branch.
 	loops []intake.TriggeredLoop
-	// dispatchable says that the App's workflow is there. If it is not,
-	// selfServed says that another one runs looptick on comments.
+	// dispatchable says that the App's workflow exists. workflowAnswers says that it does not, and that
+	// another workflow runs looptick on comments.
 	dispatchable, workflowAnswers bool
 
 	shown map[string]loop.Address // by loop
 }
 
-// survey reads the default branch's loops and workflows, if it has moved.
+// survey refreshes the cached loops and workflows if the default branch has moved.
 func (v *Visitor) survey(ctx context.Context) error {
 	m := v.Cache
 	if m.tip == v.Handler.DefaultTip() {

@@ -28,16 +28,16 @@ type Visitor struct {
 	Cache        *Cache
 }
 
-// An SyncRequest is what the App comes to a repository for. On every one it also
-// looks after the live runs and the schedules.
+// A SyncRequest says why the App visits a repository. Every visit also reconciles the live runs and
+// starts the schedules that are due.
 type SyncRequest struct {
-	Event intake.Event // or nil
+	Event intake.Event // It may be nil.
 	Sweep bool
 	// Unconfirmed are webhooks that may not have been acted on, oldest first.
 	Unconfirmed []UnconfirmedWebhook
 }
 
-// A UnconfirmedWebhook is a webhook that a server accepted, and may not have acted on before it died.
+// An UnconfirmedWebhook is one that a server accepted, and may have crashed before handling.
 type UnconfirmedWebhook struct {
 	Recovery Recovery
 	At       time.Time
@@ -46,8 +46,8 @@ type UnconfirmedWebhook struct {
 	Read  func(context.Context) (Delivery, error)
 }
 
-// Unhandled returns what is left in doubt if the errand fails. A sweep makes up for
-// any event but a trigger.
+// Unhandled returns the webhooks to try again if the visit fails. A sweep recovers every event but a
+// trigger, so only a trigger is added.
 func (e SyncRequest) Unhandled(now time.Time) []UnconfirmedWebhook {
 	switch e.Event.(type) {
 	case intake.Pushed, intake.IssueChanged:
@@ -57,7 +57,7 @@ func (e SyncRequest) Unhandled(now time.Time) []UnconfirmedWebhook {
 	}
 }
 
-// An NextSync says when a repository next needs the App.
+// NextSync says when a repository next needs a visit.
 type NextSync struct {
 	// Served says that the repository uses looptick, and Active that a run of it is not at rest.
 	Served, Active bool
@@ -72,7 +72,8 @@ func (o NextSync) WatchesBranch(branch string) bool {
 	return slices.Contains(o.follows, branch) || slices.ContainsFunc(o.pushes, func(p spec.Push) bool { return p.Wants(branch, "") })
 }
 
-// Visit runs an errand. One part's trouble holds up no other.
+// Visit brings the repository up to date, and says when to visit it next. An error in one step does
+// not stop the later ones.
 func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) {
 	began := time.Now()
 	v.Handler.App = v.Cache
@@ -89,7 +90,7 @@ func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) 
 	if err == nil && !live && req.Event == nil && !req.Sweep && len(req.Unconfirmed) == 0 && len(v.owed(shared, began)) == 0 {
 		return v.nextSync(shared, nil, began), nil
 	}
-	// If the state cannot be read, obeying a comment says so to its author.
+	// If the state branch cannot be read, a command fails too, and the reply says why.
 	err = errors.Join(err, v.handle(ctx, req.Event))
 	for _, webhook := range req.Unconfirmed {
 		req.Sweep = req.Sweep || webhook.Recovery == BySweep || webhook.Recovery == ByComment
@@ -117,7 +118,7 @@ func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) 
 	return v.nextSync(shared, runs, began), errors.Join(err, readErr)
 }
 
-// register records the App's first sight of the repository and of each loop. It
+// register records in the ledger when the App first saw the repository and each loop's triggers. It
 // writes nothing to a repository that does not use looptick.
 func (v *Visitor) register(ctx context.Context) (shared ledger.Ledger, live bool, err error) {
 	snap, shared, err := v.Handler.Ledger(ctx)
@@ -140,7 +141,8 @@ func (v *Visitor) register(ctx context.Context) (shared ledger.Ledger, live bool
 	return shared, len(ids) > 0 || len(shared.Queued()) > 0, errors.Join(err, liveErr)
 }
 
-// handle handles an event, and arms the run that a workflow would go on to tick.
+// handle passes an event to the Handler, and dispatches the tick that a workflow would have run
+// itself.
 func (v *Visitor) handle(ctx context.Context, event intake.Event) error {
 	if event == nil {
 		return nil
@@ -151,7 +153,7 @@ func (v *Visitor) handle(ctx context.Context, event intake.Event) error {
 	}
 	_, err := v.Handler.Handle(ctx, event)
 	if _, refused := errors.AsType[command.Refusal](err); refused {
-		v.Handler.Log.Warn("No loop was started: " + err.Error()) // and trying again would start none
+		v.Handler.Log.Warn("No loop was started: " + err.Error()) // A retry would be refused too, so this is no failure.
 		err = nil
 	}
 	if push, isPush := event.(intake.Pushed); isPush && push.Branch == v.Handler.Mirror.DefaultBranch {
@@ -160,7 +162,8 @@ func (v *Visitor) handle(ctx context.Context, event intake.Event) error {
 	return errors.Join(err, v.Handler.Flush(ctx))
 }
 
-// replayWebhook acts on a doubt's webhook, if no look or sweep would make up for it.
+// replayWebhook handles a webhook that a crashed server may have dropped, unless reconciling or a
+// sweep would recover it.
 func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook, shared ledger.Ledger) error {
 	if webhook.Event != nil {
 		return v.handle(ctx, webhook.Event)
@@ -182,8 +185,8 @@ func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook,
 	return v.handle(ctx, d.Event)
 }
 
-// retryDeferred gives each run that waits for money a tick, as only a tick can read
-// daily-cost from the workflow that a push has changed.
+// retryDeferred dispatches a tick for each run that waits for the daily budget, if the push changed
+// its workflow. Only a tick can read the new daily-cost.
 func (v *Visitor) retryDeferred(ctx context.Context, push intake.Pushed) error {
 	var waiting []loop.State
 	err := v.Handler.EachLive(ctx, func(s loop.State) error {
@@ -200,8 +203,8 @@ func (v *Visitor) retryDeferred(ctx context.Context, push intake.Pushed) error {
 	return err
 }
 
-// reconcileChanged looks after the runs that have moved since they were shown, or that may
-// be due. A tick at work shows its run itself.
+// reconcileChanged reconciles the runs that changed since they were shown, or that are due. It skips a
+// run whose tick is under way, because the tick shows it.
 func (v *Visitor) reconcileChanged(ctx context.Context) error {
 	return v.Handler.ReconcileIf(ctx, func(s loop.State) bool {
 		return (!s.Shown() || s.Due(time.Now())) && !v.Handler.Mirror.Underway(ctx, s)
@@ -224,7 +227,7 @@ func (v *Visitor) owed(shared ledger.Ledger, now time.Time) (slots []dueSlot) {
 	return slots
 }
 
-// nextSync counts from when the visit began, so that no time falls between two visits.
+// nextSync counts from the start of the visit, so that no slot falls between two visits.
 func (v *Visitor) nextSync(shared ledger.Ledger, runs []loop.State, began time.Time) NextSync {
 	o := NextSync{Served: shared.App.Bot != ""}
 	for _, l := range v.Cache.loops {

@@ -30,7 +30,7 @@ func (h *Handler) advisor() advisor {
 	return advisor{defs: h.definitions(), store: h.Store, forge: h.Forge, secrets: h.Commands.Secrets, log: h.Log, engine: h.Engine}
 }
 
-// onTask answers diagnose and suggest.
+// onTask answers diagnose and suggest, which are about a task rather than a run.
 func (v advisor) onTask(ctx context.Context, c Comment, cmd Command, catalog spec.Catalog) (string, error) {
 	if cmd.Text == "" {
 		return "", command.Refusal(fmt.Sprintf("write the task after the command, as in `/loop %s make the tests pass`", cmd.Verb))

@@ -19,18 +19,18 @@ import (
 // bookingLife is how long a job may take to install an agent, ask it and reply.
 const bookingLife = 30 * time.Minute
 
-// A booked model is one that is paid from the day's money, once for a comment.
+// booked wraps a model so that its cost is reserved from the daily budget, once for each comment.
 type booked struct {
 	engine.Adviser
 	comment int64
 
 	held  bool
-	taken bool // by another job, which is still at work
+	taken bool // taken says that another running job has the booking.
 	spent verdict.Spend
 }
 
-// consult returns the reply that give makes, with a model if one is at hand.
-// There is no reply if another job is about to give it.
+// consult returns the reply that give makes, using a model if one is available. The reply is empty if
+// another job is answering the same comment.
 func (v advisor) consult(ctx context.Context, c Comment, verb command.Verb, about loop.State, give func(advise.Adviser) (*view.Sheet, error)) (string, error) {
 	model := &booked{comment: c.ID, Adviser: engine.Adviser{Engine: v.engine, About: about, Topic: string(verb)}}
 	a := advise.Adviser{Secrets: v.secrets}
@@ -62,7 +62,8 @@ func (v advisor) consult(ctx context.Context, c Comment, verb command.Verb, abou
 	return sheet.Markdown(), nil
 }
 
-// Ask books before the first call, so advice that needs no model writes nothing.
+// Ask reserves the cost before the first call, so advice that needs no model writes nothing to the
+// ledger.
 func (b *booked) Ask(ctx context.Context, prompt string) (string, verdict.Spend, error) {
 	if !b.held {
 		if err := b.book(ctx); err != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// onClosed looks after the runs of an issue or pull request that was closed.
-// The event may be late, so GitHub is asked how things stand now.
+// onClosed cancels the runs of a closed issue or pull request. The event may be late, so GitHub is
+// asked whether it is still closed.
 func (h *Handler) onClosed(ctx context.Context, number int) error {
 	runs, err := h.runsAt(ctx, number)
 	if len(runs) == 0 && err == nil {
@@ -43,8 +43,8 @@ func (h *Handler) CancelIfClosed(ctx context.Context, s loop.State) (loop.State,
 	return s, nil
 }
 
-// Closed reports whether a run's pull request, or else the issue that it is to
-// resolve, is known to be closed, or the one that it opened to be closed unmerged.
+// Closed reports whether the pull request or issue that a run works on is closed, or the pull request
+// that it opened was closed unmerged. It is false if GitHub cannot say.
 func (h *Handler) Closed(ctx context.Context, s loop.State) bool {
 	// A watching run outlives its delivery, and its next one would open the same work again.
 	if own := s.Pull.Number; own != 0 && own != s.Origin.PR {

@@ -17,8 +17,8 @@ import (
 // maxClosingComment bounds what a comment on a closed pull request adds to the log and to each prompt.
 const maxClosingComment = 2000
 
-// findDeclined adds to a new run's origin what people have closed without merging. A
-// person who asks for the run lifts the ban on that work, but the agent still hears why.
+// findDeclined adds to a new run's origin the work that people closed without merging. If a person
+// asked for the run, that work may be proposed again, but the agent still gets the closing comments.
 func (p Placer) findDeclined(ctx context.Context, memo ledger.LoopRecord, o *loop.Origin, asked bool) (err error) {
 	o.Declined, o.Closing = nil, nil
 	last, closed := memo.LastProposal(o.Target).Pull, false

@@ -53,9 +53,9 @@ func (s Step) ownLoop() string {
 	return cmp.Or(s.Loop, spec.DefaultName)
 }
 
-// resolve finds the rules for a request. A step's inputs change the loop
-// that its `loop` input names, and make one where there is no file. The
-// request's origin is told whether they did.
+// resolve returns the definition for a request. A step's inputs override the loop that its `loop`
+// input names, and define one where there is no file. req.origin.Inputs records whether they were
+// used.
 func (d definitions) resolve(ctx context.Context, req *request) (def spec.Definition, err error) {
 	catalog, err := d.catalog(ctx)
 	if err != nil {
@@ -70,7 +70,7 @@ func (d definitions) resolve(ctx context.Context, req *request) (def spec.Defini
 			return def, err
 		}
 	}
-	// A step with a goal of its own is a loop of its own, unless a person is asking.
+	// A step's goal overrides the default loop's file, except when a comment starts the run.
 	applies := source == "" || name == step.Loop || name == own && step.Inline.Goal != "" && !asked
 	if req.origin.Inputs = applies && !step.Inline.Empty(); req.origin.Inputs {
 		if def, err = step.Inline.Over(def); err != nil {

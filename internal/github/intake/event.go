@@ -2,11 +2,12 @@ package intake
 
 import "github.com/looptick/looptick/internal/sys/ghapi"
 
-// An Event is what a GitHub event means to us. Nobody's permission has been checked yet.
+// An Event is a GitHub event, reduced to what looptick reads. Its sender's permission has not been
+// checked.
 type Event interface{ isEvent() }
 
 type (
-	// Ignored is an event that means nothing, and says why.
+	// Ignored is an event that needs no action.
 	Ignored struct{ Why string }
 	// A Comment is one that is addressed to looptick.
 	Comment struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// Explained turns git's refusal of the token into the fix for it.
+// Explained adds the fix to an error from a push that GitHub refused.
 func Explained(err error) error {
 	if errors.Is(err, git.ErrDenied) {
 		return fmt.Errorf("%w\n\n%w", ghapi.Lacks("contents: write", "push to this repository"), err)

@@ -14,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// A TriggeredLoop loop is one that starts by itself.
+// A TriggeredLoop is a loop that an event or a schedule starts, without a command.
 type TriggeredLoop struct {
 	Name string
 	On   spec.Triggers
@@ -86,8 +86,8 @@ func (h *Handler) fire(ctx context.Context, req request) error {
 	return err
 }
 
-// pullChangedByPerson reports whether a person has committed to a watching run's open pull request,
-// or closed it unmerged. The run follows the base, so it gives way to one that knows of that.
+// pullChangedByPerson reports whether a person has pushed to a watching run's pull request, or closed
+// it unmerged. That run follows only the base branch, so a new run must replace it.
 func (h *Handler) pullChangedByPerson(ctx context.Context, s loop.State) (bool, error) {
 	if s.Waiting(time.Now()).For != loop.ForTrigger || s.Origin.Branch != "" || s.Pull.Number == 0 {
 		return false, nil
@@ -96,7 +96,8 @@ func (h *Handler) pullChangedByPerson(ctx context.Context, s loop.State) (bool, 
 	return pull.Open && pull.Head != s.Pull.Commit || pull.Declined(), err
 }
 
-// nudge tells a live run of a trigger, which wakes it or is queued.
+// nudge passes a trigger to a live run. The trigger either wakes the run or waits in the queue for it
+// to end.
 func (h *Handler) nudge(ctx context.Context, s loop.State, req request) error {
 	head, err := h.head(ctx, s)
 	if err != nil {

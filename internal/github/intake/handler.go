@@ -1,5 +1,5 @@
-// Package intake turns a GitHub event into a writer's command, a start or a
-// wake-up, or into the reason why it is none. The action and the server share it.
+// Package intake turns a GitHub event into a command, a new run or a tick of an existing run. The
+// action and the App share it.
 package intake
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// Forge is what a reception needs of GitHub.
+// Forge is the part of GitHub's API that a Handler calls.
 type Forge interface {
 	Pulls
 	Acknowledge(ctx context.Context, comment int64) error
@@ -28,7 +28,7 @@ type Forge interface {
 	FailedRuns(ctx context.Context) ([]ghapi.FailedRun, error)
 }
 
-// A Source is the repository's own branches.
+// A Source reads the repository's branches.
 type Source interface {
 	// Default returns the default branch and its tip.
 	Default(ctx context.Context) (branch, tip string, err error)
@@ -36,7 +36,7 @@ type Source interface {
 	Changed(ctx context.Context, from, to string) ([]string, error)
 }
 
-// A Log is told what a reception does that changes no run.
+// A Log receives the messages that belong in no run's event log.
 type Log interface {
 	Note(text string)
 	Warn(text string)
@@ -44,14 +44,15 @@ type Log interface {
 
 // A Step is the workflow step in which an event is handled.
 type Step struct {
-	Loop   string // its own loop, if it names one
+	Loop   string // Loop is the `loop` input, or "".
 	Inline spec.Inline
 	Actor  string
-	// Running is its workflow's file.
+	// Running is the file name of the step's workflow.
 	Running string
 	// Split says that the tick's stages are jobs of their own.
 	Split bool
-	// Invalid is a wrong input. It waits until we can tell whoever asked.
+	// Invalid is an error in the step's inputs. It is held back so that a comment's author can be told of
+	// it.
 	Invalid error
 }
 
@@ -76,7 +77,7 @@ type Handler struct {
 	Mirror   *mirror.Mirror
 	Log      Log
 	Source   Source
-	// Conclude records what follows for a run without any work, such as CI's answer.
+	// Conclude records an outcome that needs no agent or check to run, such as a CI result.
 	Conclude func(context.Context, loop.Address) (loop.State, error)
 	// Engine asks agents for advice. It is nil in the App, which has no model key.
 	Engine *engine.Engine
@@ -86,18 +87,18 @@ type Handler struct {
 	// App is nil in a workflow. In the GitHub App it is set, and Step is zero.
 	App App
 
-	tip    string // of the default branch; "" in an empty repository
+	tip    string // tip is the default branch's commit, or "" in an empty repository.
 	result Result
-	// sweeping says that every run is about to be armed.
+	// sweeping is true while a sweep is about to dispatch every run, so none is dispatched singly.
 	sweeping bool
 }
 
-// A Result is what is left to do after an event. Every other run that it touched
-// has been shown and armed.
+// A Result names the run that the caller must still see to. The Handler has already shown and
+// dispatched every other run that the event changed.
 type Result struct {
 	// Run is the one that the event was about, if there was one.
 	Run loop.Address
-	// Tick says that the run is to be ticked, or else armed.
+	// Tick says that the caller must tick the run, or dispatch a tick for it.
 	Tick bool
 }
 
@@ -138,7 +139,7 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 	case Scheduled:
 		return errors.Join(h.sweep(ctx), h.onSchedule(ctx, e.Cron))
 	case WorkflowEnded:
-		// The answer to one run's question must not start or wake another.
+		// The end of one run's CI check must not start or wake another run.
 		if err := h.ReconcileAll(ctx); e.Ours || h.Step.ownLoop() == "" || err != nil {
 			return err
 		}
@@ -148,8 +149,8 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 
 func (h *Handler) ignore(why string) { h.Log.Note("Nothing to do: " + why + ".") }
 
-// FindDefault learns the default branch, from which definitions are read and on
-// which ticks are dispatched.
+// FindDefault looks up the default branch, from which definitions are read and on which ticks are
+// dispatched.
 func (h *Handler) FindDefault(ctx context.Context) (err error) {
 	if h.tip == "" {
 		h.Mirror.DefaultBranch, h.tip, err = h.Source.Default(ctx)
@@ -160,7 +161,8 @@ func (h *Handler) FindDefault(ctx context.Context) (err error) {
 // DefaultTip returns the default branch's commit as FindDefault found it, or "" in an empty repository.
 func (h *Handler) DefaultTip() string { return h.tip }
 
-// wake makes a run the one to tick. One that was so before is armed instead.
+// wake makes a run the one that the caller ticks. A job ticks only one run, so the previous choice is
+// dispatched.
 func (h *Handler) wake(ctx context.Context, at loop.Address) (err error) {
 	if h.result.Run != at {
 		err = h.Flush(ctx)
@@ -169,7 +171,7 @@ func (h *Handler) wake(ctx context.Context, at loop.Address) (err error) {
 	return err
 }
 
-// Flush arms the run that was to be ticked.
+// Flush dispatches the tick that the result asks for, and clears the result.
 func (h *Handler) Flush(ctx context.Context) (err error) {
 	if h.result.Tick && !h.sweeping {
 		_, err = h.Finish(ctx, h.result.Run)
@@ -178,8 +180,9 @@ func (h *Handler) Flush(ctx context.Context) (err error) {
 	return err
 }
 
-// Finish shows a run and arms its next tick, or the run of a trigger that has waited
-// for it. If the workflow does not allow a next tick, the run is stopped, and its comment says what to change.
+// Finish shows a run on GitHub and dispatches its next tick, or starts a queued trigger if the run is
+// at rest. If the workflow cannot be dispatched, Finish stops the run, whose comment then names the
+// fix.
 func (h *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error) {
 	run, err := h.Mirror.Finish(ctx, at)
 	if ghapi.IsPermanent(err) && run.Ending == nil {
@@ -202,7 +205,7 @@ func (h *Handler) halt(ctx context.Context, at loop.Address, cause error) (store
 	if _, err := h.Commands.Halt(ctx, at, cause.Error()); err != nil {
 		return store.Run{}, errors.Join(cause, err)
 	}
-	// This can only fail for the same cause.
+	// An error here would only repeat cause.
 	run, _ := h.Mirror.Finish(ctx, at)
 	return run, cause
 }

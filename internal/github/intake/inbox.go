@@ -15,18 +15,18 @@ import (
 const (
 	// maxLateness is how old a missed command may be, and still be what its author wants.
 	maxLateness = 7 * 24 * time.Hour
-	// The cursor is moved only once that saves something, as it costs a push. It
-	// stays behind the comments whose own events may yet arrive.
+	// Moving the cursor costs a push, so it waits for advanceAfter comments. It stays settleTime behind,
+	// because the events for newer comments may still arrive.
 	advanceAfter = 50
 	settleTime   = 10 * time.Minute
 )
 
-// A backlog is the comments since the cursor.
+// A backlog holds the comments that were written after the inbox's cursor.
 type backlog struct {
-	commands []Comment // that have had no answer, oldest first
+	commands []Comment // These commands have no reply yet, oldest first.
 	answered map[int64]bool
 	seen     int
-	settled  ghapi.Comment // the latest that the cursor may move to
+	settled  ghapi.Comment // The cursor may move as far as this comment.
 }
 
 func (h *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox ledger.Inbox) (backlog, error) {
@@ -44,7 +44,8 @@ func (h *Handler) backlog(ctx context.Context, issue int, since time.Time, inbox
 		}
 		return isReply
 	})
-	// Anyone can write a reply's marker. With a personal token, ours come from a writer.
+	// Anyone can write a reply's marker, so only bots and writers are trusted. With a personal token,
+	// looptick's replies come from a writer.
 	trusted := map[string]bool{}
 	for _, reply := range replies {
 		if _, known := trusted[reply.Author]; !known && err == nil {
@@ -79,10 +80,10 @@ func (h *Handler) starts(ctx context.Context, c Comment) bool {
 	return cmd.Verb == command.Start
 }
 
-// onComment obeys a comment. Events can be late or lost, so it first obeys the
-// earlier commands in the same place that nobody has.
+// onComment handles a `/loop` comment. Events can be late or lost, so it first handles the unanswered
+// commands that precede it on the same issue.
 func (h *Handler) onComment(ctx context.Context, c Comment) error {
-	// If the state cannot be read, obeying the comment says so to its author.
+	// If the state branch cannot be read, the command fails too, and the reply says why.
 	_, shared, _ := h.Ledger(ctx)
 	since := c.Written
 	if cursor := backlogStart(shared.Inbox); !cursor.IsZero() && cursor.Before(since) {
@@ -98,7 +99,7 @@ func (h *Handler) onComment(ctx context.Context, c Comment) error {
 		}
 	}
 	if b.answered[c.ID] && !shared.Inbox.Has(c.ID) {
-		// What was declined then might apply now, to a commit that its author never saw.
+		// A command that was refused earlier might apply now, to a commit that its author never saw.
 		h.ignore("the comment has had its answer. Write a new one to ask again")
 		return nil
 	}
@@ -112,8 +113,8 @@ func backlogStart(inbox ledger.Inbox) time.Time {
 	return inbox.Since
 }
 
-// answerMissed obeys a comment that is not this event's, and reports whether that is
-// the end of it. Its author is told of a failure, so that fails nothing else.
+// answerMissed handles a comment whose own event was lost, and reports whether it succeeded. A failure
+// goes to the comment's author, and does not fail the current event.
 func (h *Handler) answerMissed(ctx context.Context, c Comment) bool {
 	err := h.answer(ctx, c)
 	if err != nil {
@@ -122,7 +123,7 @@ func (h *Handler) answerMissed(ctx context.Context, c Comment) bool {
 	return err == nil
 }
 
-// RunMissedCommands obeys the commands whose events were lost.
+// RunMissedCommands handles the comments in the whole repository whose events were lost.
 func (h *Handler) RunMissedCommands(ctx context.Context) error {
 	_, shared, err := h.Ledger(ctx)
 	if shared.Inbox.Since.IsZero() || err != nil {
@@ -132,7 +133,7 @@ func (h *Handler) RunMissedCommands(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The sweep goes on to arm every run, so none is armed here.
+	// The sweep goes on to dispatch every run, so none is dispatched here.
 	h.sweeping = true
 	clean := true
 	for _, c := range b.commands {

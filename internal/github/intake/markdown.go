@@ -16,15 +16,15 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// markdown knows footnotes, since GitHub shows none that is unused. It leaves tables
-// out: anyone can write a comment whose table has a hundred million empty cells.
+// markdown parses footnotes, because GitHub hides unused ones. It does not parse tables, because a
+// short comment can describe a hundred million empty cells.
 func markdown() goldmark.Markdown {
 	return goldmark.New(goldmark.WithExtensions(extension.Footnote), goldmark.WithRendererOptions(markup.WithUnsafe()))
 }
 
-// firstInProse returns the first of some offsets in a comment at which GitHub shows
-// the author's own words: not a quotation, not code, and nothing hidden. Markdown
-// and HTML can each open those, so it marks the offsets and reads the rendered page.
+// firstInProse returns the first of the offsets that GitHub shows as the author's own words, outside
+// quotations, code and hidden text. Both Markdown and HTML can start those, so it marks the offsets
+// and reads the rendered page.
 func firstInProse(comment string, offsets []int) (offset int, found bool) {
 	if len(offsets) == 0 {
 		return 0, false
@@ -58,8 +58,7 @@ func firstInProse(comment string, offsets []int) (offset int, found bool) {
 	return 0, false
 }
 
-// A code is a stretch of Markdown that is shown as it is typed, or else the words
-// after an opening fence.
+// A code is a span of Markdown that is shown verbatim, or a fence's info string.
 type code struct {
 	text.Segment
 	info bool

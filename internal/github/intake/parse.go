@@ -31,11 +31,11 @@ var (
 	taskVerbs = verbNames(command.Task)
 )
 
-// A Command is what follows /loop.
+// A Command is the parsed text after /loop.
 type Command struct {
 	Verb command.Verb
-	Name string // of a defined loop, if the command began with one
-	Text string // the goal, or a verb's words
+	Name string // Name is the defined loop that the command began with, if any.
+	Text string // Text is the goal, or the verb's arguments.
 }
 
 // Indented by four spaces, a line is code.

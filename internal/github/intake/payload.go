@@ -12,8 +12,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// payload has the fields that we read, of whichever event. go-github's own event
-// types hold hundreds more, any of which could fail to parse.
+// payload has the fields that looptick reads from any event. go-github's event types have hundreds
+// more, any of which could fail to parse.
 type payload struct {
 	Action string
 	Sender account

@@ -7,13 +7,13 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// A pin's value is in quotes, or a number, or else up to the next flag or the line's end.
+// A flag's value is quoted text, a number, or the text up to the next flag or the end of the line.
 var (
 	pinFlag  = lazyregexp.MustCompile(`(?:^|\s)(?:--|—)(verify|attempts)(?:[= \t]+|$)`)
 	pinValue = lazyregexp.MustCompile("^(?:\"([^\"]*)\"|'([^']*)'|`([^`]*)`|“([^”]*)”|‘([^’]*)’|(\\d+))(?:\\s|$)|^(.*)")
 )
 
-// readPins takes suggest's flags out of a task.
+// readPins separates the --verify and --attempts flags of `/loop suggest` from the task.
 func readPins(text string) (task string, pins advise.Pins) {
 	flags := pinFlag.FindAllStringSubmatch(text, -1)
 	parts := pinFlag.Split(text, -1)

@@ -16,7 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// Pulls is what a Placer needs of GitHub.
+// Pulls is the part of GitHub's API that a Placer calls.
 type Pulls interface {
 	Pull(ctx context.Context, number int) (ghapi.Pull, error)
 	OpenPull(ctx context.Context, branch string) (ghapi.Pull, error)

@@ -15,7 +15,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// This file has the triggers that wait for a loop's live run to end.
+// This file handles triggers that arrive while a loop has a live run.
 
 // bringsNothingNew reports whether a live run, whose branch is at head, already does all that a trigger asks for.
 func (h *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
@@ -23,7 +23,7 @@ func (h *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commi
 		return false
 	}
 	sameCommit := req.pushed == s.Base.SHA && req.origin.SameTarget(s.Origin) || req.origin.PR != 0 && head.SHA == s.Base.SHA
-	// Whatever else is done to an issue asks for the work that its run is doing.
+	// Any further change to an issue asks for the work that its run is already doing.
 	return req.resumes || req.origin.Issue != 0 || sameCommit || h.heldByEarlierTry(s)
 }
 
@@ -82,7 +82,8 @@ func (h *Handler) startQueued(ctx context.Context, req request) error {
 	return h.wake(ctx, s.Address())
 }
 
-// fireQueued acts on a loop's queued trigger, if its turn has come, and dispatches the tick for it.
+// fireQueued starts a loop's queued trigger if the previous run has ended, and dispatches the first
+// tick.
 func (h *Handler) fireQueued(ctx context.Context, memo ledger.LoopRecord, latest loop.State) error {
 	queued, due := memo.Due(latest, time.Now())
 	if !due {
@@ -99,7 +100,8 @@ func (h *Handler) fireQueued(ctx context.Context, memo ledger.LoopRecord, latest
 	return errors.Join(err, h.Flush(ctx))
 }
 
-// FireAllQueued is fireQueued for every loop, in case the job that ended its run has died.
+// FireAllQueued starts every queued trigger that is due, in case the job that ended the previous run
+// crashed first.
 func (h *Handler) FireAllQueued(ctx context.Context) error {
 	snap, shared, err := h.Ledger(ctx)
 	for _, id := range shared.Queued() {

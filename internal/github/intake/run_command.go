@@ -17,7 +17,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// answer obeys a comment, and replies with what came of it.
+// answer runs the command in a comment, and replies with the outcome.
 func (h *Handler) answer(ctx context.Context, c Comment) error {
 	reply, err := h.runCommand(ctx, c)
 	refusal, refused := errors.AsType[command.Refusal](err)
@@ -41,8 +41,8 @@ func (h *Handler) answer(ctx context.Context, c Comment) error {
 	return errors.Join(err, h.Mirror.Answer(ctx, mirror.ReplyTo{Issue: c.Issue, Comment: c.ID, Written: c.Written}, reply))
 }
 
-// runCommand applies a command to the log, and returns the reply. A start has none, as
-// the run gets a comment of its own.
+// runCommand checks the author's permission, parses the command, carries it out and returns the reply.
+// A start has no reply, because the run gets a comment of its own.
 func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err error) {
 	if may, err := h.Forge.CanWrite(ctx, c.Author); err != nil {
 		return "", err
@@ -94,7 +94,8 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 	}
 }
 
-// change applies a command to a run, wakes that if no tick will see to it, and returns the reply.
+// change applies a command to a run and returns the reply. It wakes the run unless a tick is already
+// under way.
 func (h *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
 	by := command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}
 	in := command.Input{Run: s, By: by, Text: cmd.Text, Today: h.today(ctx), Restart: func() (loop.State, error) {
@@ -131,7 +132,7 @@ func help(names []string) string {
 	return view.Help(rows, names)
 }
 
-// targetRun finds the run that a command is for, and takes its name off the command's words.
+// targetRun finds the run that a command is for, and removes the run's name from the command's text.
 func (h *Handler) targetRun(ctx context.Context, cmd *Command, here []loop.State) (loop.State, error) {
 	word, rest := firstWord(cmd.Text)
 	if cmd.Name != "" {
@@ -163,8 +164,8 @@ func (h *Handler) targetRun(ctx context.Context, cmd *Command, here []loop.State
 	}
 }
 
-// status also repairs the sticky comment and revives a run whose tick was lost:
-// a person who asks is often one who has been kept waiting.
+// status reports on a run. It also repairs the sticky comment and dispatches a lost tick, because
+// people often ask when a run is stuck.
 func (h *Handler) status(ctx context.Context, s loop.State) (string, error) {
 	h.Mirror.Fallback = true
 	if s.Origin.Workflow != "" && !h.sweeping && (s.Address() != h.result.Run || !h.result.Tick) {
@@ -188,7 +189,7 @@ func (h *Handler) today(ctx context.Context) command.Today {
 		if h.App != nil && s.Origin.Inputs {
 			return spec.Definition{}, command.Refusal("this run's definition comes partly from the step's inputs, which the App cannot see; `/loop retry` starts a run that reads them")
 		}
-		// Its context is looked for in the starting commit.
+		// The starting commit is fetched because Vet looks for the context files in it.
 		if _, err := h.Store.Commit(ctx, s.Base.SHA); err != nil {
 			return spec.Definition{}, err
 		}

@@ -19,20 +19,21 @@ import (
 // A request asks for a new run.
 type request struct {
 	id     string
-	goal   string // as a person typed it
+	goal   string // goal is as a person typed it.
 	origin loop.Origin
-	retry  bool // a live run gives way to it
+	retry  bool // retry cancels a live run first.
 	// resumes says that the request only wakes the loop if that is live, as a dispatch does.
 	resumes bool
-	pushed  string            // the commit, if the trigger is a push
-	changed time.Time         // when the issue was, if that is the trigger
-	queued  *ledger.QueuedRun // if the trigger has waited for an earlier run
+	pushed  string            // pushed is the commit, if a push is the trigger.
+	changed time.Time         // changed is when the issue changed, if that is the trigger.
+	queued  *ledger.QueuedRun // queued is set if the trigger waited for an earlier run.
 }
 
 // maxIssueText bounds what an issue adds to the log and to each prompt.
 const maxIssueText = 64 << 10
 
-// forIssue returns the request to resolve an issue as it stands.
+// forIssue returns the request to resolve an issue. It copies the issue's text, so that later edits do
+// not reach the agent.
 func (h *Handler) forIssue(issue ghapi.Issue, origin loop.Origin) request {
 	origin.Issue = issue.Number
 	origin.Title = spec.Headline(h.Commands.Secrets.Redact(Visible(issue.Title)), 256)
@@ -40,8 +41,8 @@ func (h *Handler) forIssue(issue ghapi.Issue, origin loop.Origin) request {
 	return request{id: loop.ForIssue(issue.Number), origin: origin}
 }
 
-// start begins a run and shows it, having made sure that it could go on. With
-// control.ErrLive or ErrHeard, the result's run is the loop's latest.
+// start begins a run and shows it on GitHub. On command.ErrLive or command.ErrDuplicateComment, the
+// result names the loop's latest run.
 func (h *Handler) start(ctx context.Context, req request) error {
 	req.origin.Workflow, req.origin.Typed, req.origin.App = h.Workflow, req.goal != "", h.App != nil
 	begin := h.begin
@@ -71,7 +72,7 @@ func (h *Handler) start(ctx context.Context, req request) error {
 	return nil
 }
 
-// A shownError is one that the run's own comment tells of.
+// A shownError is already reported in the run's own comment, so it needs no reply.
 type shownError struct{ error }
 
 func (e shownError) Unwrap() error { return e.error }
@@ -110,7 +111,7 @@ func (h *Handler) startAs(ctx context.Context, req request, def spec.Definition,
 	return h.Commands.Start(ctx, req.id, started)
 }
 
-// placer returns what places a new run, with the default branch as FindDefault found it.
+// placer must be called after FindDefault.
 func (h *Handler) placer() Placer {
 	return Placer{Forge: h.Forge, Commands: h.Commands, DefaultBranch: h.Mirror.DefaultBranch, DefaultTip: h.tip}
 }
@@ -121,7 +122,8 @@ func (h *Handler) mayTickAgain(def spec.Definition) bool {
 	return def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || h.Step.Split
 }
 
-// checkDispatch finds out before any spend whether a second tick could be started.
+// checkDispatch fails if a second tick could not be dispatched, so that the run stops before it spends
+// money.
 func (h *Handler) checkDispatch(ctx context.Context) error {
 	files, err := h.Store.Repo.ReadDir(h.tip, workflow.Dir)
 	if err != nil {

@@ -65,7 +65,8 @@ func (h *Handler) requestIn(ctx context.Context, c Comment, cmd Command, here []
 	return h.forIssue(issue, origin), nil
 }
 
-// issueOf returns the issue or pull request as a comment's author saw it.
+// issueOf returns the issue or pull request as the comment's author saw it. For a missed comment, it
+// refuses an issue that someone without write access may have edited since.
 func (h *Handler) issueOf(ctx context.Context, c Comment) (ghapi.Issue, error) {
 	if c.On != nil {
 		return *c.On, nil

@@ -10,15 +10,15 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// sweep makes up for every event that was lost. It applies commands that were
-// missed, revives runs whose runner or dispatch was lost, ends waits that are
-// over, and finishes showing runs that have come to rest.
+// sweep recovers from lost events. It runs missed commands, dispatches runs whose runner or dispatch
+// was lost, ends expired waits, and finishes showing runs that are at rest.
 func (h *Handler) sweep(ctx context.Context) error {
 	h.Mirror.Fallback = true
 	err := h.RunMissedCommands(ctx)
 	return errors.Join(err, h.ReconcileAll(ctx), h.FireAllQueued(ctx))
 }
 
+// ReconcileAll reconciles every live run, and logs how many there were.
 func (h *Handler) ReconcileAll(ctx context.Context) error {
 	count := 0
 	err := h.ReconcileIf(ctx, func(loop.State) bool {
@@ -29,18 +29,19 @@ func (h *Handler) ReconcileAll(ctx context.Context) error {
 	return err
 }
 
-// reconcileFollowers looks after the escalated runs that a push may have made needless.
+// reconcileFollowers reconciles the escalated runs on a branch, because a push may have made their
+// checks pass.
 func (h *Handler) reconcileFollowers(ctx context.Context, branch string) error {
 	return h.ReconcileIf(ctx, func(s loop.State) bool { return s.EndsOnGreen() && s.Origin.Follows() == branch })
 }
 
-// ReconcileDeferred looks after the runs that wait for money, which a tick that has
-// just ended may have left over.
+// ReconcileDeferred reconciles the runs that wait for the daily budget, because a tick that just ended
+// may have left some of it unspent.
 func (h *Handler) ReconcileDeferred(ctx context.Context) error {
 	return h.ReconcileIf(ctx, func(s loop.State) bool { return s.Waiting(time.Now()).For == loop.ForMoney })
 }
 
-// ReconcileIf looks after the live runs that match, and that this event has not armed already.
+// ReconcileIf reconciles the live runs that match, except the one that the current event has handled.
 func (h *Handler) ReconcileIf(ctx context.Context, match func(loop.State) bool) error {
 	return h.EachLive(ctx, func(s loop.State) error {
 		if !match(s) || s.Address() == h.result.Run {
@@ -50,7 +51,8 @@ func (h *Handler) ReconcileIf(ctx context.Context, match func(loop.State) bool) 
 	})
 }
 
-// EachLive visits those of the live runs that are GitHub's. One run's trouble holds up no other.
+// EachLive calls visit for each live run that a workflow ticks. An error for one run does not stop the
+// others.
 func (h *Handler) EachLive(ctx context.Context, visit func(loop.State) error) error {
 	snap, err := h.Store.Read(ctx)
 	if err != nil {
@@ -67,8 +69,8 @@ func (h *Handler) EachLive(ctx context.Context, visit func(loop.State) error) er
 	return err
 }
 
-// reconcile finds out what has happened to a run that its log does not say yet, and
-// then shows it and arms it.
+// reconcile brings a run's log up to date with GitHub, then shows the run and dispatches its next
+// tick.
 func (h *Handler) reconcile(ctx context.Context, s loop.State) error {
 	s, err := h.refresh(ctx, s)
 	if (s.Shown() || h.App != nil && h.App.Showed(s)) && !s.Due(time.Now()) {
@@ -81,8 +83,8 @@ func (h *Handler) reconcile(ctx context.Context, s loop.State) error {
 	return errors.Join(err, finishErr)
 }
 
-// refresh logs what has happened outside a run: a closing, the end of a wait, a new
-// head. On an error it returns the run as it was.
+// refresh records what happened outside a run: a closed pull request, an expired wait or a new head.
+// On an error it returns the run unchanged.
 func (h *Handler) refresh(ctx context.Context, s loop.State) (loop.State, error) {
 	after, err := h.CancelIfClosed(ctx, s)
 	switch {

@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// A tree is a commit's files. Their content is fetched when it is read, since the App has none.
+// A tree is a commit's files. Contents are fetched on demand, because the App has no checkout.
 type tree struct {
 	fstest.MapFS
 	read func(name string) ([]byte, error)

@@ -22,7 +22,7 @@ func (h *Handler) onSchedule(ctx context.Context, cron string) error {
 		return errors.Join(err, ledgerErr)
 	}
 	now, waker := time.Now(), spec.Triggers{Schedule: []spec.Schedule{{Cron: cron}}}
-	// A loop that has never fired is owed the slots since this cron line's last turn, and no older ones.
+	// A loop that has never started counts only the slots since this cron line's previous run.
 	since := now.Add(-time.Hour)
 	if last := waker.LastSlot(now); !last.IsZero() {
 		since = waker.LastSlot(last.Add(-time.Second))
@@ -57,8 +57,8 @@ func (h *Handler) onPush(ctx context.Context, push Pushed) error {
 	return errors.Join(err, h.reconcileFollowers(ctx, push.Branch))
 }
 
-// Touches reports whether a push changed a file that matches. An event lists
-// few of its files, or none, so git is asked. If git cannot say, it did.
+// Touches reports whether a push changed a file that matches. It asks git, because the event lists few
+// files or none. If git fails, the answer is true.
 func (h *Handler) Touches(ctx context.Context, push Pushed, paths spec.Globs) bool {
 	if len(paths) == 0 {
 		return true

@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// beginUndefined logs a run for its first tick to define, since the App cannot see a
-// step's inputs. What it can tell is wrong, it tells without a runner.
+// beginUndefined records a run that its first tick will define, because the App cannot see a step's
+// inputs. It reports at once the mistakes that it can find without a runner.
 func (h *Handler) beginUndefined(ctx context.Context, req request) (loop.State, error) {
 	head, err := h.placer().Place(ctx, req.id, &req.origin, req.origin.Comment != 0)
 	if err != nil {
@@ -41,7 +41,8 @@ func (h *Handler) Define(ctx context.Context, s loop.State) (loop.State, error) 
 	if s.Request == nil || s.Ending != nil || s.Origin.Workflow != h.Step.Running {
 		return s, nil
 	}
-	// What fails here may work next time, and is no fault of the definition.
+	// These fetches come first because their errors are temporary, and must not stop the run as a bad
+	// definition would.
 	if _, err := h.definitions().catalog(ctx); err != nil {
 		return s, err
 	}

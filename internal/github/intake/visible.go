@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/output"
 )
 
-// hidden are the parts of Markdown that GitHub does not show, each with what is left of it.
+// hidden lists the parts of Markdown that GitHub does not show, each with its replacement.
 var hidden = []struct {
 	part *lazyregexp.Regexp
 	left string
@@ -88,8 +88,8 @@ func visibleProse(text string) string {
 	})
 }
 
-// bareTag drops a tag's attributes, but for where it leads. What may be prose
-// between a "<" and a ">" keeps its words.
+// bareTag drops a tag's attributes except href and src. Text between "<" and ">" that may be prose
+// keeps its words.
 func bareTag(text string) string {
 	strict := strictTag.MatchString(text)
 	return attribute.ReplaceAllStringFunc(text, func(whole string) string {
@@ -101,8 +101,8 @@ func bareTag(text string) string {
 	})
 }
 
-// blank holds the place of a character that has no glyph, in which text can be
-// smuggled. It goes last, or its neighbours could join into the end of a comment.
+// blank replaces each invisible character, since those can hide text. It is removed last, because its
+// neighbours could otherwise join to close an HTML comment.
 const blank = '\u200b'
 
 func blanked(text string) string {

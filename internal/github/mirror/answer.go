@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// An ReplyTo is a comment that may get an answer.
+// ReplyTo identifies the comment that a reply answers.
 type ReplyTo struct {
 	Issue   int
 	Comment int64
@@ -27,7 +27,7 @@ func Answers(body string) (to int64, ok bool) {
 	return to, err == nil
 }
 
-// Answer replies to a comment, once however often and by however many it is called.
+// Answer replies to a comment. Only one reply remains, even if several processes call it.
 func (m *Mirror) Answer(ctx context.Context, to ReplyTo, markdown string) error {
 	mark := fmt.Sprintf(answerMarker, to.Comment)
 	marked, err := m.marked(ctx, to.Issue, to.Written, mark)
@@ -51,8 +51,8 @@ func (m *Mirror) Answer(ctx context.Context, to ReplyTo, markdown string) error 
 	return m.deleteDuplicates(ctx, marked, marked[first])
 }
 
-// DeleteDuplicateReplies deletes the second replies among some, which a process has left that died
-// between posting one and looking for its twin.
+// DeleteDuplicateReplies keeps only the first reply to each comment. A process leaves a duplicate if
+// it crashes between posting a reply and checking for an earlier one.
 func (m *Mirror) DeleteDuplicateReplies(ctx context.Context, replies []ghapi.Comment) error {
 	for i, first := range replies {
 		to, _ := Answers(first.Body)

@@ -8,7 +8,8 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
-// finishChild arms a child's next tick. The rest is its parent's, which the child may have woken.
+// finishChild dispatches a child's next tick, and then finishes the parent, which the child may have
+// woken.
 func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, error) {
 	child, err := m.Store.Load(ctx, at)
 	if child.Seq == 0 || err != nil {
@@ -23,8 +24,8 @@ func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, e
 	return parent, errors.Join(err, parentErr)
 }
 
-// dispatchChildren starts the ticks of children that their parent has set to work.
-// gaveUp says that one has been stopped instead.
+// dispatchChildren dispatches the first tick of each child that the parent has started. gaveUp says
+// that a child was stopped instead.
 func (m *Mirror) dispatchChildren(ctx context.Context, parent store.Run) (gaveUp bool, err error) {
 	children, err := parent.ChildRuns(parent.Working())
 	for _, child := range children {

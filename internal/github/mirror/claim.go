@@ -8,25 +8,25 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
-// claimTime is how long the making of a comment or an issue is reserved.
+// claimTime is how long a process has to create a comment or an issue that it has reserved.
 const claimTime = 5 * time.Minute
 
-// A creation is a comment or an issue, of which a run has only one.
+// A creation describes a comment or an issue that must be created only once for a run.
 type creation struct {
-	// known returns its id, which is 0 until it is made, and any claim to make it.
+	// known returns the id, or 0 if none is recorded, and the current reservation.
 	known   func(loop.State) (int64, *loop.Reservation)
 	claimed func(loop.Reservation) loop.Payload
 }
 
-// A claim is this process's right to make a creation.
+// A claim is this process's reservation of a creation.
 type claim struct {
 	deadline time.Time
-	// mayExist says that an earlier holder may have made it without recording that.
+	// mayExist says that an earlier holder may have created it and crashed before recording that.
 	mayExist bool
 }
 
-// claim reserves a creation in the log. It returns nil if another process has the
-// right, or has made it since s.
+// claim reserves a creation in the log. It returns nil if another process holds the reservation, or
+// has created it since s was read.
 func (m *Mirror) claim(ctx context.Context, s loop.State, of creation) (won *claim, err error) {
 	seen, _ := of.known(s)
 	_, err = m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
@@ -52,14 +52,14 @@ func (m *Mirror) mayTake(ctx context.Context, r loop.Reservation) bool {
 	return r.Holder == m.Holder || m.Abandoned(ctx, r.Holder, r.Deadline)
 }
 
-// holds reports whether a reservation is this process's, with time left to act on it.
-// To claim anew would be a push, which tells the App to try again at once.
+// holds reports whether this process has the reservation, with time left to use it. Renewing it would
+// be a push, whose webhook would make the App retry at once.
 func (m *Mirror) holds(r loop.Reservation) bool {
 	return r.Holder == m.Holder && time.Until(r.Deadline) > time.Minute
 }
 
-// bound ends a context before the claim does, so that a slow holder makes nothing
-// once another may have taken over.
+// bound returns a context that ends before the reservation does, so that a slow holder creates nothing
+// after another process may have taken over.
 func (c claim) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithDeadline(ctx, c.deadline.Add(-15*time.Second))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// Each of our comments starts with a marker, by which it is found again.
+// markerStart begins every comment that looptick writes, so that it can find the comment again.
 const markerStart = "<!-- looptick"
 
 // Ours reports whether a comment's body is one of ours.
@@ -58,8 +58,8 @@ func (m *Mirror) createComment(ctx context.Context, s loop.State, body string) e
 	return m.record(ctx, s, loop.CommentPosted{ID: id})
 }
 
-// postOnce leaves one comment of ours with body's marker. If an earlier try may
-// have got through, it looks before it posts.
+// postOnce ensures that exactly one of looptick's comments has body's marker. If an earlier attempt
+// may have succeeded, it searches GitHub before posting.
 func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body string, mayExist bool) (int64, error) {
 	mark, _, _ := strings.Cut(body, "\n")
 	for tries := 1; ; tries++ {
@@ -76,7 +76,7 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 		}
 		created, err := m.Forge.CreateComment(ctx, issue, body)
 		if err == nil {
-			// With another token, only now do we know our own name.
+			// With a personal token, only the response reveals which login is looptick's.
 			return created.ID, m.deleteDuplicates(ctx, marked, created)
 		}
 		if ghapi.IsPermanent(err) || errors.Is(err, ghapi.ErrNotFound) || tries == 3 {
@@ -86,7 +86,7 @@ func (m *Mirror) postOnce(ctx context.Context, issue int, since time.Time, body 
 	}
 }
 
-// ours reports whether we may be the author of that name.
+// ours reports whether a login is one under which looptick writes.
 func (m *Mirror) ours(author string) bool {
 	return author == ghapi.WorkflowBot || author != "" && (author == m.App || author == m.Self)
 }

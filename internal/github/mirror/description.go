@@ -17,8 +17,8 @@ const (
 
 const notVerified = "[not verified] "
 
-// A description is what one delivery has to say in the loop's pull request. Each
-// delivery has a section of the body. Whatever a person has written is kept.
+// A description is one delivery's part of the title and body of the loop's pull request. Each delivery
+// has its own section of the body, and text that a person wrote is kept.
 type description struct {
 	run, commit string
 	// adds says that the commit is on top of the pull request's earlier ones. Otherwise it replaces them.

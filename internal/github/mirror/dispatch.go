@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// A dispatch's workflow run is made within this span of its claim, by GitHub's clock.
+// GitHub creates a dispatch's workflow run within this span of the reservation, by its own clock.
 const (
 	dispatchEarly = 5 * time.Second
 	dispatchLate  = 2 * time.Minute
@@ -25,7 +25,7 @@ func (m *Mirror) due(ctx context.Context, s loop.State) bool {
 		return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)
 	case loop.Wait:
 		if step.For == loop.ForBackOff && m.Self != "" {
-			return false // the App keeps time, so no runner has to
+			return false // The App has a timer, so no runner needs to wait.
 		}
 	}
 	return s.Due(time.Now())
@@ -41,9 +41,9 @@ func (m *Mirror) Underway(ctx context.Context, s loop.State) bool {
 	return busy && !m.due(ctx, s)
 }
 
-// dispatchLost reports whether a run's last dispatch has come to nothing, and returns the
-// workflow run that died of it, if one did. GitHub does not tell which workflow
-// run a dispatch made, so any from that time may be the one.
+// dispatchLost reports whether a run's last dispatch failed to produce a tick, and returns the
+// workflow run that failed, if any. GitHub does not say which workflow run a dispatch created, so any
+// from that time may be the one.
 func (m *Mirror) dispatchLost(ctx context.Context, s loop.State) (died ghapi.Run, dispatchLost bool) {
 	a := s.Arming()
 	if a.Tries == 0 {
@@ -65,10 +65,9 @@ func (m *Mirror) dispatchLost(ctx context.Context, s loop.State) (died ghapi.Run
 	return died, died.ID != 0 || m.Abandoned(ctx, a.Holder, a.Deadline)
 }
 
-// dispatch dispatches a run's next tick. Where an App serves the repository, several
-// processes hear of each write, so the dispatch is first claimed in the log. So is
-// one that a parent has caused, which each of its children's ticks would see.
-// gaveUp says that the run has been handed to a person instead.
+// dispatch starts a run's next tick. It first reserves the dispatch in the log when several processes
+// may try at once: where an App serves the repository, and for a child that its parent has just
+// started. gaveUp says that too many dispatches were lost, and the run now waits for a person.
 func (m *Mirror) dispatch(ctx context.Context, s loop.State) (gaveUp bool, err error) {
 	if m.App != "" || s.Undispatched() {
 		died, lost := m.dispatchLost(ctx, s)

@@ -64,13 +64,13 @@ func (m *Mirror) createIssue(ctx context.Context, run store.Run, text ghapi.Text
 	if err := m.record(ctx, run.State, loop.IssueOpened{Number: number}); err != nil || number == 0 || run.NeedsIssue() {
 		return err
 	}
-	// The run moved on while a dead process had the claim.
+	// The run stopped needing the issue while a crashed process held the reservation.
 	run.Issue = loop.Issue{Number: number, Open: true}
 	return m.closeIssue(ctx, run.State, text)
 }
 
-// openOnce leaves one open issue of ours with text's marker. If an earlier try
-// may have got through, it looks before it opens one.
+// openOnce ensures that exactly one of looptick's open issues has text's marker. If an earlier attempt
+// may have succeeded, it searches GitHub before opening one.
 func (m *Mirror) openOnce(ctx context.Context, s loop.State, text ghapi.Text, mayExist bool) (int, error) {
 	for tries := 1; ; tries++ {
 		var marked []ghapi.Issue
@@ -127,7 +127,8 @@ func (m *Mirror) closeIssue(ctx context.Context, s loop.State, text ghapi.Text) 
 		state = ghapi.Dropped
 	}
 	err := m.Forge.EditIssue(ctx, s.Issue.Number, text, state)
-	// An edit tells nobody. The answer to a command says why already.
+	// An edit sends no notification, so a comment says why the issue closed, unless a command's reply
+	// already has.
 	if released && m.answered != s.Issue.Number && !s.MovedFromIssue() && err == nil {
 		_, err = m.postOnce(ctx, s.Issue.Number, s.Began.Add(-time.Minute), marker("closed:"+s.Here().String())+"\n"+view.Closing(s, time.Now()), true)
 	}

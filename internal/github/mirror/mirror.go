@@ -1,7 +1,6 @@
-// Package mirror makes GitHub match a run's log: one sticky comment, a commit
-// status, the pull request, the escalation issue, and a dispatch for the next
-// tick. Every step can be repeated, so whoever comes next finishes what a dead
-// process began.
+// Package mirror makes GitHub match a run's log: one sticky comment, a commit status, the pull
+// request, the escalation issue, and a dispatch for the next tick. Every step is safe to repeat, so
+// the next process finishes what a crashed one began.
 package mirror
 
 import (
@@ -15,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// Forge is what a mirror needs of GitHub.
+// Forge is the part of GitHub's API that a Mirror calls.
 type Forge interface {
 	Comments(ctx context.Context, issue int, since time.Time, match func(ghapi.Comment) bool) ([]ghapi.Comment, error)
 	CreateComment(ctx context.Context, issue int, body string) (ghapi.Comment, error)
@@ -30,24 +29,24 @@ type Forge interface {
 	Dispatched(ctx context.Context, workflow string, from, to time.Time) ([]ghapi.Run, error)
 }
 
-// A Mirror shows one repository's runs.
+// A Mirror shows one repository's runs on GitHub.
 type Mirror struct {
 	Forge Forge
 	Store *store.Store
-	// Repository is the address of the repository's pages.
+	// Repository is the repository's web URL.
 	Repository    string
 	DefaultBranch string
 	Holder        loop.Holder
-	// Abandoned reports whether a claim's holder or its deadline has ended.
+	// Abandoned reports whether a reservation's holder has exited or its deadline has passed.
 	Abandoned func(ctx context.Context, holder loop.Holder, deadline time.Time) bool
 
-	// App is the bot of the App that serves the repository, if one does, and Self
-	// this process's own, if it is an App.
+	// App is the login of the App that serves the repository, if any. Self is this process's login if it
+	// is the App.
 	App, Self string
 	// Fallback says that a workflow does the App's part too, as a sweep must.
 	Fallback bool
 
-	// What this process sent last, so that it sends only what has changed.
+	// These fields hold what this process last sent, so that it sends only changes.
 	body      string
 	status    ghapi.Status
 	issueText ghapi.Text
@@ -79,7 +78,7 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		return run, err
 	}
 	m.App = ledger.App.Bot
-	// A run that another has replaced is in no index, so nobody else would show its ending.
+	// A replaced run is no longer in the index of live runs, so nothing else would show its ending.
 	var failed error
 	if before, err := run.Before(); err == nil && !before.Shown() {
 		_, failed = m.Finish(ctx, before.Address())
@@ -87,8 +86,8 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 	for {
 		shown := run
 		err := m.show(ctx, run)
-		// Another process may have shown a later state just before we showed this
-		// one, and what we have just made has a number that the rest should name.
+		// The run is loaded again because this write may have overwritten a later state, or created an issue
+		// or pull request whose number the comment should name.
 		now, loadErr := m.Store.Load(ctx, at)
 		if loadErr == nil {
 			run = now
@@ -123,18 +122,19 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	return errors.Join(err, m.issue(ctx, run))
 }
 
-// leftToApp reports whether the run's issue, pull request and next tick are the App's to see to.
+// leftToApp reports whether this process leaves the run's issue, pull request and next dispatch to the
+// App.
 func (m *Mirror) leftToApp(s loop.State) bool { return s.LeftToApp() && m.Self == "" && !m.Fallback }
 
-// wantsComment reports whether a run has a sticky comment. A standing loop that
-// finds nothing to do on its open pull request, night after night, has nothing to say.
+// wantsComment reports whether a run should have a sticky comment. A triggered run that changes
+// nothing on its open pull request gets none, since it would post one every night.
 func wantsComment(s loop.State) bool {
 	idle := s.Attempts == 0 && !s.NeedsIssue() || s.Reason() == loop.ReasonNoChange
 	quiet := idle && s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0
 	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet && !s.Sticky.Gone
 }
 
-// record adds book-keeping to a run's log.
+// record appends an event to a run's log.
 func (m *Mirror) record(ctx context.Context, s loop.State, p loop.Payload) error {
 	_, err := m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
 		c.Add(p)
@@ -165,15 +165,15 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 		}
 		return run, errors.Join(err, dispatchErr)
 	}
-	// Trying again cannot mend a missing permission, so that counts as shown.
+	// Retrying cannot fix a missing permission, so the run counts as shown.
 	if run.Resting() && (ghapi.IsPermanent(err) || err == nil && !unposted(run)) {
 		err = errors.Join(err, m.recordShown(ctx, run.State))
 	}
 	return run, err
 }
 
-// unposted reports whether GitHub still lacks a comment or an issue of the run's, or the ending of
-// the run that it replaced. While this one stays in the index, a sweep comes back for both.
+// unposted reports whether GitHub still lacks the run's comment or issue, or the ending of the run
+// that it replaced. The run then stays in the index, so that a sweep tries again.
 func unposted(run store.Run) bool {
 	if wantsComment(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil {
 		return true

@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// statusContext names our commit status, as a branch rule would require it.
+// statusContext is the name by which a branch rule can require looptick's commit status.
 const statusContext = "looptick"
 
 // statusOf returns the commit status that shows a run, and false if the status of an earlier run stays.
@@ -47,7 +47,7 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 		return nil
 	}
 	next, err := run.After()
-	// The run that has replaced this one speaks for the commit that they share, unless it relies on this status.
+	// A later run on the same commit owns its status, unless that run relies on this one's success.
 	if next.BranchHead() == status.Commit && next.Origin.Verified != status.Commit && run.Delivery == nil || err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func (m *Mirror) setStatus(ctx context.Context, run store.Run) error {
 	return err
 }
 
-// bases returns the commits that a run has stood on since its last trigger.
+// bases returns the base commits that a run has had since its last trigger.
 func bases(run store.Run) (commits []string) {
 	for _, e := range run.Events {
 		switch p := e.Payload.(type) {

@@ -71,7 +71,7 @@ type credentials struct {
 	Secret string `json:"webhook_secret"`
 }
 
-// errSpent means that asking again is of no use.
+// errSpent means that the code cannot be exchanged, so retrying is useless.
 var errSpent = errors.New("GitHub does not know the code: it was used or has expired, or GITHUB_API_URL is wrong")
 
 // exchange trades the code for the credentials. The code is as good as the key

@@ -24,7 +24,7 @@ type App struct {
 	InstallURL string
 }
 
-// Progress hears of a registration as it goes.
+// Progress receives the steps of a registration.
 type Progress interface {
 	// Ready gives the address that a person has to open.
 	Ready(address string)
@@ -54,7 +54,7 @@ func Register(ctx context.Context, o Options, progress Progress) (App, error) {
 	if err != nil {
 		return App{}, err
 	}
-	// Only a trial: a file held through the wait would outlive a killed process.
+	// This only tests that the file can be created, because a killed process would leave it behind.
 	file, err := reserve(o.Out)
 	if err != nil {
 		return App{}, err
@@ -92,7 +92,7 @@ func (f *flow) serve(ctx context.Context, listener net.Listener) {
 	case <-ctx.Done():
 		f.abandon(errors.New("stopped"))
 	}
-	// Long enough for the last page. A browser's spare connections are not worth more.
+	// A second is enough to send the last page, and idle browser connections are not worth waiting for.
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	if server.Shutdown(grace) != nil {
@@ -100,7 +100,7 @@ func (f *flow) serve(ctx context.Context, listener net.Listener) {
 	}
 }
 
-// abandon waits for an exchange that is under way, and leaves its result standing.
+// abandon ends the flow with an error, unless an exchange that is under way ends it first.
 func (f *flow) abandon(why error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -118,7 +118,7 @@ func (f *flow) end(err error) {
 	close(f.ended)
 }
 
-// lostCredentials tells what to do about an App whose credentials are lost.
+// lostCredentials adds to an error how to recover an App whose credentials were not saved.
 func (f *flow) lostCredentials(why error) error {
 	return fmt.Errorf("%w; the App is at %s, where you can give it a new key and webhook secret, or delete it and try again", why, f.options.appsURL())
 }

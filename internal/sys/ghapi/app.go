@@ -46,7 +46,7 @@ func (a *App) Bot(ctx context.Context) (string, error) {
 	return app.GetSlug() + "[bot]", nil
 }
 
-// Installations returns the ids of those that are not suspended.
+// Installations returns the ids of the installations that are not suspended.
 func (a *App) Installations(ctx context.Context) (ids []int64, err error) {
 	for opts := (&gh.ListOptions{PerPage: 100}); ; {
 		page, resp, err := a.api.Apps.ListInstallations(ctx, opts)
@@ -75,7 +75,7 @@ type Delivery struct {
 	Again         bool // it is not the first try
 }
 
-// Deliveries shows visit the App's deliveries, newest first, until it returns false.
+// Deliveries calls visit for each of the App's deliveries, newest first, until it returns false.
 func (a *App) Deliveries(ctx context.Context, visit func(Delivery) bool) error {
 	for opts := (&gh.ListCursorOptions{PerPage: 100}); ; {
 		page, resp, err := a.api.Apps.ListHookDeliveries(ctx, opts)

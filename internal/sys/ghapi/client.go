@@ -1,5 +1,5 @@
-// Package ghapi is the few REST calls that looptick makes, with retries that
-// obey GitHub's limits and errors that name the missing permission.
+// Package ghapi makes looptick's calls to GitHub's REST API. Its retries respect the rate limits, and
+// its errors name the missing permission.
 package ghapi
 
 import (
@@ -11,7 +11,7 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
-// Where GitHub is. GitHub Enterprise Server has its API at a path of its own address.
+// These are GitHub's public addresses, and the path of the API on GitHub Enterprise Server.
 const (
 	PublicServer   = "https://github.com"
 	PublicAPI      = "https://api.github.com"

@@ -10,10 +10,10 @@ import (
 	gh "github.com/google/go-github/v66/github"
 )
 
-// commentPermission is two, in the one pair of backticks that Lacks adds.
+// commentPermission names two permissions. Lacks adds the outer backticks.
 const commentPermission = "pull-requests: write` and `issues: write"
 
-// A Comment is one on an issue or a pull request.
+// A Comment is a comment on an issue or a pull request.
 type Comment struct {
 	ID      int64
 	Issue   int
@@ -41,8 +41,8 @@ func IsBot(login, kind string) bool { return kind == "Bot" || strings.HasSuffix(
 // Everywhere stands for all of a repository's issues and pull requests.
 const Everywhere = 0
 
-// Comments shows visit the comments on an issue, oldest first, and returns those
-// that it accepts. With since it looks only at those written or edited from then on.
+// Comments calls visit for each comment on an issue, oldest first, and returns those that it accepts.
+// A non-zero since skips comments that were last edited before then.
 func (c *Client) Comments(ctx context.Context, issue int, since time.Time, visit func(Comment) bool) ([]Comment, error) {
 	opts := &gh.IssueListCommentsOptions{ListOptions: gh.ListOptions{PerPage: 100}}
 	if !since.IsZero() {

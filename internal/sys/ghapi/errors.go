@@ -25,12 +25,13 @@ func Lacks(permission, doing string) error {
 	return &SetupError{fmt.Sprintf("the token may not %s; add `%s` to the workflow's permissions", doing, permission)}
 }
 
-// Forbidden is Lacks for the App, which no change to a workflow would help.
+// Forbidden returns the error for an App that lacks a permission, which no change to a workflow can
+// fix.
 func Forbidden(cause string) error {
 	return &SetupError{fmt.Sprintf("GitHub does not let the App do that (%s); check that its installation has accepted all its permissions, and that nothing here is locked or archived", cause)}
 }
 
-// ErrNotFound is the error of something that is not there, or no longer.
+// ErrNotFound means that a resource does not exist, or was deleted.
 var ErrNotFound = errors.New("not found")
 
 // statusOf returns the status that GitHub refused a call with. A rate limit has
@@ -61,7 +62,7 @@ func explain(err error, permission, doing string) error {
 	}
 }
 
-// messageOf is GitHub's own part of an error, without the request that led to it.
+// messageOf returns GitHub's message from an error, without the request.
 func messageOf(err error) string {
 	reply, ok := errors.AsType[*gh.ErrorResponse](err)
 	if !ok {

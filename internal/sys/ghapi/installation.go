@@ -17,7 +17,7 @@ type Installation struct {
 	listing *TokenSource
 
 	mu      sync.Mutex
-	limited time.Time // until when
+	limited time.Time // The rate limit lasts until this time.
 }
 
 // Installation returns the App's installation with that id.
@@ -53,7 +53,7 @@ func (in *Installation) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// await holds a call back while the installation is rate-limited, or fails it if that is for long.
+// await waits while the installation is rate-limited, or fails if the wait would be long.
 func (in *Installation) await(ctx context.Context) error {
 	until := in.LimitedUntil()
 	if time.Until(until) > maxRateWait {
@@ -71,7 +71,7 @@ func (in *Installation) await(ctx context.Context) error {
 type Repository struct {
 	ID     int64
 	Name   string    // OWNER/NAME
-	Pushed time.Time // to any branch
+	Pushed time.Time // Pushed is the time of the last push to any branch.
 }
 
 // Repositories lists the installation's repositories that can be written to.

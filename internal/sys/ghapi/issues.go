@@ -34,9 +34,9 @@ func issueOf(i *gh.Issue) Issue {
 	}
 }
 
-// gone takes an issue that was deleted, or moved to another repository, as not found.
-// A move answers 301, as a renamed repository does, and Go follows that with a GET
-// whatever the method was. So only the number in the answer tells of it.
+// gone returns ErrNotFound for an issue that was deleted or transferred. A transfer answers 301, as a
+// renamed repository does, and Go follows that with a GET whatever the method was. Only a different
+// number in the response reveals the transfer.
 func gone(number int, got *gh.Issue, err error, doing string) error {
 	if statusOf(err) == http.StatusGone || err == nil && got.GetNumber() != number {
 		return ErrNotFound
@@ -79,8 +79,8 @@ func (c *Client) IssuesStarting(ctx context.Context, prefix string, since time.T
 // A Text is what an issue or a pull request says.
 type Text struct{ Title, Body string }
 
-// CreateIssue opens an issue. After an error it may exist all the same. A name
-// that cannot be assigned is no reason to tell nobody, so it is left out.
+// CreateIssue opens an issue, which may exist even after an error. If GitHub refuses the assignees,
+// the issue is still opened.
 func (c *Client) CreateIssue(ctx context.Context, text Text, labels, assignees []string) (Issue, error) {
 	request := &gh.IssueRequest{Title: &text.Title, Body: &text.Body}
 	if len(labels) > 0 {
@@ -110,7 +110,7 @@ func (c *Client) CreateIssue(ctx context.Context, text Text, labels, assignees [
 // An IssueState is what an edit does to an issue besides its text.
 type IssueState struct{ state, reason string }
 
-// The states that an edit can leave an issue in.
+// These are the states in which an edit can leave an issue.
 var (
 	AsItIs    = IssueState{}
 	Reopened  = IssueState{"open", "reopened"}

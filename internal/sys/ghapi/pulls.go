@@ -55,9 +55,9 @@ func (c *Client) openPull(ctx context.Context, branch string) (*gh.PullRequest, 
 	return list[0], nil
 }
 
-// Propose leaves a branch with one open pull request. describe returns its text, given
-// the present one, which is zero if there is no pull request yet. GitHub refuses a
-// second one, so Propose may be called by many at once.
+// Propose opens or updates the pull request of a branch. describe gets the present text, which is zero
+// if there is no pull request yet, and returns the new text. Concurrent calls are safe, because GitHub
+// refuses a second pull request.
 func (c *Client) Propose(ctx context.Context, branch, base string, describe func(Text) Text) (int, error) {
 	open, err := c.openPull(ctx, branch)
 	if err != nil {

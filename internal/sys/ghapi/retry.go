@@ -61,7 +61,7 @@ func rateWait(resp *http.Response) (wait time.Duration, limited bool) {
 	return time.Minute, resp.StatusCode == http.StatusTooManyRequests || bytes.Contains(peek(resp), []byte(rateLimit))
 }
 
-// rateLimit is in the text of a refusal that is one.
+// rateLimit appears in the body of a response that reports a rate limit.
 const rateLimit = "rate limit"
 
 // peek returns the start of a response's body, and leaves it to be read.

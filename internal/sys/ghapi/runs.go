@@ -30,8 +30,8 @@ func runOf(run *gh.WorkflowRun) Run {
 // Died reports whether a workflow run with that conclusion may have left its work undone.
 func Died(conclusion string) bool { return conclusion != "success" && conclusion != "skipped" }
 
-// Running reports whether an attempt of a workflow run may still be going. When
-// GitHub cannot say, it may.
+// Running reports whether an attempt of a workflow run may still be in progress. It is true if GitHub
+// cannot say.
 func (c *Client) Running(ctx context.Context, id int64, attempt int) bool {
 	run, _, err := c.api.Actions.GetWorkflowRunByID(ctx, c.owner, c.repo, id)
 	if err != nil {
@@ -100,7 +100,7 @@ type FailedRun struct {
 	Began                      time.Time
 }
 
-// FailedRuns returns the repository's latest 100, the newest first.
+// FailedRuns returns the repository's latest 100 failed workflow runs, newest first.
 func (c *Client) FailedRuns(ctx context.Context) (runs []FailedRun, err error) {
 	list, _, err := c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.repo,
 		&gh.ListWorkflowRunsOptions{Status: "failure", ListOptions: gh.ListOptions{PerPage: 100}})

@@ -31,7 +31,7 @@ type Settings struct {
 	Issues   bool `json:"has_issues"`
 }
 
-// Settings returns the repository's.
+// Settings returns the repository's settings.
 func (c *Client) Settings(ctx context.Context) (Settings, error) {
 	return setting[Settings](ctx, c, "", "the repository "+c.owner+"/"+c.repo)
 }
@@ -45,7 +45,7 @@ type ActionsPolicy struct {
 	OpensPulls bool `json:"can_approve_pull_request_reviews"`
 }
 
-// ActionsPolicy returns the repository's.
+// ActionsPolicy returns the repository's policy for GitHub Actions.
 func (c *Client) ActionsPolicy(ctx context.Context) (ActionsPolicy, error) {
 	policy, err := setting[ActionsPolicy](ctx, c, "/actions/permissions", "the policy on actions")
 	if err != nil {
@@ -77,8 +77,9 @@ func (c *Client) Secrets(ctx context.Context) (names []string, err error) {
 	return names, nil
 }
 
-// Protection stands among a branch's rules for the older kind, which is known only once the branch exists.
-// By default it refuses only forced pushes and deletion; what else it asks, only an administrator may read.
+// Protection represents classic branch protection in the result of Rules, and is known only once the
+// branch exists. By default it refuses only force pushes and deletion, and only an administrator may
+// read what else it requires.
 const Protection = "branch protection"
 
 // Rules returns the kinds of rule that apply to a branch, which need not exist.

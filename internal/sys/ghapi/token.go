@@ -42,7 +42,7 @@ func (p *TokenSource) Token(ctx context.Context) (_ string, err error) {
 	return p.token, err
 }
 
-// Discard makes Token mint anew, after GitHub has turned a token down.
+// Discard forgets a token that GitHub has rejected, so that Token creates a new one.
 func (p *TokenSource) Discard(token string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
