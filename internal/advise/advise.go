@@ -1,7 +1,6 @@
-// Package advise says whether a task suits a loop, drafts definitions, finds
-// chores, and says how a run is going. Rules give each of those answers, and a
-// model may add to it. It also puts a hosted loop's questions to a model. Nothing
-// here starts a run, or runs what a model wrote.
+// Package advise says whether a task suits a loop, drafts definitions, finds recurring chores, and
+// says how a run is going. Fixed rules give each answer, and a model may add to it. Nothing here
+// starts a run, or runs what a model wrote.
 package advise
 
 import (
@@ -23,7 +22,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A Model answers a prompt. The spend is valid with an error too.
+// A Model answers a prompt. The spend is valid even with an error.
 type Model interface {
 	Ask(ctx context.Context, prompt string) (answer string, spend verdict.Spend, err error)
 }
@@ -31,15 +30,15 @@ type Model interface {
 // An Adviser gives advice. Its zero value does so by rule alone.
 type Adviser struct {
 	Model Model
-	// Absent says how to get a model's part, where there is no Model.
+	// Absent is the note to show if Model is nil. It tells the person how to provide one.
 	Absent  string
 	Secrets secret.Set
 }
 
-// Calls is the most calls of a model that one piece of advice takes.
+// Calls is the most times that a model is called for one piece of advice.
 const Calls = 2
 
-// A Consultation is what a model's part in a result came to.
+// A Consultation reports what asking a model cost, with notes for the person.
 type Consultation struct {
 	// Cost is nil if a model was asked, and reported none.
 	Cost      *spec.USD `json:"cost_usd"`
@@ -48,7 +47,7 @@ type Consultation struct {
 
 	calls int
 	spend verdict.Spend
-	err   error // why a model that was asked had no part
+	err   error // why the model gave no usable answer
 }
 
 func noCost() Consultation { return Consultation{Cost: new(spec.USD(0)), CostKnown: true} }
@@ -60,7 +59,7 @@ func reported(spend verdict.Spend) (cost *spec.USD, known bool) {
 	return &spend.Reported, spend.Unknown == 0
 }
 
-// Remarks are the notes, and what was spent.
+// Remarks returns the notes, followed by the cost if a model was called.
 func (c Consultation) Remarks() []string {
 	if c.calls == 0 {
 		return c.Notes
@@ -68,7 +67,7 @@ func (c Consultation) Remarks() []string {
 	return append(slices.Clip(c.Notes), fmt.Sprintf("Cost of this advice: %s, in %s.", view.Cost(c.spend), view.Count(c.calls, "call")))
 }
 
-// Spend is what the model's part cost.
+// Spend returns what the calls to the model cost.
 func (c Consultation) Spend() verdict.Spend { return c.spend }
 
 // Err says why the model gave no usable answer. It is nil if no model was asked.
@@ -128,7 +127,8 @@ func (a Adviser) Consult(ctx context.Context, from *template.Template, data any,
 // ErrNotJSON tells a model that its answer could not be decoded.
 var ErrNotJSON = errors.New("it is not the JSON object that was asked for")
 
-// Clean is for each text that is taken out of an answer, since JSON can spell a secret in escapes.
+// Clean redacts and shortens a text. Call it on each string decoded from an answer, because JSON
+// escapes can hide a secret from earlier redaction.
 func (a Adviser) Clean(text string, limit int) string {
 	return strings.TrimSpace(output.Cut(a.Secrets.Redact(text), limit))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// Threshold is the score from which a task is worth a loop.
+// Threshold is the lowest score at which a task is worth a loop.
 const Threshold = 0.5
 
 // Traits has a value for each thing that makes a task suit a loop.
@@ -33,7 +33,7 @@ type Diagnosis struct {
 	Consultation
 }
 
-// A Forecast is a model's part of a diagnosis.
+// A Forecast is the part of a diagnosis that a model writes.
 type Forecast struct {
 	Plan       *Plan    `json:"plan,omitempty"`
 	Confidence *float64 `json:"confidence,omitempty"`
@@ -47,19 +47,19 @@ type Plan struct {
 	Estimate Estimate    `json:"cost_estimate"`
 }
 
-// A Criterion is part of being done, with the way to check it.
+// A Criterion is one condition for being done, with a way to check it.
 type Criterion struct {
 	Criterion string `json:"criterion"`
 	Check     string `json:"check"`
 }
 
-// An Estimate is a model's guess at a whole run.
+// An Estimate is a model's guess at the attempts and cost of a whole run.
 type Estimate struct {
 	Attempts int      `json:"attempts"`
 	Cost     spec.USD `json:"usd"`
 }
 
-// Diagnose scores a task by rule. Only one that is worth a loop is put to the model.
+// Diagnose scores a task by rule, and asks the model for a forecast only if the task is worth a loop.
 func (a Adviser) Diagnose(ctx context.Context, task string) (Diagnosis, error) {
 	task, err := a.task(task)
 	if err != nil {
@@ -82,7 +82,7 @@ func score(task string) Diagnosis {
 	s.Verifiable, d.Why.Verifiable = verifiable.of(task)
 	s.Repetitive, d.Why.Repetitive = repetitive.of(task)
 	s.Convergent, d.Why.Convergent = convergent.of(task)
-	// No amount of work makes up for having no check, or no end.
+	// Verifiability and convergence each cap the score, because a loop needs both a check and an end.
 	d.Score = hundredths(min((s.Longevity+s.Verifiable+s.Repetitive+s.Convergent)/4, s.Verifiable, s.Convergent))
 	switch d.ShouldLoop = d.Score >= Threshold; {
 	case d.ShouldLoop:

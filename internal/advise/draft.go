@@ -12,7 +12,7 @@ import (
 
 // This file drafts a definition by rule, from the words of a task.
 
-// The templates by the words that call for them. The first that fits is taken.
+// templateKeywords pairs each template with the words that select it. The first match wins.
 var templateKeywords = []struct {
 	template string
 	words    *lazyregexp.Regexp
@@ -27,7 +27,7 @@ var templateKeywords = []struct {
 	{"plan-execute", words(`implement|design|build an?|add support|feature|port`)},
 }
 
-// redChecks is a task that is done when the tests pass.
+// redChecks matches a task that is done when the tests pass.
 var redChecks = words(`(failing|broken|red) (\w+ )?(tests?|build|suite|checks?|ci)|(make|get) (\S+ ){0,4}(tests?|suite|build|checks?|ci) (\S+ ){0,4}(pass|green)|fix the (tests?|build)`)
 
 func nearestTemplate(task string) scaffold.Template {
@@ -38,16 +38,16 @@ func nearestTemplate(task string) scaffold.Template {
 			break
 		}
 	}
-	t, _ := scaffold.FindTemplate(name) // a test tries each name
+	t, _ := scaffold.FindTemplate(name) // a test checks that every name exists
 	return t
 }
 
-// fill fits a template to a task and a repository, and says what is left to edit.
+// fill adapts a template to a task and a repository, and lists what a person must still edit.
 func fill(t scaffold.Template, task string, repo Repository) (def spec.Definition, edits []string) {
 	setup, verify := repo.commands()
 	def = t.Definition(setup, verify)
 	if !t.RunsTests() {
-		// Its goal says how such work is done.
+		// The template's goal describes the method, so it is kept as a criterion.
 		def.Criteria = append([]string{def.Goal}, def.Criteria...)
 		edits = append(edits, t.Instructions())
 	} else if len(verify) == 0 {
@@ -68,7 +68,8 @@ func fill(t scaffold.Template, task string, repo Repository) (def spec.Definitio
 	return withJudges(def), edits
 }
 
-// withJudges fits the judges to the executor. A command cannot judge its own work, so a person does.
+// withJudges adapts the judge checks to the definition's agent. A custom command may not judge its own
+// work, so its judge checks become manual ones.
 func withJudges(def spec.Definition) spec.Definition {
 	def.Verify = slices.Clone(def.Verify)
 	for i, c := range def.Verify {
@@ -87,7 +88,7 @@ func withJudges(def spec.Definition) spec.Definition {
 
 var weekdays = []string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}
 
-// triggers gives a loop none, unless its task says when it recurs.
+// triggers returns the schedule or push trigger that a task's wording asks for, if any.
 func triggers(task string) spec.Triggers {
 	said, cron := strings.ToLower(clock.FindString(task)), "17 3 * * *"
 	switch day := slices.IndexFunc(weekdays, func(d string) bool { return strings.Contains(said, d) }); {

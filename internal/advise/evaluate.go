@@ -14,7 +14,7 @@ import (
 // A Recommendation is what a person should do with a loop.
 type Recommendation string
 
-// The recommendations.
+// These are the possible recommendations.
 const (
 	Continue   Recommendation = "continue"
 	Abort      Recommendation = "abort"
@@ -50,20 +50,20 @@ type Evaluation struct {
 	record Record
 }
 
-// An Analysis is a model's part of an evaluation.
+// An Analysis is the part of an evaluation that a model writes.
 type Analysis struct {
 	CausalAnalysis string `json:"causal_analysis"`
 	NextStep       string `json:"next_step,omitempty"`
 }
 
-// How much of a record a model is shown: its latest steps, and the bytes of each.
+// A model is shown the latest MaxSteps steps, with each action and result cut to these sizes in bytes.
 const (
 	MaxSteps  = 8
 	maxAction = 600
 	MaxResult = 2000
 )
 
-// Evaluate measures a loop and recommends, by rule. The model only explains.
+// Evaluate measures a loop and makes a recommendation by rule. The model only adds an explanation.
 func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
 	e := Evaluation{record: r, Consultation: noCost()}
 	e.Metrics, e.Trend = measure(r)
@@ -76,7 +76,7 @@ func (a Adviser) Evaluate(ctx context.Context, r Record) Evaluation {
 	question := struct {
 		Record
 		Trend loop.Trend
-		Shown map[int]Step // by their numbers
+		Shown map[int]Step // keyed by attempt number
 	}{r, e.Trend, map[int]Step{}}
 	for i := max(len(r.Steps)-MaxSteps, 0); i < len(r.Steps); i++ {
 		question.Shown[i+1] = Step{Action: a.Clean(r.Steps[i].Action, maxAction), Result: a.Clean(r.Steps[i].Result, MaxResult+500)}
@@ -148,7 +148,7 @@ func recommend(r Record, trend loop.Trend) (Recommendation, string) {
 
 var headlines = map[Recommendation]string{Continue: "continue", Abort: "abort", RevisePlan: "revise the plan"}
 
-// Sheet shows the evaluation to a person, who starts commands with program.
+// Sheet shows the evaluation to a person. program is the prefix of the commands that it suggests.
 func (e Evaluation) Sheet(program string) *view.Sheet {
 	s, m, r := new(view.Sheet), e.Metrics, e.record
 	switch {

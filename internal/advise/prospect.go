@@ -20,21 +20,21 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// What Prospect looks at, and what it shows.
+// These limits bound what Prospect reads and shows.
 const (
 	MostRuns       = 200
 	lookBack       = 90 * 24 * time.Hour
-	minOccurrences = 3 // times that make a chore
+	minOccurrences = 3 // how often work must recur to be a chore
 	maxChores      = 5
 	maxEvidence    = 5
 )
 
-// A History is what has been done, and has failed, in a repository.
+// A History holds a repository's past runs and failed workflow runs.
 type History struct {
 	Now      time.Time
 	Runs     []loop.State
 	Failures []ghapi.FailedRun
-	// Unread says why GitHub gave no failures, if it could not.
+	// Unread is the error from listing the failures on GitHub, if there was one.
 	Unread error
 	Files  fs.FS
 }
@@ -83,8 +83,8 @@ func (a Adviser) Prospect(h History, repo Repository) Prospects {
 	return p
 }
 
-// adHocRuns returns the runs that a person had to spell out, the latest first.
-// Starting over on the same pull request or issue is not another occasion.
+// adHocRuns returns the runs whose goal a person had to type, newest first. Several runs on one pull
+// request or issue count once.
 func adHocRuns(runs []loop.State, repo Repository) []loop.State {
 	slices.SortFunc(runs, func(a, b loop.State) int { return b.Began.Compare(a.Began) })
 	seen := map[int]bool{}
@@ -104,7 +104,7 @@ var (
 	fillers = strings.Fields("a an the to of in on for and or it its this that all our please again so is are with")
 )
 
-// keywords returns the words of a goal that set it apart.
+// keywords returns the distinct words of a goal, without filler words.
 func keywords(goal string) (kept []string) {
 	for _, word := range letters.FindAllString(strings.ToLower(goal), 60) {
 		if !slices.Contains(fillers, word) && !slices.Contains(kept, word) {
@@ -136,7 +136,8 @@ func cite(runs []loop.State) (evidence []string) {
 	return evidence
 }
 
-// repeatedGoals finds what people keep asking for, and returns the other runs too.
+// repeatedGoals returns a chore for each goal that people keep giving, and the runs that belong to no
+// such goal.
 func repeatedGoals(runs []loop.State, repo Repository) (chores []Chore, rest []loop.State) {
 	var groups [][]loop.State
 	for _, s := range runs {
@@ -163,7 +164,7 @@ func repeatedGoals(runs []loop.State, repo Repository) (chores []Chore, rest []l
 	return chores, rest
 }
 
-// repeatedChecks finds the commands that runs keep having to make pass.
+// repeatedChecks returns a chore for each command that was failing at the start of several runs.
 func repeatedChecks(runs []loop.State, repo Repository) (chores []Chore) {
 	red := map[string][]loop.State{}
 	for _, s := range runs {
@@ -225,20 +226,21 @@ func failingWorkflows(failures []ghapi.FailedRun, files fs.FS, repo Repository) 
 	return chores
 }
 
-// coversWorkflow reports whether a loop asks a workflow, or starts by itself and runs one of its commands.
+// coversWorkflow reports whether a loop already covers a workflow: it has the workflow as a check, or
+// it has a trigger and runs one of the workflow's commands.
 func coversWorkflow(def spec.Definition, file, workflow string) bool {
-	standing := def.On.Push != nil || len(def.On.Schedule) > 0
+	triggered := def.On.Push != nil || len(def.On.Schedule) > 0
 	return slices.ContainsFunc(def.Verify, func(c spec.Check) bool {
-		return c.CI == file || standing && def.WhenGreen != spec.GreenWork && c.Run != "" && strings.Contains(workflow, c.Run)
+		return c.CI == file || triggered && def.WhenGreen != spec.GreenWork && c.Run != "" && strings.Contains(workflow, c.Run)
 	})
 }
 
-// freeName makes a loop's name from the first words of a text.
+// freeName derives a loop's name from the first words of a text, and numbers it if the name is taken.
 func freeName(text string, taken []string) string {
 	words := slices.DeleteFunc(keywords(text), func(word string) bool { return len(word) > 15 || spec.CheckID(word) != nil })
 	stem := cmp.Or(strings.Join(words[:min(len(words), 3)], "-"), "chore")
 	if !strings.Contains(stem, "-") {
-		stem += "-loop" // one word could be a command
+		stem += "-loop" // a single word could be mistaken for a /loop command
 	}
 	name := stem
 	for n := 2; slices.Contains(taken, name); n++ {

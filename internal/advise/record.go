@@ -8,7 +8,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A Record is what has happened in a loop. A model may be shown all of it.
+// A Record describes a run or an MCP loop for Evaluate. A model may be shown all of it.
 type Record struct {
 	Name      string
 	Goal      string
@@ -16,30 +16,30 @@ type Record struct {
 	Status    string // in a few words
 	Situation Situation
 	Steps     []Step
-	// Passed of Checks pass on the best work.
+	// Passed is how many of the Checks pass on the best work.
 	Passed, Checks int
 	Left           int // attempts
 	Errors         int
 	Spend          verdict.Spend
 	Worked         time.Duration
-	Supervised     bool // its plans are a supervisor's
+	Supervised     bool // a supervisor makes the plans, so a person cannot revise them
 }
 
-// A Situation is what bears on a recommendation, other than the trend.
+// A Situation is the condition of a loop, which decides the recommendation together with the trend.
 type Situation int
 
-// The standings.
+// These are the situations that a loop can be in.
 const (
 	Working  Situation = iota
 	Stuck              // it has stalled, or its agent sees no way on
-	Hindered           // by something other than the work, such as a rejected key
-	Passing            // only a person's word or the delivery is left
+	Hindered           // it is stopped by something other than the work, such as a rejected key
+	Passing            // only a person's approval or the delivery is left
 	AtLimit            // it has reached a limit, and its host has yet to finish it
 	Finished
-	Ended // without being done
+	Ended // it ended without being done
 )
 
-// A Step is an attempt that has had its verdict.
+// A Step is an attempt that has a verdict.
 type Step struct {
 	Action  string // what was done
 	Result  string // what the checks said

@@ -8,16 +8,16 @@ import (
 	"github.com/looptick/looptick/internal/setup/scaffold"
 )
 
-// A Repository is what the rules know of one. Its zero value is none.
+// A Repository holds what the rules know about a repository. The zero value stands for no repository.
 type Repository struct {
 	Project scaffold.Project
 	Loops   map[string]spec.Definition
-	// Usual is the loop that serves a goal which names none.
+	// Usual is the default loop, which serves any goal that names no loop.
 	Usual spec.Definition
 }
 
-// Survey reads a repository, as seen from its folder dir. Of a definition that
-// has mistakes it takes what can be read.
+// Survey reads a repository, as seen from its folder dir. If a definition has mistakes, Survey keeps
+// the parts that can be read.
 func Survey(files fs.FS, dir string, catalog spec.Catalog) Repository {
 	r := Repository{Project: scaffold.Detect(files, dir), Loops: map[string]spec.Definition{}, Usual: spec.Blank()}
 	for _, name := range catalog.Names() {
@@ -29,8 +29,8 @@ func Survey(files fs.FS, dir string, catalog spec.Catalog) Repository {
 	return r
 }
 
-// Setting is the definition under which a model reads the repository: the usual
-// loop's agent, and nothing that any loop hides.
+// Setting returns the definition under which a model reads the repository. It has the default loop's
+// agent, and hides every file that any loop hides.
 func (r Repository) Setting() spec.Definition {
 	def := spec.Blank()
 	def.Agent, def.Env, def.Limits = r.Usual.Agent, r.Usual.Env, cmp.Or(r.Usual.Limits, def.Limits)
@@ -40,7 +40,7 @@ func (r Repository) Setting() spec.Definition {
 	return def.Resolved()
 }
 
-// agent is who a draft names.
+// agent returns the agent for a drafted definition.
 func (r Repository) agent() spec.Agent {
 	if r.Usual.Agent.String() == "" {
 		return spec.Agent{Use: spec.Claude}
@@ -48,7 +48,7 @@ func (r Repository) agent() spec.Agent {
 	return r.Usual.Agent
 }
 
-// commands returns the project's setup and checks, or else the usual loop's.
+// commands returns the project's setup and checks, or else the default loop's.
 func (r Repository) commands() (setup []string, verify []spec.Check) {
 	for _, command := range r.Project.Verify {
 		verify = append(verify, spec.Check{Run: command})

@@ -13,7 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// Pins are the parts of a suggestion that a person has settled, as typed.
+// Pins are the parts of a suggestion that a person has already chosen, as they were typed.
 type Pins struct {
 	Verify   []string
 	Attempts string
@@ -22,7 +22,7 @@ type Pins struct {
 // A Source says who wrote a suggestion.
 type Source string
 
-// The sources.
+// These are the sources of a suggestion.
 const (
 	FromTemplate Source = "template"
 	FromModel    Source = "model"
@@ -32,7 +32,7 @@ const (
 type Suggestion struct {
 	Config   string `json:"config"` // YAML
 	Source   Source `json:"source"`
-	Template string `json:"template"` // the nearest
+	Template string `json:"template"` // the name of the closest template
 	// Definition is Config, parsed.
 	Definition spec.Definition `json:"-"`
 	Consultation
@@ -47,7 +47,7 @@ func (a Adviser) Suggest(ctx context.Context, task string, repo Repository, pins
 	nearest := nearestTemplate(task)
 	draft, edits := fill(nearest, task, repo)
 	if len(pins.Verify) > 0 && nearest.RunsTests() {
-		edits = nil // they are about its checks
+		edits = nil // the edits concern the template's checks, which the pins replace
 	}
 	// Checks that were not written for the task may pass before any work.
 	if (nearest.Name == scaffold.DefaultTemplate || len(pins.Verify) > 0) && !redChecks.MatchString(task) {
@@ -102,7 +102,7 @@ func (a Adviser) finish(def spec.Definition, pins Pins) (string, spec.Definition
 	return config, def, def.Contradiction()
 }
 
-// The most that a model may grant.
+// These values cap the limits in a definition that a model wrote.
 const (
 	maxAttempts          = 10
 	maxCost     spec.USD = 25
@@ -110,8 +110,8 @@ const (
 
 var fencedBlock = lazyregexp.MustCompile("(?ms)^```[a-z]*[ \r]*\n(.*?)^```[ \r]*$")
 
-// readDefinition takes from an answer what a model may choose. It has no say in
-// who works, which variables they get, or what is freed from the guard.
+// readDefinition takes from an answer only the keys that a model may choose. The model cannot set the
+// agent, its environment variables, or exemptions from the guard.
 func readDefinition(answer string, draft spec.Definition) (spec.Definition, error) {
 	if blocks := fencedBlock.FindAllStringSubmatch(answer, -1); blocks != nil {
 		answer = blocks[len(blocks)-1][1]

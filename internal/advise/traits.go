@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// A sign is wording that tells for or against a trait.
+// A sign is a wording that raises or lowers a trait's score.
 type sign struct {
 	weight  float64
 	meaning string
@@ -20,7 +20,7 @@ func words(pattern string) *lazyregexp.Regexp {
 	return lazyregexp.MustCompile(`(?i)\b(?:` + pattern + `)\b`)
 }
 
-// The wordings that the traits are told by.
+// These patterns match the wordings that the traits are scored by.
 var (
 	checkers = words(`tests?|test ?suites?|suites?|specs?|lint\w*|\w+lint|type[- ]?check\w*|compil\w+|builds?|ci|pipeline|benchmarks?|coverage|` +
 		`warnings?|errors|fuzz\w*|golden|snapshots?|pytest|jest|vitest|mypy|pyright|tsc|clippy|ruff|rubocop|vet|audit|vulnerabilit\w+|cves?`)
@@ -41,7 +41,7 @@ var (
 // A trait is one of the four things that make a task suit a loop.
 type trait struct {
 	start  float64
-	noSign string // what is said where no sign is found
+	noSign string // the explanation if no sign matches
 	signs  []sign
 }
 

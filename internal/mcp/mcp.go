@@ -1,4 +1,5 @@
-// Package mcp is the door from an MCP host: it translates tool calls for package coordinate.
+// Package mcp serves the Model Context Protocol. It decodes a host's tool calls, and passes them to
+// package session.
 package mcp
 
 import (
@@ -20,7 +21,8 @@ const instructions = `looptick records a loop, verifies it and says when to stop
 Call loop.start, then loop.observe after each action until should_stop is true, then loop.finish.
 Call the work done only if loop.finish says verified. loop.handoff passes a loop on to CI.`
 
-// statelessProtocol is the first version in which a server may not ask for sampling between calls, as a judge must.
+// statelessProtocol is the first protocol version that forbids sampling between tool calls. A judge
+// needs that, so only earlier versions are offered.
 const statelessProtocol = "2026-07-28"
 
 // A Server serves one host.
@@ -33,7 +35,7 @@ type Server struct {
 	host atomic.Pointer[sdk.ServerSession]
 }
 
-// Tools returns the tools' names, with their dots.
+// Tools returns the tools' names in their dotted form.
 func Tools() (names []string) {
 	for _, t := range tools() {
 		names = append(names, t.name)
@@ -60,7 +62,7 @@ func (s *Server) Serve(ctx context.Context, in io.ReadCloser, out io.Writer) err
 		}, s.handler(ctx, t))
 	}
 	w := newWire(in, output.JSONWriter{To: out})
-	// The SDK's bound on a line would end the server, where the wire's only refuses the message.
+	// The SDK's line limit is off, because exceeding it would end the server. The wire refuses just the one message.
 	err := server.Run(ctx, &sdk.IOTransport{Reader: w, Writer: nopCloser{w}, MaxLineLength: -1})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
@@ -72,7 +74,7 @@ type nopCloser struct{ io.Writer }
 
 func (nopCloser) Close() error { return nil }
 
-// withToolNames writes the tools that a text names as the host knows them.
+// withToolNames rewrites the tool names in a text to the form that the host was given.
 func (s *Server) withToolNames(text string) string {
 	if !s.Underscores || !strings.Contains(text, "loop.") {
 		return text
@@ -102,7 +104,7 @@ func (s *Server) handler(serving context.Context, t tool) sdk.ToolHandler {
 	}
 }
 
-// resultOf gives the same JSON as text too, for a host that reads no structured content.
+// resultOf returns JSON both as structured content and as text, because some hosts read only text.
 func resultOf(data json.RawMessage) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(output.EscapeJSON(data))}}, StructuredContent: data}
 }
@@ -116,7 +118,7 @@ func (s *Server) errorResult(err error) *sdk.CallToolResult {
 }
 
 func errorResultOf(said session.Error) *sdk.CallToolResult {
-	data, _ := json.Marshal(said) // two texts
+	data, _ := json.Marshal(said) // marshalling two strings cannot fail
 	result := resultOf(data)
 	result.IsError = true
 	return result

@@ -9,14 +9,14 @@ import (
 	"github.com/looptick/looptick/internal/mcp/session"
 )
 
-// maxMessage is far above any tool's arguments, and any answer of a host's model.
+// maxMessage is far larger than any tool's arguments or any answer from a host's model.
 const maxMessage = 4 << 20
 
-// An outline is a message of any length without its deeper values and long texts,
-// taken in flat memory. It keeps the id, which a host may put first or last.
+// An outline is an oversize message without its nested values and long strings, built in bounded
+// memory. It keeps the id, which a host may put first or last, so that the error can be addressed.
 type outline struct {
 	kept            []byte
-	text            []byte // the start of the string that it is in
+	text            []byte // the start of the string that is being read
 	depth           int
 	quoted, escaped bool
 }
@@ -52,13 +52,13 @@ func (o *outline) add(data []byte) {
 	}
 }
 
-// refuseOversize tells whoever waits for a message that it was over the limit.
+// refuseOversize sends an error to the side that is waiting on an oversize message.
 func (w *wire) refuseOversize(o outline) {
 	var m struct {
 		Method string
 		Params struct{ Name string }
 	}
-	_ = json.Unmarshal(o.kept, &m) // what cannot be read is answered with no id
+	_ = json.Unmarshal(o.kept, &m) // an unreadable message is answered with a null id
 	id := idOf(o.kept)
 	why := fmt.Sprintf("the message is over the limit of %d MB, and was not read; send the part that matters", maxMessage>>20)
 	refused := jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: why}
@@ -70,7 +70,7 @@ func (w *wire) refuseOversize(o outline) {
 		}
 		respond(w, id, "result", errorResultOf(said))
 	case m.Method == "" && id != noID:
-		respond(&w.ready, id, "error", &refused) // it answers a question of ours
+		respond(&w.ready, id, "error", &refused) // the message was a response to a request of the server's
 	default:
 		respond(w, id, "error", &refused)
 	}

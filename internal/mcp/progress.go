@@ -10,30 +10,32 @@ import (
 	"github.com/looptick/looptick/internal/mcp/session"
 )
 
-// heartbeat is how often the latest progress is repeated, as a host may give up a call that is silent.
+// heartbeat is how often the latest progress is repeated, because a host may abandon a silent call.
 const heartbeat = 15 * time.Second
 
-// withProgress makes the body of a tool that takes long, and tells a host that asked how it is going.
+// withProgress adapts a long-running method to a tool, and sends its progress to a host that asked for
+// it.
 func withProgress(run func(*session.Session, context.Context, session.RunRequest, session.Progress) (session.RunResult, error)) func(call, session.RunRequest) (session.RunResult, error) {
 	return func(c call, in session.RunRequest) (session.RunResult, error) {
 		if c.req.Params.GetProgressToken() == nil {
 			return run(c.loops, c.ctx, in, func(string) {})
 		}
-		news := make(chan string)
-		var teller sync.WaitGroup
-		teller.Go(func() { c.relay(news) })
-		defer teller.Wait()
-		defer close(news)
-		return run(c.loops, c.ctx, in, func(message string) { news <- message })
+		messages := make(chan string)
+		var relaying sync.WaitGroup
+		relaying.Go(func() { c.relay(messages) })
+		defer relaying.Wait()
+		defer close(messages)
+		return run(c.loops, c.ctx, in, func(message string) { messages <- message })
 	}
 }
 
-// relay passes each piece of news to the host, and repeats the latest at each heartbeat, until news is closed.
-func (c call) relay(news <-chan string) {
+// relay sends each message to the host, and repeats the latest at each heartbeat, until messages is
+// closed.
+func (c call) relay(messages <-chan string) {
 	said := sdk.ProgressNotificationParams{ProgressToken: c.req.Params.GetProgressToken()}
 	for {
 		select {
-		case message, open := <-news:
+		case message, open := <-messages:
 			if !open {
 				return
 			}
@@ -41,6 +43,6 @@ func (c call) relay(news <-chan string) {
 		case <-time.After(heartbeat):
 		}
 		said.Progress++
-		_ = c.req.Session.NotifyProgress(c.ctx, new(said)) // a host that has gone cancels the call
+		_ = c.req.Session.NotifyProgress(c.ctx, new(said)) // if the host has disconnected, the call is cancelled anyway
 	}
 }

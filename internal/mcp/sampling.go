@@ -12,13 +12,14 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// The bounds of one answer. A host may be waiting for a person to allow it.
+// These limits apply to one sampling request. The time is long, because a host may wait for a person's approval.
 const (
 	sampleTokens = 4000
 	sampleTime   = 10 * time.Minute
 )
 
-// A sampler is the host's own model. It reports no cost.
+// A sampler asks the host's own model. Sampling reports no cost, so each answer counts as a call of
+// unknown cost.
 type sampler struct{ host *sdk.ServerSession }
 
 //nolint:staticcheck // sampling is deprecated only in versions of the protocol that we do not offer

@@ -16,7 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/mcp/session"
 )
 
-// A tool is one that a host can call.
+// A tool is an MCP tool, with its input schema and its implementation.
 type tool struct {
 	name, description string
 	readOnly          bool
@@ -31,8 +31,8 @@ type call struct {
 	req   *sdk.CallToolRequest
 }
 
-// newTool makes a tool whose arguments are the fields of In. The SDK's own
-// checking is not used, as its refusals have no code.
+// newTool makes a tool whose arguments are the fields of In. It checks them itself, because the SDK's
+// errors carry no code.
 func newTool[In, Out any](name, description string, body func(call, In) (Out, error)) tool {
 	return tool{name: name, description: description, schema: schemaOf[In], call: func(c call) (json.RawMessage, error) {
 		var in In
@@ -95,7 +95,8 @@ func schemaOf[In any]() (*jsonschema.Schema, error) {
 	return schema, err
 }
 
-// withoutNull gives each value one type, since some hosts and model APIs take no list of them.
+// withoutNull gives each value a single type, because some hosts and model APIs reject a list of
+// types.
 func withoutNull(s *jsonschema.Schema) {
 	if len(s.Types) > 0 {
 		s.Type, s.Types = s.Types[len(s.Types)-1], nil

@@ -7,7 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/mcp/session"
 )
 
-// The tools' arguments. Those without omitempty are required.
+// These types are the tools' arguments. A field without omitempty is required.
 type (
 	noArgs   struct{}
 	loopArgs struct {

@@ -13,14 +13,14 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A wire stands between the host and the SDK, which would end the server at a line
-// that it cannot read. It answers such a line itself, and passes the others on.
+// A wire filters the host's input, because the SDK ends the server at a line that it cannot read. The
+// wire answers such a line with an error, and passes the others on.
 type wire struct {
 	io.Closer
 	in    *bufio.Reader
 	ready bytes.Buffer
 
-	mu  sync.Mutex // keeps our answers out of the middle of the SDK's
+	mu  sync.Mutex // keeps the wire's and the SDK's messages from interleaving
 	out io.Writer
 }
 
@@ -64,7 +64,8 @@ func (w *wire) readLine() (line []byte, oversize *outline, err error) {
 	return line, oversize, err
 }
 
-// admit takes a batch apart, as the SDK ends the server at most of them.
+// admit passes a line's valid messages on one by one, because most batches make the SDK end the
+// server.
 func (w *wire) admit(line []byte) {
 	var messages []json.RawMessage
 	if line[0] != '[' || json.Unmarshal(line, &messages) != nil || len(messages) == 0 {
@@ -80,7 +81,7 @@ func (w *wire) admit(line []byte) {
 	}
 }
 
-// refuse quotes nothing of the line but its id, as it may hold a secret.
+// refuse answers an invalid message. It quotes only the id, because the rest may hold a secret.
 func (w *wire) refuse(data []byte) {
 	why := jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: `this is no JSON-RPC message; send an object with "jsonrpc": "2.0" and a method`}
 	if !json.Valid(data) {
@@ -101,6 +102,6 @@ func idOf(message []byte) string {
 }
 
 func respond[T *jsonrpc.Error | *sdk.CallToolResult](to io.Writer, id, key string, value T) {
-	said, _ := json.Marshal(value)                                                // it holds only numbers and texts
-	_, _ = fmt.Fprintf(to, `{"jsonrpc":"2.0","id":%s,%q:%s}`+"\n", id, key, said) // a host that has gone ends the input too
+	said, _ := json.Marshal(value)                                                // numbers and strings always marshal
+	_, _ = fmt.Fprintf(to, `{"jsonrpc":"2.0","id":%s,%q:%s}`+"\n", id, key, said) // if the host has disconnected, the input ends too
 }

@@ -7,18 +7,16 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// This file has what changes when the GitHub App serves a repository.
-
 // An App is the GitHub App that serves a repository.
 type App struct {
 	Bot          string `json:"bot"`
 	Installation int64  `json:"installation"`
-	// Since is when it first saw the repository. It acts on nothing older.
+	// Since is when the App first saw the repository. The App ignores anything older.
 	Since time.Time `json:"since"`
 }
 
-// RecordApp records an App's first sight of the repository. Installations are numbered
-// in order, so of two Apps the later one stays.
+// RecordApp records that an App serves the repository. GitHub numbers installations in order, so the
+// later of two Apps wins.
 func (l *Ledger) RecordApp(app App) {
 	if app.Installation > l.App.Installation {
 		l.App = app
@@ -28,7 +26,7 @@ func (l *Ledger) RecordApp(app App) {
 	}
 }
 
-// A TriggersSeen is a loop's triggers, and when the App first saw them so.
+// TriggersSeen holds a loop's triggers, and when the App first saw them in that form.
 type TriggersSeen struct {
 	On    spec.Triggers `json:"on"`
 	Since time.Time     `json:"since"`
@@ -47,12 +45,13 @@ func (l *Ledger) RecordTriggers(id string, on spec.Triggers, now time.Time) {
 	}
 }
 
-// WatchedSince returns since when the App has known a loop's triggers. Nothing older starts the loop.
+// WatchedSince returns when the App first saw a loop's present triggers. No older event starts the
+// loop.
 func (l Ledger) WatchedSince(id string) time.Time {
 	return slices.MaxFunc([]time.Time{l.Loop(id).TriggersSeen.Since, l.App.Since}, time.Time.Compare)
 }
 
-// DueSlot returns the slot for which the App is to start a loop, if there is one.
+// DueSlot returns the schedule's latest slot, and whether the App must start the loop for it.
 func (l Ledger) DueSlot(id string, on spec.Triggers, now time.Time) (time.Time, bool) {
 	slot := on.LastSlot(now)
 	return slot, l.HasSeenTriggers(id, on) && slot.After(l.Loop(id).Slot) && slot.After(l.WatchedSince(id))

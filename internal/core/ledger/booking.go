@@ -8,8 +8,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// A Booking is the right to ask a model on behalf of one comment. It is charged
-// in full beforehand, so a process that is killed has still paid.
+// A Booking reserves money for the advice that one comment asks of a model. It is charged in full
+// beforehand, so that the cap holds even if the process is killed.
 type Booking struct {
 	Comment int64       `json:"comment"`
 	Holder  loop.Holder `json:"holder"`
@@ -17,12 +17,11 @@ type Booking struct {
 	Charge  spec.USD    `json:"usd"`
 }
 
-// maxBookings need only outlast the time between a booking and its reply.
+// maxBookings can be small, because a booking matters only until its reply is posted.
 const maxBookings = 50
 
-// Book records b, with as much of its charge as the day has room for. It returns
-// the comment's booking, which is an earlier one if there was one, and false if
-// there is no room.
+// Book records b, and lowers its charge to what the daily cap has left. If the comment was booked
+// before, Book returns that booking. It returns false if the cap leaves too little.
 func (l *Ledger) Book(b Booking) (Booking, bool) {
 	if i := l.booking(b.Comment); i >= 0 {
 		return l.Bookings[i], true

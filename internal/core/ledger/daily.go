@@ -8,11 +8,11 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// Daily is the day's spend, in UTC, against the repository's cap.
+// Daily tracks one UTC day's spend against the repository's cap.
 type Daily struct {
 	Day   string   `json:"day,omitempty"`
 	Spent spec.USD `json:"spent_usd,omitempty"`
-	// Held is what attempts that are under way may still spend, by run.
+	// Held maps each run that is at work to what its attempt may still spend.
 	Held map[string]Hold `json:"held,omitempty"`
 	Cap  loop.Cap        `json:"cap,omitzero"`
 }
@@ -23,8 +23,8 @@ type Hold struct {
 	Until  time.Time `json:"until"`
 }
 
-// Adopt takes in a step's cap. It binds the steps that name none, until the
-// workflow that set it no longer does.
+// Adopt records a workflow step's cap. The cap also binds steps that set none, until the workflow that
+// set it removes it.
 func (d *Daily) Adopt(c loop.Cap) {
 	if c.Amount > 0 {
 		d.Cap = c
@@ -67,7 +67,7 @@ func (d Daily) Room(s loop.State, unrecorded spec.USD, now time.Time) (room spec
 	return room, d.Cap.Amount > 0
 }
 
-// free returns what of the cap is neither spent, nor held by a run other than asker.
+// free returns the part of the cap that is neither spent nor held by a run other than asker.
 func (d Daily) free(asker string, now time.Time) spec.USD {
 	free := d.Cap.Amount.Plus(-d.SpentOn(now))
 	for run, h := range d.Held {
@@ -78,14 +78,14 @@ func (d Daily) free(asker string, now time.Time) spec.USD {
 	return max(free, 0)
 }
 
-// tooLittle reports whether a call would be cut off so soon that it would be wasted.
+// tooLittle reports whether room is so small that a call would be cut off before it did any good.
 func (d Daily) tooLittle(room, wanted spec.USD) bool { return room < min(wanted, d.Cap.Amount)/10 }
 
 func (d *Daily) spend(amount spec.USD, now time.Time) {
 	d.Day, d.Spent = day(now), d.SpentOn(now).Plus(amount)
 }
 
-// Defer returns the event that keeps a run waiting for the next day's money.
+// Defer returns the event that makes a run wait for the next day's budget.
 func (d Daily) Defer(now time.Time) loop.Deferred {
 	return loop.Deferred{Cap: d.Cap, Until: now.UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)}
 }

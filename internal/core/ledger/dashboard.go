@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Row is a run's line on the dashboard.
+// A Row summarizes a run on the dashboard.
 type Row struct {
 	ID       string        `json:"id"`
 	Run      int           `json:"run"`
@@ -23,7 +23,7 @@ type Row struct {
 	Limit    int           `json:"limit"`
 	Spend    verdict.Spend `json:"spend,omitzero"`
 	Updated  time.Time     `json:"updated"`
-	// Wake is when a clock next gives the loop something to do, if one does.
+	// Wake is when a timer or the schedule next gives the loop work. It is zero if neither will.
 	Wake   time.Time `json:"wake,omitzero"`
 	Pull   int       `json:"pull,omitempty"`
 	Issue  int       `json:"issue,omitempty"`
@@ -65,12 +65,12 @@ func (l *Ledger) putRow(row Row) {
 	l.Dashboard = DashboardOrder(append(slices.DeleteFunc(l.Dashboard, func(old Row) bool { return old.ID == row.ID }), row))
 }
 
-// DashboardOrder returns the live loops by name, and then those that ended last.
+// DashboardOrder returns the live loops sorted by name, followed by the most recently ended ones.
 func DashboardOrder(all []Row) []Row {
 	var live, ended []Row
 	for _, row := range all {
 		switch {
-		case loop.Address{ID: row.ID}.Child() != 0: // its parent shows it
+		case loop.Address{ID: row.ID}.Child() != 0: // a child is shown under its parent
 		case row.Live():
 			live = append(live, row)
 		default:

@@ -9,22 +9,22 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 )
 
-// A Ledger is what a repository's loops have in common. It is stored by the same
-// write as the events that change it, and each of its lists is bounded.
+// A Ledger holds what a repository's loops share. It is stored in the same commit as the events that
+// change it, and each of its lists is bounded.
 type Ledger struct {
 	V int `json:"v"`
-	// Writes counts them all, so that it shows when the branch has lost some.
+	// Writes counts the writes to the state branch, so that a reader can tell when some were lost.
 	Writes    int          `json:"writes,omitempty"`
 	App       App          `json:"app,omitzero"`
 	Daily     Daily        `json:"daily,omitzero"`
 	Inbox     Inbox        `json:"comments,omitzero"`
-	Loops     []LoopRecord `json:"loops,omitempty"` // the most recently changed is last
+	Loops     []LoopRecord `json:"loops,omitempty"` // ordered by last change, oldest first
 	Dashboard []Row        `json:"board,omitempty"`
-	// Bookings are the latest comments for which a model was asked for advice.
+	// Bookings lists the latest comments that asked a model for advice.
 	Bookings []Booking `json:"bookings,omitempty"`
 }
 
-// The bounds of a ledger's lists.
+// These limits keep the ledger's file small.
 const (
 	maxLoops     = 500
 	maxFired     = 100
@@ -32,11 +32,11 @@ const (
 	maxProposals = 20
 	maxQueued    = 10
 	maxApplied   = 500
-	// EndedShown is how many ended loops a list of loops has.
+	// EndedShown is how many ended loops the dashboard lists.
 	EndedShown = 20
 )
 
-// Record takes in a write to a run, whose files are in dir.
+// Record updates the ledger for one write to a run, whose files are in dir.
 func (l *Ledger) Record(before, after loop.State, dir string, now time.Time) {
 	l.Daily.record(before, after, now)
 	if l.Inbox.Since.IsZero() {

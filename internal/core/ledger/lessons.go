@@ -11,8 +11,7 @@ import (
 // maxLessons is how many of a loop's lessons are remembered as proposed.
 const maxLessons = 200
 
-// RecordLessons returns those lessons that have not been proposed for a loop before,
-// whatever became of them, and remembers them.
+// RecordLessons records and returns the lessons that were never proposed for the loop before.
 func (l *Ledger) RecordLessons(name string, lessons []loop.Lesson) (fresh []loop.Lesson) {
 	r := l.Loop(name)
 	for _, lesson := range lessons {
@@ -26,7 +25,7 @@ func (l *Ledger) RecordLessons(name string, lessons []loop.Lesson) (fresh []loop
 	return fresh
 }
 
-// normalize is a text without its case, spacing and punctuation.
+// normalize drops a text's case, spacing and punctuation, so that trivial rewordings compare equal.
 func normalize(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), " ")
 }

@@ -16,7 +16,8 @@ func (r LoopRecord) LastProposal(target string) loop.Proposal {
 	return loop.Proposal{}
 }
 
-// WithLatest adds the pull request of the loop's latest run, if a version that kept no proposals opened it.
+// WithLatest adds the pull request of the loop's latest run to a record that has no proposals, because
+// older releases stored none.
 func (r LoopRecord) WithLatest(s loop.State) LoopRecord {
 	if len(r.Proposals) == 0 && s.Pull.Number != 0 && s.Pushed != nil && s.ID != loop.ForPR(s.Pull.Number) {
 		r.Proposals = []loop.Proposal{s.Proposal()}
@@ -24,9 +25,9 @@ func (r LoopRecord) WithLatest(s loop.State) LoopRecord {
 	return r
 }
 
-// Declined returns the proposals for a branch that a new run must not repeat. lastClosed
-// says that the latest pull request is closed unmerged. If it is not, a person has
-// taken or is reading other work, and only the patches of earlier ones stay banned.
+// Declined returns the proposals for a branch that a new run must not repeat. lastClosed says that the
+// latest pull request was closed unmerged. Otherwise a person has merged or is reviewing newer work,
+// so the earlier patches stay banned but their problems may be tried again.
 func (r LoopRecord) Declined(target string, lastClosed bool) (declined []loop.Proposal) {
 	last := r.LastProposal(target).Pull
 	for _, p := range r.Proposals {
@@ -48,7 +49,7 @@ func (r LoopRecord) Declined(target string, lastClosed bool) (declined []loop.Pr
 func (r LoopRecord) recordProposals(before, after loop.State) []loop.Proposal {
 	all, o := slices.Clone(r.Proposals), after.Origin
 	if before.Run != after.Run {
-		// The new run knows which were declined. The rest, but for the open one, were merged or retried.
+		// The new run's origin lists the declined proposals. All others except the open one were merged or retried.
 		open := slices.DeleteFunc(slices.Clone(all), func(p loop.Proposal) bool { return p.Target != o.Target || p.Pull != o.PR })
 		all = slices.Concat(slices.DeleteFunc(all, func(p loop.Proposal) bool { return p.Target == o.Target }), o.Declined, open)
 	}
@@ -56,7 +57,7 @@ func (r LoopRecord) recordProposals(before, after loop.State) []loop.Proposal {
 		all = append(all, after.Proposal())
 	}
 	if after.Reason() == loop.ReasonDeclined && before.Reason() != loop.ReasonDeclined && o.Closing != nil && !after.ProblemDeclined() {
-		// This problem leads to a declined patch too, so it is not paid for again.
+		// This problem also led to a declined patch. Recording it saves the next run from paying to solve it again.
 		all = append(all, loop.Proposal{Pull: o.Closing.Pull, Target: o.Target, Problem: after.Problem(), Declined: true})
 	}
 	return latest(all, maxProposals)

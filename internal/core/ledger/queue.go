@@ -8,14 +8,12 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// This file keeps the triggers that come while a loop is live, until its run has ended.
-
-// A QueuedRun is the run that such a trigger asks for. A loop has at most one for each
-// base branch, since a run starts from the branch's head and so covers every earlier push.
+// A QueuedRun is a run whose trigger arrived while the loop was live. A loop has at most one for each
+// base branch, because a run starts from the branch's head and so covers every earlier push.
 type QueuedRun struct {
 	Origin loop.Origin `json:"origin"`
-	// Definition is set if the step that had the trigger is not the one that ticks, and so
-	// has inputs of its own. Otherwise the run's first tick reads the definition.
+	// Definition is set if the triggered workflow step is not the one that ticks, and so has its own
+	// inputs. Otherwise the run's first tick reads the definition.
 	Definition *spec.Definition `json:"definition,omitempty"`
 }
 
@@ -27,7 +25,7 @@ func (r LoopRecord) Wants(o loop.Origin) bool {
 	return !r.Had(o.Trigger)
 }
 
-// Take records that the loop acts on the trigger of a new run, and reports whether it had yet to.
+// Take marks the trigger of a new run as handled. It returns false if the trigger was handled before.
 func (l *Ledger) Take(id string, o loop.Origin) bool {
 	if !l.Loop(id).Wants(o) {
 		return false
@@ -52,8 +50,9 @@ func (r LoopRecord) queueWithout(o loop.Origin) []QueuedRun {
 	return slices.DeleteFunc(slices.Clone(r.Queue), func(q QueuedRun) bool { return q.Origin.SameTarget(o) })
 }
 
-// recordQueue returns the loop's queue after a write to one of its runs. A run that starts
-// has the branch's head, and one that a person cancels must not be followed by another unasked.
+// recordQueue returns the loop's queue after a write to one of its runs. A new run drops the queued
+// trigger for its branch, because it starts from the head. A person's cancellation drops it too, so
+// that no run follows unasked.
 func (r LoopRecord) recordQueue(before, after loop.State) []QueuedRun {
 	byPerson := after.Reason() == loop.ReasonCancelled || after.Reason() == loop.ReasonDismissed
 	if before.Run != after.Run || before.Live() && byPerson {
@@ -62,8 +61,9 @@ func (r LoopRecord) recordQueue(before, after loop.State) []QueuedRun {
 	return r.Queue
 }
 
-// Due returns the queued trigger to act on, given the loop's latest run. That run has ended, or
-// is watching the same branch. Its pull request comes first, so that the next run can build on it.
+// Due returns the queued run to start, given the loop's latest run, which must have ended or be
+// watching the same branch. Nothing is due until that run's pull request is open, so that the next run
+// can build on it.
 func (r LoopRecord) Due(s loop.State, now time.Time) (QueuedRun, bool) {
 	for _, q := range r.Queue {
 		if !s.NeedsPull() && (!s.Live() || s.Waiting(now).For == loop.ForTrigger && q.Origin.SameTarget(s.Origin)) {

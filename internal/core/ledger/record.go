@@ -7,25 +7,27 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 )
 
-// A LoopRecord is what outlasts a loop's runs.
+// A LoopRecord holds what must be remembered from one run of a loop to the next.
 type LoopRecord struct {
-	ID    string    `json:"id"`
-	Slot  time.Time `json:"slot,omitzero"`   // the last of its schedule that was dealt with
-	Fired []string  `json:"fired,omitempty"` // its latest other triggers
-	// Queue holds the triggers that came during a live run.
+	ID string `json:"id"`
+	// Slot is the latest scheduled time that was handled.
+	Slot time.Time `json:"slot,omitzero"`
+	// Fired names the latest triggers other than the schedule.
+	Fired []string `json:"fired,omitempty"`
+	// Queue holds the triggers that arrived during a live run.
 	Queue []QueuedRun `json:"queue,omitempty"`
-	// Branch is the branch of its own that it last delivered to.
+	// Branch is the branch that the loop created for its latest delivery.
 	Branch string `json:"branch,omitempty"`
-	// Threads are its pull requests and escalation issues.
+	// Threads holds the numbers of the loop's pull requests and escalation issues.
 	Threads []int `json:"threads,omitempty"`
-	// Proposals are its latest deliveries to pull requests that are open or were declined.
+	// Proposals lists the latest deliveries to pull requests that are open or were declined.
 	Proposals []loop.Proposal `json:"proposals,omitempty"`
-	// Lessons are those that have been proposed for it.
+	// Lessons holds the text of each lesson that was proposed, so that none is proposed twice.
 	Lessons      []string     `json:"lessons,omitempty"`
 	TriggersSeen TriggersSeen `json:"sighting,omitzero"`
 }
 
-// Loop returns what is known of a loop.
+// Loop returns a loop's record, which is empty if the ledger has none.
 func (l Ledger) Loop(id string) LoopRecord {
 	if i := slices.IndexFunc(l.Loops, func(r LoopRecord) bool { return r.ID == id }); i >= 0 {
 		return l.Loops[i]

@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 )
 
-// An Amendment names what is to change in a running hosted loop.
+// An Amendment lists the changes to make to a running loop's config.
 type Amendment struct {
 	Verifier  *foreign.Verifier `json:"verifier,omitempty" jsonschema:"Replaces the verifier. Earlier passes then no longer count."`
 	Stop      *foreign.Stop     `json:"stop,omitempty" jsonschema:"Replaces the stop conditions."`
@@ -20,7 +20,7 @@ type Amendment struct {
 	Cwd       *string           `json:"cwd,omitempty" jsonschema:"The folder that the verifier runs in."`
 }
 
-// Amend returns the fact that makes a change, if the whole config is then valid.
+// Amend returns the fact that applies an amendment, or an error if the resulting config is invalid.
 func (s *State) Amend(a Amendment) (Reconfigured, error) {
 	if a == (Amendment{}) {
 		return Reconfigured{}, errors.New("give at least one of verifier, stop, reset_every_counter, verifier_timeout_ms, verifier_timeout_s and cwd")
@@ -29,7 +29,7 @@ func (s *State) Amend(a Amendment) (Reconfigured, error) {
 	c.Verifier, c.Stop, c.Cwd = cmp.Or(a.Verifier, c.Verifier), *cmp.Or(a.Stop, &c.Stop), *cmp.Or(a.Cwd, &c.Cwd)
 	if a.TimeoutS != nil {
 		c.Metadata = foreign.With(c.Metadata, foreign.TimeoutSKey, *a.TimeoutS)
-		// An older value in milliseconds would win over it.
+		// A timeout in milliseconds takes precedence, so an earlier one must go.
 		delete(c.Metadata, foreign.TimeoutMSKey)
 	}
 	if a.TimeoutMS != nil {
@@ -55,14 +55,15 @@ func (s *State) Amend(a Amendment) (Reconfigured, error) {
 	return f, nil
 }
 
-// withoutEvery is what a verifier asks, without how often.
+// withoutEvery returns a verifier without its frequency, because changing only that keeps earlier
+// results valid.
 func withoutEvery(v *foreign.Verifier) foreign.Verifier {
 	asked := *cmp.Or(v, &foreign.Verifier{})
 	asked.Every = nil
 	return asked
 }
 
-// A Plan is how a hosted loop goes about its task.
+// A Plan lists the steps of a loop's task, and the criteria for being done.
 type Plan struct {
 	Steps    []string `json:"steps"`
 	Criteria []string `json:"completion_criteria"`
@@ -80,10 +81,10 @@ func (s *State) Plan() Plan {
 	return p
 }
 
-// Revised reports whether the loop has a plan of its own.
+// Revised reports whether the loop's plan has been revised.
 func (s *State) Revised() bool { return s.plan != nil }
 
-// Goal returns the task, or what stands for one.
+// Goal returns the config's task, or a default goal if it has none.
 func (s *State) Goal() string {
 	usual := "Carry on with the work."
 	if s.Config.Verifier != nil {
@@ -98,7 +99,8 @@ func (s *State) AddedCriteria() []string {
 	return loop.MissingLines(unrevised.Plan().Criteria, s.Plan().Criteria)
 }
 
-// Revise returns the fact that puts a plan in place, or why it is refused.
+// Revise returns the fact that replaces the plan. It refuses a plan that drops a criterion or changes
+// nothing.
 func (s *State) Revise(feedback string, p Plan) (Planned, error) {
 	was := s.Plan()
 	r, err := loop.ComparePlans(strings.Join(was.Steps, "\n"), strings.Join(p.Steps, "\n"), was.Criteria, p.Criteria)

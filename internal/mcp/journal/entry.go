@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// An Entry is one line of a hosted loop's log. It has an Event's envelope.
+// An Entry is one line of a loop's log.
 type Entry struct {
 	ID   string
 	Loop string
@@ -21,7 +21,7 @@ type Entry struct {
 	Fact Fact
 }
 
-// A Fact is what an entry says.
+// A Fact is the payload of an entry.
 type Fact interface {
 	// Type is the fact's name in the log.
 	Type() string
@@ -97,10 +97,11 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Opened begins a hosted loop.
+// Opened begins a loop.
 type Opened struct {
 	Config foreign.StartConfig `json:"config"`
-	// Root is the folder from which Config.Cwd is taken, whichever server has the loop.
+	// Root is the folder that Config.Cwd is relative to. It is stored because another server may recover
+	// the loop.
 	Root   string `json:"root"`
 	Driver string `json:"driver,omitempty"` // the agent that looptick drives, if it does
 	Parent string `json:"parent,omitempty"` // the outer loop of an inner one
@@ -116,7 +117,7 @@ func (f Opened) apply(s *State, e Entry) {
 // An Object is a JSON object with any keys.
 type Object = json.RawMessage
 
-// Acted is what the host did. Its payload is the host's own object.
+// Acted records an action. Its payload is the object that the host sent.
 type Acted struct{ Object }
 
 // Type implements Fact.
@@ -128,21 +129,21 @@ func (f Acted) apply(s *State, _ Entry) {
 	s.Turns = append(s.Turns[max(len(s.Turns)-maxTurns+1, 0):], Turn{Iteration: s.Iterations, Action: f.Object})
 }
 
-// Observed is what the host saw come of its action. Its payload is the host's own object.
+// Observed records the result of an action. Its payload is the object that the host sent.
 type Observed struct{ Object }
 
 // Type implements Fact.
 func (Observed) Type() string { return "observation" }
 
 func (f Observed) apply(s *State, _ Entry) {
-	cost, _ := f.Cost() // one that is no amount was refused before it was stored
+	cost, _ := f.Cost() // the session refuses an invalid cost before storing it
 	s.Spend.Reported = s.Spend.Reported.Plus(cost)
 	if n := len(s.Turns); n > 0 {
 		s.Turns[n-1].Observation = f.Object
 	}
 }
 
-// Checked is the verifier's answer on the work up to an action.
+// Checked records the verifier's result for the work up to an action.
 type Checked struct {
 	Iteration int            `json:"iteration"`
 	Passed    bool           `json:"passed"`
@@ -157,7 +158,7 @@ func (f Checked) apply(s *State, _ Entry) {
 	if f.Passed {
 		s.Passes++
 	}
-	// Judges answer in any order.
+	// Judges run concurrently, so a late result for an earlier action must not replace Last.
 	if s.Last == nil || f.Iteration >= s.Last.Iteration {
 		s.Last, s.Outcomes = &f, append(s.Outcomes, f.Outcome)
 	}
@@ -166,7 +167,7 @@ func (f Checked) apply(s *State, _ Entry) {
 	}
 }
 
-// Charged is what a call that looptick made has cost.
+// Charged records the cost of a call that looptick made to an agent or a model.
 type Charged struct {
 	For string `json:"for"`
 	verdict.Spend
@@ -177,7 +178,7 @@ func (Charged) Type() string { return "runtime_cost" }
 
 func (f Charged) apply(s *State, _ Entry) { s.Spend = s.Spend.Plus(f.Spend) }
 
-// Summary is a summary of the log up to an entry.
+// A Summary condenses the log up to an entry.
 type Summary struct {
 	Through int    `json:"through_seq"`
 	Text    string `json:"summary"`
@@ -192,14 +193,14 @@ func (f Summary) apply(s *State, _ Entry) {
 	s.summaries++
 }
 
-// Reconfigured is a change to a running loop.
+// Reconfigured records a change to a running loop's config.
 type Reconfigured struct {
 	Before  foreign.StartConfig `json:"before"`
 	After   foreign.StartConfig `json:"after"`
 	Changed []string            `json:"changed_fields"`
 	// Reset starts the count for the verifier's `every` again.
 	Reset bool `json:"reset_every_counter,omitempty"`
-	// VoidsResults says that what the verifier answered so far was about something else.
+	// VoidsResults is true if the verifier or its folder changed, so that earlier results no longer count.
 	VoidsResults bool `json:"voids_results,omitempty"`
 }
 
@@ -217,7 +218,7 @@ func (f Reconfigured) apply(s *State, _ Entry) {
 	}
 }
 
-// Planned is a revised plan.
+// Planned records a revised plan.
 type Planned struct {
 	Feedback string        `json:"feedback"`
 	Plan     Plan          `json:"plan"`
@@ -235,7 +236,7 @@ func (f Planned) apply(s *State, _ Entry) {
 	}
 }
 
-// Decided is an outer judge's decision.
+// Decided records a decision of the outer judge.
 type Decided struct{ loop.Decision }
 
 // Type implements Fact.
@@ -243,7 +244,7 @@ func (Decided) Type() string { return "outer_decision" }
 
 func (Decided) apply(*State, Entry) {}
 
-// Recovered says that another process has taken the loop up.
+// Recovered records that a new process owns the loop.
 type Recovered struct {
 	TornLine bool `json:"torn_line,omitempty"`
 }
@@ -253,7 +254,7 @@ func (Recovered) Type() string { return "resumed" }
 
 func (Recovered) apply(*State, Entry) {}
 
-// Closed ends a hosted loop.
+// Closed ends a loop.
 type Closed struct {
 	Status   Status `json:"-"`
 	Reason   string `json:"reason"`

@@ -1,5 +1,6 @@
-// Package journal keeps hosted loops in a plain folder, in the state branch's
-// layout: loops/ID/1/events/NNNN.jsonl. A lock on a loop's folder makes one process its owner.
+// Package journal holds the event log of an MCP loop, and the State that the log folds into. Logs are
+// kept in a plain folder, in the state branch's layout: loops/ID/1/events/NNNN.jsonl. The process that
+// holds the lock on a loop's folder owns the loop, and only it may append.
 package journal
 
 import (
@@ -17,18 +18,18 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// Why a loop cannot be had.
+// These errors say why a loop cannot be read or owned.
 var (
 	ErrNotFound = errors.New("there is no such loop")
 	ErrOwned    = errors.New("another process has the loop")
 )
 
-// A Folder is the path of a store. It is made when the first loop is.
+// A Folder is the path under which logs are stored. Creating the first loop creates it.
 type Folder string
 
 func (f Folder) loops() string { return filepath.Join(string(f), "loops") }
 
-// events returns a loop's folder of events. A hosted loop has one run.
+// events returns the folder of a loop's event files. An MCP loop has only run 1.
 func (f Folder) events(id string) string { return filepath.Join(f.loops(), id, "1", "events") }
 
 func chunkPath(dir string, n int) string { return filepath.Join(dir, fmt.Sprintf("%04d.jsonl", n)) }
@@ -47,22 +48,24 @@ func (f Folder) IDs() (ids []string, err error) {
 	return ids, err
 }
 
-// A Snapshot is a log as it was read.
+// A Snapshot is a loop's state at the time that its log was read.
 type Snapshot struct {
 	*State
-	// Torn says that a last line, which a crash or a write under way left unfinished, was skipped.
+	// Torn is true if the last line was skipped, because a crash or a write in progress left it
+	// unfinished.
 	Torn bool
 
 	end position // of the last whole entry
 }
 
-// A position is a place in a log.
+// A position is the end of an entry: its file's number, and the entries and bytes of that file up to
+// there.
 type position struct {
 	chunk, entries int
 	size           int64
 }
 
-// Read folds a loop's log, and shows each line to visit, if that is set.
+// Read folds a loop's log without locking it. If visit is not nil, Read calls it with each entry.
 func (f Folder) Read(id string, visit func(e Entry, line []byte)) (Snapshot, error) {
 	r := Snapshot{State: new(State)}
 	if spec.CheckID(id) != nil {
@@ -138,23 +141,24 @@ func (f Folder) lock(id string, how int) (*os.File, error) {
 	if err = syscall.Flock(int(dir.Fd()), how|syscall.LOCK_NB); err == nil {
 		return dir, nil
 	}
-	_ = dir.Close() // it was only read
+	_ = dir.Close() // nothing was written, so nothing can be lost
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, ErrOwned
 	}
 	return nil, fmt.Errorf("locking %s: %w", dir.Name(), err)
 }
 
-// Owned reports whether a process has the loop.
+// Owned reports whether any process owns the loop.
 func (f Folder) Owned(id string) bool {
 	dir, err := f.lock(id, syscall.LOCK_SH)
 	if err == nil {
-		_ = dir.Close() // it was only read
+		_ = dir.Close() // nothing was written, so nothing can be lost
 	}
 	return errors.Is(err, ErrOwned)
 }
 
-// lockExclusive outwaits a process that only asks whether the loop is Owned.
+// lockExclusive takes the owner's lock. It retries briefly, because Owned holds a shared lock for a
+// moment.
 func (f Folder) lockExclusive(id string) (dir *os.File, err error) {
 	for range 10 {
 		if dir, err = f.lock(id, syscall.LOCK_EX); !errors.Is(err, ErrOwned) {

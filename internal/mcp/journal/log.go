@@ -9,13 +9,15 @@ import (
 	"time"
 )
 
-// chunkSize is where a new file of events begins, unless condense.chunk_size says.
+// chunkSize is the size in bytes at which a new file of events begins, unless condense.chunk_size is
+// set.
 const chunkSize = 1 << 20
 
-// maxChunk is the largest file of events that is read. One ends at a quarter of that, whatever chunk_size says.
+// maxChunk is the size of the largest file that Read accepts. Append begins a new file at a quarter of
+// that, whatever chunk_size says.
 const maxChunk = 256 << 20
 
-// A Log is a loop that this process owns. It is not safe for concurrent use.
+// A Log is the open log of a loop that this process owns. It is not safe for concurrent use.
 type Log struct {
 	Snapshot
 	dir  *os.File // locked
@@ -25,7 +27,7 @@ type Log struct {
 // Create begins the log of a new loop.
 func (f Folder) Create(id string, now time.Time, first Opened) (*Log, error) {
 	events := f.events(id)
-	// What a host observes is nobody else's to read.
+	// The folder is private, because observations may quote a person's code.
 	if err := os.MkdirAll(events, 0o700); err != nil {
 		return nil, err
 	}
@@ -55,7 +57,7 @@ func flushDir(path string) error {
 	return errors.Join(dir.Sync(), dir.Close())
 }
 
-// Own takes up a loop that no process has.
+// Own locks and reads an existing loop. It returns ErrOwned if the loop has an owner.
 func (f Folder) Own(id string) (*Log, error) {
 	dir, err := f.lockExclusive(id)
 	if err != nil {
@@ -69,19 +71,19 @@ func (f Folder) Own(id string) (*Log, error) {
 	return l, nil
 }
 
-// Close gives the loop up. All that was appended has been flushed.
+// Close releases the loop's lock. It cannot lose data, because Append syncs every write.
 func (l *Log) Close() {
 	l.closeFile()
 	_ = l.dir.Close()
 }
 
 func (l *Log) closeFile() {
-	_ = l.file.Close() // it is flushed, or nil
+	_ = l.file.Close() // the file is already synced, or is nil
 	l.file = nil
 }
 
-// Append stores facts, flushes them, and folds them in. After an error, those
-// that were stored are folded in and the others are not.
+// Append writes facts, syncs them to disk and applies them. After an error, the state holds exactly
+// the facts that were stored.
 func (l *Log) Append(now time.Time, facts ...Fact) error {
 	for len(facts) > 0 {
 		room := l.room()
@@ -100,7 +102,8 @@ func (l *Log) Append(now time.Time, facts ...Fact) error {
 	return nil
 }
 
-// room is how many more entries the last chunk takes.
+// room returns how many more entries may be written to the last chunk. Without chunk_size it returns
+// the bytes left, which is positive until the chunk is full.
 func (l *Log) room() int {
 	switch k := l.Config.Condense; {
 	case l.end.chunk == 0 || l.end.size >= maxChunk/4:
@@ -113,7 +116,7 @@ func (l *Log) room() int {
 }
 
 func (l *Log) rotate() error {
-	// Only the last chunk may end in a torn line.
+	// Only the last chunk may end in a torn line, so open repairs this one before another follows it.
 	if l.end.chunk > 0 {
 		if err := l.open(); err != nil {
 			return err
@@ -128,7 +131,8 @@ func (l *Log) rotate() error {
 	return l.dir.Sync()
 }
 
-// open readies the last chunk: it cuts off what follows the last whole entry, and ends that entry's line.
+// open opens the last chunk for appending. It removes a torn line, and adds the final newline if that
+// is missing.
 func (l *Log) open() error {
 	if l.file != nil {
 		return nil
@@ -183,7 +187,7 @@ func flush(file *os.File, data []byte) error {
 	if _, err := file.Write(data); err != nil {
 		return err
 	}
-	// A file that was deleted takes writes as gladly as any other.
+	// Writing to a deleted file succeeds, so the link count is the only sign that the data is lost.
 	var stat syscall.Stat_t
 	if syscall.Fstat(int(file.Fd()), &stat) == nil && stat.Nlink == 0 {
 		return fmt.Errorf("%s has been deleted or replaced", file.Name())

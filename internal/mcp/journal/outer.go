@@ -11,15 +11,15 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// This file has the rules of a hosted loop whose agent looptick drives.
-
 // defaultSteps bounds a driven loop that has neither max_iter nor max_steps.
 const defaultSteps = 20
 
-// defaultInnerSteps bounds an inner loop's steps between two decisions, where no share is given.
+// defaultInnerSteps bounds an inner loop's steps between two decisions, if the outer judge gives no
+// share.
 const defaultInnerSteps = 3
 
-// StepsLeft returns how many more steps may be driven, where most is max_steps or 0.
+// StepsLeft returns how many more times looptick may call the agent. most is max_steps, or 0 if that
+// is not set.
 func (s *State) StepsLeft(most int) int {
 	left, bounded := s.IterationsLeft()
 	if bounded && most == 0 {
@@ -32,7 +32,7 @@ func (s *State) StepsLeft(most int) int {
 	return steps
 }
 
-// Caps returns the bounds of the next step.
+// Caps returns the most that the next step may cost, and how long it may take.
 func (s *State) Caps(now time.Time) (spec.USD, time.Duration) {
 	usual, b := spec.DefaultLimits(), s.Bounds()
 	cost, took := usual.AttemptCost, usual.AttemptTime.Std()
@@ -50,10 +50,10 @@ type Outer struct {
 	*State
 	Inner     []*State
 	Guidance  []string // for each of Inner
-	Remaining int      // that are left
+	Remaining int      // the steps left for all inner loops together
 }
 
-// Validate says why a decision cannot be carried out, in words for the outer judge.
+// Validate says why a decision cannot be carried out. The error is shown to the outer judge.
 func (o Outer) Validate(d loop.Decision) error {
 	if err := d.CheckForm(); err != nil {
 		return err
@@ -74,8 +74,8 @@ func (o Outer) Validate(d loop.Decision) error {
 	}
 }
 
-// InnerSteps returns how many steps an inner loop takes before the outer judge is asked
-// again. Unless a share says otherwise, some are kept back for another approach.
+// InnerSteps returns how many steps an inner loop takes before the outer judge is asked again. Without
+// a share it leaves some steps over, so that another approach can be tried.
 func (o Outer) InnerSteps(d loop.Decision) int {
 	if d.Share > 0 {
 		return int(math.Ceil(d.Share * float64(o.Remaining)))
@@ -83,8 +83,8 @@ func (o Outer) InnerSteps(d loop.Decision) int {
 	return min((o.Remaining+1)/2, defaultInnerSteps)
 }
 
-// FinalStatus returns the state in which the outer judge's finish leaves the loop.
-// Its word does not stand for the verifier's.
+// FinalStatus returns the loop's status after the outer judge says finish. The judge cannot overrule
+// the verifier, so unverified work ends as Stopped.
 func (o Outer) FinalStatus() Status {
 	if verified, _ := o.Verified(); verified || o.Config.Verifier == nil {
 		return Finished

@@ -17,10 +17,10 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// A Status is where a hosted loop stands. All but the first are final.
+// A Status says whether a loop is running or how it ended. Every status but Running is final.
 type Status string
 
-// The states of a hosted loop.
+// These are the statuses of a loop.
 const (
 	Running  Status = "running"
 	Finished Status = "finished"
@@ -31,8 +31,8 @@ const (
 // maxTurns is how many of the latest turns a State holds. The log has them all.
 const maxTurns = 20
 
-// A State is a loop that works in a person's own folder, a step at a time, as an
-// MCP host does. It is the fold of its entries, each at a cost that does not grow with the log.
+// A State is the fold of an MCP loop's log. Such a loop works in a person's own folder, one action at
+// a time. Applying an entry takes the same time however long the log is.
 type State struct {
 	ID string
 	Opened
@@ -46,7 +46,8 @@ type State struct {
 	Turns      []Turn
 	Summary    Summary
 
-	// VerifierVersion counts changes of verifier. Passes and Last are the present one's.
+	// VerifierVersion counts the changes of verifier. Passes, Last and Outcomes describe only the current
+	// verifier.
 	VerifierVersion int
 	Passes          int
 	Last            *Checked
@@ -58,14 +59,14 @@ type State struct {
 	summaries int
 }
 
-// A Turn is an action, and what came of it.
+// A Turn is an action, its observation, and the verifier's result if it ran.
 type Turn struct {
 	Iteration           int
 	Action, Observation Object
 	Checked             *Checked
 }
 
-// Apply folds in the next entry.
+// Apply folds the next entry into the state, or says why the entry cannot follow the log so far.
 func (s *State) Apply(e Entry) error {
 	_, first := e.Fact.(Opened)
 	switch {
@@ -86,7 +87,8 @@ func (s *State) Apply(e Entry) error {
 	return nil
 }
 
-// checkStoredConfig refuses a config that lacks its defaults, as one that was edited by hand may.
+// checkStoredConfig refuses a config that is invalid or lacks its defaults. Only an edited log has
+// one, and later code relies on the defaults.
 func checkStoredConfig(f Fact) error {
 	var stored foreign.StartConfig
 	switch f := f.(type) {
@@ -142,14 +144,15 @@ func (f Observed) Cost() (spec.USD, error) {
 	}
 	var keys map[string]json.RawMessage
 	var cost spec.USD
-	_ = json.Unmarshal(f.Object, &keys) // what is no object has no cost
+	_ = json.Unmarshal(f.Object, &keys) // a value that is not an object has no cost
 	if said, has := keys["cost_usd"]; has && (json.Unmarshal(said, &cost) != nil || cost < 0 || cost > 1e9) {
 		return 0, errors.New("cost_usd must be a number of US dollars, 0 or more")
 	}
 	return cost, nil
 }
 
-// Bounds returns the conditions in force. A loop with no limit of its own has the longest time.
+// Bounds returns the stop conditions in force. A loop with neither max_iter nor max_time gets the
+// longest allowed time, so that every loop ends.
 func (s *State) Bounds() foreign.Bounds {
 	b := s.bounds
 	if b.Iterations == 0 {
@@ -166,8 +169,8 @@ func (s *State) Elapsed(now time.Time) time.Duration {
 	return max(now.Sub(s.Began), 0)
 }
 
-// StopReason names a condition that holds, or is "". Earlier passes stop no
-// loop whose verifier has failed since.
+// StopReason returns a stop condition that holds, or "" if none does. Passes count only while the
+// verifier's latest result is a pass.
 func (s *State) StopReason(now time.Time) foreign.StopType {
 	switch b := s.Bounds(); {
 	case b.Passes > 0 && s.Passes >= b.Passes && s.Last.Passed:
@@ -188,7 +191,7 @@ func (s *State) IterationsLeft() (left int, bounded bool) {
 	return max(s.bounds.Iterations-s.Iterations, 0), s.bounds.Iterations > 0
 }
 
-// VerifierDue reports whether the latest action is one that the verifier is to see.
+// VerifierDue reports whether the verifier must run after the latest action.
 func (s *State) VerifierDue() bool {
 	return s.Config.Verifier != nil && s.sinceDue > 0 && s.sinceDue%*s.Config.Verifier.Every == 0
 }
@@ -199,7 +202,8 @@ func (s *State) SummaryDue() bool {
 	return k != nil && k.Every > 0 && s.Status == Running && s.Seq-s.Summary.Through-min(s.summaries, 1) >= k.Every
 }
 
-// Verified reports whether the verifier passed the work as it stands, and says how that is.
+// Verified reports whether the verifier passed after the latest action, with a sentence that explains
+// the answer.
 func (s *State) Verified() (bool, string) {
 	switch {
 	case s.Config.Verifier == nil:
@@ -215,14 +219,15 @@ func (s *State) Verified() (bool, string) {
 	}
 }
 
-// Close returns the fact that ends the loop. Whatever the state, it says whether the work is verified.
+// Close returns the fact that ends the loop. The fact records whether the work is verified, whatever
+// the status.
 func (s *State) Close(status Status, reason, message string) Closed {
 	verified, _ := s.Verified()
 	return Closed{status, reason, message, verified}
 }
 
-// Assess returns the fact that records the verifier's answer on an iteration.
-// Nothing is taken back in a person's folder, so Discarded only means worse.
+// Assess returns the fact that records the verifier's result for an iteration. Changes in a person's
+// folder are never reverted, so Discarded only means that the result got worse.
 func (s *State) Assess(iteration int, r verdict.Result) Checked {
 	f := Checked{Iteration: iteration, Passed: r.Status == verdict.Passed, Result: r, Outcome: loop.Outcome{Kept: true}}
 	if s.Last == nil {

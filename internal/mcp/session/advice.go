@@ -25,7 +25,8 @@ func (s *Session) Diagnose(ctx context.Context, task string) (advise.Diagnosis, 
 	return d, nil
 }
 
-// Evaluate says how any loop is going. One that this process has is charged for the advice.
+// Evaluate says how a loop is going. If this process owns the loop, the cost of the advice is charged
+// to it.
 func (s *Session) Evaluate(ctx context.Context, id string) (advise.Evaluation, error) {
 	st, err := s.load(id)
 	if err != nil {
@@ -34,7 +35,7 @@ func (s *Session) Evaluate(ctx context.Context, id string) (advise.Evaluation, e
 	e := s.adviser(st.Dir(), "evaluate").Evaluate(ctx, recordOf(st, time.Now()))
 	e.Metrics.Attempts = st.Iterations
 	if l := s.find(id); l != nil {
-		_ = s.record(l, charge("evaluate", e.Spend())...) // the advice stands, even if the loop has ended since
+		_ = s.record(l, charge("evaluate", e.Spend())...) // the advice is still useful if the loop has ended meanwhile
 	}
 	return e, nil
 }
@@ -43,7 +44,7 @@ func (s *Session) Evaluate(ctx context.Context, id string) (advise.Evaluation, e
 type Plan struct {
 	Plan    journal.Plan `json:"plan"`
 	Changes []string     `json:"changes"`
-	// Adjustment is what was added to max_iter: 0, or less.
+	// Adjustment is the change to max_iter, which is never positive.
 	Adjustment int        `json:"max_iter_adjustment"`
 	Left       *int       `json:"remaining_iterations"` // nil without max_iter
 	Trend      loop.Trend `json:"trend"`
@@ -91,7 +92,7 @@ func (s *Session) Plan(ctx context.Context, id, feedback string) (Plan, error) {
 	return planOf(l.state(), f.Revision), err
 }
 
-// Hints are the parts of a suggestion that a person has settled.
+// Hints are the parts of a suggestion that a person has already chosen.
 type Hints struct {
 	Command string `json:"verifier_command,omitempty"`
 	MaxIter *int   `json:"max_iter,omitempty"`
@@ -125,7 +126,7 @@ func (s *Session) Suggest(ctx context.Context, task string, hints Hints) (Sugges
 	if out.Config, err = configOf(drafted.Definition); err != nil {
 		return out, err
 	}
-	// The other notes on a definition are about keys that a config does not have.
+	// Most of the draft's notes concern keys that only a definition has, so they are left out.
 	if out.Source == advise.FromModel {
 		out.Notes = []string{"A model wrote this, and none of it has been run. Read its command before you use it."}
 	} else {

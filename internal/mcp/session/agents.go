@@ -18,13 +18,14 @@ import (
 
 const noModel = "this host offers no sampling, and the server has no agent; start it as `looptick mcp --agent NAME`"
 
-// The bounds of one call of an agent that only reads.
+// These limits apply to each question that is put to the server's agent.
 const (
 	consultCost spec.USD = 1
 	consultTime          = 10 * time.Minute
 )
 
-// adviser returns one whose model is the host's, or else the server's agent reading dir, or else none.
+// adviser returns an adviser that asks the host's model, or else the server's agent, which may read
+// dir. If there is neither, it advises by rule alone.
 func (s *Session) adviser(dir, topic string) adviser {
 	a := advise.Adviser{Secrets: s.Secrets, Absent: "This is by rule alone: " + noModel + "."}
 	if s.Sampling != nil {
@@ -43,7 +44,7 @@ func (s *Session) needModel() error {
 	return nil
 }
 
-// canJudge says why a config's judge cannot be asked, if it has one.
+// canJudge returns an error if the config's verifier is a judge and there is no model to ask.
 func (s *Session) canJudge(config foreign.StartConfig) error {
 	if config.Verifier == nil || config.Verifier.Type != foreign.Judge {
 		return nil
@@ -51,7 +52,7 @@ func (s *Session) canJudge(config foreign.StartConfig) error {
 	return s.needModel()
 }
 
-// A agentModel is the server's agent, as a model.
+// An agentModel makes the server's agent serve as an advise.Model.
 type agentModel struct {
 	*Session
 	dir, topic string
@@ -62,7 +63,7 @@ func (r agentModel) Ask(ctx context.Context, prompt string) (answer string, spen
 	var report agent.Report
 	err = r.withScratch(job, "", func(box agent.Runner, job agent.Job) (err error) {
 		answer, report, err = agent.Consult(ctx, box, job)
-		spend = spendOf(job, report)
+		spend = report.Spend(job.Agent, job.Cost)
 		return err
 	})
 	switch {
@@ -75,11 +76,6 @@ func (r agentModel) Ask(ctx context.Context, prompt string) (answer string, spen
 	return answer, spend, err
 }
 
-// spendOf charges a named agent whose cost is unknown all that it might have spent.
-func spendOf(job agent.Job, r agent.Report) verdict.Spend {
-	return r.Spend(job.Agent, job.Cost)
-}
-
 func (s *Session) getenv(name string) string {
 	for _, entry := range s.Environ {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok {
@@ -89,13 +85,13 @@ func (s *Session) getenv(name string) string {
 	return ""
 }
 
-// withScratch completes a job with a scratch folder, which lasts for the call of work.
+// withScratch gives a job its scratch folder and environment, calls work, and removes the folder.
 func (s *Session) withScratch(job agent.Job, history string, work func(agent.Runner, agent.Job) error) error {
 	scratch, err := os.MkdirTemp("", "looptick-mcp-")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = sandbox.Remove(scratch) }() // the work stands either way
+	defer func() { _ = sandbox.Remove(scratch) }() // a leftover folder does not affect the result
 	home, nothing, historyFile := filepath.Join(scratch, "home"), filepath.Join(scratch, "empty"), filepath.Join(scratch, "out", "history.md")
 	job.Artifacts, job.Result = filepath.Join(scratch, "out", "artifacts"), filepath.Join(scratch, "out", "result.json")
 	err = errors.Join(os.Mkdir(home, 0o700), os.Mkdir(nothing, 0o700), os.MkdirAll(job.Artifacts, 0o700), os.WriteFile(historyFile, []byte(history), 0o600))
@@ -107,19 +103,20 @@ func (s *Session) withScratch(job agent.Job, history string, work func(agent.Run
 	if !job.Agent.Named() {
 		return work(sandbox.AsPerson(s.Environ), job)
 	}
-	// These two have files under Top moved aside while they run. A person's files must stay, so Top is an empty folder.
+	// These two programs run with some files under Top moved aside. Top is an empty folder, so that a person's files stay in place.
 	if job.Agent.Use == spec.OpenCode || job.Agent.Use == spec.Gemini {
 		job.Top = nothing
 	}
 	job.Instructions = instructionsIn(job.Dir)
-	// As in a run, a program gets neither the person's settings nor their variables.
+	// As in a run, an agent program gets neither the person's settings nor their environment variables.
 	return work(sandbox.Direct{Env: []string{"HOME=" + home, "TERM=dumb"}}, job)
 }
 
-// instructionsIn returns a folder's instruction files, which the programs are kept from loading themselves.
+// instructionsIn returns a folder's instruction files for the prompt, because the agent programs are
+// started without loading them.
 func instructionsIn(dir string) (docs []agent.Document) {
 	const longest = 32 << 10
-	files, _ := os.ReadDir(dir) // the agent will say that it cannot work there
+	files, _ := os.ReadDir(dir) // an unreadable folder is reported when the agent starts in it
 	for _, file := range files {
 		if !agent.IsInstructions(file.Name()) {
 			continue

@@ -11,20 +11,22 @@ import (
 	"github.com/looptick/looptick/internal/mcp/journal"
 )
 
-// An InnerLoop is how one of a bilevel loop's inner loops ended.
+// An InnerLoop reports how an inner loop of a bilevel loop ended.
 type InnerLoop struct {
 	Ending
 	Steps    int    `json:"steps"`
 	Guidance string `json:"guidance"`
 }
 
-// A innerLoops is a bilevel loop's inner loops. They share a folder, so one works at a time.
+// innerLoops holds the inner loops of a bilevel loop. They share a folder, so only one works at a
+// time.
 type innerLoops struct {
 	loops    []*ownedLoop
 	guidance []string
 }
 
-// RunBilevel is Run with an outer judge, which says which inner loop works next, and how.
+// RunBilevel is like Run, but an outer judge decides which inner loop works next, and with what
+// guidance.
 func (s *Session) RunBilevel(ctx context.Context, d RunRequest, progress Progress) (RunResult, error) {
 	if _, err := s.driver(d.Driver); err != nil {
 		return RunResult{}, err
@@ -49,7 +51,8 @@ func (s *Session) RunBilevel(ctx context.Context, d RunRequest, progress Progres
 	return ran, err
 }
 
-// oversee asks for one decision, and carries it out. Each takes a step or ends a loop, so they are bounded too.
+// oversee asks the outer judge for one decision, and carries it out. Every decision takes a step or
+// ends a loop, so the step limit also bounds the decisions.
 func (run drivenLoop) oversee(ctx context.Context, inners *innerLoops) error {
 	if err := run.halted(); err != nil {
 		return err
@@ -89,12 +92,12 @@ func (run drivenLoop) oversee(ctx context.Context, inners *innerLoops) error {
 	return run.runInner(ctx, inners.loops[d.Child-1], inners.guidance[d.Child-1], o.InnerSteps(d))
 }
 
-// runInner lets an inner loop take some steps.
+// runInner lets an inner loop take up to that many steps. It stops early if the agent is blocked.
 func (run drivenLoop) runInner(ctx context.Context, inner *ownedLoop, guidance string, steps int) error {
 	for range steps {
 		report, err := run.step(ctx, inner, guidance)
 		if why, halted := errors.AsType[halt](err); halted {
-			_ = run.end(inner, why.status, why.reason, why.message) // the outer loop's end is what counts
+			_ = run.end(inner, why.status, why.reason, why.message) // the caller reports the outer loop's ending
 		}
 		if err != nil || report.Blocked != "" {
 			return err

@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 )
 
-// configOf returns the config that is nearest to a definition. It has one
-// verifier: the definition's commands, or else a judge.
+// configOf converts a definition to the closest config. A config has one verifier, so the definition's
+// commands are joined into one, and a judge is used only if there are none.
 func configOf(def spec.Definition) (foreign.StartConfig, error) {
 	task := def.Goal
 	for _, criterion := range def.Criteria {
@@ -35,19 +35,19 @@ func configOf(def spec.Definition) (foreign.StartConfig, error) {
 		config.Verifier = &foreign.Verifier{Type: foreign.Judge, Prompt: cmp.Or(strings.Join(questions, "\n"), "The task is done, in whole.")}
 		return config.Validated()
 	}
-	// Each gets a shell of its own, since one script would go on after a line such as `a && b` has failed.
+	// Each command gets its own shell, because a single script would go on after a line such as `a && b` has failed.
 	if len(script) > 1 {
 		for i := range script {
 			script[i] = "sh -ec " + quoted(script[i])
 		}
 	}
 	config.Verifier = &foreign.Verifier{Type: foreign.Shell, Command: strings.Join(script, " && ")}
-	// A project's tests seldom fit in the 30 seconds that are the default.
+	// A project's tests seldom fit in the default timeout of 30 seconds.
 	config.Metadata = foreign.With(config.Metadata, foreign.TimeoutSKey, 600.0)
 	return config.Validated()
 }
 
-// decidedByExitZero reports whether a check is decided by a command's exiting 0.
+// decidedByExitZero reports whether a check passes exactly when its command exits with 0.
 func decidedByExitZero(c spec.Check) bool {
 	return c.Run != "" && c.Metric == nil && (len(c.PassExit) == 0 || slices.Equal(c.PassExit, []int{0}))
 }

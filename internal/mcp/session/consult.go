@@ -16,22 +16,21 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// This file has what a model is asked about a hosted loop. The calls that
-// return an error need a Model, and their spend is valid with an error too.
-
-// maxTurnBytes is how much of the last action, and of its observation, a model is shown.
-// One that cannot read files has nothing else to judge.
+// maxTurnBytes is how much of the last action and of its observation a model is shown. It is large,
+// because a model that cannot read files has nothing else to judge.
 const maxTurnBytes = 32 << 10
 
-// An adviser asks a model the questions that only an MCP loop has.
+// An adviser asks a model the questions that only an MCP loop has. Its methods that return an error
+// need a Model, and their spend is valid even with an error.
 type adviser struct{ advise.Adviser }
 
-// A brief is a hosted loop, as a prompt shows it.
+// A brief is the data of a prompt about a loop.
 type brief struct {
 	Goal, History string
 	Plan          journal.Plan
 	Added         []string // the criteria that revisions have added
-	// Request is what this prompt is about.
+	// Request is the text that this prompt asks about, such as the judge's question or a person's
+	// feedback.
 	Request string
 }
 
@@ -39,7 +38,7 @@ func (a adviser) brief(st *journal.State, turns int, request string) brief {
 	return brief{a.Clean(st.Goal(), advise.MaxTask), history(st, turns, maxTurnBytes), st.Plan(), st.AddedCriteria(), request}
 }
 
-// Judge puts the work so far to the loop's llm_judge.
+// Judge asks the model whether the work so far meets the llm_judge verifier's prompt.
 func (a adviser) Judge(ctx context.Context, st *journal.State) (verdict.Result, verdict.Spend, error) {
 	asked := st.Config.Check()
 	r := verdict.Result{Name: asked.Name, Status: verdict.Passed}
@@ -61,7 +60,7 @@ func (a adviser) Judge(ctx context.Context, st *journal.State) (verdict.Result, 
 	return r, c.Spend(), c.Err()
 }
 
-// ruleSummary sums a loop up without a model.
+// ruleSummary summarizes a loop without a model.
 func ruleSummary(st *journal.State) journal.Summary {
 	_, how := st.Verified()
 	text := fmt.Sprintf("%s so far, at a cost of %s. %s", view.Count(st.Iterations, "action"), view.Cost(st.Spend), how)
@@ -71,7 +70,7 @@ func ruleSummary(st *journal.State) journal.Summary {
 	return journal.Summary{Through: st.Seq, Text: text}
 }
 
-// Summarize sums a loop up, by rule where the model does not.
+// Summarize asks the model to summarize a loop, and falls back to ruleSummary.
 func (a adviser) Summarize(ctx context.Context, st *journal.State) (journal.Summary, verdict.Spend) {
 	summary := ruleSummary(st)
 	c := a.Consult(ctx, prompts().Lookup("summary.md.tmpl"), a.brief(st, len(st.Turns), ""), func(answer string) error {
@@ -84,7 +83,7 @@ func (a adviser) Summarize(ctx context.Context, st *journal.State) (journal.Summ
 	return summary, c.Spend()
 }
 
-// Revise has the model revise the loop's plan by a person's feedback.
+// Revise asks the model to revise the loop's plan according to a person's feedback.
 func (a adviser) Revise(ctx context.Context, st *journal.State, feedback string) (plan journal.Plan, _ verdict.Spend, _ error) {
 	c := a.Consult(ctx, prompts().Lookup("plan.md.tmpl"), a.brief(st, advise.MaxSteps, feedback), func(answer string) error {
 		said, ok := agent.Decode[journal.Plan](answer)

@@ -16,7 +16,7 @@ type driver struct {
 	dir   string // "" for the loop's cwd
 }
 
-// driver finds one in LOOP_HOST_DRIVERS, or else among the known programs.
+// driver looks a name up in LOOP_HOST_DRIVERS, and then among the known agent programs.
 func (s *Session) driver(name string) (driver, error) {
 	listed, err := s.listedDrivers()
 	names := spec.AgentNames()
@@ -26,7 +26,7 @@ func (s *Session) driver(name string) (driver, error) {
 		}
 		names = append(names, d.name)
 	}
-	// A list that cannot be read may have meant this very name.
+	// A malformed list may have been meant to override this name, so the known programs are not tried.
 	if err != nil {
 		return driver{}, HostDriverNotFound.With(`LOOP_HOST_DRIVERS must be a JSON list such as [{"name": "mine", "command": "./agent", "args": []}], but %v`, err)
 	}
@@ -64,5 +64,5 @@ func (s *Session) listedDrivers() (drivers []driver, err error) {
 	return drivers, nil
 }
 
-// quoted returns text as one word of a shell's.
+// quoted quotes text as a single shell word.
 func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

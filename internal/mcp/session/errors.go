@@ -11,7 +11,7 @@ import (
 // A Code names a kind of Error.
 type Code string
 
-// The codes.
+// Hosts match on these codes, so they are public.
 const (
 	InvalidArgument     Code = "invalid_argument"
 	InvalidConfig       Code = "invalid_config"
@@ -29,7 +29,7 @@ const (
 	Internal            Code = "internal_error"
 )
 
-// An Error is a refusal that a caller can act on.
+// An Error is a failed tool call, with a code and a message that says how to fix it.
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
@@ -47,7 +47,7 @@ func notRunning(st *journal.State) error {
 	return LoopNotRunning.With("the loop %s is %s, which is final; loop.start begins another", st.ID, st.Status)
 }
 
-// readError turns a failure to read a log, if there is one, into an Error.
+// readError converts a failure to read a log into an Error. It returns nil if err is nil.
 func (s *Session) readError(id string, err error, code Code) error {
 	switch {
 	case err == nil:

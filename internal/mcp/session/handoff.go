@@ -19,7 +19,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A HandoffRequest asks for a hosted loop to become a definition.
+// A HandoffRequest asks for an MCP loop to be turned into a definition for CI.
 type HandoffRequest struct {
 	LoopID   string `json:"loop_id"`
 	Name     string `json:"name,omitempty" jsonschema:"The definition's name. By default, the task's first words."`
@@ -27,7 +27,7 @@ type HandoffRequest struct {
 	AgentRun string `json:"agent_run,omitempty" jsonschema:"A command to use as the agent instead."`
 }
 
-// HandoffResult is a definition on a branch.
+// A HandoffResult describes the branch that holds the new definition.
 type HandoffResult struct {
 	Name       string   `json:"name"`
 	Branch     string   `json:"branch"`
@@ -42,7 +42,8 @@ type HandoffResult struct {
 func (d HandoffResult) definitionFile() string { return path.Join(spec.Dir, d.Name+".yml") }
 func (d HandoffResult) historyFile() string    { return path.Join(spec.Dir, d.Name+".history.md") }
 
-// handoffTurns is as many turns as fit, whatever their size, in the part of a prompt that is for context.
+// handoffTurns is how many turns of the largest size fit in the part of a run's prompt that holds
+// context files.
 const handoffTurns = 12
 
 // Handoff commits a loop's definition and history to a new branch from HEAD. It
@@ -56,7 +57,7 @@ func (s *Session) Handoff(ctx context.Context, req HandoffRequest) (result Hando
 	if err := spec.CheckName(result.Name); err != nil {
 		return result, InvalidArgument.With("%v", err)
 	}
-	// looptick/NAME is where the loop's result will go.
+	// The branch has its own prefix, because the run will deliver its result to looptick/NAME.
 	result.Branch = "looptick-handoff/" + result.Name
 	result.Files = []string{result.definitionFile(), result.historyFile()}
 	err = inRepository(ctx, st.Dir(), func(clone *git.Clone, repo *git.Repo) error {
@@ -68,7 +69,7 @@ func (s *Session) Handoff(ctx context.Context, req HandoffRequest) (result Hando
 	return result, err
 }
 
-// nameFor makes a name of the task's first words.
+// nameFor derives a definition's name from the task's first words, and falls back to the loop's id.
 func nameFor(st *journal.State) string {
 	words := strings.FieldsFunc(strings.ToLower(st.Config.Metadata.Task()), func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
@@ -79,7 +80,7 @@ func nameFor(st *journal.State) string {
 	return st.ID
 }
 
-// A handoff is a hand-off under way.
+// A handoff holds the state of one call of Session.Handoff.
 type handoff struct {
 	*Session
 	loop   *journal.State
@@ -138,10 +139,10 @@ func (h *handoff) definition(ctx context.Context, catalog spec.Catalog) (spec.De
 		h.note("Not carried over: %s.", what)
 	}
 	def.Goal, def.Criteria, def.Context = st.Goal(), st.AddedCriteria(), []string{h.result.historyFile()}
-	// In CI nobody is watching, so a spent limit must reach a person.
+	// In CI nobody is watching, so a run that reaches a limit must escalate to a person.
 	def.Limits.Then = spec.ThenEscalate
 
-	usual, _, _ := catalog.Load(spec.DefaultName) // there may be none
+	usual, _, _ := catalog.Load(spec.DefaultName) // the repository may have no default loop
 	def.Setup, def.Env = usual.Setup, usual.Env
 	if len(def.Setup) == 0 {
 		def.Setup = scaffold.Detect(os.DirFS(h.clone.Top), config.Cwd).Setup
@@ -163,7 +164,8 @@ func (h *handoff) definition(ctx context.Context, catalog spec.Catalog) (spec.De
 	return def, nil
 }
 
-// withAgent names who works in CI: the one asked for, or else the loop's driver, the usual one, or the server's.
+// withAgent sets the agent that works in CI: the requested one, or else the loop's driver, the default
+// loop's agent or the server's, in that order.
 func (h *handoff) withAgent(def spec.Definition, usual spec.Agent) (spec.Definition, error) {
 	if h.req.Agent != "" && h.req.AgentRun != "" {
 		return def, InvalidArgument.With("give agent or agent_run, not both")
@@ -172,8 +174,8 @@ func (h *handoff) withAgent(def spec.Definition, usual spec.Agent) (spec.Definit
 	if err != nil {
 		return def, InvalidArgument.With("%v", err)
 	}
-	driver, _ := spec.AgentNamed(h.loop.Driver) // one from LOOP_HOST_DRIVERS is unknown in CI
-	// The server's own command is a judge's, and may not exist in CI.
+	driver, _ := spec.AgentNamed(h.loop.Driver) // a driver from LOOP_HOST_DRIVERS does not exist in CI
+	// Only the server's named agent is used: a custom command is meant for judging, and may not exist in CI.
 	for _, a := range []spec.Agent{def.Agent, driver, usual, {Use: h.Agent.Use, Model: h.Agent.Model}} {
 		if a.String() != "" {
 			def.Agent = a
@@ -194,7 +196,7 @@ func (h *handoff) history() string {
 	return h.Secrets.Redact(text + history(st, handoffTurns, latestTurnBytes))
 }
 
-// explain says what to do next, and what stands in the way.
+// explain adds the person's next steps to the result, and notes on what could go wrong in CI.
 func (h *handoff) explain(ctx context.Context, head string, def spec.Definition) error {
 	result, main := h.result, h.clone.DefaultBranch(ctx)
 	dirty, err := h.clone.Dirty(ctx, spec.Dir)

@@ -11,7 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// verifierFeedback returns what a hosted loop's verifier said, as plain text.
+// verifierFeedback returns the verifier's result as plain text.
 func verifierFeedback(r verdict.Result) string {
 	if r.Status == verdict.Passed {
 		return strings.TrimSpace("The verifier passed.\n" + r.Output)
@@ -19,11 +19,11 @@ func verifierFeedback(r verdict.Result) string {
 	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)
 }
 
-// latestTurnBytes is enough bytes for all that a verifier says.
+// latestTurnBytes is large enough for the whole of a verifier's feedback.
 const latestTurnBytes = 7000
 
-// history returns Markdown for a model to read: a hosted loop's summary, and its
-// latest turns. Each text of the last turn gets that many bytes.
+// history renders a loop's summary and its latest turns as Markdown for a model. Each text of the last
+// turn is cut to last bytes, and earlier turns are cut shorter.
 func history(st *journal.State, turns, last int) string {
 	var b strings.Builder
 	part := func(title, text string, limit int) {

@@ -12,12 +12,12 @@ import (
 	"github.com/looptick/looptick/internal/mcp/journal"
 )
 
-// This file has the calls of a host that drives a loop itself.
+// This file has the tools for a host that does the work itself. run.go has those in which looptick drives an agent.
 
 // MaxObservation is the most bytes of JSON in an action and its observation together.
 const MaxObservation = 256 << 10
 
-// Started is a new loop.
+// Started is the result of Start.
 type Started struct {
 	LoopID string         `json:"loop_id"`
 	State  journal.Status `json:"state"`
@@ -44,7 +44,7 @@ type PollResult struct {
 	ShouldStop bool           `json:"should_stop"`
 	StopReason *string        `json:"stop_reason"`
 	Pending    bool           `json:"verifier_pending"`
-	// Passed and Feedback are the verifier's latest answer, and nil before its first.
+	// Passed and Feedback hold the verifier's latest result. They are nil until it has run.
 	Passed     *bool   `json:"verifier_passed"`
 	Feedback   *string `json:"verifier_feedback"`
 	Iterations int     `json:"iter_count"`
@@ -71,8 +71,8 @@ func (l *ownedLoop) pollResult() PollResult {
 	return pollResultOf(l.log.State, l.pending > 0)
 }
 
-// Observe records an action and what came of it. If the verifier is due, a
-// command is run at once, and a judge in the background.
+// Observe records an action and its observation. If the verifier is due, Observe waits for a shell
+// verifier, but starts a judge in the background.
 func (s *Session) Observe(ctx context.Context, id string, action, observation journal.Object) (PollResult, error) {
 	if size := len(action) + len(observation); size > MaxObservation {
 		return PollResult{}, ObservationTooLarge.With("the action and observation are %d bytes of JSON, and may be %d; nothing was recorded. Send the part that matters", size, MaxObservation)
@@ -102,7 +102,7 @@ func (s *Session) Observe(ctx context.Context, id string, action, observation jo
 	return l.pollResult(), err
 }
 
-// Poll says where a loop stands, and starts nothing.
+// Poll reports whether a loop should stop. It records and starts nothing.
 func (s *Session) Poll(id string) (PollResult, error) {
 	if l := s.find(id); l != nil {
 		return l.pollResult(), nil
@@ -117,16 +117,17 @@ func (s *Session) Poll(id string) (PollResult, error) {
 	return pollResultOf(st, false), nil
 }
 
-// An Outcome is the host's word on a loop that it ends.
+// An Outcome is the host's own claim about a loop that it ends. It does not affect whether the work
+// counts as verified.
 type Outcome string
 
-// The outcomes.
+// These are the outcomes that loop.finish accepts.
 const (
 	Completed Outcome = "completed"
 	Aborted   Outcome = "aborted"
 )
 
-// An Ending is how a loop ended.
+// An Ending reports how a loop ended.
 type Ending struct {
 	LoopID     string         `json:"loop_id"`
 	FinalState journal.Status `json:"final_state"`
@@ -180,7 +181,7 @@ func (s *Session) Replay(id string, after, limit int) (Replay, error) {
 	return Replay{events, r.Seq, r.Torn}, s.readError(id, err, StorageFailed)
 }
 
-// A Recovery is a loop that this process has taken up.
+// A Recovery is the result of Recover.
 type Recovery struct {
 	LoopID     string         `json:"loop_id"`
 	State      journal.Status `json:"state"`
@@ -190,7 +191,7 @@ type Recovery struct {
 	Passes     int            `json:"verifier_pass_count"`
 }
 
-// Recover takes up a running loop whose process has ended.
+// Recover makes this process the owner of a running loop whose previous owner has exited.
 func (s *Session) Recover(id string) (Recovery, error) {
 	terminal := func(st *journal.State) error {
 		return AlreadyTerminal.With("the loop %s is %s, which is final; loop.replay shows its events", id, st.Status)
@@ -219,14 +220,14 @@ func (s *Session) Recover(id string) (Recovery, error) {
 	return Recovery{id, st.Status, true, st.Seq, st.Iterations, st.Passes}, nil
 }
 
-// Amended is a loop after a change.
+// Amended is the result of Amend.
 type Amended struct {
 	State   journal.Status      `json:"state"`
 	Config  foreign.StartConfig `json:"config"`
 	Changed []string            `json:"changed_fields"`
 }
 
-// Amend changes a running loop's config, in whole or not at all.
+// Amend changes a running loop's config. If any part of the amendment is invalid, nothing changes.
 func (s *Session) Amend(id string, a journal.Amendment) (Amended, error) {
 	l, err := s.running(id)
 	if err != nil {

@@ -17,7 +17,8 @@ var prompts = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{"fenced": markdown.Fenced}).ParseFS(promptFiles, "*.md.tmpl"))
 })
 
-// stepPrompt returns what the agent is told for a step of h. Its history is that of own: h, or an inner loop.
+// stepPrompt returns the agent's prompt for the next step of st. The history in it comes from own,
+// which is st itself or one of its inner loops.
 func stepPrompt(st, own *journal.State, guidance string, left int) (string, error) {
 	const turns = 5
 	data := struct {

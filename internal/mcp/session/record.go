@@ -8,7 +8,7 @@ import (
 	"github.com/looptick/looptick/internal/mcp/journal"
 )
 
-// recordOf returns a hosted loop's record.
+// recordOf converts a loop's state to the form that advise evaluates.
 func recordOf(st *journal.State, now time.Time) advise.Record {
 	r := advise.Record{
 		Name: st.ID, Goal: st.Goal(), Criteria: st.AddedCriteria(), Status: "It is " + string(st.Status),
@@ -33,8 +33,8 @@ func recordOf(st *journal.State, now time.Time) advise.Record {
 	return r
 }
 
-// stepsOf returns a step for each of the verifier's answers, or for each action
-// if it has given none. Only the latest have texts, as a loop keeps few turns.
+// stepsOf returns a step for each result of the verifier, or for each action if there are no results.
+// Only the latest steps have texts, because the state keeps few turns.
 func stepsOf(st *journal.State) []advise.Step {
 	steps := make([]advise.Step, cmp.Or(len(st.Outcomes), st.Iterations))
 	for i, o := range st.Outcomes {

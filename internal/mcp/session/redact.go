@@ -8,7 +8,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// redactJSON redacts each text in valid JSON, however it is escaped, and leaves the rest as it was given.
+// redactJSON redacts secrets in every string of valid JSON, however they are escaped. It leaves all
+// other bytes as they are.
 func redactJSON(secrets secret.Set, data json.RawMessage) json.RawMessage {
 	data = bytes.ToValidUTF8(data, []byte("\ufffd"))
 	if whole := string(data); !bytes.ContainsRune(data, '\\') && secrets.Redact(whole) == whole {
@@ -28,7 +29,7 @@ func redactJSON(secrets secret.Set, data json.RawMessage) json.RawMessage {
 		}
 		literal := data[open : end+1]
 		var text string
-		_ = json.Unmarshal(literal, &text) // it is part of valid JSON
+		_ = json.Unmarshal(literal, &text) // the literal is part of valid JSON, so this cannot fail
 		if redacted := secrets.Redact(text); redacted != text {
 			literal, _ = json.Marshal(redacted)
 		}
@@ -36,7 +37,8 @@ func redactJSON(secrets secret.Set, data json.RawMessage) json.RawMessage {
 	}
 }
 
-// storable returns a config with its prose redacted. A command would not work so, and is refused.
+// storable returns a config with secrets redacted from its prompt and metadata. It refuses a command
+// that holds a secret, because redacting would break the command.
 func (s *Session) storable(config foreign.StartConfig) (foreign.StartConfig, error) {
 	if data, _ := json.Marshal(config); len(data) > MaxObservation {
 		return config, InvalidConfig.With("the config is over %d KiB; leave the details in a file that the task names", MaxObservation>>10)

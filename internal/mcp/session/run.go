@@ -25,17 +25,17 @@ type RunRequest struct {
 	MaxSteps *int                 `json:"max_steps,omitempty" jsonschema:"The most calls of the agent. By default max_iter, or else 20."`
 }
 
-// RunResult is how a driven loop ended.
+// A RunResult reports how a driven loop ended.
 type RunResult struct {
 	Ending
 	Steps int         `json:"steps"`
 	Inner []InnerLoop `json:"inner_loops,omitzero"`
 }
 
-// Progress is told what a long call is doing.
+// Progress receives messages about what a long call is doing.
 type Progress func(message string)
 
-// A drivenLoop is a driven loop under way.
+// A drivenLoop is a running loop in which looptick calls the agent.
 type drivenLoop struct {
 	*Session
 	loop     *ownedLoop
@@ -44,7 +44,7 @@ type drivenLoop struct {
 	progress Progress
 }
 
-// A halt is why a driven loop ends.
+// A halt is an error that ends a driven loop with a status and a reason.
 type halt struct {
 	status          journal.Status
 	reason, message string
@@ -66,7 +66,7 @@ func (s *Session) Run(ctx context.Context, d RunRequest, progress Progress) (Run
 	})
 }
 
-// prepare refuses what cannot be driven, and otherwise begins its loop.
+// prepare validates a request, and creates its loop.
 func (s *Session) prepare(d RunRequest, progress Progress) (run drivenLoop, err error) {
 	run = drivenLoop{Session: s, maxSteps: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
 	if run.driver, err = s.driver(d.Driver); err != nil {
@@ -88,7 +88,7 @@ func (s *Session) prepare(d RunRequest, progress Progress) (run drivenLoop, err 
 	return run, err
 }
 
-// drive begins a loop, and ends it as work's error says.
+// drive creates a loop, calls work, and records the ending that work's error stands for.
 func (s *Session) drive(ctx context.Context, d RunRequest, progress Progress, work func(context.Context, drivenLoop) error) (RunResult, error) {
 	run, err := s.prepare(d, progress)
 	if err != nil {
@@ -105,7 +105,7 @@ func (s *Session) drive(ctx context.Context, d RunRequest, progress Progress, wo
 	} else if !halted {
 		why = halt{journal.Errored, "error", s.Secrets.Redact(err.Error())}
 	}
-	// If this fails, the loop has ended in another way, which its state tells.
+	// If this fails, the loop has already ended, and its state says how.
 	_ = s.end(run.loop, why.status, why.reason, why.message)
 	st := run.loop.state()
 	return RunResult{Ending: endingOf(st), Steps: st.Iterations}, nil
@@ -126,8 +126,8 @@ func (run drivenLoop) halted() error {
 	}
 }
 
-// step has the agent work once, and verifies that. An inner loop, if there is one,
-// gives the agent its history and gets a copy of the events.
+// step calls the agent once, and runs the verifier if it is due. If inner is not nil, the agent sees
+// that loop's history, and the events are copied to it.
 func (run drivenLoop) step(ctx context.Context, inner *ownedLoop, guidance string) (agent.Report, error) {
 	report, err := run.work(ctx, inner, guidance)
 	if err != nil {
@@ -173,9 +173,10 @@ func (run drivenLoop) check(ctx context.Context, inner *ownedLoop, due *journal.
 	})
 }
 
-// work calls the agent until it has had its turn. As in a run, a fault is no step.
+// work calls the agent, and retries after a temporary fault. As in a run, a fault does not count as a
+// step.
 func (run drivenLoop) work(ctx context.Context, inner *ownedLoop, guidance string) (agent.Report, error) {
-	var troubles loop.State // only for a run's rule on how long to back off
+	var faults loop.State // this empty run only supplies the back-off rule
 	for {
 		if err := run.halted(); err != nil {
 			return agent.Report{}, err
@@ -184,8 +185,8 @@ func (run drivenLoop) work(ctx context.Context, inner *ownedLoop, guidance strin
 		if err != nil || report.Fault == nil {
 			return report, err
 		}
-		retry := troubles.FaultEvent(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
-		if troubles.Signals.InARow++; report.Fault.Permanent || troubles.Signals.InARow == spec.DefaultLimits().Errors {
+		retry := faults.FaultEvent(*report.Fault, verdict.Spend{}, time.Now()).RetryAt
+		if faults.Signals.InARow++; report.Fault.Permanent || faults.Signals.InARow == spec.DefaultLimits().Errors {
 			return report, halt{journal.Errored, "driver_failed", report.Fault.Message}
 		}
 		_, left := run.loop.state().Caps(time.Now())
@@ -212,5 +213,5 @@ func (run drivenLoop) call(ctx context.Context, own *journal.State, guidance str
 		report, err = agent.Execute(ctx, box, job)
 		return err
 	})
-	return report, cmp.Or(run.record(run.loop, charge("driver", spendOf(job, report))...), err)
+	return report, cmp.Or(run.record(run.loop, charge("driver", report.Spend(job.Agent, job.Cost))...), err)
 }

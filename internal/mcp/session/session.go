@@ -1,5 +1,6 @@
-// Package session runs hosted loops: it records what a host does in a person's
-// own folder, verifies it, and says when to stop. It needs no git repository.
+// Package session runs MCP loops: it records what a host does in a person's own folder, verifies the
+// work, and says when to stop. Each MCP tool is a method of Session. Only Handoff and Status use a git
+// repository.
 package session
 
 import (
@@ -16,14 +17,15 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// A Session has the hosted loops of one process. It is safe for concurrent use.
+// A Session runs the MCP loops of one server process. It is safe for concurrent use.
 type Session struct {
 	Folder journal.Folder
-	// Root is where a relative cwd is taken from.
+	// Root is the folder that a relative cwd is resolved against.
 	Root    string
 	Environ []string
 	Secrets secret.Set
-	// Sampling returns the host's own model, or nil if it offers none. Agent, if set, then stands in.
+	// Sampling returns the host's model, or nil if the host offers none. Agent is then used instead, if it
+	// is set.
 	Sampling func() advise.Model
 	Agent    spec.Agent
 
@@ -32,12 +34,12 @@ type Session struct {
 	background sync.WaitGroup
 }
 
-// An ownedLoop is a loop that this process has.
+// An ownedLoop is a loop whose log this process has locked.
 type ownedLoop struct {
-	// ctx ends with the loop, and with it all that runs for it.
+	// ctx is cancelled when the loop is released, which stops every process and call that works for it.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// judges holds a token for each judge at work.
+	// judges is a semaphore that limits how many judges run at once.
 	judges chan struct{}
 
 	mu          sync.Mutex
@@ -82,7 +84,7 @@ func (s *Session) Close() {
 	s.background.Wait()
 }
 
-// release gives the loop up. The caller holds its lock.
+// release stops the loop's background work and unlocks its log. The caller holds l.mu.
 func (l *ownedLoop) release() {
 	l.released = true
 	l.cancel()
@@ -96,14 +98,14 @@ func (l *ownedLoop) state() *journal.State {
 	return l.log.Copy()
 }
 
-// bind returns a context that ends with ctx or with the loop.
+// bind returns a context that is cancelled when ctx is, or when the loop is released.
 func (l *ownedLoop) bind(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	stop := context.AfterFunc(l.ctx, cancel)
 	return ctx, func() { stop(); cancel() }
 }
 
-// change stores the facts that decide returns, which sees the loop under its lock.
+// change calls decide with the loop locked, and stores the facts that it returns.
 func (s *Session) change(l *ownedLoop, decide func(st *journal.State) ([]journal.Fact, error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -117,7 +119,7 @@ func (s *Session) change(l *ownedLoop, decide func(st *journal.State) ([]journal
 	return s.store(l, facts)
 }
 
-// store appends to a loop whose lock the caller holds. If that fails, the loop is errored.
+// store appends facts to a loop, and ends the loop as errored if that fails. The caller holds l.mu.
 func (s *Session) store(l *ownedLoop, facts []journal.Fact) error {
 	st := l.log.State
 	if l.released {
@@ -126,7 +128,7 @@ func (s *Session) store(l *ownedLoop, facts []journal.Fact) error {
 	if err := l.log.Append(time.Now(), facts...); err != nil {
 		end := st.Close(journal.Errored, string(StorageFailed), s.Secrets.Redact(err.Error()))
 		if l.log.Append(time.Now(), end) != nil {
-			st.Status, st.Ending = end.Status, end // only this process knows, so it keeps the loop in mind
+			st.Status, st.Ending = end.Status, end // the log lacks this ending, so the loop stays in s.loops to report it
 		}
 		l.release()
 		return StorageFailed.With("the loop is errored, as its log could not be written: %v. Mend that, or set LOOP_STORAGE_DIR to another folder, and start a new loop", err)
@@ -152,7 +154,7 @@ func (s *Session) end(l *ownedLoop, status journal.Status, reason, message strin
 	})
 }
 
-// running returns a loop that this process may add to.
+// running returns a loop that this process owns, or an error that tells the host what to do instead.
 func (s *Session) running(id string) (*ownedLoop, error) {
 	if l := s.find(id); l != nil {
 		return l, nil
@@ -168,7 +170,7 @@ func (s *Session) running(id string) (*ownedLoop, error) {
 	}
 }
 
-// load returns any loop's state, whoever has it.
+// load returns a loop's state, whichever process owns it.
 func (s *Session) load(id string) (*journal.State, error) {
 	if l := s.find(id); l != nil {
 		return l.state(), nil
@@ -177,7 +179,7 @@ func (s *Session) load(id string) (*journal.State, error) {
 	return r.State, s.readError(id, err, StorageFailed)
 }
 
-// open begins a loop.
+// open validates a config, and creates its loop.
 func (s *Session) open(first journal.Opened) (*ownedLoop, error) {
 	var err error
 	if first.Config, err = first.Config.Validated(); err != nil {
@@ -191,7 +193,7 @@ func (s *Session) open(first journal.Opened) (*ownedLoop, error) {
 		return nil, err
 	}
 	now := time.Now()
-	// Ids sort by age.
+	// An id begins with the time, so that sorting by name sorts by age.
 	id := now.UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:8])
 	log, err := s.Folder.Create(id, now, first)
 	if err != nil {

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// maxListed is how many of the folder's loops are shown.
+	// maxListed is how many MCP loops Status lists.
 	maxListed = 20
-	// remoteWait keeps a status quick when the remote is not.
+	// remoteWait bounds the fetch, so that a slow remote does not hold up the whole status.
 	remoteWait = 15 * time.Second
 )
 
@@ -30,7 +30,7 @@ type StatusRequest struct {
 	Remote string `json:"remote,omitempty" jsonschema:"The git remote where CI runs. origin by default."`
 }
 
-// A Status lists loops. Notes say what could not be looked at.
+// A Status lists loops. Its notes say which sources could not be read.
 type Status struct {
 	MCP    []ListedLoop   `json:"mcp_loops"`
 	Local  []view.Summary `json:"local_loops"`
@@ -38,11 +38,11 @@ type Status struct {
 	Notes  []string       `json:"notes,omitempty"`
 }
 
-// A ListedLoop is one of the folder's loops.
+// A ListedLoop summarizes one MCP loop.
 type ListedLoop struct {
 	LoopID string         `json:"loop_id"`
 	State  journal.Status `json:"state"`
-	// Owner says who has a running loop.
+	// Owner says which server owns a running loop.
 	Owner      string    `json:"owner,omitempty"`
 	Task       string    `json:"task"`
 	Cwd        string    `json:"cwd"`
@@ -52,7 +52,7 @@ type ListedLoop struct {
 	Parent     string    `json:"parent,omitempty"`
 }
 
-// Status lists the folder's loops, and the repository's.
+// Status lists the MCP loops, and the repository's local and remote runs.
 func (s *Session) Status(ctx context.Context, req StatusRequest) (Status, error) {
 	out := Status{MCP: []ListedLoop{}, Local: []view.Summary{}, Remote: []view.Summary{}}
 	here := journal.Opened{Root: s.Root, Config: foreign.StartConfig{Cwd: req.Cwd}}
@@ -68,14 +68,14 @@ func (s *Session) Status(ctx context.Context, req StatusRequest) (Status, error)
 	return out, nil
 }
 
-// note says what a status lacks, if there was an error.
+// note adds a note about a source that could not be read. It does nothing if err is nil.
 func (s *Session) note(out *Status, what string, err error) {
 	if err != nil {
 		out.Notes = append(out.Notes, output.Cut(s.Secrets.Redact(what+": "+err.Error()), 600))
 	}
 }
 
-// listFolder adds the latest hosted loops, and any older one that this process has.
+// listFolder adds the latest MCP loops, and any older ones that this process owns.
 func (s *Session) listFolder(out *Status) {
 	ids, err := s.Folder.IDs()
 	s.note(out, "The folder of loops cannot be read", err)

@@ -21,11 +21,10 @@ type Template struct {
 	Overrides   []string            `json:"overrides"`
 }
 
-// templateTasks are what the templates are made from.
 var templateTasks = []struct {
 	name, description, task string
 	steps                   int
-	judged                  string // where passing tests would not show that the task is done
+	judged                  string // the judge's question, if passing tests would not show that the task is done
 	green                   bool   // the tests pass before the work begins
 }{
 	{"verify-and-fix", "Fix the code until the checks pass.",
@@ -42,7 +41,7 @@ var templateTasks = []struct {
 		"Every open item has a category, a priority and a next step.", false},
 }
 
-// Templates returns configs with the project's own test command. Where none is found, a judge stands in.
+// Templates returns configs that run the project's own test command, or ask a judge if none is found.
 func (s *Session) Templates() (all Templates, err error) {
 	project := scaffold.Detect(os.DirFS(s.Root), ".")
 	for _, t := range templateTasks {

@@ -13,8 +13,8 @@ import (
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
-// recordTurn records an action and what goes with it. If the verifier is due, it counts
-// as pending from here on, and the state that it must be given is returned.
+// recordTurn records an action and its observation. If the verifier is due, recordTurn marks it as
+// pending, and returns the state to pass to verify.
 func (s *Session) recordTurn(l *ownedLoop, facts ...journal.Fact) (due *journal.State, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -25,8 +25,8 @@ func (s *Session) recordTurn(l *ownedLoop, facts ...journal.Fact) (due *journal.
 	return l.log.Copy(), nil
 }
 
-// verify runs the verifier on what turn returned, and records its answer. There
-// is none if ctx or the loop ended first, or the verifier was replaced meanwhile.
+// verify runs the verifier on the state that recordTurn returned, and records the result. It returns
+// nil if ctx or the loop ended first, or if the verifier was replaced meanwhile.
 func (s *Session) verify(ctx context.Context, l *ownedLoop, due *journal.State) (answer *verdict.Result, err error) {
 	ctx, cancel := l.bind(ctx)
 	defer cancel()
@@ -74,7 +74,7 @@ func (s *Session) runCommand(ctx context.Context, st *journal.State) verdict.Res
 	if err != nil {
 		return s.failure(asked, "it could not be run: "+err.Error())
 	}
-	// With no tree to compare, the count of tests is what shows a trend.
+	// An MCP loop has no commits to compare, so its trend comes from the counts of tests.
 	if passed, failed, skipped := a.Shown.Counts(); passed+failed > 0 {
 		a.Tests = &verdict.Tests{Passed: passed, Failed: failed, Skipped: skipped}
 	}
@@ -105,7 +105,8 @@ func (s *Session) runJudge(ctx context.Context, l *ownedLoop, st *journal.State)
 	return r, spend
 }
 
-// condense writes a summary if one is due: a model's in the background, or else the rule's.
+// condense records a summary if one is due. A model writes it in the background; without a model,
+// ruleSummary writes it at once.
 func (s *Session) condense(l *ownedLoop) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -123,7 +124,7 @@ func (s *Session) condense(l *ownedLoop) error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.summarizing = false
-		_ = s.store(l, append(charge("summary", spend), summary)) // the loop has ended, or is errored now
+		_ = s.store(l, append(charge("summary", spend), summary)) // on failure the loop has ended, and its state says why
 	})
 	return nil
 }
