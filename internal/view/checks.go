@@ -27,14 +27,14 @@ func Demand(c spec.Check) string {
 		check += ", in " + markdown.Code(c.Dir) + ","
 	}
 	whole := func(text string) string { return ":\n\n" + strings.TrimSpace(markdown.Block(text, len(text))) }
-	switch c.Kind() {
-	case spec.KindFile:
-		return fmt.Sprintf("%s needs %s to exist, and to parse if it is JSON or YAML.", check, markdown.Code(c.File))
-	case spec.KindURL:
+	if needs := c.Needs(); needs != "" {
+		check += " needs " + fmt.Sprintf(needs, markdown.Code(c.Subject()))
 		if c.Serve != "" {
-			return fmt.Sprintf("%s needs a 2xx answer from %s, while this runs%s", check, markdown.Code(c.URL), whole(c.Serve))
+			return check + ", while this runs" + whole(c.Serve)
 		}
-		return fmt.Sprintf("%s needs a 2xx answer from %s.", check, markdown.Code(c.URL))
+		return check + "."
+	}
+	switch c.Kind() {
 	case spec.KindGitHub:
 		return fmt.Sprintf("%s needs GitHub's search for %s to find at most %d.", check, markdown.Code(c.GitHub), c.AtMost)
 	case spec.KindCI:

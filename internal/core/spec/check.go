@@ -3,7 +3,10 @@ package spec
 import (
 	"cmp"
 	"path"
+	"slices"
 	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // A Check is one entry under verify. Exactly one of the keys that give its Kind is set.
@@ -82,33 +85,72 @@ const (
 	KindManual Kind = "manual"
 )
 
-// Kind returns what the check asks.
-func (c Check) Kind() Kind {
-	switch {
-	case c.File != "":
-		return KindFile
-	case c.URL != "":
-		return KindURL
-	case c.GitHub != "":
-		return KindGitHub
-	case c.CI != "":
-		return KindCI
-	case c.Judge != "":
-		return KindJudge
-	case c.Manual != "":
-		return KindManual
-	default:
-		return KindRun
-	}
+// A kindRow says how one kind of check is written, and when it is made.
+type kindRow struct {
+	kind  Kind
+	field func(*Check) *string
+	read  func(*decoder, *node) string
+	// keys are those that apply to this kind, besides everyKind.
+	keys    []string
+	timeout time.Duration
+	local   bool // it is made in a checkout
+	// description and schema, which is any text if nil, are for editors.
+	description string
+	schema      *jsonschema.Schema
+	// needs tells the agent what the check demands, with %s for the field. It is "" where view.Demand says more.
+	needs string
 }
+
+var kinds = []kindRow{
+	{
+		kind: KindRun, field: func(c *Check) *string { return &c.Run }, read: (*decoder).command, timeout: 10 * time.Minute, local: true,
+		keys: []string{"dir", "pass-exit", "report", "tolerate", "metric"}, description: "A command that must pass.",
+	},
+	{
+		kind: KindFile, field: func(c *Check) *string { return &c.File }, read: (*decoder).path, timeout: time.Minute, local: true,
+		keys: []string{"dir"}, description: "A file that must exist, and parse if it is JSON or YAML.", needs: "%s to exist, and to parse if it is JSON or YAML",
+	},
+	{
+		kind: KindURL, field: func(c *Check) *string { return &c.URL }, read: (*decoder).address, timeout: time.Minute, local: true,
+		keys: []string{"dir", "serve"}, description: "An address that must answer with a 2xx.", schema: matching(`^[Hh][Tt][Tt][Pp][Ss]?://`), needs: "a 2xx answer from %s",
+	},
+	{
+		kind: KindGitHub, field: func(c *Check) *string { return &c.GitHub }, read: (*decoder).text, timeout: time.Minute,
+		keys: []string{"at-most"}, description: "A search of this repository's issues, which must find at-most so many.",
+	},
+	{
+		kind: KindCI, field: func(c *Check) *string { return &c.CI }, read: (*decoder).workflow, timeout: time.Hour,
+		description: "The file name of a workflow that must succeed on the commit.",
+	},
+	{
+		kind: KindJudge, field: func(c *Check) *string { return &c.Judge }, read: (*decoder).text, timeout: 10 * time.Minute,
+		keys: []string{"dir", "agent", "images", "min-score"}, description: "A question for a fresh, read-only agent.",
+	},
+	{
+		kind: KindManual, field: func(c *Check) *string { return &c.Manual }, read: (*decoder).text,
+		description: "A question for a person, who answers with approve or reject.",
+	},
+}
+
+// row returns the row of the check's kind, which is run unless another kind's field is set.
+func (c Check) row() kindRow {
+	return kinds[1+slices.IndexFunc(kinds[1:], func(k kindRow) bool { return *k.field(&c) != "" })]
+}
+
+// Kind returns what the check asks.
+func (c Check) Kind() Kind { return c.row().kind }
+
+// Subject returns the value of the key that gives the check its kind.
+func (c Check) Subject() string { return *c.row().field(&c) }
+
+// Needs returns what the check demands, with %s for its Subject, or "" if that takes more than a phrase.
+func (c Check) Needs() string { return c.row().needs }
 
 // Path returns the file that a file check asks for, from the repository's root.
 func (c Check) Path() string { return path.Join(c.Dir, c.File) }
 
 // Local reports whether the check is made in a checkout of the commit.
-func (c Check) Local() bool {
-	return c.Kind() == KindRun || c.Kind() == KindFile || c.Kind() == KindURL
-}
+func (c Check) Local() bool { return c.row().local }
 
 // External reports whether the check's answer can change while the commit does not.
 func (c Check) External() bool { return c.Kind() == KindGitHub || c.Kind() == KindURL && c.Serve == "" }
@@ -121,13 +163,8 @@ const (
 	defaultSamples = 3
 )
 
-var defaultTimeouts = map[Kind]time.Duration{
-	KindRun: 10 * time.Minute, KindFile: time.Minute, KindURL: time.Minute, KindGitHub: time.Minute,
-	KindCI: time.Hour, KindJudge: 10 * time.Minute,
-}
-
 func (c Check) resolved(executor Agent) Check {
-	c.Timeout = cmp.Or(c.Timeout, Duration(defaultTimeouts[c.Kind()]))
+	c.Timeout = cmp.Or(c.Timeout, Duration(c.row().timeout))
 	if c.Kind() == KindRun && len(c.PassExit) == 0 {
 		c.PassExit = []int{0}
 	}
@@ -145,6 +182,6 @@ func (c Check) defaultName() string {
 	case kind == KindRun:
 		return Headline(c.Run, nameWidth)
 	default:
-		return Headline(string(kind)+": "+cmp.Or(c.File, c.URL, c.GitHub, c.CI, c.Judge, c.Manual), nameWidth)
+		return Headline(string(kind)+": "+c.Subject(), nameWidth)
 	}
 }

@@ -10,20 +10,6 @@ import (
 	"strings"
 )
 
-// kinds lists each kind of check with the keys that only it takes.
-var kinds = []struct {
-	kind Kind
-	keys []string
-}{
-	{KindRun, []string{"dir", "pass-exit", "report", "tolerate", "metric"}},
-	{KindFile, []string{"dir"}},
-	{KindURL, []string{"dir", "serve"}},
-	{KindGitHub, []string{"at-most"}},
-	{KindCI, nil},
-	{KindJudge, []string{"dir", "agent", "images", "min-score"}},
-	{KindManual, nil},
-}
-
 var everyKind = []string{"name", "timeout", "every", "quiet"}
 
 func (d *decoder) checks(n *node) []Check {
@@ -48,14 +34,11 @@ func (d *decoder) check(n *node) Check {
 		return Check{Run: d.command(n)}
 	}
 	var c Check
-	known := d.object(n, "a check", []key{
-		{"run", func(n *node) { c.Run = d.command(n) }},
-		{"file", func(n *node) { c.File = d.path(n) }},
-		{"url", func(n *node) { c.URL = d.address(n) }},
-		{"github", func(n *node) { c.GitHub = d.text(n) }},
-		{"ci", func(n *node) { c.CI = d.workflow(n) }},
-		{"judge", func(n *node) { c.Judge = d.text(n) }},
-		{"manual", func(n *node) { c.Manual = d.text(n) }},
+	var keys []key
+	for _, k := range kinds {
+		keys = append(keys, key{string(k.kind), func(n *node) { *k.field(&c) = k.read(d, n) }})
+	}
+	known := d.object(n, "a check", append(keys, []key{
 		{"name", func(n *node) { c.Name = Headline(d.text(n), nameWidth) }},
 		{"timeout", func(n *node) { c.Timeout = d.duration(n) }},
 		{"every", func(n *node) { c.Every = d.count(n) }},
@@ -70,7 +53,7 @@ func (d *decoder) check(n *node) Check {
 		{"agent", func(n *node) { c.Agent = d.agent(n) }},
 		{"images", func(n *node) { c.Images = each(n, d.glob) }},
 		{"min-score", func(n *node) { c.MinScore = d.score(n) }},
-	})
+	}...))
 	if known {
 		d.checkKeys(n)
 	}
@@ -79,15 +62,16 @@ func (d *decoder) check(n *node) Check {
 
 // checkKeys says which of a check's keys do not go together.
 func (d *decoder) checkKeys(n *node) {
-	var given, keys []string
+	var all, given, keys []string
 	for _, k := range kinds {
+		all = append(all, string(k.kind))
 		if n.has(string(k.kind)) {
 			given, keys = append(given, string(k.kind)), k.keys
 		}
 	}
 	switch {
 	case len(given) == 0:
-		d.fail(n, "this check has nothing to run; add `run: COMMAND`, or one of file, url, github, ci, judge and manual")
+		d.fail(n, "this check has nothing to run; add `run: COMMAND`, or one of %s and %s", strings.Join(all[1:len(all)-1], ", "), all[len(all)-1])
 	case len(given) > 1:
 		d.fail(n, "a check is of one kind, but this has %s; start a new list item for each", strings.Join(given, " and "))
 	case n.has("tolerate") && !n.has("report"):

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -62,35 +63,12 @@ func escalateSchema() *jsonschema.Schema {
 	)
 }
 
-func triggersSchema() *jsonschema.Schema {
-	schedule := func() *jsonschema.Schema {
-		return anyOf(aCron(), requiring("cron", objectOf(
-			property{"cron", "Minute, hour, day of the month, month and day of the week.", aCron()},
-			property{"timezone", "The IANA time zone of this line.", anyText()},
-		)))
-	}
-	return objectOf(
-		property{"schedule", `Cron lines of five fields, such as "17 3 * * *".`, listOf(schedule)},
-		property{"timezone", "The schedule's IANA time zone, such as Europe/Berlin; UTC by default.", anyText()},
-		property{"push", "Start on a push.", orEmpty(objectOf(
-			property{"branches", "Patterns of branches; the default branch if there are none.", listOf(anyText)},
-			property{"paths", "Patterns of paths, one of which the push must change.", listOf(anyText)},
-		))},
-		property{"issues", "Start on an issue.", requiring("labels", objectOf(
-			property{"labels", "Labels that start the loop when a writer adds one.", nonEmpty(listOf(anyText))},
-		))},
-	)
-}
-
 func checkSchema() *jsonschema.Schema {
-	long := objectOf(
-		property{"run", "A command that must pass.", anyText()},
-		property{"file", "A file that must exist, and parse if it is JSON or YAML.", anyText()},
-		property{"url", "An address that must answer with a 2xx.", matching(`^[Hh][Tt][Tt][Pp][Ss]?://`)},
-		property{"github", "A search of this repository's issues, which must find at-most so many.", anyText()},
-		property{"ci", "The file name of a workflow that must succeed on the commit.", anyText()},
-		property{"judge", "A question for a fresh, read-only agent.", anyText()},
-		property{"manual", "A question for a person, who answers with approve or reject.", anyText()},
+	var properties []property
+	for _, k := range kinds {
+		properties = append(properties, property{string(k.kind), k.description, cmp.Or(k.schema, anyText()).CloneSchemas()})
+	}
+	long := objectOf(append(properties,
 		property{"name", "What reports call the check.", anyText()},
 		property{"timeout", "How long the check may take, such as 5m.", aDuration()},
 		property{"every", "While another check fails, make this one only on every Nth attempt.", aCount()},
@@ -105,7 +83,7 @@ func checkSchema() *jsonschema.Schema {
 		property{"agent", "The judge; the loop's own agent by default.", listOfOne(anAgent)},
 		property{"images", "Patterns of pictures in LOOPTICK_ARTIFACTS to show to the judge.", listOf(anyText)},
 		property{"min-score", "Pass on a judge's score of at least this.", between("number", 0, 1)},
-	)
+	)...)
 	for _, k := range kinds {
 		own := slices.Concat([]string{string(k.kind)}, k.keys, everyKind)
 		long.OneOf = append(long.OneOf, requiring(own[0], &jsonschema.Schema{PropertyNames: wordOf(own...)}))

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -70,4 +72,24 @@ func (d *decoder) triggers(n *node) (t Triggers) {
 		}
 	}
 	return t
+}
+
+func triggersSchema() *jsonschema.Schema {
+	schedule := func() *jsonschema.Schema {
+		return anyOf(aCron(), requiring("cron", objectOf(
+			property{"cron", "Minute, hour, day of the month, month and day of the week.", aCron()},
+			property{"timezone", "The IANA time zone of this line.", anyText()},
+		)))
+	}
+	return objectOf(
+		property{"schedule", `Cron lines of five fields, such as "17 3 * * *".`, listOf(schedule)},
+		property{"timezone", "The schedule's IANA time zone, such as Europe/Berlin; UTC by default.", anyText()},
+		property{"push", "Start on a push.", orEmpty(objectOf(
+			property{"branches", "Patterns of branches; the default branch if there are none.", listOf(anyText)},
+			property{"paths", "Patterns of paths, one of which the push must change.", listOf(anyText)},
+		))},
+		property{"issues", "Start on an issue.", requiring("labels", objectOf(
+			property{"labels", "Labels that start the loop when a writer adds one.", nonEmpty(listOf(anyText))},
+		))},
+	)
 }

@@ -96,8 +96,7 @@ func checkText(c spec.Check) string {
 	bare.Name, bare.Timeout, bare.PassExit = "", 0, nil
 	usual := spec.Definition{Verify: []spec.Check{bare}}.Resolved().Verify[0]
 	m := mapping{}.with("name", when(c.Name != usual.Name, word(c.Name))).
-		with("run", word(c.Run)).with("file", word(c.File)).with("url", word(c.URL)).with("github", word(c.GitHub)).
-		with("ci", word(c.CI)).with("judge", word(c.Judge)).with("manual", word(c.Manual)).
+		with(string(c.Kind()), word(c.Subject())).
 		with("dir", word(c.Dir)).with("serve", word(c.Serve)).with("at-most", count(c.AtMost)).
 		with("pass-exit", when(!slices.Equal(c.PassExit, usual.PassExit), list(c.PassExit, strconv.Itoa))).
 		with("report", word(c.Report)).with("tolerate", when(c.TolerateBase, "base")).with("metric", metricText(c.Metric)).
