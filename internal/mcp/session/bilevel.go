@@ -58,7 +58,7 @@ func (run drivenLoop) oversee(ctx context.Context, inners *innerLoops) error {
 		return err
 	}
 	o := journal.Outer{State: run.loop.state(), Guidance: inners.guidance}
-	o.Remaining = o.State.StepsLeft(run.maxSteps)
+	o.Remaining = o.StepsLeft(run.maxSteps)
 	for _, l := range inners.loops {
 		o.Inner = append(o.Inner, l.state())
 	}
