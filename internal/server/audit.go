@@ -23,7 +23,7 @@ const (
 // An audit remembers how far GitHub's list of the App's deliveries has been read.
 type audit struct {
 	started time.Time
-	last    time.Time // when the last one that succeeded began
+	last    time.Time // last is when the last successful audit began.
 }
 
 // audit asks GitHub to redeliver the webhooks that failed. Any other that this replica has not handled
@@ -33,10 +33,10 @@ func (s *Server) audit(ctx context.Context, a *audit) error {
 	began, first := time.Now(), a.last.IsZero()
 	from := began.Add(-deliveryRetention)
 	if !first {
-		from = a.last.Add(-2 * requestTime) // a delivery is listed once it has its answer
+		from = a.last.Add(-2 * requestTime) // A delivery is listed once it has its answer.
 	}
-	var listed []ghapi.Delivery // the latest try of each
-	var lastBefore time.Time    // the last that was accepted before we started
+	var listed []ghapi.Delivery // listed holds the latest attempt of each delivery.
+	var lastBefore time.Time    // This is when a delivery was last accepted before this server started.
 	seen, accepted := 0, map[string]bool{}
 	err := s.app.Deliveries(ctx, func(d ghapi.Delivery) bool {
 		if seen++; d.At.Before(from) || seen > maxAudited {

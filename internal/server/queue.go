@@ -46,12 +46,12 @@ type queue struct {
 	work  func(context.Context, *repo, job) bool
 	slots chan struct{}
 
-	ctx     context.Context // ends when the time for draining is up
+	ctx     context.Context // ctx ends when the time for draining is up.
 	abort   context.CancelFunc
 	running sync.WaitGroup
 
 	mu     sync.Mutex
-	lanes  map[*repo][]job // the first of each is under way
+	lanes  map[*repo][]job // The first job of each lane is under way.
 	size   int
 	closed bool
 }

@@ -106,7 +106,7 @@ func (s *Server) plan(installation int64, listed []ghapi.Repository) []plannedVi
 	}
 	return slices.DeleteFunc(planned, func(at plannedVisit) bool {
 		st := at.repo.status()
-		overdue := !st.next.Alarm.IsZero() && time.Now().After(st.next.Alarm) // a timer sleeps while its machine does
+		overdue := !st.next.Alarm.IsZero() && time.Now().After(st.next.Alarm) // A timer sleeps while its machine does.
 		unchanged := !st.visited.IsZero() && at.pushed.Equal(st.pushed) && !s.unconfirmed.has(at.repo.id)
 		return at.job.mergeable() && unchanged && !st.next.Active && !overdue
 	})

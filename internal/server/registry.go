@@ -13,7 +13,7 @@ import (
 // A registry holds the installations and repositories that this replica knows of.
 type registry struct {
 	app     *ghapi.App
-	onAlarm func(*repo) // called when a repository's alarm goes off
+	onAlarm func(*repo) // onAlarm is called when a repository's timer fires.
 
 	mu            sync.Mutex
 	installations map[int64]*ghapi.Installation
@@ -89,7 +89,7 @@ type repo struct {
 	installation *ghapi.Installation
 	access       ghapi.Access
 	alarm        *time.Timer
-	cache        app.Cache // only the visit under way touches it
+	cache        app.Cache // Only the current visit uses the cache.
 
 	mu    sync.Mutex
 	state status
@@ -98,13 +98,13 @@ type repo struct {
 // A status is the part of a repo that changes.
 type status struct {
 	name     string
-	lastSeen time.Time // when GitHub last named it
+	lastSeen time.Time // lastSeen is when a listing or a webhook last named the repository.
 	retired  bool
 
 	failures int // failures counts consecutive failed visits.
 	next     app.NextSync
-	visited  time.Time // when the last visit began; zero if it failed
-	swept    time.Time // when the last sweep began
+	visited  time.Time // visited is when the last visit began, or zero if it failed.
+	swept    time.Time // swept is when the last sweep began.
 	// pushed is the time of the last push, as listed when a visit was last queued.
 	pushed time.Time
 }

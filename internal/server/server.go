@@ -50,8 +50,8 @@ type Server struct {
 	registry    *registry
 	settled     *recent
 	unconfirmed unconfirmed
-	reading     atomic.Int64  // bytes of the bodies that are being read
-	roundWanted chan struct{} // asks for a reconciliation now
+	reading     atomic.Int64  // reading counts the bytes of the bodies that are being read.
+	roundWanted chan struct{} // A send starts the next round early.
 	ready       atomic.Bool
 }
 
@@ -140,7 +140,7 @@ func (s *Server) Run(ctx context.Context) error {
 	if left := s.queue.drain(grace); left > 0 {
 		s.log.Warn("stopped with jobs left; the next reconciliation of any replica takes them up", "jobs", left)
 	}
-	_ = web.Shutdown(grace) // what is still being sent would only be refused
+	_ = web.Shutdown(grace) // What is still being sent would only be refused.
 	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}

@@ -114,7 +114,7 @@ func payload(r *http.Request, body []byte) []byte {
 	if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-www-form-urlencoded") {
 		return body
 	}
-	form, _ := url.ParseQuery(string(body)) // what is left is then not JSON
+	form, _ := url.ParseQuery(string(body)) // A malformed form fails later, as invalid JSON.
 	return []byte(form.Get("payload"))
 }
 

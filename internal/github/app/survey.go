@@ -22,7 +22,7 @@ type Cache struct {
 	// another workflow runs looptick on comments.
 	dispatchable, workflowAnswers bool
 
-	shown map[string]loop.Address // by loop
+	shown map[string]loop.Address // The key is the loop's id.
 }
 
 // survey refreshes the cached loops and workflows if the default branch has moved.
@@ -45,7 +45,7 @@ func (v *Visitor) survey(ctx context.Context) error {
 		return err
 	}
 	for _, name := range files {
-		file, _ := repo.ReadFile(v.Handler.DefaultTip(), path.Join(workflow.Dir, name), spec.MaxSize) // a folder is no workflow
+		file, _ := repo.ReadFile(v.Handler.DefaultTip(), path.Join(workflow.Dir, name), spec.MaxSize) // A folder cannot be read, and is no workflow.
 		found.dispatchable = found.dispatchable || name == v.Handler.Workflow && workflow.TakesDispatch(file)
 		found.workflowAnswers = found.workflowAnswers || scaffold.AnswersComments(file)
 	}

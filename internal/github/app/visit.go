@@ -33,7 +33,7 @@ type Visitor struct {
 type SyncRequest struct {
 	Event intake.Event // It may be nil.
 	Sweep bool
-	// Unconfirmed are webhooks that may not have been acted on, oldest first.
+	// Unconfirmed lists the webhooks that may not have been handled, oldest first.
 	Unconfirmed []UnconfirmedWebhook
 }
 
@@ -61,7 +61,7 @@ func (e SyncRequest) Unhandled(now time.Time) []UnconfirmedWebhook {
 type NextSync struct {
 	// Served says that the repository uses looptick, and Active that a run of it is not at rest.
 	Served, Active bool
-	Alarm          time.Time // zero if no clock matters
+	Alarm          time.Time // Alarm is zero if nothing is scheduled.
 
 	pushes  []spec.Push
 	follows []string
@@ -85,7 +85,7 @@ func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) 
 	}
 	shared, live, err := v.register(ctx)
 	if store.LostWrites(err) && !v.Cache.dispatchable {
-		return NextSync{}, nil // the workflow is gone too, so looptick was removed
+		return NextSync{}, nil // The workflow is gone too, so looptick was removed.
 	}
 	if err == nil && !live && req.Event == nil && !req.Sweep && len(req.Unconfirmed) == 0 && len(v.owed(shared, began)) == 0 {
 		return v.nextSync(shared, nil, began), nil

@@ -12,7 +12,7 @@ type (
 	// A Comment is one that is addressed to looptick.
 	Comment struct {
 		ghapi.Comment
-		Text string // what follows /loop
+		Text string // Text is what follows /loop.
 		// On is the issue or pull request as it stood, or nil for a comment that was missed.
 		On *ghapi.Issue
 	}

@@ -196,7 +196,7 @@ func (h *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error
 		queueErr = h.fireQueued(ctx, shared.Loop(run.ID), run.State)
 	}
 	if queueErr != nil {
-		h.Log.Warn(queueErr.Error()) // the trigger stays queued for the next sweep
+		h.Log.Warn(queueErr.Error()) // The trigger stays queued for the next sweep.
 	}
 	return run, err
 }

@@ -37,7 +37,7 @@ func firstInProse(comment string, offsets []int) (offset int, found bool) {
 		from = at
 	}
 	source.WriteString(comment[from:])
-	_ = markdown().Convert(source.Bytes(), &page) // a buffer takes every write
+	_ = markdown().Convert(source.Bytes(), &page) // Writing to a buffer cannot fail.
 
 	open := map[atom.Atom]int{}
 	for tokens := html.NewTokenizer(&page); tokens.Next() != html.ErrorToken; {

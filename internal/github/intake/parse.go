@@ -93,7 +93,7 @@ func afterName(name, text string) (Command, error) {
 		return Command{Name: name, Text: rest}, nil
 	case verb.TakesText():
 		return Command{Verb: verb, Name: name, Text: rest}, nil
-	case slices.Contains(runVerbs, string(verb)) && len(others) == 0: // nobody means "cancel" as a goal
+	case slices.Contains(runVerbs, string(verb)) && len(others) == 0: // Nobody means "cancel" as a goal.
 		return Command{Verb: verb, Name: name}, nil
 	}
 	if nearest, near := misspelt(text, runVerbs); near {

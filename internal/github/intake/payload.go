@@ -177,7 +177,7 @@ func (p payload) push() Event {
 
 func (p payload) dispatch() Event {
 	var address string
-	_ = json.Unmarshal(p.Inputs.Loop, &address) // anything but a string names no loop
+	_ = json.Unmarshal(p.Inputs.Loop, &address) // Anything but a string names no loop.
 	return Dispatched{strings.TrimSpace(address)}
 }
 

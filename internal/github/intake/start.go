@@ -67,7 +67,7 @@ func (h *Handler) start(ctx context.Context, req request) error {
 		_, err = h.halt(ctx, s.Address(), err)
 		return shownError{err}
 	} else if err != nil {
-		h.Log.Warn(err.Error()) // the tick shows the run again
+		h.Log.Warn(err.Error()) // The tick shows the run again.
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ func Visible(markdown string) string {
 		from = c.Start + len(strings.TrimSuffix(markdown[c.Start:c.Stop], "\n"))
 	}
 	shown := codeNumber.ReplaceAllStringFunc(visibleProse(prose.String()+markdown[from:]), func(number string) string {
-		i, _ := strconv.Atoi(strings.Trim(number, "\x00\x01")) // it was written above
+		i, _ := strconv.Atoi(strings.Trim(number, "\x00\x01")) // The loop above wrote the number.
 		typed := strings.TrimSuffix(markdown[codes[i].Start:codes[i].Stop], "\n")
 		if !codes[i].info {
 			return typed

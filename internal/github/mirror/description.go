@@ -74,7 +74,7 @@ func (d description) body(old string) string {
 	}
 	body := strings.TrimSpace(strings.TrimSpace(kept) + "\n\n" + d.section(text))
 	if len(body) > maxBody && old != "" {
-		return old // the run's own comment and history still tell of the commit
+		return old // The run's comment and history still report the commit.
 	}
 	return body
 }

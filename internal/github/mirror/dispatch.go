@@ -76,7 +76,7 @@ func (m *Mirror) dispatch(ctx context.Context, s loop.State) (gaveUp bool, err e
 		}
 		var claimed bool
 		_, err = m.Store.Update(ctx, s.Address(), func(c *store.Change) error {
-			claimed, gaveUp = false, false // an update may be tried more than once
+			claimed, gaveUp = false, false // An update may be tried more than once.
 			if c.Position != s.Position || c.Arming().Tries != s.Arming().Tries {
 				return nil
 			}

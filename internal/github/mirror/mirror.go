@@ -50,7 +50,7 @@ type Mirror struct {
 	body      string
 	status    ghapi.Status
 	issueText ghapi.Text
-	answered  int // the issue on which it answered a command last
+	answered  int // This is the issue of the last reply.
 }
 
 // Reader returns the views' reader for a run's page on GitHub.

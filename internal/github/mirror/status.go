@@ -30,7 +30,7 @@ func (m *Mirror) statusOf(run store.Run) (ghapi.Status, bool) {
 	case run.Succeeded() == status.Commit:
 		status.State, status.Description = "success", "The checks pass, and the agent changed nothing"
 	case sum.Phase == loop.Cancelled:
-		status.State = "error" // there is no neutral state, and pending would never end
+		status.State = "error" // There is no neutral state, and pending would never end.
 	case run.Ending == nil:
 		status.State = "pending"
 		if sum.Waiting == "" {

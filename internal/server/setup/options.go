@@ -17,13 +17,13 @@ const longestName = 34 // GitHub's limit
 
 // Options are the flags and the variables of `looptick serve setup`.
 type Options struct {
-	URL    string // where GitHub reaches the server
-	Org    string // empty for the account that is signed in
-	Name   string // empty to choose it on GitHub
-	Out    string // the file to create
-	Public bool   // any account may install the App
+	URL    string // URL is where GitHub reaches the server.
+	Org    string // Org is empty for the account that is signed in.
+	Name   string // Name is empty to choose it on GitHub.
+	Out    string // Out is the file to create.
+	Public bool   // Public lets any account install the App.
 
-	ServerURL, APIURL string // empty for github.com
+	ServerURL, APIURL string // Both are empty for github.com.
 }
 
 var orgName = lazyregexp.MustCompile(`^\w[\w-]*$`)

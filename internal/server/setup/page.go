@@ -35,7 +35,7 @@ func (f *flow) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	start, done := same(req.URL.Path, f.path), same(req.URL.Path, f.path+"/done")
 	switch query := req.URL.Query(); {
-	case req.Host != f.host: // a site's own name may be made to point here
+	case req.Host != f.host: // A site's own name may be made to point here.
 		http.Error(w, "Open the address exactly as the terminal shows it.", http.StatusMisdirectedRequest)
 	case !start && !done:
 		http.Error(w, "Open the address exactly as the terminal shows it.", http.StatusNotFound)
@@ -76,7 +76,7 @@ func (f *flow) answer(w http.ResponseWriter, req *http.Request, start bool) {
 func (p page) show(w http.ResponseWriter, status int, name string) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_ = pages().ExecuteTemplate(w, name, p) // the browser may have gone
+	_ = pages().ExecuteTemplate(w, name, p) // The browser may have gone.
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }

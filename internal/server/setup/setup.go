@@ -40,9 +40,9 @@ type flow struct {
 	manifest          string
 	ended             chan struct{}
 
-	mu       sync.Mutex // held throughout an exchange, and guards what follows
+	mu       sync.Mutex // mu guards the fields below, and is held throughout an exchange.
 	over     bool
-	returned bool // the browser is back from GitHub, so the App exists
+	returned bool // The browser is back from GitHub, so the App exists.
 	app      App
 	err      error
 }

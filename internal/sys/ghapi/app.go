@@ -17,7 +17,7 @@ type App struct {
 	id        int64
 	key       *rsa.PrivateKey
 	apiURL    string
-	transport http.RoundTripper // shared by all clients, so that connections are reused
+	transport http.RoundTripper // All clients share it, so that connections are reused.
 	api       *gh.Client
 }
 
@@ -72,7 +72,7 @@ type Delivery struct {
 	Repository    int64
 	At            time.Time
 	Accepted      bool
-	Again         bool // it is not the first try
+	Again         bool // Again says that this is a redelivery.
 }
 
 // Deliveries calls visit for each of the App's deliveries, newest first, until it returns false.

@@ -15,10 +15,10 @@ type Pull struct {
 	Number int
 	Open   bool
 	Merged bool
-	Fork   bool // its branch is in another repository, or in one that is gone
+	Fork   bool // Fork says that the branch is in another repository, or a deleted one.
 	Branch string
 	Head   string
-	Base   string // the branch that it is to be merged into
+	Base   string // Base is the branch that it is to be merged into.
 }
 
 // Declined reports whether the pull request was closed without being merged.

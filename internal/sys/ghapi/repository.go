@@ -23,8 +23,8 @@ func (c *Client) CanWrite(ctx context.Context, user string) (bool, error) {
 type Status struct {
 	Commit      string
 	Context     string
-	State       string // pending, success, failure or error
-	Description string // at most 140 characters, none of four bytes
+	State       string // State is pending, success, failure or error.
+	Description string // GitHub takes at most 140 characters, none of four bytes.
 	URL         string
 }
 

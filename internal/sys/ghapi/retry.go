@@ -66,7 +66,7 @@ const rateLimit = "rate limit"
 
 // peek returns the start of a response's body, and leaves it to be read.
 func peek(resp *http.Response) []byte {
-	start, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // the next reader meets the error too
+	start, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // The next reader meets the error too.
 	resp.Body = struct {
 		io.Reader
 		io.Closer

@@ -95,7 +95,7 @@ func (c *Client) FailedJobs(ctx context.Context, run int64) ([]string, error) {
 
 // A FailedRun is a workflow run that failed.
 type FailedRun struct {
-	Workflow                   string // the path of its file
+	Workflow                   string // Workflow is the path of the workflow's file.
 	Event, Branch, Commit, URL string
 	Began                      time.Time
 }
@@ -108,7 +108,7 @@ func (c *Client) FailedRuns(ctx context.Context) (runs []FailedRun, err error) {
 		return nil, explain(err, "actions: read", "list the failed workflow runs")
 	}
 	for _, run := range list.WorkflowRuns {
-		file, _, _ := strings.Cut(run.GetPath(), "@") // a ref may follow
+		file, _, _ := strings.Cut(run.GetPath(), "@") // A ref may follow.
 		runs = append(runs, FailedRun{file, run.GetEvent(), run.GetHeadBranch(), run.GetHeadSHA(), run.GetHTMLURL(), run.GetCreatedAt().Time})
 	}
 	return runs, nil

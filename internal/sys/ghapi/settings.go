@@ -68,7 +68,7 @@ func (c *Client) Secrets(ctx context.Context) (names []string, err error) {
 	for _, path := range []string{"/actions/secrets", "/actions/organization-secrets"} {
 		list, err := setting[struct{ Secrets []struct{ Name string } }](ctx, c, path+"?per_page=100", "the secrets' names")
 		if err != nil && path == "/actions/secrets" {
-			return nil, err // the other fails where there is no organisation
+			return nil, err // Only the second call may fail, where there is no organisation.
 		}
 		for _, s := range list.Secrets {
 			names = append(names, s.Name)
@@ -86,7 +86,7 @@ const Protection = "branch protection"
 func (c *Client) Rules(ctx context.Context, branch string) (kinds []string, err error) {
 	rules, err := setting[[]struct{ Type string }](ctx, c, "/rules/branches/"+url.PathEscape(branch)+"?per_page=100", "the rules")
 	if errors.Is(err, errNotInPlan) {
-		return nil, nil // such a repository can have no rule of either kind
+		return nil, nil // Such a repository can have no rule of either kind.
 	}
 	for _, r := range rules {
 		kinds = append(kinds, r.Type)
