@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/workflow"
@@ -124,58 +123,4 @@ func (s workflowSet) commonGaps() (texts []string) {
 		texts = append(texts, "nothing revives a lost run or ends a long wait; under `on`, add `schedule: ["+sweepCron+"]`")
 	}
 	return texts
-}
-
-func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
-	on, file := l.On, s[0].File
-	add := func(format string, args ...any) {
-		gaps = append(gaps, Gap{File: l.File, Text: fmt.Sprintf(format, args...)})
-	}
-	for _, line := range on.Schedule {
-		fix := fmt.Sprintf("add `- %s` under `on.schedule` in %s", cronEntry(line), file)
-		if late, wakes := lateness(line, s.schedule()); !wakes {
-			add("no workflow runs on a schedule, so this loop never starts on its own; %s", fix)
-		} else if late >= shortestCron {
-			text := fmt.Sprintf("it will start up to %s late, at the workflow's first scheduled run after its time; to start on time, %s", spec.Duration(late), fix)
-			gaps = append(gaps, Gap{File: l.File, Text: text, Tolerable: true})
-		}
-	}
-	if on.Push != nil {
-		entry := pushEntry([]spec.Push{*on.Push}, defaultBranch)
-		if !s.has("push", func(workflow.Event) bool { return true }) {
-			add("no push reaches this loop; add `push: %s` under `on` in %s", entry, file)
-		} else if !s.hearsAll(*on.Push, defaultBranch) {
-			add("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry)
-		}
-	}
-	if on.Labels != nil && !s.has("issues", ofType("labeled")) {
-		add("no label reaches this loop; add `%s` under `on` in %s", labelTrigger, file)
-	}
-	return gaps
-}
-
-// lateness is the longest that one of a loop's slots waits for the workflow,
-// any scheduled run of which starts every loop that is due.
-func lateness(line spec.Schedule, cron spec.Triggers) (longest time.Duration, wakes bool) {
-	for _, slot := range slotsOf(line) {
-		next := cron.NextSlot(slot.Add(-time.Second))
-		if next.IsZero() {
-			return 0, false
-		}
-		longest = max(longest, next.Sub(slot))
-	}
-	return longest, true
-}
-
-// hearsAll tries a sample of each of the loop's patterns on the workflows' filters.
-func (s workflowSet) hearsAll(p spec.Push, defaultBranch string) bool {
-	sample := strings.NewReplacer("**", "any/any", "*", "any").Replace
-	for _, branch := range branchesOf(p, defaultBranch) {
-		for _, file := range pathsOf(p) {
-			if !s.has("push", func(e workflow.Event) bool { return e.AcceptsPush(sample(widened(branch)), sample(file)) }) {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -126,16 +126,3 @@ func limitsText(l spec.Limits) string {
 	}
 	return m.String()
 }
-
-func triggersText(on spec.Triggers) string {
-	m := mapping{}.with("schedule", list(on.Schedule, func(s spec.Schedule) string {
-		if s.Timezone == "" {
-			return word(s.Cron)
-		}
-		return mapping{}.with("cron", word(s.Cron)).with("timezone", word(s.Timezone)).String()
-	}))
-	if p := on.Push; p != nil {
-		m = m.with("push", "{"+strings.Join(mapping{}.with("branches", list(p.Branches, word)).with("paths", list(p.Paths, word)), ", ")+"}")
-	}
-	return m.with("issues", mapping{}.with("labels", list(on.Labels, word)).String()).String()
-}
