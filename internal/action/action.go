@@ -41,7 +41,7 @@ type step struct {
 	engine *engine.Engine
 	mirror *mirror.Mirror
 
-	reception *intake.Handler
+	handler *intake.Handler
 
 	run store.Run // the one that the step's outputs speak of, if any
 	// ticked is whether the step was to advance that run, and not only to tell of it.
@@ -91,12 +91,12 @@ func (st *step) open(ctx context.Context) (err error) {
 	})
 	st.store, st.engine.Claimed = st.engine.Store, st.show
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
-	st.reception = &intake.Handler{
+	st.handler = &intake.Handler{
 		Forge: st.api, Store: st.store, Commands: command.Service{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
 		Source: st.remote, Conclude: st.engine.Conclude, Engine: st.engine, Workflow: st.workflow,
 		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Invalid: st.invalid},
 	}
-	st.engine.Closed = st.reception.Closed
+	st.engine.Closed = st.handler.Closed
 
 	err = st.tellOfLoss(ctx, st.perform(ctx))
 	st.log.Stop()

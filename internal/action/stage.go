@@ -93,7 +93,7 @@ func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error
 }
 
 func (st *step) settle(ctx context.Context, ticket loop.Address) error {
-	if err := st.reception.FindDefault(ctx); err != nil {
+	if err := st.handler.FindDefault(ctx); err != nil {
 		return err
 	}
 	after, err := st.engine.SettleJob(ctx, ticket, artifactOf[engine.ExecuteArtifact](execute), artifactOf[engine.VerifyArtifact](verify))

@@ -22,7 +22,7 @@ func (st *step) handle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := st.reception.Handle(ctx, event)
+	result, err := st.handler.Handle(ctx, event)
 	if result.Run.ID == "" {
 		return err
 	}
@@ -41,10 +41,10 @@ func (st *step) tick(ctx context.Context) (err error) {
 		st.log.Note("Nothing to do: the run has ended.")
 		return nil
 	}
-	if st.run.State, err = st.reception.CancelIfClosed(ctx, st.run.State); err != nil {
+	if st.run.State, err = st.handler.CancelIfClosed(ctx, st.run.State); err != nil {
 		return err
 	}
-	if st.run.State, err = st.reception.Define(ctx, st.run.State); err != nil && st.run.Ending != nil {
+	if st.run.State, err = st.handler.Define(ctx, st.run.State); err != nil && st.run.Ending != nil {
 		return errors.Join(err, st.finish(ctx, at))
 	} else if err != nil {
 		return err
@@ -91,12 +91,12 @@ func (st *step) tellOfLoss(ctx context.Context, err error) error {
 
 // finish shows a run and arms its next tick.
 func (st *step) finish(ctx context.Context, at loop.Address) (err error) {
-	st.run, err = st.reception.Finish(ctx, at)
+	st.run, err = st.handler.Finish(ctx, at)
 	if refused := st.run.Pull.Refused; refused != "" {
 		st.log.Warn(fmt.Sprintf("The result is on the branch %s, with no pull request: %s.", st.run.Pushed.Branch, refused))
 	}
 	if st.dailyCost > 0 {
-		err = errors.Join(err, st.reception.ReconcileDeferred(ctx))
+		err = errors.Join(err, st.handler.ReconcileDeferred(ctx))
 	}
 	return err
 }

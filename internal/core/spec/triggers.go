@@ -43,7 +43,10 @@ func (t Triggers) Equal(other Triggers) bool {
 }
 
 // Any reports whether there is a trigger at all.
-func (t Triggers) Any() bool { return len(t.Schedule) > 0 || t.Push != nil || len(t.Labels) > 0 }
+func (t Triggers) Any() bool { return len(t.Schedule) > 0 || t.AnyEvent() }
+
+// AnyEvent reports whether an event on GitHub, and not only the clock, starts the loop.
+func (t Triggers) AnyEvent() bool { return t.Push != nil || len(t.Labels) > 0 }
 
 func (d *decoder) triggers(n *node) (t Triggers) {
 	zone := ""

@@ -172,7 +172,7 @@ func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook,
 	all := v.Cache.loops
 	defer func() { v.Cache.loops = all }()
 	v.Cache.loops = slices.DeleteFunc(slices.Clone(all), func(l intake.TriggeredLoop) bool {
-		return l.On.Push == nil && len(l.On.Labels) == 0 || webhook.At.Before(shared.WatchedSince(l.Name).Truncate(time.Second))
+		return !l.On.AnyEvent() || webhook.At.Before(shared.WatchedSince(l.Name).Truncate(time.Second))
 	})
 	beforeCursor := shared.App.Bot != "" && webhook.At.Before(shared.App.Since.Add(time.Minute))
 	if needed := webhook.Recovery == ByPayload && len(v.Cache.loops) > 0 || webhook.Recovery == ByComment && beforeCursor; !needed {
