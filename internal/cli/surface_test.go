@@ -93,7 +93,6 @@ func surface(t *testing.T) (all []string) {
 		{"route", "internal/server/server.go", `"(/[a-z]+)"`},
 		{"reason", "internal/core/loop/state.go", `Reason = "([a-z-]+)"`},
 		{"event", "internal/core/loop/event.go", `"(\w+)": +\w+\{\},`},
-		{"event", "internal/core/loop/*.go", `Type\(\) string +{ return "(\w+)"`},
 		{"event", "internal/mcp/journal/entry.go", `Type\(\) string +{ return "(\w+)"`},
 		{"variable", "internal/server/config.go", `"(LOOPTICK_\w+)"`},
 		{"variable", "internal/engine/*.go", `"(LOOPTICK_\w+)=`},

@@ -158,8 +158,8 @@ type Spawned struct {
 }
 
 func (p Spawned) apply(s *State, _ Event) error {
-	if s.Baseline == nil {
-		return errors.New("a run cannot start a child before its base is verified")
+	if s.Baseline == nil || len(s.Children.Rounds) == 0 {
+		return errors.New("a run can start a child only in a round, and once its base is verified")
 	}
 	b := &s.Children
 	b.List = append(slices.Clip(b.List), Child{ChildSpec: p.ChildSpec, Number: len(b.List) + 1, Round: len(b.Rounds)})

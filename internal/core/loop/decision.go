@@ -51,7 +51,7 @@ type Part struct {
 	Checks []string `json:"checks,omitempty"`
 }
 
-// CheckForm says what is wrong with an action whatever the run's state.
+// CheckForm returns an error if the action is invalid in any state.
 func (d Decision) CheckForm() error {
 	switch {
 	case !slices.Contains([]Action{Spawn, Resume, Update, Kill, Finish}, d.Action):

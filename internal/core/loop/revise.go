@@ -116,7 +116,7 @@ func normalized(line string) string {
 
 var bullet = regexp.MustCompile(`(?m)^\s*([-*]|\d+[.)])\s`)
 
-// MissingLines returns those of wanted that are not in have.
+// MissingLines returns the lines of wanted that are not in have, ignoring case, spacing and list markers.
 func MissingLines(have, wanted []string) (lacks []string) {
 	for _, w := range wanted {
 		if normalized(w) != "" && !slices.ContainsFunc(have, func(h string) bool { return normalized(h) == normalized(w) }) {

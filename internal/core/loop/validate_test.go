@@ -2,10 +2,14 @@ package loop_test
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -52,4 +56,32 @@ func TestFoldAcceptsWhatAddRefuses(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Fold checks few rules, so neither it nor Next may panic on an order of events that no tick would write.
+func TestFoldSurvivesAnyOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		def := anyDefinition(t)
+		def.Supervise = spec.Supervise{Mode: rapid.SampledFrom([]spec.Mode{"", "", spec.Race, spec.Evolve, spec.Bilevel}).Draw(t, "mode"), Width: 2, Rounds: 2}
+		d := newDriver(def)
+		log, s := d.New, d.State
+		for range 40 {
+			work := rapid.SampledFrom([]loop.Work{loop.Verify, loop.Attempt, loop.Plan, loop.Revise, loop.Deliberate, loop.Learn}).Draw(t, "work")
+			p := rapid.SampledFrom([]loop.Payload{
+				loop.Claimed{Work: work}, loop.Settled{}, loop.Lost{}, loop.Faulted{}, loop.Noted{Work: work}, loop.Gated{Stage: work},
+				loop.Executed{Attempt: s.Attempts + 1, Commit: d.commit("work")}, loop.Verified{Commit: s.Subject(), Outcome: loop.Outcome{Kept: true}},
+				loop.Suspended{Commit: s.Subject()}, loop.Evaluated{}, loop.Moved{Base: d.commit("base")}, loop.Woken{Base: d.commit("base")},
+				loop.Reviewed{Commit: s.Head().SHA}, loop.Accepted{Commit: s.Head().SHA}, loop.Delivered{Commit: s.Head().SHA},
+				loop.Ended{Phase: loop.Escalated, Reason: loop.ReasonBlocked}, loop.Ended{Phase: loop.Done, Reason: loop.ReasonVerified},
+				loop.Continued{Limits: s.Def.Limits}, loop.Paused{By: "writer"}, loop.Resumed{}, loop.Forced{}, loop.Deferred{}, loop.BaseMoved{},
+				loop.Changed{After: spec.Definition{Agent: def.Agent, Limits: def.Limits}}, loop.Handed{}, loop.Replanned{}, loop.Convened{Members: def.Next},
+				loop.RoundBegan{}, loop.RoundEnded{}, loop.Spawned{}, loop.Returned{Child: 1}, loop.Adopted{Child: 1, Commit: d.commit("child")},
+			}).Draw(t, "event")
+			longer := slices.Concat(log, []loop.Event{{Loop: s.ID, Seq: s.Seq + 1, At: d.Now, Payload: p}})
+			if after, err := loop.Fold(longer); err == nil {
+				log, s = longer, after
+				s.Next(d.Now)
+			}
+		}
+	})
 }
