@@ -36,7 +36,7 @@ type pipeline struct {
 }
 
 func (e *Engine) newPipeline(s loop.State, w Worker) *pipeline {
-	return &pipeline{Engine: e, worker: w, draft: loop.NewDraft(s, time.Now(), "")}
+	return &pipeline{Engine: e, worker: w, draft: loop.NewPreview(s, time.Now())}
 }
 
 // run does the work that the lease is for.

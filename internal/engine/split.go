@@ -134,7 +134,7 @@ func (e *Engine) lost(job string, cause error) error {
 }
 
 func withAttempt(s loop.State, executed loop.Executed) loop.State {
-	draft := loop.NewDraft(s, time.Now(), "")
+	draft := loop.NewPreview(s, time.Now())
 	draft.Add(executed)
 	return draft.State
 }

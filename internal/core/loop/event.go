@@ -199,13 +199,22 @@ type Draft struct {
 	New []Event
 	Now time.Time
 
-	nonce string
-	err   error
+	nonce   string
+	preview bool
+	err     error
 }
 
 // NewDraft begins to extend s. The nonce makes the new events' ids unique.
 func NewDraft(s State, now time.Time, nonce string) *Draft {
 	return &Draft{State: s, Now: now.UTC().Truncate(time.Millisecond), nonce: nonce}
+}
+
+// NewPreview returns a draft that is never stored, and so skips validation. A tick uses
+// it to build on its own results, even if the run has been cancelled meanwhile.
+func NewPreview(s State, now time.Time) *Draft {
+	d := NewDraft(s, now, "")
+	d.preview = true
+	return d
 }
 
 // Add validates and appends events. Once one is refused, it adds no more, and Err says why.
@@ -224,7 +233,7 @@ func (d *Draft) add(e Event) error {
 	if err := after.apply(e); err != nil {
 		return err
 	}
-	if err := d.validate(e.Payload); err != nil {
+	if err := d.validate(e.Payload); err != nil && !d.preview {
 		return e.refused(err)
 	}
 	d.State, d.New = after, append(d.New, e)

@@ -85,3 +85,13 @@ func TestFoldSurvivesAnyOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestPreviewBuildsOnObsoleteWork(t *testing.T) {
+	d := newDriver(definition(t, ""))
+	d.claim()
+	d.Add(loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled})
+	preview := loop.NewPreview(d.State, d.Now)
+	if preview.Add(loop.Verified{Commit: d.Base.SHA}); preview.Err() != nil || preview.Baseline == nil {
+		t.Errorf("the preview lacks the verdict (%v)", preview.Err())
+	}
+}
