@@ -38,30 +38,30 @@ func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *e
 		},
 	})
 	engine.Store, engine.Worker = state, worker{p}
-	reception := &intake.Handler{
+	handler := &intake.Handler{
 		Forge: api, Store: state, Source: remote{p}, Commands: command.Service{Store: state}, Log: silent{}, Conclude: engine.Conclude, Workflow: workflowFile,
 		Mirror: &mirror.Mirror{Forge: api, Store: state, Repository: "https://forge.test/acme/app", Holder: holder, Abandoned: engine.Abandoned},
 	}
-	engine.Closed = reception.Closed
-	return reception, engine
+	engine.Closed = handler.Closed
+	return handler, engine
 }
 
 // step is a workflow run.
 func (p *process) step(ctx context.Context, id int64, event intake.Event) error {
-	reception, engine := p.connect(loop.Holder{WorkflowRun: id, RunAttempt: 1}, ghapi.WorkflowBot)
-	reception.Step.Running = workflowFile
-	engine.Claimed = func(ctx context.Context, s loop.State) { _, _ = reception.Mirror.Show(ctx, s.Address()) }
-	result, err := reception.Handle(ctx, event)
+	handler, engine := p.connect(loop.Holder{WorkflowRun: id, RunAttempt: 1}, ghapi.WorkflowBot)
+	handler.Step.Running = workflowFile
+	engine.Claimed = func(ctx context.Context, s loop.State) { _, _ = handler.Mirror.Show(ctx, s.Address()) }
+	result, err := handler.Handle(ctx, event)
 	if !result.Tick {
 		return err
 	}
-	run, loadErr := reception.Store.Load(ctx, result.Run)
+	run, loadErr := handler.Store.Load(ctx, result.Run)
 	if loadErr != nil || !run.Indexed() {
 		return errors.Join(err, loadErr)
 	}
-	s, err := reception.CancelIfClosed(ctx, run.State)
+	s, err := handler.CancelIfClosed(ctx, run.State)
 	if err == nil {
-		s, err = reception.Define(ctx, s)
+		s, err = handler.Define(ctx, s)
 	}
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 	if err != nil && after.Position <= s.Position {
 		return err
 	}
-	_, finishErr := reception.Finish(ctx, s.Address())
+	_, finishErr := handler.Finish(ctx, s.Address())
 	return errors.Join(err, finishErr)
 }
 
@@ -89,9 +89,9 @@ type replica struct {
 }
 
 func (p *process) visit(ctx context.Context, r *replica, errand app.SyncRequest) error {
-	reception, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
-	reception.Mirror.Self = appBot
-	visitor := app.Visitor{Handler: reception, Bot: appBot, Installation: 1, Cache: &r.memory}
+	handler, _ := p.connect(loop.Holder{Host: "server", PID: r.birth}, appBot)
+	handler.Mirror.Self = appBot
+	visitor := app.Visitor{Handler: handler, Bot: appBot, Installation: 1, Cache: &r.memory}
 	_, err := visitor.Visit(ctx, errand)
 	return err
 }
