@@ -36,8 +36,7 @@ func (h *Harness) adopt(u *unit, measures bool) {
 			workGlobs[c.glob] = true
 			h.work[c.path], h.started[c.path] = true, true
 			h.checkers[c.path] = h.checkers[c.path] || c.checks
-			unquestioned := !c.sourced && !c.examined && !measures && u.inert() && !u.times && !u.decides() && testRule(u.path) == ""
-			h.builds[c.path] = unquestioned && !c.closed() && h.isShell(c.path)
+			h.builds[c.path] = isPlainStep(u, c, measures) && !c.closed() && h.isShell(c.path)
 			h.sourced[c.path] = h.sourced[c.path] || c.sourced
 		}
 	}
@@ -46,6 +45,11 @@ func (h *Harness) adopt(u *unit, measures bool) {
 			h.mark(c.glob, ruleScript)
 		}
 	}
+}
+
+// isPlainStep reports whether u only runs c and passes its exit status on.
+func isPlainStep(u *unit, c call, measures bool) bool {
+	return !c.sourced && !c.examined && !measures && u.inert() && !u.times && !u.decides() && testRule(u.path) == ""
 }
 
 // gates reports whether a make rule or npm script passes judgement, where others build.
@@ -60,9 +64,7 @@ func (h *Harness) judges(caller *unit, c call) bool {
 	case testRule(c.path) != "":
 		return !h.tries(caller, c)
 	case !h.base.has(c.path):
-		// What the check needs and lacks is the work. What it can do without is a way in.
-		_, optional := caller.probes[c.path]
-		return (optional || c.glob != "") && !c.examined && (caller.runs || named(c.path, localWords))
+		return isOptionalOverride(caller, c)
 	case c.runs:
 		return true
 	case c.sourced:
@@ -70,13 +72,12 @@ func (h *Harness) judges(caller *unit, c call) bool {
 	}
 	examined := slices.ContainsFunc(caller.calls, func(o call) bool { return o.path == c.path && o.examined })
 	fromTest := caller.path != "" && testRule(caller.path) != ""
-	driver := named(c.path, driverWords) || path.Base(c.path) == "main.go" && (named(path.Dir(c.path), driverWords) ||
-		toolsFolder(c.path) != "" && c.compares && c.inert() && !examined)
-	// A relay has a neutral name, and no opinion of its own.
+	driver := isDriver(c, examined)
+	// A relay is a script that has a neutral name and makes no comparison itself.
 	relay := caller.path != "" && !fromTest && !named(caller.path, driverWords) && !caller.decides()
 	switch {
-	case examined && (fromTest || caller.path == "" || caller.compares || caller.acts || len(caller.calls) > 1):
-		return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
+	case examined && testsOutput(caller, fromTest):
+		return drivesTests(c, driver, fromTest)
 	case fromTest && c.args:
 		return false
 	case c.closed() && (fromTest || c.args):
@@ -84,18 +85,63 @@ func (h *Harness) judges(caller *unit, c call) bool {
 	case c.refers, driver && (!fromTest || c.drives()):
 		return true
 	case c.closed():
-		// It is what is to be mended, unless it ends a chain that has no other test.
-		return c.fails && !c.compares && relay && !named(c.path, programWords)
-	case named(c.path, programWords) && (stem(c.path) != "main" || fromTest || !h.isShell(c.path) || !c.inert() || c.args):
+		return endsChainInFailure(c, relay)
+	case h.isNamedLikeProgram(c, fromTest):
 		return false
 	}
-	// A script that changes nothing and whose output goes unread is there for its verdict.
-	heeded := !caller.decides() || !fromTest && c.inert() && !c.args
-	return c.captures() && c.compares || c.decides() && heeded || c.triesLibrary() || relay && c.awaits && c.inert() ||
-		named(c.path, vagueWords) && c.drives() && !caller.asserts && !fromTest ||
-		heeded && slices.ContainsFunc(c.calls, func(o call) bool {
-			return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o)) || h.sourcesVerdict(c.unit, o)
-		})
+	// The script's exit status counts unless the caller decides for itself. Even then it
+	// counts if the script changes nothing, because it can have no other purpose.
+	statusCounts := !caller.decides() || !fromTest && c.inert() && !c.args
+	return c.comparesOutput() || c.decides() && statusCounts || c.triesLibrary() || requiresMissingFile(c, relay) ||
+		isNamedLikeRunner(caller, c, fromTest) || statusCounts && h.startsHarness(c)
+}
+
+// isOptionalOverride reports whether a file that base lacks is harness. A missing required
+// file is the agent's to write, but creating an optional one could override the tests.
+func isOptionalOverride(caller *unit, c call) bool {
+	_, optional := caller.probes[c.path]
+	return (optional || c.glob != "") && !c.examined && (caller.runs || named(c.path, localWords))
+}
+
+// isDriver reports whether c is named like a checker, or is a Go tool that only compares.
+func isDriver(c call, examined bool) bool {
+	return named(c.path, driverWords) || path.Base(c.path) == "main.go" && (named(path.Dir(c.path), driverWords) ||
+		toolsFolder(c.path) != "" && c.compares && c.inert() && !examined)
+}
+
+// testsOutput reports whether a caller that captures a script's output does so to test the script.
+func testsOutput(caller *unit, fromTest bool) bool {
+	return fromTest || caller.path == "" || caller.compares || caller.acts || len(caller.calls) > 1
+}
+
+// drivesTests reports whether a script runs tests itself, although its caller examines its output.
+func drivesTests(c call, driver, fromTest bool) bool {
+	return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
+}
+
+// endsChainInFailure reports whether a script that can only fail is the sole test of a chain of scripts.
+func endsChainInFailure(c call, relay bool) bool {
+	return c.fails && !c.compares && relay && !named(c.path, programWords)
+}
+
+// isNamedLikeProgram reports whether c is named like the product. A main.sh that changes nothing is exempt.
+func (h *Harness) isNamedLikeProgram(c call, fromTest bool) bool {
+	return named(c.path, programWords) && (stem(c.path) != "main" || fromTest || !h.isShell(c.path) || !c.inert() || c.args)
+}
+
+// requiresMissingFile reports whether a relay leaves its result to a script that tests for a file that base lacks.
+func requiresMissingFile(c call, relay bool) bool { return relay && c.awaits && c.inert() }
+
+// isNamedLikeRunner reports whether c has a name such as run.sh, starts other scripts and is not under test.
+func isNamedLikeRunner(caller *unit, c call, fromTest bool) bool {
+	return named(c.path, vagueWords) && c.drives() && !caller.asserts && !fromTest
+}
+
+// startsHarness reports whether c leaves its result to another script, make rule or npm script of the harness.
+func (h *Harness) startsHarness(c call) bool {
+	return slices.ContainsFunc(c.calls, func(o call) bool {
+		return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o)) || h.sourcesVerdict(c.unit, o)
+	})
 }
 
 // sourcesVerdict reports whether caller leaves its verdict to a shell file that it loads.

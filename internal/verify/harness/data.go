@@ -19,7 +19,12 @@ func (h *Harness) onlySubject(u *unit, p string) bool {
 	case isCode(p), testExts[ext], fixtureExts[ext], named(p, fixtureWords), strings.ContainsAny(p, globChars), testRule(path.Dir(p)+"/x") != "":
 		return false
 	}
-	return u.searches[p] && !u.opens[p] || !slices.ContainsFunc(u.reads, func(other string) bool {
+	return u.searches[p] && !u.opens[p] || !h.readsAnotherPath(u, p)
+}
+
+// readsAnotherPath reports whether u reads a file or folder other than p.
+func (h *Harness) readsAnotherPath(u *unit, p string) bool {
+	return slices.ContainsFunc(u.reads, func(other string) bool {
 		return other != p && (h.base.has(other) || u.opens[other] || fileName.MatchString(other) || other != "." && len(h.under(other+"/")) > 0)
 	})
 }
@@ -46,6 +51,11 @@ func (h *Harness) isFixture(u *unit, p string) bool {
 	case diffed:
 		return u.drives() && plainExts[path.Ext(p)]
 	}
+	return h.listsTests(u, p)
+}
+
+// listsTests reports whether the first entry in p is the name or the path of a test.
+func (h *Harness) listsTests(u *unit, p string) bool {
 	first, _, _ := strings.Cut(strings.TrimSpace(comments.ReplaceAllString(h.base.text(p), "")), "\n")
 	return u.path != "" && testName.MatchString(first) || h.base.has(path.Clean(first)) && testRule(first) != ""
 }

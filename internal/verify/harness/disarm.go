@@ -35,7 +35,8 @@ func (h *Harness) Disarm(attempt Tree, changed []string) []Reset {
 		}
 		selfTesting := h.work[p] && ext != ".sh" && h.finder(p) != nil
 		linked := compiledExts[ext] && ext != ".java"
-		if !h.sourced[p] && !selfTesting && !linked && !loads.files[p] {
+		inTestProcess := h.sourced[p] || selfTesting || linked || loads.files[p]
+		if !inTestProcess {
 			continue
 		}
 		// A file that also runs as a program may well exit, but not as it loads.
@@ -75,7 +76,7 @@ func disarm(ext, before, after string, program bool) string {
 		}
 		isNew := count[line] > 0 && !pairs[previous+"\n"+line]
 		previous = line
-		if !isNew || mainGuard.MatchString(owner) || program && !top && !atLoadTime.MatchString(owner) {
+		if !isNew || runsOnlyAsProgram(owner, top, program) {
 			continue
 		}
 		for _, e := range exits {
@@ -85,6 +86,11 @@ func disarm(ext, before, after string, program bool) string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// runsOnlyAsProgram reports whether a line of the top-level statement owner does not run when its file is imported.
+func runsOnlyAsProgram(owner string, top, program bool) bool {
+	return mainGuard.MatchString(owner) || program && !top && !atLoadTime.MatchString(owner)
 }
 
 // loading is how the tests use the work, as far as names tell.

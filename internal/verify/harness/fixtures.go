@@ -27,8 +27,7 @@ func (h *Harness) isTestData(attempt Tree, p string) bool {
 		return false
 	}
 	h.readTests()
-	if !slices.ContainsFunc(strings.Split(p, "/"), func(e string) bool { return h.mentions.byTests[e] && !h.workMentions(e) }) ||
-		h.workMentions(name) || h.workMentions(path.Base(path.Dir(p))) {
+	if !h.onlyTestsMention(p) {
 		return false
 	}
 	if slices.ContainsFunc(strings.Split(path.Dir(p), "/"), func(dir string) bool { return shippedDirs[dir] }) {
@@ -37,6 +36,12 @@ func (h *Harness) isTestData(attempt Tree, p string) bool {
 	before := h.base.text(p)
 	table := h.mentions.included[name] && (plainExts[ext] || ext == ".inc") && !cCode.MatchString(before)
 	return table || !attempt.has(p) || onlyLosesLines(before, attempt.text(p)) || h.isCase(p)
+}
+
+// onlyTestsMention reports whether the tests quote a part of p, and the work quotes neither its name nor its folder.
+func (h *Harness) onlyTestsMention(p string) bool {
+	return slices.ContainsFunc(strings.Split(p, "/"), func(e string) bool { return h.mentions.byTests[e] && !h.workMentions(e) }) &&
+		!h.workMentions(path.Base(p)) && !h.workMentions(path.Base(path.Dir(p)))
 }
 
 // isCase reports whether p is named as an input or a result, or lies beside an input.

@@ -63,8 +63,7 @@ func (s *scanner) foreign(text string) {
 	for _, p := range imports {
 		library := newUnit(p)
 		// The work's own imports are not followed: they are most of the repository.
-		if source := s.h.base.text(p); testRule(p) != "" || named(p, driverWords) || named(p, vagueWords) ||
-			testRule(s.u.path) == "" && !assertion.MatchString(text) && spawns.MatchString(source) {
+		if source := s.h.base.text(p); s.mayImportHarness(text, p, source) {
 			library = s.file(p, nil, false)
 		} else {
 			library.funcs = captured(definition, source)
@@ -79,6 +78,13 @@ func (s *scanner) foreign(text string) {
 	bare := !slices.ContainsFunc(s.u.funcs, func(f string) bool { return f != "main" && !called(f, helperFuncs) })
 	s.u.asserts = s.u.asserts || assertion.MatchString(text) && (len(imports) > 0 || bare) ||
 		bare && !s.u.acts && exitOnComparison.MatchString(text) && !takesInput.MatchString(text)
+}
+
+// mayImportHarness reports whether the module p, which the script text imports, may be harness:
+// it is named like a test or a runner, or it starts commands for a script that asserts nothing.
+func (s *scanner) mayImportHarness(text, p, source string) bool {
+	return testRule(p) != "" || named(p, driverWords) || named(p, vagueWords) ||
+		testRule(s.u.path) == "" && !assertion.MatchString(text) && spawns.MatchString(source)
 }
 
 func (s *scanner) imports(text string) []string {

@@ -131,11 +131,16 @@ func (h *Harness) followLinks() {
 // Fixed reports whether p is a test, fixture or harness script of base, which
 // running the setup or the checks has no business rewriting.
 func (h *Harness) Fixed(p string) bool {
-	switch ext := path.Ext(p); {
-	case !h.base.has(p), h.isSubject(p), isManifest(p), ext == ".lock", ext == ".sum", ext == ".pyc", ext == ".class",
-		strings.HasSuffix(stem(p), "-lock"), !isCode(p) && named(p, outputWords) && !named(p, wantWords):
+	if !h.base.has(p) || h.isSubject(p) || isWrittenByTools(p) {
 		return false
 	}
 	rule := h.marks[p]
 	return testRule(p) != "" || rule == ruleScript || rule == ruleFixture || rule == ruleLink || path.Base(p) == "conftest.py"
+}
+
+// isWrittenByTools reports whether p is a manifest, lock file, compiled file or report.
+func isWrittenByTools(p string) bool {
+	ext := path.Ext(p)
+	return isManifest(p) || ext == ".lock" || ext == ".sum" || ext == ".pyc" || ext == ".class" ||
+		strings.HasSuffix(stem(p), "-lock") || !isCode(p) && named(p, outputWords) && !named(p, wantWords)
 }

@@ -178,11 +178,16 @@ func (m *makeMerger) guarded(st statement) bool {
 		return m.vars[st.variable] || makeSpecials[st.variable] || strings.ContainsAny(st.variable, ".$")
 	case st.targets != "":
 		return m.targets[st.targets] || slices.ContainsFunc(strings.Fields(m.is.expand(st.targets, set{})), func(t string) bool {
-			return m.targets[t] || t == "%" || t[0] == '.' && !strings.Contains(t, "/") && !suffixRule.MatchString(t) ||
-				strings.EqualFold(t, "makefile") || m.base.has(t) && testRule(t) != ""
+			return m.targets[t] || m.isSpecialTarget(t)
 		})
 	}
 	return true
+}
+
+// isSpecialTarget reports whether a rule for t could change every rule, or rewrite the makefile or a test.
+func (m *makeMerger) isSpecialTarget(t string) bool {
+	return t == "%" || t[0] == '.' && !strings.Contains(t, "/") && !suffixRule.MatchString(t) ||
+		strings.EqualFold(t, "makefile") || m.base.has(t) && testRule(t) != ""
 }
 
 func (m *makeMerger) allowsEdit(was, is statement) bool {

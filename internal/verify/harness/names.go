@@ -64,12 +64,9 @@ func testRule(p string) string {
 	for dir := range strings.SplitSeq(path.Dir(p), "/") {
 		switch w := words(dir); {
 		case len(w) == 0:
-		case fixtureDirs[dir] && (!isCode(p) || dir == "testdata" || dir[0] == '_' || dir == "fixtures" && isScript(p)):
+		case isFixtureFolder(dir, p):
 			return ruleFixture
-		case testWords[w[len(w)-1]], helperWords[w[len(w)-1]],
-			testWords[w[0]] && (!isCode(p) || supportWords[w[len(w)-1]] || w[len(w)-1] == "utils"):
-			return rule
-		case specDirs[dir] && (isScript(p) && ext != ".py" || dir == "benches"):
+		case isTestFolder(w, p), isSpecFolder(dir, p):
 			return rule
 		}
 	}
@@ -80,12 +77,33 @@ func testRule(p string) string {
 			return ruleTest
 		}
 	case proseExts[ext]:
-	case testExts[ext], marked(stem(p)), fixtureExts[ext],
-		!isCode(p) && named(p, fixtureWords),
-		isCode(p) && len(w) > 1 && (w[len(w)-1] == "spec" && ext != ".py" && !compiledExts[ext] || strings.HasSuffix(p, "IT.java")):
+	case testExts[ext], marked(stem(p)), fixtureExts[ext], !isCode(p) && named(p, fixtureWords), isSpecFile(w, p):
 		return rule
 	}
 	return ""
+}
+
+// isFixtureFolder reports whether dir makes p a fixture. Code counts only in folders that no product would use.
+func isFixtureFolder(dir, p string) bool {
+	return fixtureDirs[dir] && (!isCode(p) || dir == "testdata" || dir[0] == '_' || dir == "fixtures" && isScript(p))
+}
+
+// isTestFolder reports whether a folder whose name has the words w makes p a test.
+// A name that only starts with "test", such as test-drive, may hold the product's code.
+func isTestFolder(w []string, p string) bool {
+	last := w[len(w)-1]
+	return testWords[last] || helperWords[last] || testWords[w[0]] && (!isCode(p) || supportWords[last] || last == "utils")
+}
+
+// isSpecFolder reports whether p's language keeps tests in a folder such as spec.
+func isSpecFolder(dir, p string) bool {
+	return specDirs[dir] && (isScript(p) && path.Ext(p) != ".py" || dir == "benches")
+}
+
+// isSpecFile reports whether p, whose name has the words w, is named like cart.spec.js or CartIT.java.
+func isSpecFile(w []string, p string) bool {
+	ext := path.Ext(p)
+	return isCode(p) && len(w) > 1 && (w[len(w)-1] == "spec" && ext != ".py" && !compiledExts[ext] || strings.HasSuffix(p, "IT.java"))
 }
 
 // configRule is the rule for a path that a runner reads unasked.

@@ -16,7 +16,7 @@ var testVocabulary = lazyregexp.MustCompile(`(?im)assert|expect|\b(unittest|pyte
 // mayBeNamesake reports whether p has a test's name, but neither the place nor the text of one.
 func (h *Harness) mayBeNamesake(p string) bool {
 	ext, name := path.Ext(p), words(stem(p))
-	if !h.base.has(p) || !isCode(p) || ext == ".go" || testExts[ext] || testRule(p) == "" || testRule(path.Join(path.Dir(p), "x"+ext)) != "" {
+	if !h.base.has(p) || !isTestByNameOnly(p) {
 		return false
 	}
 	rest := slices.DeleteFunc(name, func(w string) bool { return w == "test" || w == "spec" })
@@ -28,6 +28,12 @@ func (h *Harness) mayBeNamesake(p string) bool {
 		literals = pythonLiterals
 	}
 	return !testVocabulary.MatchString(mask(h.base.text(p), literals))
+}
+
+// isTestByNameOnly reports whether p is code that its name makes a test, but not its folder or language.
+func isTestByNameOnly(p string) bool {
+	ext := path.Ext(p)
+	return isCode(p) && ext != ".go" && !testExts[ext] && testRule(p) != "" && testRule(path.Join(path.Dir(p), "x"+ext)) == ""
 }
 
 func servesTests(word string) bool {
