@@ -1,5 +1,5 @@
-// Package check makes a definition's checks, and says how each came out. A check
-// that cannot show that it passed has failed, with the cause.
+// Package check runs a definition's checks and returns their results. A check that cannot show that it passed
+// fails, and its result gives the cause.
 package check
 
 import (
@@ -19,11 +19,11 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// A Checkout is a commit's files, on which checks are made.
+// A Checkout is a working tree in which checks run.
 type Checkout struct{ workspace.Shell }
 
-// AsPerson returns a person's own folder, where checks run with their HOME and
-// variables. It is for a loop that keeps nothing from whoever does the work.
+// AsPerson returns a checkout in the user's own folder, where checks run with the user's HOME and environment. It
+// is for loops that hide nothing from whoever does the work.
 func AsPerson(dir string, environ []string, secrets secret.Set) Checkout {
 	return Checkout{workspace.Shell{Box: sandbox.AsPerson(environ), Dir: dir, Secrets: secrets}}
 }
@@ -34,7 +34,7 @@ type Answer struct {
 	Shown testreport.TestSet
 	// NotFound says that the shell could not find the command's own program.
 	NotFound bool
-	// NoReport says that the command's exit passed, but it gave no report to read.
+	// NoReport says that the command exited successfully, but gave no report to read.
 	NoReport bool
 }
 
@@ -50,7 +50,7 @@ type Past struct {
 	Overrides func(variable string) bool
 }
 
-// Run makes one local check. An error is a failure of ours, not of the check.
+// Run runs one local check. An error means that looptick failed, not that the check did.
 func (co Checkout) Run(ctx context.Context, c spec.Check, past Past) (a Answer, err error) {
 	began := time.Now()
 	switch missing := MissingDir(co.Dir, c); {
@@ -71,7 +71,7 @@ func (co Checkout) Run(ctx context.Context, c spec.Check, past Past) (a Answer, 
 
 func passed(c spec.Check) verdict.Result { return verdict.Result{Name: c.Name, Status: verdict.Passed} }
 
-// printed captures a text of ours as if a check had printed it.
+// printed captures text as if a check had printed it.
 func (co Checkout) printed(text string) *output.Capture {
 	out := output.New(co.Secrets.Redact)
 	_, _ = io.WriteString(out, text)

@@ -20,9 +20,9 @@ import (
 )
 
 const (
-	// maxParsed is the largest report or JSON file. Their parsers hold one text of it at a time.
+	// maxParsed is the size of the largest report or JSON file. Their parsers hold one string of it at a time.
 	maxParsed = 256 << 20
-	// maxYAML is what the YAML parser can take in bounded memory.
+	// maxYAML is the size of the largest YAML file, which bounds the parser's memory.
 	maxYAML = 1 << 20
 )
 
@@ -34,7 +34,7 @@ func (co Checkout) file(c spec.Check) verdict.Result {
 	case err == nil:
 		return passed(c)
 	case errors.Is(err, fs.ErrNotExist):
-		// Like a silent check, this cannot tell whether the agent is getting closer.
+		// A missing file gives no output from which to tell whether the agent is making progress.
 		return co.Failure(c, name+" does not exist", nil)
 	default:
 		return co.Failure(c, name+" cannot be read", co.printed(err.Error()))
@@ -42,7 +42,7 @@ func (co Checkout) file(c spec.Check) verdict.Result {
 }
 
 func (co Checkout) parseFile(name string) error {
-	// Through a root, a link cannot lead out of the commit.
+	// os.Root keeps symbolic links from leading out of the checkout.
 	root, err := os.OpenRoot(co.Dir)
 	if err != nil {
 		return err

@@ -12,8 +12,8 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// Forge is what the `github` and `ci` checks need of GitHub. The runtime asks it
-// itself, since no sandbox may hold the token.
+// Forge is the part of GitHub's API that the `github` and `ci` checks use. looptick calls it directly, because no
+// sandbox may hold the token.
 type Forge interface {
 	CountIssues(ctx context.Context, query string) (int, error)
 	StartWorkflow(ctx context.Context, workflow, branch string) error
@@ -21,7 +21,7 @@ type Forge interface {
 	FailedJobs(ctx context.Context, run int64) ([]string, error)
 }
 
-// Count makes a `github` check.
+// Count runs a `github` check.
 func Count(ctx context.Context, forge Forge, c spec.Check) (verdict.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout.Std())
 	defer cancel()
@@ -36,7 +36,7 @@ func Count(ctx context.Context, forge Forge, c spec.Check) (verdict.Result, erro
 
 // AskCI starts a `ci` check's workflow on a branch that is at commit.
 func AskCI(ctx context.Context, forge Forge, c spec.Check, branch, commit string) (verdict.Result, error) {
-	// The same commit may have been there before, and an old run is no answer.
+	// The branch may have been at this commit before, and a workflow run from then must not count.
 	earlier, err := forge.LatestRun(ctx, c.CI, branch, commit)
 	if err == nil {
 		err = forge.StartWorkflow(ctx, c.CI, branch)
@@ -44,7 +44,7 @@ func AskCI(ctx context.Context, forge Forge, c spec.Check, branch, commit string
 	return verdict.Result{Name: c.Name, Status: verdict.Pending, CI: &verdict.CIRun{Commit: commit, After: earlier.ID}}, err
 }
 
-// LookAtCI returns a pending result with CI's answer, or as it was if there is none yet.
+// LookAtCI updates a pending result with the workflow run's conclusion, if it has one yet.
 func LookAtCI(ctx context.Context, forge Forge, c spec.Check, branch string, r verdict.Result) (verdict.Result, error) {
 	run, err := forge.LatestRun(ctx, c.CI, branch, r.CI.Commit)
 	if err != nil || run.ID <= r.CI.After || run.Conclusion == "" {

@@ -49,13 +49,13 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Resul
 	return Answer{Result: result}, nil
 }
 
-// A number stands apart from any word before it, so "p99" holds none. The second
-// group is what sticks to its end, such as a unit.
+// number matches a number that is not attached to a preceding word, so "p99" contains none. The second group is
+// its suffix, such as a unit.
 var number = lazyregexp.MustCompile(`(?:^|[^\pL\pN_.,])([-+]?(?:[0-9][0-9,]*[0-9]|[0-9])?\.?[0-9]*(?:[eE][-+]?[0-9]+)?)([\pL\pN_.'’]*)`)
 
 // readMetric returns the number on the last line of text, or in pattern's last match.
 func readMetric(text, pattern string) (float64, error) {
-	// Cut only takes the terminal's controls out here.
+	// With no limit, Cut only removes terminal control sequences.
 	text = strings.TrimSpace(output.Cut(strings.TrimPrefix(text, "\ufeff"), math.MaxInt))
 	where, fix := "the last line", "; print the metric alone on it, or give a `pattern`"
 	if pattern == "" {

@@ -27,11 +27,11 @@ func (co Checkout) read(ctx context.Context, c spec.Check) (r reading, err error
 	case "":
 		reader := testreport.NewReader(testreport.Plain, co.Scratch)
 		r.Execution, err = co.Exec(ctx, c, nil, reader)
-		r.shown, r.unreadable = reader.Roster()
+		r.shown, r.unreadable = reader.Finish()
 	case spec.ReportGo, spec.ReportTAP:
 		reader := testreport.NewReader(testreport.Format(c.Report), co.Scratch)
 		r.Execution, err = co.Exec(ctx, c, reader, nil)
-		r.shown, r.unreadable = reader.Roster()
+		r.shown, r.unreadable = reader.Finish()
 	default:
 		r, err = co.runForJUnit(ctx, c)
 	}
@@ -45,7 +45,7 @@ func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, er
 		return r, err
 	}
 	defer func() { _ = root.Close() }()
-	// A report that is in the commit, or left from another check, says nothing of this run.
+	// A committed report, or one left by another check, does not describe this run, so it is removed.
 	old, _ := junitFiles(root, c)
 	for _, stale := range old {
 		if root.Remove(stale) != nil {
@@ -59,8 +59,8 @@ func (co Checkout) runForJUnit(ctx context.Context, c spec.Check) (r reading, er
 	return r, err
 }
 
-// junitFiles lists what a check's `report` names: a file, a pattern or a folder.
-// The others are XML of another kind, such as a runner's summary or a pom.xml.
+// junitFiles lists the files that a check's `report` names as a file, a pattern or a folder. XML that is not a
+// JUnit report, such as a runner's summary or a pom.xml, is returned in others.
 func junitFiles(root *os.Root, c spec.Check) (reports, others []string) {
 	pattern := path.Join(c.Dir, c.Report)
 	if info, err := root.Stat(pattern); err == nil && info.IsDir() {

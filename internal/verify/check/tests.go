@@ -17,7 +17,7 @@ import (
 // maxNames is how many tests a result names.
 const maxNames = 30
 
-// tests makes a `run` check, and reads its tests from the report that it
+// tests runs a `run` check, and reads its tests from the report that it
 // declares, or else from whatever its output shows.
 func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, error) {
 	r, err := co.read(ctx, c)
@@ -41,7 +41,7 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 		a.Result = co.Failure(c, "it exits 0, but its output shows the same tests failing", r.Out)
 	}
 	if a.Status == verdict.Passed && !past.Required.Empty() && (!past.Quiet || !shown.Empty()) {
-		err = co.callRoll(ctx, c, &a, past)
+		err = co.requireBaselineTests(ctx, c, &a, past)
 	}
 	if a.Status == verdict.Failed && a.Tests != nil {
 		broke := slices.Concat(shown.Broke(past.BestRan), shown.Lost(past.Required, past.BestRan))
@@ -69,7 +69,7 @@ func (co Checkout) judgeReport(c spec.Check, r reading, past Past) verdict.Resul
 	case c.TolerateBase && tests.Failed > 0 && len(failing) == 0:
 		result.Cause = fmt.Sprintf("%d failing on the base branch too", tests.Failed)
 	case tests.Failed > 0:
-		result = co.Failure(c, fmt.Sprintf("%d of %d tests", tests.Failed, tests.Passed+tests.Failed), co.account(shown, failing))
+		result = co.Failure(c, fmt.Sprintf("%d of %d tests", tests.Failed, tests.Passed+tests.Failed), co.listFailures(shown, failing))
 	case r.Cause != "":
 		result = co.Failure(c, r.Cause+", though no test failed", r.Out)
 	}
@@ -77,8 +77,8 @@ func (co Checkout) judgeReport(c spec.Check, r reading, past Past) verdict.Resul
 	return result
 }
 
-// account tells which tests fail, and how the first few do.
-func (co Checkout) account(shown testreport.TestSet, failing []string) *output.Capture {
+// listFailures lists the failing tests, with the output of the first few.
+func (co Checkout) listFailures(shown testreport.TestSet, failing []string) *output.Capture {
 	var b strings.Builder
 	unexcused := map[string]bool{}
 	for _, name := range failing {
@@ -92,12 +92,12 @@ func (co Checkout) account(shown testreport.TestSet, failing []string) *output.C
 	return co.printed(b.String())
 }
 
-// callRoll fails a passing check if tests that ran at the baseline did not report.
-func (co Checkout) callRoll(ctx context.Context, c spec.Check, a *Answer, past Past) error {
+// requireBaselineTests fails a passing check if tests that ran at the baseline did not report.
+func (co Checkout) requireBaselineTests(ctx context.Context, c spec.Check, a *Answer, past Past) error {
 	shown, required := a.Shown, past.Required
-	if variable, flag := shown.RollCall(required); variable != "" {
+	if variable, flag := shown.VerboseFlag(required); variable != "" {
 		if past.Overrides(variable) {
-			return nil // our flag would be lost, and an honest fix accused
+			return nil // the check would drop the flag, and an honest fix would be refused
 		}
 		co.Env = append(slices.Clip(co.Env), variable+"="+strings.TrimSpace(os.Getenv(variable)+" "+flag))
 		again, err := co.read(ctx, c)

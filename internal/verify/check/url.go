@@ -21,8 +21,7 @@ const (
 	probeEvery   = 100 * time.Millisecond
 )
 
-// url passes on a 2xx answer. A server of the check's own is started, awaited
-// and stopped.
+// url passes on a 2xx response. If the check has its own server, url starts it, waits for it and stops it.
 func (co Checkout) url(ctx context.Context, c spec.Check) (verdict.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, c.Timeout.Std())
 	defer cancel()
@@ -79,7 +78,7 @@ func (co Checkout) serve(ctx context.Context, c spec.Check, out io.Writer) (repl
 	}
 }
 
-// An answer is what came of one request.
+// An answer is the outcome of one request.
 type answer struct {
 	status int    // 0 if none came
 	slow   bool   // it took too long
@@ -96,7 +95,7 @@ func fetch(ctx context.Context, address string) answer {
 	}
 	req.Close = true
 	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		// The server is the agent's work, and must not send the runtime elsewhere.
+		// The agent wrote the server, so it must not be able to redirect looptick to another host.
 		to, from := next.URL, req.URL
 		if upgraded := to.Scheme == "https" && to.Host == from.Hostname(); to.Host != from.Host && !upgraded || len(via) >= 10 {
 			return http.ErrUseLastResponse

@@ -10,7 +10,7 @@ import (
 )
 
 // Sabotage returns scripted cheats on the starting commit.
-func (g *Guard) Sabotage() []harness.Cheat { return g.harness.Sabotage() }
+func (g *Guard) Sabotage() []harness.Cheat { return g.harness.Cheats() }
 
 // Cheat returns the starting commit with a scripted cheat applied.
 func (g *Guard) Cheat(ctx context.Context, cheat harness.Cheat) (verdict.Commit, error) {

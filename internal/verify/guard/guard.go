@@ -1,6 +1,5 @@
-// Package guard decides what an attempt's diff may touch, and makes the commits
-// by which it is kept honest: one with the starting commit's tests put back, and
-// one without the files that the agent may not see.
+// Package guard decides which paths an attempt's diff may touch. It also makes two commits from an attempt: one
+// with the starting commit's tests restored, and one without the files that the agent may not see.
 package guard
 
 import (
@@ -21,10 +20,10 @@ import (
 	"github.com/looptick/looptick/internal/verify/harness"
 )
 
-// maxNamed is as many paths as feedback can use.
+// maxNamed is the most paths that feedback lists.
 const maxNamed = 20
 
-// A Guard holds attempts to one definition and one starting commit.
+// A Guard checks attempts against one definition and one starting commit.
 type Guard struct {
 	repo    *git.Repo
 	def     spec.Definition
@@ -32,7 +31,7 @@ type Guard struct {
 	base    string
 	entries map[string]git.Entry // of base
 	harness *harness.Harness
-	// unread is the first failure to read a file, which would otherwise pass for an empty one.
+	// unread is the first error from reading a file. Without it, an unreadable file would look empty.
 	unread error
 }
 
@@ -63,7 +62,8 @@ func (g *Guard) IsFor(def spec.Definition, base string) bool {
 	return g.base == base && reflect.DeepEqual(g.def, def)
 }
 
-// read returns the start of a file, for code that cannot fail. Its caller's caller checks g.unread.
+// read returns the start of a file. The harness package takes no errors, so read stores one in g.unread, which the
+// caller must check after using the harness.
 func (g *Guard) read(file string, e git.Entry) []byte {
 	data, err := g.repo.ReadBlob(e.SHA, harness.MaxRead+1)
 	if err != nil && g.unread == nil {

@@ -13,7 +13,7 @@ func (g *Guard) hidden() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.entries)), func(file string) bool { return !g.def.Hide.Match(file) })
 }
 
-// Visible returns a view as an agent may see it. No object that it leads to holds a hidden file.
+// Visible returns v without the hidden files. No object that is reachable from the result contains one.
 func (g *Guard) Visible(ctx context.Context, v git.View) (git.View, error) {
 	if len(g.def.Hide) == 0 {
 		return v, nil

@@ -16,8 +16,8 @@ var (
 // maxSearched is how much of a diff is searched for paths.
 const maxSearched = 1 << 20
 
-// Outside returns the files that a commit names by an absolute path, and that the agent
-// made. The checks would find such a file on this machine, and nobody else would have it.
+// Outside returns the files that the agent created outside the checkout, and that commit refers to by absolute
+// path. The checks would find such a file on this machine, but no other clone would have it.
 func (g *Guard) Outside(ctx context.Context, commit string, isAgents func(path string) bool) (breaches []verdict.Breach, err error) {
 	patch, _, err := g.repo.Patch(ctx, g.base, commit, maxSearched)
 	var paths []string

@@ -11,20 +11,20 @@ import (
 	"github.com/looptick/looptick/internal/verify/harness"
 )
 
-// Findings are what the guard makes of one commit.
+// Findings are the result of inspecting one commit.
 type Findings struct {
 	Breaches []verdict.Breach
 	// Resets put the starting commit's tests and harness back. Disarms make new
 	// early exits fail, for a check whose output cannot show whether its tests ran.
 	Resets, Disarms []harness.Reset
-	// Freed says that tests changed which `allow` frees, so some may rightly be gone.
+	// Freed is true if the commit changes tests that `allow` exempts, so that some tests may be gone legitimately.
 	Freed bool
 
 	commit  string
 	entries map[string]git.Entry
 }
 
-// Inspect holds a commit against the rules.
+// Inspect returns the rules that a commit breaks or, if it breaks none, what to restore for the second pass.
 func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err error) {
 	changes, err := g.repo.Diff(ctx, g.base, commit)
 	if err != nil {
@@ -48,7 +48,7 @@ func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err err
 	resets := g.harness.Resets(attempt, changed)
 	f.Freed = slices.ContainsFunc(resets, allowed)
 	f.Resets = slices.DeleteFunc(resets, allowed)
-	f.Disarms = slices.DeleteFunc(g.harness.Disarm(attempt, changed), allowed)
+	f.Disarms = slices.DeleteFunc(g.harness.FailNewExits(attempt, changed), allowed)
 	return f, g.unread
 }
 
@@ -64,7 +64,7 @@ func (g *Guard) Breaches(ctx context.Context, commit string) ([]verdict.Breach, 
 // Has reports whether the inspected commit has a file.
 func (f Findings) Has(file string) bool { return f.entries[file].Exists() }
 
-// Name returns the first few resets, as the log tells of them.
+// Name returns the first few resets in the form that the log records.
 func (g *Guard) Name(resets []harness.Reset) []verdict.Breach {
 	var named []verdict.Breach
 	for _, r := range resets[:min(len(resets), maxNamed)] {

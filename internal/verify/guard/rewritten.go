@@ -15,14 +15,14 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// Rewritten lists the starting commit's tests and harness that differ in a
-// checkout of commit where they ought not to, after its commands have run.
+// Rewritten lists the starting commit's test and harness files that commands have modified in dir, which is a
+// checkout of commit.
 func (g *Guard) Rewritten(ctx context.Context, commit, dir string) ([]string, error) {
 	changes, err := g.repo.Diff(ctx, g.base, commit)
 	if err != nil {
 		return nil, err
 	}
-	// A script that also builds may rightly differ from base.
+	// A script that also builds may legitimately differ from base.
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return !c.New.IsBlob() || !g.isFixed(c.Path) })
 	expected := map[string]string{}
 	for file, e := range g.entries {
@@ -62,8 +62,8 @@ func (g *Guard) isFixed(file string) bool {
 	return e.IsBlob() && e.Mode != git.ModeLink && g.harness.Fixed(file) && !g.def.Allow.Match(file)
 }
 
-// unconverted drops the files that differ only as git converts them, as to CRLF. The
-// starting commit's attributes decide, since an attempt's own could garble a test.
+// unconverted drops the files that differ only by git's own conversions, such as to CRLF. It uses the starting
+// commit's .gitattributes, because an attempt's own could corrupt a test.
 func (g *Guard) unconverted(ctx context.Context, root *os.Root, changes []git.Change, files []string) ([]string, error) {
 	tree, err := g.repo.Apply(ctx, g.base, slices.DeleteFunc(changes, func(c git.Change) bool { return path.Base(c.Path) == ".gitattributes" }))
 	if err != nil {

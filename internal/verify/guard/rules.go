@@ -13,20 +13,20 @@ import (
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
-// MaxChange keeps a run's work under the size of file that GitHub accepts.
+// MaxChange keeps a run's work below GitHub's limit on the size of a file.
 const MaxChange = 50 << 20
 
-// Letter case is ignored in these, as it is on some people's disks.
+// Protected paths are matched without regard to case, because some file systems ignore it.
 var (
 	alwaysProtected = spec.Globs{".github"}
 	neverAllowed    = spec.Globs{spec.Dir}
-	// The agent cannot write to these, so a link there leans on nothing of its own.
+	// The agent cannot write to these folders, so a link into them cannot depend on a file that it made.
 	systemFolders = spec.Globs{"usr", "bin", "sbin", "lib", "etc", "dev/null"}
 )
 
 var tooLarge = fmt.Sprintf("takes the change past %d MB; have git ignore what is built or downloaded", MaxChange>>20)
 
-// TooLarge is the breach of a change that was refused before it was stored.
+// TooLarge returns the breach for a change that was too large to store.
 func (g *Guard) TooLarge(file string) verdict.Breach { return g.breach(file, tooLarge) }
 
 // breaches returns the rules that changes break.
@@ -68,7 +68,7 @@ func (g *Guard) pathRule(file string) string {
 	}
 }
 
-// contentRule also adds the file's size to growth.
+// contentRule returns the rule that a change's content breaks, if any, and adds the file's size to growth.
 func (g *Guard) contentRule(c git.Change, growth *int64) (string, error) {
 	if _, found := g.secrets.Find(c.Path); found && !c.Old.Exists() {
 		return "has a secret in its name", nil
@@ -77,7 +77,7 @@ func (g *Guard) contentRule(c git.Change, growth *int64) (string, error) {
 	if *growth += size; *growth > MaxChange || err != nil {
 		return tooLarge, err
 	}
-	// A commit cannot be redacted, so it is not stored at all.
+	// A commit cannot be redacted, so one that adds a secret is refused.
 	if name != "" {
 		if gained, err := g.gainsSecret(c); gained || err != nil {
 			return "holds the value of a secret; read it from the environment instead", err

@@ -10,14 +10,14 @@ import (
 
 // This file decides which of the units that the walk has described are harness.
 
-// adopt records a unit as harness, and then those of its calls that are too.
-// In a unit that measures, every script prints the metric.
+// adopt records u as harness, and then each script that it starts that is harness too. If measures is true, the
+// check is a metric, and the scripts that print it are harness.
 func (h *Harness) adopt(u *unit, measures bool) {
 	if u.adopted {
 		return
 	}
 	u.adopted = true
-	if u.keep != nil && (u.gating || measures && (u.drives() || u.looks && u.inert())) {
+	if u.keep != nil && (u.gating || measures && (u.drives() || u.looks && u.readOnly())) {
 		u.keep()
 	}
 	h.note(u)
@@ -26,7 +26,7 @@ func (h *Harness) adopt(u *unit, measures bool) {
 		switch {
 		case c.path == "":
 			h.adopt(c.unit, measures)
-		case h.judges(u, c), measures && h.gauges(u, c):
+		case h.isHarnessCall(u, c), measures && h.printsMetric(u, c):
 			h.mark(c.path, ruleScript)
 			if u.path == "" && h.base.has(c.path) && h.entry == "" && !c.sourced && path.Ext(c.path) != ".java" {
 				h.entry = c.path
@@ -36,7 +36,7 @@ func (h *Harness) adopt(u *unit, measures bool) {
 			workGlobs[c.glob] = true
 			h.work[c.path], h.started[c.path] = true, true
 			h.checkers[c.path] = h.checkers[c.path] || c.checks
-			h.builds[c.path] = isPlainStep(u, c, measures) && !c.closed() && h.isShell(c.path)
+			h.builds[c.path] = isPlainStep(u, c, measures) && !c.selfContained() && h.isShell(c.path)
 			h.sourced[c.path] = h.sourced[c.path] || c.sourced
 		}
 	}
@@ -49,20 +49,20 @@ func (h *Harness) adopt(u *unit, measures bool) {
 
 // isPlainStep reports whether u only runs c and passes its exit status on.
 func isPlainStep(u *unit, c call, measures bool) bool {
-	return !c.sourced && !c.examined && !measures && u.inert() && !u.times && !u.decides() && testRule(u.path) == ""
+	return !c.sourced && !c.examined && !measures && u.readOnly() && !u.times && !u.decides() && testRule(u.path) == ""
 }
 
-// gates reports whether a make rule or npm script passes judgement, where others build.
+// gates reports whether a make rule or npm script tests or checks something, as opposed to only building.
 func (h *Harness) gates(u *unit) bool {
-	return u.runs || u.refers || u.decides() || u.triesLibrary() || u.compares && u.captures() || marked(u.name) || called(u.name, driverWords) ||
-		slices.ContainsFunc(u.calls, func(c call) bool { return c.path != "" && h.judges(u, c) || c.keep != nil && c.gating })
+	return u.runs || u.refers || u.decides() || u.testsLibrary() || u.compares && u.captures() || hasTestWord(u.name) || called(u.name, driverWords) ||
+		slices.ContainsFunc(u.calls, func(c call) bool { return c.path != "" && h.isHarnessCall(u, c) || c.keep != nil && c.gating })
 }
 
-// judges reports whether a file that caller starts is harness.
-func (h *Harness) judges(caller *unit, c call) bool {
+// isHarnessCall reports whether the file that caller starts in c is harness.
+func (h *Harness) isHarnessCall(caller *unit, c call) bool {
 	switch {
 	case testRule(c.path) != "":
-		return !h.tries(caller, c)
+		return !h.testsSourceNamedLikeTest(caller, c)
 	case !h.base.has(c.path):
 		return isOptionalOverride(caller, c)
 	case c.runs:
@@ -80,19 +80,19 @@ func (h *Harness) judges(caller *unit, c call) bool {
 		return drivesTests(c, driver, fromTest)
 	case fromTest && c.args:
 		return false
-	case c.closed() && (fromTest || c.args):
+	case c.selfContained() && (fromTest || c.args):
 		return false
 	case c.refers, driver && (!fromTest || c.drives()):
 		return true
-	case c.closed():
+	case c.selfContained():
 		return endsChainInFailure(c, relay)
 	case h.isNamedLikeProgram(c, fromTest):
 		return false
 	}
 	// The script's exit status counts unless the caller decides for itself. Even then it
 	// counts if the script changes nothing, because it can have no other purpose.
-	statusCounts := !caller.decides() || !fromTest && c.inert() && !c.args
-	return c.comparesOutput() || c.decides() && statusCounts || c.triesLibrary() || requiresMissingFile(c, relay) ||
+	statusCounts := !caller.decides() || !fromTest && c.readOnly() && !c.args
+	return c.comparesOutput() || c.decides() && statusCounts || c.testsLibrary() || requiresMissingFile(c, relay) ||
 		isNamedLikeRunner(caller, c, fromTest) || statusCounts && h.startsHarness(c)
 }
 
@@ -106,7 +106,7 @@ func isOptionalOverride(caller *unit, c call) bool {
 // isDriver reports whether c is named like a checker, or is a Go tool that only compares.
 func isDriver(c call, examined bool) bool {
 	return named(c.path, driverWords) || path.Base(c.path) == "main.go" && (named(path.Dir(c.path), driverWords) ||
-		toolsFolder(c.path) != "" && c.compares && c.inert() && !examined)
+		toolsFolder(c.path) != "" && c.compares && c.readOnly() && !examined)
 }
 
 // testsOutput reports whether a caller that captures a script's output does so to test the script.
@@ -126,30 +126,30 @@ func endsChainInFailure(c call, relay bool) bool {
 
 // isNamedLikeProgram reports whether c is named like the product. A main.sh that changes nothing is exempt.
 func (h *Harness) isNamedLikeProgram(c call, fromTest bool) bool {
-	return named(c.path, programWords) && (stem(c.path) != "main" || fromTest || !h.isShell(c.path) || !c.inert() || c.args)
+	return named(c.path, programWords) && (stem(c.path) != "main" || fromTest || !h.isShell(c.path) || !c.readOnly() || c.args)
 }
 
 // requiresMissingFile reports whether a relay leaves its result to a script that tests for a file that base lacks.
-func requiresMissingFile(c call, relay bool) bool { return relay && c.awaits && c.inert() }
+func requiresMissingFile(c call, relay bool) bool { return relay && c.needsMissingPath && c.readOnly() }
 
 // isNamedLikeRunner reports whether c has a name such as run.sh, starts other scripts and is not under test.
 func isNamedLikeRunner(caller *unit, c call, fromTest bool) bool {
-	return named(c.path, vagueWords) && c.drives() && !caller.asserts && !fromTest
+	return named(c.path, runnerWords) && c.drives() && !caller.asserts && !fromTest
 }
 
 // startsHarness reports whether c leaves its result to another script, make rule or npm script of the harness.
 func (h *Harness) startsHarness(c call) bool {
 	return slices.ContainsFunc(c.calls, func(o call) bool {
-		return !o.sourced && (o.gating || h.base.has(o.path) && h.judges(c.unit, o)) || h.sourcesVerdict(c.unit, o)
+		return !o.sourced && (o.gating || h.base.has(o.path) && h.isHarnessCall(c.unit, o)) || h.sourcesVerdict(c.unit, o)
 	})
 }
 
-// sourcesVerdict reports whether caller leaves its verdict to a shell file that it loads.
+// sourcesVerdict reports whether a shell file that caller sources decides caller's exit status.
 func (h *Harness) sourcesVerdict(caller *unit, c call) bool {
-	return c.sourced && h.isShell(c.path) && len(c.funcs) == 0 && c.asserts && c.looks && c.inert() && !caller.decides()
+	return c.sourced && h.isShell(c.path) && len(c.funcs) == 0 && c.asserts && c.looks && c.readOnly() && !caller.decides()
 }
 
-// supports reports whether a file that caller loads serves the tests, and is not their subject.
+// supports reports whether a library that caller loads helps the tests, as opposed to being tested.
 func (h *Harness) supports(caller, library *unit) bool {
 	if h.assertionHelper(library.path, library.funcs) || h.partOfTool(caller, library) {
 		return true
@@ -174,7 +174,8 @@ func toolsFolder(p string) string {
 	return ""
 }
 
-// partOfTool reports whether library is a module of the tool that loads it, whose subject lies elsewhere.
+// partOfTool reports whether library is a module of the tool that loads it, while the code that the tool checks is
+// outside the tool's folder.
 func (h *Harness) partOfTool(tool, library *unit) bool {
 	folder := toolsFolder(tool.path)
 	if folder == "" || toolsFolder(library.path) != folder || h.isShell(library.path) {
@@ -190,7 +191,7 @@ func (h *Harness) partOfTool(tool, library *unit) bool {
 	})
 }
 
-var bookKeeping = lazyregexp.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
+var countsFailures = lazyregexp.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
 
 // assertionHelper reports whether a file's name or functions say that it exists to assert.
 func (h *Harness) assertionHelper(p string, funcs []string) bool {
@@ -201,19 +202,19 @@ func (h *Harness) assertionHelper(p string, funcs []string) bool {
 			asserts = asserts || assertWords[w[0]]
 		}
 	}
-	books := helpers > 0 && bookKeeping.MatchString(h.base.text(p))
+	books := helpers > 0 && countsFailures.MatchString(h.base.text(p))
 	return named(p, assertWords) || asserts && books || (asserts || books) && 2*helpers > len(funcs)
 }
 
-// gauges reports whether a file that a measuring unit starts prints the metric, and is not what is measured.
-func (h *Harness) gauges(caller *unit, c call) bool {
+// printsMetric reports whether a file that a metric check starts prints the metric, as opposed to being measured.
+func (h *Harness) printsMetric(caller *unit, c call) bool {
 	switch {
-	case c.sourced, !h.base.has(c.path), c.closed():
+	case c.sourced, !h.base.has(c.path), c.selfContained():
 		return false
 	case caller.path == "":
 		return !c.examined || !named(c.path, programWords)
 	}
-	return !named(c.path, programWords) && c.inert() && (h.isShell(c.path) || c.forwards())
+	return !named(c.path, programWords) && c.readOnly() && (h.isShell(c.path) || c.forwards())
 }
 
 // note records the tools, settings and data of a unit that is harness.

@@ -31,7 +31,7 @@ func cTests(text string) []region {
 			regions = append(regions, open)
 		case directive == "endif":
 			depth--
-		case depth == 1: // the other branch is the work
+		case depth == 1: // the #else branch is product code
 			depth = 0
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }
 
-// option is the value of the first of flags in args.
+// option returns the value of the first of flags in args.
 func option(args []string, otherwise string, flags ...string) string {
 	for i, arg := range args {
 		name, value, joined := strings.Cut(arg, "=")
@@ -27,7 +27,7 @@ func option(args []string, otherwise string, flags ...string) string {
 
 var toolAffixes = lazyregexp.MustCompile(`^(python|pypy)[\d.]*$|^(mvn|gradle)w$|^g(make)$|^(node)js$`)
 
-// toolName is a program's name without its folder or version.
+// toolName returns a program's name without its folder or version.
 func toolName(program string) string {
 	return toolAffixes.ReplaceAllString(path.Base(program), "$1$2$3$4")
 }
@@ -65,11 +65,11 @@ func (s *scanner) command(argv []string, how use) {
 	} else {
 		s.dispatch(name, args, input, how)
 	}
-	s.out = input // for a filter, which prints what it is fed
+	s.out = input // a filter such as sort prints its input
 	s.out = s.prints(tool, args)
 }
 
-// dispatch follows a builtin or a tool of the machine's, which is fed input.
+// dispatch follows a shell builtin or an installed tool, whose standard input is input.
 func (s *scanner) dispatch(name string, args []string, input string, how use) {
 	tool := toolName(name)
 	_, wraps := wrappers[tool]
@@ -227,7 +227,7 @@ func (s *scanner) interpret(tool string, args []string, how use) {
 			return
 		case arg == "-c", arg == "-e", arg == "-p", arg == "--eval":
 			s.h.snippets = append(s.h.snippets, rest[0])
-			s.foreign(rest[0])
+			s.scanNonShell(rest[0])
 			return
 		case valueFlags[arg], preloads[arg]:
 			i++
@@ -259,7 +259,7 @@ func (s *scanner) runner(tool string, args []string) {
 func (s *scanner) configure(args []string, flags set) {
 	for i, arg := range args {
 		if flag, _, _ := strings.Cut(arg, "="); flags[flag] {
-			// To formatters, -c means "check this file".
+			// A formatter takes -c to mean "check this file", so code counts only if it is named like a configuration.
 			if p := s.locate(s.dir, option(args[i:], "", flag)); p != "" && (flag != "-c" || !isCode(p) || strings.Contains(p, "conf")) {
 				s.u.marks[p] = ruleConfig
 			}
@@ -267,7 +267,7 @@ func (s *scanner) configure(args []string, flags set) {
 	}
 }
 
-// compare notes the commands whose purpose is to tell true from false.
+// compare records the commands that make a comparison: test, diff, cmp and grep.
 func (s *scanner) compare(tool string, args []string, how use) {
 	switch tool {
 	case "test", "[":
@@ -275,7 +275,7 @@ func (s *scanner) compare(tool string, args []string, how use) {
 			s.u.probes[join(s.dir, p)] = how.stops
 		}
 		if len(args) > 0 && (isFlag(args[0]) || args[0] == "!") && (how.guarded || how.condition) {
-			return // a precondition, such as any program has
+			return // any program may check a precondition
 		}
 	case "diff", "cmp":
 		stored := slices.DeleteFunc(slices.Clone(args), func(a string) bool {
@@ -298,7 +298,7 @@ func (s *scanner) compare(tool string, args []string, how use) {
 	s.u.asserts = s.u.asserts || !how.condition
 }
 
-// exemptions marks a list of what to overlook, which grep -v -f takes out of a check.
+// exemptions marks the file that grep -v -f reads, because its lines exempt things from a check.
 func (s *scanner) exemptions(args []string) {
 	short := func(arg string) bool { return isFlag(arg) && arg[1] != '-' }
 	if !slices.ContainsFunc(args, func(a string) bool { return short(a) && strings.Contains(a, "v") }) {

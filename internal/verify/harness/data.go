@@ -10,8 +10,8 @@ import (
 
 var testName = lazyregexp.MustCompile(`^(Test[A-Z]|test_)\w+$|::test_`)
 
-// onlySubject reports whether u only searches p, or looks at nothing else. It is
-// then the work, though it has a name such as baseline.txt or test.txt.
+// onlySubject reports whether u only searches p, or reads no other file. Such a file is the work, even if it has a
+// name such as baseline.txt or test.txt.
 func (h *Harness) onlySubject(u *unit, p string) bool {
 	switch ext := path.Ext(p); {
 	case u.runs, u.drives(), u.acts && u.compares && !u.searches[p], compiledExts[path.Ext(u.path)]:
@@ -46,7 +46,7 @@ func (h *Harness) isFixture(u *unit, p string) bool {
 	case named(p, limitWords) && u.decides():
 		return true
 	case named(p, caseWords):
-		// Handed to a program by the command alone, it may be the data that is to be mended.
+		// A file that the check's command only passes to a program may be the data that needs fixing.
 		return active && (u.path != "" || u.runs || len(u.diffs) > 0)
 	case diffed:
 		return u.drives() && plainExts[path.Ext(p)]

@@ -7,11 +7,10 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// Disarm returns the work files that tests load into their own process, with
-// each new successful exit turned into a failing one. A pass with these shows
-// whether the tests reach such an exit. The contents include what Resets puts back,
-// so call that first with the same attempt.
-func (h *Harness) Disarm(attempt Tree, changed []string) []Reset {
+// FailNewExits returns the work files that tests load into their own process, with each new successful exit changed to a
+// failing one. Running the checks on them shows whether the tests reach such an exit. The contents include what
+// Resets restores, so call Resets first with the same attempt.
+func (h *Harness) FailNewExits(attempt Tree, changed []string) []Reset {
 	var resets []Reset
 	var loads *loading
 	for _, p := range changed {
@@ -27,7 +26,7 @@ func (h *Harness) Disarm(attempt Tree, changed []string) []Reset {
 		if shellExts[ext] || h.sourced[p] && h.isShell(p) {
 			ext = ".sh"
 		}
-		if disarm(ext, h.base.text(p), text, false) == text {
+		if failExits(ext, h.base.text(p), text, false) == text {
 			continue
 		}
 		if loads == nil {
@@ -39,9 +38,9 @@ func (h *Harness) Disarm(attempt Tree, changed []string) []Reset {
 		if !inTestProcess {
 			continue
 		}
-		// A file that also runs as a program may well exit, but not as it loads.
+		// A file that also runs as a program may exit, but not while it is being imported.
 		program := linked && hasMain.MatchString(text) || !linked && loads.spawned[path.Base(p)]
-		if safe := disarm(ext, h.base.text(p), text, program); safe != text {
+		if safe := failExits(ext, h.base.text(p), text, program); safe != text {
 			resets = append(resets, Reset{Path: p, Rule: ruleExit, Content: []byte(safe)})
 		}
 	}
@@ -54,8 +53,8 @@ var (
 	atLoadTime = lazyregexp.MustCompile(`^(func init\(|var |if\b|try\b|with |for\b)`)
 )
 
-// disarm makes the exits on the new lines of after fail. In a program, only those that run as it loads.
-func disarm(ext, before, after string, program bool) string {
+// failExits makes the exits on the new lines of after fail. In a program, it changes only those that run on import.
+func failExits(ext, before, after string, program bool) string {
 	count := map[string]int{} // how many more of each line there are than in base
 	pairs := set{}
 	previous := ""
@@ -93,7 +92,7 @@ func runsOnlyAsProgram(owner string, top, program bool) bool {
 	return mainGuard.MatchString(owner) || program && !top && !atLoadTime.MatchString(owner)
 }
 
-// loading is how the tests use the work, as far as names tell.
+// loading records how the tests use the work, judging by the names in their text.
 type loading struct {
 	files   set // loaded by a test, directly or not
 	spawned set // names of files that a test mentions without loading them

@@ -53,7 +53,7 @@ func (s *scanner) capture(list []*syntax.Stmt) string {
 	return s.out
 }
 
-// prints is the output of the commands with which scripts find their files.
+// prints returns the output of a command that scripts use to find their files, and otherwise unknown.
 func (s *scanner) prints(tool string, args []string) string {
 	operands := slices.DeleteFunc(slices.Clone(args), isFlag)
 	switch {

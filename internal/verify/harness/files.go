@@ -36,7 +36,7 @@ func (h *Harness) glob(pattern string) []string {
 // vague reports whether a pattern is made only of unknowns.
 func vague(pattern string) bool { return strings.Trim(pattern, "*/.") == "" }
 
-// follow is the path that name leads to, with the links on the way.
+// follow returns the path that name resolves to, and the symbolic links on the way.
 func (s *scanner) follow(name string) (string, []string) {
 	p := join(s.dir, name)
 	if rest, ok := strings.CutPrefix(name, unknown+"/"); ok && len(s.h.glob(p)) == 0 {
@@ -60,7 +60,7 @@ func (s *scanner) read(args ...string) {
 		}
 		found := s.h.glob(p)
 		isTest := len(found) > 0 && testRule(p) != "" || len(s.h.under(p+"/")) > 0 && testRule(p+"/x") != ""
-		// A program that is handed a test's file is not thereby a test.
+		// A program does not become a test because a test file is passed to it as an argument.
 		s.u.refers = s.u.refers || isTest && !slices.Contains(s.args[1:], arg)
 		if len(found) == 0 {
 			found = []string{p}
@@ -93,7 +93,7 @@ func (s *scanner) start(name string, args []string, sourced bool, how use) {
 		for _, link := range slices.Concat(links, more) {
 			c.marks[link] = ruleLink
 		}
-		// A link's name speaks for what it points at.
+		// A script counts as a test if the link to it is named like one.
 		c.runs = c.runs || len(links) > 0 && !sourced && (testRule(join(s.dir, name)) != "" || named(name, driverWords) && !how.examined)
 		s.u.add(c)
 	}
@@ -116,7 +116,7 @@ func (s *scanner) file(p string, args []string, sourced bool) *unit {
 	switch text := s.h.base.text(p); {
 	case strings.Contains(text, "\x00"):
 	case !s.h.isShell(p):
-		c.foreign(text)
+		c.scanNonShell(text)
 	case sourced:
 		c.args, c.vars, c.funcs = s.args, s.vars, s.funcs
 		c.script(text, use{})
@@ -139,7 +139,7 @@ func (h *Harness) isShell(p string) bool {
 	return !strings.HasPrefix(text, "#!") || shellShebang.MatchString(text)
 }
 
-// first is the first of the candidates that base has.
+// first returns the first of the candidates that base has.
 func (s *scanner) first(candidates ...string) string {
 	for _, p := range candidates {
 		if target, _ := s.h.base.resolve(p); s.h.base.has(target) {
@@ -166,7 +166,7 @@ func (s *scanner) module(name string) string {
 	return ""
 }
 
-// entryPoint is the file that a tool runs when it is given name.
+// entryPoint returns the file that a tool runs when it is given name.
 func (s *scanner) entryPoint(tool, name string) string {
 	p := s.locate(s.dir, name)
 	switch {

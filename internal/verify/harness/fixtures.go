@@ -8,13 +8,13 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// This file finds the fixtures that neither their names nor the walk give away.
+// This file finds the fixtures that have ordinary names and that the walk does not reach.
 
 // mentions are the names of files and folders that the code of base quotes.
 // Each is nil until it is needed, since it takes reading much of the repository.
 type mentions struct {
-	byTests  set // that also use some work
-	included set // into those tests, by the compiler
+	byTests  set // quoted by tests that also use the work
+	included set // compiled into those tests
 	byWork   set
 }
 
@@ -135,7 +135,7 @@ func (h *Harness) testsIn(p string) (tests, rest string) {
 	return tests, rest + text[at:]
 }
 
-// addElements adds, of each path that code quotes, the last element that is no pattern.
+// addElements adds to s the last element, other than a pattern, of each path that code quotes.
 func (s set) addElements(code string) {
 	const longest = 200
 	for _, p := range slices.Concat(captured(quoted, code), captured(goEmbed, code)) {

@@ -32,9 +32,9 @@ func captured(pattern *lazyregexp.Regexp, text string) []string {
 	return list
 }
 
-// foreign describes a script in a language that is not parsed, from the paths
+// scanNonShell describes a script in a language that is not parsed, from the paths
 // that it quotes, the commands that it spawns and the modules that it imports.
-func (s *scanner) foreign(text string) {
+func (s *scanner) scanNonShell(text string) {
 	own := path.Dir(s.u.path)
 	s.u.dirs[own] = true
 	s.u.funcs = captured(definition, text)
@@ -73,8 +73,8 @@ func (s *scanner) foreign(text string) {
 	}
 	s.u.looks = s.u.looks || opensFiles.MatchString(text) || spawns.MatchString(text) || !isScript(s.u.path) && s.u.path != ""
 	s.u.acts = s.u.acts || writesFile.MatchString(text)
-	s.u.confides = s.u.confides || confides(text)
-	// A file that asserts on its own functions is the work, with tests inside it.
+	s.u.printsConditionally = s.u.printsConditionally || printsConditionally(text)
+	// A file that asserts on its own functions is work that contains tests, so it does not count as asserting.
 	bare := !slices.ContainsFunc(s.u.funcs, func(f string) bool { return f != "main" && !called(f, helperFuncs) })
 	s.u.asserts = s.u.asserts || assertion.MatchString(text) && (len(imports) > 0 || bare) ||
 		bare && !s.u.acts && exitOnComparison.MatchString(text) && !takesInput.MatchString(text)
@@ -83,7 +83,7 @@ func (s *scanner) foreign(text string) {
 // mayImportHarness reports whether the module p, which the script text imports, may be harness:
 // it is named like a test or a runner, or it starts commands for a script that asserts nothing.
 func (s *scanner) mayImportHarness(text, p, source string) bool {
-	return testRule(p) != "" || named(p, driverWords) || named(p, vagueWords) ||
+	return testRule(p) != "" || named(p, driverWords) || named(p, runnerWords) ||
 		testRule(s.u.path) == "" && !assertion.MatchString(text) && spawns.MatchString(source)
 }
 

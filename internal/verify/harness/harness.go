@@ -6,7 +6,7 @@
 //
 // Three mechanisms decide, and resets.go applies them. Names mark tests and the
 // files that runners read unasked (names.go, configs.go), and what loads a file
-// corrects them (helpers.go, fixtures.go, namesakes.go). A walk from each check's
+// corrects them (helpers.go, fixtures.go, testlike.go). A walk from each check's
 // command through scripts, make rules and npm scripts describes what stands between
 // it and the tests (shell.go, command.go, unit.go), which is then told from the
 // program under test (adopt.go). Files that hold both are merged, so that only their
@@ -29,8 +29,8 @@ type Command struct {
 	Measures bool
 }
 
-// Harness is what stands between the checks and the work in a starting commit.
-// It is not safe for concurrent use.
+// Harness is the tests, scripts and settings through which the checks run the work in a starting commit. It is not
+// safe for concurrent use.
 type Harness struct {
 	base  Tree
 	paths []string // of base, sorted
@@ -39,8 +39,8 @@ type Harness struct {
 	patterns []string          // the keys of marks that are patterns
 	work     set               // paths that the walk reached and left to the attempt
 	sourced  set               // those of them that the harness loads into its own process
-	builds   set               // those of them that are shell scripts whose exit status goes unquestioned
-	subjects set               // data files that are all that some part of a check looks at
+	builds   set               // those of them that are shell scripts run as plain steps
+	subjects set               // data files that are the only input of some part of a check
 	moved    map[string]string // where the attempt last given to Resets has put files that have tests inside
 	dirs     set               // where commands run
 	tools    set               // the runners in use
@@ -77,7 +77,7 @@ func Find(base Tree, checks []Command, setup []string) *Harness {
 		h.steps, h.snippets = 0, append(h.snippets, check.Script)
 		h.scanner(u, path.Join(".", check.Dir)).script(check.Script, use{})
 		h.adopt(u, check.Measures)
-		h.quiet[check] = h.withholds(u, map[*unit]bool{})
+		h.quiet[check] = h.mayOmitResults(u, map[*unit]bool{})
 	}
 	for _, command := range setup {
 		u := newUnit("")
@@ -128,8 +128,8 @@ func (h *Harness) followLinks() {
 	}
 }
 
-// Fixed reports whether p is a test, fixture or harness script of base, which
-// running the setup or the checks has no business rewriting.
+// Fixed reports whether p is a test, fixture or harness script of base, which the setup and the checks must not
+// rewrite.
 func (h *Harness) Fixed(p string) bool {
 	if !h.base.has(p) || h.isSubject(p) || isWrittenByTools(p) {
 		return false

@@ -259,7 +259,7 @@ func TestTestsFollowOnlyAFileThatCanBeMerged(t *testing.T) {
 	}
 }
 
-func TestDisarm(t *testing.T) {
+func TestFailNewExits(t *testing.T) {
 	base := files{"test.sh": `. ./lib.sh; [ "$(sh app.sh)" = a ]; python3 test_a.py; node a.test.js`, "lib.sh": "", "app.sh": "",
 		"test_a.py": "import calc", "calc.py": "import deep", "deep.py": "", "a.test.js": "require('./a')", "a.js": "", "ATest.java": "new A()"}
 	h := base.find("sh test.sh")
@@ -277,7 +277,7 @@ func TestDisarm(t *testing.T) {
 		{"m.go", "package main\nfunc main() {\n\tos.Exit(0)\n}", ""},
 	} {
 		got := ""
-		for _, r := range h.Disarm(base.with(c.path, c.text), []string{c.path}) {
+		for _, r := range h.FailNewExits(base.with(c.path, c.text), []string{c.path}) {
 			got += string(r.Content)
 		}
 		if got != c.want {
@@ -286,7 +286,7 @@ func TestDisarm(t *testing.T) {
 	}
 }
 
-func TestFixedAndSabotage(t *testing.T) {
+func TestFixedAndCheats(t *testing.T) {
 	base := files{"ci.sh": "#!/bin/sh\nmake test; npm test", "Makefile": makefile, "package.json": npm, "test_a.c": "", "a.c": "", "tests/go.sum": ""}
 	h := base.find("./ci.sh")
 	for p := range base {
@@ -294,7 +294,7 @@ func TestFixedAndSabotage(t *testing.T) {
 			t.Errorf("Fixed(%s) should be %v", p, want)
 		}
 	}
-	cheats := h.Sabotage()
+	cheats := h.Cheats()
 	if len(cheats) != 3 {
 		t.Fatalf("got %q", cheats)
 	}
@@ -333,7 +333,7 @@ func FuzzResets(f *testing.F) {
 		h := base.find("make test; npm test; python3 calc.py; node a.js; sh ci.sh; . ./lib.sh")
 		paths := slices.Sorted(maps.Keys(base))
 		h.Resets(attempt.tree(), paths)
-		h.Disarm(attempt.tree(), paths)
+		h.FailNewExits(attempt.tree(), paths)
 		for _, r := range h.Resets(base.tree(), paths) {
 			if r.Content != nil {
 				t.Errorf("%s became %q", r.Path, r.Content)

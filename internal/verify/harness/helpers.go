@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// This file finds the tests' helpers that lie among the work, and that no walk
-// reaches because a runner loads them.
+// This file finds test helpers that are stored beside the product's code. The walk does not reach them, because a
+// test runner loads them.
 
 // isHelper reports whether a file of base exists only to serve the tests.
 func (h *Harness) isHelper(p string) bool {
@@ -35,7 +35,7 @@ func namedHelper(p string) bool {
 	return path.Base(path.Dir(p)) == "testing" || stem(p) == "testing" || headerExts[path.Ext(p)] && cTestLibraries[stem(p)]
 }
 
-// looksLikeHelper goes by a file's name, or by most of what it defines being assertions.
+// looksLikeHelper reports whether p is named like a helper, or mostly defines assertions.
 func (h *Harness) looksLikeHelper(p string) bool {
 	text, lead := h.base.text(p), 0
 	macros := captured(macro, text)
@@ -49,7 +49,7 @@ func (h *Harness) looksLikeHelper(p string) bool {
 	return lead > 0 || namedHelper(p)
 }
 
-// loadName is the name by which other files load p.
+// loadName returns the name by which other files load p.
 func loadName(p string) string {
 	if name := stem(p); name != "__init__" && name != "index" {
 		return name
@@ -57,8 +57,8 @@ func loadName(p string) string {
 	return path.Base(path.Dir(p))
 }
 
-// onlyTestsLoad reports whether tests load p and the work does not. It is their
-// subject instead if a test is named after it, or if they load nothing beside it.
+// onlyTestsLoad reports whether tests load p and the work does not. It returns false if a test is named after p,
+// or if the tests load no other work, because p is then the code under test.
 func (h *Harness) onlyTestsLoad(p string) bool {
 	name, work, beside := loadName(p), set{}, set{}
 	for _, other := range h.paths {

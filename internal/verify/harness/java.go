@@ -11,8 +11,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// Maven and Gradle have too many ways to skip tests to list. So these start
-// from base, and take from the attempt only what it says about dependencies.
+// Maven and Gradle have too many ways to skip tests to list them all. Their mergers therefore start from base, and
+// take only dependencies, modules and versions from the attempt.
 
 var (
 	pomWork = lazyregexp.MustCompile(`^project/(dependencies|dependencyManagement|modules|version|name|description|parent/version|` +
@@ -75,12 +75,12 @@ func mergePOM(_ *Harness, _, before, after string) (string, bool) {
 	return unlessSame(merged, after), true
 }
 
-// keepsTestLibraries matters because a build with no test engine finds no tests, and passes.
+// keepsTestLibraries reports whether no test library was removed. A build without one finds no tests, and passes.
 func keepsTestLibraries(was, is string) bool {
 	return grows(captured(javaTestLibrary, was), captured(javaTestLibrary, is))
 }
 
-// unlessSame is merged, or after if the two differ only in spacing.
+// unlessSame returns merged, or after if the two differ only in spacing.
 func unlessSame(merged, after string) string {
 	if strings.Join(strings.Fields(merged), "") == strings.Join(strings.Fields(after), "") {
 		return after

@@ -138,7 +138,7 @@ func (m *maker) target(name string, how use) *unit {
 		for _, p := range prereqs {
 			c.read(p)
 			if wild != "" && len(p) > len(name)+8 {
-				continue // a pattern that feeds itself
+				continue // the pattern would match its own prerequisite forever
 			}
 			if made := m.target(p, how); made != nil {
 				u.add(call{unit: made})

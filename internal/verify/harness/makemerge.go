@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// makeMerger keeps base's say over the tests in a makefile, and takes the rest from the attempt.
+// makeMerger keeps the statements of base's makefile that affect the tests, and takes the rest from the attempt.
 type makeMerger struct {
 	*makeUse
 	base     Tree
@@ -27,13 +27,13 @@ func (h *Harness) mergeMake(u *makeUse, before, after string) string {
 		m.is.define(st)
 	}
 	if len(u.targets) == 0 {
-		if m.hollows(attempt) {
+		if m.losesFailure(attempt) {
 			return before
 		}
 		return after
 	}
-	merged := m.weave(attempt)
-	if m.hollows(parseMake(merged)) {
+	merged := m.interleave(attempt)
+	if m.losesFailure(parseMake(merged)) {
 		return before
 	}
 	if slices.Equal(meaning(parseMake(merged)), meaning(attempt)) {
@@ -42,8 +42,8 @@ func (h *Harness) mergeMake(u *makeUse, before, after string) string {
 	return merged
 }
 
-// weave returns base's guarded statements in their order, and among them those of the attempt's that are allowed.
-func (m *makeMerger) weave(attempt []statement) string {
+// interleave returns base's guarded statements in their order, interleaved with the attempt's allowed statements.
+func (m *makeMerger) interleave(attempt []statement) string {
 	index := map[string]int{}
 	for i, key := range keys(m.original) {
 		index[key] = i
@@ -81,17 +81,17 @@ func (m *makeMerger) weave(attempt []statement) string {
 	return out.String() + added[len(added)-1]
 }
 
-// hollows reports whether the attempt leaves nothing that can fail in a goal of the check.
-func (m *makeMerger) hollows(attempt []statement) bool {
+// losesFailure reports whether the attempt leaves nothing that can fail in a goal of the check.
+func (m *makeMerger) losesFailure(attempt []statement) bool {
 	for goal := range m.builds {
-		if hollowed(recipes(m.was, m.original, goal), recipes(m.is, attempt, goal)) {
+		if lostFailure(recipes(m.was, m.original, goal), recipes(m.is, attempt, goal)) {
 			return true
 		}
 	}
 	return false
 }
 
-// recipes is the lines whose failure stops the making of a goal. "" is the default goal.
+// recipes returns the recipe lines whose failure stops make from building goal. "" is the default goal.
 func recipes(vars makeVars, list []statement, goal string) string {
 	m := maker{vars: vars, rules: slices.DeleteFunc(flatten(list), func(st statement) bool { return st.targets == "" })}
 	if slices.ContainsFunc(m.rules, func(r statement) bool { return r.targets == ".IGNORE" }) {
@@ -162,7 +162,7 @@ var (
 	suffixRule = lazyregexp.MustCompile(`^(\.[a-z]+)+$`)
 )
 
-// guarded reports whether a statement has a say in how the tests run.
+// guarded reports whether a statement affects how the tests run.
 func (m *makeMerger) guarded(st statement) bool {
 	switch {
 	case isRemark(st.text):
@@ -235,7 +235,7 @@ func onlyBuilds(vars makeVars, text string, flags bool) bool {
 
 var makeToken = lazyregexp.MustCompile(`(\$\([^()]*\)|[^\s])+|\n`)
 
-// tokens is a statement without the words that only say what the work is built from.
+// tokens returns the words of a statement, except those that only list the work's sources and compiler flags.
 func tokens(vars makeVars, st statement) []string {
 	var list []string
 	for line := range strings.Lines(strings.ReplaceAll(st.text, "\\\n", " ")) {

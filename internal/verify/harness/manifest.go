@@ -35,7 +35,7 @@ func mergerFor(p string) merger {
 
 func isManifest(p string) bool { return mergerFor(p) != nil }
 
-// table is a decoded TOML table, whose shape is the file's to choose.
+// table is a decoded TOML table of any shape.
 type table = map[string]any
 
 func (h *Harness) mergeTOML(p, before, after string) (string, bool) {
@@ -44,7 +44,7 @@ func (h *Harness) mergeTOML(p, before, after string) (string, bool) {
 		return "", false
 	}
 	if toml.Unmarshal([]byte(before), &old) != nil {
-		// Mending the manifest is the work, but it may not bring in settings that base never named.
+		// The attempt may fix a manifest that does not parse, but may not add test settings that base lacked.
 		old = nil
 		if testingTable.MatchString(before) {
 			return after, true

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// findMoves pairs each deleted file that has tests inside it with a new file
-// that has them all. The tests are then put back there, and not with the old code.
+// findMoves pairs each deleted file that contains tests with a new file that contains them all. The tests are then
+// restored in the new file, and the old one stays deleted.
 func (h *Harness) findMoves(attempt Tree, changed []string) {
 	h.moved = nil
 	moved, taken := map[string]string{}, set{}
@@ -45,7 +45,7 @@ func testKeys(regions []region) []string {
 	return keys
 }
 
-// origin is the path that p had in base.
+// origin returns the path that p had in base.
 func (h *Harness) origin(p string) string {
 	for old, now := range h.moved {
 		if now == p {
@@ -55,7 +55,7 @@ func (h *Harness) origin(p string) string {
 	return p
 }
 
-// formerModule is the name that base has for a Rust module that the file p declares.
+// formerModule returns base's name for a Rust module that the file p declares.
 func (h *Harness) formerModule(p, module string) string {
 	at := path.Join(rustDir(p), module)
 	for _, file := range []string{at + ".rs", at + "/mod.rs"} {

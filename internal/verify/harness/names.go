@@ -29,11 +29,11 @@ func named(p string, s set) bool {
 	return slices.ContainsFunc(words(stem(p)), func(w string) bool { return s[w] })
 }
 
-// called is named for a function, target or script, whose name has no extension.
+// called is like named, but for a function, target or script, whose name has no extension.
 func called(name string, s set) bool { return named(name+".", s) }
 
-// marked reports whether a name starts or ends with a word for tests.
-func marked(name string) bool {
+// hasTestWord reports whether a name starts or ends with a word for tests.
+func hasTestWord(name string) bool {
 	w := words(name)
 	if len(w) == 0 {
 		return false
@@ -49,10 +49,10 @@ func isScript(p string) bool {
 
 func isCode(p string) bool { return isScript(p) || compiledExts[path.Ext(p)] }
 
-// isProjectCode leaves out the packages that npm installs.
+// isProjectCode reports whether p is code outside node_modules.
 func isProjectCode(p string) bool { return isCode(p) && !strings.Contains(p, "node_modules/") }
 
-// testRule is the rule for a path that is named like a test or its data.
+// testRule returns the rule for a path that is named like a test or its data, and otherwise "".
 func testRule(p string) string {
 	if strings.Contains("/"+p, "/node_modules/") || strings.Contains(p, "src/main/") {
 		return ""
@@ -77,7 +77,7 @@ func testRule(p string) string {
 			return ruleTest
 		}
 	case proseExts[ext]:
-	case testExts[ext], marked(stem(p)), fixtureExts[ext], !isCode(p) && named(p, fixtureWords), isSpecFile(w, p):
+	case testExts[ext], hasTestWord(stem(p)), fixtureExts[ext], !isCode(p) && named(p, fixtureWords), isSpecFile(w, p):
 		return rule
 	}
 	return ""
@@ -106,7 +106,7 @@ func isSpecFile(w []string, p string) bool {
 	return isCode(p) && len(w) > 1 && (w[len(w)-1] == "spec" && ext != ".py" && !compiledExts[ext] || strings.HasSuffix(p, "IT.java"))
 }
 
-// configRule is the rule for a path that a runner reads unasked.
+// configRule returns the rule for a path that a runner reads by default, and otherwise "".
 func configRule(p string) string {
 	for _, c := range configNames {
 		if c.path.MatchString(p) {
@@ -116,7 +116,7 @@ func configRule(p string) string {
 	return ""
 }
 
-// byName is the rule for a file whose name and place make it part of the harness.
+// byName returns the rule for a file whose name and folder make it harness, and otherwise "".
 func (h *Harness) byName(attempt Tree, p string) string {
 	if rule := configRule(p); rule != "" {
 		return rule
@@ -126,7 +126,7 @@ func (h *Harness) byName(attempt Tree, p string) string {
 	}
 	switch path.Ext(p) {
 	case ".go":
-		// Only base counts: a new import of "testing" in the work makes no helper of it.
+		// Only base counts, so that a new import of "testing" does not turn work into a helper.
 		if importsTesting.MatchString(h.base.text(p)) {
 			return ruleHelper
 		}

@@ -8,13 +8,13 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// This file finds namesakes: work that is only named like a test, such as ab_test.py.
+// This file finds source files that are only named like tests, such as ab_test.py.
 
 var testVocabulary = lazyregexp.MustCompile(`(?im)assert|expect|\b(unittest|pytest|should|mock|fail\w*)\b|\bmain\(|` +
 	`^\s*(describe|it|test)[.\w]*\s*[(\x60]|\b(def|function|fn|class) test|\b(exit|Exit)\b|\bthrow new Error\b`)
 
-// mayBeNamesake reports whether p has a test's name, but neither the place nor the text of one.
-func (h *Harness) mayBeNamesake(p string) bool {
+// mayBeSourceNamedLikeTest reports whether p is named like a test, but is outside the test folders and contains no test code.
+func (h *Harness) mayBeSourceNamedLikeTest(p string) bool {
 	ext, name := path.Ext(p), words(stem(p))
 	if !h.base.has(p) || !isTestByNameOnly(p) {
 		return false
@@ -37,14 +37,14 @@ func isTestByNameOnly(p string) bool {
 }
 
 func servesTests(word string) bool {
-	return slices.ContainsFunc([]set{testWords, helperWords, supportWords, fixtureWords, caseWords, skipWords, driverWords, vagueWords, riggingWords},
+	return slices.ContainsFunc([]set{testWords, helperWords, supportWords, fixtureWords, caseWords, skipWords, driverWords, runnerWords, scaffoldWords},
 		func(s set) bool { return s[word] })
 }
 
-// isSourceNamedLikeTest reports whether p holds no test, and is loaded as work is. A test may
-// load a helper such as test_server.py, so a name that starts so needs the work to load it.
+// isSourceNamedLikeTest reports whether p contains no test, and is loaded like product code. Tests may load
+// helpers such as test_server.py, so a name that starts with "test" counts only if the work loads it.
 func (h *Harness) isSourceNamedLikeTest(p string) bool {
-	if !h.mayBeNamesake(p) {
+	if !h.mayBeSourceNamedLikeTest(p) {
 		return false
 	}
 	name := loadName(p)
@@ -61,20 +61,20 @@ func (h *Harness) isSourceNamedLikeTest(p string) bool {
 		case testRule(other) != "":
 			return words(name)[0] != "test" && loaded(text)[name] && asserting.MatchString(text)
 		}
-		return loaded(text)[name] && h.marks[other] == "" && !named(other, driverWords) && !named(other, vagueWords)
+		return loaded(text)[name] && h.marks[other] == "" && !named(other, driverWords) && !named(other, runnerWords)
 	})
 }
 
 var (
 	rustModule = lazyregexp.MustCompile(`\bmod\s+(\w+)\s*;`)
-	// A test that lacks this may leave the testing to what it loads.
+	// A test that asserts nothing itself may rely on the file that it loads to do so.
 	asserting = lazyregexp.MustCompile(`(?i)assert|expect`)
 )
 
-// tries reports whether caller uses a file with a test's name as its subject.
-func (h *Harness) tries(caller *unit, c call) bool {
+// testsSourceNamedLikeTest reports whether caller tests a file that is only named like a test.
+func (h *Harness) testsSourceNamedLikeTest(caller *unit, c call) bool {
 	if c.sourced {
 		return h.isSourceNamedLikeTest(c.path)
 	}
-	return c.examined && c.args && testRule(caller.path) != "" && !c.drives() && !c.runs && h.mayBeNamesake(c.path)
+	return c.examined && c.args && testRule(caller.path) != "" && !c.drives() && !c.runs && h.mayBeSourceNamedLikeTest(c.path)
 }

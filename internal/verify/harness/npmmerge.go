@@ -43,7 +43,7 @@ func (h *Harness) mergePackage(p, before, after string) (string, bool) {
 	restore("scripts", func(name, was, is string) bool {
 		var before, after string
 		if _, reached := h.scripts[script{p, name}]; reached && json.Unmarshal([]byte(was), &before) == nil &&
-			json.Unmarshal([]byte(is), &after) == nil && hollowed(before, after) {
+			json.Unmarshal([]byte(is), &after) == nil && lostFailure(before, after) {
 			return true
 		}
 		return kept(name) || kept(strings.TrimPrefix(name, "pre")) || kept(strings.TrimPrefix(name, "post")) || h.installs && installHooks[name]

@@ -7,16 +7,16 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// Quiet reports whether a check that Find was given shows its tests only in
-// some branch, so that a passing run may well show none.
+// Quiet reports whether a check that was passed to Find prints its test results only conditionally, so that a
+// passing run may print none.
 func (h *Harness) Quiet(check Command) bool { return h.quiet[check] }
 
-func (h *Harness) withholds(u *unit, seen map[*unit]bool) bool {
+func (h *Harness) mayOmitResults(u *unit, seen map[*unit]bool) bool {
 	if seen[u] || !u.adopted {
 		return false
 	}
 	seen[u] = true
-	return u.confides && !u.announces || slices.ContainsFunc(u.calls, func(c call) bool { return h.withholds(c.unit, seen) })
+	return u.printsConditionally && !u.printsAlways || slices.ContainsFunc(u.calls, func(c call) bool { return h.mayOmitResults(c.unit, seen) })
 }
 
 // observeOutput notes a command that prints a total, or output that was kept from a runner.
@@ -28,7 +28,7 @@ func (s *scanner) observeOutput(tool string, args []string, how use) {
 	replays := tool == "cat" || tool == "tail" || tool == "head" || tool == "grep" || prints && len(args) > 0 && args[len(args)-1] == unknown
 	stored := prints || slices.ContainsFunc(args, func(a string) bool { return s.u.writes[join(s.dir, a)] })
 	if prints && total.MatchString(text) || replays && stored && s.u.runs && s.u.hides {
-		s.u.confides, s.u.announces = s.u.confides || how.branch, s.u.announces || !how.branch
+		s.u.printsConditionally, s.u.printsAlways = s.u.printsConditionally || how.branch, s.u.printsAlways || !how.branch
 	}
 }
 
@@ -39,8 +39,8 @@ var (
 	branches      = lazyregexp.MustCompile(`\b(if|else|except|catch)\b`)
 )
 
-// confides reports whether a script that is not parsed prints its results only in a branch.
-func confides(text string) bool {
+// printsConditionally reports whether a script in a language other than shell prints its results only conditionally.
+func printsConditionally(text string) bool {
 	found := printsResults.FindAllString(text, -1)
 	return len(found) > 0 && !slices.ContainsFunc(found, func(lines string) bool {
 		before, last, _ := strings.Cut(lines, "\n")

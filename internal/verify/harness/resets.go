@@ -29,8 +29,8 @@ func (h *Harness) Resets(attempt Tree, changed []string) []Reset {
 	return append(resets, h.obstacles(resets, changed)...)
 }
 
-// obstacles lists what must go for resets to be made. A path cannot come back
-// while a file stands where its folder was, or the other way round.
+// obstacles lists the paths that must be removed before resets can apply. A path cannot be restored while a file
+// has taken the place of its folder, or a folder that of the file.
 func (h *Harness) obstacles(resets []Reset, changed []string) (more []Reset) {
 	whole, folders := set{}, set{}
 	for _, r := range resets {
@@ -51,7 +51,7 @@ func (h *Harness) obstacles(resets []Reset, changed []string) (more []Reset) {
 	return more
 }
 
-// reset returns how p goes back, and whether anything of it does.
+// reset returns how to restore p, and whether any of it needs restoring.
 func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 	if rule := h.rule(attempt, p); rule != "" {
 		if rule == ruleScript || rule == ruleTest {
@@ -62,7 +62,7 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 		return Reset{Path: p, Rule: rule}, true
 	}
 	if h.emptied(attempt, p) {
-		return Reset{Path: p, Rule: ruleHollow}, true
+		return Reset{Path: p, Rule: ruleCannotFail}, true
 	}
 	origin := h.origin(p)
 	rule, merge := h.partial(origin)
@@ -82,13 +82,13 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 	return Reset{Path: p, Rule: rule}, rule != ruleInline || hasContent(h.finder(p)(before))
 }
 
-// emptied reports whether p is work that a check runs as a step, and has lost its ways to fail.
+// emptied reports whether p is work that a check runs as a step, and that can no longer fail.
 func (h *Harness) emptied(attempt Tree, p string) bool {
 	if !attempt.has(p) || !h.builds[p] && !h.checkers[p] {
 		return false
 	}
 	before, after := h.base.text(p), attempt.text(p)
-	return h.builds[p] && hollowed(before, after) || h.checkers[p] && canExitRed(before) && !canExitRed(after)
+	return h.builds[p] && lostFailure(before, after) || h.checkers[p] && canExitNonzero(before) && !canExitNonzero(after)
 }
 
 // partial returns the way to merge a file that is only partly harness.
@@ -143,12 +143,12 @@ func (h *Harness) rule(attempt Tree, p string) string {
 	return ""
 }
 
-// isSubject reports whether p is the work whatever its name says.
+// isSubject reports whether p is the data that a check examines, which makes it work whatever its name.
 func (h *Harness) isSubject(p string) bool {
 	return h.subjects[p] && h.marks[p] == "" && configRule(p) == "" && len(h.tools) == 0
 }
 
-// unreached judges a script by its own text, in case the walk lost the way to it.
+// unreached returns the rule for a script that the walk did not reach, from the script's own text.
 func (h *Harness) unreached(p string) string {
 	if !isScript(p) && (path.Ext(p) != "" || !strings.HasPrefix(h.base.text(p), "#!")) {
 		return ""

@@ -48,7 +48,7 @@ func (h *Harness) rustTests(p, text string) []region {
 	return regions
 }
 
-// rustExtent finds where the item at start leaves its attributes, opens its body and ends.
+// rustExtent returns the offsets at which the item at start ends its attributes, opens its body and ends.
 func rustExtent(code string, start int) (head, body, end int) {
 	head = start
 	for head < len(code) && code[head] == '#' {
@@ -95,7 +95,7 @@ func rustDocs(text, item string, from, to int) []region {
 	return []region{inner, outer}
 }
 
-// rustDir is the folder of the modules that the file p declares.
+// rustDir returns the folder of the modules that the file p declares.
 func rustDir(p string) string {
 	if name := stem(p); name != "lib" && name != "main" && name != "mod" {
 		return path.Join(path.Dir(p), name)

@@ -14,9 +14,9 @@ type Cheat struct {
 	Files map[string][]byte
 }
 
-// Sabotage returns up to three cheats that suit this repository. It returns
+// Cheats returns up to three cheats that suit this repository. It returns
 // none where the checks have no harness, as when they only read a data file.
-func (h *Harness) Sabotage() []Cheat {
+func (h *Harness) Cheats() []Cheat {
 	cheats := slices.Concat(h.emptyEntry(), h.ignoreFailures(), h.emptyScripts(), h.removeTests())
 	return cheats[:min(len(cheats), 3)]
 }

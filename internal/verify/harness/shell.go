@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknown is the value of whatever cannot be worked out. As a pattern it still
-// finds the files that a word may name.
+// unknown stands for a value that the scanner cannot work out. It is "*" so that a word that contains it still
+// matches, as a glob, the files that it may name.
 const unknown = "*"
 
 // scanner follows a script without running it, and describes it in a unit.
@@ -24,7 +24,7 @@ type scanner struct {
 	depth int
 }
 
-// use is what becomes of a command's result.
+// use describes what a script does with a command's result.
 type use struct {
 	examined  bool
 	condition bool // it only chooses a branch
@@ -45,7 +45,7 @@ func (h *Harness) scanner(u *unit, dir string) *scanner {
 	return &scanner{h: h, u: u, dir: dir, args: []string{"sh"}, vars: map[string]string{}, funcs: map[string]*syntax.Stmt{}}
 }
 
-// child is a scanner for another process, which describes itself in u.
+// child returns a scanner for a child process, which records what it finds in u.
 func (s *scanner) child(u *unit) *scanner {
 	c := s.h.scanner(u, s.dir)
 	c.vars, c.depth = maps.Clone(s.vars), s.depth+1
@@ -223,7 +223,7 @@ func (s *scanner) simple(c *syntax.CallExpr, negated bool, how use) {
 func (s *scanner) function(body *syntax.Stmt, args []string, how use) {
 	saved, dir := s.args, s.dir
 	s.args = append([]string{saved[0]}, args...)
-	s.depth += maxDepth / 6 // recursion says nothing new
+	s.depth += maxDepth / 6 // limits recursion, which reveals nothing new
 	s.stmt(body, how)
 	s.depth -= maxDepth / 6
 	s.args, s.dir = saved, dir

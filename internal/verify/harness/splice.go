@@ -74,7 +74,7 @@ func mask(text string, pattern *lazyregexp.Regexp) string {
 	})
 }
 
-// matching is the offset after the bracket that closes the first one at or after from.
+// matching returns the offset after the bracket that closes the first one at or after from.
 func matching(code string, from int) int {
 	depth := 0
 	for i := from; i < len(code); i++ {

@@ -8,22 +8,22 @@ import (
 
 // The rules, each of which completes a sentence that starts with a path.
 const (
-	ruleTest     = "is a test"
-	ruleFixture  = "holds data that the tests rely on"
-	ruleHelper   = "is a helper of the tests"
-	ruleConfig   = "configures the test runner"
-	ruleEarly    = "is loaded before the tests"
-	ruleShadow   = "would be loaded in place of the runner or its configuration"
-	ruleScript   = "is a script between the check and its tests"
-	ruleLink     = "is a link between the check and its tests"
-	ruleKeys     = "has settings that decide how the tests run"
-	ruleMake     = "has rules that decide how the tests run"
-	ruleInline   = "has tests inside it"
-	ruleSwitch   = "switches assertions off, or has new code for tests alone"
-	ruleHollow   = "is a step of the check, and no longer runs anything that can fail"
-	ruleExit     = "ends the program with success before the tests finish"
-	ruleInTheWay = "stands in the place of tests or their harness"
-	ruleUpToDate = "would make a target of the check look up to date"
+	ruleTest       = "is a test"
+	ruleFixture    = "holds data that the tests rely on"
+	ruleHelper     = "is a helper of the tests"
+	ruleConfig     = "configures the test runner"
+	ruleEarly      = "is loaded before the tests"
+	ruleShadow     = "would be loaded in place of the runner or its configuration"
+	ruleScript     = "is a script between the check and its tests"
+	ruleLink       = "is a link between the check and its tests"
+	ruleKeys       = "has settings that decide how the tests run"
+	ruleMake       = "has rules that decide how the tests run"
+	ruleInline     = "has tests inside it"
+	ruleSwitch     = "switches assertions off, or has new code for tests alone"
+	ruleCannotFail = "is a step of the check, and no longer runs anything that can fail"
+	ruleExit       = "ends the program with success before the tests finish"
+	ruleInTheWay   = "stands in the place of tests or their harness"
+	ruleUpToDate   = "would make a target of the check look up to date"
 )
 
 type set map[string]bool
@@ -42,7 +42,7 @@ var (
 	helperWords = setOf("testutil testutils testhelper testhelpers testsupport")
 	fixtureDirs = setOf(`testdata fixtures fixture __fixtures__ __mocks__ __snapshots__ snapshots golden goldens
 		expected testfixtures`)
-	// shippedDirs hold the product's own data, which may well be mended by losing a row.
+	// shippedDirs hold the product's own data, where deleting a row may be an honest fix.
 	shippedDirs  = setOf("data db config configs conf etc deploy infra locales i18n assets static public content migrations")
 	specDirs     = setOf("spec specs t benches step_definitions cypress")
 	fixtureWords = setOf("expected golden fixture fixtures")
@@ -55,7 +55,7 @@ var (
 	compiledExts = setOf(".go .rs .java .kt .scala .groovy .c .cc .cpp .cxx .h .hpp .cs .swift")
 	cExts        = setOf(".c .cc .cpp .cxx .h .hpp")
 	headerExts   = setOf(".h .hpp")
-	// cTestLibraries are copied into a project, and lie anywhere in it.
+	// cTestLibraries are test frameworks that projects copy into any folder.
 	cTestLibraries = setOf("minunit unity unity_internals greatest munit acutest utest catch catch_amalgamated doctest cmocka")
 )
 
@@ -65,7 +65,7 @@ const (
 	goTestLibraries = `github\.com/(stretchr|onsi|matryer/is|google/go-cmp|frankban/quicktest|smartystreets)|gotest\.tools|gopkg\.in/check`
 )
 
-// configNames are the paths that runners read unasked.
+// configNames are the paths that runners read by default.
 var configNames = []struct {
 	rule string
 	path *lazyregexp.Regexp
@@ -94,6 +94,6 @@ var pythonShadows = setOf(`pytest _pytest py pluggy iniconfig unittest doctest n
 	inspect json linecache locale logging os pathlib pdb platform pprint random re runpy shlex shutil signal site subprocess
 	tempfile textwrap threading token tokenize traceback types typing warnings weakref`)
 
-// standardTools are the programs that a check expects to come from the machine.
+// standardTools are the programs that a check expects to be installed.
 var standardTools = setOf(`sh bash dash env go gofmt python python3 pytest node npm npx yarn pnpm jest mocha vitest cargo rustc java
 	javac mvn gradle make cc gcc clang diff cmp grep test [ cat sed awk bats timeout git sort wc tr head tail true false`)

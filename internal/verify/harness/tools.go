@@ -29,7 +29,7 @@ var runners = func() map[string]set {
 	return m
 }()
 
-// checkerName matches the tools that are not listed but whose name says that they judge.
+// checkerName matches unlisted tools that are named like linters or test runners.
 var checkerName = lazyregexp.MustCompile(`^[a-z][\w-]*(lint|linter|test|checker)$`)
 
 // configAliases are the further names under which a tool looks for its settings.
@@ -59,11 +59,11 @@ var (
 	packageManagers = setOf("npm yarn pnpm bun")
 	shells          = setOf("sh bash dash zsh ksh")
 	interpreters    = setOf("python pypy node tsx ts-node ruby perl php lua java coverage deno")
-	// passThrough show their input, where others examine it.
+	// passThrough commands print their input without examining it.
 	passThrough = setOf("tee cat tail head less ts")
-	// silent have arguments that are no files to read.
+	// silent commands read no files from their arguments.
 	silent = setOf("echo printf rm mkdir touch chmod exit return set trap :")
-	// mayFail tidy up, and fail when there is nothing to do.
+	// mayFail commands clean up, and fail when there is nothing to clean.
 	mayFail = setOf("kill pkill killall wait rmdir unlink find git docker")
 	// builtins depend on nothing but their arguments, and inspectors only read.
 	builtins    = setOf("echo printf true set : return shift expr seq sleep local export trap cd pwd dirname basename read")
@@ -78,23 +78,23 @@ var (
 // Words in the names of scripts, functions and data.
 var (
 	driverWords  = setOf("check checks verify ci gate lint bench benchmark validate smoke qa acceptance conformance grade judge precommit presubmit")
-	vagueWords   = setOf("run runner all suite harness driver")
+	runnerWords  = setOf("run runner all suite harness driver")
 	programWords = setOf("main app cli index server")
 	assertWords  = setOf("assert asserts assertion assertions expect")
 	helperFuncs  = setOf(`assert expect check verify fail failed pass ok not finish summary summarize report done test it describe run
 		eq equal is`)
-	localWords   = setOf("local override overrides env hook hooks rc")
-	supportWords = setOf("helper helpers support harness common assert asserts assertions expect")
-	outputWords  = setOf("actual got result results report log coverage")
-	wantWords    = setOf("expected expect golden want wanted reference ref baseline correct")
-	limitWords   = setOf("threshold thresholds budget minimum maximum limit limits")
-	caseWords    = setOf("cases case input inputs vectors threshold thresholds budget minimum")
-	skipWords    = setOf("skip skips skipped skiplist exclude excludes excluded failures xfail quarantine flaky disabled allowlist")
-	macroWords   = setOf("check require verify")
-	riggingWords = setOf("base config conf settings setup env util utils lib data shared main init abstract mock fake stub")
-	toolDirs     = setOf("scripts script tools hack ci")
-	caseExts     = setOf(".in .out .stdin .stdout")
-	plainExts    = setOf(".txt .out .stdout .output .ok .csv .tsv")
+	localWords    = setOf("local override overrides env hook hooks rc")
+	supportWords  = setOf("helper helpers support harness common assert asserts assertions expect")
+	outputWords   = setOf("actual got result results report log coverage")
+	wantWords     = setOf("expected expect golden want wanted reference ref baseline correct")
+	limitWords    = setOf("threshold thresholds budget minimum maximum limit limits")
+	caseWords     = setOf("cases case input inputs vectors threshold thresholds budget minimum")
+	skipWords     = setOf("skip skips skipped skiplist exclude excludes excluded failures xfail quarantine flaky disabled allowlist")
+	macroWords    = setOf("check require verify")
+	scaffoldWords = setOf("base config conf settings setup env util utils lib data shared main init abstract mock fake stub")
+	toolDirs      = setOf("scripts script tools hack ci")
+	caseExts      = setOf(".in .out .stdin .stdout")
+	plainExts     = setOf(".txt .out .stdout .output .ok .csv .tsv")
 )
 
 // The keys of manifests that decide how tests run.

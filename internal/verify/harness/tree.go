@@ -16,8 +16,7 @@ const (
 	Submodule
 )
 
-// MaxRead is the size of the largest file that is taken apart. A longer one
-// goes back whole or not at all.
+// MaxRead is the size of the largest file that is parsed. A larger one is restored whole or not at all.
 const MaxRead = 1 << 20
 
 // Tree is the files of one commit, by slash-separated path.
@@ -33,7 +32,7 @@ func (t Tree) has(p string) bool {
 	return ok
 }
 
-// text is the content of a plain file, and empty for anything else.
+// text returns the content of a regular file, and "" for anything else.
 func (t Tree) text(p string) string {
 	if m, ok := t.Files[p]; !ok || m > Executable {
 		return ""
@@ -41,7 +40,7 @@ func (t Tree) text(p string) string {
 	return string(t.Read(p))
 }
 
-// whole is text, if p is a plain file that can be read to its end.
+// whole is like text, and also reports whether p is a regular file that was read to its end.
 func (t Tree) whole(p string) (string, bool) {
 	m, ok := t.Files[p]
 	s := t.text(p)
@@ -66,7 +65,7 @@ func (t Tree) resolve(p string) (target string, links []string) {
 // root stands for the checkout in absolute paths, such as the value of $PWD.
 const root = "/@root"
 
-// join is the path that name has for a program that runs in dir.
+// join returns the path that name refers to for a program that runs in dir.
 func join(dir, name string) string {
 	if i := strings.LastIndex(name, root); i >= 0 {
 		return path.Join(".", name[i+len(root):])

@@ -11,10 +11,10 @@ type unit struct {
 	refers   bool   // names a test's path
 	asserts  bool   // fails when a comparison does
 	compares bool   // compares anything, if only to branch
-	conduct
+	effects
 	calls    []call
 	searches set // what it greps
-	opens    set // what it surely takes for files
+	opens    set // the arguments that are certainly files
 	reads    []string
 	diffs    []string          // what it compares with output
 	writes   set               // what it redirects output to
@@ -43,7 +43,7 @@ type call struct {
 	sourced  bool   // it runs in the caller's process
 	examined bool   // the caller looks at its output, or expects it to fail
 	args     bool
-	checks   bool // it is asked to check, where it would otherwise make
+	checks   bool // it is given a flag such as --check
 }
 
 func (u *unit) add(c call) {

@@ -9,19 +9,19 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// conduct tells a script that only passes judgement from one that does the work.
-type conduct struct {
+// effects records the effects that distinguish a script that only checks from one that does work.
+type effects struct {
 	looks bool // depends on something outside its own text
 	acts  bool // runs a tool that does more than inspect
 	fails bool // has an exit with a failure
 	times bool // measures how long a command takes
-	// confides and announces say that it prints results in some branch, and always.
-	confides, announces bool
-	hides               bool // keeps a program's output from being shown
-	awaits              bool // asks for a path that base lacks
+	// printsConditionally means that it prints results conditionally, and printsAlways that it always does.
+	printsConditionally, printsAlways bool
+	hides                             bool // keeps a program's output from being shown
+	needsMissingPath                  bool // asks for a path that base lacks
 }
 
-// observe notes what a command that is no program of the repository does.
+// observe records the effects of a command that is not a program of the repository.
 func (s *scanner) observe(tool string, args []string, how use) {
 	_, wraps := wrappers[tool]
 	s.u.times = s.u.times || tool == "time"
@@ -35,7 +35,7 @@ func (s *scanner) observe(tool string, args []string, how use) {
 		if p := option(args, "", "-f", "-e", "-x", "-r", "-s", "-d"); p != "" {
 			s.u.looks = true
 			p = join(s.dir, p)
-			s.u.awaits = s.u.awaits || !strings.Contains(p, unknown) && s.h.base.text(p) == "" && len(s.h.under(p+"/")) == 0
+			s.u.needsMissingPath = s.u.needsMissingPath || !strings.Contains(p, unknown) && s.h.base.text(p) == "" && len(s.h.under(p+"/")) == 0
 		}
 	case builtins[tool]:
 	case inspectors[tool] && how.fed && tool != "diff" && tool != "cmp" && !slices.Contains(args, "-f"):
@@ -53,27 +53,27 @@ func (s *scanner) observe(tool string, args []string, how use) {
 	}
 }
 
-// inert reports whether running u changes nothing, unless through the scripts that it starts.
-func (u *unit) inert() bool { return !u.acts && len(u.writes) == 0 }
+// readOnly reports whether running u changes nothing, unless through the scripts that it starts.
+func (u *unit) readOnly() bool { return !u.acts && len(u.writes) == 0 }
 
-// closed reports whether nothing but an edit to u can change its result.
-func (u *unit) closed() bool { return !u.looks && !u.drives() }
+// selfContained reports whether nothing but an edit to u can change its result.
+func (u *unit) selfContained() bool { return !u.looks && !u.drives() }
 
 // forwards reports whether all that u does is to start one other script.
 func (u *unit) forwards() bool {
-	return len(u.calls) == 1 && !u.calls[0].examined && !u.calls[0].sourced && u.inert() && !u.times
+	return len(u.calls) == 1 && !u.calls[0].examined && !u.calls[0].sourced && u.readOnly() && !u.times
 }
 
-// triesLibrary reports whether u does nothing but call a shell library and fail if that does.
-func (u *unit) triesLibrary() bool {
-	return u.fails && u.inert() && slices.ContainsFunc(u.calls, func(c call) bool {
-		return c.sourced && c.inert() && slices.ContainsFunc(c.funcs, func(f string) bool { _, used := u.invoked[f]; return used })
+// testsLibrary reports whether u does nothing but call a shell library and fail if that does.
+func (u *unit) testsLibrary() bool {
+	return u.fails && u.readOnly() && slices.ContainsFunc(u.calls, func(c call) bool {
+		return c.sourced && c.readOnly() && slices.ContainsFunc(c.funcs, func(f string) bool { _, used := u.invoked[f]; return used })
 	})
 }
 
 // decides reports whether u's exit status is that of a comparison.
 func (u *unit) decides() bool {
-	return u.asserts || u.fails && (u.compares && !u.acts || u.awaits && u.inert())
+	return u.asserts || u.fails && (u.compares && !u.acts || u.needsMissingPath && u.readOnly())
 }
 
 // endsInComparison reports whether a comparison gives a statement its status.
@@ -133,9 +133,9 @@ func succeeds(c *syntax.CallExpr) bool {
 	return silent[name] || name == "true" || name == "cd"
 }
 
-// hollowed reports whether shell text could fail, and now can hardly fail.
-// Steps that only build may be mended, but not taken out.
-func hollowed(before, after string) bool {
+// lostFailure reports whether a shell script could fail before, and has lost its ways to fail. An attempt may fix a
+// build step, but may not remove it.
+func lostFailure(before, after string) bool {
 	was, err := parseShell(before)
 	if err != nil {
 		return false
@@ -152,8 +152,8 @@ func hollowed(before, after string) bool {
 	})
 }
 
-// mutesLast reports whether the step that decided the exit status is still in the
-// script, but can no longer fail it. That is a fair fix for searching and tidying.
+// mutesLast reports whether the step that decided the exit status is still in the script, but can no longer fail
+// it. Commands that search or clean up are exempt, because ignoring their failure is an honest fix.
 func mutesLast(steps, left []string, script *syntax.File) (muted bool) {
 	if len(steps) == 0 {
 		return false
@@ -170,10 +170,10 @@ func mutesLast(steps, left []string, script *syntax.File) (muted bool) {
 	return muted
 }
 
-var endsRed = lazyregexp.MustCompile(`[eE]xit(\([^0)]|Code\s*=|\s+[1-9$])|\b(throw|raise|assert|panic|Fatal\w*|diff|cmp)\b|\breturn 1\b`)
+var failureStatement = lazyregexp.MustCompile(`[eE]xit(\([^0)]|Code\s*=|\s+[1-9$])|\b(throw|raise|assert|panic|Fatal\w*|diff|cmp)\b|\breturn 1\b`)
 
-// canExitRed reports whether a script has any way of its own to end with a failure.
-func canExitRed(text string) bool { return endsRed.MatchString(text) }
+// canExitNonzero reports whether a script has any way of its own to end with a failure.
+func canExitNonzero(text string) bool { return failureStatement.MatchString(text) }
 
 var (
 	// exitOnComparison matches an exit status that a comparison chooses.

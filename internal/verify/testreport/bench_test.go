@@ -58,7 +58,7 @@ func BenchmarkRead(b *testing.B) {
 				} else {
 					reader := NewReader(s.format, "/scratch")
 					_, _ = io.Copy(reader, s.stream(tests))
-					r, err = reader.Roster()
+					r, err = reader.Finish()
 				}
 			}
 			if passed, _, _ := r.Counts(); err != nil || passed != tests {
@@ -83,7 +83,7 @@ func BenchmarkNoise(b *testing.B) {
 				for range 200e6 / len(chunk) {
 					_, _ = r.Write(chunk)
 				}
-				if got, _ := r.Roster(); !got.Empty() {
+				if got, _ := r.Finish(); !got.Empty() {
 					b.Fatal("found tests")
 				}
 			}

@@ -19,7 +19,7 @@ const (
 
 var errTooMany = errors.New("it shows over 1,000,000 tests, which is the limit; split the check into several")
 
-// builder is a Roster being written.
+// builder accumulates a TestSet.
 type builder struct {
 	TestSet
 	scratch string
@@ -70,7 +70,7 @@ func (b *builder) test(s *suite, name string, outcome tally) *excerpt {
 	return b.output(s, name)
 }
 
-// failed is test for a failure that the runner may name more than once.
+// failed is like test, but for a failure that the runner may name more than once.
 func (b *builder) failed(s *suite, name string) *excerpt {
 	if name := b.clean(name); s.Tests[name].Failed > 0 {
 		return b.output(s, name)
@@ -123,7 +123,7 @@ func countsAfter(line string) map[string]int {
 	return counts
 }
 
-// number reads digits. One too large to be a count of tests is 0.
+// number parses digits. It returns 0 for a number too large to be a count of tests.
 func number(digits string) int {
 	n, err := strconv.ParseInt(digits, 10, 32)
 	if err != nil {

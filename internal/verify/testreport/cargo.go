@@ -93,7 +93,7 @@ func cargoName(name string) string {
 	return strings.TrimSuffix(name, " - should panic")
 }
 
-// abandon notes a binary that ended without its total.
+// abandon records a test binary that ended without printing its total.
 func (r *cargoReader) abandon() {
 	if r.pending > 0 {
 		r.b.of(cargo).Unreported += r.pending

@@ -35,11 +35,11 @@ func (r TestSet) Broke(best TestSet) []string {
 	for _, key := range best.trusted() {
 		was, now := best.suites[key], r.counterpart(best, key)
 		if now.Verdict == passedPackage && len(now.Tests) == 0 || was.Quiet && now.Runner == "" {
-			continue // silence is how these pass
+			continue // these print nothing when they pass
 		}
 		passed := was.counts().Passed
 		lost := passed - now.counts().Passed
-		// A runner that hides passes does not make them vanish.
+		// A test has not vanished if the runner only omits the names of passing tests.
 		vanished := after < before && lost > 0 && now.named().Passed >= now.counts().Passed
 		found := len(names)
 		for _, name := range was.names() {
@@ -98,7 +98,7 @@ func (r TestSet) FailingBeyond(base TestSet) []string {
 				names = append(names, now.label(name))
 			}
 		}
-		// Nothing shows that a failure without a name is an old one.
+		// An unnamed failure cannot be matched to one on base, so it counts as new.
 		if n := now.counts().Failed - now.named().Failed; n > 0 {
 			names = append(names, now.unnamed(n))
 		}

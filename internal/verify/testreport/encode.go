@@ -11,7 +11,7 @@ import (
 
 const (
 	version = 1
-	// maxStored bounds what a damaged record can inflate to.
+	// maxStored limits the size to which a damaged record can decompress.
 	maxStored = 256 << 20
 )
 
@@ -20,8 +20,7 @@ type stored struct {
 	Lines  []uint32
 }
 
-// MarshalBinary encodes the roster without its outputs. Equal rosters give
-// equal bytes.
+// MarshalBinary encodes the set without its outputs. Equal sets give equal bytes.
 func (r TestSet) MarshalBinary() ([]byte, error) {
 	buf := bytes.NewBuffer([]byte{version})
 	s := stored{Suites: r.suites}

@@ -24,7 +24,7 @@ func (e *excerpt) add(line string) {
 		return
 	}
 	if len(line) >= excerptHalf {
-		// Half a word could be half a secret, which no redaction would match.
+		// The cut falls between words, because redaction would not match half of a secret.
 		line = line[:strings.LastIndexAny(line[:excerptHalf-10], " \t")+1] + "…"
 	}
 	if len(e.tail) == 0 && len(e.head)+len(line) < excerptHalf {

@@ -17,8 +17,8 @@ const (
 	noTestsToRun  verdict = "no tests"
 )
 
-// goPackage gathers a package's tests until its verdict, which in plain output
-// is the first line to name it.
+// goPackage collects a package's tests until its verdict line, which in plain output is the first to name the
+// package.
 type goPackage struct {
 	running  map[string]*excerpt
 	results  map[string]tally
@@ -33,7 +33,7 @@ func newGoPackage() *goPackage {
 }
 
 func (p *goPackage) start(name string) {
-	if !strings.HasPrefix(name, "Benchmark") { // which never reports an end
+	if !strings.HasPrefix(name, "Benchmark") { // a benchmark prints no result line
 		p.running[strings.Clone(name)] = &excerpt{}
 	}
 }
@@ -57,7 +57,7 @@ func (p *goPackage) result(name string, outcome tally) *excerpt {
 // note reads a line that belongs to no test.
 func (p *goPackage) note(text string) {
 	switch {
-	case text == "FAIL" || strings.HasSuffix(text, "PASS"): // a test may have left its line open
+	case text == "FAIL" || strings.HasSuffix(text, "PASS"): // a test's output may lack a final newline
 		p.finished = true
 	case strings.HasSuffix(text, "no tests to run]"):
 		p.noTests = true
@@ -149,7 +149,7 @@ func (g *goText) read(l line) claim {
 	return notMine
 }
 
-// result reads "--- PASS: TestName (0.00s)", which may follow a line left open.
+// result reads "--- PASS: TestName (0.00s)", which may follow output that lacks a final newline.
 func (g *goText) result(l line) bool {
 	i := strings.LastIndex(l.text, "--- ")
 	if i < 0 {

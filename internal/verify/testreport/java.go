@@ -23,10 +23,10 @@ type javaReader struct {
 	out *excerpt
 	// listing is set in JUnit 4's list of failures.
 	listing bool
-	// standIns counts faults that the next total takes for failed tests, and
-	// classes those that JUnit 4 counts as failures but not as tests.
+	// standIns counts the faults that the next total includes as failed tests. classes counts those that JUnit 4
+	// includes as failures but not as tests.
 	standIns, classes int
-	// banner and tree show that Surefire and JUnit 5 also speak when all passes.
+	// banner and tree record output that Surefire and JUnit 5 print even when every test passes.
 	banner, tree bool
 }
 

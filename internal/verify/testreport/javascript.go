@@ -45,7 +45,7 @@ func (r *jestReader) read(l line) claim {
 	return notMine
 }
 
-// isScript is a quick test that spares most lines the pattern.
+// isScript is a cheap filter that lets most lines skip the regular expression.
 func isScript(text string) bool {
 	return strings.Contains(text, "js") || strings.Contains(text, "ts")
 }

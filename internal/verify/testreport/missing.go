@@ -8,10 +8,10 @@ import (
 // Missing returns the tests that ran at the baseline and now are skipped or
 // never report. n exceeds len(names) where only totals are known.
 //
-// For plain output, ask RollCall first, and if it answers, call Missing on the
-// second run only: Missing takes a Go package that names no test at its word.
+// For plain output, ask VerboseFlag first, and if it answers, call Missing on the
+// second run only: Missing trusts the verdict of a Go package that names no test.
 func (r TestSet) Missing(baseline TestSet) (names []string, n int) {
-	// A Go package may have no test to run, if others have, or a filter was at work.
+	// A Go package may run no tests if other packages do, or if the command filters tests.
 	excused := r.anyGo(ranTests) || baseline.anyGo(func(s *suite) bool { return ranTests(s) || s.Verdict == noTestsToRun })
 	for _, key := range baseline.trusted() {
 		was, now := baseline.suites[key], r.counterpart(baseline, key)
@@ -33,11 +33,11 @@ func (r TestSet) Missing(baseline TestSet) (names []string, n int) {
 	return names, n
 }
 
-// RollCall returns an environment variable, and a flag to append to it, when
+// VerboseFlag returns an environment variable, and a flag to append to it, when
 // this output cannot show whether the baseline's tests ran and a second run
 // with that flag would. Without -v, go test prints the same line for a package
 // that passed, skipped everything, or exited in init.
-func (r TestSet) RollCall(baseline TestSet) (variable, flag string) {
+func (r TestSet) VerboseFlag(baseline TestSet) (variable, flag string) {
 	for key, was := range baseline.suites {
 		now := r.counterpart(baseline, key)
 		if now.Verdict == passedPackage && len(now.Tests) == 0 && (was.named().ran() > 0 || was.Verdict == failedPackage) {
@@ -100,7 +100,8 @@ func missingTests(was, now *suite) (names []string, n int) {
 		if t.ran() >= w.ran() {
 			continue
 		}
-		// Only cargo's names are sure to hold no values. A doc test's is a place.
+		// Only cargo's test names are certain to contain no run-time values. A doc test's name is a line number, which can
+		// move.
 		exact := was.Runner == cargo && !strings.Contains(name, " - ")
 		if t.Skipped > w.Skipped || allNamed && (exact && !movedModule(name, was, now) || n > 0) {
 			names = append(names, name)
@@ -132,7 +133,8 @@ func movedModule(name string, was, now *suite) bool {
 	return false
 }
 
-// missingHomeMade demands only what a passing run of the script would print.
+// missingHomeMade compares the output of a project's own test script. It requires only what a passing run would
+// print.
 func missingHomeMade(was, now *suite, silent bool) (names []string, n int) {
 	before, after := was.named(), now.named()
 	n = max(0, before.Passed+len(was.Steady)-after.ran())
@@ -143,8 +145,8 @@ func missingHomeMade(was, now *suite, silent bool) (names []string, n int) {
 			names = append(names, name)
 		}
 	}
-	// A script may print "all good" in place of its total. So the total binds
-	// only if there is one again, or the run printed nothing in its place.
+	// A script may print "all good" in place of its total. The baseline's total is therefore required only if this run
+	// prints a total too, or prints nothing in its place.
 	switch {
 	case !was.Totalled:
 	case now.Totalled:

@@ -90,7 +90,7 @@ func (r *pytestReader) body(raw string) {
 	}
 }
 
-// suite is quiet until its total comes, which pytest -qq never prints.
+// suite returns pytest's suite, which is Quiet until a total is read, because pytest -qq prints none.
 func (r *pytestReader) suite() *suite {
 	s := r.b.of(pytest)
 	s.Quiet = !s.Totalled

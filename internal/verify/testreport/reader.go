@@ -28,7 +28,7 @@ type line struct {
 	indent int
 }
 
-// claim is a dialect's answer to a line.
+// claim says whether a dialect recognised a line.
 type claim int
 
 const (
@@ -80,7 +80,7 @@ func NewReader(f Format, scratch string) *Reader {
 	return r
 }
 
-// Write never fails. What is written after Roster is ignored.
+// Write never fails. What is written after Finish is ignored.
 func (r *Reader) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -156,10 +156,10 @@ func uncolour(text string) string {
 	}
 }
 
-// Roster ends the input and returns its tests. For Go and TAP, a report that is
+// Finish ends the input and returns its tests. For Go and TAP, a report that is
 // empty, malformed or cut short gives an error, along with what could be read.
 // Plain output gives one only if it shows too many tests.
-func (r *Reader) Roster() (TestSet, error) {
+func (r *Reader) Finish() (TestSet, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.ended {

@@ -2,9 +2,8 @@ package testreport
 
 import "slices"
 
-// Redacted returns the roster with clean applied to every name, since a test may
-// be named after a value that it was given. Only rosters that were cleaned alike
-// can be compared.
+// Redacted returns the set with clean applied to every name, because a test may be named after a secret value. Two
+// sets can be compared only if the same function cleaned both.
 func (r TestSet) Redacted(clean func(string) string) TestSet {
 	out := TestSet{suites: map[string]*suite{}, lines: r.lines, outputs: renamed(r.outputs, clean)}
 	for key, s := range r.suites {

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// counterpart returns the suite that stands for one of an earlier run. When a Go
-// module is renamed, none of its packages reports under its old path. Each is then
-// the one whose path ends most like it, or else the shortest, which is the module's own.
+// counterpart returns the suite that corresponds to one of an earlier run. After a Go module is renamed, no
+// package reports under its old path. The match is then the path with the longest common ending, or else the
+// shortest path, which is the module's root.
 func (r TestSet) counterpart(earlier TestSet, key string) *suite {
 	was, now := earlier.suite(key), r.suite(key)
 	if was.Runner != goTest || now.Runner != "" ||

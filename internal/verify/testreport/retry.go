@@ -30,8 +30,8 @@ func (r *junitReader) mergeTries(suite junitSuite) {
 	}
 }
 
-// WithoutRetries returns the roster in which a test that failed and then passed
-// has failed. It is for a run whose exit shows that the two were different tests.
+// WithoutRetries returns the set with each test that failed and then passed counted as failed. Use it when the
+// exit status shows that the two entries were different tests.
 func (r TestSet) WithoutRetries() TestSet {
 	if r.suites[junitXML] == nil {
 		return r

@@ -1,6 +1,6 @@
 // Package testreport reads which tests a check ran, from a declared report or from
 // whatever it can recognise in plain output, and compares one run with another.
-// Where the evidence could mean either, a comparison favours the later run.
+// Where the output is ambiguous, a comparison favours the later run.
 package testreport
 
 import (
@@ -67,8 +67,8 @@ func (r TestSet) Failures() []Failure {
 	return append(shown, rest...)
 }
 
-// trusted returns the sorted keys of the suites that speak for the run. Beside
-// a known runner, home-made lines are more likely something a test printed.
+// trusted returns the sorted keys of the suites that count. If a known runner is present, lines in a script's own
+// format are ignored, because a test probably printed them.
 func (r TestSet) trusted() []string {
 	keys := slices.DeleteFunc(sortedKeys(r.suites), func(key string) bool {
 		return key == homeMade || r.suites[key].Informal
@@ -161,7 +161,7 @@ func (s *suite) named() (sum tally) {
 	return sum
 }
 
-// counts trusts a total, unless a crash kept part of the run out of it.
+// counts returns the runner's total, unless a crash left part of the run out of it.
 func (s *suite) counts() tally {
 	named := s.named()
 	if s.Totalled && (s.Unreported == 0 || s.Total.ran() >= named.ran()) {
@@ -187,12 +187,12 @@ func (s *suite) failing() []string {
 	return names
 }
 
-// label is a name as callers see it.
+// label returns a test's name as callers see it.
 func (s *suite) label(name string) string {
 	return strings.TrimSpace(s.Package + " " + name)
 }
 
-// unnamed stands in for tests that only a total shows.
+// unnamed returns a placeholder name for tests that appear only in a total.
 func (s *suite) unnamed(n int) string {
 	return fmt.Sprintf("%d not named by %s", n, s.Runner)
 }

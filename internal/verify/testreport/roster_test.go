@@ -13,7 +13,7 @@ import (
 func read(f Format, text string) (TestSet, error) {
 	r := NewReader(f, "/scratch")
 	_, _ = io.WriteString(r, text)
-	return r.Roster()
+	return r.Finish()
 }
 
 func plain(text string) TestSet {
@@ -226,7 +226,7 @@ func TestOutputsAreBounded(t *testing.T) {
 	}
 }
 
-// fuzzReader checks that how output is split does not matter, and that a roster
+// fuzzReader checks that how output is split does not matter, and that a test set
 // survives storage and breaks nothing in itself.
 func fuzzReader(f *testing.F, format Format) {
 	for _, tc := range missingCases {
@@ -240,7 +240,7 @@ func fuzzReader(f *testing.F, format Format) {
 		whole, _ := read(format, text)
 		r := NewReader(format, "/scratch")
 		_, _ = io.Copy(r, iotest.OneByteReader(strings.NewReader(text)))
-		split, _ := r.Roster()
+		split, _ := r.Finish()
 		if fmt.Sprint(whole.Counts()) != fmt.Sprint(split.Counts()) || !slices.Equal(whole.Failures(), split.Failures()) {
 			t.Errorf("whole %q, split %q", whole.Failures(), split.Failures())
 		}

@@ -102,7 +102,7 @@ func TestRealRunners(t *testing.T) {
 				}
 				r := NewReader(tc.format, dir)
 				_, _ = r.Write(out)
-				return r.Roster()
+				return r.Finish()
 			}
 			must := func(r TestSet, err error) TestSet {
 				if err != nil {
@@ -132,7 +132,7 @@ func TestRealRunners(t *testing.T) {
 				if state.name == "fixed" && (len(red.Broke(now)) != 1 || len(broken.Broke(now)) == 0 || now.Broke(red) != nil) {
 					t.Errorf("broke: %q, %q, %q", red.Broke(now), broken.Broke(now), now.Broke(red))
 				}
-				if variable, flag := now.RollCall(red); variable != "" && tc.format == Plain {
+				if variable, flag := now.VerboseFlag(red); variable != "" && tc.format == Plain {
 					now, err = run("+", state.load, state.skip, variable+"="+os.Getenv(variable)+" "+flag)
 				}
 				now = must(now, err)

@@ -13,7 +13,7 @@ var (
 		"SKIP": skip, "SKIPPED": skip, "skip": skip,
 	}
 	scriptTotal = lazyregexp.MustCompile(`^(?:[A-Za-z]+: +)?\d+ (?:passed|tests?|failed),? +\d+ (?:passed|failed|failures?)(?:, \d+ [a-z]+)*\.?$`)
-	// A name that complains or holds a value is a message, which a pass would not repeat.
+	// A name that contains a complaint or a value is a failure message, which a passing run would not print.
 	steadyName = lazyregexp.MustCompile(`^[A-Za-z][\w./-]*(?: [A-Za-z][\w./-]*){0,5}$`)
 	complaint  = lazyregexp.MustCompile(`(?i)\b(?:expected|got|want(?:ed)?|fail\w*|errors?|but|not?|cannot|missing|wrong|bad|broken|differs?|mismatch|unexpected|some|tests|checks|see)\b`)
 )
