@@ -1,5 +1,5 @@
-// Package action is the door from a workflow's step. It reads the event and the
-// inputs, runs at most one tick, and reports to the runner.
+// Package action is the entry point for a workflow's step. It reads the event and the inputs, runs at most one tick,
+// and reports to the runner.
 package action
 
 import (
@@ -26,8 +26,8 @@ import (
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
 const poll = 5 * time.Second
 
-// installationToken starts a workflow's own token, which no permission lets change a
-// workflow. An App's starts the same way.
+// installationToken is the prefix of a workflow's own token, which can never change a workflow. An App's token has the
+// same prefix.
 const installationToken = "ghs_"
 
 // A step is one run of the action.
@@ -43,10 +43,10 @@ type step struct {
 
 	handler *intake.Handler
 
-	run store.Run // the one that the step's outputs speak of, if any
-	// ticked is whether the step was to advance that run, and not only to tell of it.
+	run store.Run // the run that the step's outputs describe, if any
+	// ticked says that the step was to advance that run, and not only to report on it.
 	ticked bool
-	child  bool // the tick is a child's, which is no news to later steps
+	child  bool // the run is a child, which later steps need not act on
 	handed handover
 }
 
@@ -111,7 +111,7 @@ func (st *step) alive(ctx context.Context, h loop.Holder) bool {
 	return h.WorkflowRun == 0 || st.api.Running(ctx, h.WorkflowRun, h.RunAttempt)
 }
 
-// show keeps the comment up with the work. A failure here is no reason to stop.
+// show updates the sticky comment during the work. A failure here does not stop the tick.
 func (st *step) show(ctx context.Context, s loop.State) {
 	if _, err := st.mirror.Show(ctx, s.Address()); err != nil && ctx.Err() == nil {
 		st.log.Warn(err.Error())

@@ -25,7 +25,7 @@ const maxArtifact = 128 << 20
 
 func digestOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-// send writes a stage's parcel, and returns its digest.
+// send writes a stage's artifact, and returns its digest.
 func send[P stageArtifact](from stage, made P) (string, error) {
 	data, err := json.Marshal(made)
 	if err != nil {
@@ -34,8 +34,8 @@ func send[P stageArtifact](from stage, made P) (string, error) {
 	return digestOf(data), os.WriteFile(filepath.Join(os.Getenv("GITHUB_WORKSPACE"), string(from)+".json"), data, 0o644)
 }
 
-// artifactOf returns a reader of a stage's parcel. Any job can upload an artifact
-// of any name, so only the file with the digest in that job's output counts.
+// artifactOf returns a reader of a stage's artifact. Any job can upload an artifact of any name, so only the file with
+// the digest in that job's output counts.
 func artifactOf[P stageArtifact](from stage) func() (P, error) {
 	return func() (got P, err error) {
 		digest := os.Getenv("LOOPTICK_" + strings.ToUpper(string(from)) + "_DIGEST")

@@ -30,7 +30,7 @@ type settings struct {
 	dailyCost spec.USD
 	// running is this workflow's file, and workflow the one for the next tick.
 	running, workflow string
-	// invalid is a wrong input. It waits until we can tell whoever asked.
+	// invalid is an error in the inputs. It is held back until a comment's author can be told of it.
 	invalid error
 }
 
@@ -78,9 +78,8 @@ func withhold(token string) {
 // containerMounts is where the runner mounts its folders in a container action.
 const containerMounts = "/github"
 
-// runnerPaths are what agents and checks must not reach: the places where
-// actions/checkout leaves the token, the files that command the runner, and
-// the socket that commands the host.
+// runnerPaths are what agents and checks must not reach: the places where actions/checkout leaves the token, the
+// runner's command files, and the Docker socket.
 func runnerPaths() []string {
 	paths := sandbox.DockerSockets(os.Environ())
 	for _, name := range []string{"GITHUB_WORKSPACE", "RUNNER_TEMP", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"} {

@@ -30,7 +30,7 @@ const consult loop.Work = "consult"
 type handover struct {
 	ticket string
 	work   loop.Work
-	digest string // of the stage's parcel
+	digest string // of the stage's artifact
 }
 
 // perform does the step's stage.
@@ -58,7 +58,7 @@ func (st *step) perform(ctx context.Context) error {
 	return handOn(st, found, found.Fault, err)
 }
 
-// handOn leaves what a stage has made for the jobs after it, even with an error.
+// handOn writes a stage's result for the later jobs, even if the stage failed.
 func handOn[P stageArtifact](st *step, made P, fault *verdict.Fault, err error) error {
 	if errors.Is(err, engine.ErrLeaseGone) {
 		st.log.Note("Nothing to do: " + err.Error() + ".")
@@ -73,13 +73,13 @@ func handOn[P stageArtifact](st *step, made P, fault *verdict.Fault, err error) 
 	return errors.Join(err, sendErr)
 }
 
-// advance moves a run on, as far as the step's stage goes.
+// advance does as much of a tick as the step's stage covers.
 func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error) {
 	switch {
 	case st.stage == "":
 		return st.engine.Tick(ctx, at)
 	case st.handed.ticket != "":
-		// The jobs that follow are taken, so this run is left to its own dispatch.
+		// The later jobs are working for another run, so this run waits for its own dispatch.
 		return st.engine.Conclude(ctx, at)
 	}
 	s, claimed, err := st.engine.Claim(ctx, at)

@@ -33,7 +33,7 @@ func (st *step) handle(ctx context.Context) error {
 	return errors.Join(err, runErr)
 }
 
-// tick advances st.run, shows it, and arms the next tick.
+// tick advances st.run, shows it, and dispatches the next tick.
 func (st *step) tick(ctx context.Context) (err error) {
 	at := st.run.Address()
 	st.ticked, st.child = true, st.run.IsChild()
@@ -78,18 +78,18 @@ func (st *step) tick(ctx context.Context) (err error) {
 	return errors.Join(err, st.finish(ctx, at))
 }
 
-// tellOfLoss makes a deleted or rewound state branch the step's one error, and
-// corrects the comments that say that their runs go on.
+// tellOfLoss makes a deleted or rewound state branch the step's only error, and corrects the comments that still show
+// their runs as live.
 func (st *step) tellOfLoss(ctx context.Context, err error) error {
 	loss, lost := errors.AsType[*store.LostWritesError](err)
-	if !lost || st.stage == execute || st.stage == verify { // those two cannot write a comment
+	if !lost || st.stage == execute || st.stage == verify { // These stages cannot write a comment.
 		return err
 	}
 	st.run = store.Run{}
 	return errors.Join(loss, st.mirror.ShowLoss(ctx, loss))
 }
 
-// finish shows a run and arms its next tick.
+// finish shows a run and dispatches its next tick.
 func (st *step) finish(ctx context.Context, at loop.Address) (err error) {
 	st.run, err = st.handler.Finish(ctx, at)
 	if refused := st.run.Pull.Refused; refused != "" {

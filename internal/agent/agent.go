@@ -1,5 +1,5 @@
-// Package agent starts coding agents and turns what they report into spend,
-// a summary and faults. It believes none of it about the work itself.
+// Package agent starts coding agents, and turns what they report into spend, a summary and faults. Nothing that an
+// agent reports decides whether its work is good.
 package agent
 
 import (
@@ -16,7 +16,7 @@ import (
 // MaxText bounds each text that an agent adds to the log.
 const MaxText = 1000
 
-// A Report is what an agent's call came to, apart from the files it changed.
+// A Report is the result of an agent's call, apart from the files that it changed.
 type Report struct {
 	Summary  string
 	Blocked  string    // why the agent cannot go on, if it says so
@@ -25,11 +25,11 @@ type Report struct {
 	TimedOut bool
 	Fault    *verdict.Fault
 
-	answer   string // a read-only agent's, as it gave it
+	answer   string // a read-only agent's final message, not yet redacted
 	costLost bool   // a command wrote a result, but no cost can be read in it
 }
 
-// Spend returns what the call, which was one of who's, is charged. ifUnknown is the charge for a cost that is not known.
+// Spend returns the charge for the call, booked to who. ifUnknown is charged if the cost is not known.
 func (r Report) Spend(who spec.Agent, ifUnknown spec.USD) verdict.Spend {
 	if r.costLost {
 		return verdict.Assumed(r.Tokens, ifUnknown)
@@ -42,7 +42,6 @@ type Runner interface {
 	Run(ctx context.Context, c sandbox.Command) (sandbox.Exit, error)
 }
 
-// An executor is one kind of agent.
 type executor interface {
 	// execute lets the agent work. When ctx is cancelled it returns the error
 	// with whatever the agent had reported. It need not redact or cut texts.
@@ -68,7 +67,6 @@ func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	return r, err
 }
 
-// maxAnswer is how much of an answer is read.
 const maxAnswer = 64 << 10
 
 // Consult asks an agent that may only read, and returns its answer, redacted.

@@ -10,9 +10,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
-// setAside moves those of paths that exist out of the checkout at top. putBack,
-// which is valid with an error too, returns them, except where the agent has
-// made something of the same name. No command may be running during either.
+// setAside moves the paths that exist out of the checkout at top. putBack, which is valid with an error too, moves
+// them back, except where the agent has made something of the same name. No command may be running during either.
 func setAside(top string, paths []string) (putBack func() error, err error) {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool { _, err := os.Lstat(p); return err != nil })
 	if len(paths) == 0 {
@@ -31,7 +30,7 @@ func setAside(top string, paths []string) (putBack func() error, err error) {
 		// A link in the checkout must not lead us to move something outside it.
 		dir, err := filepath.EvalSymlinks(filepath.Dir(p))
 		if errors.Is(err, fs.ErrNotExist) {
-			continue // it went with its folder
+			continue // The path was moved with its folder.
 		}
 		name, _ := filepath.Rel(realTop, filepath.Join(dir, filepath.Base(p)))
 		if err != nil || !filepath.IsLocal(name) {
@@ -45,7 +44,7 @@ func setAside(top string, paths []string) (putBack func() error, err error) {
 	return putBack, nil
 }
 
-// merge moves what is in from, and not in to, there. It follows no link.
+// merge moves the entries of from that to lacks into to. It follows no link.
 func merge(from, to string) error {
 	entries, err := os.ReadDir(from)
 	for _, e := range entries {
@@ -59,11 +58,11 @@ func merge(from, to string) error {
 	return err
 }
 
-// move renames, also in a checkout that was made read-only.
+// move renames a path, even in a checkout that was made read-only.
 func move(from, to string) error {
 	for _, dir := range []struct{ before, after string }{{filepath.Dir(from), filepath.Dir(from)}, {filepath.Dir(to), filepath.Dir(to)}, {from, to}} {
 		if info, err := os.Lstat(dir.before); err == nil && info.IsDir() && info.Mode()&0o200 == 0 {
-			_ = os.Chmod(dir.before, info.Mode()|0o200) // Rename reports what matters
+			_ = os.Chmod(dir.before, info.Mode()|0o200) // If this fails, Rename reports it.
 			defer func() { _ = os.Chmod(dir.after, info.Mode()) }()
 		}
 	}

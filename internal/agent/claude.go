@@ -20,7 +20,7 @@ var claude = program{
 // take their fallback. A definition's `env` can pass others.
 var claudeVariables = []struct{ name, fallback string }{
 	{"ANTHROPIC_MODEL", ""},
-	// Its own default retries for minutes, while our back-off holds no runner.
+	// Claude Code's default retries for minutes and holds the runner, which our back-off does not.
 	{"CLAUDE_CODE_MAX_RETRIES", "3"},
 	{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
 	{"CLAUDE_CODE_DISABLE_CLAUDE_MDS", "1"},
@@ -30,7 +30,7 @@ var claudeVariables = []struct{ name, fallback string }{
 func claudeArgs(job Job) []string {
 	args := []string{
 		"claude", "--print", "--output-format", "stream-json", "--verbose", "--no-session-persistence",
-		"--strict-mcp-config", // or it starts the repository's MCP servers
+		"--strict-mcp-config", // Without this, Claude Code starts the repository's MCP servers.
 		"--max-turns", strconv.Itoa(job.Agent.Turns),
 		"--max-budget-usd", strconv.FormatFloat(float64(job.Cost), 'f', -1, 64),
 	}
@@ -40,8 +40,8 @@ func claudeArgs(job Job) []string {
 			args = append(args, "--json-schema", job.schema)
 		}
 	} else {
-		// The first keeps the repository's hooks off. Nobody is there to ask for
-		// permission, and the history file is outside the checkout.
+		// --setting-sources keeps the repository's hooks off. Nobody is there to grant a permission, and the history
+		// file is outside the checkout.
 		args = append(args, "--setting-sources", "user", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write")
 	}
 	return slices.Concat(args, option("--model", job.Agent.Model), option("--effort", job.Agent.Effort))

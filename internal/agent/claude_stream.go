@@ -27,7 +27,7 @@ type claudeEvent struct {
 		} `json:"usage"`
 	} `json:"message"`
 
-	// The rest belong to a result.
+	// The remaining fields are set only on a result.
 	Result     string          `json:"result"`
 	Structured json.RawMessage `json:"structured_output"`
 	IsError    bool            `json:"is_error"`
@@ -60,7 +60,8 @@ func (s *claudeStream) read(line []byte) {
 	case e.Type == "assistant":
 		s.cause = claudeCauses[e.Error]
 		t.answered = t.answered || e.Error == ""
-		// A message comes once for each of its blocks. These tokens serve if no result comes.
+		// A message is repeated for each of its blocks, so it is counted once. These tokens are used if no result
+		// arrives.
 		if u := e.Message.Usage; e.Message.ID != s.messageID {
 			s.messageID = e.Message.ID
 			t.in, t.out = t.in+int(u.Input)+int(u.CacheRead)+int(u.CacheWrite), t.out+int(u.Output)
@@ -81,7 +82,7 @@ func (s *claudeStream) result(e claudeEvent) {
 	}
 	text := strings.TrimSpace(cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype))
 	switch {
-	case strings.HasPrefix(e.Subtype, "error_max_"): // turns, budget, or tries at a schema
+	case strings.HasPrefix(e.Subtype, "error_max_"): // The bound is on turns, budget, or tries at a schema.
 		t.stopped = text
 	case e.IsError:
 		t.failure = &failure{status: e.Status, cause: s.cause, text: text}

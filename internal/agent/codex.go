@@ -15,7 +15,7 @@ var codex = program{
 
 // Codex gets no schema: OpenAI refuses one that has optional fields.
 func launchCodex(job Job) (launch, error) {
-	// Its own sandbox would keep an executor from the network and from git.
+	// Codex's own sandbox would keep an executor from the network and from git.
 	access := "danger-full-access"
 	if job.readOnly {
 		access = "read-only"
@@ -54,8 +54,8 @@ func (s *codexStream) read(line []byte) {
 		Item  struct{ Type, Text string }
 		Error struct{ Message string }
 		Usage struct {
-			Input  uint32 `json:"input_tokens"`  // with the cached ones
-			Output uint32 `json:"output_tokens"` // with reasoning
+			Input  uint32 `json:"input_tokens"`  // including cached tokens
+			Output uint32 `json:"output_tokens"` // including reasoning tokens
 		}
 	}](line)
 	switch t := &s.t; e.Type {

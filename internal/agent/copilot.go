@@ -16,7 +16,6 @@ var copilot = program{
 	provider: copilotProvider, launch: launchCopilot,
 }
 
-// copilotToken is the variable for a subscription.
 const copilotToken = "COPILOT_GITHUB_TOKEN"
 
 func copilotProvider(a spec.Agent) provider {
@@ -43,7 +42,7 @@ func launchCopilot(job Job) (launch, error) {
 		args: slices.Concat([]string{
 			"copilot", "--output-format", "json", "--no-ask-user", "--no-custom-instructions", "--disable-builtin-mcps", "--secret-env-vars=" + copilotToken,
 		}, option("--model", job.Agent.Model), option("--reasoning-effort", job.Agent.Effort)),
-		// The last would make it trust the repository's hooks.
+		// COPILOT_ALLOW_ALL would make Copilot trust the repository's hooks.
 		env:    []string{"COPILOT_AUTO_UPDATE=false", "COPILOT_ALLOW_ALL=false"},
 		script: copilotScript, stream: &copilotStream{},
 	}
@@ -61,8 +60,8 @@ func launchCopilot(job Job) (launch, error) {
 	return l, nil
 }
 
-// attachments passes on the pictures in dir: its own tool for viewing them
-// sends nothing to a model that is reached with a key.
+// attachments attaches the pictures in dir, because Copilot's own viewing tool sends nothing to a model that is
+// reached with a key.
 func attachments(dir string) (args []string) {
 	_ = filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type().IsRegular() && slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(file))) {

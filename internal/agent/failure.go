@@ -10,9 +10,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// A failure is why a program gave up, or why the model's API refused it.
 type failure struct {
-	status int // HTTP's, if there was one
+	status int // the HTTP status, if there was one
 	cause  cause
 	text   string
 }
@@ -57,7 +56,7 @@ var namedStatus = lazyregexp.MustCompile(`(?i)(?:status|"code"):? ?([45]\d\d)\b`
 // statusIn finds the HTTP status in the error of a program that gives only text.
 func statusIn(message string) (status int) {
 	if m := namedStatus.FindStringSubmatch(message); m != nil {
-		status, _ = strconv.Atoi(m[1]) // three digits
+		status, _ = strconv.Atoi(m[1])
 	}
 	return status
 }

@@ -14,7 +14,7 @@ var gemini = program{
 	provider: func(spec.Agent) provider { return google }, launch: launchGemini,
 }
 
-// geminiSettings takes the kind of login, and the turns.
+// geminiSettings is a format that takes the kind of login and the limit on turns.
 const geminiSettings = `{"security":{"auth":{"selectedType":%q}},"model":{"maxSessionTurns":%d},` +
 	`"privacy":{"usageStatisticsEnabled":false},"general":{"enableAutoUpdate":false,"enableAutoUpdateNotification":false},` +
 	`"advanced":{"ignoreLocalEnv":true},"skills":{"enabled":false},"hooksConfig":{"enabled":false},"experimental":{"enableAgents":false}}`
@@ -48,7 +48,7 @@ func launchGemini(job Job) (launch, error) {
 			"LOOPTICK_SETTINGS=" + fmt.Sprintf(geminiSettings, login, cmp.Or(job.Agent.Turns, -1)),
 			"GEMINI_CLI_NO_RELAUNCH=true",
 		},
-		// It reads .gemini/.env even in a folder that it does not trust.
+		// Gemini CLI reads .gemini/.env even in a folder that it does not trust.
 		aside:  append(job.upwards(filepath.Join(".gemini", ".env")), edited...),
 		script: geminiScript, stream: &geminiStream{},
 	}
@@ -69,7 +69,7 @@ func (s *geminiStream) read(line []byte) {
 		Type, Role, Content, Status string
 		Error                       struct{ Type, Message string }
 		Stats                       struct {
-			Total uint32 `json:"total_tokens"` // with thoughts, which are charged as output
+			Total uint32 `json:"total_tokens"` // including thoughts, which are charged as output
 			Input uint32 `json:"input_tokens"`
 		}
 	}](line)

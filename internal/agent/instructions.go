@@ -11,16 +11,15 @@ import (
 	"strings"
 )
 
-// IsInstructions reports whether some program would take a file of the
-// repository for instructions. Since an attempt may have edited the file, each
-// is kept from loading it, and gets Job.Instructions instead.
+// IsInstructions reports whether some agent program would load a file as instructions. An attempt may have edited the
+// file, so programs are kept from loading it, and get Job.Instructions instead.
 func IsInstructions(file string) bool {
 	return slices.Contains([]string{"AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"}, path.Base(file)) ||
 		file == ".github/copilot-instructions.md" ||
 		strings.HasPrefix(file, ".github/instructions/") && strings.HasSuffix(file, ".instructions.md")
 }
 
-// instructed returns the prompt, after the repository's instructions.
+// instructed returns the repository's instructions followed by the prompt.
 func (j Job) instructed() string {
 	if len(j.Instructions) == 0 {
 		return j.Prompt
@@ -38,12 +37,12 @@ func (j Job) instructed() string {
 	return b.String() + "---\n\n" + j.Prompt
 }
 
-// edited finds the files with one of names that are not as the run began, for a
-// program that cannot be told to ignore them. Those in the root count if atRoot.
+// edited finds the files with one of names that differ from the starting commit, for a program that cannot be told to
+// ignore them. Files in the root count only if atRoot.
 func (j Job) edited(atRoot bool, names ...string) (paths []string, err error) {
 	err = filepath.WalkDir(j.top(), func(file string, d fs.DirEntry, err error) error {
 		switch {
-		case errors.Is(err, fs.ErrPermission): // nor can the program read it
+		case errors.Is(err, fs.ErrPermission): // The program cannot read the folder either.
 		case err != nil:
 			return err
 		case d.IsDir() && d.Name() == ".git":
@@ -56,7 +55,7 @@ func (j Job) edited(atRoot bool, names ...string) (paths []string, err error) {
 	return paths, err
 }
 
-// unchanged reports whether a file in the checkout is one of the job's instructions, to the letter.
+// unchanged reports whether a file in the checkout is identical to one of the job's instruction files.
 func (j Job) unchanged(file string, d fs.DirEntry) bool {
 	info, err := d.Info()
 	return err == nil && info.Mode().IsRegular() && slices.ContainsFunc(j.Instructions, func(given Document) bool {

@@ -37,7 +37,7 @@ type Job struct {
 	Instructions []Document
 
 	readOnly bool   // the agent may only read, and what counts is its answer
-	schema   string // of the answer, for a program that can enforce one
+	schema   string // the answer's JSON schema, for a program that can enforce one
 }
 
 func (j Job) top() string { return cmp.Or(j.Top, j.Dir) }

@@ -18,15 +18,15 @@ var judgeTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("judge").Funcs(template.FuncMap{"code": markdown.Code, "fenced": markdown.Fenced}).Parse(judgeText))
 })
 
-// A Case is what a judge is shown. It has no place for the executor's own account.
+// A Case is what a judge is shown. It leaves out the executor's own account of the work.
 type Case struct {
 	Def      spec.Definition
 	Issue    Issue
 	Check    spec.Check
 	Results  []verdict.Result
 	Diff     string
-	Cut      bool     // the diff is only its start
-	Paths    []string // that changed
+	Cut      bool     // Diff was cut short
+	Paths    []string // the paths that changed
 	Pictures []string
 	// Malformed is what was wrong with the judge's first answer, when it is asked again.
 	Malformed string

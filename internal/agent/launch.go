@@ -10,10 +10,9 @@ import (
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
-// A launch is one start of a program.
 type launch struct {
 	args []string
-	env  []string // on top of the job's
+	env  []string // added to the job's variables
 	// script, if set, starts args as "$@". $state is a new folder for the
 	// program's settings, so that nothing from an earlier call is among them.
 	script string
@@ -34,20 +33,19 @@ type tally struct {
 	cost     *spec.USD
 	ended    bool   // the program finished its work, or reached a bound
 	answer   string // its final message
-	summary  string // where that is not the answer
+	summary  string // set if it differs from the answer
 	stopped  string // the bound that it reached
 	failure  *failure
-	hopeless bool // the program would retry the failure in vain
+	hopeless bool // retrying the failure cannot help
 }
 
-// A processEnd is how a program's process ended.
 type processEnd struct {
 	sandbox.Exit
 	stderr  string // an excerpt
 	skipped bool   // a line of its output was too long to read
 }
 
-// run starts the program, and feeds its output to the stream. refuse is told of a hopeless failure.
+// run starts the program and feeds its output to the stream. It calls refuse on a failure that no retry can help.
 func (l launch) run(ctx context.Context, box Runner, job Job, refuse func(failure)) (processEnd, error) {
 	t := l.stream.tally()
 	stdout := &lines{read: func(line []byte) {

@@ -13,8 +13,8 @@ type lines struct {
 	read func(line []byte)
 
 	line     []byte
-	skipping bool // the line is too long
-	skipped  bool // some line was
+	skipping bool // the current line is too long
+	skipped  bool // some line was too long
 }
 
 func (l *lines) Write(p []byte) (int, error) {

@@ -15,8 +15,7 @@ var opencode = program{
 	provider: func(a spec.Agent) provider { return opencodeProviders[a.Provider()].provider }, launch: launchOpenCode,
 }
 
-// opencodeProviders are those whose key looptick knows. OpenCode wants the
-// API's version in the address.
+// opencodeProviders are the providers whose key looptick knows. OpenCode needs the API's version in the address.
 var opencodeProviders = map[string]struct {
 	provider
 	version string
@@ -32,7 +31,7 @@ func launchOpenCode(job Job) (launch, error) {
 		model = name + "/" + model
 	}
 	l := launch{
-		// Without a title it pays a model for one.
+		// Without a title, OpenCode pays a model to write one.
 		args:   slices.Concat([]string{"opencode", "run", "--format", "json", "--title", "looptick", "--pure"}, option("--model", model), option("--variant", job.Agent.Effort)),
 		script: `exec "$@"`, stream: &opencodeStream{},
 	}
@@ -48,12 +47,12 @@ func launchOpenCode(job Job) (launch, error) {
 	}
 	// A configuration passed through `env` describes a gateway of its own.
 	if job.passed("OPENCODE_CONFIG_CONTENT") == "" {
-		// With only one provider enabled, it cannot fall back on a free one. Formatters
-		// and language servers would run the repository's code.
+		// With only one provider enabled, OpenCode cannot fall back on a free one. Formatters and language servers
+		// would run the repository's code.
 		l.env = append(l.env, fmt.Sprintf(`OPENCODE_CONFIG_CONTENT={"enabled_providers":[%[1]q],"snapshot":false,"formatter":false,"lsp":false,"provider":{%[1]q:{%s}}}`,
 			name, opencodeOptions(job, name)))
 	}
-	// No setting keeps it from loading plugins, or the instructions beside a file that it reads.
+	// No setting keeps OpenCode from loading plugins, or the instructions beside a file that it reads.
 	edited, err := job.edited(false, "AGENTS.md", "CONTEXT.md")
 	l.aside = append(job.upwards(".opencode", "opencode.json", "opencode.jsonc"), edited...)
 	return l, err
@@ -110,7 +109,7 @@ func (s *opencodeStream) read(line []byte) {
 		t.in += int(n.Input) + int(n.Cache.Read) + int(n.Cache.Write)
 		t.out += int(n.Output) + int(n.Reasoning)
 		t.ended = e.Part.Reason != "tool-calls"
-		// It reports 0 for a model whose price it does not know.
+		// OpenCode reports 0 for a model whose price it does not know.
 		if s.spent = s.spent.Plus(max(0, e.Part.Cost)); s.spent > 0 {
 			t.cost = new(s.spent)
 		}

@@ -18,8 +18,8 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// NewJob prepares a call of an agent in the checkout, but for its prompt and bounds.
-// fill, if set, puts things in its outbox first.
+// NewJob prepares a call of an agent in the checkout, except for its prompt and bounds. fill, if set, first puts files
+// in its outbox.
 func NewJob(ctx context.Context, w *workspace.Workspace, p workspace.Project, a spec.Agent, box *sandbox.Box, attempt int, fill func(workspace.Outbox) error) (Job, error) {
 	out, err := workspace.NewOutbox(box)
 	if err == nil && fill != nil {

@@ -18,9 +18,9 @@ type program struct {
 	title    string
 	npm      string // the package, at the version that is tested
 	provider func(spec.Agent) provider
-	// launch says how to start it. The job's variables already point at the proxy.
+	// launch says how to start the program. The job's variables already point at the proxy.
 	launch func(Job) (launch, error)
-	// vigilant says that it bounds its own retries, and reports a missing login.
+	// vigilant says that the program bounds its own retries, and reports a missing login.
 	vigilant bool
 }
 
@@ -46,7 +46,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	if !p.vigilant && !api.reachable(job) {
 		return Report{}, settingError("Give looptick a " + api.wanted() + ".")
 	}
-	// The proxy or the stream may show that going on is in vain. The program is then stopped.
+	// The program is stopped as soon as the proxy or the stream shows that it cannot succeed.
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var refusal atomic.Pointer[failure]
@@ -78,7 +78,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	if f := refusal.Load(); f != nil && ctx.Err() == nil {
 		t.failure, err = f, nil // we stopped it ourselves
 	} else if last != nil && !t.ended && !p.vigilant && !end.TimedOut {
-		t.failure = last // programs do not all name the status
+		t.failure = last // Some programs do not name the HTTP status.
 	}
 	r := p.report(*t, job.Agent)
 	switch {

@@ -10,9 +10,9 @@ import (
 
 // A provider is a model's API, as variables in looptick's environment give it.
 type provider struct {
-	keys     []string // any one will do
+	keys     []string // the variables that may hold a key
 	baseURL  string   // the variable that names a gateway
-	upstream string   // where requests go without one
+	upstream string   // the address to use without a gateway
 	headers  string   // the variable with more headers, if there is one
 	hint     string   // follows the keys' names in advice
 }
@@ -31,7 +31,7 @@ func (p provider) wanted() string {
 	return cmp.Or(strings.Join(p.keys, " or "), "key through the agent's `env`") + p.hint
 }
 
-// reachable reports whether the job has anything that could stand for a login.
+// reachable reports whether the job has a key, or anything else that could serve as a login.
 func (p provider) reachable(job Job) bool {
 	return len(job.Agent.Env) > 0 || slices.ContainsFunc(p.keys, func(name string) bool { return job.lookup(name) != "" })
 }

@@ -25,10 +25,10 @@ import (
 // key, which the proxy exchanges for the real one for the length of one call.
 type proxy struct {
 	upstream *url.URL
-	keys     map[string]string // the real ones, by their throw-away ones
+	keys     map[string]string // the real keys, by their throw-away keys
 	headers  http.Header
 	server   *http.Server
-	// hopeless is told of a failure after which the program should not try again.
+	// hopeless is called on a failure that the program should not retry.
 	hopeless func(failure)
 
 	mu       sync.Mutex
@@ -36,8 +36,8 @@ type proxy struct {
 	failures []failure // since the last answer
 }
 
-// maxFailures in a row end a call: programs retry for minutes, while our
-// back-off holds no runner.
+// maxFailures in a row end a call, because programs retry for minutes and hold the runner, which our back-off does
+// not.
 const maxFailures = 4
 
 var (
@@ -75,7 +75,7 @@ func (x *proxy) open(ctx context.Context, job Job, p provider) (Job, error) {
 		return job, fmt.Errorf("opening a loopback port for the model's proxy: %w", err)
 	}
 	x.server = &http.Server{Handler: x, ReadHeaderTimeout: time.Minute}
-	go func() { _ = x.server.Serve(listener) }() // it ends with close
+	go func() { _ = x.server.Serve(listener) }() // Serve returns when the proxy is closed.
 
 	direct := strings.TrimPrefix(cmp.Or(job.lookup("no_proxy"), job.lookup("NO_PROXY"))+",127.0.0.1", ",")
 	return job.with(p.baseURL, "http://"+listener.Addr().String()).with(p.headers, "").with("NO_PROXY", direct).with("no_proxy", direct), nil
@@ -102,7 +102,7 @@ func (x *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(x.upstream)
-			r.Out.Header.Del("Accept-Encoding") // so that observe can read an error
+			r.Out.Header.Del("Accept-Encoding") // Without compression, observe can read an error.
 			for name, values := range signed {
 				r.Out.Header[name] = values
 			}
@@ -149,7 +149,7 @@ func (x *proxy) observe(r *http.Response, counting bool) {
 	body, _ := io.ReadAll(io.LimitReader(r.Body, 64<<10)) // the status matters more
 	_ = r.Body.Close()
 	for throwaway, key := range x.keys {
-		body = bytes.ReplaceAll(body, []byte(key), []byte(throwaway)) // gateways quote a key that they refuse
+		body = bytes.ReplaceAll(body, []byte(key), []byte(throwaway)) // Gateways quote a key that they refuse.
 	}
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), -1
 	r.Header.Del("Content-Length")
@@ -162,9 +162,9 @@ func (x *proxy) observe(r *http.Response, counting bool) {
 	_ = json.Unmarshal(body, &reply)
 	f := failure{status: r.StatusCode, text: cmp.Or(reply.Error.Message, string(body[:min(len(body), MaxText/2)]))}
 	switch {
-	case reply.Error.Type == "insufficient_quota": // OpenAI's, which comes as a 429
+	case reply.Error.Type == "insufficient_quota": // OpenAI sends this as a 429.
 		f.cause = noCredit
-	case bytes.Contains(body, []byte(`"API_KEY_INVALID"`)): // Google's, which comes as a 400
+	case bytes.Contains(body, []byte(`"API_KEY_INVALID"`)): // Google sends this as a 400.
 		f.cause = badKey
 	}
 	x.failed(f, f.cause != unknownCause || f.status == http.StatusUnauthorized || r.Header.Get("X-Should-Retry") == "false")

@@ -28,8 +28,8 @@ type resultFields struct {
 	Blocked json.RawMessage `json:"blocked"`
 }
 
-// readResult reads what the agent wrote to LOOPTICK_RESULT. The summary starts
-// with what could not be read, where no cut can reach it.
+// readResult reads what the agent wrote to LOOPTICK_RESULT. Any problem with the file goes at the start of the
+// summary, so that shortening the summary cannot hide it.
 func readResult(path string) Report {
 	fields, err := decodeResult(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -88,7 +88,7 @@ func given(field json.RawMessage) bool { return len(field) > 0 && string(field) 
 // amount refuses a negative number, which would refill the budget.
 func amount(field json.RawMessage) (float64, bool) {
 	var n json.Number
-	_ = json.Unmarshal(field, &n) // anything else leaves it empty, which is no amount
+	_ = json.Unmarshal(field, &n) // A value that is no number leaves n empty.
 	v, err := n.Float64()
 	return min(v, math.MaxInt32), err == nil && v >= 0
 }

@@ -14,8 +14,7 @@ import (
 // maxConflict bounds what a child is told of its work that did not merge.
 const maxConflict = 6 << 10
 
-// adopt adds to c a commit of the parent's own with a child's work, or else the
-// event that sends the child back.
+// adopt adds to c a commit of the parent's that holds a child's work, or else the event that sends the child back.
 func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 	child, err := c.Related(c.AddressOf(number))
 	if err != nil {
@@ -48,7 +47,6 @@ func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 	return err
 }
 
-// children returns a parent's children, as an agent may see them.
 func (e *Engine) children(ctx context.Context, s loop.State) (states []loop.State, err error) {
 	run, err := e.Store.Load(ctx, s.Address())
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 // claimable says which kinds of work a tick may still claim.
 type claimable struct{ verify, attempt bool }
 
-// allows reports whether a tick that found the run as before may claim work.
+// allows reports whether a tick may claim work. before is the run as the tick found it.
 func (o claimable) allows(work loop.Work, before loop.State) bool {
 	switch {
 	case work == loop.Verify, work == loop.Reflect, work == loop.RoundReflect, before.Revising() && work != loop.Attempt && !work.Afterwards():
@@ -65,12 +65,12 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next claimable, b
 		}
 	}
 	if !s.Holds(lease) {
-		lease = "" // the reply was lost, and so was the lease before we heard
+		lease = "" // The push's reply was lost, and the lease ended before we found the write.
 	}
 	return s, lease, nil
 }
 
-// takeSteps takes the run's next steps until one is work, and returns the lease if it claims that.
+// takeSteps takes the run's next steps until one needs a lease, and returns the lease if it claims it.
 func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable, refusal *git.RefusedError) (lease string, err error) {
 	room, capped := e.dailyRoom(c)
 	for c.Err() == nil {

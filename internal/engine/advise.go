@@ -58,7 +58,7 @@ func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend v
 
 	e.Observer.Note(fmt.Sprintf("asking %s, for at most %s and %s", e.Workspace.Clean(spec.Headline(who.String(), 40)), c.Cost, limit))
 	answer, report, err := agent.Consult(ctx, box, job)
-	s.Def.Limits.AttemptCost = c.Cost // which is what an unknown cost is counted as
+	s.Def.Limits.AttemptCost = c.Cost // An unknown cost is charged at this amount.
 	switch spend = report.Spend(who, s.UnknownCost()); {
 	case err != nil:
 	case report.Fault != nil:
@@ -69,5 +69,5 @@ func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend v
 	return answer, spend, err
 }
 
-// Secrets returns what must not be in anything that is made of its answers.
+// Secrets returns the secrets to redact from anything that is built from the adviser's answers.
 func (c Adviser) Secrets() secret.Set { return c.Engine.Workspace.SecretsOf(c.About.Def) }

@@ -29,8 +29,8 @@ func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
 	return verify.Request{Project: project, Commit: project.Base, Upstream: started.Origin.Upstream}
 }
 
-// baseline verifies a request's starting commit, with setup run anew. It returns the request for
-// later commits, and the checks that would stop a run, which have failed and say why themselves.
+// baseline verifies a request's starting commit, with setup run anew. It returns the request for later commits, and
+// the names of the misconfigured checks, whose results hold the cause.
 func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Request, misconfigured []string, err error) {
 	e.Workspace.ForgetSetup()
 	r.Baseline, r.Best = nil, verdict.Verdict{}
@@ -106,8 +106,7 @@ func (e *Engine) probeAgents(ctx context.Context, p workspace.Project, agents []
 	return probes, nil
 }
 
-// Recheck verifies a run's best commit again, from what its log says and nothing
-// else. The commits must be at hand.
+// Recheck verifies a run's best commit again, using only its log. The commits must have been fetched.
 func (e *Engine) Recheck(ctx context.Context, s loop.State) (view.Recheck, error) {
 	defer e.Workspace.ForgetSetup()
 	r, _, err := e.baseline(ctx, e.localChecks(s.ID, loop.Started{Run: s.Run, Definition: s.Def, Base: s.Base, Origin: s.Origin}))

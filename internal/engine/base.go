@@ -25,7 +25,7 @@ func (e *Engine) CheckNewBase(ctx context.Context, s loop.State) (loop.State, er
 	return e.recordNewBase(ctx, fresh, verdict, err)
 }
 
-// onNewBase returns a run like s that has just begun on the unchecked head of its branch.
+// onNewBase returns the state that s would have if it had just started on the unchecked head of its branch.
 func onNewBase(s loop.State) (loop.State, bool) {
 	head, moved := s.NewBase()
 	return loop.State{Header: loop.Header{ID: s.ID, Run: s.Run, Seq: 1, Def: s.Def, Origin: s.Origin, Began: s.Began}, Progress: loop.Progress{Base: head}}, moved
@@ -40,7 +40,7 @@ func (e *Engine) verifyBase(ctx context.Context, fresh loop.State) (verdict.Verd
 
 func (e *Engine) recordNewBase(ctx context.Context, fresh loop.State, judged verdict.Verdict, fault error) (loop.State, error) {
 	if fault != nil {
-		// The run is with a person already, so a fault only means "not green".
+		// The run is escalated already, so a fault only means that the new head is not known to pass.
 		e.Observer.Note(e.Workspace.Clean(fault.Error()))
 		judged = verdict.Unmade(fresh.Def)
 	}
@@ -52,7 +52,7 @@ func (e *Engine) recordNewBase(ctx context.Context, fresh loop.State, judged ver
 	})
 }
 
-// newBaseOf returns what onNewBase does, if a ticket is for checking a new head and has no lease.
+// newBaseOf is onNewBase for a ticket that asks for a new head to be checked, and so has no lease.
 func (e *Engine) newBaseOf(ctx context.Context, ticket loop.Address) (loop.State, bool) {
 	// A run that cannot be read fails later, in loadTicket.
 	s, _, _ := e.atTicket(ctx, ticket)

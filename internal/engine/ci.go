@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
-// readCI adds CI's answer to a run that waits for it, if there is one by now.
+// readCI adds CI's answer to a run that waits for it, if CI has finished.
 func (e *Engine) readCI(ctx context.Context, c *store.Change) error {
 	pending, waits := c.Pending()
 	if !waits || c.Lease != nil {
@@ -27,7 +27,7 @@ func (e *Engine) readCI(ctx context.Context, c *store.Change) error {
 		r.Output = e.Secrets.Redact(r.Output)
 		c.Add(loop.Reported{Result: r})
 	}
-	// Once the answer is overdue, a run that cannot even read it must reach a person too.
+	// Once the answer is overdue, the run must escalate even if the answer cannot be read.
 	if c.Now.After(c.Partial.Deadline) {
 		return nil
 	}

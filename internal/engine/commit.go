@@ -15,16 +15,16 @@ import (
 	"github.com/looptick/looptick/internal/workspace"
 )
 
-// A refusedError is the rules that an attempt broke. Its commit may hold a secret, so it is never stored.
+// A refusedError lists the rules that an attempt broke. The attempt's commit may hold a secret, so it is never stored.
 type refusedError []verdict.Breach
 
 func (refusedError) Error() string { return "the attempt broke a rule" }
 
-// commitTime ends git's wait on something that the agent left, such as a pipe named .gitignore.
+// commitTime bounds git's wait on something that the agent left, such as a named pipe called .gitignore.
 const commitTime = 5 * time.Minute
 
-// collect turns what the agent changed into one commit on the run's base, so that the
-// commit that is verified is the one that is delivered. It fills in done's account of it.
+// collect turns the agent's changes into one commit on the run's base, so that the commit that is verified is the one
+// that is delivered. It records the commit and its changes in done.
 func (e *Engine) collect(ctx context.Context, s loop.State, from start, index *git.Index, box *sandbox.Box, done *loop.Executed) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTime)
 	defer cancel()

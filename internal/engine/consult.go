@@ -76,7 +76,6 @@ func (e *Engine) adviserCheckout(ctx context.Context, s loop.State, box *sandbox
 	return from.commit, err
 }
 
-// proposed returns the lessons that earlier runs have proposed.
 func (e *Engine) proposed(ctx context.Context, s loop.State) ([]string, error) {
 	snap, err := e.Store.Read(ctx)
 	if err != nil {
@@ -86,7 +85,6 @@ func (e *Engine) proposed(ctx context.Context, s loop.State) ([]string, error) {
 	return ledger.Loop(s.DefinitionName()).Lessons, err
 }
 
-// noted returns the event for an answer.
 func (e *Engine) noted(s loop.State, answer Answer) loop.Noted {
 	note := prompt.ReadNote(s, answer.Text, e.Workspace.SecretsOf(s.Def))
 	if answer.TimedOut {

@@ -55,8 +55,8 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	return nil
 }
 
-// needsOwnBranch reports whether the result goes to a branch of the loop's own. It does
-// if the pull request's head is the default branch, which may have become so in mid-run.
+// needsOwnBranch reports whether the result goes to a branch of the loop's own. It does if the pull request's head is
+// the default branch, which can change during a run.
 func (e *Engine) needsOwnBranch(ctx context.Context, s loop.State) (bool, error) {
 	if s.Origin.Branch == "" || e.defaultBranch == nil {
 		return s.Origin.Branch == "", nil
@@ -77,7 +77,7 @@ func (e *Engine) put(ctx context.Context, c *store.Change, branch, from string) 
 	return nil
 }
 
-// patchID identifies the run's best work. Past store.MaxPatch, each file's counts of lines stand for the rest.
+// patchID identifies the run's best work. Beyond store.MaxPatch, each file's line counts replace its diff.
 func (e *Engine) patchID(ctx context.Context, s loop.State) (string, error) {
 	patch, whole, err := e.Store.Repo.Patch(ctx, s.Base.SHA, s.Head().SHA, store.MaxPatch)
 	if whole || err != nil {
@@ -113,7 +113,6 @@ func (e *Engine) refused(refusal *git.RefusedError) loop.Ended {
 	return e.undeliverable(loop.ReasonRefused, refusal.Detail)
 }
 
-// workflows returns the id of a commit's folder of workflows, or "".
 func (e *Engine) workflows(commit string) (id string) {
 	_ = e.Store.Repo.Open(commit+":"+workflow.Dir, func(o git.Object) error {
 		id = o.SHA
@@ -129,7 +128,7 @@ func (e *Engine) rebaseIfWorkflowsChanged(ctx context.Context, c *store.Change, 
 	_, delivers := c.Next(c.Now).(loop.Deliver)
 	_, works := c.Next(c.Now).(loop.Do)
 	asksCI := works && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
-	// from is the commit of the base branch that the run stands on, if it stands on one.
+	// from is the commit of the base branch that the run is based on, if there is one.
 	from := c.Base.SHA
 	if c.Origin.Branch != "" {
 		from = c.MergedFrom
@@ -153,8 +152,8 @@ func (e *Engine) rebaseIfWorkflowsChanged(ctx context.Context, c *store.Change, 
 	return true, e.move(ctx, c, head, loop.Moved{})
 }
 
-// move puts the work on a new head, where it has to be verified again. moved has
-// the parents of head, if that is a merge which we have just made.
+// move rebases the work on a new head, where it must be verified again. If head is a merge that we have just made,
+// moved has its parents.
 func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved loop.Moved) (err error) {
 	moved.Base.SHA = head
 	if moved.Base.Tree, err = e.Store.Repo.TreeOf(head); err != nil {
@@ -207,8 +206,8 @@ func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
 	return nil
 }
 
-// free reports whether a branch may be replaced: nobody is on it, and it is
-// absent or just as an earlier run of this loop left it.
+// free reports whether a branch may be replaced: nobody has it checked out, and it is absent or as an earlier run of
+// this loop left it.
 func (e *Engine) free(ctx context.Context, c *store.Change, branch, tip string) (bool, error) {
 	if e.checkedOut != nil {
 		if taken, err := e.checkedOut(ctx, branch); taken || err != nil {

@@ -40,14 +40,14 @@ type Config struct {
 	Install bool
 
 	Holder loop.Holder
-	// Alive reports whether another holder may still be at work.
+	// Alive reports whether another holder of a lease may still be running.
 	Alive func(context.Context, loop.Holder) bool
-	// Cap is the step's daily-cost. Outside a workflow it is zero, and the repository's last one binds.
+	// Cap is the step's daily-cost. Outside a workflow it is zero, and the last one recorded in the ledger applies.
 	Cap loop.Cap
 	// NoWorkflows says that the token seems unable to push a change to a workflow. An
 	// App's token, which may be able to, looks just like a workflow's own.
 	NoWorkflows bool
-	// Poll is how often a tick looks whether its run was cancelled.
+	// Poll is how often a tick checks whether its run was cancelled.
 	Poll time.Duration
 }
 
@@ -64,9 +64,9 @@ type Engine struct {
 	// Claimed, if set, is called each time that work is about to begin.
 	Claimed func(context.Context, loop.State)
 
-	// checkedOut reports whether a person is working on a branch, and is set for a clone.
+	// checkedOut reports whether a person has a branch checked out. It is set only for a clone.
 	checkedOut func(ctx context.Context, branch string) (bool, error)
-	// defaultBranch returns that branch and its tip, and is set on GitHub.
+	// defaultBranch returns the default branch and its tip. It is set only on GitHub.
 	defaultBranch func(context.Context) (branch, tip string, err error)
 }
 

@@ -38,7 +38,7 @@ func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, erro
 	done.Spend = report.Spend(s.Executor(), s.UnknownCost())
 	done.Summary, done.Blocked, done.TimedOut = report.Summary, report.Blocked, report.TimedOut
 	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errRevoked) {
-		// Whether the edits can be kept is told by the commit alone.
+		// The edits are kept only if they can be committed.
 		if e.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {
 			done.Commit = verdict.Commit{}
 			e.Observer.Note("note: the agent's unfinished edits break a rule, or cannot be committed, so they are dropped")
@@ -60,7 +60,7 @@ func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, erro
 	return done, err
 }
 
-// ofExecutor marks a fault as one that another agent may not have.
+// ofExecutor marks a fault as this agent's own, so that the next agent may be tried.
 func ofExecutor(err error) error {
 	if fault, ok := errors.AsType[verdict.Fault](err); ok {
 		fault.Executor = true
@@ -75,7 +75,7 @@ func (e *Engine) executorJob(ctx context.Context, s loop.State, from start, box 
 		return job, err
 	}
 	job.Env = append(job.Env, stageVariable+string(spec.Execute))
-	// Like the tests, the role is the starting commit's.
+	// Like the tests, the role is read from the starting commit.
 	if file := job.Agent.Role.File(); file != "" {
 		text, err := e.Repo.ReadFile(s.Base.SHA, file, maxContext+1)
 		if err == nil && len(text) > maxContext {

@@ -19,7 +19,7 @@ import (
 // stageVariable tells an agent that is a command what it is called for.
 const stageVariable = "LOOPTICK_STAGE="
 
-// briefedJob prepares a call that is told of the run, but for its prompt.
+// briefedJob prepares a call of an agent that is told of the run, except for its prompt.
 func (e *Engine) briefedJob(ctx context.Context, s loop.State, a spec.Agent, commit string, box *sandbox.Box) (agent.Job, prompt.Brief, error) {
 	brief := prompt.Brief{State: s.ForAgent(), Context: e.context(s, commit), History: filepath.Join(box.Dir(), "history.md")}
 	job, err := agent.NewJob(ctx, e.Workspace, e.project(s), a, box, s.Current(), nil)

@@ -10,8 +10,8 @@ import (
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
-// Observe is the tick of a run with no agent. There is nobody to keep the checks
-// from, so they run as the person, in the working tree where the work is done.
+// Observe is the tick of a run with no agent. The checks need no protection then, so they run as the person, in the
+// person's working tree.
 func (e *Engine) Observe(ctx context.Context, s loop.State, worktree string) error {
 	verdict := verdict.Unmade(s.Def)
 	tree := check.AsPerson(worktree, os.Environ(), e.Workspace.Secrets)

@@ -15,7 +15,7 @@ type outcome struct {
 	// attempt comes before the events, unless it has been stored already.
 	attempt *loop.Executed
 	events  []loop.Payload
-	spend   verdict.Spend // in those events
+	spend   verdict.Spend // the spend that those events record
 	worked  time.Duration
 	err     error // a failure of our own, which the events record as a fault
 }
@@ -39,7 +39,6 @@ func (e *Engine) newPipeline(s loop.State, w Worker) *pipeline {
 	return &pipeline{Engine: e, worker: w, draft: loop.NewPreview(s, time.Now())}
 }
 
-// run does the work that the lease is for.
 func (p *pipeline) run(ctx context.Context) outcome {
 	if unrecorded, err := p.steps(ctx); err != nil {
 		p.fail(ctx, err, unrecorded)
@@ -122,7 +121,7 @@ func (p *pipeline) fail(ctx context.Context, err error, unrecorded verdict.Spend
 	}
 	faulted := p.draft.FaultEvent(fault, unrecorded, time.Now())
 	if lost {
-		faulted.RetryAt = time.Time{} // a lost job is taken up at once, as a lost tick is
+		faulted.RetryAt = time.Time{} // A lost job is retried at once, like a lost tick.
 	}
 	p.record(faulted, unrecorded)
 }

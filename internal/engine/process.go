@@ -17,8 +17,8 @@ func ThisProcess() loop.Holder {
 	return loop.Holder{Host: host, PID: os.Getpid(), Birth: birth}
 }
 
-// ProcessAlive reports whether a holder may still be at work. Of any but a
-// process on this host, only the lease's deadline can tell.
+// ProcessAlive reports whether a holder may still be running. For a holder that is no process on this host it returns
+// true, and the lease's deadline decides.
 func ProcessAlive(h loop.Holder) bool {
 	if host, _ := os.Hostname(); h.PID == 0 || h.Host != host {
 		return true
@@ -30,7 +30,7 @@ func ProcessAlive(h loop.Holder) bool {
 	return !zombie && (birth == "" || birth == h.Birth)
 }
 
-// birthOf returns when a process started, where /proc tells.
+// birthOf returns when a process started, if /proc says.
 func birthOf(pid int) (birth string, zombie bool) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The program's name comes before these fields, and may hold anything.

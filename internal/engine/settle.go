@@ -34,7 +34,7 @@ func (e *Engine) Conclude(ctx context.Context, at loop.Address) (loop.State, err
 	return s, err
 }
 
-// Abandoned reports whether a claim's holder or its deadline has ended.
+// Abandoned reports whether a claim's holder has ended, or its deadline has passed.
 func (e *Engine) Abandoned(ctx context.Context, holder loop.Holder, deadline time.Time) bool {
 	return time.Now().After(deadline) || holder != e.Holder && !e.Alive(ctx, holder)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/looptick/looptick/internal/verify"
 )
 
-// This file has the four stages for when each is a job of its own. They share
-// one lease, and name it by a ticket: the run's address as the claim left it.
+// This file has the four stages for when each is a job of its own. They share one lease, which they name by a ticket:
+// the run's address just after the claim.
 
 // Claim is Tick's first stage alone. If it takes the lease, the state's Here is the ticket.
 func (e *Engine) Claim(ctx context.Context, at loop.Address) (s loop.State, claimed bool, err error) {
@@ -116,7 +116,7 @@ func (e *Engine) VerifyJob(ctx context.Context, ticket loop.Address, work func()
 			}
 		}
 		found.Tree = treeOf(s)
-		// Settle carries on from the first check that has to ask GitHub.
+		// The settle job continues from the first check that has to ask GitHub.
 		if found.Verdict, err = e.Worker.Verify(ctx, s); err != nil && !errors.Is(err, verify.ErrNoForge) {
 			return err
 		}
@@ -139,7 +139,6 @@ func withAttempt(s loop.State, executed loop.Executed) loop.State {
 	return draft.State
 }
 
-// treeOf returns the tree that awaits a verdict.
 func treeOf(s loop.State) string {
 	if s.Baseline == nil {
 		return s.Base.Tree

@@ -25,8 +25,8 @@ type ExecuteArtifact struct {
 	Report loop.Executed  `json:"report"`
 	Answer Answer         `json:"answer,omitzero"` // in place of a report, if the agent was consulted
 	Fault  *verdict.Fault `json:"fault,omitempty"`
-	// Edits turn the run's base into the attempt. They are plain files, so that
-	// git never parses an object that the agent could have made.
+	// Edits turn the run's base into the attempt. They are plain files, so that git never parses an object that the
+	// agent could have made.
 	Edits []Edit `json:"edits,omitempty"`
 	Blobs Blobs  `json:"blobs,omitempty"` // the pictures
 	// Refused are the rules that the attempt broke. It then has no Edits: it may
@@ -36,9 +36,9 @@ type ExecuteArtifact struct {
 
 // An Edit sets a path or, with no mode, removes it.
 type Edit struct {
-	Path []byte `json:"path"` // not a string, as it need not be UTF-8
+	Path []byte `json:"path"` // bytes, because a path need not be UTF-8
 	Mode string `json:"mode,omitempty"`
-	Data []byte `json:"data,omitempty"` // of a submodule, its commit's id
+	Data []byte `json:"data,omitempty"` // for a submodule, its commit's id
 	LFS  []byte `json:"lfs,omitempty"`  // the content, where Data points to Git LFS
 }
 
@@ -227,7 +227,7 @@ func (e *Engine) rebuild(ctx context.Context, s loop.State, work ExecuteArtifact
 	return tree, err
 }
 
-// storePictures holds the work's pictures to the bounds of those taken here, and stores them.
+// storePictures checks the artifact's pictures against the bounds on local ones, and stores them.
 func (e *Engine) storePictures(ctx context.Context, def spec.Definition, work ExecuteArtifact) error {
 	pictures := work.Report.Pictures
 	wanted := slices.ContainsFunc(def.Verify, func(c spec.Check) bool { return len(c.Images) > 0 })

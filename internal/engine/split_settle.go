@@ -21,7 +21,7 @@ func (e *Engine) SettleJob(ctx context.Context, ticket loop.Address, work func()
 		return s, err
 	}
 	if !wanted {
-		e.Verifier.Forge = nil // so that CI is not started for nothing
+		e.Verifier.Forge = nil // CI is not started for work that is no longer wanted.
 	}
 	ctx = context.WithoutCancel(ctx)
 	p := e.newPipeline(s, received{e, s.Here(), work, found})

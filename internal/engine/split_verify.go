@@ -24,8 +24,8 @@ type VerifyArtifact struct {
 // Blobs are the files that an event refers to, by their ids.
 type Blobs map[string][]byte
 
-// readVerdict returns the verify job's verdict, if it is on the tree that awaits one
-// in s. Its Spend is valid with a fault that is not errLost.
+// readVerdict returns the verify job's verdict, if it is for the tree that awaits one in s. Its Spend is valid with
+// any fault but errLost.
 func (e *Engine) readVerdict(ctx context.Context, ticket loop.Address, s loop.State, read func() (VerifyArtifact, error)) (verdict.Verdict, error) {
 	found, err := read()
 	if err == nil {
@@ -75,7 +75,6 @@ func checkSpend(spend verdict.Spend) error {
 	return nil
 }
 
-// readBlobs returns the files that an event refers to.
 func (e *Engine) readBlobs(p loop.Payload) (_ Blobs, err error) {
 	blobs := Blobs{}
 	for _, blob := range loop.Blobs(p) {
@@ -86,7 +85,6 @@ func (e *Engine) readBlobs(p loop.Payload) (_ Blobs, err error) {
 	return blobs, nil
 }
 
-// storeBlobs stores the files that an event refers to.
 func (e *Engine) storeBlobs(ctx context.Context, p loop.Payload, blobs Blobs) error {
 	for _, blob := range loop.Blobs(p) {
 		if id, err := e.Repo.WriteBlob(ctx, blobs[blob.ID]); err != nil {

@@ -17,9 +17,8 @@ type start struct {
 	view   git.View       // of its checkout, which lacks what is hidden
 }
 
-// startingPoint returns the commit that the next attempt builds on. Changes to
-// the tests that the checks leaned on are not built upon, or a later honest fix
-// would carry them into the result.
+// startingPoint returns the commit that the next attempt builds on. It drops changes to the tests that the checks
+// passed only with, because a later honest fix would carry them into the result.
 func (e *Engine) startingPoint(ctx context.Context, s loop.State) (verdict.Commit, error) {
 	g, err := e.Verifier.Guard(ctx, e.project(s))
 	if err != nil || !s.BestVerdict().FailsOnlyOriginalTests() {
@@ -32,7 +31,6 @@ func (e *Engine) startingPoint(ctx context.Context, s loop.State) (verdict.Commi
 	return g.Restore(ctx, found, found.Resets)
 }
 
-// agentCheckout makes the agent's checkout.
 func (e *Engine) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (from start, err error) {
 	g, err := e.Verifier.Guard(ctx, e.project(s))
 	if err != nil {

@@ -19,15 +19,14 @@ func (e *Engine) Tick(ctx context.Context, at loop.Address) (loop.State, error) 
 	return e.tick(ctx, at, true)
 }
 
-// Verify is Tick without an attempt: it does what is left to do for the work that
-// exists, as after a person's approval.
+// Verify is Tick without an attempt. It finishes what the existing work needs, for example after a person's approval.
 func (e *Engine) Verify(ctx context.Context, at loop.Address) (loop.State, error) {
 	return e.tick(ctx, at, false)
 }
 
 func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (loop.State, error) {
 	defer e.Workspace.ForgetSetup()
-	// A write, once begun, is finished.
+	// A write to the log is not cancelled halfway.
 	steady := context.WithoutCancel(ctx)
 	s, lease, err := e.claim(steady, at, claimable{verify: true, attempt: mayAttempt})
 	for lease != "" && err == nil {

@@ -41,7 +41,6 @@ func (e *Engine) Await(ctx context.Context, s loop.State, until time.Time) {
 	}
 }
 
-// sleep reports whether it slept for all of d.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

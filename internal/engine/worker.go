@@ -31,7 +31,7 @@ func (w local) Consult(ctx context.Context, s loop.State) (Answer, error) { retu
 func (w local) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
 	disk := w.Workspace.WatchDisk()
 	done, err := w.execute(ctx, s)
-	// The work stands if the agent made room again and went on.
+	// The work is kept if the agent freed space and went on.
 	if disk.Stop(); disk.Full() || (err != nil || done.Commit == s.Head()) && disk.Filled(err, done.Summary) {
 		return done, w.Workspace.DiskFault("setup or the agent ran")
 	}
@@ -42,7 +42,7 @@ func (w local) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error
 	return w.Verifier.Verify(ctx, w.request(s))
 }
 
-// project returns what a run's checkouts are of.
+// project returns the definition and base for a run's checkouts.
 func (e *Engine) project(s loop.State) workspace.Project {
 	p := workspace.Project{Def: s.Def, Base: s.Base.SHA, Branch: s.Origin.Target, Stage: func(text string) { e.Observer.Stage(s, text) }}
 	if s.IsChild() {
@@ -66,7 +66,6 @@ func (e *Engine) request(s loop.State) verify.Request {
 	return r
 }
 
-// changes sums up the difference between two commits.
 func (e *Engine) changes(ctx context.Context, from, to string) (verdict.Changes, error) {
 	stats, err := e.Store.Repo.Stats(ctx, from, to)
 	return e.Workspace.Summarize(stats), err

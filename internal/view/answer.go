@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// goalHint ends the answer to a word that may have been meant as the start of a goal.
+// goalHint ends the reply to an unknown command, which may have been meant as a goal.
 const goalHint = "For a goal that starts like a command, write `/loop -- GOAL`."
 
 // A HelpRow is a row of the table in Help. Each form is what follows /loop.
@@ -71,7 +71,7 @@ func Confirmation(verb string, s loop.State, log []loop.Event) string {
 	return style(plain).confirmation(verb, s, log)
 }
 
-// steered returns the last of the events that approve, reject and set can add.
+// steered returns the last event that approve, reject or set added.
 func steered(log []loop.Event) loop.Payload {
 	for _, e := range slices.Backward(log) {
 		switch p := e.Payload.(type) {

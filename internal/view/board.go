@@ -55,11 +55,11 @@ func wakeUp(l ledger.Row) string {
 	}
 }
 
-// A Listed is a loop's latest run, as a list of the loops shows it.
+// A Listed is a loop's latest run, as it appears in the list of loops.
 type Listed struct {
 	Row   ledger.Row
 	State loop.State
-	// Damage says why the run's log cannot be read. Line is then the one that was last written.
+	// Damage says why the run's log cannot be read. The row is then the last one that the ledger recorded.
 	Damage error
 }
 

@@ -19,7 +19,6 @@ type point struct {
 	kept    bool
 }
 
-// A series is what one panel shows.
 type series struct {
 	title  string
 	points []point

@@ -10,8 +10,6 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// This file shows a supervised run's tree.
-
 // A ChildSummary is a child as programs read it.
 type ChildSummary struct {
 	ID       string      `json:"id"`
@@ -32,7 +30,7 @@ func childSummaries(s loop.State) (all []ChildSummary) {
 
 func agentOf(s loop.State, c loop.Child) string { return c.Agent.Or(s.Def.Agent).String() }
 
-// supervising is the title of a parent that has nothing of its own to verify.
+// supervising is the title of a parent that has no commit of its own to verify.
 func supervising(s loop.State) string {
 	round := fmt.Sprintf("round %d of %d", len(s.Children.Rounds), s.RoundLimit())
 	switch working := len(s.Working()); {
@@ -56,7 +54,7 @@ func children(n int) string {
 	return fmt.Sprintf("%d children", n)
 }
 
-// fate says how a child stands, and what the parent made of its work.
+// fate describes a child's state, and what the parent did with its work.
 func (code style) fate(s loop.State, c loop.Child) string {
 	text := "stopped: " + reasons[c.Reason]
 	switch {
@@ -97,7 +95,7 @@ func (code style) child(s loop.State, c loop.Child) string {
 	return text
 }
 
-// tree lists the latest children, under their rounds where those mean something to a reader.
+// tree lists the latest children, grouped by round under evolve.
 func (code style) tree(s loop.State) string {
 	all, mode := s.Children.List, s.Def.Supervise.Mode
 	var b strings.Builder
@@ -128,7 +126,7 @@ func met(r loop.Round) string {
 	return fmt.Sprintf(": %.0f%% of the goal is met", 100*r.Ended.Met)
 }
 
-// family is a parent's tree under its heading, or says whose child a run is.
+// family shows a parent's children under a heading, or names a child's parent.
 func (code style) family(s loop.State, heading string) string {
 	switch {
 	case s.IsChild():
@@ -176,7 +174,8 @@ func Rounds(s loop.State, limit int) string {
 	return strings.TrimSpace(b.String())
 }
 
-// Histories tells a supervisor of its latest children in about limit bytes, and of all that are at work.
+// Histories describes a supervisor's latest children in about limit bytes, and always every child that is still
+// running.
 func Histories(s loop.State, states []loop.State, limit int) string {
 	const most = 8
 	var shown []loop.Child

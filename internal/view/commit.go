@@ -19,8 +19,8 @@ func CommitMessage(s loop.State, attempt int) string {
 
 var inertSubject = strings.NewReplacer(append([]string{"#", "#" + markdown.Joiner}, markdown.References...)...)
 
-// subject is a run's goal as a commit's first line, where GitHub would act on
-// "Fixes #1", on mentions and on skip markers.
+// subject turns a run's goal into a commit's first line, in which GitHub must not act on "Fixes #1", mentions or skip
+// markers.
 func subject(s loop.State) string {
 	goal := s.Def.Goal
 	if s.Origin.Issue != 0 && !s.Origin.Typed {
@@ -32,8 +32,8 @@ func subject(s loop.State) string {
 // skipMarker matches what makes GitHub skip a commit's workflows, in two halves.
 var skipMarker = lazyregexp.MustCompile(`(?i)(\[)(skip ci|ci skip|no ci|skip actions|actions skip)|(skip-)(checks)`)
 
-// withoutSkips breaks GitHub's skip markers in a commit's message, or in a pull
-// request's text, which a merge makes into one. They work inside code too.
+// withoutSkips breaks GitHub's skip markers in a commit message, or in a pull request's text, which a merge turns into
+// one. GitHub honours them inside code too.
 func withoutSkips(text string) string {
 	return skipMarker.ReplaceAllString(text, "${1}${3}"+markdown.Joiner+"${2}${4}")
 }

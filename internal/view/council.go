@@ -37,19 +37,20 @@ func (r Reader) council(s loop.State) string {
 	return strings.TrimSpace(text + "\n" + folded("What each member said", opinions.String(), false))
 }
 
-// advisedCommand is ready to paste. In a shell, a model's words must stay one word.
+// advisedCommand returns the advised command, ready to paste. For a shell, the model's words are quoted as one
+// argument.
 func (r Reader) advisedCommand(s loop.State, a loop.Advice) string {
 	words := a.Words
 	if words != "" && !r.comments(s) {
 		words = "'" + strings.ReplaceAll(words, "'", `'\''`) + "'"
 	}
 	if a.Verb == "retry" && r.comments(s) {
-		words = s.Name() + " " + words // or else their first could name another loop
+		words = s.Name() + " " + words // Otherwise the first word could name another loop.
 	}
 	return r.command(s, a.Verb, strings.TrimRight(" "+words, " "))
 }
 
-// advised is council and lessons for a terminal.
+// advised shows the council's advice and the lessons in a terminal.
 func (r Reader) advised(s loop.State) string {
 	var b strings.Builder
 	part := func(title, text string) {

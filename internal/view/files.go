@@ -2,7 +2,7 @@ package view
 
 import "github.com/looptick/looptick/internal/core/loop"
 
-// The views that lie beside a run's events.
+// These views are stored beside a run's events.
 const (
 	HistoryFile = "history.md"
 	ChartFile   = "chart.svg"
@@ -16,7 +16,7 @@ func Files() []File {
 // PatchFile holds a run's best work, beside its events.
 const PatchFile = "best.patch"
 
-// A File is rendered from a run's state, and lies beside its events.
+// A File is rendered from a run's state, and stored beside its events.
 type File struct {
 	Name   string
 	Render func(loop.State) string // "" for no file

@@ -29,7 +29,7 @@ type Finding struct {
 // Findings are all that a preflight or a recheck found.
 type Findings []Finding
 
-// Problems counts the findings that need mending.
+// Problems counts the findings that need fixing.
 func (all Findings) Problems() int {
 	return len(slices.DeleteFunc(slices.Clone(all), func(f Finding) bool { return f.Level != Problem }))
 }

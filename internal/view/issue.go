@@ -34,7 +34,7 @@ func (r Reader) Issue(s loop.State, patch string, now time.Time) string {
 	return lead + "\n\n" + r.Report(s, patch, now)
 }
 
-// Closing is the comment with which an escalation issue closes.
+// Closing is the comment that closes an escalation issue.
 func Closing(s loop.State, now time.Time) string { return "Closed: " + movedOn(s, now) }
 
 func movedOn(s loop.State, now time.Time) string {
@@ -77,7 +77,7 @@ func (r Reader) Pull(s loop.State, now time.Time) string {
 	return withoutSkips(text)
 }
 
-// proposal says where a result that is on a branch of its own can be merged from.
+// proposal says how to merge a result that is on a branch of its own.
 func (r Reader) proposal(s loop.State) string {
 	switch {
 	case r.Repository == "" || r.inPull || s.Pull.Number != 0 && s.Pull.Number == s.Origin.PR || s.Pushed == nil || s.Pull.Commit != s.Pushed.Commit:
@@ -90,7 +90,7 @@ func (r Reader) proposal(s loop.State) string {
 	}
 }
 
-// escalation points from a run's comment to its issue, or says that there is none.
+// escalation links a run's comment to its issue, or says that there is none.
 func (r Reader) escalation(s loop.State) string {
 	switch {
 	case r.Repository == "" || r.OnThread || !s.NeedsIssue():

@@ -37,7 +37,7 @@ func (r Reader) LessonsPull(s loop.State) string {
 		r.File(HistoryFile), markdown.Code(s.Name()), markdown.Block(LessonLines(s, s.Taught.Lessons), 8<<10), markdown.Code(s.DefinitionName()), markdown.Code(spec.LessonsFile(s.DefinitionName()))))
 }
 
-// lessons points from a run's report to its lessons.
+// lessons links a run's report to its lessons.
 func (r Reader) lessons(s loop.State) string {
 	switch t := s.Taught; {
 	case s.LessonsPull.Number != 0:
@@ -51,7 +51,7 @@ func (r Reader) lessons(s loop.State) string {
 	}
 }
 
-// unlearnt says what kept a run from proposing lessons, if anything did.
+// unlearnt says why a run proposed no lessons, if something prevented it.
 func unlearnt(s loop.State) string {
 	if s.Taught != nil {
 		return s.Taught.Refused

@@ -13,9 +13,8 @@ import (
 // wholeTrials is how many of the latest attempts a prompt tells in full.
 const wholeTrials = 3
 
-// Memory tells an agent of the run's attempts in about limit bytes, however many
-// there were. The latest are whole. Older ones are condensed: by a model, as far
-// as one has, and else by rule. Those that were discarded are listed either way.
+// Memory describes the run's attempts to an agent in about limit bytes, however many there were. The latest are shown
+// in full. Older ones are condensed by a model, or else by rule. Discarded attempts are always listed.
 func Memory(s loop.State, limit int) string {
 	trials := slices.DeleteFunc(slices.Clone(s.Trials), func(t loop.Trial) bool { return t.Repeat() })
 	older, code := trials[:max(0, len(trials)-wholeTrials)], style(markdown.Code)
@@ -36,8 +35,7 @@ func Memory(s loop.State, limit int) string {
 	return strings.TrimSpace(b.String())
 }
 
-// approaches lists the trials that match, the latest first, with one line for
-// all that did and came to the same.
+// approaches lists the matching trials, the latest first. Trials with the same change and outcome share a line.
 func approaches(title string, trials []loop.Trial, limit int, match func(loop.Trial) bool) string {
 	var order []string
 	attempts, code := map[string][]string{}, style(markdown.Code)

@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/output"
 )
 
-// MaxNote bounds a note, so that a person at its gate is shown all of it.
+// MaxNote bounds a note, so that the person who must approve it sees all of it.
 const MaxNote = 6 << 10
 
 // Place says where a run with stages stands, as in "plan, stage 3 of 5, attempt 2 of 3".
@@ -36,7 +36,7 @@ func detailSize(s loop.State) int {
 	return 2000
 }
 
-// stageNotes shows the start of each stage's note, but for one that waits at its gate.
+// stageNotes shows the start of each stage's note, except one that awaits approval.
 func stageNotes(s loop.State, limit int) string {
 	var b strings.Builder
 	if rounds := Rounds(s, 4*limit); rounds != "" {
@@ -69,5 +69,5 @@ func gated(n loop.Note) string {
 	}
 }
 
-// Opening is Block for prose, of which the start matters most.
+// Opening is like Block, but keeps the start of the text, which matters most in prose.
 func Opening(text string, limit int) string { return markdown.Block(output.Cut(text, limit), limit) }

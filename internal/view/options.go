@@ -6,10 +6,9 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 )
 
-// An option is something that the reader may type next.
+// An option is a command that the reader may type next.
 type option struct{ command, effect string }
 
-// options returns what the reader may type next.
 func (r Reader) options(s loop.State) []option {
 	cancel := r.cancel(s)
 	switch {
@@ -68,10 +67,10 @@ func (r Reader) deliveredOptions(s loop.State) []option {
 	}
 }
 
-// endedOptions are those of a run that has ended or escalated with nothing delivered.
+// endedOptions returns the options for a run that has ended or escalated with nothing delivered.
 func (r Reader) endedOptions(s loop.State) (options []option) {
 	if s.Salvageable() {
-		// In a subfolder, git would skip the files outside it, and say nothing.
+		// In a subfolder, git would silently skip the files outside it.
 		options = append(options, option{r.fetch() + r.showPatch() + ` | git -C "$(git rev-parse --show-toplevel)" apply -3`, "takes the best work so far"})
 	}
 	retry := option{r.command(s, "retry", " [GOAL]"), "starts a new run, from today's definition"}

@@ -53,7 +53,7 @@ func Plan(s loop.State) string {
 	return strings.TrimSpace(text + "\n" + revision(s))
 }
 
-// revision says what came of the latest call for a new plan.
+// revision describes the result of the latest request for a new plan.
 func revision(s loop.State) string {
 	switch last := s.Latest(loop.Revise); {
 	case s.Revising():

@@ -9,7 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// A Preflight is what trying a loop out showed.
+// A Preflight is the result of trying a loop out.
 type Preflight struct {
 	ID        string
 	Def       spec.Definition

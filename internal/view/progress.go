@@ -13,7 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// How often the stage is shown again: in place on a terminal, else as a new line.
+// The stage is shown again at these intervals: in place on a terminal, and otherwise as a new line.
 const (
 	redrawEvery    = time.Second
 	heartbeatEvery = 30 * time.Second
@@ -44,7 +44,7 @@ func (p *Progress) Stage(s loop.State, stage string) {
 	p.draw()
 }
 
-// Event tells of an event that led to s.
+// Event reports an event that led to s.
 func (p *Progress) Event(s loop.State, payload loop.Payload) {
 	if text := narrate(s, payload); text != "" {
 		p.Note(text)
@@ -120,7 +120,7 @@ func (p *Progress) line() string {
 	return markdown.LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))
 }
 
-// narrate tells of an event that led to s, or returns "" if it is not news.
+// narrate describes an event that led to s, or returns "" if the event is not worth a line.
 func narrate(s loop.State, p loop.Payload) string {
 	code := style(plain)
 	switch p := p.(type) {

@@ -15,7 +15,7 @@ type Reader struct {
 	Dir, Branch string
 	// Repository is the address of the repository's pages, for a reader on GitHub.
 	Repository string
-	// OnThread says that the text is that of the run's own issue or pull request.
+	// OnThread says that the text appears on the run's own issue or pull request.
 	OnThread bool
 	// Superseded says that the branch which the run delivered to no longer has its result at its tip.
 	Superseded bool
@@ -38,7 +38,7 @@ func (r Reader) command(s loop.State, word, argument string) string {
 	return command
 }
 
-// ref is a branch as the reader's clone knows it.
+// ref names a branch as the reader's clone knows it.
 func (r Reader) ref(branch string) string {
 	if r.Remote != "" {
 		return r.Remote + "/" + branch
@@ -46,7 +46,7 @@ func (r Reader) ref(branch string) string {
 	return branch
 }
 
-// fetch begins a command for a reader whose clone has not seen the run.
+// fetch returns the command that a reader needs first, if their clone has not seen the run.
 func (r Reader) fetch() string {
 	if r.Repository != "" {
 		return "git fetch && "

@@ -47,7 +47,7 @@ func (c Recheck) Findings() (all Findings) {
 	return all
 }
 
-// Conclusion is the sentence that says of the verdict what outcome does.
+// Conclusion sums up the verdict in a sentence.
 func (c Recheck) Conclusion(outcome string) string {
 	s := c.State
 	phase := string(s.Phase())

@@ -12,8 +12,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// The bounds of a report's parts. With every character escaped they still add
-// up to less than the 65,000 bytes that a comment may hold.
+// These bound a report's parts. With every character escaped, they still add up to less than the 65,000 bytes that a
+// comment may hold.
 const (
 	reportRows     = 15
 	reportEvidence = 6 << 10
@@ -76,7 +76,6 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 	)
 }
 
-// paragraphs joins the parts that are not empty.
 func paragraphs(parts ...string) string {
 	var b strings.Builder
 	for _, part := range parts {
@@ -113,7 +112,7 @@ func passed(s loop.State) string {
 	return "**Checks that pass:** " + style(markdown.Code).list(names, 20, len(names))
 }
 
-// failing is the evidence on the best commit, unless a later one is with CI.
+// failing shows why the best commit fails, unless a later commit is waiting for CI.
 func failing(s loop.State) string {
 	if s.Partial != nil || s.Reason() == loop.ReasonBaseGreen || s.Reason() == loop.ReasonUnanswered {
 		return ""
@@ -259,7 +258,7 @@ func diff(patch string) string {
 func accounts(s loop.State) string {
 	var b strings.Builder
 	for _, t := range s.Trials[max(0, len(s.Trials)-reportAccounts):] {
-		// The words of an agent that changed nothing are at the head of the report already.
+		// If the agent changed nothing, its words are already at the head of the report.
 		if t.Summary != "" && (s.Reason() != loop.ReasonNoChange || t.Summary != s.Ending.Detail) {
 			fmt.Fprintf(&b, "%s:\n\n%s\n", heading(t), markdown.Block(t.Summary, 1000))
 		}

@@ -16,7 +16,7 @@ func (s *Sheet) add(markdown, terminal string) {
 	s.markdown, s.terminal = append(s.markdown, markdown), append(s.terminal, terminal)
 }
 
-// Heading adds one.
+// Heading adds a heading.
 func (s *Sheet) Heading(text string) {
 	s.add("### "+markdown.Sentence(text, maxParagraph), markdown.OneLine(text, maxParagraph))
 }

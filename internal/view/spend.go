@@ -24,10 +24,10 @@ func Cost(spend verdict.Spend) string {
 	return text
 }
 
-// spent sets what a run has used against its limits.
+// spent compares what a run has used with its limits.
 func spent(s loop.State) string {
 	if s.Request != nil {
-		return "nothing" // and the limits are not known
+		return "nothing" // The limits are not known yet.
 	}
 	l, spend := s.Def.Limits, s.Spent()
 	parts := []string{
@@ -53,7 +53,7 @@ func spentLine(s loop.State) string {
 	return "**Spent:** " + spent(s)
 }
 
-// charged is a spend for programs. It is nil, never 0, if nothing is known of it.
+// charged returns a spend for JSON output. It is nil, never 0, if the cost is unknown.
 func charged(spend verdict.Spend) *spec.USD {
 	if spend.Unknown > 0 && spend.Charged() == 0 {
 		return nil

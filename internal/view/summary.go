@@ -21,7 +21,7 @@ type Summary struct {
 	Waiting loop.Waiting `json:"waiting"`
 	Until   time.Time    `json:"waiting_until,omitzero"`
 
-	// Stage is the one that the run is at, if it has stages, and Agent who has the run.
+	// Stage is the run's current stage, if it has stages. Agent is the agent that works on it now.
 	Stage spec.StageName `json:"stage,omitempty"`
 	Agent string         `json:"agent,omitempty"`
 

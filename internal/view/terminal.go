@@ -15,7 +15,7 @@ import (
 
 const terminalEvidence = 1200
 
-// Status is Report for a terminal.
+// Status is the report for a terminal.
 func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	var b strings.Builder
 	code := style(plain)

@@ -30,7 +30,7 @@ type style func(string) string
 
 func plain(text string) string { return markdown.OneLine(text, 300) }
 
-// quoted sets names off even in plain text, for those that are whole commands.
+// quoted marks a name even in plain text, because some names are whole commands.
 func (code style) quoted() style {
 	if code("") == "" {
 		return markdown.Code

@@ -65,7 +65,7 @@ func Title(s loop.State, now time.Time) string {
 	}
 }
 
-// nameOf keeps of a person's name what is harmless anywhere, a commit status included.
+// nameOf keeps the characters of a person's name that are safe everywhere, including in a commit status.
 func nameOf(person string) string {
 	return spec.Headline(strings.Map(func(r rune) rune {
 		if r < 0x10000 && (unicode.IsLetter(r) || unicode.IsDigit(r)) || r == ' ' || r == '-' {

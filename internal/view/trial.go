@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// heading is a trial's label where that stands alone.
+// heading returns a trial's label for use on its own.
 func heading(t loop.Trial) string {
 	if text := label(t); t.Seed || t.Child != 0 {
 		return strings.ToUpper(text[:1]) + text[1:]
@@ -102,7 +102,7 @@ func (code style) verdict(v verdict.Verdict) string {
 	return text
 }
 
-// outcome sums up what became of a trial.
+// outcome sums up a trial's result.
 func (code style) outcome(t loop.Trial) string {
 	text := code.result(t)
 	if t.TimedOut {
@@ -151,7 +151,7 @@ func (code style) result(t loop.Trial) string {
 	}
 }
 
-// Outcome sums up what became of a trial, in Markdown.
+// Outcome sums up a trial's result, in Markdown.
 func Outcome(t loop.Trial) string { return style(markdown.Code).outcome(t) }
 
 // Evidence shows in Markdown why a commit is not green, in about limit bytes.

@@ -42,7 +42,7 @@ func (w *Workspace) CheckoutVisible(ctx context.Context, p Project, view git.Vie
 	case err != nil:
 		return err
 	case failed != nil:
-		// Setup has worked on this commit before, so the cause is outside, and may pass.
+		// Setup has passed on this commit before, so the cause lies outside it and may be temporary.
 		return setupFault(failed, "")
 	case w.prepared.revealing:
 		return w.setUpAgain(ctx, p, view, box)
@@ -62,7 +62,7 @@ func (w *Workspace) Fresh(ctx context.Context, view git.View, box *sandbox.Box) 
 	return box.Own(w.Site.Work())
 }
 
-// checkoutFault turns the error of a checkout into a fault, which is permanent if waiting cannot mend it.
+// checkoutFault turns the error of a checkout into a fault, which is permanent if waiting cannot fix it.
 func (w *Workspace) checkoutFault(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return err

@@ -15,14 +15,14 @@ import (
 
 const (
 	diskPoll = 100 * time.Millisecond
-	// A disk with less room than diskFull refuses ordinary writes. One with less
-	// than diskLow can fill, and be cleared again, between two looks.
+	// A disk with less room than diskFull refuses ordinary writes. One with less than diskLow can fill and be cleared
+	// again between two measurements.
 	diskFull = 1 << 20
 	diskLow  = 512 << 20
 )
 
-// A DiskWatch finds the least room that a folder's disk has while commands run.
-// A look afterwards would not do, as tools remove what they could not finish.
+// A DiskWatch finds the least free space on a folder's disk while commands run. Measuring afterwards is not enough,
+// because tools remove what they could not finish.
 type DiskWatch struct {
 	least, last uint64 // valid once Stop has returned
 	Stop        func()
@@ -65,8 +65,8 @@ func roomIn(dir string) uint64 {
 	}
 }
 
-// Filled reports whether a failure is the disk's. The error's words alone are not
-// believed, since a test of a full disk prints them too.
+// Filled reports whether a full disk caused a failure. The error's text alone is not enough, because a test of a full
+// disk prints the same.
 func (w *DiskWatch) Filled(err error, printed ...string) bool {
 	said := strings.Contains(strings.ToLower(fmt.Sprint(err, printed)), syscall.ENOSPC.Error())
 	return w.least < diskFull || w.least < diskLow && said
@@ -75,8 +75,8 @@ func (w *DiskWatch) Filled(err error, printed ...string) bool {
 // Full reports whether the disk was full at the end.
 func (w *DiskWatch) Full() bool { return w.last < diskFull }
 
-// DiskFault returns the fault of a full scratch disk, having made room to record
-// it. The fault is permanent, since each new try could pay the agent again.
+// DiskFault frees some space, so that the log can be written, and returns the fault of a full scratch disk. The fault
+// is permanent, because each new try could pay the agent again.
 func (w *Workspace) DiskFault(while string) error {
 	w.ForgetSetup()
 	dirs := []string{w.Site.Work()}

@@ -20,11 +20,11 @@ import (
 // counts too, since it would overwrite the agent's version.
 var longAgo = time.Unix(86400, 0)
 
-// A trace is the files and folders of a checkout, waiting to be read.
+// A trace records which files and folders of a checkout get read.
 type trace struct {
 	dir   string
 	paths []string
-	times map[string]unix.Timespec // of modification
+	times map[string]unix.Timespec // the modification times
 	blind bool                     // the file system keeps no access times
 }
 
@@ -70,7 +70,7 @@ type inputs struct {
 	script string
 }
 
-// inputs ends the trace. parked is where the checkout will lie from now on.
+// inputs ends the trace. parked is where the checkout is kept from now on.
 func (t trace) inputs(setup []string, parked string) inputs {
 	in := inputs{dir: parked, all: t.blind, read: map[string]bool{}, script: strings.Join(setup, "\n")}
 	for _, p := range t.paths {
@@ -81,7 +81,7 @@ func (t trace) inputs(setup []string, parked string) inputs {
 	return in
 }
 
-// touch reports whether setup may have read anything that globs match.
+// touch reports whether setup may have read a path that globs match.
 func (in inputs) touch(globs spec.Globs) bool {
 	for p, wasRead := range in.read {
 		if (wasRead || in.all) && globs.Match(p) {
@@ -112,9 +112,9 @@ func (in inputs) include(c git.Change) bool {
 		return false
 	}
 	if _, err := os.Lstat(filepath.Join(in.dir, c.Path)); err == nil && !c.Old.Exists() {
-		return true // setup makes a file of that name
+		return true // Setup writes a file of that name.
 	}
-	// A path came or went, which matters if setup listed the folder that it is in.
+	// A path was added or removed, which matters if setup listed its folder.
 	dir := path.Dir(c.Path)
 	for _, known := in.read[dir]; !known && dir != "."; _, known = in.read[dir] {
 		dir = path.Dir(dir)

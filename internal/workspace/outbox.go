@@ -8,8 +8,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
-// An Outbox is where a box's commands leave things for the runtime. The folders
-// themselves are in one that only the runtime can write, so they are never links.
+// An Outbox is where a box's commands leave files for looptick. Only looptick can write the parent of its folders, so
+// a command cannot replace them with links.
 type Outbox struct{ Artifacts, Result string }
 
 // NewOutbox gives a box an empty outbox.

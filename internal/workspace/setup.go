@@ -77,7 +77,7 @@ func (w *Workspace) foldersOf(box *sandbox.Box) []string {
 	return []string{w.Site.Work(), box.Home(), box.Temp()}
 }
 
-// copyPrepared gives a box its own copy of setup's result, moved to a view.
+// copyPrepared gives a box its own copy of setup's result, with the checkout switched to a view.
 func (w *Workspace) copyPrepared(ctx context.Context, view git.View, box *sandbox.Box) error {
 	if err := box.Reset(); err != nil {
 		return err

@@ -9,8 +9,6 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// This file reads the answers that bear on what a run does next.
-
 // maxDirection bounds what a supervisor tells one child. A whole plan then fits in a note.
 const maxDirection = 2000
 
@@ -38,7 +36,7 @@ func readDecision(s loop.State, answer string, clean cleaner) loop.Noted {
 	return loop.Noted{Decision: &d, Text: clean(view.Decision(s, d), view.MaxNote)}
 }
 
-// readRevision takes prose for a plan that leaves the criteria alone.
+// readRevision reads a revised plan. An answer in prose counts as a plan that leaves the criteria unchanged.
 func readRevision(s loop.State, answer string, clean cleaner) loop.Noted {
 	said, ok := agent.Decode[struct {
 		Plan     *string

@@ -16,14 +16,13 @@ import (
 
 const notJSON = "The answer is not the JSON object that was asked for."
 
-// A cleaner redacts and bounds a text. Each one that is taken out of an answer
-// goes through it, since JSON can spell a secret in escapes.
+// A cleaner redacts and bounds a text. Every text taken from an answer goes through it, because JSON can spell a
+// secret in escapes.
 type cleaner func(text string, limit int) string
 
 var replanLine = lazyregexp.MustCompile(`(?m)^REPLAN:`)
 
-// ReadNote makes what it can of the answer to the work under the lease. Whatever
-// the answer is, the note is bounded text.
+// ReadNote turns the answer to the leased work into a note. Whatever the answer is, the note is bounded text.
 func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted) {
 	clean := func(text string, limit int) string { return strings.TrimSpace(output.Cut(secrets.Redact(text), limit)) }
 	note.Text = clean(strings.TrimPrefix(answer, "\ufeff"), view.MaxNote)
@@ -51,8 +50,8 @@ func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted)
 
 var advisedCommand = lazyregexp.MustCompile(`^(?:/loop )?(continue|retry|cancel)(?: (\d+\b)?(.*))?$`)
 
-// readAdvice takes prose for the cause. It takes no command that passes a check
-// or raises a limit beyond what `continue` grants by itself.
+// readAdvice reads a council's advice, and takes an answer in prose as the cause. It refuses a command that would pass
+// a check, or raise a limit beyond what `continue` grants by itself.
 func readAdvice(s loop.State, answer string, clean cleaner) *loop.Advice {
 	said, _ := agent.Decode[struct{ Cause, Disagreement, Command string }](answer)
 	if strings.TrimSpace(said.Cause) == "" {
@@ -60,7 +59,7 @@ func readAdvice(s loop.State, answer string, clean cleaner) *loop.Advice {
 	}
 	advice := &loop.Advice{Cause: clean(said.Cause, 1500), Disagreement: clean(said.Disagreement, 1000)}
 	switch m := advisedCommand.FindStringSubmatch(oneLine(clean(oneLine(said.Command), 600))); {
-	case m == nil, strings.HasPrefix(strings.TrimSpace(m[3]), "-"): // in a terminal, a flag
+	case m == nil, strings.HasPrefix(strings.TrimSpace(m[3]), "-"): // A terminal would take the words for a flag.
 	case m[1] == "cancel":
 		advice.Verb = m[1]
 	case m[1] == "retry":
@@ -70,7 +69,7 @@ func readAdvice(s loop.State, answer string, clean cleaner) *loop.Advice {
 		if most := s.Granted().Attempts; attempts < 1 || attempts > most {
 			attempts = most
 		}
-		// With a number first, none in the guidance can be taken for one.
+		// The count comes first, so that a number in the guidance is not taken for it.
 		advice.Verb, advice.Words = m[1], oneLine(strconv.Itoa(min(attempts, 100))+" "+m[3])
 	}
 	return advice
@@ -80,14 +79,14 @@ const maxLessons = 5
 
 var lessonKinds = []string{"worked", "failed", "limits", "definition", "skill"}
 
-// readLessons keeps those that are of a known kind, and cite attempts that were made.
+// readLessons keeps the lessons that are of a known kind, and that cite attempts which were made.
 func readLessons(s loop.State, answer string, clean cleaner) (lessons []loop.Lesson, valid bool) {
 	said, valid := agent.Decode[struct{ Lessons *[]loop.Lesson }](answer)
 	if !valid || said.Lessons == nil {
 		return nil, false
 	}
 	for _, l := range *said.Lessons {
-		// A comment would hide words from whoever reads the file as a page.
+		// An HTML comment would hide words from whoever reads the rendered file.
 		l.Text = strings.ReplaceAll(oneLine(clean(oneLine(l.Text), 300)), "<!--", "<!- -")
 		l.Attempts = slices.Compact(slices.Sorted(slices.Values(l.Attempts)))
 		cited := len(l.Attempts) > 0 && l.Attempts[0] >= 1 && l.Attempts[len(l.Attempts)-1] <= s.Attempts

@@ -1,4 +1,4 @@
-// Package prompt tells an agent of a run, and reads the notes that agents write for one.
+// Package prompt writes what an agent is told of a run, and reads the notes that agents write for it.
 package prompt
 
 import (
@@ -43,14 +43,14 @@ type Brief struct {
 	loop.State
 	Context []agent.Document
 	History string // the path of the history file
-	Role    string // the text of a team's own
+	Role    string // the text of a role that the team wrote
 	// Proposed are the lessons that earlier runs have proposed.
 	Proposed    []string
 	ChildStates []loop.State
 }
 
-// maxRecord bounds the part of a prompt that agents and checks have written. With
-// our own words and the lessons, that leaves it under 32 KB beyond the user's.
+// maxRecord bounds the part of a prompt that agents and checks have written. With our own words and the lessons, a
+// prompt then adds under 32 KB to the user's text.
 const maxRecord = 22 << 10
 
 // A sheet is a brief as the templates get it.
@@ -60,10 +60,10 @@ type sheet struct {
 	CostCap spec.USD
 	TimeCap spec.Duration
 	Record  string
-	shrink  int // by which every part is divided, until the record fits
+	shrink  int // divides every part's size, and grows until the record fits
 }
 
-// Room returns the bytes for a part that has so many KB when nothing is crowded.
+// Room returns the bytes for a part whose full allowance is so many KB.
 func (s sheet) Room(kb int) int { return kb << 10 / s.shrink }
 
 // Prompt returns what the agent is told for the work under the lease, or else for the next attempt.

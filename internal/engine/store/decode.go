@@ -15,7 +15,6 @@ var decoded struct {
 	size   int
 }
 
-// maxDecoded is how many bytes of lines are remembered.
 const maxDecoded = 4 << 20
 
 func decode(line []byte) (loop.Event, error) {

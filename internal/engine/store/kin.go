@@ -6,7 +6,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 )
 
-// A relative is a parent or a child that is written together with a change's own run.
+// A relative is a parent or a child that is written in the same update as the change's own run.
 type relative struct {
 	before Run
 	*loop.Draft
@@ -27,8 +27,8 @@ func (c *Change) Related(at loop.Address) (*loop.Draft, error) {
 	return c.kin[len(c.kin)-1].Draft, nil
 }
 
-// SyncChildren adds what follows from the change for its run's parent or children.
-// Every update ends with it, so no command and no tick can leave them apart.
+// SyncChildren adds the events that the change implies for its run's parent or children. Every update ends with it, so
+// that their logs cannot disagree.
 func (c *Change) SyncChildren() error {
 	if len(c.New) == 0 {
 		return nil

@@ -41,8 +41,8 @@ func (s Snapshot) Ledger() (ledger.Ledger, error) {
 // amended reports whether a change has altered the ledger.
 func (c *Change) amended() (bool, error) {
 	before, err := c.Snapshot.Ledger()
-	was, _ := json.Marshal(before)  // it was read from JSON
-	is, _ := json.Marshal(c.Ledger) // one that cannot be written differs, and fails then
+	was, _ := json.Marshal(before)  // The ledger was read from JSON.
+	is, _ := json.Marshal(c.Ledger) // A ledger that cannot be encoded differs, and fails when it is written.
 	return !bytes.Equal(was, is), err
 }
 

@@ -16,9 +16,8 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// Recent returns up to most runs: each loop's latest, then each one's run before
-// that, and so on. It passes over the children of supervised runs, and logs that
-// cannot be read.
+// Recent returns up to most runs: each loop's latest, then each loop's run before that, and so on. It skips the
+// children of supervised runs, and logs that cannot be read.
 func (s Snapshot) Recent(most int) (runs []loop.State, err error) {
 	ids, err := s.Loops()
 	ids = slices.DeleteFunc(ids, func(id string) bool { return strings.Contains(id, "+") })
@@ -78,8 +77,8 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error)
 	return list, nil
 }
 
-// Board returns a line for each live loop and for those that ended last, as they
-// were when written. If the ledger has none, each loop gets one with only its id.
+// Board returns the ledger's row for each live loop and for those that ended last. If the ledger has no rows, each
+// loop gets one with only its id.
 func (s Snapshot) Board() ([]ledger.Row, error) {
 	shared, err := s.Ledger()
 	if len(shared.Dashboard) > 0 || err != nil {

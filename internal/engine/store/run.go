@@ -24,7 +24,7 @@ type Run struct {
 
 	from      Snapshot
 	chunk     int    // the number of the last file of events
-	chunkData []byte // and its content
+	chunkData []byte // that file's content
 }
 
 var chunkName = lazyregexp.MustCompile(`^[0-9]+\.jsonl$`)
@@ -94,7 +94,7 @@ func (s Snapshot) readChunk(run *Run) (err error) {
 	return nil
 }
 
-// errDamaged marks an error in what the branch holds, as against one in reaching it.
+// errDamaged marks an error in the branch's content, as opposed to one in reaching it.
 var errDamaged = errors.New("the log in the branch " + Branch + " cannot be read")
 
 func damaged(err error) error {

@@ -18,8 +18,8 @@ const (
 	liveDir  = "live"
 )
 
-// GitHub advises under 3,000 entries in a folder. Once one has crowded entries,
-// new ones go to subfolders whose names, unlike any id, start with shardMark.
+// GitHub advises under 3,000 entries in a folder. Once a folder has `crowded` entries, new ones go to subfolders whose
+// names start with shardMark, as no id does.
 const (
 	crowded   = 1000
 	shardMark = "_"
@@ -49,7 +49,7 @@ func (s Snapshot) list(dir string) ([]string, error) {
 	return s.files.ReadDir(dir)
 }
 
-// entries lists a folder with its shards opened.
+// entries lists a folder, including the entries in its shards.
 func (s Snapshot) entries(dir string) ([]string, error) {
 	names, err := s.list(dir)
 	var all []string

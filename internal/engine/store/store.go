@@ -1,6 +1,5 @@
-// Package store keeps runs' logs in the state branch. Every write is a
-// compare-and-swap of that branch, together with whatever other refs the new
-// events speak of, so the log and the refs never disagree.
+// Package store keeps runs' logs in the state branch. Every write is a compare-and-swap of that branch, together with
+// the other refs that the new events name, so the log and the refs never disagree.
 package store
 
 import (
@@ -42,8 +41,7 @@ type Store struct {
 	Trees func(commit string) Tree
 }
 
-// Resolve returns the commit that a branch points at, with its objects at hand,
-// or "" if there is no such branch.
+// Resolve fetches the commit that a branch points at and returns it, or "" if there is no such branch.
 func (st *Store) Resolve(ctx context.Context, branch string) (string, error) {
 	sha, err := st.Refs.Tip(ctx, git.BranchRef(branch))
 	if sha == "" || err != nil {

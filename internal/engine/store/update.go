@@ -14,12 +14,12 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// How often an update is tried when other writers keep winning, and when it
-// fails for no reason that we can see.
+// These bound the tries of an update when other writers keep winning, and when it fails for an unknown reason.
 const (
 	maxRaces    = 100
 	maxFailures = 4
-	// maxOutage is how long a push that does not arrive is tried. It may carry paid work.
+	// maxOutage is how long a push is retried while the remote is unreachable. It is long because the push may carry
+	// paid work.
 	maxOutage = 2 * time.Minute
 )
 
@@ -27,12 +27,12 @@ const (
 // state. If another writer gets in first, decide is called again on the new
 // state, so it must have no other effect.
 func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Change) error) (loop.State, error) {
-	var sent *Change // the last one that was reported to have failed
+	var sent *Change // the last change whose push reported a failure
 	began := time.Now()
 	for races, failures := 0, 0; ; {
 		snap, witness, err := st.forWriting(ctx, sent != nil)
 		if err != nil && sent != nil && !LostWrites(err) && st.outage(err, began) && ctx.Err() == nil {
-			continue // a read pauses between its own tries
+			continue // Reading has its own pauses between tries.
 		} else if err != nil {
 			return loop.State{}, err
 		}
@@ -92,7 +92,7 @@ func (st *Store) Amend(ctx context.Context, edit func(*ledger.Ledger)) error {
 	return err
 }
 
-// outage reports whether an error is the network's, and still worth waiting out.
+// outage reports whether an error is a network error, and maxOutage has not yet passed.
 func (st *Store) outage(err error, since time.Time) bool {
 	refusal, refused := errors.AsType[*git.RefusedError](err)
 	refused = refused && !refusal.TimedOut()
@@ -108,7 +108,6 @@ func (s Snapshot) landed(c *Change) (Run, bool) {
 	return run, err == nil && slices.ContainsFunc(run.Events, func(e loop.Event) bool { return e.ID == c.New[0].ID })
 }
 
-// overtaken reports whether a ref is no longer where an update expected it.
 func (st *Store) overtaken(ctx context.Context, updates []git.RefUpdate) bool {
 	return slices.ContainsFunc(updates, func(u git.RefUpdate) bool {
 		if u.Blind {

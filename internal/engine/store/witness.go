@@ -6,15 +6,14 @@ import (
 	"fmt"
 )
 
-// witnessRef moves with every write of ours. It shows when the branch has lost
-// writes, and keeps them from being collected. No loop's id starts as its name does.
+// witnessRef moves with every write of ours. It shows when the branch has lost writes, and keeps their commits from
+// garbage collection. No loop's id starts with an underscore.
 const witnessRef = "refs/looptick/_state"
 
-// witnessed is Read, with the commit at which the next write is to expect the
-// witness. It fails if the branch has been rewound or deleted: a run that carried
-// on from there would spend its limits again.
+// witnessed is Read, and also returns the commit at which the next write expects witnessRef. It fails if the branch
+// has been rewound or deleted, because a run that resumed from there would spend its limits again.
 func (st *Store) witnessed(ctx context.Context) (snap Snapshot, witness string, err error) {
-	// In this order, a write in between cannot pass for one that was lost.
+	// The witness is read first, so that a write between the two reads does not look like a lost one.
 	if witness, err = st.Refs.Tip(ctx, witnessRef); err != nil {
 		return snap, "", err
 	}
@@ -38,7 +37,7 @@ func (st *Store) witnessed(ctx context.Context) (snap Snapshot, witness string, 
 	return snap, "", &LostWritesError{Last: last, deleted: snap.Empty(), remote: st.Remote}
 }
 
-// forWriting spares a first try the look at the witness, as the write itself compares it.
+// forWriting skips reading the witness on a first try, because the write itself compares it.
 func (st *Store) forWriting(ctx context.Context, again bool) (snap Snapshot, witness string, err error) {
 	if again {
 		return st.witnessed(ctx)
@@ -47,13 +46,13 @@ func (st *Store) forWriting(ctx context.Context, again bool) (snap Snapshot, wit
 	return snap, snap.tip, err
 }
 
-// Intact says if the branch has been rewound or deleted.
+// Intact returns an error if the branch has been rewound or deleted.
 func (st *Store) Intact(ctx context.Context) error {
 	_, _, err := st.witnessed(ctx)
 	return err
 }
 
-// notDeleted is Intact for a repository with no state branch, and costs one that never had it less.
+// notDeleted is Intact for a repository with no state branch. It is cheaper for one that never had the branch.
 func (st *Store) notDeleted(ctx context.Context) error {
 	if witness, err := st.Refs.Tip(ctx, witnessRef); witness == "" || err != nil {
 		return err
@@ -61,8 +60,7 @@ func (st *Store) notDeleted(ctx context.Context) error {
 	return st.Intact(ctx)
 }
 
-// orLoss returns the loss of writes in place of an error that it would explain,
-// such as that a run or its lease is not there.
+// orLoss replaces an error, such as a missing run or lease, with the loss of writes that explains it, if there is one.
 func (st *Store) orLoss(ctx context.Context, err error) error {
 	if loss, lost := errors.AsType[*LostWritesError](st.Intact(ctx)); lost {
 		return loss

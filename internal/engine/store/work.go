@@ -17,7 +17,7 @@ type kept struct{ ref, commit string }
 func keptOf(s loop.State) [4]kept {
 	work := [4]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}, {ref: BestRef(s) + ".seed"}, {BestRef(s) + ".unfinished", s.Unfinished.SHA}}
 	if s.HasPart() && s.Seed != s.Base {
-		work[2].commit = s.Seed.SHA // a part is merged as its difference from this
+		work[2].commit = s.Seed.SHA // A part is merged as its difference from this commit.
 	}
 	for i, t := range []*loop.Trial{s.Best(), s.Open()} {
 		if t != nil && t.Commit != s.Base {
@@ -27,8 +27,8 @@ func keptOf(s loop.State) [4]kept {
 	return work
 }
 
-// keptMerge returns the run's merge of the base branch, if no branch has that and
-// a later tick, or the work that the run leaves, may need it.
+// keptMerge returns the run's merge of the base branch, if no branch contains it and a later tick or the run's kept
+// work may need it.
 func keptMerge(s loop.State) string {
 	if s.MergedInto == "" || s.Delivery != nil {
 		return ""
@@ -67,7 +67,7 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 		}
 		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Blind: true})
 	}
-	// The merge is not wrapped, since Restore fetches it as it does any other starting commit.
+	// The merge is pushed as a plain commit, because Restore fetches it like any other starting commit.
 	if merge := keptMerge(after); merge != keptMerge(before) {
 		updates = append(updates, git.RefUpdate{Ref: BestRef(after) + ".merge", New: merge, Blind: true})
 	}
@@ -90,7 +90,7 @@ const MaxPatch = 1 << 20
 func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.File, error) {
 	work := after.Head()
 	if open := after.Open(); open != nil && after.Base != before.Base {
-		// Work that has just been moved is not the best again yet, and may never be.
+		// Work that has just been rebased is not the best again yet, and may never be.
 		work = open.Commit
 	} else if after.Best() == nil || work == before.Head() {
 		return nil, nil

@@ -113,8 +113,7 @@ func appended(run Run, events []loop.Event) (git.File, error) {
 	return git.File{Path: chunkPath(run.Dir, chunk), Data: data}, nil
 }
 
-// index returns the change to the index of live runs. A late write to an older
-// run must not take its successor out.
+// index returns the change to the index of live runs. A late write to an older run must not remove its successor.
 func (s Snapshot) index(run loop.State) ([]git.File, error) {
 	latest, err := s.latest(run.ID)
 	if err != nil || run.Run < latest {
