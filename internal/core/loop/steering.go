@@ -120,6 +120,7 @@ type Changed struct {
 }
 
 func (p Changed) apply(s *State, _ Event) error {
+	// JudgesAs is part of this event's meaning, so its answer for an existing key must never change.
 	rejudge := !s.Def.JudgesAs(p.After)
 	if !reflect.DeepEqual(s.Def.Executors(), p.After.Executors()) {
 		s.Handed = nil
