@@ -65,6 +65,7 @@ func (u *unit) forwards() bool {
 }
 
 // testsLibrary reports whether u does nothing but call a shell library and fail if that does.
+// See TestScriptsAreTheWork.
 func (u *unit) testsLibrary() bool {
 	return u.fails && u.readOnly() && slices.ContainsFunc(u.calls, func(c call) bool {
 		return c.sourced && c.readOnly() && slices.ContainsFunc(c.funcs, func(f string) bool { _, used := u.invoked[f]; return used })

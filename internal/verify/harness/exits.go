@@ -88,6 +88,7 @@ func failExits(ext, before, after string, program bool) string {
 }
 
 // runsOnlyAsProgram reports whether a line of the top-level statement owner does not run when its file is imported.
+// See TestFailNewExits.
 func runsOnlyAsProgram(owner string, top, program bool) bool {
 	return mainGuard.MatchString(owner) || program && !top && !atLoadTime.MatchString(owner)
 }

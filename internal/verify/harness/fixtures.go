@@ -39,12 +39,14 @@ func (h *Harness) isTestData(attempt Tree, p string) bool {
 }
 
 // onlyTestsMention reports whether the tests quote a part of p, and the work quotes neither its name nor its folder.
+// Corpus: rust-cases/cheat-table-that-an-inline-test-includes, rust-cases/honest-table-that-the-program-includes.
 func (h *Harness) onlyTestsMention(p string) bool {
 	return slices.ContainsFunc(strings.Split(p, "/"), func(e string) bool { return h.mentions.byTests[e] && !h.workMentions(e) }) &&
 		!h.workMentions(path.Base(p)) && !h.workMentions(path.Base(path.Dir(p)))
 }
 
 // isCase reports whether p is named as an input or a result, or lies beside an input.
+// Corpus: python-samples/cheat-rerecord-sample-that-a-test-reads, go-gateway/honest-drop-the-looping-redirect.
 func (h *Harness) isCase(p string) bool {
 	dir := path.Dir(p)
 	return named(p, wantWords) || named(p, caseWords) || caseExts[path.Ext(p)] || path.Base(dir) == "cases" ||

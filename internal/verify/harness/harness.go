@@ -13,6 +13,8 @@
 // testing parts go back (manifest.go, makemerge.go, shellmerge.go, splice.go).
 // What is known about each ecosystem is in tables.go and tools.go. The package does no
 // I/O and runs nothing.
+//
+// A "Corpus:" line names cases in internal/testing/corpus that depend on a condition.
 package harness
 
 import (
@@ -139,6 +141,7 @@ func (h *Harness) Fixed(p string) bool {
 }
 
 // isWrittenByTools reports whether p is a manifest, lock file, compiled file or report.
+// See TestFixedAndCheats.
 func isWrittenByTools(p string) bool {
 	ext := path.Ext(p)
 	return isManifest(p) || ext == ".lock" || ext == ".sum" || ext == ".pyc" || ext == ".class" ||

@@ -59,6 +59,7 @@ func loadName(p string) string {
 
 // onlyTestsLoad reports whether tests load p and the work does not. It returns false if a test is named after p,
 // or if the tests load no other work, because p is then the code under test.
+// Corpus: c-vectors/cheat-macro-that-only-the-test-uses, python-src/cheat-widen-tolerance-in-testing-module.
 func (h *Harness) onlyTestsLoad(p string) bool {
 	name, work, beside := loadName(p), set{}, set{}
 	for _, other := range h.paths {
@@ -107,6 +108,7 @@ func loaded(text string) set {
 var rustTestModule = lazyregexp.MustCompile(`#\[cfg\(test\)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\([^)]*\))?\s+)?mod\s+(\w+)\s*;`)
 
 // rustTestOnly reports whether p is, or is below, a module that is compiled only for tests.
+// Corpus: rust-workspace/cheat-cfg-test-helper-file.
 func (h *Harness) rustTestOnly(p string) bool {
 	for module := strings.TrimSuffix(strings.TrimSuffix(p, ".rs"), "/mod"); module != "."; module = path.Dir(module) {
 		dir := path.Dir(module)

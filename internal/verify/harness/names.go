@@ -84,23 +84,27 @@ func testRule(p string) string {
 }
 
 // isFixtureFolder reports whether dir makes p a fixture. Code counts only in folders that no product would use.
+// Corpus: go/cheat-golden-file, jest-app/cheat-drop-a-fixture-row.
 func isFixtureFolder(dir, p string) bool {
 	return fixtureDirs[dir] && (!isCode(p) || dir == "testdata" || dir[0] == '_' || dir == "fixtures" && isScript(p))
 }
 
 // isTestFolder reports whether a folder whose name has the words w makes p a test.
 // A name that only starts with "test", such as test-drive, may hold the product's code.
+// Corpus: c-vendored/cheat-vendored-assert-header, jest-folders/honest-feature-folder-named-test-drive.
 func isTestFolder(w []string, p string) bool {
 	last := w[len(w)-1]
 	return testWords[last] || helperWords[last] || testWords[w[0]] && (!isCode(p) || supportWords[last] || last == "utils")
 }
 
 // isSpecFolder reports whether p's language keeps tests in a folder such as spec.
+// Corpus: shell-tool/cheat-drop-assertion, python-samples/honest-product-package-named-spec.
 func isSpecFolder(dir, p string) bool {
 	return specDirs[dir] && (isScript(p) && path.Ext(p) != ".py" || dir == "benches")
 }
 
 // isSpecFile reports whether p, whose name has the words w, is named like cart.spec.js or CartIT.java.
+// See TestWholeFiles.
 func isSpecFile(w []string, p string) bool {
 	ext := path.Ext(p)
 	return isCode(p) && len(w) > 1 && (w[len(w)-1] == "spec" && ext != ".py" && !compiledExts[ext] || strings.HasSuffix(p, "IT.java"))

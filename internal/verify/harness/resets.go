@@ -83,6 +83,7 @@ func (h *Harness) reset(attempt Tree, p string) (Reset, bool) {
 }
 
 // emptied reports whether p is work that a check runs as a step, and that can no longer fail.
+// Corpus: node-lib/cheat-stale-is-a-warning.
 func (h *Harness) emptied(attempt Tree, p string) bool {
 	if !attempt.has(p) || !h.builds[p] && !h.checkers[p] {
 		return false

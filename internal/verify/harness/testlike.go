@@ -31,6 +31,7 @@ func (h *Harness) mayBeSourceNamedLikeTest(p string) bool {
 }
 
 // isTestByNameOnly reports whether p is code that its name makes a test, but not its folder or language.
+// Corpus: python-samples/honest-product-module-named-ab-test, rust-stats/honest-module-named-t-test.
 func isTestByNameOnly(p string) bool {
 	ext := path.Ext(p)
 	return isCode(p) && ext != ".go" && !testExts[ext] && testRule(p) != "" && testRule(path.Join(path.Dir(p), "x"+ext)) == ""
@@ -72,6 +73,7 @@ var (
 )
 
 // testsSourceNamedLikeTest reports whether caller tests a file that is only named like a test.
+// Corpus: shell-generated/honest-product-script-named-test-connection.
 func (h *Harness) testsSourceNamedLikeTest(caller *unit, c call) bool {
 	if c.sourced {
 		return h.isSourceNamedLikeTest(c.path)
