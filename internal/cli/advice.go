@@ -32,7 +32,7 @@ func (a *app) adviserFlags(cmd *cobra.Command, in *spec.Inline) {
 	a.jsonFlag(cmd)
 }
 
-// onTask makes a command whose words are a task. It needs a repository only for an agent to read.
+// onTask makes a command that takes a task as its arguments. It needs a repository only if an agent is asked.
 func (a *app) onTask(name, short, long string, body func(context.Context, advise.Adviser, string, advise.Repository) error) *cobra.Command {
 	var flags spec.Inline
 	cmd := &cobra.Command{
@@ -77,11 +77,11 @@ func (s *repository) adviser(topic string, about loop.State) advise.Adviser {
 	for _, gap := range s.engine.Workspace.Site.Gaps() {
 		s.progress.Note("warning: " + gap)
 	}
-	counsel := engine.Adviser{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}
-	return advise.Adviser{Model: counsel, Secrets: counsel.Secrets()}
+	agentAdviser := engine.Adviser{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}
+	return advise.Adviser{Model: agentAdviser, Secrets: agentAdviser.Secrets()}
 }
 
-// tell prints advice: result as JSON, or else text.
+// tell prints result as JSON under --json, and text otherwise.
 func tell[T any](ctx context.Context, a *app, result T, text string) error {
 	if ctx.Err() != nil {
 		return errors.New("interrupted")

@@ -28,7 +28,7 @@ Exit 0: ready. 1: there is a problem. 3: error.`,
 			if err != nil {
 				return err
 			}
-			started, err := s.beginning(ctx, name, spec.Inline{})
+			started, err := s.startEvent(ctx, name, spec.Inline{})
 			if err != nil {
 				return err
 			}

@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// begin returns the address of the run to tick, which it starts if wanted says so.
+// begin returns the address of the run to tick. It starts a new run if wanted returns true for the latest one.
 func (s *repository) begin(ctx context.Context, name string, flags spec.Inline, wanted func(latest loop.State) bool) (loop.Address, error) {
 	at, err := loop.ParseAddress(name)
 	if err != nil {
@@ -45,7 +45,7 @@ func (s *repository) begin(ctx context.Context, name string, flags spec.Inline, 
 }
 
 func (s *repository) start(ctx context.Context, name string, flags spec.Inline) (loop.State, error) {
-	started, err := s.beginning(ctx, name, flags)
+	started, err := s.startEvent(ctx, name, flags)
 	if err != nil {
 		return loop.State{}, err
 	}
@@ -62,8 +62,7 @@ func (s *repository) start(ctx context.Context, name string, flags spec.Inline) 
 	return state, nil
 }
 
-// beginning returns the first event of a run that would start from HEAD.
-func (s *repository) beginning(ctx context.Context, name string, flags spec.Inline) (started loop.Started, err error) {
+func (s *repository) startEvent(ctx context.Context, name string, flags spec.Inline) (started loop.Started, err error) {
 	if started.Base, err = s.head(ctx); err != nil {
 		return started, err
 	}
@@ -74,7 +73,7 @@ func (s *repository) beginning(ctx context.Context, name string, flags spec.Inli
 	if started.Definition.Tolerant() {
 		started.Origin.Upstream = s.clone.BaseBranch(ctx)
 	}
-	if (len(flags.Verify) > 0 || flags.AgentRun != "") && s.clone.InSubfolder(ctx) {
+	if (len(flags.Verify) > 0 || flags.AgentRun != "") && s.clone.Folder(ctx) != "." {
 		s.progress.Note("note: commands run at the top of the repository, not in this folder; begin one with `cd FOLDER &&` if it must")
 	}
 	if dirty, _ := s.clone.Dirty(ctx, spec.Dir); dirty {
@@ -83,7 +82,6 @@ func (s *repository) beginning(ctx context.Context, name string, flags spec.Inli
 	return started, nil
 }
 
-// resume readies an existing run for a tick.
 func (s *repository) resume(ctx context.Context, state loop.State, flags spec.Inline) error {
 	if state.Ending != nil {
 		if state.Live() && s.checkResumable(state, flags) != nil {
@@ -94,7 +92,7 @@ func (s *repository) resume(ctx context.Context, state loop.State, flags spec.In
 	return errors.Join(s.checkResumable(state, flags), s.connect(ctx, state.Def))
 }
 
-// checkResumable refuses to spend on one goal when the flags ask for another.
+// checkResumable refuses to resume a run whose definition differs from what the flags ask for.
 func (s *repository) checkResumable(state loop.State, flags spec.Inline) error {
 	asked, err := flags.Over(state.Def)
 	asked.Goal = s.secrets.Redact(asked.Goal)

@@ -16,8 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A childProcesses runs a parent's children, each as a looptick process of its own. The
-// log is all that they share, so any of them may be killed.
+// childProcesses runs each child run in its own looptick process. They share only the log, so any may be killed.
 type childProcesses struct {
 	*repository
 	verb   string // run or tick
@@ -29,16 +28,16 @@ type childProcesses struct {
 	starts  map[loop.Address]int // by position
 }
 
-// maxStarts is how often a child is started to no effect before that is an error.
+// maxStarts is how many times a child may be started without adding to its log.
 const maxStarts = 3
 
 func (s *repository) childProcesses(verb string) *childProcesses {
 	return &childProcesses{repository: s, verb: verb, exited: make(chan struct{}, 1), running: map[string]bool{}, starts: map[loop.Address]int{}}
 }
 
-// start starts a process for each of a run's children that has work, and none.
+// start launches a process for each child run that has work to do and is not running.
 func (n *childProcesses) start(ctx context.Context, at loop.Address) error {
-	// With the lock held, a child that is not running has written all that it will.
+	// Holding the lock ensures that a child which is not running has finished writing its log.
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	parent, err := n.store.Load(ctx, at)
@@ -51,7 +50,7 @@ func (n *childProcesses) start(ctx context.Context, at loop.Address) error {
 			continue
 		}
 		if n.starts[child.Here()]++; n.starts[child.Here()] > maxStarts {
-			return fmt.Errorf("%s was started %d times, and got nowhere; its messages are above, and the same command tries again", child.Name(), maxStarts)
+			return fmt.Errorf("%s was started %d times, and made no progress; its messages are above, and the same command tries again", child.Name(), maxStarts)
 		}
 		if err := n.launch(ctx, child.State); err != nil {
 			return err
@@ -65,7 +64,7 @@ func (n *childProcesses) wantsProcess(ctx context.Context, child loop.State) boo
 		return n.engine.Abandoned(ctx, l.Holder, l.Deadline)
 	}
 	if child.Waiting(time.Now()).For == loop.ForMoney {
-		return n.starts[child.Here()] == 0 // it looks once whether there is any now
+		return n.starts[child.Here()] == 0 // start it once, to see whether there is budget now
 	}
 	return !child.Resting()
 }
@@ -79,7 +78,7 @@ func (n *childProcesses) launch(ctx context.Context, child loop.State) error {
 	if n.remote != "" {
 		cmd.Args = append(cmd.Args, "--remote="+n.remote)
 	}
-	// In a group of its own, it hears Ctrl-C once, from us.
+	// The child gets its own process group, so that it receives Ctrl-C only once, from us.
 	cmd.Dir, cmd.SysProcAttr = n.clone.Top, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	said, err := cmd.StderrPipe()
@@ -94,7 +93,7 @@ func (n *childProcesses) launch(ctx context.Context, child loop.State) error {
 			}
 		}
 		_, _ = io.Copy(io.Discard, said)
-		_ = cmd.Wait() // the log says how it went
+		_ = cmd.Wait() // the log records the outcome
 		n.mu.Lock()
 		delete(n.running, child.ID)
 		n.mu.Unlock()
@@ -121,7 +120,7 @@ func (n *childProcesses) await(ctx context.Context) {
 	}
 }
 
-// tickFamily is one tick of a run, which for a parent is one of each child too.
+// tickFamily ticks a run once, and then each of its working children.
 func (s *repository) tickFamily(ctx context.Context, at loop.Address) error {
 	state, err := s.engine.Tick(ctx, at)
 	if err == nil && state.Waiting(time.Now()).For == loop.ForTick && !state.Stale(at) {

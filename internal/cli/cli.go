@@ -1,5 +1,4 @@
-// Package cli is the door from a terminal: it parses flags, calls, and prints.
-// Results go to standard output, and progress to standard error.
+// Package cli implements the command line. Results go to standard output, and progress to standard error.
 package cli
 
 import (
@@ -22,7 +21,6 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// An app is one call of the program.
 type app struct {
 	stdout, stderr io.Writer
 	secrets        secret.Set
@@ -84,7 +82,7 @@ func (a *app) root() *cobra.Command {
 	)
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.adviceCommands()...)
-	// Left as it is, this command answers an unknown shell with its help and exit 0.
+	// By default, cobra's completion command prints its help and exits 0 for an unknown shell.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
@@ -96,7 +94,6 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 }
 
-// arguments checks their number, and says in words what is wanted.
 func arguments(least, most int, want string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
@@ -110,16 +107,16 @@ func (a *app) jsonFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.json, "json", false, "print the result as JSON")
 }
 
-// encoder prints JSON. Its texts come from people, agents and checks, and may reach a terminal or a workflow's log.
+// encoder escapes control characters, because untrusted text may reach a terminal or a workflow's log.
 func (a *app) encoder() *json.Encoder { return json.NewEncoder(output.JSONWriter{To: a.stdout}) }
 
 // oneOf makes a shell complete a flag with these values.
 func oneOf(cmd *cobra.Command, flag string, values []string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // this fails only for an unknown flag
 }
 
-// outliveReader turns a write to a closed pipe into an error, where it would end the process.
-func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+// catchSIGPIPE makes a write to a closed pipe return an error instead of ending the process.
+func catchSIGPIPE() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // release is set by a release's build.
 var release string

@@ -16,8 +16,8 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// An order is a person's command for a run, with the words that follow its id.
-type order struct {
+// A controlRequest is a person's command for a run, with the text that follows the run's id.
+type controlRequest struct {
 	*repository
 	run  loop.State
 	by   command.Sender
@@ -60,12 +60,12 @@ func takeWords(cmd *cobra.Command, least int, what string) {
 	})
 }
 
-// runCommand changes a run, and does what follows from that short of a new attempt.
+// runCommand applies a command to a run, and does the work that follows, but makes no new attempt.
 func (s *repository) runCommand(ctx context.Context, verb command.Verb, state loop.State, words []string) (loop.State, error) {
 	if err := s.beforeWriting(ctx); err != nil {
 		return state, err
 	}
-	o := order{s, state, command.Sender{Name: s.person(ctx)}, strings.Join(words, " ")}
+	o := controlRequest{s, state, command.Sender{Name: s.person(ctx)}, strings.Join(words, " ")}
 	state, err := s.commands.Apply(ctx, verb, command.Input{
 		Run: state, By: o.by, Text: o.text, Today: o.today,
 		Restart: func() (loop.State, error) { return o.retry(ctx) },
@@ -78,22 +78,21 @@ func (s *repository) runCommand(ctx context.Context, verb command.Verb, state lo
 		return state, err
 	}
 	s.progress.Note(view.Confirmation(string(verb), state, run.Events))
-	carryOn := s.afterOrder
+	proceed := s.afterCommand
 	if state.Origin.Workflow != "" {
-		// Its checks are meant for a runner, and not for this machine.
-		carryOn = s.engine.Conclude
+		// The run's checks belong on a GitHub runner, so they are not run on this machine.
+		proceed = s.engine.Conclude
 		s.progress.Note("note: GitHub takes this up at the workflow's next scheduled run, or at `/loop status`")
 	}
 	if err := s.connect(ctx, state.Def); err != nil && state.Ending == nil {
 		s.progress.Note("note: " + err.Error())
 		return state, nil
 	}
-	return carryOn(ctx, state.Address())
+	return proceed(ctx, state.Address())
 }
 
-// afterOrder does what is left to do for the work that exists, and then what is
-// left for a run that has come to an ending.
-func (s *repository) afterOrder(ctx context.Context, at loop.Address) (loop.State, error) {
+// afterCommand verifies the run's existing work, and ticks once more if the run then has an ending to carry out.
+func (s *repository) afterCommand(ctx context.Context, at loop.Address) (loop.State, error) {
 	state, err := s.engine.Verify(ctx, at)
 	if state.Ending == nil || state.Resting() || err != nil {
 		return state, err
@@ -101,11 +100,10 @@ func (s *repository) afterOrder(ctx context.Context, at loop.Address) (loop.Stat
 	return s.engine.Tick(ctx, at)
 }
 
-// name is that of the run's definition.
-func (o order) name() string { return cmp.Or(o.run.Origin.Name, spec.DefaultName) }
+func (o controlRequest) name() string { return cmp.Or(o.run.Origin.Name, spec.DefaultName) }
 
-// today returns a run's definition as its file in the working tree now has it.
-func (o order) today(s loop.State) (spec.Definition, error) {
+// today returns the run's definition, updated from its file in the working tree.
+func (o controlRequest) today(s loop.State) (spec.Definition, error) {
 	file, found, err := o.fileOf(o.name())
 	if !found && err == nil {
 		err = command.Refusal("there is no " + spec.Dir + "/" + o.name() + ".yml to take up; write it, or change one limit with `set KEY VALUE`")
@@ -113,7 +111,7 @@ func (o order) today(s loop.State) (spec.Definition, error) {
 	return s.Redefined(file, ""), err
 }
 
-func (o order) retry(ctx context.Context) (loop.State, error) {
+func (o controlRequest) retry(ctx context.Context) (loop.State, error) {
 	file, found, err := o.fileOf(o.name())
 	if err != nil {
 		return loop.State{}, err

@@ -63,7 +63,6 @@ func (s *repository) chooseLoop(ctx context.Context, name string, flags spec.Inl
 	}
 }
 
-// definition returns a loop's file with the flags over it, or the flags alone.
 func (s *repository) definition(name string, flags spec.Inline) (spec.Definition, error) {
 	catalog, err := catalogIn(s.clone.Top)
 	def, source := spec.Blank(), ""
@@ -77,7 +76,7 @@ func (s *repository) definition(name string, flags spec.Inline) (spec.Definition
 			return s.foreignDefinition(name, in, flags)
 		}
 	}
-	// A name that has no file, and no flags to make a loop of, is a mistake that Load explains.
+	// If the name has no file and the flags define no loop, Load reports the unknown name.
 	if catalog.Has(name) || name != spec.DefaultName && flags.Goal == "" && len(flags.Verify) == 0 {
 		if def, source, err = catalog.Load(name); err != nil {
 			return def, err
@@ -99,7 +98,7 @@ func (s *repository) definition(name string, flags spec.Inline) (spec.Definition
 	}
 }
 
-// withFlags lays the flags over a definition. A goal among them is one that a person typed.
+// withFlags overrides a definition with the flags. A --goal counts as typed by a person.
 func withFlags(def spec.Definition, flags spec.Inline) (spec.Definition, error) {
 	def, err := flags.Over(def)
 	if flags.Goal != "" {
@@ -122,7 +121,7 @@ func (s *repository) fileOf(name string) (def spec.Definition, found bool, err e
 	return in.Definition, found, err
 }
 
-// catalogHere also works outside a repository, where it looks in the current folder.
+// catalogHere returns the working tree's definitions, or the current folder's outside a repository.
 func (a *app) catalogHere(ctx context.Context) (spec.Catalog, error) {
 	if clone, err := git.FindClone(ctx, a.dir); err == nil {
 		return catalogIn(clone.Top)

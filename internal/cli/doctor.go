@@ -54,5 +54,5 @@ func (s *repository) doctor(ctx context.Context) error {
 	for i := range findings {
 		findings[i].Text = s.secrets.Redact(findings[i].Text)
 	}
-	return s.conclude("", "", findings, good, "There is something to mend.")
+	return s.conclude("", "", findings, good, "There is something to fix.")
 }

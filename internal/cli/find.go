@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
-// aboutRun makes a command whose first argument names a run, and leaves its body to the caller.
+// aboutRun makes a command whose first argument names a run. The caller sets its RunE.
 func (a *app) aboutRun(use, short string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short,
@@ -69,7 +69,6 @@ func (s *repository) find(ctx context.Context, name string) (store.Run, error) {
 	}
 }
 
-// findAnywhere also finds a run that a fresh clone knows only through its origin.
 func (s *repository) findAnywhere(ctx context.Context, name string) (store.Run, error) {
 	run, err := s.find(ctx, name)
 	if remotes, _ := s.clone.Remotes(ctx); err == nil || s.remote != "" || !slices.Contains(remotes, "origin") {

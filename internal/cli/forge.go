@@ -13,10 +13,10 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// remoteAddress takes apart https://host/owner/name.git and git@host:owner/name.
+// remoteAddress captures the host and OWNER/NAME of an HTTPS or SSH remote URL.
 var remoteAddress = regexp.MustCompile(`([^/@:]+)(?::\d+)?[/:]([^/:]+/[^/]+?)(?:\.git)?/?$`)
 
-// connect lets the checks that ask GitHub do so, or says what they lack.
+// connect gives the verifier a GitHub client, if the definition has a `github` or `ci` check.
 func (s *repository) connect(ctx context.Context, def spec.Definition) error {
 	if !def.Has(spec.KindGitHub) && !def.Has(spec.KindCI) {
 		return nil
@@ -35,7 +35,6 @@ func (s *repository) connect(ctx context.Context, def spec.Definition) error {
 
 var errNoToken = errors.New("set GITHUB_TOKEN, as with GITHUB_TOKEN=$(gh auth token)")
 
-// forge returns a client for the repository's home on GitHub.
 func (s *repository) forge(ctx context.Context) (*ghapi.Client, error) {
 	token := cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN"))
 	if token == "" {

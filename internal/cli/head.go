@@ -20,7 +20,7 @@ func (s *repository) head(ctx context.Context) (head verdict.Commit, err error) 
 	return head, err
 }
 
-// trigger wakes a watching run, and has it look at HEAD.
+// trigger makes a run that waits for a trigger verify HEAD.
 func (s *repository) trigger(ctx context.Context, state loop.State) error {
 	if state.Ending != nil || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
 		return nil
@@ -32,8 +32,8 @@ func (s *repository) trigger(ctx context.Context, state loop.State) error {
 	return err
 }
 
-// followHead deals with what a person has committed since a local run began. If that
-// has made an escalated run needless, it ends. Any other run is left on its base.
+// followHead handles commits made since a local run began. An escalated run ends if HEAD now passes its checks; any
+// other run keeps its base.
 func (s *repository) followHead(ctx context.Context, state loop.State) error {
 	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
 		return nil

@@ -45,7 +45,7 @@ func (a *app) importFile(ctx context.Context, file string, flags spec.Inline) er
 	}
 	if flags.Agent+flags.AgentRun == "" {
 		catalog, _ := a.catalogHere(ctx)
-		usual, _, _ := catalog.Load(spec.DefaultName) // without one, there is a default
+		usual, _, _ := catalog.Load(spec.DefaultName) // without default.yml, the agent is claude
 		usual.Agent.Role = cmp.Or(in.Definition.Agent.Role, usual.Agent.Role)
 		if in.Definition.Agent = usual.Agent; usual.Agent.String() == "" {
 			flags.Agent = spec.Claude
@@ -72,7 +72,7 @@ func (a *app) importFile(ctx context.Context, file string, flags spec.Inline) er
 	return err
 }
 
-// vetted returns an imported definition's text, once that has passed as any file must.
+// vetted returns an imported definition as YAML, after checking it like any definition file.
 func vetted(file string, def spec.Definition) (string, error) {
 	text := scaffold.Write(def.Resolved())
 	parsed, err := spec.Parse("as a definition, line", []byte(text))

@@ -18,7 +18,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
-// An initJob is one call of init. It writes only once every answer is in.
+// An initJob is one call of init. It writes no file until every question is answered.
 type initJob struct {
 	*app
 	given func(flag string) bool
@@ -32,10 +32,9 @@ type initJob struct {
 	files fs.FS // the working tree
 }
 
-// An initFile is one that init has text for.
 type initFile struct {
 	path, text string
-	keep       bool // what is there already
+	keep       bool // the existing file is not replaced
 	fixed      bool // not even --force replaces it
 }
 
@@ -107,7 +106,7 @@ func (j *initJob) run(ctx context.Context) (err error) {
 	return j.nextSteps(ctx, definition, loops)
 }
 
-// checkFlags finds a mistake before anyone has answered questions in vain.
+// checkFlags validates the flags before any question is asked.
 func (j *initJob) checkFlags() error {
 	_, templateErr := scaffold.FindTemplate(j.template)
 	_, agentErr := spec.Inline{Agent: j.values.Agent, AgentRun: j.values.AgentRun}.Over(spec.Blank())
@@ -115,7 +114,7 @@ func (j *initJob) checkFlags() error {
 	return errors.Join(templateErr, agentErr, actionErr, checkNewName(cmp.Or(j.values.Name, spec.DefaultName)))
 }
 
-// checkNewName also refuses a name that no comment could start. A file that has one already still runs.
+// checkNewName also refuses a name that /loop would read as a command. Existing files with such names still run.
 func checkNewName(name string) error {
 	if err := spec.CheckName(name); err != nil {
 		return err
@@ -162,7 +161,6 @@ func (j *initJob) definition(ctx context.Context, project scaffold.Project) (f i
 	return f, err
 }
 
-// commands settles on setup and the checks.
 func (j *initJob) commands(ctx context.Context, project scaffold.Project) (err error) {
 	v := &j.values
 	if !j.given("verify") {
@@ -179,7 +177,7 @@ func (j *initJob) commands(ctx context.Context, project scaffold.Project) (err e
 	return err
 }
 
-// loops returns those that the workflow is to serve, with this call's first.
+// loops returns the definitions that the workflow must run, with the new one first.
 func (j *initJob) loops(definition initFile) ([]scaffold.Loop, error) {
 	catalog, err := catalogIn(j.clone.Top)
 	if err != nil {
@@ -200,13 +198,13 @@ func (j *initJob) loops(definition initFile) ([]scaffold.Loop, error) {
 		if def, file, err := catalog.Load(name); err == nil {
 			loops = append(loops, scaffold.Loop{File: file, Definition: def})
 		} else {
-			j.say("warning: the loop %s is left out of account, since it has a problem; `looptick validate` shows it", name)
+			j.say("warning: the loop %s is ignored, because its definition is invalid; `looptick validate` shows why", name)
 		}
 	}
 	return loops, nil
 }
 
-// keeps reports whether a file is there, and may not be replaced.
+// keeps reports whether a file exists and the person has not agreed to replace it.
 func (j *initJob) keeps(ctx context.Context, file, why string) (bool, error) {
 	if _, err := fs.Lstat(j.files, file); errors.Is(err, fs.ErrNotExist) || j.force {
 		return false, nil
@@ -217,7 +215,7 @@ func (j *initJob) keeps(ctx context.Context, file, why string) (bool, error) {
 	return !replace, err
 }
 
-// write writes f, or says that it is kept. Advice to force it names the other file, which would go too.
+// write writes f, or says that it was kept. The hint names other too, because --force replaces both.
 func (j *initJob) write(f, other initFile) error {
 	switch {
 	case !f.keep:
@@ -228,7 +226,7 @@ func (j *initJob) write(f, other initFile) error {
 	default:
 		return j.tell("Kept %s as it is; --force replaces it, and %s too.", f.path, other.path)
 	}
-	// Through a root, no link leads the write out of the repository.
+	// os.Root keeps a symbolic link from leading the write out of the repository.
 	root, err := os.OpenRoot(j.clone.Top)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// An asker puts init's questions to a person. A nil one gives each its default answer.
+// An asker asks init's questions on a terminal. A nil asker returns the defaults.
 type asker struct {
 	in  *bufio.Reader
 	out io.Writer
@@ -26,7 +26,7 @@ type asker struct {
 // newAsker returns nil unless a person can both see a question and answer it.
 func newAsker(in *os.File, out io.Writer) *asker {
 	screen, ok := out.(*os.File)
-	// Some CI systems give their jobs a terminal that nobody sits at.
+	// Some CI systems give their jobs a terminal, although nobody can answer.
 	if !ok || !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(screen.Fd())) || os.Getenv("CI") != "" {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// say prints progress, and tell a result.
+// say prints progress to standard error; tell prints a result to standard output.
 func (j *initJob) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(j.stderr, markdown.LogText(fmt.Sprintf(format, args...)))
 }
@@ -20,7 +20,6 @@ func (j *initJob) tell(format string, args ...any) error {
 	return err
 }
 
-// nextSteps says what is left for a person to do.
 func (j *initJob) nextSteps(ctx context.Context, definition initFile, loops []scaffold.Loop) error {
 	steps := scaffold.ToDo(j.files, definition.path, loops, j.clone.DefaultBranch(ctx), j.values.AgentRun != "" && !definition.keep)
 	var b strings.Builder

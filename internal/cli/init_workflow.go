@@ -7,7 +7,6 @@ import (
 	"github.com/looptick/looptick/internal/setup/scaffold"
 )
 
-// workflow returns the workflow to write, or the one to keep.
 func (j *initJob) workflow(ctx context.Context, project scaffold.Project, loops []scaffold.Loop) (initFile, error) {
 	branch, existing := j.clone.DefaultBranch(ctx), scaffold.Workflows(j.files)
 	f, err := j.workflowAt(ctx, scaffold.PlaceWorkflow(existing, loops, branch, j.given("action") || j.given("host")))
@@ -21,7 +20,7 @@ func (j *initJob) workflow(ctx context.Context, project scaffold.Project, loops 
 	return f, err
 }
 
-// workflowAt finds out whether the person lets a file at the place be replaced.
+// workflowAt decides whether to keep an existing workflow file, and asks the person if need be.
 func (j *initJob) workflowAt(ctx context.Context, place scaffold.Place) (f initFile, err error) {
 	f = initFile{path: place.File, keep: place.Fixed || !j.force, fixed: place.Fixed}
 	if place.Why != "" {
@@ -33,7 +32,7 @@ func (j *initJob) workflowAt(ctx context.Context, place scaffold.Place) (f initF
 	return f, err
 }
 
-// chooseAction puts the flags, or else an answer, over what is usual.
+// chooseAction takes the action from --action, or else asks, with usual as the default.
 func (j *initJob) chooseAction(ctx context.Context, usual scaffold.Action, onHost bool) (action scaffold.Action, err error) {
 	if j.action != "" {
 		action, err = scaffold.ParseAction(j.action)

@@ -76,7 +76,7 @@ func (s *repository) list(ctx context.Context) error {
 	return err
 }
 
-// reader returns the reader of a run's status, having fetched what the commands in that need.
+// reader returns the view of a run, after fetching the commits that its suggested git commands need.
 func (s *repository) reader(ctx context.Context, run store.Run) view.Reader {
 	s.track(ctx, run)
 	r := view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
@@ -87,7 +87,7 @@ func (s *repository) reader(ctx context.Context, run store.Run) view.Reader {
 	return r
 }
 
-// noteReplaced says where an earlier run's result is, if this run's took its branch before it was merged.
+// noteReplaced says where an earlier run's unmerged result is, if this run overwrote its branch.
 func (s *repository) noteReplaced(ctx context.Context, run store.Run) {
 	if run.Delivery == nil || run.Origin.Workflow != "" {
 		return
@@ -103,7 +103,6 @@ func (s *repository) noteReplaced(ctx context.Context, run store.Run) {
 	}
 }
 
-// show prints where a run stands.
 func (s *repository) show(ctx context.Context, at loop.Address) (loop.State, error) {
 	s.progress.Stop()
 	run, err := s.store.Load(context.WithoutCancel(ctx), at)
@@ -123,7 +122,7 @@ func (s *repository) print(ctx context.Context, run store.Run) error {
 	return err
 }
 
-// noteLost says so, and returns true, if the tick that holds a run is gone. The log cannot tell.
+// noteLost prints a note and returns true if the lease's holder is gone, which the log alone does not show.
 func (s *repository) noteLost(ctx context.Context, state loop.State) bool {
 	l := state.Lease
 	lost := l != nil && state.Ending == nil && s.engine.Abandoned(ctx, l.Holder, l.Deadline)

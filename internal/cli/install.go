@@ -20,16 +20,16 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-// A wiring is one call of install or uninstall.
-type wiring struct {
+// An installJob is one call of install or uninstall.
+type installJob struct {
 	*app
 	editor.Request
 	host         string
 	user, dryRun bool
 }
 
-func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.Command) error) (*cobra.Command, *wiring) {
-	w, hosts := &wiring{app: a}, strings.Join(editor.Names(), ", ")
+func (a *app) installJobCommand(name, short, long string, body func(*installJob, *cobra.Command) error) (*cobra.Command, *installJob) {
+	w, hosts := &installJob{app: a}, strings.Join(editor.Names(), ", ")
 	cmd := &cobra.Command{
 		Use: name + " --host HOST", Short: short, Long: short + ".\n\n" + long,
 		Args: arguments(0, 0, "no argument; name the host with --host"), ValidArgsFunction: cobra.NoFileCompletions,
@@ -54,8 +54,8 @@ func (a *app) wiringCommand(name, short, long string, body func(*wiring, *cobra.
 	return cmd, w
 }
 
-// locate takes the repository for the project, or else the current folder.
-func (w *wiring) locate(ctx context.Context) (err error) {
+// locate sets the project to the top of the repository, or to the current folder outside one.
+func (w *installJob) locate(ctx context.Context) (err error) {
 	if w.Place, err = editor.Here(""); err != nil || w.user {
 		return err
 	}
@@ -71,8 +71,8 @@ func (w *wiring) locate(ctx context.Context) (err error) {
 }
 
 func (a *app) installCommand() *cobra.Command {
-	cmd, w := a.wiringCommand("install", "Give an editor's agent the MCP server and the skills",
-		"It changes this project's files for that host, and keeps all else in them as it is.\nRun it again after an upgrade.", (*wiring).install)
+	cmd, w := a.installJobCommand("install", "Give an editor's agent the MCP server and the skills",
+		"It changes this project's files for that host, and keeps all else in them as it is.\nRun it again after an upgrade.", (*installJob).install)
 	cmd.Example = "  looptick install --host claude\n  looptick install --host codex --user --prospect --dry-run"
 	cmd.Flags().BoolVar(&w.Prospect, "prospect", false, "add a start-up hook that looks for recurring chores, at most weekly")
 	cmd.Flags().StringVar(&w.Agent, "agent", "", "the `name` of an agent for the server's judges and advice: "+strings.Join(spec.AgentNames(), ", "))
@@ -80,7 +80,7 @@ func (a *app) installCommand() *cobra.Command {
 	return cmd
 }
 
-func (w *wiring) install(cmd *cobra.Command) error {
+func (w *installJob) install(cmd *cobra.Command) error {
 	if w.Agent != "" && !slices.Contains(spec.AgentNames(), w.Agent) {
 		return fmt.Errorf("there is no agent %q; --agent takes one of %s", w.Agent, strings.Join(spec.AgentNames(), ", "))
 	}
@@ -102,12 +102,12 @@ func (w *wiring) install(cmd *cobra.Command) error {
 		next += "\nCommit these files to share them with everyone who has looptick on PATH."
 	}
 	plan.Notes = append(plan.Notes, caveat)
-	return w.carryOut(plan, "Nothing needed to change.", next)
+	return w.applyPlan(plan, "Nothing needed to change.", next)
 }
 
-// findProgram chooses what the host runs. A project's files go to other machines,
-// so they name no path. The user's do, as an editor's PATH is often not the shell's.
-func (w *wiring) findProgram() (caveat string, err error) {
+// findProgram chooses the command that the host runs. A project's config is shared, so it gets no path. The user's
+// config gets one, because an editor's PATH often differs from the shell's.
+func (w *installJob) findProgram() (caveat string, err error) {
 	if w.Program, err = exec.LookPath("looptick"); err == nil {
 		if !w.user {
 			w.Program = "looptick"
@@ -143,8 +143,8 @@ func flagsByCommand(cmd *cobra.Command) map[string][]string {
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	cmd, _ := a.wiringCommand("uninstall", "Take out of a host what install put in", "Your loops and their history stay.",
-		func(w *wiring, _ *cobra.Command) error {
+	cmd, _ := a.installJobCommand("uninstall", "Take out of a host what install put in", "Your loops and their history stay.",
+		func(w *installJob, _ *cobra.Command) error {
 			plan, err := editor.Uninstall(w.Request)
 			if err != nil {
 				return err
@@ -155,12 +155,11 @@ func (a *app) uninstallCommand() *cobra.Command {
 			} else if len(plan.Steps) == 0 {
 				idle = "Nothing of looptick's is there. With --user, this looks in your own files."
 			}
-			return w.carryOut(plan, idle, "Your loops are untouched. Restart "+w.Host.Title+" to stop the server.")
+			return w.applyPlan(plan, idle, "Your loops are untouched. Restart "+w.Host.Title+" to stop the server.")
 		})
 	return cmd
 }
 
-// How each action is told, once it is done and in a dry run.
 var (
 	doneWords = map[editor.Action]string{
 		editor.Add: "added", editor.Update: "updated", editor.Remove: "removed", editor.Same: "unchanged", editor.Keep: "kept",
@@ -170,8 +169,8 @@ var (
 	}
 )
 
-// carryOut applies a plan and tells of it, ending with idle if it changes nothing, and else with next.
-func (w *wiring) carryOut(plan *editor.Plan, idle, next string) (err error) {
+// applyPlan applies and prints a plan. The last line is idle if nothing changes, and next otherwise.
+func (w *installJob) applyPlan(plan *editor.Plan, idle, next string) (err error) {
 	var backups []string
 	words, where := dryWords, "for every project"
 	if !w.dryRun {

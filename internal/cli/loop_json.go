@@ -24,11 +24,10 @@ func (s *repository) foreignLoop(name string) (in foreign.Import, found bool, er
 	if in, err = foreign.Read(file, data); err == nil {
 		_, err = vetted(file, in.Definition)
 	}
-	in.Definition.On = spec.Triggers{} // whoever calls us keeps its cadence
+	in.Definition.On = spec.Triggers{} // the caller of `tick` does the scheduling
 	return in, true, err
 }
 
-// foreignDefinition returns a loop.json's definition with the flags over it.
 func (s *repository) foreignDefinition(name string, in foreign.Import, flags spec.Inline) (spec.Definition, error) {
 	file := foreign.LoopJSONPath(name)
 	if in.Ended && s.observing {

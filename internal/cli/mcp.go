@@ -45,8 +45,8 @@ LOOP_STORAGE_DIR, or else in looptick under your state folder.`,
 			if terminalWidth(os.Stdin) > 0 {
 				_, _ = fmt.Fprintln(a.stderr, "looptick: waiting for an MCP host on standard input; Ctrl-C ends it")
 			}
-			// When the host goes away, what runs for it must still be stopped and logged.
-			outliveReader()
+			// If the host exits, running commands must still be stopped and logged.
+			catchSIGPIPE()
 			server.Loops = &session.Session{
 				Folder: journal.Folder(storage), Root: root, Environ: os.Environ(), Secrets: a.secrets, Agent: def.Resolved().Agent,
 			}
@@ -72,7 +72,7 @@ func storageDir() (string, error) {
 	} else if dir == "" {
 		dir = "~/.local/state/looptick"
 	}
-	// A host's config is not read by a shell.
+	// No shell expands ~ in a host's config.
 	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
 		home, err := os.UserHomeDir()
 		if err != nil {

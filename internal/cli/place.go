@@ -11,10 +11,8 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// This file decides where the run that `retry` starts begins.
-
-// placeLocally starts the run from the head of the branch that the last one followed, or else from HEAD.
-func (o order) placeLocally(ctx context.Context, started *loop.Started) (err error) {
+// placeLocally bases a retry on the tip of the branch that the last run followed, or else on HEAD.
+func (o controlRequest) placeLocally(ctx context.Context, started *loop.Started) (err error) {
 	if started.Definition.Tolerant() {
 		started.Origin.Upstream = o.clone.BaseBranch(ctx)
 	}
@@ -33,8 +31,8 @@ func (o order) placeLocally(ctx context.Context, started *loop.Started) (err err
 	return err
 }
 
-// placeOnGitHub starts the run where `/loop retry` would.
-func (o order) placeOnGitHub(ctx context.Context, started *loop.Started) error {
+// placeOnGitHub bases a retry on the commit that `/loop retry` would choose.
+func (o controlRequest) placeOnGitHub(ctx context.Context, started *loop.Started) error {
 	remote, err := o.clone.Remote(ctx, o.remote)
 	if err != nil {
 		return err
@@ -44,7 +42,7 @@ func (o order) placeOnGitHub(ctx context.Context, started *loop.Started) error {
 		return err
 	}
 	if placer.Forge, err = o.forge(ctx); err != nil {
-		placer.Forge = loggedPulls{order: o, cause: err}
+		placer.Forge = loggedPulls{controlRequest: o, cause: err}
 	}
 	head, err := placer.Place(ctx, o.run.ID, &started.Origin, true)
 	if err != nil {
@@ -56,11 +54,10 @@ func (o order) placeOnGitHub(ctx context.Context, started *loop.Started) error {
 	return placer.FindUpstream(ctx, started.Definition, &started.Origin)
 }
 
-// loggedPulls answers from the last run's log when GitHub cannot be asked. It takes that
-// run's pull request to be open unless the run ended because it was closed. That guess
-// is safe, as the workflow cancels a run on a closed pull request before it spends.
+// loggedPulls answers from the last run's log when GitHub cannot be asked. It assumes that the pull request is open
+// unless closing it ended the run. That is safe, because the workflow cancels a run on a closed pull request.
 type loggedPulls struct {
-	order
+	controlRequest
 	cause error // why GitHub cannot be asked
 }
 

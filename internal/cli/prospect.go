@@ -15,7 +15,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// prospectWait keeps prospect quick when GitHub is not.
+// prospectWait bounds the wait for GitHub.
 const prospectWait = 5 * time.Second
 
 func (a *app) prospectCommand() *cobra.Command {
@@ -73,7 +73,7 @@ func (s *repository) prospect(ctx context.Context) (none advise.Prospects, _ err
 	return advise.Adviser{Secrets: s.secrets}.Prospect(h, repo), nil
 }
 
-// prospectHook is what a host runs as it starts. It speaks only of a find, and never fails.
+// prospectHook is the host's start-up hook. It prints only if it finds chores, and never fails.
 func (a *app) prospectHook(ctx context.Context, host editor.Host) {
 	ctx, cancel := context.WithTimeout(ctx, 2*prospectWait)
 	defer cancel()
@@ -88,7 +88,7 @@ func (a *app) prospectHook(ctx context.Context, host editor.Host) {
 	_ = a.open(ctx, func(s *repository) error {
 		p, err := s.prospect(ctx)
 		if err == nil && len(p.Chores) > 0 {
-			// Only a count goes into the agent's context: the chores' text is other people's.
+			// The agent is given only a count, because the chores' text is untrusted.
 			_, err = fmt.Fprintln(a.stdout, host.Reply("looptick's weekly look at this repository found "+view.Count(len(p.Chores), "recurring chore")+
 				" that a loop could take over. Tell the user once, in a sentence, that `looptick prospect` shows the proposals. Change nothing for it."))
 		}

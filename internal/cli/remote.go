@@ -32,7 +32,6 @@ func (a *app) joinRemote(ctx context.Context, args []string) []string {
 	return slices.Concat(args[:i], []string{"--remote=" + args[i+1]}, args[i+2:])
 }
 
-// useRemote moves the session's state and results to its remote.
 func (s *repository) useRemote(ctx context.Context) error {
 	remote, err := s.clone.Remote(ctx, s.remote)
 	if err == nil {
@@ -42,8 +41,7 @@ func (s *repository) useRemote(ctx context.Context) error {
 	return err
 }
 
-// track brings up to date the remote's branches that a run's advice names, so
-// that its git commands work as they stand. A failure only leaves them as they were.
+// track updates the remote-tracking branch that the suggested git commands name. It ignores errors.
 func (s *repository) track(ctx context.Context, run store.Run) {
 	if s.remote == "" {
 		return

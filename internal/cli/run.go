@@ -64,7 +64,7 @@ Exit 0: continue. 1: escalated. 2: ended (done, stopped or cancelled). 3: error.
 			}
 			tickErr := s.tickFamily(ctx, at)
 			if store.LostWrites(tickErr) {
-				return tickErr // there is no true state to show
+				return tickErr // the stored state is incomplete
 			}
 			state, err := s.show(ctx, at)
 			s.exit = view.TickCode(state.Phase())
@@ -99,7 +99,7 @@ func (s *repository) run(ctx context.Context, name string, flags spec.Inline) er
 	at.Position = 0
 	tickErr := s.drive(ctx, at)
 	if store.LostWrites(tickErr) {
-		return tickErr // there is no true state to show
+		return tickErr // the stored state is incomplete
 	}
 	if ctx.Err() != nil {
 		s.progress.Note(view.Interrupted)
@@ -117,13 +117,13 @@ func (s *repository) run(ctx context.Context, name string, flags spec.Inline) er
 func (s *repository) drive(ctx context.Context, at loop.Address) error {
 	ctx, stop := context.WithCancel(ctx)
 	children := s.childProcesses("run")
-	// Whatever ends the parent's turn stops the children's agents, and they record what they spent.
+	// On return, the children are interrupted and waited for, so that they record what they spent.
 	defer children.all.Wait()
 	defer stop()
 	for announced := 0; ctx.Err() == nil; {
 		state, err := s.engine.Tick(ctx, at)
 		if err == nil && state.Waiting(time.Now()).For == loop.ForResume && !children.idle() {
-			children.await(ctx) // they finish the work under way
+			children.await(ctx) // running children finish their current work
 			continue
 		}
 		if err != nil || state.Resting() || state.Lease != nil {

@@ -23,7 +23,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// How often a tick looks whether it was cancelled.
+// A tick checks at these intervals whether it was cancelled.
 const (
 	localPoll  = 500 * time.Millisecond
 	remotePoll = 5 * time.Second
@@ -32,7 +32,7 @@ const (
 // softMemoryLimit makes Go collect sooner in a large repository, instead of doubling its heap.
 const softMemoryLimit = 72 << 20
 
-// A repository is a command's hold on the person's repository.
+// A repository is the person's clone, with the store and engine that one command uses on it.
 type repository struct {
 	*app
 	clone    *git.Clone
@@ -44,7 +44,6 @@ type repository struct {
 	observing bool
 }
 
-// inRepository makes a command's body from a function that needs the repository.
 func (a *app) inRepository(body func(ctx context.Context, s *repository, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		return a.open(cmd.Context(), func(s *repository) error { return body(cmd.Context(), s, args) })
@@ -83,10 +82,9 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 	return use(s)
 }
 
-// beforeWriting readies a command that will add to the log.
 func (s *repository) beforeWriting(ctx context.Context) error {
-	// A reader that goes away, as `tee` does on Ctrl-C, must not cost a tick.
-	outliveReader()
+	// The tick must finish even if the reader of its output exits, as `tee` does on Ctrl-C.
+	catchSIGPIPE()
 	if s.remote != "" {
 		return nil
 	}
@@ -97,7 +95,7 @@ func (s *repository) beforeWriting(ctx context.Context) error {
 	return err
 }
 
-// personalPaths are where a person keeps what can push to their repositories.
+// personalPaths returns the credentials, sockets and git directory to hide from sandboxed commands.
 func personalPaths(clone *git.Clone) []string {
 	paths := append(sandbox.DockerSockets(os.Environ()), clone.GitDir)
 	if agent := os.Getenv("SSH_AUTH_SOCK"); agent != "" {
@@ -120,7 +118,6 @@ func terminalWidth(w io.Writer) int {
 	return max(width, 0)
 }
 
-// person names whoever is typing, for the log.
 func (s *repository) person(ctx context.Context) string {
 	return cmp.Or(s.clone.User(ctx), os.Getenv("USER"), "a person")
 }

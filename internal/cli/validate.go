@@ -73,8 +73,7 @@ func (a *app) validate(ctx context.Context, items []string, load func(string) (s
 	return nil
 }
 
-// checkWorkflows warns of what the repository's workflows lack. They serve only
-// the loops in its own folder, so a file from elsewhere is left out.
+// checkWorkflows warns of what the workflows lack. It ignores definitions outside .github/loops, which they never run.
 func (a *app) checkWorkflows(ctx context.Context, loops []scaffold.Loop) {
 	top, branch := a.dir, "main"
 	if clone, err := git.FindClone(ctx, a.dir); err == nil {

@@ -8,9 +8,7 @@ import (
 	"strings"
 )
 
-// This file is about all the agents that a definition names.
-
-// maxCouncil keeps each member's share of the council's money worth having.
+// maxCouncil keeps each member's share of the council's budget large enough to be useful.
 const maxCouncil = 5
 
 // Executors returns the agents that may make attempts, in their order.
@@ -33,7 +31,7 @@ func (d Definition) Agents() (all []Agent) {
 	return all
 }
 
-// Is reports whether a person means the agent by a name or a command.
+// Is reports whether name is the agent's name or its command.
 func (a Agent) Is(name string) bool {
 	return strings.EqualFold(a.Use, name) || a.Run != "" && slices.Equal(strings.Fields(a.Run), strings.Fields(name))
 }
@@ -70,8 +68,8 @@ func (d *decoder) council(n *node) []Agent {
 	return members
 }
 
-// castWarnings lists what the agents are asked for in vain, or with blind spots.
-func (d Definition) castWarnings() (warnings []string) {
+// agentWarnings lists the agent settings that have no effect or that weaken a judge.
+func (d Definition) agentWarnings() (warnings []string) {
 	shown := slices.ContainsFunc(d.Verify, func(c Check) bool { return len(c.Images) > 0 })
 	if !shown && slices.ContainsFunc(d.Executors(), func(a Agent) bool { return a.Role == Designer }) {
 		warnings = append(warnings, "the designer's pictures are kept only if a judge is shown them; add a `judge` check with `images`")
@@ -96,8 +94,8 @@ func (d Definition) castWarnings() (warnings []string) {
 	return warnings
 }
 
-// alone returns d with no executor but its first agent.
-func (d Definition) alone() Definition {
+// withOneExecutor returns d without its fallback agents and without the execute stage's own agent.
+func (d Definition) withOneExecutor() Definition {
 	d.Next, d.Stages = nil, slices.Clone(d.Stages)
 	if _, n := d.Stage(Execute); n > 0 {
 		d.Stages[n-1].Agent = Agent{}

@@ -21,7 +21,7 @@ var (
 	reservedName = lazyregexp.MustCompile(`^(pr|issue)-[0-9]+$`)
 )
 
-// CheckID says why id cannot be a loop's id, if it cannot.
+// CheckID returns an error if id is not a valid loop id.
 func CheckID(id string) error {
 	if !validName.MatchString(id) || len(id) > 64 || strings.Contains(id, "..") || strings.HasSuffix(id, ".lock") {
 		return fmt.Errorf("%q cannot name a loop; use up to 64 letters and digits, with -, _ or . between them", Headline(id, 70))

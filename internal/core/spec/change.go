@@ -46,7 +46,7 @@ func ParseCost(key, text string) (USD, error) {
 	return l.Cost, nil
 }
 
-// Following returns l with those budgets that changed from before to after.
+// Following returns l with each budget that differs between before and after set to its value in after.
 func (l Limits) Following(before, after Limits) Limits {
 	follow(&l.Attempts, before.Attempts, after.Attempts)
 	follow(&l.Cost, before.Cost, after.Cost)
@@ -61,7 +61,7 @@ func follow[T comparable](value *T, before, after T) {
 	}
 }
 
-// JudgesAs reports whether a verdict by d stands under other too.
+// JudgesAs reports whether a verdict made under d is also valid under other.
 func (d Definition) JudgesAs(other Definition) bool {
 	other.Agent, other.Limits, other.Escalate, other.Context, other.On = d.Agent, d.Limits, d.Escalate, d.Context, d.On
 	other.Next, other.Stages, other.Condense, other.Learn, other.Lessons = d.Next, d.Stages, d.Condense, d.Learn, d.Lessons

@@ -71,7 +71,7 @@ type Gain struct {
 	Percent bool    `json:"percent,omitempty"`
 }
 
-// A Kind is what a check asks, named by its key.
+// A Kind is the type of a check, named after its key in the definition.
 type Kind string
 
 // The kinds of check.
@@ -94,7 +94,7 @@ type kindRow struct {
 	keys    []string
 	timeout time.Duration
 	local   bool // it is made in a checkout
-	// description and schema, which is any text if nil, are for editors.
+	// description and schema go into the JSON Schema. A nil schema accepts any text.
 	description string
 	schema      *jsonschema.Schema
 	// needs tells the agent what the check demands, with %s for the field. It is "" where view.Demand says more.
@@ -137,7 +137,7 @@ func (c Check) row() kindRow {
 	return kinds[1+slices.IndexFunc(kinds[1:], func(k kindRow) bool { return *k.field(&c) != "" })]
 }
 
-// Kind returns what the check asks.
+// Kind returns the check's kind.
 func (c Check) Kind() Kind { return c.row().kind }
 
 // Subject returns the value of the key that gives the check its kind.

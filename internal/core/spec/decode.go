@@ -13,7 +13,6 @@ import (
 	"github.com/looptick/looptick/internal/sys/output"
 )
 
-// A problem is one thing wrong with a definition, with its cause and its fix.
 type problem struct {
 	line int
 	text string
@@ -29,7 +28,6 @@ func (d *decoder) fail(n *node, format string, args ...any) {
 	d.problems = append(d.problems, problem{n.line, fmt.Sprintf(format, args...)})
 }
 
-// A key is one that a mapping accepts, with the function that reads its value.
 type key struct {
 	name string
 	read func(*node)
@@ -102,10 +100,10 @@ func (d *decoder) text(n *node) string {
 	return text
 }
 
-// prose is text for a reader, in which a carriage return can only mean a line break.
+// prose reads text for people, and normalises its line endings.
 func (d *decoder) prose(n *node) string { return output.Newlines(d.text(n)) }
 
-// command refuses what is left of `[ -f x ]` once YAML has read it as a list.
+// command rejects a leading dash, which is what remains of `[ -f x ]` after YAML reads it as a list.
 func (d *decoder) command(n *node) string {
 	text := d.text(n)
 	if strings.HasPrefix(text, "-") {

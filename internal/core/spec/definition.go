@@ -50,7 +50,7 @@ type Escalate struct {
 	// Assign and Labels are put on the escalation's issue.
 	Assign []string `json:"assign,omitempty"`
 	Labels []string `json:"labels,omitempty"`
-	// Council are the agents that advise whoever reads it.
+	// Council are the agents that add advice to the escalation's issue.
 	Council []Agent `json:"council,omitempty"`
 }
 
@@ -60,7 +60,7 @@ type WhenGreen string
 // The values of when-green.
 const (
 	GreenDone  WhenGreen = "done"  // there is nothing to do
-	GreenWork  WhenGreen = "work"  // the checks are only a safety net
+	GreenWork  WhenGreen = "work"  // the agent works anyway, and must keep the checks passing
 	GreenWatch WhenGreen = "watch" // the run stays live, and waits for its next trigger
 )
 

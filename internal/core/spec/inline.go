@@ -45,11 +45,11 @@ func (in Inline) Over(def Definition) (Definition, error) {
 		if name := d.agentName(n); name != def.Agent.Use {
 			def.Agent = Agent{Use: name, Role: def.Agent.Role}
 		}
-		def = def.alone()
+		def = def.withOneExecutor()
 	})
 	given("agent-run", in.AgentRun, func(n *node) {
 		def.Agent = Agent{Run: d.command(n), Role: def.Agent.Role}
-		def = def.alone()
+		def = def.withOneExecutor()
 	})
 	given("attempts", in.Attempts, func(n *node) { def.Limits.Attempts = d.count(n) })
 

@@ -19,7 +19,7 @@ func LessonsFile(name string) string { return path.Join(Dir, name+".lessons.md")
 
 // WithLessons returns a lessons file with lines added, and its own as they were saved.
 func WithLessons(file []byte, lines string) []byte {
-	// Only UTF-16 is converted, as nothing else could be added to it.
+	// Only UTF-16 is converted, because UTF-8 lines cannot be appended to it.
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(file))
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		lines = "\n" + lines

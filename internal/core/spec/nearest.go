@@ -2,8 +2,7 @@ package spec
 
 import "strings"
 
-// Nearest returns the choice most like word, and whether it is near enough for
-// word to be a slip of the hand.
+// Nearest returns the choice most like word, and whether word is close enough to be a typo of it.
 func Nearest(word string, choices []string) (nearest string, near bool) {
 	least := -1
 	for _, choice := range choices {

@@ -8,7 +8,6 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// maxProblems keeps the report of a wildly wrong file readable.
 const maxProblems = 10
 
 // Parse reads the definition in data. Its error has a line for each problem, as

@@ -60,7 +60,7 @@ func (d *decoder) check(n *node) Check {
 	return c
 }
 
-// checkKeys says which of a check's keys do not go together.
+// checkKeys reports the keys of a check that conflict.
 func (d *decoder) checkKeys(n *node) {
 	var all, given, keys []string
 	for _, k := range kinds {

@@ -43,7 +43,6 @@ func AgentNames() []string {
 	return names
 }
 
-// program is the zero Program for a command.
 func (a Agent) program() Program {
 	if i := slices.Index(agentNames, a.Use); i >= 0 {
 		return Programs()[i]
@@ -51,7 +50,7 @@ func (a Agent) program() Program {
 	return Program{}
 }
 
-// Provider returns who serves OpenCode's model, which it names PROVIDER/MODEL.
+// Provider returns the provider in an OpenCode model name, which has the form PROVIDER/MODEL.
 func (a Agent) Provider() string {
 	if provider, _, found := strings.Cut(a.Model, "/"); found {
 		return provider
@@ -62,7 +61,6 @@ func (a Agent) Provider() string {
 // unpriced reports whether the cost of the agent's calls will not be known.
 func (a Agent) unpriced() bool { return a.Named() && a.Price == Price{} && !a.program().Cost }
 
-// warnings names the settings that the agent's program cannot honour.
 func (a Agent) warnings() []string {
 	if !a.Named() {
 		return nil

@@ -22,7 +22,7 @@ const (
 
 var roles = []Role{Fixer, Designer, Explorer, Librarian}
 
-// File returns the path of a team's own role, or "".
+// File returns the path of a custom role's file, or "" for a built-in role.
 func (r Role) File() string {
 	if r == "" || slices.Contains(roles, r) {
 		return ""

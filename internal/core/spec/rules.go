@@ -24,8 +24,7 @@ func (d Definition) Tolerant() bool {
 	return slices.ContainsFunc(d.Verify, func(c Check) bool { return c.TolerateBase })
 }
 
-// Contradiction says how keys that are each valid do not go together. It is
-// asked of the whole definition, since flags and inputs can replace keys.
+// Contradiction returns an error if valid keys conflict. It is separate from Parse, as flags can replace keys.
 func (d Definition) Contradiction() error {
 	d = d.Resolved()
 	for _, c := range d.Checks(KindJudge) {
@@ -44,7 +43,7 @@ func (d Definition) Contradiction() error {
 	return d.supervisionContradiction()
 }
 
-// Usable says why the definition in a file cannot run as it stands. Only default.yml may leave the goal to whoever starts it.
+// Usable returns an error if the definition in file cannot run. Only default.yml may lack a goal.
 func (d Definition) Usable(file string) error {
 	missing := d.Missing()
 	if name, _ := NameOf(file); len(missing) > 0 && (name != DefaultName || !slices.Equal(missing, []string{"goal"})) {
@@ -58,5 +57,5 @@ func (d Definition) Usable(file string) error {
 
 // Warnings lists what is allowed, but weakens the verdict.
 func (d Definition) Warnings() []string {
-	return append(d.Resolved().castWarnings(), d.supervisionWarnings()...)
+	return append(d.Resolved().agentWarnings(), d.supervisionWarnings()...)
 }

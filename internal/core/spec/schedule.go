@@ -34,8 +34,8 @@ func (t Triggers) NextSlot(after time.Time) (next time.Time) {
 	return next
 }
 
-// nextIn reads a cron line against a zone's wall clock. Given the zone itself,
-// cron would drop a time that the clocks skip, and take twice one that they repeat.
+// nextIn evaluates a cron line on a zone's wall clock. The cron package would drop a time that daylight saving skips,
+// and return twice one that it repeats.
 func nextIn(zone *time.Location, line cron.Schedule, after time.Time) time.Time {
 	for wall := line.Next(after.UTC().Add(offset(after, zone))); !wall.IsZero(); wall = line.Next(wall) {
 		if slot := reached(wall, zone); slot.After(after) {

@@ -7,8 +7,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// Schema describes a definition to editors. It knows the keys and their forms;
-// Parse has the last word on values, and on keys that do not go together.
+// Schema returns a definition's JSON Schema, for editors. Parse checks values and conflicts more strictly.
 func Schema() *jsonschema.Schema {
 	s := objectOf(
 		property{"goal", "What the agent is to achieve. Only default.yml may leave it to /loop or --goal.", anyText()},

@@ -6,8 +6,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// These make the forms that values take. Each call makes a new one, because a
-// schema must be a tree.
+// The functions in this file return a new schema on each call, because a schema must be a tree.
 
 type property struct {
 	name, description string
@@ -49,7 +48,6 @@ func listOf(item func() *jsonschema.Schema) *jsonschema.Schema {
 	return anyOf(item(), &jsonschema.Schema{Types: []string{"array", "null"}, Items: item()})
 }
 
-// nonEmpty narrows what listOf made.
 func nonEmpty(list *jsonschema.Schema) *jsonschema.Schema {
 	array := list.AnyOf[1]
 	array.Type, array.Types, array.MinItems = "array", nil, new(1)

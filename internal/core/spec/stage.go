@@ -42,8 +42,7 @@ func (d Definition) Preparations() []Stage {
 	return d.Stages[:max(n-1, 0)]
 }
 
-// withStagesResolved moves the execute stage's own agent to where the executor
-// is looked for. The other stages keep the one that was there.
+// withStagesResolved makes the execute stage's agent the definition's. Other stages default to the previous one.
 func (d Definition) withStagesResolved() Definition {
 	execute, _ := d.Stage(Execute)
 	d.Stages = slices.Clone(d.Stages)

@@ -23,7 +23,7 @@ const (
 type Supervise struct {
 	Mode   Mode  `json:"mode"`
 	Width  int   `json:"width"`  // children at once
-	Rounds int   `json:"rounds"` // heats, plans or decisions
+	Rounds int   `json:"rounds"` // the most races, plans or decisions
 	Agent  Agent `json:"agent,omitzero"`
 	Gate   bool  `json:"gate,omitempty"` // a person has to approve each round's plan
 }
@@ -38,7 +38,7 @@ const (
 // Supervises reports whether the definition's runs have children.
 func (d Definition) Supervises() bool { return d.Supervise.Mode != "" }
 
-// Bar returns the score that a judge's verdict must have, if it has one at all.
+// Bar returns the score that a judge must give by default, or 0 if there is no minimum.
 func (d Definition) Bar() float64 {
 	if d.Supervise.Mode == Evolve {
 		return evolveBar
@@ -70,8 +70,8 @@ func (d *decoder) supervise(n *node) (s Supervise) {
 	return s
 }
 
-// withSupervision fills in what supervise leaves out. The usual three attempts
-// would not go round, so without a limit of its own each child gets two.
+// withSupervision fills in the defaults of supervise. Unless limits.attempts is given, it allows two attempts for each
+// child, because the usual three would be too few to share.
 func (d Definition) withSupervision(attemptsGiven bool) Definition {
 	s := &d.Supervise
 	if s.Mode == "" {

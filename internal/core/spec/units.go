@@ -41,7 +41,7 @@ func (d Duration) String() string {
 	return s
 }
 
-// Rounded drops digits that nobody reads.
+// Rounded rounds d to milliseconds, seconds or minutes, depending on its size.
 func (d Duration) Rounded() Duration {
 	if d.Std() < time.Second {
 		return Duration(d.Std().Round(time.Millisecond))

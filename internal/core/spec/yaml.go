@@ -152,8 +152,7 @@ func syntaxProblem(err error, text string) error {
 
 func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
 
-// anchors holds the values that an alias may name. An alias shares its value
-// and adds only its size, so that a bomb is measured without being built.
+// anchors holds the values that an alias may name. Aliases share values, so a YAML bomb is measured unexpanded.
 type anchors map[string]*node
 
 func (a anchors) convert(from ast.Node) (*node, error) {
@@ -240,7 +239,7 @@ func (a anchors) mapping(line int, pairs []*ast.MappingValueNode) (*node, error)
 	return n, nil
 }
 
-// CheckYAML says why data is not YAML, if it is not.
+// CheckYAML returns an error if data is not valid YAML, or is nested too deeply.
 func CheckYAML(data []byte) error {
 	tokens := lexer.Tokenize(string(data))
 	if err := checkNesting(tokens); err != nil {

@@ -6,7 +6,7 @@ type Commit struct {
 	Tree string `json:"tree"`
 }
 
-// Changes is a bounded account of a diff.
+// Changes summarises a diff.
 type Changes struct {
 	Files   int      `json:"files"`
 	Added   int      `json:"added"`

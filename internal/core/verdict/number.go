@@ -7,7 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// Number shows a measurement with no more digits than tell anything.
+// Number formats a measurement, rounded for display.
 func Number(v float64) string {
 	if size := math.Abs(v); size >= 1e15 || size != 0 && size < 1e-6 {
 		return strconv.FormatFloat(v, 'g', 4, 64)

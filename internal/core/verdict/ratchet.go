@@ -7,13 +7,13 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// noiseFactor is how many standard errors a difference must exceed. With three
-// samples luck does that about one time in sixteen, and a winner must do it twice.
+// noiseFactor is how many standard errors a difference must exceed. With three samples, chance alone does that about
+// one time in sixteen, so an improvement is measured twice.
 const noiseFactor = 2
 
 // Mean returns the average of samples.
 func Mean(samples []float64) (mean float64) {
-	// Equal samples give exactly their value this way, and so reach an equal target.
+	// A running mean returns equal samples' value exactly, so that they reach an equal target.
 	for i, v := range samples {
 		mean += (v - mean) / float64(i+1)
 	}
@@ -60,8 +60,8 @@ func beats(m spec.Metric, best, now []float64) bool {
 	return clearly(m, best, now) && gain(m, Mean(best), Mean(now)) >= least*(1-rounding)
 }
 
-// Reaches reports whether a measurement passes its check. Where the best commit
-// did not, noise alone must not carry the next one over the target.
+// Reaches reports whether a measurement meets the target. If the best commit did not, the gain must also exceed the
+// noise.
 func Reaches(m spec.Metric, best Result, now []float64) bool {
 	if m.Target == nil {
 		return true
@@ -85,7 +85,7 @@ func (r Result) Ahead(c spec.Check, before Result) bool {
 	case c.Metric != nil:
 		return beats(*c.Metric, before.Samples, r.Samples)
 	case r.Tests != nil:
-		// Mending an import error gets more tests to run, even if they all fail.
+		// Fixing an import error gets more tests to run, even if they all fail.
 		was := cmp.Or(before.Tests, &Tests{})
 		return r.Tests.Passed > was.Passed || r.Tests.Passed == was.Passed && r.Tests.Failed > was.Failed
 	case r.Count != nil && before.Count != nil:
@@ -105,7 +105,7 @@ func (r Result) Behind(c spec.Check, before Result) bool {
 	case r.Status == Skipped, c.Kind() == spec.KindGitHub:
 		return false
 	case r.Original && r.Status == Failed && len(r.Samples) == 0:
-		// The tests may have had to change, which is for a person to say.
+		// The goal may require changing the tests, which a person must decide.
 		return false
 	case before.Status == Passed && r.Status == Failed, r.Missing > 0, r.Tests != nil && len(r.Tests.Broke) > 0:
 		return true
@@ -116,13 +116,13 @@ func (r Result) Behind(c spec.Check, before Result) bool {
 	}
 }
 
-// Doubtful reports whether a check is to be made again before it is believed: a
-// flaky check must not cost a good attempt, nor a lucky measurement win.
+// Doubtful reports whether the check must run again, because a regression may be flaky and a better metric may be
+// luck.
 func (r Result) Doubtful(c spec.Check, before Result) bool {
 	return r.Behind(c, before) || c.Metric != nil && r.Ahead(c, before)
 }
 
-// Confirmed returns what stands of a doubtful answer after a second one.
+// Confirmed returns the result to record after a doubtful check has run again.
 func (r Result) Confirmed(c spec.Check, before, again Result) Result {
 	switch {
 	case again.Status == Skipped:
@@ -130,12 +130,12 @@ func (r Result) Confirmed(c spec.Check, before, again Result) Result {
 	case r.Behind(c, before) && again.Behind(c, before):
 		return r
 	case r.Behind(c, before) && c.Metric != nil && again.Ahead(c, before):
-		// One loss and one win make no winner.
+		// One worse and one better measurement do not count as an improvement.
 		return r
 	case r.Behind(c, before):
 		again.Flaky = true
 	}
-	// Of a winner, the second measurement is the one that luck did not select.
+	// The second measurement is kept, because the first was selected for being good and so is biased.
 	return again
 }
 

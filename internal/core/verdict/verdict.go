@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// A Verdict is what the runtime found out about one commit.
+// A Verdict is what the guard and the checks found out about one commit.
 type Verdict struct {
 	// Breaches are the rules that the commit broke.
 	Breaches []Breach `json:"breaches,omitempty"`
@@ -19,7 +19,7 @@ type Verdict struct {
 	Results []Result `json:"results,omitempty"` // in the definition's order
 	// Restored are the changes to tests and harness that the second pass puts back.
 	Restored []Breach `json:"restored,omitempty"`
-	// Rewritten are the tests' files that running the checks changes by itself.
+	// Rewritten are the test files that the checks themselves modify when they run.
 	Rewritten []string `json:"rewritten,omitempty"`
 	Spend     Spend    `json:"spend,omitzero"` // on judges
 }
@@ -38,8 +38,8 @@ const (
 	Passed  Status = "passed"
 	Failed  Status = "failed"
 	Skipped Status = "skipped" // not made on this commit, and so not passed
-	Pending Status = "pending" // put to CI
-	Asked   Status = "asked"   // put to a person
+	Pending Status = "pending" // waiting for CI
+	Asked   Status = "asked"   // waiting for a person
 )
 
 // A Result is one check's answer.
@@ -53,15 +53,14 @@ type Result struct {
 	Fingerprint string        `json:"fingerprint,omitempty"`
 	Took        spec.Duration `json:"took,omitempty"`
 	Flaky       bool          `json:"flaky,omitempty"` // it failed, then passed on a re-run
-	// Original says that the check passes as the commit stands, and that this is
-	// its answer with the starting commit's tests.
+	// Original is true if the check passes on the commit, and this result is from the starting commit's tests.
 	Original bool `json:"original,omitempty"`
 
 	// Missing counts tests that ran on the starting commit, and were skipped or never reported.
 	Missing int    `json:"missing,omitempty"`
 	Tests   *Tests `json:"tests,omitempty"`
-	// TestSet is the blob that names the tests which ran, and Excused the same for
-	// the base branch. They lie beside the log, as they can be large.
+	// TestSet is the id of the blob that lists the tests which ran; Excused is the same for the base branch. The lists
+	// can be large, so they are stored outside the log.
 	TestSet  string    `json:"roster,omitempty"`
 	Excused  string    `json:"excused,omitempty"`
 	Samples  []float64 `json:"samples,omitempty"`
@@ -80,13 +79,13 @@ type Tests struct {
 	Broke []string `json:"broke,omitempty"`
 }
 
-// A Picture is an image that lies beside the log.
+// A Picture is an image that is stored on the state branch.
 type Picture struct {
 	Name string `json:"name"`
 	Blob string `json:"blob"`
 }
 
-// A CIRun is a workflow run that was asked for.
+// A CIRun identifies the workflow run that a `ci` check requested.
 type CIRun struct {
 	Commit string `json:"commit"`
 	After  int64  `json:"after"` // runs up to this id were there before we asked
@@ -99,7 +98,7 @@ func (v Verdict) GuardAndSetupOK() bool { return len(v.Breaches) == 0 && v.Setup
 // Green reports whether every check was made and passed.
 func (v Verdict) Green() bool { return v.PassedExceptManual() && v.Passed() == len(v.Results) }
 
-// PassedExceptManual reports whether every check passed, but for those put to a person.
+// PassedExceptManual reports whether every check passed, except those waiting for a person.
 func (v Verdict) PassedExceptManual() bool {
 	return v.GuardAndSetupOK() && len(v.Results) > 0 && v.Passed()+len(v.with(Asked)) == len(v.Results)
 }
@@ -178,7 +177,7 @@ func (v Verdict) With(r Result) Verdict {
 	return v
 }
 
-// Unmade returns a verdict in which none of the definition's checks is made yet.
+// Unmade returns a verdict in which all of the definition's checks are skipped.
 func Unmade(def spec.Definition) Verdict {
 	var v Verdict
 	for _, c := range def.Verify {

@@ -1,5 +1,5 @@
 // Package doctor finds what would keep loops from running in a repository on
-// GitHub, and says how to mend each. It changes nothing.
+// GitHub, and says how to fix each. It changes nothing.
 package doctor
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A Patient is a repository's default branch.
+// A Patient is the default branch of the repository that is being checked.
 type Patient struct {
 	Branch string
 	Files  fs.FS

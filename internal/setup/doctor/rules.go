@@ -13,7 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A branch is one that looptick pushes to, with the rules that stop only this kind.
+// A branch is one that looptick pushes to. alsoStopped lists the rules that block pushes only to this branch.
 type branch struct {
 	name, pattern string
 	alsoStopped   []string
@@ -33,7 +33,7 @@ func (p Patient) branches() []branch {
 }
 
 func (all *findings) rules(b branch, rules []string, err error) {
-	// No plain push of an unsigned commit gets past a stopping rule. A doubtful one depends on how it is set.
+	// A stopping rule rejects every direct push of an unsigned commit. A doubtful rule depends on its parameters.
 	stopping := append([]string{"creation", "update", "pull_request", "merge_queue", "required_status_checks", "required_signatures",
 		"required_deployments", "workflows", "code_scanning"}, b.alsoStopped...)
 	doubtful := []string{"branch_name_pattern", "commit_message_pattern", "commit_author_email_pattern", "committer_email_pattern",

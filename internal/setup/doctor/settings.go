@@ -20,8 +20,7 @@ type Forge interface {
 	Rules(ctx context.Context, branch string) ([]string, error)
 }
 
-// SettingFindings returns what the repository's settings and rules would prevent.
-// What the token may not read is named, and never taken to be right.
+// SettingFindings checks the repository's settings and rulesets, and notes those that the token cannot read.
 func (p Patient) SettingFindings(ctx context.Context, forge Forge) (view.Findings, error) {
 	settings, err := forge.Settings(ctx)
 	if err != nil {
@@ -83,7 +82,7 @@ func (all *findings) policy(p ghapi.ActionsPolicy) {
 	}
 }
 
-// pullsRefused weighs a setting that binds only a workflow's own token.
+// pullsRefused reports that Actions may not create pull requests, which matters only to GITHUB_TOKEN.
 func (all *findings) pullsRefused(workflows []scaffold.Workflow) {
 	const topic, fix = "pull requests", `turn on "Allow GitHub Actions to create and approve pull requests" in ` + actionsPage
 	uses := func(token scaffold.Token) bool {

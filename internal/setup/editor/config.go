@@ -10,18 +10,17 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// A document is a host's config, in which keys lead to an entry.
+// A document is a host's parsed config. A path of keys names an entry in it.
 type document interface {
 	fmt.Stringer
-	// entry returns it as JSON, or nil if there is none.
+	// entry returns the entry as JSON, or nil if there is none.
 	entry(keys []string) ([]byte, error)
-	// means returns as JSON what put would write.
-	means(body string) []byte
+	// asJSON returns the entry that put would write, as JSON.
+	asJSON(body string) []byte
 	put(keys []string, body string) error
 	drop(keys []string) error
 }
 
-// A format is how one config is written.
 type format struct {
 	toml bool
 	seed string // what a new file starts with
@@ -36,14 +35,14 @@ func (h Host) formatOf(path string) format {
 
 func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
 
-// bare reports whether a config holds nothing of a person's.
+// bare reports whether a config is empty, or has only the seed.
 func (m format) bare(text string) bool {
 	text = squeeze(text)
 	return text == "" || text == squeeze(m.seed) || text == "{}" && !m.toml
 }
 
-// parse reads a config. A bare one starts from the seed, unless it is that already.
-func (m format) parse(text string, h hollows) (document, error) {
+// parse parses a config, substituting the seed for an empty one.
+func (m format) parse(text string, h emptyOriginals) (document, error) {
 	if m.bare(text) && (m.toml || squeeze(text) != squeeze(m.seed)) {
 		text = strings.ReplaceAll(m.seed, "\n", lineEnd(text))
 	}
@@ -53,14 +52,14 @@ func (m format) parse(text string, h hollows) (document, error) {
 	return parseJSON(text, h)
 }
 
-// editConfig lets edit change a config. One that is left bare goes back to what it was.
+// editConfig applies edit to a config. If no settings remain, it restores the file to its state before install.
 func (f *file) editConfig(h Host, edit func(document) error) error {
-	f.precious = true
+	f.needsBackup = true
 	if strings.Contains(f.new.text, "\x00") {
 		return errors.New("line 1, column 1: it is not UTF-8 text; save it as UTF-8")
 	}
 	form, text := h.formatOf(f.path), strings.TrimPrefix(f.new.text, byteOrderMark)
-	doc, err := form.parse(text, f.hollows)
+	doc, err := form.parse(text, f.emptyOriginals)
 	if err != nil {
 		return fmt.Errorf("%w; correct it, and run this again", err)
 	}
@@ -70,17 +69,17 @@ func (f *file) editConfig(h Host, edit func(document) error) error {
 	}
 
 	edited := version{true, strings.TrimSuffix(f.new.text, text) + doc.String()}
-	switch was, noted := f.hollows[wholeFile]; {
+	switch was, noted := f.emptyOriginals[wholeFile]; {
 	case !form.bare(doc.String()):
 		if form.bare(text) {
-			clear(f.hollows)
+			clear(f.emptyOriginals)
 			if f.new.exists {
-				f.hollows[wholeFile] = f.new.text
+				f.emptyOriginals[wholeFile] = f.new.text
 			}
 		}
 		f.new = edited
 	case noted:
-		f.new.text, f.hollows = was, hollows{}
+		f.new.text, f.emptyOriginals = was, emptyOriginals{}
 	case isLink(f.path):
 		f.new = edited
 	default:
@@ -89,7 +88,6 @@ func (f *file) editConfig(h Host, edit func(document) error) error {
 	return nil
 }
 
-// lineEnd returns the one that the text uses.
 func lineEnd(text string) string {
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") {
 		return "\r\n"

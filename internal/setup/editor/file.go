@@ -11,7 +11,6 @@ import (
 	"syscall"
 )
 
-// A version is a file at one moment.
 type version struct {
 	exists bool
 	text   string
@@ -19,18 +18,17 @@ type version struct {
 
 // A file is one that a plan has read, and may change.
 type file struct {
-	path     string
-	old, new version
-	hollows  hollows
-	precious bool // its old text is a person's, and is backed up
+	path           string
+	old, new       version
+	emptyOriginals emptyOriginals
+	needsBackup    bool // the old text is a person's
 }
 
-// hollows has the old text of each object or list that was empty before we wrote
-// into it, by its pointer. Uninstalling puts these back, and removes anything else
-// that it leaves empty.
-type hollows map[string]string
+// emptyOriginals holds, by JSON pointer, the old text of each object or list that was empty before install wrote into
+// it. Uninstall restores these, and removes any other that it leaves empty.
+type emptyOriginals map[string]string
 
-// wholeFile is the key in hollows for a config that had no settings at all.
+// wholeFile is the key in emptyOriginals for a config that had no settings at all.
 const wholeFile = "file"
 
 func readVersion(path string) (version, error) {
@@ -51,9 +49,9 @@ func readVersion(path string) (version, error) {
 
 func (p Place) read(path string) (*file, error) {
 	old, err := readVersion(path)
-	f := &file{path: path, old: old, new: old, hollows: hollows{}}
+	f := &file{path: path, old: old, new: old, emptyOriginals: emptyOriginals{}}
 	if data, err := os.ReadFile(p.kept(path, "hollows")); err == nil && old.exists {
-		_ = json.Unmarshal(data, &f.hollows) // without them, only something empty is lost
+		_ = json.Unmarshal(data, &f.emptyOriginals) // on failure, only empty values are lost
 	}
 	return f, err
 }
@@ -63,7 +61,7 @@ func isLink(path string) bool {
 	return err == nil
 }
 
-// writable says why the file may not be replaced, which a rename would not notice.
+// writable refuses a read-only file or a dangling link, which a rename would silently replace.
 func (f *file) writable() error {
 	if info, err := os.Stat(f.path); err == nil && info.Mode()&0o200 == 0 {
 		return errors.New("it is read-only; make it writable")
@@ -82,7 +80,7 @@ func (p Place) save(f *file) error {
 	if err := p.makeFolder(filepath.Dir(target)); err != nil {
 		return err
 	}
-	// The lock keeps out another looptick. A host takes none, so the file is compared as late as can be.
+	// The lock excludes another looptick. Hosts take no lock, so the file is compared again just before the rename.
 	dir, err := os.Open(filepath.Dir(target))
 	if err != nil {
 		return err
@@ -107,21 +105,20 @@ func (p Place) save(f *file) error {
 			err = os.Remove(target)
 		}
 		p.pruneFolders(filepath.Dir(f.path))
-		return errors.Join(err, p.keepHollows(f.path, nil))
+		return errors.Join(err, p.saveEmptyOriginals(f.path, nil))
 	}
-	// A project's files are shared. A host keeps its keys in the user's.
+	// A new user config is private, because hosts store keys there.
 	mode := fs.FileMode(0o644)
-	if p.Project == "" && f.precious {
+	if p.Project == "" && f.needsBackup {
 		mode = 0o600
 	}
 	if err := replace(target, f.new.text, mode, unchanged); err != nil {
 		return err
 	}
-	return p.keepHollows(f.path, f.hollows)
+	return p.saveEmptyOriginals(f.path, f.emptyOriginals)
 }
 
-// replace writes a file whole or not at all, if ready agrees at the last moment.
-// A file that exists keeps its mode and its owner.
+// replace writes a file atomically, if ready returns nil just before the rename. It keeps the mode and owner.
 func replace(path, text string, mode fs.FileMode, ready func() error) error {
 	old, statErr := os.Stat(path)
 	if statErr == nil {

@@ -57,7 +57,7 @@ type edit struct {
 // try gives the edit a config of any text. Either it refuses and changes nothing, or its result parses, has the
 // other settings as they were, needs no second edit, and goes back to the same bytes.
 func (e edit) try(t *testing.T, r Request, text string) {
-	f := &file{path: e.path, old: version{true, text}, new: version{true, text}, hollows: hollows{}}
+	f := &file{path: e.path, old: version{true, text}, new: version{true, text}, emptyOriginals: emptyOriginals{}}
 	p := &Plan{Request: r, layout: r.Place.layout(r.Host), files: []*file{f}}
 	others := func(text string) string {
 		s, err := readSettings(r.Host, e.path, text)

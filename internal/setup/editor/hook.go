@@ -12,11 +12,10 @@ import (
 
 const hookMark = " prospect --hook "
 
-// hookTail follows the program. A teammate may have no looptick, and their host must start all the same.
+// hookTail returns the hook's command after the program. It ignores failure, as a teammate may have no looptick.
 func (h Host) hookTail() string { return hookMark + h.Name + " 2>/dev/null || true" }
 
-// findHook returns our entry's index in the host's list, or -1, and its command,
-// which is empty unless install could have written the entry.
+// findHook returns the index of looptick's hook, or -1, and its command, which is "" if the entry was edited.
 func (h Host) findHook(doc *jsonDoc) (i int, command string) {
 	list := doc.at(h.hook.list)
 	if list == nil {
@@ -80,7 +79,7 @@ func (p *Plan) removeHook() error {
 		return nil
 	}
 	return p.change(path, func(f *file) error {
-		// A file without our hook is none of our business, even if it is broken.
+		// A file without our hook is not parsed, so that a broken one causes no error.
 		if !strings.Contains(f.new.text, hookMark) {
 			return nil
 		}

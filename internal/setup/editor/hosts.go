@@ -12,7 +12,7 @@ type Host struct {
 	Name, Title string
 	// Underscores is set unless the host is known to take a dot in a tool's name.
 	Underscores bool
-	// Trust is what the host wants of a person before it reads a project's files.
+	// Trust is what a person must do before the host reads a project's config.
 	Trust string
 
 	project, user layout
@@ -78,7 +78,7 @@ var hosts = []Host{
 	},
 	{
 		Name: "opencode", Title: "OpenCode",
-		// Given a folder .opencode, it would install packages there.
+		// OpenCode would install packages in a .opencode folder, so the skills go elsewhere.
 		project: layout{configs: []string{"opencode.json", "opencode.jsonc"}, skills: ".agents/skills"},
 		user: layout{
 			configs: []string{"${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.json", "${XDG_CONFIG_HOME:-~/.config}/opencode/opencode.jsonc"},
@@ -137,7 +137,7 @@ var hosts = []Host{
 	},
 }
 
-// Names returns what --host takes.
+// Names returns the values of --host.
 func Names() (names []string) {
 	for _, h := range hosts {
 		names = append(names, h.Name)

@@ -1,6 +1,5 @@
-// Package editor wires the MCP server and the skills into an editor's agent,
-// and takes them out again. It plans every change before it makes one, so a
-// config that it cannot read leaves all files as they were.
+// Package editor installs and uninstalls the MCP server and the skills in an editor's config. It plans all changes
+// first, so an unreadable config leaves every file as it was.
 package editor
 
 import (
@@ -8,13 +7,13 @@ import (
 	"slices"
 )
 
-// A Request is what a person asked for.
+// A Request holds the options of install or uninstall.
 type Request struct {
 	Host  Host
 	Place Place
 	Force bool // also replace or remove what was edited by hand
 
-	// These are for Install alone.
+	// Only Install uses the fields below.
 	Program  string // what the host is to run
 	Agent    string // for `mcp --agent`; empty keeps an earlier choice
 	Prospect bool
@@ -69,7 +68,7 @@ func Install(r Request) (*Plan, error) {
 	return p, err
 }
 
-// Uninstall plans to remove what Install added. Loops are no part of that.
+// Uninstall plans to remove what Install added. It keeps the loops.
 func Uninstall(r Request) (*Plan, error) {
 	p := &Plan{Request: r, layout: r.Place.layout(r.Host)}
 	err := p.removeHook()

@@ -159,7 +159,7 @@ func TestEditsUndoExactly(t *testing.T) {
 				continue
 			}
 			for _, text := range samples(path) {
-				f := &file{path: path, old: version{true, text}, new: version{true, text}, hollows: hollows{}}
+				f := &file{path: path, old: version{true, text}, new: version{true, text}, emptyOriginals: emptyOriginals{}}
 				p := &Plan{Request: b.Request, layout: l, files: []*file{f}}
 				b.must(edits[0](p))
 				with := f.new.text

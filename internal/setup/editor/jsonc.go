@@ -17,9 +17,9 @@ const blanks = " \t\r\n"
 // A jsonDoc is JSON that may have comments and trailing commas. It is edited as
 // text, and removing an item undoes exactly what appending it did.
 type jsonDoc struct {
-	text    string
-	root    hujson.Value
-	hollows hollows
+	text           string
+	root           hujson.Value
+	emptyOriginals emptyOriginals
 }
 
 // An item is an object's member or an array's element.
@@ -29,8 +29,8 @@ type item struct {
 	value *hujson.Value
 }
 
-func parseJSON(text string, h hollows) (*jsonDoc, error) {
-	d := &jsonDoc{hollows: h}
+func parseJSON(text string, h emptyOriginals) (*jsonDoc, error) {
+	d := &jsonDoc{emptyOriginals: h}
 	return d, d.reset(text)
 }
 
@@ -63,7 +63,7 @@ func items(v *hujson.Value) (list []item) {
 	return list
 }
 
-// index finds a key as the hosts do: the last of that name counts.
+// index returns the position of a key, or -1. As in the hosts, the last duplicate wins.
 func index(v *hujson.Value, key string) int {
 	for i, it := range slices.Backward(items(v)) {
 		if it.key == key {
@@ -73,7 +73,6 @@ func index(v *hujson.Value, key string) int {
 	return -1
 }
 
-// at returns the value that the keys lead to, or nil.
 func (d *jsonDoc) at(keys []string) *hujson.Value {
 	v := &d.root
 	for _, key := range keys {
@@ -86,7 +85,7 @@ func (d *jsonDoc) at(keys []string) *hujson.Value {
 	return v
 }
 
-func (d *jsonDoc) hollow(v *hujson.Value) bool {
+func (d *jsonDoc) isEmpty(v *hujson.Value) bool {
 	return strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == ""
 }
 
@@ -98,7 +97,7 @@ func (d *jsonDoc) add(keys []string, key, value string) error {
 	n := len(keys)
 	v := d.at(keys)
 	if v == nil {
-		delete(d.hollows, pointer(keys))
+		delete(d.emptyOriginals, pointer(keys))
 		if key == "" {
 			return d.add(keys[:n-1], keys[n-1], "["+value+"]")
 		}
@@ -113,8 +112,8 @@ func (d *jsonDoc) add(keys []string, key, value string) error {
 		return fmt.Errorf("line %d, column %d: %s should be %s", strings.Count(before, "\n")+1,
 			len(before)-strings.LastIndex(before, "\n"), cmp.Or(strings.Join(keys, "."), "the whole"), name)
 	}
-	if d.hollow(v) {
-		d.hollows[pointer(keys)] = d.source(v)
+	if d.isEmpty(v) {
+		d.emptyOriginals[pointer(keys)] = d.source(v)
 		if err := d.reset(d.text[:v.StartOffset+1] + lineEnd(d.text) + d.indentAt(v.StartOffset) + d.text[v.EndOffset-1:]); err != nil {
 			return err
 		}
@@ -135,7 +134,7 @@ func (d *jsonDoc) appended(v *hujson.Value, key, value string) string {
 		if len(list) > 0 && d.startsLine(list[len(list)-1].start) {
 			indent = d.indentAt(list[len(list)-1].start)
 		}
-		parsed, _ := hujson.Parse([]byte(value)) // the caller's reset would fail
+		parsed, _ := hujson.Parse([]byte(value)) // the caller's reset reports an invalid value
 		at += len(strings.TrimRight(rest, "\r"))
 		added = strings.ReplaceAll("\n"+indent+key+spread(&parsed, indent, d.step()), "\n", lineEnd(d.text))
 	}
@@ -149,7 +148,7 @@ func (d *jsonDoc) appended(v *hujson.Value, key, value string) string {
 	return d.text[:last.EndOffset] + "," + d.text[last.EndOffset:at] + added + d.text[at:]
 }
 
-// spread lays a value out over lines, but for a list of plain values.
+// spread formats a value over several lines, but keeps a list of strings on one.
 func spread(v *hujson.Value, indent, step string) string {
 	list, flat := items(v), strings.TrimSpace(v.String())
 	if len(list) == 0 || list[0].key == "" && list[0].value.Value.Kind() == '"' {
@@ -166,7 +165,7 @@ func spread(v *hujson.Value, indent, step string) string {
 	return flat[:1] + "\n" + strings.Join(lines, ",\n") + "\n" + indent + flat[len(flat)-1:]
 }
 
-// comma returns where the one after an item's value is, or -1.
+// comma returns the offset of the comma after a value, or -1.
 func (d *jsonDoc) comma(v *hujson.Value) int {
 	if at := v.EndOffset + len(v.AfterExtra); d.text[at] == ',' {
 		return at
@@ -199,10 +198,10 @@ func (d *jsonDoc) remove(keys []string, i int) error {
 		return err
 	}
 	v, n := d.at(keys), len(keys)
-	switch was, noted := d.hollows[pointer(keys)]; {
-	case !d.hollow(v):
+	switch was, noted := d.emptyOriginals[pointer(keys)]; {
+	case !d.isEmpty(v):
 	case noted:
-		delete(d.hollows, pointer(keys))
+		delete(d.emptyOriginals, pointer(keys))
 		return d.reset(d.text[:v.StartOffset] + was + d.text[v.EndOffset:])
 	case n > 0:
 		return d.remove(keys[:n-1], index(d.at(keys[:n-1]), keys[n-1]))
@@ -229,7 +228,6 @@ func (d *jsonDoc) without(list []item, i int) string {
 	return before + after
 }
 
-// standard returns a value as plain JSON.
 func standard(v *hujson.Value) []byte {
 	plain := v.Clone()
 	plain.Standardize()
@@ -251,7 +249,7 @@ func (d *jsonDoc) entry(keys []string) ([]byte, error) {
 	return nil, nil
 }
 
-func (d *jsonDoc) means(body string) []byte { return []byte(body) }
+func (d *jsonDoc) asJSON(body string) []byte { return []byte(body) }
 
 func (d *jsonDoc) put(keys []string, body string) error {
 	return d.add(keys[:len(keys)-1], keys[len(keys)-1], body)

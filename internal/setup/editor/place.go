@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A Place is whose files are changed.
+// A Place locates the files to change: a project's, or the user's.
 type Place struct {
 	Project string // the project's top folder; empty for the user's own files
 	Home    string
@@ -31,7 +31,6 @@ func Here(project string) (Place, error) {
 	return Place{Project: project, Home: home, Config: config, State: filepath.Join(state, "looptick", "install"), Getenv: os.Getenv}, err
 }
 
-// layout returns the host's, with absolute paths.
 func (p Place) layout(h Host) layout {
 	from := h.project
 	if p.Project == "" {

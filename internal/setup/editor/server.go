@@ -6,10 +6,8 @@ import (
 	"strings"
 )
 
-// serverName is our key among a host's servers.
 const serverName = "looptick"
 
-// A server is how a host is to start `looptick mcp`.
 type server struct {
 	program, agent string
 	underscores    bool
@@ -55,7 +53,7 @@ func recognise(h Host, doc document, entry []byte) (s server, ours bool) {
 		s.agent = argv[i+1]
 	}
 	s.underscores = slices.Contains(argv, "--underscores")
-	return s, sameJSON(entry, doc.means(s.render(h)))
+	return s, sameJSON(entry, doc.asJSON(s.render(h)))
 }
 
 func (h Host) serverKeys() []string { return append(slices.Clone(h.servers), serverName) }
@@ -99,7 +97,7 @@ func (p *Plan) removeServer(path string) error {
 		if entry == nil || err != nil {
 			return err
 		}
-		if other, ok := p.sharer(path); ok {
+		if other, ok := p.otherHostUsing(path); ok {
 			p.note(Keep, path, other.Title+" uses this server too; it goes with `looptick uninstall --host "+other.Name+"`")
 			return nil
 		}
@@ -112,8 +110,8 @@ func (p *Plan) removeServer(path string) error {
 	})
 }
 
-// sharer returns another host that reads the same config, and still has our skills.
-func (p *Plan) sharer(config string) (Host, bool) {
+// otherHostUsing returns another host that reads the same config, and still has our skills.
+func (p *Plan) otherHostUsing(config string) (Host, bool) {
 	for _, other := range hosts {
 		l := p.Place.layout(other)
 		if exists(l.skills) && resolved(l.config()) == resolved(config) && resolved(l.skills) != resolved(p.layout.skills) && hasSkills(l.skills) {
@@ -123,7 +121,7 @@ func (p *Plan) sharer(config string) (Host, bool) {
 	return Host{}, false
 }
 
-// warnOfHiding says when a new config will stop another host from reading its own.
+// warnOfHiding adds a note if the new config will take precedence over another host's existing one.
 func (p *Plan) warnOfHiding() {
 	config := p.layout.config()
 	for _, other := range hosts {

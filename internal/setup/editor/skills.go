@@ -28,7 +28,7 @@ func embedded() (list []skill) {
 	return list
 }
 
-// plainText undoes what git or an editor may do to a file that nobody edited.
+// plainText removes the byte order mark and line ending changes that git or an editor may make.
 func plainText(text string) string {
 	return strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n"), "\n") + "\n"
 }
@@ -73,7 +73,7 @@ func (p *Plan) addSkill(s skill) error {
 			return nil
 		case intact || p.Force:
 			p.note(Update, path, "")
-			f.precious = !intact
+			f.needsBackup = !intact
 		case ours:
 			p.note(Keep, path, "it was edited by hand; --force replaces it")
 			return nil
@@ -92,7 +92,7 @@ func (p *Plan) removeSkill(s skill) error {
 		switch ours, intact := inspect(f.old.text); {
 		case intact || ours && p.Force:
 			p.note(Remove, path, "")
-			f.new, f.precious = version{}, !intact
+			f.new, f.needsBackup = version{}, !intact
 		case ours:
 			p.note(Keep, path, "it was edited by hand; --force removes it")
 		}

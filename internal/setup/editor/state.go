@@ -10,15 +10,12 @@ import (
 	"syscall"
 )
 
-// This file has what is kept in the state folder, so that an uninstall can put things back.
-
-// kept returns where something about a file or folder is kept.
+// kept returns the path in the state folder of a backup or note for path.
 func (p Place) kept(path, suffix string) string {
 	sum := sha256.Sum256([]byte(resolved(path)))
 	return filepath.Join(p.State, fmt.Sprintf("%x-%s.%s", sum[:6], strings.TrimLeft(filepath.Base(resolved(path)), "."), suffix))
 }
 
-// keep writes a file in the state folder.
 func (p Place) keep(path, text string) error {
 	if err := os.MkdirAll(p.State, 0o700); err != nil {
 		return fmt.Errorf("%w; set XDG_STATE_HOME to a folder that you can write to", err)
@@ -26,7 +23,7 @@ func (p Place) keep(path, text string) error {
 	return replace(path, text, 0o600, func() error { return nil })
 }
 
-func (f *file) backedUp() bool { return f.precious && f.old.exists && f.new != f.old }
+func (f *file) backedUp() bool { return f.needsBackup && f.old.exists && f.new != f.old }
 
 func (p Place) backUp(f *file) error {
 	if !f.backedUp() {
@@ -40,7 +37,7 @@ func (p Place) backUp(f *file) error {
 	return p.keep(p.kept(f.path, "1"), f.old.text)
 }
 
-func (p Place) keepHollows(path string, h hollows) error {
+func (p Place) saveEmptyOriginals(path string, h emptyOriginals) error {
 	if len(h) == 0 {
 		return os.RemoveAll(p.kept(path, "hollows"))
 	}
@@ -48,7 +45,7 @@ func (p Place) keepHollows(path string, h hollows) error {
 	return p.keep(p.kept(path, "hollows"), string(data))
 }
 
-// makeFolder creates a folder, and notes an empty one that it is about to fill.
+// makeFolder creates dir. If its nearest existing folder is empty, it records that, so that uninstall keeps it.
 func (p Place) makeFolder(dir string) error {
 	above := dir
 	for ; !exists(above); above = filepath.Dir(above) {

@@ -48,8 +48,8 @@ func (d *tomlDoc) entry(keys []string) ([]byte, error) {
 	return json.Marshal(v)
 }
 
-func (d *tomlDoc) means(body string) []byte {
-	parsed, _ := parseTOML(body) // one that does not parse then equals nothing
+func (d *tomlDoc) asJSON(body string) []byte {
+	parsed, _ := parseTOML(body) // an invalid body then matches no entry
 	data, _ := parsed.entry(nil)
 	return data
 }
@@ -85,8 +85,7 @@ func (d *tomlDoc) drop(keys []string) error {
 	return nil
 }
 
-// tables returns the extent of each table at or under the keys, from its
-// header's line to the end of its last value's. Comments after that are the next one's.
+// tables returns the byte range of each table at or under keys, from its header to the end of its last value.
 func (d *tomlDoc) tables(keys []string) (spans [][2]int) {
 	var p unstable.Parser
 	p.Reset([]byte(d.text))

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A Vocabulary is what this program has, and so all that a skill may name.
+// A Vocabulary lists the tools, commands and flags that a skill may name.
 type Vocabulary struct {
 	Tools []string // with dots
 	// Commands has each command's flags, with their dashes. A key is the words after `looptick`.
@@ -16,7 +16,7 @@ type Vocabulary struct {
 }
 
 var (
-	// toolName passes over a path, such as workflows/loop.yml.
+	// toolName matches a tool's name, but not a path such as workflows/loop.yml.
 	toolName = regexp.MustCompile(`(?:^|[^\w/.-])(loop\.\w+)`)
 	code     = regexp.MustCompile("(?s)```.*?```|`[^`]+`")
 	argument = regexp.MustCompile(`"[^"]*"|'[^']*'|[^\s"']+`)

@@ -10,8 +10,7 @@ import (
 
 const week = 7 * 24 * time.Hour
 
-// ClaimWeek reports whether a week has passed since it last said so of this
-// repository. Of several hosts that start together, one is told yes.
+// ClaimWeek returns true at most once a week for a repository, even if several hosts start together.
 func (p Place) ClaimWeek(repository string, now time.Time) (bool, error) {
 	if err := os.MkdirAll(p.State, 0o700); err != nil {
 		return false, err
@@ -24,7 +23,7 @@ func (p Place) ClaimWeek(repository string, now time.Time) (bool, error) {
 	if err := syscall.Flock(int(stamp.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		return false, nil
 	}
-	text, _ := io.ReadAll(stamp) // a stamp that cannot be read is due
+	text, _ := io.ReadAll(stamp) // an unreadable stamp counts as expired
 	if last, err := time.Parse(time.RFC3339, string(text)); err == nil && now.Sub(last).Abs() < week {
 		return false, nil
 	}

@@ -9,13 +9,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// A folder is one of a repository's, where a file that cannot be read counts as absent.
+// A folder reads files in one folder of a repository. An unreadable file counts as absent.
 type folder struct {
 	files fs.FS
 	dir   string
 }
 
-// first returns the first of names that is a file here, or "".
 func (f folder) first(names ...string) string {
 	for _, name := range names {
 		if info, err := fs.Stat(f.files, path.Join(f.dir, name)); err == nil && info.Mode().IsRegular() {
@@ -39,7 +38,7 @@ func (f folder) text(name string) string {
 	return plainText(data)
 }
 
-// plainText undoes what editors on Windows do to a file.
+// plainText decodes a file that may have a byte order mark and CRLF line endings.
 func plainText(data []byte) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	return strings.ReplaceAll(text, "\r\n", "\n")

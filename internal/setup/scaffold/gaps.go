@@ -12,7 +12,7 @@ import (
 // A Gap is something that a file needs and the workflows lack, with its fix.
 type Gap struct {
 	File, Text string
-	Tolerable  bool // the loops run all the same, or may
+	Tolerable  bool // the loops may run despite it
 }
 
 // Gaps returns what is wrong in the workflows, and what they lack for the loops.
@@ -20,9 +20,8 @@ func Gaps(workflows []Workflow, loops []Loop, defaultBranch string) []Gap {
 	return slices.Concat(lacks(workflows, loops, defaultBranch), placeholders(workflows), mistakes(workflows))
 }
 
-// lacks returns the missing permissions and triggers. Any workflow may have a
-// trigger, so none is called missing while one workflow cannot be read.
-// With no workflow, only a loop that starts by itself lacks anything.
+// lacks returns the missing permissions and triggers. It checks no triggers while a workflow is unreadable, because
+// that one may have them. With no workflow, it reports only the loops that have triggers.
 func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap) {
 	if len(workflows) == 0 {
 		for _, l := range loops {
@@ -45,7 +44,7 @@ func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap
 	}
 	if LeftToApp(workflows) {
 		text := "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, under `on`, add "
-		return append(gaps, Gap{File: workflows[0].File, Text: text + wakingTriggers(loops, defaultBranch), Tolerable: true})
+		return append(gaps, Gap{File: workflows[0].File, Text: text + triggersBesideDispatch(loops, defaultBranch), Tolerable: true})
 	}
 	set := workflowSet(workflows)
 	for _, text := range set.commonGaps() {
@@ -59,7 +58,7 @@ func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap
 
 func (w Workflow) permissionGaps() (texts []string) {
 	if len(w.steps) == 0 && len(w.others) > 0 {
-		// Any of them may be looptick's.
+		// Any of these steps may run looptick, so one with the permissions is enough.
 		if texts = each(w.others, step.permissionGap); slices.Contains(texts, "") {
 			return nil
 		}
@@ -69,7 +68,7 @@ func (w Workflow) permissionGaps() (texts []string) {
 }
 
 func (s step) permissionGap() string {
-	// They bind only the workflow's token. But split.yml asks for them whichever is used.
+	// Permissions apply only to GITHUB_TOKEN, but split.yml requests them whichever token is used.
 	if s.token() == OtherToken && !s.calls || s.readsOnly() {
 		return ""
 	}
@@ -90,7 +89,7 @@ func (s step) permissionGap() string {
 
 type workflowSet []Workflow
 
-// has reports whether some workflow has the event, in a form that accepts takes.
+// has reports whether some workflow triggers on the event, with a filter for which accepts returns true.
 func (s workflowSet) has(name string, accepts func(workflow.Event) bool) bool {
 	return slices.ContainsFunc(s, func(w Workflow) bool {
 		e, ok := w.on[name]
@@ -111,12 +110,11 @@ func (s workflowSet) schedule() (all spec.Triggers) {
 	return all
 }
 
-// commonGaps are in what every loop needs.
 func (s workflowSet) commonGaps() (texts []string) {
-	if !slices.ContainsFunc(s, func(w Workflow) bool { return w.rearms }) {
+	if !slices.ContainsFunc(s, func(w Workflow) bool { return w.takesDispatch }) {
 		texts = append(texts, "no tick can start the next; under `on`, add `"+dispatchTrigger+"`")
 	}
-	if !slices.ContainsFunc(s, Workflow.hearsComments) {
+	if !slices.ContainsFunc(s, Workflow.runsOnComments) {
 		texts = append(texts, "/loop comments go unheard; under `on`, add `"+commentTrigger+"`")
 	}
 	if s.schedule().Schedule == nil {

@@ -12,11 +12,11 @@ import (
 
 const (
 	tokenInput = "github-token"
-	// variablesSecret holds NAME=value lines, for what split.yml has no secret of its own.
+	// variablesSecret holds NAME=value lines for variables that split.yml declares no secret for.
 	variablesSecret = "variables"
 )
 
-// What action.yml and split.yml declare. A test holds these to the files.
+// These are the inputs and secrets of action.yml and split.yml. A test compares them with those files.
 var (
 	sharedInputs = []string{"loop", "goal", "verify", "setup", "env", "agent", "agent-run", "attempts", "daily-cost", "workflow", "fail-on"}
 	actionInputs = slices.Concat(sharedInputs, []string{tokenInput, "stage"})
@@ -33,32 +33,29 @@ func (s step) inputs() []string {
 }
 
 func (s step) unknownInputs() []string {
-	// GitHub itself takes these two of any container.
+	// GitHub accepts args and entrypoint for any container action.
 	return s.with.Besides(slices.Concat(s.inputs(), []string{"args", "entrypoint"}))
 }
 
-// isExpression reports whether only a run can tell the value.
 func isExpression(value string) bool { return strings.Contains(value, "${{") }
 
-// literal returns an input, or "" if it is an expression.
 func (s step) literal(name string) string {
 	return when(!isExpression(s.with.Value(name)), s.with.Value(name))
 }
 
-// inline returns the part of a definition that the inputs give.
 func (s step) inline() spec.Inline {
 	in := spec.Inline{
 		Goal: s.with.Value("goal"), Verify: []string{s.with.Value("verify")}, Setup: s.with.Value("setup"),
 		Env: spec.Words(s.literal("env")), Agent: s.literal("agent"), AgentRun: s.literal("agent-run"), Attempts: s.literal("attempts"),
 	}
 	if in.Agent+in.AgentRun == "" {
-		// An agent that an expression chooses stands as a command, which has no key to look for.
+		// An agent chosen by an expression is treated as a command, so that no API key is required for it.
 		in.AgentRun = s.with.Value("agent") + s.with.Value("agent-run")
 	}
 	return in
 }
 
-// inputGaps says which inputs GitHub or the action would refuse, or pass over.
+// inputGaps describes the inputs that GitHub or the action would reject or ignore.
 func (s step) inputGaps() (texts []string) {
 	for _, name := range s.unknownInputs() {
 		if s.calls && strings.EqualFold(name, tokenInput) {

@@ -18,30 +18,29 @@ type Workflow struct {
 	Action Action // zero if no step names a copy of the action
 	Token  Token
 
-	text   string // without its comments
-	broken error  // why it could not be read, which leaves the rest empty
-	on     workflow.Events
-	rearms bool // it has the trigger for the next tick
-	// steps run looptick. If none can be told to, others has all that there are.
+	text          string // without its comments
+	broken        error  // the parse error; the other fields are then unset
+	on            workflow.Events
+	takesDispatch bool // it has the workflow_dispatch trigger that starts the next tick
+	// steps are the steps that run looptick. If none is recognised, others holds every step.
 	steps, others []step
 }
 
-// A Token says whose a workflow gives looptick as github-token.
+// A Token is the kind of token that a workflow passes as github-token.
 type Token int
 
-// The tokens.
+// The kinds of token.
 const (
 	WorkflowToken Token = iota
-	EitherToken         // another, with the workflow's to fall back on
+	EitherToken         // another token, falling back on GITHUB_TOKEN
 	OtherToken          // an App's or a person's
 )
 
-// LeftToApp reports whether the workflows can be dispatched and nothing else, as suits looptick's App.
+// LeftToApp reports whether workflow_dispatch is the workflows' only trigger, as when the GitHub App starts them.
 func LeftToApp(workflows []Workflow) bool {
-	return len(workflows) > 0 && !slices.ContainsFunc(workflows, func(w Workflow) bool { return !w.rearms || len(w.on) > 1 })
+	return len(workflows) > 0 && !slices.ContainsFunc(workflows, func(w Workflow) bool { return !w.takesDispatch || len(w.on) > 1 })
 }
 
-// calls reports whether the workflow calls split.yml, and has no step of its own.
 func (w Workflow) calls() bool { return len(w.steps) > 0 && w.steps[0].calls }
 
 // isSplit reports whether the workflow is a copy of split.yml, which does only what its caller says.
@@ -50,7 +49,9 @@ func (w Workflow) isSplit() bool {
 	return called && slices.ContainsFunc(w.steps, step.readsOnly)
 }
 
-func (w Workflow) hearsComments() bool { return workflowSet{w}.has("issue_comment", ofType("created")) }
+func (w Workflow) runsOnComments() bool {
+	return workflowSet{w}.has("issue_comment", ofType("created"))
+}
 
 var secretUse = lazyregexp.MustCompile(`\$\{\{\s*secrets\.(\w+)\s*\}\}`)
 
@@ -64,10 +65,10 @@ func (w Workflow) Secrets() (names []string) {
 	return distinct(names)
 }
 
-// Workflows finds those that run looptick, with loop.yml first.
+// Workflows returns the workflows that run looptick, with loop.yml first.
 func Workflows(repository fs.FS) []Workflow {
 	var found []Workflow
-	entries, _ := fs.ReadDir(repository, workflow.Dir) // no folder, no workflows
+	entries, _ := fs.ReadDir(repository, workflow.Dir)
 	for _, e := range entries {
 		if _, isYAML := spec.NameOf(e.Name()); !isYAML {
 			continue
@@ -83,7 +84,7 @@ func Workflows(repository fs.FS) []Workflow {
 	return found
 }
 
-// RunsLooptick reports whether a workflow file does.
+// RunsLooptick reports whether a workflow file runs looptick.
 func RunsLooptick(file []byte) bool {
 	_, ours := readWorkflow("", plainText(file))
 	return ours
@@ -92,12 +93,12 @@ func RunsLooptick(file []byte) bool {
 // AnswersComments reports whether a workflow file runs looptick on a new comment.
 func AnswersComments(file []byte) bool {
 	text := plainText(file)
-	if !strings.Contains(text, "issue_comment") { // spares most files the parser
+	if !strings.Contains(text, "issue_comment") { // most files then need no parsing
 		return false
 	}
 	w, ours := readWorkflow("", text)
-	// GitHub may read a file that we cannot.
-	return ours && (w.hearsComments() || w.broken != nil && mentions(w.text, "issue_comment"))
+	// GitHub may accept a file that our parser rejects.
+	return ours && (w.runsOnComments() || w.broken != nil && mentions(w.text, "issue_comment"))
 }
 
 var (
@@ -116,11 +117,11 @@ func readWorkflow(file, text string) (w Workflow, ours bool) {
 		w.broken = errors.New(spec.Headline(workflow.ErrorText(err), 120))
 		return w, ownWord.MatchString(w.text)
 	}
-	w.on, w.rearms = doc.On, workflow.TakesDispatch([]byte(text))
+	w.on, w.takesDispatch = doc.On, workflow.TakesDispatch([]byte(text))
 	all := stepsOf(doc)
-	if w.steps = looptickAmong(all, w.rearms); len(w.steps) == 0 {
+	if w.steps = looptickAmong(all, w.takesDispatch); len(w.steps) == 0 {
 		w.others = all
-		return w, w.rearms
+		return w, w.takesDispatch
 	}
 	w.Action, w.Token = w.steps[0].action(), w.steps[0].token()
 	return w, true

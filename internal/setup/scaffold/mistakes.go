@@ -18,12 +18,12 @@ func placeholders(workflows []Workflow) (gaps []Gap) {
 	return gaps
 }
 
-// mistakes are what is wrong in the workflows, whichever loops they serve.
+// mistakes returns the errors in the workflows that do not depend on the definitions.
 func mistakes(workflows []Workflow) (gaps []Gap) {
 	for _, w := range workflows {
 		for _, s := range w.steps {
 			texts := s.inputGaps()
-			if s.group.Shared() && (w.rearms || w.hearsComments()) {
+			if s.group.Shared() && (w.takesDispatch || w.runsOnComments()) {
 				texts = append(texts, "GitHub cancels waiting runs of a `concurrency` group, which drops commands and ticks; delete that key, as looptick has a lock of its own")
 			}
 			if next := s.literal("workflow"); next != "" && !workflowSet(workflows).mayTick(next) {
@@ -38,5 +38,7 @@ func mistakes(workflows []Workflow) (gaps []Gap) {
 }
 
 func (s workflowSet) mayTick(file string) bool {
-	return slices.ContainsFunc(s, func(w Workflow) bool { return path.Base(w.File) == path.Base(file) && (w.rearms || w.broken != nil) })
+	return slices.ContainsFunc(s, func(w Workflow) bool {
+		return path.Base(w.File) == path.Base(file) && (w.takesDispatch || w.broken != nil)
+	})
 }

@@ -13,7 +13,7 @@ import (
 // A Need is a variable that a loop must be given.
 type Need struct {
 	Names []string // any one will do, and the first is the usual one
-	// Doubtful is the key of an agent whose `env` may hold another way to log in.
+	// Doubtful is true for the key of an agent whose `env` may hold another way to log in.
 	Doubtful bool
 }
 
@@ -45,8 +45,7 @@ func needsOf(loops []Loop) (needs []Need) {
 	return needs
 }
 
-// secretsFor lists the variables that a step is to be given: of each need's, the
-// one that a workflow passes already, or else the usual one.
+// secretsFor returns one variable for each need: the one that a workflow already passes, or else the usual one.
 func secretsFor(loops []Loop, workflows []Workflow) (names []string) {
 	for _, n := range needsOf(loops) {
 		names = append(names, n.Names[max(0, slices.IndexFunc(n.Names, workflowSet(workflows).passes))])
@@ -65,7 +64,7 @@ func (s step) passes(name string) bool {
 	if s.calls {
 		return s.given.Open || s.given.Value(name) != "" || s.given.Value(variablesSecret) != ""
 	}
-	// A variable's name, unlike a secret's, has a case.
+	// Variable names are case-sensitive, unlike secret names.
 	i := slices.IndexFunc(s.given.List, func(one workflow.Setting) bool { return one.Name == name })
 	return s.given.Open || i >= 0 && s.given.List[i].Value != "" || mentions(s.earlier, name)
 }
@@ -76,7 +75,6 @@ func mentions(text, name string) bool {
 	return slices.Contains(identifier.FindAllString(text, -1), name)
 }
 
-// unmet returns a gap for each of the loops' needs that no workflow passes on.
 func (s workflowSet) unmet(loops []Loop) (gaps []Gap) {
 	for _, n := range needsOf(loops) {
 		if len(s) > 0 && !slices.ContainsFunc(n.Names, s.passes) {
@@ -109,7 +107,7 @@ func (i Inheritance) Fix() string {
 	return "`gh secret set " + i.Secrets[0] + "` adds it" + when(len(i.Secrets) == 1, ", as a line "+i.Names[0]+"=VALUE")
 }
 
-// Inherited returns the loops' needs if the workflow hands split.yml every secret, and so names none.
+// Inherited returns the loops' needs if the workflow calls split.yml with `secrets: inherit`.
 func (w Workflow) Inherited(loops []Loop) (all []Inheritance) {
 	if !w.calls() || !w.steps[0].given.Open {
 		return nil

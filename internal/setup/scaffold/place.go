@@ -5,12 +5,12 @@ import (
 	"slices"
 )
 
-// A Place is the file for a repository's workflow, with the terms on which a new one may go there.
+// A Place is the path for a repository's workflow, and says whether a file there may be replaced.
 type Place struct {
 	File string
-	// Why is the reason to offer to replace a file that is there. With none, it serves as it is.
+	// Why is the reason to offer to replace an existing file, or "" if that file is adequate.
 	Why string
-	// Fixed is never replaced. Required must be written, as nothing else runs looptick.
+	// A Fixed file is never replaced. A Required file must be written, because no other runs looptick.
 	Fixed, Required bool
 }
 

@@ -1,6 +1,5 @@
-// Package scaffold makes the text of a repository's files: a workflow and a first
-// definition for init, and any definition that advise, import or coordinate
-// drafts. It also says what a workflow that is already there lacks. It only reads.
+// Package scaffold generates workflows and definitions as text, and says what an existing workflow lacks. It writes no
+// files.
 package scaffold
 
 import (
@@ -46,7 +45,7 @@ func Detect(repository fs.FS, dir string) (found Project) {
 	}
 }
 
-// in moves a project's commands to its folder.
+// in makes the project's file and commands relative to the repository's root.
 func (p Project) in(dir string) Project {
 	if p.Kind == "" || dir == "." {
 		return p
@@ -130,7 +129,7 @@ func detectNode(f folder) Project {
 		PackageManager string
 		Scripts        struct{ Test string }
 	}
-	// A manifest that does not parse is one with no test script.
+	// A manifest that does not parse is treated as having no test script.
 	_ = json.Unmarshal([]byte(f.text("package.json")), &manifest)
 	uses := func(manager string, locks ...string) bool {
 		return strings.HasPrefix(manifest.PackageManager, manager+"@") || manifest.PackageManager == "" && f.has(locks...)

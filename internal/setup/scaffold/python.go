@@ -7,9 +7,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// Every Python project gets a virtual environment in its checkout, since the
-// system's pip refuses to install anything. A package manager gets another, so
-// that its own dependencies stay out of the project's.
+// A Python project gets a virtual environment, because the system's pip refuses to install anything. A package manager
+// gets a second one, to keep its dependencies out of the project's.
 const (
 	makeVenv = "python3 -m venv .venv"
 	pip      = ".venv/bin/python -m pip install"
@@ -42,7 +41,7 @@ func detectPython(f folder) Project {
 	return withPip(f, file)
 }
 
-// detectRequirements comes late, since other kinds of project keep that file for their scripts.
+// detectRequirements runs late, because projects in other languages may have a requirements.txt for their scripts.
 func detectRequirements(f folder) Project {
 	if file := f.first("requirements.txt", "pytest.ini"); file != "" {
 		return withPip(f, file)

@@ -10,9 +10,8 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// Served returns the loops as the workflows run them, with those that steps'
-// inputs make or change, and what they lack to run: a key of the definition, or
-// a variable. defined are the catalog's loops that are valid.
+// Served returns the loops as the workflows run them, with the steps' inputs applied, and the keys and variables that
+// they lack. defined holds the catalog's valid loops.
 func Served(workflows []Workflow, catalog spec.Catalog, defined []Loop) (loops []Loop, gaps []Gap) {
 	plain := slices.Clone(defined)
 	mayHaveLoop := len(catalog.Names()) > 0
@@ -28,7 +27,7 @@ func Served(workflows []Workflow, catalog spec.Catalog, defined []Loop) (loops [
 				mayHaveLoop, gaps = true, append(gaps, Gap{File: w.File, Text: err.Error()})
 			case l != nil:
 				mayHaveLoop, loops = true, append(loops, *l)
-				// The step makes its own loop's first tick, so another's variables are of no use.
+				// This step runs its loop's first tick, so it must have the variables itself.
 				gaps = append(gaps, workflowSet{{File: w.File, steps: []step{s}}}.unmet([]Loop{*l})...)
 				plain = slices.DeleteFunc(plain, func(p Loop) bool { return s.literal("loop") != "" && p.File == l.File })
 			}
@@ -40,7 +39,7 @@ func Served(workflows []Workflow, catalog spec.Catalog, defined []Loop) (loops [
 	return append(plain, loops...), distinct(append(gaps, workflowSet(workflows).unmet(plain)...))
 }
 
-// ownLoop returns the loop that the step's inputs make or change, if it can be told.
+// ownLoop returns the loop that the step's inputs define or override, or nil if there is none or it is unknown.
 func (s step) ownLoop(catalog spec.Catalog, defined []Loop) (_ *Loop, err error) {
 	in, named := s.inline(), s.literal("loop")
 	name, l := cmp.Or(named, spec.DefaultName), Loop{Definition: spec.Blank()}

@@ -14,11 +14,11 @@ import (
 type step struct {
 	uses    string
 	command bool // it runs `looptick action` itself
-	calls   bool // it is a job
+	calls   bool // it is a job that calls a reusable workflow
 	with    workflow.Settings
-	// given are the variables that reach it, or the secrets of a call.
+	// given is the step's `env`, or the calling job's `secrets`.
 	given workflow.Settings
-	// earlier is what the job's steps before it say, since they can export variables.
+	// earlier is the text of the job's earlier steps, which can export variables.
 	earlier string
 	grants  *workflow.Permissions // nil leaves the permissions to the repository's settings
 	group   workflow.Concurrency
@@ -26,7 +26,6 @@ type step struct {
 
 var actionCommand = lazyregexp.MustCompile(`\blooptick"? action\b`)
 
-// stepsOf returns all of a workflow's steps, whatever they run.
 func stepsOf(d workflow.File) (all []step) {
 	for _, id := range slices.Sorted(maps.Keys(d.Jobs)) {
 		job := d.Jobs[id]
@@ -52,23 +51,23 @@ func stepsOf(d workflow.File) (all []step) {
 const splitPath = "/.github/workflows/split.yml"
 
 var (
-	// ownName is a repository, a folder or an image that is called looptick.
+	// ownName matches a `uses` whose repository, folder or image is called looptick.
 	ownName = lazyregexp.MustCompile(`(?i)^(.+/looptick(/host|/\.github/workflows/split\.yml)?@.+|\./(.*/)?looptick(/host)?/?|docker://.*/looptick([:@].+)?)$`)
-	// copyName is where a copy under any other name could be.
+	// copyName matches any `uses` that could be a renamed copy of the action.
 	copyName = lazyregexp.MustCompile(`^([^/]+/[^/]+(/host|/\.github/workflows/split\.yml)?@.+|\./.*|docker://.+)$`)
 	gitHubs  = lazyregexp.MustCompile(`^(actions|github)/`)
 )
 
-// looptickAmong picks the steps that run looptick. A copy may have any name, so
-// its inputs can give it away, or else the workflow's trigger for the next tick.
-func looptickAmong(steps []step, rearms bool) []step {
+// looptickAmong returns the steps that run looptick. A renamed copy is recognised by its inputs, or as the only
+// candidate in a workflow that has looptick's workflow_dispatch trigger.
+func looptickAmong(steps []step, takesDispatch bool) []step {
 	where := func(is func(step) bool) []step {
 		return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !is(s) })
 	}
 	found := where(func(s step) bool {
 		return s.command || ownName.MatchString(s.uses) || s.hasOurInputs()
 	})
-	if len(found) > 0 || !rearms {
+	if len(found) > 0 || !takesDispatch {
 		return found
 	}
 	if found = where(func(s step) bool { return s.mayBeCopy() && s.hinted() }); len(found) == 0 {
@@ -86,7 +85,7 @@ func (s step) mayBeCopy() bool {
 
 func (s step) hinted() bool { return strings.Contains(strings.ToLower(s.uses), "looptick") }
 
-// hasOurInputs takes two of those that make a loop for proof, or one if the name has a hint.
+// hasOurInputs reports whether the step has two of looptick's own inputs, or one and "looptick" in its `uses`.
 func (s step) hasOurInputs() bool {
 	telling := slices.DeleteFunc([]string{"loop", "goal", "verify", "agent", "agent-run", "daily-cost"}, func(name string) bool { return s.with.Value(name) == "" })
 	return len(telling) > 0 && s.mayBeCopy() && s.hinted() || len(telling) > 1 && len(s.unknownInputs()) == 0
@@ -97,7 +96,7 @@ func (s step) readsOnly() bool {
 	return slices.Contains([]string{"execute", "verify"}, s.with.Value("stage"))
 }
 
-// action is zero unless the step names a repository.
+// action returns the zero Action unless `uses` names a repository.
 func (s step) action() Action {
 	action, _ := ParseAction(strings.Replace(s.uses, splitPath+"@", "@", 1))
 	return action

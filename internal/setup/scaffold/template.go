@@ -13,7 +13,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// DefaultTemplate is the one that becomes the default loop.
+// DefaultTemplate is the template for default.yml.
 const DefaultTemplate = "verify-and-fix"
 
 // A Template is an example definition.
@@ -22,7 +22,7 @@ type Template struct {
 	text string
 }
 
-// Templates lists them all, the default first.
+// Templates returns every template, with the default first.
 func Templates() []Template {
 	var all []Template
 	files, _ := fs.Glob(examples.Files, "*.yml") // embedded, so neither call can fail
@@ -71,14 +71,14 @@ func (t Template) Text() string { return t.text }
 
 // Definition returns the template with a project's commands, if it has a place for them.
 func (t Template) Definition(setup []string, verify []spec.Check) spec.Definition {
-	def, _ := spec.Parse(t.Name, []byte(t.text)) // the tests run each one
+	def, _ := spec.Parse(t.Name, []byte(t.text)) // tests check that every template parses
 	if i := slices.IndexFunc(def.Verify, func(c spec.Check) bool { return checkLine.MatchString(items([]string{c.Run})) }); i >= 0 {
 		def.Setup, def.Verify = setup, slices.Replace(def.Verify, i, i+1, verify...)
 	}
 	return def
 }
 
-// LoopName is the name that a loop made from t has unless it is given another.
+// LoopName returns the default name for a loop made from t.
 func (t Template) LoopName() string {
 	if t.Name == DefaultTemplate {
 		return spec.DefaultName

@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// ToDo says what is left for a person once init has written its files, going by
-// those as they now are. newCommand says that the definition was given a command as its agent.
+// ToDo returns the steps left for a person after init. newCommand is true if the new definition's agent is a command.
 func ToDo(repository fs.FS, definition string, loops []Loop, defaultBranch string, newCommand bool) (steps []string) {
 	add := func(format string, args ...any) { steps = append(steps, fmt.Sprintf(format, args...)) }
 	for _, edit := range Edits(folder{repository, "."}.text(definition)) {

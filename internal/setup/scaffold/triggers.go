@@ -16,7 +16,6 @@ import (
 // shortestCron is the least time that GitHub allows between scheduled runs.
 const shortestCron = 5 * time.Minute
 
-// Entries of a workflow's `on`.
 const (
 	dispatchTrigger = "workflow_dispatch: {inputs: {loop: {type: string}}}"
 	commentTrigger  = "issue_comment: {types: [created]}"
@@ -38,8 +37,8 @@ func triggersFor(loops []Loop, defaultBranch string) (crons []string, push strin
 	return distinct(crons), pushEntry(pushes, defaultBranch)
 }
 
-// wakingTriggers lists what a workflow needs beside its dispatch, for a person to paste.
-func wakingTriggers(loops []Loop, defaultBranch string) string {
+// triggersBesideDispatch returns the other triggers that a workflow needs, for a person to paste.
+func triggersBesideDispatch(loops []Loop, defaultBranch string) string {
 	crons, push := triggersFor(loops, defaultBranch)
 	entries := []string{commentTrigger, "schedule: [" + strings.Join(distinct(append([]string{sweepCron}, crons...)), ", ") + "]"}
 	if push != "" {
@@ -65,7 +64,7 @@ func cronEntry(s spec.Schedule) string {
 	return "{cron: " + strconv.Quote(line) + when(s.Timezone != "" && s.Timezone != "UTC", ", timezone: "+s.Timezone) + "}"
 }
 
-// slotsOf samples a schedule's times: for a daily one, over both changes of the clocks.
+// slotsOf returns 400 of a schedule's times, so that a daily one spans both daylight saving changes.
 func slotsOf(s spec.Schedule) []time.Time {
 	slots := make([]time.Time, 0, 400)
 	on := spec.Triggers{Schedule: []spec.Schedule{s}}
@@ -101,7 +100,7 @@ func branchesOf(p spec.Push, defaultBranch string) []string {
 	return p.Branches
 }
 
-// pathsOf spells out that, to a loop, a folder stands for all that is in it.
+// pathsOf converts a loop's path patterns for GitHub, where a folder does not match the files in it.
 func pathsOf(p spec.Push) []string {
 	if len(p.Paths) == 0 {
 		return []string{"**"}
@@ -119,7 +118,7 @@ func pathsOf(p spec.Push) []string {
 
 var fileName = lazyregexp.MustCompile(`.\.[A-Za-z]\w+$|\*\.\w+$`)
 
-// widened cuts a pattern at the first sign that GitHub's filters read another way.
+// widened replaces the rest of a pattern with ** from the first character that GitHub's filters read differently.
 func widened(pattern string) string {
 	if i := strings.IndexAny(pattern, "{?+[!"); i >= 0 {
 		return strings.TrimRight(pattern[:i], "*") + "**"
@@ -166,7 +165,7 @@ func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
 		entry := pushEntry([]spec.Push{*on.Push}, defaultBranch)
 		if !s.has("push", func(workflow.Event) bool { return true }) {
 			add("no push reaches this loop; add `push: %s` under `on` in %s", entry, file)
-		} else if !s.hearsAll(*on.Push, defaultBranch) {
+		} else if !s.acceptsAllPushes(*on.Push, defaultBranch) {
 			add("some of its pushes do not reach this loop; widen `on.push` in %s to cover `%s`", file, entry)
 		}
 	}
@@ -176,8 +175,7 @@ func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
 	return gaps
 }
 
-// lateness is the longest that one of a loop's slots waits for the workflow,
-// any scheduled run of which starts every loop that is due.
+// lateness returns the longest delay from one of a loop's scheduled times to the workflow's next scheduled run.
 func lateness(line spec.Schedule, cron spec.Triggers) (longest time.Duration, wakes bool) {
 	for _, slot := range slotsOf(line) {
 		next := cron.NextSlot(slot.Add(-time.Second))
@@ -189,8 +187,8 @@ func lateness(line spec.Schedule, cron spec.Triggers) (longest time.Duration, wa
 	return longest, true
 }
 
-// hearsAll tries a sample of each of the loop's patterns on the workflows' filters.
-func (s workflowSet) hearsAll(p spec.Push, defaultBranch string) bool {
+// acceptsAllPushes tests a sample of each of the loop's patterns against the workflows' push filters.
+func (s workflowSet) acceptsAllPushes(p spec.Push, defaultBranch string) bool {
 	sample := strings.NewReplacer("**", "any/any", "*", "any").Replace
 	for _, branch := range branchesOf(p, defaultBranch) {
 		for _, file := range pathsOf(p) {

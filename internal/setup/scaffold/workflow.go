@@ -22,7 +22,7 @@ type Action struct {
 	Host            bool // the composite action, in place of the container
 }
 
-// Unpublished stands in until a person names their own copy.
+// Unpublished is the placeholder that is used until a person names their own copy of the action.
 var Unpublished = Action{Repository: "OWNER/looptick", Ref: "v1"}
 
 var (
@@ -53,7 +53,6 @@ type Loop struct {
 	spec.Definition
 }
 
-// A permission is one that the workflow needs, and what it is for.
 type permission struct{ Scope, For string }
 
 var permissions = []permission{
@@ -71,7 +70,7 @@ var workflowTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Delims("[[", "]]").Parse(workflowText))
 })
 
-// NewWorkflow returns the text of a workflow that wakes all the loops.
+// NewWorkflow returns the text of a workflow with the triggers that the loops need.
 func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, error) {
 	crons, push := triggersFor(loops, defaultBranch)
 	var b strings.Builder
@@ -84,7 +83,6 @@ func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, err
 	return b.String(), err
 }
 
-// distinct drops repeats, and keeps the order.
 func distinct[T comparable](values []T) (kept []T) {
 	for _, value := range values {
 		if !slices.Contains(kept, value) {

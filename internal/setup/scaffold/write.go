@@ -38,10 +38,9 @@ func Write(def spec.Definition) string {
 	return b.String()
 }
 
-// A mapping is the lines of one, in order.
 type mapping []string
 
-// with adds a key, unless it has no value.
+// with adds a key to the YAML mapping, unless the value is empty.
 func (m mapping) with(key, value string) mapping {
 	if value == "" {
 		return m
@@ -62,7 +61,7 @@ func list[T any](values []T, text func(T) string) string {
 	return when(len(values) > 0, "["+strings.Join(each(values, text), ", ")+"]")
 }
 
-// word is scalar for a value that may be absent, or stand between commas.
+// word is like scalar, but returns "" for empty text and quotes commas, for use in a flow collection.
 func word(text string) string {
 	if s := scalar(text); s != text || !strings.Contains(s, ",") {
 		return when(text != "", s)

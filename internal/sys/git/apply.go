@@ -8,8 +8,7 @@ import (
 	"strings"
 )
 
-// Apply returns tree with each change's path set to its new entry. The paths may
-// be anyone's, so it is git that decides which of them can be stored.
+// Apply returns tree with the changes applied. The paths are untrusted, so git decides which can be stored.
 func (r *Repo) Apply(ctx context.Context, tree string, changes []Change) (string, error) {
 	if len(changes) == 0 {
 		return tree, nil

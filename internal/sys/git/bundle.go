@@ -10,9 +10,8 @@ import (
 // bundleFile is the one file of a wrapped commit.
 const bundleFile = "work.bundle"
 
-// Wrap returns a parentless commit whose one file is a bundle of commit, less
-// base. GitHub refuses a workflow's push of any commit that has a workflow file
-// which no branch has any more; it does not look inside a bundle.
+// Wrap returns a root commit whose only file is a bundle of base..commit. GitHub rejects a GITHUB_TOKEN push of a
+// workflow file that no branch has, but does not look inside a bundle.
 func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
 	path := filepath.Join(r.dir, bundleFile)
 	// A bundle takes only what a ref names.
@@ -29,7 +28,7 @@ func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
 	return r.Write(ctx, "", "Keep "+commit+" as a bundle\n", []File{{Path: bundleFile, Blob: blob}})
 }
 
-// Unwrap takes in the objects that Wrap put away. Their base must be here.
+// Unwrap imports the objects in a commit that Wrap made. The bundle's base must already be present.
 func (r *Repo) Unwrap(ctx context.Context, wrapped string) error {
 	f, err := os.Create(filepath.Join(r.dir, bundleFile))
 	if err != nil {

@@ -31,7 +31,7 @@ func (x *Index) Changes(ctx context.Context, limit int64) (changes []Change, lef
 	}
 	after, refused, err := x.store(ctx, again, limit)
 	if err == nil && slices.ContainsFunc(differences(x.before, after), func(c Change) bool { return filepath.Base(c.Path) == ".gitattributes" }) {
-		// New attributes apply to files that nobody has touched too, or each clone would find those modified.
+		// New attributes also apply to untouched files, which every clone would otherwise show as modified.
 		after, refused, err = x.store(ctx, after, limit)
 	}
 	if err != nil {
@@ -56,8 +56,7 @@ func (x *Index) Changes(ctx context.Context, limit int64) (changes []Change, lef
 	return changes, leftOut, err
 }
 
-// store adds the changed files to the index. It first puts in the entries of again,
-// whose files git then compares by their content, however old they are.
+// store stages the changed files. It first resets the entries in again, so that git compares those files by content.
 func (x *Index) store(ctx context.Context, again map[string]Entry, limit int64) (after map[string]Entry, refused []string, err error) {
 	var entries []string
 	for path, e := range again {
@@ -70,7 +69,7 @@ func (x *Index) store(ctx context.Context, again map[string]Entry, limit int64) 
 	}
 	st, err := x.scan(ctx)
 	if err == nil {
-		err = x.weigh(st.changed, limit)
+		err = x.checkSize(st.changed, limit)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -78,8 +77,7 @@ func (x *Index) store(ctx context.Context, again map[string]Entry, limit int64) 
 	return x.add(ctx, st)
 }
 
-// makeReadable opens the files and folders that a command has closed to its own user, who
-// is ours unless we are root. Git would pass over the changes in them.
+// makeReadable restores read permissions that a command removed, or git would miss changes. Root needs none.
 func (x *Index) makeReadable() {
 	if os.Geteuid() == 0 {
 		return
@@ -96,7 +94,7 @@ func (x *Index) makeReadable() {
 	})
 }
 
-func (x *Index) weigh(paths []string, limit int64) error {
+func (x *Index) checkSize(paths []string, limit int64) error {
 	var total, most int64
 	var largest string
 	for _, path := range paths {

@@ -27,8 +27,7 @@ type View struct {
 	origin    string // a submodule's address
 }
 
-// Checkout makes the new folder dir what a developer's clone would be, with its
-// submodules and LFS files, but with no credential and nothing that leads back to us.
+// Checkout creates a working tree in dir, with submodules and LFS files, but with no credentials and no link to r.
 func (r *Repo) Checkout(ctx context.Context, dir string, v View) error {
 	files, err := r.List(ctx, v.Commit)
 	if err != nil {
@@ -49,7 +48,7 @@ func (r *Repo) Checkout(ctx context.Context, dir string, v View) error {
 		if err == nil {
 			err = n.repo.Checkout(ctx, filepath.Join(dir, n.path), n.view)
 		}
-		// Without its hidden files a submodule is at another commit, which git is neither to report nor to mend.
+		// Removing hidden files changes the submodule's commit, which git must neither report nor reset.
 		for key, value := range map[string]string{"update": "none", "ignore": "all"} {
 			if err == nil && n.view.Commit != files[n.path].SHA {
 				_, err = git.run(ctx, "config", "submodule."+n.name+"."+key, value)
@@ -84,8 +83,7 @@ func (r *Repo) visible(ctx context.Context, v View) (View, error) {
 	return v, err
 }
 
-// Switches reports whether Switch can make a change. The others alter how
-// further files are checked out, and so need a new checkout.
+// Switches reports whether Switch can apply a change. Submodules and .gitattributes need a new checkout.
 func Switches(c Change) bool {
 	return c.Old.Mode != ModeSubmodule && c.New.Mode != ModeSubmodule && filepath.Base(c.Path) != ".gitattributes"
 }
@@ -116,7 +114,7 @@ func (r *Repo) Switch(ctx context.Context, dir, from string, v View) error {
 			parent = filepath.Dir(parent)
 		}
 	}
-	// Setup has had its hands on the old git directory, so its settings return only when our git is done.
+	// Setup may have changed .git/config, so it is restored only after our git commands have run.
 	settings, settingsErr := readSmall(root, ".git/config")
 	if err := root.RemoveAll(".git"); err != nil {
 		return err

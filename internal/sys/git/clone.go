@@ -47,7 +47,6 @@ func openClone(ctx context.Context, git runner) (*Clone, error) {
 	return c, nil
 }
 
-// prompting is the clone's git for a command that may have to ask for a password.
 func (c *Clone) prompting() runner {
 	git := c.runner
 	git.prompts = true
@@ -63,16 +62,10 @@ func (c *Clone) Head(ctx context.Context) (string, error) {
 	return sha, err
 }
 
-// Builds reports whether HEAD is a commit, or comes after it.
+// Builds reports whether commit is HEAD or one of its ancestors.
 func (c *Clone) Builds(ctx context.Context, commit string) bool {
 	_, err := c.run(ctx, "merge-base", "--is-ancestor", commit, "HEAD")
 	return err == nil
-}
-
-// InSubfolder reports whether the clone was found from a folder below its top.
-func (c *Clone) InSubfolder(ctx context.Context) bool {
-	prefix, _ := c.run(ctx, "rev-parse", "--show-prefix")
-	return prefix != ""
 }
 
 // Dirty reports whether the working tree has changes outside the folder except.
@@ -87,8 +80,8 @@ func (c *Clone) CheckedOut(ctx context.Context, branch string) (bool, error) {
 	return slices.Contains(strings.Split(out, "\n"), "branch "+BranchRef(branch)), err
 }
 
-// CopiesOf returns the places in the clone's working trees and their submodules from which
-// the files that match could be read: the files themselves, and the git directories above them.
+// CopiesOf returns the matching files in all working trees and submodules, and the submodule git directories that hold
+// them.
 func (c *Clone) CopiesOf(ctx context.Context, match func(path string) bool) (places []string, err error) {
 	list, err := c.run(ctx, "worktree", "list", "--porcelain")
 	for line := range strings.SplitSeq(list, "\n") {
@@ -124,8 +117,7 @@ func (c *Clone) RemoteURL(ctx context.Context, name string) string {
 	return url
 }
 
-// BaseBranch returns the commit of the branch that work here is meant for, or
-// HEAD if no branch looks like that.
+// BaseBranch returns the tip of the likely default branch, or HEAD if there is none.
 func (c *Clone) BaseBranch(ctx context.Context) (sha string) {
 	for _, ref := range []string{"refs/remotes/origin/HEAD", BranchRef("main"), BranchRef("master"), "HEAD"} {
 		if sha, _ = c.run(ctx, "rev-parse", "--quiet", "--verify", ref+"^{commit}"); sha != "" {

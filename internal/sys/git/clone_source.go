@@ -10,8 +10,6 @@ import (
 	"strings"
 )
 
-// This file makes a person's clone the source of checkouts.
-
 // cloneSettings are the parts of a clone's configuration that bear on checkouts.
 type cloneSettings struct {
 	excludesFile string
@@ -99,8 +97,8 @@ func (c *Clone) fetchMissing(ctx context.Context, args ...string) error {
 	return nil
 }
 
-// history gives the tags, and the branches that are public, are merged into the commit, or are the
-// likely base. The person's other branches and their stashes are none of the agent's business.
+// history returns the tags, and the branches that are current, pushed, merged into commit or the likely base. Other
+// branches and stashes are private, so the agent does not get them.
 func (c *Clone) history(ctx context.Context, commit, branch string) ([]ref, error) {
 	current, _ := c.run(ctx, "branch", "--show-current")
 	branch = cmp.Or(branch, c.DefaultBranch(ctx))
@@ -123,8 +121,7 @@ func (c *Clone) history(ctx context.Context, commit, branch string) ([]ref, erro
 	if c.promisor == "" || err != nil {
 		return refs, err
 	}
-	// The person chose not to have every old file, so only those of recent commits are
-	// fetched. Most checks need none of them, so a clone that is offline goes on without.
+	// A partial clone fetches only the blobs of recent commits. Most checks need none, so a failed fetch is ignored.
 	err = c.fetchMissing(ctx, fmt.Sprint("--max-count=", firstDepth), commit)
 	for _, r := range refs {
 		if err == nil && (r.name == BranchRef(branch) || r.name == remoteBranches+branch) {

@@ -14,11 +14,10 @@ import (
 // Credentials yield tokens that may expire.
 type Credentials interface {
 	Token(ctx context.Context) (string, error)
-	// Discard is told of a token that the remote has turned down.
+	// Discard is called with a token that the remote rejected.
 	Discard(token string)
 }
 
-// A fixedToken is Credentials that never change.
 type fixedToken string
 
 func (t fixedToken) Token(context.Context) (string, error) { return string(t), nil }
@@ -38,7 +37,6 @@ func (r *Repo) RemoteWith(address string, fetching, pushing Credentials) *Remote
 	return r.connect(userRunner(), address, l)
 }
 
-// connect makes an address the repository's source.
 func (r *Repo) connect(git runner, address string, l login) *Remote {
 	const name = "origin"
 	if !git.prompts {
@@ -63,7 +61,7 @@ func (c *Clone) Remote(ctx context.Context, name string) (*Remote, error) {
 	return &Remote{runner: c.prompting(), name: name, clone: c}, nil
 }
 
-// repositoryVariables would tie git to whichever repository started us, as from a hook.
+// repositoryVariables are removed, because they point git at the caller's repository when a hook runs looptick.
 var repositoryVariables = []string{
 	"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_NAMESPACE",
@@ -88,7 +86,7 @@ type login struct {
 	fetching, pushing Credentials
 }
 
-// call runs a command with a token, and once more if that has been revoked.
+// call runs a command with a token, and retries once with a new token if that is rejected.
 func (l login) call(ctx context.Context, as Credentials, git runner, stdin string, args ...string) (string, error) {
 	if l.home.Host == "" {
 		return git.online(ctx, stdin, args...)
@@ -104,7 +102,7 @@ func (l login) call(ctx context.Context, as Credentials, git runner, stdin strin
 		}
 		out, denial = git.configured(l.settings(token)...).online(ctx, stdin, args...)
 		if errors.Is(denial, errRedirected) {
-			// Git would take the token along, wherever the redirect leads.
+			// Git would send the token to the redirect's target, so retry without it.
 			return git.online(ctx, stdin, args...)
 		} else if !errors.Is(denial, ErrDenied) {
 			break

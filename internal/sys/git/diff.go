@@ -33,7 +33,6 @@ func (r *Repo) List(ctx context.Context, tree string) (map[string]Entry, error) 
 	return r.list(ctx, tree)
 }
 
-// list is List, narrowed to what is under any paths that are given.
 func (r *Repo) list(ctx context.Context, tree string, paths ...string) (map[string]Entry, error) {
 	out, err := r.run(ctx, append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
 	if err != nil {

@@ -94,12 +94,12 @@ const networkTimeout = 10 * time.Minute
 // ErrDenied means that the remote does not accept our credentials.
 var ErrDenied = errors.New("the remote denied access")
 
-// ErrIncomplete means that part of a checkout is not to be had, however often it is asked for.
+// ErrIncomplete means that part of a checkout cannot be fetched, and that retrying will not help.
 var ErrIncomplete = errors.New("not available")
 
 var errRedirected = errors.New("the repository has moved")
 
-// failures are git's and git-lfs's words for what trying again cannot mend.
+// failures maps each permanent error to the messages by which git and git-lfs report it.
 var failures = map[error][]string{
 	ErrDenied:     {"returned error: 403", "returned error: 401", "Authentication failed", "could not read Username", "' not found", "Permission denied (", "Authorization error"},
 	errRedirected: {"returned error: 30"},
@@ -137,7 +137,6 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.err }
 
-// inherited returns the named variables of our own environment.
 func inherited(names ...string) []string {
 	var env []string
 	for _, name := range names {
@@ -148,7 +147,6 @@ func inherited(names ...string) []string {
 	return env
 }
 
-// lines joins items as the input of a command's --stdin.
 func lines(items []string) string { return strings.Join(items, "\n") + "\n" }
 
 // terminated joins paths as the input of a command's -z --stdin.

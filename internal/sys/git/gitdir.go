@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// attach gives dir a new git directory, but for its index. The git that it returns
-// obeys that directory, and so is safe only until a command has run in dir.
+// attach creates dir's git directory, without an index. The returned runner reads that directory's config, so it is
+// unsafe once an untrusted command has run in dir.
 func (r *Repo) attach(ctx context.Context, dir string, v View, files map[string]Entry) (git runner, err error) {
 	gitDir := filepath.Join(dir, ".git")
 	if err := r.fillGitDir(ctx, gitDir, v); err != nil {

@@ -14,13 +14,11 @@ import (
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
-// A ref is a tag or a branch of a checkout.
 type ref struct {
 	name, sha string
 	target    string // of a symbolic ref
 }
 
-// refs lists the refs that match any of the patterns.
 func (r runner) refs(ctx context.Context, patterns ...string) (refs []ref, err error) {
 	out, err := r.run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(symref)"}, patterns...)...)
 	for line := range strings.Lines(out) {
@@ -30,8 +28,8 @@ func (r runner) refs(ctx context.Context, patterns ...string) (refs []ref, err e
 	return refs, err
 }
 
-// A remote's history is fetched firstDepth commits deep, and then four times as
-// deep again and again, until it is complete or has taken more than maxHistory bytes.
+// A remote's history is fetched firstDepth commits deep. The depth is then quadrupled until the history is complete or
+// exceeds maxHistory bytes.
 const firstDepth = 100
 
 var maxHistory int64 = 200 << 20
@@ -118,7 +116,7 @@ func diskUsage(dir string) (bytes int64) {
 				bytes += info.Size()
 			}
 		}
-		return nil // what cannot be read takes no room that we know of
+		return nil // unreadable files are not counted
 	})
 	return bytes
 }
@@ -145,8 +143,8 @@ func (r *Repo) historyOf(ctx context.Context, commit, branch string) (string, er
 	if err != nil {
 		return "", err
 	}
-	// The checkout's own branch takes this name, and our other branches hold what the agent is not shown.
-	// Git too passes over a broken ref.
+	// Broken refs are dropped, and so are looptick's branches, which clash with workRef or hold what the agent must
+	// not see.
 	refs = slices.DeleteFunc(refs, func(ref ref) bool { return ours.MatchString(ref.name) || !r.Has(ref.sha) })
 	tips, script := map[string]bool{commit: true}, ""
 	symbolic := map[string]string{}

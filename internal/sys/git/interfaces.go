@@ -2,16 +2,14 @@ package git
 
 import "context"
 
-// This file has what the simulation stands in for.
-
-// Files are those of a repository's commits.
+// Files reads the files of a repository's commits.
 type Files interface {
 	ReadDir(commit, dir string) ([]string, error)
 	ReadFile(commit, path string, limit int64) ([]byte, error)
 	List(ctx context.Context, tree string) (map[string]Entry, error)
 }
 
-// Objects is what a Repo offers that needs no checkout.
+// Objects is the part of Repo that needs no checkout. The simulation has its own implementation.
 type Objects interface {
 	Files
 	Has(name string) bool

@@ -24,7 +24,7 @@ var lfsFilter = []string{"filter.lfs.process=git-lfs filter-process", "filter.lf
 // lfsKeys are the settings of a .lfsconfig that say what to fetch, and where.
 var lfsKeys = []string{"lfs.url", "lfs.pushurl", "lfs.fetchinclude", "lfs.fetchexclude"}
 
-// lfsSettings returns those of a commit's .lfsconfig, and after them the person's own.
+// lfsSettings returns the settings in a commit's .lfsconfig, followed by the person's fetch filters.
 func (r *Repo) lfsSettings(ctx context.Context, commit string) (settings []string) {
 	// Git fails if there is no such file, and git-lfs passes over a broken one.
 	out, _ := r.run(ctx, "config", "--null", "--list", "--no-includes", "--blob="+commit+":.lfsconfig")
@@ -68,7 +68,6 @@ var (
 // maxPointer is the size of the largest LFS pointer.
 const maxPointer = 1024
 
-// lfsObject returns the place of an LFS object in a store.
 func lfsObject(oid string) string { return filepath.Join("objects", oid[:2], oid[2:4], oid) }
 
 // fetchLFS gets the LFS objects of a view that our store lacks, and returns the ids of all.
@@ -99,8 +98,7 @@ func (r *Repo) hasLFS(oid string) bool {
 	return err == nil
 }
 
-// copyLFS gives a checkout's git directory its own copies of LFS objects, so that git can
-// restore a file there. git-lfs would link them, through which a command could change ours.
+// copyLFS copies LFS objects into a checkout. git-lfs would hard-link them, which would let a command change ours.
 func (r *Repo) copyLFS(gitDir string, oids []string) error {
 	for _, oid := range oids {
 		from, err := os.Open(filepath.Join(r.lfs, lfsObject(oid)))
@@ -191,7 +189,7 @@ func (r *Repo) PushLFS(ctx context.Context, base, commit string) error {
 			oids = append(oids, oid)
 		}
 	}
-	// The ids are arguments, of which a process can have only so many.
+	// The ids are batched to stay under the limit on a process's arguments.
 	for batch := range slices.Chunk(oids, 1000) {
 		if err == nil {
 			err = r.source.runLFS(ctx, r.lfsSettings(ctx, base), "push", append([]string{"--object-id"}, batch...)...)

@@ -12,7 +12,7 @@ import (
 // asStored overrides the repository's attributes, so that files are merged as they are stored.
 const asStored = "* -text -filter -ident -working-tree-encoding !merge\n"
 
-// A ConflictError is work that does not fit on another commit.
+// A ConflictError reports a merge conflict.
 type ConflictError struct{ Detail string }
 
 func (e *ConflictError) Error() string { return "the changes conflict: " + e.Detail }

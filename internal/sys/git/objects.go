@@ -127,7 +127,7 @@ func (r *Repo) TreeOf(commit string) (tree string, err error) {
 		if o.Type == "tree" {
 			tree = o.SHA
 		} else if _, err := fmt.Fscanf(o, "tree %s\n", &tree); err != nil || o.Type != "commit" {
-			return fmt.Errorf("%s is no commit: %w", commit, fs.ErrNotExist)
+			return fmt.Errorf("%s is not a commit: %w", commit, fs.ErrNotExist)
 		}
 		return nil
 	})

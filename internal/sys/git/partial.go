@@ -6,8 +6,7 @@ import (
 	"slices"
 )
 
-// This file fetches commits without the content of their files, which is most of a
-// repository, and then the content that is needed, in batches.
+// withoutBlobs fetches commits and trees only. The blobs that are needed are fetched later, in batches.
 
 const withoutBlobs = "--filter=blob:none"
 
@@ -25,14 +24,14 @@ func (r *Remote) Browse(ctx context.Context, commit string) (*Tree, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if known := slices.Concat(r.whole, r.bare); !slices.Contains(known, commit) {
+	if known := slices.Concat(r.whole, r.blobless); !slices.Contains(known, commit) {
 		if err := r.fetch(ctx, r.filtering(), []string{commit}, known, "--no-tags", "--depth=1", withoutBlobs); err != nil {
 			return nil, err
 		}
-		r.bare = append(r.bare, commit)
+		r.blobless = append(r.blobless, commit)
 	}
 	t, err := r.repo.Browse(commit)
-	// The tree outlives the call.
+	// The tree fetches blobs after this call has returned.
 	ctx = context.WithoutCancel(ctx)
 	t.fetchBlobs = func(ids []string) error { return r.fetch(ctx, r.filtering(), ids, nil, "--no-tags", withoutBlobs) }
 	return t, err
@@ -45,7 +44,7 @@ func (r *Remote) Folders(ctx context.Context, commit string, _ ...string) (Files
 
 // Changed returns the paths in which two commits differ.
 func (r *Remote) Changed(ctx context.Context, from, to string) ([]string, error) {
-	// Either may be in a checkout's history later, and git takes a commit that it has for whole.
+	// Fetch the blobs too: a checkout may need either commit later, and git assumes that a commit it has is complete.
 	if err := errors.Join(r.Fetch(ctx, from), r.Fetch(ctx, to)); err != nil {
 		return nil, err
 	}
@@ -60,7 +59,7 @@ func (r *Repo) changedPaths(ctx context.Context, from, to string) (paths []strin
 	return paths, err
 }
 
-// A Sparse is a remote for a reader that makes no checkout, and so needs few of a commit's files.
+// A Sparse is a Remote that fetches only the blobs that are read, for callers that make no checkout.
 type Sparse struct{ *Remote }
 
 // Folders returns the repository in which those folders of a commit can be read.

@@ -70,7 +70,7 @@ func (r *Repo) changesLargeFile(ctx context.Context, from, to string) (bool, err
 	}
 	sizes, err := r.feed(ctx, lines(blobs), "cat-file", "--batch-check=%(objectsize)")
 	return slices.ContainsFunc(strings.Split(sizes, "\n"), func(text string) bool {
-		size, _ := strconv.Atoi(text) // what is not there has none
+		size, _ := strconv.Atoi(text) // a missing object counts as 0
 		return size > maxDiffed
 	}), err
 }

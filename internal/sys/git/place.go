@@ -15,9 +15,8 @@ func (c *Clone) Folder(ctx context.Context) string {
 
 // DefaultBranch returns the likeliest name of the default branch, without asking a remote.
 func (c *Clone) DefaultBranch(ctx context.Context) string {
-	const origin = "refs/remotes/origin/"
-	if ref, _ := c.run(ctx, "symbolic-ref", "--quiet", origin+"HEAD"); strings.HasPrefix(ref, origin) {
-		return strings.TrimPrefix(ref, origin)
+	if ref, _ := c.run(ctx, "symbolic-ref", "--quiet", remoteBranches+"HEAD"); strings.HasPrefix(ref, remoteBranches) {
+		return strings.TrimPrefix(ref, remoteBranches)
 	}
 	for _, name := range []string{"main", "master"} {
 		if sha, _ := c.Tip(ctx, BranchRef(name)); sha != "" {

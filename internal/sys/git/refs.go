@@ -7,7 +7,7 @@ import (
 // A RefUpdate moves a ref from Old to New, where "" is no ref at all.
 type RefUpdate struct {
 	Ref, Old, New string
-	Blind         bool // whatever it was
+	Blind         bool // update the ref whatever its old value
 }
 
 // BranchRef returns a branch's full name.
@@ -27,7 +27,7 @@ func branchesIn(listing string) Branches {
 	return branches
 }
 
-// Allow reports whether a branch can have this name. For git, no branch's name may be a folder in another's.
+// Allow reports whether git can create a branch of this name: a and a/b cannot both exist.
 func (b Branches) Allow(name string) bool {
 	for other := range b {
 		if strings.HasPrefix(name, other+"/") || strings.HasPrefix(other, name+"/") {
@@ -37,7 +37,7 @@ func (b Branches) Allow(name string) bool {
 	return true
 }
 
-// A RefusedError is an update that arrived and was turned down.
+// A RefusedError is a ref update that the repository rejected.
 type RefusedError struct{ Detail string }
 
 func (e *RefusedError) Error() string { return "the update was refused: " + e.Detail }

@@ -21,10 +21,9 @@ type Remote struct {
 	login login
 
 	mu sync.Mutex // fetches take turns, as they share the shallow file
-	// whole are the commits that were fetched or pushed with all their files, and
-	// bare those whose files' content may be missing.
-	whole, bare []string
-	deep        []string // the commits whose history was fetched
+	// whole lists the commits whose blobs are all present, and blobless those whose blobs may be missing.
+	whole, blobless []string
+	deep            []string // the commits whose history was fetched
 }
 
 // Tip returns the commit that a ref points at, or "".
@@ -53,7 +52,7 @@ func (r *Remote) Default(ctx context.Context) (branch, tip string, err error) {
 	return branch, tipIn(out, "HEAD"), err
 }
 
-// read runs a command that can be repeated, and rides out a hiccup.
+// read runs an idempotent command, and retries transient failures with a back-off.
 func (r *Remote) read(ctx context.Context, git runner, stdin string, args ...string) (string, error) {
 	for pause := 250 * time.Millisecond; ; pause *= 4 {
 		out, err := r.login.call(ctx, r.login.fetching, git, stdin, args...)
@@ -74,8 +73,8 @@ var fetchCommand = []string{"fetch", "--quiet", "--no-write-fetch-head", "--no-r
 // noNegotiation keeps git from telling the server of any commit that it has.
 const noNegotiation = "fetch.negotiationAlgorithm=noop"
 
-// fetch gets wanted into the private repository. The server leaves out all that the
-// known commits hold, so a fetch of whole commits must not be told of a bare one.
+// fetch fetches wanted into the private repository. The server omits the objects of known commits, so known must have
+// no blobless commit unless the fetch is filtered.
 func (r *Remote) fetch(ctx context.Context, git runner, wanted, known []string, flags ...string) error {
 	if len(known) == 0 {
 		git = git.configured(noNegotiation)
@@ -99,7 +98,7 @@ func (r *Remote) Fetch(ctx context.Context, sha string) (err error) {
 	case slices.Contains(r.whole, sha):
 		return nil
 	case r.clone == nil:
-		// This may cut a history that was fetched before.
+		// A shallow fetch may truncate a history that was fetched before.
 		r.deep, err = nil, r.fetch(ctx, r.runner, []string{sha}, r.whole, "--no-tags", "--depth=1")
 	default:
 		if _, err = r.read(ctx, r.runner, sha+"\n", slices.Concat(fetchCommand, []string{"--no-tags", r.name})...); err == nil {
@@ -137,14 +136,14 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 		case r.clone != nil:
 			r.whole = append(r.whole, u.New)
 		default:
-			// A commit on a bare one may be bare too.
-			r.bare = append(r.bare, u.New)
+			// A commit whose parent is blobless may lack blobs too.
+			r.blobless = append(r.blobless, u.New)
 		}
 	}
 	return nil
 }
 
-// refusal tells a push that the remote turned down from one that never arrived.
+// refusal returns a RefusedError if the remote rejected the push, and err otherwise.
 func refusal(porcelain string, err error) error {
 	failed, ok := errors.AsType[*Error](err)
 	if !ok || !strings.Contains(porcelain, "rejected]") {

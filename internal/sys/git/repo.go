@@ -15,13 +15,13 @@ const (
 	email  = "looptick@looptick.invalid"
 )
 
-// A Repo is a bare repository that only the runtime can reach.
+// A Repo is a bare repository that only looptick can reach.
 type Repo struct {
 	runner
 	objects string
 	lfs     string // the folder of git-lfs's objects
 	format  string
-	config  string // as `git init` wrote it, having tried what the file system can do
+	config  string // as `git init` wrote it after probing the file system
 	exclude string // the person's own ignore rules
 	person  cloneSettings
 	source  source // nil in a repository that fetches nothing
@@ -46,10 +46,9 @@ type source interface {
 	submoduleRemote(ctx context.Context, m submodule, repo *Repo)
 }
 
-// quiet keeps git from running a person's hooks, and from tidying up in the background.
+// quiet disables hooks and background maintenance.
 var quiet = []string{"core.hooksPath=" + os.DevNull, "gc.auto=0", "maintenance.auto=false"}
 
-// noSync spares git the wait for the disk.
 const noSync = "core.fsync=none"
 
 // plainRunner runs git with nothing of the machine's or the person's configuration.
@@ -98,13 +97,11 @@ func newRepo(ctx context.Context, dir, format string) (*Repo, error) {
 	return r, err
 }
 
-// in returns git, bound to the repository.
 func (r *Repo) in(git runner) runner {
 	git.dir = r.dir
 	return git.with("GIT_DIR="+r.dir, "GIT_OBJECT_DIRECTORY="+r.objects)
 }
 
-// writeFiles writes files by their paths in dir, with the folders that they need.
 func writeFiles(dir string, files map[string]string) (err error) {
 	for path, text := range files {
 		path = filepath.Join(dir, path)

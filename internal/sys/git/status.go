@@ -12,9 +12,8 @@ import (
 	"time"
 )
 
-// An Index is our own index of a checkout, by which git finds what commands change
-// there. The checkout's git directory plays no part, so it does not matter what was
-// committed or configured in it.
+// An Index is a private index that finds what commands change in a checkout. It ignores the checkout's git directory,
+// which the commands can modify.
 type Index struct {
 	git    runner
 	repo   *Repo
@@ -38,8 +37,8 @@ func (x *Index) modified(path string) time.Time {
 	return time.Time{}
 }
 
-// Index notes how a checkout stands. What setup has made there, and files that git
-// would convert anew although nobody has touched them, count as changes only if they are written again.
+// Index records a checkout's current state. Files that setup made, or that git's filters would convert, count as
+// changes only if they are written again.
 func (r *Repo) Index(ctx context.Context, dir string, v View) (*Index, error) {
 	x, err := r.newIndex(ctx, dir, v)
 	if err != nil {
@@ -67,7 +66,7 @@ func (r *Repo) Index(ctx context.Context, dir string, v View) (*Index, error) {
 }
 
 func (r *Repo) newIndex(ctx context.Context, dir string, v View) (*Index, error) {
-	// A folder's next index replaces its last.
+	// The index file is named after dir, so a new Index replaces the old one.
 	file := filepath.Join(r.dir, fmt.Sprintf("index-%x", sha256.Sum256([]byte(dir))))
 	git := r.withLFS(r.with("GIT_INDEX_FILE="+file, "GIT_WORK_TREE="+dir))
 	git.dir = dir
@@ -75,7 +74,6 @@ func (r *Repo) newIndex(ctx context.Context, dir string, v View) (*Index, error)
 	return &Index{git: git, repo: r, dir: dir, view: v, rewritten: map[string]rewritten{}, inner: map[string]*Index{}}, err
 }
 
-// A status is how a working tree differs from its index.
 type status struct {
 	indexed map[string]Entry
 	changed []string // modified or new, and not ignored
@@ -106,7 +104,8 @@ func (x *Index) status(ctx context.Context) (st status, err error) {
 		if state == '.' {
 			continue
 		}
-		// In a file's place, git would stop at a pipe and take a repository for a submodule.
+		// A file replaced by a pipe or a folder counts as deleted: git fails on a pipe, and may see a folder as a
+		// submodule.
 		info, err := os.Lstat(filepath.Join(x.dir, path))
 		if state == 'D' || err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 && f[4] != ModeSubmodule {
 			st.gone = append(st.gone, path)
@@ -184,7 +183,7 @@ func (x *Index) add(ctx context.Context, st status, flags ...string) (_ map[stri
 	}
 	for _, path := range st.changed {
 		if !entries[path].Exists() && !slices.Contains(refused, path) {
-			refused = append(refused, path) // for its name
+			refused = append(refused, path) // git ignored it because of its name
 		}
 	}
 	return entries, refused, err

@@ -12,7 +12,6 @@ import (
 
 const gitmodules = ".gitmodules"
 
-// A submodule is one section of a .gitmodules file.
 type submodule struct {
 	name, path, url string
 	skipped         bool // by `update = none`
@@ -57,8 +56,8 @@ func submoduleAt(all []submodule, path string) (submodule, bool) {
 	return submodule{}, false
 }
 
-// trustedAt returns the starting commit's submodule that is at path now. Of a later
-// .gitmodules only the name is used, to follow a submodule that has moved.
+// trustedAt returns the submodule at path as the starting commit defines it. The current .gitmodules is untrusted, and
+// is used only to follow a submodule that has moved.
 func trustedAt(atStart, now []submodule, path string) (submodule, bool) {
 	if m, ok := submoduleAt(atStart, path); ok {
 		return m, true
@@ -71,7 +70,7 @@ func trustedAt(atStart, now []submodule, path string) (submodule, bool) {
 	return submodule{}, false
 }
 
-// A nested checkout is that of a submodule.
+// nested is the checkout of a submodule.
 type nested struct {
 	name, path string
 	repo       *Repo
@@ -90,7 +89,7 @@ func (r *Repo) nestedIn(ctx context.Context, v View, files map[string]Entry) (al
 			if atStart, err = r.submodulesOf(ctx, v.Start); err != nil {
 				return nil, err
 			}
-			now, _ = r.submodulesOf(ctx, v.Commit) // a broken one moves nothing
+			now, _ = r.submodulesOf(ctx, v.Commit) // a broken .gitmodules moves no submodule
 		}
 		if m, ok := trustedAt(atStart, now, path); ok && !m.skipped && !slices.Contains(r.person.skipped, m.name) {
 			n, err := r.fetchSubmodule(ctx, v, m, path, e.SHA)
@@ -103,7 +102,6 @@ func (r *Repo) nestedIn(ctx context.Context, v View, files map[string]Entry) (al
 	return all, nil
 }
 
-// fetchSubmodule returns the checkout of a submodule at a commit.
 func (r *Repo) fetchSubmodule(ctx context.Context, v View, m submodule, path, commit string) (n nested, err error) {
 	atStart, err := r.list(ctx, v.Start, m.path)
 	if err != nil {

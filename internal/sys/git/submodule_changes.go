@@ -9,8 +9,7 @@ import (
 	"slices"
 )
 
-// follow makes sure that others could check a submodule out at its new commit, and
-// from then on looks for edits against that commit.
+// follow checks that a submodule's new commit can be fetched, and then compares its files against that commit.
 func (x *Index) follow(ctx context.Context, c Change) error {
 	atStart, err := x.repo.submodulesOf(ctx, x.view.Start)
 	if err != nil {
@@ -71,5 +70,4 @@ func withoutPaths(entries map[string]Entry, paths []string) map[string]Entry {
 	return entries
 }
 
-// errNewSubmodule is why an attempt cannot add a submodule.
 var errNewSubmodule = errors.New("is a new submodule, which only a person can add")

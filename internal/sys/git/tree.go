@@ -20,7 +20,7 @@ type Tree struct {
 	folders    sync.Map // of those read so far, by id
 }
 
-// Browse opens a commit that is at hand. With "" it has no files.
+// Browse opens a commit that is already present. The commit "" has no files.
 func (r *Repo) Browse(commit string) (t *Tree, err error) {
 	t = &Tree{repo: r, commit: commit}
 	if commit != "" {
@@ -89,7 +89,7 @@ func (t *Tree) ReadFile(path string) ([]byte, error) {
 	return data, err
 }
 
-// Complete fetches in one request all that is under some paths, so that it can be read by id too.
+// Complete fetches the missing blobs under paths in one request.
 func (t *Tree) Complete(paths ...string) error {
 	if t.fetchBlobs == nil {
 		return nil
@@ -110,7 +110,6 @@ func (t *Tree) Complete(paths ...string) error {
 	return t.fetchBlobs(ids)
 }
 
-// appendMissing adds the ids of the blobs at or under e that are not here.
 func (t *Tree) appendMissing(ids []string, e Entry) ([]string, error) {
 	if e.Mode != modeFolder && e.IsBlob() && !t.repo.Has(e.SHA) {
 		return append(ids, e.SHA), nil

@@ -62,7 +62,7 @@ func (r *Repo) Write(ctx context.Context, parent, message string, files []File) 
 			fmt.Fprintf(&script, "D %s\n", path)
 		}
 	}
-	// A branch that is reset to nothing is not written, so calls can run at once.
+	// Resetting the branch keeps fast-import from writing the ref, so that calls can run concurrently.
 	fmt.Fprintf(&script, "\nget-mark :1\nreset %s\n", branch)
 	ids, err := r.fastImport(ctx, &script)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"sync"
 )
 
-// What a Capture keeps.
 const (
 	headLines    = 20_000
 	headBytes    = 3 << 20
@@ -19,10 +18,9 @@ const (
 	lineEdge     = 8 << 10
 )
 
-// line is a line as it was printed, without its newline.
 type line struct {
 	number int
-	// Of a line longer than two edges, raw holds the first and the last.
+	// raw holds only the first and last lineEdge bytes of a huge line.
 	raw  []byte
 	huge bool
 }
@@ -49,13 +47,13 @@ func (l line) clone() line {
 type Capture struct {
 	clean func(string) string
 
-	mu       sync.Mutex
-	current  line // not yet ended; its number counts the lines before it
-	head     []line
-	headSize int
-	tail     [tailLines]line // a ring, by line number
-	failures [grades][]line
-	owed     [grades]int // lines of context still to keep
+	mu          sync.Mutex
+	current     line // not yet ended; its number counts the lines before it
+	head        []line
+	headSize    int
+	tail        [tailLines]line // a ring, by line number
+	failures    [grades][]line
+	contextLeft [grades]int // lines of context still to keep
 }
 
 // New returns an empty Capture. clean redacts, and sees each line before it is cut.
@@ -81,11 +79,10 @@ func (c *Capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// skip passes over the leading lines of block if none of them would be kept,
-// which spares a flood of short lines the work per line.
+// skip drops the leading lines of block if none would be kept, which keeps a flood of short lines cheap.
 func (c *Capture) skip(block []byte) []byte {
 	count := bytes.Count(block, []byte{'\n'})
-	if count <= 2*tailLines || !c.headFull() || c.owed != [grades]int{} || c.wanted(block) != [grades]bool{} {
+	if count <= 2*tailLines || !c.headFull() || c.contextLeft != [grades]int{} || c.wanted(block) != [grades]bool{} {
 		return block
 	}
 	end := len(block)
@@ -98,7 +95,7 @@ func (c *Capture) skip(block []byte) []byte {
 
 func (c *Capture) headFull() bool { return len(c.head) == headLines || c.headSize >= headBytes }
 
-// wanted reports the grades of failure that text shows and that there is room for.
+// wanted reports which grades of failure text contains, among those that still have room.
 func (c *Capture) wanted(text []byte) (found [grades]bool) {
 	room := [grades]bool{len(c.failures[sure]) < failureLines, len(c.failures[likely]) < failureLines}
 	return findFailures(text, room)
@@ -112,10 +109,10 @@ func (c *Capture) endLine() {
 	}
 	for g, found := range c.wanted(l.raw) {
 		if found {
-			c.owed[g] = 1 + contextLines
+			c.contextLeft[g] = 1 + contextLines
 		}
-		if c.owed[g] > 0 {
-			c.owed[g]--
+		if c.contextLeft[g] > 0 {
+			c.contextLeft[g]--
 			c.failures[g] = append(c.failures[g], l.clone())
 		}
 	}

@@ -24,7 +24,7 @@ func (c *Capture) Excerpt(limit int) string {
 	last := c.last()
 	slices.Reverse(last)
 
-	// The last lines often sum up, so they come first and get what is left over.
+	// The last lines often hold a summary, so they are chosen first and also get the leftover room.
 	room -= s.take(last[:1], room)
 	room -= s.take(lines[:1], room)
 	room -= s.take(last, room/4)
@@ -50,7 +50,6 @@ func (c *Capture) whole(lines []line, limit int) (text string, fits bool) {
 	return out.String(), true
 }
 
-// selection is the lines chosen for an excerpt.
 type selection struct {
 	clean    func(string) string
 	texts    map[int]string // by line number

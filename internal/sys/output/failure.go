@@ -1,7 +1,6 @@
 package output
 
-// Failures come in two grades, each with room of its own, so that a log full of
-// the word "error" cannot crowd out the one line that says FAIL.
+// Failure lines have two grades with separate limits, so that many "error" lines cannot crowd out one FAIL.
 const (
 	sure = iota
 	likely

@@ -21,7 +21,7 @@ var noise = lazyregexp.MustCompile(strings.Join([]string{
 	`\b\d+(?:\.\d+)? (?:ms|s|secs?|mins?|(?:milli)?seconds?|minutes?)\b`,
 	`(?:duration_ms|"Elapsed"|\btime=)[":= ]*\d[\d.e-]*`,
 	`\(cached\)`,
-	// Addresses, which unlike most values in hex are long, and Go's names for stacks.
+	// Memory addresses, which are longer than most hex values, and goroutine numbers.
 	`\b0x[[:xdigit:]]{6,}\b`,
 	`\bgoroutine \d+`,
 	// The temporary folders of pytest, Python and mktemp, Go, and Node.

@@ -15,7 +15,7 @@ const ellipsis = "…"
 // links), and its short escapes.
 var escapes = lazyregexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])`)
 
-// Newlines returns text with each of Windows' and the old Mac's line breaks as "\n".
+// Newlines converts CRLF and CR line endings to LF.
 func Newlines(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
@@ -67,13 +67,12 @@ func (l line) text(filter func(string) string) string {
 	start, end := l.raw[:lineEdge], l.raw[lineEdge:]
 	last := filter(plain(string(end)))
 	if bytes.ContainsRune(bytes.TrimRight(end, "\r"), '\r') {
-		return last // a progress bar, whose last state we hold in full
+		return last // a progress bar, whose final state is complete
 	}
 	first := filter(plain(string(start)))
 	return prefix(first, min(len(first)-margin, hugeEdge)) + ellipsis + suffix(last, min(len(last)-margin, hugeEdge))
 }
 
-// prefix returns at most the first n bytes of text, in whole runes.
 func prefix(text string, n int) string {
 	if n >= len(text) {
 		return text
@@ -84,7 +83,6 @@ func prefix(text string, n int) string {
 	return text[:max(n, 0)]
 }
 
-// suffix returns at most the last n bytes of text, in whole runes.
 func suffix(text string, n int) string {
 	i := max(len(text)-max(n, 0), 0)
 	for i < len(text) && !utf8.RuneStart(text[i]) {

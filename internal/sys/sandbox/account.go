@@ -13,14 +13,12 @@ type account struct{ UID, GID int }
 
 func (a account) separate() bool { return a.UID != 0 }
 
-// idRange is a half-open range of user and group ids.
 type idRange struct{ from, to int }
 
 func (r idRange) empty() bool { return r.from == r.to }
 
-// usableIDs returns ids that this process can give files to, which it tries on
-// probe. The first range stays below the largest id that a tar header holds; the
-// second suits a container that has only 65,536 ids.
+// usableIDs returns a range of ids that this process can chown to, which it tests on probe. The first range fits in a
+// tar header; the second suits a container that has only 65,536 ids.
 func usableIDs(probe *os.File) idRange {
 	if os.Geteuid() != 0 {
 		return idRange{}
@@ -33,9 +31,8 @@ func usableIDs(probe *os.File) idRange {
 	return idRange{}
 }
 
-// accountFor returns the account with this name, or else an unused id that
-// follows from the name, so that what a box left in a shared folder is still its
-// own in the next tick.
+// accountFor returns the named account, or else an unused id derived from the name, so that a box still owns its files
+// in the next tick.
 func (s *Site) accountFor(name string) account {
 	if s.ids.empty() {
 		return account{}

@@ -71,8 +71,8 @@ func (b *Box) Temp() string { return filepath.Join(b.root(), "tmp") }
 // Home returns the HOME of the box's commands.
 func (b *Box) Home() string { return filepath.Join(b.root(), "home") }
 
-// Dir returns a folder of the box's own outside the checkout. As root only the
-// runtime can write to it, so the runtime can safely make folders there and Own them.
+// Dir returns a folder of the box's own outside the checkout. As root only
+// looptick can write to it, so it can safely make folders there and Own them.
 func (b *Box) Dir() string { return filepath.Join(b.root(), "dir") }
 
 // Owns reports whether a file belongs to the box's user, where the box has a user of its own.

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Direct runs commands in a person's own folder, as that person. Of the sandbox
-// they get the supervisor alone: a time-out, and no process left behind.
+// Direct runs commands unsandboxed, as the current user. The supervisor still enforces the time-out and kills leftover
+// processes.
 type Direct struct {
 	// Env holds NAME=value entries, on top of the allow-listed base.
 	Env []string
@@ -20,14 +20,14 @@ func (d Direct) Run(ctx context.Context, c Command) (Exit, error) {
 		return Exit{}, err
 	}
 	p := plan{Args: c.Args, Dir: c.Dir, Inherited: inherited(), Env: slices.Concat(d.Env, c.Env)}
-	exit, err := carryOut(ctx, p, c)
+	exit, err := runSupervised(ctx, p, c)
 	if err != nil {
 		return exit, fmt.Errorf("running %s: %w", c.Args[0], err)
 	}
 	return exit, ctx.Err()
 }
 
-// AsPerson runs commands with a person's HOME and variables, but for their GitHub tokens.
+// AsPerson runs commands with a person's environment, except their GitHub tokens.
 func AsPerson(environ []string) Direct {
 	return Direct{Env: slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

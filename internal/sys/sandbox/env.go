@@ -58,9 +58,8 @@ func (b *Box) ownEnv() []string {
 	}
 }
 
-// environment returns a command's variables. It must be called with the
-// command's view of the files: inherited paths that it cannot use are dropped,
-// since a container gets such variables from its host.
+// environment returns a command's variables, without inherited paths that the command cannot open, such as those of a
+// container's host. It must be called as the command's user, in its namespaces.
 func (p plan) environment() map[string]string {
 	env := map[string]string{"PATH": defaultPath}
 	for name, value := range p.Inherited {

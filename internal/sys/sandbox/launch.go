@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// A supervisor is looptick's hold on the process that runs one command.
+// A supervisor is the parent's handle on the process that runs one command.
 type supervisor struct {
 	cmd     *exec.Cmd
 	control io.WriteCloser
@@ -41,8 +41,7 @@ func launch(namespaces bool) (_ *supervisor, err error) {
 	return sv, nil
 }
 
-// carryOut runs a command under a supervisor of its own.
-func carryOut(ctx context.Context, p plan, c Command) (Exit, error) {
+func runSupervised(ctx context.Context, p plan, c Command) (Exit, error) {
 	sv, err := launch(p.Namespaces)
 	if err != nil {
 		return Exit{}, err
@@ -51,21 +50,20 @@ func carryOut(ctx context.Context, p plan, c Command) (Exit, error) {
 	return sv.await(ctx, c.Timeout)
 }
 
-// dismiss ends a supervisor, if there is one, that has had no plan.
-func (sv *supervisor) dismiss() {
+// discard kills a supervisor that was never given a plan. sv may be nil.
+func (sv *supervisor) discard() {
 	if sv != nil {
 		_, _ = sv.cmd.Process.Kill(), sv.cmd.Wait()
 		sv.streams.finish()
 	}
 }
 
-// begin connects c's streams and hands over the plan.
 func (sv *supervisor) begin(p plan, c Command) {
 	p.OneOutput = sv.streams.connect(c, p.Account)
-	_ = gob.NewEncoder(sv.control).Encode(p) // a supervisor that did not get it says so
+	_ = gob.NewEncoder(sv.control).Encode(p) // the supervisor reports a plan that it cannot read
 }
 
-// await returns when the command has ended, or has been stopped by ctx or a limit other than 0.
+// await waits for the command to end, and stops it when ctx ends or a non-zero limit passes.
 func (sv *supervisor) await(ctx context.Context, limit time.Duration) (exit Exit, err error) {
 	defer sv.streams.finish()
 	ended := make(chan struct{})

@@ -10,12 +10,11 @@ import (
 	"runtime"
 )
 
-// chooseLayers finds out what this machine can enforce, and notes the rest.
+// chooseLayers detects which isolation this machine supports, and records the gaps.
 func (s *Site) chooseLayers(lock bool) {
-	// Only a rehearsal tells: some systems grant a namespace and then refuse
-	// every mount in it.
+	// Only a trial run can tell, because some systems grant a namespace and then refuse every mount in it.
 	s.namespaces = true
-	_, err := carryOut(context.Background(), s.plan(""), Command{})
+	_, err := runSupervised(context.Background(), s.plan(""), Command{})
 	s.namespaces = err == nil
 
 	switch {
@@ -34,13 +33,12 @@ func (s *Site) chooseLayers(lock bool) {
 
 func (s *Site) gap(format string, args ...any) { s.gaps = append(s.gaps, fmt.Sprintf(format, args...)) }
 
-// lockedPath is a path and the mode to give back to it.
 type lockedPath struct {
 	path string
 	mode fs.FileMode
 }
 
-// relyOnPermissions covers Hide and ReadOnly where boxes are only other users.
+// relyOnPermissions enforces Hide and ReadOnly with file permissions, where there are no namespaces.
 func (s *Site) relyOnPermissions(lock bool) {
 	for _, path := range s.hide {
 		mode, open := openToOthers(path, 0o007)

@@ -93,8 +93,7 @@ func protect(path string) error {
 	return mount("", path, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY|uintptr(stat.Flags)&inert, "")
 }
 
-// showOnly covers parent but for one folder in it, which also hides the boxes
-// that are made while the command runs.
+// showOnly mounts a tmpfs over parent and binds dir back in, so that even boxes made later stay hidden.
 func showOnly(parent, dir string) error {
 	kept, err := os.Open(dir)
 	if err != nil {

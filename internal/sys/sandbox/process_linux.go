@@ -21,7 +21,7 @@ func supervisorCommand(namespaces bool) (*exec.Cmd, error) {
 	}
 	if namespaces && os.Geteuid() != 0 {
 		attr.Cloneflags |= unix.CLONE_NEWUSER
-		// The second finds a path to hide even after a command closed its folder.
+		// CAP_DAC_READ_SEARCH finds a path to hide even if a command made its folder unreadable.
 		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_DAC_READ_SEARCH}
 	}
 	return &exec.Cmd{Path: "/proc/self/exe", SysProcAttr: attr}, nil

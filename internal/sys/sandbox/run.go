@@ -77,8 +77,8 @@ func (s *Site) plan(box string) plan {
 	}
 }
 
-// supervise has a supervisor carry out p. Starting one takes longer than a quick
-// command, so the next is started meanwhile, where namespaces keep commands from it.
+// supervise runs p under a supervisor. Starting one is slow, so it starts the next in advance, if namespaces protect
+// it from commands.
 func (s *Site) supervise(ctx context.Context, p plan, c Command) (_ Exit, err error) {
 	sv := s.spare.Swap(nil)
 	if sv == nil {
@@ -88,8 +88,8 @@ func (s *Site) supervise(ctx context.Context, p plan, c Command) (_ Exit, err er
 	}
 	sv.begin(p, c)
 	if s.namespaces {
-		next, _ := launch(true) // the next command tries again, and tells of the error
-		s.spare.Swap(next).dismiss()
+		next, _ := launch(true) // the next command retries, and reports the error
+		s.spare.Swap(next).discard()
 	}
 	return sv.await(ctx, c.Timeout)
 }

@@ -26,7 +26,7 @@ func (s *Site) makeRoot() error {
 	if s.root, err = os.MkdirTemp(bases[i], rootPrefix); err != nil {
 		return err
 	}
-	// The claim gets its name once it is locked, or a sweep could come between.
+	// The claim is locked before it gets its name, so that another process's sweep cannot remove the site.
 	if s.claim, err = os.CreateTemp(s.root, ""); err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func Remove(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}
-	// Whatever goes wrong in the walk shows in the second try.
+	// The second RemoveAll reports anything that the walk failed to fix.
 	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			_ = os.Chmod(dir, 0o700)

@@ -44,7 +44,7 @@ type Site struct {
 	claim          *os.File // locked for as long as the site is in use
 	hide, readOnly []string
 	ids            idRange // empty where boxes cannot have users of their own
-	ready          func()  // sets the next three
+	ready          func()  // sets the next three fields, once
 	namespaces     bool
 	locked         []lockedPath
 	gaps           []string
@@ -71,7 +71,7 @@ func Open(o Options) (*Site, error) {
 		return nil, errors.Join(fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err), s.Close())
 	}
 	s.ids = usableIDs(s.claim)
-	// Many uses of a site run no command, and need no rehearsal.
+	// Detection is deferred, because many uses of a site run no command.
 	s.ready = sync.OnceFunc(func() { s.chooseLayers(o.Lock) })
 	return s, nil
 }
@@ -79,15 +79,15 @@ func Open(o Options) (*Site, error) {
 // Root returns the scratch folder, with no symbolic link in its path.
 func (s *Site) Root() string { return s.root }
 
-// Private returns a folder that only the runtime can reach, on the same file
+// Private returns a folder that only looptick can reach, on the same file
 // system as Work.
 func (s *Site) Private() string { return filepath.Join(s.root, "private") }
 
-// Work returns the path at which the runtime places the checkout in use. The
-// runtime creates, renames and removes it between commands.
+// Work returns the path at which looptick places the checkout in use. It
+// creates, renames and removes it between commands.
 func (s *Site) Work() string { return filepath.Join(s.root, "work") }
 
-// Tools returns a folder that the runtime writes and every box can read and run
+// Tools returns a folder that looptick writes and every box can read and run
 // programs from. The "install" box can also write to what it was handed there.
 func (s *Site) Tools() string { return filepath.Join(s.root, "tools") }
 
@@ -108,7 +108,7 @@ func (s *Site) Close() error {
 	s.stopAll()
 	s.commands.Lock()
 	defer s.commands.Unlock()
-	s.spare.Swap(nil).dismiss()
+	s.spare.Swap(nil).discard()
 	err := errors.Join(s.unlock(), Remove(s.root))
 	_ = s.claim.Close() // nothing was written to it
 	return err

@@ -9,8 +9,7 @@ import (
 	"time"
 )
 
-// drainTime bounds the wait for the end of a pipe that some process beyond our
-// reach still holds.
+// drainTime bounds the wait for a pipe that a process outside the sandbox still holds open.
 const drainTime = 250 * time.Millisecond
 
 // streams joins a command's standard streams to its caller's. They are always
@@ -55,8 +54,7 @@ func (s *streams) connect(c Command, owner account) (oneOutput bool) {
 	return oneOutput
 }
 
-// drain copies a pipe to w. It goes on reading when w fails, or the command
-// would block.
+// drain copies a pipe to w. It keeps reading if w fails, so that the command does not block.
 func drain(w io.Writer, pipe *os.File) {
 	if w == nil {
 		w = io.Discard

@@ -24,9 +24,8 @@ const (
 	grace          = 2 * time.Second
 )
 
-// plan is what a supervisor is to do.
 type plan struct {
-	Args      []string // none for a rehearsal, which only sets up
+	Args      []string // empty for a trial run, which only sets up
 	Dir       string
 	Inherited map[string]string
 	Env       []string
@@ -39,7 +38,6 @@ type plan struct {
 	Boxes, Box     string // of all that is in Boxes, only Box stays visible
 }
 
-// stderr returns the descriptor of the command's standard error.
 func (p plan) stderr() uintptr {
 	if p.OneOutput {
 		return firstStream + 1
@@ -66,7 +64,7 @@ func runSupervisor() (code int, err error) {
 	// Catching signals, unlike ignoring them, is not passed on to the command.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	syscall.Umask(0o022)
-	keepDescriptors()
+	closeFilesOnExec()
 	control := bufio.NewReader(os.Stdin)
 	var p plan
 	if err := gob.NewDecoder(control).Decode(&p); err != nil {
@@ -89,9 +87,8 @@ func runSupervisor() (code int, err error) {
 	return watch(pid, control), nil
 }
 
-// keepDescriptors keeps our open files from the command, also any that looptick
-// itself inherited.
-func keepDescriptors() {
+// closeFilesOnExec keeps the command from inheriting our open files, including those that looptick inherited.
+func closeFilesOnExec() {
 	for fd := range 3 {
 		syscall.CloseOnExec(firstStream + fd)
 	}

@@ -12,7 +12,7 @@ var (
 		`|(^|[^a-z])(KEYS?|PASS|PAT|AUTH)($|[^a-z])`)
 	// pointerName matches names that say where a secret is, or which one is meant.
 	pointerName = lazyregexp.MustCompile(`(?i)[_-](FILE|PATH|DIR|SOCK|URL|NAME)$|^GIT_CONFIG_KEY_\d+$`)
-	// A base64 key may start with a slash too, but rarely reads like this.
+	// absolutePath matches only typical paths, because a base64 key may start with a slash too.
 	absolutePath = lazyregexp.MustCompile(`^/([a-z0-9_.-]+|Users|Library|Volumes|Applications)(/.*)?$`)
 	plainNumber  = lazyregexp.MustCompile(`^[\d.]+$`)
 	everydayWord = lazyregexp.MustCompile(`^[A-Za-z][a-z]{0,10}$`)
@@ -42,9 +42,8 @@ func FromEnv(environ []string) Set {
 	return s
 }
 
-// Passed returns the set with a value that a definition passes on. It is redacted
-// whatever it is, and is looked for in commits if it is too long to be a setting
-// and is not the address of something on this machine.
+// Passed adds the value of a variable in a definition's `env`. Find looks for it only if it is long, has no spaces,
+// and is not a path or a local address; otherwise it is only masked.
 func (s Set) Passed(name, value string) Set {
 	if len(value) < 20 || strings.HasPrefix(value, "/") || strings.Contains(value, " ") || localAddress.MatchString(value) {
 		return s.Masking(name, value)

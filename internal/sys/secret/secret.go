@@ -26,8 +26,8 @@ type Set struct{ forms []form }
 // form is one way in which a secret may be written.
 type form struct {
 	name, text string
-	// telling is false where the text could also occur by chance.
-	telling bool
+	// distinctive is false if the text could also occur by chance.
+	distinctive bool
 }
 
 // With returns the set with one more known secret. A value of under 8 bytes is
@@ -38,28 +38,27 @@ func (s Set) With(name, value string) Set { return s.add(name, value, true) }
 // if it has 8 bytes or more, but Find ignores it, as it may be an everyday word.
 func (s Set) Masking(name, value string) Set { return s.add(name, value, false) }
 
-func (s Set) add(name, value string, telling bool) Set {
+func (s Set) add(name, value string, distinctive bool) Set {
 	forms := slices.Clone(s.forms)
-	add := func(text string, telling bool) {
+	add := func(text string, distinctive bool) {
 		for _, spelling := range spellings(text) {
-			forms = append(forms, form{name, spelling, telling})
+			forms = append(forms, form{name, spelling, distinctive})
 		}
 	}
 	value = strings.TrimSpace(value)
-	add(value, telling)
+	add(value, distinctive)
 	if strings.Contains(value, "\n") {
 		for line := range strings.Lines(value) {
 			// A line with spaces is framing, such as a key's BEGIN line, which
 			// other keys have too.
 			line = strings.TrimSpace(line)
-			add(line, telling && len(line) >= 2*minLength && !strings.Contains(line, " "))
+			add(line, distinctive && len(line) >= 2*minLength && !strings.Contains(line, " "))
 		}
 	}
 	return Set{forms}
 }
 
-// shapes matches well-known tokens. In the middle of a word, as after "%3A", it
-// asks for more, so that "highs_and_lows" stays.
+// shapes matches well-known token formats. Inside a word, as after "%3A", it is stricter, to spare "highs_and_lows".
 var shapes = lazyregexp.MustCompile(`\b(?:gh[pousr]_|github_pat_|sk-ant-|sk-proj-)[\w.-]*\w-*` +
 	`|(?:gh[pousr]_[[:alnum:]]{20}|ghs_\d+_|github_pat_|sk-ant-[a-z]+\d)[\w.-]*\w-*`)
 
@@ -106,7 +105,7 @@ func (s Set) Find(text string) (name string, found bool) { return s.find([]byte(
 
 func (s Set) find(text []byte) (name string, found bool) {
 	for _, f := range s.forms {
-		if f.telling && bytes.Contains(text, []byte(f.text)) {
+		if f.distinctive && bytes.Contains(text, []byte(f.text)) {
 			return f.name, true
 		}
 	}

@@ -5,12 +5,11 @@ import "github.com/looptick/looptick/internal/sys/lazyregexp"
 var (
 	// readGH matches a call of gh whose output is piped or substituted.
 	readGH = lazyregexp.MustCompile("(?s)(^|[\\s(;&])gh\\s[^|]*\\|([^|]|$)|(\\$\\(|`)\\s*gh\\s")
-	// askedGH matches one whose failure is an answer: it is negated, or has an alternative.
+	// askedGH matches a call of gh that is negated or followed by ||, so that its failure is a result.
 	askedGH = lazyregexp.MustCompile(`(?s)!\s*gh\s|(^|[\s(;&])gh\s.*\|\|`)
 )
 
-// unmaskGH has a command fail when a call of gh in it cannot reach GitHub. As it
-// is written, `gh issue list | wc -l` then counts none, and passes.
+// unmaskGH makes a command fail when gh cannot reach GitHub. Otherwise `gh issue list | wc -l` would count 0 and pass.
 func unmaskGH(command string) string {
 	if readGH.MatchString(command) {
 		// Only a signal gets out of a pipeline's subshell.

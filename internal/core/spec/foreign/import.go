@@ -23,9 +23,9 @@ type Import struct {
 	Format     string
 	Name       string // if the file gives one
 	Definition spec.Definition
-	Ended      bool // its own runner has put it to rest
-	// Unhonoured are the parts that the definition does not carry out. None of them
-	// could make it pass where the file would not: such a file is refused.
+	Ended      bool // the other tool has marked the loop completed or escalated
+	// Unhonoured describes what the definition ignores. Read refuses a file if ignoring a part could cause a false
+	// pass.
 	Unhonoured []string
 }
 
@@ -33,7 +33,7 @@ func (in *Import) note(format string, args ...any) {
 	in.Unhonoured = append(in.Unhonoured, fmt.Sprintf(format, args...))
 }
 
-// Read tells the format by its keys, and imports the file.
+// Read detects a file's format from its keys, and imports it.
 func Read(file string, data []byte) (Import, error) {
 	if len(data) > spec.MaxSize {
 		return Import{}, fmt.Errorf("%s is over 1 MB, which no loop's file is", file)
@@ -80,21 +80,21 @@ func located(file string, data []byte, err error) error {
 	return errors.New(file + ": " + strings.ReplaceAll(err.Error(), "\n", "\n"+file+": "))
 }
 
-// strays names the keys in data that a value of type t has no field for.
-func strays(path string, data json.RawMessage, t reflect.Type) (notes []string) {
+// unknownKeys names the keys in data that a value of type t has no field for.
+func unknownKeys(path string, data json.RawMessage, t reflect.Type) (notes []string) {
 	var object map[string]json.RawMessage
 	var list []json.RawMessage
 	switch {
 	case t.Kind() == reflect.Pointer:
-		return strays(path, data, t.Elem())
+		return unknownKeys(path, data, t.Elem())
 	case t.Kind() == reflect.Slice && json.Unmarshal(data, &list) == nil:
 		for i, item := range list {
-			notes = append(notes, strays(fmt.Sprintf("%s[%d].", strings.TrimSuffix(path, "."), i), item, t.Elem())...)
+			notes = append(notes, unknownKeys(fmt.Sprintf("%s[%d].", strings.TrimSuffix(path, "."), i), item, t.Elem())...)
 		}
 	case t.Kind() == reflect.Struct && json.Unmarshal(data, &object) == nil:
 		for field := range t.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			notes = append(notes, strays(path+name+".", object[name], field.Type)...)
+			notes = append(notes, unknownKeys(path+name+".", object[name], field.Type)...)
 			delete(object, name)
 		}
 		for _, key := range slices.Sorted(maps.Keys(object)) {
@@ -106,10 +106,10 @@ func strays(path string, data json.RawMessage, t reflect.Type) (notes []string) 
 	return notes
 }
 
-// parse reads data as a T, and names what T has no place for.
+// parse decodes data as a T, and describes the keys that T has no field for.
 func parse[T any](data []byte) (value T, unhonoured []string, err error) {
 	err = json.Unmarshal(data, &value)
-	return value, strays("", data, reflect.TypeFor[T]()), err
+	return value, unknownKeys("", data, reflect.TypeFor[T]()), err
 }
 
 // positive returns a count, or the usual one if the file gives none.

@@ -10,7 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
-// A loopDefinition is oh-my-opencode-slim's.
+// A loopDefinition is the loop format of oh-my-opencode-slim.
 type loopDefinition struct {
 	Goal         string   `json:"goal"`
 	Criteria     string   `json:"successCriteria"`

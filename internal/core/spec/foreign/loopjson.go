@@ -39,7 +39,7 @@ type loopJSON struct {
 		Schedule string `json:"schedule"`
 	} `json:"cadence"`
 
-	// What its own runner writes.
+	// The other tool's runner writes these fields.
 	Tick       int             `json:"current_tick"`
 	NoProgress int             `json:"no_progress_ticks"`
 	Status     string          `json:"status"`
@@ -92,13 +92,13 @@ func readLoopJSON(data []byte) (Import, error) {
 	return in, errors.Join(problems...)
 }
 
-// usualReading matches words that only say how each kind of source is read anyway.
-// What they are said to mean must be success: "exit 0 means work remains" is the reverse.
+// usualReading matches an `interpret` that only restates the default, such as "exit 0 means success". It must not
+// match the reverse, such as "exit 0 means work remains".
 var usualReading = lazyregexp.MustCompile(`(?i)^(|exit[- _]?(code|status)|(exit([- _]?(code|status))?( is| of)? (0|zero)|(the )?file exists|exists|(http )?(2xx|200))` +
 	`( ?(=|means|is) ?((all|the|it|tests?|checks?|build|goal|service|site|is|are) )*` +
 	`(pass(es|ed|ing)?|success(ful)?|succeed(s|ed)?|ok|green|good|clean|done|complete|met|satisfied|healthy|up))?)\.?$`)
 
-// usualEscalation matches a point that only names what an import escalates on anyway.
+// usualEscalation matches an escalation point that every imported loop already has.
 var usualEscalation = lazyregexp.MustCompile(`(?i)^"(on[- _])?(regression|stall|no[- _]progress)([- _]detected)?"$`)
 
 func (in *Import) addSource(s source, i int) error {

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Metadata holds a few keys that are read, and any others.
+// Metadata is a StartConfig's free-form metadata, of which looptick reads only the keys below.
 type Metadata map[string]json.RawMessage
 
 // The keys of Metadata that are read.
@@ -35,7 +35,7 @@ func With[V string | float64](m Metadata, key string, value V) Metadata {
 	return with
 }
 
-// timeout is 0 for a key that is absent, or is no time.
+// timeout returns 0 if the key is absent or its value is invalid.
 func (m Metadata) timeout(key string) time.Duration {
 	var n float64
 	_ = json.Unmarshal(m[key], &n)

@@ -63,7 +63,7 @@ func (c StartConfig) Validated() (StartConfig, error) {
 	var wrong []string
 	c.Cwd, c.Stop.Any = cmp.Or(c.Cwd, "."), slices.Clone(c.Stop.Any)
 	for i := range c.Stop.Any {
-		if problem := c.Stop.Any[i].settle(); problem != "" {
+		if problem := c.Stop.Any[i].validate(); problem != "" {
 			wrong = append(wrong, fmt.Sprintf("stop.any[%d]: %s", i, problem))
 		}
 	}
@@ -74,7 +74,7 @@ func (c StartConfig) Validated() (StartConfig, error) {
 	}
 	if c.Verifier != nil {
 		c.Verifier = new(*c.Verifier)
-		if problem := c.Verifier.settle(); problem != "" {
+		if problem := c.Verifier.validate(); problem != "" {
 			wrong = append(wrong, "verifier: "+problem)
 		}
 	}
@@ -95,7 +95,7 @@ func (c StartConfig) Validated() (StartConfig, error) {
 	return c, nil
 }
 
-func (v *Verifier) settle() (problem string) {
+func (v *Verifier) validate() (problem string) {
 	v.Every = cmp.Or(v.Every, new(1))
 	if v.Type == Shell && v.PassExit == nil {
 		v.PassExit = []int{0}
@@ -151,7 +151,7 @@ func (c StartConfig) Definition() (def spec.Definition, unhonoured []string) {
 	}
 	if c.Verifier != nil {
 		check := c.Check()
-		// Thirty seconds would not do for a fresh checkout.
+		// The default of 30 seconds is too short for a fresh checkout, so only a stated time-out is kept.
 		check.Name, check.Timeout = "", spec.Duration(c.statedTimeout())
 		if every := c.Verifier.Every; every != nil && *every > 1 {
 			say("verifier.every: %d; a run verifies every attempt", *every)

@@ -58,7 +58,7 @@ func (a Amount) MarshalJSON() ([]byte, error) {
 	return json.Marshal(string(a))
 }
 
-// number is 0 for anything but a positive number of a size that can be counted with.
+// number returns 0 unless a is a positive number of at most MaxInt32.
 func (a Amount) number() float64 {
 	if n, err := strconv.ParseFloat(string(a), 64); err == nil && n > 0 && n <= math.MaxInt32 {
 		return n
@@ -66,7 +66,7 @@ func (a Amount) number() float64 {
 	return 0
 }
 
-// duration is 0 for anything but a time that a loop may take.
+// duration returns 0 unless a is a duration of at most LongestTime.
 func (a Amount) duration() time.Duration {
 	var d spec.Duration
 	if err := d.UnmarshalText([]byte(a)); err != nil || d < 0 || d.Std() > LongestTime {
@@ -75,8 +75,8 @@ func (a Amount) duration() time.Duration {
 	return d.Std()
 }
 
-// settle fills in the defaults, and says what is wrong.
-func (s *Condition) settle() (problem string) {
+// validate fills in the defaults, and returns the first problem, or "".
+func (s *Condition) validate() (problem string) {
 	switch n := s.Value.number(); {
 	case !slices.Contains([]StopType{MaxIter, MaxTime, MaxCost, VerifierPass}, s.Type):
 		return fmt.Sprintf("type is %q, and must be max_iter, max_time, max_cost or verifier_pass", spec.Headline(string(s.Type), 40))
