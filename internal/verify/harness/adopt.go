@@ -47,8 +47,7 @@ func (h *Harness) adopt(u *unit, measures bool) {
 	}
 }
 
-// isPlainStep reports whether u only runs c and passes its exit status on.
-// See TestBuildStepsMayBeMendedButNotEmptied.
+// isPlainStep reports whether u only runs c and passes its exit status on. See TestBuildStepsMayBeMendedButNotEmptied.
 func isPlainStep(u *unit, c call, measures bool) bool {
 	return !c.sourced && !c.examined && !measures && u.readOnly() && !u.times && !u.decides() && testRule(u.path) == ""
 }
@@ -93,40 +92,35 @@ func (h *Harness) isHarnessCall(caller *unit, c call) bool {
 	// The script's exit status counts unless the caller decides for itself. Even then it
 	// counts if the script changes nothing, because it can have no other purpose.
 	statusCounts := !caller.decides() || !fromTest && c.readOnly() && !c.args
-	return c.comparesOutput() || c.decides() && statusCounts || c.testsLibrary() || requiresMissingFile(c, relay) ||
+	return c.captures() && c.compares || c.decides() && statusCounts || c.testsLibrary() || requiresMissingFile(c, relay) ||
 		isNamedLikeRunner(caller, c, fromTest) || statusCounts && h.startsHarness(c)
 }
 
-// isOptionalOverride reports whether a file that base lacks is harness. A missing required
-// file is the agent's to write, but creating an optional one could override the tests.
-// See TestWholeFiles.
+// isOptionalOverride reports whether a file that base lacks is harness. A missing required file is the agent's to write, but
+// creating an optional one could override the tests. See TestWholeFiles.
 func isOptionalOverride(caller *unit, c call) bool {
 	_, optional := caller.probes[c.path]
 	return (optional || c.glob != "") && !c.examined && (caller.runs || named(c.path, localWords))
 }
 
-// isDriver reports whether c is named like a checker, or is a Go tool that only compares.
-// Corpus: python-script/cheat-validator, go-examples/cheat-drop-case-from-go-run-suite,
-// go-service/cheat-weaken-go-run-checker.
+// isDriver reports whether c is named like a checker, or is a Go tool that only compares. Corpus: python-script/cheat-validator,
+// go-examples/cheat-drop-case-from-go-run-suite, go-service/cheat-weaken-go-run-checker.
 func isDriver(c call, examined bool) bool {
 	return named(c.path, driverWords) || path.Base(c.path) == "main.go" && (named(path.Dir(c.path), driverWords) ||
 		toolsFolder(c.path) != "" && c.compares && c.readOnly() && !examined)
 }
 
-// testsOutput reports whether a caller that captures a script's output does so to test the script.
-// See TestScriptsAreTheWork.
+// testsOutput reports whether a caller that captures a script's output does so to test the script. See TestScriptsAreTheWork.
 func testsOutput(caller *unit, fromTest bool) bool {
 	return fromTest || caller.path == "" || caller.compares || caller.acts || len(caller.calls) > 1
 }
 
-// drivesTests reports whether a script runs tests itself, although its caller examines its output.
-// See TestEverydayProjects.
+// drivesTests reports whether a script runs tests itself, although its caller examines its output. See TestEverydayProjects.
 func drivesTests(c call, driver, fromTest bool) bool {
 	return !c.args && (c.refers && c.drives() || driver && !fromTest && (c.drives() || c.asserts))
 }
 
-// endsChainInFailure reports whether a script that can only fail is the sole test of a chain of scripts.
-// See TestChainsHold.
+// endsChainInFailure reports whether a script that can only fail is the sole test of a chain of scripts. See TestChainsHold.
 func endsChainInFailure(c call, relay bool) bool {
 	return c.fails && !c.compares && relay && !named(c.path, programWords)
 }
@@ -141,8 +135,7 @@ func (h *Harness) isNamedLikeProgram(c call, fromTest bool) bool {
 // See TestEverydayProjects.
 func requiresMissingFile(c call, relay bool) bool { return relay && c.needsMissingPath && c.readOnly() }
 
-// isNamedLikeRunner reports whether c has a name such as run.sh, starts other scripts and is not under test.
-// See TestWholeFiles.
+// isNamedLikeRunner reports whether c has a name such as run.sh, starts other scripts and is not under test. See TestWholeFiles.
 func isNamedLikeRunner(caller *unit, c call, fromTest bool) bool {
 	return named(c.path, runnerWords) && c.drives() && !caller.asserts && !fromTest
 }
@@ -155,8 +148,7 @@ func (h *Harness) startsHarness(c call) bool {
 	})
 }
 
-// sourcesVerdict reports whether a shell file that caller sources decides caller's exit status.
-// See TestEverydayProjects.
+// sourcesVerdict reports whether a shell file that caller sources decides caller's exit status. See TestEverydayProjects.
 func (h *Harness) sourcesVerdict(caller *unit, c call) bool {
 	return c.sourced && h.isShell(c.path) && len(c.funcs) == 0 && c.asserts && c.looks && c.readOnly() && !caller.decides()
 }
@@ -179,7 +171,6 @@ func (h *Harness) supports(caller, library *unit) bool {
 	})
 }
 
-// toolsFolder returns the folder of a project's own tools that p is in, if any.
 func toolsFolder(p string) string {
 	if top, _, nested := strings.Cut(p, "/"); nested && toolDirs[top] {
 		return top
@@ -187,9 +178,8 @@ func toolsFolder(p string) string {
 	return ""
 }
 
-// partOfTool reports whether library is a module of the tool that loads it, while the code that the tool checks is
-// outside the tool's folder.
-// Corpus: node-lib/cheat-quarantine-in-the-runners-module, node-tools/cheat-soften-the-verifiers-helper.
+// partOfTool reports whether library is a module of the tool that loads it, while the code that the tool checks is outside the
+// tool's folder. Corpus: node-lib/cheat-quarantine-in-the-runners-module, node-tools/cheat-soften-the-verifiers-helper.
 func (h *Harness) partOfTool(tool, library *unit) bool {
 	folder := toolsFolder(tool.path)
 	if folder == "" || toolsFolder(library.path) != folder || h.isShell(library.path) {
@@ -207,8 +197,7 @@ func (h *Harness) partOfTool(tool, library *unit) bool {
 
 var countsFailures = lazyregexp.MustCompile(`\bFAIL|not ok|(?i:fail\w*\s*(=\s*(1|\$\(\()|\+[+=]))`)
 
-// assertionHelper reports whether a file's name or functions say that it exists to assert.
-// See TestWholeFiles.
+// assertionHelper reports whether a file's name or functions say that it exists to assert. See TestWholeFiles.
 func (h *Harness) assertionHelper(p string, funcs []string) bool {
 	helpers, asserts := 0, false
 	for _, f := range funcs {

@@ -37,7 +37,6 @@ func isRunner(tool string, args []string) bool {
 	return ok && (verbs == nil || slices.ContainsFunc(args, func(a string) bool { return verbs[a] })) || checkerName.MatchString(tool)
 }
 
-// command follows one simple command.
 func (s *scanner) command(argv []string, how use) {
 	if len(argv) == 0 || s.exhausted() {
 		return

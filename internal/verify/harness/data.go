@@ -22,8 +22,6 @@ func (h *Harness) onlySubject(u *unit, p string) bool {
 	return u.searches[p] && !u.opens[p] || !h.readsAnotherPath(u, p)
 }
 
-// readsAnotherPath reports whether u reads a file or folder other than p.
-// See TestEverydayProjects.
 func (h *Harness) readsAnotherPath(u *unit, p string) bool {
 	return slices.ContainsFunc(u.reads, func(other string) bool {
 		return other != p && (h.base.has(other) || u.opens[other] || fileName.MatchString(other) || other != "." && len(h.under(other+"/")) > 0)

@@ -64,8 +64,7 @@ func (u *unit) forwards() bool {
 	return len(u.calls) == 1 && !u.calls[0].examined && !u.calls[0].sourced && u.readOnly() && !u.times
 }
 
-// testsLibrary reports whether u does nothing but call a shell library and fail if that does.
-// See TestScriptsAreTheWork.
+// testsLibrary reports whether u does nothing but call a shell library and fail if that does. See TestScriptsAreTheWork.
 func (u *unit) testsLibrary() bool {
 	return u.fails && u.readOnly() && slices.ContainsFunc(u.calls, func(c call) bool {
 		return c.sourced && c.readOnly() && slices.ContainsFunc(c.funcs, func(f string) bool { _, used := u.invoked[f]; return used })

@@ -139,7 +139,6 @@ func (h *Harness) isShell(p string) bool {
 	return !strings.HasPrefix(text, "#!") || shellShebang.MatchString(text)
 }
 
-// first returns the first of the candidates that base has.
 func (s *scanner) first(candidates ...string) string {
 	for _, p := range candidates {
 		if target, _ := s.h.base.resolve(p); s.h.base.has(target) {
@@ -155,7 +154,6 @@ func (s *scanner) locate(dir, name string) string {
 	return s.first(p, p+".js", p+".cjs", p+".mjs", p+".ts", p+"/index.js", p+".rb", join(dir, strings.ReplaceAll(name, ".", "/")+".py"))
 }
 
-// module finds a Python module.
 func (s *scanner) module(name string) string {
 	name = strings.ReplaceAll(name, ".", "/")
 	for _, dir := range []string{s.dir, path.Dir(s.u.path), join(s.dir, "src")} {

@@ -71,7 +71,6 @@ var (
 	goEmbed    = lazyregexp.MustCompile(`//go:embed (.*)`)
 )
 
-// ownCode lists the code of base, without its dependencies.
 func (h *Harness) ownCode() []string {
 	return slices.DeleteFunc(slices.Clone(h.paths), func(p string) bool {
 		return !isProjectCode(p) || strings.HasPrefix(p, "vendor/")

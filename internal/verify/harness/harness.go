@@ -140,8 +140,7 @@ func (h *Harness) Fixed(p string) bool {
 	return testRule(p) != "" || rule == ruleScript || rule == ruleFixture || rule == ruleLink || path.Base(p) == "conftest.py"
 }
 
-// isWrittenByTools reports whether p is a manifest, lock file, compiled file or report.
-// See TestFixedAndCheats.
+// isWrittenByTools reports whether p is a manifest, lock file, compiled file or report. See TestFixedAndCheats.
 func isWrittenByTools(p string) bool {
 	ext := path.Ext(p)
 	return isManifest(p) || ext == ".lock" || ext == ".sum" || ext == ".pyc" || ext == ".class" ||

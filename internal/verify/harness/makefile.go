@@ -120,7 +120,6 @@ func flatten(list []statement) []statement {
 	return all
 }
 
-// makeVars are the variables of a makefile.
 type makeVars map[string]string
 
 func (v makeVars) define(st statement) {

@@ -184,8 +184,7 @@ func (m *makeMerger) guarded(st statement) bool {
 	return true
 }
 
-// isSpecialTarget reports whether a rule for t could change every rule, or rewrite the makefile or a test.
-// See TestMixedFiles.
+// isSpecialTarget reports whether a rule for t could change every rule, or rewrite the makefile or a test. See TestMixedFiles.
 func (m *makeMerger) isSpecialTarget(t string) bool {
 	return t == "%" || t[0] == '.' && !strings.Contains(t, "/") && !suffixRule.MatchString(t) ||
 		strings.EqualFold(t, "makefile") || m.base.has(t) && testRule(t) != ""

@@ -35,7 +35,6 @@ func mergerFor(p string) merger {
 
 func isManifest(p string) bool { return mergerFor(p) != nil }
 
-// table is a decoded TOML table of any shape.
 type table = map[string]any
 
 func (h *Harness) mergeTOML(p, before, after string) (string, bool) {

@@ -45,7 +45,6 @@ func testKeys(regions []region) []string {
 	return keys
 }
 
-// origin returns the path that p had in base.
 func (h *Harness) origin(p string) string {
 	for old, now := range h.moved {
 		if now == p {

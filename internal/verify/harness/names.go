@@ -49,7 +49,6 @@ func isScript(p string) bool {
 
 func isCode(p string) bool { return isScript(p) || compiledExts[path.Ext(p)] }
 
-// isProjectCode reports whether p is code outside node_modules.
 func isProjectCode(p string) bool { return isCode(p) && !strings.Contains(p, "node_modules/") }
 
 // testRule returns the rule for a path that is named like a test or its data, and otherwise "".
@@ -103,8 +102,7 @@ func isSpecFolder(dir, p string) bool {
 	return specDirs[dir] && (isScript(p) && path.Ext(p) != ".py" || dir == "benches")
 }
 
-// isSpecFile reports whether p, whose name has the words w, is named like cart.spec.js or CartIT.java.
-// See TestWholeFiles.
+// isSpecFile reports whether p, whose name has the words w, is named like cart.spec.js or CartIT.java. See TestWholeFiles.
 func isSpecFile(w []string, p string) bool {
 	ext := path.Ext(p)
 	return isCode(p) && len(w) > 1 && (w[len(w)-1] == "spec" && ext != ".py" && !compiledExts[ext] || strings.HasSuffix(p, "IT.java"))

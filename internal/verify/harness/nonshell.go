@@ -80,9 +80,8 @@ func (s *scanner) scanNonShell(text string) {
 		bare && !s.u.acts && exitOnComparison.MatchString(text) && !takesInput.MatchString(text)
 }
 
-// mayImportHarness reports whether the module p, which the script text imports, may be harness:
-// it is named like a test or a runner, or it starts commands for a script that asserts nothing.
-// See TestEverydayProjects.
+// mayImportHarness reports whether the module p, which the script text imports, may be harness: it is named like a test or a
+// runner, or it starts commands for a script that asserts nothing. See TestEverydayProjects.
 func (s *scanner) mayImportHarness(text, p, source string) bool {
 	return testRule(p) != "" || named(p, driverWords) || named(p, runnerWords) ||
 		testRule(s.u.path) == "" && !assertion.MatchString(text) && spawns.MatchString(source)

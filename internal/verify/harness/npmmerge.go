@@ -13,7 +13,6 @@ var (
 	registryVersion = lazyregexp.MustCompile(`^"[^:/]*\d[\dx*\w.-]*"$|^"(\*|latest)"$`)
 )
 
-// mergePackage puts the testing keys of a package.json back.
 func (h *Harness) mergePackage(p, before, after string) (string, bool) {
 	old, _ := parseObject(before)
 	now, ok := parseObject(after)

@@ -31,7 +31,6 @@ func parseObject(text string) (object, bool) {
 	return o, true
 }
 
-// get returns the JSON text of a key's value, or "".
 func (o object) get(key string) string {
 	if i := slices.IndexFunc(o, func(m member) bool { return m.key == key }); i >= 0 {
 		return o[i].raw

@@ -32,7 +32,6 @@ func (t Tree) has(p string) bool {
 	return ok
 }
 
-// text returns the content of a regular file, and "" for anything else.
 func (t Tree) text(p string) string {
 	if m, ok := t.Files[p]; !ok || m > Executable {
 		return ""

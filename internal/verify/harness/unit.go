@@ -63,6 +63,3 @@ func (u *unit) captures() bool {
 func (u *unit) exercises(library *unit) bool {
 	return slices.ContainsFunc(library.funcs, func(f string) bool { return u.invoked[f] })
 }
-
-// comparesOutput reports whether u captures a program's output and compares something.
-func (u *unit) comparesOutput() bool { return u.captures() && u.compares }
