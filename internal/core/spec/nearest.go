@@ -7,11 +7,12 @@ func Nearest(word string, choices []string) (nearest string, near bool) {
 	least := -1
 	for _, choice := range choices {
 		d := distance([]rune(strings.ToLower(word)), []rune(strings.ToLower(choice)))
-		if least < 0 || d < least {
-			nearest, least = choice, d
+		// A longer choice allows more slips, so of two at the same distance only one may be near.
+		if isNear := d <= max(1, len(choice)/3); least < 0 || d < least || d == least && isNear && !near {
+			nearest, least, near = choice, d, isNear
 		}
 	}
-	return nearest, least >= 0 && least <= max(1, len(nearest)/3)
+	return nearest, near
 }
 
 // distance counts insertions, deletions, substitutions and swaps of neighbours.

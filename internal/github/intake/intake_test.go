@@ -79,6 +79,7 @@ func TestParse(t *testing.T) {
 		{text: "-- cancel the timer", want: Command{Text: "cancel the timer"}},
 		{text: "— deps", want: Command{Text: "deps"}},
 		{text: "cancle", err: `did you mean "/loop cancel"`},
+		{text: "retrct", err: `did you mean "/loop reject"`},
 		{text: "dpes", err: `did you mean "/loop deps"`},
 		{text: "contineu", err: `did you mean "/loop continue"`},
 		{text: "forcepass", err: `did you mean "/loop force-pass"`},
