@@ -23,8 +23,8 @@ func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict
 			return judged, v.fromForge(ctx, err)
 		}
 	}
-	for _, kind := range []spec.Kind{spec.KindGitHub, spec.KindCI, spec.KindJudge, spec.KindManual} {
-		for _, c := range v.Def.Checks(kind) {
+	for _, kind := range spec.Kinds() {
+		for _, c := range slices.DeleteFunc(v.Def.Checks(kind), spec.Check.Local) {
 			r, err := v.askOne(ctx, c, &judged)
 			if judged = judged.With(r); r.Status == verdict.Pending || err != nil {
 				return judged, err
@@ -72,9 +72,11 @@ func (v *verification) askOne(ctx context.Context, c spec.Check, judged *verdict
 		return r, ErrNoJudge
 	case kind == spec.KindJudge:
 		return v.judge(ctx, c, r.Pictures, judged)
-	default:
+	case kind == spec.KindManual:
 		r.Status = verdict.Asked
 		return r, nil
+	default:
+		return r, fmt.Errorf("verify.askOne has no case for a %s check", kind)
 	}
 }
 

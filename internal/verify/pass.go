@@ -49,7 +49,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		// A file that is asked for may well have a test's name, and so be absent from
 		// the second pass. Failing here, it would keep the costly checks from being made.
-		if commit != v.Commit && c.Kind() == spec.KindFile && v.found.Has(c.Path()) {
+		if commit != v.Commit && c.Path() != "" && v.found.Has(c.Path()) {
 			continue
 		}
 		v.Stage("checking: " + c.Name)

@@ -209,7 +209,7 @@ func NewDraft(s State, now time.Time, nonce string) *Draft {
 	return &Draft{State: s, Now: now.UTC().Truncate(time.Millisecond), nonce: nonce}
 }
 
-// NewPreview returns a draft that is never stored, and so skips validation. A tick uses
+// NewPreview returns a draft that is never stored, and so ignores what validate says. A tick uses
 // it to build on its own results, even if the run has been cancelled meanwhile.
 func NewPreview(s State, now time.Time) *Draft {
 	d := NewDraft(s, now, "")

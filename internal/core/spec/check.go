@@ -93,7 +93,8 @@ type kindRow struct {
 	// keys are those that apply to this kind, besides everyKind.
 	keys    []string
 	timeout time.Duration
-	local   bool // it is made in a checkout
+	local   bool // it is made in a checkout, and in the second pass too
+	isPath  bool // its field is a path, which is looked at only in the commit as it stands
 	// description and schema go into the JSON Schema. A nil schema accepts any text.
 	description string
 	schema      *jsonschema.Schema
@@ -101,13 +102,14 @@ type kindRow struct {
 	needs string
 }
 
+// kinds begins with run, which is the default. The checks that are not local are asked in this order.
 var kinds = []kindRow{
 	{
 		kind: KindRun, field: func(c *Check) *string { return &c.Run }, read: (*decoder).command, timeout: 10 * time.Minute, local: true,
 		keys: []string{"dir", "pass-exit", "report", "tolerate", "metric"}, description: "A command that must pass.",
 	},
 	{
-		kind: KindFile, field: func(c *Check) *string { return &c.File }, read: (*decoder).path, timeout: time.Minute, local: true,
+		kind: KindFile, field: func(c *Check) *string { return &c.File }, read: (*decoder).path, timeout: time.Minute, local: true, isPath: true,
 		keys: []string{"dir"}, description: "A file that must exist, and parse if it is JSON or YAML.", needs: "%s to exist, and to parse if it is JSON or YAML",
 	},
 	{
@@ -132,6 +134,14 @@ var kinds = []kindRow{
 	},
 }
 
+// Kinds returns every kind of check, the cheapest first.
+func Kinds() (all []Kind) {
+	for _, k := range kinds {
+		all = append(all, k.kind)
+	}
+	return all
+}
+
 // row returns the row of the check's kind, which is run unless another kind's field is set.
 func (c Check) row() kindRow {
 	return kinds[1+slices.IndexFunc(kinds[1:], func(k kindRow) bool { return *k.field(&c) != "" })]
@@ -146,8 +156,13 @@ func (c Check) Subject() string { return *c.row().field(&c) }
 // Needs returns what the check demands, with %s for its Subject, or "" if that takes more than a phrase.
 func (c Check) Needs() string { return c.row().needs }
 
-// Path returns the file that a file check asks for, from the repository's root.
-func (c Check) Path() string { return path.Join(c.Dir, c.File) }
+// Path returns the path that the check is about, from the repository's root, or "" if its subject is no path.
+func (c Check) Path() string {
+	if !c.row().isPath {
+		return ""
+	}
+	return path.Join(c.Dir, c.Subject())
+}
 
 // Local reports whether the check is made in a checkout of the commit.
 func (c Check) Local() bool { return c.row().local }

@@ -60,6 +60,8 @@ func (co Checkout) Run(ctx context.Context, c spec.Check, past Past) (a Answer, 
 		a.Result = co.file(c)
 	case c.Kind() == spec.KindURL:
 		a.Result, err = co.url(ctx, c)
+	case c.Kind() != spec.KindRun:
+		err = fmt.Errorf("check.Run has no case for a %s check", c.Kind())
 	case c.Metric != nil:
 		a, err = co.measure(ctx, c, past.Best)
 	default:
