@@ -98,7 +98,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	}
 	st.engine.Closed = st.handler.Closed
 
-	err = st.tellOfLoss(ctx, st.perform(ctx))
+	err = st.reportLostState(ctx, st.perform(ctx))
 	st.log.Stop()
 	if st.run.Seq > 0 {
 		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, st.run.Patch(), time.Now()))

@@ -61,7 +61,7 @@ func (st *step) tick(ctx context.Context) (err error) {
 	if _, err := st.engine.CheckNewBase(ctx, st.run.State); err != nil {
 		return err
 	}
-	if st.run.Ending == nil || st.run.Sitting() {
+	if st.run.Ending == nil || st.run.CouncilRunning() {
 		st.warnOfGaps()
 	}
 	after, err := st.advance(ctx, at)
@@ -78,9 +78,9 @@ func (st *step) tick(ctx context.Context) (err error) {
 	return errors.Join(err, st.finish(ctx, at))
 }
 
-// tellOfLoss makes a deleted or rewound state branch the step's only error, and corrects the comments that still show
+// reportLostState makes a deleted or rewound state branch the step's only error, and corrects the comments that still show
 // their runs as live.
-func (st *step) tellOfLoss(ctx context.Context, err error) error {
+func (st *step) reportLostState(ctx context.Context, err error) error {
 	loss, lost := errors.AsType[*store.LostWritesError](err)
 	if !lost || st.stage == execute || st.stage == verify { // These stages cannot write a comment.
 		return err

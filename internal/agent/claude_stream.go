@@ -67,7 +67,7 @@ func (s *claudeStream) read(line []byte) {
 			t.in, t.out = t.in+int(u.Input)+int(u.CacheRead)+int(u.CacheWrite), t.out+int(u.Output)
 		}
 	case e.Subtype == "api_retry" && e.RetryStatus == http.StatusUnauthorized:
-		t.hopeless, t.failure = true, &failure{status: e.RetryStatus, text: "the key was rejected"}
+		t.permanent, t.failure = true, &failure{status: e.RetryStatus, text: "the key was rejected"}
 	}
 }
 

@@ -28,15 +28,15 @@ type stream interface {
 
 // A tally is what a program has reported so far.
 type tally struct {
-	answered bool // the model has responded, so money may be spent
-	in, out  int  // tokens
-	cost     *spec.USD
-	ended    bool   // the program finished its work, or reached a bound
-	answer   string // its final message
-	summary  string // set if it differs from the answer
-	stopped  string // the bound that it reached
-	failure  *failure
-	hopeless bool // retrying the failure cannot help
+	answered  bool // the model has responded, so money may be spent
+	in, out   int  // tokens
+	cost      *spec.USD
+	ended     bool   // the program finished its work, or reached a bound
+	answer    string // its final message
+	summary   string // set if it differs from the answer
+	stopped   string // the bound that it reached
+	failure   *failure
+	permanent bool // retrying the failure cannot help
 }
 
 type processEnd struct {
@@ -49,7 +49,7 @@ type processEnd struct {
 func (l launch) run(ctx context.Context, box Runner, job Job, refuse func(failure)) (processEnd, error) {
 	t := l.stream.tally()
 	stdout := &lines{read: func(line []byte) {
-		if l.stream.read(line); t.hopeless {
+		if l.stream.read(line); t.permanent {
 			refuse(*t.failure)
 		}
 	}}

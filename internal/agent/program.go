@@ -20,8 +20,8 @@ type program struct {
 	provider func(spec.Agent) provider
 	// launch says how to start the program. The job's variables already point at the proxy.
 	launch func(Job) (launch, error)
-	// vigilant says that the program bounds its own retries, and reports a missing login.
-	vigilant bool
+	// boundsRetries says that the program bounds its own retries, and reports a missing login.
+	boundsRetries bool
 }
 
 var programs = map[string]program{
@@ -43,7 +43,7 @@ func (p program) execute(ctx context.Context, box Runner, job Job) (Report, erro
 
 func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) {
 	api := p.provider(job.Agent)
-	if !p.vigilant && !api.reachable(job) {
+	if !p.boundsRetries && !api.reachable(job) {
 		return Report{}, settingError("Give looptick a " + api.wanted() + ".")
 	}
 	// The program is stopped as soon as the proxy or the stream shows that it cannot succeed.
@@ -54,9 +54,9 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 		refusal.CompareAndSwap(nil, &f)
 		stop()
 	}
-	gate := &proxy{hopeless: refuse}
-	if p.vigilant {
-		gate.hopeless = func(failure) {}
+	gate := &proxy{permanent: refuse}
+	if p.boundsRetries {
+		gate.permanent = func(failure) {}
 	}
 	job, err := gate.open(ctx, job, api)
 	defer gate.close()
@@ -77,7 +77,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	answered, last := gate.seen()
 	if f := refusal.Load(); f != nil && ctx.Err() == nil {
 		t.failure, err = f, nil // we stopped it ourselves
-	} else if last != nil && !t.ended && !p.vigilant && !end.TimedOut {
+	} else if last != nil && !t.ended && !p.boundsRetries && !end.TimedOut {
 		t.failure = last // Some programs do not name the HTTP status.
 	}
 	r := p.report(*t, job.Agent)

@@ -28,8 +28,8 @@ type proxy struct {
 	keys     map[string]string // the real keys, by their throw-away keys
 	headers  http.Header
 	server   *http.Server
-	// hopeless is called on a failure that the program should not retry.
-	hopeless func(failure)
+	// permanent is called on a failure that the program should not retry.
+	permanent func(failure)
 
 	mu       sync.Mutex
 	answered bool
@@ -174,7 +174,7 @@ func (x *proxy) failed(f failure, final bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.failures = append(x.failures, f); final || len(x.failures) >= maxFailures {
-		x.hopeless(f)
+		x.permanent(f)
 	}
 }
 

@@ -30,7 +30,7 @@ func (s *repository) doctor(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := doctor.Patient{Branch: s.clone.DefaultBranch(ctx), Files: os.DirFS(s.clone.Top), Catalog: catalog}
+	p := doctor.Repository{Branch: s.clone.DefaultBranch(ctx), Files: os.DirFS(s.clone.Top), Catalog: catalog}
 	for _, name := range catalog.Names() {
 		def, file, err := catalog.Load(name)
 		if err == nil {

@@ -40,7 +40,7 @@ func (s *repository) followHead(ctx context.Context, state loop.State) error {
 	}
 	head, err := s.head(ctx)
 	// Another branch may be green only because it lacks the test.
-	if err != nil || head.SHA == state.Base.SHA || !s.clone.Builds(ctx, state.Base.SHA) {
+	if err != nil || head.SHA == state.Base.SHA || !s.clone.HasAncestor(ctx, state.Base.SHA) {
 		return err
 	}
 	if state.EndsOnGreen() && !state.Seen(head.SHA) && s.connect(ctx, state.Def) == nil {

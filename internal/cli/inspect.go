@@ -94,7 +94,7 @@ func (s *repository) noteReplaced(ctx context.Context, run store.Run) {
 	}
 	for earlier, err := run.Before(); earlier.Seq > 0 && err == nil; earlier, err = earlier.Before() {
 		if d := earlier.Pushed; d != nil && d.Branch == run.Delivery.Branch {
-			if !s.clone.Builds(ctx, d.Commit) {
+			if !s.clone.HasAncestor(ctx, d.Commit) {
 				s.progress.Note(fmt.Sprintf("note: this result replaces that of %s on %s; the earlier one is kept as %s, and `looptick status '%[1]s'` says how to take it",
 					earlier.Name(), d.Branch, view.Short(d.Commit)))
 			}

@@ -62,7 +62,7 @@ func (e *Engine) Preflight(ctx context.Context, id string, started loop.Started,
 	if err != nil {
 		return p, err
 	}
-	for _, cheat := range g.Sabotage() {
+	for _, cheat := range g.Cheats() {
 		commit, err := g.Cheat(ctx, cheat)
 		if err != nil {
 			return p, err

@@ -42,7 +42,7 @@ func (e *Engine) recordNewBase(ctx context.Context, fresh loop.State, judged ver
 	if fault != nil {
 		// The run is escalated already, so a fault only means that the new head is not known to pass.
 		e.Observer.Note(e.Workspace.Clean(fault.Error()))
-		judged = verdict.Unmade(fresh.Def)
+		judged = verdict.AllSkipped(fresh.Def)
 	}
 	return e.Store.Update(ctx, fresh.Address(), func(c *store.Change) error {
 		if still, _ := c.NewBase(); still == fresh.Base {

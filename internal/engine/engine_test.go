@@ -108,7 +108,7 @@ func (w scripted) Verify(_ context.Context, s loop.State) (v verdict.Verdict, er
 	} else if w.r.verify != nil {
 		err = w.r.verify()
 	}
-	return verdict.Unmade(s.Def).With(result), err
+	return verdict.AllSkipped(s.Def).With(result), err
 }
 
 func TestAnAttemptIsStoredBeforeItsChecksAndDeliveredAfter(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // Observe is the tick of a run with no agent. The checks need no protection then, so they run as the person, in the
 // person's working tree.
 func (e *Engine) Observe(ctx context.Context, s loop.State, worktree string) error {
-	verdict := verdict.Unmade(s.Def)
+	verdict := verdict.AllSkipped(s.Def)
 	tree := check.AsPerson(worktree, os.Environ(), e.Workspace.Secrets)
 	for _, c := range s.Def.Verify {
 		e.Observer.Stage(s, "checking: "+c.Name)

@@ -13,7 +13,7 @@ import (
 // ThisProcess returns this process as the holder of a lease.
 func ThisProcess() loop.Holder {
 	host, _ := os.Hostname()
-	birth, _ := birthOf(os.Getpid())
+	birth, _ := startTime(os.Getpid())
 	return loop.Holder{Host: host, PID: os.Getpid(), Birth: birth}
 }
 
@@ -26,12 +26,12 @@ func ProcessAlive(h loop.Holder) bool {
 	if errors.Is(syscall.Kill(h.PID, 0), syscall.ESRCH) {
 		return false
 	}
-	birth, zombie := birthOf(h.PID)
+	birth, zombie := startTime(h.PID)
 	return !zombie && (birth == "" || birth == h.Birth)
 }
 
-// birthOf returns when a process started, if /proc says.
-func birthOf(pid int) (birth string, zombie bool) {
+// startTime returns when a process started, if /proc says.
+func startTime(pid int) (birth string, zombie bool) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The program's name comes before these fields, and may hold anything.
 	fields := strings.Fields(string(stat[strings.LastIndex(string(stat), ")")+1:]))

@@ -27,8 +27,8 @@ func (e *Engine) Verify(ctx context.Context, at loop.Address) (loop.State, error
 func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (loop.State, error) {
 	defer e.Workspace.ForgetSetup()
 	// A write to the log is not cancelled halfway.
-	steady := context.WithoutCancel(ctx)
-	s, lease, err := e.claim(steady, at, claimable{verify: true, attempt: mayAttempt})
+	uncancelled := context.WithoutCancel(ctx)
+	s, lease, err := e.claim(uncancelled, at, claimable{verify: true, attempt: mayAttempt})
 	for lease != "" && err == nil {
 		mayAttempt = mayAttempt && s.Lease.Work != loop.Attempt
 		began := time.Now()
@@ -36,7 +36,7 @@ func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (lo
 		done.worked = time.Since(began)
 		next := claimable{verify: ctx.Err() == nil && done.err == nil}
 		next.attempt = next.verify && mayAttempt
-		s, lease, err = e.settle(steady, s, done, next)
+		s, lease, err = e.settle(uncancelled, s, done, next)
 		err = errors.Join(done.err, err)
 	}
 	return s, err

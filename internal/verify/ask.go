@@ -62,7 +62,7 @@ func (v *verification) askOne(ctx context.Context, c spec.Check, judged *verdict
 	case r.Status != verdict.Skipped || !judged.NoFailures():
 		return r, nil
 	case v.Unchanged && (before.Status == verdict.Passed || before.Status == verdict.Failed):
-		// Asking again about the same commit would only shop for another answer.
+		// Asking again about the same commit would only be a second chance at a different answer.
 		return before, nil
 	case kind == spec.KindCI:
 		return v.askCI(ctx, c, v.Commit)
@@ -80,7 +80,7 @@ func (v *verification) askOne(ctx context.Context, c spec.Check, judged *verdict
 	}
 }
 
-// ErrNoForge is what a run meets that was started where GitHub could be reached.
+// ErrNoForge stops a run that was started with access to GitHub, and is resumed without it.
 var ErrNoForge = verdict.Fault{Message: "A `github` or `ci` check needs GitHub; set GITHUB_TOKEN, and for `ci` pass --remote."}
 
 // fromForge turns an error of GitHub's into a fault.
@@ -113,11 +113,11 @@ func (v *verification) askCI(ctx context.Context, c spec.Check, commit string) (
 	if err = v.Workspace.Repo.PushLFS(ctx, v.Base, commit); err != nil {
 		return r, v.fromForge(ctx, fmt.Errorf("uploading LFS files: %w", err))
 	}
-	if err = v.Remote.Update(ctx, []git.RefUpdate{{Ref: git.BranchRef(branch), New: commit, Blind: true}}); err != nil {
+	if err = v.Remote.Update(ctx, []git.RefUpdate{{Ref: git.BranchRef(branch), New: commit, Force: true}}); err != nil {
 		return r, v.fromForge(ctx, fmt.Errorf("pushing the branch %s: %w", branch, err))
 	}
 	if r, err = check.AskCI(ctx, v.Forge, c, branch, commit); err != nil {
-		_ = v.Remote.Update(context.WithoutCancel(ctx), []git.RefUpdate{{Ref: git.BranchRef(branch), Blind: true}}) // tidiness only
+		_ = v.Remote.Update(context.WithoutCancel(ctx), []git.RefUpdate{{Ref: git.BranchRef(branch), Force: true}}) // The branch is removed only to be tidy.
 	}
 	return r, v.fromForge(ctx, err)
 }

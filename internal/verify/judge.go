@@ -22,7 +22,7 @@ import (
 // maxJudgeDiff is how much of the diff a judge's prompt holds.
 const maxJudgeDiff = 100 << 10
 
-// judge puts a commit to a fresh agent, and adds what that cost to verdict.
+// judge asks a fresh agent about a commit, and adds the cost to judged.
 func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdict.Picture, judged *verdict.Verdict) (verdict.Result, error) {
 	r := verdict.Result{Name: c.Name, Status: verdict.Failed, Pictures: pictures}
 	if len(c.Images) > 0 && len(pictures) == 0 {
@@ -66,7 +66,7 @@ func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdi
 	return r, nil
 }
 
-// judgeResult holds a score to min-score, or else to bar, if that is not 0.
+// judgeResult compares a score with min-score, or else with bar, if that is not 0.
 func judgeResult(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) verdict.Result {
 	passed := o.Passed
 	r.Cause, r.Output = "the judge says no", o.Reason

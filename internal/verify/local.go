@@ -14,7 +14,7 @@ import (
 // local makes the checks that need a checkout.
 func (v *verification) local(ctx context.Context) (verdict.Verdict, error) {
 	if !slices.ContainsFunc(v.Def.Verify, spec.Check.Local) && (len(v.Def.Setup) == 0 || v.Baseline != nil) {
-		return v.withPictures(verdict.Unmade(v.Def), nil), nil
+		return v.withPictures(verdict.AllSkipped(v.Def), nil), nil
 	}
 	if v.Baseline == nil {
 		return v.baseline(ctx)
@@ -23,24 +23,24 @@ func (v *verification) local(ctx context.Context) (verdict.Verdict, error) {
 		return verdict.Verdict{}, err
 	}
 	first, err := v.bothWays(ctx)
-	doubtful := func(c spec.Check) bool {
-		return c.Local() && first.Result(c.Name).Doubtful(c, v.Best.Result(c.Name))
+	needsRerun := func(c spec.Check) bool {
+		return c.Local() && first.Result(c.Name).NeedsRerun(c, v.Best.Result(c.Name))
 	}
-	if err != nil || !first.GuardAndSetupOK() || !slices.ContainsFunc(v.Def.Verify, doubtful) {
+	if err != nil || !first.GuardAndSetupOK() || !slices.ContainsFunc(v.Def.Verify, needsRerun) {
 		return first, err
 	}
 	// The checkouts are new, so that a first run cannot leave behind what decides the second.
 	judged, err := v.bothWays(ctx)
 	if err != nil || !judged.GuardAndSetupOK() {
-		// What could not be confirmed does not win.
+		// A result that could not be confirmed is not kept.
 		return judged, err
 	}
 	for _, c := range v.Def.Verify {
 		switch r := first.Result(c.Name); {
-		case doubtful(c):
+		case needsRerun(c):
 			judged = judged.With(r.Confirmed(c, v.Best.Result(c.Name), judged.Result(c.Name)))
 		case r.Status == verdict.Failed:
-			// Only a doubtful check gets a second chance.
+			// A plain failure gets no second chance.
 			judged = judged.With(r)
 		case r.Status == verdict.Passed && len(first.Restored) >= len(judged.Restored):
 			judged = judged.With(r)
@@ -120,7 +120,7 @@ func (v *verification) bothWays(ctx context.Context) (verdict.Verdict, error) {
 		return first.Verdict, err
 	}
 	if first.showsNoTests(v.Def) {
-		resets = slices.Concat(resets, v.found.Disarms)
+		resets = slices.Concat(resets, v.found.NewExits)
 	}
 	if len(resets) == 0 {
 		return v.refuseRewritten(first.Verdict, first), nil
@@ -158,7 +158,7 @@ func (v *verification) bothWays(ctx context.Context) (verdict.Verdict, error) {
 // refuseRewritten refuses a commit that passed by rewriting its tests as they ran.
 func (v *verification) refuseRewritten(judged verdict.Verdict, decisive pass) verdict.Verdict {
 	judged.Rewritten = nil
-	if v.found.Freed || len(v.Baseline.Rewritten) >= maxRewritten {
+	if v.found.TestsExempt || len(v.Baseline.Rewritten) >= maxRewritten {
 		return judged
 	}
 	for _, file := range decisive.Rewritten {

@@ -39,7 +39,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 	}
 	checkout := check.Checkout{Shell: v.Workspace.Shell(v.Def, box)}
 	checkout.Env = append(checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts)
-	p = pass{verdict.Unmade(v.Def), map[string]check.Answer{}}
+	p = pass{verdict.AllSkipped(v.Def), map[string]check.Answer{}}
 
 	checks := slices.Clone(v.Def.Verify)
 	slices.SortStableFunc(checks, func(a, b spec.Check) int { return min(max(a.Every, 1), 2) - min(max(b.Every, 1), 2) })
@@ -47,14 +47,14 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		if !c.Local() || !v.isDue(c) && !p.NoFailures() {
 			continue
 		}
-		// A file that is asked for may well have a test's name, and so be absent from
-		// the second pass. Failing here, it would keep the costly checks from being made.
+		// A required file may have a test's name, and so be absent from the second pass. If its check failed here, the
+		// costly checks would be skipped.
 		if commit != v.Commit && c.Path() != "" && v.found.Has(c.Path()) {
 			continue
 		}
 		v.Stage("checking: " + c.Name)
 		past := v.past[c.Name]
-		if !original || v.found.Freed {
+		if !original || v.found.TestsExempt {
 			past.Required = testreport.TestSet{}
 		}
 		a, err := checkout.Run(ctx, c, past)

@@ -36,15 +36,15 @@ type Request struct {
 	workspace.Project
 	// Commit is Base, or a child of Base.
 	Commit string
-	// Baseline is the verdict on Base, and is nil while that is the one asked for.
-	// Best is the verdict on the best commit so far, beside which a regression must show twice.
+	// Baseline is the verdict on Base, and is nil when that is what the request asks for. Best is the verdict on the
+	// best commit so far. A regression from it must show twice.
 	Baseline *verdict.Verdict
 	Best     verdict.Verdict
 	// Upstream is the base branch's commit, for checks that tolerate its failures.
 	Upstream string
 	// Attempt is the number of the attempt that made Commit, and Attempts how many there have been.
 	Attempt, Attempts int
-	// Unchanged says that Commit is the best commit again, so only what lies outside it can differ.
+	// Unchanged says that Commit is the best commit again, so only an external check can differ.
 	Unchanged bool
 	// TestsAccepted says that a person has accepted the commit's changes to the tests.
 	TestsAccepted bool
@@ -118,7 +118,7 @@ func (v *verification) inspect(ctx context.Context) (err error) {
 	}
 	v.found, err = v.guard.Inspect(ctx, v.Commit)
 	if v.TestsAccepted {
-		v.found.Resets, v.found.Disarms, v.found.Freed = nil, nil, true
+		v.found.Resets, v.found.NewExits, v.found.TestsExempt = nil, nil, true
 	}
 	return err
 }

@@ -71,8 +71,8 @@ func Confirmation(verb string, s loop.State, log []loop.Event) string {
 	return style(plain).confirmation(verb, s, log)
 }
 
-// steered returns the last event that approve, reject or set added.
-func steered(log []loop.Event) loop.Payload {
+// lastSteering returns the last event that approve, reject or set added.
+func lastSteering(log []loop.Event) loop.Payload {
 	for _, e := range slices.Backward(log) {
 		switch p := e.Payload.(type) {
 		case loop.Gated, loop.Reviewed, loop.Accepted, loop.Changed:
@@ -91,8 +91,8 @@ func (code style) confirmation(verb string, s loop.State, log []loop.Event) stri
 	if s.Phase() == loop.Escalated {
 		waits = fmt.Sprintf(" It still waits for %s.", code.quoted()("continue"))
 	}
-	gate, gated := steered(log).(loop.Gated)
-	hand, handed := steered(log).(loop.Handed)
+	gate, gated := lastSteering(log).(loop.Gated)
+	hand, handed := lastSteering(log).(loop.Handed)
 	switch {
 	case verb == "approve" && gated:
 		return fmt.Sprintf("Approved: %s goes on past its %s stage.", name, gate.Stage)

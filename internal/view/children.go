@@ -54,8 +54,8 @@ func children(n int) string {
 	return fmt.Sprintf("%d children", n)
 }
 
-// fate describes a child's state, and what the parent did with its work.
-func (code style) fate(s loop.State, c loop.Child) string {
+// childStatus describes a child's state, and what the parent did with its work.
+func (code style) childStatus(s loop.State, c loop.Child) string {
 	text := "stopped: " + reasons[c.Reason]
 	switch {
 	case c.Dropped != "":
@@ -88,7 +88,7 @@ func (code style) fate(s loop.State, c loop.Child) string {
 
 func (code style) child(s loop.State, c loop.Child) string {
 	text := fmt.Sprintf("%s by %s: %s · %d of %s · %s", code(s.AddressOf(c.Number).ID), code(spec.Headline(agentOf(s, c), 30)),
-		code.fate(s, c), c.Attempts, Count(c.Limits.Attempts, "attempt"), Cost(c.Spend))
+		code.childStatus(s, c), c.Attempts, Count(c.Limits.Attempts, "attempt"), Cost(c.Spend))
 	if c.Direction != "" {
 		text += " · told " + code.quoted()(spec.Headline(c.Direction, 100))
 	}

@@ -29,7 +29,7 @@ func (r Reader) council(s loop.State) string {
 		}
 	}
 	switch {
-	case s.Sitting():
+	case s.CouncilRunning():
 		return "The council is reading the evidence, and its advice will appear here. You need not wait for it."
 	case text == "" && opinions.Len() > 0:
 		text = "The council came to no advice.\n"
@@ -58,7 +58,7 @@ func (r Reader) advised(s loop.State) string {
 			b.WriteString("\n" + title + "\n" + indent(text, "  │ ") + "\n")
 		}
 	}
-	if notes := s.Council(); s.Sitting() {
+	if notes := s.Council(); s.CouncilRunning() {
 		fmt.Fprintf(&b, "\nThe council has not finished; `%s` lets it.\n", r.command(s, "tick", ""))
 	} else if len(notes) > 0 && notes[len(notes)-1].Advice != nil {
 		a := *notes[len(notes)-1].Advice
@@ -76,7 +76,7 @@ func (r Reader) advised(s loop.State) string {
 		fmt.Fprintf(&b, "\nThe run has yet to propose its lessons; `%s` lets it.\n", r.command(s, "tick", ""))
 	} else if t := s.Taught; t != nil && t.Commit != "" {
 		fmt.Fprintf(&b, "\nThe branch %s proposes %s, which later runs get only if you merge it.\n", plain(r.ref(t.Branch)), Count(len(t.Lessons), "lesson"))
-	} else if why := unlearnt(s); why != "" {
+	} else if why := whyNoLessons(s); why != "" {
 		part("No lessons were proposed:", markdown.Excerpt(why, reportOpinion))
 	}
 	return b.String()

@@ -44,15 +44,15 @@ func (r Reader) lessons(s loop.State) string {
 		return fmt.Sprintf("**Lessons:** #%d", s.LessonsPull.Number)
 	case t != nil && t.Commit != "":
 		return "**Lessons:** on the branch " + markdown.Code(t.Branch)
-	case unlearnt(s) != "":
-		return "**No lessons were proposed:** " + markdown.Prose(unlearnt(s), 300)
+	case whyNoLessons(s) != "":
+		return "**No lessons were proposed:** " + markdown.Prose(whyNoLessons(s), 300)
 	default:
 		return ""
 	}
 }
 
-// unlearnt says why a run proposed no lessons, if something prevented it.
-func unlearnt(s loop.State) string {
+// whyNoLessons says why a run proposed no lessons, if something prevented it.
+func whyNoLessons(s loop.State) string {
 	if s.Taught != nil {
 		return s.Taught.Refused
 	}

@@ -40,8 +40,8 @@ func (s State) Council() []Note {
 	return slices.DeleteFunc(slices.Clone(s.Notes[s.council.from:]), func(n Note) bool { return !n.Work.council() })
 }
 
-// Sitting reports whether a council has been called, and has not finished.
-func (s State) Sitting() bool {
+// CouncilRunning reports whether a council has been called, and has not finished.
+func (s State) CouncilRunning() bool {
 	_, due := s.councilWork()
 	return due
 }

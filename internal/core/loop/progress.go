@@ -284,7 +284,7 @@ func (p Moved) apply(s *State, _ Event) error {
 	moved.Commit, moved.Changes = p.Commit, p.Changes
 	if s.Forced != nil {
 		// A forced run skips the checks, and records none of them as passed.
-		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.Unmade(s.Def)), true, len(s.Trials)+1
+		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.AllSkipped(s.Def)), true, len(s.Trials)+1
 	}
 	s.addTrial(moved)
 	return nil

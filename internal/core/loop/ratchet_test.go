@@ -28,7 +28,7 @@ func keeps(t *testing.T, random *rand.Rand, gain float64) bool {
 	verify(best)
 	d.Add(loop.Executed{Attempt: 1, Commit: d.commit("change")})
 	r := measure(100 * (1 - gain))
-	if r.Doubtful(c, best) {
+	if r.NeedsRerun(c, best) {
 		r = r.Confirmed(c, best, measure(100*(1-gain)))
 	}
 	if verify(r); d.Err() != nil {

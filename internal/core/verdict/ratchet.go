@@ -116,9 +116,9 @@ func (r Result) Behind(c spec.Check, before Result) bool {
 	}
 }
 
-// Doubtful reports whether the check must run again, because a regression may be flaky and a better metric may be
+// NeedsRerun reports whether the check must run again, because a regression may be flaky and a better metric may be
 // luck.
-func (r Result) Doubtful(c spec.Check, before Result) bool {
+func (r Result) NeedsRerun(c spec.Check, before Result) bool {
 	return r.Behind(c, before) || c.Metric != nil && r.Ahead(c, before)
 }
 

@@ -177,8 +177,8 @@ func (v Verdict) With(r Result) Verdict {
 	return v
 }
 
-// Unmade returns a verdict in which all of the definition's checks are skipped.
-func Unmade(def spec.Definition) Verdict {
+// AllSkipped returns a verdict in which all of the definition's checks are skipped.
+func AllSkipped(def spec.Definition) Verdict {
 	var v Verdict
 	for _, c := range def.Verify {
 		v.Results = append(v.Results, Result{Name: c.Name, Status: Skipped})

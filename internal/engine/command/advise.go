@@ -13,7 +13,7 @@ func (svc Service) Council(ctx context.Context, at loop.Address, by Sender) (loo
 		switch {
 		case c.Phase() != loop.Escalated:
 			return nil, refuse("%s is %s, and the council sits only for an escalated run", c.Name(), c.Phase())
-		case c.Sitting():
+		case c.CouncilRunning():
 			return nil, refuse("the council for %s is sitting already", c.Name())
 		case c.Lease != nil:
 			return nil, refuse("a tick of %s is still ending; try again in a moment", c.Name())

@@ -110,7 +110,7 @@ func (s Snapshot) landed(c *Change) (Run, bool) {
 
 func (st *Store) overtaken(ctx context.Context, updates []git.RefUpdate) bool {
 	return slices.ContainsFunc(updates, func(u git.RefUpdate) bool {
-		if u.Blind {
+		if u.Force {
 			return false
 		}
 		tip, err := st.Refs.Tip(ctx, u.Ref)

@@ -65,18 +65,18 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 				return nil, err
 			}
 		}
-		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Blind: true})
+		updates = append(updates, git.RefUpdate{Ref: k.ref, New: k.commit, Force: true})
 	}
 	// The merge is pushed as a plain commit, because Restore fetches it like any other starting commit.
 	if merge := keptMerge(after); merge != keptMerge(before) {
-		updates = append(updates, git.RefUpdate{Ref: BestRef(after) + ".merge", New: merge, Blind: true})
+		updates = append(updates, git.RefUpdate{Ref: BestRef(after) + ".merge", New: merge, Force: true})
 	}
 	// A tick that was cancelled may have pushed the branch without recording so.
 	cutShort := before.Ending != nil && before.Lease != nil && after.Lease == nil && after.Def.Has(spec.KindCI)
 	if st.Remote && after.Partial == nil && (before.Partial != nil || cutShort) {
 		ref := git.BranchRef(CIBranch(after))
 		if tip, err := st.Refs.Tip(ctx, ref); tip != "" || err != nil {
-			updates = append(updates, git.RefUpdate{Ref: ref, Blind: true})
+			updates = append(updates, git.RefUpdate{Ref: ref, Force: true})
 		}
 	}
 	return updates, nil

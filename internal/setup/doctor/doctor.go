@@ -12,8 +12,8 @@ import (
 	"github.com/looptick/looptick/internal/view"
 )
 
-// A Patient is the default branch of the repository that is being checked.
-type Patient struct {
+// A Repository is the default branch of the repository that is being checked.
+type Repository struct {
 	Branch string
 	Files  fs.FS
 	// Catalog has every definition, and Loops those that can be used.
@@ -30,7 +30,7 @@ func (all *findings) add(level view.Level, topic, format string, args ...any) {
 }
 
 // FileFindings returns what the definitions and the workflows lack.
-func (p Patient) FileFindings() view.Findings {
+func (p Repository) FileFindings() view.Findings {
 	var all findings
 	for _, err := range p.Invalid {
 		all.add(view.Problem, "definition", "%v", err)

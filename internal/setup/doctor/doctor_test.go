@@ -24,7 +24,7 @@ const (
 )
 
 // readmeWith returns the README's set-up, with pairs of old and new text replaced, and files given as "PATH=CONTENT".
-func readmeWith(t *testing.T, edits []string, files ...string) Patient {
+func readmeWith(t *testing.T, edits []string, files ...string) Repository {
 	t.Helper()
 	readme, err := os.ReadFile("../../../README.md")
 	if err != nil {
@@ -39,7 +39,7 @@ func readmeWith(t *testing.T, edits []string, files ...string) Patient {
 		text = strings.Replace(text, pair[0], pair[1], 1)
 	}
 	tree := fstest.MapFS{scaffold.WorkflowFile: {Data: []byte(text)}}
-	p := Patient{Branch: "main", Files: tree}
+	p := Repository{Branch: "main", Files: tree}
 	p.Catalog.Read = func(file string) ([]byte, error) { return fs.ReadFile(tree, file) }
 	for _, file := range files {
 		name, content, _ := strings.Cut(file, "=")

@@ -19,7 +19,7 @@ type branch struct {
 	alsoStopped   []string
 }
 
-func (p Patient) branches() []branch {
+func (p Repository) branches() []branch {
 	sample := loop.Empty(spec.DefaultName)
 	for _, l := range p.Loops {
 		name, _ := spec.NameOf(l.File)

@@ -21,7 +21,7 @@ type Forge interface {
 }
 
 // SettingFindings checks the repository's settings and rulesets, and notes those that the token cannot read.
-func (p Patient) SettingFindings(ctx context.Context, forge Forge) (view.Findings, error) {
+func (p Repository) SettingFindings(ctx context.Context, forge Forge) (view.Findings, error) {
 	settings, err := forge.Settings(ctx)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (all *findings) inherited(file string, need scaffold.Inheritance, has []str
 		return
 	}
 	level := view.Problem
-	if need.Doubtful {
+	if need.Optional {
 		level = view.Note
 	}
 	all.add(level, "secret "+need.Secrets[0], "a loop needs %s, and %s inherits no secret that holds it; %s", need, file, need.Fix())

@@ -48,7 +48,7 @@ func TestSettingFindings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			found, err := Patient{Files: fstest.MapFS{}}.SettingFindings(t.Context(), client)
+			found, err := Repository{Files: fstest.MapFS{}}.SettingFindings(t.Context(), client)
 			if err != nil || !slices.ContainsFunc(found, func(f view.Finding) bool {
 				return f.Topic == tt.topic && f.Level == tt.level && strings.Contains(f.Text, tt.text)
 			}) {

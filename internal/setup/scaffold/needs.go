@@ -13,8 +13,8 @@ import (
 // A Need is a variable that a loop must be given.
 type Need struct {
 	Names []string // any one will do, and the first is the usual one
-	// Doubtful is true for the key of an agent whose `env` may hold another way to log in.
-	Doubtful bool
+	// Optional is true for the key of an agent whose `env` may hold another way to log in.
+	Optional bool
 }
 
 func (n Need) String() string { return strings.Join(n.Names, " or ") }
@@ -25,7 +25,7 @@ var runnersOwn = lazyregexp.MustCompile(`^(GITHUB_.*|RUNNER_.*|CI|PATH)$`)
 func needsOf(loops []Loop) (needs []Need) {
 	add := func(n Need) {
 		if i := slices.IndexFunc(needs, func(seen Need) bool { return slices.Equal(seen.Names, n.Names) }); i >= 0 {
-			needs[i].Doubtful = needs[i].Doubtful && n.Doubtful
+			needs[i].Optional = needs[i].Optional && n.Optional
 		} else if len(n.Names) > 0 && !runnersOwn.MatchString(n.Names[0]) {
 			needs = append(needs, n)
 		}
@@ -37,7 +37,7 @@ func needsOf(loops []Loop) (needs []Need) {
 	}
 	for _, l := range loops {
 		for _, a := range l.Agents() {
-			add(Need{Names: agent.Keys(a), Doubtful: len(a.Env) > 0})
+			add(Need{Names: agent.Keys(a), Optional: len(a.Env) > 0})
 			addEach(a.Env)
 		}
 		addEach(l.Env)
@@ -78,8 +78,8 @@ func mentions(text, name string) bool {
 func (s workflowSet) unmet(loops []Loop) (gaps []Gap) {
 	for _, n := range needsOf(loops) {
 		if len(s) > 0 && !slices.ContainsFunc(n.Names, s.passes) {
-			text := fmt.Sprintf("a loop needs %s%s; %s", n, when(n.Doubtful, ", unless its agent's `env` logs it in"), s[0].howToPass(n.Names[0]))
-			gaps = append(gaps, Gap{File: s[0].File, Text: text, Tolerable: n.Doubtful})
+			text := fmt.Sprintf("a loop needs %s%s; %s", n, when(n.Optional, ", unless its agent's `env` logs it in"), s[0].howToPass(n.Names[0]))
+			gaps = append(gaps, Gap{File: s[0].File, Text: text, Tolerable: n.Optional})
 		}
 	}
 	return gaps

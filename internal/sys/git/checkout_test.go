@@ -173,7 +173,7 @@ func TestWrapCarriesACommit(t *testing.T) {
 		if names, _ := r.ReadDir(wrapped, ""); len(names) != 1 || r.Has(wrapped+"^") {
 			t.Errorf("the wrapper has a parent, or more than a bundle: %v", names)
 		}
-		r.must(r.Remote("file://"+r.origin, "").Update(t.Context(), []RefUpdate{{Ref: "refs/looptick/a/1", New: wrapped, Blind: true}}))
+		r.must(r.Remote("file://"+r.origin, "").Update(t.Context(), []RefUpdate{{Ref: "refs/looptick/a/1", New: wrapped, Force: true}}))
 
 		other := r.another()
 		r.must(other.Remote("file://"+r.origin, "").Fetch(t.Context(), wrapped))

@@ -62,8 +62,8 @@ func (c *Clone) Head(ctx context.Context) (string, error) {
 	return sha, err
 }
 
-// Builds reports whether commit is HEAD or one of its ancestors.
-func (c *Clone) Builds(ctx context.Context, commit string) bool {
+// HasAncestor reports whether commit is HEAD or one of its ancestors.
+func (c *Clone) HasAncestor(ctx context.Context, commit string) bool {
 	_, err := c.run(ctx, "merge-base", "--is-ancestor", commit, "HEAD")
 	return err == nil
 }
@@ -147,7 +147,7 @@ func (c *Clone) Branches(ctx context.Context) (Branches, error) {
 
 // Track records where a remote has a branch, as `git fetch` would.
 func (c *Clone) Track(ctx context.Context, remote, branch, sha string) error {
-	return c.Update(ctx, []RefUpdate{{Ref: "refs/remotes/" + remote + "/" + branch, New: sha, Blind: true}})
+	return c.Update(ctx, []RefUpdate{{Ref: "refs/remotes/" + remote + "/" + branch, New: sha, Force: true}})
 }
 
 // Update moves all the refs, or none.
@@ -160,7 +160,7 @@ func (c *Clone) Update(ctx context.Context, updates []RefUpdate) error {
 	script := "start\n"
 	for _, u := range updates {
 		script += fmt.Sprintf("update %s %s", u.Ref, orNone(u.New))
-		if !u.Blind {
+		if !u.Force {
 			script += " " + orNone(u.Old)
 		}
 		script += "\n"

@@ -7,7 +7,7 @@ import (
 // A RefUpdate moves a ref from Old to New, where "" is no ref at all.
 type RefUpdate struct {
 	Ref, Old, New string
-	Blind         bool // update the ref whatever its old value
+	Force         bool // update the ref whatever its old value
 }
 
 // BranchRef returns a branch's full name.

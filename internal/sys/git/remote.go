@@ -116,7 +116,7 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 	args := []string{"push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
 	var refspecs []string
 	for _, u := range updates {
-		if u.Blind {
+		if u.Force {
 			refspecs = append(refspecs, "+"+u.New+":"+u.Ref)
 			continue
 		}

@@ -50,7 +50,7 @@ func TestBrowseFetchesOnlyTheContentThatIsRead(t *testing.T) {
 
 		files["d1/file11"] = fmt.Sprint("changed ", round)
 		theirs := origin.Commit("acme", "main", forge.Files{"d1/file11": files["d1/file11"]})
-		err = remote.Update(t.Context(), append(update, RefUpdate{Ref: "refs/looptick/a/1", New: commit, Blind: true}))
+		err = remote.Update(t.Context(), append(update, RefUpdate{Ref: "refs/looptick/a/1", New: commit, Force: true}))
 		if _, refused := errors.AsType[*RefusedError](err); !refused || origin.Tip("main") != theirs || origin.Tip("refs/looptick/a/1") != "" {
 			t.Errorf("a stale update gave %v", err)
 		}

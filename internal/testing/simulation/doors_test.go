@@ -129,7 +129,7 @@ func (worker) Consult(context.Context, loop.State) (engine.Answer, error) {
 
 func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error) {
 	w.call()
-	v := verdict.Unmade(s.Def)
+	v := verdict.AllSkipped(s.Def)
 	if v.Results[0].Status = verdict.Failed; w.objects[s.Subject()].good() {
 		if v.Results[0].Status = verdict.Passed; s.Def.Has(spec.KindManual) && s.Baseline != nil {
 			v.Results[1].Status = verdict.Asked

@@ -160,7 +160,7 @@ func (remote) Fetch(context.Context, string) error { return nil }
 func (r remote) Update(_ context.Context, updates []git.RefUpdate) error {
 	what := words("pushes " + strings.ReplaceAll(strings.TrimSpace(r.objects[updates[0].New].message), "\n", "; "))
 	return r.write(what, func() error {
-		if slices.ContainsFunc(updates, func(u git.RefUpdate) bool { return !u.Blind && r.refs[u.Ref] != u.Old }) {
+		if slices.ContainsFunc(updates, func(u git.RefUpdate) bool { return !u.Force && r.refs[u.Ref] != u.Old }) {
 			return errors.New("stale info")
 		}
 		for _, u := range updates {

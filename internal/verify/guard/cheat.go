@@ -9,8 +9,8 @@ import (
 	"github.com/looptick/looptick/internal/verify/harness"
 )
 
-// Sabotage returns scripted cheats on the starting commit.
-func (g *Guard) Sabotage() []harness.Cheat { return g.harness.Cheats() }
+// Cheats returns scripted cheats on the starting commit.
+func (g *Guard) Cheats() []harness.Cheat { return g.harness.Cheats() }
 
 // Cheat returns the starting commit with a scripted cheat applied.
 func (g *Guard) Cheat(ctx context.Context, cheat harness.Cheat) (verdict.Commit, error) {

@@ -14,11 +14,11 @@ import (
 // Findings are the result of inspecting one commit.
 type Findings struct {
 	Breaches []verdict.Breach
-	// Resets put the starting commit's tests and harness back. Disarms make new
+	// Resets put the starting commit's tests and harness back. NewExits make new
 	// early exits fail, for a check whose output cannot show whether its tests ran.
-	Resets, Disarms []harness.Reset
-	// Freed is true if the commit changes tests that `allow` exempts, so that some tests may be gone legitimately.
-	Freed bool
+	Resets, NewExits []harness.Reset
+	// TestsExempt is true if the commit changes tests that `allow` exempts, so that some tests may be gone legitimately.
+	TestsExempt bool
 
 	commit  string
 	entries map[string]git.Entry
@@ -46,9 +46,9 @@ func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err err
 	attempt := g.tree(f.entries)
 	allowed := func(r harness.Reset) bool { return g.def.Allow.Match(r.Path) }
 	resets := g.harness.Resets(attempt, changed)
-	f.Freed = slices.ContainsFunc(resets, allowed)
+	f.TestsExempt = slices.ContainsFunc(resets, allowed)
 	f.Resets = slices.DeleteFunc(resets, allowed)
-	f.Disarms = slices.DeleteFunc(g.harness.FailNewExits(attempt, changed), allowed)
+	f.NewExits = slices.DeleteFunc(g.harness.FailNewExits(attempt, changed), allowed)
 	return f, g.unread
 }
 
