@@ -68,7 +68,9 @@ func roomIn(dir string) uint64 {
 // Filled reports whether a full disk caused a failure. The error's text alone is not enough, because a test of a full
 // disk prints the same.
 func (w *DiskWatch) Filled(err error, printed ...string) bool {
-	said := strings.Contains(strings.ToLower(fmt.Sprint(err, printed)), syscall.ENOSPC.Error())
+	text := strings.ToLower(fmt.Sprint(err, printed))
+	// Git has its own words for a pack that does not fit.
+	said := strings.Contains(text, syscall.ENOSPC.Error()) || strings.Contains(text, "out of diskspace")
 	return w.least < diskFull || w.least < diskLow && said
 }
 
