@@ -117,7 +117,8 @@ var typeNames = func() map[reflect.Type]string {
 // TypeOf returns the name that a payload has in the log.
 func TypeOf(p Payload) string { return typeNames[reflect.TypeOf(p)] }
 
-type wireEvent[P any] struct {
+// An Envelope is a line of a log as it is stored. MCP loops use it too, and hosts read theirs, so it is public.
+type Envelope[P any] struct {
 	V         int       `json:"v"`
 	ID        string    `json:"id"`
 	Loop      string    `json:"loop_id"`
@@ -133,12 +134,12 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	if name == "" {
 		return nil, fmt.Errorf("%T is not in the table of payloads, so it could not be read back", e.Payload)
 	}
-	return json.Marshal(wireEvent[Payload]{Version, e.ID, e.Loop, e.Seq, e.At, name, e.Payload})
+	return json.Marshal(Envelope[Payload]{Version, e.ID, e.Loop, e.Seq, e.At, name, e.Payload})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Event) UnmarshalJSON(data []byte) error {
-	var w wireEvent[json.RawMessage]
+	var w Envelope[json.RawMessage]
 	if err := json.Unmarshal(data, &w); err != nil {
 		return err
 	}

@@ -28,17 +28,6 @@ type Fact interface {
 	apply(s *State, e Entry)
 }
 
-// An envelope is an Entry as it is stored. Hosts read it through loop.replay, so it is public.
-type envelope[P any] struct {
-	V         int       `json:"v"`
-	ID        string    `json:"id"`
-	Loop      string    `json:"loop_id"`
-	Seq       int       `json:"seq"`
-	Timestamp time.Time `json:"timestamp"`
-	Type      string    `json:"type"`
-	Payload   P         `json:"payload"`
-}
-
 // strictly decodes a fact, and refuses an unknown field, which may be a rule that this version would not enforce.
 func strictly[F Fact](data []byte) (f F, err error) {
 	d := json.NewDecoder(bytes.NewReader(data))
@@ -49,12 +38,12 @@ func strictly[F Fact](data []byte) (f F, err error) {
 
 // MarshalJSON implements json.Marshaler.
 func (e Entry) MarshalJSON() ([]byte, error) {
-	return json.Marshal(envelope[Fact]{loop.Version, e.ID, e.Loop, e.Seq, e.At, e.Fact.Type(), e.Fact})
+	return json.Marshal(loop.Envelope[Fact]{V: loop.Version, ID: e.ID, Loop: e.Loop, Seq: e.Seq, Timestamp: e.At, Type: e.Fact.Type(), Payload: e.Fact})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (e *Entry) UnmarshalJSON(data []byte) error {
-	var w envelope[json.RawMessage]
+	var w loop.Envelope[json.RawMessage]
 	err := json.Unmarshal(data, &w)
 	if err != nil {
 		return err
