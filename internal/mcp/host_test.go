@@ -35,7 +35,7 @@ type desk struct {
 }
 
 // programs are all that a server finds on PATH, so none can start a real agent.
-const programs = "git sh cat grep rm sleep"
+const programs = "git sh cat cp grep rm sleep"
 
 func newDesk(t testing.TB) *desk {
 	root := t.TempDir()

@@ -50,7 +50,7 @@ type (
 func tools() []tool {
 	return []tool{
 		newTool("loop.start", "Start a loop that you drive. Then act, call loop.observe after each action until should_stop is true, and call loop.finish.",
-			func(c call, in startArgs) (session.Started, error) { return c.loops.Start(*in.Config) }),
+			func(c call, in startArgs) (session.Started, error) { return c.loops.Start(c.ctx, *in.Config) }),
 		newTool("loop.observe", "Record one action and what came of it, in at most 256 KiB together, and learn whether to stop. "+
 			"It runs the verifier: act on verifier_feedback, and while verifier_pending is true call loop.poll.",
 			func(c call, in observeArgs) (session.PollResult, error) {
@@ -58,7 +58,7 @@ func tools() []tool {
 			}),
 		newTool("loop.poll", "Say whether a loop should stop, and what its verifier last said. It records and starts nothing.",
 			func(c call, in loopArgs) (session.PollResult, error) { return c.loops.Poll(in.LoopID) }).asReadOnly(),
-		newTool("loop.finish", "End a loop. Tell the person what `verified` and `message` say: completed is only your own word.",
+		newTool("loop.finish", "End a loop. A pass holds only for the files as they were, so call loop.observe after your last edit. Tell the person what `verified` and `message` say: completed is only your own word.",
 			func(c call, in finishArgs) (session.Ending, error) { return c.loops.Finish(in.LoopID, in.Outcome) }),
 		newTool("loop.replay", "Return a loop's events, oldest first.",
 			func(c call, in replayArgs) (session.Replay, error) {
@@ -66,7 +66,7 @@ func tools() []tool {
 			}).asReadOnly(),
 		newTool("loop.recover", "Take up a running loop after the server that had it has ended.",
 			func(c call, in loopArgs) (session.Recovery, error) { return c.loops.Recover(in.LoopID) }),
-		newTool("loop.update_verifier", "Change a running loop's verifier, stop conditions, time-out or folder. The change is logged. Ask the person before you weaken a check.",
+		newTool("loop.update_verifier", "Change a running loop's verifier, stop conditions, time-out or folder. The change is logged. In a git repository the first verifier must pass too. Ask the person before you weaken a check.",
 			func(c call, in amendArgs) (session.Amended, error) { return c.loops.Amend(in.LoopID, in.Amendment) }),
 		newTool("loop.templates", "List configs for common loops, each with the keys to fill in.",
 			func(c call, _ noArgs) (session.Templates, error) { return c.loops.Templates() }).asReadOnly(),

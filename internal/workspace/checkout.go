@@ -12,6 +12,9 @@ import (
 // Checkout gives a box a commit at the site's work path, with setup's result.
 // If setup fails, it returns that result instead.
 func (w *Workspace) Checkout(ctx context.Context, p Project, commit string, box *sandbox.Box) (*verdict.Result, error) {
+	if w.Folder != nil {
+		return nil, w.copyFolder(ctx, p.View(commit))
+	}
 	if len(p.Def.Setup) == 0 {
 		return nil, w.Fresh(ctx, p.View(commit), box)
 	}

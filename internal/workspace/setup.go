@@ -103,7 +103,7 @@ func copyTree(ctx context.Context, from, to string) error {
 	cmd := exec.CommandContext(ctx, "cp", "-a", from, to)
 	cmd.Env = []string{}
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("copying setup's result: %w: %s", err, out)
+		return fmt.Errorf("copying a checkout: %w: %s", err, out)
 	}
 	return nil
 }

@@ -34,6 +34,8 @@ type Workspace struct {
 	Install bool
 	// Copies, if set, returns where else on this machine the files that match can be read.
 	Copies func(ctx context.Context, match func(path string) bool) ([]string, error)
+	// Folder, if set, is what Checkout copies.
+	Folder *Folder
 
 	prepared *prepared
 	warned   []string // the unset variables that Note has named
@@ -58,7 +60,11 @@ func (p Project) View(commit string) git.View {
 
 // Shell returns the means to run a definition's commands in a box's checkout.
 func (w *Workspace) Shell(def spec.Definition, box *sandbox.Box) Shell {
-	return Shell{Box: box, Dir: w.Site.Work(), Env: w.Variables(def.Env), Secrets: w.SecretsOf(def), Scratch: w.Site.Root()}
+	sh := Shell{Box: box, Dir: w.Site.Work(), Env: w.Variables(def.Env), Secrets: w.SecretsOf(def), Scratch: w.Site.Root()}
+	if w.Folder != nil {
+		sh.Box = w.Folder.Runner
+	}
+	return sh
 }
 
 // Variables returns NAME=value for those of names that are set.

@@ -94,6 +94,9 @@ type Opened struct {
 	Root   string `json:"root"`
 	Driver string `json:"driver,omitempty"` // the agent that looptick drives, if it does
 	Parent string `json:"parent,omitempty"` // the outer loop of an inner one
+	// Start is zero outside a git repository, and where Unguarded says why its files could not be read.
+	Start     Start  `json:"start,omitzero"`
+	Unguarded string `json:"unguarded,omitempty"`
 }
 
 // Type implements Fact.
@@ -101,6 +104,7 @@ func (Opened) Type() string { return "started" }
 
 func (f Opened) apply(s *State, e Entry) {
 	s.ID, s.Status, s.Began, s.Opened, s.bounds = e.Loop, Running, e.At, f, f.Config.Stop.Bounds()
+	s.First = f
 }
 
 // An Object is a JSON object with any keys.
@@ -138,6 +142,7 @@ type Checked struct {
 	Passed    bool           `json:"passed"`
 	Result    verdict.Result `json:"result"`
 	Outcome   loop.Outcome   `json:"outcome"`
+	Guarded
 }
 
 // Type implements Fact.
@@ -198,6 +203,9 @@ func (Reconfigured) Type() string { return "config_changed" }
 
 func (f Reconfigured) apply(s *State, _ Entry) {
 	s.Config, s.bounds = f.After, f.After.Stop.Bounds()
+	if s.First.Config.Verifier == nil {
+		s.First = s.Opened
+	}
 	if f.Reset {
 		s.sinceDue = 0
 	}
@@ -249,9 +257,10 @@ type Closed struct {
 	Reason   string `json:"reason"`
 	Message  string `json:"message,omitempty"`
 	Verified bool   `json:"verified"`
+	Stale    string `json:"stale,omitempty"` // as in State
 }
 
 // Type implements Fact.
 func (f Closed) Type() string { return string(f.Status) }
 
-func (f Closed) apply(s *State, _ Entry) { s.Status, s.Ending = f.Status, f }
+func (f Closed) apply(s *State, _ Entry) { s.Status, s.Ending, s.Stale = f.Status, f, f.Stale }

@@ -53,6 +53,11 @@ type State struct {
 	Last            *Checked
 	Outcomes        []loop.Outcome
 
+	// First is the loop as it was when it first had a verifier.
+	First Opened
+	// Stale says why the last pass no longer holds for the files. The log has it only at a loop's end.
+	Stale string
+
 	bounds    foreign.Bounds
 	plan      *Plan
 	sinceDue  int // actions since the count for `every` began
@@ -202,28 +207,11 @@ func (s *State) SummaryDue() bool {
 	return k != nil && k.Every > 0 && s.Status == Running && s.Seq-s.Summary.Through-min(s.summaries, 1) >= k.Every
 }
 
-// Verified reports whether the verifier passed after the latest action, with a sentence that explains
-// the answer.
-func (s *State) Verified() (bool, string) {
-	switch {
-	case s.Config.Verifier == nil:
-		return false, "Not verified: the loop has no verifier."
-	case s.Last == nil:
-		return false, "Not verified: the verifier has given no answer."
-	case !s.Last.Passed:
-		return false, fmt.Sprintf("Not verified: the verifier failed after action %d (%s).", s.Last.Iteration, s.Last.Result.Cause)
-	case s.Last.Iteration < s.Iterations:
-		return false, fmt.Sprintf("Not verified: the verifier passed after action %d, but has not seen action %d.", s.Last.Iteration, s.Iterations)
-	default:
-		return true, "Verified: the verifier passed after the last action."
-	}
-}
-
 // Close returns the fact that ends the loop. The fact records whether the work is verified, whatever
 // the status.
 func (s *State) Close(status Status, reason, message string) Closed {
 	verified, _ := s.Verified()
-	return Closed{status, reason, message, verified}
+	return Closed{status, reason, message, verified, s.Stale}
 }
 
 // Assess returns the fact that records the verifier's result for an iteration. Changes in a person's

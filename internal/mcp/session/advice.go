@@ -32,7 +32,7 @@ func (s *Session) Evaluate(ctx context.Context, id string) (advise.Evaluation, e
 	if err != nil {
 		return advise.Evaluation{}, err
 	}
-	e := s.adviser(st.Dir(), "evaluate").Evaluate(ctx, recordOf(st, time.Now()))
+	e := s.adviser(st.Dir(), "evaluate").Evaluate(ctx, recordOf(s.current(ctx, st), time.Now()))
 	e.Metrics.Attempts = st.Iterations
 	if l := s.find(id); l != nil {
 		_ = s.record(l, charge("evaluate", e.Spend())...) // the advice is still useful if the loop has ended meanwhile

@@ -80,7 +80,7 @@ func (run drivenLoop) oversee(ctx context.Context, inners *innerLoops) error {
 	case loop.Kill:
 		return run.end(inners.loops[d.Child-1], journal.Stopped, "killed", d.Reason)
 	case loop.Spawn:
-		inner, err := run.open(journal.Opened{Config: o.Config, Driver: o.Driver, Parent: o.ID})
+		inner, err := run.open(ctx, journal.Opened{Config: o.Config, Driver: o.Driver, Parent: o.ID, Start: o.Start, Unguarded: o.Unguarded})
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func (s *Session) Handoff(ctx context.Context, req HandoffRequest) (result Hando
 	result.Branch = "looptick-handoff/" + result.Name
 	result.Files = []string{result.definitionFile(), result.historyFile()}
 	err = inRepository(ctx, st.Dir(), func(clone *git.Clone, repo *git.Repo) error {
-		return (&handoff{s, st, req, clone, repo, &result}).commit(ctx)
+		return (&handoff{s, s.current(ctx, st), req, clone, repo, &result}).commit(ctx)
 	})
 	if _, coded := errors.AsType[*Error](err); err != nil && !coded {
 		err = HandoffFailed.With("%v", err)

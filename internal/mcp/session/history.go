@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/mcp/journal"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/sys/output"
@@ -12,11 +11,14 @@ import (
 )
 
 // verifierFeedback returns the verifier's result as plain text.
-func verifierFeedback(r verdict.Result) string {
-	if r.Status == verdict.Passed {
-		return strings.TrimSpace("The verifier passed.\n" + r.Output)
+func verifierFeedback(f journal.Checked) string {
+	text := "The verifier passed."
+	if !f.Passed {
+		text = "The verifier failed: " + f.Result.Cause
+	} else if f.Unverified != "" {
+		text = "The verifier passed, but " + f.Unverified + ". The work is not verified."
 	}
-	return strings.TrimSpace("The verifier failed: " + r.Cause + "\n" + r.Output)
+	return strings.TrimSpace(text + "\n" + f.Result.Output)
 }
 
 // latestTurnBytes is large enough for the whole of a verifier's feedback.
@@ -44,7 +46,7 @@ func history(st *journal.State, turns, last int) string {
 		part(fmt.Sprintf("## Action %d", t.Iteration), string(t.Action), limit)
 		part("What came of it, by the agent's own account:", string(t.Observation), limit)
 		if t.Checked != nil {
-			part("The verifier:", verifierFeedback(t.Checked.Result), limit)
+			part("The verifier:", verifierFeedback(*t.Checked), limit)
 		}
 	}
 	if b.Len() == 0 {

@@ -25,8 +25,8 @@ type Started struct {
 }
 
 // Start begins a loop.
-func (s *Session) Start(config foreign.StartConfig) (Started, error) {
-	l, err := s.open(journal.Opened{Config: config})
+func (s *Session) Start(ctx context.Context, config foreign.StartConfig) (Started, error) {
+	l, err := s.open(ctx, journal.Opened{Config: config})
 	if err != nil {
 		return Started{}, err
 	}
@@ -34,6 +34,9 @@ func (s *Session) Start(config foreign.StartConfig) (Started, error) {
 	out := Started{LoopID: st.ID, State: st.Status}
 	if err := s.canJudge(config); err != nil {
 		out.Note = "The judge cannot pass: " + err.Error() + "."
+	}
+	if st.Unguarded != "" {
+		out.Note = strings.TrimSpace(out.Note + " " + st.NoGuard())
 	}
 	return out, nil
 }
@@ -60,7 +63,7 @@ func pollResultOf(st *journal.State, pending bool) PollResult {
 		s.StopReason = &reason
 	}
 	if st.Last != nil {
-		s.Passed, s.Feedback = &st.Last.Passed, new(verifierFeedback(st.Last.Result))
+		s.Passed, s.Feedback = &st.Last.Passed, new(verifierFeedback(*st.Last))
 	}
 	return s
 }
@@ -94,10 +97,12 @@ func (s *Session) Observe(ctx context.Context, id string, action, observation jo
 	case due == nil:
 		err = s.condense(l)
 	case due.Config.Verifier.Type == foreign.Judge:
+		// The host goes on while the judge works, so the files are read first.
+		seen := s.files(ctx, due)
 		// The host learns of a failure to store the answer from the loop's state.
-		s.background.Go(func() { _, _ = s.verify(l.ctx, l, due) })
+		s.background.Go(func() { _, _ = s.verify(l.ctx, l, due, seen) })
 	default:
-		_, err = s.verify(ctx, l, due)
+		_, err = s.verify(ctx, l, due, journal.Guarded{})
 	}
 	return l.pollResult(), err
 }

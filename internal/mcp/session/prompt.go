@@ -27,7 +27,7 @@ func stepPrompt(st, own *journal.State, guidance string, left int) (string, erro
 		StepsLeft                 int
 	}{State: st, Guidance: guidance, History: history(own, turns, latestTurnBytes), StepsLeft: left}
 	if own.ID != st.ID && st.Last != nil {
-		data.Latest = verifierFeedback(st.Last.Result)
+		data.Latest = verifierFeedback(*st.Last)
 	}
 	var b strings.Builder
 	err := prompts().ExecuteTemplate(&b, "step.md.tmpl", data)

@@ -42,7 +42,7 @@ func stepsOf(st *journal.State) []advise.Step {
 	}
 	for i, n := len(st.Turns)-1, len(steps)-1; i >= 0 && n >= 0; i-- {
 		if t := st.Turns[i]; t.Checked != nil {
-			steps[n].Action, steps[n].Result = string(t.Action)+"\n"+string(t.Observation), verifierFeedback(t.Checked.Result)
+			steps[n].Action, steps[n].Result = string(t.Action)+"\n"+string(t.Observation), verifierFeedback(*t.Checked)
 			n--
 		} else if len(st.Outcomes) == 0 {
 			steps[n].Action, steps[n].Result = string(t.Action), string(t.Observation)

@@ -67,7 +67,7 @@ func (s *Session) Run(ctx context.Context, d RunRequest, progress Progress) (Run
 }
 
 // prepare validates a request, and creates its loop.
-func (s *Session) prepare(d RunRequest, progress Progress) (run drivenLoop, err error) {
+func (s *Session) prepare(ctx context.Context, d RunRequest, progress Progress) (run drivenLoop, err error) {
 	run = drivenLoop{Session: s, maxSteps: *cmp.Or(d.MaxSteps, new(0)), progress: progress}
 	if run.driver, err = s.driver(d.Driver); err != nil {
 		return run, err
@@ -84,13 +84,13 @@ func (s *Session) prepare(d RunRequest, progress Progress) (run drivenLoop, err 
 	if err := s.canJudge(*d.Config); err != nil {
 		return run, err
 	}
-	run.loop, err = s.open(journal.Opened{Config: *d.Config, Driver: d.Driver})
+	run.loop, err = s.open(ctx, journal.Opened{Config: *d.Config, Driver: d.Driver})
 	return run, err
 }
 
 // drive creates a loop, calls work, and records the ending that work's error stands for.
 func (s *Session) drive(ctx context.Context, d RunRequest, progress Progress, work func(context.Context, drivenLoop) error) (RunResult, error) {
-	run, err := s.prepare(d, progress)
+	run, err := s.prepare(ctx, d, progress)
 	if err != nil {
 		return RunResult{}, err
 	}
@@ -160,7 +160,7 @@ func (run drivenLoop) step(ctx context.Context, inner *ownedLoop, guidance strin
 
 func (run drivenLoop) check(ctx context.Context, inner *ownedLoop, due *journal.State) error {
 	run.progress(fmt.Sprintf("step %d: verifying", due.Iterations))
-	answer, err := run.verify(ctx, run.loop, due)
+	answer, err := run.verify(ctx, run.loop, due, journal.Guarded{})
 	if err != nil || answer == nil {
 		return cmp.Or(err, ctx.Err())
 	}
@@ -169,7 +169,9 @@ func (run drivenLoop) check(ctx context.Context, inner *ownedLoop, due *journal.
 		return nil
 	}
 	return run.change(inner, func(st *journal.State) ([]journal.Fact, error) {
-		return []journal.Fact{st.Assess(st.Iterations, *answer)}, nil
+		f := st.Assess(st.Iterations, answer.Result)
+		f.Guarded = answer.Guarded
+		return []journal.Fact{f}, nil
 	})
 }
 

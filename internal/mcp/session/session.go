@@ -1,6 +1,6 @@
 // Package session runs MCP loops: it records what a host does in a person's own folder, verifies the
-// work, and says when to stop. Each MCP tool is a method of Session. Only Handoff and Status use a git
-// repository.
+// work, and says when to stop. Each MCP tool is a method of Session. It needs no git repository, but in
+// one a pass goes through the guard.
 package session
 
 import (
@@ -150,7 +150,7 @@ func (s *Session) record(l *ownedLoop, facts ...journal.Fact) error {
 // end records how a loop ended.
 func (s *Session) end(l *ownedLoop, status journal.Status, reason, message string) error {
 	return s.change(l, func(st *journal.State) ([]journal.Fact, error) {
-		return []journal.Fact{st.Close(status, reason, message)}, nil
+		return []journal.Fact{s.current(l.ctx, st).Close(status, reason, message)}, nil
 	})
 }
 
@@ -180,7 +180,7 @@ func (s *Session) load(id string) (*journal.State, error) {
 }
 
 // open validates a config, and creates its loop.
-func (s *Session) open(first journal.Opened) (*ownedLoop, error) {
+func (s *Session) open(ctx context.Context, first journal.Opened) (*ownedLoop, error) {
 	var err error
 	if first.Config, err = first.Config.Validated(); err != nil {
 		return nil, InvalidConfig.With("%v", err)
@@ -191,6 +191,9 @@ func (s *Session) open(first journal.Opened) (*ownedLoop, error) {
 	}
 	if err := checkFolder(first); err != nil {
 		return nil, err
+	}
+	if first.Parent == "" {
+		first = s.withStart(ctx, first)
 	}
 	now := time.Now()
 	// An id begins with the time, so that sorting by name sorts by age.

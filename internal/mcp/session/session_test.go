@@ -52,7 +52,7 @@ func config(t *testing.T, keys string) foreign.StartConfig {
 
 func start(t *testing.T, s *session.Session, keys string) string {
 	t.Helper()
-	started, err := s.Start(config(t, keys))
+	started, err := s.Start(t.Context(), config(t, keys))
 	must(t, err)
 	return started.LoopID
 }
@@ -139,7 +139,7 @@ func TestASecretIsNeverStored(t *testing.T) {
 	if err != nil || events != 4 {
 		t.Errorf("read %d events: %v", events, err)
 	}
-	_, err = s.Start(config(t, untilPass+`, "verifier": {"type": "shell", "command": "login `+password+`"}`))
+	_, err = s.Start(t.Context(), config(t, untilPass+`, "verifier": {"type": "shell", "command": "login `+password+`"}`))
 	refused(t, err, session.InvalidConfig)
 }
 

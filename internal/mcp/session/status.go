@@ -59,7 +59,7 @@ func (s *Session) Status(ctx context.Context, req StatusRequest) (Status, error)
 	if err := checkFolder(here); err != nil {
 		return out, InvalidArgument.With("%v", err)
 	}
-	s.listFolder(&out)
+	s.listFolder(ctx, &out)
 	err := inRepository(ctx, here.Dir(), func(clone *git.Clone, repo *git.Repo) error {
 		s.listRepository(ctx, &out, clone, repo, cmp.Or(req.Remote, "origin"))
 		return nil
@@ -76,7 +76,7 @@ func (s *Session) note(out *Status, what string, err error) {
 }
 
 // listFolder adds the latest MCP loops, and any older ones that this process owns.
-func (s *Session) listFolder(out *Status) {
+func (s *Session) listFolder(ctx context.Context, out *Status) {
 	ids, err := s.Folder.IDs()
 	s.note(out, "The folder of loops cannot be read", err)
 	older := len(ids) - maxListed
@@ -87,7 +87,7 @@ func (s *Session) listFolder(out *Status) {
 		if i < older && s.find(id) == nil {
 			continue
 		}
-		if listed, err := s.listed(id); err == nil {
+		if listed, err := s.listed(ctx, id); err == nil {
 			out.MCP = append(out.MCP, listed)
 		} else if !errors.Is(err, journal.ErrNotFound) {
 			out.MCP = append(out.MCP, ListedLoop{LoopID: id, State: view.Damaged})
@@ -109,7 +109,7 @@ func (s *Session) listRepository(ctx context.Context, out *Status, clone *git.Cl
 	s.note(out, "The loops on "+name+" cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: remote, Remote: true}, &out.Remote))
 }
 
-func (s *Session) listed(id string) (ListedLoop, error) {
+func (s *Session) listed(ctx context.Context, id string) (ListedLoop, error) {
 	var st *journal.State
 	if l := s.find(id); l != nil {
 		st = l.state()
@@ -118,7 +118,7 @@ func (s *Session) listed(id string) (ListedLoop, error) {
 	} else {
 		return ListedLoop{}, err
 	}
-	verified, _ := st.Verified()
+	verified, _ := s.current(ctx, st).Verified()
 	return ListedLoop{id, st.Status, s.owner(id, st), spec.Headline(st.Goal(), 200), st.Dir(), st.Iterations, verified, st.Updated, st.Parent}, nil
 }
 

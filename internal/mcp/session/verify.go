@@ -26,8 +26,9 @@ func (s *Session) recordTurn(l *ownedLoop, facts ...journal.Fact) (due *journal.
 }
 
 // verify runs the verifier on the state that recordTurn returned, and records the result. It returns
-// nil if ctx or the loop ended first, or if the verifier was replaced meanwhile.
-func (s *Session) verify(ctx context.Context, l *ownedLoop, due *journal.State) (answer *verdict.Result, err error) {
+// nil if ctx or the loop ended first, or if the verifier was replaced meanwhile. seen has the files, if they
+// have been read already.
+func (s *Session) verify(ctx context.Context, l *ownedLoop, due *journal.State, seen journal.Guarded) (answer *journal.Checked, err error) {
 	ctx, cancel := l.bind(ctx)
 	defer cancel()
 	var r verdict.Result
@@ -35,14 +36,21 @@ func (s *Session) verify(ctx context.Context, l *ownedLoop, due *journal.State) 
 	if due.Config.Verifier.Type == foreign.Judge {
 		r, spend = s.runJudge(ctx, l, due)
 	} else {
-		r = s.runCommand(ctx, due)
+		r = s.runCommand(ctx, due.Opened)
+	}
+	if r.Status == verdict.Passed && due.Start.Tree != "" {
+		r, seen = s.guard(ctx, due, r, seen)
 	}
 
 	l.mu.Lock()
 	l.pending--
 	facts := charge("judge", spend)
 	if ctx.Err() == nil && l.log.VerifierVersion == due.VerifierVersion {
-		answer, facts = &r, append(facts, l.log.Assess(due.Iterations, r))
+		answer = new(l.log.Assess(due.Iterations, r))
+		if answer.Passed {
+			answer.Guarded = seen
+		}
+		facts = append(facts, *answer)
 	}
 	if !l.released {
 		err = s.store(l, facts)
@@ -65,9 +73,9 @@ func (s *Session) failure(asked spec.Check, cause string) verdict.Result {
 	return verdict.Result{Name: asked.Name, Status: verdict.Failed, Cause: output.Cut(s.Secrets.Redact(cause), 600)}
 }
 
-func (s *Session) runCommand(ctx context.Context, st *journal.State) verdict.Result {
+func (s *Session) runCommand(ctx context.Context, st journal.Opened) verdict.Result {
 	asked := st.Config.Check()
-	if err := checkFolder(st.Opened); err != nil {
+	if err := checkFolder(st); err != nil {
 		return s.failure(asked, err.Error())
 	}
 	a, err := check.AsPerson(st.Dir(), s.Environ, s.Secrets).Run(ctx, asked, check.Past{})

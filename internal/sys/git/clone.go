@@ -22,11 +22,14 @@ type Clone struct {
 	cloneSettings
 }
 
+// ErrNoRepository is the error of FindClone outside a repository.
+var ErrNoRepository = errors.New("this folder is not in a git repository; change to one, or run `git init` and commit")
+
 // FindClone returns the repository that holds dir.
 func FindClone(ctx context.Context, dir string) (*Clone, error) {
 	c, err := openClone(ctx, runner{dir: dir, env: append(os.Environ(), "LC_ALL=C")}.configured(quiet...))
 	if failed, ok := errors.AsType[*Error](err); ok && strings.Contains(failed.Stderr, "not a git repository") {
-		return nil, errors.New("this folder is not in a git repository; change to one, or run `git init` and commit")
+		return nil, ErrNoRepository
 	}
 	return c, err
 }
