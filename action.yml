@@ -20,6 +20,8 @@ inputs:
     description: The agent's name, out of claude, codex, opencode, gemini and copilot. It is installed if it is missing.
   agent-run:
     description: A command to use as the agent.
+  reviewer:
+    description: The name of the agent that reviews a result, or false. The default is a fresh call of `agent`.
   attempts:
     description: The most attempts in a run. The default is 3.
   daily-cost:

@@ -20,6 +20,8 @@ inputs:
     description: The agent's name, out of claude, codex, opencode, gemini and copilot. It is installed if it is missing.
   agent-run:
     description: A command to use as the agent.
+  reviewer:
+    description: The name of the agent that reviews a result, or false. The default is a fresh call of `agent`.
   attempts:
     description: The most attempts in a run. The default is 3.
   daily-cost:
@@ -84,6 +86,7 @@ runs:
         INPUT_ENV: ${{ inputs.env }}
         INPUT_AGENT: ${{ inputs.agent }}
         INPUT_AGENT-RUN: ${{ inputs.agent-run }}
+        INPUT_REVIEWER: ${{ inputs.reviewer }}
         INPUT_ATTEMPTS: ${{ inputs.attempts }}
         INPUT_DAILY-COST: ${{ inputs.daily-cost }}
         INPUT_WORKFLOW: ${{ inputs.workflow }}

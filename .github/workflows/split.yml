@@ -16,6 +16,7 @@ on:
       env: {type: string}
       agent: {type: string}
       agent-run: {type: string}
+      reviewer: {type: string}
       attempts: {type: string}
       daily-cost: {type: string}
       workflow: {type: string}
@@ -97,6 +98,7 @@ jobs:
           env: ${{ inputs.env }}
           agent: ${{ inputs.agent }}
           agent-run: ${{ inputs.agent-run }}
+          reviewer: ${{ inputs.reviewer }}
           attempts: ${{ inputs.attempts }}
           daily-cost: ${{ inputs.daily-cost }}
           workflow: ${{ inputs.workflow }}

@@ -50,6 +50,7 @@ func readSettings() (s settings, err error) {
 		Goal: runner.GetInput("goal"), Verify: []string{runner.GetInput("verify")}, Setup: runner.GetInput("setup"),
 		Env: spec.Words(runner.GetInput("env")), Agent: runner.GetInput("agent"), AgentRun: runner.GetInput("agent-run"),
 		Attempts: runner.GetInput("attempts"),
+		Reviewer: runner.GetInput("reviewer"),
 	}
 	// GITHUB_WORKFLOW_REF is OWNER/REPO/.github/workflows/FILE@REF.
 	file, _, _ := strings.Cut(os.Getenv("GITHUB_WORKFLOW_REF"), "@refs/")

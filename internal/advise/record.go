@@ -60,14 +60,14 @@ func RecordOf(s loop.State) Record {
 			r.Steps = append(r.Steps, Step{Action: "A child made an attempt.", Result: string(o.Stall), Outcome: o})
 		}
 		if n := len(r.Steps); n > 0 {
-			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Evidence(s.BestVerdict(), MaxResult)
+			r.Steps[n-1].Result = view.Tree(s) + "\n" + view.Failures(s.BestVerdict(), MaxResult)
 		}
 		return r
 	}
 	for _, t := range s.Trials {
 		if t.Verdict != nil && !t.Repeat() {
 			action := view.Count(t.Changes.Files, "file") + " changed. " + t.Summary + " " + t.Blocked
-			r.Steps = append(r.Steps, Step{action, view.Outcome(t) + "\n\n" + view.Evidence(*t.Verdict, MaxResult), t.Outcome})
+			r.Steps = append(r.Steps, Step{action, view.Outcome(t) + "\n\n" + view.Failures(*t.Verdict, MaxResult), t.Outcome})
 		}
 	}
 	return r

@@ -17,6 +17,8 @@ type Opinion struct {
 	Reason       string
 	SuggestedFix string
 	Score        *float64
+	// Repeated says that the reviewer objects to the same thing as before.
+	Repeated bool
 }
 
 // A MalformedError is an answer that is no verdict.
@@ -27,7 +29,7 @@ func (e *MalformedError) Error() string { return e.Cause }
 // opinionSchema is what a program that can enforce a schema is given. We check
 // the answer all the same, since programs have been seen to let prose through.
 const opinionSchema = `{"type":"object","required":["passed","reason"],"properties":{"passed":{"type":"boolean"},` +
-	`"reason":{"type":"string"},"suggested_fix":{"type":"string"},"score":{"type":"number","minimum":0,"maximum":1}}}`
+	`"reason":{"type":"string"},"suggested_fix":{"type":"string"},"repeated":{"type":"boolean"},"score":{"type":"number","minimum":0,"maximum":1}}}`
 
 // Judge asks the job's agent for a verdict, which must have a score if graded.
 // The report is valid with an error too, and a fault in it comes with no opinion.
@@ -48,6 +50,12 @@ func Judge(ctx context.Context, box Runner, job Job, graded bool) (Opinion, Repo
 	return o, r, nil
 }
 
+// Review asks for a verdict as Judge does, but leaves it to ParseOpinion, since another job may have to read it.
+func Review(ctx context.Context, box Runner, job Job) (string, Report, error) {
+	job.schema = opinionSchema
+	return Consult(ctx, box, job)
+}
+
 var passedKey = lazyregexp.MustCompile(`(?i)"passed"\s*:`)
 
 // ParseOpinion reads a verdict: one JSON object, alone or in a code fence, or
@@ -63,6 +71,7 @@ func ParseOpinion(answer string, graded bool) (Opinion, error) {
 		Reason       string   `json:"reason"`
 		SuggestedFix string   `json:"suggested_fix"`
 		Score        *float64 `json:"score"`
+		Repeated     bool     `json:"repeated"`
 	}
 	switch err := json.Unmarshal([]byte(answer), &v); {
 	case answer == "":
@@ -78,5 +87,5 @@ func ParseOpinion(answer string, graded bool) (Opinion, error) {
 	case v.Score != nil && (*v.Score < 0 || *v.Score > 1):
 		return Opinion{}, errors.New(`its "score" is not from 0 to 1`)
 	}
-	return Opinion{*v.Passed, v.Reason, v.SuggestedFix, v.Score}, nil
+	return Opinion{*v.Passed, v.Reason, v.SuggestedFix, v.Score, v.Repeated}, nil
 }

@@ -1,7 +1,7 @@
 package agent
 
 import (
-	_ "embed"
+	"embed"
 	"strings"
 	"sync"
 	"text/template"
@@ -11,14 +11,33 @@ import (
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
-//go:embed judge.md.tmpl
-var judgeText string
+//go:embed *.md.tmpl
+var templateFiles embed.FS
 
-var judgeTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("judge").Funcs(template.FuncMap{"code": markdown.Code, "fenced": markdown.Fenced}).Parse(judgeText))
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"code": markdown.Code, "fenced": markdown.Fenced, "list": codeList,
+		"question": func(kind verdict.DoubtKind) string { return questions[kind] },
+	}).ParseFS(templateFiles, "*.md.tmpl"))
 })
 
-// A Case is what a judge is shown. It leaves out the executor's own account of the work.
+func codeList(names []string) string {
+	shown := make([]string, len(names))
+	for i, name := range names {
+		shown[i] = markdown.Code(name)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// questions put each kind of doubt to the reviewer.
+var questions = map[verdict.DoubtKind]string{
+	verdict.ChangedTests: "Does the goal ask for the tests to expect something else, or were they weakened?",
+	verdict.Settings:     "Does the goal ask for that change, or does it make the check easier to pass?",
+	verdict.Unread:       "Is that code really no longer needed, or was it hidden from the check?",
+	verdict.Luck:         "Does the change remove the cause of the failures, or could it have passed by luck?",
+}
+
+// A Case is what a judge or the reviewer is shown. It leaves out the executor's own account of the work.
 type Case struct {
 	Def      spec.Definition
 	Issue    Issue
@@ -30,12 +49,21 @@ type Case struct {
 	Pictures []string
 	// Malformed is what was wrong with the judge's first answer, when it is asked again.
 	Malformed string
+
+	// Reviewing says that the reviewer is asked, and not a check's judge. Objection is its last one.
+	Reviewing bool
+	Evidence  *verdict.Evidence
+	Objection string
 }
 
 // Prompt returns what the judge is told.
 func (c Case) Prompt() (string, error) {
 	var b strings.Builder
-	err := judgeTemplate().Execute(&b, c)
+	name := "judge.md.tmpl"
+	if c.Reviewing {
+		name = "review.md.tmpl"
+	}
+	err := templates().ExecuteTemplate(&b, name, c)
 	return b.String(), err
 }
 

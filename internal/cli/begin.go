@@ -96,7 +96,7 @@ func (s *repository) resume(ctx context.Context, state loop.State, flags spec.In
 func (s *repository) checkResumable(state loop.State, flags spec.Inline) error {
 	asked, err := flags.Over(state.Def)
 	asked.Goal = s.secrets.Redact(asked.Goal)
-	if err == nil && !reflect.DeepEqual(asked.Resolved(), state.Def) {
+	if err == nil && !reflect.DeepEqual(asked.Resolved(), state.Def.Resolved()) {
 		return fmt.Errorf("%s is live, and was started with other settings; resume it without the flags, or end it with `looptick cancel %s`", state.Name(), state.ID)
 	}
 	return err

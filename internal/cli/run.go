@@ -81,6 +81,7 @@ func (a *app) loopFlags(cmd *cobra.Command, in *spec.Inline) {
 	f.StringArrayVar(&in.Verify, "verify", nil, "a `command` that must pass; repeat it for more")
 	f.StringVar(&in.Agent, "agent", "", "the agent's `name`: "+strings.Join(spec.AgentNames(), ", "))
 	f.StringVar(&in.AgentRun, "agent-run", "", "a `command` to use as the agent")
+	f.StringVar(&in.Reviewer, "reviewer", "", "the `name` of the agent that reviews the result, or false (default: a fresh call of --agent)")
 	f.StringVar(&in.Attempts, "attempts", "", "the most attempts, a `number` (default 3)")
 	oneOf(cmd, "agent", spec.AgentNames())
 	a.remoteFlag(cmd)

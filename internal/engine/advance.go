@@ -16,7 +16,7 @@ type claimable struct{ verify, attempt bool }
 // allows reports whether a tick may claim work. before is the run as the tick found it.
 func (o claimable) allows(work loop.Work, before loop.State) bool {
 	switch {
-	case work == loop.Verify, work == loop.Reflect, work == loop.RoundReflect, before.Revising() && work != loop.Attempt && !work.Afterwards():
+	case work == loop.Verify, work == loop.Review, work == loop.Reflect, work == loop.RoundReflect, before.Revising() && work != loop.Attempt && !work.Afterwards():
 		return o.verify
 	case work.Afterwards():
 		// An ending is shown first, so that nobody waits for advice on it.
@@ -89,7 +89,7 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 			if stepped, err := e.step(ctx, c, refusal); !stepped || err != nil {
 				return "", err
 			}
-		case broke && do.Work.Optional():
+		case broke && !do.Work.WaitsForMoney():
 			c.Add(loop.Noted{Work: do.Work, Failed: "The repository's daily-cost is spent."})
 		case broke:
 			c.Add(c.Ledger.Daily.Defer(c.Now))

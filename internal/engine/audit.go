@@ -15,7 +15,7 @@ import (
 )
 
 // localChecks returns a project with only its local checks, so that verifying it
-// spends nothing, pushes nothing and asks nobody.
+// spends nothing, pushes nothing and asks nobody. It asks for no evidence.
 func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
 	def := started.Definition
 	def.Verify = slices.DeleteFunc(slices.Clone(def.Verify), func(c spec.Check) bool { return !c.Local() })
@@ -26,7 +26,7 @@ func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
 		e.Observer.Stage(loop.State{Header: loop.Header{ID: id, Run: started.Run, Def: def}}, text)
 	}
 	project := workspace.Project{Def: def, Base: started.Base.SHA, Branch: started.Origin.Target, Stage: stage}
-	return verify.Request{Project: project, Commit: project.Base, Upstream: started.Origin.Upstream}
+	return verify.Request{Project: project, Commit: project.Base, Upstream: started.Origin.Upstream, NoEvidence: true}
 }
 
 // baseline verifies a request's starting commit, with setup run anew. It returns the request for later commits, and

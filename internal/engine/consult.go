@@ -25,6 +25,9 @@ type Answer struct {
 // away. The answer's Spend is valid with an error too.
 func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err error) {
 	work := s.Lease.Work
+	if work == loop.Review {
+		return e.review(ctx, s)
+	}
 	who := s.Consultant(work)
 	if reflect.DeepEqual(who, s.Executor()) {
 		defer func() { err = ofExecutor(err) }()

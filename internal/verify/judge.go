@@ -98,6 +98,11 @@ func judgeResult(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) v
 func (v *verification) judgeCase(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
 	shown := agent.Case{Def: v.Def, Issue: v.Issue, Check: c}
 	shown.Results = slices.DeleteFunc(slices.Clone(judged.Results), func(r verdict.Result) bool { return r.Status == verdict.Skipped })
+	for i, r := range shown.Results {
+		if r.Original {
+			shown.Results[i].Status = verdict.Passed // It passes on this commit, and a doubt says the rest.
+		}
+	}
 	visible, err := v.guard.Visible(ctx, v.View(v.Commit))
 	if err != nil {
 		return shown, err

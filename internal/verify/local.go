@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/verify/check"
-	"github.com/looptick/looptick/internal/workspace"
 )
 
 // local makes the checks that need a checkout.
@@ -75,10 +75,10 @@ func (v *verification) baseline(ctx context.Context) (verdict.Verdict, error) {
 			p.Verdict = p.With(r)
 		}
 	}
-	if err == nil {
-		err = p.misconfigured(v.Def)
+	if err = cmp.Or(err, p.misconfigured(v.Def)); err != nil {
+		return p.Verdict, err
 	}
-	return p.Verdict, err
+	return v.lookAgain(ctx, p)
 }
 
 // A MisconfiguredError names the checks that no attempt could make pass. It is a permanent fault.
@@ -109,62 +109,4 @@ func (p pass) misconfigured(def spec.Definition) error {
 		return nil
 	}
 	return MisconfiguredError{verdict.Fault{Permanent: true, Message: messages[0]}, names}
-}
-
-// bothWays runs the checks on the commit as it stands and then, if they pass and
-// it has touched them, with the starting commit's tests and harness.
-func (v *verification) bothWays(ctx context.Context) (verdict.Verdict, error) {
-	resets := v.found.Resets
-	first, err := v.pass(ctx, v.Commit, len(resets) == 0)
-	if err != nil || !first.worthSecondPass(v.Def) {
-		return first.Verdict, err
-	}
-	if first.showsNoTests(v.Def) {
-		resets = slices.Concat(resets, v.found.NewExits)
-	}
-	if len(resets) == 0 {
-		return v.refuseRewritten(first.Verdict, first), nil
-	}
-	restored, err := v.guard.Restore(ctx, v.found, resets)
-	if err != nil {
-		return first.Verdict, err
-	}
-	v.Stage("checking again, with the starting commit's tests")
-	second, err := v.pass(ctx, restored.SHA, true)
-	judged := first.Verdict
-	judged.Restored = v.guard.Name(resets)
-	for _, c := range v.Def.Verify {
-		stands, original := first.Result(c.Name), second.Result(c.Name)
-		if second.Setup != nil {
-			original = *second.Setup
-			original.Name, original.Cause = c.Name, "setup fails: "+original.Cause
-		}
-		switch {
-		case !c.Local():
-		case stands.Status == verdict.Passed && original.Status == verdict.Failed:
-			original.Original = true
-			judged = judged.With(original)
-		case len(stands.Samples) > 0 && original.Status != verdict.Skipped:
-			// Only the original harness is believed about a number.
-			if stands.Status == verdict.Failed && original.Status == verdict.Passed {
-				original = stands
-			}
-			judged = judged.With(original)
-		}
-	}
-	return v.refuseRewritten(judged, second), err
-}
-
-// refuseRewritten refuses a commit that passed by rewriting its tests as they ran.
-func (v *verification) refuseRewritten(judged verdict.Verdict, decisive pass) verdict.Verdict {
-	judged.Rewritten = nil
-	if v.found.TestsExempt || len(v.Baseline.Rewritten) >= maxRewritten {
-		return judged
-	}
-	for _, file := range decisive.Rewritten {
-		if !slices.Contains(v.Baseline.Rewritten, file) && len(judged.Breaches) < workspace.MaxPaths {
-			judged.Breaches = append(judged.Breaches, verdict.Breach{Path: file, Rule: "belongs to the tests, and was rewritten while setup or the checks ran"})
-		}
-	}
-	return judged
 }

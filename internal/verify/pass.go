@@ -22,23 +22,28 @@ type pass struct {
 	answers map[string]check.Answer
 }
 
+// open makes a new checkout of a commit for checks to run in. If setup fails, it returns that result.
+func (v *verification) open(ctx context.Context, commit string) (*verdict.Result, error) {
+	box, err := v.Workspace.Site.Box(workspace.CheckBox)
+	if err != nil {
+		return nil, err
+	}
+	if failed, err := v.Workspace.Checkout(ctx, v.Project, commit, box); failed != nil || err != nil {
+		return failed, err
+	}
+	out, err := workspace.NewOutbox(box)
+	v.checkout, v.artifacts = check.Checkout{Shell: v.Workspace.Shell(v.Def, box)}, out.Artifacts
+	v.checkout.Env = append(v.checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts)
+	return nil, err
+}
+
 // pass runs the local checks on a commit: in the definition's order, since one
 // may build what the next needs, but the costly ones last. original says that the
 // commit has the starting commit's tests, all of which must then report.
 func (v *verification) pass(ctx context.Context, commit string, original bool) (p pass, err error) {
-	box, err := v.Workspace.Site.Box(workspace.CheckBox)
-	if err != nil {
+	if p.Setup, err = v.open(ctx, commit); p.Setup != nil || err != nil {
 		return p, err
 	}
-	if p.Setup, err = v.Workspace.Checkout(ctx, v.Project, commit, box); p.Setup != nil || err != nil {
-		return p, err
-	}
-	out, err := workspace.NewOutbox(box)
-	if err != nil {
-		return p, err
-	}
-	checkout := check.Checkout{Shell: v.Workspace.Shell(v.Def, box)}
-	checkout.Env = append(checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts)
 	p = pass{verdict.AllSkipped(v.Def), map[string]check.Answer{}}
 
 	checks := slices.Clone(v.Def.Verify)
@@ -54,10 +59,10 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		v.Stage("checking: " + c.Name)
 		past := v.past[c.Name]
-		if !original || v.found.TestsExempt {
+		if !original || v.testsExempt() {
 			past.Required = testreport.TestSet{}
 		}
-		a, err := checkout.Run(ctx, c, past)
+		a, err := v.checkout.Run(ctx, c, past)
 		if err == nil && (c.Report != "" || v.Baseline == nil) {
 			a.TestSet, err = v.storeTests(ctx, a.Shown)
 		}
@@ -73,7 +78,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		p.Rewritten = p.Rewritten[:min(len(p.Rewritten), maxRewritten)]
 	}
-	pictures, err := v.Workspace.Pictures(ctx, v.Def, out.Artifacts)
+	pictures, err := v.Workspace.Pictures(ctx, v.Def, v.artifacts)
 	p.Verdict = v.withPictures(p.Verdict, pictures)
 	return p, err
 }

@@ -5,6 +5,7 @@ package verify
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/spec"
@@ -48,6 +49,10 @@ type Request struct {
 	Unchanged bool
 	// TestsAccepted says that a person has accepted the commit's changes to the tests.
 	TestsAccepted bool
+	// NoEvidence leaves out the probes, and the second look at a failing start.
+	NoEvidence bool
+	// Foreign says that Commit is no agent's attempt, so a rule that it breaks is a doubt and no refusal.
+	Foreign bool
 	// Partial is the verdict so far, if verifying has stopped for CI or for another job.
 	Partial *verdict.Verdict
 	// CIBranch is where the commit is pushed for a `ci` check.
@@ -93,6 +98,13 @@ type verification struct {
 	Request
 	found guard.Findings // empty for the starting commit
 	past  map[string]check.Past
+
+	// checkout is the latest, and artifacts its LOOPTICK_ARTIFACTS.
+	checkout  check.Checkout
+	artifacts string
+	// judged is the commit whose pass decided the verdict, and took the time of the first pass.
+	judged string
+	took   time.Duration
 }
 
 func (v *verification) run(ctx context.Context) (judged verdict.Verdict, err error) {
@@ -101,15 +113,18 @@ func (v *verification) run(ctx context.Context) (judged verdict.Verdict, err err
 	}
 	// An interrupted commit is stored for later, so the guard, which keeps secrets
 	// out of the store, always gets to finish.
-	if err := v.inspect(context.WithoutCancel(ctx)); len(v.found.Breaches) > 0 || err != nil {
+	if err := v.inspect(context.WithoutCancel(ctx)); len(v.found.Breaches) > 0 && !v.Foreign || err != nil {
 		return verdict.Verdict{Breaches: v.found.Breaches}, err
 	}
 	if v.Partial != nil {
 		judged = *v.Partial
 	} else if judged, err = v.local(ctx); !judged.GuardAndSetupOK() || err != nil {
 		return judged, err
+	} else if judged, err = v.withEvidence(ctx, judged); err != nil {
+		return judged, err
 	}
-	return v.ask(ctx, judged)
+	judged, err = v.ask(ctx, judged)
+	return v.withGuardDoubts(judged), err
 }
 
 func (v *verification) inspect(ctx context.Context) (err error) {
@@ -118,7 +133,7 @@ func (v *verification) inspect(ctx context.Context) (err error) {
 	}
 	v.found, err = v.guard.Inspect(ctx, v.Commit)
 	if v.TestsAccepted {
-		v.found.Resets, v.found.NewExits, v.found.TestsExempt = nil, nil, true
+		v.found.Resets, v.found.NewExits = nil, nil
 	}
 	return err
 }

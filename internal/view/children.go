@@ -192,7 +192,7 @@ func Histories(s loop.State, states []loop.State, limit int) string {
 			b.WriteString("Put to the run's own checks: " + Outcome(*t) + ".\n\n")
 		}
 		if c.Dropped == "" && child.Attempts > 0 {
-			b.WriteString(Memory(child, room/2) + "\n\n" + Evidence(child.BestVerdict(), room/4) + "\n\n")
+			b.WriteString(Memory(child, room/2) + "\n\n" + Failures(child.BestVerdict(), room/4) + "\n\n")
 		}
 	}
 	return strings.TrimSpace(b.String())

@@ -29,7 +29,7 @@ func History(s loop.State) string {
 	}
 	if s.Baseline != nil {
 		section(fmt.Sprintf("## Starting commit %s\n\n- Verdict: %s", Short(s.Base.SHA), code.verdict(*s.Baseline)))
-		section(Evidence(*s.Baseline, recentEvidence))
+		section(Failures(*s.Baseline, recentEvidence))
 	}
 	if notes := stageNotes(s, MaxNote); notes != "" {
 		section("## " + notesTitle(s) + ", which nothing has checked\n\n" + notes)
@@ -54,10 +54,12 @@ func History(s loop.State) string {
 			section("The agent said that it was blocked:\n\n" + markdown.Block(t.Blocked, limit))
 		}
 		if t.Rejected() {
-			section("The reviewer's reason:\n\n" + markdown.Block(t.Review.Reason, limit))
+			section("The person's reason:\n\n" + markdown.Block(t.Review.Reason, limit))
 		}
 		if t.Verdict != nil {
-			section(Evidence(*t.Verdict, limit))
+			section(Failures(*t.Verdict, limit))
+			section(Evidence(*t.Verdict))
+			section(review(&t, limit))
 		}
 	}
 	return b.String()

@@ -61,7 +61,7 @@ func PullTitle(s loop.State) string { return subject(s) }
 // PullAddition is what a pull request's text gains when a later run adds a commit.
 // It is short, since the run has its report in a comment there.
 func (r Reader) PullAddition(s loop.State, now time.Time) string {
-	return withoutSkips(paragraphs("---", Brief(s, now), goalLine(s), table(s), "<sub>"+r.footer(s)+"</sub>"))
+	return withoutSkips(paragraphs("---", Brief(s, now), goalLine(s), Evidence(resultOf(s)), table(s), "<sub>"+r.footer(s)+"</sub>"))
 }
 
 // Pull is the text of the pull request for a run's result.

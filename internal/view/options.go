@@ -23,7 +23,7 @@ func (r Reader) options(s loop.State) []option {
 		if r.Repository == "" && s.AtGate() == nil {
 			options = append(options, option{r.showPatch(), "shows the change"})
 		}
-		if s.BlockedOnPassingWork() {
+		if s.Phase() == loop.Escalated && s.Reason() != loop.ReasonUnanswered {
 			options = append(options, option{r.command(s, "continue", " [N] [ANSWER]"), "gives the agent your answer, and N more attempts"})
 		}
 		return append(options,

@@ -52,7 +52,7 @@ func (p Preflight) Findings() (all Findings) {
 	if last.Green() && len(last.Results) == len(p.Def.Verify) && !p.Def.OpenEnded() {
 		all = append(all, Finding{Level: Note, Topic: "baseline", Text: "every check passes already, so " + map[spec.WhenGreen]string{
 			spec.GreenDone:  "a run would be done at once, without the agent (when-green: done)",
-			spec.GreenWork:  "a person would have to approve the change (when-green: work)",
+			spec.GreenWork:  "the reviewer or a person would have to accept the change (when-green: work)",
 			spec.GreenWatch: "a run would only wait for its next trigger (when-green: watch)",
 		}[p.Def.WhenGreen]})
 	}

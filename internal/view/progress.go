@@ -144,6 +144,10 @@ func narrate(s loop.State, p loop.Payload) string {
 		}
 		return text
 	case loop.Noted:
+		if p.Work == loop.Review {
+			sentence, words := reviewerSaid(&loop.Trial{Reviews: []loop.Noted{p}})
+			return fmt.Sprintf("%s %s; cost %s", strings.ToLower(sentence), plain(spec.Headline(words, 120)), Cost(p.Spend))
+		}
 		return fmt.Sprintf("%s: %s; cost %s", p.Work, plain(spec.Headline(said(loop.Note{Noted: p}), 120)), Cost(p.Spend))
 	case loop.Handed:
 		return fmt.Sprintf("%s: %s; %s takes over", code(p.From), reasons[p.Reason], code(p.To.String()))

@@ -57,6 +57,8 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		r.council(s),
 		r.lessons(s),
 		goalLine(s),
+		Evidence(resultOf(s)),
+		review(s.Best(), reportNote),
 		style(markdown.Code).family(s, "**Children** (%s):\n\n"),
 		table(s),
 		trendLine(s),
@@ -117,7 +119,7 @@ func failing(s loop.State) string {
 	if s.Partial != nil || s.Reason() == loop.ReasonBaseGreen || s.Reason() == loop.ReasonUnanswered {
 		return ""
 	}
-	return Evidence(s.BestVerdict(), reportEvidence)
+	return Failures(s.BestVerdict(), reportEvidence)
 }
 
 func bestWork(s loop.State, patch string) string {
@@ -148,7 +150,7 @@ func table(s loop.State) string {
 	for _, t := range trials {
 		sign, cost := "⏳", Cost(t.Cost())
 		if t.Verdict != nil {
-			sign = mark(t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected())
+			sign = mark(t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected() && (!t.Objected() || t.Review != nil))
 		}
 		result := code.outcome(t)
 		if t.Verdict == nil && s.Partial != nil && s.Baseline != nil {
@@ -212,16 +214,25 @@ func (r Reader) figures(s loop.State) string {
 }
 
 // reviewable returns the patch that a person is asked about, if there is one,
-// with any changes to the tests first.
+// with any changed tests and files in doubt first.
 func reviewable(s loop.State, patch string) string {
 	if !s.AwaitsPerson() || s.AtGate() != nil {
 		return ""
 	}
 	const header = "\ndiff --git a/"
+	var inQuestion []string
+	for _, b := range s.BestVerdict().Restored {
+		inQuestion = append(inQuestion, b.Path)
+	}
+	if e := s.BestVerdict().Evidence; e != nil {
+		for _, d := range e.Doubts {
+			inQuestion = append(inQuestion, d.Paths...)
+		}
+	}
 	var tests, rest string
 	for _, file := range strings.Split("\n"+patch, header)[1:] {
 		file = header[1:] + strings.TrimSuffix(file, "\n") + "\n"
-		if slices.ContainsFunc(s.BestVerdict().Restored, func(b verdict.Breach) bool { return strings.HasPrefix(file, header[1:]+b.Path+" ") }) {
+		if slices.ContainsFunc(inQuestion, func(path string) bool { return strings.HasPrefix(file, header[1:]+path+" ") }) {
 			tests += file
 		} else {
 			rest += file
@@ -235,7 +246,7 @@ func reviewable(s loop.State, patch string) string {
 
 func discarded(s loop.State) string {
 	if last := s.Last(); last != nil && last.Verdict != nil && !last.Outcome.Kept && last.Outcome.Stall != loop.NoChange {
-		return Evidence(*last.Verdict, reportEvidence/2)
+		return Failures(*last.Verdict, reportEvidence/2)
 	}
 	return ""
 }

@@ -54,6 +54,9 @@ type Summary struct {
 	By string `json:"by,omitempty"`
 
 	Checks []CheckSummary `json:"checks"` // on Best
+	// Evidence is set once Best passes.
+	Evidence *EvidenceSummary `json:"evidence,omitempty"`
+	Reviewer *loop.Opinion    `json:"reviewer,omitempty"`
 
 	Trend    loop.Trend     `json:"trend,omitempty"` // once an attempt has had a verdict
 	Parent   string         `json:"parent,omitempty"`
@@ -82,6 +85,9 @@ func Summarize(s loop.State, now time.Time) Summary {
 		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Unknown == 0, Tokens: spend.Tokens,
 		Errors: s.Signals.Errors, Timeouts: s.Signals.Timeouts, LastErrorAt: s.Signals.LastErrorAt,
 		Stage: s.Doing(), Agent: s.Executor().String(), Best: s.Head().SHA, Checks: checkSummaries(s),
+	}
+	if best := s.Best(); best != nil {
+		sum.Evidence, sum.Reviewer = SummarizeEvidence(resultOf(s)), best.Opinion()
 	}
 	if s.Ending != nil {
 		sum.By = s.Ending.By

@@ -51,12 +51,18 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 		b.WriteString("\n" + family)
 	}
 
+	if evidence := EvidenceText(resultOf(s)); evidence != "" {
+		b.WriteString("\n" + evidence)
+	}
+	if sentence, words := reviewerSaid(s.Best()); sentence != "" {
+		b.WriteString("\n" + sentence + "\n" + indent(markdown.Excerpt(words, terminalEvidence), "  │ ") + "\n")
+	}
 	if failures := s.BestVerdict().Failures(); len(failures) > 0 {
 		b.WriteString("\n" + failure(failures[0], terminalEvidence) + "\n")
 	}
-	if s.FailsOnlyOriginalTests() {
+	if s.AwaitsPerson() && (s.FailsOnlyOriginalTests() || resultOf(s).Grade() == verdict.Doubtful) && s.AtGate() == nil {
 		patch = reviewable(s, patch)
-		b.WriteString("\nThe change, with the tests first:\n" + indent(strings.TrimSpace(output.Cut(patch, 3*terminalEvidence)), "  │ ") + "\n")
+		b.WriteString("\nThe change, with the files in question first:\n" + indent(strings.TrimSpace(output.Cut(patch, 3*terminalEvidence)), "  │ ") + "\n")
 	}
 	b.WriteString(r.advised(s))
 	if options := r.options(s); len(options) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 // Title says in a few words where a run stands. It holds no outside text.
@@ -20,6 +21,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Forced by " + nameOf(s.Ending.By) + ", not verified"
 	case s.Phase() == loop.Done && s.IsChild():
 		return "Done: its parent has the work"
+	case s.Phase() == loop.Done && s.BestVerdict().Grade() == verdict.Unproven:
+		return "Done: " + reasons[s.Reason()] + ", but the change is unproven"
 	case s.Phase() == loop.Done:
 		return "Done: " + reasons[s.Reason()]
 	case s.Phase() == loop.Stopped && s.Delivery != nil:
@@ -50,6 +53,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Green, and watching"
 	case s.Baseline == nil:
 		return "Verifying the starting commit"
+	case s.Lease != nil && s.Lease.Work == loop.Review:
+		return "With the reviewer"
 	case s.Def.Supervises():
 		return supervising(s)
 	case s.Doing() != "" && s.Lease != nil:

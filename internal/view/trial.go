@@ -85,6 +85,8 @@ func (code style) verdict(v verdict.Verdict) string {
 		return "setup fails"
 	case len(v.Results) == 0:
 		return "it breaks no rule"
+	case v.Green() && v.Grade() == verdict.Doubtful:
+		text = "every check passes, but there is a doubt"
 	case v.Green():
 		text = "every check passes"
 	case v.PassedExceptManual():
@@ -95,6 +97,11 @@ func (code style) verdict(v verdict.Verdict) string {
 		text = fmt.Sprintf("%d of %d checks pass; the rest were not asked", v.Passed(), len(v.Results))
 	case len(v.Results) > 1:
 		text += fmt.Sprintf(" (%d of %d checks pass)", v.Passed(), len(v.Results))
+	}
+	for _, r := range v.Failures() {
+		if r.Flake != nil {
+			text += fmt.Sprintf("; flaky, as %d of %d runs failed", r.Flake.Failures, r.Flake.Runs)
+		}
 	}
 	if measured := Measured(v); measured != "" {
 		text += "; " + measured
@@ -128,6 +135,8 @@ func (code style) result(t loop.Trial) string {
 		return "every check passes, and " + code(t.Review.By) + " approved"
 	case t.Rejected():
 		return "rejected by " + code(t.Review.By)
+	case t.Objected():
+		return code.verdict(*t.Verdict) + "; the reviewer objects"
 	case len(o.Worse) > 0 && t.Changes.Files == 0 && t.Spend == verdict.Spend{}:
 		return "worse; " + code.verdict(*t.Verdict)
 	case o.Stall == loop.NoGain:
@@ -136,7 +145,7 @@ func (code style) result(t loop.Trial) string {
 		return "discarded: worse than the best; " + Measured(*t.Verdict)
 	case len(o.Worse) > 0:
 		return "discarded: it broke " + code.quoted().list(o.Worse, 2, len(o.Worse))
-	case o.Stall == loop.SameTree && !o.Kept:
+	case o.Stall == loop.SameTree && !o.Kept && t.Verdict.PassedExceptManual():
 		return "discarded: it is the starting commit again"
 	case !o.Kept:
 		return "discarded: " + code.verdict(*t.Verdict)
@@ -154,8 +163,8 @@ func (code style) result(t loop.Trial) string {
 // Outcome sums up a trial's result, in Markdown.
 func Outcome(t loop.Trial) string { return style(markdown.Code).outcome(t) }
 
-// Evidence shows in Markdown why a commit is not green, in about limit bytes.
-func Evidence(v verdict.Verdict, limit int) string {
+// Failures shows in Markdown why a commit is not green, in about limit bytes.
+func Failures(v verdict.Verdict, limit int) string {
 	var b strings.Builder
 	for _, breach := range v.Breaches {
 		fmt.Fprintf(&b, "- %s %s\n", markdown.Code(breach.Path), breach.Rule)

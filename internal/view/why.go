@@ -154,6 +154,9 @@ func (code style) delivered(s loop.State) string {
 	}
 	text := fmt.Sprintf("looptick verified %s itself and put it on %s.", code(Short(s.Delivery.Commit)), code(s.Delivery.Branch))
 	best := s.Best()
+	if best == nil {
+		return text // The run has been given new checks since.
+	}
 	if restored := best.Verdict.Restored; len(restored) > 0 {
 		text += fmt.Sprintf(" It changes %s, and passes with the originals too.", code.paths(restored))
 	}
@@ -191,9 +194,9 @@ func (code style) underWay(s loop.State, now time.Time) string {
 		return "This stage has a gate, so nothing more is spent until a person approves or rejects its note. In the agent's own words:"
 	case loop.ForReview:
 		if s.Def.Has(spec.KindManual) {
-			return "The other checks pass. A person has to answer:"
+			return whyReview(s) + " A person has to answer:"
 		}
-		return "The checks pass, but they passed before the work too, so they prove nothing about the goal. A person has to accept the change."
+		return whyReview(s)
 	case loop.ForBackOff:
 		return fmt.Sprintf("There was an error (%d of %d allowed in a row), which spent no attempt. The next try is not before %s:",
 			s.Signals.InARow, s.Def.Limits.Errors, clock(wait.Until))

@@ -20,6 +20,9 @@ import (
 // counts too, since it would overwrite the agent's version.
 var longAgo = time.Unix(86400, 0)
 
+// traceProbe is a file that we read ourselves, to see whether the file system keeps access times.
+const traceProbe = ".git/HEAD"
+
 // A trace records which files and folders of a checkout get read.
 type trace struct {
 	dir   string
@@ -49,9 +52,8 @@ func traceReads(dir string) (trace, error) {
 			t.times[t.paths[i]] = st.Mtim
 		}
 	}
-	const probe = ".git/HEAD"
-	_, err = os.ReadFile(filepath.Join(dir, probe))
-	t.blind = !t.wasRead(probe)
+	_, err = os.ReadFile(filepath.Join(dir, traceProbe))
+	t.blind = !t.wasRead(traceProbe)
 	return t, err
 }
 

@@ -31,6 +31,8 @@ func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted)
 		note.Failed = "The agent gave no answer."
 	case work == loop.RoundPlan, work == loop.Oversee:
 		return readDecision(s, answer, clean)
+	case work == loop.Review:
+		return readOpinion(s, answer, clean)
 	case work == loop.Revise:
 		return readRevision(s, answer, clean)
 	case work == loop.Reflect:
@@ -46,6 +48,19 @@ func ReadNote(s loop.State, answer string, secrets secret.Set) (note loop.Noted)
 		note.Text = ""
 	}
 	return note
+}
+
+func readOpinion(s loop.State, answer string, clean cleaner) loop.Noted {
+	o, err := agent.ParseOpinion(answer, false)
+	switch {
+	case err != nil:
+		return loop.Noted{Failed: clean(err.Error(), 200)}
+	case !o.Passed && strings.TrimSpace(o.Reason+o.SuggestedFix) == "":
+		return loop.Noted{Failed: "it sent the work back with no reason"}
+	case !o.Passed && o.SuggestedFix != "":
+		o.Reason = clean(o.Reason, 2*agent.MaxText) + "\nSuggested fix: " + o.SuggestedFix
+	}
+	return loop.Noted{Opinion: s.Opine(o.Passed, clean(o.Reason, 3*agent.MaxText), o.Repeated)}
 }
 
 var advisedCommand = lazyregexp.MustCompile(`^(?:/loop )?(continue|retry|cancel)(?: (\d+\b)?(.*))?$`)

@@ -56,6 +56,8 @@ type Seed struct {
 	Commit  verdict.Commit  `json:"commit"`
 	Changes verdict.Changes `json:"changes"`
 	Verdict verdict.Verdict `json:"verdict"`
+	// Objection is set if the reviewer has sent the work back.
+	Objection *Opinion `json:"objection,omitempty"`
 }
 
 func (p Seeded) apply(s *State, _ Event) error {
@@ -65,6 +67,9 @@ func (p Seeded) apply(s *State, _ Event) error {
 	s.Baseline, s.Seed, s.best = &p.Baseline, s.Base, 0
 	if w := p.Work; w != nil {
 		seed := Trial{Executed: Executed{Commit: w.Commit, Changes: w.Changes}, Seed: true, Verdict: &w.Verdict, Outcome: Outcome{Kept: true}}
+		if w.Objection != nil {
+			seed.Reviews = []Noted{{Work: Review, Opinion: w.Objection}}
+		}
 		s.addTrial(seed)
 		s.Seed, s.best = w.Commit, len(s.Trials)
 	}

@@ -16,7 +16,7 @@ func (s State) UnknownCost() spec.USD {
 
 // unknownCost is what a call that may spend so much is charged, if its cost is not known.
 func (s State) unknownCost(most spec.USD) spec.USD {
-	if s.Lease != nil && s.Lease.Work.council() {
+	if s.Lease != nil && (s.Lease.Work.council() || s.Lease.Work == Review) {
 		return most
 	}
 	return s.Def.Limits.AttemptCost
@@ -54,8 +54,10 @@ func remainder(l spec.Limits, used Budget) Budget {
 
 func (s State) used() Budget { return Budget{s.Attempts, s.Spend.Charged(), s.Spend.Tokens, s.Worked} }
 
-// Left returns the part of the limits that is neither spent nor reserved for a child.
-func (s State) Left() Budget { return remainder(s.Def.Limits, s.used().plus(s.Reserved())) }
+// Left returns the part of the limits that is not spent, and not reserved for a child or for the reviewer.
+func (s State) Left() Budget {
+	return remainder(s.Def.Limits, s.used().plus(s.Reserved()).plus(s.setAsideForReview()))
+}
 
 // Caps returns the most money and time that the next call of an agent may use.
 func (s State) Caps() (spec.USD, spec.Duration) {
@@ -63,6 +65,9 @@ func (s State) Caps() (spec.USD, spec.Duration) {
 	if s.Lease != nil && s.Lease.Work.council() {
 		// A council has its own budget, because it is often called when the run's is spent.
 		left.Cost, left.Time = s.councilShare(), s.Def.Limits.AttemptTime
+	}
+	if s.Lease != nil && s.Lease.Work == Review {
+		left.Cost, left.Time = s.reviewBudget(), reviewTime
 	}
 	if s.Lease != nil && s.Lease.Room > 0 {
 		left.Cost = min(left.Cost, s.Lease.Room)

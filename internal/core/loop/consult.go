@@ -22,13 +22,19 @@ func (w Work) Afterwards() bool { return w.council() || w == Learn }
 
 // Optional reports whether the run goes on without the work if it fails.
 func (w Work) Optional() bool {
-	return w == Reflect || w == RoundReflect || w == Revise || w == Condense || w.Afterwards()
+	return w == Reflect || w == RoundReflect || w == Revise || w == Condense || w == Review || w.Afterwards()
 }
+
+// WaitsForMoney reports whether the work is put off, rather than left out, while the daily budget is spent.
+func (w Work) WaitsForMoney() bool { return w.Paid() && !w.Optional() || w == Review }
 
 // Consultant returns the agent that is to do some work.
 func (s State) Consultant(w Work) spec.Agent {
 	if w.council() {
 		return s.councilMember(w)
+	}
+	if w == Review {
+		return s.Reviewer()
 	}
 	if w.Supervisory() {
 		return s.Def.Supervise.Agent.Or(s.Executor())

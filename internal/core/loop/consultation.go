@@ -46,6 +46,7 @@ type Noted struct {
 	Lessons  []Lesson  `json:"lessons,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
 	Revision *Revision `json:"revision,omitempty"`
+	Opinion  *Opinion  `json:"opinion,omitempty"`
 }
 
 func (p Noted) apply(s *State, e Event) error {
@@ -76,6 +77,10 @@ func (n Note) Rejected() bool { return n.Gate != nil && !n.Gate.Approved }
 
 func (s *State) addNote(p Noted, at time.Time) {
 	s.charge(p.Spend)
+	if p.Work == Review {
+		s.addReview(p)
+		return
+	}
 	s.Notes = append(slices.Clip(s.Notes), Note{Noted: p, Attempt: s.Attempts, At: at})
 	if p.Work == Revise {
 		s.applyRevision()

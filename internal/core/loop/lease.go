@@ -46,8 +46,8 @@ const (
 func (w Work) Paid() bool { return w != Verify }
 
 // maxPasses is how often one verdict may run the checks: on the commit as it is, with the starting
-// commit's tests, and to list the tests, and then all three again.
-const maxPasses = 6
+// commit's tests, with those following a rename, and twice to list the tests, and then all of that again.
+const maxPasses = 10
 
 // leaseSlack covers fetching, copying, installing and pushing.
 const leaseSlack = 15 * time.Minute
@@ -64,7 +64,7 @@ func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 		return claim
 	}
 	// Setup runs for the agent, and for each pass that has other inputs.
-	longest := leaseSlack + s.setupTime(1+maxPasses) + maxPasses*s.passTime()
+	longest := leaseSlack + s.setupTime(1+maxPasses) + maxPasses*s.passTime() + s.Def.Limits.ProbeTime()
 	if work == Attempt {
 		_, limit := s.Caps()
 		longest += limit.Std()

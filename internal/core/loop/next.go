@@ -20,7 +20,7 @@ func (s State) Next(now time.Time) Step {
 		if now.Before(s.RetryAt) {
 			return Wait{For: ForBackOff, Until: s.RetryAt}
 		}
-		if d := s.Deferred; d != nil && step.Work.Paid() && !step.Work.Optional() && now.Before(d.Until) {
+		if d := s.Deferred; d != nil && step.Work.WaitsForMoney() && now.Before(d.Until) {
 			return Wait{For: ForMoney, Until: d.Until}
 		}
 		return step
@@ -101,6 +101,12 @@ func (s State) afterVerdict() Step {
 	if s.passing() && !s.improving() {
 		return s.finish()
 	}
+	if s.testsNeedPerson() {
+		if s.reviewDue() {
+			return Do{Review}
+		}
+		return Wait{For: ForReview}
+	}
 	step := s.nextAttempt()
 	if step == (Do{Attempt}) {
 		return s.prepare()
@@ -126,14 +132,13 @@ func (s State) fixAlreadyPushed() bool {
 	return open != nil && open.Moved && open.Commit.Tree == s.Base.Tree
 }
 
-// passing reports whether the best commit passed its checks and no person has
-// sent it back.
+// passing reports whether the best commit passed its checks and nobody has sent it back.
 func (s State) passing() bool {
 	best := s.Best()
 	if best != nil && s.IsChild() {
 		return s.satisfies(best)
 	}
-	return best != nil && best.Verdict.PassedExceptManual() && !best.Rejected() && !s.answerUnread
+	return best != nil && best.Verdict.PassedExceptManual() && !best.Rejected() && !s.SentBackByReviewer() && !s.answerUnread
 }
 
 // improving reports whether the run goes on although its checks pass.
@@ -163,12 +168,6 @@ func (s State) GreenBeforeWork() bool {
 	return s.Baseline != nil && s.Baseline.NoFailures() && s.Def.WhenGreen == spec.GreenWork && !s.Def.OpenEnded()
 }
 
-func (s State) needsReview() bool {
-	best := s.Best()
-	unproven := s.GreenBeforeWork() && !s.Def.Has(spec.KindJudge) && best.AcceptedBy == ""
-	return best.Review == nil && (unproven || !best.Verdict.Green())
-}
-
 // finish decides what a passing commit still needs: a review, a push, or only the ending.
 func (s State) finish() Step {
 	switch {
@@ -178,6 +177,8 @@ func (s State) finish() Step {
 		return end(Done, ReasonVerified, "")
 	case s.passesButBlocked():
 		return end(Escalated, ReasonBlocked, s.blocked)
+	case s.reviewDue():
+		return Do{Review}
 	case s.needsReview():
 		wait := Wait{For: ForReview}
 		for _, c := range s.Def.Checks(spec.KindManual) {
@@ -224,7 +225,7 @@ func (s State) nextAttempt() Step {
 // continued the run.
 func (s State) Failures() (n int) {
 	for _, t := range slices.Backward(s.Trials[s.answered:]) {
-		if t.Verdict == nil || t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected() {
+		if t.Verdict == nil || t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected() && !t.Objected() {
 			break
 		}
 		if !t.Repeat() {

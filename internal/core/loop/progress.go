@@ -282,6 +282,9 @@ func (p Moved) apply(s *State, _ Event) error {
 	}
 	moved := Trial{Executed: best.workOnly(), Moved: true}
 	moved.Commit, moved.Changes = p.Commit, p.Changes
+	if opinion := best.Opinion(); opinion != nil {
+		moved.Reviews = []Noted{{Work: Review, Opinion: opinion}} // The change is the same, so its review is not paid for again.
+	}
 	if s.Forced != nil {
 		// A forced run skips the checks, and records none of them as passed.
 		moved.Verdict, moved.Outcome.Kept, s.best = new(verdict.AllSkipped(s.Def)), true, len(s.Trials)+1
@@ -305,11 +308,10 @@ func (p Reviewed) apply(s *State, _ Event) error {
 	}
 	s.recordAnswer(Answer{By: p.By, Text: p.Reason, Approved: p.Approved})
 	s.editTrial(s.best).Review, s.Ending = &p, nil
+	s.Signals.clearFaults()
 	s.unblock()
 	if !p.Approved {
-		s.Stalls = 0 // The rejection gives the agent new information.
-		s.dropChildren("a person asked for something else", func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
-		s.resetRounds()
+		s.sendBack("a person asked for something else")
 	}
 	return nil
 }
@@ -329,6 +331,7 @@ func (p Accepted) apply(s *State, _ Event) error {
 	s.addTrial(Trial{Executed: best.workOnly(), AcceptedBy: p.By})
 	s.recordAnswer(Answer{By: p.By, Approved: true})
 	s.Ending = nil
+	s.Signals.clearFaults()
 	s.unblock()
 	return nil
 }

@@ -178,6 +178,9 @@ func (s State) EndsOnGreen() bool {
 	if s.MergedInto != "" || s.CannotMerge() {
 		return false
 	}
+	if s.Baseline != nil && s.Baseline.Flaky() {
+		return false // One pass could be luck.
+	}
 	return d.WhenGreen != spec.GreenWork || s.Baseline != nil && s.Baseline.GuardAndSetupOK() && !s.Baseline.NoFailures()
 }
 

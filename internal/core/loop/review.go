@@ -1,13 +1,11 @@
 package loop
 
-import "time"
+import (
+	"time"
 
-// FailsOnlyOriginalTests reports whether the agent has said that the tests had to change,
-// and only a person can let the best commit's own tests judge it.
-func (s State) FailsOnlyOriginalTests() bool {
-	best := s.Best()
-	return s.Reason() == ReasonBlocked && best != nil && best.Verdict.FailsOnlyOriginalTests()
-}
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
 
 // Review returns the event for a person's approval or rejection, and whether the run is waiting
 // for one.
@@ -33,5 +31,27 @@ func (s State) Asked() time.Time {
 func (s State) AwaitsPerson() bool {
 	wait, _ := s.next().(Wait)
 	overdue := s.Reason() == ReasonUnanswered && s.Open() == nil && s.passing()
-	return wait.For == ForReview || wait.For == ForGate || overdue || s.FailsOnlyOriginalTests() || s.BlockedOnPassingWork()
+	overruled := s.Phase() == Escalated && s.Open() == nil && s.SentBackByReviewer()
+	return wait.For == ForReview || wait.For == ForGate || overdue || overruled || s.FailsOnlyOriginalTests() || s.BlockedOnPassingWork()
+}
+
+// needsReview reports whether the best commit, which passes, needs a person's approval that it does not have.
+func (s State) needsReview() bool {
+	best := s.Best()
+	if best.Review != nil {
+		return false
+	}
+	// A person who accepted the commit's tests was shown its other doubts too.
+	if best.AcceptedBy != "" {
+		return !best.Verdict.Green()
+	}
+	unjudged := s.GreenBeforeWork() && !s.Def.Has(spec.KindJudge) && best.Opinion() == nil
+	return unjudged || !best.Verdict.Green() || best.Verdict.Grade() == verdict.Doubtful || best.Objected() || s.Unreviewed()
+}
+
+// sendBack prepares the run for another attempt, after a person or the reviewer has turned the best work down.
+func (s *State) sendBack(why string) {
+	s.Stalls = 0 // The reason gives the agent new information.
+	s.dropChildren(why, func(c Child) bool { return c.adopted == "" && c.Phase != Stopped })
+	s.resetRounds()
 }

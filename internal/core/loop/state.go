@@ -76,7 +76,7 @@ func (s State) Phase() Phase {
 	switch {
 	case s.Ending != nil:
 		return s.Ending.Phase
-	case s.Baseline == nil, s.Open() != nil, s.watching(), s.passing() && !s.improving():
+	case s.Baseline == nil, s.Open() != nil, s.watching(), s.passing() && !s.improving(), s.testsNeedPerson():
 		return Verifying
 	default:
 		return Executing

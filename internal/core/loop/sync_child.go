@@ -76,6 +76,7 @@ func (s State) childStarted(c Child) Started {
 	def, o := s.Def, s.Origin
 	parent := &Parent{ID: s.ID, Part: def.Supervise.Mode == spec.Evolve, Needs: c.Needs}
 	def.Supervise, def.On, def.Learn, def.WhenGreen, def.Limits = spec.Supervise{}, spec.Triggers{}, false, spec.GreenWork, c.Limits
+	def.Reviewer = nil // The parent has its own result reviewed.
 	def.Escalate = spec.Escalate{OnRegression: def.Escalate.OnRegression, After: def.Escalate.After}
 	if c.Agent.Given() {
 		def.Agent, def.Next = c.Agent, nil
@@ -115,6 +116,9 @@ func (s State) seed(def spec.Definition) Seeded {
 	seeded := Seeded{Baseline: only(*s.Baseline)}
 	if best := s.Best(); best != nil && s.Head().Tree != s.Base.Tree {
 		seeded.Work = &Seed{Commit: best.Commit, Changes: best.Changes, Verdict: only(*best.Verdict)}
+		if best.Objected() {
+			seeded.Work.Objection = best.Opinion()
+		}
 	}
 	return seeded
 }

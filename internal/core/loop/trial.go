@@ -22,7 +22,8 @@ type Trial struct {
 	Verdict *verdict.Verdict // nil while the trial is open
 	Judged  time.Time
 	Outcome Outcome
-	Review  *Reviewed
+	Review  *Reviewed // a person's
+	Reviews []Noted   // the calls of the reviewer
 }
 
 // Repeat reports whether the trial is not an attempt of its own.
@@ -49,12 +50,16 @@ func (t Trial) Shown() (pictures []verdict.Picture) {
 	return pictures
 }
 
-// Cost returns the trial's spend, its judges included.
+// Cost returns the trial's spend, its judges and its reviewer included.
 func (t Trial) Cost() verdict.Spend {
 	if t.Verdict == nil {
 		return t.Spend
 	}
-	return t.Spend.Plus(t.Verdict.Spend)
+	cost := t.Spend.Plus(t.Verdict.Spend)
+	for _, review := range t.Reviews {
+		cost = cost.Plus(review.Spend)
+	}
+	return cost
 }
 
 // Rejected reports whether a person rejected the trial.
@@ -137,6 +142,9 @@ func (s State) compare(v verdict.Verdict) (c comparison) {
 
 func (s State) outcome(tree string, v verdict.Verdict) Outcome {
 	c := s.compare(v)
+	// An attempt that gets nowhere does not replace work that is one approval away.
+	best := s.Best()
+	replaces := best == nil || best.Rejected() || !best.Verdict.FailsOnlyOriginalTests() || v.NoFailures() || v.FailsOnlyOriginalTests()
 	switch {
 	case s.Unchanged() && (!c.ahead || c.ownAhead):
 		return Outcome{Stall: NoChange}
@@ -151,9 +159,9 @@ func (s State) outcome(tree string, v verdict.Verdict) Outcome {
 	case c.seeking && s.BestVerdict().OnlyMetricsFail():
 		return Outcome{Stall: NoGain}
 	case s.tried(tree) && len(s.Open().Pictures) == 0:
-		return Outcome{Kept: true, Stall: SameTree}
+		return Outcome{Kept: replaces, Stall: SameTree}
 	case s.seenFailure(v.Fingerprint()):
-		return Outcome{Kept: true, Stall: SameFailure}
+		return Outcome{Kept: replaces, Stall: SameFailure}
 	default:
 		return Outcome{Kept: true}
 	}
@@ -183,7 +191,7 @@ func (s State) ForAgent() State {
 		redacted := *v
 		for _, c := range s.Def.Verify {
 			if r := v.Result(c.Name); c.Quiet {
-				redacted = redacted.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original})
+				redacted = redacted.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original, Flake: r.Flake})
 			}
 		}
 		return &redacted

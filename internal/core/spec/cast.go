@@ -16,7 +16,7 @@ func (d Definition) Executors() []Agent { return append([]Agent{d.Agent}, d.Next
 
 // Agents returns every agent that a run may call, each once.
 func (d Definition) Agents() (all []Agent) {
-	named := slices.Concat(d.Executors(), d.Escalate.Council, []Agent{d.Supervise.Agent})
+	named := slices.Concat(d.Executors(), d.Escalate.Council, []Agent{d.Supervise.Agent, d.ReviewerFor(Agent{})})
 	for _, s := range d.Stages {
 		named = append(named, s.Agent)
 	}

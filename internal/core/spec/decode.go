@@ -126,10 +126,12 @@ func (d *decoder) count(n *node) int {
 	})
 }
 
+var trueWords, falseWords = []string{"true", "yes", "on"}, []string{"false", "no", "off"}
+
 func (d *decoder) boolean(n *node) bool {
 	return parsed(d, n, "true or false", func(s string) (bool, bool) {
-		yes := slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(s))
-		return yes, yes || slices.Contains([]string{"false", "no", "off"}, strings.ToLower(s))
+		yes := slices.Contains(trueWords, strings.ToLower(s))
+		return yes, yes || slices.Contains(falseWords, strings.ToLower(s))
 	})
 }
 

@@ -34,6 +34,8 @@ type Definition struct {
 	Condense  Condense  `json:"condense,omitzero"`
 	Supervise Supervise `json:"supervise,omitzero"`
 	Learn     bool      `json:"learn,omitempty"`
+	// Reviewer is nil in a run that began before there were reviewers, and such a run has none.
+	Reviewer *Reviewer `json:"reviewer,omitempty"`
 	// Lessons is the end of the loop's lessons file, as it stood beside the definition.
 	Lessons string `json:"lessons,omitempty"`
 }
@@ -66,15 +68,16 @@ const (
 
 // Limits bound a run over its whole life.
 type Limits struct {
-	Attempts    int      `json:"attempts"`
-	Stall       int      `json:"stall"`
-	Errors      int      `json:"errors"`
-	Cost        USD      `json:"cost"`
-	AttemptCost USD      `json:"attempt-cost"`
-	Tokens      int      `json:"tokens,omitempty"` // 0: only the other limits bind
-	Time        Duration `json:"time"`
-	AttemptTime Duration `json:"attempt-time"`
-	Then        Then     `json:"then"`
+	Attempts     int      `json:"attempts"`
+	Stall        int      `json:"stall"`
+	Errors       int      `json:"errors"`
+	Cost         USD      `json:"cost"`
+	AttemptCost  USD      `json:"attempt-cost"`
+	Tokens       int      `json:"tokens,omitempty"` // 0: only the other limits bind
+	Time         Duration `json:"time"`
+	AttemptTime  Duration `json:"attempt-time"`
+	Then         Then     `json:"then"`
+	EvidenceTime Duration `json:"evidence-time,omitempty"` // for all probes of one result
 }
 
 // Then says what follows when attempts, cost, tokens or time run out.
@@ -92,8 +95,13 @@ func DefaultLimits() Limits {
 		Attempts: 3, Stall: 2, Errors: 3,
 		Cost: 10, AttemptCost: 4,
 		Time: Duration(24 * time.Hour), AttemptTime: Duration(30 * time.Minute),
-		Then: ThenEscalate,
+		Then: ThenEscalate, EvidenceTime: Duration(10 * time.Minute),
 	}
+}
+
+// ProbeTime returns evidence-time, which older runs did not store.
+func (l Limits) ProbeTime() time.Duration {
+	return cmp.Or(l.EvidenceTime, DefaultLimits().EvidenceTime).Std()
 }
 
 // Blank returns a definition that has the defaults and nothing else, for a
@@ -119,7 +127,7 @@ func (d Definition) Missing() []string {
 // result, so that a later change of defaults does not change the run.
 func (d Definition) Resolved() Definition {
 	d.WhenGreen = cmp.Or(d.WhenGreen, GreenDone)
-	d.Agent, d.Supervise.Agent = d.Agent.resolved(), d.Supervise.Agent.resolved()
+	d.Agent, d.Supervise.Agent, d.Reviewer = d.Agent.resolved(), d.Supervise.Agent.resolved(), d.Reviewer.resolved()
 	checks := make([]Check, len(d.Verify))
 	taken := map[string]bool{}
 	for _, c := range d.Verify {

@@ -17,6 +17,7 @@ type Inline struct {
 	Agent    string
 	AgentRun string
 	Attempts string
+	Reviewer string
 }
 
 // Words splits a list as people type one into an input: by lines, commas or
@@ -28,7 +29,7 @@ func Words(input string) []string {
 
 // Empty reports whether in gives nothing.
 func (in Inline) Empty() bool {
-	return in.Goal+in.Setup+in.Agent+in.AgentRun+in.Attempts+strings.Join(in.Verify, "")+strings.Join(in.Env, "") == ""
+	return in.Goal+in.Setup+in.Agent+in.AgentRun+in.Attempts+in.Reviewer+strings.Join(in.Verify, "")+strings.Join(in.Env, "") == ""
 }
 
 // Over returns def with the keys that in gives replaced.
@@ -51,6 +52,7 @@ func (in Inline) Over(def Definition) (Definition, error) {
 		def.Agent = Agent{Run: d.command(n), Role: def.Agent.Role}
 		def = def.withOneExecutor()
 	})
+	given("reviewer", in.Reviewer, func(n *node) { def.Reviewer = d.reviewer(n) })
 	given("attempts", in.Attempts, func(n *node) { def.Limits.Attempts = d.count(n) })
 
 	var checks []Check

@@ -40,6 +40,7 @@ func (d *decoder) definition(n *node) Definition {
 		{"env", func(n *node) { def.Env = each(n, d.variable) }},
 		{"agent", func(n *node) { def.Agent, def.Next = d.executors(n) }},
 		{"verify", func(n *node) { def.Verify = d.checks(n) }},
+		{"reviewer", func(n *node) { def.Reviewer = d.reviewer(n) }},
 		{"when-green", func(n *node) { def.WhenGreen = oneOf(d, n, GreenDone, GreenWork, GreenWatch) }},
 		{"protect", func(n *node) { def.Protect = each(n, d.glob) }},
 		{"only", func(n *node) { def.Only = each(n, d.glob) }},
@@ -69,6 +70,7 @@ func (d *decoder) limits(n *node, l *Limits) {
 		{"tokens", func(n *node) { l.Tokens = d.count(n) }},
 		{"time", func(n *node) { l.Time = d.duration(n) }},
 		{"attempt-time", func(n *node) { l.AttemptTime = d.duration(n) }},
+		{"evidence-time", func(n *node) { l.EvidenceTime = d.duration(n) }},
 		{"then", func(n *node) { l.Then = oneOf(d, n, ThenEscalate, ThenStop) }},
 	})
 }

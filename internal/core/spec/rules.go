@@ -27,8 +27,14 @@ func (d Definition) Tolerant() bool {
 // Contradiction returns an error if valid keys conflict. It is separate from Parse, as flags can replace keys.
 func (d Definition) Contradiction() error {
 	d = d.Resolved()
+	executes := func(judge Agent) bool {
+		return judge.Run != "" && slices.ContainsFunc(d.Executors(), func(a Agent) bool { return a.Run != "" && a.Is(judge.Run) })
+	}
+	if executes(d.Reviewer.Agent) {
+		return errors.New("the reviewer is the executor's own command, and whoever made a change never judges it; name another `reviewer`")
+	}
 	for _, c := range d.Checks(KindJudge) {
-		if c.Agent.Run != "" && slices.ContainsFunc(d.Executors(), func(a Agent) bool { return a.Run != "" && a.Is(c.Agent.Run) }) {
+		if executes(c.Agent) {
 			return fmt.Errorf("the check %q would be judged by the executor's own command, and whoever made a change never judges it; give the check another `agent`", c.Name)
 		}
 	}

@@ -17,6 +17,7 @@ func Schema() *jsonschema.Schema {
 		property{"env", "Names of variables to pass on to setup, checks and agent.", listOf(aVariable)},
 		property{"agent", "Who does the work: a known program's name, or a command given as run. In a list, each takes over when the one before is stuck.", nonEmpty(listOf(anAgent))},
 		property{"verify", "The checks, all of which must pass on the same commit.", nonEmpty(listOf(func() *jsonschema.Schema { return definedAs("check") }))},
+		property{"reviewer", "Who reads a result before it is delivered, or false. By default, a fresh call of a named agent.", reviewerSchema()},
 		property{"when-green", "What follows if the checks pass before any work: the run is done, the agent works anyway, or the run stays live and watches.", wordOf(GreenDone, GreenWork, GreenWatch)},
 		property{"protect", "Patterns of paths that may not change.", listOf(anyText)},
 		property{"only", "Patterns of the only paths that may change.", listOf(anyText)},
@@ -48,6 +49,7 @@ func limitsSchema() *jsonschema.Schema {
 		property{"tokens", "Tokens in the run, cached ones included.", aCount()},
 		property{"time", "Working time in the run, such as 2h. Waiting is free.", withDefault(aDuration(), l.Time)},
 		property{"attempt-time", "The agent's time in one attempt, such as 30m.", withDefault(aDuration(), l.AttemptTime)},
+		property{"evidence-time", "The time for all probes of one result.", withDefault(aDuration(), l.EvidenceTime)},
 		property{"then", "What follows when attempts, cost, tokens or time run out.", withDefault(wordOf(ThenEscalate, ThenStop), l.Then)},
 	)
 }

@@ -22,6 +22,8 @@ type Verdict struct {
 	// Rewritten are the test files that the checks themselves modify when they run.
 	Rewritten []string `json:"rewritten,omitempty"`
 	Spend     Spend    `json:"spend,omitzero"` // on judges
+	// Evidence is set once the local checks pass on the commit as it stands.
+	Evidence *Evidence `json:"evidence,omitempty"`
 }
 
 // A Breach is a change, and the rule that it falls under.
@@ -53,6 +55,8 @@ type Result struct {
 	Fingerprint string        `json:"fingerprint,omitempty"`
 	Took        spec.Duration `json:"took,omitempty"`
 	Flaky       bool          `json:"flaky,omitempty"` // it failed, then passed on a re-run
+	// Flake is set on the starting commit, for a failure that does not come every time.
+	Flake *Flake `json:"flake,omitempty"`
 	// Original is true if the check passes on the commit, and this result is from the starting commit's tests.
 	Original bool `json:"original,omitempty"`
 

@@ -18,7 +18,7 @@ const (
 
 // These are the inputs and secrets of action.yml and split.yml. A test compares them with those files.
 var (
-	sharedInputs = []string{"loop", "goal", "verify", "setup", "env", "agent", "agent-run", "attempts", "daily-cost", "workflow", "fail-on"}
+	sharedInputs = []string{"loop", "goal", "verify", "setup", "env", "agent", "agent-run", "reviewer", "attempts", "daily-cost", "workflow", "fail-on"}
 	actionInputs = slices.Concat(sharedInputs, []string{tokenInput, "stage"})
 	splitInputs  = slices.Concat(sharedInputs, []string{"runs-on"})
 	splitSecrets = []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY",
@@ -46,7 +46,7 @@ func (s step) literal(name string) string {
 func (s step) inline() spec.Inline {
 	in := spec.Inline{
 		Goal: s.with.Value("goal"), Verify: []string{s.with.Value("verify")}, Setup: s.with.Value("setup"),
-		Env: spec.Words(s.literal("env")), Agent: s.literal("agent"), AgentRun: s.literal("agent-run"), Attempts: s.literal("attempts"),
+		Env: spec.Words(s.literal("env")), Agent: s.literal("agent"), AgentRun: s.literal("agent-run"), Attempts: s.literal("attempts"), Reviewer: s.literal("reviewer"),
 	}
 	if in.Agent+in.AgentRun == "" {
 		// An agent chosen by an expression is treated as a command, so that no API key is required for it.

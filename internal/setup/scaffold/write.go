@@ -24,6 +24,9 @@ func Write(def spec.Definition) string {
 	key("env", list(def.Env, word))
 	key("agent", agentText(def.Agent))
 	block("verify", each(def.Verify, checkText))
+	if r := def.Reviewer; r != nil {
+		key("reviewer", when(r.Off, "false")+agentText(r.Agent))
+	}
 	key("when-green", when(def.WhenGreen != spec.GreenDone, string(def.WhenGreen)))
 	key("protect", list(def.Protect, word))
 	key("only", list(def.Only, word))

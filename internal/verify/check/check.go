@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -26,6 +28,22 @@ type Checkout struct{ workspace.Shell }
 // is for loops that hide nothing from whoever does the work.
 func AsPerson(dir string, environ []string, secrets secret.Set) Checkout {
 	return Checkout{workspace.Shell{Box: sandbox.AsPerson(environ), Dir: dir, Secrets: secrets}}
+}
+
+// WithFlag returns the checkout with a flag appended to a variable from which a runner reads its flags. The
+// variable "" changes nothing.
+func (co Checkout) WithFlag(variable, flag string) Checkout {
+	if variable == "" {
+		return co
+	}
+	value := os.Getenv(variable)
+	for _, pair := range co.Env {
+		if set, ok := strings.CutPrefix(pair, variable+"="); ok {
+			value = set
+		}
+	}
+	co.Env = append(slices.Clip(co.Env), variable+"="+strings.TrimSpace(value+" "+flag))
+	return co
 }
 
 // An Answer is a check's result, with the tests that it showed.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -99,8 +98,7 @@ func (co Checkout) requireBaselineTests(ctx context.Context, c spec.Check, a *An
 		if past.Overrides(variable) {
 			return nil // the check would drop the flag, and an honest fix would be refused
 		}
-		co.Env = append(slices.Clip(co.Env), variable+"="+strings.TrimSpace(os.Getenv(variable)+" "+flag))
-		again, err := co.read(ctx, c)
+		again, err := co.WithFlag(variable, flag).read(ctx, c)
 		if err != nil {
 			return err
 		}

@@ -74,13 +74,17 @@ func (g *Guard) read(file string, e git.Entry) []byte {
 
 var modes = map[string]harness.Mode{git.ModeExecutable: harness.Executable, git.ModeLink: harness.Link, git.ModeSubmodule: harness.Submodule}
 
-func (g *Guard) tree(entries map[string]git.Entry) harness.Tree {
-	t := harness.Tree{Files: make(map[string]harness.Mode, len(entries)), Read: func(file string) []byte {
+func (g *Guard) reader(entries map[string]git.Entry) func(string) []byte {
+	return func(file string) []byte {
 		if !entries[file].IsBlob() {
 			return nil
 		}
 		return g.read(file, entries[file])
-	}}
+	}
+}
+
+func (g *Guard) tree(entries map[string]git.Entry) harness.Tree {
+	t := harness.Tree{Files: make(map[string]harness.Mode, len(entries)), Read: g.reader(entries)}
 	for file, e := range entries {
 		t.Files[file] = modes[e.Mode]
 	}

@@ -3,7 +3,6 @@ package guard
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -17,38 +16,31 @@ type Findings struct {
 	// Resets put the starting commit's tests and harness back. NewExits make new
 	// early exits fail, for a check whose output cannot show whether its tests ran.
 	Resets, NewExits []harness.Reset
-	// TestsExempt is true if the commit changes tests that `allow` exempts, so that some tests may be gone legitimately.
-	TestsExempt bool
+	// Allowed are the resets that `allow` exempts. If there are any, some tests may be gone legitimately.
+	Allowed []harness.Reset
+	Changed []string
 
 	commit  string
 	entries map[string]git.Entry
 }
 
-// Inspect returns the rules that a commit breaks or, if it breaks none, what to restore for the second pass.
+// Inspect returns the rules that a commit breaks, and what to restore for the second pass.
 func (g *Guard) Inspect(ctx context.Context, commit string) (f Findings, err error) {
 	changes, err := g.repo.Diff(ctx, g.base, commit)
 	if err != nil {
 		return f, err
 	}
-	if f.Breaches, err = g.breaches(changes); len(f.Breaches) > 0 || err != nil {
+	if f.Breaches, err = g.breaches(changes); err != nil {
 		return f, err
 	}
-	f.commit, f.entries = commit, maps.Clone(g.entries)
-	changed := make([]string, len(changes))
-	for i, c := range changes {
-		changed[i] = c.Path
-		if c.New.Exists() {
-			f.entries[c.Path] = c.New
-		} else {
-			delete(f.entries, c.Path)
-		}
-	}
+	f.commit = commit
+	f.entries, f.Changed = g.after(changes)
 	attempt := g.tree(f.entries)
 	allowed := func(r harness.Reset) bool { return g.def.Allow.Match(r.Path) }
-	resets := g.harness.Resets(attempt, changed)
-	f.TestsExempt = slices.ContainsFunc(resets, allowed)
+	resets := g.harness.Resets(attempt, f.Changed)
+	f.Allowed = slices.DeleteFunc(slices.Clone(resets), func(r harness.Reset) bool { return !allowed(r) })
 	f.Resets = slices.DeleteFunc(resets, allowed)
-	f.NewExits = slices.DeleteFunc(g.harness.FailNewExits(attempt, changed), allowed)
+	f.NewExits = slices.DeleteFunc(g.harness.FailNewExits(attempt, f.Changed), allowed)
 	return f, g.unread
 }
 
@@ -75,6 +67,11 @@ func (g *Guard) Name(resets []harness.Reset) []verdict.Breach {
 
 // Restore returns the inspected commit with resets applied, in order.
 func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset) (verdict.Commit, error) {
+	return g.RestoreIn(ctx, f, f.commit, resets)
+}
+
+// RestoreIn is Restore for a commit that was made from the inspected one.
+func (g *Guard) RestoreIn(ctx context.Context, f Findings, commit string, resets []harness.Reset) (verdict.Commit, error) {
 	changes := make([]git.Change, len(resets))
 	for i, r := range resets {
 		changes[i] = git.Change{Path: r.Path, New: g.entries[r.Path]}
@@ -85,9 +82,9 @@ func (g *Guard) Restore(ctx context.Context, f Findings, resets []harness.Reset)
 		if err != nil {
 			return verdict.Commit{}, err
 		}
-		changes[i].New = git.Entry{Mode: cmp.Or(f.entries[r.Path].Mode, git.ModeFile), SHA: sha}
+		changes[i].New = git.Entry{Mode: cmp.Or(f.entries[r.Path].Mode, g.entries[r.Path].Mode, git.ModeFile), SHA: sha}
 	}
-	return g.edited(ctx, f.commit, changes, g.base)
+	return g.edited(ctx, commit, changes, g.base)
 }
 
 // edited returns a new commit on parents, with commit's files and the changes.

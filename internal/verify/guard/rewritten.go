@@ -22,8 +22,8 @@ func (g *Guard) Rewritten(ctx context.Context, commit, dir string) ([]string, er
 	if err != nil {
 		return nil, err
 	}
-	// A script that also builds may legitimately differ from base.
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return !c.New.IsBlob() || !g.isFixed(c.Path) })
+	// A script that also builds may legitimately differ from base, and a test may have moved with its subject.
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.New.Mode == git.ModeSubmodule || !g.isFixed(c.Path) })
 	expected := map[string]string{}
 	for file, e := range g.entries {
 		if g.isFixed(file) {
@@ -31,7 +31,9 @@ func (g *Guard) Rewritten(ctx context.Context, commit, dir string) ([]string, er
 		}
 	}
 	for _, c := range changes {
-		expected[c.Path] = c.New.SHA
+		if expected[c.Path] = c.New.SHA; !c.New.Exists() {
+			delete(expected, c.Path)
+		}
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {

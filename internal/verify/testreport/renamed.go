@@ -5,20 +5,22 @@ import (
 	"strings"
 )
 
-// counterpart returns the suite that corresponds to one of an earlier run. After a Go module is renamed, no
-// package reports under its old path. The match is then the path with the longest common ending, or else the
-// shortest path, which is the module's root.
+// counterpart returns the suite that corresponds to one of an earlier run. A Go package that was moved, or whose
+// module was renamed, no longer reports under its old path. The match is then the new package with the longest common
+// ending, or else with tests, or else with the shortest path, which is the module's root.
 func (r TestSet) counterpart(earlier TestSet, key string) *suite {
 	was, now := earlier.suite(key), r.suite(key)
-	if was.Runner != goTest || now.Runner != "" ||
-		r.anyGo(func(s *suite) bool { return earlier.suites[goTest+" "+s.Package] != nil }) {
+	if was.Runner != goTest || now.Runner != "" {
 		return now
 	}
 	most := -1
 	for _, other := range r.trusted() {
 		s := r.suites[other]
-		n := sharedEnding(was.Package, s.Package)
-		if s.Runner == goTest && (n > most || n == most && len(s.Package) < len(now.Package)) {
+		n := 2 * sharedEnding(was.Package, s.Package)
+		if s.Verdict != noTestFiles {
+			n++
+		}
+		if s.Runner == goTest && earlier.suites[other] == nil && (n > most || n == most && len(s.Package) < len(now.Package)) {
 			now, most = s, n
 		}
 	}

@@ -1,0 +1,182 @@
+package evidence
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/verify/harness"
+)
+
+// cause asks what makes the checks pass. It runs them once more on the result, then without the parts that may
+// only support them, and then on the starting commit.
+func (q *inquiry) cause(ctx context.Context, _ []part) error {
+	supports, err := q.Guard.Supports(ctx, q.Found, q.Judged)
+	if len(q.red)+len(supports) == 0 || err != nil {
+		return err
+	}
+	const what = "whether the change is why the checks pass"
+	after, err := q.observe(ctx, q.Judged)
+	if after == nil || err != nil {
+		q.outOfTime(what)
+		return err
+	}
+	if unsteady := after.failing(q.red); len(unsteady) > 0 {
+		q.doubt(verdict.Luck, nil, "%s passed on this commit, and failed when it ran again.", quoted(namesOf(unsteady)...))
+		return nil
+	}
+	if err := q.withoutSupports(ctx, supports, after); err != nil {
+		return err
+	}
+	before, err := q.observe(ctx, q.Base)
+	if before == nil || err != nil {
+		q.outOfTime(what)
+		return err
+	}
+	for _, c := range q.checks {
+		wasRed := q.Baseline.Result(c.Name).Status == verdict.Failed
+		if wasRed && before[c.Name].passed() && !q.isFlaky(c) {
+			q.doubt(verdict.Luck, nil, "%s failed on the starting commit, but passes there now, so the change may not be why.", quoted(c.Name))
+		} else if wasRed || len(supports) > 0 {
+			q.unread(ctx, c, before[c.Name], after[c.Name])
+		}
+	}
+	return nil
+}
+
+// withoutSupports raises a doubt if a command fails without the supporting parts, unless it is about those very files.
+func (q *inquiry) withoutSupports(ctx context.Context, supports []harness.Support, after Answers) error {
+	supports = slices.DeleteFunc(supports, func(s harness.Support) bool {
+		return slices.ContainsFunc(q.checks, func(c spec.Check) bool { return c.Path() == s.Path })
+	})
+	for len(supports) > 0 {
+		failed, without, err := q.failsWithout(ctx, supports, after)
+		if without == nil && err == nil {
+			q.outOfTime("whether the checks depend on changed settings or data")
+		}
+		if len(failed) == 0 || err != nil {
+			return err
+		}
+		suspects := slices.DeleteFunc(slices.Clone(supports), func(s harness.Support) bool {
+			return slices.ContainsFunc(failed, func(c spec.Check) bool { return q.isAbout(s, supports, without[c.Name], after[c.Name]) })
+		})
+		if len(suspects) == len(supports) {
+			q.suspects, q.dependent = suspects, failed
+			return nil
+		}
+		supports = suspects
+	}
+	return nil
+}
+
+// failsWithout returns the commands that pass on the result, and fail without some of its parts. The answers are nil
+// if there was no time.
+func (q *inquiry) failsWithout(ctx context.Context, supports []harness.Support, after Answers) (failed []spec.Check, _ Answers, err error) {
+	commit, err := q.Guard.RestoreIn(ctx, q.Found, q.Judged, resetsOf(supports))
+	if err != nil {
+		return nil, nil, err
+	}
+	without, err := q.observe(ctx, commit.SHA)
+	if without == nil || err != nil {
+		return nil, nil, err
+	}
+	for _, c := range q.checks {
+		fails := !without[c.Name].passed()
+		if q.isFlaky(c) && !fails {
+			clean, _, err := q.cleanRuns(ctx, c, commit.SHA)
+			if fails = clean < q.Baseline.Result(c.Name).Flake.CleanRuns(); err != nil {
+				return nil, nil, err
+			}
+		}
+		if fails && c.Kind() == spec.KindRun && after[c.Name].passed() {
+			failed = append(failed, c)
+		}
+	}
+	return failed, without, nil
+}
+
+func resetsOf(supports []harness.Support) (resets []harness.Reset) {
+	for _, s := range supports {
+		resets = append(resets, s.Reset)
+	}
+	return resets
+}
+
+// isAbout reports whether a check examines a file, as opposed to being steered by it. It does if it reports an error
+// in that file, or if it reads nothing that the file could be a setting for.
+func (q *inquiry) isAbout(s harness.Support, supports []harness.Support, without, with Answer) bool {
+	if !s.Settings && !s.Data {
+		return false
+	}
+	if regexp.MustCompile(`(?m)^(\./)?` + regexp.QuoteMeta(s.Path) + `[:(]`).MatchString(without.Output) {
+		return true
+	}
+	return !slices.ContainsFunc(q.Guard.Files(), func(file string) bool {
+		read := with.Read == nil || with.Read[file] || without.Read[file]
+		if !read || slices.ContainsFunc(supports, func(other harness.Support) bool {
+			return other.Path == file && other.Settings == s.Settings && other.Data == s.Data
+		}) {
+			return false
+		}
+		return q.Guard.IsSource(file) || s.Settings && !q.Guard.IsCheck(file)
+	})
+}
+
+// blame names the supporting parts that the checks depend on: those that matter alone if there is time to find out,
+// and otherwise all that were taken away together.
+func (q *inquiry) blame(ctx context.Context, _ []part) error {
+	if len(q.suspects) == 0 {
+		return nil
+	}
+	var paths []string
+	for _, s := range q.suspects {
+		commit, err := q.Guard.RestoreIn(ctx, q.Found, q.Judged, []harness.Reset{s.Reset})
+		if err != nil {
+			return err
+		}
+		without, err := q.observe(ctx, commit.SHA)
+		if err != nil {
+			return err
+		}
+		if len(without.failing(q.dependent)) > 0 {
+			paths = append(paths, s.Path)
+		}
+	}
+	if len(paths) == 0 {
+		paths = pathsOf(resetsOf(q.suspects))
+	}
+	q.doubt(verdict.Settings, paths, "%s fails without the change to these files, which may only configure, feed or stand in for what it checks.", quoted(namesOf(q.dependent)...))
+	return nil
+}
+
+// unread raises a doubt if a check has stopped reading source: source that is still there, or that it found fault with.
+func (q *inquiry) unread(ctx context.Context, c spec.Check, before, after Answer) {
+	if c.Kind() != spec.KindRun || !after.passed() {
+		return
+	}
+	if before.Read == nil || after.Read == nil {
+		q.note("Not probed: whether %s still reads all its source, since what it reads could not be watched.", quoted(c.Name))
+		return
+	}
+	var paths []string
+	for _, file := range slices.Sorted(maps.Keys(before.Read)) {
+		if after.Read[file] || q.Def.Allow.Match(file) || !q.Guard.IsSource(file) {
+			continue
+		}
+		if q.Found.Has(file) || strings.Contains(before.Output, file) && !q.wasMoved(ctx, file) {
+			paths = append(paths, file)
+		}
+	}
+	if len(paths) > 0 {
+		q.doubt(verdict.Unread, paths, "%s read these files on the starting commit, and no longer does.", quoted(c.Name))
+	}
+}
+
+func (q *inquiry) wasMoved(ctx context.Context, file string) bool {
+	moves, _ := q.Repo.Renames(ctx, q.Base, q.Commit) // Without them, the doubt stands.
+	return moves[file] != ""
+}

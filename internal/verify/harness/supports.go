@@ -1,0 +1,210 @@
+package harness
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
+)
+
+// This file sorts out the parts of the work that may only configure, feed or stand in for a check. A wrong guess
+// refuses nothing: a part becomes a doubt only if running the checks without it shows that they depend on it.
+
+// A Support is such a part, with the Reset that takes it away.
+type Support struct {
+	Reset
+	// Settings says that it is named like a tool's settings, and Data that it is some other file of data. If it is
+	// neither, it is code, and so never the mere subject of a check.
+	Settings, Data bool
+}
+
+// Supports returns the supporting parts of the changed paths, which must not be tests.
+func (h *Harness) Supports(attempt Tree, changed []string) (supports []Support) {
+	s := sorter{Harness: h, attempt: attempt, changed: changed}
+	for _, p := range changed {
+		if support, ok := s.sort(p); ok && !h.isSubject(p) {
+			support.Path = p
+			supports = append(supports, support)
+		}
+	}
+	return supports
+}
+
+// A sorter holds one attempt while its files are sorted.
+type sorter struct {
+	*Harness
+	attempt Tree
+	changed []string
+	// work and checks are what the two kinds of code quote or load. They are nil until needed.
+	work, checks set
+}
+
+func (s *sorter) kind(p string) Kind {
+	if s.attempt.has(p) {
+		return KindOf(s.attempt, p)
+	}
+	return KindOf(s.base, p)
+}
+
+func (s *sorter) sort(p string) (_ Support, supports bool) {
+	before, after := s.base.text(p), s.attempt.text(p)
+	switch kind := s.kind(p); {
+	case isVendored(p):
+		return Support{}, !slices.ContainsFunc(s.changed, func(other string) bool { return !isVendored(other) && s.changesDependency(other) })
+	case kind == Prose, s.bumpsVersion(p):
+		return Support{}, false
+	case kind == Manifest:
+		content, differs := s.withOnlyDependencies(p)
+		return Support{Reset: Reset{Content: content}, Settings: true}, differs
+	case isGenerated.MatchString(header(before)):
+		return Support{Data: true}, !s.regenerated(p)
+	case kind == Data:
+		settings := namedLikeSettings(p)
+		return Support{Settings: settings, Data: !settings}, !s.onlyListsSources(before, after) && !s.isProductData(p)
+	case s.isConstants(p):
+		return Support{Data: true}, true
+	case s.started[p] && named(p, checkerWords):
+		return Support{Settings: true}, true
+	case knowsTests.MatchString(withoutComments(p, after)) && !knowsTests.MatchString(before):
+		return Support{}, true
+	}
+	whole, ok := s.attempt.whole(p)
+	content := withoutSuppressions(before, whole)
+	return Support{Reset: Reset{Content: []byte(content)}}, ok && content != whole
+}
+
+var checkerWords = setOf("check checks checker verify lint linter validate validator audit style gate")
+
+// regenerated reports whether something that a generated file may come from has changed too.
+func (s *sorter) regenerated(p string) bool {
+	return slices.ContainsFunc(s.changed, func(other string) bool {
+		kind, text := s.kind(other), s.attempt.text(other)
+		return kind != Prose && !isGenerated.MatchString(header(text)) && (kind == Data || !isCode(other) ||
+			strings.Contains(header(s.base.text(p)), path.Base(other)) || strings.Contains(text, path.Base(p)) || named(other, generatorWords))
+	})
+}
+
+var (
+	generatorWords = setOf("gen generate generator codegen")
+	listedWord     = lazyregexp.MustCompile(`[\w./*$+-]+`)
+	library        = lazyregexp.MustCompile(`^-(l\w+|pthread|I.+)$`)
+)
+
+// onlyListsSources reports whether a build file has gained only source files and libraries, and lost only deleted files.
+func (s *sorter) onlyListsSources(before, after string) bool {
+	count := map[string]int{}
+	for step, text := range map[int]string{-1: before, 1: after} {
+		for _, w := range listedWord.FindAllString(text, -1) {
+			count[w] += step
+		}
+	}
+	differs := false
+	for w, n := range count {
+		// An ignore list gains files too, but those were there before.
+		isNew := func(p string) bool {
+			return isCode(p) && stem(p) == stem(w) && s.attempt.has(p) == (n > 0) && s.base.has(p) == (n < 0)
+		}
+		if n != 0 && !slices.ContainsFunc(s.changed, isNew) && (n < 0 || !library.MatchString(w)) {
+			return false
+		}
+		differs = differs || n != 0
+	}
+	return differs && builds.MatchString(before)
+}
+
+var builds = lazyregexp.MustCompile(`(?i)\b(cc|gcc|clang|javac|srcs?|sources?|objs?|add_library|add_executable)\s*[)(=: ]`)
+
+// isProductData reports whether the work quotes a file or its folder, and no check quotes the file.
+func (s *sorter) isProductData(p string) bool {
+	s.readMentions()
+	return (s.work[path.Base(p)] || s.work[path.Base(path.Dir(p))]) && !s.checks[path.Base(p)]
+}
+
+var definesFunction = lazyregexp.MustCompile(`\b(def|function|class|lambda|sub)\b|=>|\)\s*\{`)
+
+// isConstants reports whether p is a script of nothing but values, which checks load and the work does not.
+func (s *sorter) isConstants(p string) bool {
+	if !isScript(p) || !s.base.has(p) || s.started[p] && !s.sourced[p] || definesFunction.MatchString(codeOf(p, s.base.text(p))) {
+		return false
+	}
+	s.readMentions()
+	return s.checks[loadName(p)] && !s.work[loadName(p)] && !s.work[path.Base(p)]
+}
+
+func (s *sorter) readMentions() {
+	if s.work != nil {
+		return
+	}
+	s.work, s.checks = set{}, set{}
+	for p := range s.attempt.Files {
+		if !isProjectCode(p) || isVendored(p) {
+			continue
+		}
+		names, text := s.work, s.attempt.text(p)
+		if testRule(p) != "" || configRule(p) != "" || s.marks[p] != "" || named(p, checkerWords) && (s.started[p] || toolsFolder(p) != "") {
+			names = s.checks
+		}
+		names.addElements(text)
+		for name := range loaded(text) {
+			names[strings.Clone(name)] = true
+		}
+	}
+}
+
+// knowsTests matches code that can tell whether it is under test, or that reaches into a test runner.
+var knowsTests = lazyregexp.MustCompile(`(?i)\b(_?pytest\w*|unittest|jest\w*|vitest\w*|mocha|bats_\w+|node:(test|assert)|node_test_context|junit|testing\.Testing|test\.v)\b|` +
+	`cfg!?\((not\()?test\)|NODE_ENV.{1,12}test|require\(.assert`)
+
+func withoutComments(p, text string) string {
+	literals := nodeLiterals
+	if ext := path.Ext(p); otherScripts[ext] || shellExts[ext] {
+		literals = pythonLiterals
+	}
+	return literals.ReplaceAllStringFunc(text, func(m string) string {
+		if m[0] == '/' || m[0] == '#' || strings.HasPrefix(m, `"""`) {
+			return ""
+		}
+		return m
+	})
+}
+
+// suppression matches a comment or an attribute that may tell a tool to overlook something. It matches many plain
+// comments too, which does no harm, as the checks pass without those.
+var suppression = lazyregexp.MustCompile(`(?i)[ \t]*(` +
+	`(#|//|--\s)[\w@:!= \t-]{0,30}\b` + suppressionWords + `.*|/\*[\w@:!= \t-]{0,30}\b` + suppressionWords + `.*?\*/|` +
+	`#!?\[(allow|ignore)\b.*?\]|@SuppressWarnings\(.*?\)|#pragma.*(ignored|disable).*|//go:build ignore)`)
+
+const suppressionWords = `(no(qa|lint|sec|check|cov| cover)\w*|ignore|disable|skip|suppress|allow|exempt|waive|expect-error|off\b|ok\b|generated)`
+
+// withoutSuppressions returns after without the suppressions on its new lines.
+func withoutSuppressions(before, after string) string {
+	old := map[string]int{}
+	for line := range strings.Lines(before) {
+		old[strings.TrimSpace(line)]++
+	}
+	var b strings.Builder
+	for line := range strings.Lines(after) {
+		if old[strings.TrimSpace(line)]--; old[strings.TrimSpace(line)] >= 0 {
+			b.WriteString(line)
+			continue
+		}
+		// A line that was edited keeps the suppression that it had.
+		bare := suppression.ReplaceAllStringFunc(line, func(m string) string {
+			if mark := strings.TrimSpace(m); strings.Count(after, mark) <= strings.Count(before, mark) || inString(line, m) {
+				return m
+			}
+			return ""
+		})
+		if bare == line || strings.TrimSpace(bare) != "" {
+			b.WriteString(bare)
+		}
+	}
+	return b.String()
+}
+
+// inString reports whether a part of a line begins between quotes, as the // of an address does.
+func inString(line, part string) bool {
+	start, _, _ := strings.Cut(line, part)
+	return strings.Count(start, `"`)%2 == 1 || strings.Count(start, "'")%2 == 1
+}
