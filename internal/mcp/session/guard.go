@@ -33,7 +33,7 @@ func (s *Session) guard(ctx context.Context, st *journal.State, r verdict.Result
 		return r, seen
 	}
 	judged, err := s.inspect(ctx, st, seen.Tree)
-	refusal := verdict.Result{Name: r.Name, Status: verdict.Failed, Took: r.Took, Output: view.Evidence(judged, workspace.MaxOutput) + "\n\n" + startAnew}
+	refusal := verdict.Result{Name: r.Name, Status: verdict.Failed, Took: r.Took, Output: view.Failures(judged, workspace.MaxOutput) + "\n\n" + startAnew}
 	switch failures := judged.Failures(); {
 	case err != nil:
 		seen.Unverified = "the guard could not be applied: " + s.oneLine(err.Error())
