@@ -42,6 +42,8 @@ func describe(s forge.Snapshot) string {
 	var out strings.Builder
 	if s.Merged {
 		s.State = "merged"
+	} else if s.Draft && s.State == "open" {
+		s.State = "draft"
 	}
 	for _, field := range [][2]string{
 		{"number", strconv.Itoa(s.Number)}, {"title", s.Title}, {"author", s.Author}, {"state", s.State}, {"reason", s.StateReason},

@@ -76,7 +76,7 @@ func commands() map[string]command {
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
 		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(concludeCI),
 		"edit": plain(editIssue), "label": plain(label), "close": plain(closeIssue), "reopen": plain(reopen), "merge": plain(merge),
-		"cron": plain(cron), "setting": plain(setting),
+		"review": plain(review), "ready": plain(markReady), "cron": plain(cron), "setting": plain(setting),
 
 		"role":          plain(func(w *world, c call) { w.repo.SetRole(c.args(2)[0], forge.Role(c.Arg(1))) }),
 		"lose":          plain(func(w *world, c call) { w.repo.LoseEvent(c.args(1)[0]) }),
@@ -205,6 +205,18 @@ func reopen(w *world, c call) {
 	w.repo.Reopen(number, *as)
 }
 
+func review(w *world, c call) {
+	as, state := c.actor(), c.String("state", "approved", "")
+	number := w.target(c)
+	w.repo.Review(number, *as, *state)
+}
+
+func markReady(w *world, c call) {
+	as := c.actor()
+	number := w.target(c)
+	w.repo.MarkReady(number, *as)
+}
+
 func merge(w *world, c call) {
 	as, squash, remove := c.actor(), c.Bool("squash", false, ""), c.Bool("delete", false, "")
 	number := w.target(c)
@@ -219,7 +231,7 @@ func cron(w *world, c call) {
 
 func setting(w *world, c call) {
 	args := c.args(2)
-	allow := map[string]func(bool){"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls}[args[0]]
+	allow := map[string]func(bool){"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls, "drafts": w.repo.AllowDrafts}[args[0]]
 	if allow == nil || args[1] != "on" && args[1] != "off" {
 		c.Fatalf("unknown setting %q; see testdata/README.md", args)
 	}

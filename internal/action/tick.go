@@ -41,7 +41,7 @@ func (st *step) tick(ctx context.Context) (err error) {
 		st.log.Note("Nothing to do: the run has ended.")
 		return nil
 	}
-	if st.run.State, err = st.handler.CancelIfClosed(ctx, st.run.State); err != nil {
+	if st.run.State, err = st.handler.Notice(ctx, st.run.State); err != nil {
 		return err
 	}
 	if st.run.State, err = st.handler.Define(ctx, st.run.State); err != nil && st.run.Ending != nil {
@@ -92,7 +92,7 @@ func (st *step) reportLostState(ctx context.Context, err error) error {
 // finish shows a run and dispatches its next tick.
 func (st *step) finish(ctx context.Context, at loop.Address) (err error) {
 	st.run, err = st.handler.Finish(ctx, at)
-	if refused := st.run.Pull.Refused; refused != "" {
+	if refused := st.run.Pull.Refused; refused != "" && !st.run.Pull.Draft {
 		st.log.Warn(fmt.Sprintf("The result is on the branch %s, with no pull request: %s.", st.run.Pushed.Branch, refused))
 	}
 	if st.dailyCost > 0 {

@@ -52,7 +52,7 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next claimable, b
 		return err
 	}
 	s, err = e.Store.Update(ctx, at, decide)
-	if errors.As(err, &refusal) && (last.Delivery != nil || last.Taught != nil || last.MergedInto != "" && last.Base != last.Stored.Base) {
+	if errors.As(err, &refusal) && (last.Delivery != nil || last.Drafted != last.Stored.Drafted || last.Taught != nil || last.MergedInto != "" && last.Base != last.Stored.Base) {
 		s, err = e.Store.Update(ctx, at, decide)
 	}
 	if err != nil {
@@ -81,6 +81,11 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 			return "", err
 		} else if moved {
 			continue
+		}
+		if c.DraftDue() {
+			if err := e.pushDraft(ctx, c, refusal); err != nil {
+				return "", err
+			}
 		}
 		do, works := c.Next(c.Now).(loop.Do)
 		broke := works && do.Work.Paid() && capped && room == 0

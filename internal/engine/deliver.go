@@ -18,17 +18,21 @@ import (
 // deliver adds to c the move of a branch to the verified commit, or else the
 // event that says why not.
 func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
+	if e.cancelIfClosed(ctx, c) {
+		return nil
+	}
 	if err := e.Store.Restore(ctx, c.State); err != nil {
 		return err
 	}
-	if e.NoWorkflows && !c.RetryRefusedPush && e.workflows(c.Base.SHA) != e.workflows(c.Head().SHA) {
-		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+workflow.Dir+", which a workflow's token may not push. "+
-			"Apply the patch yourself, or give the step a github-token that may, and continue the run."))
+	if there, err := e.draftHoldsBest(ctx, c.State); err != nil {
+		return err
+	} else if there {
+		c.Add(*c.LastPush())
 		return nil
 	}
-	closed := loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed}
-	if e.Closed != nil && e.Closed(ctx, c.State) {
-		c.Add(closed)
+	if e.mayNotPushWorkflows(c.State) {
+		c.Add(e.undeliverable(loop.ReasonRefused, "It changes "+workflow.Dir+", which a workflow's token may not push. "+
+			"Apply the patch yourself, or give the step a github-token that may, and continue the run."))
 		return nil
 	}
 	if own, err := e.needsOwnBranch(ctx, c.State); err != nil {
@@ -41,7 +45,7 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 	case err != nil:
 		return err
 	case head == "":
-		c.Add(closed)
+		c.Add(endedAsClosed)
 	case head == c.BranchHead():
 		return e.put(ctx, c, c.Origin.Branch, head)
 	case c.RebaseLimitReached():
@@ -53,6 +57,22 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 		return e.move(ctx, c, head, loop.Moved{})
 	}
 	return nil
+}
+
+var endedAsClosed = loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed}
+
+// cancelIfClosed ends a run whose pull request or issue is closed, and reports whether it did.
+func (e *Engine) cancelIfClosed(ctx context.Context, c *store.Change) bool {
+	closed := e.Closed != nil && e.Closed(ctx, c.State)
+	if closed {
+		c.Add(endedAsClosed)
+	}
+	return closed
+}
+
+// mayNotPushWorkflows reports whether the best work changes a workflow, which the token may not.
+func (e *Engine) mayNotPushWorkflows(s loop.State) bool {
+	return e.NoWorkflows && !s.RetryRefusedPush && e.workflows(s.Base.SHA) != e.workflows(s.Head().SHA)
 }
 
 // needsOwnBranch reports whether the result goes to a branch of the loop's own. It does if the pull request's head is
@@ -128,12 +148,13 @@ func (e *Engine) rebaseIfWorkflowsChanged(ctx context.Context, c *store.Change, 
 	_, delivers := c.Next(c.Now).(loop.Deliver)
 	_, works := c.Next(c.Now).(loop.Do)
 	asksCI := works && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
+	pushes := delivers && !c.DraftIsBest() || c.DraftDue() && c.Ending == nil
 	// from is the commit of the base branch that the run is based on, if there is one.
 	from := c.Base.SHA
 	if c.Origin.Branch != "" {
 		from = c.MergedFrom
 	}
-	if !delivers && !asksCI || from == "" || c.Origin.Target == "" || c.RebaseLimitReached() {
+	if !pushes && !asksCI || from == "" || c.Origin.Target == "" || c.RebaseLimitReached() {
 		return false, nil
 	}
 	head, err := e.Store.Resolve(ctx, c.Origin.Target)
@@ -187,23 +208,37 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved l
 	return err
 }
 
-// deliverToOwn replaces looptick/ID, unless a person has committed there or has it checked
-// out, or another branch's name is in the way. The result then gets another name.
 func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
-	branches, err := e.Store.Refs.Branches(ctx)
+	branch, tip, err := e.freeOwnBranch(ctx, c)
 	if err != nil {
 		return err
+	} else if branch != "" {
+		return e.put(ctx, c, branch, tip)
+	}
+	names := strings.Join(store.OwnBranches(c.State), ", ")
+	c.Add(e.undeliverable(loop.ReasonRefused, "Each of these names is in use, or clashes with a branch: "+names+". Rename or delete one, and continue the run."))
+	return nil
+}
+
+// freeOwnBranch returns the branch that the run's work is to replace, or "" if there is none. That is its draft's, or
+// looptick/ID, unless a person has committed there or has it checked out, or another branch's name is in the way.
+func (e *Engine) freeOwnBranch(ctx context.Context, c *store.Change) (branch, tip string, err error) {
+	branches, err := e.Store.Refs.Branches(ctx)
+	if err != nil {
+		return "", "", err
 	}
 	names := store.OwnBranches(c.State)
+	if c.HasDraft() {
+		names = append([]string{c.Drafted.Branch}, names...)
+	}
 	for _, branch := range names {
 		if free, err := e.free(ctx, c, branch, branches[branch]); err != nil {
-			return err
+			return "", "", err
 		} else if free && branches.Allow(branch) {
-			return e.put(ctx, c, branch, branches[branch])
+			return branch, branches[branch], nil
 		}
 	}
-	c.Add(e.undeliverable(loop.ReasonRefused, "Each of these names is in use, or clashes with a branch: "+strings.Join(names, ", ")+". Rename or delete one, and continue the run."))
-	return nil
+	return "", "", nil
 }
 
 // free reports whether a branch may be replaced: nobody has it checked out, and it is absent or as an earlier run of
@@ -219,7 +254,7 @@ func (e *Engine) free(ctx context.Context, c *store.Change, branch, tip string) 
 		if err != nil {
 			return false, err
 		}
-		if d := earlier.Pushed; d != nil && d.Branch == branch {
+		if d := earlier.LastPush(); d != nil && d.Branch == branch {
 			// A run on a pull request has built on whatever people put there.
 			return d.Commit == tip && earlier.Origin.Branch == "", nil
 		}

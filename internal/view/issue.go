@@ -41,6 +41,8 @@ func movedOn(s loop.State, now time.Time) string {
 	switch {
 	case s.Phase() == loop.Cancelled:
 		return "the run is cancelled. " + style(markdown.Code).why(s, now)
+	case s.AsksInDraft():
+		return "the work now waits in a draft pull request."
 	case s.Ending != nil:
 		return "the run has ended. " + Title(s, now) + "."
 	case s.Forced != nil:
@@ -77,10 +79,49 @@ func (r Reader) Pull(s loop.State, now time.Time) string {
 	return withoutSkips(text)
 }
 
+// DraftPull is the text of the draft pull request for work that has not been approved.
+func (r Reader) DraftPull(s loop.State, now time.Time) string {
+	lead := "**This commit is not approved.** The loop's next work replaces it. Closing this pull request cancels the run."
+	switch {
+	case !s.Live():
+		lead = "**The run has ended,** and this commit was never delivered."
+	case s.AsksInDraft():
+		lead = "**This work waits for a person.** A writer's approving review, or marking it ready for review, counts as `/loop approve`. " +
+			"If nothing follows, comment `/loop status`. Closing this pull request cancels the run."
+	case s.DraftGoesAhead():
+		lead = "**The loop has had its answer,** and marks this pull request ready when it has delivered the work."
+	}
+	return lead + "\n\n" + r.Pull(s, now)
+}
+
+// DraftLeft is the text of a draft pull request that a run has left to the person who pushed to it.
+func DraftLeft(s loop.State, branch string) string {
+	return fmt.Sprintf("Someone has pushed to this draft, so %s has left it as it is, unapproved. Its later work is in the pull request from %s.",
+		markdown.Code(s.Name()), markdown.Code(branch))
+}
+
+// draftLink links a report to the run's draft pull request, or says why there is none.
+func draftLink(s loop.State) string {
+	switch refusal := s.DraftRefusal(); {
+	case refusal != "" && s.DraftIsBest():
+		return fmt.Sprintf("**No draft pull request was opened:** %s. The work is on %s.", markdown.Sentence(refusal, 1000), markdown.Code(s.Drafted.Branch))
+	case refusal != "":
+		return "**The work could not be pushed for a draft pull request:**\n\n" + markdown.Block(refusal, 1000)
+	case s.Pull.Number != 0:
+		return fmt.Sprintf("**Draft pull request:** #%d", s.Pull.Number)
+	default:
+		return ""
+	}
+}
+
 // proposal says how to merge a result that is on a branch of its own.
 func (r Reader) proposal(s loop.State) string {
 	switch {
-	case r.Repository == "" || r.inPull || s.Pull.Number != 0 && s.Pull.Number == s.Origin.PR || s.Pushed == nil || s.Pull.Commit != s.Pushed.Commit:
+	case r.Repository == "" || r.inPull:
+		return ""
+	case s.HasDraft() || s.DraftRefusal() != "":
+		return draftLink(s)
+	case s.Pull.Number != 0 && s.Pull.Number == s.Origin.PR || s.Pushed == nil || s.NeedsPull() || s.Pull.Commit != s.Pushed.Commit:
 		return ""
 	case s.Pull.Number != 0:
 		return fmt.Sprintf("**Pull request:** #%d", s.Pull.Number)

@@ -24,7 +24,7 @@ type Reader struct {
 
 // comments reports whether the reader gives commands by comment.
 func (r Reader) comments(s loop.State) bool {
-	return r.OnThread || r.Repository != "" && (s.Origin.Thread() != 0 || s.Issue.Number != 0)
+	return r.OnThread || r.Repository != "" && (s.Origin.Thread() != 0 || s.Issue.Number != 0 || s.HasDraft() && s.Pull.Number != 0)
 }
 
 func (r Reader) command(s loop.State, word, argument string) string {

@@ -53,8 +53,11 @@ func (r LoopRecord) recordProposals(before, after loop.State) []loop.Proposal {
 		open := slices.DeleteFunc(slices.Clone(all), func(p loop.Proposal) bool { return p.Target != o.Target || p.Pull != o.PR })
 		all = slices.Concat(slices.DeleteFunc(all, func(p loop.Proposal) bool { return p.Target == o.Target }), o.Declined, open)
 	}
-	if after.Pull != before.Pull && after.Pull.Number != 0 && after.Pushed != nil {
+	if after.Pull != before.Pull && after.Pull.Number != 0 && after.LastPush() != nil && after.Proposal() != r.LastProposal(o.Target) {
 		all = append(all, after.Proposal())
+	}
+	if after.DraftWithdrawn() {
+		all = slices.DeleteFunc(all, func(p loop.Proposal) bool { return p.Pull == after.Pull.Number })
 	}
 	if after.Reason() == loop.ReasonDeclined && before.Reason() != loop.ReasonDeclined && o.Closing != nil && !after.ProblemDeclined() {
 		// This problem also led to a declined patch. Recording it saves the next run from paying to solve it again.

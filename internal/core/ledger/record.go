@@ -18,6 +18,8 @@ type LoopRecord struct {
 	Queue []QueuedRun `json:"queue,omitempty"`
 	// Branch is the branch that the loop created for its latest delivery.
 	Branch string `json:"branch,omitempty"`
+	// Drafts holds the branches on which the loop's last push is work that nobody has approved.
+	Drafts []string `json:"drafts,omitempty"`
 	// Threads holds the numbers of the loop's pull requests and escalation issues.
 	Threads []int `json:"threads,omitempty"`
 	// Proposals lists the latest deliveries to pull requests that are open or were declined.
@@ -44,6 +46,9 @@ func (l *Ledger) recordLoop(before, after loop.State) {
 	if d := after.Delivery; d != nil && before.Delivery == nil && after.Origin.Branch == "" && after.Origin.Workflow != "" {
 		r.Branch, changed = d.Branch, true
 	}
+	if drafts := r.recordDrafts(before, after); !slices.Equal(drafts, r.Drafts) {
+		r.Drafts, changed = drafts, true
+	}
 	for _, number := range []int{after.Origin.PR, after.Pull.Number, after.Issue.Number} {
 		if number != 0 && after.ID != loop.ForPR(number) && !slices.Contains(r.Threads, number) {
 			r.Threads, changed = latest(append(r.Threads, number), maxThreads), true
@@ -58,6 +63,19 @@ func (l *Ledger) recordLoop(before, after loop.State) {
 	if changed {
 		l.put(r)
 	}
+}
+
+// recordDrafts returns the branches of the loop's drafts after a write to one of its runs.
+func (r LoopRecord) recordDrafts(before, after loop.State) []string {
+	pushed := after.LastPush()
+	if pushed == nil || after.Pushed == before.Pushed && after.Drafted == before.Drafted {
+		return r.Drafts
+	}
+	others := slices.DeleteFunc(slices.Clone(r.Drafts), func(branch string) bool { return branch == pushed.Branch })
+	if after.HasDraft() {
+		return latest(append(others, pushed.Branch), maxThreads)
+	}
+	return others
 }
 
 // At returns the loops that a comment on an issue or pull request may be meant for.

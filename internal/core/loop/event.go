@@ -64,6 +64,7 @@ var payloads = map[string]Payload{
 	"interrupted": Interrupted{},
 	"handed":      Handed{},
 	// Result
+	"drafted":      Drafted{},
 	"delivered":    Delivered{},
 	"woken":        Woken{},
 	"ended":        Ended{},

@@ -116,10 +116,10 @@ func (s State) MovedFromIssue() bool {
 	return s.Issue.commanded != 0 && s.Position == s.Issue.commanded+1
 }
 
-// NeedsIssue reports whether the run waits for a person who has to be told: it
-// is escalated, or awaits a review and has no other place to ask in.
+// NeedsIssue reports whether the run waits for a person who has to be told: it is escalated, or
+// awaits a review and has no thread to ask in. A draft pull request takes the issue's place.
 func (s State) NeedsIssue() bool {
-	return s.Phase() == Escalated || s.AwaitsPerson() && s.Origin.Thread() == 0
+	return (s.Phase() == Escalated || s.AwaitsPerson() && s.Origin.Thread() == 0) && !s.AsksInDraft()
 }
 
 // IssueClaimed reserves the right to open the escalation issue.
@@ -162,6 +162,9 @@ type Proposed struct {
 	Title   string `json:"title,omitempty"` // looptick's title, even if a person has replaced it
 	Refused string `json:"refused,omitempty"`
 	Lessons bool   `json:"lessons,omitempty"` // the commit holds lessons, not the run's work
+	// Draft says that the commit has yet to be approved, and Branch is then where it is.
+	Draft  bool   `json:"draft,omitempty"`
+	Branch string `json:"branch,omitempty"`
 }
 
 func (p Proposed) apply(s *State, _ Event) error {
@@ -173,10 +176,10 @@ func (p Proposed) apply(s *State, _ Event) error {
 	return nil
 }
 
-// NeedsPull reports whether the run has pushed a commit to the loop's own branch, and no pull
-// request describes that commit yet.
+// NeedsPull reports whether the run has delivered a commit to the loop's own branch, and no pull
+// request describes that delivery yet.
 func (s State) NeedsPull() bool {
-	return s.Pushed != nil && s.Proposes(s.Pushed.Branch) && s.Pull.Commit != s.Pushed.Commit
+	return s.Pushed != nil && s.Proposes(s.Pushed.Branch) && (s.Pull.Commit != s.Pushed.Commit || s.Pull.Draft)
 }
 
 // Proposes reports whether a delivery to a branch goes to a pull request of the loop's own.

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A Proposal is one delivery to one of the loop's own pull requests. Proposals are remembered so
+// A Proposal is one delivery or draft in one of the loop's own pull requests. Proposals are remembered so
 // that a loop neither pays for nor proposes work that a person has closed without merging.
 type Proposal struct {
 	Pull   int    `json:"pull"`
@@ -35,9 +35,9 @@ type ClosingComment struct {
 	Text   string `json:"text"`
 }
 
-// Proposal describes the run's delivery to its pull request.
+// Proposal describes the run's last push to its pull request.
 func (s State) Proposal() Proposal {
-	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.Problem(), Patch: s.Pushed.Patch}
+	return Proposal{Pull: s.Pull.Number, Target: s.Origin.Target, Title: s.Pull.Title, Problem: s.Problem(), Patch: s.LastPush().Patch}
 }
 
 // Problem identifies how the checks fail on the starting commit. If none fails, the checks say
@@ -68,9 +68,8 @@ func (s State) MayRepeatDeclined() bool {
 	if len(s.Origin.Declined) == 0 || s.Forced != nil || !s.Undelivered() || s.Best().Review != nil {
 		return false
 	}
-	wait, _ := s.next().(Wait)
 	_, delivers := s.next().(Deliver)
-	return delivers || wait.For == ForReview
+	return delivers || s.workAwaitsPerson()
 }
 
 // RepeatsDeclined returns the run's ending if its work, which has that PatchID, was declined before.

@@ -19,6 +19,9 @@ type Result struct {
 	Trigger  string     // the head on which a watching run was last started or woken
 	Ending   *Ended
 
+	Drafted   *Drafted // the last work that was pushed for a draft pull request
+	lastDraft Drafted  // the last that was to be, even if its push was refused
+
 	newBase     *verdict.Commit // a new head of an escalated run's branch, until it is checked
 	lastNewBase string          // the last such head, which need not be checked again
 

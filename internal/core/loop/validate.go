@@ -17,7 +17,7 @@ func (s State) validate(p Payload) error {
 	switch p := p.(type) {
 	case Started, Deferred, Paused, RoundBegan, Adopted:
 		return require(s.Ending == nil, isAtRest)
-	case Ended, Forced, Handed, Replanned, Reviewed, Accepted:
+	case Ended, Forced, Handed, Replanned, Reviewed, Drafted, Accepted:
 		return require(s.Live(), hasEnded)
 	case Continued, Convened, BaseMoved:
 		return require(s.Phase() == Escalated, "the run is not escalated")

@@ -54,7 +54,7 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	}
 	d = Delivery{Event: envelope.Event, Installation: envelope.Installation, Repository: envelope.Repository, Name: envelope.FullName}
 	switch e := d.Event.(type) {
-	case intake.Comment, intake.Closed:
+	case intake.Comment, intake.Closed, intake.Approved:
 		d.Need = HandleEvent
 	case intake.Pushed:
 		if d.Need = HandleEvent; e.Branch != envelope.DefaultBranch {
@@ -97,7 +97,7 @@ func RecoveryFor(event, action string) Recovery {
 	switch event + " " + action {
 	case "workflow_run completed":
 		return ByReconcile
-	case "issues closed", "pull_request closed":
+	case "issues closed", "pull_request closed", "pull_request ready_for_review", "pull_request_review submitted":
 		return BySweep
 	case "issue_comment created":
 		return ByComment

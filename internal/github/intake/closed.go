@@ -15,18 +15,32 @@ func (h *Handler) onClosed(ctx context.Context, number int) error {
 	if len(runs) == 0 && err == nil {
 		h.ignore("no loop belongs to what was closed")
 	}
+	return errors.Join(err, h.noticeEach(ctx, runs))
+}
+
+// noticeEach calls Notice for each run, and shows and dispatches those that it changes.
+func (h *Handler) noticeEach(ctx context.Context, runs []loop.State) (err error) {
 	for _, s := range runs {
-		after, closeErr := h.CancelIfClosed(ctx, s)
-		if h.result.Run = s.Address(); closeErr == nil && after.Position != s.Position {
-			_, closeErr = h.Finish(ctx, s.Address())
+		after, runErr := h.Notice(ctx, s)
+		if h.result.Run = s.Address(); runErr == nil && after.Position != s.Position {
+			_, runErr = h.Finish(ctx, s.Address())
 		}
-		err = errors.Join(err, closeErr)
+		err = errors.Join(err, runErr)
 	}
 	return err
 }
 
-// CancelIfClosed ends a run whose pull request or issue a person has closed.
-func (h *Handler) CancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
+// Notice records what people have told a run without a command, by approving its draft or by closing something.
+func (h *Handler) Notice(ctx context.Context, s loop.State) (loop.State, error) {
+	after, err := h.approveIfApproved(ctx, s)
+	if err != nil {
+		return s, err
+	}
+	return h.cancelIfClosed(ctx, after)
+}
+
+// cancelIfClosed ends a run whose pull request or issue a person has closed.
+func (h *Handler) cancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
 	if s.Live() && h.Closed(ctx, s) {
 		return h.Commands.Close(ctx, s.Address())
 	}
@@ -44,7 +58,7 @@ func (h *Handler) CancelIfClosed(ctx context.Context, s loop.State) (loop.State,
 }
 
 // Closed reports whether the pull request or issue that a run works on is closed, or the pull request
-// that it opened was closed unmerged. It is false if GitHub cannot say.
+// that it opened was closed unmerged, or merged without its best work. It is false if GitHub cannot say.
 func (h *Handler) Closed(ctx context.Context, s loop.State) bool {
 	// A watching run outlives its delivery, and its next one would open the same work again.
 	if own := s.Pull.Number; own != 0 && own != s.Origin.PR {
@@ -52,6 +66,9 @@ func (h *Handler) Closed(ctx context.Context, s loop.State) bool {
 			h.Log.Warn(err.Error())
 		} else if pull.Declined() {
 			return true
+		} else if pull.Merged && s.HasDraft() {
+			// The merge may have closed the run's issue too, which must not keep the approved work from counting as done.
+			return !s.DraftGoesAhead()
 		}
 	}
 	open, err := true, error(nil)

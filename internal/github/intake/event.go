@@ -25,6 +25,8 @@ type (
 	}
 	// PullChanged is something that was done to a pull request, short of closing it.
 	PullChanged struct{ Number int }
+	// Approved is a person's approving review of a pull request from a branch of looptick's, or their marking it ready.
+	Approved struct{ Number int }
 	// Closed is the closing of an issue or a pull request.
 	Closed struct{ Number int }
 	// Scheduled is a run of the workflow by one of its cron lines.
@@ -48,6 +50,7 @@ func (Comment) isEvent()       {}
 func (Pushed) isEvent()        {}
 func (IssueChanged) isEvent()  {}
 func (PullChanged) isEvent()   {}
+func (Approved) isEvent()      {}
 func (Closed) isEvent()        {}
 func (Scheduled) isEvent()     {}
 func (Dispatched) isEvent()    {}

@@ -23,6 +23,7 @@ import (
 // Forge is the part of GitHub's API that a Handler calls.
 type Forge interface {
 	Pulls
+	Approvals(ctx context.Context, number int) ([]ghapi.Approval, error)
 	Acknowledge(ctx context.Context, comment int64) error
 	MayDispatch(ctx context.Context, running string) error
 	FailedRuns(ctx context.Context) ([]ghapi.FailedRun, error)
@@ -130,6 +131,8 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 		}
 	case Closed:
 		return h.onClosed(ctx, e.Number)
+	case Approved:
+		return h.onApproved(ctx, e.Number)
 	case Pushed:
 		return h.onPush(ctx, e)
 	case IssueChanged:

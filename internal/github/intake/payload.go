@@ -33,7 +33,11 @@ type payload struct {
 		CreatedAt time.Time `json:"created_at"`
 	}
 	Label       struct{ Name string }
-	PullRequest struct{ Number int } `json:"pull_request"`
+	PullRequest struct {
+		Number int
+		Head   struct{ Ref string }
+	} `json:"pull_request"`
+	Review struct{ State string }
 
 	Ref, Before, After string
 	Deleted            bool
@@ -145,11 +149,14 @@ func (p payload) issue() Event {
 }
 
 func (p payload) pull() Event {
+	approves := p.Action == "ready_for_review" || p.Action == "submitted" && strings.EqualFold(p.Review.State, "approved")
 	switch {
 	case p.PullRequest.Number == 0:
 		return Ignored{"the event names no pull request"}
 	case p.Action == "closed":
 		return Closed{p.PullRequest.Number}
+	case approves && !p.Sender.bot() && store.Owns(p.PullRequest.Head.Ref):
+		return Approved{p.PullRequest.Number}
 	}
 	return PullChanged{p.PullRequest.Number}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/ledger"
@@ -46,6 +47,11 @@ func (p Placer) Place(ctx context.Context, id string, o *loop.Origin, asked bool
 	shared, err := snap.Ledger()
 	if err != nil {
 		return "", err
+	}
+	if id == loop.ForPR(o.PR) {
+		if err := refuseDraft(snap, shared, o.PR); err != nil {
+			return "", err
+		}
 	}
 	if head, err = p.findHead(ctx, shared.Loop(id), o); err != nil {
 		return "", err
@@ -113,6 +119,9 @@ func (p Placer) ownPull(ctx context.Context, memo ledger.LoopRecord, o loop.Orig
 	}
 	if !store.IsOwnBranch(branch, memo.ID, o) {
 		branch = store.OwnBranch(memo.ID, o)
+	}
+	if slices.Contains(memo.Drafts, branch) {
+		return ghapi.Pull{}, nil // No run builds on work that nobody has approved.
 	}
 	if tip, err := p.Commands.Store.Refs.Tip(ctx, git.BranchRef(branch)); tip == "" || err != nil {
 		return ghapi.Pull{}, err

@@ -112,6 +112,12 @@ func (h *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.Sta
 	if err != nil {
 		return "", err
 	}
+	if run.DraftDue() && h.App != nil {
+		// A resumed run may go straight to waiting for a person, for which the App dispatches no tick.
+		if _, err := h.Conclude(ctx, run.Address()); err != nil {
+			h.Log.Warn(err.Error())
+		}
+	}
 	if run.Lease == nil || run.LeaseObsolete() || run.PausedBy != "" || h.heldByEarlierTry(run.State) {
 		if err := h.wake(ctx, run.Address()); err != nil {
 			h.Log.Warn(err.Error())

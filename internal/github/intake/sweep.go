@@ -83,10 +83,10 @@ func (h *Handler) reconcile(ctx context.Context, s loop.State) error {
 	return errors.Join(err, finishErr)
 }
 
-// refresh records what happened outside a run: a closed pull request, an expired wait or a new head.
+// refresh records what happened outside a run: an approval, a closed pull request, an expired wait or a new head.
 // On an error it returns the run unchanged.
 func (h *Handler) refresh(ctx context.Context, s loop.State) (loop.State, error) {
-	after, err := h.CancelIfClosed(ctx, s)
+	after, err := h.Notice(ctx, s)
 	switch {
 	case err != nil:
 	case after.MayConclude(time.Now()):

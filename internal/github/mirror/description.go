@@ -24,6 +24,8 @@ type description struct {
 	// adds says that the commit is on top of the pull request's earlier ones. Otherwise it replaces them.
 	adds   bool
 	forced bool
+	// draft says that the commit is not delivered yet, so that its section is written again as the run goes on.
+	draft bool
 	// lastTitle is the title that we gave the pull request before, and subject names this commit.
 	lastTitle, subject string
 	// report is the section for a pull request's first commit, and addition that for a later one.
@@ -58,7 +60,11 @@ func (d description) title() string {
 var section = lazyregexp.MustCompile(`(?s)` + markerStart + `:pull:\S+ -->\r?\n(.*?)` + markerStart + `:end:\w+:(\w+) -->`)
 
 func (d description) section(text string) string {
-	return marker("pull:"+d.run) + "\n" + text + "\n" + marker("end:"+d.commit+":"+digest(text))
+	of := d.commit
+	if d.draft {
+		of = "draft"
+	}
+	return marker("pull:"+d.run) + "\n" + text + "\n" + marker("end:"+of+":"+digest(text))
 }
 
 // digest ignores spacing, since GitHub's editor changes the line ends of the whole body.

@@ -23,7 +23,10 @@ type Forge interface {
 	IssuesStarting(ctx context.Context, prefix string, since time.Time) ([]ghapi.Issue, error)
 	CreateIssue(ctx context.Context, text ghapi.Text, labels, assignees []string) (ghapi.Issue, error)
 	EditIssue(ctx context.Context, number int, text ghapi.Text, to ghapi.IssueState) error
-	Propose(ctx context.Context, branch, base string, describe func(ghapi.Text) ghapi.Text) (int, error)
+	Propose(ctx context.Context, p ghapi.Proposal, describe func(ghapi.Text) ghapi.Text) (int, error)
+	OpenPull(ctx context.Context, branch string) (ghapi.Pull, error)
+	SetDraft(ctx context.Context, number int, draft bool) error
+	ClosePull(ctx context.Context, number int) error
 	SetStatus(ctx context.Context, s ghapi.Status) error
 	Dispatch(ctx context.Context, workflow, branch, address string) error
 	Dispatched(ctx context.Context, workflow string, from, to time.Time) ([]ghapi.Run, error)
@@ -47,10 +50,12 @@ type Mirror struct {
 	Fallback bool
 
 	// These fields hold what this process last sent, so that it sends only changes.
-	body      string
-	status    ghapi.Status
-	issueText ghapi.Text
-	answered  int // This is the issue of the last reply.
+	body        string
+	status      ghapi.Status
+	issueText   ghapi.Text
+	draftText   string
+	draftStatus ghapi.Status
+	answered    int // This is the issue of the last reply.
 }
 
 // Reader returns the views' reader for a run's page on GitHub.
@@ -104,8 +109,12 @@ func rendersSame(a, b loop.State) bool {
 }
 
 func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
-	if run.NeedsPull() && !m.leftToApp(run.State) {
+	switch {
+	case m.leftToApp(run.State):
+	case run.NeedsPull():
 		err = m.pull(ctx, run)
+	case run.HasDraft():
+		err = m.draft(ctx, run)
 	}
 	if wantsComment(run.State) {
 		err = errors.Join(err, m.comment(ctx, run))

@@ -15,6 +15,10 @@ import (
 // statusContext is the name by which a branch rule can require looptick's commit status.
 const statusContext = "looptick"
 
+// working describes a run that waits for nothing. The report has the detail, and a status for each stage
+// would only spend calls.
+const working = "Working on it"
+
 // statusOf returns the commit status that shows a run, and false if the status of an earlier run stays.
 func (m *Mirror) statusOf(run store.Run) (ghapi.Status, bool) {
 	sum := view.Summarize(run.State, time.Now())
@@ -34,8 +38,7 @@ func (m *Mirror) statusOf(run store.Run) (ghapi.Status, bool) {
 	case run.Ending == nil:
 		status.State = "pending"
 		if sum.Waiting == "" {
-			// The comment has the detail; a status for each stage would only spend calls.
-			status.Description = "Working on it"
+			status.Description = working
 		}
 	}
 	return status, true

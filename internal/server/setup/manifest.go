@@ -26,7 +26,7 @@ var permissions = []permission{
 	{"actions", "Actions", "write", "Start the next tick, and see how a run ended"},
 }
 
-var events = []string{"push", "issues", "issue_comment", "pull_request", "workflow_run"}
+var events = []string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "workflow_run"}
 
 // manifest describes the App to GitHub, which sends the browser on to redirect.
 func (o Options) manifest(redirect string) (string, error) {

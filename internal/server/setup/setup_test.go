@@ -168,7 +168,7 @@ func TestRegistersAnAppWhoseKeyWorks(t *testing.T) {
 	granted, err := json.Marshal(app.Permissions)
 	must(t, err)
 	const want = `{"actions":"write","contents":"write","issues":"write","metadata":"read","pull_requests":"write","statuses":"write"}` +
-		" [push issues issue_comment pull_request workflow_run]"
+		" [push issues issue_comment pull_request pull_request_review workflow_run]"
 	if got := fmt.Sprintf("%s %s", granted, app.Events); got != want {
 		t.Errorf("the App has %s", got)
 	}

@@ -53,7 +53,7 @@ func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap
 	for _, l := range loops {
 		gaps = append(gaps, set.triggerGaps(l, defaultBranch)...)
 	}
-	return gaps
+	return append(gaps, approvalGaps(workflows, loops)...)
 }
 
 func (w Workflow) permissionGaps() (texts []string) {

@@ -1,4 +1,4 @@
-// Package ghapi makes looptick's calls to GitHub's REST API. Its retries respect the rate limits, and
+// Package ghapi makes looptick's calls to GitHub's API. Its retries respect the rate limits, and
 // its errors name the missing permission.
 package ghapi
 
@@ -21,6 +21,7 @@ const (
 // A Client calls the API for one repository.
 type Client struct {
 	api         *gh.Client
+	graphQL     *gh.Client // It may have another token than api.
 	owner, repo string
 }
 
@@ -29,6 +30,7 @@ func New(apiURL, token, repository string) (*Client, error) {
 	c, err := newClient(apiURL, retrying(http.DefaultTransport), repository)
 	if err == nil {
 		c.api = c.api.WithAuthToken(token)
+		c.graphQL = c.api
 	}
 	return c, err
 }
@@ -39,7 +41,7 @@ func newClient(apiURL string, transport http.RoundTripper, repository string) (*
 		return nil, fmt.Errorf("the repository %q is not OWNER/NAME", repository)
 	}
 	api, err := newAPI(apiURL, transport)
-	return &Client{api, owner, repo}, err
+	return &Client{api, api, owner, repo}, err
 }
 
 func newAPI(apiURL string, transport http.RoundTripper) (*gh.Client, error) {

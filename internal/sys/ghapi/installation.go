@@ -101,8 +101,8 @@ var read, write = "read", "write"
 // Access is the tokens for one repository. Each is minted only when it is used,
 // so a repository with nothing to do gets none that can write.
 type Access struct {
-	Fetch, Push *TokenSource
-	api         *TokenSource
+	Fetch, Push  *TokenSource
+	api, graphQL *TokenSource
 }
 
 // Access returns the access to one of the installation's repositories.
@@ -112,10 +112,16 @@ func (in *Installation) Access(repository int64) Access {
 		Fetch: in.tokenSource(only, gh.InstallationPermissions{Contents: &read}),
 		Push:  in.tokenSource(only, gh.InstallationPermissions{Contents: &write}),
 		api:   in.tokenSource(only, gh.InstallationPermissions{Contents: &read, Issues: &write, PullRequests: &write, Statuses: &write, Actions: &write}),
+		// GitHub is reported to want both of these for marking a pull request ready.
+		graphQL: in.tokenSource(only, gh.InstallationPermissions{Contents: &write, PullRequests: &write}),
 	}
 }
 
 // Client returns a client for the repository, by the name that it has now.
 func (a Access) Client(name string) (*Client, error) {
-	return newClient(a.api.in.app.apiURL, a.api, name)
+	c, err := newClient(a.api.in.app.apiURL, a.api, name)
+	if err == nil {
+		c.graphQL, err = newAPI(a.api.in.app.apiURL, a.graphQL)
+	}
+	return c, err
 }

@@ -2,6 +2,7 @@ package ghapi
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -55,31 +56,70 @@ func (c *Client) openPull(ctx context.Context, branch string) (*gh.PullRequest, 
 	return list[0], nil
 }
 
-// Propose opens or updates the pull request of a branch. describe gets the present text, which is zero
-// if there is no pull request yet, and returns the new text. Concurrent calls are safe, because GitHub
-// refuses a second pull request.
-func (c *Client) Propose(ctx context.Context, branch, base string, describe func(Text) Text) (int, error) {
-	open, err := c.openPull(ctx, branch)
+// A Proposal says which pull request to open or update.
+type Proposal struct {
+	Branch, Base string
+	// Number is the pull request, if it is known. No other is opened then, even if it has been closed.
+	Number int
+	// These apply only to a pull request that is opened.
+	Draft             bool
+	Labels, Assignees []string
+}
+
+// Propose opens or updates a pull request. describe gets the present text, which is zero if there is no
+// pull request yet, and returns the new text. Concurrent calls are safe, because GitHub refuses a second
+// pull request.
+func (c *Client) Propose(ctx context.Context, p Proposal, describe func(Text) Text) (_ int, err error) {
+	var pr *gh.PullRequest
+	if p.Number == 0 {
+		pr, err = c.openPull(ctx, p.Branch)
+	} else {
+		pr, _, err = c.api.PullRequests.Get(ctx, c.owner, c.repo, p.Number)
+		err = explain(err, pullPermission, "read the pull request")
+	}
 	if err != nil {
-		return 0, err
+		return p.Number, err
 	}
-	old := Text{Title: open.GetTitle(), Body: open.GetBody()}
+	old := Text{Title: pr.GetTitle(), Body: pr.GetBody()}
 	text := describe(old)
-	if open != nil {
-		if text != old {
-			_, _, err = c.api.PullRequests.Edit(ctx, c.owner, c.repo, open.GetNumber(), &gh.PullRequest{Title: &text.Title, Body: &text.Body})
-		}
-		return open.GetNumber(), explain(err, pullPermission, "update its pull request")
+	if pr == nil {
+		return c.createPull(ctx, p, text)
 	}
-	created, _, err := c.api.PullRequests.Create(ctx, c.owner, c.repo, &gh.NewPullRequest{Title: &text.Title, Body: &text.Body, Head: &branch, Base: &base})
+	if text != old {
+		_, _, err = c.api.PullRequests.Edit(ctx, c.owner, c.repo, pr.GetNumber(), &gh.PullRequest{Title: &text.Title, Body: &text.Body})
+	}
+	return pr.GetNumber(), explain(err, pullPermission, "update its pull request")
+}
+
+func (c *Client) createPull(ctx context.Context, p Proposal, text Text) (int, error) {
+	request := &gh.NewPullRequest{Title: &text.Title, Body: &text.Body, Head: &p.Branch, Base: &p.Base}
+	if p.Draft {
+		request.Draft = &p.Draft
+	}
+	created, _, err := c.api.PullRequests.Create(ctx, c.owner, c.repo, request)
 	switch status := statusOf(err); {
 	case status == http.StatusForbidden && strings.Contains(err.Error(), "not permitted to create"):
 		return 0, &SetupError{`this repository does not let workflows open pull requests; turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`}
+	case status == http.StatusUnprocessableEntity && p.Draft && strings.Contains(strings.ToLower(messageOf(err)), "draft pull requests"):
+		return 0, &SetupError{"this repository's plan has no draft pull requests"}
 	case status == http.StatusUnprocessableEntity:
-		if pull, err := c.OpenPull(ctx, branch); pull.Number != 0 || err != nil {
+		if pull, err := c.OpenPull(ctx, p.Branch); pull.Number != 0 || err != nil {
 			return pull.Number, err
 		}
-		return 0, &SetupError{"GitHub finds nothing to merge from " + branch + " into " + base + "; one of them is gone, or the work is merged already"}
+		return 0, &SetupError{"GitHub finds nothing to merge from " + p.Branch + " into " + p.Base + "; one of them is gone, or the work is merged already"}
+	case err != nil:
+		return 0, explain(err, pullPermission, "open a pull request")
 	}
-	return created.GetNumber(), explain(err, pullPermission, "open a pull request")
+	// As with an issue, a label or an assignee that GitHub refuses is no reason to fail.
+	if len(p.Labels) > 0 {
+		// go-github sends a bare list, which GitHub's description does not allow.
+		path := fmt.Sprintf("repos/%s/%s/issues/%d/labels", c.owner, c.repo, created.GetNumber())
+		if req, err := c.api.NewRequest(http.MethodPost, path, map[string][]string{"labels": p.Labels}); err == nil {
+			_, _ = c.api.Do(ctx, req, nil)
+		}
+	}
+	if len(p.Assignees) > 0 {
+		_, _, _ = c.api.Issues.AddAssignees(ctx, c.owner, c.repo, created.GetNumber(), p.Assignees)
+	}
+	return created.GetNumber(), nil
 }

@@ -31,7 +31,7 @@ type manifest struct {
 
 // eventScopes has the permission without which GitHub refuses each event.
 var eventScopes = map[string]string{
-	"push": "contents", "issues": "issues", "issue_comment": "issues", "pull_request": "pull_requests", "workflow_run": "actions",
+	"push": "contents", "issues": "issues", "issue_comment": "issues", "pull_request": "pull_requests", "pull_request_review": "pull_requests", "workflow_run": "actions",
 }
 
 func parseManifest(text string) (m manifest, err error) {

@@ -19,6 +19,7 @@ type payload struct {
 	Changes *github.EditChange   `json:"changes,omitempty"`
 	Number  int                  `json:"number,omitempty"`
 	Pull    *pullJSON            `json:"pull_request,omitempty"`
+	Review  *reviewJSON          `json:"review,omitempty"`
 	Inputs  map[string]string    `json:"inputs,omitempty"`
 	Ref     string               `json:"ref,omitempty"`
 	Before  string               `json:"before,omitempty"`
@@ -127,7 +128,10 @@ func (r *Repo) pullEvent(i *issue, login string, p payload) {
 	pr := i.pull
 	p.Number, p.Pull = i.number, new(r.pullJSON(i))
 	e := event{name: "pull_request", actor: login, payload: p, branch: pr.base}
-	r.notify(e.name, login, p)
+	if p.Review != nil {
+		e.name, e.payload.Number = "pull_request_review", 0
+	}
+	r.notify(e.name, login, e.payload)
 	if r.lost(e.name, login) {
 		return
 	}

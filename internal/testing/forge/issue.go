@@ -21,9 +21,9 @@ type Snapshot struct {
 	Number int
 	// State is "open" or "closed". A pull request has no StateReason.
 	State, StateReason, ClosedBy string
-	// Head, Base and Merged are a pull request's.
-	Head, Base string
-	Merged     bool
+	// Head, Base, Merged and Draft are a pull request's.
+	Head, Base    string
+	Merged, Draft bool
 }
 
 type issue struct {
@@ -33,6 +33,7 @@ type issue struct {
 	created, updated, closed time.Time
 	reason, closedBy         string
 	pull                     *pull
+	events                   []issueEventJSON
 }
 
 func (i *issue) state() string {
@@ -186,7 +187,7 @@ func (r *Repo) snapshots(scope string) (all []Snapshot) {
 		}
 		s := Snapshot{Issue: i.Issue, Number: i.number, State: i.state(), StateReason: i.reason, ClosedBy: i.closedBy}
 		if p := i.pull; p != nil {
-			s.Head, s.Base, s.Merged = p.head, p.base, p.mergeSHA != ""
+			s.Head, s.Base, s.Merged, s.Draft = p.head, p.base, p.mergeSHA != "", p.draft
 		}
 		all = append(all, s)
 	}

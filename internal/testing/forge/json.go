@@ -222,7 +222,7 @@ func (r *Repo) pullJSON(i *issue) pullJSON {
 	pr := github.PullRequest{
 		ID: j.ID, NodeID: j.NodeID, Number: j.Number, State: j.State, Locked: no, Title: j.Title, User: j.User,
 		AuthorAssociation: j.AuthorAssociation, CreatedAt: j.CreatedAt, UpdatedAt: j.UpdatedAt, Comments: j.Comments,
-		Draft: no, Merged: new(p.mergeSHA != ""), MergeableState: new("unknown"), MaintainerCanModify: no,
+		Draft: new(p.draft), Merged: new(p.mergeSHA != ""), MergeableState: new("unknown"), MaintainerCanModify: no,
 		Commits: zero, Additions: zero, Deletions: zero, ChangedFiles: zero, ReviewComments: zero,
 		URL: j.PullRequestLinks.URL, HTMLURL: j.HTMLURL, DiffURL: j.PullRequestLinks.DiffURL, PatchURL: j.PullRequestLinks.PatchURL,
 		IssueURL: j.URL, CommentsURL: j.CommentsURL, CommitsURL: r.api("/pulls/%d/commits", n), StatusesURL: r.api("/statuses/%s", p.headSHA),

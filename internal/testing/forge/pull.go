@@ -28,6 +28,8 @@ type pull struct {
 	head, base       string
 	headSHA, baseSHA string
 	mergeSHA         string // "" until it is merged
+	draft            bool
+	reviews          []reviewJSON
 }
 
 // OpenPull opens a pull request and returns its number.
@@ -90,8 +92,8 @@ func (r *Repo) Merge(number int, how Merge) string {
 	defer r.f.lock()()
 	i, login, before := r.mustIssue(number), cmp.Or(how.By, r.Owner), r.branches()
 	p := i.pull
-	if p == nil || !i.closed.IsZero() {
-		r.f.t.Fatalf("forge: cannot merge %d: it is not an open pull request", number)
+	if p == nil || !i.closed.IsZero() || p.draft {
+		r.f.t.Fatalf("forge: cannot merge %d: it is not an open pull request that is ready", number)
 		return ""
 	}
 	base := before[p.base]

@@ -43,8 +43,8 @@ type Repo struct {
 
 	workflowFiles map[string]Files // by commit
 
-	installations              []*Installation
-	issuesOff, actionsPullsOff bool
+	installations                         []*Installation
+	issuesOff, actionsPullsOff, draftsOff bool
 }
 
 // Status is a commit status.

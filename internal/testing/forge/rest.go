@@ -25,6 +25,9 @@ type route struct {
 // asApp is what a route needs that takes an App's JWT, and no token.
 const asApp = "jwt"
 
+// graphQLPath is not in GitHub's description of the REST API.
+const graphQLPath = "/graphql"
+
 func routes() []route {
 	const repo = "/repos/{owner}/{repo}"
 	return []route{
@@ -34,10 +37,14 @@ func routes() []route {
 		{"GET", repo + "/pulls", "pull-requests:read", listPulls},
 		{"POST", repo + "/pulls", "pull-requests:write", createPull},
 		{"PATCH", repo + "/pulls/{pull_number}", "pull-requests:write", updatePull},
+		{"GET", repo + "/pulls/{pull_number}/reviews", "pull-requests:read", listReviews},
 		{"GET", repo + "/issues", "issues:read pull-requests:read", listIssues},
 		{"POST", repo + "/issues", "issues:write", createIssue},
 		{"GET", repo + "/issues/{issue_number}", "metadata:read", getIssue},
 		{"PATCH", repo + "/issues/{issue_number}", "metadata:read", updateIssue},
+		{"GET", repo + "/issues/{issue_number}/events", "metadata:read", listIssueEvents},
+		{"POST", repo + "/issues/{issue_number}/labels", "metadata:read", addLabels},
+		{"POST", repo + "/issues/{issue_number}/assignees", "metadata:read", addAssignees},
 		{"GET", repo + "/issues/comments/{comment_id}/reactions", "metadata:read", listReactions},
 		{"POST", repo + "/statuses/{sha}", "statuses:write", createStatus},
 		{"GET", repo + "/issues/comments", "issues:read pull-requests:read", listRepoComments},
@@ -124,7 +131,7 @@ func failed(why fieldError) reply {
 
 func (f *Forge) restHandler() http.Handler {
 	mux := http.NewServeMux()
-	for _, rt := range routes() {
+	for _, rt := range append(routes(), route{"POST", graphQLPath, "", graphQL}) {
 		mux.HandleFunc(rt.method+" "+rt.path, func(w http.ResponseWriter, req *http.Request) { f.serveREST(w, req, rt) })
 	}
 	mux.HandleFunc("POST /app-manifests/{code}/conversions", f.convertManifest)
@@ -150,7 +157,7 @@ func (f *Forge) serveREST(w http.ResponseWriter, req *http.Request, rt route) {
 		response.Header().Set("Content-Type", "application/json; charset=utf-8")
 		f.must(json.NewEncoder(response.Body).Encode(answer.body))
 	}
-	if f.schema != nil {
+	if f.schema != nil && rt.path != graphQLPath {
 		if err := f.schema.check(rt, req, body, response); err != nil {
 			f.t.Errorf("forge: %s %s departs from GitHub's description: %v", req.Method, req.URL, err)
 		}

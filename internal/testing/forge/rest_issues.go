@@ -140,3 +140,34 @@ func (c *call) update(resource string, i *issue) *reply {
 	}
 	return nil
 }
+
+func addLabels(c *call) reply {
+	var in struct{ Labels []string }
+	i, refusal := c.issue(int(c.number("issue_number")), "write")
+	switch {
+	case i == nil:
+		return refusal
+	case !c.decode(&in):
+		return badJSON
+	}
+	for _, name := range in.Labels {
+		c.repo.label(i, c.token.login, name, true)
+	}
+	return reply{http.StatusOK, c.repo.issueJSON(i).Labels}
+}
+
+// addAssignees passes over those who cannot be assigned.
+func addAssignees(c *call) reply {
+	var in struct{ Assignees []string }
+	i, refusal := c.issue(int(c.number("issue_number")), "write")
+	switch {
+	case i == nil:
+		return refusal
+	case !c.decode(&in):
+		return badJSON
+	}
+	i.Assignees = slices.Concat(i.Assignees, slices.DeleteFunc(in.Assignees, func(login string) bool {
+		return c.repo.role(login) == None || slices.Contains(i.Assignees, login)
+	}))
+	return reply{http.StatusCreated, c.repo.restIssueJSON(i)}
+}

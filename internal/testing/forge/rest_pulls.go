@@ -46,6 +46,7 @@ func createPull(c *call) reply {
 	var in struct {
 		Title, Body *string
 		Head, Base  string
+		Draft       bool
 	}
 	r := c.repo
 	switch {
@@ -54,11 +55,13 @@ func createPull(c *call) reply {
 	case !c.decode(&in):
 		return badJSON
 	}
-	p, tips := &pull{from: r, head: strings.TrimPrefix(in.Head, r.Owner+":"), base: in.Base}, r.branches()
+	p, tips := &pull{from: r, head: strings.TrimPrefix(in.Head, r.Owner+":"), base: in.Base, draft: in.Draft}, r.branches()
 	i, refusal := c.changed(resource, Issue{Author: c.token.login}, issueChange{Title: in.Title, Body: in.Body})
 	switch {
 	case refusal != nil:
 		return *refusal
+	case p.draft && r.draftsOff:
+		return invalid(resource, "", "Draft pull requests are not supported in this repository.")
 	case tips[p.base] == "":
 		return failed(fieldError{Resource: resource, Field: "base", Code: "invalid"})
 	case tips[p.head] == "":

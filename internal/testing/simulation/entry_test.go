@@ -59,7 +59,7 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 	if loadErr != nil || !run.Indexed() {
 		return errors.Join(err, loadErr)
 	}
-	s, err := handler.CancelIfClosed(ctx, run.State)
+	s, err := handler.Notice(ctx, run.State)
 	if err == nil {
 		s, err = handler.Define(ctx, s)
 	}

@@ -1,7 +1,9 @@
 package simulation_test
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,8 +106,7 @@ func (f forge) EditIssue(_ context.Context, number int, text ghapi.Text, to ghap
 		is := &f.issues[number-1]
 		is.Title, is.Body = text.Title, text.Body
 		if verb == "closes" && is.Open {
-			is.Open, is.ClosedBy = false, f.login
-			f.happen(intake.Closed{Number: number}, f.login)
+			f.close(number, f.login)
 		}
 		is.Open = is.Open || to == ghapi.Reopened
 		return nil
@@ -113,20 +114,50 @@ func (f forge) EditIssue(_ context.Context, number int, text ghapi.Text, to ghap
 }
 
 // Propose opens one pull request for a branch, as GitHub allows no second.
-func (f forge) Propose(_ context.Context, branch, _ string, describe func(ghapi.Text) ghapi.Text) (int, error) {
-	err := f.write(words("proposes "+branch), func() error {
-		if f.pulls[branch] == 0 {
-			f.pulls[branch] = f.open(ghapi.Issue{Body: describe(ghapi.Text{}).Body, Author: f.login, IsPull: true}).Number
+func (f forge) Propose(_ context.Context, p ghapi.Proposal, describe func(ghapi.Text) ghapi.Text) (int, error) {
+	err := f.write(words("proposes "+p.Branch), func() error {
+		if p.Number = cmp.Or(p.Number, f.openPull(p.Branch).Number); p.Number == 0 {
+			p.Number = f.open(ghapi.Issue{Author: f.login, IsPull: true}).Number
+			f.pulls[p.Number], f.drafts[p.Number] = p.Branch, true
+			f.setDraft(p.Number, p.Draft)
 		}
+		is := &f.issues[p.Number-1]
+		text := describe(ghapi.Text{Title: is.Title, Body: is.Body})
+		is.Title, is.Body = text.Title, text.Body
 		return nil
 	})
-	return f.pulls[branch], err
+	return p.Number, err
+}
+
+func (w *world) setDraft(number int, draft bool) {
+	if w.drafts[number] = draft; !draft && w.unapproved(w.pull(number).Head) {
+		w.violate("false done: #%d is ready, and nobody approved", number)
+	}
+}
+
+func (f forge) SetDraft(_ context.Context, number int, draft bool) error {
+	return f.write(words(fmt.Sprintf("sets draft of #%d to %t", number, draft)), func() error {
+		f.setDraft(number, draft)
+		return nil
+	})
+}
+
+func (f forge) ClosePull(_ context.Context, number int) error {
+	return f.write(words("closes #"+strconv.Itoa(number)), func() error {
+		f.close(number, f.login)
+		return nil
+	})
+}
+
+func (f forge) Approvals(_ context.Context, number int) ([]ghapi.Approval, error) {
+	f.call()
+	return f.approvals[number], nil
 }
 
 func (f forge) SetStatus(_ context.Context, s ghapi.Status) error {
 	return f.write(words("sets "+s.Commit+" to "+s.State), func() error {
 		f.statuses[s.Commit] = s.State
-		if s.State == "success" && !f.objects[s.Commit].good() && !strings.HasPrefix(s.Description, "Forced") {
+		if s.State == "success" && (!f.objects[s.Commit].good() || f.unapproved(s.Commit)) && !strings.HasPrefix(s.Description, "Forced") {
 			f.violate("false done: %s has the status success", s.Commit)
 		}
 		return nil
@@ -155,18 +186,31 @@ func (f forge) Issue(_ context.Context, number int) (ghapi.Issue, error) {
 	return f.issues[number-1], nil
 }
 
-func (f forge) Pull(ctx context.Context, number int) (ghapi.Pull, error) {
-	for branch, n := range f.pulls {
-		if n == number {
-			return f.OpenPull(ctx, branch)
+func (w *world) pull(number int) ghapi.Pull {
+	branch := w.pulls[number]
+	return ghapi.Pull{Number: number, Open: w.issues[number-1].Open, Branch: branch, Head: w.refs[git.BranchRef(branch)], Base: "main"}
+}
+
+func (w *world) openPull(branch string) ghapi.Pull {
+	for number, from := range w.pulls {
+		if from == branch && w.issues[number-1].Open {
+			return w.pull(number)
 		}
 	}
-	return ghapi.Pull{}, ghapi.ErrNotFound
+	return ghapi.Pull{}
+}
+
+func (f forge) Pull(_ context.Context, number int) (ghapi.Pull, error) {
+	if f.pulls[number] == "" {
+		return ghapi.Pull{}, ghapi.ErrNotFound
+	}
+	f.call()
+	return f.pull(number), nil
 }
 
 func (f forge) OpenPull(_ context.Context, branch string) (ghapi.Pull, error) {
 	f.call()
-	return ghapi.Pull{Number: f.pulls[branch], Open: true, Branch: branch, Head: f.refs[git.BranchRef(branch)], Base: "main"}, nil
+	return f.openPull(branch), nil
 }
 
 func (forge) CanWrite(context.Context, string) (bool, error)        { return true, nil }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/github/app"
-	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
@@ -35,7 +34,7 @@ const (
 	repeats
 	commands
 	pushes
-	closes
+	answers // closes an escalation issue, or closes or approves a draft
 	waits
 	sweeps
 )
@@ -43,7 +42,7 @@ const (
 var (
 	// The more often a kind is here, the likelier it is.
 	likely = []kind{steps, steps, steps, steps, steps, steps, delivers, delivers, delivers, delivers, delivers, settles,
-		suffers, suffers, suffers, drops, repeats, commands, commands, commands, pushes, closes, waits, sweeps}
+		suffers, suffers, suffers, drops, repeats, commands, commands, commands, pushes, answers, waits, sweeps}
 	definitions = []string{
 		"verify: test\nlimits: {attempts: 2}\n",
 		"verify: test\nlimits: {attempts: 9, stall: 9, cost: 3, attempt-cost: 2}\n",
@@ -129,11 +128,13 @@ func (w *world) make(m move) {
 		ref, tree := git.BranchRef("fix"), []string{"bad", "bad treacherous", "bad conflicting", "good"}[m.a%4]
 		w.refs[ref] = w.objects.add(&commit{tree: tree + " push on " + w.refs[ref], parent: w.refs[ref]})
 		w.tell("%s pushes %s, which is %s", person, w.refs[ref], tree)
-	case m.kind == closes:
-		if is := &w.issues[len(w.issues)-1]; is.Open && !is.IsPull && is.Number != task {
-			is.Open, is.ClosedBy = false, person
+	case m.kind == answers:
+		switch is := w.issues[len(w.issues)-1]; {
+		case is.Open && w.drafts[is.Number] && m.a%3 > 0:
+			w.approve(is.Number)
+		case is.Open && (w.drafts[is.Number] || !is.IsPull && is.Number != task):
 			w.tell("%s closes #%d", person, is.Number)
-			w.happen(intake.Closed{Number: is.Number}, person)
+			w.close(is.Number, person)
 		}
 	case m.kind == waits:
 		time.Sleep([]time.Duration{20 * time.Second, 90 * time.Second, 10 * time.Minute, 3 * time.Hour}[m.a%4])

@@ -52,6 +52,16 @@ func (w *world) typedBy(command string) bool {
 	return slices.ContainsFunc(w.comments, func(c ghapi.Comment) bool { return strings.HasPrefix(c.Body, "/loop "+command) })
 }
 
+// unapproved reports whether a commit needs a person's yes, and cannot have had it.
+func (w *world) unapproved(commit string) bool {
+	for _, approvals := range w.approvals {
+		if slices.ContainsFunc(approvals, func(a ghapi.Approval) bool { return a.Commit == commit }) {
+			return false
+		}
+	}
+	return strings.Contains(w.definition, "manual") && !w.typedBy("approve") && !w.typedBy("force-pass")
+}
+
 // checkPush holds a branch that we have moved to the second promise.
 func (w *world) checkPush(u git.RefUpdate) {
 	if !strings.HasPrefix(u.Ref, git.BranchRef("")) {
@@ -64,7 +74,7 @@ func (w *world) checkPush(u git.RefUpdate) {
 	case w.typedBy("force-pass"):
 	case !c.good():
 		w.violate("false done: %s is delivered, and fails the checks", u.New)
-	case strings.Contains(w.definition, "manual") && !w.typedBy("approve"):
+	case u.Ref == git.BranchRef("fix") && w.unapproved(u.New):
 		w.violate("false done: %s is delivered, and nobody approved", u.New)
 	}
 }
@@ -121,6 +131,12 @@ func (w *world) checkRun(run store.Run, live []string) {
 	case run.Live() && !slices.Contains(live, run.ID):
 		w.violate("no end: %s is live, and no sweep would find it", run.Name())
 	case w.outdated:
+	case run.AsksInDraft() && (!w.drafts[run.Pull.Number] || w.pull(run.Pull.Number).Head != run.Head().SHA || w.statuses[run.Head().SHA] != "pending"):
+		w.violate("wrong view: %s waits for a person, and its work is not pending in a draft", run.Name())
+	case run.AsksInDraft() && !w.issues[run.Pull.Number-1].Open:
+		w.violate("no end: %s waits in a draft that is closed", run.Name())
+	case run.Delivery != nil && w.drafts[run.Pull.Number]:
+		w.violate("wrong view: %s has delivered, and #%d is still a draft", run.Name(), run.Pull.Number)
 	case run.NeedsIssue() != open:
 		w.violate("wrong view: %s is %s, and whether it has an open issue is %t", run.Name(), run.Phase(), open)
 	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && run.Origin.Verified != run.Base.SHA && w.statuses[run.Base.SHA] != "failure":

@@ -31,8 +31,10 @@ type world struct {
 	comments    []ghapi.Comment
 	lastComment int64
 	issues      []ghapi.Issue
-	pulls       map[string]int    // by branch
-	statuses    map[string]string // by commit
+	pulls       map[int]string // their branches
+	drafts      map[int]bool
+	approvals   map[int][]ghapi.Approval // by pull request
+	statuses    map[string]string        // by commit
 	runs        []workflowRun
 	replicas    [2]replica
 
@@ -76,7 +78,8 @@ type doom struct {
 func newWorld(h history) *world {
 	w := &world{
 		setting: h.setting, doomed: h.doomed, luck: rand.New(rand.NewPCG(h.seed, 1)),
-		objects: objects{}, statuses: map[string]string{}, refs: map[string]string{}, pulls: map[string]int{"fix": pullRequest}, paid: map[string]spec.USD{},
+		objects: objects{}, statuses: map[string]string{}, refs: map[string]string{}, pulls: map[int]string{pullRequest: "fix"}, paid: map[string]spec.USD{},
+		drafts: map[int]bool{}, approvals: map[int][]ghapi.Approval{},
 		replicas: [2]replica{{birth: 1}, {birth: 2}},
 	}
 	main := w.objects.add(&commit{tree: "bad main", files: map[string][]byte{
@@ -214,6 +217,18 @@ func (w *world) drain() {
 			w.deliver(0, n%len(w.replicas))
 		}
 	}
+}
+
+func (w *world) close(number int, by string) {
+	w.issues[number-1].Open, w.issues[number-1].ClosedBy = false, by
+	w.happen(intake.Closed{Number: number}, by)
+}
+
+func (w *world) approve(number int) {
+	head := w.pull(number).Head
+	w.tell("%s approves %s on #%d", person, head, number)
+	w.approvals[number] = append(w.approvals[number], ghapi.Approval{By: person, Commit: head, At: time.Now()})
+	w.happen(intake.Approved{Number: number}, person)
 }
 
 func (w *world) comment(on int, text string) {
