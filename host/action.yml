@@ -6,6 +6,8 @@ inputs:
   github-token:
     description: The token for the API and for pushes. Agents and checks never get it.
     default: ${{ github.token }}
+  command:
+    description: With check, the step only checks the pull request, and shows why its checks pass. It then needs no agent or key.
   loop:
     description: The loop to run, by the name of its file in .github/loops. The other inputs replace its keys.
   goal:
@@ -29,7 +31,7 @@ inputs:
   workflow:
     description: The workflow file to dispatch for the next tick. The default is the one that is running.
   fail-on:
-    description: Phases that fail the step, out of escalated, stopped and cancelled. An error always does.
+    description: Phases that fail the step, out of escalated, stopped and cancelled; and doubtful, for a check. An error always does.
     default: error
   stage:
     description: For split.yml. The one stage to do, out of claim, execute, verify and settle.
@@ -56,6 +58,9 @@ outputs:
   code:
     description: The tick's exit code. 0 continue, 1 escalated, 2 ended, 3 error.
     value: ${{ steps.looptick.outputs.code }}
+  grade:
+    description: After a check that passes, proven, unproven or doubtful.
+    value: ${{ steps.looptick.outputs.grade }}
   ticket:
     description: For split.yml. The lease that the claim stage took.
     value: ${{ steps.looptick.outputs.ticket }}
@@ -79,6 +84,7 @@ runs:
       env:
         LOOPTICK_PROGRAM: ${{ steps.build.outputs.program }}
         INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
+        INPUT_COMMAND: ${{ inputs.command }}
         INPUT_LOOP: ${{ inputs.loop }}
         INPUT_GOAL: ${{ inputs.goal }}
         INPUT_VERIFY: ${{ inputs.verify }}

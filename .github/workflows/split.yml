@@ -165,6 +165,10 @@ jobs:
         uses: ./looptick
         with:
           stage: verify
+          loop: ${{ inputs.loop }} # These four are for `/loop check`, which has no log to read them from.
+          verify: ${{ inputs.verify }}
+          setup: ${{ inputs.setup }}
+          env: ${{ inputs.env }}
         env:
           LOOPTICK_TICKET: ${{ needs.claim.outputs.ticket }}
           LOOPTICK_EXECUTE_DIGEST: ${{ needs.execute.outputs.digest }}

@@ -21,6 +21,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
@@ -48,6 +49,8 @@ type step struct {
 	ticked bool
 	child  bool // the run is a child, which later steps need not act on
 	handed handover
+	// checked is the result, if the step checked a pull request.
+	checked *view.Check
 }
 
 // Run is the whole step. It returns the process's exit code.
@@ -94,7 +97,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.handler = &intake.Handler{
 		Forge: st.api, Store: st.store, Commands: command.Service{Store: st.store, Secrets: st.log.secrets}, Mirror: st.mirror, Log: st.log,
 		Source: st.remote, Conclude: st.engine.Conclude, Engine: st.engine, Workflow: st.workflow,
-		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Invalid: st.invalid},
+		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Check: st.checkOnly, Invalid: st.invalid},
 	}
 	st.engine.Closed = st.handler.Closed
 

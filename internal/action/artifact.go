@@ -17,7 +17,7 @@ import (
 // A stageArtifact is the file that a stage leaves in the workspace as STAGE.json, and
 // that split.yml brings to later jobs as from-STAGE/STAGE.json.
 type stageArtifact interface {
-	engine.ExecuteArtifact | engine.VerifyArtifact
+	engine.ExecuteArtifact | engine.VerifyArtifact | checkArtifact
 }
 
 // maxArtifact holds the largest change that the guard allows, and the pictures, in base64.

@@ -40,7 +40,7 @@ func TestManifestDeclaresWhatTheCodeReadsAndWrites(t *testing.T) {
 	if declared := slices.Sorted(maps.Keys(manifest.Inputs)); !slices.Equal(declared, inputs) {
 		t.Errorf("action.yml has the inputs %q, and the code reads %q", declared, inputs)
 	}
-	written := captured(`(?m)^(.+)<<`, outputs(view.Summary{}, 0, handover{}))
+	written := captured(`(?m)^(.+)<<`, outputs(view.Summary{}, 0, "", handover{}))
 	if declared := slices.Sorted(maps.Keys(manifest.Outputs)); !slices.Equal(declared, written) {
 		t.Errorf("action.yml has the outputs %q, and the code writes %q", declared, written)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sethvargo/go-githubactions"
 
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/sys/output"
@@ -52,6 +53,11 @@ func (st *step) conclude(err error) int {
 		sum = view.Summarize(st.run.State, time.Now())
 		code = view.TickCode(sum.Phase)
 	}
+	var grade verdict.Grade
+	if st.checked != nil {
+		grade = st.checked.Grade()
+		code, exit = st.concludeCheck()
+	}
 	if err != nil {
 		code, exit = view.CodeError, view.CodeError
 		cause := intake.Explained(err).Error()
@@ -61,7 +67,7 @@ func (st *step) conclude(err error) int {
 		exit = 1
 		st.log.fail(fmt.Sprintf("%s is %s, which fail-on lists. %s", st.run.Name(), sum.Phase, sum.Message))
 	}
-	if err := errors.Join(appendTo("GITHUB_OUTPUT", outputs(sum, code, st.handed)), appendTo("GITHUB_STEP_SUMMARY", st.log.summary)); err != nil {
+	if err := errors.Join(appendTo("GITHUB_OUTPUT", outputs(sum, code, grade, st.handed)), appendTo("GITHUB_STEP_SUMMARY", st.log.summary)); err != nil {
 		st.log.fail(err.Error())
 		return view.CodeError
 	}
@@ -70,7 +76,7 @@ func (st *step) conclude(err error) int {
 
 // outputs returns the content of the outputs file. go-githubactions would end
 // each value with a fixed delimiter that anyone can print, so we use a random one.
-func outputs(sum view.Summary, code int, handed handover) string {
+func outputs(sum view.Summary, code int, grade verdict.Grade, handed handover) string {
 	attempts, cost := "", ""
 	if sum.ID != "" {
 		attempts = strconv.Itoa(sum.Attempts)
@@ -82,7 +88,7 @@ func outputs(sum view.Summary, code int, handed handover) string {
 	end := rand.Text()
 	for _, o := range []struct{ name, value string }{
 		{"loop", sum.ID}, {"phase", string(sum.Phase)}, {"reason", string(sum.Reason)},
-		{"attempts", attempts}, {"cost", cost}, {"commit", sum.Commit}, {"code", strconv.Itoa(code)},
+		{"attempts", attempts}, {"cost", cost}, {"commit", sum.Commit}, {"code", strconv.Itoa(code)}, {"grade", string(grade)},
 		{"ticket", handed.ticket}, {"work", string(handed.work)}, {"digest", handed.digest},
 	} {
 		fmt.Fprintf(&b, "%s<<%s\n%s\n%s\n", o.name, end, o.value, end)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
@@ -26,6 +27,8 @@ type settings struct {
 	stage   stage
 	inline  spec.Inline
 	failOn  []loop.Phase
+	// checkOnly is `command: check`, and failOnDoubt `fail-on: doubtful`.
+	checkOnly, failOnDoubt bool
 	// dailyCost caps the spend of all the repository's loops; 0 is no cap.
 	dailyCost spec.USD
 	// running is this workflow's file, and workflow the one for the next tick.
@@ -62,6 +65,11 @@ func readSettings() (s settings, err error) {
 	}
 	if s.failOn, err = loop.ParseFailOn(runner.GetInput("fail-on")); err != nil {
 		s.invalid = fmt.Errorf("the input %w", err)
+	}
+	s.failOnDoubt = loop.FailsOnDoubt(runner.GetInput("fail-on"))
+	verb := runner.GetInput("command")
+	if s.checkOnly = verb == string(command.Check); verb != "" && !s.checkOnly {
+		return s, fmt.Errorf("the input command is %q; it takes check, or nothing to run loops", spec.Headline(verb, 60))
 	}
 	return s, nil
 }

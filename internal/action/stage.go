@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine"
+	"github.com/looptick/looptick/internal/github/intake"
 )
 
 // A stage is the part of a tick that one job of split.yml does. A step with no
@@ -41,6 +42,9 @@ func (st *step) perform(ctx context.Context) error {
 	case execute, verify, settle:
 	default:
 		return fmt.Errorf("the input stage is %q; it takes claim, execute, verify or settle, and is for split.yml to set", st.stage)
+	}
+	if req := intake.ParseCheck(os.Getenv("LOOPTICK_TICKET")); req != nil {
+		return st.check(ctx, *req)
 	}
 	ticket, err := loop.ParseAddress(os.Getenv("LOOPTICK_TICKET"))
 	if err != nil || ticket.Position == 0 {

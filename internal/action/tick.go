@@ -18,11 +18,10 @@ func (st *step) handle(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the event in GITHUB_EVENT_PATH: %w", err)
 	}
-	event, err := intake.Read(st.context.EventName, data)
-	if err != nil {
-		return err
+	result, err := st.route(ctx, data)
+	if result.Check != nil {
+		return errors.Join(err, st.check(ctx, *result.Check))
 	}
-	result, err := st.handler.Handle(ctx, event)
 	if result.Run.ID == "" {
 		return err
 	}
@@ -31,6 +30,17 @@ func (st *step) handle(ctx context.Context) error {
 		runErr = st.tick(ctx)
 	}
 	return errors.Join(err, runErr)
+}
+
+func (st *step) route(ctx context.Context, payload []byte) (intake.Result, error) {
+	if st.checkOnly {
+		return st.handler.HandleCheck(ctx, st.context.EventName, payload)
+	}
+	event, err := intake.Read(st.context.EventName, payload)
+	if err != nil {
+		return intake.Result{}, err
+	}
+	return st.handler.Handle(ctx, event)
 }
 
 // tick advances st.run, shows it, and dispatches the next tick.

@@ -58,7 +58,7 @@ func TestSplitPassesEveryInputAndKeepsTheTokenFromTheAgent(t *testing.T) {
 		return jobs[job].Steps[slices.IndexFunc(jobs[job].Steps, func(s usedStep) bool { return s.With["stage"] == job })]
 	}
 	for name := range parse[declared](t, "action.yml").Inputs {
-		if got := own("claim").With[name]; name != "stage" && name != "github-token" && got != "${{ inputs."+name+" }}" {
+		if got := own("claim").With[name]; name != "stage" && name != "command" && name != "github-token" && got != "${{ inputs."+name+" }}" {
 			t.Errorf("split.yml passes the input %s as %q", name, got)
 		}
 	}

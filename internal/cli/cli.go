@@ -73,7 +73,7 @@ func (a *app) root() *cobra.Command {
 		a.runCommand(), a.tickCommand(),
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
 		a.initCommand(), a.importCommand(), a.schemaCommand(), a.validateCommand(), a.demoCommand(),
-		a.doctorCommand(), a.preflightCommand(), a.recheckCommand(),
+		a.doctorCommand(), a.preflightCommand(), a.recheckCommand(), a.checkCommand(),
 		a.installCommand(), a.uninstallCommand(), a.serveCommand(), a.mcpCommand(),
 		&cobra.Command{
 			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),

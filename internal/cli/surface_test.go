@@ -74,7 +74,7 @@ func surface(t *testing.T) (all []string) {
 		keysOf(part, name, key)
 	}
 	for name, result := range map[string]reflect.Type{
-		"run": reflect.TypeFor[view.PlanSummary](), "findings": reflect.TypeFor[view.Finding](), "diagnose": reflect.TypeFor[advise.Diagnosis](),
+		"check": reflect.TypeFor[view.ChangeSummary](), "run": reflect.TypeFor[view.PlanSummary](), "findings": reflect.TypeFor[view.Finding](), "diagnose": reflect.TypeFor[advise.Diagnosis](),
 		"suggest": reflect.TypeFor[advise.Suggestion](), "evaluate": reflect.TypeFor[advise.Evaluation](), "prospect": reflect.TypeFor[advise.Prospects](),
 	} {
 		fieldsOf(result, name, func(place, name string) { add("json", place, name) })

@@ -117,6 +117,9 @@ func (p *Progress) line() string {
 		attempt = string(s.Def.Supervise.Mode)
 	}
 	elapsed := time.Since(p.began).Round(time.Second)
+	if s.Run == 0 && s.ID == "check" { // It has no run, and spends nothing.
+		return markdown.LogText(fmt.Sprintf("[check · %s] %s", elapsed, plain(p.stage)))
+	}
 	return markdown.LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))
 }
 

@@ -115,13 +115,18 @@ func Summarize(s loop.State, now time.Time) Summary {
 	return sum
 }
 
+func summarizeCheck(r verdict.Result) CheckSummary {
+	c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
+	if len(r.Samples) > 0 {
+		c.Metric = new(verdict.Mean(r.Samples))
+	}
+	return c
+}
+
 func checkSummaries(s loop.State) []CheckSummary {
 	all := []CheckSummary{}
 	for _, r := range s.BestVerdict().Results {
-		c := CheckSummary{Name: r.Name, Status: r.Status, Tests: r.Tests, Count: r.Count, Score: r.Score}
-		if len(r.Samples) > 0 {
-			c.Metric = new(verdict.Mean(r.Samples))
-		}
+		c := summarizeCheck(r)
 		if best := s.Best(); r.Status == verdict.Asked && best.Review != nil {
 			c.Status = verdict.Failed
 			if best.Review.Approved {

@@ -26,6 +26,7 @@ const (
 	Plan      Verb = "plan"
 	Council   Verb = "council"
 	Cancel    Verb = "cancel"
+	Check     Verb = "check"
 	Evaluate  Verb = "evaluate"
 	Diagnose  Verb = "diagnose"
 	Suggest   Verb = "suggest"
@@ -42,6 +43,7 @@ const (
 	OptionalText             // A loop's name and free text may follow.
 	RequiredText             // A loop's name may follow, and free text must.
 	Task                     // The text describes a task, and names no loop.
+	Alone                    // Nothing follows on the line, and no loop has the name. Otherwise the word is no verb.
 )
 
 // A Spec describes one verb to the CLI and to the parser of comments.
@@ -126,6 +128,7 @@ var Verbs = []Spec{
 		Forms: []string{"cancel"}, Effect: "ends it",
 		Usage: "ID", Summary: "End a live run, and stop its agent",
 	},
+	{Verb: Check, Args: Alone, Forms: []string{"check"}, Effect: "runs the checks on this pull request, and shows why they pass"},
 	{Verb: Evaluate, Forms: []string{"evaluate"}, Effect: "says how it is going, and whether to go on"},
 	{Verb: Diagnose, Args: Task, Forms: []string{"diagnose TASK"}},
 	{Verb: Suggest, Args: Task, Forms: []string{"suggest TASK"}, Effect: "says whether a task is worth a loop; drafts a definition for it"},

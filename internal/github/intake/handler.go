@@ -52,6 +52,8 @@ type Step struct {
 	Running string
 	// Split says that the tick's stages are jobs of their own.
 	Split bool
+	// Check says that the step has `command: check`.
+	Check bool
 	// Invalid is an error in the step's inputs. It is held back so that a comment's author can be told of
 	// it.
 	Invalid error
@@ -101,6 +103,8 @@ type Result struct {
 	Run loop.Address
 	// Tick says that the caller must tick the run, or dispatch a tick for it.
 	Tick bool
+	// Check, if set, is the pull request that the caller must check.
+	Check *CheckRequest
 }
 
 // Handle does what an event asks for. The result is valid with an error too.
@@ -126,6 +130,9 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 	}
 	switch e := event.(type) {
 	case Dispatched:
+		if asked := ParseCheck(e.Address); asked != nil {
+			return h.onDispatchedCheck(ctx, *asked)
+		}
 		if address := cmp.Or(e.Address, h.Step.ownLoop()); address != "" {
 			return h.onAddress(ctx, address)
 		}

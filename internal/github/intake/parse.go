@@ -29,6 +29,7 @@ func verbNames(forms ...command.Args) (names []string) {
 var (
 	runVerbs  = verbNames(command.NameOnly, command.OptionalText, command.RequiredText)
 	taskVerbs = verbNames(command.Task)
+	loneVerbs = verbNames(command.Alone)
 )
 
 // A Command is the parsed text after /loop.
@@ -78,6 +79,8 @@ func Parse(text string, names []string) (Command, error) {
 		return Command{}, fmt.Errorf("`/loop %s` takes only a loop's name after it on its line", verb)
 	case named >= 0:
 		return afterName(names[named], rest)
+	case slices.Contains(loneVerbs, string(verb)) && len(others) == 0:
+		return Command{Verb: verb}, nil
 	}
 	if nearest, near := misspelt(text, slices.Concat(runVerbs, taskVerbs, names)); near {
 		return Command{}, fmt.Errorf("%q is not a command or a loop; did you mean \"/loop %s\"?", word, nearest)

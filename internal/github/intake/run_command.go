@@ -65,6 +65,8 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 		return help(catalog.Names()), nil
 	case command.Diagnose, command.Suggest:
 		return h.advisor().onTask(ctx, c, cmd, catalog)
+	case command.Check:
+		return h.check(ctx, c)
 	case command.Prospect:
 		return h.advisor().prospect(ctx, catalog)
 	}

@@ -78,7 +78,7 @@ func (s *Session) inspect(ctx context.Context, st *journal.State, tree string) (
 		return judged, err
 	}
 	err = inRepository(ctx, st.Start.Top, func(clone *git.Clone, repo *git.Repo) (err error) {
-		r := verify.Request{Project: workspace.Project{Def: def, Stage: func(string) {}}}
+		r := verify.Request{Project: workspace.Project{Def: def, Stage: func(string) {}}, NoEvidence: true}
 		var parents []string
 		if head, err := clone.Head(ctx); err == nil {
 			parents = append(parents, head)
@@ -98,7 +98,7 @@ func (s *Session) inspect(ctx context.Context, st *journal.State, tree string) (
 			return err
 		}
 		found, err := g.Inspect(ctx, commit)
-		if judged.Breaches = found.Breaches; err != nil || len(found.Resets)+len(found.NewExits) == 0 || len(def.Verify) == 0 {
+		if judged.Breaches = found.Breaches; err != nil || len(found.Breaches) > 0 || len(found.Resets)+len(found.NewExits) == 0 || len(def.Verify) == 0 {
 			return err
 		}
 		if w.Site, err = sandbox.Open(sandbox.Options{}); err != nil {

@@ -64,6 +64,8 @@ func looptickAmong(steps []step, takesDispatch bool) []step {
 	where := func(is func(step) bool) []step {
 		return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !is(s) })
 	}
+	// A step that only checks pull requests runs no loop, and so needs none of a loop's triggers, permissions or keys.
+	steps = where(func(s step) bool { return s.with.Value("command") != "check" })
 	found := where(func(s step) bool {
 		return s.command || ownName.MatchString(s.uses) || s.hasOurInputs()
 	})

@@ -65,10 +65,8 @@ func (r *Remote) MergeBase(ctx context.Context, a, b string) (string, error) {
 			return "", err
 		}
 	}
-	common, err := r.run(ctx, "merge-base", a, b)
-	if failed, ok := errors.AsType[*Error](err); ok && failed.Stderr == "" {
-		return "", nil
-	} else if err == nil && r.clone != nil {
+	common, err := r.mergeBase(ctx, a, b)
+	if common != "" && r.clone != nil {
 		err = r.clone.Fetch(ctx, common)
 	}
 	return common, err
