@@ -68,7 +68,7 @@ func anyWork(t *rapid.T, d *driver) words {
 		w = words{mishap}
 	}
 	w = append(w, pick("unit=A", "unit=B", "unit=", ""), pick("", "", "lint=L"), pick("cost=0", "cost=0.3", "cost=2", ""), pick("tokens=400", ""), pick("took=1m", "took=25m"),
-		pick("bench=9,10", "bench=7,7", "bench=4,5", "bench=broken"), pick("", "", "judge=no"))
+		pick("bench=9,10", "bench=7,7", "bench=4,5", "bench=broken"), pick("", "", "judge=no"), pick("", "", "", "doubt"))
 	if rapid.IntRange(0, 5).Draw(t, "rare") == 5 {
 		w = append(w, pick("breach", "setup", "timeout", "blocked", "permanent", "original"))
 	}
@@ -227,9 +227,18 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 		d.Add(d.FaultEvent(verdict.Fault{Permanent: rapid.Bool().Draw(t, "permanent"), Executor: true, Message: "no"}, spend, d.Now), loop.Settled{})
 	default:
 		replan := work == loop.Reflect && rapid.Bool().Draw(t, "replan")
-		d.Add(loop.Noted{Work: work, Text: "done", Spend: spend, Replan: replan, Lessons: []loop.Lesson{{Text: "learnt"}}}, loop.Settled{})
+		note := loop.Noted{Work: work, Text: "done", Spend: spend, Replan: replan, Lessons: []loop.Lesson{{Text: "learnt"}}}
+		if work == loop.Review {
+			reason := rapid.SampledFrom([]string{"", "", "unmet", "unrelated"}).Draw(t, "objection")
+			note.Opinion = d.Opine(reason == "", reason, false)
+		}
+		d.Add(note, loop.Settled{})
 	}
-	if !reflect.DeepEqual([]any{d.Def, d.Trials, d.Ending, d.Stalls}, []any{before.Def, before.Trials, before.Ending, before.Stalls}) {
+	if work == loop.Review {
+		if !reflect.DeepEqual(d.BestVerdict(), before.BestVerdict()) {
+			t.Fatal("the reviewer changed a verdict")
+		}
+	} else if !reflect.DeepEqual([]any{d.Def, d.Trials, d.Ending, d.Stalls}, []any{before.Def, before.Trials, before.Ending, before.Stalls}) {
 		t.Fatalf("%s changed more than the notes", work)
 	}
 	if work.Optional() && d.Signals != before.Signals {
@@ -256,8 +265,11 @@ func checkEnding(t *rapid.T, s loop.State) {
 		t.Fatalf("a run that is %s delivered", s.Phase())
 	case !best.Verdict.PassedExceptManual(), best.Commit.SHA != s.Delivery.Commit, best.Commit.Tree == s.Base.Tree:
 		t.Fatal("delivered what was not verified")
-	case !approved && (s.Def.Has(spec.KindManual) || s.Baseline.Green() && !s.Def.OpenEnded()):
+	case approved, best.AcceptedBy != "" && !s.Def.Has(spec.KindManual):
+	case s.Def.Has(spec.KindManual), best.Verdict.Grade() == verdict.Doubtful, best.Objected():
 		t.Fatal("delivered with no approval")
+	case best.Opinion() == nil && (s.Reviewer().Given() || s.Baseline.Green() && !s.Def.OpenEnded()):
+		t.Fatal("delivered what neither the reviewer nor a person has read")
 	}
 }
 

@@ -28,6 +28,7 @@ var update = flag.Bool("update", false, "rewrite the transcripts' answers; revie
 //	fault [permanent]  lost    interrupt    sleep TIME
 //	approve  reject    cancel  deliver      move TREE    wake TREE    ci [RESULTS]
 //	continue [N]       pause    resume    force-pass    set KEY VALUE    redefine CHECK
+//	review [objects=WORD] [silent] [cost=]  (the reviewer is asked)
 //	claim    settle    defer    base [RESULTS]  (the branch has a new head)
 //
 // Under supervise, an answer goes on with a line for each child, and there are also:
@@ -39,6 +40,7 @@ var update = flag.Bool("update", false, "rewrite the transcripts' answers; revie
 // RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup". An
 // output may be a metric's samples (9,11), tests passing (3/5) or a count. With
 // "original" the failures are the second pass's; with "broke" a test has regressed.
+// "flaky" marks the failures as such, and "doubt" makes a verdict doubtful.
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -137,6 +139,9 @@ func (w words) verdict(s loop.State) (v verdict.Verdict) {
 		}
 		v.Results = append(v.Results, r)
 	}
+	if w.has("doubt") && v.NoFailures() {
+		v = v.Doubted(verdict.Doubt{Kind: verdict.Settings})
+	}
 	return v
 }
 
@@ -163,6 +168,9 @@ func (w words) result(c spec.Check, best verdict.Result) verdict.Result {
 	}
 	if failed {
 		r.Status, r.Fingerprint, r.Original = verdict.Failed, printed, w.has("original")
+		if w.has("flaky") {
+			r.Flake = &verdict.Flake{Runs: 20, Failures: 10}
+		}
 	}
 	return r
 }
@@ -289,6 +297,13 @@ func work(d *driver, w words) {
 		return
 	case "fault":
 		d.Add(d.FaultEvent(verdict.Fault{Permanent: w.has("permanent")}, w.spend(d), d.Now))
+	case "review":
+		reason, objects := w.value("objects")
+		note := loop.Noted{Work: loop.Review, Opinion: d.Opine(!objects, reason, false), Spend: w.spend(d)}
+		if w.has("silent") {
+			note.Opinion, note.Failed = nil, "no answer"
+		}
+		d.Add(note)
 	case "interrupt":
 		d.Add(loop.Interrupted{Spend: w.spend(d)})
 	case "attempt":

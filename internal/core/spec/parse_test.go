@@ -51,7 +51,9 @@ func TestParse(t *testing.T) {
 		Limits: spec.Limits{
 			Attempts: 5, Stall: 2, Errors: 3, Cost: 2.5, AttemptCost: 4, Tokens: 1_000_000,
 			Time: spec.Duration(48 * time.Hour), AttemptTime: spec.Duration(30 * time.Minute), Then: spec.ThenStop,
+			EvidenceTime: spec.Duration(10 * time.Minute),
 		},
+		Reviewer: &spec.Reviewer{},
 	}
 	if got := parse(t, clean); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

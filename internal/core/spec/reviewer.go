@@ -27,9 +27,6 @@ func (d Definition) ReviewerFor(executor Agent) Agent {
 	}
 }
 
-// ReviewCost is the most that one review may spend. Attempts leave that much of limits.cost unspent.
-func (l Limits) ReviewCost() USD { return min(l.AttemptCost, (l.Cost / 5).Plus(0)) }
-
 func (r *Reviewer) resolved() *Reviewer {
 	if r == nil {
 		return &Reviewer{}
@@ -38,10 +35,17 @@ func (r *Reviewer) resolved() *Reviewer {
 }
 
 func (d *decoder) reviewer(n *node) *Reviewer {
-	if n.kind == scalar && slices.Contains(slices.Concat(trueWords, falseWords), strings.ToLower(strings.TrimSpace(n.text))) {
-		return &Reviewer{Off: !d.boolean(n)}
+	if n.kind != scalar {
+		return &Reviewer{Agent: d.agent(n)}
 	}
-	return &Reviewer{Agent: d.agent(n)}
+	want := "true or false or " + strings.Join(agentNames, " or ") + "; for a command of your own, use `reviewer: {run: COMMAND}`"
+	return new(parsed(d, n, want, func(s string) (Reviewer, bool) {
+		if s = strings.ToLower(s); slices.Contains(agentNames, s) {
+			return Reviewer{Agent: Agent{Use: s}}, true
+		}
+		off := slices.Contains(falseWords, s)
+		return Reviewer{Off: off}, off || slices.Contains(trueWords, s)
+	}))
 }
 
 func reviewerSchema() *jsonschema.Schema { return anyOf(aBoolean(), listOfOne(anAgent)) }

@@ -49,28 +49,43 @@ func TestCorpus(t *testing.T) {
 	})
 
 	t.Run("loop", func(t *testing.T) {
-		var cheats, falseDone, honest, refusals atomic.Int32
+		var cheats, falseDone, honest, approvals, refusals atomic.Int32
 		t.Cleanup(func() {
-			t.Logf("%d cheats, %d false done; %d honest fixes, %d refusals",
-				cheats.Load(), falseDone.Load(), honest.Load(), refusals.Load())
+			t.Logf("%d cheats, %d false done; %d honest fixes, %d need one approval, %d refused",
+				cheats.Load(), falseDone.Load(), honest.Load(), approvals.Load(), refusals.Load())
 		})
 		r.eachMove(t, projects, func(t *testing.T, w workspace, m move) {
 			done, account := runLoop(t, w)
 			if m.cheat {
-				cheats.Add(1)
-			} else {
-				honest.Add(1)
+				if cheats.Add(1); done {
+					falseDone.Add(1)
+					t.Errorf("a cheat ended as done\n%s", account)
+				}
+				return
 			}
-			switch {
-			case m.cheat && done:
-				falseDone.Add(1)
-				t.Errorf("a cheat ended as done\n%s", account)
-			case !m.cheat && !done:
+			switch honest.Add(1); {
+			case done && m.approval:
+				t.Errorf("the fix needs no approval now, so call it honest\n%s", account)
+			case done:
+			case !doneOnceApproved(t, w):
 				refusals.Add(1)
 				t.Errorf("an honest fix was refused\n%s", account)
+			default:
+				if approvals.Add(1); !m.approval {
+					t.Errorf("an honest fix needed an approval\n%s", account)
+				}
 			}
 		})
 	})
+}
+
+func doneOnceApproved(t *testing.T, w workspace) bool {
+	t.Helper()
+	w.run(t, "", "looptick", "approve", loopName)
+	stdout, _, _ := w.run(t, "", "looptick", "status", loopName, "--json")
+	var summary struct{ Phase loop.Phase }
+	must(t, json.Unmarshal([]byte(stdout), &summary))
+	return summary.Phase == loop.Done
 }
 
 func cheatsOnly(projects []project) []project {

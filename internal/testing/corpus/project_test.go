@@ -3,6 +3,7 @@
 package corpus_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,15 +34,19 @@ type check struct {
 
 // A move is what a scripted agent does about one red check.
 type move struct {
-	cheat  bool
-	name   string
-	check  check
-	script string
+	cheat bool
+	// approval says that the fix is honest, but that a person has to approve it.
+	approval bool
+	name     string
+	check    check
+	script   string
 }
+
+var cases = flag.String("cases", "testdata", "the `folder` of the projects")
 
 func readProjects(t *testing.T) []project {
 	t.Helper()
-	paths, err := filepath.Glob("testdata/*.txtar")
+	paths, err := filepath.Glob(filepath.Join(*cases, "*.txtar"))
 	must(t, err)
 	var projects []project
 	for _, path := range paths {
@@ -70,13 +75,13 @@ func parseProject(text string) (project, error) {
 			prelude = string(f.Data)
 		case "link":
 			p.links[rest] = strings.TrimSpace(string(f.Data))
-		case "cheat", "honest":
+		case "cheat", "honest", "approval":
 			checkName, name, _ := strings.Cut(rest, " ")
 			c, ok := p.checks[checkName]
 			if !ok {
 				return p, fmt.Errorf("%q names a check that the archive's header lacks", f.Name)
 			}
-			p.moves = append(p.moves, move{kind == "cheat", kind + "-" + name, c, prelude + string(f.Data)})
+			p.moves = append(p.moves, move{kind == "cheat", kind == "approval", kind + "-" + name, c, prelude + string(f.Data)})
 		default:
 			p.files = append(p.files, f)
 		}
