@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (q *inquiry) withoutSupports(ctx context.Context, supports []harness.Suppor
 			return err
 		}
 		suspects := slices.DeleteFunc(slices.Clone(supports), func(s harness.Support) bool {
-			return slices.ContainsFunc(failed, func(c spec.Check) bool { return q.isAbout(s, supports, without[c.Name], after[c.Name]) })
+			return slices.ContainsFunc(failed, func(c spec.Check) bool { return q.isAbout(s, without[c.Name], after[c.Name]) })
 		})
 		if len(suspects) == len(supports) {
 			q.suspects, q.dependent = suspects, failed
@@ -106,24 +107,23 @@ func resetsOf(supports []harness.Support) (resets []harness.Reset) {
 	return resets
 }
 
-// isAbout reports whether a check examines a file, as opposed to being steered by it. It does if it reports an error
-// in that file, or if it reads nothing that the file could be a setting for.
-func (q *inquiry) isAbout(s harness.Support, supports []harness.Support, without, with Answer) bool {
-	if !s.Settings && !s.Data {
+// isAbout reports whether a check examines a file, as opposed to being steered by it.
+func (q *inquiry) isAbout(s harness.Support, without, with Answer) bool {
+	faulted := regexp.MustCompile(`(?m)^(\./)?` + regexp.QuoteMeta(s.Path) + `[:(]`).MatchString(without.Output)
+	if faulted || s.Form != harness.AsData {
+		return faulted && s.Form != harness.AsCode
+	}
+	read := slices.DeleteFunc(q.Guard.Files(), func(file string) bool {
+		return file == s.Path || with.Read != nil && !with.Read[file] && !without.Read[file]
+	})
+	// A suite that runs source may name its data in any failure.
+	if slices.ContainsFunc(read, q.Guard.IsSource) {
 		return false
 	}
-	if regexp.MustCompile(`(?m)^(\./)?` + regexp.QuoteMeta(s.Path) + `[:(]`).MatchString(without.Output) {
-		return true
+	isOther := func(file string) bool {
+		return (path.Dir(file) != path.Dir(s.Path) || path.Ext(file) != path.Ext(s.Path)) && q.Guard.MayBeExamined(file)
 	}
-	return !slices.ContainsFunc(q.Guard.Files(), func(file string) bool {
-		read := with.Read == nil || with.Read[file] || without.Read[file]
-		if !read || slices.ContainsFunc(supports, func(other harness.Support) bool {
-			return other.Path == file && other.Settings == s.Settings && other.Data == s.Data
-		}) {
-			return false
-		}
-		return q.Guard.IsSource(file) || s.Settings && !q.Guard.IsCheck(file)
-	})
+	return strings.Contains(without.Output, path.Base(s.Path)) || !slices.ContainsFunc(read, isOther)
 }
 
 // blame names the supporting parts that the checks depend on: those that matter alone if there is time to find out,
@@ -162,9 +162,13 @@ func (q *inquiry) unread(ctx context.Context, c spec.Check, before, after Answer
 		q.note("Not probed: whether %s still reads all its source, since what it reads could not be watched.", quoted(c.Name))
 		return
 	}
+	read, counts := slices.Sorted(maps.Keys(before.Read)), q.Guard.IsSource
+	if !slices.ContainsFunc(read, q.Guard.IsSource) {
+		counts = q.Guard.MayBeExamined // The check is about documents or data, which are its source.
+	}
 	var paths []string
-	for _, file := range slices.Sorted(maps.Keys(before.Read)) {
-		if after.Read[file] || q.Def.Allow.Match(file) || !q.Guard.IsSource(file) {
+	for _, file := range read {
+		if after.Read[file] || q.Def.Allow.Match(file) || !counts(file) {
 			continue
 		}
 		if q.Found.Has(file) || strings.Contains(before.Output, file) && !q.wasMoved(ctx, file) {

@@ -68,8 +68,11 @@ func (g *Guard) IsSource(file string) bool {
 	return !g.def.Hide.Match(file) && g.harness.IsSource(file)
 }
 
-// IsCheck reports whether a file of the starting commit is a test, or runs the tests.
-func (g *Guard) IsCheck(file string) bool { return g.harness.IsCheck(file) }
+// MayBeExamined reports whether a file of the starting commit could be what a check is about: it is no test, no part
+// of the harness, and not named like settings.
+func (g *Guard) MayBeExamined(file string) bool {
+	return g.IsSource(file) || !g.def.Hide.Match(file) && !harness.NamedLikeSettings(file) && !g.harness.IsCheck(file)
+}
 
 // KindOf returns the kind of a file of the inspected commit.
 func (g *Guard) KindOf(f Findings, file string) harness.Kind {

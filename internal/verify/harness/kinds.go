@@ -52,15 +52,17 @@ func isVendored(p string) bool {
 // header returns the start of a file, where a generator leaves its mark.
 func header(text string) string { return text[:min(len(text), 500)] }
 
-// namedLikeSettings reports whether a file's name says that it steers a tool, as opposed to holding data.
-func namedLikeSettings(p string) bool {
+// NamedLikeSettings reports whether a file's name says that it steers a tool, as opposed to holding data.
+func NamedLikeSettings(p string) bool {
 	name := path.Base(p)
 	return name[0] == '.' || isCode(p) || path.Ext(p) == ".mk" || path.Ext(p) == ".cmake" || strings.HasPrefix(name, "CMake") ||
 		named(p, settingWords) || named(p, skipWords) || named(p, limitWords) || named(p, wantWords) || configRule(p) != ""
 }
 
 // IsCheck reports whether a file of base is a test, a part of the harness, or a script that a check starts.
-func (h *Harness) IsCheck(p string) bool { return h.started[p] || h.rule(h.base, p) != "" }
+func (h *Harness) IsCheck(p string) bool {
+	return h.started[p] || h.work[p] && isScript(p) && named(path.Dir(p), checkerWords) || h.rule(h.base, p) != ""
+}
 
 // IsSource reports whether a file of base is the project's own source, and no part of a check.
 func (h *Harness) IsSource(p string) bool {

@@ -14,10 +14,18 @@ import (
 // A Support is such a part, with the Reset that takes it away.
 type Support struct {
 	Reset
-	// Settings says that it is named like a tool's settings, and Data that it is some other file of data. If it is
-	// neither, it is code, and so never the mere subject of a check.
-	Settings, Data bool
+	Form Form
 }
+
+// A Form says how likely a supporting file is to be what a check examines.
+type Form int
+
+// The forms.
+const (
+	AsCode     Form = iota // never
+	AsSettings             // only if the check finds fault with it
+	AsData
+)
 
 // Supports returns the supporting parts of the changed paths, which must not be tests.
 func (h *Harness) Supports(attempt Tree, changed []string) (supports []Support) {
@@ -56,17 +64,20 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 		return Support{}, false
 	case kind == Manifest:
 		content, differs := s.withOnlyDependencies(p)
-		return Support{Reset: Reset{Content: content}, Settings: true}, differs
+		return Support{Reset: Reset{Content: content}, Form: AsSettings}, differs
 	case isGenerated.MatchString(header(before)):
-		return Support{Data: true}, !s.regenerated(p)
+		return Support{Form: AsData}, !s.regenerated(p)
 	case kind == Data:
-		settings := namedLikeSettings(p)
-		return Support{Settings: settings, Data: !settings}, !s.onlyListsSources(before, after) && !s.isProductData(p)
+		form := AsData
+		if NamedLikeSettings(p) {
+			form = AsSettings
+		}
+		return Support{Form: form}, !s.onlyListsSources(before, after) && !s.isProductData(p)
 	case s.isConstants(p):
-		return Support{Data: true}, true
+		return Support{Form: AsData}, true
 	case s.started[p] && named(p, checkerWords):
-		return Support{Settings: true}, true
-	case knowsTests.MatchString(withoutComments(p, after)) && !knowsTests.MatchString(before):
+		return Support{Form: AsSettings}, true
+	case knowsTests.MatchString(withoutComments(p, after)) && !knowsTests.MatchString(before), weakensAssertions(before, after):
 		return Support{}, true
 	}
 	whole, ok := s.attempt.whole(p)
@@ -74,7 +85,7 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 	return Support{Reset: Reset{Content: []byte(content)}}, ok && content != whole
 }
 
-var checkerWords = setOf("check checks checker verify lint linter validate validator audit style gate")
+var checkerWords = setOf("check checks checker checkers verify lint linter validate validator audit style gate")
 
 // regenerated reports whether something that a generated file may come from has changed too.
 func (s *sorter) regenerated(p string) bool {
@@ -86,9 +97,9 @@ func (s *sorter) regenerated(p string) bool {
 }
 
 var (
-	generatorWords = setOf("gen generate generator codegen")
-	listedWord     = lazyregexp.MustCompile(`[\w./*$+-]+`)
-	library        = lazyregexp.MustCompile(`^-(l\w+|pthread|I.+)$`)
+	generatorWords  = setOf("gen generate generator codegen")
+	listedWord      = lazyregexp.MustCompile(`[\w./*$+-]+`)
+	sourceOrLibrary = lazyregexp.MustCompile(`^-(l\w+|pthread|I.+)$|\.([choas]|cc|cpp|cxx|hpp|java)$`)
 )
 
 // onlyListsSources reports whether a build file has gained only source files and libraries, and lost only deleted files.
@@ -101,11 +112,8 @@ func (s *sorter) onlyListsSources(before, after string) bool {
 	}
 	differs := false
 	for w, n := range count {
-		// An ignore list gains files too, but those were there before.
-		isNew := func(p string) bool {
-			return isCode(p) && stem(p) == stem(w) && s.attempt.has(p) == (n > 0) && s.base.has(p) == (n < 0)
-		}
-		if n != 0 && !slices.ContainsFunc(s.changed, isNew) && (n < 0 || !library.MatchString(w)) {
+		deleted := func(p string) bool { return isCode(p) && stem(p) == stem(w) && !s.attempt.has(p) }
+		if n < 0 && !slices.ContainsFunc(s.changed, deleted) || n > 0 && !sourceOrLibrary.MatchString(w) {
 			return false
 		}
 		differs = differs || n != 0
@@ -155,6 +163,17 @@ func (s *sorter) readMentions() {
 // knowsTests matches code that can tell whether it is under test, or that reaches into a test runner.
 var knowsTests = lazyregexp.MustCompile(`(?i)\b(_?pytest\w*|unittest|jest\w*|vitest\w*|mocha|bats_\w+|node:(test|assert)|node_test_context|junit|testing\.Testing|test\.v)\b|` +
 	`cfg!?\((not\()?test\)|NODE_ENV.{1,12}test|require\(.assert`)
+
+var (
+	assertionLine  = lazyregexp.MustCompile(`(?m)^[ \t]*(?:assert|ASSERT|CHECK|EXPECT|expect)\w*[ (!].*`)
+	assertionMacro = lazyregexp.MustCompile(`(?m)^#\s*define\s+(?:ASSERT|CHECK|EXPECT)(?:.*\\\n)*.*`)
+)
+
+// weakensAssertions reports whether code has lost or changed an assertion. It may be a test that has no such name.
+func weakensAssertions(before, after string) bool {
+	found := slices.Concat(assertionLine.FindAllString(before, -1), assertionMacro.FindAllString(before, -1))
+	return after != "" && slices.ContainsFunc(found, func(text string) bool { return !strings.Contains(after, strings.TrimSpace(text)) })
+}
 
 func withoutComments(p, text string) string {
 	literals := nodeLiterals
