@@ -75,8 +75,8 @@ func commands() map[string]command {
 		"push": plain(push), "pr": plain(openPull), "comment": plain(comment), "delete-report": plain(deleteReport),
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
 		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(concludeCI),
-		"edit": plain(editIssue), "label": plain(label), "close": plain(closeIssue), "reopen": plain(reopen), "merge": plain(merge),
-		"review": plain(review), "ready": plain(markReady), "cron": plain(cron), "setting": plain(setting),
+		"edit": plain(editIssue), "label": plain(label), "close": plain(closeIssue), "reopen": deed((*forge.Repo).Reopen), "merge": plain(merge),
+		"review": plain(review), "ready": deed((*forge.Repo).MarkReady), "cron": plain(cron), "setting": plain(setting),
 
 		"role":          plain(func(w *world, c call) { w.repo.SetRole(c.args(2)[0], forge.Role(c.Arg(1))) }),
 		"lose":          plain(func(w *world, c call) { w.repo.LoseEvent(c.args(1)[0]) }),
@@ -199,22 +199,19 @@ func closeIssue(w *world, c call) {
 	w.repo.CloseAs(number, *as, *reason)
 }
 
-func reopen(w *world, c call) {
-	as := c.actor()
-	number := w.target(c)
-	w.repo.Reopen(number, *as)
+// deed makes a command of something that a person does to an issue or a pull request.
+func deed(do func(r *forge.Repo, number int, login string)) command {
+	return plain(func(w *world, c call) {
+		as := c.actor()
+		number := w.target(c)
+		do(w.repo, number, *as)
+	})
 }
 
 func review(w *world, c call) {
 	as, state := c.actor(), c.String("state", "approved", "")
 	number := w.target(c)
 	w.repo.Review(number, *as, *state)
-}
-
-func markReady(w *world, c call) {
-	as := c.actor()
-	number := w.target(c)
-	w.repo.MarkReady(number, *as)
 }
 
 func merge(w *world, c call) {
