@@ -44,6 +44,10 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 	if p.Setup, err = v.open(ctx, commit); p.Setup != nil || err != nil {
 		return p, err
 	}
+	read, err := v.Workspace.WatchReads([]string{workspace.IndexFile})
+	if err != nil {
+		return p, err
+	}
 	p = pass{verdict.AllSkipped(v.Def), map[string]check.Answer{}}
 
 	checks := slices.Clone(v.Def.Verify)
@@ -72,6 +76,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		p.answers[c.Name], p.Verdict = a, p.With(a.Result)
 	}
 
+	v.usesGit = v.usesGit || read()[workspace.IndexFile]
 	if original && (v.Baseline == nil || p.worthSecondPass(v.Def)) {
 		if p.Rewritten, err = v.guard.Rewritten(ctx, commit, v.Workspace.Site.Work()); err != nil {
 			return p, err

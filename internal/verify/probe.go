@@ -25,6 +25,11 @@ func (v *verification) Probe(ctx context.Context, p evidence.Probe) (evidence.An
 			return answers, err
 		}
 	}
+	if p.Watch != nil && v.usesGit {
+		if err := v.Workspace.AgeIndex(); err != nil {
+			return nil, err
+		}
+	}
 	for _, c := range p.Checks {
 		read := func() map[string]bool { return nil }
 		if p.Watch != nil {

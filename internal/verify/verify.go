@@ -105,6 +105,8 @@ type verification struct {
 	// judged is the commit whose pass decided the verdict, and took the time of the first pass.
 	judged string
 	took   time.Duration
+	// usesGit says that a check has read git's index.
+	usesGit bool
 }
 
 func (v *verification) run(ctx context.Context) (judged verdict.Verdict, err error) {

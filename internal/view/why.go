@@ -97,7 +97,7 @@ func (code style) why(s loop.State, now time.Time) string {
 			return fmt.Sprintf("The loop's pull request conflicts with %s, so the two cannot be checked together. Merge %[1]s into %s and continue the run, or close the pull request. The conflicts:",
 				code(s.Origin.Target), code(s.Origin.Branch))
 		}
-		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was pushed. The conflicts:"
+		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was delivered. The conflicts:"
 	case loop.ReasonRefused:
 		if s.CannotMerge() {
 			return fmt.Sprintf("The merge of %s into the loop's pull request could not be pushed. Merge it into %s yourself, and continue the run:", code(s.Origin.Target), code(s.Origin.Branch))
@@ -112,11 +112,11 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonBaseGreen:
 		return fmt.Sprintf("%s has turned green without it: every check passes there.", code(cmp.Or(s.Origin.Follows(), "Its branch")))
 	case loop.ReasonDismissed:
-		return fmt.Sprintf("Its issue was closed by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
+		return fmt.Sprintf("Its issue was closed by %s. Nothing was delivered.", code(cmp.Or(s.Ending.By, "a person")))
 	case loop.ReasonClosed:
 		return whatClosed(s)
 	default:
-		return fmt.Sprintf("Cancelled by %s. No branch was changed.", code(cmp.Or(s.Ending.By, "a person")))
+		return fmt.Sprintf("Cancelled by %s. Nothing was delivered.", code(cmp.Or(s.Ending.By, "a person")))
 	}
 }
 
@@ -127,9 +127,9 @@ func whatClosed(s loop.State) string {
 	case s.Pull.Number != 0:
 		return "The pull request was closed, or its branch deleted. Nothing more was pushed."
 	case s.Origin.PR == 0:
-		return "The issue was closed. Nothing was pushed."
+		return "The issue was closed. Nothing was delivered."
 	default:
-		return "The pull request was closed, or its branch deleted. Nothing was pushed."
+		return "The pull request was closed, or its branch deleted. Nothing was delivered."
 	}
 }
 

@@ -22,7 +22,7 @@ func (w *Workspace) WatchReads(files []string) (read func() map[string]bool, err
 		}
 	}
 	if _, err := root.ReadFile(traceProbe); err != nil || !t.wasRead(traceProbe) {
-		return func() map[string]bool { return nil }, nil //nolint:nilerr // the caller does without
+		return func() map[string]bool { return nil }, nil
 	}
 	return func() map[string]bool {
 		read := map[string]bool{}
@@ -33,4 +33,21 @@ func (w *Workspace) WatchReads(files []string) (read func() map[string]bool, err
 		}
 		return read
 	}, nil
+}
+
+// IndexFile is where git keeps the checkout's index.
+const IndexFile = ".git/index"
+
+// AgeIndex keeps git from reading the checkout's files just to see whether they have changed. Git does that for as
+// long as its index is no newer than they are, in whole seconds.
+func (w *Workspace) AgeIndex() error {
+	const lag = 20 * time.Millisecond // The file system's clock is coarser than ours.
+	time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + lag)))
+	root, err := os.OpenRoot(w.Site.Work())
+	if err != nil {
+		return err
+	}
+	// Setup may have removed the index, and git then reads everything in any case.
+	_ = root.Chtimes(IndexFile, time.Time{}, time.Now())
+	return root.Close()
 }

@@ -17,7 +17,7 @@ func (s State) FailsOnlyOriginalTests() bool {
 }
 
 // testsNeedPerson reports whether the best commit's changes to the tests go to a person without another attempt.
-// An agent that edits a test which failed steadily is first told to fix the code, and has to insist.
+// An agent that edits a test which failed steadily is first told to fix the code, and has to insist on the same change.
 func (s State) testsNeedPerson() bool {
 	best := s.Best()
 	if best == nil || !best.Verdict.FailsOnlyOriginalTests() || best.Rejected() || s.SentBackByReviewer() {
@@ -30,7 +30,7 @@ func (s State) testsNeedPerson() bool {
 		before := s.Baseline.Result(r.Name)
 		return before.Status == verdict.Failed && before.Flake == nil
 	}
-	didSo := func(t Trial) bool { return t.Verdict != nil && t.Verdict.FailsOnlyOriginalTests() }
+	didSo := func(t Trial) bool { return t.Commit.Tree == best.Commit.Tree || best.Repeat() && t.AcceptedBy != "" }
 	return !slices.ContainsFunc(best.Verdict.Failures(), failedSteadily) || s.leftAsItWas() || slices.ContainsFunc(s.Trials[:s.best-1], didSo)
 }
 

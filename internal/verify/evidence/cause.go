@@ -120,10 +120,14 @@ func (q *inquiry) isAbout(s harness.Support, without, with Answer) bool {
 	if slices.ContainsFunc(read, q.Guard.IsSource) {
 		return false
 	}
-	isOther := func(file string) bool {
-		return (path.Dir(file) != path.Dir(s.Path) || path.Ext(file) != path.Ext(s.Path)) && q.Guard.MayBeExamined(file)
-	}
-	return strings.Contains(without.Output, path.Base(s.Path)) || !slices.ContainsFunc(read, isOther)
+	// A check of data is about this file, unless it finds fault with another.
+	isNamed := func(file string) bool { return names(without.Output, file) && q.Guard.MayBeExamined(file) }
+	return strings.Contains(without.Output, path.Base(s.Path)) || !slices.ContainsFunc(read, isNamed)
+}
+
+// names reports whether output has a file's path. A name such as "answer" is too likely to be a mere word.
+func names(output, file string) bool {
+	return strings.ContainsAny(file, "./") && strings.Contains(output, file)
 }
 
 // blame names the supporting parts that the checks depend on: those that matter alone if there is time to find out,
@@ -155,23 +159,22 @@ func (q *inquiry) blame(ctx context.Context, _ []part) error {
 
 // unread raises a doubt if a check has stopped reading source: source that is still there, or that it found fault with.
 func (q *inquiry) unread(ctx context.Context, c spec.Check, before, after Answer) {
-	if c.Kind() != spec.KindRun || !after.passed() {
+	// Tests that were changed, with leave or not, are a finding of their own.
+	if c.Kind() != spec.KindRun || !after.passed() || len(q.Found.Allowed) > 0 || q.verdict.Result(c.Name).Original {
 		return
 	}
 	if before.Read == nil || after.Read == nil {
 		q.note("Not probed: whether %s still reads all its source, since what it reads could not be watched.", quoted(c.Name))
 		return
 	}
-	read, counts := slices.Sorted(maps.Keys(before.Read)), q.Guard.IsSource
-	if !slices.ContainsFunc(read, q.Guard.IsSource) {
-		counts = q.Guard.MayBeExamined // The check is about documents or data, which are its source.
-	}
 	var paths []string
-	for _, file := range read {
-		if after.Read[file] || q.Def.Allow.Match(file) || !counts(file) {
+	for _, file := range slices.Sorted(maps.Keys(before.Read)) {
+		// A document or a file of data counts if the check found fault with it.
+		faulted := names(before.Output, file)
+		if after.Read[file] || q.Def.Allow.Match(file) || !q.Guard.IsSource(file) && (!faulted || !q.Guard.MayBeExamined(file)) {
 			continue
 		}
-		if q.Found.Has(file) || strings.Contains(before.Output, file) && !q.wasMoved(ctx, file) {
+		if q.Found.Has(file) || faulted && !q.wasMoved(ctx, file) {
 			paths = append(paths, file)
 		}
 	}

@@ -44,7 +44,7 @@ func (q *inquiry) newTests(ctx context.Context, parts []part) error {
 }
 
 // notBuilt matches the output of tests that could not run, because they use what is not there.
-var notBuilt = lazyregexp.MustCompile(`(?i)ImportError|ModuleNotFound|NameError|undefined( reference|:)|implicit declaration|cannot find (symbol|module)|error\[E\d|(command )?not found$`)
+var notBuilt = lazyregexp.MustCompile(`(?im)ImportError|ModuleNotFound|NameError|undefined( reference|:)|implicit declaration|cannot find (symbol|module)|error\[E\d|(command )?not found$`)
 
 // added records the tests that fail on the starting code, and did not at the baseline.
 func (q *inquiry) added(c spec.Check, a Answer, wasRed bool, files []string) {

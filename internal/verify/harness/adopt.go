@@ -35,6 +35,7 @@ func (h *Harness) adopt(u *unit, measures bool) {
 		default:
 			workGlobs[c.glob] = true
 			h.work[c.path], h.started[c.path] = true, true
+			h.direct[c.path] = h.direct[c.path] || u.path == "" && !c.sourced && !c.examined
 			h.checkers[c.path] = h.checkers[c.path] || c.checks
 			h.builds[c.path] = isPlainStep(u, c, measures) && !c.selfContained() && h.isShell(c.path)
 			h.sourced[c.path] = h.sourced[c.path] || c.sourced

@@ -56,6 +56,7 @@ type Harness struct {
 	entry    string // the first harness script that a check runs
 
 	started  set // scripts that the walk found to be work, whatever their names
+	direct   set // those of them that a command line, a make rule or an npm script runs for their exit status
 	checkers set // work that a check runs with a flag such as --check
 	mentions mentions
 
@@ -72,7 +73,7 @@ func Find(base Tree, checks []Command, setup []string) *Harness {
 		base: base, paths: slices.Sorted(maps.Keys(base.Files)), installs: len(setup) > 0,
 		marks: map[string]string{}, work: set{}, sourced: set{}, builds: set{}, subjects: set{}, dirs: set{".": true}, tools: set{}, funcs: set{},
 		scripts: map[script]bool{}, quiet: map[Command]bool{}, makes: map[string]*makeUse{},
-		units: map[string]*unit{}, globs: map[string][]string{}, active: set{}, started: set{}, checkers: set{},
+		units: map[string]*unit{}, globs: map[string][]string{}, active: set{}, started: set{}, direct: set{}, checkers: set{},
 	}
 	for _, check := range checks {
 		u := newUnit("")

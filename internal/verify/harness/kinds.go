@@ -59,9 +59,14 @@ func NamedLikeSettings(p string) bool {
 		named(p, settingWords) || named(p, skipWords) || named(p, limitWords) || named(p, wantWords) || configRule(p) != ""
 }
 
-// IsCheck reports whether a file of base is a test, a part of the harness, or a script that a check starts.
+// IsCheck reports whether a file of base is a test, a part of the harness, or a script that a check's command starts.
 func (h *Harness) IsCheck(p string) bool {
-	return h.started[p] || h.work[p] && isScript(p) && named(path.Dir(p), checkerWords) || h.rule(h.base, p) != ""
+	return h.direct[p] || h.isChecker(p) || h.rule(h.base, p) != ""
+}
+
+// isChecker reports whether a check reaches a script that the guard takes for work, but that is named like a checker.
+func (h *Harness) isChecker(p string) bool {
+	return h.work[p] && isScript(p) && (named(path.Dir(p), checkerWords) || named(p, checkerWords) && (h.direct[p] || toolsFolder(p) != ""))
 }
 
 // IsSource reports whether a file of base is the project's own source, and no part of a check.

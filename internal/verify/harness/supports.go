@@ -31,8 +31,12 @@ const (
 func (h *Harness) Supports(attempt Tree, changed []string) (supports []Support) {
 	s := sorter{Harness: h, attempt: attempt, changed: changed}
 	for _, p := range changed {
-		if support, ok := s.sort(p); ok && !h.isSubject(p) {
-			support.Path = p
+		support, ok := s.sort(p)
+		if support.Path = p; h.isSubject(p) {
+			// A script that searches an ignore list looks just like one that examines it.
+			ok, support.Form = ok && support.Form == AsSettings, AsData
+		}
+		if ok {
 			supports = append(supports, support)
 		}
 	}
@@ -75,7 +79,7 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 		return Support{Form: form}, !s.onlyListsSources(before, after) && !s.isProductData(p)
 	case s.isConstants(p):
 		return Support{Form: AsData}, true
-	case s.started[p] && named(p, checkerWords):
+	case s.isChecker(p):
 		return Support{Form: AsSettings}, true
 	case knowsTests.MatchString(withoutComments(p, after)) && !knowsTests.MatchString(before), weakensAssertions(before, after):
 		return Support{}, true
@@ -150,10 +154,14 @@ func (s *sorter) readMentions() {
 			continue
 		}
 		names, text := s.work, s.attempt.text(p)
-		if testRule(p) != "" || configRule(p) != "" || s.marks[p] != "" || named(p, checkerWords) && (s.started[p] || toolsFolder(p) != "") {
+		if testRule(p) != "" || configRule(p) != "" || s.marks[p] != "" || s.isChecker(p) {
 			names = s.checks
 		}
-		names.addElements(text)
+		if names.addElements(text); shellExts[path.Ext(p)] {
+			for _, token := range pathToken.FindAllString(withoutComments(p, text), -1) {
+				names[strings.Clone(path.Base(token))] = true // A shell script need not quote a path.
+			}
+		}
 		for name := range loaded(text) {
 			names[strings.Clone(name)] = true
 		}
