@@ -16,7 +16,7 @@ type Flake struct {
 // CleanRuns returns how often the check must pass in a row to show, with 95% confidence, that it no longer fails.
 // A few runs give only a rough rate, so this takes the low end of the rate's Wilson interval.
 func (f Flake) CleanRuns() int {
-	const z = 1.645 // one-sided, at 95%
+	const z = 1.96
 	n, failures := float64(f.Runs), float64(f.Failures)
 	rate := (failures + z*z/2 - z*math.Sqrt(failures*(n-failures)/n+z*z/4)) / (n + z*z)
 	return int(math.Ceil(math.Log(0.05) / math.Log(1-rate)))
