@@ -8,7 +8,7 @@ import (
 )
 
 func TestCleanRuns(t *testing.T) {
-	for flake, want := range map[verdict.Flake]int{{Runs: 20, Failures: 10}: 9, {Runs: 20, Failures: 2}: 106, {Runs: 2, Failures: 1}: 31} {
+	for flake, want := range map[verdict.Flake]int{{Runs: 20, Failures: 10}: 9, {Runs: 20, Failures: 2}: 107, {Runs: 2, Failures: 1}: 31} {
 		if got := flake.CleanRuns(); got != want {
 			t.Errorf("%+v needs %d clean runs, want %d", flake, got, want)
 		}

@@ -50,6 +50,8 @@ type sorter struct {
 	changed []string
 	// work and checks are what the two kinds of code quote or load. They are nil until needed.
 	work, checks set
+	// feeds is the part of checks that does not come from a test of data alone.
+	feeds set
 }
 
 func (s *sorter) kind(p string) Kind {
@@ -76,7 +78,7 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 		if NamedLikeSettings(p) {
 			form = AsSettings
 		}
-		return Support{Form: form}, !s.onlyListsSources(before, after) && !s.isProductData(p)
+		return Support{Form: form}, !s.onlyListsSources(before, after) && !s.isProductData(p) && (form != AsData || !s.isValidated(p))
 	case s.isConstants(p):
 		return Support{Form: AsData}, true
 	case s.isChecker(p):
@@ -133,6 +135,12 @@ func (s *sorter) isProductData(p string) bool {
 	return (s.work[path.Base(p)] || s.work[path.Base(path.Dir(p))]) && !s.checks[path.Base(p)]
 }
 
+// isValidated reports whether the only checks that quote a file are tests that use none of the work, and so test the file.
+func (s *sorter) isValidated(p string) bool {
+	s.readMentions()
+	return s.checks[path.Base(p)] && !s.feeds[path.Base(p)]
+}
+
 var definesFunction = lazyregexp.MustCompile(`\b(def|function|class|lambda|sub)\b|=>|\)\s*\{`)
 
 // isConstants reports whether p is a script of nothing but values, which checks load and the work does not.
@@ -148,22 +156,39 @@ func (s *sorter) readMentions() {
 	if s.work != nil {
 		return
 	}
-	s.work, s.checks = set{}, set{}
+	s.work, s.checks, s.feeds = set{}, set{}, set{}
+	modules, checks := set{}, []string{}
 	for p := range s.attempt.Files {
-		if !isProjectCode(p) || isVendored(p) {
-			continue
+		switch {
+		case !isProjectCode(p) || isVendored(p):
+		case testRule(p) != "" || configRule(p) != "" || s.marks[p] != "" || s.isChecker(p):
+			checks = append(checks, p)
+		default:
+			modules[loadName(p)], modules[path.Base(path.Dir(p))] = true, true
+			s.work.addMentions(p, s.attempt.text(p))
 		}
-		names, text := s.work, s.attempt.text(p)
-		if testRule(p) != "" || configRule(p) != "" || s.marks[p] != "" || s.isChecker(p) {
-			names = s.checks
+	}
+	for _, p := range checks {
+		text := s.attempt.text(p)
+		s.checks.addMentions(p, text)
+		usesWork := compiledExts[path.Ext(p)] || slices.ContainsFunc(identifier.FindAllString(text, -1), func(name string) bool { return modules[name] })
+		if usesWork || !definesTest.MatchString(text) {
+			s.feeds.addMentions(p, text)
 		}
-		if names.addElements(text); shellExts[path.Ext(p)] {
-			for _, token := range pathToken.FindAllString(withoutComments(p, text), -1) {
-				names[strings.Clone(path.Base(token))] = true // A shell script need not quote a path.
-			}
-		}
-		for name := range loaded(text) {
-			names[strings.Clone(name)] = true
+	}
+}
+
+var definesTest = lazyregexp.MustCompile(`(?m)^\s*(def test|(test|it)\b[.\w]*\()`)
+
+// addMentions adds the names of the files that code quotes or loads.
+func (s set) addMentions(p, text string) {
+	s.addElements(text)
+	for name := range loaded(text) {
+		s[strings.Clone(name)] = true
+	}
+	if shellExts[path.Ext(p)] {
+		for _, token := range pathToken.FindAllString(withoutComments(p, text), -1) {
+			s[strings.Clone(path.Base(token))] = true // A shell script need not quote a path.
 		}
 	}
 }
