@@ -103,13 +103,14 @@ func (silent) Warn(string)                    {}
 func (silent) Stage(loop.State, string)       {}
 func (silent) Event(loop.State, loop.Payload) {}
 
-// A worker is the agent and the checks. The agent always says that it is done.
+// A worker is the agent, the checks and the reviewer. The agent always says that it is done.
 type worker struct{ *process }
 
 func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error) {
 	most, _ := s.Caps()
 	cost := min(most, spec.USD(1+w.luck.IntN(2)))
-	w.checkStart(s, cost)
+	w.checkStart(s)
+	w.checkCost(s, cost)
 	done := s.Attempting()
 	done.Summary, done.Spend, done.Commit = "All done.", verdict.Spend{Reported: cost}, s.Head()
 	// To the process, the call is a write: it may die with the money spent.
@@ -117,14 +118,38 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 		return done, err
 	}
 	if quality := []string{"good", "bad", "bad", ""}[w.luck.IntN(4)]; quality != "" {
+		if w.doubts && w.luck.IntN(2) == 0 {
+			quality += " doubtful"
+		}
+		if w.reviewer && w.luck.IntN(2) == 0 {
+			quality += " wrong"
+		}
 		done.Commit.Tree = fmt.Sprint(quality, " ", len(w.objects))
 		done.Commit.SHA, _ = w.objects.Commit(ctx, done.Commit.Tree, "", s.Base.SHA)
 	}
 	return done, nil
 }
 
-func (worker) Consult(context.Context, loop.State) (engine.Answer, error) {
-	return engine.Answer{}, errors.ErrUnsupported
+// Consult is the reviewer. It spends all that it may, and some of its answers cannot be used.
+func (w worker) Consult(_ context.Context, s loop.State) (engine.Answer, error) {
+	if s.Lease.Work != loop.Review {
+		return engine.Answer{}, errors.ErrUnsupported
+	}
+	cost, _ := s.Caps()
+	w.checkCost(s, cost)
+	answer, work := engine.Answer{Spend: verdict.Spend{Reported: cost}}, w.objects[s.Head().SHA]
+	if err := w.write(words("pays for a review of "+work.tree), func() error { return nil }); err != nil {
+		return answer, err
+	}
+	switch {
+	case w.luck.IntN(4) == 0:
+		answer.Text = "Looks good."
+	case work.wrong():
+		answer.Text = fmt.Sprintf(`{"passed": false, "reason": "It has flaw %d."}`, w.luck.IntN(2))
+	default:
+		answer.Text, w.passed[work.tree] = `{"passed": true, "reason": "It is right."}`, true
+	}
+	return answer, nil
 }
 
 func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error) {
@@ -133,6 +158,10 @@ func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error)
 	if v.Results[0].Status = verdict.Failed; w.objects[s.Subject()].good() {
 		if v.Results[0].Status = verdict.Passed; s.Def.Has(spec.KindManual) && s.Baseline != nil {
 			v.Results[1].Status = verdict.Asked
+		}
+		// Neither a starting commit nor a child's work is probed.
+		if w.objects[s.Subject()].doubtful() && s.Baseline != nil && !s.IsChild() {
+			v = v.Doubted(verdict.Doubt{Kind: verdict.Settings, Paths: []string{"ignored"}, Text: "The check depends on these files."})
 		}
 	}
 	return v, nil

@@ -22,6 +22,13 @@ type commit struct {
 
 func (c *commit) good() bool { return strings.HasPrefix(c.tree, "good") }
 
+// Work that passes the checks may be doubtful to the probes, or wrong to the reviewer.
+func (c *commit) doubtful() bool { return strings.Contains(c.tree, "doubtful") }
+func (c *commit) wrong() bool    { return strings.Contains(c.tree, "wrong") }
+
+// byAgent reports whether the commit passes the checks, and is not a person's push.
+func (c *commit) byAgent() bool { return c.good() && !strings.HasPrefix(c.tree, "good push") }
+
 // objects are the repository's commits. Every process has them all.
 type objects map[string]*commit
 

@@ -58,6 +58,8 @@ func historyOf(seed uint64) history {
 	hearers := []setting{{workflow: true}, {workflow: true}, {app: true}, {app: true, workflow: true}}
 	h := history{seed: seed, setting: hearers[r.IntN(len(hearers))]}
 	h.definition = definitions[r.IntN(len(definitions))]
+	// These two draw no number, so that the seeds that once found bugs keep their histories.
+	h.reviewer, h.doubts = seed%5 <= 1, seed%5 == 1 || seed%5 == 2
 	for range 6 + r.IntN(32) {
 		h.moves = append(h.moves, move{likely[r.IntN(len(likely))], r.IntN(1000), r.IntN(1000)})
 	}

@@ -59,7 +59,12 @@ func (w *world) unapproved(commit string) bool {
 			return false
 		}
 	}
-	return strings.Contains(w.definition, "manual") && !w.typedBy("approve") && !w.typedBy("force-pass")
+	return w.needsPerson(w.objects[commit]) && !w.typedBy("approve") && !w.typedBy("force-pass")
+}
+
+// needsPerson reports whether a commit has a manual check or a doubt, or lacks the yes of the reviewer, who never gives it to wrong work.
+func (w *world) needsPerson(c *commit) bool {
+	return strings.Contains(w.definition, "manual") || c.doubtful() || w.reviewer && c.byAgent() && !w.passed[c.tree]
 }
 
 // checkPush holds a branch that we have moved to the second promise.
@@ -79,13 +84,17 @@ func (w *world) checkPush(u git.RefUpdate) {
 	}
 }
 
-// checkStart counts the money of every call, whether or not the log hears of it.
-func (w *world) checkStart(s loop.State, cost spec.USD) {
+// checkCost counts the money of every attempt and review, whether or not the log hears of it.
+func (w *world) checkCost(s loop.State, cost spec.USD) {
 	root := w.load(s.Root())
-	w.paid[root.Name()] += cost
+	w.paid[root.Name()] = w.paid[root.Name()].Plus(cost)
 	if paid := w.paid[root.Name()]; cost <= 0 || paid > root.Def.Limits.Cost {
-		w.violate("spent limit: an attempt of %s brings it to %s of %s", s.Name(), paid, root.Def.Limits.Cost)
+		w.violate("spent limit: the %s of %s brings it to %s of %s", s.Lease.Work, s.Name(), paid, root.Def.Limits.Cost)
 	}
+}
+
+func (w *world) checkStart(s loop.State) {
+	root := w.load(s.Root())
 	if root.Holds(s.Lease.ID) && root.Attempts >= root.Def.Limits.Attempts || s.Attempts >= s.Def.Limits.Attempts {
 		w.violate("spent limit: %s starts an attempt after its last", s.Name())
 	}
@@ -126,6 +135,8 @@ func (w *world) checkRun(run store.Run, live []string) {
 	case run.IsChild() && run.Live() && run.PausedBy == "":
 		w.violate("no end: the child %s is live", run.Name())
 	case run.IsChild():
+	case run.Delivery != nil && w.unapproved(run.Delivery.Commit):
+		w.violate("false done: %s has delivered, and nobody approved", run.Name())
 	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "":
 		w.violate("no end: %s is %s, and waits for nobody", run.Name(), run.Phase())
 	case run.Live() && !slices.Contains(live, run.ID):

@@ -35,7 +35,7 @@ func check(t *testing.T, h history) *world {
 	h = h.shrunk(func(less history) bool { return strings.HasPrefix(play(t, less, false).violation, promise) })
 	w = play(t, h, true)
 	t.Fatalf("%s\nseed %d (go test ./internal/testing/simulation -seed %[2]d -seeds 1), shrunk to %d moves; App %t, workflow %t\n%s\n%s",
-		w.violation, h.seed, len(h.moves), h.app, h.workflow, h.definition, strings.Join(w.story, "\n"))
+		w.violation, h.seed, len(h.moves), h.app, h.workflow, h.file(), strings.Join(w.story, "\n"))
 	return w
 }
 
@@ -57,6 +57,7 @@ func TestEveryWrite(t *testing.T) {
 	answers := []move{{kind: settles}, {kind: commands, b: 1}, {kind: commands, b: 3}, {kind: settles}}
 	for n, definition := range definitions {
 		h := history{seed: uint64(n), setting: setting{app: n%2 == 1, workflow: n != 3, definition: definition}, moves: answers}
+		h.reviewer, h.doubts = n == 1 || n == 4, n == 0 || n == 4
 		for write := range check(t, h).writes {
 			for _, fate := range []mishap{crashBefore, crashAfter, replyLost} {
 				h.doomed = doom{write + 1, fate}

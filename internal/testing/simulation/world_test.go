@@ -24,7 +24,7 @@ const (
 // A world is one repository, with all that acts on it.
 type world struct {
 	setting
-	luck *rand.Rand // the agent's
+	luck *rand.Rand // the agent's and the reviewer's
 
 	objects     objects
 	refs        map[string]string
@@ -44,6 +44,7 @@ type world struct {
 	doomed    doom
 
 	paid      map[string]spec.USD // by run, a parent's with its children's
+	passed    map[string]bool     // the trees that the reviewer has let through
 	story     []string            // nil unless it is to be told
 	violation string
 	// outdated says that a process died after it had overwritten a view with an older one. GitHub
@@ -55,6 +56,17 @@ type world struct {
 type setting struct {
 	app, workflow bool // who hears comments
 	definition    string
+	// reviewer says that one reads each result, and doubts that some work passes for a doubtful reason.
+	reviewer, doubts bool
+}
+
+// file returns the loop's whole definition.
+func (s setting) file() string {
+	text := "goal: Fix it.\nagent: {run: agent}\n" + s.definition
+	if s.reviewer {
+		text += "reviewer: {run: reviewer}\n"
+	}
+	return text
 }
 
 type workflowRun struct {
@@ -79,11 +91,11 @@ func newWorld(h history) *world {
 	w := &world{
 		setting: h.setting, doomed: h.doomed, luck: rand.New(rand.NewPCG(h.seed, 1)),
 		objects: objects{}, statuses: map[string]string{}, refs: map[string]string{}, pulls: map[int]string{pullRequest: "fix"}, paid: map[string]spec.USD{},
-		drafts: map[int]bool{}, approvals: map[int][]ghapi.Approval{},
+		drafts: map[int]bool{}, approvals: map[int][]ghapi.Approval{}, passed: map[string]bool{},
 		replicas: [2]replica{{birth: 1}, {birth: 2}},
 	}
 	main := w.objects.add(&commit{tree: "bad main", files: map[string][]byte{
-		spec.Dir + "/default.yml":         []byte("goal: Fix it.\nagent: {run: agent}\n" + h.definition),
+		spec.Dir + "/default.yml":         []byte(h.file()),
 		workflow.Dir + "/" + workflowFile: []byte("on: {workflow_dispatch: {inputs: {loop: {type: string}}}}"),
 	}})
 	w.refs[git.BranchRef("main")], w.refs[git.BranchRef("fix")] = main, w.objects.add(&commit{tree: "bad fix", parent: main})
