@@ -48,6 +48,13 @@ func (a *app) validate(ctx context.Context, items []string, load func(string) (s
 	var valid []scaffold.Loop
 	for _, item := range items {
 		def, file, err := load(item)
+		if err == nil && def.OnlyForCheck(file) {
+			// It runs no loop, so it needs none of a loop's triggers or permissions.
+			if _, err := fmt.Fprintln(a.stdout, markdown.LogText(file+": ok (it has no agent, so it serves `check` and runs no loop)")); err != nil {
+				return err
+			}
+			continue
+		}
 		if err == nil {
 			for _, warning := range def.Warnings() {
 				_, _ = fmt.Fprintln(a.stderr, markdown.LogText(file+": warning: "+warning))

@@ -49,6 +49,13 @@ func (d Definition) Contradiction() error {
 	return d.supervisionContradiction()
 }
 
+// OnlyForCheck reports whether the definition in file is a default.yml that is meant for `check` alone:
+// it has a check that runs in a checkout, and no sign of a loop.
+func (d Definition) OnlyForCheck(file string) bool {
+	name, _ := NameOf(file)
+	return name == DefaultName && d.Goal == "" && !d.Agent.Given() && !d.On.Any() && slices.ContainsFunc(d.Verify, Check.Local)
+}
+
 // Usable returns an error if the definition in file cannot run. Only default.yml may lack a goal.
 func (d Definition) Usable(file string) error {
 	missing := d.Missing()
