@@ -14,6 +14,7 @@ import (
 
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/model"
 )
 
 const (
@@ -129,7 +130,7 @@ func (w *world) look(c call, subject string) []string {
 		return strings.Fields(string(data))
 	case "prompt":
 		if w.model != nil {
-			requests := w.model.Requests()
+			requests := slices.DeleteFunc(w.model.Requests(), model.Request.AsksForReview)
 			return []string{requests[len(requests)-1].Prompt}
 		}
 		return []string{c.ReadFile(w.shared("prompt"))}

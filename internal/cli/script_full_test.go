@@ -37,6 +37,12 @@ func TestClaudeScenarios(t *testing.T) {
 				ts.Fatalf("the last prompt does not match:\n%s", prompt)
 			}
 		}),
+		"reviewed": command(1, "reviewed REGEXP", func(ts *testscript.TestScript, args []string) {
+			requests := allRequests(ts)
+			if r := requests[len(requests)-1]; !r.AsksForReview() || !regexp.MustCompile(args[0]).MatchString(r.Prompt) {
+				ts.Fatalf("the last prompt is no review that matches:\n%s", r.Prompt)
+			}
+		}),
 		"sent": command(2, "sent tools|results REGEXP", sent),
 		"saw": command(1, "saw FILE", func(ts *testscript.TestScript, args []string) {
 			images := lastRequest(ts).Images
@@ -60,12 +66,21 @@ func TestClaudeScenarios(t *testing.T) {
 
 func modelOf(ts *testscript.TestScript) *model.Server { return ts.Value(modelKey{}).(*model.Server) }
 
+// lastRequest returns the last one that is not the reviewer's.
 func lastRequest(ts *testscript.TestScript) model.Request {
+	requests := slices.DeleteFunc(allRequests(ts), model.Request.AsksForReview)
+	if len(requests) == 0 {
+		ts.Fatalf("only the reviewer was asked")
+	}
+	return requests[len(requests)-1]
+}
+
+func allRequests(ts *testscript.TestScript) []model.Request {
 	requests := modelOf(ts).Requests()
 	if left := modelOf(ts).Left(); left != 0 || len(requests) == 0 {
 		ts.Fatalf("%d requests came, and %d replies are left", len(requests), left)
 	}
-	return requests[len(requests)-1]
+	return requests
 }
 
 func sent(ts *testscript.TestScript, args []string) {

@@ -52,3 +52,8 @@ func (r *Request) recall(input []byte) []byte {
 		return match
 	})
 }
+
+// AsksForReview reports whether the request is one of the reviewer's.
+func (r Request) AsksForReview() bool {
+	return strings.Contains(r.Prompt, "You are reviewing a change that another agent made")
+}
