@@ -3,8 +3,8 @@
 # the checks users of their own, who cannot read the job's token.
 set -euo pipefail
 
-if [ "$EUID" != 0 ] && [ "${LOOPTICK_SUDO:-}" != false ] && [ "${RUNNER_OS:-}" = Linux ] && sudo -n -E true 2>/dev/null; then
-	# sudo replaces or drops these three even with -E.
-	exec sudo -n -E env PATH="$PATH" HOME="$HOME" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} "$LOOPTICK_PROGRAM" action
+if [ "$EUID" != 0 ] && [ "${LOOPTICK_SUDO:-}" != false ] && [ "${RUNNER_OS:-}" = Linux ] && sudo -n true 2>/dev/null; then
+	# The variables go by a pipe: sudo-rs ignores -E, and any user can read a process's arguments.
+	exec sudo -n "$LOOPTICK_PROGRAM" action --env-from-stdin < <(env -0)
 fi
 exec "$LOOPTICK_PROGRAM" action

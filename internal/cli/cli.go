@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/looptick/looptick/internal/action"
 	"github.com/looptick/looptick/internal/sys/markdown"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/secret"
@@ -74,11 +73,7 @@ func (a *app) root() *cobra.Command {
 		a.statusCommand(), a.logCommand(), a.reportCommand(),
 		a.initCommand(), a.importCommand(), a.schemaCommand(), a.validateCommand(), a.demoCommand(),
 		a.doctorCommand(), a.preflightCommand(), a.recheckCommand(), a.checkCommand(),
-		a.installCommand(), a.uninstallCommand(), a.serveCommand(), a.mcpCommand(),
-		&cobra.Command{
-			Use: "action", Short: "Run as a workflow's step (the container action calls this)", Args: arguments(0, 0, "no argument"),
-			Run: func(cmd *cobra.Command, _ []string) { a.exit = action.Run(cmd.Context(), a.stdout) },
-		},
+		a.installCommand(), a.uninstallCommand(), a.serveCommand(), a.mcpCommand(), a.actionCommand(),
 	)
 	root.AddCommand(a.controlCommands()...)
 	root.AddCommand(a.adviceCommands()...)
