@@ -14,7 +14,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os/exec"
 	"sync/atomic"
 	"time"
 
@@ -26,6 +25,7 @@ import (
 	"github.com/looptick/looptick/internal/github/app"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/sys/programs"
 	"github.com/looptick/looptick/internal/sys/secret"
 )
 
@@ -57,7 +57,7 @@ type Server struct {
 
 // New returns a server, after checking the App's credentials with GitHub. Its log goes to w.
 func New(ctx context.Context, config Config, w io.Writer) (*Server, error) {
-	if _, err := exec.LookPath("git"); err != nil {
+	if programs.Git.Path == "" {
 		return nil, errors.New("git is not on PATH; install it")
 	}
 	s := &Server{

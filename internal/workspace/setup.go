@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
+	"github.com/looptick/looptick/internal/sys/programs"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
@@ -100,8 +100,7 @@ func (w *Workspace) copyPrepared(ctx context.Context, view git.View, box *sandbo
 
 // copyTree keeps links, modes and times, on which build tools rely.
 func copyTree(ctx context.Context, from, to string) error {
-	cmd := exec.CommandContext(ctx, "cp", "-a", from, to)
-	cmd.Env = []string{}
+	cmd := programs.Copy.Command(ctx, nil, "-a", from, to)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("copying a checkout: %w: %s", err, out)
 	}

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/looptick/looptick/internal/sys/programs"
 )
 
 // A runner starts git in one place with one environment.
@@ -51,8 +53,12 @@ func (r runner) configured(settings ...string) runner {
 }
 
 func (r runner) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = r.dir, r.env
+	program := programs.Git
+	if args[0] == "lfs" && programs.LFS.Path != "" {
+		program, args = programs.LFS, args[1:] // Git would look for it on PATH again.
+	}
+	cmd := program.Command(ctx, r.env, args...)
+	cmd.Dir = r.dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: !r.prompts}
 	// On SIGTERM git removes its lock files; on SIGKILL it cannot.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

@@ -8,18 +8,18 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/programs"
 )
 
 // lfsFilter is the only filter that our git runs. Any other that a repository's
 // attributes name has no command here, so git leaves its files as they are.
-var lfsFilter = []string{"filter.lfs.process=git-lfs filter-process", "filter.lfs.required=true"}
+var lfsFilter = []string{"filter.lfs.process=" + programs.LFS.Quoted() + " filter-process", "filter.lfs.required=true"}
 
 // lfsKeys are the settings of a .lfsconfig that say what to fetch, and where.
 var lfsKeys = []string{"lfs.url", "lfs.pushurl", "lfs.fetchinclude", "lfs.fetchexclude"}
@@ -72,7 +72,7 @@ func lfsObject(oid string) string { return filepath.Join("objects", oid[:2], oid
 
 // fetchLFS gets the LFS objects of a view that our store lacks, and returns the ids of all.
 func (r *Repo) fetchLFS(ctx context.Context, v View, settings []string) (oids []string, err error) {
-	if _, err := exec.LookPath("git-lfs"); err != nil {
+	if programs.LFS.Path == "" {
 		return nil, fmt.Errorf("it keeps files in Git LFS, and the program git-lfs is %w; install it", ErrIncomplete)
 	}
 	out, err := r.withLFS(r.runner, settings...).run(ctx, "lfs", "ls-files", "--long", v.Commit)

@@ -54,7 +54,7 @@ const noSync = "core.fsync=none"
 // plainRunner runs git with nothing of the machine's or the person's configuration.
 func plainRunner() runner {
 	return runner{
-		env: append(inherited("PATH", "TMPDIR"), "LC_ALL=C", "TZ=UTC",
+		env: append(inherited("TMPDIR"), "LC_ALL=C", "TZ=UTC",
 			"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_DEFAULT_REF_FORMAT=files",
 			"GIT_AUTHOR_NAME="+author, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+author, "GIT_COMMITTER_EMAIL="+email),
 	}.configured(slices.Concat(quiet, []string{"core.bigFileThreshold=16m"})...)
