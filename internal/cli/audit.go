@@ -61,7 +61,12 @@ func (a *app) recheckCommand() *cobra.Command {
 		if err := s.store.Restore(ctx, run.State); err != nil {
 			return err
 		}
-		c, err := s.engine.Recheck(ctx, run.State)
+		own, _, err := s.fileOf(run.DefinitionName())
+		if err != nil {
+			own = spec.Blank()
+			s.progress.Note("warning: " + err.Error())
+		}
+		c, err := s.engine.Recheck(ctx, run.State, own)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,9 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/core/loop"
@@ -106,9 +108,15 @@ func (e *Engine) probeAgents(ctx context.Context, p workspace.Project, agents []
 	return probes, nil
 }
 
-// Recheck verifies a run's best commit again, using only its log. The commits must have been fetched.
-func (e *Engine) Recheck(ctx context.Context, s loop.State) (view.Recheck, error) {
+// Recheck verifies a run's best commit again, using only its log. The commits must have been fetched. Someone else
+// may have written the log, so its commands get only the variables that own, the reader's definition, names too.
+func (e *Engine) Recheck(ctx context.Context, s loop.State, own spec.Definition) (view.Recheck, error) {
 	defer e.Workspace.ForgetSetup()
+	var withheld []string
+	if s.Def.Env, withheld = own.Passes(s.Def.Env); len(withheld) > 0 {
+		e.Observer.Note(fmt.Sprintf("note: the log's commands do not get %s; to pass a variable on, list it under `env` in %s/%s.yml",
+			strings.Join(withheld, ", "), spec.Dir, s.DefinitionName()))
+	}
 	r, _, err := e.baseline(ctx, e.localChecks(s.ID, loop.Started{Run: s.Run, Definition: s.Def, Base: s.Base, Origin: s.Origin}))
 	c := view.Recheck{State: s, Baseline: r.Best, Now: r.Best}
 	if best := s.Best(); err == nil && best != nil && best.Commit.Tree != s.Base.Tree && c.Baseline.GuardAndSetupOK() {

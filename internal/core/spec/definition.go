@@ -5,6 +5,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -150,6 +151,18 @@ func unique(name string, taken map[string]bool) string {
 	}
 	taken[candidate] = true
 	return candidate
+}
+
+// Passes divides the names of variables into those that the definition's `env` lists, and the rest.
+func (d Definition) Passes(names []string) (passed, withheld []string) {
+	for _, name := range names {
+		if slices.Contains(d.Env, name) {
+			passed = append(passed, name)
+		} else {
+			withheld = append(withheld, name)
+		}
+	}
+	return passed, withheld
 }
 
 // Headline returns the first line of text, cut to at most width characters.
