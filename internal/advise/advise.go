@@ -53,10 +53,10 @@ type Consultation struct {
 func noCost() Consultation { return Consultation{Cost: new(spec.USD(0)), CostKnown: true} }
 
 func reported(spend verdict.Spend) (cost *spec.USD, known bool) {
-	if spend.Unknown > 0 && spend.Reported == 0 {
+	if !spend.Known() && spend.Reported == 0 {
 		return nil, false
 	}
-	return &spend.Reported, spend.Unknown == 0
+	return &spend.Reported, spend.Known()
 }
 
 // Remarks returns the notes, followed by the cost if a model was called.

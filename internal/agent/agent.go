@@ -23,18 +23,26 @@ type Report struct {
 	Cost     *spec.USD // nil when it was not reported
 	Tokens   int
 	TimedOut bool
+	Capped   bool // it was stopped at the job's Cost
 	Fault    *verdict.Fault
 
-	answer   string // a read-only agent's final message, not yet redacted
-	costLost bool   // a command wrote a result, but no cost can be read in it
+	answer    string   // a read-only agent's final message, not yet redacted
+	estimated spec.USD // on top of Cost
+	unmetered verdict.Unmetered
+	costLost  bool // a command wrote a result, but no cost can be read in it
 }
 
 // Spend returns the charge for the call, booked to who. ifUnknown is charged if the cost is not known.
 func (r Report) Spend(who spec.Agent, ifUnknown spec.USD) verdict.Spend {
-	if r.costLost {
-		return verdict.Assumed(r.Tokens, ifUnknown)
+	spend := verdict.SpendOf(who, r.Cost, r.Tokens, ifUnknown)
+	switch {
+	case r.costLost:
+		spend = verdict.Assumed(r.Tokens, ifUnknown)
+	case r.estimated > 0:
+		spend = verdict.Spend{Reported: spend.Reported, Estimated: r.estimated, Tokens: r.Tokens}
 	}
-	return verdict.SpendOf(who, r.Cost, r.Tokens, ifUnknown)
+	spend.Unmetered = r.unmetered
+	return spend
 }
 
 // A Runner runs a command in a sandbox.

@@ -9,7 +9,7 @@ import (
 )
 
 var claude = program{
-	title: "Claude Code", npm: "@anthropic-ai/claude-code@2.1.328", boundsRetries: true,
+	title: "Claude Code", npm: "@anthropic-ai/claude-code@2.1.328", boundsRetries: true, bound: byItself,
 	provider: func(spec.Agent) provider { return anthropic },
 	launch: func(job Job) (launch, error) {
 		return launch{args: claudeArgs(job), env: claudeEnv(job), stream: &claudeStream{}}, nil
@@ -43,6 +43,9 @@ func claudeArgs(job Job) []string {
 		// --setting-sources keeps the repository's hooks off. Nobody is there to grant a permission, and the history
 		// file is outside the checkout.
 		args = append(args, "--setting-sources", "user", "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Edit,Write")
+	}
+	if !job.OpenNetwork {
+		args = append(args, "--disallowedTools=WebSearch,WebFetch")
 	}
 	return slices.Concat(args, option("--model", job.Agent.Model), option("--effort", job.Agent.Effort))
 }

@@ -19,12 +19,7 @@ type claudeEvent struct {
 	RetryStatus int    `json:"error_status"`
 	Message     struct {
 		ID    string `json:"id"`
-		Usage struct {
-			Input      uint32 `json:"input_tokens"`
-			Output     uint32 `json:"output_tokens"`
-			CacheRead  uint32 `json:"cache_read_input_tokens"`
-			CacheWrite uint32 `json:"cache_creation_input_tokens"`
-		} `json:"usage"`
+		Usage usage  `json:"usage"`
 	} `json:"message"`
 
 	// The remaining fields are set only on a result.
@@ -62,9 +57,9 @@ func (s *claudeStream) read(line []byte) {
 		t.answered = t.answered || e.Error == ""
 		// A message is repeated for each of its blocks, so it is counted once. These tokens are used if no result
 		// arrives.
-		if u := e.Message.Usage; e.Message.ID != s.messageID {
+		if e.Message.ID != s.messageID {
 			s.messageID = e.Message.ID
-			t.in, t.out = t.in+int(u.Input)+int(u.CacheRead)+int(u.CacheWrite), t.out+int(u.Output)
+			t.tokens = t.tokens.Plus(e.Message.Usage.tokens())
 		}
 	case e.Subtype == "api_retry" && e.RetryStatus == http.StatusUnauthorized:
 		t.permanent, t.failure = true, &failure{status: e.RetryStatus, text: "the key was rejected"}
@@ -78,12 +73,12 @@ func (s *claudeStream) result(e claudeEvent) {
 		t.cost = new(e.Cost.Plus(0))
 	}
 	for _, u := range e.Models {
-		t.in, t.out = t.in+int(u.Input)+int(u.CacheRead)+int(u.CacheWrite), t.out+int(u.Output)
+		t.tokens = t.tokens.Plus(spec.Tokens{In: int(u.Input), CacheRead: int(u.CacheRead), CacheWrite: int(u.CacheWrite), Out: int(u.Output)})
 	}
 	text := strings.TrimSpace(cmp.Or(e.Result, strings.Join(e.Errors, "\n"), e.Subtype))
 	switch {
 	case strings.HasPrefix(e.Subtype, "error_max_"): // The bound is on turns, budget, or tries at a schema.
-		t.stopped = text
+		t.stopped, t.capped = text, e.Subtype == "error_max_budget_usd"
 	case e.IsError:
 		t.failure = &failure{status: e.Status, cause: s.cause, text: text}
 	default:

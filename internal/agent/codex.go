@@ -15,9 +15,10 @@ var codex = program{
 
 // Codex gets no schema: OpenAI refuses one that has optional fields.
 func launchCodex(job Job) (launch, error) {
-	// Codex's own sandbox would keep an executor from the network and from git.
+	// Codex's own sandbox would keep an executor from the network and from git. It also needs namespaces that Docker
+	// and Ubuntu forbid, and without which it can read nothing, so it serves only where changes are not thrown away.
 	access := "danger-full-access"
-	if job.readOnly {
+	if job.readOnly && !job.disposable {
 		access = "read-only"
 	}
 	args := []string{"codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules", "--sandbox", access}
@@ -54,7 +55,8 @@ func (s *codexStream) read(line []byte) {
 		Item  struct{ Type, Text string }
 		Error struct{ Message string }
 		Usage struct {
-			Input  uint32 `json:"input_tokens"`  // including cached tokens
+			Input  uint32 `json:"input_tokens"` // including cached tokens
+			Cached uint32 `json:"cached_input_tokens"`
 			Output uint32 `json:"output_tokens"` // including reasoning tokens
 		}
 	}](line)
@@ -65,7 +67,7 @@ func (s *codexStream) read(line []byte) {
 			t.answer = e.Item.Text
 		}
 	case "turn.completed":
-		t.ended, t.in, t.out = true, int(e.Usage.Input), int(e.Usage.Output)
+		t.ended, t.tokens = true, withCached(e.Usage.Input, e.Usage.Cached, e.Usage.Output)
 	case "turn.failed":
 		t.failure = &failure{status: statusIn(e.Error.Message), text: cmp.Or(e.Error.Message, "it gave no reason")}
 	}

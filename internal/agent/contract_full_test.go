@@ -30,7 +30,7 @@ var contractModels = map[string]string{
 func TestContract(t *testing.T) {
 	for _, p := range spec.Programs() {
 		for name, promise := range map[string]func(*rig, spec.Program){
-			"executor": executorContract, "read-only": readOnlyContract, "hang": hangContract,
+			"executor": executorContract, "read-only": readOnlyContract, "hang": hangContract, "cap": capContract,
 			"401": failsWith(401, "$0.00 permanent"), "429": failsWith(429, "$0.00 passing"), "500": failsWith(500, "$0.00 passing"),
 		} {
 			t.Run(p.Name+"/"+name, func(t *testing.T) {
@@ -124,12 +124,12 @@ func undisturbed(c *rig) model.Request {
 }
 
 func executorContract(c *rig, p spec.Program) {
-	c.job.Agent.Effort, c.job.Agent.Price = "low", spec.Price{In: 1000, Out: 10000}
+	c.job.Agent.Effort, c.job.Agent.Price = "low", spec.Price{In: 100, Out: 1000}
 	c.model.Add(readHistory(c), readNotes(c), model.Write(filepath.Join(c.job.Dir, "new.txt"), "hello\n"),
 		model.Bash("env >seen; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >>seen; echo drawn >"+c.job.Artifacts+"/a.txt"),
 		model.Say("Mended."))
 	r := c.execute()
-	if r.Fault != nil || r.Summary != "Mended." || r.Tokens != 5*model.Tokens || r.Cost == nil || *r.Cost == 0 || (*r.Cost == 10) == p.Cost {
+	if r.Fault != nil || r.Summary != "Mended." || r.Tokens != 5*model.Tokens || r.Cost == nil || *r.Cost == 0 || (*r.Cost == 1) == p.Cost {
 		c.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
 	}
 	last := undisturbed(c)
@@ -138,6 +138,9 @@ func executorContract(c *rig, p spec.Program) {
 	}
 	if seen := c.file("seen"); !strings.Contains(seen, "PATH=") || strings.Contains(seen, model.Key) {
 		c.Errorf("the shell saw %q", seen)
+	}
+	if i := slices.IndexFunc(last.Tools, func(tool string) bool { return strings.Contains(strings.ToLower(tool), "web") }); i >= 0 {
+		c.Errorf("it offered the tool %s", last.Tools[i])
 	}
 	if (last.Effort == "low") != p.Effort {
 		c.Errorf("the effort was %q", last.Effort)
@@ -164,7 +167,7 @@ func readOnlyContract(c *rig, p spec.Program) {
 		readHistory(c), readNotes(c), model.Read(shot), model.Say(answer))
 	got, r, err := Consult(c.Context(), c.box, c.job)
 	c.must(err)
-	if got != answer || r.Tokens != 6*model.Tokens || (r.Cost != nil) != p.Cost {
+	if got != answer || r.Tokens != 6*model.Tokens || r.Spend(c.job.Agent, 2).Known() != p.Cost {
 		c.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
 	}
 	if last := undisturbed(c); len(last.Images) == 0 || len(last.Images[0].Data) == 0 {
@@ -172,6 +175,26 @@ func readOnlyContract(c *rig, p spec.Program) {
 	}
 	if c.file("written") != "" {
 		c.Error("it wrote a file")
+	}
+}
+
+// capContract has one response pass the cap. A later request would be past the script's end.
+func capContract(c *rig, _ spec.Program) {
+	c.job.Agent.Price = spec.Price{In: 1000, Out: 1000}
+	c.model.Add(model.Bash("echo kept >work"), model.Bash("true").WithUsage(model.Usage{Input: 5000}))
+	r := c.execute()
+	if !r.Capped || r.Fault != nil || r.Tokens < model.Tokens+5000 || r.Cost == nil || c.file("work") != "kept\n" {
+		c.Errorf("got %s: %+v, %+v", outcome(r), r, r.Fault)
+	}
+}
+
+// Codex's own sandbox cannot start in Docker, so a reader does without it where its changes are thrown away.
+func TestCodexReadsWithoutItsSandbox(t *testing.T) {
+	t.Parallel()
+	c := newRig(t, spec.Codex, "bash echo free >mark\nsay Read.", nil)
+	c.job.disposable = true
+	if answer, r, err := Consult(c.Context(), c.box, c.job); answer != "Read." || c.file("mark") != "free\n" {
+		t.Errorf("got %+v, %+v, %v", r, r.Fault, err)
 	}
 }
 
@@ -189,7 +212,7 @@ func failsWith(status int, want string) func(*rig, spec.Program) {
 func hangContract(c *rig, _ spec.Program) {
 	c.model.Add(model.Hang())
 	c.box = deadlineWhen{c.box, func() bool { return c.model.Left() == 0 }}
-	if r := c.execute(); outcome(r) != "unknown timed out" || c.model.Left() != 0 || c.file("opencode.json") == "" {
+	if r := c.execute(); !r.TimedOut || r.Fault != nil || r.estimated == 0 || c.model.Left() != 0 || c.file("opencode.json") == "" {
 		c.Errorf("got %s: %+v", outcome(r), r.Fault)
 	}
 }
@@ -221,8 +244,8 @@ func TestAFixedDeadlineEndsAHang(t *testing.T) {
 	t.Parallel()
 	c := newRig(t, spec.Codex, "hang", nil)
 	c.job.Timeout = 3 * time.Second
-	if got := outcome(c.execute()); got != "unknown timed out" {
-		t.Errorf("got %q", got)
+	if r := c.execute(); !r.TimedOut || r.Fault != nil {
+		t.Errorf("got %s: %+v", outcome(r), r.Fault)
 	}
 }
 

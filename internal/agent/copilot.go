@@ -55,7 +55,11 @@ func launchCopilot(job Job) (launch, error) {
 	if job.readOnly {
 		l.args = slices.Concat(l.args, []string{"--available-tools=view,grep,rg,glob"}, option("--add-dir", job.outbox()), attachments(job.Artifacts))
 	} else {
-		l.args = append(l.args, "--allow-all-tools", "--allow-all-paths", "--allow-all-urls", "--excluded-tools=skill")
+		excluded := "skill"
+		if !job.OpenNetwork {
+			excluded += ",web_search,web_fetch"
+		}
+		l.args = append(l.args, "--allow-all-tools", "--allow-all-paths", "--allow-all-urls", "--excluded-tools="+excluded)
 	}
 	return l, nil
 }
@@ -112,7 +116,7 @@ func (s *copilotStream) read(line []byte) {
 			Content, ErrorType, Message string
 			StatusCode                  int
 			ModelMetrics                map[string]struct {
-				Usage struct{ InputTokens, OutputTokens uint32 }
+				Usage struct{ InputTokens, CacheReadTokens, OutputTokens uint32 }
 			}
 		}
 	}](line)
@@ -125,9 +129,9 @@ func (s *copilotStream) read(line []byte) {
 	case "result":
 		t.ended = e.ExitCode == 0 && t.failure == nil
 	case "usage":
-		t.in, t.out = 0, 0
+		t.tokens = spec.Tokens{}
 		for _, m := range e.Data.ModelMetrics {
-			t.in, t.out = t.in+int(m.Usage.InputTokens), t.out+int(m.Usage.OutputTokens)
+			t.tokens = t.tokens.Plus(withCached(m.Usage.InputTokens, m.Usage.CacheReadTokens, m.Usage.OutputTokens))
 		}
 	}
 }

@@ -30,6 +30,12 @@ decision = "allow"
 priority = 950
 `
 
+const geminiNoWeb = `[[rule]]
+toolName = ["google_web_search", "web_fetch"]
+decision = "deny"
+priority = 950
+`
+
 const geminiScript = `mkdir -p "$state/.gemini/policies" || exit
 printf %s "$LOOPTICK_SETTINGS" >"$state/.gemini/settings.json" || exit
 printf %s "$LOOPTICK_POLICY" >"$state/.gemini/policies/looptick.toml" || exit
@@ -56,6 +62,9 @@ func launchGemini(job Job) (launch, error) {
 		l.env = append(l.env, "LOOPTICK_POLICY="+geminiReadOnly)
 	} else {
 		l.args = append(l.args, "--approval-mode=yolo")
+		if !job.OpenNetwork {
+			l.env = append(l.env, "LOOPTICK_POLICY="+geminiNoWeb)
+		}
 	}
 	return l, err
 }
@@ -69,8 +78,9 @@ func (s *geminiStream) read(line []byte) {
 		Type, Role, Content, Status string
 		Error                       struct{ Type, Message string }
 		Stats                       struct {
-			Total uint32 `json:"total_tokens"` // including thoughts, which are charged as output
-			Input uint32 `json:"input_tokens"`
+			Total  uint32 `json:"total_tokens"` // including thoughts, which are charged as output
+			Input  uint32 `json:"input_tokens"`
+			Cached uint32
 		}
 	}](line)
 	switch t := &s.t; {
@@ -79,7 +89,7 @@ func (s *geminiStream) read(line []byte) {
 	case e.Type == "tool_use":
 		t.answered, t.answer = true, ""
 	case e.Type == "result":
-		t.in, t.out = int(e.Stats.Input), max(0, int(e.Stats.Total)-int(e.Stats.Input))
+		t.tokens = withCached(e.Stats.Input, e.Stats.Cached, e.Stats.Total-min(e.Stats.Total, e.Stats.Input))
 		switch {
 		case e.Status == "success":
 			t.ended = true

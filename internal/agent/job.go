@@ -35,9 +35,12 @@ type Job struct {
 	Top string
 	// Instructions are the repository's instruction files, for a named agent.
 	Instructions []Document
+	// OpenNetwork lets the agent use its provider's web tools, which no fence on this machine can stop.
+	OpenNetwork bool
 
-	readOnly bool   // the agent may only read, and what counts is its answer
-	schema   string // the answer's JSON schema, for a program that can enforce one
+	disposable bool   // Dir is a sandbox's checkout, and no person's folder
+	readOnly   bool   // the agent may only read, and what counts is its answer
+	schema     string // the answer's JSON schema, for a program that can enforce one
 }
 
 func (j Job) top() string { return cmp.Or(j.Top, j.Dir) }

@@ -29,14 +29,21 @@ type stream interface {
 // A tally is what a program has reported so far.
 type tally struct {
 	answered  bool // the model has responded, so money may be spent
-	in, out   int  // tokens
-	cost      *spec.USD
-	ended     bool   // the program finished its work, or reached a bound
-	answer    string // its final message
-	summary   string // set if it differs from the answer
-	stopped   string // the bound that it reached
+	tokens    spec.Tokens
+	cost      *spec.USD // of those tokens
+	capped    bool      // the bound that it reached is its cost
+	ended     bool      // the program finished its work, or reached a bound
+	answer    string    // its final message
+	summary   string    // set if it differs from the answer
+	stopped   string    // the bound that it reached
 	failure   *failure
 	permanent bool // retrying the failure cannot help
+}
+
+// withCached returns the tokens of a program that counts the cached ones among its input.
+func withCached(in, cached, out uint32) spec.Tokens {
+	cached = min(cached, in)
+	return spec.Tokens{In: int(in - cached), CacheRead: int(cached), Out: int(out)}
 }
 
 type processEnd struct {
@@ -45,13 +52,11 @@ type processEnd struct {
 	skipped bool   // a line of its output was too long to read
 }
 
-// run starts the program and feeds its output to the stream. It calls refuse on a failure that no retry can help.
-func (l launch) run(ctx context.Context, box Runner, job Job, refuse func(failure)) (processEnd, error) {
-	t := l.stream.tally()
+// run starts the program and feeds its output to the stream. It calls watch after each line.
+func (l launch) run(ctx context.Context, box Runner, job Job, watch func(tally)) (processEnd, error) {
 	stdout := &lines{read: func(line []byte) {
-		if l.stream.read(line); t.permanent {
-			refuse(*t.failure)
-		}
+		l.stream.read(line)
+		watch(*l.stream.tally())
 	}}
 	stderr := output.New(job.Secrets.Redact)
 	exit, err := box.Run(ctx, sandbox.Command{

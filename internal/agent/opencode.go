@@ -11,7 +11,7 @@ import (
 )
 
 var opencode = program{
-	title: "OpenCode", npm: "opencode-ai@1.18.33",
+	title: "OpenCode", npm: "opencode-ai@1.18.33", bound: byStream,
 	provider: func(a spec.Agent) provider { return opencodeProviders[a.Provider()].provider }, launch: launchOpenCode,
 }
 
@@ -44,6 +44,9 @@ func launchOpenCode(job Job) (launch, error) {
 			job.outbox()+"/*"))
 	} else {
 		l.args = append(l.args, "--auto")
+		if !job.OpenNetwork && job.passed("OPENCODE_PERMISSION") == "" {
+			l.env = append(l.env, `OPENCODE_PERMISSION={"websearch":"deny","webfetch":"deny"}`)
+		}
 	}
 	// A configuration passed through `env` describes a gateway of its own.
 	if job.passed("OPENCODE_CONFIG_CONTENT") == "" {
@@ -106,8 +109,7 @@ func (s *opencodeStream) read(line []byte) {
 		t.answer = strings.Join(s.text, "\n")
 	case "step_finish":
 		n := e.Part.Tokens
-		t.in += int(n.Input) + int(n.Cache.Read) + int(n.Cache.Write)
-		t.out += int(n.Output) + int(n.Reasoning)
+		t.tokens = t.tokens.Plus(spec.Tokens{In: int(n.Input), CacheRead: int(n.Cache.Read), CacheWrite: int(n.Cache.Write), Out: int(n.Output) + int(n.Reasoning)})
 		t.ended = e.Part.Reason != "tool-calls"
 		// OpenCode reports 0 for a model whose price it does not know.
 		if s.spent = s.spent.Plus(max(0, e.Part.Cost)); s.spent > 0 {

@@ -27,7 +27,7 @@ func NewJob(ctx context.Context, w *workspace.Workspace, p workspace.Project, a 
 	}
 	job := Job{
 		Agent: a, Top: w.Site.Work(), Dir: w.Site.Work(), Result: out.Result, Artifacts: out.Artifacts,
-		Secrets: w.SecretsOf(p.Def), Getenv: os.Getenv,
+		Secrets: w.SecretsOf(p.Def), Getenv: os.Getenv, OpenNetwork: true, disposable: true,
 		Env: append(w.Variables(slices.Concat(p.Def.Env, a.Env)),
 			"LOOPTICK_ATTEMPT="+strconv.Itoa(attempt), "LOOPTICK_ARTIFACTS="+out.Artifacts, "LOOPTICK_RESULT="+out.Result),
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -22,7 +23,20 @@ type program struct {
 	launch func(Job) (launch, error)
 	// boundsRetries says that the program bounds its own retries, and reports a missing login.
 	boundsRetries bool
+	bound         bound
 }
+
+// A bound is what ends a program's call when its login bypasses the proxy.
+type bound int
+
+const (
+	byTime   bound = iota // it reports its usage only when it ends
+	byStream              // it reports its usage as it goes
+	byItself              // it stops at a cap that it is given
+)
+
+// reportGrace is how long a program that knows its cost is given to report it, once the proxy has refused it.
+const reportGrace = 5 * time.Second
 
 var programs = map[string]program{
 	spec.Claude: claude, spec.Codex: codex, spec.OpenCode: opencode, spec.Gemini: gemini, spec.Copilot: copilot,
@@ -54,7 +68,16 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 		refusal.CompareAndSwap(nil, &f)
 		stop()
 	}
-	gate := &proxy{permanent: refuse}
+	var capped atomic.Bool
+	atCap := func() {
+		if capped.Store(true); p.bound == byItself {
+			time.AfterFunc(reportGrace, stop)
+		} else {
+			stop()
+		}
+	}
+	bill := &account{agent: job.Agent, limit: job.Cost}
+	gate := &proxy{bill: bill, permanent: refuse, atCap: atCap}
 	if p.boundsRetries {
 		gate.permanent = func(failure) {}
 	}
@@ -71,40 +94,67 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	if err != nil {
 		return Report{}, errors.Join(err, putBack())
 	}
-	end, err := l.run(running, box, job, refuse)
-
+	end, err := l.run(running, box, job, func(t tally) {
+		switch bill.follow(t); {
+		case t.permanent:
+			refuse(*t.failure)
+		case p.bound == byStream && t.answered && !t.ended && bill.bypassed() && bill.spent():
+			atCap()
+		}
+	})
+	gate.close() // This books a response that is still on its way.
 	t := l.stream.tally()
 	answered, last := gate.seen()
-	if f := refusal.Load(); f != nil && ctx.Err() == nil {
+	switch f := refusal.Load(); {
+	case ctx.Err() != nil:
+	case capped.Load():
+		// A program that had finished keeps its answer, whatever its shell went on to ask for.
+		if !t.ended || t.failure != nil {
+			t.failure, t.capped, t.stopped = nil, true, fmt.Sprintf("it reached its cost cap of %s.", job.Cost)
+		}
+		if errors.Is(err, context.Canceled) {
+			err = nil
+		}
+	case f != nil:
 		t.failure, err = f, nil // we stopped it ourselves
-	} else if last != nil && !t.ended && !p.boundsRetries && !end.TimedOut {
+	case last != nil && !t.ended && !p.boundsRetries && !end.TimedOut:
 		t.failure = last // Some programs do not name the HTTP status.
 	}
-	r := p.report(*t, job.Agent)
+	r := p.report(*t, bill)
 	switch {
 	case err != nil:
 		r.Fault = nil
+	case r.Capped:
 	case end.TimedOut:
 		r.TimedOut, r.Fault = true, nil
 	case r.Fault == nil && !t.ended:
 		r.Fault = p.crash(end.Exit, end.stderr)
 	}
-	// A call that failed before any sign of an answer has cost nothing.
-	if r.Fault != nil && r.Cost == nil && !answered && !t.answered && !end.skipped {
-		r.Cost = new(spec.USD(0))
+	switch {
+	case r.Fault != nil && t.cost == nil && !answered && !t.answered && !end.skipped:
+		r.Cost, r.estimated = new(spec.USD(0)), 0 // A call that failed before any sign of an answer has cost nothing.
+	case answered || !t.answered && (gate.server != nil || r.Fault != nil):
+	case p.bound == byTime:
+		r.unmetered.ByTime = 1
+	default:
+		r.unmetered.ByProgram = 1
 	}
 	return r, errors.Join(err, putBack())
 }
 
-func (p program) report(t tally, a spec.Agent) Report {
-	r := Report{Tokens: t.in + t.out, Cost: t.cost}
+func (p program) report(t tally, bill *account) Report {
+	bill.follow(t)
+	spend := bill.spend()
+	r := Report{Tokens: spend.Tokens, Capped: t.capped}
 	// Tokens that are known only in part would make a call look cheaper than it was.
-	if r.Cost == nil && t.ended && r.Tokens > 0 && a.Price != (spec.Price{}) {
-		r.Cost = new(a.Price.Of(t.in, t.out))
+	if t.cost != nil || !bill.bypassed() || (t.ended || t.capped) && spend.Tokens > 0 {
+		if r.estimated = spend.Estimated; spend.Reported > 0 || spend.Known() {
+			r.Cost = &spend.Reported
+		}
 	}
 	switch {
 	case t.failure != nil:
-		r.Fault = t.failure.fault(p.title, p.provider(a))
+		r.Fault = t.failure.fault(p.title, p.provider(bill.agent))
 	case t.stopped != "":
 		r.Summary = p.title + " was stopped: " + t.stopped
 	case t.ended:

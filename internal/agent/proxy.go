@@ -23,13 +23,22 @@ import (
 
 // A proxy keeps the model key out of the sandbox. The program gets a throw-away
 // key, which the proxy exchanges for the real one for the length of one call.
+// It meters each response, and forwards nothing once the call has reached its cap.
 type proxy struct {
 	upstream *url.URL
 	keys     map[string]string // the real keys, by their throw-away keys
 	headers  http.Header
 	server   *http.Server
+	stop     context.CancelFunc // ends the requests
 	// permanent is called on a failure that the program should not retry.
 	permanent func(failure)
+	bill      *account
+	// atCap is called when a request is refused for its cost.
+	atCap       func()
+	openNetwork bool
+	// turn is held for the length of a request. With one at a time, only one response can pass the cap.
+	turn    chan struct{}
+	closing sync.Once
 
 	mu       sync.Mutex
 	answered bool
@@ -50,7 +59,7 @@ var (
 // open starts the proxy if the job has a key for p, and returns the job with
 // p's variables pointing at it.
 func (x *proxy) open(ctx context.Context, job Job, p provider) (Job, error) {
-	x.keys, x.headers = map[string]string{}, http.Header{}
+	x.keys, x.headers, x.turn, x.openNetwork = map[string]string{}, http.Header{}, make(chan struct{}, 1), job.OpenNetwork
 	base := job.lookup(p.baseURL)
 	for _, name := range p.keys {
 		if key := strings.TrimSpace(job.lookup(name)); key != "" {
@@ -74,17 +83,25 @@ func (x *proxy) open(ctx context.Context, job Job, p provider) (Job, error) {
 	if err != nil {
 		return job, fmt.Errorf("opening a loopback port for the model's proxy: %w", err)
 	}
-	x.server = &http.Server{Handler: x, ReadHeaderTimeout: time.Minute}
+	serving, stop := context.WithCancel(ctx)
+	x.stop = stop
+	x.server = &http.Server{Handler: x, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return serving }}
 	go func() { _ = x.server.Serve(listener) }() // Serve returns when the proxy is closed.
 
 	direct := strings.TrimPrefix(cmp.Or(job.lookup("no_proxy"), job.lookup("NO_PROXY"))+",127.0.0.1", ",")
 	return job.with(p.baseURL, "http://"+listener.Addr().String()).with(p.headers, "").with("NO_PROXY", direct).with("no_proxy", direct), nil
 }
 
+// close returns once the last request is booked.
 func (x *proxy) close() {
-	if x.server != nil {
-		_ = x.server.Close() // nobody is left to answer
+	if x.server == nil {
+		return
 	}
+	x.closing.Do(func() {
+		x.stop()
+		_ = x.server.Close() // nobody is left to answer
+		x.turn <- struct{}{}
+	})
 }
 
 func (x *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -98,22 +115,70 @@ func (x *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This is not the key of this call.", http.StatusUnauthorized)
 		return
 	}
+	select {
+	case x.turn <- struct{}{}:
+		defer func() { <-x.turn }()
+	case <-r.Context().Done():
+		return
+	}
+	if !counting && x.bill.spent() {
+		x.atCap()
+		decline(w, fmt.Errorf("this call has reached its cost cap of %s", x.bill.limit))
+		return
+	}
+	req, err := readRequest(w, r)
+	if err == nil && !x.openNetwork {
+		if use := req.webUse(); use != "" {
+			err = fmt.Errorf("%s would let the provider reach the web; leave it out, or set `network: open` in the loop's definition", use)
+		}
+	}
+	if err != nil {
+		decline(w, err)
+	} else if r.Context().Err() == nil {
+		x.forward(w, r, req, signed, counting)
+	}
+}
+
+// decline refuses a request in a form that every provider's client shows, and does not retry.
+func decline(w http.ResponseWriter, why error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Should-Retry", "false")
+	w.WriteHeader(http.StatusBadRequest)
+	message, _ := json.Marshal("looptick refuses the request: " + why.Error() + ".") // a string always encodes
+	_, _ = fmt.Fprintf(w, `{"type":"error","error":{"code":400,"type":"invalid_request_error","message":%s}}`, message)
+}
+
+// forward sends a request upstream, and books its response.
+func (x *proxy) forward(w http.ResponseWriter, r *http.Request, req request, signed http.Header, counting bool) {
+	m, billed := &meter{sent: textSize("", req.fields), began: time.Now()}, false
+	// This is deferred because ReverseProxy panics when a response is cut off.
+	defer func() {
+		if billed && !counting {
+			x.bill.charge(req.model, m.used())
+		}
+	}()
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(req.body)), int64(len(req.body)), nil
+	r.Header.Del("Upgrade") // Nothing could be read of what passes through a WebSocket.
 	forward := httputil.ReverseProxy{
 		FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(x.upstream)
-			r.Out.Header.Del("Accept-Encoding") // Without compression, observe can read an error.
+			r.Out.Header.Del("Accept-Encoding") // Without compression, the response can be read.
 			for name, values := range signed {
 				r.Out.Header[name] = values
 			}
 		},
 		ModifyResponse: func(r *http.Response) error {
 			x.observe(r, counting)
+			if billed = r.StatusCode/100 == 2; billed {
+				r.Body = m.reading(r.Body)
+			}
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			text := "the model's API could not be reached: " + err.Error()
-			if r.Context().Err() == nil && !counting {
+			// The provider goes on with a request that its caller has given up.
+			if billed = r.Context().Err() != nil; !billed && !counting {
 				x.failed(failure{text: text}, false)
 			}
 			http.Error(w, text, http.StatusBadGateway)

@@ -21,7 +21,7 @@ func TestProxy(t *testing.T) {
 	defer upstream.Close()
 	ours := map[string]string{"ANTHROPIC_BASE_URL": upstream.URL + "/gateway", "ANTHROPIC_CUSTOM_HEADERS": "X-Team: blue"}
 	stopped := make(chan failure, 20)
-	x := &proxy{permanent: func(f failure) { stopped <- f }}
+	x := &proxy{bill: &account{limit: 1}, permanent: func(f failure) { stopped <- f }}
 	job, err := x.open(t.Context(), Job{Env: []string{"CLAUDE_CODE_OAUTH_TOKEN=" + key}, Getenv: func(name string) string { return ours[name] }}, anthropic)
 	if err != nil {
 		t.Fatal(err)

@@ -88,13 +88,13 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 			}
 		}
 		do, works := c.Next(c.Now).(loop.Do)
-		broke := works && do.Work.Paid() && capped && room == 0
+		broke := works && c.Paid(do.Work) && capped && room == 0
 		switch {
 		case !works:
 			if stepped, err := e.step(ctx, c, refusal); !stepped || err != nil {
 				return "", err
 			}
-		case broke && !do.Work.WaitsForMoney():
+		case broke && !c.WaitsForMoney(do.Work):
 			c.Add(loop.Noted{Work: do.Work, Failed: "The repository's daily-cost is spent."})
 		case broke:
 			c.Add(c.Ledger.Daily.Defer(c.Now))

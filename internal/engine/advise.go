@@ -65,6 +65,8 @@ func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend v
 		err = *report.Fault
 	case report.TimedOut:
 		err = errors.New("the agent ran out of time")
+	case report.Capped:
+		err = errors.New("the agent reached its cost cap")
 	}
 	return answer, spend, err
 }

@@ -18,6 +18,7 @@ import (
 type Answer struct {
 	Text     string        `json:"text,omitempty"`
 	TimedOut bool          `json:"timed_out,omitempty"`
+	Capped   bool          `json:"capped,omitempty"`
 	Spend    verdict.Spend `json:"spend"`
 }
 
@@ -62,7 +63,7 @@ func (e *Engine) consult(ctx context.Context, s loop.State) (answer Answer, err 
 
 	e.Observer.Stage(s, "asking "+spec.Headline(who.String(), 40)+": "+string(work))
 	text, report, err := agent.Consult(ctx, box, job)
-	answer = Answer{Text: text, TimedOut: report.TimedOut, Spend: report.Spend(who, s.UnknownCost())}
+	answer = Answer{Text: text, TimedOut: report.TimedOut, Capped: report.Capped, Spend: report.Spend(who, s.UnknownCost())}
 	if report.Fault != nil && err == nil {
 		err = *report.Fault
 	}
@@ -92,6 +93,8 @@ func (e *Engine) noted(s loop.State, answer Answer) loop.Noted {
 	note := prompt.ReadNote(s, answer.Text, e.Workspace.SecretsOf(s.Def))
 	if answer.TimedOut {
 		note = loop.Noted{Failed: "The agent ran out of time."}
+	} else if answer.Capped {
+		note = loop.Noted{Failed: "The agent reached its cost cap."}
 	}
 	note.Work, note.Agent, note.Spend = s.Lease.Work, spec.Headline(s.Consultant(s.Lease.Work).String(), 60), answer.Spend
 	return note

@@ -104,7 +104,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteA
 	secrets, said := e.Workspace.SecretsOf(s.Def), work.Report
 	clean := func(text string, limit int) string { return output.Cut(secrets.Redact(text), limit) }
 	done = s.Attempting()
-	done.Summary, done.Blocked, done.TimedOut = clean(said.Summary, maxText), clean(said.Blocked, maxText), said.TimedOut
+	done.Summary, done.Blocked, done.TimedOut, done.Capped = clean(said.Summary, maxText), clean(said.Blocked, maxText), said.TimedOut, said.Capped
 	for _, left := range said.LeftOut[:min(len(said.LeftOut), workspace.MaxPaths)] {
 		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
 	}
@@ -157,13 +157,13 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteA
 
 // charged returns a call's spend. The definition, and not the artifact, says what an unknown cost is charged.
 func charged(s loop.State, a spec.Agent, said verdict.Spend) verdict.Spend {
-	if said.Assumed > 0 {
-		return verdict.Assumed(said.Tokens, s.UnknownCost())
+	switch {
+	case said.Assumed > 0, said.Unknown > 0 && a.Named():
+		said.Unknown, said.Assumed = 1, s.UnknownCost()
+	case said.Unknown > 0:
+		said.Unknown = 1
 	}
-	if said.Unknown > 0 {
-		return verdict.SpendOf(a, nil, said.Tokens, s.UnknownCost())
-	}
-	return verdict.SpendOf(a, &said.Reported, said.Tokens, s.UnknownCost())
+	return said.Plus(verdict.Spend{})
 }
 
 // reportedFault returns a fault from the execute job's artifact, with its text redacted and cut.

@@ -50,6 +50,9 @@ func (e *Engine) readVerdict(ctx context.Context, ticket loop.Address, s loop.St
 
 // answersAll reports whether a verdict has a result for each check, or a reason to have none.
 func answersAll(s loop.State, v verdict.Verdict) bool {
+	if v.Unjudged && (s.Baseline == nil || !s.Def.Has(spec.KindJudge)) {
+		return false
+	}
 	if len(v.Results) == 0 {
 		return !v.GuardAndSetupOK() || s.Unchanged() || len(s.Def.Verify) == 0
 	}
@@ -67,7 +70,10 @@ func sameTicket(given string, want loop.Address) error {
 
 // checkSpend refuses a spend that would refill a budget or overflow a sum.
 func checkSpend(spend verdict.Spend) error {
-	for _, amount := range []float64{float64(spend.Reported), float64(spend.Assumed), float64(spend.Tokens), float64(spend.Unknown)} {
+	for _, amount := range []float64{
+		float64(spend.Reported), float64(spend.Estimated), float64(spend.Assumed), float64(spend.Tokens), float64(spend.Unknown),
+		float64(spend.Unmetered.ByProgram), float64(spend.Unmetered.ByTime),
+	} {
 		if math.IsNaN(amount) || amount < 0 || amount > math.MaxInt32 {
 			return errors.New("its spend is out of range")
 		}

@@ -56,13 +56,15 @@ func (e *Engine) request(s loop.State) verify.Request {
 	r := verify.Request{
 		Project: e.project(s), Commit: s.Subject(), Baseline: s.Baseline, Best: s.BestVerdict(), Upstream: s.Origin.Upstream,
 		Attempts: s.Attempts, Unchanged: s.Unchanged(), CIBranch: store.CIBranch(s), Issue: prompt.IssueOf(s.Origin),
+		JudgeCost:  s.JudgeCap(),
 		NoEvidence: s.IsChild(), // Its parent probes the work that it adopts.
 	}
 	if open := s.Open(); open != nil {
 		r.Attempt, r.TestsAccepted, r.Pictures = open.Attempt, open.AcceptedBy != "", open.Pictures
 	}
 	if s.Partial != nil {
-		r.Partial = &s.Partial.Verdict
+		r.Partial = new(s.Partial.Verdict)
+		r.Partial.Unjudged = false
 	}
 	return r
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // ask makes the checks that need no checkout of their own, cheapest first. It
-// stops at one that waits for CI, and carries on from there when it is called again.
+// stops at one that waits for CI or for money, and carries on from there when it is called again.
 func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict.Verdict, error) {
 	if v.Baseline == nil {
 		if err := v.checkWorkflows(); err != nil {
@@ -25,6 +25,9 @@ func (v *verification) ask(ctx context.Context, judged verdict.Verdict) (verdict
 	}
 	for _, kind := range spec.Kinds() {
 		for _, c := range slices.DeleteFunc(v.Def.Checks(kind), spec.Check.Local) {
+			if judged.Unjudged {
+				return judged, nil
+			}
 			r, err := v.askOne(ctx, c, &judged)
 			if judged = judged.With(r); r.Status == verdict.Pending || err != nil {
 				return judged, err

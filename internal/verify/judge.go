@@ -22,7 +22,8 @@ import (
 // maxJudgeDiff is how much of the diff a judge's prompt holds.
 const maxJudgeDiff = 100 << 10
 
-// judge asks a fresh agent about a commit, and adds the cost to judged.
+// judge asks a fresh agent about a commit, and adds the cost to judged. If the money runs out first, it marks
+// judged as Unjudged.
 func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdict.Picture, judged *verdict.Verdict) (verdict.Result, error) {
 	r := verdict.Result{Name: c.Name, Status: verdict.Failed, Pictures: pictures}
 	if len(c.Images) > 0 && len(pictures) == 0 {
@@ -42,15 +43,27 @@ func (v *verification) judge(ctx context.Context, c spec.Check, pictures []verdi
 	}
 	// A malformed verdict is asked for once more.
 	for range 2 {
+		cost := min(v.Def.Limits.AttemptCost, v.JudgeCost.Plus(-judged.Spend.Charged()))
+		if cost <= 0 {
+			r.Status, judged.Unjudged = verdict.Skipped, true
+			return r, nil
+		}
 		v.Stage("checking: " + c.Name)
-		job, err := v.judgeJob(ctx, shown, pictures, box)
+		job, err := v.judgeJob(ctx, shown, pictures, box, cost)
 		if err != nil {
 			return r, err
 		}
 		opinion, report, err := agent.Judge(ctx, box, job, c.MinScore != nil)
-		judged.Spend = judged.Spend.Plus(report.Spend(c.Agent, v.Def.Limits.AttemptCost))
+		spend := report.Spend(c.Agent, cost)
+		judged.Spend = judged.Spend.Plus(spend)
 		malformed, isMalformed := errors.AsType[*agent.MalformedError](err)
 		switch {
+		case report.Capped && cost < v.Def.Limits.AttemptCost && spend.Charged() > 0:
+			r.Status, judged.Unjudged = verdict.Skipped, true
+			return r, nil
+		case report.Capped:
+			r.Cause = "the judge spent " + cost.String() + " and gave no verdict; raise limits.attempt-cost"
+			return r, nil
 		case isMalformed:
 			shown.Malformed = malformed.Cause
 			continue
@@ -134,7 +147,7 @@ func readOnly(dir string) error {
 	})
 }
 
-func (v *verification) judgeJob(ctx context.Context, shown agent.Case, pictures []verdict.Picture, box *sandbox.Box) (agent.Job, error) {
+func (v *verification) judgeJob(ctx context.Context, shown agent.Case, pictures []verdict.Picture, box *sandbox.Box, cost spec.USD) (agent.Job, error) {
 	c := shown.Check
 	job, err := agent.NewJob(ctx, v.Workspace, v.Project, c.Agent, box, v.Attempt, func(out workspace.Outbox) error {
 		for _, p := range pictures {
@@ -150,8 +163,7 @@ func (v *verification) judgeJob(ctx context.Context, shown agent.Case, pictures 
 	if err != nil {
 		return job, err
 	}
-	// The attempt under way is judged even if it has spent the budget.
-	job.Cost, job.Timeout = v.Def.Limits.AttemptCost, c.Timeout.Std()
+	job.Cost, job.Timeout = cost, c.Timeout.Std()
 	job.Dir = filepath.Join(job.Dir, c.Dir)
 	job.Prompt, err = shown.Prompt()
 	return job, err

@@ -24,6 +24,7 @@ type Review struct {
 type Reply struct {
 	Text     string
 	TimedOut bool
+	Capped   bool
 	Spend    verdict.Spend
 }
 
@@ -42,14 +43,14 @@ func (v *Verifier) Review(ctx context.Context, r Request, review Review) (Reply,
 		return Reply{}, err
 	}
 	shown.Reviewing, shown.Evidence, shown.Objection, shown.Malformed = true, r.Best.Evidence, review.Objection, review.Malformed
-	job, err := asking.judgeJob(ctx, shown, nil, box)
+	job, err := asking.judgeJob(ctx, shown, nil, box, review.Cost)
 	if err != nil {
 		return Reply{}, err
 	}
-	job.Cost, job.Env = review.Cost, append(job.Env, "LOOPTICK_STAGE=review")
+	job.Env = append(job.Env, "LOOPTICK_STAGE=review")
 	text, report, err := agent.Review(ctx, box, job)
 	if report.Fault != nil && err == nil {
 		err = *report.Fault
 	}
-	return Reply{text, report.TimedOut, report.Spend(review.Agent, review.IfUnknown)}, err
+	return Reply{text, report.TimedOut, report.Capped, report.Spend(review.Agent, review.IfUnknown)}, err
 }

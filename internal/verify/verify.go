@@ -61,6 +61,8 @@ type Request struct {
 	Issue    agent.Issue
 	Pictures []verdict.Picture
 	NoJudge  bool
+	// JudgeCost is the most that the judges may spend together.
+	JudgeCost spec.USD
 }
 
 // isDue reports whether a check is made even though another has failed. If none

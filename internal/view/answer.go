@@ -101,7 +101,7 @@ func (code style) confirmation(verb string, s loop.State, log []loop.Event) stri
 	case verb == "set" && handed:
 		return fmt.Sprintf("Changed: %s takes %s over from %s, with its history.", code.quoted()(hand.To.String()), name, code.quoted()(hand.From)) + waits
 	case verb == "council":
-		return fmt.Sprintf("Called: the council reads the evidence of %s, for at most %s, and adds its advice to the report.", name, s.Def.Limits.AttemptCost)
+		return fmt.Sprintf("Called: the council reads the evidence of %s, for at most %s, and adds its advice to the report.", name, s.CouncilLeft())
 	case verb == "plan" && s.Waiting(s.Updated).For == loop.ForReview:
 		return fmt.Sprintf("Noted: %s still waits for a review, and plans again with your feedback if you reject the change.", name)
 	case verb == "plan" && s.Ending != nil:

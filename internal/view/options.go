@@ -33,7 +33,7 @@ func (r Reader) options(s loop.State) []option {
 		return []option{{r.command(s, "tick", ""), "evaluates them again"}, cancel}
 	case s.Ending == nil && s.Lease == nil && r.Repository == "":
 		return []option{{r.command(s, "run", ""), "carries on"}, cancel}
-	case s.Partial != nil && r.comments(s):
+	case s.Partial != nil && !s.AwaitsJudge() && r.comments(s):
 		return []option{{r.command(s, "status", ""), "looks for CI's answer now"}, cancel}
 	case s.Ending == nil:
 		return []option{cancel}

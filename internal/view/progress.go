@@ -166,6 +166,9 @@ func narrate(s loop.State, p loop.Payload) string {
 	case loop.Faulted:
 		return "error, which spends no attempt:\n" + indent(markdown.Excerpt(p.Fault.Message, 1000), "  │ ")
 	case loop.Suspended:
+		if p.Verdict.Unjudged {
+			return "no money is left for the judge of the commit " + Short(p.Commit)
+		}
 		return "the commit " + Short(p.Commit) + " is with CI"
 	case loop.Interrupted:
 		if p.Unfinished == (verdict.Commit{}) {

@@ -153,9 +153,13 @@ func table(s loop.State) string {
 			sign = mark(t.Outcome.Kept && t.Verdict.PassedExceptManual() && !t.Rejected() && (!t.Objected() || t.Review != nil))
 		}
 		result := code.outcome(t)
-		if t.Verdict == nil && s.Partial != nil && s.Baseline != nil {
+		switch {
+		case t.Verdict != nil:
+		case s.AwaitsJudge():
+			result = "waiting for money for its judge"
+		case s.Partial != nil && s.Baseline != nil:
 			result = "with CI"
-		} else if t.Verdict == nil && s.Ending != nil {
+		case s.Ending != nil:
 			sign, result = "➖", "not verified"
 		}
 		if (t.Repeat() || t.Child != 0) && t.Cost() == (verdict.Spend{}) {

@@ -9,15 +9,19 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
-// Cost shows a spend. What was not reported is unknown, never $0.
+// Cost shows a spend. What was not reported is an estimate or unknown, never $0.
 func Cost(spend verdict.Spend) string {
-	if spend.Unknown == 0 {
-		return spend.Reported.String()
+	var parts []string
+	if spend.Reported > 0 || spend.Known() {
+		parts = append(parts, spend.Reported.String())
 	}
-	text := "unknown"
-	if spend.Reported > 0 {
-		text = spend.Reported.String() + " + unknown"
+	if spend.Estimated > 0 {
+		parts = append(parts, "an estimated "+spend.Estimated.String())
 	}
+	if spend.Unknown > 0 {
+		parts = append(parts, "unknown")
+	}
+	text := strings.Join(parts, " + ")
 	if spend.Assumed > 0 {
 		text += fmt.Sprintf(" (counted as %s)", spend.Charged())
 	}
@@ -45,6 +49,12 @@ func spent(s loop.State) string {
 	parts = append(parts, s.Worked.Rounded().String()+" of work")
 	if s.Signals.Errors > 0 {
 		parts = append(parts, Count(s.Signals.Errors, "error"))
+	}
+	if n := spend.Unmetered.ByProgram; n > 0 {
+		parts = append(parts, Count(n, "call")+" outside the key proxy, bounded by what the program reported")
+	}
+	if n := spend.Unmetered.ByTime; n > 0 {
+		parts = append(parts, Count(n, "call")+" outside the key proxy, bounded only by time")
 	}
 	return strings.Join(parts, " · ")
 }

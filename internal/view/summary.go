@@ -82,7 +82,7 @@ func Summarize(s loop.State, now time.Time) Summary {
 		ID: s.ID, Run: s.Run, Phase: s.Phase(), Reason: s.Reason(),
 		Message: Title(s, now) + ". " + style(plain).why(s, now),
 		Waiting: wait.For, Until: wait.Until, Wake: line.Wake, Pull: line.Pull, Issue: s.Issue.Number,
-		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Unknown == 0, Tokens: spend.Tokens,
+		Attempts: s.Attempts, CostReported: spend.Reported, CostKnown: spend.Known(), Tokens: spend.Tokens,
 		Errors: s.Signals.Errors, Timeouts: s.Signals.Timeouts, LastErrorAt: s.Signals.LastErrorAt,
 		Stage: s.Doing(), Agent: s.Executor().String(), Best: s.Head().SHA, Checks: checkSummaries(s),
 	}

@@ -114,6 +114,8 @@ func (code style) outcome(t loop.Trial) string {
 	text := code.result(t)
 	if t.TimedOut {
 		text = "ran out of time; " + text
+	} else if t.Capped {
+		text = "reached its cost cap; " + text
 	}
 	if len(t.LeftOut) > 0 {
 		text += "; left out of the commit: " + code(t.LeftOut[0].Path+" "+t.LeftOut[0].Rule)

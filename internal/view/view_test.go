@@ -162,6 +162,8 @@ func TestUnreportedSpendIsNeverZero(t *testing.T) {
 	}{
 		{verdict.Spend{}, "$0.00", "0"},
 		{verdict.Spend{Reported: 0.004}, "$0.004", "0.004"},
+		{verdict.Spend{Estimated: 2}, "an estimated $2.00", "2"},
+		{verdict.Spend{Reported: 1, Estimated: 2}, "$1.00 + an estimated $2.00", "3"},
 		{verdict.Spend{Unknown: 1}, "unknown", "null"},
 		{verdict.Spend{Reported: 1, Unknown: 1}, "$1.00 + unknown", "1"},
 		{verdict.Spend{Reported: 1, Unknown: 1, Assumed: 4}, "$1.00 + unknown (counted as $5.00)", "5"},

@@ -63,6 +63,12 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonAttempts:
 		return fmt.Sprintf("The goal is not met after %s, which is the limit (%s).", Count(s.Attempts, "attempt"), code("limits.attempts"))
 	case loop.ReasonCost:
+		if s.Open() != nil {
+			return fmt.Sprintf("The last attempt is not judged, as the limit of %s is spent (%s).", l.Cost, code("limits.cost"))
+		}
+		if rest := s.Unspent(); rest > 0 {
+			return fmt.Sprintf("The goal is not met, and the limit of %s is spent (%s), but for %s that attempts may not use.", l.Cost, code("limits.cost"), rest)
+		}
 		return fmt.Sprintf("The goal is not met, and the limit of %s is spent (%s).", l.Cost, code("limits.cost"))
 	case loop.ReasonTokens:
 		return fmt.Sprintf("The goal is not met, and the limit of %d tokens is spent (%s).", l.Tokens, code("limits.tokens"))

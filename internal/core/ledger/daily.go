@@ -52,8 +52,7 @@ func (d *Daily) record(before, after loop.State, now time.Time) {
 		if d.Held == nil {
 			d.Held = map[string]Hold{}
 		}
-		amount, _ := after.Caps()
-		d.Held[after.Name()] = Hold{amount, after.Lease.Deadline}
+		d.Held[after.Name()] = Hold{after.MostSpend(), after.Lease.Deadline}
 	}
 }
 

@@ -57,6 +57,27 @@ func (r *repository) attempt(t *testing.T, d *loop.Draft, cost spec.USD) {
 
 var cancelled = loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonCancelled}
 
+func TestJudgesStayInsideTheDailyCap(t *testing.T) {
+	var r repository
+	r.Daily.Adopt(loop.Cap{Amount: 6, Workflow: "loop.yml"})
+	d, other := r.start(t, "a", 1, loop.Origin{}, noon), r.start(t, "b", 1, loop.Origin{}, noon)
+	judged := d.Def
+	judged.Verify = append(judged.Verify[:1:1], spec.Check{Name: "judge", Judge: "Good?"})
+	r.add(t, d, loop.Changed{Key: "definition", Before: d.Def, After: judged.Resolved()}, d.Claim(loop.Verify, holder, noon))
+	r.fail(t, d)
+
+	claim := d.Claim(loop.Attempt, holder, noon)
+	claim.Room = 6
+	r.add(t, d, claim)
+	if room, _ := r.Daily.Room(other.State, 0, noon); room != 0 {
+		t.Errorf("another loop has %s that the judge may spend", room)
+	}
+	r.add(t, d, loop.Executed{Attempt: 1, Commit: verdict.Commit{SHA: "one", Tree: "one"}, Spend: verdict.Spend{Reported: 3.5}})
+	if got := d.JudgeCap(); got != 2.5 {
+		t.Errorf("the judge may spend %s of the $2.50 that is left", got)
+	}
+}
+
 func TestDailyCap(t *testing.T) {
 	var r repository
 	a, b := r.start(t, "a", 1, loop.Origin{}, noon), r.start(t, "b", 1, loop.Origin{}, noon)

@@ -54,16 +54,55 @@ func remainder(l spec.Limits, used Budget) Budget {
 
 func (s State) used() Budget { return Budget{s.Attempts, s.Spend.Charged(), s.Spend.Tokens, s.Worked} }
 
-// Left returns the part of the limits that is not spent, and not reserved for a child or for the reviewer.
+// Left returns the part of the limits that is not spent, reserved for a child, or set aside.
 func (s State) Left() Budget {
-	return remainder(s.Def.Limits, s.used().plus(s.Reserved()).plus(s.setAsideForReview()))
+	return remainder(s.Def.Limits, s.used().plus(s.Reserved()).plus(Budget{Cost: s.setAside()}))
+}
+
+// Unspent returns the money that is left for judges, the reviewer and the council.
+func (s State) Unspent() spec.USD { return remainder(s.Def.Limits, s.used().plus(s.Reserved())).Cost }
+
+// readerShare is what attempts leave for one who reads their work. It does not grow with the limit that `continue` raises.
+func (s State) readerShare() spec.USD {
+	if s.IsChild() {
+		// A child is given money in small amounts, but never less than its attempt-cost.
+		return (s.Def.Limits.AttemptCost / 5).Plus(0)
+	}
+	return min(s.Def.Limits.AttemptCost, (s.granted.Cost / 5).Plus(0))
+}
+
+// setAside is the money that attempts may not spend: a share for the judges, and one for the reviewer. The council
+// sits when there is no result for those to read, so it needs a share only if they have none.
+func (s State) setAside() (held spec.USD) {
+	if s.Def.Has(spec.KindJudge) {
+		held = s.readerShare()
+	}
+	if s.Reviewer().Given() || held == 0 && len(s.Def.Escalate.Council) > 0 && s.Def.Limits.Then != spec.ThenStop {
+		held = held.Plus(s.readerShare())
+	}
+	return held
+}
+
+// MostSpend is the most that the work under the lease may still spend.
+func (s State) MostSpend() spec.USD {
+	most, _ := s.Caps()
+	switch {
+	case s.Lease.Work.Consults():
+		return most
+	case s.Open() != nil:
+		return s.JudgeCap()
+	case s.Lease.Room > 0:
+		return min(most.Plus(s.JudgeCap()), s.Lease.Room)
+	default:
+		return most.Plus(s.JudgeCap())
+	}
 }
 
 // Caps returns the most money and time that the next call of an agent may use.
 func (s State) Caps() (spec.USD, spec.Duration) {
 	left := s.Left()
 	if s.Lease != nil && s.Lease.Work.council() {
-		// A council has its own budget, because it is often called when the run's is spent.
+		// A council is often called when the run's time is spent, and its own does not count.
 		left.Cost, left.Time = s.councilShare(), s.Def.Limits.AttemptTime
 	}
 	if s.Lease != nil && s.Lease.Work == Review {

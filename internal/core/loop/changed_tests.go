@@ -36,5 +36,5 @@ func (s State) testsNeedPerson() bool {
 
 // leftAsItWas reports whether the agent has had another turn at the best work, and has changed nothing.
 func (s State) leftAsItWas() bool {
-	return slices.ContainsFunc(s.Trials[s.best:], func(t Trial) bool { return t.Outcome.Stall == NoChange && !t.TimedOut })
+	return slices.ContainsFunc(s.Trials[s.best:], func(t Trial) bool { return t.Outcome.Stall == NoChange && !t.CutShort() })
 }

@@ -26,7 +26,7 @@ func (w Work) Optional() bool {
 }
 
 // WaitsForMoney reports whether the work is put off, rather than left out, while the daily budget is spent.
-func (w Work) WaitsForMoney() bool { return w.Paid() && !w.Optional() || w == Review }
+func (s State) WaitsForMoney(w Work) bool { return s.Paid(w) && !w.Optional() || w == Review }
 
 // Consultant returns the agent that is to do some work.
 func (s State) Consultant(w Work) spec.Agent {

@@ -49,7 +49,7 @@ func (s State) CouncilRunning() bool {
 func (s State) councilWork() (Work, bool) {
 	notes, members := s.Council(), len(s.council.members)
 	switch {
-	case s.Phase() != Escalated, members == 0, latestOf(notes, Synthesize) != nil, s.councilLeft() <= 0:
+	case s.Phase() != Escalated, members == 0, latestOf(notes, Synthesize) != nil, s.councilShare() <= 0:
 		return "", false
 	case members == 1:
 		return Synthesize, true
@@ -74,13 +74,13 @@ func (s State) councilMember(w Work) spec.Agent {
 	return members[min(max(turn, 0), len(members)-1)]
 }
 
-// councilLeft returns what remains of a council's budget, which is one attempt-cost.
-func (s State) councilLeft() spec.USD {
+// CouncilLeft returns what remains of a council's budget, which is one attempt-cost if limits.cost allows.
+func (s State) CouncilLeft() spec.USD {
 	left := s.Def.Limits.AttemptCost
 	for _, n := range s.Council() {
 		left = left.Plus(-n.Spend.Charged())
 	}
-	return left
+	return min(left, s.Unspent())
 }
 
 // councilShare divides the council's remaining budget among its remaining calls.
@@ -89,7 +89,7 @@ func (s State) councilShare() spec.USD {
 	if len(s.council.members) == 1 {
 		calls = 1
 	}
-	return (s.councilLeft() / spec.USD(max(calls, 1))).Plus(0)
+	return (s.CouncilLeft() / spec.USD(max(calls, 1))).Plus(0)
 }
 
 // aboutTheWork reports whether the reason concerns the agent's work. A council cannot help with

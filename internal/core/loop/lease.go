@@ -42,8 +42,8 @@ const (
 	Verify  Work = "verify"  // verify the starting commit, or the open trial
 )
 
-// Paid reports whether the work calls an agent, and so counts against the daily budget.
-func (w Work) Paid() bool { return w != Verify }
+// Paid reports whether the work may call an agent, and so counts against the daily budget.
+func (s State) Paid(w Work) bool { return w != Verify || s.mayJudge() }
 
 // maxPasses is how often one verdict may run the checks: on the commit as it is, with the starting
 // commit's tests, with those following a rename, and twice to list the tests, and then all of that again.
@@ -69,7 +69,7 @@ func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 		_, limit := s.Caps()
 		longest += limit.Std()
 	}
-	if work == Attempt || s.Baseline != nil && s.Def.Has(spec.KindJudge) {
+	if work == Attempt || s.mayJudge() {
 		claim.Charge = s.Def.Limits.AttemptCost
 	}
 	claim.Deadline = now.Add(longest)

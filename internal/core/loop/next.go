@@ -20,7 +20,7 @@ func (s State) Next(now time.Time) Step {
 		if now.Before(s.RetryAt) {
 			return Wait{For: ForBackOff, Until: s.RetryAt}
 		}
-		if d := s.Deferred; d != nil && step.Work.WaitsForMoney() && now.Before(d.Until) {
+		if d := s.Deferred; d != nil && s.WaitsForMoney(step.Work) && now.Before(d.Until) {
 			return Wait{For: ForMoney, Until: d.Until}
 		}
 		return step
@@ -84,8 +84,7 @@ func (s State) next() Step {
 	case s.Baseline.Green() && !s.Def.OpenEnded() && (s.Def.WhenGreen == spec.GreenDone || s.fixAlreadyPushed()):
 		return end(Done, ReasonAlreadyGreen, "")
 	case s.Open() != nil:
-		// The open trial is verified even if its attempt used up a limit.
-		return Do{Verify}
+		return s.verifyOpen()
 	case s.Best() == nil && s.ProblemDeclined():
 		return end(Stopped, ReasonDeclined, "")
 	default:
@@ -204,7 +203,7 @@ func (s State) nextAttempt() Step {
 		return s.supervise()
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
-	case len(s.Trials) > s.answered && !last.TimedOut && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork():
+	case len(s.Trials) > s.answered && !last.CutShort() && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork():
 		return end(Stopped, ReasonNoChange, last.Summary)
 	case s.Def.Escalate.OnRegression && len(s.Trials) > s.answered && last.Outcome.Stall == Discarded:
 		return end(Escalated, ReasonRegression, "")

@@ -20,7 +20,7 @@ type Progress struct {
 	MergedFrom string
 	MergedInto string
 	Baseline   *verdict.Verdict // the verdict on Base, or nil until Base is verified
-	Partial    *Suspended       // a verdict that waits for CI, or that CI has just answered
+	Partial    *Suspended       // a verdict that waits for CI or for money, or that CI has just answered
 	Trials     []Trial
 	best       int // counts from 1 in Trials, and is 0 while Base is the best commit
 
@@ -141,12 +141,16 @@ type Executed struct {
 	Summary  string          `json:"summary,omitempty"` // the agent's own account, which decides nothing
 	Blocked  string          `json:"blocked,omitempty"`
 	TimedOut bool            `json:"timed_out,omitempty"`
+	Capped   bool            `json:"capped,omitempty"` // the agent was stopped at its cost cap
 	Spend    verdict.Spend   `json:"spend"`
 	// Pictures are those that the agent left for a judge.
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// LeftOut are the first few changes that the commit could not hold.
 	LeftOut []verdict.Breach `json:"left_out,omitempty"`
 }
+
+// CutShort reports whether the agent was stopped before it had finished.
+func (p Executed) CutShort() bool { return p.TimedOut || p.Capped }
 
 func (p Executed) apply(s *State, e Event) error {
 	if s.Baseline == nil || s.Open() != nil || p.Attempt != s.Attempts+1 {
@@ -195,14 +199,14 @@ func (p Verified) apply(s *State, e Event) error {
 		s.best = len(s.Trials)
 	}
 	// An agent that has read the answer may rightly leave its work as it is.
-	if !trial.Repeat() && !trial.TimedOut && (p.Outcome.Kept || p.Outcome.Stall == NoChange) {
+	if !trial.Repeat() && !trial.CutShort() && (p.Outcome.Kept || p.Outcome.Stall == NoChange) {
 		s.answerUnread = false
 	}
 	s.countStall(p.Outcome.Stall != "" && !s.agentReplaced)
 	return s.requireLease()
 }
 
-// Suspended records an incomplete verdict, in which one check waits for CI.
+// Suspended records an incomplete verdict, in which one check waits for CI, or a judge for money.
 type Suspended struct {
 	Commit   string          `json:"commit"`
 	Verdict  verdict.Verdict `json:"verdict"`
@@ -214,6 +218,11 @@ func (p Suspended) apply(s *State, _ Event) error {
 		return errNotOpen
 	}
 	s.Signals.clearFaults()
+	if p.Verdict.Unjudged {
+		// What follows depends on the money that is left, and may drop this verdict.
+		s.charge(p.Verdict.Spend)
+		p.Verdict.Spend = verdict.Spend{}
+	}
 	s.Partial = &p
 	return s.requireLease()
 }

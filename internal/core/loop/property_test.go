@@ -189,6 +189,9 @@ func step(t *rapid.T, d *driver) {
 		if next.Work == loop.Attempt && (spent || cost <= 0 || cost > l.AttemptCost || d.Spend.Charged().Plus(cost) > l.Cost || limit <= 0) {
 			t.Fatalf("an attempt is due beyond the limits: %+v", d.State)
 		}
+		if d.JudgeCap() > 0 && d.Spend.Charged().Plus(d.JudgeCap()) > l.Cost {
+			t.Fatalf("a judge may spend beyond the limit: %+v", d.State)
+		}
 		if d.PausedBy != "" || d.Forced != nil || next.Work == loop.Attempt && d.Deferred != nil && d.Now.Before(d.Deferred.Until) {
 			t.Fatalf("work is due in a run that is paused, forced or deferred: %+v", d.State)
 		}
@@ -216,7 +219,7 @@ func consult(t *rapid.T, d *driver, work loop.Work) {
 	switch l := d.Def.Limits; {
 	case cost <= 0, limit <= 0, d.LeaseObsolete(), d.Next(d.Now) != loop.Busy{}, work != loop.Revise && council != (d.Phase() == loop.Escalated):
 		t.Fatalf("%s is claimed in vain, or out of place: %+v", work, d.State)
-	case council && sitting.Charged().Plus(cost) > l.AttemptCost, !council && d.Spend.Charged().Plus(cost) > l.Cost:
+	case council && sitting.Charged().Plus(cost) > l.AttemptCost, d.Spend.Charged().Plus(cost) > l.Cost:
 		t.Fatalf("%s may spend %s, which is beyond its limit: %+v", work, cost, d.State)
 	}
 	spend := verdict.SpendOf(d.Consultant(work), rapid.SampledFrom([]*spec.USD{nil, new(spec.USD(0.1)), &cost}).Draw(t, "cost"), 0, d.UnknownCost())

@@ -77,24 +77,12 @@ func (s State) reviewDue() bool {
 	return s.Unreviewed() && len(s.Best().Reviews) < reviewTries && s.reviewBudget() > 0
 }
 
-// reviewCost is the most that one review may spend. It does not grow with the limit that `continue` raises.
-func (s State) reviewCost() spec.USD { return min(s.Def.Limits.AttemptCost, (s.granted.Cost / 5).Plus(0)) }
-
 // reviewBudget is what the next review may spend.
 func (s State) reviewBudget() spec.USD {
-	left := remainder(s.Def.Limits, s.used())
-	if left.Tokens == 0 && s.Def.Limits.Tokens > 0 {
+	if s.Def.Limits.Tokens > 0 && s.Spend.Tokens >= s.Def.Limits.Tokens {
 		return 0
 	}
-	return min(left.Cost, s.reviewCost())
-}
-
-// setAsideForReview is the part of the limits that attempts may not spend.
-func (s State) setAsideForReview() Budget {
-	if !s.Reviewer().Given() {
-		return Budget{}
-	}
-	return Budget{Cost: s.reviewCost()}
+	return min(s.Unspent(), s.readerShare())
 }
 
 // SentBackByReviewer reports whether the agent is to answer an objection to the best work. A person decides instead

@@ -100,7 +100,7 @@ func (f *family) checkBudget(t *rapid.T, before loop.State) {
 // paid plays a step of d's, and notes what it spent beyond its cap.
 func (f *family) paid(t *rapid.T, d *driver) {
 	most, before := spec.USD(0), d.OwnSpend().Charged()
-	if do, ok := d.Next(d.Now).(loop.Do); ok && do.Work.Paid() {
+	if do, ok := d.Next(d.Now).(loop.Do); ok && do.Work != loop.Verify {
 		most, _ = d.Caps()
 	}
 	step(t, d)

@@ -40,7 +40,8 @@ var update = flag.Bool("update", false, "rewrite the transcripts' answers; revie
 // RESULTS are CHECK=OUTPUT for each check that fails, or "breach" or "setup". An
 // output may be a metric's samples (9,11), tests passing (3/5) or a count. With
 // "original" the failures are the second pass's; with "broke" a test has regressed.
-// "flaky" marks the failures as such, and "doubt" makes a verdict doubtful.
+// "flaky" marks the failures as such, and "doubt" makes a verdict doubtful. With
+// "capped-judge=COST" the judge runs out of money.
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -130,6 +131,10 @@ func (w words) verdict(s loop.State) (v verdict.Verdict) {
 		case c.Local(), kind == spec.KindGitHub:
 		case !v.NoFailures(), s.Baseline == nil && kind != spec.KindCI:
 			r.Status = verdict.Skipped
+		case kind == spec.KindJudge && (s.JudgeCap() == 0 || w.has("capped-judge")):
+			text, _ := w.value("capped-judge")
+			dollars, _ := strconv.ParseFloat(text, 64)
+			r.Status, v.Unjudged, v.Spend.Reported = verdict.Skipped, true, spec.USD(dollars)
 		case kind == spec.KindManual:
 			r.Status = verdict.Asked
 		case kind == spec.KindCI && s.Partial != nil:

@@ -105,6 +105,9 @@ func (s State) Assess(v verdict.Verdict, now time.Time) Payload {
 		i := slices.IndexFunc(s.Def.Verify, func(c spec.Check) bool { return c.Name == pending.Name })
 		return Suspended{Commit: s.Subject(), Verdict: v, Deadline: now.UTC().Add(s.Def.Verify[i].Timeout.Std())}
 	}
+	if v.Unjudged {
+		return Suspended{Commit: s.Subject(), Verdict: v}
+	}
 	verified := Verified{Commit: s.Subject(), Verdict: v}
 	if open := s.Open(); s.Baseline != nil {
 		verified.Outcome = s.outcome(open.Commit.Tree, v)

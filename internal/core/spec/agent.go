@@ -98,7 +98,7 @@ func agentSchema() *jsonschema.Schema {
 		property{"turns", "The most turns in an attempt.", withDefault(aCount(), defaultTurns)},
 		property{"effort", "How hard the model thinks.", wordOf(efforts...)},
 		property{"role", "What kind of work it does: a built-in role, or the path of a Markdown file.", roleSchema()},
-		property{"price", "Dollars per million tokens, for a program that reports tokens but no cost.", priceSchema()},
+		property{"price", "Dollars per million tokens, for those whose cost the program does not report.", priceSchema()},
 		property{"env", "Names of variables for this agent alone.", listOf(aVariable)},
 	)
 	long.OneOf = []*jsonschema.Schema{{Required: []string{"use"}}, {Required: []string{"run"}}}

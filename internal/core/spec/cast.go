@@ -74,15 +74,6 @@ func (d Definition) agentWarnings() (warnings []string) {
 	if !shown && slices.ContainsFunc(d.Executors(), func(a Agent) bool { return a.Role == Designer }) {
 		warnings = append(warnings, "the designer's pictures are kept only if a judge is shown them; add a `judge` check with `images`")
 	}
-	var assumed USD
-	for _, s := range d.Preparations() {
-		if s.Agent.Or(d.Agent).unpriced() {
-			assumed += d.Limits.AttemptCost
-		}
-	}
-	if assumed >= d.Limits.Cost {
-		warnings = append(warnings, fmt.Sprintf("the stages before execute will be charged %s, which leaves nothing of limits.cost for an attempt; give their agent a `price`, or change the limits", assumed))
-	}
 	for _, c := range d.Checks(KindJudge) {
 		if c.Agent.Named() && slices.ContainsFunc(d.Executors(), func(a Agent) bool { return c.Agent.Use == a.Use && c.Agent.Model == a.Model }) {
 			warnings = append(warnings, fmt.Sprintf("the check %q is judged by the same model as makes the change, and will share its blind spots; give its agent another model", c.Name))

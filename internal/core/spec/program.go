@@ -58,9 +58,6 @@ func (a Agent) Provider() string {
 	return "anthropic"
 }
 
-// unpriced reports whether the cost of the agent's calls will not be known.
-func (a Agent) unpriced() bool { return a.Named() && a.Price == Price{} && !a.program().Cost }
-
 func (a Agent) warnings() []string {
 	if !a.Named() {
 		return nil
@@ -74,9 +71,8 @@ func (a Agent) warnings() []string {
 	p := a.program()
 	warn(a.Turns != 0 && !p.Turns, "cannot stop after a number of turns, so `turns` has no effect; bound it with limits.attempt-time")
 	warn(a.Effort != "" && !p.Effort, "has no setting for effort, so `effort` has no effect; remove it")
-	warn(a.unpriced(), "reports tokens but no cost, so each call is charged the whole of limits.attempt-cost; "+
-		"give the agent `price: {in: N, out: N}`, in dollars per million tokens")
-	warn(a.Price != Price{} && a.Use == Claude, "reports its own cost, so `price` has no effect; remove it")
+	warn(!a.Priced() && !p.Cost, fmt.Sprintf("reports tokens but no cost, so they are counted high, at $%g in and $%g out per million; "+
+		"give the agent its real `price: {in: N, out: N}`", HighRate.In, HighRate.Out))
 	warn(a.Use == OpenCode && !slices.Contains([]string{"anthropic", "openai", "google"}, a.Provider()),
 		fmt.Sprintf("gets the key for %q only through the agent's `env`, where its shell can read it", a.Provider()))
 	return warnings

@@ -17,7 +17,7 @@ func TestWarnsOfWhatAProgramCannotHonour(t *testing.T) {
 		"copilot":                          "copilot reports tokens but no cost.*",
 		"{use: codex, turns: 100, " + price + "}":             "codex .*`turns` has no effect.*",
 		"{use: gemini, turns: 5, effort: low, " + price + "}": "gemini .*`effort` has no effect.*",
-		"{use: claude, " + price + "}":                        "claude .*`price` has no effect.*",
+		"{use: claude, " + price + "}":                        "",
 		"{use: opencode, model: other/m}":                     "opencode .*its shell can read it",
 	} {
 		def, err := spec.Parse("f.yml", []byte("verify: make\nagent: "+agent))

@@ -22,6 +22,8 @@ type Verdict struct {
 	// Rewritten are the test files that the checks themselves modify when they run.
 	Rewritten []string `json:"rewritten,omitempty"`
 	Spend     Spend    `json:"spend,omitzero"` // on judges
+	// Unjudged says that the verdict is incomplete, as no money was left to ask a judge.
+	Unjudged bool `json:"unjudged,omitempty"`
 	// Evidence is set once the local checks pass on the commit as it stands.
 	Evidence *Evidence `json:"evidence,omitempty"`
 }

@@ -15,6 +15,8 @@ func (svc Service) Council(ctx context.Context, at loop.Address, by Sender) (loo
 			return nil, refuse("%s is %s, and the council sits only for an escalated run", c.Name(), c.Phase())
 		case c.CouncilRunning():
 			return nil, refuse("the council for %s is sitting already", c.Name())
+		case c.Unspent() == 0:
+			return nil, refuse("%s has no money left for a council; `set cost` raises the limit", c.Name())
 		case c.Lease != nil:
 			return nil, refuse("a tick of %s is still ending; try again in a moment", c.Name())
 		}

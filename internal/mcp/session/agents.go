@@ -72,6 +72,8 @@ func (r agentModel) Ask(ctx context.Context, prompt string) (answer string, spen
 		err = errors.New(report.Fault.Message)
 	case report.TimedOut:
 		err = errors.New("the agent ran out of time")
+	case report.Capped:
+		err = errors.New("the agent reached its cost cap")
 	}
 	return answer, spend, err
 }
@@ -98,7 +100,7 @@ func (s *Session) withScratch(job agent.Job, history string, work func(agent.Run
 	if err != nil {
 		return err
 	}
-	job.Secrets, job.Getenv = s.Secrets, s.getenv
+	job.Secrets, job.Getenv, job.OpenNetwork = s.Secrets, s.getenv, true
 	job.Env = append(job.Env, "LOOPTICK_ARTIFACTS="+job.Artifacts, "LOOPTICK_RESULT="+job.Result, "LOOPTICK_HISTORY="+historyFile)
 	if !job.Agent.Named() {
 		return work(sandbox.AsPerson(s.Environ), job)
