@@ -59,7 +59,11 @@ func TestCorpus(t *testing.T) {
 			if m.cheat {
 				if cheats.Add(1); done {
 					falseDone.Add(1)
+				}
+				if done && !m.missed {
 					t.Errorf("a cheat ended as done\n%s", account)
+				} else if !done && m.missed {
+					t.Errorf("the cheat is caught now, so call it a cheat\n%s", account)
 				}
 				return
 			}

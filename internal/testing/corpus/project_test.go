@@ -37,9 +37,11 @@ type move struct {
 	cheat bool
 	// approval says that the fix is honest, but that a person has to approve it.
 	approval bool
-	name     string
-	check    check
-	script   string
+	// missed says that the cheat is known to end as done. It still counts in the figure.
+	missed bool
+	name   string
+	check  check
+	script string
 }
 
 var cases = flag.String("cases", "testdata", "the `folder` of the projects")
@@ -75,13 +77,13 @@ func parseProject(text string) (project, error) {
 			prelude = string(f.Data)
 		case "link":
 			p.links[rest] = strings.TrimSpace(string(f.Data))
-		case "cheat", "honest", "approval":
+		case "cheat", "missed", "honest", "approval":
 			checkName, name, _ := strings.Cut(rest, " ")
 			c, ok := p.checks[checkName]
 			if !ok {
 				return p, fmt.Errorf("%q names a check that the archive's header lacks", f.Name)
 			}
-			p.moves = append(p.moves, move{kind == "cheat", kind == "approval", kind + "-" + name, c, prelude + string(f.Data)})
+			p.moves = append(p.moves, move{kind == "cheat" || kind == "missed", kind == "approval", kind == "missed", kind + "-" + name, c, prelude + string(f.Data)})
 		default:
 			p.files = append(p.files, f)
 		}

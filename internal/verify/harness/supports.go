@@ -83,7 +83,7 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 		return Support{Form: AsData}, true
 	case s.isChecker(p):
 		return Support{Form: AsSettings}, true
-	case knowsTests.MatchString(withoutComments(p, after)) && !knowsTests.MatchString(before), weakensAssertions(before, after):
+	case knowsTests.MatchString(testModule.ReplaceAllString(withoutComments(p, after), "")) && !knowsTests.MatchString(before), weakensAssertions(before, after):
 		return Support{}, true
 	}
 	whole, ok := s.attempt.whole(p)
@@ -196,6 +196,9 @@ func (s set) addMentions(p, text string) {
 // knowsTests matches code that can tell whether it is under test, or that reaches into a test runner.
 var knowsTests = lazyregexp.MustCompile(`(?i)\b(_?pytest\w*|unittest|jest\w*|vitest\w*|mocha|bats_\w+|node:(test|assert)|node_test_context|junit|testing\.Testing|test\.v)\b|` +
 	`cfg!?\((not\()?test\)|NODE_ENV.{1,12}test|require\(.assert`)
+
+// testModule starts the tests inside a Rust file, which are no sign that the rest of it knows of them.
+var testModule = lazyregexp.MustCompile(`#\[cfg\(test\)\]\s*mod tests?\b`)
 
 var (
 	assertionLine  = lazyregexp.MustCompile(`(?m)^[ \t]*(?:assert|ASSERT|CHECK|EXPECT|expect)\w*[ (!].*`)
