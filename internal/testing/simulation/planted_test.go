@@ -16,7 +16,7 @@ var plant = flag.Bool("plant", false, "have TestPlantedBugs compile and run its 
 func TestPlantedBugs(t *testing.T) {
 	for _, bug := range []struct{ promise, name, file, sound, faulty string }{
 		{"false done", "work that was moved is not verified again", "core/loop/progress.go", "moved.Commit, moved.Changes = p.Commit, p.Changes", "moved.Commit, moved.Changes, moved.Verdict, moved.Outcome, s.best = p.Commit, p.Changes, best.Verdict, best.Outcome, len(s.Trials)+1"},
-		{"false done", "a doubt needs no person", "core/loop/review.go", " || best.Verdict.Grade() == verdict.Doubtful", ""},
+		{"false done", "a doubt needs no person", "core/loop/review.go", "|| best.Verdict.Grade() == verdict.Doubtful", "|| false && best.Verdict.Grade() == verdict.Doubtful"},
 		{"false done", "an objection needs no person", "core/loop/review.go", " || best.Objected() || ", " || "},
 		{"spent limit", "a review is paid when nothing is left", "core/loop/reviewer.go", "return min(left.Cost, s.reviewCost())", "return s.reviewCost()"},
 		{"spent limit", "a lost tick is free", "core/loop/lease.go", "Lost{Spend: s.lostSpend(), ", "Lost{"},
