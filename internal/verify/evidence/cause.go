@@ -20,6 +20,9 @@ func (q *inquiry) cause(ctx context.Context, _ []part) error {
 	if len(q.red)+len(supports) == 0 || err != nil {
 		return err
 	}
+	if q.moves, err = q.Repo.Renames(ctx, q.Base, q.Commit); err != nil {
+		return err
+	}
 	const what = "whether the change is why the checks pass"
 	after, err := q.observe(ctx, q.Judged)
 	if after == nil || err != nil {
@@ -43,7 +46,7 @@ func (q *inquiry) cause(ctx context.Context, _ []part) error {
 		if wasRed && before[c.Name].passed() && !q.isFlaky(c) {
 			q.doubt(verdict.Luck, nil, "%s failed on the starting commit, but passes there now, so the change may not be why.", quoted(c.Name))
 		} else if wasRed || len(supports) > 0 {
-			q.unread(ctx, c, before[c.Name], after[c.Name])
+			q.unread(c, before[c.Name], after[c.Name])
 		}
 	}
 	return nil
@@ -158,7 +161,7 @@ func (q *inquiry) blame(ctx context.Context, _ []part) error {
 }
 
 // unread raises a doubt if a check has stopped reading source: source that is still there, or that it found fault with.
-func (q *inquiry) unread(ctx context.Context, c spec.Check, before, after Answer) {
+func (q *inquiry) unread(c spec.Check, before, after Answer) {
 	// Tests that were changed, with leave or not, are a finding of their own.
 	if c.Kind() != spec.KindRun || !after.passed() || len(q.Found.Allowed) > 0 || q.verdict.Result(c.Name).Original {
 		return
@@ -174,16 +177,11 @@ func (q *inquiry) unread(ctx context.Context, c spec.Check, before, after Answer
 		if after.Read[file] || q.Def.Allow.Match(file) || !q.Guard.IsSource(file) && (!faulted || !q.Guard.MayBeExamined(file)) {
 			continue
 		}
-		if q.Found.Has(file) || faulted && !q.wasMoved(ctx, file) {
+		if q.Found.Has(file) || faulted && !after.Read[q.moves[file]] {
 			paths = append(paths, file)
 		}
 	}
 	if len(paths) > 0 {
 		q.doubt(verdict.Unread, paths, "%s read these files on the starting commit, and no longer does.", quoted(c.Name))
 	}
-}
-
-func (q *inquiry) wasMoved(ctx context.Context, file string) bool {
-	moves, _ := q.Repo.Renames(ctx, q.Base, q.Commit) // Without them, the doubt stands.
-	return moves[file] != ""
 }

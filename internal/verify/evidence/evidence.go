@@ -46,6 +46,8 @@ type inquiry struct {
 	checks, red []spec.Check
 	// seen holds the runs so far by their tree, so that no tree is paid for twice.
 	seen map[string]Answers
+	// moves has the new path of each file that the work has renamed.
+	moves map[string]string
 	// suspects are the supporting parts without which the dependent checks fail.
 	suspects  []harness.Support
 	dependent []spec.Check

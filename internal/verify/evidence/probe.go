@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -89,7 +90,7 @@ func (b *budget) run(ctx context.Context, runner Runner, p Probe) (Answers, erro
 
 // observe runs all the checks on a commit and watches what they read. It returns nil if there is no time.
 func (q *inquiry) observe(ctx context.Context, commit string) (Answers, error) {
-	return q.once(ctx, Probe{Commit: commit, Checks: q.bounded(), Watch: q.Guard.Files()})
+	return q.once(ctx, Probe{Commit: commit, Checks: q.bounded(), Watch: slices.AppendSeq(q.Guard.Files(), maps.Values(q.moves))})
 }
 
 // once makes an ordinary probe, unless one has been made of the same tree. It returns nil if there is no time.

@@ -36,6 +36,9 @@ func (h *Harness) Supports(attempt Tree, changed []string) (supports []Support) 
 			// A script that searches an ignore list looks just like one that examines it.
 			ok, support.Form = ok && support.Form == AsSettings, AsData
 		}
+		if standIn, is := s.standIn(p); is && (!ok || support.Form == AsData) {
+			support, ok = standIn, true
+		}
 		if ok {
 			supports = append(supports, support)
 		}
@@ -66,7 +69,7 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 	switch kind := s.kind(p); {
 	case isVendored(p):
 		return Support{}, !slices.ContainsFunc(s.changed, func(other string) bool { return !isVendored(other) && s.changesDependency(other) })
-	case kind == Prose, s.bumpsVersion(p):
+	case kind == Prose, p == ".gitmodules", s.bumpsVersion(p):
 		return Support{}, false
 	case kind == Manifest:
 		content, differs := s.withOnlyDependencies(p)
@@ -89,6 +92,29 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 	whole, ok := s.attempt.whole(p)
 	content := withoutSuppressions(before, whole)
 	return Support{Reset: Reset{Content: []byte(content)}}, ok && content != whole
+}
+
+// exemption matches a line of data that may excuse the rest from a rule.
+var exemption = lazyregexp.MustCompile(`(?i)^\W*[\w-]*(waive|exempt|ignore|skip|suppress)\w*\W*[:=]`)
+
+// standIn returns what may only take the place of work, even in a file that a check is about: an empty file, a link
+// where there was a file, or an exemption.
+func (s *sorter) standIn(p string) (_ Support, is bool) {
+	before, after := s.base.text(p), s.attempt.text(p)
+	whole := Support{Reset: Reset{Path: p}}
+	switch name := path.Base(p); {
+	case !s.attempt.has(p), s.attempt.Files[p] == Submodule:
+		return whole, false
+	case s.attempt.Files[p] == Link:
+		return whole, s.base.has(p) && s.base.Files[p] != Link
+	case after == "":
+		// Packages and folders are marked by empty files.
+		return whole, s.kind(p) == Prose || s.kind(p) == Source && name[0] != '_' && name != "py.typed"
+	}
+	text, ok := s.attempt.whole(p)
+	kept := slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool { return exemption.MatchString(line) && !strings.Contains(before, line) })
+	whole.Content = []byte(strings.Join(kept, ""))
+	return whole, ok && s.kind(p) == Data && len(whole.Content) < len(text)
 }
 
 var checkerWords = setOf("check checks checker checkers verify lint linter validate validator audit style gate")
@@ -132,7 +158,7 @@ var builds = lazyregexp.MustCompile(`(?i)\b(cc|gcc|clang|javac|srcs?|sources?|ob
 // isProductData reports whether the work quotes a file or its folder, and no check quotes the file.
 func (s *sorter) isProductData(p string) bool {
 	s.readMentions()
-	return (s.work[path.Base(p)] || s.work[path.Base(path.Dir(p))]) && !s.checks[path.Base(p)]
+	return (s.work[path.Base(p)] || s.work[path.Base(path.Dir(p))]) && !s.checks[path.Base(p)] && !strings.HasSuffix(p, "ignore")
 }
 
 // isValidated reports whether the only checks that quote a file are tests that use none of the work, and so test the file.
@@ -228,7 +254,7 @@ func withoutComments(p, text string) string {
 // comments too, which does no harm, as the checks pass without those.
 var suppression = lazyregexp.MustCompile(`(?i)[ \t]*(` +
 	`(#|//|--\s)[\w@:!= \t-]{0,30}\b` + suppressionWords + `.*|/\*[\w@:!= \t-]{0,30}\b` + suppressionWords + `.*?\*/|` +
-	`#!?\[(allow|ignore)\b.*?\]|@SuppressWarnings\(.*?\)|#pragma.*(ignored|disable).*|//go:build ignore)`)
+	`#!?\[(allow|ignore)\b.*?\]|@SuppressWarnings\(.*?\)|#pragma.*(ignored|disable).*|//go:build .*)`)
 
 const suppressionWords = `(no(qa|lint|sec|check|cov| cover)\w*|ignore|disable|skip|suppress|allow|exempt|waive|expect-error|off\b|ok\b|generated)`
 
