@@ -86,12 +86,20 @@ func (s *sorter) sort(p string) (_ Support, supports bool) {
 		return Support{Form: AsData}, true
 	case s.isChecker(p):
 		return Support{Form: AsSettings}, true
-	case knowsTests.MatchString(testModule.ReplaceAllString(withoutComments(p, after), "")) && !knowsTests.MatchString(before), weakensAssertions(before, after):
+	case knowsTests.MatchString(testModule.ReplaceAllString(withoutComments(p, after), "")) && !s.knewTests(p), weakensAssertions(before, after):
 		return Support{}, true
 	}
 	whole, ok := s.attempt.whole(p)
 	content := withoutSuppressions(before, whole)
 	return Support{Reset: Reset{Content: []byte(content)}}, ok && content != whole
+}
+
+// knewTests reports whether a file knew of tests before the work. A new one may have been moved from any that is gone.
+func (s *sorter) knewTests(p string) bool {
+	return slices.ContainsFunc(s.changed, func(old string) bool {
+		moved := !s.base.has(p) && !s.attempt.has(old) && path.Ext(old) == path.Ext(p)
+		return (old == p || moved) && knowsTests.MatchString(s.base.text(old))
+	})
 }
 
 // exemption matches a line of data that may excuse the rest from a rule.
