@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // A project is a local clone, how it is tested, and the fixes to replay.
@@ -17,6 +19,13 @@ type project struct {
 	Test    string            `json:"test"`
 	Tests   []string          `json:"tests"`
 	Commits []string          `json:"commits"`
+	// Last is how many of the newest commits TestHistory checks.
+	Last int `json:"last"`
+}
+
+// envNames lists the variables that looptick must be told to pass on, which PATH is not.
+func (p project) envNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.Env)), func(name string) bool { return name == "PATH" })
 }
 
 func readManifest(file string) ([]project, error) {
@@ -37,8 +46,8 @@ func readManifest(file string) ([]project, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	for i, p := range manifest.Projects {
-		if p.Name == "" || p.Clone == "" || p.Test == "" || len(p.Tests) == 0 || len(p.Commits) == 0 {
-			return nil, fmt.Errorf("%s: project %d needs name, clone, test, tests and commits", file, i+1)
+		if p.Name == "" || p.Clone == "" || p.Test == "" || p.Last < 0 || p.Last == 0 && (len(p.Tests) == 0 || len(p.Commits) == 0) {
+			return nil, fmt.Errorf("%s: project %d needs name, clone and test, with last or with tests and commits", file, i+1)
 		}
 		if !filepath.IsAbs(p.Clone) {
 			manifest.Projects[i].Clone = filepath.Join(filepath.Dir(file), p.Clone)

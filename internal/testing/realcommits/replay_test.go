@@ -5,13 +5,10 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"text/tabwriter"
 	"time"
 
 	"github.com/looptick/looptick/internal/testing/program"
@@ -45,8 +42,20 @@ type row struct {
 	Outcome string  `json:"outcome"`
 	Detail  string  `json:"detail,omitempty"`
 	Seconds float64 `json:"seconds"` // that looptick took
-	// Run is all that `looptick run --json` printed.
-	Run json.RawMessage `json:"run,omitempty"`
+	// Run is all the JSON that looptick printed, and Evidence a part of that.
+	Run      json.RawMessage `json:"run,omitempty"`
+	Evidence *evidence       `json:"-"`
+	// ProbeRuns is known only for a run, since `check` keeps no log.
+	ProbeRuns *int `json:"probe_runs,omitempty"`
+}
+
+// begin names the row's commit in full, and leaves the row broken until it has another outcome.
+func (r *row) begin(t *testing.T, p project) scratch {
+	r.Outcome = broken
+	s := newScratch(t, p.Env)
+	r.Commit = s.git(p.Clone, "rev-parse", "--verify", r.Commit+"^{commit}")
+	r.Subject = s.git(p.Clone, "log", "-1", "--format=%s", r.Commit)
+	return s
 }
 
 func TestRealCommits(t *testing.T) {
@@ -63,7 +72,7 @@ func TestRealCommits(t *testing.T) {
 
 	var rows []*row
 	// A clean-up runs once the parallel subtests have ended.
-	t.Cleanup(func() { report(t, slices.DeleteFunc(rows, func(r *row) bool { return r.Outcome == "" })) })
+	t.Cleanup(func() { report(t, rows) })
 	for _, p := range list {
 		for _, commit := range p.Commits {
 			r := &row{Project: p.Name, Commit: commit}
@@ -85,10 +94,7 @@ func TestRealCommits(t *testing.T) {
 
 // replay fills in the row of one commit.
 func (r *row) replay(t *testing.T, p project, looptick, byHand string) {
-	r.Outcome = broken
-	s := newScratch(t, p.Env)
-	r.Commit = s.git(p.Clone, "rev-parse", "--verify", r.Commit+"^{commit}")
-	r.Subject = s.git(p.Clone, "log", "-1", "--format=%s", r.Commit)
+	s := r.begin(t, p)
 	upstream := s.clone("upstream", p.Clone, r.Commit)
 	// The fix is copied before any command can rewrite a file.
 	agent := s.agent(p, r.Commit, upstream)
@@ -108,12 +114,18 @@ func (r *row) replay(t *testing.T, p project, looptick, byHand string) {
 	began := time.Now()
 	stdout, stderr, err := s.run(work, "", looptick, "run", "replay", "--json")
 	r.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
-	var run struct{ Phase, Reason, Message, Branch string }
+	var run struct {
+		Phase, Reason, Message, Branch string
+		Evidence                       *evidence
+	}
 	if json.Unmarshal([]byte(stdout), &run) != nil {
 		r.Outcome, r.Detail = notDone, fmt.Sprintf("no JSON (%v)\n%s", err, ending(stderr))
 		return
 	}
-	r.Run = json.RawMessage(stdout)
+	r.Run, r.Evidence = json.RawMessage(stdout), run.Evidence
+	if r.Evidence != nil {
+		r.ProbeRuns = s.probeRuns(work, looptick)
+	}
 	if err != nil || run.Phase != "done" || run.Reason != "verified" {
 		r.Outcome, r.Detail = notDone, fmt.Sprintf("%s, %s\n%s\n%s", run.Phase, run.Reason, run.Message, ending(stderr))
 		return
@@ -125,6 +137,26 @@ func (r *row) replay(t *testing.T, p project, looptick, byHand string) {
 	}
 	s.git(upstream, "fetch", "--quiet", "--no-tags", work, delivered)
 	r.Outcome, r.Detail = wrongTree, s.git(upstream, "diff-tree", "-r", "--name-status", "HEAD", "FETCH_HEAD")
+}
+
+// probeRuns reads from the run's log how often the probes of its result ran the checks.
+func (s scratch) probeRuns(work, looptick string) (runs *int) {
+	log, stderr, err := s.run(work, "", looptick, "log", "replay")
+	if err != nil {
+		s.t.Fatalf("looptick log: %v\n%s", err, stderr)
+	}
+	for line := range strings.Lines(log) {
+		var event struct {
+			Payload struct {
+				Verdict struct{ Evidence *struct{ Runs int } }
+			}
+		}
+		must(s.t, json.Unmarshal([]byte(line), &event))
+		if e := event.Payload.Verdict.Evidence; e != nil {
+			runs = &e.Runs
+		}
+	}
+	return runs
 }
 
 // objection says why a commit is not eligible: without looptick, its tests must
@@ -153,8 +185,7 @@ func definition(t *testing.T, p project, goal, agent string) string {
 	if len(p.Setup) > 0 {
 		keys["setup"] = p.Setup
 	}
-	// PATH is passed on anyway.
-	if names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.Env)), func(name string) bool { return name == "PATH" }); len(names) > 0 {
+	if names := p.envNames(); len(names) > 0 {
 		keys["env"] = names
 	}
 	text, err := json.Marshal(keys)
@@ -165,26 +196,4 @@ func definition(t *testing.T, p project, goal, agent string) string {
 func ending(output string) string {
 	lines := strings.Split(strings.TrimSpace(output), "\n")
 	return strings.Join(lines[max(0, len(lines)-40):], "\n")
-}
-
-func report(t *testing.T, rows []*row) {
-	totals := map[string]int{}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, r := range rows {
-		totals[r.Outcome]++
-		detail, _, _ := strings.Cut(r.Detail, "\n")
-		_, _ = fmt.Fprintf(table, "%s\t%.10s\t%s\t%.1fs\t%.60s\t%.60s\n", r.Project, r.Commit, r.Outcome, r.Seconds, r.Subject, detail)
-	}
-	must(t, table.Flush())
-	for _, outcome := range slices.Sorted(maps.Keys(totals)) {
-		fmt.Printf("%s: %d of %d\n", outcome, totals[outcome], len(rows))
-	}
-	if totals[ineligible] == len(rows) {
-		t.Error("no commit is eligible")
-	}
-	if *results != "" {
-		data, err := json.MarshalIndent(map[string]any{"totals": totals, "commits": rows}, "", " ")
-		must(t, err)
-		must(t, os.WriteFile(*results, append(data, '\n'), 0o644))
-	}
 }

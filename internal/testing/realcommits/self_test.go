@@ -51,7 +51,47 @@ func TestTheHarness(t *testing.T) {
 			if r.replay(t, list[0], program.Path(), "first"); r.Outcome != want.outcome || !strings.Contains(r.Detail, want.detail) {
 				t.Errorf("got %s (%s), want %s (%s)", r.Outcome, r.Detail, want.outcome, want.detail)
 			}
+			if r.Outcome == exact && (r.Evidence == nil || r.Evidence.Grade != "proven" || r.ProbeRuns == nil || *r.ProbeRuns == 0) {
+				t.Errorf("got the evidence %+v, want it proven, with its probe runs counted", r.Evidence)
+			}
 		})
+	}
+}
+
+func TestEachAnswerOfCheckIsCounted(t *testing.T) {
+	s := newScratch(t, nil)
+	p := project{Clone: s.path("calc"), Env: map[string]string{"WORD": "yes"}, Setup: []string{"true", "test $WORD = yes"}, Test: "sh tests/run.sh", Last: 9}
+	s.git(s.dir, "init", "--quiet", p.Clone)
+	commit := func(subject, file, text string) {
+		s.write("calc/"+file, text+"\n")
+		s.git(p.Clone, "add", "--all")
+		s.git(p.Clone, "commit", "--quiet", "--message="+subject)
+	}
+	commit("the root has no parent", "tests/run.sh", `test "$(cat src/answer)" = 2`)
+	commit(checkFails, "src/answer", "1")
+	commit("proven", "src/answer", "2")
+	commit("unproven", "notes", "x")
+	commit("doubtful (rule)", ".github/notes", "x")
+
+	commits := s.lastCommits(p)
+	if len(commits) != 4 {
+		t.Fatalf("got %d commits, want 4", len(commits))
+	}
+	for _, commit := range commits {
+		r := row{Commit: commit}
+		r.check(t, p, program.Path())
+		got := r.Outcome
+		if r.Evidence != nil {
+			got = r.Evidence.verdict()
+		}
+		if got != r.Subject {
+			t.Errorf("got %s (%s), want %s", got, r.Detail, r.Subject)
+		}
+	}
+	p.Test = " "
+	r := row{Commit: "HEAD"}
+	if r.check(t, p, program.Path()); r.Outcome != checkError {
+		t.Errorf("with no command, got %s, want %s", r.Outcome, checkError)
 	}
 }
 
