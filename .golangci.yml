@@ -112,7 +112,7 @@ linters:
             - {pkg: net, desc: core does no I/O}
             - {pkg: math/rand, desc: core is deterministic}
             - {pkg: crypto/rand, desc: core is deterministic}
-          allow: [net/url]
+          allow: [net/url, net/netip]
   exclusions:
     rules:
       # The Payload interface fixes this signature.

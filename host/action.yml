@@ -33,6 +33,8 @@ inputs:
   fail-on:
     description: Phases that fail the step, out of escalated, stopped and cancelled; and doubtful, for a check. An error always does.
     default: error
+  sandbox:
+    description: With false, the agent and the checks can reach all that the job can. It is for a runner on which the sandbox does not hold.
   stage:
     description: For split.yml. The one stage to do, out of claim, execute, verify and settle.
 
@@ -97,4 +99,5 @@ runs:
         INPUT_DAILY-COST: ${{ inputs.daily-cost }}
         INPUT_WORKFLOW: ${{ inputs.workflow }}
         INPUT_FAIL-ON: ${{ inputs.fail-on }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_STAGE: ${{ inputs.stage }}

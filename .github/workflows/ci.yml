@@ -32,11 +32,27 @@ jobs:
       - name: Run .ci/run
         run: PATH="$PATH:$RUNNER_TEMP/mamba/bin" bash .ci/run
 
+  macos:
+    name: Test on macOS
+    if: github.event_name != 'schedule'
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+        with:
+          persist-credentials: false
+      - name: Install Go
+        run: brew install go
+      - name: Test the sandbox, and run the demo in it
+        run: |
+          go test ./internal/sys/sandbox ./internal/sys/gateway
+          go run ./cmd/looptick demo
+
   nightly:
     name: Every test
     if: github.event_name == 'schedule'
     runs-on: ubuntu-24.04
-    timeout-minutes: 75
+    timeout-minutes: 120
     env:
       GOTOOLCHAIN: auto # the runner's Go fetches the version that go.mod names
     steps:

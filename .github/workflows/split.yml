@@ -21,6 +21,7 @@ on:
       daily-cost: {type: string}
       workflow: {type: string}
       fail-on: {type: string}
+      sandbox: {type: string}
       runs-on:
         description: The label of the runners. Each job needs a new Linux machine with Docker.
         type: string
@@ -123,6 +124,7 @@ jobs:
         uses: ./looptick
         with:
           stage: execute
+          sandbox: ${{ inputs.sandbox }}
         env:
           LOOPTICK_TICKET: ${{ needs.claim.outputs.ticket }}
           LOOPTICK_VARIABLES: ${{ secrets.variables }} # zizmor: ignore[secrets-outside-env]
@@ -165,6 +167,7 @@ jobs:
         uses: ./looptick
         with:
           stage: verify
+          sandbox: ${{ inputs.sandbox }}
           loop: ${{ inputs.loop }} # These four are for `/loop check`, which has no log to read them from.
           verify: ${{ inputs.verify }}
           setup: ${{ inputs.setup }}

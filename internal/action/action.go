@@ -73,7 +73,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	if st.api, err = ghapi.New(st.context.APIURL, st.token, st.context.Repository); err != nil {
 		return err
 	}
-	site, err := sandbox.Open(sandbox.Options{Hide: runnerPaths(), Lock: true})
+	site, err := sandbox.Open(sandbox.Options{Hide: runnerPaths(), OwnTmp: inContainer(), NoFence: st.noSandbox})
 	if err != nil {
 		return err
 	}
@@ -92,6 +92,7 @@ func (st *step) open(ctx context.Context) (err error) {
 		Holder: holder, Alive: st.alive, Poll: poll,
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
 	})
+	st.engine.Workspace.Services = inContainer()
 	st.store, st.engine.Claimed = st.engine.Store, st.show
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 	st.handler = &intake.Handler{
@@ -118,12 +119,5 @@ func (st *step) alive(ctx context.Context, h loop.Holder) bool {
 func (st *step) show(ctx context.Context, s loop.State) {
 	if _, err := st.mirror.Show(ctx, s.Address()); err != nil && ctx.Err() == nil {
 		st.log.Warn(err.Error())
-	}
-}
-
-// warnOfGaps says what the sandbox cannot do on this runner.
-func (st *step) warnOfGaps() {
-	for _, gap := range st.engine.Workspace.Site.Gaps() {
-		st.log.Warn(gap)
 	}
 }

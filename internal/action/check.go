@@ -73,7 +73,6 @@ func (st *step) makeCheck(ctx context.Context, req intake.CheckRequest) (c view.
 	if base, err = st.store.Commit(ctx, base.SHA); err != nil {
 		return c, err
 	}
-	st.warnOfGaps()
 	return st.engine.Check(ctx, def, base, commit, req.Base)
 }
 

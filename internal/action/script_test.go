@@ -9,13 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/testing/forge"
 	"github.com/looptick/looptick/internal/testing/model"
 	"github.com/looptick/looptick/internal/testing/program"
@@ -77,7 +75,7 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	w := &world{t: t, forge: forge.New(t), dir: dir, launch: asProcess, env: []string{"PATH=" + dir + "/bin"}}
+	w := &world{t: t, forge: forge.New(t), dir: dir, launch: asProcess, env: []string{"PATH=" + dir + "/bin", program.Shared + "=" + dir + "/shared"}}
 	env.Values[worldKey{}] = w
 	env.Setenv("SHARED", w.shared(""))
 	env.Setenv("RUNNER", dir+"/runner")
@@ -132,17 +130,9 @@ func addProject(work string) error {
 	return nil
 }
 
-var isolated = sync.OnceValues(func() (bool, error) {
-	site, err := sandbox.Open(sandbox.Options{})
-	if err != nil {
-		return false, err
-	}
-	return len(site.Gaps()) == 0, site.Close()
-})
-
 func condition(name string) (bool, error) {
-	if name != "isolated" {
+	if name != "root" {
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
-	return isolated()
+	return os.Geteuid() == 0, nil
 }

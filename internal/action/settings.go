@@ -16,7 +16,6 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/command"
-	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
 // settings are what the runner and the step's inputs tell us.
@@ -29,6 +28,7 @@ type settings struct {
 	failOn  []loop.Phase
 	// checkOnly is `command: check`, and failOnDoubt `fail-on: doubtful`.
 	checkOnly, failOnDoubt bool
+	noSandbox              bool
 	// dailyCost caps the spend of all the repository's loops; 0 is no cap.
 	dailyCost spec.USD
 	// running is this workflow's file, and workflow the one for the next tick.
@@ -67,6 +67,13 @@ func readSettings() (s settings, err error) {
 		s.invalid = fmt.Errorf("the input %w", err)
 	}
 	s.failOnDoubt = loop.FailsOnDoubt(runner.GetInput("fail-on"))
+	switch text := runner.GetInput("sandbox"); strings.ToLower(text) {
+	case "", "true":
+	case "false":
+		s.noSandbox = true
+	default:
+		s.invalid = fmt.Errorf("the input sandbox is %q; it takes true or false", spec.Headline(text, 60))
+	}
 	verb := runner.GetInput("command")
 	if s.checkOnly = verb == string(command.Check); verb != "" && !s.checkOnly {
 		return s, fmt.Errorf("the input command is %q; it takes check, or nothing to run loops", spec.Headline(verb, 60))
@@ -87,10 +94,15 @@ func withhold(token string) {
 // containerMounts is where the runner mounts its folders in a container action.
 const containerMounts = "/github"
 
-// runnerPaths are what agents and checks must not reach: the places where actions/checkout leaves the token, the
-// runner's command files, and the Docker socket.
-func runnerPaths() []string {
-	paths := sandbox.DockerSockets(os.Environ())
+// inContainer reports whether the step runs in a container action or in a job's container, which both have the runner's
+// files at this place.
+func inContainer() bool {
+	return strings.HasPrefix(os.Getenv("GITHUB_EVENT_PATH"), containerMounts+"/")
+}
+
+// runnerPaths are what agents and checks must not reach: the places where actions/checkout leaves the token, and the
+// runner's command files.
+func runnerPaths() (paths []string) {
 	for _, name := range []string{"GITHUB_WORKSPACE", "RUNNER_TEMP", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"} {
 		switch p := os.Getenv(name); {
 		case strings.HasPrefix(p, containerMounts+"/"):

@@ -53,7 +53,6 @@ func (st *step) perform(ctx context.Context) error {
 	if st.stage == settle {
 		return st.settle(ctx, ticket)
 	}
-	st.warnOfGaps()
 	if st.stage == execute {
 		work, err := st.engine.ExecuteJob(ctx, ticket)
 		return handOn(st, work, work.Fault, err)

@@ -71,9 +71,6 @@ func (st *step) tick(ctx context.Context) (err error) {
 	if _, err := st.engine.CheckNewBase(ctx, st.run.State); err != nil {
 		return err
 	}
-	if st.run.Ending == nil || st.run.CouncilRunning() {
-		st.warnOfGaps()
-	}
 	after, err := st.advance(ctx, at)
 	if ctx.Err() != nil {
 		// A person stopped the job, or it timed out. The next sweep takes the run up.

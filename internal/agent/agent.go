@@ -25,6 +25,8 @@ type Report struct {
 	TimedOut bool
 	Capped   bool // it was stopped at the job's Cost
 	Fault    *verdict.Fault
+	// BlockedHosts are the first few that the sandbox kept from the agent.
+	BlockedHosts verdict.Hosts
 
 	answer    string   // a read-only agent's final message, not yet redacted
 	estimated spec.USD // on top of Cost
@@ -69,8 +71,8 @@ func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	r, err := executorFor(job.Agent).execute(ctx, box, job)
 	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), MaxText) }
 	r.Summary, r.Blocked = clean(r.Summary), clean(r.Blocked)
-	if r.Fault != nil {
-		r.Fault.Message = clean(r.Fault.Message)
+	if r.BlockedHosts = job.fence.Blocked(); r.Fault != nil {
+		r.Fault.Message = clean(r.Fault.Message) + r.BlockedHosts.Advice()
 	}
 	return r, err
 }

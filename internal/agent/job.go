@@ -9,6 +9,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // A Document is a file of the repository that an agent is told of.
@@ -38,6 +39,7 @@ type Job struct {
 	// OpenNetwork lets the agent use its provider's web tools, which no fence on this machine can stop.
 	OpenNetwork bool
 
+	fence      workspace.Fence
 	disposable bool   // Dir is a sandbox's checkout, and no person's folder
 	readOnly   bool   // the agent may only read, and what counts is its answer
 	schema     string // the answer's JSON schema, for a program that can enforce one

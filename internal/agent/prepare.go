@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/gateway"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/workspace"
@@ -27,11 +28,12 @@ func NewJob(ctx context.Context, w *workspace.Workspace, p workspace.Project, a 
 	}
 	job := Job{
 		Agent: a, Top: w.Site.Work(), Dir: w.Site.Work(), Result: out.Result, Artifacts: out.Artifacts,
-		Secrets: w.SecretsOf(p.Def), Getenv: os.Getenv, OpenNetwork: true, disposable: true,
+		Secrets: w.SecretsOf(p.Def), Getenv: os.Getenv, disposable: true,
 		Env: append(w.Variables(slices.Concat(p.Def.Env, a.Env)),
 			"LOOPTICK_ATTEMPT="+strconv.Itoa(attempt), "LOOPTICK_ARTIFACTS="+out.Artifacts, "LOOPTICK_RESULT="+out.Result),
 	}
 	job.Env = append(job.Env, p.AgentEnv...)
+	job.OpenNetwork, job.fence = p.Def.Network.Open() || !w.Site.Fenced(), w.Fence(p, box, directHosts(job)...)
 	if err == nil && a.Named() {
 		job.Instructions, err = readInstructions(ctx, w.Repo, p)
 	}
@@ -55,6 +57,8 @@ func installIfMissing(ctx context.Context, w *workspace.Workspace, p workspace.P
 	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), box.Own(dir)); err != nil {
 		return err
 	}
+	// No code of the repository runs here, and the package's scripts may download from elsewhere.
+	box.Allow(sandbox.Policy{Network: gateway.Policy{Learn: true}})
 	bin, fault, err := Install(ctx, box, *job, dir)
 	if fault != nil {
 		return *fault

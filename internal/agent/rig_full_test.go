@@ -46,6 +46,7 @@ func newRig(t *testing.T, use, script string, files map[string]string) *rig {
 	t.Cleanup(func() { c.must(site.Close()) })
 	box, err := site.Box("agent")
 	c.must(err)
+	box.Allow(sandbox.Policy{Readable: []string{tools.Dir(t)}})
 	c.box, c.job.Dir = box, filepath.Join(site.Work(), "checkout")
 	c.must(os.MkdirAll(c.job.Dir, 0o755))
 	for name, text := range files {

@@ -74,9 +74,6 @@ func (a *app) survey(ctx context.Context) (advise.Repository, error) {
 }
 
 func (s *repository) adviser(topic string, about loop.State) advise.Adviser {
-	for _, gap := range s.engine.Workspace.Site.Gaps() {
-		s.progress.Note("warning: " + gap)
-	}
 	agentAdviser := engine.Adviser{Engine: s.engine, About: about, Topic: topic, Cost: engine.AdviceCost(about.Def)}
 	return advise.Adviser{Model: agentAdviser, Secrets: agentAdviser.Secrets()}
 }

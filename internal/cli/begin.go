@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,14 +50,14 @@ func (s *repository) start(ctx context.Context, name string, flags spec.Inline) 
 	if err != nil {
 		return loop.State{}, err
 	}
-	if err := s.connect(ctx, started.Definition); err != nil {
+	if err := cmp.Or(s.connect(ctx, started.Definition), s.engine.Site.Check()); err != nil {
 		return loop.State{}, err
 	}
 	state, err := s.commands.Start(ctx, name, started)
 	if err != nil {
 		return state, err
 	}
-	for _, warning := range append(s.engine.Workspace.Site.Gaps(), state.Def.Warnings()...) {
+	for _, warning := range state.Def.Warnings() {
 		s.progress.Note("warning: " + warning)
 	}
 	return state, nil

@@ -78,6 +78,9 @@ func (n *childProcesses) launch(ctx context.Context, child loop.State) error {
 	if n.remote != "" {
 		cmd.Args = append(cmd.Args, "--remote="+n.remote)
 	}
+	if n.noSandbox {
+		cmd.Args = append(cmd.Args, "--no-sandbox")
+	}
 	// The child gets its own process group, so that it receives Ctrl-C only once, from us.
 	cmd.Dir, cmd.SysProcAttr = n.clone.Top, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }

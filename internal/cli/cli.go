@@ -26,6 +26,7 @@ type app struct {
 	dir            string // where the repository is looked for
 	remote         string
 	json           bool
+	noSandbox      bool
 	exit           int
 }
 
@@ -68,6 +69,7 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
+	root.PersistentFlags().BoolVar(&a.noSandbox, "no-sandbox", false, "let the agent and the checks reach all that you can, where the sandbox does not hold")
 	root.AddCommand(
 		a.runCommand(), a.tickCommand(),
 		a.statusCommand(), a.logCommand(), a.reportCommand(),

@@ -56,7 +56,7 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 	if err != nil {
 		return err
 	}
-	site, err := sandbox.Open(sandbox.Options{Hide: personalPaths(clone), ReadOnly: []string{clone.Top}})
+	site, err := sandbox.Open(sandbox.Options{Hide: []string{clone.Top, clone.GitDir}, NoFence: a.noSandbox})
 	if err != nil {
 		return err
 	}
@@ -93,20 +93,6 @@ func (s *repository) beforeWriting(ctx context.Context) error {
 		return fmt.Errorf("the branch %s is checked out, and would move under you; switch to another branch", store.Branch)
 	}
 	return err
-}
-
-// personalPaths returns the credentials, sockets and git directory to hide from sandboxed commands.
-func personalPaths(clone *git.Clone) []string {
-	paths := append(sandbox.DockerSockets(os.Environ()), clone.GitDir)
-	if agent := os.Getenv("SSH_AUTH_SOCK"); agent != "" {
-		paths = append(paths, agent)
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		for _, name := range []string{".ssh", ".netrc", ".git-credentials", ".gitconfig", ".config/git", ".config/gh"} {
-			paths = append(paths, filepath.Join(home, name))
-		}
-	}
-	return paths
 }
 
 func terminalWidth(w io.Writer) int {

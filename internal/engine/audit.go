@@ -34,7 +34,7 @@ func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
 // baseline verifies a request's starting commit, with setup run anew. It returns the request for later commits, and
 // the names of the misconfigured checks, whose results hold the cause.
 func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Request, misconfigured []string, err error) {
-	e.Workspace.ForgetSetup()
+	e.Workspace.Forget()
 	r.Baseline, r.Best = nil, verdict.Verdict{}
 	r.Best, err = e.Verifier.Verify(ctx, r)
 	r.Baseline = new(r.Best)
@@ -46,7 +46,7 @@ func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Reque
 
 // Preflight tries a loop out on its starting commit, without its agent.
 func (e *Engine) Preflight(ctx context.Context, id string, started loop.Started, repeats int) (p view.Preflight, err error) {
-	defer e.Workspace.ForgetSetup()
+	defer e.Workspace.Forget()
 	p = view.Preflight{ID: id, Def: started.Definition, Base: started.Base.SHA}
 	r := e.localChecks(id, started)
 	for range repeats {
@@ -109,10 +109,11 @@ func (e *Engine) probeAgents(ctx context.Context, p workspace.Project, agents []
 }
 
 // Recheck verifies a run's best commit again, using only its log. The commits must have been fetched. Someone else
-// may have written the log, so its commands get only the variables that own, the reader's definition, names too.
+// may have written the log, so its commands get only the variables and files that own, the reader's definition, names.
 func (e *Engine) Recheck(ctx context.Context, s loop.State, own spec.Definition) (view.Recheck, error) {
-	defer e.Workspace.ForgetSetup()
+	defer e.Workspace.Forget()
 	var withheld []string
+	s.Def.Readable = own.Readable
 	if s.Def.Env, withheld = own.Passes(s.Def.Env); len(withheld) > 0 {
 		e.Observer.Note(fmt.Sprintf("note: the log's commands do not get %s; to pass a variable on, list it under `env` in %s/%s.yml",
 			strings.Join(withheld, ", "), spec.Dir, s.DefinitionName()))

@@ -17,7 +17,7 @@ func (e *Engine) CheckNewBase(ctx context.Context, s loop.State) (loop.State, er
 	if !moved {
 		return s, nil
 	}
-	defer e.Workspace.ForgetSetup()
+	defer e.Workspace.Forget()
 	verdict, err := e.verifyBase(ctx, fresh)
 	if ctx.Err() != nil {
 		return s, err

@@ -12,7 +12,7 @@ import (
 // Check guards, verifies and probes someone else's change from base to commit, with the local checks alone. Both
 // commits must have been fetched. branch names the base branch.
 func (e *Engine) Check(ctx context.Context, def spec.Definition, base, commit verdict.Commit, branch string) (view.Check, error) {
-	defer e.Workspace.ForgetSetup()
+	defer e.Workspace.Forget()
 	def = def.Resolved()
 	c := view.Check{Def: def, Base: base.SHA, Commit: commit.SHA}
 	r := e.localChecks("check", loop.Started{Definition: def, Base: base, Origin: loop.Origin{Target: branch, Upstream: base.SHA}})

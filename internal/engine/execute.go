@@ -37,6 +37,7 @@ func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, erro
 	report, err := agent.Execute(ctx, box, job)
 	done.Spend = report.Spend(s.Executor(), s.UnknownCost())
 	done.Summary, done.Blocked, done.TimedOut, done.Capped = report.Summary, report.Blocked, report.TimedOut, report.Capped
+	done.BlockedHosts = report.BlockedHosts
 	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errRevoked) {
 		// The edits are kept only if they can be committed.
 		if e.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/verify"
 )
 
@@ -69,6 +70,8 @@ func (p *pipeline) steps(ctx context.Context) (unrecorded verdict.Spend, err err
 		// The next verify job has the model key, and carries on from here.
 		p.record(loop.Suspended{Commit: p.draft.Subject(), Verdict: judged}, judged.Spend)
 		return verdict.Spend{}, nil
+	} else if asking, blocked := p.draft.AskAboutHosts(judged); blocked && err == nil {
+		p.record(asking, judged.Spend)
 	} else if err == nil {
 		p.record(p.draft.Assess(judged, time.Now()), judged.Spend)
 	}
@@ -118,6 +121,7 @@ func (p *pipeline) fail(ctx context.Context, err error, unrecorded verdict.Spend
 		unrecorded = p.draft.Lose(time.Now()).Spend
 	case !isFault:
 		p.done.err, fault.Message = err, p.Workspace.Clean(err.Error())
+		_, fault.Permanent = errors.AsType[sandbox.UnfencedError](err)
 	}
 	faulted := p.draft.FaultEvent(fault, unrecorded, time.Now())
 	if lost {

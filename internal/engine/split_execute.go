@@ -108,6 +108,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteA
 	for _, left := range said.LeftOut[:min(len(said.LeftOut), workspace.MaxPaths)] {
 		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
 	}
+	done.BlockedHosts = done.BlockedHosts.Plus(said.BlockedHosts).Few()
 	done.Spend = charged(s, s.Executor(), said.Spend)
 
 	switch {

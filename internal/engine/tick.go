@@ -25,7 +25,7 @@ func (e *Engine) Verify(ctx context.Context, at loop.Address) (loop.State, error
 }
 
 func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (loop.State, error) {
-	defer e.Workspace.ForgetSetup()
+	defer e.Workspace.Forget()
 	// A write to the log is not cancelled halfway.
 	uncancelled := context.WithoutCancel(ctx)
 	s, lease, err := e.claim(uncancelled, at, claimable{verify: true, attempt: mayAttempt})

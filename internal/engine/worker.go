@@ -44,7 +44,7 @@ func (w local) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error
 
 // project returns the definition and base for a run's checkouts.
 func (e *Engine) project(s loop.State) workspace.Project {
-	p := workspace.Project{Def: s.Def, Base: s.Base.SHA, Branch: s.Origin.Target, Stage: func(text string) { e.Observer.Stage(s, text) }}
+	p := workspace.Project{Def: s.Def, Base: s.Base.SHA, Branch: s.Origin.Target, Hosts: s.LearnedHosts(), Stage: func(text string) { e.Observer.Stage(s, text) }}
 	if s.IsChild() {
 		p.AgentEnv = []string{"LOOPTICK_CHILD=" + strconv.Itoa(s.Address().Child())}
 	}

@@ -28,11 +28,20 @@ func (v *verification) open(ctx context.Context, commit string) (*verdict.Result
 	if err != nil {
 		return nil, err
 	}
+	untouched := ""
+	if v.Baseline == nil {
+		untouched = commit
+		v.Workspace.DistrustSetup()
+	}
 	if failed, err := v.Workspace.Checkout(ctx, v.Project, commit, box); failed != nil || err != nil {
 		return failed, err
 	}
+	sh, err := v.Workspace.Shell(ctx, v.Project, box, untouched)
+	if err != nil {
+		return nil, err
+	}
 	out, err := workspace.NewOutbox(box)
-	v.checkout, v.artifacts = check.Checkout{Shell: v.Workspace.Shell(v.Def, box)}, out.Artifacts
+	v.checkout, v.artifacts = check.Checkout{Shell: sh}, out.Artifacts
 	v.checkout.Env = append(v.checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts)
 	return nil, err
 }
@@ -67,6 +76,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 			past.Required = testreport.TestSet{}
 		}
 		a, err := v.checkout.Run(ctx, c, past)
+		a.Blocked = v.checkout.Fence.Blocked()
 		if err == nil && (c.Report != "" || v.Baseline == nil) {
 			a.TestSet, err = v.storeTests(ctx, a.Shown)
 		}

@@ -122,7 +122,7 @@ func (v *verification) run(ctx context.Context) (judged verdict.Verdict, err err
 	}
 	if v.Partial != nil {
 		judged = *v.Partial
-	} else if judged, err = v.local(ctx); !judged.GuardAndSetupOK() || err != nil {
+	} else if judged, err = v.localWithHosts(ctx); !judged.GuardAndSetupOK() || err != nil {
 		return judged, err
 	} else if judged, err = v.withEvidence(ctx, judged); err != nil {
 		return judged, err

@@ -61,6 +61,7 @@ func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 		review(s.Best(), reportNote),
 		style(markdown.Code).family(s, "**Children** (%s):\n\n"),
 		table(s),
+		style(markdown.Code).blockedIn(s),
 		trendLine(s),
 		folded("Questions and answers", answers(s.Answers[max(0, len(s.Answers)-reportAnswers):], 1000), true),
 		folded("The plan's revision", revision(s), true),

@@ -54,6 +54,9 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	if evidence := EvidenceText(resultOf(s)); evidence != "" {
 		b.WriteString("\n" + evidence)
 	}
+	if blocked := code.blockedIn(s); blocked != "" {
+		b.WriteString("\n" + blocked + "\n")
+	}
 	if sentence, words := reviewerSaid(s.Best()); sentence != "" {
 		b.WriteString("\n" + sentence + "\n" + indent(markdown.Excerpt(words, terminalEvidence), "  │ ") + "\n")
 	}

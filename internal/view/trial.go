@@ -191,6 +191,9 @@ func Failures(v verdict.Verdict, limit int) string {
 		if r.Cause != "" {
 			b.WriteString(" (" + markdown.Prose(r.Cause, 300) + ")")
 		}
+		if len(r.Blocked) > 0 {
+			b.WriteString(", while the sandbox kept it from " + style(markdown.Code).list(r.Blocked, verdict.MaxBlocked, len(r.Blocked)))
+		}
 		if r.Output == "" {
 			b.WriteString(".\n\n")
 		} else {

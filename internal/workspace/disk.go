@@ -80,7 +80,7 @@ func (w *DiskWatch) Full() bool { return w.last < diskFull }
 // DiskFault frees some space, so that the log can be written, and returns the fault of a full scratch disk. The fault
 // is permanent, because each new try could pay the agent again.
 func (w *Workspace) DiskFault(while string) error {
-	w.ForgetSetup()
+	w.forgetSetup()
 	dirs := []string{w.Site.Work()}
 	for _, name := range []string{AgentBox, CheckBox} {
 		if box, err := w.Site.Box(name); err == nil {

@@ -20,12 +20,26 @@ type prepared struct {
 	dir    string
 	commit string
 	inputs inputs
+	// untouched says that setup ran on a commit that no agent wrote, or that nothing depends on that.
+	untouched bool
 	// revealing says that setup may have read a hidden file, so its result is not for the agent.
 	revealing bool
 }
 
-// ForgetSetup makes the next checkout run setup again.
-func (w *Workspace) ForgetSetup() {
+// Forget drops setup's result and the learned hosts, so that neither serves another run.
+func (w *Workspace) Forget() {
+	w.forgetSetup()
+	w.learned, w.lineageOf = nil, ""
+}
+
+// DistrustSetup drops a result of setup that an agent's code may have had a hand in, before commands that may reach any host.
+func (w *Workspace) DistrustSetup() {
+	if w.prepared != nil && !w.prepared.untouched {
+		w.forgetSetup()
+	}
+}
+
+func (w *Workspace) forgetSetup() {
 	if w.prepared != nil {
 		// Closing the site removes whatever is left.
 		_ = sandbox.Remove(w.prepared.dir)
@@ -41,7 +55,7 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*ver
 			return nil, err
 		}
 	}
-	w.ForgetSetup()
+	w.forgetSetup()
 	p.Stage("running setup")
 	box, err := w.Site.Box(CheckBox)
 	if err != nil {
@@ -54,7 +68,11 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*ver
 	if err != nil {
 		return nil, err
 	}
-	if failed, err := w.Shell(p.Def, box).setup(ctx, p.Def.Setup); failed != nil || err != nil {
+	sh, err := w.Shell(ctx, p, box, commit)
+	if err != nil {
+		return nil, err
+	}
+	if failed, err := sh.setup(ctx, p.Def.Setup); failed != nil || err != nil {
 		return failed, err
 	}
 	dir := filepath.Join(w.Site.Private(), "prepared")
@@ -68,13 +86,13 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*ver
 	if err != nil {
 		return nil, errors.Join(err, sandbox.Remove(dir))
 	}
-	w.prepared = &prepared{dir, commit, in, revealing}
+	w.prepared = &prepared{dir, commit, in, sh.Fence.learn || !w.fences(p), revealing}
 	return nil, nil
 }
 
 // foldersOf returns the folders in which setup leaves its result.
 func (w *Workspace) foldersOf(box *sandbox.Box) []string {
-	return []string{w.Site.Work(), box.Home(), box.Temp()}
+	return []string{w.Site.Work(), box.Home(), box.Temp(), box.SlashTmp()}
 }
 
 // copyPrepared gives a box its own copy of setup's result, with the checkout switched to a view.
@@ -95,7 +113,7 @@ func (w *Workspace) copyPrepared(ctx context.Context, view git.View, box *sandbo
 			return w.checkoutFault(ctx, err)
 		}
 	}
-	return errors.Join(box.Own(w.Site.Work()), box.Own(box.Home()), box.Own(box.Temp()))
+	return errors.Join(box.Own(w.Site.Work()), box.Own(box.Home()), box.Own(box.Temp()), box.Own(box.SlashTmp()))
 }
 
 // copyTree keeps links, modes and times, on which build tools rely.
@@ -114,7 +132,11 @@ func (w *Workspace) setUpAgain(ctx context.Context, p Project, visible git.View,
 	if err := w.Fresh(ctx, visible, box); err != nil {
 		return err
 	}
-	failed, err := w.Shell(p.Def, box).setup(ctx, p.Def.Setup)
+	sh, err := w.Shell(ctx, p, box, "")
+	if err != nil {
+		return err
+	}
+	failed, err := sh.setup(ctx, p.Def.Setup)
 	if failed != nil {
 		return setupFault(failed, " in the agent's checkout; it must work without the files under `hide`")
 	}
@@ -122,5 +144,5 @@ func (w *Workspace) setUpAgain(ctx context.Context, p Project, visible git.View,
 }
 
 func setupFault(failed *verdict.Result, where string) error {
-	return verdict.Fault{Message: fmt.Sprintf("%s failed (%s)%s.\n%s", failed.Name, failed.Cause, where, markdown.Excerpt(failed.Output, 1500))}
+	return verdict.Fault{Message: fmt.Sprintf("%s failed (%s)%s.%s\n%s", failed.Name, failed.Cause, where, failed.Blocked.Advice(), markdown.Excerpt(failed.Output, 1500))}
 }

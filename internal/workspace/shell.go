@@ -30,6 +30,7 @@ type Shell struct {
 	Dir     string
 	Env     []string
 	Secrets secret.Set
+	Fence   Fence
 	// Scratch is the folder that holds Dir and the box. Its name differs from
 	// tick to tick, so it is no part of a failure's identity.
 	Scratch string
@@ -45,8 +46,10 @@ func (sh Shell) setup(ctx context.Context, commands []string) (*verdict.Result, 
 		if err != nil {
 			return nil, err
 		}
-		if ran.Cause != "" {
-			return new(sh.Failure(c, ran.Cause, ran.Out)), nil
+		if blocked := sh.Fence.Blocked(); ran.Cause != "" {
+			failed := sh.Failure(c, ran.Cause, ran.Out)
+			failed.Blocked = blocked
+			return &failed, nil
 		}
 	}
 	return nil, nil

@@ -20,6 +20,8 @@ const (
 	CheckBox   = "check"
 	JudgeBox   = "judge"
 	InstallBox = "install"
+
+	toolchainsBox = "toolchains"
 )
 
 // A Workspace gives each use a new checkout and HOME, always at the same paths, because
@@ -36,9 +38,15 @@ type Workspace struct {
 	Copies func(ctx context.Context, match func(path string) bool) ([]string, error)
 	// Folder, if set, is what Checkout copies.
 	Folder *Folder
+	// Services says that this is a job's container, whose neighbours are the job's service containers.
+	Services bool
 
-	prepared *prepared
-	warned   []string // the unset variables that Note has named
+	prepared        *prepared
+	learned         verdict.Hosts
+	lineage         git.Lineage
+	lineageOf       string
+	knownRegistries registryCache
+	warned          []string // the unset variables that Note has named
 }
 
 // A Project is a definition and the commit that its work began on.
@@ -47,6 +55,10 @@ type Project struct {
 	Base string
 	// Branch is the base branch, or "" for the default one.
 	Branch string
+	// Hosts are those that earlier ticks of the run have learned.
+	Hosts verdict.Hosts
+	// Trusted, if set, is a commit other than Base whose commands may reach any host.
+	Trusted string
 	// AgentEnv holds NAME=value entries for every call of an agent.
 	AgentEnv []string
 	// Stage shows what is being done now.
@@ -58,13 +70,25 @@ func (p Project) View(commit string) git.View {
 	return git.View{Start: p.Base, Commit: commit, Branch: p.Branch}
 }
 
-// Shell returns the means to run a definition's commands in a box's checkout.
-func (w *Workspace) Shell(def spec.Definition, box *sandbox.Box) Shell {
-	sh := Shell{Box: box, Dir: w.Site.Work(), Env: w.Variables(def.Env), Secrets: w.SecretsOf(def), Scratch: w.Site.Root()}
+// Shell returns the means to run a project's commands in a box's checkout. untouched is the commit that is checked
+// out, or "" if the checkout may hold more. If no agent wrote that commit, its commands may reach any host, and so show
+// which ones the project needs.
+func (w *Workspace) Shell(ctx context.Context, p Project, box *sandbox.Box, untouched string) (Shell, error) {
+	sh := Shell{Box: box, Dir: w.Site.Work(), Env: w.Variables(p.Def.Env), Secrets: w.SecretsOf(p.Def), Scratch: w.Site.Root()}
 	if w.Folder != nil {
 		sh.Box = w.Folder.Runner
+		return sh, nil
 	}
-	return sh
+	learn := untouched != "" && untouched == p.Trusted
+	if untouched == p.Base && !learn {
+		lineage, err := w.Lineage(ctx, p)
+		if err != nil {
+			return sh, err
+		}
+		learn = lineage.ByPeople
+	}
+	sh.Fence = w.fence(p, box, learn, nil)
+	return sh, nil
 }
 
 // Variables returns NAME=value for those of names that are set.

@@ -15,8 +15,10 @@ import (
 type Execution struct {
 	Lease   *Lease
 	Signals Signals
-	RetryAt time.Time // when the back-off after a fault ends
-	Handed  *Handed   // the latest change of agent
+	// askedHosts are the blocked hosts that a person has been asked about.
+	askedHosts verdict.Hosts
+	RetryAt    time.Time // when the back-off after a fault ends
+	Handed     *Handed   // the latest change of agent
 	// agentReplaced is true if the run was handed to another agent during the
 	// lease. The old agent's stalls and faults then do not count against the new one.
 	agentReplaced bool
@@ -110,9 +112,12 @@ type Faulted struct {
 	Fault   verdict.Fault `json:"fault"`
 	Spend   verdict.Spend `json:"spend,omitzero"`
 	RetryAt time.Time     `json:"retry_at,omitzero"`
+	// Hosts are the blocked hosts that the fault asks a person about.
+	Hosts verdict.Hosts `json:"hosts,omitempty"`
 }
 
 func (p Faulted) apply(s *State, e Event) error {
+	s.askedHosts = s.askedHosts.Plus(p.Hosts)
 	if s.skipOptionalWork(p.Fault.Message, p.Spend, e.At) {
 		return nil
 	}

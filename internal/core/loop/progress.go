@@ -147,6 +147,8 @@ type Executed struct {
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// LeftOut are the first few changes that the commit could not hold.
 	LeftOut []verdict.Breach `json:"left_out,omitempty"`
+	// BlockedHosts are the first few that the sandbox kept from the agent.
+	BlockedHosts verdict.Hosts `json:"blocked_hosts,omitempty"`
 }
 
 // CutShort reports whether the agent was stopped before it had finished.

@@ -28,6 +28,8 @@ type Definition struct {
 	Only      Globs     `json:"only,omitempty"`
 	Allow     Globs     `json:"allow,omitempty"`
 	Hide      Globs     `json:"hide,omitempty"`
+	Network   Network   `json:"network,omitempty"`
+	Readable  []string  `json:"readable,omitempty"`
 	Limits    Limits    `json:"limits"`
 	Escalate  Escalate  `json:"escalate,omitzero"`
 	On        Triggers  `json:"on,omitzero"`

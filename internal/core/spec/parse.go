@@ -46,6 +46,8 @@ func (d *decoder) definition(n *node) Definition {
 		{"only", func(n *node) { def.Only = each(n, d.glob) }},
 		{"allow", func(n *node) { def.Allow = each(n, d.glob) }},
 		{"hide", func(n *node) { def.Hide = each(n, d.glob) }},
+		{"network", func(n *node) { def.Network = d.network(n) }},
+		{"readable", func(n *node) { def.Readable = each(n, d.readable) }},
 		{"limits", func(n *node) {
 			d.limits(n, &def.Limits)
 			attemptsGiven = n.has("attempts")

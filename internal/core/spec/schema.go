@@ -23,6 +23,8 @@ func Schema() *jsonschema.Schema {
 		property{"only", "Patterns of the only paths that may change.", listOf(anyText)},
 		property{"allow", "Patterns of tests and protected paths that may change freely.", listOf(anyText)},
 		property{"hide", "Patterns of paths that the checks see and the agent does not.", listOf(anyText)},
+		property{"network", "More hosts that the agent, setup and the checks may reach; or open.", listOf(anyText)},
+		property{"readable", "More of your own files and folders that they may read.", listOf(anyText)},
 		property{"limits", "Bounds on a run's whole life.", orEmpty(limitsSchema())},
 		property{"escalate", "Further causes for asking a person, and whom to ask.", orEmpty(escalateSchema())},
 		property{"on", "When the loop starts by itself. The workflow needs the same triggers.", orEmpty(triggersSchema())},

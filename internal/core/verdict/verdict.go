@@ -26,6 +26,8 @@ type Verdict struct {
 	Unjudged bool `json:"unjudged,omitempty"`
 	// Evidence is set once the local checks pass on the commit as it stands.
 	Evidence *Evidence `json:"evidence,omitempty"`
+	// Reached are hosts that setup and the checks reached on a commit that no agent wrote.
+	Reached Hosts `json:"reached,omitempty"`
 }
 
 // A Breach is a change, and the rule that it falls under.
@@ -57,6 +59,8 @@ type Result struct {
 	Fingerprint string        `json:"fingerprint,omitempty"`
 	Took        spec.Duration `json:"took,omitempty"`
 	Flaky       bool          `json:"flaky,omitempty"` // it failed, then passed on a re-run
+	// Blocked are hosts that the sandbox kept from the check.
+	Blocked Hosts `json:"blocked,omitempty"`
 	// Flake is set on the starting commit, for a failure that does not come every time.
 	Flake *Flake `json:"flake,omitempty"`
 	// Original is true if the check passes on the commit, and this result is from the starting commit's tests.

@@ -44,9 +44,6 @@ func (v advisor) consult(ctx context.Context, c Comment, verb command.Verb, abou
 	}
 	sheet, err := give(a)
 	if model.held {
-		for _, gap := range v.engine.Workspace.Site.Gaps() {
-			v.log.Warn(gap)
-		}
 		// If this fails, the whole booking stays charged.
 		if err := v.store.Amend(context.WithoutCancel(ctx), func(l *ledger.Ledger) { l.Pay(c.ID, model.spent.Charged()) }); err != nil {
 			v.log.Warn(err.Error())

@@ -18,7 +18,7 @@ const (
 
 // These are the inputs and secrets of action.yml and split.yml. A test compares them with those files.
 var (
-	sharedInputs = []string{"loop", "goal", "verify", "setup", "env", "agent", "agent-run", "reviewer", "attempts", "daily-cost", "workflow", "fail-on"}
+	sharedInputs = []string{"loop", "goal", "verify", "setup", "env", "agent", "agent-run", "reviewer", "attempts", "daily-cost", "workflow", "fail-on", "sandbox"}
 	actionInputs = slices.Concat(sharedInputs, []string{tokenInput, "stage", "command"})
 	splitInputs  = slices.Concat(sharedInputs, []string{"runs-on"})
 	splitSecrets = []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "OPENAI_API_KEY", "GEMINI_API_KEY",

@@ -32,6 +32,8 @@ func Write(def spec.Definition) string {
 	key("only", list(def.Only, word))
 	key("allow", list(def.Allow, word))
 	key("hide", list(def.Hide, word))
+	key("network", list(def.Network, word))
+	key("readable", list(def.Readable, word))
 	key("limits", limitsText(def.Limits))
 	e := def.Escalate
 	key("escalate", mapping{}.with("on", when(e.OnRegression, "regression")).with("after", count(e.After)).

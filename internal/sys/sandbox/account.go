@@ -31,8 +31,7 @@ func usableIDs(probe *os.File) idRange {
 	return idRange{}
 }
 
-// accountFor returns the named account, or else an unused id derived from the name, so that a box still owns its files
-// in the next tick.
+// accountFor returns the named account, or else an unused id that no other site is likely to have.
 func (s *Site) accountFor(name string) account {
 	if s.ids.empty() {
 		return account{}
@@ -44,7 +43,7 @@ func (s *Site) accountFor(name string) account {
 			return a
 		}
 	}
-	for n := int(crc32.ChecksumIEEE([]byte(name)) >> 1); ; n++ {
+	for n := int(crc32.ChecksumIEEE([]byte(s.root+name)) >> 1); ; n++ {
 		id := s.ids.from + n%(s.ids.to-s.ids.from)
 		_, noUser := user.LookupId(strconv.Itoa(id))
 		_, noGroup := user.LookupGroupId(strconv.Itoa(id))

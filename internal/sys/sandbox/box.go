@@ -3,10 +3,13 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/looptick/looptick/internal/sys/gateway"
 )
 
 // installBox is the one box that may write in Tools.
@@ -17,6 +20,8 @@ type Box struct {
 	site    *Site
 	name    string
 	account account
+	policy  Policy
+	traffic gateway.Log
 }
 
 // Box returns the box with this name, such as "agent" or "check", and makes it on
@@ -44,7 +49,7 @@ func (b *Box) makeFolders() error {
 	if err := mkdir(b.root(), 0o750); err != nil {
 		return err
 	}
-	err := errors.Join(mkdir(b.Home(), 0o700), mkdir(b.Temp(), 0o700), mkdir(b.Dir(), 0o755))
+	err := errors.Join(mkdir(b.Home(), 0o700), mkdir(b.Temp(), 0o700), mkdir(b.Dir(), 0o755), mkdir(b.SlashTmp(), 0o777|fs.ModeSticky))
 	if err != nil || !b.account.separate() {
 		return err
 	}
@@ -53,10 +58,30 @@ func (b *Box) makeFolders() error {
 
 // Reset removes all that the box's commands have left in its folders. None may be running.
 func (b *Box) Reset() error {
-	if err := Remove(b.root()); err != nil {
+	if err := errors.Join(Remove(b.root()), b.site.clearShared()); err != nil {
 		return err
 	}
 	return b.makeFolders()
+}
+
+// clearShared removes what the boxes' own users have left in the folders that all users share, where no namespace replaces those.
+func (s *Site) clearShared() (err error) {
+	if s.ids.empty() || s.ready() != nil || s.namespaces && s.Fenced() {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, dir := range sharedFolders {
+		entries, _ := os.ReadDir(dir)
+		for _, e := range entries {
+			for _, b := range s.boxes {
+				if path := filepath.Join(dir, e.Name()); b.Owns(path) {
+					err = errors.Join(err, Remove(path))
+				}
+			}
+		}
+	}
+	return err
 }
 
 func (b *Box) userName() string { return "looptick-" + b.name }
@@ -67,6 +92,9 @@ func (b *Box) Name() string { return b.name }
 
 // Temp returns the TMPDIR of the box's commands.
 func (b *Box) Temp() string { return filepath.Join(b.root(), "tmp") }
+
+// SlashTmp returns the folder that the box's commands see as /tmp, where there are namespaces.
+func (b *Box) SlashTmp() string { return filepath.Join(b.root(), "slash-tmp") }
 
 // Home returns the HOME of the box's commands.
 func (b *Box) Home() string { return filepath.Join(b.root(), "home") }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -18,7 +17,6 @@ import (
 const self = "/proc/self/exe"
 
 func TestTokenIsNotInProc(t *testing.T) {
-	s, _ := open(t, Options{})
 	const token = "made-up-token-in-proc"
 	// The script reads its own environment and those of three ancestors.
 	script := scriptVariable + `=exec 2>/dev/null; p=$$; for _ in 1 2 3 4; do
@@ -27,11 +25,8 @@ func TestTokenIsNotInProc(t *testing.T) {
 	exe, err := os.Open(self)
 	check(t, err)
 	defer closeAll(exe)
-	starts := []string{"exec /proc/self/fd/3"}
-	if len(s.Gaps()) == 0 {
-		starts = append(starts, "/proc/self/fd/3; true") // the shell stays, as a grandparent
-	}
-	for _, start := range starts {
+	// In the second, the shell stays, as a grandparent.
+	for _, start := range []string{"exec /proc/self/fd/3", "/proc/self/fd/3; true"} {
 		cmd := exec.Command("sh", "-c", start)
 		cmd.Env, cmd.ExtraFiles = []string{"SANDBOX_TEST_TOKEN=" + token, script}, []*os.File{exe}
 		out, err := cmd.CombinedOutput()
@@ -41,83 +36,8 @@ func TestTokenIsNotInProc(t *testing.T) {
 	}
 }
 
-// TestDial is a command for other tests: it connects to the socket they name.
-func TestDial(t *testing.T) {
-	path := os.Getenv("SANDBOX_TEST_SOCKET")
-	if path == "" {
-		t.Skip("run by TestHiddenPaths")
-	}
-	conn, err := net.Dial("unix", path)
-	check(t, err)
-	check(t, conn.Close())
-}
-
-func TestHiddenPaths(t *testing.T) {
-	dir := publicDir(t)
-	check(t, mkdir(dir+"/folder", 0o777))
-	write(t, dir+"/folder/file", "classified", 0o666)
-	write(t, dir+"/file", "classified", 0o666)
-	write(t, dir+"/open", "public", 0o666)
-	check(t, os.Symlink(dir+"/hidden.sock", dir+"/link"))
-	for _, name := range []string{"/hidden.sock", "/open.sock"} {
-		listener, err := net.Listen("unix", dir+name)
-		check(t, err)
-		t.Cleanup(func() { _ = listener.Close() })
-		check(t, os.Chmod(dir+name, 0o777))
-	}
-	s, b := open(t, Options{Hide: []string{dir + "/folder", dir + "/folder/file", dir + "/file", dir + "/link", dir + "/absent"}, Lock: true})
-	isolates(t, s)
-	if gaps := s.Gaps(); len(gaps) > 0 {
-		t.Errorf("gaps: %q", gaps)
-	}
-
-	script := `cd "$DIR"; cat open file folder/file; echo x >>file; touch folder/new
-		umount file; cat file; unshare -Urm sh -c 'umount file; cat file'`
-	if out := sh(t, b, script, "DIR="+dir); strings.Contains(out, "classified") || !strings.Contains(out, "public") {
-		t.Errorf("got %q", out)
-	}
-	exe, err := os.ReadFile(self)
-	check(t, err)
-	dial := []string{write(t, s.Tools()+"/dial", string(exe), 0o755), "-test.run=^TestDial$"}
-	for name, reachable := range map[string]bool{"/open.sock": true, "/hidden.sock": false} {
-		if exit, out := run(t, b, Command{Args: dial, Env: []string{"SANDBOX_TEST_SOCKET=" + dir + name}}); (exit.Code == 0) != reachable {
-			t.Errorf("%s: %+v\n%s", name, exit, out)
-		}
-	}
-
-	check(t, s.Close())
-	if info, err := os.Stat(dir + "/file"); err != nil || info.Mode() != 0o666 || info.Size() != int64(len("classified")) {
-		t.Errorf("the hidden file changed: %v, %v", info, err)
-	}
-	if _, err := os.Stat(dir + "/folder/new"); err == nil {
-		t.Error("the hidden folder was written to")
-	}
-}
-
-func TestGapsNameWhatStaysOpen(t *testing.T) {
-	dir := publicDir(t)
-	file := write(t, dir+"/file", "classified", 0o644)
-	s, b := open(t, Options{Hide: []string{file}})
-	if out := sh(t, b, "cat "+file); (out == "classified") != (len(s.Gaps()) > 0) {
-		t.Errorf("read %q, with gaps %q", out, s.Gaps())
-	}
-}
-
-func TestReadOnlyFolder(t *testing.T) {
-	dir := publicDir(t)
-	check(t, os.Chmod(dir, 0o755))
-	write(t, dir+"/file", "original", 0o644)
-	hidden := write(t, dir+"/config", "classified", 0o644)
-	s, b := open(t, Options{ReadOnly: []string{dir}, Hide: []string{hidden}, Lock: true})
-	isolates(t, s)
-	if out := sh(t, b, `exec 2>/dev/null; cd "$DIR"; echo x >>file; rm file; touch new; cat file config; ls`, "DIR="+dir); out != "originalconfig\nfile\n" {
-		t.Errorf("got %q", out)
-	}
-}
-
 func TestBoxesKeepApart(t *testing.T) {
 	s, agent := open(t, Options{})
-	isolates(t, s)
 	other, err := s.Box("check")
 	check(t, err)
 	if again, _ := s.Box("check"); again != other {
@@ -134,9 +54,20 @@ func TestBoxesKeepApart(t *testing.T) {
 	}
 }
 
+func TestSitesKeepApart(t *testing.T) {
+	_, first := open(t, Options{})
+	_, second := open(t, Options{})
+	sh(t, first, "echo classified >~/a")
+	if out := sh(t, second, "cat "+first.Home()+"/a"); strings.Contains(out, "classified") {
+		t.Error("one site's agent read another's HOME")
+	}
+	if first.account.separate() && first.account == second.account {
+		t.Error("two sites share a user")
+	}
+}
+
 func TestOnlyTheInstallBoxWritesTools(t *testing.T) {
 	s, agent := open(t, Options{})
-	isolates(t, s)
 	install, err := s.Box("install")
 	check(t, err)
 	dir := s.Tools() + "/program"
@@ -173,6 +104,7 @@ func orphan(t *testing.T) (script string, gone func()) {
 		t.Skip(err)
 	}
 	dir := publicDir(t)
+	t.Setenv(sharedVariable, dir)
 	check(t, errors.Join(syscall.Mkfifo(dir+"/pipe", 0), os.Chmod(dir+"/pipe", 0o666)))
 	pipe, err := os.OpenFile(dir+"/pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	check(t, err)

@@ -14,7 +14,18 @@ import (
 // site's root and runs the script in a box.
 const scriptVariable = "SANDBOX_TEST_SCRIPT"
 
+// sharedVariable lists the folders in which a test lets commands write.
+const sharedVariable = "SANDBOX_TEST_SHARED"
+
 func TestMain(m *testing.M) {
+	WritableVariable = sharedVariable
+	if len(os.Args) > 1 && os.Args[1] == tryCommand {
+		if err := try(os.Args[2], os.Args[3], os.Args[4]); err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+		return
+	}
 	if script := os.Getenv(scriptVariable); script != "" {
 		if err := standIn(script); err != nil {
 			fmt.Println(err)
@@ -41,7 +52,7 @@ func standIn(script string) error {
 	return s.Close()
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +64,7 @@ func open(t *testing.T, o Options) (*Site, *Box) {
 	s, err := Open(o)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
-	s.ready()
+	check(t, s.Check())
 	b, err := s.Box("agent")
 	check(t, err)
 	return s, b
@@ -95,15 +106,4 @@ func write(t *testing.T, path, text string, mode os.FileMode) string {
 	check(t, os.WriteFile(path, []byte(text), mode))
 	check(t, os.Chmod(path, mode))
 	return path
-}
-
-// isolates skips a test of something that the site says it cannot do.
-func isolates(t *testing.T, s *Site) {
-	t.Helper()
-	if !s.namespaces && s.ids.empty() {
-		if len(s.Gaps()) == 0 {
-			t.Fatal("there is no isolation, and Gaps does not say so")
-		}
-		t.Skip(s.Gaps()[0])
-	}
 }

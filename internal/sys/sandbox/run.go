@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 )
@@ -51,13 +52,17 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if err := cmp.Or(ctx.Err(), s.closing.Err()); err != nil {
 		return Exit{}, err
 	}
-	s.ready()
-	p := s.plan(b.root())
-	p.Args, p.Dir, p.Account = c.Args, cmp.Or(c.Dir, b.Home()), b.account
-	if b.name != installBox {
-		p.ReadOnly = append(p.ReadOnly, s.Tools())
+	if err := s.ready(); err != nil {
+		return Exit{}, err
 	}
-	p.Inherited, p.Env = inherited(), append(b.ownEnv(), c.Env...)
+	p := b.plan(c)
+	g, err := b.connect(&p)
+	if err != nil {
+		return Exit{}, err
+	} else if g != nil {
+		defer g.Close()
+	}
+
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.closing, cancel)()
@@ -68,13 +73,23 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	return exit, ctx.Err()
 }
 
-func (s *Site) plan(box string) plan {
-	return plan{
-		Namespaces: s.namespaces, UID: os.Geteuid(), GID: os.Getegid(),
-		Hide:     slices.Concat(s.hide, []string{s.Private()}),
-		ReadOnly: slices.Clone(s.readOnly),
-		Boxes:    s.boxesDir(), Box: box,
+func (b *Box) plan(c Command) plan {
+	p := plan{
+		Args: c.Args, Dir: cmp.Or(c.Dir, b.Home()), Account: b.account, Inherited: inherited(), Env: append(b.ownEnv(), c.Env...),
+		Namespaces: b.site.namespaces, UID: os.Geteuid(), GID: os.Getegid(),
 	}
+	if b.site.Fenced() {
+		p.Fence = b.fence(c.Env)
+	}
+	// Java ignores TMPDIR.
+	if p.Fence != nil && !slices.Contains(p.Fence.Write, "/tmp") {
+		p.Inherited["JAVA_TOOL_OPTIONS"] = "-Djava.io.tmpdir=" + b.Temp()
+	}
+	// Seatbelt does not take the IPv6 form of 127.0.0.1 for loopback.
+	if p.Fence != nil && runtime.GOOS == "darwin" {
+		p.Inherited["JAVA_TOOL_OPTIONS"] += " -Djava.net.preferIPv4Stack=true"
+	}
+	return p
 }
 
 // supervise runs p under a supervisor. Starting one is slow, so it starts the next in advance, if namespaces protect

@@ -38,6 +38,7 @@ func TestEnvironmentIsAllowListed(t *testing.T) {
 func TestExitCodes(t *testing.T) {
 	_, b := open(t, Options{})
 	dir := publicDir(t)
+	b.Allow(Policy{Readable: []string{dir}})
 	write(t, dir+"/plain", "#!/bin/sh\n", 0o644)
 	write(t, dir+"/tool", "#!/bin/sh\necho found; exit 9\n", 0o755)
 	for _, c := range []struct {
@@ -115,7 +116,7 @@ func TestBoxWorksUnderAnyUmask(t *testing.T) {
 	write(t, s.Tools()+"/tool", "#!/bin/sh\numask\n", 0o755)
 	check(t, os.MkdirAll(s.Work()+"/deep", 0o755))
 	check(t, b.Own(s.Work()))
-	script := `touch ~/a "$TMPDIR/a" "$WORK/deep/a" && rm "$(mktemp /tmp/sandbox-test.XXXXXX)" && "$TOOLS/tool"`
+	script := `touch ~/a "$TMPDIR/a" "$WORK/deep/a" && rm "$(mktemp)" && "$TOOLS/tool"`
 	if out := sh(t, b, script, "WORK="+s.Work(), "TOOLS="+s.Tools()); out != "0022\n" {
 		t.Errorf("got %q", out)
 	}
@@ -152,19 +153,9 @@ func TestRootAvoidsAProtectedTMPDIR(t *testing.T) {
 	if s, _ := open(t, Options{}); filepath.Dir(s.Root()) != dir {
 		t.Errorf("root %s is not in %s", s.Root(), dir)
 	}
-	if s, _ := open(t, Options{ReadOnly: []string{dir}}); filepath.Dir(s.Root()) == dir {
-		t.Errorf("root %s is in a read-only folder", s.Root())
-	}
 	check(t, os.Chmod(dir, 0o700))
 	_, b := open(t, Options{})
 	if out := sh(t, b, "touch ~/a && echo ok"); out != "ok\n" {
 		t.Errorf("with a closed TMPDIR: %q", out)
-	}
-}
-
-func TestDockerSocketsIncludeDockerHost(t *testing.T) {
-	got := strings.Join(DockerSockets([]string{"DOCKER_HOST=unix:///made/up.sock"}), " ")
-	if !strings.Contains(got, "/var/run/docker.sock") || !strings.HasSuffix(got, " /made/up.sock") {
-		t.Errorf("got %s", got)
 	}
 }

@@ -17,7 +17,7 @@ const (
 
 func (s *Site) makeRoot() error {
 	bases := resolve([]string{os.TempDir(), "/tmp", "/var/tmp"})
-	i := slices.IndexFunc(bases, s.suits)
+	i := slices.IndexFunc(bases, suits)
 	if i < 0 {
 		return errors.New("commands could not use any of " + strings.Join(bases, ", "))
 	}
@@ -41,12 +41,7 @@ func (s *Site) makeRoot() error {
 }
 
 // suits reports whether commands could work in a folder under base.
-func (s *Site) suits(base string) bool {
-	for _, path := range slices.Concat(s.hide, s.readOnly) {
-		if rel, err := filepath.Rel(path, base); err == nil && filepath.IsLocal(rel) {
-			return false
-		}
-	}
+func suits(base string) bool {
 	return os.Geteuid() != 0 || othersCanEnter(base)
 }
 

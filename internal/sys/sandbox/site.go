@@ -1,17 +1,12 @@
 // Package sandbox runs code that may be hostile: the agent, setup and checks.
 //
-// Each command runs under a supervisor, which is this program started again with
-// an empty environment. It kills all that the command started once the command
-// ends or looptick is gone. Three layers keep a command from what is not its
-// own, each used where the machine allows it:
+// Each command runs under a supervisor, which is this program started again with an empty environment. It puts
+// a fence round the command, and kills all that the command started once the command ends or looptick is gone.
 //
-//   - As root, every box is an ordinary user of its own.
-//   - Mount and PID namespaces hide other processes and the paths in Options.
-//   - As root without namespaces, Options.Lock closes those paths by permission.
-//
-// Site.Gaps says what is not enforced. Beyond that a command keeps the network
-// and whatever its user's file permissions allow. When looptick is not root,
-// that user is the person who started it.
+// On Linux, Landlock limits a command's files, and seccomp hands its socket calls to the supervisor, which connects it
+// only to loopback and to its gateway. Neither needs a privilege, so the fence is the same in a container, as root and
+// as an ordinary user. Where the machine allows it, each box also has a user of its own, and namespaces give it a /tmp
+// and a list of processes of its own. On macOS the fence is a Seatbelt profile.
 package sandbox
 
 import (
@@ -25,29 +20,28 @@ import (
 	"sync/atomic"
 )
 
-// Options says what commands must keep away from.
+// Options are a site's settings.
 type Options struct {
-	// Hide lists files, sockets and folders that commands must not read or reach.
-	// Absent ones are skipped.
+	// Hide lists files and folders that commands must not read, even if they lie in the system or in a toolchain.
 	Hide []string
-	// ReadOnly lists folders that commands may read but not write. Hide may name
-	// paths inside them.
-	ReadOnly []string
-	// Lock lets root without namespaces enforce Hide by taking the "other"
-	// permission bits from those paths, from the first command until Close.
-	Lock bool
+	// OwnTmp says that /tmp holds nothing of anyone else's, as in a job's container, so that commands may use it without namespaces too.
+	OwnTmp bool
+	// NoFence leaves only the boxes' own users and process lists, where the machine has those.
+	NoFence bool
 }
 
 // Site is a scratch folder and the boxes that run commands in it.
 type Site struct {
-	root           string
-	claim          *os.File // locked for as long as the site is in use
-	hide, readOnly []string
-	ids            idRange // empty where boxes cannot have users of their own
-	ready          func()  // sets the next three fields, once
-	namespaces     bool
-	locked         []lockedPath
-	gaps           []string
+	root       string
+	claim      *os.File // locked for as long as the site is in use
+	home       string   // the person's
+	hide       []string
+	noFence    bool
+	ownTmp     bool
+	ids        idRange // empty where boxes cannot have users of their own
+	toolchains func() []string
+	ready      func() error // sets namespaces, once
+	namespaces bool
 
 	closing  context.Context
 	stopAll  context.CancelFunc
@@ -65,14 +59,18 @@ func Open(o Options) (*Site, error) {
 	if err := makeUndumpable(); err != nil {
 		return nil, fmt.Errorf("protecting looptick's memory: %w", err)
 	}
-	s := &Site{hide: resolve(slices.Concat(o.Hide, serviceManagerSockets())), readOnly: resolve(o.ReadOnly), boxes: map[string]*Box{}}
+	s := &Site{hide: resolve(o.Hide), noFence: o.NoFence, ownTmp: o.OwnTmp, boxes: map[string]*Box{}}
+	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) && home != "/" {
+		s.home = resolve([]string{home})[0]
+		s.hide = append(s.hide, s.home)
+	}
 	s.closing, s.stopAll = context.WithCancel(context.Background())
 	if err := s.makeRoot(); err != nil {
 		return nil, errors.Join(fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err), s.Close())
 	}
 	s.ids = usableIDs(s.claim)
 	// Detection is deferred, because many uses of a site run no command.
-	s.ready = sync.OnceFunc(func() { s.chooseLayers(o.Lock) })
+	s.ready, s.toolchains = sync.OnceValue(s.tryOut), sync.OnceValue(s.findToolchains)
 	return s, nil
 }
 
@@ -93,23 +91,19 @@ func (s *Site) Tools() string { return filepath.Join(s.root, "tools") }
 
 func (s *Site) boxesDir() string { return filepath.Join(s.root, "box") }
 
-// Hide adds to Options.Hide, where namespaces can enforce it. No command may be running.
+// Hide adds to Options.Hide. No command may be running.
 func (s *Site) Hide(paths []string) { s.hide = resolve(slices.Concat(s.hide, paths)) }
 
-// Gaps says in plain sentences what this machine cannot enforce.
-func (s *Site) Gaps() []string {
-	s.ready()
-	return slices.Clone(s.gaps)
-}
+// Fenced reports whether commands run inside the fence.
+func (s *Site) Fenced() bool { return !s.noFence }
 
-// Close stops the commands that still run, restores what Lock changed and removes
-// the scratch folder.
+// Close stops the commands that still run, and removes the scratch folder.
 func (s *Site) Close() error {
 	s.stopAll()
 	s.commands.Lock()
 	defer s.commands.Unlock()
 	s.spare.Swap(nil).discard()
-	err := errors.Join(s.unlock(), Remove(s.root))
+	err := Remove(s.root)
 	_ = s.claim.Close() // nothing was written to it
 	return err
 }

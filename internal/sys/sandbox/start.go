@@ -25,6 +25,9 @@ func (e *startError) Error() string { return e.message }
 
 // start starts the command's main process in a process group of its own.
 func (p plan) start() (pid int, err error) {
+	if len(p.Args) == 0 {
+		return 0, nil
+	}
 	var env map[string]string
 	var programs []string
 	asUser(p.Account, func() {
@@ -46,7 +49,8 @@ func (p plan) start() (pid int, err error) {
 	}
 	refused := &startError{exitNotFound, p.Args[0] + ": command not found"}
 	for _, program := range programs {
-		pid, err := syscall.ForkExec(program, p.Args, attr)
+		program, args := p.wrap(program)
+		pid, err := syscall.ForkExec(program, args, attr)
 		switch {
 		case err == nil:
 			return pid, nil

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"strconv"
 	"syscall"
 	"time"
@@ -32,10 +31,9 @@ type plan struct {
 	Account   account
 	OneOutput bool // the command's standard error is its standard output
 
-	Namespaces     bool
-	UID, GID       int // looptick's own, which a new user namespace does not know
-	Hide, ReadOnly []string
-	Boxes, Box     string // of all that is in Boxes, only Box stays visible
+	Namespaces bool
+	UID, GID   int    // looptick's own, which a new user namespace does not know
+	Fence      *fence // nil if there is none
 }
 
 func (p plan) stderr() uintptr {
@@ -48,11 +46,16 @@ func (p plan) stderr() uintptr {
 // A supervisor starts for every command, so it does not wait for main: most of the
 // program's packages have not been initialised at this point, and never will be.
 func init() {
+	if len(os.Args) == 4 && os.Args[1] == probeName {
+		if err := runProbe(os.Args[2], os.Args[3]); err != nil {
+			fmt.Print(err)
+			syscall.Exit(1)
+		}
+		syscall.Exit(0)
+	}
 	if len(os.Args) != 1 || os.Args[0] != supervisorName {
 		return
 	}
-	// Privileges are dropped per thread, and the command inherits this one's.
-	runtime.LockOSThread()
 	code, err := runSupervisor()
 	if err != nil {
 		fmt.Print(err)
@@ -70,13 +73,10 @@ func runSupervisor() (code int, err error) {
 	if err := gob.NewDecoder(control).Decode(&p); err != nil {
 		return 1, fmt.Errorf("reading the plan: %w", err)
 	}
-	if err := confine(p); err != nil {
-		return 1, err
-	}
-	if len(p.Args) == 0 {
+	pid, err := startConfined(p)
+	if pid == 0 && err == nil {
 		return 0, nil
 	}
-	pid, err := p.start()
 	if refused, ok := errors.AsType[*startError](err); ok {
 		_, _ = fmt.Fprintln(os.NewFile(p.stderr(), "stderr"), "looptick:", refused)
 		return refused.code, nil

@@ -17,6 +17,9 @@ import (
 	_ "github.com/looptick/looptick/internal/cli" // so that a change to the program ends the tests' cached results
 )
 
+// Shared is a variable that lists folders in which this build lets sandboxed commands write, so that a test can see what they did.
+const Shared = "SHARED"
+
 var path string
 
 // Path returns the program's file, while Run is running.
@@ -32,7 +35,7 @@ func Run(m *testing.M) {
 	defer func() { _ = os.RemoveAll(dir) }()
 	path = filepath.Join(dir, "looptick")
 	// Unlike `go build`, this keeps the linked program in Go's cache, for the next package's tests.
-	build := exec.Command("go", "run", "-exec=cp", "github.com/looptick/looptick/cmd/looptick", path)
+	build := exec.Command("go", "run", "-exec=cp", "-ldflags=-X github.com/looptick/looptick/internal/sys/sandbox.WritableVariable="+Shared, "github.com/looptick/looptick/cmd/looptick", path)
 	build.Stderr = os.Stderr
 	if err := errors.Join(build.Run(), os.Chmod(dir, 0o755), os.Chmod(path, 0o755), os.Setenv("PATH", dir+":"+os.Getenv("PATH"))); err != nil {
 		log.Panic("building looptick: ", err)
