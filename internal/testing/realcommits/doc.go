@@ -11,7 +11,7 @@
 // The file is JSON, and a relative clone lies beside it:
 //
 //	{"projects": [{
-//		"name": "calc", "clone": "calc", "env": {"TZ": "UTC"},
+//		"name": "calc", "clone": "calc", "env": {"TZ": "UTC"}, "readable": ["/srv/packages"],
 //		"setup": ["npm ci"], "test": "npm test", "tests": ["test/**"],
 //		"commits": ["1a2b3c4"], "last": 50
 //	}]}

@@ -12,13 +12,14 @@ import (
 
 // A project is a local clone, how it is tested, and the fixes to replay.
 type project struct {
-	Name    string            `json:"name"`
-	Clone   string            `json:"clone"`
-	Env     map[string]string `json:"env"`
-	Setup   []string          `json:"setup"`
-	Test    string            `json:"test"`
-	Tests   []string          `json:"tests"`
-	Commits []string          `json:"commits"`
+	Name     string            `json:"name"`
+	Clone    string            `json:"clone"`
+	Env      map[string]string `json:"env"`
+	Readable []string          `json:"readable"`
+	Setup    []string          `json:"setup"`
+	Test     string            `json:"test"`
+	Tests    []string          `json:"tests"`
+	Commits  []string          `json:"commits"`
 	// Last is how many of the newest commits TestHistory checks.
 	Last int `json:"last"`
 }
