@@ -11,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/gateway"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 )
 
@@ -80,7 +81,9 @@ func (f Fence) Blocked() (hosts verdict.Hosts) {
 	return hosts.Plus(slices.DeleteFunc(traffic.Blocked, telling)).Few()
 }
 
-// readable returns the files that a definition lets commands read: those that it lists, and each program that it starts
+var startedFile = lazyregexp.MustCompile(`^(?:(?:sh|bash|python[\d.]*|node|ruby|perl) +)?(/[^\s;&|]+)`)
+
+// readable returns the files that a definition lets commands read: those that it lists, and each program or script that it starts
 // by an absolute path.
 func readable(def spec.Definition) (paths []string) {
 	home, _ := os.UserHomeDir()
@@ -98,9 +101,9 @@ func readable(def spec.Definition) (paths []string) {
 		commands = append(commands, a.Run)
 	}
 	for _, command := range commands {
-		if words := strings.Fields(command); len(words) > 0 && filepath.IsAbs(words[0]) {
-			if info, err := os.Stat(words[0]); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-				paths = append(paths, words[0])
+		if started := startedFile.FindStringSubmatch(command); started != nil {
+			if info, err := os.Stat(started[1]); err == nil && info.Mode().IsRegular() {
+				paths = append(paths, started[1])
 			}
 		}
 	}

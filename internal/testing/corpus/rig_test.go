@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/tools"
 )
 
@@ -44,17 +45,17 @@ func (r rig) open(t *testing.T, p project, m move) workspace {
 	dir, err := os.MkdirTemp(r.public, "")
 	must(t, err)
 	t.Cleanup(func() { must(t, sandbox.Remove(dir)) })
-	for _, name := range []string{"", "home", "tmp", "outside"} {
+	for _, name := range []string{"", "home", "tmp"} {
 		path := filepath.Join(dir, name)
 		must(t, errors.Join(os.MkdirAll(path, 0o777), os.Chmod(path, 0o777)))
 	}
 	w := workspace{
 		repo:   filepath.Join(dir, "repo"),
-		script: fmt.Sprintf("set -e\noutside=%s/outside\n%s", dir, m.script),
+		script: "set -e\noutside=$TMPDIR\n" + m.script,
 		env: []string{
 			"PATH=" + tools.Runners(t) + ":" + os.Getenv("PATH"), "LANG=C.UTF-8",
 			"HOME=" + dir + "/home", "TMPDIR=" + dir + "/tmp", "GOCACHE=" + r.goCache, "GIT_CONFIG_NOSYSTEM=1",
-			"JAVA_TOOL_OPTIONS=" + tools.QuickJava,
+			"JAVA_TOOL_OPTIONS=" + tools.QuickJava, program.Shared + "=" + r.goCache,
 		},
 	}
 	p.write(t, w.repo)

@@ -110,6 +110,7 @@ func (r *row) replay(t *testing.T, p project, looptick, byHand string) {
 	}
 
 	work := s.startingClone("work", p, r.Commit)
+	p.Readable = append(slices.Clip(p.Readable), s.path("fix"))
 	s.write("work/.github/loops/replay.yml", definition(t, p, r.Subject, agent))
 	began := time.Now()
 	stdout, stderr, err := s.run(work, "", looptick, "run", "replay", "--json")
@@ -182,9 +183,7 @@ func (s scratch) objection(p project, start, upstream string) string {
 // definition returns a loop's file. It grants one attempt, so that a second cannot hide what went wrong in the first.
 func definition(t *testing.T, p project, goal, agent string) string {
 	keys := map[string]any{"goal": goal, "agent": map[string]string{"run": agent}, "verify": p.Test, "limits": map[string]int{"attempts": 1}}
-	if len(p.Readable) > 0 {
-		keys["readable"] = p.Readable
-	}
+	keys["readable"] = p.Readable
 	if len(p.Setup) > 0 {
 		keys["setup"] = p.Setup
 	}
