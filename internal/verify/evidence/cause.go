@@ -177,8 +177,8 @@ func (q *inquiry) unread(c spec.Check, before, after Answer) {
 		if after.Read[file] || q.Def.Allow.Match(file) || !q.Guard.IsSource(file) && (!faulted || !q.Guard.MayBeExamined(file)) {
 			continue
 		}
-		// Setup may have compiled one version of a changed file, which then need not be read.
-		if len(q.Def.Setup) > 0 && q.Found.Has(file) && slices.Contains(q.Found.Changed, file) {
+		// A file that setup has compiled is read only if it has changed since, or to show a failed test's traceback.
+		if len(q.Def.Setup) > 0 && q.Found.Has(file) && (slices.Contains(q.Found.Changed, file) || faulted && !before.Shown.Empty()) {
 			continue
 		}
 		if q.Found.Has(file) || faulted && !after.Read[q.moves[file]] {
