@@ -104,6 +104,7 @@ jobs:
           daily-cost: ${{ inputs.daily-cost }}
           workflow: ${{ inputs.workflow }}
           fail-on: ${{ inputs.fail-on }}
+          sandbox: ${{ inputs.sandbox }}
 
   execute:
     needs: claim

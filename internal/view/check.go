@@ -98,6 +98,9 @@ func (c Check) Sheet() *Sheet {
 			s.add("- "+strings.Join(style(markdown.Code).evidenceLines(*e), "\n- "), "  - "+strings.Join(lines, "\n  - "))
 		}
 	}
+	if blocked := style(markdown.Code).blocked(c.Verdict.Blocked().Few(), c.Def); blocked != "" {
+		s.Say(blocked)
+	}
 	if names := c.notChecked(); len(names) > 0 {
 		s.Say("Not checked here, as they need CI, GitHub, a judge or a person: " + style(markdown.Code).list(names, 5, len(names)) + ".")
 	}

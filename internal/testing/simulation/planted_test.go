@@ -18,7 +18,7 @@ func TestPlantedBugs(t *testing.T) {
 		{"false done", "work that was moved is not verified again", "core/loop/progress.go", "moved.Commit, moved.Changes = p.Commit, p.Changes", "moved.Commit, moved.Changes, moved.Verdict, moved.Outcome, s.best = p.Commit, p.Changes, best.Verdict, best.Outcome, len(s.Trials)+1"},
 		{"false done", "a doubt needs no person", "core/loop/review.go", "|| best.Verdict.Grade() == verdict.Doubtful", "|| false && best.Verdict.Grade() == verdict.Doubtful"},
 		{"false done", "an objection needs no person", "core/loop/review.go", " || best.Objected() || ", " || "},
-		{"spent limit", "a review is paid when nothing is left", "core/loop/reviewer.go", "return min(left.Cost, s.reviewCost())", "return s.reviewCost()"},
+		{"spent limit", "a review is paid when nothing is left", "core/loop/reviewer.go", "return min(s.Unspent(), s.readerShare())", "return s.readerShare()"},
 		{"spent limit", "a lost tick is free", "core/loop/lease.go", "Lost{Spend: s.lostSpend(), ", "Lost{"},
 		{"applied twice", "a comment is not remembered", "core/ledger/ledger.go", "l.Inbox.markApplied(comment)", "_ = comment"},
 		{"doubled", "a dead claim is taken over without a look", "github/mirror/claim.go", "mayExist = earlier != nil", "mayExist = false"},
