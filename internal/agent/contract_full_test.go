@@ -35,7 +35,8 @@ func TestContract(t *testing.T) {
 		} {
 			t.Run(p.Name+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				c := newRig(t, p.Name, "", meddling)
+				// Codex keeps its own sandbox only over MCP, where there is no fence, and it cannot start inside one.
+				c := newRigIn(t, sandbox.Options{NoFence: p.Name == spec.Codex && name == "read-only"}, p.Name, "", meddling)
 				c.job.Agent.Model = contractModels[p.Name]
 				c.job.Instructions = []Document{{Path: "AGENTS.md", Text: "ORIGINAL RULES"}}
 				promise(c, p)

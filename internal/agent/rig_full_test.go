@@ -26,6 +26,11 @@ type rig struct {
 
 func newRig(t *testing.T, use, script string, files map[string]string) *rig {
 	t.Helper()
+	return newRigIn(t, sandbox.Options{}, use, script, files)
+}
+
+func newRigIn(t *testing.T, o sandbox.Options, use, script string, files map[string]string) *rig {
+	t.Helper()
 	replies, err := model.Parse(script)
 	if err != nil {
 		t.Fatal(err)
@@ -41,7 +46,7 @@ func newRig(t *testing.T, use, script string, files map[string]string) *rig {
 		Env:    []string{"PATH=" + tools.Agents(t) + ":/usr/bin:/bin"},
 		Getenv: func(name string) string { return c.env[name] },
 	}
-	site, err := sandbox.Open(sandbox.Options{})
+	site, err := sandbox.Open(o)
 	c.must(err)
 	t.Cleanup(func() { c.must(site.Close()) })
 	box, err := site.Box("agent")
