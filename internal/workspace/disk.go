@@ -84,7 +84,7 @@ func (w *Workspace) DiskFault(while string) error {
 	dirs := []string{w.Site.Work()}
 	for _, name := range []string{AgentBox, CheckBox} {
 		if box, err := w.Site.Box(name); err == nil {
-			dirs = append(dirs, box.Home(), box.Temp())
+			dirs = append(dirs, w.foldersOf(box)...)
 		}
 	}
 	for _, dir := range dirs {
