@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -37,26 +38,28 @@ func HostsIn(text string) (hosts []string) {
 	return hosts
 }
 
-// registryCache holds the toolchains' answers, by the variables that they were given.
+// registryCache holds the toolchains' last answer, and the variables that they were given.
 type registryCache struct {
 	sync.Mutex
-	hosts map[string][]string
+	asked bool
+	env   []string
+	hosts []string
 }
 
 // registries returns the hosts from which the toolchains fetch packages. Asking takes a second, so it waits until a
 // command wants an unknown host. The toolchains run outside the checkout, whose settings the agent can change.
 func (w *Workspace) registries(env []string) []string {
-	c, key := &w.knownRegistries, strings.Join(env, "\x00")
+	c := &w.knownRegistries
 	c.Lock()
 	defer c.Unlock()
-	if hosts, asked := c.hosts[key]; asked {
-		return hosts
+	if c.asked && slices.Equal(c.env, env) {
+		return c.hosts
 	}
 	var said output.Tail
 	// A toolchain that cannot answer has no registry, and the blocked host is reported.
 	if box, err := w.Site.Box(toolchainsBox); err == nil {
 		_, _ = box.Run(context.Background(), sandbox.Command{Args: sandbox.Shell(askToolchains), Env: env, Stdout: &said, Timeout: time.Minute})
 	}
-	c.hosts = map[string][]string{key: HostsIn(said.String())}
-	return c.hosts[key]
+	c.asked, c.env, c.hosts = true, env, HostsIn(said.String())
+	return c.hosts
 }

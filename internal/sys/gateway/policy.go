@@ -22,7 +22,7 @@ type Policy struct {
 }
 
 func (p Policy) allows(ctx context.Context, host string) bool {
-	if slices.ContainsFunc(p.Hosts, func(pattern string) bool { return Matches(pattern, host) }) {
+	if slices.ContainsFunc(p.Hosts, func(pattern string) bool { return matches(pattern, host) }) {
 		return true
 	}
 	addr, err := netip.ParseAddr(host)
@@ -42,8 +42,8 @@ func (p Policy) allows(ctx context.Context, host string) bool {
 	})
 }
 
-// Matches reports whether a pattern is a host's name, or is *. and a domain above it.
-func Matches(pattern, host string) bool {
+// matches reports whether a pattern is a host's name, or is *. and a domain above it.
+func matches(pattern, host string) bool {
 	if domain, wild := strings.CutPrefix(pattern, "*"); wild {
 		return strings.HasSuffix(host, domain)
 	}
@@ -57,8 +57,7 @@ func IsNeighbour(ctx context.Context, host string) bool {
 		return false
 	}
 	found, _ := net.DefaultResolver.LookupIP(ctx, "ip", host)
-	own, _ := net.InterfaceAddrs()
-	return len(found) > 0 && slices.ContainsFunc(own, func(a net.Addr) bool {
+	return len(found) > 0 && slices.ContainsFunc(ownAddresses(), func(a net.Addr) bool {
 		network, ok := a.(*net.IPNet)
 		return ok && network.Contains(found[0])
 	})
