@@ -21,3 +21,6 @@ func (s State) BranchHead() string { return cmp.Or(s.MergedInto, s.Base.SHA) }
 
 // CannotMerge reports whether the run waits for a person because merging the base branch failed.
 func (s State) CannotMerge() bool { return s.Ending != nil && s.Ending.Merging }
+
+// DeliveryParents returns the parents that the delivered commit must have.
+func (s State) DeliveryParents() []string { return []string{s.Base.SHA} }

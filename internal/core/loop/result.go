@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -73,12 +74,14 @@ func (s State) Succeeded() string {
 type Delivered struct {
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
+	// From is the commit that was verified, if Commit is another with the same tree.
+	From string `json:"from,omitempty"`
 	// Patch is the work's PatchID, if the work goes to a pull request of the loop's own.
 	Patch string `json:"patch,omitempty"`
 }
 
 func (p Delivered) apply(s *State, _ Event) error {
-	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+	if s.Head().SHA != cmp.Or(p.From, p.Commit) {
 		return errors.New("this is not the best commit")
 	}
 	s.Delivery, s.Pushed = &p, &p

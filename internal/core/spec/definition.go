@@ -37,6 +37,9 @@ type Definition struct {
 	Condense  Condense  `json:"condense,omitzero"`
 	Supervise Supervise `json:"supervise,omitzero"`
 	Learn     bool      `json:"learn,omitempty"`
+	// Keep has the loop's own pull requests kept mergeable.
+	Keep        bool        `json:"keep,omitempty"`
+	PullRequest PullRequest `json:"pull-request,omitzero"`
 	// Reviewer is nil in a run that began before there were reviewers, and such a run has none.
 	Reviewer *Reviewer `json:"reviewer,omitempty"`
 	// Lessons is the end of the loop's lessons file, as it stood beside the definition.

@@ -54,6 +54,8 @@ func (d *decoder) definition(n *node) Definition {
 		}},
 		{"escalate", func(n *node) { def.Escalate = d.escalate(n) }},
 		{"on", func(n *node) { def.On = d.triggers(n) }},
+		{"keep", func(n *node) { def.Keep = d.boolean(n) }},
+		{"pull-request", func(n *node) { def.PullRequest = d.pullRequest(n) }},
 		{"stages", func(n *node) { def.Stages = d.stages(n) }},
 		{"condense", func(n *node) { def.Condense = d.condense(n) }},
 		{"learn", func(n *node) { def.Learn = d.boolean(n) }},
@@ -83,7 +85,7 @@ func (d *decoder) escalate(n *node) (e Escalate) {
 			e.OnRegression = len(each(n, func(n *node) string { return oneOf(d, n, "regression") })) > 0
 		}},
 		{"after", func(n *node) { e.After = d.count(n) }},
-		{"assign", func(n *node) { e.Assign = each(n, func(n *node) string { return strings.TrimPrefix(d.text(n), "@") }) }},
+		{"assign", func(n *node) { e.Assign = each(n, d.login) }},
 		{"labels", func(n *node) { e.Labels = each(n, d.text) }},
 		{"council", func(n *node) { e.Council = d.council(n) }},
 	})

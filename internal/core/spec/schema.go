@@ -28,6 +28,8 @@ func Schema() *jsonschema.Schema {
 		property{"limits", "Bounds on a run's whole life.", orEmpty(limitsSchema())},
 		property{"escalate", "Further causes for asking a person, and whom to ask.", orEmpty(escalateSchema())},
 		property{"on", "When the loop starts by itself. The workflow needs the same triggers.", orEmpty(triggersSchema())},
+		property{"keep", "Keep the loop's own pull requests mergeable until they close.", aBoolean()},
+		property{"pull-request", "How the loop's own pull requests are opened.", orEmpty(pullRequestSchema())},
 		property{"stages", "Separate calls of an agent around each attempt, in the order assess, analyze, plan, execute, reflect.", listOf(stageSchema)},
 		property{"condense", "Have a model sum up the earlier attempts for the prompt.", requiring("every", objectOf(property{"every", "After how many attempts.", aCount()}))},
 		property{"learn", "Have a finished run propose lessons for later ones.", aBoolean()},

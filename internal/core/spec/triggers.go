@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -14,6 +16,42 @@ type Triggers struct {
 	Schedule []Schedule `json:"schedule,omitempty"`
 	Push     *Push      `json:"push,omitempty"`
 	Labels   []string   `json:"labels,omitempty"` // of issues
+
+	CIFailure    *CIFailure    `json:"ci-failure,omitempty"`
+	PullRequests *PullRequests `json:"pull-requests,omitempty"`
+}
+
+// CIFailure filters the failed workflow runs that start a loop.
+type CIFailure struct {
+	Workflows []string `json:"workflows,omitempty"` // names or files; none means any
+	Branches  []string `json:"branches,omitempty"`  // as in Push
+}
+
+// Names reports whether the filter lists a workflow, by its name or its file. A nil filter lists none.
+func (f *CIFailure) Names(name, file string) bool {
+	return f != nil && (containsFold(f.Workflows, name) || slices.Contains(f.Workflows, file))
+}
+
+// Wants reports whether a failure of a workflow on a branch passes the filter. A nil filter wants none.
+func (f *CIFailure) Wants(name, file, branch, defaultBranch string) bool {
+	return f != nil && (len(f.Workflows) == 0 || f.Names(name, file)) && Push{Branches: f.Branches}.Wants(branch, defaultBranch)
+}
+
+// PullRequests picks the pull requests that a loop keeps: those by one of Authors, and those with one of Labels.
+type PullRequests struct {
+	Authors []string `json:"authors,omitempty"`
+	Labels  []string `json:"labels,omitempty"`
+}
+
+// HasAuthor reports whether a user's pull requests are kept.
+func (p PullRequests) HasAuthor(login string) bool { return containsFold(p.Authors, login) }
+
+// HasLabel reports whether pull requests with a label are kept.
+func (p PullRequests) HasLabel(label string) bool { return containsFold(p.Labels, label) }
+
+// containsFold ignores letter case, as GitHub does in logins and labels.
+func containsFold(list []string, name string) bool {
+	return slices.ContainsFunc(list, func(listed string) bool { return strings.EqualFold(listed, name) })
 }
 
 // Push filters the pushes that start a loop.
@@ -30,23 +68,23 @@ func (p Push) Wants(branch, defaultBranch string) bool {
 	return slices.ContainsFunc(p.Branches, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, branch) })
 }
 
-// HasLabel reports whether an issue's label starts the loop. Like GitHub, it ignores letter case.
-func (t Triggers) HasLabel(label string) bool {
-	return slices.ContainsFunc(t.Labels, func(l string) bool { return strings.EqualFold(l, label) })
-}
+// HasLabel reports whether an issue's label starts the loop.
+func (t Triggers) HasLabel(label string) bool { return containsFold(t.Labels, label) }
 
-// Equal reports whether two sets of triggers are the same.
+// Equal reports whether two sets of triggers are the same, as they are stored.
 func (t Triggers) Equal(other Triggers) bool {
-	a, b := t.Push, other.Push
-	samePush := a == b || a != nil && b != nil && slices.Equal(a.Branches, b.Branches) && slices.Equal(a.Paths, b.Paths)
-	return samePush && slices.Equal(t.Schedule, other.Schedule) && slices.Equal(t.Labels, other.Labels)
+	a, _ := json.Marshal(t) // Lists of strings always encode.
+	b, _ := json.Marshal(other)
+	return bytes.Equal(a, b)
 }
 
 // Any reports whether there is a trigger at all.
 func (t Triggers) Any() bool { return len(t.Schedule) > 0 || t.AnyEvent() }
 
 // AnyEvent reports whether an event on GitHub, and not only the clock, starts the loop.
-func (t Triggers) AnyEvent() bool { return t.Push != nil || len(t.Labels) > 0 }
+func (t Triggers) AnyEvent() bool {
+	return t.Push != nil || len(t.Labels) > 0 || t.CIFailure != nil || t.PullRequests != nil
+}
 
 func (d *decoder) triggers(n *node) (t Triggers) {
 	zone := ""
@@ -59,6 +97,23 @@ func (d *decoder) triggers(n *node) (t Triggers) {
 				{"branches", func(n *node) { t.Push.Branches = each(n, d.glob) }},
 				{"paths", func(n *node) { t.Push.Paths = each(n, d.glob) }},
 			})
+		}},
+		{"ci-failure", func(n *node) {
+			t.CIFailure = &CIFailure{}
+			d.object(n, "on.ci-failure", []key{
+				{"workflows", func(n *node) { t.CIFailure.Workflows = each(n, d.text) }},
+				{"branches", func(n *node) { t.CIFailure.Branches = each(n, d.glob) }},
+			})
+		}},
+		{"pull-requests", func(n *node) {
+			t.PullRequests = &PullRequests{}
+			valid := d.object(n, "on.pull-requests", []key{
+				{"authors", func(n *node) { t.PullRequests.Authors = each(n, d.login) }},
+				{"labels", func(n *node) { t.PullRequests.Labels = each(n, d.text) }},
+			})
+			if valid && len(t.PullRequests.Authors)+len(t.PullRequests.Labels) == 0 {
+				d.fail(n, "on.pull-requests does not say which to keep; add `labels: [loop]`, or `authors`")
+			}
 		}},
 		{"issues", func(n *node) {
 			if d.object(n, "on.issues", []key{{"labels", func(n *node) { t.Labels = each(n, d.text) }}}) && len(t.Labels) == 0 {
@@ -91,6 +146,14 @@ func triggersSchema() *jsonschema.Schema {
 			property{"branches", "Patterns of branches; the default branch if there are none.", listOf(anyText)},
 			property{"paths", "Patterns of paths, one of which the push must change.", listOf(anyText)},
 		))},
+		property{"ci-failure", "Start when CI fails on a branch.", orEmpty(objectOf(
+			property{"workflows", "Names of workflows; any if there are none. A failure of one that is named is re-run once first.", listOf(anyText)},
+			property{"branches", "Patterns of branches; the default branch if there are none.", listOf(anyText)},
+		))},
+		property{"pull-requests", "Keep these pull requests mergeable.", objectOf(
+			property{"authors", "Those that one of these users opens.", listOf(anyText)},
+			property{"labels", "Those that a writer gives one of these labels.", listOf(anyText)},
+		)},
 		property{"issues", "Start on an issue.", requiring("labels", objectOf(
 			property{"labels", "Labels that start the loop when a writer adds one.", nonEmpty(listOf(anyText))},
 		))},
