@@ -20,9 +20,10 @@ const (
 
 // A Client calls the API for one repository.
 type Client struct {
-	api         *gh.Client
-	graphQL     *gh.Client // It may have another token than api.
-	owner, repo string
+	api *gh.Client
+	// These may have other tokens than api.
+	mutations, checks *gh.Client
+	owner, repo       string
 }
 
 // New returns a client for the repository "owner/name" at apiURL.
@@ -30,7 +31,7 @@ func New(apiURL, token, repository string) (*Client, error) {
 	c, err := newClient(apiURL, retrying(http.DefaultTransport), repository)
 	if err == nil {
 		c.api = c.api.WithAuthToken(token)
-		c.graphQL = c.api
+		c.mutations, c.checks = c.api, c.api
 	}
 	return c, err
 }
@@ -41,7 +42,7 @@ func newClient(apiURL string, transport http.RoundTripper, repository string) (*
 		return nil, fmt.Errorf("the repository %q is not OWNER/NAME", repository)
 	}
 	api, err := newAPI(apiURL, transport)
-	return &Client{api, api, owner, repo}, err
+	return &Client{api: api, mutations: api, checks: api, owner: owner, repo: repo}, err
 }
 
 func newAPI(apiURL string, transport http.RoundTripper) (*gh.Client, error) {

@@ -2,8 +2,6 @@ package ghapi
 
 import (
 	"context"
-	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -20,22 +18,7 @@ func (c *Client) SetDraft(ctx context.Context, number int, draft bool) error {
 	if err != nil || pr.GetState() != "open" || pr.GetDraft() == draft {
 		return explain(err, pullPermission, doing)
 	}
-	// The address is /graphql on GitHub, and /api/graphql beside /api/v3 on GitHub Enterprise Server.
-	req, err := c.graphQL.NewRequest(http.MethodPost, "../graphql", map[string]any{
-		"query":     "mutation($id: ID!) { " + mutation + "(input: {pullRequestId: $id}) { clientMutationId } }",
-		"variables": map[string]string{"id": pr.GetNodeID()},
-	})
-	if err != nil {
-		return err
-	}
-	var reply struct {
-		Errors []struct{ Type, Message string }
-	}
-	if _, err = c.graphQL.Do(ctx, req, &reply); err == nil && len(reply.Errors) > 0 {
-		if err = errors.New(reply.Errors[0].Message); reply.Errors[0].Type == "FORBIDDEN" {
-			err = &SetupError{"GitHub refuses (" + err.Error() + "); do it yourself, and give the token write permission on contents and pull requests"}
-		}
-	}
+	err = graphQL(ctx, c.mutations, "mutation($id: ID!) { "+mutation+"(input: {pullRequestId: $id}) { clientMutationId } }", variables{ID: pr.GetNodeID()}, nil)
 	return explain(err, pullPermission, doing)
 }
 

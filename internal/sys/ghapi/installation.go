@@ -101,8 +101,8 @@ var read, write = "read", "write"
 // Access is the tokens for one repository. Each is minted only when it is used,
 // so a repository with nothing to do gets none that can write.
 type Access struct {
-	Fetch, Push  *TokenSource
-	api, graphQL *TokenSource
+	Fetch, Push            *TokenSource
+	api, mutations, checks *TokenSource
 }
 
 // Access returns the access to one of the installation's repositories.
@@ -112,8 +112,10 @@ func (in *Installation) Access(repository int64) Access {
 		Fetch: in.tokenSource(only, gh.InstallationPermissions{Contents: &read}),
 		Push:  in.tokenSource(only, gh.InstallationPermissions{Contents: &write}),
 		api:   in.tokenSource(only, gh.InstallationPermissions{Contents: &read, Issues: &write, PullRequests: &write, Statuses: &write, Actions: &write}),
-		// GitHub is reported to want both of these for marking a pull request ready.
-		graphQL: in.tokenSource(only, gh.InstallationPermissions{Contents: &write, PullRequests: &write}),
+		// GitHub is reported to want both of these for marking a pull request ready, and for resolving a thread.
+		mutations: in.tokenSource(only, gh.InstallationPermissions{Contents: &write, PullRequests: &write}),
+		// An App may have been registered without this permission, and GitHub then refuses the whole token.
+		checks: in.tokenSource(only, gh.InstallationPermissions{Checks: &read}),
 	}
 }
 
@@ -121,7 +123,10 @@ func (in *Installation) Access(repository int64) Access {
 func (a Access) Client(name string) (*Client, error) {
 	c, err := newClient(a.api.in.app.apiURL, a.api, name)
 	if err == nil {
-		c.graphQL, err = newAPI(a.api.in.app.apiURL, a.graphQL)
+		c.mutations, err = newAPI(a.api.in.app.apiURL, a.mutations)
+	}
+	if err == nil {
+		c.checks, err = newAPI(a.api.in.app.apiURL, a.checks)
 	}
 	return c, err
 }

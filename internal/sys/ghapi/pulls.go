@@ -1,6 +1,7 @@
 package ghapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -20,13 +21,20 @@ type Pull struct {
 	Branch string
 	Head   string
 	Base   string // Base is the branch that it is to be merged into.
+	Author string // Author ends in "[bot]" for a bot.
+	Labels []string
 }
 
 // Declined reports whether the pull request was closed without being merged.
 func (p Pull) Declined() bool { return !p.Open && !p.Merged }
 
 func (c *Client) pullOf(pr *gh.PullRequest) Pull {
+	var labels []string
+	for _, label := range cmp.Or(pr, &gh.PullRequest{}).Labels {
+		labels = append(labels, label.GetName())
+	}
 	return Pull{
+		Author: pr.GetUser().GetLogin(), Labels: labels,
 		Number: pr.GetNumber(), Open: pr.GetState() == "open", Merged: pr.MergedAt != nil,
 		Fork:   !strings.EqualFold(pr.GetHead().GetRepo().GetFullName(), c.owner+"/"+c.repo),
 		Branch: pr.GetHead().GetRef(), Head: pr.GetHead().GetSHA(), Base: pr.GetBase().GetRef(),

@@ -19,10 +19,22 @@ const (
 
 func retrying(transport http.RoundTripper) http.RoundTripper {
 	return &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: transport, Timeout: requestTimeout},
+		HTTPClient: &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: redirect},
 		RetryMax:   3, RetryWaitMin: 500 * time.Millisecond, RetryWaitMax: 30 * time.Second,
 		CheckRetry: shouldRetry, Backoff: backoff, ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}}
+}
+
+// redirect keeps the token from the address of a download, and from any other server. Go alone would
+// send it to a subdomain or another port.
+func redirect(req *http.Request, via []*http.Request) error {
+	if req.Response.StatusCode == http.StatusFound || req.URL.Host != via[0].URL.Host {
+		req.Header.Del("Authorization")
+	}
+	if len(via) >= 10 {
+		return http.ErrUseLastResponse
+	}
+	return nil
 }
 
 // once marks the context of a call that creates something. If its reply is

@@ -78,19 +78,19 @@ func (c *Client) FailedJobs(ctx context.Context, run int64) ([]string, error) {
 	} else if err != nil {
 		return nil, explain(err, "actions: write", "read a workflow run's jobs")
 	}
-	var failed []string
+	var names []string
 	for _, job := range list.Jobs {
 		if conclusion := job.GetConclusion(); conclusion == "success" || conclusion == "skipped" {
 			continue
 		}
-		failed = append(failed, fmt.Sprintf("job %s: %s", job.GetName(), job.GetConclusion()))
+		names = append(names, fmt.Sprintf("job %s: %s", job.GetName(), job.GetConclusion()))
 		for _, step := range job.Steps {
 			if step.GetConclusion() == "failure" {
-				failed = append(failed, "  step "+step.GetName())
+				names = append(names, "  step "+step.GetName())
 			}
 		}
 	}
-	return failed, nil
+	return names, nil
 }
 
 // A FailedRun is a workflow run that failed.
