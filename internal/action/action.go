@@ -88,7 +88,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	holder := loop.Holder{WorkflowRun: st.context.RunID, RunAttempt: int(max(st.context.RunAttempt, 1))}
 	st.remote = repo.Remote(pages+".git", st.token)
 	st.engine = engine.New(engine.Config{
-		Repo: repo, Refs: st.remote, Site: site, Forge: st.api, Secrets: st.log.secrets, Observer: st.log, Install: true,
+		Repo: repo, Refs: st.remote, Site: site, Forge: st.api, Secrets: st.log.secrets, Observer: st.log, Transcript: st.log.transcript, Install: true,
 		Holder: holder, Alive: st.alive, Poll: poll,
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
 	})
@@ -101,6 +101,7 @@ func (st *step) open(ctx context.Context) (err error) {
 		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Check: st.checkOnly, Invalid: st.invalid},
 	}
 	st.engine.Closed = st.handler.Closed
+	st.engine.Sections = (&intake.Gatherer{Forge: st.api, Secrets: st.log.secrets, Log: st.log}).Sections
 
 	err = st.reportLostState(ctx, st.perform(ctx))
 	st.log.Stop()

@@ -27,6 +27,8 @@ type Report struct {
 	Fault    *verdict.Fault
 	// BlockedHosts are the first few that the sandbox kept from the agent.
 	BlockedHosts verdict.Hosts
+	// Transcript is what the agent said and did, redacted and bounded.
+	Transcript string
 
 	answer    string   // a read-only agent's final message, not yet redacted
 	estimated spec.USD // on top of Cost

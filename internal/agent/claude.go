@@ -9,7 +9,7 @@ import (
 )
 
 var claude = program{
-	title: "Claude Code", npm: "@anthropic-ai/claude-code@2.1.328", boundsRetries: true, bound: byItself,
+	title: "Claude Code", npm: "@anthropic-ai/claude-code@2.1.328", boundsRetries: true, bound: byItself, transcribe: transcribeClaude,
 	provider: func(spec.Agent) provider { return anthropic },
 	launch: func(job Job) (launch, error) {
 		return launch{args: claudeArgs(job), env: claudeEnv(job), stream: &claudeStream{}}, nil

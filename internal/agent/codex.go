@@ -10,7 +10,7 @@ import (
 
 var codex = program{
 	title: "Codex", npm: "@openai/codex@0.169.0",
-	provider: func(spec.Agent) provider { return openai }, launch: launchCodex,
+	provider: func(spec.Agent) provider { return openai }, launch: launchCodex, transcribe: transcribeCodex,
 }
 
 // Codex gets no schema: OpenAI refuses one that has optional fields.

@@ -25,7 +25,7 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 	out := output.New(job.Secrets.Redact)
 	cmd := sandbox.Command{
 		Args: sandbox.Shell(job.Agent.Run), Dir: job.Dir, Env: job.Env,
-		Stdin: strings.NewReader(job.Prompt), Stdout: out, Stderr: out, Timeout: job.Timeout,
+		Stdin: strings.NewReader(job.instructed()), Stdout: out, Stderr: out, Timeout: job.Timeout,
 	}
 	var answer output.Tail
 	if job.readOnly {
@@ -33,7 +33,7 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 	}
 	exit, err := box.Run(ctx, cmd)
 	r := readResult(job.Result)
-	r.answer = answer.String()
+	r.answer, r.Transcript = answer.String(), out.Excerpt(MaxTranscript)
 	printed := strings.TrimSpace(out.Excerpt(MaxText / 2))
 	if r.Summary == "" {
 		r.Summary = printed

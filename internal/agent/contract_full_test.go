@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -132,6 +133,12 @@ func executorContract(c *rig, p spec.Program) {
 	r := c.execute()
 	if r.Fault != nil || r.Summary != "Mended." || r.Tokens != 5*model.Tokens || r.Cost == nil || *r.Cost == 0 || (*r.Cost == 1) == p.Cost {
 		c.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
+	}
+	c.Log(r.Transcript)
+	for _, want := range []string{`(?s)calls \w+:\n.*sub/notes\.txt.*gets:\n`, `the history|Read lines`, `new\.txt`, `echo drawn`, `says:\n    Mended\.\n$`} {
+		if !regexp.MustCompile(want).MatchString(r.Transcript) {
+			c.Errorf("the transcript lacks %q", want)
+		}
 	}
 	last := undisturbed(c)
 	if drawn, _ := os.ReadFile(filepath.Join(c.job.Artifacts, "a.txt")); c.file("new.txt") != "hello\n" || string(drawn) != "drawn\n" {

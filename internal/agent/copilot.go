@@ -13,7 +13,7 @@ import (
 
 var copilot = program{
 	title: "Copilot CLI", npm: "@github/copilot@1.0.102",
-	provider: copilotProvider, launch: launchCopilot,
+	provider: copilotProvider, launch: launchCopilot, transcribe: transcribeCopilot,
 }
 
 const copilotToken = "COPILOT_GITHUB_TOKEN"

@@ -11,7 +11,7 @@ import (
 
 var gemini = program{
 	title: "Gemini CLI", npm: "@google/gemini-cli@0.61.0",
-	provider: func(spec.Agent) provider { return google }, launch: launchGemini,
+	provider: func(spec.Agent) provider { return google }, launch: launchGemini, transcribe: transcribeGemini,
 }
 
 // geminiSettings is a format that takes the kind of login and the limit on turns.

@@ -34,7 +34,7 @@ type Job struct {
 	Artifacts string
 	// Top is the root of the checkout, where Dir may be a folder within it.
 	Top string
-	// Instructions are the repository's instruction files, for a named agent.
+	// Instructions are the repository's instruction files.
 	Instructions []Document
 	// OpenNetwork lets the agent use its provider's web tools, which no fence on this machine can stop.
 	OpenNetwork bool

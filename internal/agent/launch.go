@@ -52,11 +52,11 @@ type processEnd struct {
 	skipped bool   // a line of its output was too long to read
 }
 
-// run starts the program and feeds its output to the stream. It calls watch after each line.
-func (l launch) run(ctx context.Context, box Runner, job Job, watch func(tally)) (processEnd, error) {
+// run starts the program and feeds its output to the stream. It calls watch with each line, once the stream has read that.
+func (l launch) run(ctx context.Context, box Runner, job Job, watch func([]byte, tally)) (processEnd, error) {
 	stdout := &lines{read: func(line []byte) {
 		l.stream.read(line)
-		watch(*l.stream.tally())
+		watch(line, *l.stream.tally())
 	}}
 	stderr := output.New(job.Secrets.Redact)
 	exit, err := box.Run(ctx, sandbox.Command{

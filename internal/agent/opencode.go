@@ -12,7 +12,7 @@ import (
 
 var opencode = program{
 	title: "OpenCode", npm: "opencode-ai@1.18.33", bound: byStream,
-	provider: func(a spec.Agent) provider { return opencodeProviders[a.Provider()].provider }, launch: launchOpenCode,
+	provider: func(a spec.Agent) provider { return opencodeProviders[a.Provider()].provider }, launch: launchOpenCode, transcribe: transcribeOpenCode,
 }
 
 // opencodeProviders are the providers whose key looptick knows. OpenCode needs the API's version in the address.

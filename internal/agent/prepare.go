@@ -34,7 +34,7 @@ func NewJob(ctx context.Context, w *workspace.Workspace, p workspace.Project, a 
 	}
 	job.Env = append(job.Env, p.AgentEnv...)
 	job.OpenNetwork, job.fence = p.Def.Network.Open() || !w.Site.Fenced(), w.Fence(p, box, directHosts(job)...)
-	if err == nil && a.Named() {
+	if err == nil {
 		job.Instructions, err = readInstructions(ctx, w.Repo, p)
 	}
 	if err == nil && w.Install && a.Named() {

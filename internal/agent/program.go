@@ -21,6 +21,8 @@ type program struct {
 	provider func(spec.Agent) provider
 	// launch says how to start the program. The job's variables already point at the proxy.
 	launch func(Job) (launch, error)
+	// transcribe adds a line of its output to the transcript.
+	transcribe func(line []byte, t *transcript)
 	// boundsRetries says that the program bounds its own retries, and reports a missing login.
 	boundsRetries bool
 	bound         bound
@@ -94,7 +96,9 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	if err != nil {
 		return Report{}, errors.Join(err, putBack())
 	}
-	end, err := l.run(running, box, job, func(t tally) {
+	told := newTranscript(job.Secrets)
+	end, err := l.run(running, box, job, func(line []byte, t tally) {
+		p.transcribe(line, told)
 		switch bill.follow(t); {
 		case t.permanent:
 			refuse(*t.failure)
@@ -121,6 +125,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 		t.failure = last // Some programs do not name the HTTP status.
 	}
 	r := p.report(*t, bill)
+	r.Transcript = told.text()
 	switch {
 	case err != nil:
 		r.Fault = nil

@@ -70,7 +70,7 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 	s := &repository{app: a, clone: clone, progress: view.NewProgress(a.stderr, terminalWidth(a.stderr))}
 	defer s.progress.Stop()
 	s.engine = engine.New(engine.Config{
-		Repo: repo, Refs: clone, Site: site, Secrets: a.secrets, Observer: s.progress, Holder: engine.ThisProcess(), Poll: localPoll,
+		Repo: repo, Refs: clone, Site: site, Secrets: a.secrets, Observer: s.progress, Transcript: s.keepTranscript, Holder: engine.ThisProcess(), Poll: localPoll,
 		Alive: func(_ context.Context, h loop.Holder) bool { return engine.ProcessAlive(h) },
 	})
 	s.store, s.commands = s.engine.Store, command.Service{Store: s.engine.Store, Secrets: a.secrets}

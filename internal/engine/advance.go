@@ -108,7 +108,7 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 				}
 			}
 			claim := c.Claim(do.Work, e.Holder, c.Now)
-			claim.Room = room
+			claim.Room, claim.NewSections = room, e.newSections(ctx, c, do.Work)
 			c.Add(claim)
 			return c.Lease.ID, nil
 		default:

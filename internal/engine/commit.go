@@ -59,6 +59,9 @@ func (e *Engine) collect(ctx context.Context, s loop.State, from start, index *g
 		return err
 	}
 	if len(breaches) == 0 {
+		if done.Diff, err = e.keepDiff(ctx, s, from.commit.Tree, tree); err != nil {
+			return err
+		}
 		breaches, err = g.Breaches(ctx, done.Commit.SHA)
 	}
 	if len(breaches) == 0 && err == nil {

@@ -36,6 +36,8 @@ type Config struct {
 	Forge    check.Forge
 	Secrets  secret.Set
 	Observer Observer
+	// Transcript, if set, is given what the agent said and did, after each of its calls for an attempt.
+	Transcript func(s loop.State, attempt int, text string)
 	// Install allows a named agent that is not on PATH to be installed.
 	Install bool
 
@@ -61,6 +63,8 @@ type Engine struct {
 
 	// Closed, if set, reports whether a run's pull request or issue has been closed.
 	Closed func(context.Context, loop.State) bool
+	// Sections, if set, reads what an agent is told of the run's pull request and issue.
+	Sections func(context.Context, loop.State) []loop.Section
 	// Claimed, if set, is called each time that work is about to begin.
 	Claimed func(context.Context, loop.State)
 

@@ -35,6 +35,9 @@ func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, erro
 
 	e.Observer.Stage(s, "the agent is working")
 	report, err := agent.Execute(ctx, box, job)
+	if e.Transcript != nil {
+		e.Transcript(s, done.Attempt, report.Transcript)
+	}
 	done.Spend = report.Spend(s.Executor(), s.UnknownCost())
 	done.Summary, done.Blocked, done.TimedOut, done.Capped = report.Summary, report.Blocked, report.TimedOut, report.Capped
 	done.BlockedHosts = report.BlockedHosts

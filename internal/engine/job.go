@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/looptick/looptick/internal/agent"
 	"github.com/looptick/looptick/internal/agent/prompt"
@@ -26,8 +27,21 @@ func (e *Engine) briefedJob(ctx context.Context, s loop.State, a spec.Agent, com
 	if err == nil {
 		err = errors.Join(sandbox.Remove(brief.History), os.WriteFile(brief.History, []byte(view.History(brief.State)), 0o444), box.Own(brief.History))
 	}
+	files := filepath.Join(box.Dir(), "files")
+	if err == nil {
+		var written bool
+		if written, err = e.writeAgentFiles(brief.State, files); written {
+			brief.Files = files
+		}
+		err = errors.Join(err, box.Own(files))
+	}
+	// The job that read the sections may not have had the secrets that this one has.
+	brief.Sections = slices.Clone(brief.Sections)
+	for i, section := range brief.Sections {
+		brief.Sections[i].Text = job.Secrets.Redact(section.Text)
+	}
 	cost, limit := s.Caps()
-	job.Cost, job.Timeout, job.Env = cost, limit.Std(), append(job.Env, "LOOPTICK_HISTORY="+brief.History)
+	job.Cost, job.Timeout, job.Env = cost, limit.Std(), append(job.Env, "LOOPTICK_HISTORY="+brief.History, "LOOPTICK_FILES="+files)
 	return job, brief, err
 }
 

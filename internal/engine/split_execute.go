@@ -29,6 +29,8 @@ type ExecuteArtifact struct {
 	// agent could have made.
 	Edits []Edit `json:"edits,omitempty"`
 	Blobs Blobs  `json:"blobs,omitempty"` // the pictures
+	// Diff is the content of the report's Diff, which is only ever shown to a later agent.
+	Diff []byte `json:"diff,omitempty"`
 	// Refused are the rules that the attempt broke. It then has no Edits: it may
 	// hold a secret, and whoever can read the repository can read an artifact.
 	Refused []verdict.Breach `json:"refused,omitempty"`
@@ -53,6 +55,11 @@ var objectID = lazyregexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 
 // pack adds to work the content of the commit and the pictures that it reports.
 func (e *Engine) pack(ctx context.Context, s loop.State, work *ExecuteArtifact) (err error) {
+	if id := work.Report.Diff; id != "" {
+		if work.Diff, err = e.Repo.ReadBlob(id, math.MaxInt64); err != nil {
+			return err
+		}
+	}
 	if len(work.Refused) > 0 {
 		return nil
 	}
@@ -110,6 +117,9 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteA
 	}
 	done.BlockedHosts = done.BlockedHosts.Plus(said.BlockedHosts).Few()
 	done.Spend = charged(s, s.Executor(), said.Spend)
+	if done.Diff, err = e.storeDiff(ctx, s, string(work.Diff)); err != nil {
+		return done, nil, err
+	}
 
 	switch {
 	case work.Fault != nil:

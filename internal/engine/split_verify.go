@@ -9,6 +9,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/verify/check"
 )
 
 // A VerifyArtifact is what the verify job hands over.
@@ -81,6 +82,11 @@ func checkSpend(spend verdict.Spend) error {
 	return nil
 }
 
+func logsOf(p loop.Payload) []string {
+	verified, _ := p.(loop.Verified)
+	return verified.Verdict.Logs()
+}
+
 func (e *Engine) readBlobs(p loop.Payload) (_ Blobs, err error) {
 	blobs := Blobs{}
 	for _, blob := range loop.Blobs(p) {
@@ -88,10 +94,26 @@ func (e *Engine) readBlobs(p loop.Payload) (_ Blobs, err error) {
 			return nil, err
 		}
 	}
+	for _, id := range logsOf(p) {
+		// A verdict that an earlier tick began names logs that are stored already.
+		if data, err := e.Repo.ReadBlob(id, math.MaxInt64); err == nil {
+			blobs[id] = data
+		}
+	}
 	return blobs, nil
 }
 
 func (e *Engine) storeBlobs(ctx context.Context, p loop.Payload, blobs Blobs) error {
+	for _, id := range logsOf(p) {
+		if !objectID.MatchString(id) {
+			return errors.New("it names a log by something other than an id")
+		}
+		if data := blobs[id]; len(data) > 0 && len(data) <= check.MaxLog {
+			if _, err := e.Repo.WriteBlob(ctx, data); err != nil {
+				return err
+			}
+		}
+	}
 	for _, blob := range loop.Blobs(p) {
 		if id, err := e.Repo.WriteBlob(ctx, blobs[blob.ID]); err != nil {
 			return err

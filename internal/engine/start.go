@@ -32,6 +32,10 @@ func (e *Engine) startingPoint(ctx context.Context, s loop.State) (verdict.Commi
 }
 
 func (e *Engine) agentCheckout(ctx context.Context, s loop.State, box *sandbox.Box) (from start, err error) {
+	// This comes before the checkout's history is fetched, which a shallow fetch could cut short.
+	if err := e.Store.RestoreFiles(ctx, s); err != nil {
+		e.Observer.Note("note: the agent gets no earlier diffs, and only excerpts of the checks' output: " + e.Workspace.Clean(err.Error()))
+	}
 	g, err := e.Verifier.Guard(ctx, e.project(s))
 	if err != nil {
 		return from, err

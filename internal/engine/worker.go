@@ -39,7 +39,9 @@ func (w local) Execute(ctx context.Context, s loop.State) (loop.Executed, error)
 }
 
 func (w local) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error) {
-	return w.Verifier.Verify(ctx, w.request(s))
+	r := w.request(s)
+	r.KeepLogs = true
+	return w.Verifier.Verify(ctx, r)
 }
 
 // project returns the definition and base for a run's checkouts.

@@ -94,7 +94,12 @@ func (e MisconfiguredError) Unwrap() error { return e.fault }
 func (p pass) misconfigured(def spec.Definition) error {
 	var names, messages []string
 	for _, c := range def.Verify {
-		switch a := p.answers[c.Name]; {
+		a := p.answers[c.Name]
+		if c.Quiet {
+			// A council reads the fault, and its advice goes to the agent.
+			a.Output, a.Cause = "", "the check is quiet, so no more is said"
+		}
+		switch {
 		case a.NotFound:
 			messages = append(messages, fmt.Sprintf(
 				"The check %q cannot run, as its program is not on PATH, or not where an ordinary user can run it. Correct the command, or install the program in `setup`.\n%s", c.Name, a.Output))

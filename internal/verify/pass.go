@@ -80,9 +80,13 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		if err == nil && (c.Report != "" || v.Baseline == nil) {
 			a.TestSet, err = v.storeTests(ctx, a.Shown)
 		}
+		if err == nil {
+			a.Log, err = v.storeLog(ctx, c, a)
+		}
 		if err != nil {
 			return p, err
 		}
+		a.Printed = nil
 		p.answers[c.Name], p.Verdict = a, p.With(a.Result)
 	}
 
@@ -121,6 +125,18 @@ func (v *verification) storeTests(ctx context.Context, shown testreport.TestSet)
 		return "", err
 	}
 	return v.Workspace.Repo.WriteBlob(ctx, data)
+}
+
+// storeLog keeps a check's whole output for the agent. It keeps none where files are hidden, since a check may print them.
+func (v *verification) storeLog(ctx context.Context, c spec.Check, a check.Answer) (string, error) {
+	if !v.KeepLogs || c.Quiet || len(v.Def.Hide) > 0 || a.Printed == nil {
+		return "", nil
+	}
+	text := a.Printed.Excerpt(check.MaxLog)
+	if text == "" || text == a.Output {
+		return "", nil // The result has all of it.
+	}
+	return v.Workspace.Repo.WriteBlob(ctx, []byte(text))
 }
 
 // loadPast reads what the baseline and the best commit showed of each check.

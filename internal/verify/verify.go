@@ -51,6 +51,8 @@ type Request struct {
 	TestsAccepted bool
 	// NoEvidence leaves out the probes, and the second look at a failing start.
 	NoEvidence bool
+	// KeepLogs stores each check's whole output, for a later attempt.
+	KeepLogs bool
 	// Foreign says that Commit is no agent's attempt, so a rule that it breaks is a doubt and no refusal.
 	Foreign bool
 	// Partial is the verdict so far, if verifying has stopped for CI or for another job.

@@ -302,5 +302,5 @@ func (r Reader) links(s loop.State) string {
 	if s.Salvageable() && (s.Ending != nil || s.AwaitsPerson()) {
 		links += fmt.Sprintf(" · [patch](%s)", r.File(PatchFile))
 	}
-	return links
+	return links + r.transcriptLinks(s)
 }

@@ -22,7 +22,6 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"code":     markdown.Code,
 		"outcome":  view.Outcome,
-		"demand":   view.Demand,
 		"measured": view.Measured,
 		"place":    view.Place,
 		"title":    func(s loop.State) string { return view.Brief(s, s.Updated) },
@@ -44,6 +43,7 @@ type Brief struct {
 	loop.State
 	Context []agent.Document
 	History string // the path of the history file
+	Files   string // the path of the folder with earlier diffs and the checks' output, if it has any
 	Role    string // the text of a role that the team wrote
 	// Proposed are the lessons that earlier runs have proposed.
 	Proposed    []string
@@ -51,7 +51,7 @@ type Brief struct {
 }
 
 // maxRecord bounds the part of a prompt that agents and checks have written. With our own words and the lessons, a
-// prompt then adds under 32 KB to the user's text.
+// prompt then adds under 32 KB to people's text.
 const maxRecord = 22 << 10
 
 // A sheet is a brief as the templates get it.
@@ -83,7 +83,7 @@ func (b Brief) Prompt() (prompt string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if s.Record = strings.TrimSpace(output.Cut(s.Record, maxRecord)); s.Work.Consults() {
+	if s.Record = strings.TrimSpace(output.Cut(s.withShortNames(s.Record), maxRecord)); s.Work.Consults() {
 		return render("consult.md.tmpl", s)
 	}
 	return render("prompt.md.tmpl", s)

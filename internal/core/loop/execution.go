@@ -15,6 +15,8 @@ import (
 type Execution struct {
 	Lease   *Lease
 	Signals Signals
+	// Sections are what the agent is told of its pull request and its issue, as the latest claim found them.
+	Sections []Section
 	// askedHosts are the blocked hosts that a person has been asked about.
 	askedHosts verdict.Hosts
 	RetryAt    time.Time // when the back-off after a fault ends
@@ -53,6 +55,8 @@ type Claimed struct {
 	Charge spec.USD `json:"charge_usd,omitempty"`
 	// Room is what daily-cost leaves for the work, or 0 if there is no such cap.
 	Room spec.USD `json:"room_usd,omitempty"`
+	// NewSections replace the run's sections of the same titles.
+	NewSections []Section `json:"sections,omitempty"`
 }
 
 func (p Claimed) apply(s *State, e Event) error {
@@ -60,6 +64,7 @@ func (p Claimed) apply(s *State, e Event) error {
 		return errors.New("another tick holds the lease")
 	}
 	s.Lease, s.RetryAt, s.Deferred, s.ticked = &Lease{Claimed: p, ID: e.ID, Since: e.At}, time.Time{}, nil, true
+	s.setSections(p.NewSections)
 	return nil
 }
 

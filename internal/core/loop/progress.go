@@ -143,6 +143,8 @@ type Executed struct {
 	TimedOut bool            `json:"timed_out,omitempty"`
 	Capped   bool            `json:"capped,omitempty"` // the agent was stopped at its cost cap
 	Spend    verdict.Spend   `json:"spend"`
+	// Diff is the id of the blob with what the attempt changed. It is one of the run's AgentFiles.
+	Diff string `json:"diff,omitempty"`
 	// Pictures are those that the agent left for a judge.
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// LeftOut are the first few changes that the commit could not hold.
@@ -160,7 +162,10 @@ func (p Executed) apply(s *State, e Event) error {
 	}
 	s.Unfinished = verdict.Commit{}
 	s.Attempts, s.blocked = s.Attempts+1, p.Blocked
-	s.addTrial(Trial{Executed: p})
+	if err := s.requireLease(); err != nil {
+		return err
+	}
+	s.addTrial(Trial{Executed: p, Holder: s.Lease.Holder})
 	s.charge(p.Spend)
 	if p.TimedOut {
 		s.Signals.Timeouts++
@@ -169,7 +174,7 @@ func (p Executed) apply(s *State, e Event) error {
 	} else {
 		s.Signals.Timeouts = 0
 	}
-	return s.requireLease()
+	return nil
 }
 
 var errNotOpen = errors.New("this commit was not awaiting a verdict")

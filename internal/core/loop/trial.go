@@ -18,6 +18,8 @@ type Trial struct {
 	Redefined  bool
 	Child      int  // in a parent, the child whose work this is
 	Seed       bool // in a child, this is the parent's work
+	// Holder made the attempt, and so has its transcript. It is zero in any other trial.
+	Holder Holder
 
 	Verdict *verdict.Verdict // nil while the trial is open
 	Judged  time.Time
@@ -183,25 +185,4 @@ func (s State) seenFailure(failure string) bool {
 	return s.Baseline.Fingerprint() == failure || slices.ContainsFunc(s.Trials, func(t Trial) bool {
 		return t.Verdict != nil && t.Verdict.Fingerprint() == failure
 	})
-}
-
-// ForAgent returns the state as the agent may see it. A quiet check shows only whether it passed.
-func (s State) ForAgent() State {
-	redact := func(v *verdict.Verdict) *verdict.Verdict {
-		if v == nil {
-			return nil
-		}
-		redacted := *v
-		for _, c := range s.Def.Verify {
-			if r := v.Result(c.Name); c.Quiet {
-				redacted = redacted.With(verdict.Result{Name: r.Name, Status: r.Status, Original: r.Original, Flake: r.Flake})
-			}
-		}
-		return &redacted
-	}
-	s.Baseline, s.Trials = redact(s.Baseline), slices.Clone(s.Trials)
-	for i := range s.Trials {
-		s.Trials[i].Verdict = redact(s.Trials[i].Verdict)
-	}
-	return s
 }

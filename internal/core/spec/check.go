@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -188,6 +189,9 @@ func (c Check) resolved(executor Agent) Check {
 	}
 	return c
 }
+
+// Unnamed reports whether the check has only the name that is made from its subject.
+func (c Check) Unnamed() bool { return strings.HasPrefix(c.Name, c.defaultName()) }
 
 func (c Check) defaultName() string {
 	switch kind := c.Kind(); {

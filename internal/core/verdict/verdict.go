@@ -54,6 +54,8 @@ type Result struct {
 	Status Status `json:"status"`
 	Cause  string `json:"cause,omitempty"`  // in a few words, such as "exit 1"
 	Output string `json:"output,omitempty"` // the useful part of a failure's output
+	// Log is the id of the blob with the whole output, which is kept for the agent while the run is live.
+	Log string `json:"log,omitempty"`
 	// Fingerprint is equal for failures that differ only in times, addresses and
 	// scratch paths. A silent failure has none.
 	Fingerprint string        `json:"fingerprint,omitempty"`
@@ -156,6 +158,16 @@ func (v Verdict) Failures() []Result {
 
 func (v Verdict) with(status Status) []Result {
 	return slices.DeleteFunc(slices.Clone(v.Results), func(r Result) bool { return r.Status != status })
+}
+
+// Logs returns the ids of the blobs with the checks' whole output.
+func (v Verdict) Logs() (ids []string) {
+	for _, r := range v.Results {
+		if r.Log != "" {
+			ids = append(ids, r.Log)
+		}
+	}
+	return ids
 }
 
 // Pending returns the check that waits for CI, if one does.

@@ -58,6 +58,9 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		if len(updates) == 0 || err != nil {
 			return run.State, err
 		}
+		if failures > 1 {
+			updates = slices.DeleteFunc(updates, addsFiles)
+		}
 		updates = append(updates, git.RefUpdate{Ref: witnessRef, Old: witness, New: updates[0].New})
 		if err = st.Refs.Update(ctx, updates); err == nil {
 			return c.State, nil

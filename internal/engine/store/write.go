@@ -38,6 +38,7 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 		if err != nil {
 			return nil, err
 		}
+		refs = append(refs, st.keepFiles(ctx, r.before.State, r.State)...)
 		more, err := st.filesOf(ctx, c.Snapshot, r)
 		if err != nil {
 			return nil, err

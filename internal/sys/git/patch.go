@@ -50,6 +50,11 @@ func (r *Repo) Patch(ctx context.Context, from, to string, limit int) (text stri
 	return r.patchHead(ctx, from, to, limit, "--binary")
 }
 
+// TextPatch is Patch for a reader: it only names a binary file.
+func (r *Repo) TextPatch(ctx context.Context, from, to string, limit int) (text string, whole bool, err error) {
+	return r.patchHead(ctx, from, to, limit)
+}
+
 func (r *Repo) patchHead(ctx context.Context, from, to string, limit int, flags ...string) (string, bool, error) {
 	w := &headWriter{room: limit}
 	err := r.diffing().stream(ctx, nil, w, slices.Concat([]string{"diff-tree", "-r", "-p", "--no-renames"}, flags, []string{from, to})...)

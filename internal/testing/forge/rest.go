@@ -34,6 +34,7 @@ func routes() []route {
 		{"GET", repo, "metadata:read", getRepo},
 		{"GET", repo + "/collaborators/{username}/permission", "metadata:read", getPermission},
 		{"GET", repo + "/pulls/{pull_number}", "pull-requests:read contents:read", getPull},
+		{"GET", repo + "/pulls/{pull_number}/files", "pull-requests:read", listPullFiles},
 		{"GET", repo + "/pulls", "pull-requests:read", listPulls},
 		{"POST", repo + "/pulls", "pull-requests:write", createPull},
 		{"PATCH", repo + "/pulls/{pull_number}", "pull-requests:write", updatePull},

@@ -46,10 +46,15 @@ func (co Checkout) WithFlag(variable, flag string) Checkout {
 	return co
 }
 
+// MaxLog is how much of a check's output a later attempt can read.
+const MaxLog = 1 << 20
+
 // An Answer is a check's result, with the tests that it showed.
 type Answer struct {
 	verdict.Result
 	Shown testreport.TestSet
+	// Printed is the output of a check that is a command.
+	Printed *output.Capture
 	// NotFound says that the shell could not find the command's own program.
 	NotFound bool
 	// NoReport says that the command exited successfully, but gave no report to read.

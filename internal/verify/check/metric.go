@@ -19,9 +19,9 @@ import (
 // measure runs a metric's command once for each sample.
 func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Result) (Answer, error) {
 	var samples []float64
+	var r workspace.Execution
 	for range c.Metric.Samples {
 		var printed output.Tail
-		var r workspace.Execution
 		var err error
 		if c.Metric.Pattern == "" {
 			r, err = co.Exec(ctx, c, &printed, nil)
@@ -29,11 +29,11 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Resul
 			r, err = co.Exec(ctx, c, nil, &printed) // `time` reports on standard error
 		}
 		if err != nil || r.Cause != "" {
-			return Answer{Result: co.Failure(c, r.Cause, r.Out), NotFound: r.NotFound}, err
+			return Answer{Result: co.Failure(c, r.Cause, r.Out), Printed: r.Out, NotFound: r.NotFound}, err
 		}
 		value, err := readMetric(printed.String(), c.Metric.Pattern)
 		if err != nil {
-			return Answer{Result: co.Failure(c, err.Error(), r.Out)}, nil
+			return Answer{Result: co.Failure(c, err.Error(), r.Out), Printed: r.Out}, nil
 		}
 		samples = append(samples, value)
 	}
@@ -46,7 +46,7 @@ func (co Checkout) measure(ctx context.Context, c spec.Check, best verdict.Resul
 		result = co.Failure(c, cause, nil)
 	}
 	result.Samples = samples
-	return Answer{Result: result}, nil
+	return Answer{Result: result, Printed: r.Out}, nil
 }
 
 // number matches a number that is not attached to a preceding word, so "p99" contains none. The second group is

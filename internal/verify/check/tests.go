@@ -28,7 +28,7 @@ func (co Checkout) tests(ctx context.Context, c spec.Check, past Past) (Answer, 
 	}
 	shown := r.shown
 	_, noReport := errors.AsType[testreport.NoReportError](r.unreadable)
-	a := Answer{Result: passed(c), Shown: shown, NotFound: r.NotFound, NoReport: noReport && r.Cause == ""}
+	a := Answer{Result: passed(c), Shown: shown, Printed: r.Out, NotFound: r.NotFound, NoReport: noReport && r.Cause == ""}
 	switch {
 	case c.Report != "":
 		a.Result = co.judgeReport(c, r, past)
