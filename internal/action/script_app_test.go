@@ -51,8 +51,10 @@ func (c call) duration(text string) time.Duration {
 
 func startApp(w *world, c call) {
 	count, every := c.Int("replicas", 1, ""), c.String("reconcile", "1h", "")
+	lacks := c.String("lacks", "", "")
 	c.args(0)
 	s := &service{app: w.forge.CreateApp("looptick")}
+	s.app.Lack(*lacks)
 	s.installation = s.app.Install(w.repo.Owner, w.repo)
 	s.app.Flush()
 	for range *count {

@@ -87,6 +87,9 @@ func (w *world) look(c call, subject string) []string {
 	if items, known := w.service.look(name); known {
 		return items
 	}
+	if items, known := w.lookAtKeeping(name, number); known {
+		return items
+	}
 	switch name {
 	case "runs":
 		return each(w.jobs, func(j *job) string { return j.run.Event })
@@ -141,6 +144,9 @@ func (w *world) look(c call, subject string) []string {
 			if strings.HasSuffix(s.Author, "[bot]") {
 				all = append(all, describe(s))
 			}
+		}
+		for _, s := range w.repo.Pulls() {
+			all = append(all, w.replies(s.Number)...)
 		}
 		return append(all, each(w.jobs, func(j *job) string { return fmt.Sprint(j.log, j.result) })...)
 	}

@@ -74,7 +74,7 @@ func commands() map[string]command {
 		"replace": plain(replace), "use": plain(use), "repo": plain(createRepo), "secret": plain(setSecret),
 		"push": plain(push), "pr": plain(openPull), "comment": plain(comment), "delete-report": plain(deleteReport),
 		"dispatch": plain(dispatch), "fault": plain(fault), "git": plain(git),
-		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(concludeCI),
+		"issue": plain(openIssue), "looptick": negatable(fromTerminal), "ci": plain(runCI),
 		"edit": plain(editIssue), "label": plain(label), "close": plain(closeIssue), "reopen": deed((*forge.Repo).Reopen), "merge": plain(merge),
 		"review": plain(review), "ready": deed((*forge.Repo).MarkReady), "cron": plain(cron), "setting": plain(setting),
 
@@ -94,6 +94,7 @@ func commands() map[string]command {
 		"expect": negatable(expect), "count": plain(count), "size": plain(size),
 	}
 	maps.Copy(all, appCommands())
+	maps.Copy(all, keepCommands())
 	return all
 }
 
@@ -135,7 +136,11 @@ func createRepo(w *world, c call) {
 }
 
 func setSecret(w *world, c call) {
-	owner := c.Bool("token", false, "")
+	owner, app := c.Bool("token", false, ""), c.Bool("app", false, "")
+	if c.args(1); *app {
+		w.repo.SetAppSecret(c.Arg(0), "keeper")
+		return
+	}
 	args := c.args(2)
 	if *owner {
 		args[1] = w.forge.PersonalToken(args[1])
@@ -152,8 +157,10 @@ func push(w *world, c call) {
 func openPull(w *world, c call) {
 	fork, body := c.Bool("fork", false, ""), c.String("body", "", "")
 	from, into := c.String("head", "", ""), c.String("base", "", "")
+	as, title, labels := c.actor(), c.String("title", "A change", ""), c.String("labels", "", "")
+	branch := c.String("branch", "fix", "")
 	dir := append(c.args(0), "pr")[0]
-	pull, head := forge.Pull{Author: writer, Title: "A change", Body: unescape(*body), Head: cmp.Or(*from, "fix"), Base: *into}, w.repo
+	pull, head := forge.Pull{Author: *as, Title: *title, Body: unescape(*body), Labels: strings.Fields(*labels), Head: cmp.Or(*from, *branch), Base: *into}, w.repo
 	if *fork {
 		head = w.repo.Fork("stranger")
 		pull.Author, pull.From = "stranger", head
@@ -208,12 +215,6 @@ func deed(do func(r *forge.Repo, number int, login string)) command {
 	})
 }
 
-func review(w *world, c call) {
-	as, state := c.actor(), c.String("state", "approved", "")
-	number := w.target(c)
-	w.repo.Review(number, *as, *state)
-}
-
 func merge(w *world, c call) {
 	as, squash, remove := c.actor(), c.Bool("squash", false, ""), c.Bool("delete", false, "")
 	number := w.target(c)
@@ -228,7 +229,10 @@ func cron(w *world, c call) {
 
 func setting(w *world, c call) {
 	args := c.args(2)
-	allow := map[string]func(bool){"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls, "drafts": w.repo.AllowDrafts}[args[0]]
+	allow := map[string]func(bool){
+		"up-to-date": w.repo.RequireUpToDate, "logs": w.repo.KeepLogs,
+		"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls, "drafts": w.repo.AllowDrafts,
+	}[args[0]]
 	if allow == nil || args[1] != "on" && args[1] != "off" {
 		c.Fatalf("unknown setting %q; see testdata/README.md", args)
 	}

@@ -93,7 +93,7 @@ func (w *world) finish(c call, j *job, fails bool) {
 	}
 }
 
-func isCI(run *forge.Run) bool { return filepath.Base(run.Workflow) == "ci.yml" }
+func isCI(run *forge.Run) bool { return !run.UsesLooptick() }
 
 // queued lists the runs that wait for a runner of ours.
 func (w *world) queued() []*forge.Run { return slices.DeleteFunc(w.repo.Queued(), isCI) }
@@ -110,14 +110,6 @@ func (w *world) queuedCI() []*forge.Run {
 	return slices.DeleteFunc(w.repo.Queued(), func(run *forge.Run) bool { return !isCI(run) })
 }
 
-func concludeCI(w *world, c call) {
-	queued := w.queuedCI()
-	if len(queued) == 0 {
-		c.Fatalf("no run of ci.yml is queued")
-	}
-	queued[0].Conclude(c.args(1)[0])
-}
-
 func runNext(w *world, c call, fails bool) {
 	last := c.Bool("last", false, "")
 	c.args(0)
@@ -130,6 +122,11 @@ func runNext(w *world, c call, fails bool) {
 }
 
 func drain(w *world, c call) {
+	withCI := c.Bool("ci", false, "")
+	if c.args(0); *withCI {
+		drainWithCI(w, c)
+		return
+	}
 	w.finish(c, w.start(c, w.next(c)), false)
 	for runs := 1; len(w.queued()) > 0; runs++ {
 		if runs == 60 {

@@ -12,13 +12,17 @@ import (
 
 const workflowFile = "main/.github/workflows/loop.yml"
 
+// appTokenInput is in the workflow of the folder keeping. split.yml takes the token as a secret.
+const appTokenInput = `, github-token: "${{ secrets.APP_TOKEN || github.token }}"`
+
 var ownStep = regexp.MustCompile(`(?s)    runs-on: .*?    (    with: .*?\n).*`)
 
 // split makes the script's workflow call the real split.yml, with its step's inputs.
 func split(_ *world, c call) {
-	text := ownStep.ReplaceAllString(c.ReadFile(workflowFile), `    uses: OWNER/looptick/.github/workflows/split.yml@v1
+	text := ownStep.ReplaceAllString(strings.Replace(c.ReadFile(workflowFile), appTokenInput, "", 1), `    uses: OWNER/looptick/.github/workflows/split.yml@v1
 $1    secrets:
       ANTHROPIC_API_KEY: $${{ secrets.ANTHROPIC_API_KEY }}
+      github-token: $${{ secrets.APP_TOKEN }}
       variables: $${{ secrets.VARIABLES }}
 `)
 	c.Check(os.WriteFile(c.MkAbs(workflowFile), []byte(text), 0o644))

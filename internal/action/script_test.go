@@ -45,6 +45,8 @@ type world struct {
 
 	jobs []*job // those that have ended, in that order
 	held *job
+
+	metered struct{ calls, pushes int } // the totals at the last `meter`
 }
 
 type (

@@ -48,8 +48,8 @@ func (f *Forge) CreateApp(slug string) *App {
 	f.t.Helper()
 	defer f.lock()()
 	return f.createApp(slug,
-		grant{"contents": "write", "issues": "write", "pull_requests": "write", "statuses": "write", "actions": "write"},
-		[]string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "workflow_run"})
+		grant{"contents": "write", "issues": "write", "pull_requests": "write", "statuses": "write", "actions": "write", "checks": "read"},
+		[]string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "workflow_run"})
 }
 
 func (f *Forge) createApp(slug string, permissions map[string]string, events []string) *App {
@@ -66,6 +66,12 @@ func (f *Forge) createApp(slug string, permissions map[string]string, events []s
 	f.userID(a.Bot)
 	f.apps = append(f.apps, a)
 	return a
+}
+
+// Lack takes a permission, such as "checks", from the App, as if it had been registered without it.
+func (a *App) Lack(permission string) {
+	defer a.f.lock()()
+	delete(a.permissions, permission)
 }
 
 // Requests counts the REST and git requests made with the App's JWT or its tokens, refused ones too.

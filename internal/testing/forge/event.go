@@ -12,18 +12,18 @@ import (
 
 // payload is the file at GITHUB_EVENT_PATH, for any event.
 type payload struct {
-	Action  string               `json:"action,omitempty"`
-	Issue   *issueJSON           `json:"issue,omitempty"`
-	Comment *github.IssueComment `json:"comment,omitempty"`
-	Label   *github.Label        `json:"label,omitempty"`
-	Changes *github.EditChange   `json:"changes,omitempty"`
-	Number  int                  `json:"number,omitempty"`
-	Pull    *pullJSON            `json:"pull_request,omitempty"`
-	Review  *reviewJSON          `json:"review,omitempty"`
-	Inputs  map[string]string    `json:"inputs,omitempty"`
-	Ref     string               `json:"ref,omitempty"`
-	Before  string               `json:"before,omitempty"`
-	After   string               `json:"after,omitempty"`
+	Action  string             `json:"action,omitempty"`
+	Issue   *issueJSON         `json:"issue,omitempty"`
+	Comment any                `json:"comment,omitempty"` // on an issue, or on a line
+	Label   *github.Label      `json:"label,omitempty"`
+	Changes *github.EditChange `json:"changes,omitempty"`
+	Number  int                `json:"number,omitempty"`
+	Pull    *pullJSON          `json:"pull_request,omitempty"`
+	Review  *reviewJSON        `json:"review,omitempty"`
+	Inputs  map[string]string  `json:"inputs,omitempty"`
+	Ref     string             `json:"ref,omitempty"`
+	Before  string             `json:"before,omitempty"`
+	After   string             `json:"after,omitempty"`
 	*pushJSON
 	Schedule   string       `json:"schedule,omitempty"`
 	Workflow   string       `json:"workflow,omitempty"`
@@ -40,6 +40,8 @@ type event struct {
 	// branch and changed are what a trigger's branches and paths are matched against.
 	branch  string
 	changed func() []string
+	// depth counts the workflow_run events in the chain that ends with this one.
+	depth int
 }
 
 // fromFork reports whether the event's runs are denied secrets and the right to write.
@@ -90,26 +92,17 @@ func (r *Repo) onDefault(name, login string, p payload) event {
 }
 
 // raise is for the events of issues and comments.
-func (r *Repo) raise(name, login string, p payload) []*Run {
+func (r *Repo) raise(name, login string, p payload) {
 	r.notify(name, login, p)
-	if r.lost(name, login) {
-		return nil
+	if !r.lost(name, login) && login != ActionsBot {
+		r.trigger(r.onDefault(name, login, p))
 	}
-	if login == ActionsBot {
-		return nil
-	}
-	return r.trigger(r.onDefault(name, login, p))
 }
 
 func (r *Repo) commentEvent(login, action string, c *Comment) {
 	i := r.issue(c.Issue)
 	i.updated = now()
-	for _, run := range r.raise("issue_comment", login, payload{Action: action, Issue: new(r.issueJSON(i)), Comment: r.commentJSON(c)}) {
-		// Any condition is taken to be the one in looptick's own workflow.
-		if run.workflow.job.If != "" && !strings.Contains(strings.ToLower(c.Body), "/loop") {
-			run.conclude("skipped")
-		}
-	}
+	r.raise("issue_comment", login, payload{Action: action, Issue: new(r.issueJSON(i)), Comment: r.commentJSON(c)})
 }
 
 // issueEvent tells of a change to an issue or a pull request. The payload holds what is special to the action.
@@ -130,6 +123,8 @@ func (r *Repo) pullEvent(i *issue, login string, p payload) {
 	e := event{name: "pull_request", actor: login, payload: p, branch: pr.base}
 	if p.Review != nil {
 		e.name, e.payload.Number = "pull_request_review", 0
+	} else if p.Comment != nil {
+		e.name, e.payload.Number = "pull_request_review_comment", 0
 	}
 	r.notify(e.name, login, e.payload)
 	if r.lost(e.name, login) {
@@ -149,8 +144,8 @@ func (r *Repo) pullEvent(i *issue, login string, p payload) {
 		r.git("update-ref", e.ref, e.sha)
 	}
 	for _, run := range r.trigger(e) {
-		if login == ActionsBot {
-			run.conclude("action_required") // until a writer approves it, which Rerun stands for
+		if login == ActionsBot && run.status == queued {
+			run.conclude(held)
 		}
 	}
 }
@@ -182,14 +177,19 @@ func (r *Repo) changedPaths(revisions string) []string {
 }
 
 // completedEvent starts the workflows that name a run's workflow under workflow_run.
+// GitHub chains three of them at most.
 func (r *Repo) completedEvent(run *Run) {
+	if run.conclusion == held || run.event.depth == 3 || !run.UsesLooptick() && r.lost("workflow_run", "") {
+		return
+	}
 	e := r.onDefault("workflow_run", run.Actor, payload{Action: completed, Run: new(run.json())})
-	e.branch, _ = run.head()
+	e.branch, _ = run.Head()
+	e.depth = run.event.depth + 1
 	r.trigger(e)
 }
 
-// head is the branch and commit that the API shows for a run: of a pull request, its own and not the trial merge.
-func (run *Run) head() (branch, sha string) {
+// Head is the branch and commit that the API shows for a run: of a pull request, its own and not the trial merge.
+func (run *Run) Head() (branch, sha string) {
 	if pr := run.event.payload.Pull; pr != nil {
 		return pr.Head.Ref, pr.Head.SHA
 	}

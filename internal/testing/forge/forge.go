@@ -31,7 +31,7 @@
 //
 // A request that the forge cannot answer fails the test. When
 // LOOPTICK_TEST_TOOLS is set, so does a request or a response that departs from
-// GitHub's OpenAPI description.
+// GitHub's OpenAPI description or its GraphQL schema.
 package forge
 
 import (
@@ -39,6 +39,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -69,6 +70,7 @@ type Forge struct {
 	tokens map[string]*token
 	traps  []*trap
 	apps   []*App
+	calls  []string
 }
 
 // New starts an empty forge, which stops when the test ends.
@@ -118,6 +120,12 @@ func New(t T) *Forge {
 		f.reportIdleTraps()
 	})
 	return f
+}
+
+// Calls lists the API requests made with any token, failed ones too, as "METHOD PATH".
+func (f *Forge) Calls() []string {
+	defer f.lock()()
+	return slices.Clone(f.calls)
 }
 
 // lock takes the forge's lock and returns what releases it. Exported methods

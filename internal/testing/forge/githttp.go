@@ -34,6 +34,7 @@ func (f *Forge) gitHandler() http.Handler {
 	mux.HandleFunc("GET /{owner}/{repo}/info/refs", f.serveGit)
 	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", f.serveGit)
 	mux.HandleFunc("POST /{owner}/{repo}/git-receive-pack", f.serveGit)
+	mux.HandleFunc("GET "+logPath+"{job}", f.serveJobLog)
 	f.routeLFS(mux)
 	f.routeManifests(mux)
 	mux.HandleFunc("/", f.noRoute)
@@ -92,8 +93,8 @@ func (f *Forge) admitGit(w http.ResponseWriter, req *http.Request, write bool) (
 func (r *Repo) receive(req *http.Request, body []byte, tok *token, fault Fault) *httptest.ResponseRecorder {
 	defer r.f.lock()()
 	r.pushes++
-	if tok.run != nil {
-		tok.run.pushes++
+	if tok.user != nil {
+		tok.user.pushes++
 	}
 	failure := httptest.NewRecorder()
 	if fault.Status != 0 {

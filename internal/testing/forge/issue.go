@@ -67,6 +67,7 @@ func (r *Repo) open(given Issue, p *pull) *issue {
 	}
 	r.issueEvent(i, i.Author, payload{Action: "opened"})
 	for _, name := range i.Labels {
+		r.record(i, i.Author, "labeled", r.labelJSON(name))
 		r.issueEvent(i, i.Author, payload{Action: "labeled", Label: r.labelJSON(name)})
 	}
 	return i
@@ -112,9 +113,11 @@ func (r *Repo) label(i *issue, login, name string, on bool) {
 	switch at := slices.Index(i.Labels, name); {
 	case on && at < 0:
 		i.Labels = append(slices.Clone(i.Labels), name)
+		r.record(i, login, "labeled", r.labelJSON(name))
 		r.issueEvent(i, login, payload{Action: "labeled", Label: r.labelJSON(name)})
 	case !on && at >= 0:
 		i.Labels = slices.Delete(slices.Clone(i.Labels), at, at+1)
+		r.record(i, login, "unlabeled", r.labelJSON(name))
 		r.issueEvent(i, login, payload{Action: "unlabeled", Label: r.labelJSON(name)})
 	}
 }

@@ -29,7 +29,9 @@ type pull struct {
 	headSHA, baseSHA string
 	mergeSHA         string // "" until it is merged
 	draft            bool
-	reviews          []reviewJSON
+	reviews          []*review
+	threads          []*thread
+	asked            string // the two commits whose mergeability was last asked for
 }
 
 // OpenPull opens a pull request and returns its number.

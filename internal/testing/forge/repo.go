@@ -45,6 +45,8 @@ type Repo struct {
 
 	installations                         []*Installation
 	issuesOff, actionsPullsOff, draftsOff bool
+	upToDateOnly, logsExpired             bool
+	appSecrets                            map[string]*Installation
 }
 
 // Status is a commit status.
@@ -105,12 +107,13 @@ func (f *Forge) addRepo(fullName string) *Repo {
 		URL: f.ServerURL + "/" + fullName + ".git",
 		Dir: filepath.Join(f.dir, "git", fullName+".git"),
 		f:   f, id: f.nextID(), created: now(), pushed: now(),
-		roles:     map[string]Role{owner: Admin},
-		secrets:   map[string]string{},
-		statuses:  map[string][]Status{},
-		workflows: map[string]*workflowState{},
-		toLose:    map[string]int{},
-		quota:     quota{limit: 1000},
+		roles:      map[string]Role{owner: Admin},
+		secrets:    map[string]string{},
+		appSecrets: map[string]*Installation{},
+		statuses:   map[string][]Status{},
+		workflows:  map[string]*workflowState{},
+		toLose:     map[string]int{},
+		quota:      quota{limit: 1000},
 
 		workflowFiles: map[string]Files{},
 	}

@@ -60,6 +60,9 @@ func routes() []route {
 		{"GET", repo + "/actions/runs", "actions:read", listRuns},
 		{"GET", repo + "/actions/runs/{run_id}", "actions:read", getRun},
 		{"GET", repo + "/actions/runs/{run_id}/jobs", "actions:read", listJobs},
+		{"POST", repo + "/actions/runs/{run_id}/rerun-failed-jobs", "actions:write", rerunFailedJobs},
+		{"GET", repo + "/actions/jobs/{job_id}/logs", "actions:read", getJobLog},
+		{"GET", repo + "/check-runs/{check_run_id}/annotations", "checks:read", listAnnotations},
 		{"GET", repo + "/actions/workflows/{workflow_id}", "actions:read", getWorkflow},
 		{"GET", repo + "/actions/permissions", "metadata:read", asAdmin(getActionsPolicy)},
 		{"GET", repo + "/actions/permissions/workflow", "metadata:read", asAdmin(getWorkflowPolicy)},
@@ -188,10 +191,14 @@ func (c *call) admit(rt route) (refusal *reply) {
 	switch {
 	case tok == nil:
 		c.app, refusal = c.f.issuer(secret)
-	case tok.run != nil:
-		tok.run.calls = append(tok.run.calls, c.Method+" "+c.URL.Path)
 	case tok.access != nil:
 		tok.access.installation.calls++
+	}
+	if tok != nil {
+		c.f.calls = append(c.f.calls, c.Method+" "+c.URL.Path)
+		if tok.user != nil {
+			tok.user.calls = append(tok.user.calls, c.Method+" "+c.URL.Path)
+		}
 	}
 	switch {
 	case rt.needs == asApp && tok == nil:

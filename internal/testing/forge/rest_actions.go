@@ -52,7 +52,7 @@ func listRuns(c *call) reply {
 	}
 	var runs []*Run
 	for _, run := range slices.Backward(c.repo.runs) {
-		branch, sha := run.head()
+		branch, sha := run.Head()
 		if (id == "" || run.Workflow == w.path) && !run.created.Before(from) && run.created.Before(until) &&
 			wants("branch", branch) && wants("event", run.Event) &&
 			wants("head_sha", sha) && wants("actor", run.Actor) && wants("status", run.status, run.conclusion) {
@@ -117,10 +117,11 @@ func listJobs(c *call) reply {
 	if run == nil {
 		return notFound
 	}
+	jobs := run.listedJobs()
 	return reply{http.StatusOK, struct {
 		Total int       `json:"total_count"`
 		Jobs  []jobJSON `json:"jobs"`
-	}{1, paginate(c, []*Run{run}, (*Run).jobJSON)}}
+	}{len(jobs), paginate(c, jobs, run.jobJSON)}}
 }
 
 func (c *call) run() *Run {

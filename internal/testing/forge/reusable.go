@@ -50,7 +50,7 @@ func (run *Run) load(runner Runner) {
 			if _, declared := u.values[context+name]; !declared {
 				f.t.Fatalf("forge: %s does not declare %s", caller.Uses, context+name)
 			}
-			u.values[context+name] = run.expand(value, nil)
+			u.values[context+name] = run.expand(value)
 		}
 	}
 	for id, j := range u.Jobs {

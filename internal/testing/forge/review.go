@@ -1,11 +1,9 @@
 package forge
 
 import (
-	"fmt"
 	"net/http"
-	"regexp"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -16,21 +14,62 @@ func (r *Repo) AllowDrafts(allow bool) {
 	r.draftsOff = !allow
 }
 
-// Review submits a review of a pull request's head as a user, whatever their role. Its state is
-// "approved", "changes_requested" or "commented".
-func (r *Repo) Review(number int, login, state string) {
+// A Review describes a review of a pull request's head.
+type Review struct {
+	// State is "approved", "changes_requested", "commented", or "pending" for one that is not submitted.
+	Author, State, Body string
+	// Each of Lines starts a thread.
+	Lines []LineComment
+}
+
+type review struct {
+	Review
+	id        int64
+	commit    string
+	submitted time.Time
+}
+
+const pending = "pending"
+
+// Review submits a review as a user or a bot, whatever their role. It sends one event, and one more
+// for each line comment.
+func (r *Repo) Review(number int, given Review) {
 	r.f.t.Helper()
 	defer r.f.lock()()
-	i, id := r.mustIssue(number), r.f.nextID()
-	review := reviewJSON{PullRequestReview: github.PullRequestReview{
-		ID: &id, NodeID: nodeID(id), User: r.f.userJSON(login), Body: new(""), State: &state, CommitID: new(i.pull.headSHA), SubmittedAt: stamp(now()),
-		HTMLURL: r.web("/pull/%d#pullrequestreview-%d", number, id), PullRequestURL: r.api("/pulls/%d", number), AuthorAssociation: r.association(login),
+	i := r.mustIssue(number)
+	v := r.addReview(i, given)
+	var threads []*thread
+	for _, line := range given.Lines {
+		threads = append(threads, r.addThread(i, v, line))
+	}
+	r.submit(i, v, threads...)
+}
+
+func (r *Repo) addReview(i *issue, given Review) *review {
+	v := &review{Review: given, id: r.f.nextID(), commit: i.pull.headSHA}
+	i.pull.reviews = append(i.pull.reviews, v)
+	return v
+}
+
+// submit tells of a review, whose comments are the last ones of those threads.
+func (r *Repo) submit(i *issue, v *review, threads ...*thread) {
+	if v.State == pending {
+		return
+	}
+	v.submitted = now()
+	r.issueEvent(i, v.Author, payload{Action: "submitted", Review: new(r.reviewJSON(i, v))})
+	for _, t := range threads {
+		r.issueEvent(i, v.Author, payload{Action: "created", Comment: r.lineCommentJSON(i, t, t.comments[len(t.comments)-1])})
+	}
+}
+
+func (r *Repo) reviewJSON(i *issue, v *review) reviewJSON {
+	j := reviewJSON{PullRequestReview: github.PullRequestReview{
+		ID: &v.id, NodeID: nodeID(v.id), User: r.f.userJSON(v.Author), Body: &v.Body, State: &v.State, CommitID: &v.commit, SubmittedAt: stamp(v.submitted),
+		HTMLURL: r.web("/pull/%d#pullrequestreview-%d", i.number, v.id), PullRequestURL: r.api("/pulls/%d", i.number), AuthorAssociation: r.association(v.Author),
 	}}
-	review.Links.HTML.HRef, review.Links.Pull.HRef = review.HTMLURL, review.PullRequestURL
-	r.issueEvent(i, login, payload{Action: "submitted", Review: new(review)})
-	// Only an event's payload has the state in lower case.
-	review.State = new(strings.ToUpper(state))
-	i.pull.reviews = append(i.pull.reviews, review)
+	j.Links.HTML.HRef, j.Links.Pull.HRef = j.HTMLURL, j.PullRequestURL
+	return j
 }
 
 type reviewJSON struct {
@@ -52,14 +91,20 @@ func (r *Repo) setDraft(i *issue, login string, draft bool) {
 	if i.pull.draft == draft {
 		return
 	}
-	name, action, id := "ready_for_review", "ready_for_review", r.f.nextID()
+	name, action := "ready_for_review", "ready_for_review"
 	if i.pull.draft = draft; draft {
 		name, action = "convert_to_draft", "converted_to_draft"
 	}
-	i.events = append(i.events, issueEventJSON{NodeID: nodeID(id), IssueEvent: github.IssueEvent{
-		ID: &id, URL: r.api("/issues/events/%d", id), Actor: r.f.userJSON(login), Event: &name, CreatedAt: stamp(now()),
-	}})
+	r.record(i, login, name, nil)
 	r.issueEvent(i, login, payload{Action: action})
+}
+
+// record adds to the list of an issue's events.
+func (r *Repo) record(i *issue, login, name string, label *github.Label) {
+	id := r.f.nextID()
+	i.events = append(i.events, issueEventJSON{NodeID: nodeID(id), IssueEvent: github.IssueEvent{
+		ID: &id, URL: r.api("/issues/events/%d", id), Actor: r.f.userJSON(login), Event: &name, CreatedAt: stamp(now()), Label: label,
+	}})
 }
 
 type issueEventJSON struct {
@@ -75,47 +120,18 @@ func listReviews(c *call) reply {
 	if i == nil {
 		return notFound
 	}
-	return reply{http.StatusOK, paginate(c, i.pull.reviews, func(j reviewJSON) reviewJSON { return j })}
+	return reply{http.StatusOK, paginate(c, i.pull.reviews, func(v *review) reviewJSON {
+		j := c.repo.reviewJSON(i, v)
+		j.State = new(strings.ToUpper(v.State)) // Only an event's payload has it in lower case.
+		return j
+	})}
 }
 
-// listIssueEvents has only the changes to and from a draft.
+// listIssueEvents has only the changes of labels, and those to and from a draft.
 func listIssueEvents(c *call) reply {
 	i, refusal := c.issue(int(c.number("issue_number")), "read")
 	if i == nil {
 		return refusal
 	}
 	return reply{http.StatusOK, paginate(c, i.events, func(j issueEventJSON) issueEventJSON { return j })}
-}
-
-var draftMutation = regexp.MustCompile(`^mutation\(\$id: ID!\) \{ (markPullRequestReadyForReview|convertPullRequestToDraft)\(input: \{pullRequestId: \$id\}\) \{ clientMutationId \} \}$`)
-
-// graphQL knows two mutations. As on GitHub, a refusal has the status 200.
-func graphQL(c *call) reply {
-	var in struct {
-		Query     string
-		Variables struct{ ID string }
-	}
-	if !c.decode(&in) {
-		return badJSON
-	}
-	fail := func(kind, message string) reply {
-		return reply{http.StatusOK, map[string]any{"errors": []map[string]string{{"type": kind, "message": message}}}}
-	}
-	mutation := draftMutation.FindStringSubmatch(in.Query)
-	if mutation == nil {
-		c.f.t.Errorf("forge: cannot answer the query %q", in.Query)
-		return fail("", "Parse error")
-	}
-	for _, c.repo = range c.f.repos {
-		at := slices.IndexFunc(c.repo.issues, func(i *issue) bool { return i.pull != nil && *nodeID(i.id) == in.Variables.ID })
-		switch {
-		case at < 0 || !c.token.sees(c.repo):
-		case !c.may("contents:write") || !c.may("pull-requests:write"):
-			return fail("FORBIDDEN", "Resource not accessible by integration")
-		default:
-			c.repo.setDraft(c.repo.issues[at], c.token.login, mutation[1] == "convertPullRequestToDraft")
-			return reply{http.StatusOK, map[string]any{"data": map[string]any{mutation[1]: map[string]any{"clientMutationId": nil}}}}
-		}
-	}
-	return fail("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'", in.Variables.ID))
 }

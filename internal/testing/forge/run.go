@@ -29,8 +29,9 @@ type Run struct {
 	jobID              int64
 	status, conclusion string
 	created, updated   time.Time
-	step               *Step  // nil until this attempt starts
-	reuse              *reuse // nil unless it has started, and calls a reusable workflow
+	step               *Step    // nil until this attempt starts
+	reuse              *reuse   // nil unless it has started, and calls a reusable workflow
+	jobs               []*ciJob // nil unless Execute has run them
 	calls              []string
 	pushes             int
 }
@@ -48,6 +49,9 @@ func (r *Repo) queue(w *workflow, e event) *Run {
 	}
 	run.enqueue()
 	r.runs = append(r.runs, run)
+	if condition := w.job.If; condition != "" && !truthy(evaluate(r.f.t, condition, run.named)) {
+		run.conclude("skipped")
+	}
 	return run
 }
 
@@ -81,13 +85,11 @@ func (r *Repo) NextRun() *Run {
 
 // Conclude ends a queued or started run, without reading what its step left,
 // with a conclusion such as "success", "failure", "cancelled" or "timed_out".
-// Only a run that ends this way starts workflow_run listeners.
 func (run *Run) Conclude(conclusion string) {
 	run.repo.f.t.Helper()
 	defer run.repo.f.lock()()
 	run.expect("conclude", queued, inProgress)
 	run.conclude(conclusion)
-	run.repo.completedEvent(run)
 }
 
 func (run *Run) conclude(conclusion string) {
@@ -96,6 +98,7 @@ func (run *Run) conclude(conclusion string) {
 		delete(run.repo.f.tokens, run.step.Token)
 	}
 	run.repo.notify("workflow_run", run.Actor, payload{Action: completed, Run: new(run.json())})
+	run.repo.completedEvent(run)
 }
 
 // Rerun queues a completed run again, with the same id and event, as its next attempt.
@@ -103,7 +106,32 @@ func (run *Run) Rerun() {
 	run.repo.f.t.Helper()
 	defer run.repo.f.lock()()
 	run.expect("re-run", completed)
+	run.jobs = nil
 	run.enqueue()
+}
+
+// held is the conclusion of a run that a workflow's token caused, until a writer approves it.
+const held = "action_required"
+
+// ApproveRuns queues each run that waits for a writer's approval, as its next attempt, and counts them.
+func (r *Repo) ApproveRuns() (approved int) {
+	defer r.f.lock()()
+	for _, run := range r.runs {
+		if run.conclusion == held {
+			run.enqueue()
+			approved++
+		}
+	}
+	return approved
+}
+
+// UsesLooptick reports whether the run is for Start and Finish. Any other is for Execute or Conclude.
+func (run *Run) UsesLooptick() bool { return run.workflow.step != nil || run.workflow.job.Uses != "" }
+
+// Attempt is 1 until the run is run again.
+func (run *Run) Attempt() int {
+	defer run.repo.f.lock()()
+	return run.attempt
 }
 
 // Repeat queues a new run for the same event, as if that were delivered twice.
@@ -142,3 +170,6 @@ func (run *Run) Pushes() int {
 	defer run.repo.f.lock()()
 	return run.pushes
 }
+
+// Name is the name of the run's workflow.
+func (run *Run) Name() string { return run.workflow.Name }

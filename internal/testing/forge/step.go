@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,7 +95,7 @@ func (run *Run) Start(runner Runner) *Step {
 	fixed, env := run.runnerEnv(cmp.Or(runner.Prefix, root)), map[string]string{}
 	for _, layer := range layers {
 		for name, value := range layer {
-			env[name] = run.expand(value, fixed)
+			env[name] = run.expand(value)
 		}
 	}
 	if run.reuse != nil {
@@ -132,19 +131,31 @@ func (run *Run) layOut() {
 
 // runnerEnv is the variables that a workflow cannot override.
 func (run *Run) runnerEnv(prefix string) map[string]string {
-	r, w := run.repo, run.workflow
 	env := map[string]string{
+		"HOME":                  filepath.Join(prefix, "home"),
+		"RUNNER_TEMP":           filepath.Join(prefix, "runner_temp"),
+		"ACTIONS_RUNTIME_TOKEN": "eyJ" + rand.Text() + "." + rand.Text() + "." + rand.Text(),
+		"GITHUB_EVENT_PATH":     filepath.Join(prefix, eventFile),
+		"GITHUB_WORKSPACE":      filepath.Join(prefix, "workspace"),
+	}
+	maps.Copy(env, run.githubEnv())
+	for variable := range commandFiles {
+		env[variable] = filepath.Join(prefix, run.step.commandFile(variable))
+	}
+	return env
+}
+
+// githubEnv is those of them that do not depend on the machine.
+func (run *Run) githubEnv() map[string]string {
+	r, w := run.repo, run.workflow
+	return map[string]string{
 		"CI":                      "true",
-		"HOME":                    filepath.Join(prefix, "home"),
 		"RUNNER_OS":               "Linux",
-		"RUNNER_TEMP":             filepath.Join(prefix, "runner_temp"),
-		"ACTIONS_RUNTIME_TOKEN":   "eyJ" + rand.Text() + "." + rand.Text() + "." + rand.Text(),
 		"GITHUB_ACTIONS":          "true",
 		"GITHUB_ACTOR":            run.Actor,
 		"GITHUB_API_URL":          r.f.APIURL,
 		"GITHUB_SERVER_URL":       r.f.ServerURL,
 		"GITHUB_EVENT_NAME":       run.Event,
-		"GITHUB_EVENT_PATH":       filepath.Join(prefix, eventFile),
 		"GITHUB_JOB":              w.jobID,
 		"GITHUB_REF":              run.event.ref,
 		"GITHUB_REF_NAME":         run.Branch,
@@ -156,12 +167,7 @@ func (run *Run) runnerEnv(prefix string) map[string]string {
 		"GITHUB_SHA":              run.SHA,
 		"GITHUB_WORKFLOW":         w.Name,
 		"GITHUB_WORKFLOW_REF":     r.FullName + "/" + w.path + "@" + run.event.ref,
-		"GITHUB_WORKSPACE":        filepath.Join(prefix, "workspace"),
 	}
-	for variable := range commandFiles {
-		env[variable] = filepath.Join(prefix, run.step.commandFile(variable))
-	}
-	return env
 }
 
 // defaults has a variable for every input of an action, empty if it has no default.
@@ -186,30 +192,4 @@ func inputEnv(inputs map[string]string) map[string]string {
 		env["INPUT_"+strings.ToUpper(strings.ReplaceAll(name, " ", "_"))] = value
 	}
 	return env
-}
-
-var (
-	expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
-	lookup     = regexp.MustCompile(`^\$\{\{\s*(secrets|inputs|github\.event\.inputs|github)\.([\w-]+)\s*\}\}$`)
-)
-
-// expand evaluates the expressions that only name a value. Any other fails the test.
-func (run *Run) expand(text string, runnerEnv map[string]string) string {
-	return expression.ReplaceAllStringFunc(text, func(expr string) string {
-		if m := lookup.FindStringSubmatch(expr); m != nil {
-			context, name := m[1], strings.ToUpper(m[2])
-			switch {
-			case context == "github" && name == "TOKEN", context == "secrets" && name == "GITHUB_TOKEN":
-				return run.step.Token
-			case context == "secrets":
-				return run.repo.secrets[name]
-			case context != "github":
-				return run.Inputs[m[2]]
-			case runnerEnv["GITHUB_"+name] != "":
-				return runnerEnv["GITHUB_"+name]
-			}
-		}
-		run.repo.f.t.Fatalf("forge: cannot evaluate %s: only secrets.X, inputs.X and github.X are known", expr)
-		return ""
-	})
 }

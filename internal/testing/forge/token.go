@@ -39,6 +39,7 @@ type token struct {
 	login  string
 	run    *Run    // only for a workflow's token
 	access *access // only for an App's
+	user   *Run    // the run that its requests are counted for, if any
 	quota  *quota
 }
 
@@ -60,7 +61,7 @@ func installationSecret(appID int64) string {
 func (f *Forge) workflowToken(run *Run) string {
 	const actionsAppID = 15368
 	secret := installationSecret(actionsAppID)
-	f.tokens[secret] = &token{login: ActionsBot, run: run, quota: &run.repo.quota}
+	f.tokens[secret] = &token{login: ActionsBot, run: run, user: run, quota: &run.repo.quota}
 	return secret
 }
 

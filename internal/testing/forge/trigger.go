@@ -68,7 +68,7 @@ func (t trigger) accepts(e event) bool {
 	switch {
 	case len(types) > 0 && !slices.Contains(types, e.payload.Action):
 		return false
-	case e.name == "workflow_run" && !slices.Contains(t.Workflows, e.payload.Run.GetName()):
+	case e.name == "workflow_run" && !t.Workflows.matches(e.payload.Run.GetName()):
 		return false
 	case len(t.Tags) > 0 && len(t.Branches)+len(t.BranchesIgnore) == 0:
 		return false

@@ -49,9 +49,9 @@ type job struct {
 }
 
 type stepDefinition struct {
-	ID, If, Uses    string
-	With, Env       map[string]string
-	ContinueOnError bool `yaml:"continue-on-error"`
+	ID, Name, If, Uses, Run string
+	With, Env               map[string]string
+	ContinueOnError         bool `yaml:"continue-on-error"`
 }
 
 func (s stepDefinition) usesLooptick() bool {
