@@ -7,6 +7,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/output"
@@ -18,13 +19,14 @@ const MaxText = 1000
 
 // A Report is the result of an agent's call, apart from the files that it changed.
 type Report struct {
-	Summary  string
-	Blocked  string    // why the agent cannot go on, if it says so
-	Cost     *spec.USD // nil when it was not reported
-	Tokens   int
-	TimedOut bool
-	Capped   bool // it was stopped at the job's Cost
-	Fault    *verdict.Fault
+	Summary     string
+	Description loop.Description
+	Blocked     string    // why the agent cannot go on, if it says so
+	Cost        *spec.USD // nil when it was not reported
+	Tokens      int
+	TimedOut    bool
+	Capped      bool // it was stopped at the job's Cost
+	Fault       *verdict.Fault
 	// BlockedHosts are the first few that the sandbox kept from the agent.
 	BlockedHosts verdict.Hosts
 	// Transcript is what the agent said and did, redacted and bounded.
@@ -73,6 +75,7 @@ func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	r, err := executorFor(job.Agent).execute(ctx, box, job)
 	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), MaxText) }
 	r.Summary, r.Blocked = clean(r.Summary), clean(r.Blocked)
+	r.Description = r.Description.Cleaned(job.Secrets.Redact)
 	if r.BlockedHosts = job.fence.Blocked(); r.Fault != nil {
 		r.Fault.Message = clean(r.Fault.Message) + r.BlockedHosts.Advice()
 	}

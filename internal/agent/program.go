@@ -164,8 +164,9 @@ func (p program) report(t tally, bill *account) Report {
 		r.Summary = p.title + " was stopped: " + t.stopped
 	case t.ended:
 		r.answer = strings.TrimSpace(t.answer)
-		r.Summary = cmp.Or(t.summary, r.answer)
-		r.Blocked = blockedBy(r.Summary)
+		r.Description, r.Summary = describedIn(cmp.Or(t.summary, r.answer))
+		r.Blocked = cmp.Or(blockedBy(r.Summary), blockedBy(r.Description.Text))
+		r.Summary = cmp.Or(r.Summary, r.Description.Title)
 	}
 	return r
 }

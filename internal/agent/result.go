@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 )
 
@@ -26,6 +27,10 @@ type resultFields struct {
 	Cost    json.RawMessage `json:"cost_usd"`
 	Tokens  json.RawMessage `json:"tokens"`
 	Blocked json.RawMessage `json:"blocked"`
+
+	Title       json.RawMessage `json:"title"`
+	Description json.RawMessage `json:"description"`
+	Commit      json.RawMessage `json:"commit_message"`
 }
 
 // readResult reads what the agent wrote to LOOPTICK_RESULT. Any problem with the file goes at the start of the
@@ -52,6 +57,13 @@ func readResult(path string) Report {
 	} else if given(fields.Tokens) {
 		notes = append(notes, "(tokens in LOOPTICK_RESULT must be a number such as 900. None are counted.)")
 	}
+	text := func(key string, field json.RawMessage) (value string) {
+		if given(field) && json.Unmarshal(field, &value) != nil {
+			notes = append(notes, "("+key+" in LOOPTICK_RESULT must be a string. It is left out.)")
+		}
+		return strings.TrimSpace(value)
+	}
+	r.Description = loop.Description{Title: text("title", fields.Title), Text: text("description", fields.Description), Commit: text("commit_message", fields.Commit)}
 	var blocked bool
 	if json.Unmarshal(fields.Blocked, &blocked) == nil && blocked {
 		r.Blocked = "The agent says that it is blocked. " + r.Summary

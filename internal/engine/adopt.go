@@ -28,6 +28,8 @@ func (e *Engine) adopt(ctx context.Context, c *store.Change, number int) error {
 	tree := work.Commit.Tree
 	if child.HasPart() {
 		tree, err = repo.Replay(ctx, child.Seed.SHA, work.Commit.SHA, c.Head().SHA)
+	} else {
+		adopted.Description = work.Description
 	}
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
 		patch, _, err := repo.Patch(ctx, child.Seed.SHA, work.Commit.SHA, maxConflict)

@@ -40,7 +40,7 @@ func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, erro
 	}
 	done.Spend = report.Spend(s.Executor(), s.UnknownCost())
 	done.Summary, done.Blocked, done.TimedOut, done.Capped = report.Summary, report.Blocked, report.TimedOut, report.Capped
-	done.BlockedHosts = report.BlockedHosts
+	done.BlockedHosts, done.Description = report.BlockedHosts, report.Description
 	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errRevoked) {
 		// The edits are kept only if they can be committed.
 		if e.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {
@@ -90,6 +90,7 @@ func (e *Engine) executorJob(ctx context.Context, s loop.State, from start, box 
 		}
 		brief.Role = string(text)
 	}
+	brief.Convention = e.convention(ctx, s)
 	job.Prompt, err = brief.Prompt()
 	return job, err
 }

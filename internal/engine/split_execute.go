@@ -115,6 +115,7 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteA
 	for _, left := range said.LeftOut[:min(len(said.LeftOut), workspace.MaxPaths)] {
 		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
 	}
+	done.Description = said.Description.Cleaned(secrets.Redact)
 	done.BlockedHosts = done.BlockedHosts.Plus(said.BlockedHosts).Few()
 	done.Spend = charged(s, s.Executor(), said.Spend)
 	if done.Diff, err = e.storeDiff(ctx, s, string(work.Diff)); err != nil {

@@ -57,43 +57,6 @@ func movedOn(s loop.State, now time.Time) string {
 // Duplicate is the text of an issue that was opened twice.
 func Duplicate(of int) string { return fmt.Sprintf("Duplicate of #%d", of) }
 
-// PullTitle names a run's result in the title of its pull request.
-func PullTitle(s loop.State) string { return subject(s) }
-
-// PullAddition is what a pull request's text gains when a later run adds a commit.
-// It is short, since the run has its report in a comment there.
-func (r Reader) PullAddition(s loop.State, now time.Time) string {
-	return withoutSkips(paragraphs("---", Brief(s, now), goalLine(s), Evidence(resultOf(s)), table(s), "<sub>"+r.footer(s)+"</sub>"))
-}
-
-// Pull is the text of the pull request for a run's result.
-func (r Reader) Pull(s loop.State, now time.Time) string {
-	r.OnThread, r.inPull = true, true
-	text := r.Report(s, "", now)
-	if s.Issue.Number != 0 {
-		text += fmt.Sprintf("\nIt needed a person in #%d.\n", s.Issue.Number)
-	}
-	if s.Origin.Issue != 0 {
-		text += fmt.Sprintf("\nCloses #%d\n", s.Origin.Issue)
-	}
-	return withoutSkips(text)
-}
-
-// DraftPull is the text of the draft pull request for work that has not been approved.
-func (r Reader) DraftPull(s loop.State, now time.Time) string {
-	lead := "**This commit is not approved.** The loop's next work replaces it. Closing this pull request cancels the run."
-	switch {
-	case !s.Live():
-		lead = "**The run has ended,** and this commit was never delivered."
-	case s.AsksInDraft():
-		lead = "**This work waits for a person.** A writer's approving review, or marking it ready for review, counts as `/loop approve`. " +
-			"If nothing follows, comment `/loop status`. Closing this pull request cancels the run."
-	case s.DraftGoesAhead():
-		lead = "**The loop has had its answer,** and marks this pull request ready when it has delivered the work."
-	}
-	return lead + "\n\n" + r.Pull(s, now)
-}
-
 // DraftLeft is the text of a draft pull request that a run has left to the person who pushed to it.
 func DraftLeft(s loop.State, branch string) string {
 	return fmt.Sprintf("Someone has pushed to this draft, so %s has left it as it is, unapproved. Its later work is in the pull request from %s.",

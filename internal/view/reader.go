@@ -17,6 +17,8 @@ type Reader struct {
 	Repository string
 	// OnThread says that the text appears on the run's own issue or pull request.
 	OnThread bool
+	// InComment says that the text is the run's comment, which does not repeat its pull request's text.
+	InComment bool
 	// Superseded says that the branch which the run delivered to no longer has its result at its tip.
 	Superseded bool
 	inPull     bool

@@ -50,40 +50,48 @@ func Brief(s loop.State, now time.Time) string {
 // attempt did, what it cost, and what to type next. patch is the best work, which
 // is shown while it awaits a review.
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
+	parts := []string{Brief(s, now), r.proposal(s), r.escalation(s), r.council(s), r.lessons(s)}
+	if !r.InComment || !toldInPull(s) {
+		parts = append(parts, r.work(s, patch))
+	}
+	return paragraphs(append(parts, spentLine(s), r.next(s), "<sub>looptick · "+markdown.Code(s.Name())+r.links(s)+"</sub>")...)
+}
+
+// work is the part of a report that a comment leaves out where a pull request's text has it.
+func (r Reader) work(s loop.State, patch string) string {
+	goal, description, said := goalLine(s), "", ""
+	switch {
+	case r.inPull && described(s) == "":
+		goal = "" // It heads the text.
+	case r.inPull:
+	case s.Delivery != nil:
+		description = described(s)
+	default:
+		said = saidByAgent(s)
+	}
 	return paragraphs(
-		Brief(s, now),
-		r.proposal(s),
-		r.escalation(s),
-		r.council(s),
-		r.lessons(s),
-		goalLine(s),
+		goal,
+		description,
 		Evidence(resultOf(s)),
-		review(s.Best(), reportNote),
-		style(markdown.Code).family(s, "**Children** (%s):\n\n"),
-		table(s),
-		style(markdown.Code).blockedIn(s),
-		trendLine(s),
-		folded("Questions and answers", answers(s.Answers[max(0, len(s.Answers)-reportAnswers):], 1000), true),
-		folded("The plan's revision", revision(s), true),
 		passed(s),
+		review(s.Best(), reportNote),
 		r.figures(s),
+		r.attempts(s),
+		folded("Questions and answers", answers(s.Answers[max(0, len(s.Answers)-reportAnswers):], 1000), s.Delivery == nil),
+		folded("The plan's revision", revision(s), true),
 		folded("What still fails", failing(s), s.Ending != nil),
 		folded("Why the last attempt was discarded", discarded(s), false),
 		folded("The change", diff(reviewable(s, patch)), true),
 		folded("The best work so far", diff(bestWork(s, patch)), false),
-		folded("What the agent said (not verified)", accounts(s), false),
-		folded(notesTitle(s)+" (not verified)", stageNotes(s, reportNote), false),
-		spentLine(s),
-		r.next(s),
-		"<sub>looptick · "+markdown.Code(s.Name())+r.links(s)+"</sub>",
+		said,
 	)
 }
 
 func paragraphs(parts ...string) string {
 	var b strings.Builder
 	for _, part := range parts {
-		if part != "" {
-			b.WriteString(strings.TrimSpace(part) + "\n\n")
+		if part = strings.TrimSpace(part); part != "" {
+			b.WriteString(part + "\n\n")
 		}
 	}
 	return strings.TrimSuffix(b.String(), "\n")

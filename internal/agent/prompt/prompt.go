@@ -48,6 +48,7 @@ type Brief struct {
 	// Proposed are the lessons that earlier runs have proposed.
 	Proposed    []string
 	ChildStates []loop.State
+	Convention  Convention
 }
 
 // maxRecord bounds the part of a prompt that agents and checks have written. With our own words and the lessons, a

@@ -255,6 +255,8 @@ type Adopted struct {
 	Changes  verdict.Changes   `json:"changes"`
 	Summary  string            `json:"summary,omitempty"`
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
+	// Description is the child's, if its work is the whole change.
+	Description Description `json:"description,omitzero"`
 }
 
 func (p Adopted) apply(s *State, _ Event) error {
@@ -268,7 +270,7 @@ func (p Adopted) apply(s *State, _ Event) error {
 	} else if c.Blocked != "" {
 		s.blocked = c.Blocked
 	}
-	work := Executed{Attempt: s.Attempts, Commit: p.Commit, Changes: p.Changes, Summary: p.Summary, Blocked: c.Blocked, Pictures: p.Pictures}
+	work := Executed{Attempt: s.Attempts, Commit: p.Commit, Changes: p.Changes, Summary: p.Summary, Blocked: c.Blocked, Pictures: p.Pictures, Description: p.Description}
 	s.addTrial(Trial{Executed: work, Child: p.Child})
 	return nil
 }

@@ -145,6 +145,8 @@ type Executed struct {
 	Spend    verdict.Spend   `json:"spend"`
 	// Diff is the id of the blob with what the attempt changed. It is one of the run's AgentFiles.
 	Diff string `json:"diff,omitempty"`
+	// Description presents the whole change since Base, and not only this attempt.
+	Description Description `json:"description,omitzero"`
 	// Pictures are those that the agent left for a judge.
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// LeftOut are the first few changes that the commit could not hold.

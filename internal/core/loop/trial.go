@@ -31,10 +31,10 @@ type Trial struct {
 // Repeat reports whether the trial is not an attempt of its own.
 func (t Trial) Repeat() bool { return t.Moved || t.Redefined || t.Seed || t.AcceptedBy != "" }
 
-// workOnly returns the trial's work without its spend and its agent's words, for a trial that
+// workOnly returns the trial's work without its spend and its agent's summary, for a trial that
 // repeats it.
 func (t Trial) workOnly() Executed {
-	return Executed{Attempt: t.Attempt, Commit: t.Commit, Changes: t.Changes, Pictures: t.Pictures}
+	return Executed{Attempt: t.Attempt, Commit: t.Commit, Changes: t.Changes, Pictures: t.Pictures, Description: t.Description}
 }
 
 // Shown returns the pictures that the trial's judges were to see.

@@ -22,7 +22,9 @@ func marker(of string) string { return markerStart + ":" + of + " -->" }
 
 // comment writes the run's sticky comment, and makes it if it is not there.
 func (m *Mirror) comment(ctx context.Context, run store.Run) error {
-	body := marker(run.Name()) + "\n" + m.Report(run)
+	reader := m.Reader(run)
+	reader.InComment = true
+	body := marker(run.Name()) + "\n" + reader.Report(run.State, run.Patch(), time.Now())
 	if body == m.body {
 		return nil
 	}

@@ -63,7 +63,7 @@ func (m *Mirror) Reader(run store.Run) view.Reader {
 	return view.Reader{Remote: "origin", Branch: store.Branch, Dir: run.Dir, Repository: m.Repository}
 }
 
-// Report returns the run's report, as its comment and the job summary show it.
+// Report returns the run's report, as the job summary shows it.
 func (m *Mirror) Report(run store.Run) string {
 	return m.Reader(run).Report(run.State, run.Patch(), time.Now())
 }

@@ -3,7 +3,12 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 )
+
+// Trailer begins a line of each commit that holds an agent's work. A delivered one has a real author, so only this tells.
+const Trailer = "Looptick-Loop: "
 
 // A Lineage says how far a commit is the work of people.
 type Lineage struct {
@@ -32,7 +37,13 @@ func (r *Repo) LineageOf(ctx context.Context, commit, branch string) (l Lineage,
 		l.ByPeople = l.Trusted == commit
 		return l, ctx.Err()
 	}
-	made, err := git.run(ctx, "rev-list", "--max-count=1", "--fixed-strings", "--author=<"+email+">", commit, "--not", tip)
-	l.ByPeople = made == "" && err == nil
+	log, err := git.run(ctx, "rev-list", "--format=<%ae>%n%B", commit, "--not", tip)
+	l.ByPeople = err == nil && !strings.Contains(log, "<"+email+">") && !strings.Contains(log, Trailer)
 	return l, cmp.Or(ctx.Err(), err)
+}
+
+// Subjects returns the subjects of up to n commits that people have made, from a commit back.
+func (r *Repo) Subjects(ctx context.Context, commit string, n int) ([]string, error) {
+	out, err := r.run(ctx, "log", fmt.Sprint("--max-count=", n), "--no-merges", "--format=%s%x00", "--fixed-strings", "--invert-grep", "--grep="+Trailer, commit)
+	return fields(strings.ReplaceAll(out, "\n", "")), err
 }

@@ -21,19 +21,26 @@ var References = []string{
 	"GH-", "GH" + Joiner + "-", "gh-", "gh" + Joiner + "-", "Gh-", "Gh" + Joiner + "-", "gH-", "gH" + Joiner + "-",
 }
 
-var inertProse = strings.NewReplacer(append([]string{
+var proseEscapes = append([]string{
 	"&", "&amp;", "<", "&lt;", ">", "&gt;",
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
 	"#", `\#` + Joiner, "www.", "www" + Joiner + ".",
-}, References...)...)
+}, References...)
+
+var inertProse = strings.NewReplacer(proseEscapes...)
 
 // Prose shows text as one line of running text.
 func Prose(text string, limit int) string { return inertProse.Replace(OneLine(text, limit)) }
 
 // Sentence is prose that keeps its code spans. Any other backtick is dropped.
 func Sentence(text string, limit int) string {
+	return withSpans(OneLine(text, limit), inertProse.Replace)
+}
+
+// withSpans shows a line's code spans as code, and passes the rest through escape.
+func withSpans(line string, escape func(string) string) string {
 	var shown, pending string // pending is escaped as a whole, so that a dropped backtick joins nothing live
-	parts := strings.Split(OneLine(text, limit), "`")
+	parts := strings.Split(line, "`")
 	for i, part := range parts {
 		if i%2 == 0 || i == len(parts)-1 || strings.TrimSpace(part) == "" {
 			pending += part
@@ -42,9 +49,9 @@ func Sentence(text string, limit int) string {
 		if shown != "" && pending == "" {
 			pending = " " // two spans must not touch
 		}
-		shown, pending = shown+inertProse.Replace(pending)+Code(part), ""
+		shown, pending = shown+escape(pending)+Code(part), ""
 	}
-	return strings.TrimSpace(shown + inertProse.Replace(pending))
+	return strings.TrimSpace(shown + escape(pending))
 }
 
 // OneLine returns up to limit bytes of text, with each run of white space as one space.
