@@ -89,7 +89,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.remote = repo.Remote(pages+".git", st.token)
 	st.engine = engine.New(engine.Config{
 		Repo: repo, Refs: st.remote, Site: site, Forge: st.api, Secrets: st.log.secrets, Observer: st.log, Transcript: st.log.transcript, Install: true,
-		Holder: holder, Alive: st.alive, Poll: poll,
+		Holder: holder, Alive: st.alive, Poll: poll, GitHub: st.api, Bot: strings.HasPrefix(st.token, installationToken),
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
 	})
 	st.engine.Workspace.Services = inContainer()

@@ -48,7 +48,7 @@ func describe(s forge.Snapshot) string {
 	}
 	for _, field := range [][2]string{
 		{"number", strconv.Itoa(s.Number)}, {"title", s.Title}, {"author", s.Author}, {"state", s.State}, {"reason", s.StateReason},
-		{"labels", strings.Join(s.Labels, ", ")}, {"assignees", strings.Join(s.Assignees, ", ")}, {"head", s.Head}, {"base", s.Base},
+		{"labels", strings.Join(s.Labels, ", ")}, {"assignees", strings.Join(s.Assignees, ", ")}, {"reviewers", strings.Join(s.Reviewers, ", ")}, {"head", s.Head}, {"base", s.Base},
 	} {
 		if field[1] != "" {
 			fmt.Fprintf(&out, "%s: %s\n", field[0], field[1])

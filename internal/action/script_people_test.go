@@ -95,6 +95,7 @@ func commands() map[string]command {
 	}
 	maps.Copy(all, appCommands())
 	maps.Copy(all, keepCommands())
+	maps.Copy(all, ruleCommands())
 	return all
 }
 

@@ -84,7 +84,7 @@ func situationOf(s loop.State) Situation {
 	case loop.ReasonStall, loop.ReasonBlocked, loop.ReasonTimeouts, loop.ReasonFinished:
 		return Stuck
 	case loop.ReasonErrors, loop.ReasonFault, loop.ReasonSetup, loop.ReasonUnanswered, loop.ReasonConflict,
-		loop.ReasonRefused, loop.ReasonPermission, loop.ReasonDefinition, loop.ReasonNoTick, loop.ReasonSupervisor:
+		loop.ReasonRefused, loop.ReasonRule, loop.ReasonPermission, loop.ReasonDefinition, loop.ReasonNoTick, loop.ReasonSupervisor:
 		return Hindered
 	}
 	if best := s.Best(); best != nil && !best.Rejected() && best.Verdict.PassedExceptManual() && !s.Def.OpenEnded() {

@@ -82,7 +82,7 @@ func (s *repository) reader(ctx context.Context, run store.Run) view.Reader {
 	r := view.Reader{Remote: s.remote, Branch: store.Branch, Dir: run.Dir}
 	if d := run.Delivery; d != nil && run.Origin.PR == 0 {
 		tip, err := s.store.Refs.Tip(ctx, git.BranchRef(d.Branch))
-		r.Superseded = err == nil && tip != d.Commit && s.store.Restore(ctx, run.State) == nil
+		r.Superseded = err == nil && tip != d.Commit && s.store.Refs.Fetch(ctx, d.Commit) == nil
 	}
 	return r
 }

@@ -107,6 +107,9 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 					continue
 				}
 			}
+			if e.stopIfRuledOut(ctx, c, do.Work) {
+				continue
+			}
 			claim := c.Claim(do.Work, e.Holder, c.Now)
 			claim.Room, claim.NewSections = room, e.newSections(ctx, c, do.Work)
 			c.Add(claim)

@@ -85,12 +85,10 @@ func (e *Engine) needsOwnBranch(ctx context.Context, s loop.State) (bool, error)
 	return branch == s.Origin.Branch, err
 }
 
-func (e *Engine) put(ctx context.Context, c *store.Change, branch, from string) (err error) {
-	delivered := loop.Delivered{Branch: branch}
-	if delivered.Commit, err = e.finalCommit(ctx, c.State); err != nil {
+func (e *Engine) put(ctx context.Context, c *store.Change, branch, from string) error {
+	delivered, err := e.finalCommit(ctx, c.State, branch)
+	if err != nil {
 		return err
-	} else if delivered.Commit != c.Head().SHA {
-		delivered.From = c.Head().SHA
 	}
 	if c.Origin.Workflow != "" && c.Proposes(branch) {
 		if delivered.Patch, err = e.patchID(ctx, c.State); err != nil {

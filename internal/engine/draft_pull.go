@@ -30,7 +30,11 @@ func (e *Engine) pushDraft(ctx context.Context, c *store.Change, refusal *git.Re
 	case branch == "":
 		drafted.Refused = "Each name for the loop's branch is in use."
 	default:
-		drafted.Branch = branch
+		final, finalErr := e.finalCommit(ctx, c.State, branch)
+		if finalErr != nil {
+			return finalErr
+		}
+		drafted = loop.Drafted{Branch: branch, Commit: final.Commit, From: final.From, Hold: final.Hold}
 		drafted.Patch, err = e.patchID(ctx, c.State)
 		c.MoveBranch(branch, tip, drafted.Commit)
 	}

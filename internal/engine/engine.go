@@ -5,6 +5,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -33,7 +34,10 @@ type Config struct {
 	// Site is where agents and checks run. It is nil in the App, which only decides and records.
 	Site *sandbox.Site
 	// Forge serves the `github` and `ci` checks, and is nil where GitHub is not at hand.
-	Forge    check.Forge
+	Forge check.Forge
+	// GitHub is nil on the command line, where commits are the person's. Bot says that its token is a bot's.
+	GitHub   GitHub
+	Bot      bool
 	Secrets  secret.Set
 	Observer Observer
 	// Transcript, if set, is given what the agent said and did, after each of its calls for an attempt.
@@ -68,6 +72,10 @@ type Engine struct {
 	// Claimed, if set, is called each time that work is about to begin.
 	Claimed func(context.Context, loop.State)
 
+	// clone is the person's, on the command line.
+	clone *git.Clone
+	// made holds the results of authored.
+	made sync.Map
 	// checkedOut reports whether a person has a branch checked out. It is set only for a clone.
 	checkedOut func(ctx context.Context, branch string) (bool, error)
 	// defaultBranch returns the default branch and its tip. It is set only on GitHub.
@@ -81,7 +89,7 @@ func New(c Config) *Engine {
 	e.Verifier, e.Worker = &verify.Verifier{Workspace: e.Workspace, Forge: c.Forge}, local{e}
 	switch refs := c.Refs.(type) {
 	case *git.Clone:
-		e.checkedOut, e.Workspace.Copies = refs.CheckedOut, refs.CopiesOf
+		e.clone, e.checkedOut, e.Workspace.Copies = refs, refs.CheckedOut, refs.CopiesOf
 	case *git.Remote:
 		e.UseRemote(refs)
 		e.defaultBranch = refs.Default

@@ -8,6 +8,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // A merger is a store.Refs that can fetch the history in which two commits meet.
@@ -59,9 +60,9 @@ func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *
 	} else if err != nil {
 		return false, err
 	}
-	merge, err := e.Store.Repo.Commit(ctx, tree, fmt.Sprintf("Merge %.12s into %s\n", target, c.Origin.Branch), head, target)
+	merge, err := e.authored(ctx, c.State, tree, fmt.Sprintf("Merge %.12s into %s\n\n%s", target, c.Origin.Branch, view.Trailers(c.State)), head, target)
 	if err != nil {
 		return false, err
 	}
-	return true, e.move(ctx, c, merge, loop.Moved{MergedFrom: target, MergedInto: head})
+	return true, e.move(ctx, c, merge.SHA, loop.Moved{MergedFrom: target, MergedInto: head})
 }

@@ -51,6 +51,7 @@ func (s *Server) visit(ctx context.Context, r *repo, name string, req app.SyncRe
 
 	engine := engine.New(engine.Config{
 		Repo: repo, Refs: remote, Forge: api, Secrets: s.secrets, Observer: visitLog{log}, Holder: s.holder, NoWorkflows: true,
+		GitHub: api, Bot: true,
 		Alive: func(ctx context.Context, h loop.Holder) bool {
 			return engine.ProcessAlive(h) && (h.WorkflowRun == 0 || api.Running(ctx, h.WorkflowRun, h.RunAttempt))
 		},

@@ -26,7 +26,7 @@ func Trailers(s loop.State) string {
 func DeliveryMessage(s loop.State) string {
 	d := s.Described()
 	first, body, _ := strings.Cut(strings.TrimSpace(cmp.Or(d.Commit, d.Title)), "\n")
-	if d.Commit == "" && !heading.MatchString(d.Text) {
+	if d.Commit == "" && !markdownHeading.MatchString(d.Text) {
 		body = d.Text // A template's headings have no place in a commit.
 	}
 	if first == "" && len(s.DeliveryParents()) > 1 {
@@ -54,7 +54,7 @@ func inertMessage(text string) string {
 }
 
 var (
-	heading = lazyregexp.MustCompile(`(?m)^#+ `)
+	markdownHeading = lazyregexp.MustCompile(`(?m)^#+ `)
 	// credit matches a line that puts someone's name to a commit, or that ends a message for git.
 	credit = lazyregexp.MustCompile(`(?im)^[ \t]*(?:[\w-]+-by[ \t]*:.*|looptick-[\w-]+[ \t]*:.*|---[ \t]*)$\n?`)
 

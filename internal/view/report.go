@@ -50,7 +50,7 @@ func Brief(s loop.State, now time.Time) string {
 // attempt did, what it cost, and what to type next. patch is the best work, which
 // is shown while it awaits a review.
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
-	parts := []string{Brief(s, now), r.proposal(s), r.escalation(s), r.council(s), r.lessons(s)}
+	parts := []string{Brief(s, now), r.proposal(s), r.hold(s), r.escalation(s), r.council(s), r.lessons(s)}
 	if !r.InComment || !toldInPull(s) {
 		parts = append(parts, r.work(s, patch))
 	}

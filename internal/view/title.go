@@ -100,6 +100,7 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonUnanswered:   "a check got no answer in time",
 	loop.ReasonConflict:     "the work conflicts with the branch",
 	loop.ReasonRefused:      "the branch refused the commit",
+	loop.ReasonRule:         "a rule on the branch would refuse the work",
 	loop.ReasonPermission:   "the workflow is not set up for it",
 	loop.ReasonDefinition:   "the loop is not properly defined",
 	loop.ReasonNoTick:       "its workflow does not get as far as a tick",

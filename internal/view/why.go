@@ -109,6 +109,8 @@ func (code style) why(s loop.State, now time.Time) string {
 			return fmt.Sprintf("The merge of %s into the loop's pull request could not be pushed. Merge it into %s yourself, and continue the run:", code(s.Origin.Target), code(s.Origin.Branch))
 		}
 		return "The work passed every check, but could not be put on its branch:"
+	case loop.ReasonRule:
+		return "The agent was not started. Change the rule, or let the token bypass it, under Settings > Rules. Then continue the run, which goes ahead whatever the rules say:"
 	case loop.ReasonPermission:
 		return "Nothing more will be spent until this is fixed:"
 	case loop.ReasonDefinition:

@@ -95,5 +95,5 @@ func (s State) councilShare() spec.USD {
 // aboutTheWork reports whether the reason concerns the agent's work. A council cannot help with
 // any other.
 func (r Reason) aboutTheWork() bool {
-	return r != ReasonNoTick && r != ReasonSetup && r != ReasonUnanswered
+	return r != ReasonNoTick && r != ReasonSetup && r != ReasonUnanswered && r != ReasonRule
 }

@@ -8,12 +8,14 @@ import "errors"
 type Drafted struct {
 	Branch  string `json:"branch,omitempty"`
 	Commit  string `json:"commit"`
+	From    string `json:"from,omitempty"` // as in Delivered
+	Hold    Hold   `json:"hold,omitempty"`
 	Patch   string `json:"patch,omitempty"` // the work's PatchID
 	Refused string `json:"refused,omitempty"`
 }
 
 func (p Drafted) apply(s *State, _ Event) error {
-	if best := s.Best(); best == nil || best.Commit.SHA != p.Commit {
+	if best := s.Best(); best == nil || best.Commit.SHA != p.Verified() {
 		return errors.New("this is not the best commit")
 	}
 	if s.lastDraft = p; p.Branch != "" {
@@ -30,14 +32,14 @@ func (s State) workAwaitsPerson() bool { return s.AwaitsPerson() && s.AtGate() =
 func (s State) DraftDue() bool {
 	hasPull := s.Origin.Branch != "" || s.Pushed != nil
 	return s.Origin.Workflow != "" && !s.IsChild() && !hasPull && s.Lease == nil &&
-		s.workAwaitsPerson() && s.Undelivered() && s.lastDraft.Commit != s.Head().SHA
+		s.workAwaitsPerson() && s.Undelivered() && s.lastDraft.Verified() != s.Head().SHA
 }
 
 // HasDraft reports whether the run has pushed work for a draft pull request, and has delivered none.
 func (s State) HasDraft() bool { return s.Drafted != nil && s.Pushed == nil }
 
 // DraftIsBest reports whether the draft holds the best commit.
-func (s State) DraftIsBest() bool { return s.HasDraft() && s.Drafted.Commit == s.Head().SHA }
+func (s State) DraftIsBest() bool { return s.HasDraft() && s.Drafted.Verified() == s.Head().SHA }
 
 // AsksInDraft reports whether a person's answer is awaited in the draft pull request, which is open
 // or about to be.
@@ -57,9 +59,9 @@ func (s State) DraftGoesAhead() bool {
 // DraftRefusal returns why the work that waits for a person has no draft pull request, if one was refused.
 func (s State) DraftRefusal() string {
 	switch {
-	case !s.workAwaitsPerson() || s.lastDraft.Commit != s.Head().SHA:
+	case !s.workAwaitsPerson() || s.lastDraft.Verified() != s.Head().SHA:
 		return ""
-	case s.Pull.Commit == s.Head().SHA:
+	case s.Pull.Commit == s.lastDraft.Commit:
 		return s.Pull.Refused
 	default:
 		return s.lastDraft.Refused
@@ -81,7 +83,7 @@ func (s State) DraftPull(branch string) int {
 // LastPush returns the work that the run last put on a branch, as a delivery or as a draft, or nil.
 func (s State) LastPush() *Delivered {
 	if d := s.Drafted; s.HasDraft() {
-		return &Delivered{Branch: d.Branch, Commit: d.Commit, Patch: d.Patch}
+		return &Delivered{Branch: d.Branch, Commit: d.Commit, From: d.From, Patch: d.Patch, Hold: d.Hold}
 	}
 	return s.Pushed
 }

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -28,6 +27,7 @@ type Result struct {
 
 	Redo             bool // work that still conflicts with its branch is to be done again
 	RetryRefusedPush bool // a refused push is to be tried again, even if it is expected to fail
+	rulesWaived      bool // a person has continued the run in spite of a rule on its branch
 }
 
 // Reason returns why the run ended or escalated, or "" if it has not.
@@ -43,6 +43,7 @@ func (r Result) Reason() Reason {
 func (r *Result) reopen() {
 	reason := r.Reason()
 	r.Redo, r.RetryRefusedPush = reason == ReasonConflict, reason == ReasonRefused
+	r.rulesWaived = r.rulesWaived || reason == ReasonRule
 	r.Ending, r.newBase = nil, nil
 }
 
@@ -78,10 +79,11 @@ type Delivered struct {
 	From string `json:"from,omitempty"`
 	// Patch is the work's PatchID, if the work goes to a pull request of the loop's own.
 	Patch string `json:"patch,omitempty"`
+	Hold  Hold   `json:"hold,omitempty"`
 }
 
 func (p Delivered) apply(s *State, _ Event) error {
-	if s.Head().SHA != cmp.Or(p.From, p.Commit) {
+	if s.Head().SHA != p.Verified() {
 		return errors.New("this is not the best commit")
 	}
 	s.Delivery, s.Pushed = &p, &p
@@ -108,7 +110,11 @@ func (p Woken) apply(s *State, _ Event) error {
 // merged yet.
 func (s State) Wake(head verdict.Commit) Woken {
 	if head.SHA == s.Trigger && s.MergedInto == "" {
-		return Woken{Trigger: head.SHA, Base: s.Head()}
+		own := s.Head()
+		if s.Delivery != nil {
+			own.SHA = s.Delivery.Commit
+		}
+		return Woken{Trigger: head.SHA, Base: own}
 	}
 	return Woken{Trigger: head.SHA, Base: head}
 }

@@ -38,6 +38,7 @@ const (
 	ReasonUnanswered   Reason = "unanswered"
 	ReasonConflict     Reason = "conflict"
 	ReasonRefused      Reason = "refused"
+	ReasonRule         Reason = "branch-rule"
 	ReasonPermission   Reason = "permission"
 	ReasonDefinition   Reason = "definition"
 	ReasonNoTick       Reason = "no-tick"

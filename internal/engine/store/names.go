@@ -10,6 +10,9 @@ import (
 // BestRef is where a run's best commit is kept. A push there starts no workflow.
 func BestRef(s loop.State) string { return fmt.Sprintf("refs/looptick/%s/%d", s.ID, s.Run) }
 
+// DeliveredRef keeps the commit that a run last put on a branch, which a later run may replace there.
+func DeliveredRef(s loop.State) string { return BestRef(s) + ".delivered" }
+
 // CIPrefix starts the name of every CIBranch.
 const CIPrefix = "looptick-ci/"
 

@@ -71,6 +71,9 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 	if merge := keptMerge(after); merge != keptMerge(before) {
 		updates = append(updates, git.RefUpdate{Ref: BestRef(after) + ".merge", New: merge, Force: true})
 	}
+	if pushed, earlier := after.LastPush(), before.LastPush(); pushed != nil && pushed.From != "" && (earlier == nil || earlier.Commit != pushed.Commit) {
+		updates = append(updates, git.RefUpdate{Ref: DeliveredRef(after), New: pushed.Commit, Force: true})
+	}
 	// A tick that was cancelled may have pushed the branch without recording so.
 	cutShort := before.Ending != nil && before.Lease != nil && after.Lease == nil && after.Def.Has(spec.KindCI)
 	if st.Remote && after.Partial == nil && (before.Partial != nil || cutShort) {

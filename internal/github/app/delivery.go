@@ -54,8 +54,12 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	}
 	d = Delivery{Event: envelope.Event, Installation: envelope.Installation, Repository: envelope.Repository, Name: envelope.FullName}
 	switch e := d.Event.(type) {
-	case intake.Comment, intake.Closed, intake.Approved:
+	case intake.Comment, intake.Closed, intake.Approved, intake.MergeQueued:
 		d.Need = HandleEvent
+	case intake.PullChanged:
+		if e.NewHead.Commit != "" {
+			d.Need = HandleEvent
+		}
 	case intake.Pushed:
 		if d.Need = HandleEvent; e.Branch != envelope.DefaultBranch {
 			d.OtherBranch = e.Branch
@@ -89,6 +93,8 @@ const (
 	ByComment
 	// ByPayload fetches the webhook again, because a trigger leaves no other trace.
 	ByPayload
+	// ByQueue is ByPayload for a merge queue, which matters whatever the loops are.
+	ByQueue
 )
 
 // RecoveryFor chooses from the event and the action, because GitHub's list of deliveries has no
@@ -103,6 +109,8 @@ func RecoveryFor(event, action string) Recovery {
 		return ByComment
 	case "push ", "issues labeled":
 		return ByPayload
+	case "merge_group checks_requested":
+		return ByQueue
 	default:
 		return NoRecovery
 	}

@@ -50,7 +50,7 @@ type UnconfirmedWebhook struct {
 // trigger, so only a trigger is added.
 func (e SyncRequest) Unhandled(now time.Time) []UnconfirmedWebhook {
 	switch e.Event.(type) {
-	case intake.Pushed, intake.IssueChanged:
+	case intake.Pushed, intake.IssueChanged, intake.MergeQueued:
 		return append(e.Unconfirmed, UnconfirmedWebhook{Recovery: ByPayload, At: now, Event: e.Event})
 	default:
 		return e.Unconfirmed
@@ -175,7 +175,7 @@ func (v *Visitor) replayWebhook(ctx context.Context, webhook UnconfirmedWebhook,
 		return !l.On.AnyEvent() || webhook.At.Before(shared.WatchedSince(l.Name).Truncate(time.Second))
 	})
 	beforeCursor := shared.App.Bot != "" && webhook.At.Before(shared.App.Since.Add(time.Minute))
-	if needed := webhook.Recovery == ByPayload && len(v.Cache.loops) > 0 || webhook.Recovery == ByComment && beforeCursor; !needed {
+	if needed := webhook.Recovery == ByQueue || webhook.Recovery == ByPayload && len(v.Cache.loops) > 0 || webhook.Recovery == ByComment && beforeCursor; !needed {
 		return nil
 	}
 	d, err := webhook.Read(ctx)

@@ -24,7 +24,10 @@ type (
 		Issue             ghapi.Issue
 	}
 	// PullChanged is something that was done to a pull request, short of closing it.
-	PullChanged struct{ Number int }
+	PullChanged struct {
+		Number  int
+		NewHead NewHead // NewHead is zero if the change left the head as it was.
+	}
 	// Approved is a person's approving review of a pull request from a branch of looptick's, or their marking it ready.
 	Approved struct{ Number int }
 	// Closed is the closing of an issue or a pull request.

@@ -51,11 +51,11 @@ func TestRead(t *testing.T) {
 		{"issues", issue("closed", person, "closed", ours), Closed{7}},
 		{"issues", `{}`, Ignored{"no issue"}},
 
-		{"pull_request", `{"action":"synchronize","pull_request":{"number":8}}`, PullChanged{8}},
+		{"pull_request", `{"action":"synchronize","pull_request":{"number":8}}`, PullChanged{Number: 8}},
 		{"pull_request", `{"action":"ready_for_review","pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, Approved{8}},
-		{"pull_request", `{"action":"ready_for_review","pull_request":{"number":8,"head":{"ref":"fix"}}}`, PullChanged{8}},
+		{"pull_request", `{"action":"ready_for_review","pull_request":{"number":8,"head":{"ref":"fix"}}}`, PullChanged{Number: 8}},
 		{"pull_request_review", `{"action":"submitted","review":{"state":"approved"},"pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, Approved{8}},
-		{"pull_request_review", `{"action":"edited","review":{"state":"approved"},"pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, PullChanged{8}},
+		{"pull_request_review", `{"action":"edited","review":{"state":"approved"},"pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, PullChanged{Number: 8}},
 		{"pull_request_target", `{"action":"closed","pull_request":{"number":8}}`, Closed{8}},
 		{"pull_request_review", `{"pull_request":null}`, Ignored{"no pull request"}},
 

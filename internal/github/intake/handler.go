@@ -144,7 +144,10 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 		return h.onPush(ctx, e)
 	case IssueChanged:
 		return h.onIssue(ctx, e)
+	case MergeQueued:
+		return h.onMergeQueued(ctx, e)
 	case PullChanged:
+		h.passUntouched(ctx, e.Number, e.NewHead)
 		return h.onPull(ctx, e.Number)
 	case Scheduled:
 		return errors.Join(h.sweep(ctx), h.onSchedule(ctx, e.Cron))

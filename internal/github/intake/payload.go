@@ -34,9 +34,12 @@ type payload struct {
 	}
 	Label       struct{ Name string }
 	PullRequest struct {
-		Number int
-		Head   struct{ Ref string }
+		Number     int
+		Head, Base struct{ Ref, SHA string }
 	} `json:"pull_request"`
+	MergeGroup struct {
+		Head string `json:"head_sha"`
+	} `json:"merge_group"`
 	Review struct{ State string }
 
 	Ref, Before, After string
@@ -74,6 +77,7 @@ var readers = map[string]func(payload) Event{
 	"pull_request": payload.pull, "pull_request_target": payload.pull, "pull_request_review": payload.pull, "pull_request_review_comment": payload.pull,
 	"schedule":          func(p payload) Event { return Scheduled{p.Schedule} },
 	"workflow_dispatch": payload.dispatch,
+	"merge_group":       payload.mergeGroup,
 }
 
 // An Envelope is an event with the installation and the repository that its payload names.
@@ -158,7 +162,7 @@ func (p payload) pull() Event {
 	case approves && !p.Sender.bot() && store.Owns(p.PullRequest.Head.Ref):
 		return Approved{p.PullRequest.Number}
 	}
-	return PullChanged{p.PullRequest.Number}
+	return PullChanged{Number: p.PullRequest.Number, NewHead: p.newHead()}
 }
 
 const ownBranch = "the branch is looptick's own"

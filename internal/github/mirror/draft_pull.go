@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -23,7 +24,7 @@ func (m *Mirror) draft(ctx context.Context, run store.Run) error {
 		return errors.Join(statusErr, err)
 	}
 	d.draft, d.report = true, m.Reader(run).DraftPull(run.State, time.Now())
-	to.Draft, to.Labels, to.Assignees = true, run.Def.Escalate.Labels, run.Def.Escalate.Assign
+	to.Draft, to.Labels, to.Assignees = true, slices.Concat(to.Labels, run.Def.Escalate.Labels), run.Def.Escalate.Assign
 	switch {
 	case run.Live() && run.Pull.Commit != d.commit:
 		err = m.proposeWork(ctx, run, d, to)

@@ -28,6 +28,8 @@ type Forge interface {
 	SetDraft(ctx context.Context, number int, draft bool) error
 	ClosePull(ctx context.Context, number int) error
 	SetStatus(ctx context.Context, s ghapi.Status) error
+	HasStatus(ctx context.Context, commit, name string) (bool, error)
+	RequiresStatus(ctx context.Context, branch, name string) (bool, error)
 	Dispatch(ctx context.Context, workflow, branch, address string) error
 	Dispatched(ctx context.Context, workflow string, from, to time.Time) ([]ghapi.Run, error)
 }

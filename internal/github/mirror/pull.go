@@ -20,6 +20,7 @@ func (m *Mirror) pull(ctx context.Context, run store.Run) error {
 	}
 	reader, now := m.Reader(run), time.Now()
 	d.forced, d.report, d.addition = run.Forced != nil, reader.Pull(run.State, now), reader.PullAddition(run.State, now)
+	to.Draft, to.OrReady = run.Def.PullRequest.Draft, true
 	return m.proposeWork(ctx, run, d, to)
 }
 
@@ -35,7 +36,10 @@ func (m *Mirror) proposalOf(run store.Run) (description, ghapi.Proposal, error) 
 	if d.adds {
 		base = run.Origin.Target
 	}
-	return d, ghapi.Proposal{Branch: pushed.Branch, Base: cmp.Or(base, m.DefaultBranch), Number: run.DraftPull(pushed.Branch)}, err
+	return d, ghapi.Proposal{
+		Branch: pushed.Branch, Base: cmp.Or(base, m.DefaultBranch), Number: run.DraftPull(pushed.Branch),
+		Labels: run.Def.PullRequest.Labels, Reviewers: run.Reviewers(),
+	}, err
 }
 
 // proposeWork gives a commit of the run's work its pull request, which is a draft until the work is delivered.
@@ -43,14 +47,15 @@ func (m *Mirror) proposeWork(ctx context.Context, run store.Run, d description, 
 	if err := m.leaveDraft(ctx, run, to.Branch); err != nil && !ghapi.IsPermanent(err) {
 		return err
 	}
-	proposed := loop.Proposed{Commit: d.commit, Title: d.title(), Draft: to.Draft}
-	if to.Draft {
+	proposed := loop.Proposed{Commit: d.commit, Title: d.title(), Draft: d.draft}
+	if d.draft {
 		proposed.Branch = to.Branch
 	}
 	proposed, err := m.propose(ctx, proposed, to, d.update)
 	// A process may have crashed between opening the draft and recording it.
-	unrecorded := !to.Draft && run.Drafted != nil && (run.Pull.Number == 0 || run.Pull.Draft)
-	if proposed.Number != 0 && err == nil && (to.Number != 0 || unrecorded) {
+	unrecorded := !d.draft && run.Drafted != nil && (run.Pull.Number == 0 || run.Pull.Draft)
+	// A person who has marked it ready is not overruled by the definition.
+	if proposed.Number != 0 && err == nil && (to.Number != 0 || unrecorded) && to.Draft == d.draft {
 		err = m.Forge.SetDraft(ctx, proposed.Number, to.Draft)
 	}
 	if err != nil && !ghapi.IsPermanent(err) {

@@ -70,8 +70,10 @@ type Proposal struct {
 	// Number is the pull request, if it is known. No other is opened then, even if it has been closed.
 	Number int
 	// These apply only to a pull request that is opened.
-	Draft             bool
-	Labels, Assignees []string
+	Draft                        bool
+	Labels, Assignees, Reviewers []string
+	// OrReady opens it ready for review where the repository's plan has no drafts.
+	OrReady bool
 }
 
 // Propose opens or updates a pull request. describe gets the present text, which is zero if there is no
@@ -109,6 +111,9 @@ func (c *Client) createPull(ctx context.Context, p Proposal, text Text) (int, er
 	case status == http.StatusForbidden && strings.Contains(err.Error(), "not permitted to create"):
 		return 0, &SetupError{`this repository does not let workflows open pull requests; turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General`}
 	case status == http.StatusUnprocessableEntity && p.Draft && strings.Contains(strings.ToLower(messageOf(err)), "draft pull requests"):
+		if p.Draft = false; p.OrReady {
+			return c.createPull(ctx, p, text)
+		}
 		return 0, &SetupError{"this repository's plan has no draft pull requests"}
 	case status == http.StatusUnprocessableEntity:
 		if pull, err := c.OpenPull(ctx, p.Branch); pull.Number != 0 || err != nil {
@@ -129,5 +134,6 @@ func (c *Client) createPull(ctx context.Context, p Proposal, text Text) (int, er
 	if len(p.Assignees) > 0 {
 		_, _, _ = c.api.Issues.AddAssignees(ctx, c.owner, c.repo, created.GetNumber(), p.Assignees)
 	}
+	c.requestReviews(ctx, created, p.Reviewers)
 	return created.GetNumber(), nil
 }

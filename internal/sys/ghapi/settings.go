@@ -84,15 +84,11 @@ const Protection = "branch protection"
 
 // Rules returns the kinds of rule that apply to a branch, which need not exist.
 func (c *Client) Rules(ctx context.Context, branch string) (kinds []string, err error) {
-	rules, err := setting[[]struct{ Type string }](ctx, c, "/rules/branches/"+url.PathEscape(branch)+"?per_page=100", "the rules")
-	if errors.Is(err, errNotInPlan) {
-		return nil, nil // Such a repository can have no rule of either kind.
-	}
+	rules, err := c.rulesOf(ctx, branch)
 	for _, r := range rules {
 		kinds = append(kinds, r.Type)
 	}
-	existing, _ := setting[struct{ Protection struct{ Enabled bool } }](ctx, c, "/branches/"+url.PathEscape(branch), "the branch")
-	if existing.Protection.Enabled {
+	if c.protectionOf(ctx, branch).Enabled {
 		kinds = append(kinds, Protection)
 	}
 	return kinds, err

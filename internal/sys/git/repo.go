@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// Author and email are on every commit that looptick makes.
+// Author and email are on the commits that looptick makes for its own use.
 const (
 	author = "looptick"
 	email  = "looptick@looptick.invalid"

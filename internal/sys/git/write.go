@@ -10,11 +10,15 @@ import (
 
 // Commit makes a commit of tree.
 func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	return r.feed(ctx, strings.ReplaceAll(message, "\x00", ""), commitTree(tree, parents)...)
+}
+
+func commitTree(tree string, parents []string) []string {
 	args := []string{"commit-tree", tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	return r.feed(ctx, strings.ReplaceAll(message, "\x00", ""), args...)
+	return args
 }
 
 // WriteBlob stores data, and returns its id.

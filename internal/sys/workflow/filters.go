@@ -7,11 +7,14 @@ import (
 
 // AcceptsPush reports whether a push of a file to a branch gets through the event's filters.
 func (e Event) AcceptsPush(branch, file string) bool {
+	return e.acceptsBranch(branch) && (e.Paths == nil || Matches(e.Paths, file)) && !Matches(e.PathsIgnore, file)
+}
+
+func (e Event) acceptsBranch(branch string) bool {
 	if e.Branches == nil && e.BranchesIgnore == nil && (e.Tags != nil || e.TagsIgnore != nil) {
 		return false
 	}
-	return (e.Branches == nil || Matches(e.Branches, branch)) && !Matches(e.BranchesIgnore, branch) &&
-		(e.Paths == nil || Matches(e.Paths, file)) && !Matches(e.PathsIgnore, file)
+	return (e.Branches == nil || Matches(e.Branches, branch)) && !Matches(e.BranchesIgnore, branch)
 }
 
 // filterSyntax turns one of GitHub's filters, once quoted, into a regular expression.

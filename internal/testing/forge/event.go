@@ -25,11 +25,12 @@ type payload struct {
 	Before  string             `json:"before,omitempty"`
 	After   string             `json:"after,omitempty"`
 	*pushJSON
-	Schedule   string       `json:"schedule,omitempty"`
-	Workflow   string       `json:"workflow,omitempty"`
-	Run        *runJSON     `json:"workflow_run,omitempty"`
-	Repository repoJSON     `json:"repository"`
-	Sender     *github.User `json:"sender,omitempty"`
+	MergeGroup *github.MergeGroup `json:"merge_group,omitempty"`
+	Schedule   string             `json:"schedule,omitempty"`
+	Workflow   string             `json:"workflow,omitempty"`
+	Run        *runJSON           `json:"workflow_run,omitempty"`
+	Repository repoJSON           `json:"repository"`
+	Sender     *github.User       `json:"sender,omitempty"`
 }
 
 // event is what a run is started by, and where.

@@ -110,6 +110,7 @@ func (r *Repo) receive(req *http.Request, body []byte, tok *token, fault Fault) 
 	reply := r.backend(req, body,
 		"FORGE_REFUSALS="+refusals,
 		"FORGE_PROTECTED="+strings.Join(r.protected, " "),
+		"FORGE_RULES="+r.rulesFor(tok.login),
 		"FORGE_TIME_OUT="+strconv.FormatBool(fault.workflowTimeout),
 		"FORGE_APP_TOKEN="+strconv.FormatBool(!tok.personal()))
 	r.refsChanged(tok.login, before)

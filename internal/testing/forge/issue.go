@@ -13,6 +13,7 @@ import (
 type Issue struct {
 	Author, Title, Body string
 	Labels, Assignees   []string
+	Reviewers           []string // who was asked to review a pull request
 }
 
 // Snapshot is an issue or a pull request as it stands.

@@ -28,6 +28,7 @@ type Repo struct {
 	roles     map[string]Role
 	secrets   map[string]string
 	protected []string
+	rulesets  []Ruleset
 	issues    []*issue
 	comments  []*Comment
 	statuses  map[string][]Status
@@ -168,7 +169,7 @@ func (r *Repo) AllowActionsPulls(allow bool) {
 	r.actionsPullsOff = !allow
 }
 
-// Protect makes the forge refuse every push to a branch. Commit and SetBranch still work.
+// Protect makes the forge refuse every push to a branch, as classic protection does. Commit and SetBranch still work.
 func (r *Repo) Protect(branch string) {
 	defer r.f.lock()()
 	r.protected = append(r.protected, "refs/heads/"+branch)

@@ -57,17 +57,5 @@ func getWorkflow(c *call) reply {
 	}}
 }
 
-// listRules tells of Protect as a ruleset.
-func listRules(c *call) reply {
-	type rule struct {
-		Type string `json:"type"`
-	}
-	rules := []rule{}
-	if slices.Contains(c.repo.protected, "refs/heads/"+c.PathValue("branch")) {
-		rules = []rule{{"update"}, {"required_linear_history"}}
-	}
-	return reply{http.StatusOK, rules}
-}
-
-// getBranch is asked only about looptick's branches, before they exist.
+// getBranch tells of no branch, so Protect shows only when a push is refused.
 func getBranch(*call) reply { return refuse(http.StatusNotFound, "Branch not found") }

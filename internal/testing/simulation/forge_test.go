@@ -217,3 +217,6 @@ func (forge) CanWrite(context.Context, string) (bool, error)        { return tru
 func (forge) Acknowledge(context.Context, int64) error              { return nil }
 func (forge) MayDispatch(context.Context, string) error             { return nil }
 func (forge) FailedRuns(context.Context) ([]ghapi.FailedRun, error) { return nil, nil }
+
+func (forge) HasStatus(context.Context, string, string) (bool, error)      { return false, nil }
+func (forge) RequiresStatus(context.Context, string, string) (bool, error) { return false, nil }
