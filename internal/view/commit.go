@@ -62,9 +62,9 @@ var (
 	skipMarker = lazyregexp.MustCompile(`(?i)(\[)(skip[\s_-]|(?:ci|actions)[\s_-]+skip|no[\s_-]+ci)|(skip-)(checks)`)
 	actions    = []*lazyregexp.Regexp{
 		skipMarker,
-		lazyregexp.MustCompile(`(?i)\b(clo|fi|resol)((?:se[sd]?|x|xe[sd]|ve[sd]?)\b[\s:]*(?:[\w./-]*#\d|gh-\d|https?://))`), // a closing keyword
-		lazyregexp.MustCompile(`(?im)^([ \t]*\w+(?:-\w+)*-(?:by|to|id|as|of)|[ \t]*looptick-\w+)([ \t]*:)`),                 // a trailer
-		lazyregexp.MustCompile(`(?m)^([ \t]*/)([A-Za-z][\w-]*(?:[ \t]|$))`),                                                 // a command, such as /loop
+		lazyregexp.MustCompile(`(?i)(clo|fi|resol)((?:se[sd]?|x|xe[sd]|ve[sd]?)\b[\s:]*(?:[\w./-]*#\d|gh-\d|https?://))`), // a closing keyword
+		lazyregexp.MustCompile(`(?im)^([ \t]*\w+(?:-\w+)*-(?:by|to|id|as|of)|[ \t]*looptick-\w+)([ \t]*:)`),               // a trailer
+		lazyregexp.MustCompile(`(?m)^([ \t]*/)([A-Za-z][\w-]*(?:[ \t]|$))`),                                               // a command, such as /loop
 		lazyregexp.MustCompile(`^(fixup|squash|amend)(!)`),
 	}
 )
