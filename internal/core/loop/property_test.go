@@ -301,7 +301,7 @@ func TestUnreadableLogs(t *testing.T) {
 		"begins with its only started event":    `{"v":1,"seq":1,"type":"mirrored","payload":{}}`,
 		`belongs to the loop "other"`:           started + `,{"v":1,"loop_id":"other","seq":2,"type":"mirrored","payload":{}}`,
 		"no tick holds the lease":               started + `,{"v":1,"loop_id":"fix","seq":2,"type":"settled","payload":{}}`,
-		"not the best commit":                   started + `,{"v":1,"loop_id":"fix","seq":2,"type":"delivered","payload":{}}`,
+		"not the best commit":                   started + `,{"v":1,"loop_id":"fix","seq":2,"type":"delivered","payload":{"commit":"other"}}`,
 	} {
 		var events []loop.Event
 		err := json.Unmarshal([]byte("["+log+"]"), &events)
