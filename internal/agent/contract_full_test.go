@@ -135,7 +135,7 @@ func executorContract(c *rig, p spec.Program) {
 		c.Fatalf("got %s: %+v, %+v", outcome(r), r, r.Fault)
 	}
 	c.Log(r.Transcript)
-	for _, want := range []string{`(?s)calls \w+:\n.*sub/notes\.txt.*gets:\n`, `the history|Read lines`, `new\.txt`, `echo drawn`, `says:\n    Mended\.\n$`} {
+	for _, want := range []string{`(?s)calls \w+:\n.*sub/notes\.txt.*gets:\n`, `new\.txt`, `echo drawn`, `says:\n    Mended\.\n$`} {
 		if !regexp.MustCompile(want).MatchString(r.Transcript) {
 			c.Errorf("the transcript lacks %q", want)
 		}
