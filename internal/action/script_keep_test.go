@@ -3,20 +3,36 @@ package action_test
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/testing/forge"
 )
 
 func keepCommands() map[string]command {
 	return map[string]command{
 		"reply": inThread((*forge.Repo).Reply), "edit-line": inThread((*forge.Repo).EditLineComment),
-		"line-comment": plain(lineComment), "resolve": plain(resolve), "approve-ci": plain(approveCI),
+		"line-comment": plain(lineComment), "resolve": plain(resolve), "approve-ci": plain(approveCI), "init-workflow": plain(initWorkflow),
 		"rerun-ci": plain(func(w *world, _ call) { w.ciRuns()[len(w.ciRuns())-1].Rerun() }),
 		"meter":    plain(func(w *world, _ call) { w.metered.calls, w.metered.pushes = len(w.forge.Calls()), w.repo.Pushes() }),
 	}
+}
+
+// initWorkflow gives the script the workflow that init writes for its loops and its CI.
+func initWorkflow(_ *world, c call) {
+	var loops []scaffold.Loop
+	for file, text := range c.files("main/" + spec.Dir) {
+		def, err := spec.Parse(file, []byte(text))
+		c.Check(err)
+		loops = append(loops, scaffold.Loop{File: file, Definition: def})
+	}
+	text, err := scaffold.NewWorkflow(scaffold.Unpublished, loops, "main", scaffold.OtherWorkflows(os.DirFS(c.MkAbs("main")))...)
+	c.Check(err)
+	c.Check(os.WriteFile(c.MkAbs(workflowFile), []byte(text+"        with: {fail-on: error"+appTokenInput+"}\n"), 0o644))
 }
 
 var place = regexp.MustCompile(`^(base:)?([^:]+)(?::(?:(\d+)-)?(\d+))?$`)

@@ -15,7 +15,7 @@ func (j *initJob) workflow(ctx context.Context, project scaffold.Project, loops 
 	}
 	action, err := j.chooseAction(ctx, scaffold.UsualAction(existing), scaffold.OnHost(existing, project, loops))
 	if err == nil {
-		f.text, err = scaffold.NewWorkflow(action, loops, branch)
+		f.text, err = scaffold.NewWorkflow(action, loops, branch, scaffold.OtherWorkflows(j.files)...)
 	}
 	return f, err
 }

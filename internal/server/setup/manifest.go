@@ -24,9 +24,11 @@ var permissions = []permission{
 	{"pull_requests", "Pull requests", "write", "Open a loop's pull request, and answer commands there"},
 	{"statuses", "Commit statuses", "write", "Show a loop's result on its commit"},
 	{"actions", "Actions", "write", "Start the next tick, and see how a run ended"},
+	{"checks", "Checks", "read", "Read the annotations of failed CI"},
+	{"merge_queues", "Merge queues", "read", "Keep a required status from blocking a merge queue"},
 }
 
-var events = []string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "workflow_run"}
+var events = []string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "workflow_run", "merge_group"}
 
 // manifest describes the App to GitHub, which sends the browser on to redirect.
 func (o Options) manifest(redirect string) (string, error) {

@@ -167,8 +167,8 @@ func TestRegistersAnAppWhoseKeyWorks(t *testing.T) {
 	app := r.signIn(t, f)
 	granted, err := json.Marshal(app.Permissions)
 	must(t, err)
-	const want = `{"actions":"write","contents":"write","issues":"write","metadata":"read","pull_requests":"write","statuses":"write"}` +
-		" [push issues issue_comment pull_request pull_request_review workflow_run]"
+	const want = `{"actions":"write","checks":"read","contents":"write","issues":"write","metadata":"read","pull_requests":"write","statuses":"write"}` +
+		" [push issues issue_comment pull_request pull_request_review pull_request_review_comment workflow_run merge_group]"
 	if got := fmt.Sprintf("%s %s", granted, app.Events); got != want {
 		t.Errorf("the App has %s", got)
 	}

@@ -54,8 +54,10 @@ func (p Repository) FileFindings() view.Findings {
 	}
 	if len(gaps) == 0 {
 		all.add(view.OK, workflows[0].File, "has the triggers, permissions and variables that the loops need")
-		if text := scaffold.UnheardApprovals(workflows); text != "" {
-			all.add(view.Note, workflows[0].File, "%s", text)
+		for _, text := range []string{scaffold.UnheardApprovals(workflows), scaffold.UnheardKeeping(workflows)} {
+			if text != "" {
+				all.add(view.Note, workflows[0].File, "%s", text)
+			}
 		}
 	}
 	return all.Findings

@@ -16,9 +16,8 @@ const (
 // UnheardApprovals says which triggers the workflows need in order to hear at once that a draft is approved. It is ""
 // if they have them, or leave events to the App.
 func UnheardApprovals(workflows []Workflow) string {
-	// In a workflow whose step names its own loop, these triggers would start that loop too.
-	s := workflowSet(slices.DeleteFunc(slices.Clone(workflows), Workflow.namesLoop))
-	if len(s) == 0 || LeftToApp(workflows) || slices.ContainsFunc(s, func(w Workflow) bool { return w.broken != nil }) {
+	s := listeners(workflows)
+	if len(s) == 0 {
 		return ""
 	}
 	var lacking []string
@@ -30,6 +29,16 @@ func UnheardApprovals(workflows []Workflow) string {
 		lacking = append(lacking, reviewTrigger)
 	}
 	return when(len(lacking) > 0, "the approval of a draft pull request waits for the next scheduled run; under `on`, add `"+strings.Join(lacking, "` and `")+"`")
+}
+
+// listeners returns the workflows that can be advised to take more events. In one whose step names its own loop,
+// they would start that loop too.
+func listeners(workflows []Workflow) workflowSet {
+	s := slices.DeleteFunc(slices.Clone(workflows), Workflow.namesLoop)
+	if LeftToApp(workflows) || slices.ContainsFunc(s, func(w Workflow) bool { return w.broken != nil }) {
+		return nil
+	}
+	return s
 }
 
 func (w Workflow) namesLoop() bool {

@@ -44,16 +44,16 @@ func lacks(workflows []Workflow, loops []Loop, defaultBranch string) (gaps []Gap
 	}
 	if LeftToApp(workflows) {
 		text := "its only trigger is workflow_dispatch, so no comment, push, label or schedule reaches a loop unless looptick's GitHub App is installed; without that, under `on`, add "
-		return append(gaps, Gap{File: workflows[0].File, Text: text + triggersBesideDispatch(loops, defaultBranch), Tolerable: true})
+		return append(gaps, Gap{File: workflows[0].File, Text: text + triggersBesideDispatch(loops, defaultBranch, workflows[0].ci), Tolerable: true})
 	}
 	set := workflowSet(workflows)
 	for _, text := range set.commonGaps() {
 		gaps = append(gaps, Gap{File: workflows[0].File, Text: text})
 	}
 	for _, l := range loops {
-		gaps = append(gaps, set.triggerGaps(l, defaultBranch)...)
+		gaps = slices.Concat(gaps, set.triggerGaps(l, defaultBranch), set.ciFailureGaps(l, loops))
 	}
-	return append(gaps, approvalGaps(workflows, loops)...)
+	return slices.Concat(gaps, set.keepingGaps(loops, defaultBranch), set.annotationGaps(loops), approvalGaps(workflows, loops))
 }
 
 func (w Workflow) permissionGaps() (texts []string) {

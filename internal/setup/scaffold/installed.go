@@ -18,6 +18,8 @@ type Workflow struct {
 	Action Action // zero if no step names a copy of the action
 	Token  Token
 
+	name          string
+	ci            []CI   // the repository's other workflows
 	text          string // without its comments
 	broken        error  // the parse error; the other fields are then unset
 	on            workflow.Events
@@ -81,6 +83,12 @@ func Workflows(repository fs.FS) []Workflow {
 			found = append(found, w)
 		}
 	}
+	if len(found) > 0 {
+		ci := OtherWorkflows(repository)
+		for i := range found {
+			found[i].ci = ci
+		}
+	}
 	return found
 }
 
@@ -117,7 +125,7 @@ func readWorkflow(file, text string) (w Workflow, ours bool) {
 		w.broken = errors.New(spec.Headline(workflow.ErrorText(err), 120))
 		return w, ownWord.MatchString(w.text)
 	}
-	w.on, w.takesDispatch = doc.On, workflow.TakesDispatch([]byte(text))
+	w.name, w.on, w.takesDispatch = doc.Name, doc.On, workflow.TakesDispatch([]byte(text))
 	all := stepsOf(doc)
 	if w.steps = looptickAmong(all, w.takesDispatch); len(w.steps) == 0 {
 		w.others = all

@@ -114,6 +114,8 @@ var awkward = []string{
 	`{schedule: "0 0 29 2 *", issues: {labels: loop}}`,
 	`{push: {branches: ["release/{a,b}", "v?"], paths: ["src/*.{c,h}", .github, "**/go.mod", "a b", "c++"]}}`,
 	`{push: {}}`,
+	`{ci-failure: {}}`,
+	`{pull-requests: {authors: "dependabot[bot]", labels: loop}, push: {paths: docs}}`,
 }
 
 func TestANewWorkflowLacksNothing(t *testing.T) {

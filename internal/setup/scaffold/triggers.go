@@ -33,12 +33,15 @@ func triggersFor(loops []Loop, defaultBranch string) (crons []string, push strin
 		if l.On.Push != nil {
 			pushes = append(pushes, *l.On.Push)
 		}
+		if l.keeps() {
+			pushes = append(pushes, spec.Push{}) // No event tells of a conflict.
+		}
 	}
 	return distinct(crons), pushEntry(pushes, defaultBranch)
 }
 
 // triggersBesideDispatch returns the other triggers that a workflow needs, for a person to paste.
-func triggersBesideDispatch(loops []Loop, defaultBranch string) string {
+func triggersBesideDispatch(loops []Loop, defaultBranch string, ci []CI) string {
 	crons, push := triggersFor(loops, defaultBranch)
 	entries := []string{commentTrigger, "schedule: [" + strings.Join(distinct(append([]string{sweepCron}, crons...)), ", ") + "]"}
 	if push != "" {
@@ -46,6 +49,12 @@ func triggersBesideDispatch(loops []Loop, defaultBranch string) string {
 	}
 	if slices.ContainsFunc(loops, func(l Loop) bool { return l.On.Labels != nil }) {
 		entries = append(entries, labelTrigger)
+	}
+	if slices.ContainsFunc(loops, Loop.keeps) {
+		entries = append(entries, pullTrigger(loops), reviewTrigger, lineCommentTrigger)
+	}
+	if slices.ContainsFunc(loops, func(l Loop) bool { return l.keeps() || l.On.CIFailure != nil }) {
+		entries = append(entries, ciTrigger(ci, loops))
 	}
 	return "`" + strings.Join(entries, "` and `") + "`"
 }
@@ -143,6 +152,12 @@ func triggersText(on spec.Triggers) string {
 	}))
 	if p := on.Push; p != nil {
 		m = m.with("push", "{"+strings.Join(mapping{}.with("branches", list(p.Branches, word)).with("paths", list(p.Paths, word)), ", ")+"}")
+	}
+	if f := on.CIFailure; f != nil {
+		m = m.with("ci-failure", "{"+strings.Join(mapping{}.with("workflows", list(f.Workflows, word)).with("branches", list(f.Branches, word)), ", ")+"}")
+	}
+	if p := on.PullRequests; p != nil {
+		m = m.with("pull-requests", mapping{}.with("authors", list(p.Authors, word)).with("labels", list(p.Labels, word)).String())
 	}
 	return m.with("issues", mapping{}.with("labels", list(on.Labels, word)).String()).String()
 }

@@ -70,16 +70,17 @@ var workflowTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Delims("[[", "]]").Parse(workflowText))
 })
 
-// NewWorkflow returns the text of a workflow with the triggers that the loops need.
-func NewWorkflow(action Action, loops []Loop, defaultBranch string) (string, error) {
+// NewWorkflow returns the text of a workflow with the triggers that the loops and `/loop keep` need.
+func NewWorkflow(action Action, loops []Loop, defaultBranch string, ci ...CI) (string, error) {
 	crons, push := triggersFor(loops, defaultBranch)
 	var b strings.Builder
 	err := workflowTemplate().Execute(&b, struct {
 		Action         Action
 		Crons, Secrets []string
-		Push           string
+		Push, Pull, CI string
+		KeepsOthers    bool
 		Permissions    []permission
-	}{action, crons, secretsFor(loops, nil), push, permissions})
+	}{action, crons, secretsFor(loops, nil), push, pullTrigger(loops), ciTrigger(ci, loops), len(pullTypes(loops)) > 0, permissions})
 	return b.String(), err
 }
 

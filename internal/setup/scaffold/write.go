@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,6 +40,10 @@ func Write(def spec.Definition) string {
 	key("escalate", mapping{}.with("on", when(e.OnRegression, "regression")).with("after", count(e.After)).
 		with("assign", list(e.Assign, word)).with("labels", list(e.Labels, word)).with("council", list(e.Council, agentText)).String())
 	key("condense", mapping{}.with("every", count(def.Condense.Every)).String())
+	key("keep", when(def.Keep, "true"))
+	p := def.PullRequest
+	key("pull-request", mapping{}.with("labels", list(p.Labels, word)).
+		with("reviewers", when(p.Reviewers != nil, cmp.Or(list(p.Reviewers, word), "[]"))).with("draft", when(p.Draft, "true")).String())
 	key("on", triggersText(def.On))
 	return b.String()
 }

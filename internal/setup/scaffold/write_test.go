@@ -25,7 +25,10 @@ only: ["**/*.{a,b}"]
 allow: a
 hide: b
 limits: {stall: 5, attempt-cost: 0.005, tokens: 2000000, time: 2d, then: stop}
-on: {schedule: "1 2 * * *", timezone: Europe/Paris, push: {branches: "v*", paths: go.mod}, issues: {labels: "a, b"}}
+on: {schedule: "1 2 * * *", timezone: Europe/Paris, push: {branches: "v*", paths: go.mod}, issues: {labels: "a, b"},
+  ci-failure: {}, pull-requests: {authors: "a[bot]", labels: b}}
+keep: true
+pull-request: {labels: a, reviewers: [], draft: true}
 `
 
 func TestWriteKeepsMeaning(t *testing.T) {

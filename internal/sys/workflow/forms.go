@@ -30,6 +30,7 @@ type Schedule struct{ Cron, Timezone string }
 // An Event holds the filters of one entry of `on`.
 type Event struct {
 	Types, Branches, Tags, Paths oneOrMore
+	Workflows                    oneOrMore
 	BranchesIgnore               oneOrMore  `yaml:"branches-ignore"`
 	TagsIgnore                   oneOrMore  `yaml:"tags-ignore"`
 	PathsIgnore                  oneOrMore  `yaml:"paths-ignore"`
@@ -73,6 +74,11 @@ func (g *Permissions) UnmarshalYAML(decode func(any) error) error {
 // Writes reports whether write access to the scope is granted.
 func (g *Permissions) Writes(scope string) bool {
 	return g != nil && (g.all == "write-all" || g.scopes[scope] == "write")
+}
+
+// Reads reports whether any access to the scope is granted.
+func (g *Permissions) Reads(scope string) bool {
+	return g.Writes(scope) || g != nil && (g.all == "read-all" || g.scopes[scope] == "read")
 }
 
 // Concurrency is `concurrency`, which may be the group's name alone.

@@ -11,6 +11,7 @@ const Dir = ".github/workflows"
 
 // A File holds the keys of a workflow that looptick reads.
 type File struct {
+	Name        string
 	On          Events
 	Permissions *Permissions
 	Concurrency Concurrency

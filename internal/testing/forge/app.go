@@ -49,7 +49,7 @@ func (f *Forge) CreateApp(slug string) *App {
 	defer f.lock()()
 	return f.createApp(slug,
 		grant{"contents": "write", "issues": "write", "pull_requests": "write", "statuses": "write", "actions": "write", "checks": "read"},
-		[]string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "workflow_run"})
+		[]string{"push", "issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "workflow_run", "merge_group"})
 }
 
 func (f *Forge) createApp(slug string, permissions map[string]string, events []string) *App {

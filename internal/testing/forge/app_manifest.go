@@ -32,7 +32,7 @@ type manifest struct {
 // eventScopes has the permission without which GitHub refuses each event.
 var eventScopes = map[string]string{
 	"push": "contents", "issues": "issues", "issue_comment": "issues", "pull_request": "pull_requests", "pull_request_review": "pull_requests", "workflow_run": "actions",
-	"pull_request_review_comment": "pull_requests",
+	"pull_request_review_comment": "pull_requests", "merge_group": "merge_queues",
 }
 
 func parseManifest(text string) (m manifest, err error) {
