@@ -4,6 +4,7 @@ package action_test
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,4 +84,28 @@ func tellStories(t *testing.T, change func(*world, call)) {
 		createRepo(w, c)
 	})
 	runScripts(t, "testdata/stories", all)
+}
+
+// The life of a kept pull request is told for each way in which its events can be heard.
+func TestKeeping(t *testing.T) {
+	for way, create := range map[string]func(*world, call){
+		"workflow": createRepo,
+		"split": func(w *world, c call) {
+			split(w, c)
+			createRepo(w, c)
+		},
+		"app": func(w *world, c call) {
+			triggers := regexp.MustCompile(`(?s)on:\n.*?(  workflow_dispatch:.*?\n).*?\n`)
+			c.Check(os.WriteFile(c.MkAbs(workflowFile), []byte(triggers.ReplaceAllString(c.ReadFile(workflowFile), "on:\n$1")), 0o644))
+			createRepo(w, c)
+			startApp(w, c)
+		},
+	} {
+		t.Run(way, func(t *testing.T) {
+			t.Parallel()
+			all := commands()
+			all["repo"] = plain(create)
+			runScripts(t, "testdata/keeping", all)
+		})
+	}
 }

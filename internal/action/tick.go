@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/github/intake"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // handle does what the event asks for, and then ticks the run that it was about.
@@ -59,8 +61,8 @@ func (st *step) tick(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if wait := st.run.Waiting(time.Now()); st.run.Due(time.Now()) && wait.For == loop.ForBackOff {
-		st.log.Stage(st.run.State, "waiting to try again")
+	if wait := st.run.Waiting(time.Now()); st.run.Due(time.Now()) && wait.OnClock() {
+		st.log.Stage(st.run.State, strings.ToLower(view.Title(st.run.State, time.Now())))
 		st.engine.Await(ctx, st.run.State, wait.Until)
 	}
 	if _, moved := st.run.NewBase(); moved && st.stage == claim {

@@ -27,6 +27,7 @@ type Report struct {
 	TimedOut    bool
 	Capped      bool // it was stopped at the job's Cost
 	Fault       *verdict.Fault
+	Threads     []ThreadAnswer
 	// BlockedHosts are the first few that the sandbox kept from the agent.
 	BlockedHosts verdict.Hosts
 	// Transcript is what the agent said and did, redacted and bounded.
@@ -74,6 +75,7 @@ func executorFor(a spec.Agent) executor {
 func Execute(ctx context.Context, box Runner, job Job) (Report, error) {
 	r, err := executorFor(job.Agent).execute(ctx, box, job)
 	clean := func(text string) string { return output.Cut(job.Secrets.Redact(text), MaxText) }
+	r.Summary, r.Threads = threadAnswers(r.Summary, clean)
 	r.Summary, r.Blocked = clean(r.Summary), clean(r.Blocked)
 	r.Description = r.Description.Cleaned(job.Secrets.Redact)
 	if r.BlockedHosts = job.fence.Blocked(); r.Fault != nil {

@@ -31,16 +31,18 @@ func codeList(names []string) string {
 
 // questions put each kind of doubt to the reviewer.
 var questions = map[verdict.DoubtKind]string{
-	verdict.ChangedTests: "Does the goal ask for the tests to expect something else, or were they weakened?",
-	verdict.Settings:     "Does the goal ask for that change, or does it make the check easier to pass?",
-	verdict.Unread:       "Is that code really no longer needed, or was it hidden from the check?",
-	verdict.Luck:         "Does the change remove the cause of the failures, or could it have passed by luck?",
+	verdict.ChangedTests:  "Does the goal ask for the tests to expect something else, or were they weakened?",
+	verdict.Settings:      "Does the goal ask for that change, or does it make the check easier to pass?",
+	verdict.Unread:        "Is that code really no longer needed, or was it hidden from the check?",
+	verdict.DroppedChange: "Does the result keep what both sides meant to do?",
+	verdict.Luck:          "Does the change remove the cause of the failures, or could it have passed by luck?",
 }
 
 // A Case is what a judge or the reviewer is shown. It leaves out the executor's own account of the work.
 type Case struct {
 	Def      spec.Definition
 	Issue    Issue
+	Task     string // the part of a prompt that says what GitHub gave the run to do
 	Check    spec.Check
 	Results  []verdict.Result
 	Diff     string

@@ -149,7 +149,7 @@ func (s *repository) drive(ctx context.Context, at loop.Address) error {
 			children.await(ctx)
 		case loop.ForMoney, loop.ForRunner:
 			return nil
-		case loop.ForBackOff:
+		case loop.ForBackOff, loop.ForQuiet:
 			s.progress.Stage(state, "waiting until "+wait.Until.UTC().Format(time.TimeOnly)+" UTC to try again")
 			s.engine.Await(ctx, state, wait.Until)
 		}

@@ -126,6 +126,8 @@ func (e *Engine) step(ctx context.Context, c *store.Change, refusal *git.Refused
 	switch step := c.Next(c.Now).(type) {
 	case loop.End:
 		c.Add(step.Ended)
+	case loop.EndTask:
+		err = e.endTask(ctx, c, step.Ended)
 	case loop.Hand:
 		c.Add(step.Handed)
 	case loop.Deliver:

@@ -41,13 +41,15 @@ func (e *Engine) deliver(ctx context.Context, c *store.Change) error {
 		return e.deliverToOwn(ctx, c)
 	}
 	head, err := e.Store.Resolve(ctx, c.Origin.Branch)
-	switch {
+	switch yield, yields := c.Yield(); {
 	case err != nil:
 		return err
 	case head == "":
 		c.Add(endedAsClosed)
 	case head == c.BranchHead():
 		return e.put(ctx, c, c.Origin.Branch, head)
+	case yields:
+		c.Add(yield)
 	case c.RebaseLimitReached():
 		c.Add(e.undeliverable(loop.ReasonRefused, fmt.Sprintf("The branch moved again after each of %d verifications.", loop.MaxMoves)))
 	default:
@@ -194,6 +196,9 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved l
 	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, work.Commit.SHA, head)
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok && c.Redo && c.Forced == nil {
 		c.Add(moved)
+		return nil
+	} else if ok && c.Origin.Keep && c.HasTask(loop.AnswerReview) {
+		c.Add(loop.TaskEnded{Reason: loop.ReasonOvertaken}) // The threads that are still open make a new task.
 		return nil
 	} else if ok {
 		c.Add(e.undeliverable(loop.ReasonConflict, conflict.Detail))

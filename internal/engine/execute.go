@@ -41,6 +41,9 @@ func (e *Engine) execute(ctx context.Context, s loop.State) (loop.Executed, erro
 	done.Spend = report.Spend(s.Executor(), s.UnknownCost())
 	done.Summary, done.Blocked, done.TimedOut, done.Capped = report.Summary, report.Blocked, report.TimedOut, report.Capped
 	done.BlockedHosts, done.Description = report.BlockedHosts, report.Description
+	for _, a := range report.Threads {
+		done.Answers = append(done.Answers, loop.ThreadAnswer(a))
+	}
 	if err != nil && ctx.Err() != nil && !errors.Is(context.Cause(ctx), errRevoked) {
 		// The edits are kept only if they can be committed.
 		if e.collect(context.WithoutCancel(ctx), s, from, index, box, &done) != nil {

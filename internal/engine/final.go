@@ -88,7 +88,7 @@ func (e *Engine) commitOnGitHub(ctx context.Context, s loop.State, remote *git.R
 	if err := offer(ctx, remote, git.RefUpdate{Ref: store.DeliveredRef(s), New: twin, Force: true}); err != nil {
 		return ghapi.Commit{}, err
 	}
-	if asker := s.Origin.Asker(); asker != "" && len(parents) == 1 {
+	if asker := s.Asker(); asker != "" && len(parents) == 1 {
 		if who, err := e.GitHub.Identity(ctx, asker); err != nil {
 			e.Observer.Note("warning: the commit does not credit whoever asked for it: " + e.Workspace.Clean(err.Error()))
 		} else {

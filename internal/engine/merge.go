@@ -7,7 +7,9 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/verify/guard"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -44,9 +46,13 @@ func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *
 	if err := e.Store.Restore(ctx, c.State); err != nil {
 		return false, err
 	}
-	switch common, err := remote.MergeBase(ctx, head, target); {
+	common, err := remote.MergeBase(ctx, head, target)
+	switch isTask := c.HasTask(loop.MergeBase); {
 	case err != nil:
 		return false, err
+	case isTask && (c.MergedInto != "" || head != c.Base.SHA || common == target):
+		c.Add(loop.TaskEnded{Reason: loop.ReasonOvertaken})
+		return true, nil
 	case common == "":
 		return fail(e.undeliverable(loop.ReasonConflict, "The two have no commit in common, in as much of the history as looptick fetches."))
 	case common == target && head == c.Base.SHA:
@@ -55,14 +61,45 @@ func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *
 		return true, e.move(ctx, c, head, loop.Moved{})
 	}
 	tree, err := e.Store.Repo.Merge(ctx, head, target)
+	merged := loop.Merged{MergedFrom: target, MergedInto: head}
+	if c.HasTask(loop.MergeBase) {
+		merged.Common = common
+	}
 	if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
-		return fail(e.undeliverable(loop.ReasonConflict, conflict.Detail))
+		if why := unresolvable(c.State, conflict); why != "" {
+			return fail(e.undeliverable(loop.ReasonConflict, why))
+		}
+		tree, merged.Conflicts = conflict.Tree, conflict.Paths
 	} else if err != nil {
 		return false, err
 	}
-	merge, err := e.authored(ctx, c.State, tree, fmt.Sprintf("Merge %.12s into %s\n\n%s", target, c.Origin.Branch, view.Trailers(c.State)), head, target)
+	var merge ghapi.Commit
+	if message := fmt.Sprintf("Merge %.12s into %s\n\n%s", target, c.Origin.Branch, view.Trailers(c.State)); c.HasTask(loop.MergeBase) {
+		merge.SHA, err = e.Store.Repo.Commit(ctx, tree, message, head, target) // The delivery replaces this commit.
+	} else {
+		merge, err = e.authored(ctx, c.State, tree, message, head, target)
+	}
 	if err != nil {
 		return false, err
 	}
-	return true, e.move(ctx, c, merge.SHA, loop.Moved{MergedFrom: target, MergedInto: head})
+	return true, e.move(ctx, c, merge.SHA, loop.Moved{Merged: merged})
+}
+
+// maxConflicts is how many files an agent is asked to resolve.
+const maxConflicts = 100
+
+// unresolvable says why a conflict is a person's to resolve, or returns "" if it is the agent's.
+func unresolvable(s loop.State, conflict *git.ConflictError) string {
+	if !s.HasTask(loop.MergeBase) {
+		return conflict.Detail
+	}
+	if len(conflict.Paths) > maxConflicts {
+		return fmt.Sprintf("%d files conflict, and the agent is given at most %d.", len(conflict.Paths), maxConflicts)
+	}
+	for _, file := range conflict.Paths {
+		if rule := guard.PathRule(s.Def, file); rule != "" {
+			return file + " conflicts, and " + rule + "."
+		}
+	}
+	return ""
 }

@@ -116,6 +116,9 @@ func (e *Engine) unpack(ctx context.Context, s loop.State, read func() (ExecuteA
 		done.LeftOut = append(done.LeftOut, verdict.Breach{Path: clean(left.Path, maxName), Rule: clean(left.Rule, maxName)})
 	}
 	done.Description = said.Description.Cleaned(secrets.Redact)
+	for _, a := range said.Answers[:min(len(said.Answers), maxName)] {
+		done.Answers = append(done.Answers, loop.ThreadAnswer{Thread: a.Thread, Changed: a.Changed, Text: clean(a.Text, maxText)})
+	}
 	done.BlockedHosts = done.BlockedHosts.Plus(said.BlockedHosts).Few()
 	done.Spend = charged(s, s.Executor(), said.Spend)
 	if done.Diff, err = e.storeDiff(ctx, s, string(work.Diff)); err != nil {

@@ -47,5 +47,9 @@ func (e *Engine) agentCheckout(ctx context.Context, s loop.State, box *sandbox.B
 	if from.view, err = g.Visible(ctx, e.project(s).View(from.edited.SHA)); err != nil {
 		return from, err
 	}
-	return from, e.Workspace.CheckoutVisible(ctx, e.project(s), from.view, from.edited.SHA, from.commit.SHA, box)
+	fallback := from.commit.SHA
+	if len(s.Conflicts) > 0 {
+		fallback = s.MergedInto // Conflict markers may break setup.
+	}
+	return from, e.Workspace.CheckoutVisible(ctx, e.project(s), from.view, from.edited.SHA, fallback, box)
 }

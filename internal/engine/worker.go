@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/looptick/looptick/internal/agent/prompt"
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/verify"
@@ -47,6 +49,8 @@ func (w local) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error
 // project returns the definition and base for a run's checkouts.
 func (e *Engine) project(s loop.State) workspace.Project {
 	p := workspace.Project{Def: s.Def, Base: s.Base.SHA, Branch: s.Origin.Target, Hosts: s.LearnedHosts(), Stage: func(text string) { e.Observer.Stage(s, text) }}
+	// A file with conflict markers cannot judge the work, so the verifier compares it with the merge's two sides.
+	p.Def.Allow = append(slices.Clip(p.Def.Allow), spec.Exactly(s.Conflicts)...)
 	if s.IsChild() {
 		p.AgentEnv = []string{"LOOPTICK_CHILD=" + strconv.Itoa(s.Address().Child())}
 	}
@@ -57,12 +61,15 @@ func (e *Engine) project(s loop.State) workspace.Project {
 func (e *Engine) request(s loop.State) verify.Request {
 	r := verify.Request{
 		Project: e.project(s), Commit: s.Subject(), Baseline: s.Baseline, Best: s.BestVerdict(), Upstream: s.Origin.Upstream,
-		Attempts: s.Attempts, Unchanged: s.Unchanged(), CIBranch: store.CIBranch(s), Issue: prompt.IssueOf(s.Origin),
+		Attempts: s.Attempts, Unchanged: s.Unchanged(), CIBranch: store.CIBranch(s), Issue: prompt.IssueOf(s.Origin), Task: prompt.TaskOf(s),
 		JudgeCost:  s.JudgeCap(),
 		NoEvidence: s.IsChild(), // Its parent probes the work that it adopts.
 	}
 	if open := s.Open(); open != nil {
 		r.Attempt, r.TestsAccepted, r.Pictures = open.Attempt, open.AcceptedBy != "", open.Pictures
+	}
+	if s.Common != "" {
+		r.Merge = &verify.Merge{Common: s.Common, Ours: s.MergedInto, Theirs: s.MergedFrom, Conflicts: s.Conflicts}
 	}
 	if s.Partial != nil {
 		r.Partial = new(s.Partial.Verdict)

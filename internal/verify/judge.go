@@ -109,7 +109,7 @@ func judgeResult(c spec.Check, bar float64, r verdict.Result, o agent.Opinion) v
 // judgeCase makes the judge's checkout, and gathers what it is shown. What a judge
 // says goes to the executor, so it sees no hidden file either.
 func (v *verification) judgeCase(ctx context.Context, c spec.Check, judged verdict.Verdict, box *sandbox.Box) (agent.Case, error) {
-	shown := agent.Case{Def: v.Def, Issue: v.Issue, Check: c}
+	shown := agent.Case{Def: v.Def, Issue: v.Issue, Task: v.Task, Check: c}
 	shown.Results = slices.DeleteFunc(slices.Clone(judged.Results), func(r verdict.Result) bool { return r.Status == verdict.Skipped })
 	for i, r := range shown.Results {
 		if r.Original {

@@ -99,8 +99,15 @@ func (v *verification) withGuardDoubts(judged verdict.Verdict) verdict.Verdict {
 	if _, waits := judged.Pending(); waits || v.NoEvidence || judged.Evidence == nil {
 		return judged
 	}
-	known := slices.ContainsFunc(judged.Evidence.Doubts, func(d verdict.Doubt) bool { return d.Text == changedTests })
-	if judged.FailsOnlyOriginalTests() && !known {
+	known := func(text string) bool {
+		return slices.ContainsFunc(judged.Evidence.Doubts, func(d verdict.Doubt) bool { return d.Text == text })
+	}
+	for _, d := range v.mergeDoubts {
+		if !known(d.Text) {
+			judged = judged.Doubted(d)
+		}
+	}
+	if judged.FailsOnlyOriginalTests() && !known(changedTests) {
 		d := verdict.Doubt{Kind: verdict.ChangedTests, Text: changedTests}
 		for _, b := range judged.Restored {
 			d.Paths = append(d.Paths, b.Path)

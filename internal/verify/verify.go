@@ -41,6 +41,8 @@ type Request struct {
 	// best commit so far. A regression from it must show twice.
 	Baseline *verdict.Verdict
 	Best     verdict.Verdict
+	// Merge is set if the work is to complete a merge.
+	Merge *Merge
 	// Upstream is the base branch's commit, for checks that tolerate its failures.
 	Upstream string
 	// Attempt is the number of the attempt that made Commit, and Attempts how many there have been.
@@ -59,8 +61,9 @@ type Request struct {
 	Partial *verdict.Verdict
 	// CIBranch is where the commit is pushed for a `ci` check.
 	CIBranch string
-	// Issue and Pictures, which the agent left, are for a judge. With NoJudge, none can be asked here.
+	// Issue, Task and Pictures, which the agent left, are for a judge. With NoJudge, none can be asked here.
 	Issue    agent.Issue
+	Task     string
 	Pictures []verdict.Picture
 	NoJudge  bool
 	// JudgeCost is the most that the judges may spend together.
@@ -100,8 +103,9 @@ func (v *Verifier) Verify(ctx context.Context, r Request) (verdict.Verdict, erro
 type verification struct {
 	*Verifier
 	Request
-	found guard.Findings // empty for the starting commit
-	past  map[string]check.Past
+	found       guard.Findings // empty for the starting commit
+	mergeDoubts []verdict.Doubt
+	past        map[string]check.Past
 
 	// checkout is the latest, and artifacts its LOOPTICK_ARTIFACTS.
 	checkout  check.Checkout
@@ -140,6 +144,9 @@ func (v *verification) inspect(ctx context.Context) (err error) {
 	v.found, err = v.guard.Inspect(ctx, v.Commit)
 	if v.TestsAccepted {
 		v.found.Resets, v.found.NewExits = nil, nil
+	}
+	if v.Merge != nil && err == nil {
+		return v.inspectMerge()
 	}
 	return err
 }

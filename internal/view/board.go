@@ -22,6 +22,8 @@ var waits = map[loop.Waiting]string{
 	loop.ForGate:    "waits at a gate",
 	loop.ForCI:      "waits for CI",
 	loop.ForTrigger: "green, and watching",
+	loop.ForEvent:   "keeps a pull request",
+	loop.ForQuiet:   "waits for more events",
 	loop.ForMoney:   "waits, as daily-cost is spent",
 }
 
@@ -46,6 +48,8 @@ func wakeUp(l ledger.Row) string {
 		return "when a person answers"
 	case l.Waiting == loop.ForTrigger:
 		return "at its next trigger"
+	case l.Waiting == loop.ForEvent:
+		return "at its next event"
 	case l.Idle:
 		return "at the next `looptick run`"
 	case l.Live():

@@ -14,7 +14,9 @@ func (r Reader) options(s loop.State) []option {
 	switch {
 	case s.IsChild():
 		return nil
-	case s.Delivery != nil:
+	case s.Idle() && r.comments(s):
+		return []option{{"/loop GOAL", "gives it a task of your own"}, {"/loop cancel", "stops keeping the pull request"}}
+	case s.Delivery != nil && (s.PausedBy == "" || !s.Origin.Keep):
 		return r.deliveredOptions(s)
 	case s.PausedBy != "" && s.Ending == nil:
 		return []option{{r.command(s, "resume", ""), "carries on"}, cancel}

@@ -26,6 +26,8 @@ func sign(phase loop.Phase, reason loop.Reason, waiting loop.Waiting) string {
 	switch {
 	case reason == loop.ReasonForced:
 		return "⚠️"
+	case waiting == loop.ForEvent:
+		return "👀"
 	case phase == loop.Done:
 		return "✅"
 	case phase == loop.Escalated, waiting == loop.ForReview, waiting == loop.ForGate:
@@ -50,8 +52,11 @@ func Brief(s loop.State, now time.Time) string {
 // attempt did, what it cost, and what to type next. patch is the best work, which
 // is shown while it awaits a review.
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
-	parts := []string{Brief(s, now), r.proposal(s), r.hold(s), r.escalation(s), r.council(s), r.lessons(s)}
-	if !r.InComment || !toldInPull(s) {
+	parts := []string{Brief(s, now), r.proposal(s), r.hold(s), r.escalation(s), r.council(s), r.lessons(s), tasks(s)}
+	switch {
+	case s.BetweenTasks():
+		parts = append(parts, lastTask(s))
+	case !r.InComment || !toldInPull(s):
 		parts = append(parts, r.work(s, patch))
 	}
 	return paragraphs(append(parts, spentLine(s), r.next(s), "<sub>looptick · "+markdown.Code(s.Name())+r.links(s)+"</sub>")...)
@@ -72,6 +77,7 @@ func (r Reader) work(s loop.State, patch string) string {
 	return paragraphs(
 		goal,
 		description,
+		failedJobs(s),
 		Evidence(resultOf(s)),
 		passed(s),
 		review(s.Best(), reportNote),
@@ -151,7 +157,7 @@ func table(s loop.State) string {
 	if s.Baseline != nil {
 		fmt.Fprintf(&b, "| start | %s | %s %s | |\n", code(Short(s.Base.SHA)), mark(s.Baseline.NoFailures()), code.verdict(*s.Baseline))
 	}
-	trials := s.Trials
+	trials := s.TaskTrials()
 	if hidden := len(trials) - reportRows; hidden > 0 {
 		fmt.Fprintf(&b, "| … | | %d earlier, in the history | |\n", hidden)
 		trials = trials[hidden:]

@@ -31,6 +31,8 @@ func Title(s loop.State, now time.Time) string {
 		return "Stopped, not done: " + reasons[s.Reason()]
 	case s.Reason() == loop.ReasonBaseGreen:
 		return "Cancelled: " + reasons[s.Reason()]
+	case s.Phase() == loop.Cancelled && s.Origin.Keep:
+		return "No longer kept"
 	case s.Phase() == loop.Cancelled:
 		return "Cancelled"
 	case wait.For == loop.ForReview:
@@ -49,6 +51,10 @@ func Title(s loop.State, now time.Time) string {
 		return "Waiting for a runner"
 	case wait.For == loop.ForCI:
 		return "Waiting for CI"
+	case wait.For == loop.ForEvent:
+		return "Keeping this pull request mergeable"
+	case wait.For == loop.ForQuiet:
+		return "Waiting for more events"
 	case wait.For == loop.ForTrigger:
 		return "Green, and watching"
 	case s.Baseline == nil:
@@ -108,6 +114,8 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonSupervisor:   "the supervisor's answers cannot be used",
 	loop.ReasonFinished:     "the supervisor has given up",
 	loop.ReasonBaseGreen:    "the checks pass without it now",
+	loop.ReasonUnconfirmed:  "CI still fails, and the checks do not show why",
+	loop.ReasonTasks:        "the pull request keeps needing work",
 	loop.ReasonDismissed:    "its issue was closed",
 	loop.ReasonClosed:       "what it worked on was closed",
 }

@@ -18,12 +18,21 @@ func (code style) why(s loop.State, now time.Time) string {
 		}
 		return fmt.Sprintf("The metric has no target, so the run went as far as it could: from %s to %s. %s", Measured(*s.Baseline), Measured(s.BestVerdict()), code.delivered(s))
 	}
+	if s.Origin.Keep && s.Reason() == loop.ReasonClosed {
+		return "The pull request is merged or closed."
+	} else if s.Origin.Keep && s.Reason() == loop.ReasonCancelled {
+		return fmt.Sprintf("Cancelled by %s.", code(cmp.Or(s.Ending.By, "a person")))
+	}
 	l := s.Def.Limits
 	switch s.Reason() {
 	case "":
 		return code.underWay(s, now)
 	case loop.ReasonRounds:
 		return fmt.Sprintf("The goal is not met, and the last round is over (%s).", code("supervise.rounds"))
+	case loop.ReasonUnconfirmed:
+		return fmt.Sprintf("%d fixes in a row did not make CI pass, and the loop's checks pass all the same. Add a check that fails as CI does, or fix it yourself.", loop.MaxUnconfirmed)
+	case loop.ReasonTasks:
+		return fmt.Sprintf("It has had %d tasks since a person last answered. Another bot may be undoing the work.", loop.MaxTasks)
 	case loop.ReasonSupervisor:
 		return "It was asked twice. The second time:"
 	case loop.ReasonFinished:
@@ -100,7 +109,7 @@ func (code style) why(s loop.State, now time.Time) string {
 		return "The goal is not met. In the agent's own words:"
 	case loop.ReasonConflict:
 		if s.CannotMerge() {
-			return fmt.Sprintf("The loop's pull request conflicts with %s, so the two cannot be checked together. Merge %[1]s into %s and continue the run, or close the pull request. The conflicts:",
+			return fmt.Sprintf("The pull request conflicts with %s, so the two cannot be checked together. Merge %[1]s into %s and continue the run, or close the pull request. The conflicts:",
 				code(s.Origin.Target), code(s.Origin.Branch))
 		}
 		return "The work passed every check, but the branch has moved and the work no longer fits on it. Nothing was delivered. The conflicts:"
@@ -185,6 +194,10 @@ func (code style) underWay(s loop.State, now time.Time) string {
 	case loop.ForMoney:
 		return fmt.Sprintf("The %s a day that %s allows all loops is spent, or set aside for attempts under way. The run carries on when some is left over, or after %s.",
 			s.Deferred.Cap.Amount, code(s.Deferred.Cap.Workflow), clock(wait.Until))
+	case loop.ForEvent:
+		return code.keeping(s)
+	case loop.ForQuiet:
+		return fmt.Sprintf("Work on %s begins at %s, unless more comes in.", code.task(*s.Task), clock(wait.Until))
 	case loop.ForTick:
 		return "It has no agent, so each tick only evaluates its checks in the working tree."
 	case loop.ForCI:
@@ -227,6 +240,9 @@ func detail(s loop.State, now time.Time) string {
 	}
 	if s.Waiting(now).For == loop.ForBackOff {
 		return s.Signals.Fault.Message
+	}
+	if last := s.LastTask(); s.Idle() && last != nil && last.Reason == loop.ReasonNoChange {
+		return last.Detail
 	}
 	if note := s.AtGate(); note != nil {
 		return said(*note)

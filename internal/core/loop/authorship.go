@@ -6,7 +6,11 @@ import (
 )
 
 // Asker returns the login of the person who asked for a run on GitHub, or "". A push or a schedule asks for nothing.
-func (o Origin) Asker() string {
+func (s State) Asker() string {
+	o := s.Origin
+	if s.Task != nil && s.Task.By != "" {
+		return s.Task.By
+	}
 	if o.Workflow == "" || strings.HasSuffix(o.By, "[bot]") || o.Trigger != (Trigger{}) && o.Issue == 0 {
 		return ""
 	}
@@ -15,7 +19,7 @@ func (o Origin) Asker() string {
 
 // Reviewers returns who is asked to review the run's own pull request.
 func (s State) Reviewers() []string {
-	if asker := s.Origin.Asker(); s.Def.PullRequest.Reviewers == nil && asker != "" {
+	if asker := s.Asker(); s.Def.PullRequest.Reviewers == nil && asker != "" {
 		return []string{asker}
 	}
 	return s.Def.PullRequest.Reviewers

@@ -95,7 +95,15 @@ var payloads = map[string]Payload{
 	// AsChild
 	"seeded":  Seeded{},
 	"ordered": Ordered{},
+	// Keeping
+	"kept":       Kept{},
+	"tasked":     Tasked{},
+	"task_ended": TaskEnded{},
+	"excused":    Excused{},
+
 	// GitHub
+	"replies_claimed": RepliesClaimed{},
+	"replied":         Replied{},
 	"commanded":       Commanded{},
 	"comment_claimed": CommentClaimed{},
 	"comment_posted":  CommentPosted{},

@@ -14,6 +14,7 @@ type GitHub struct {
 	Issue       Issue
 	Pull        Proposed
 	LessonsPull Proposed
+	Replies     Replies
 	commands    []int64 // the comments whose commands were applied
 	mirrored    int     // the last position that GitHub is known to show
 	arming      Arming

@@ -57,6 +57,7 @@ type Started struct {
 }
 
 func (p Started) apply(s *State, e Event) error {
+	defer s.takeFirstTask()
 	if s.Request != nil {
 		s.Request, s.Def, s.Origin, s.granted = nil, p.Definition, p.Origin, p.Definition.Limits
 		return nil

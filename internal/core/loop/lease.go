@@ -133,5 +133,5 @@ func (s State) LeaseObsolete() bool {
 		work, due := s.workAfterEnding()
 		return !due || work != s.Lease.Work
 	}
-	return s.Ending != nil || s.Forced != nil
+	return s.Ending != nil || s.Forced != nil || s.BetweenTasks()
 }

@@ -20,6 +20,9 @@ func (s State) Next(now time.Time) Step {
 		if now.Before(s.RetryAt) {
 			return Wait{For: ForBackOff, Until: s.RetryAt}
 		}
+		if s.Task != nil && now.Before(s.Task.After) {
+			return Wait{For: ForQuiet, Until: s.Task.After}
+		}
 		if d := s.Deferred; d != nil && s.WaitsForMoney(step.Work) && now.Before(d.Until) {
 			return Wait{For: ForMoney, Until: d.Until}
 		}
@@ -31,6 +34,9 @@ func (s State) Next(now time.Time) Step {
 		}
 		return step
 	case End:
+		if s.Task != nil && step.Ended.Phase != Escalated {
+			return EndTask(step)
+		}
 		return End{s.adaptEnding(step.Ended)}
 	default:
 		return step
@@ -61,6 +67,10 @@ func (s State) next() Step {
 		return Wait{For: ForResume}
 	case s.Request != nil:
 		return Wait{For: ForRunner}
+	case s.BetweenTasks():
+		return Wait{For: ForEvent}
+	case len(s.Tasks)-s.tasksFrom >= MaxTasks:
+		return end(Escalated, ReasonTasks, "")
 	case s.Observes():
 		return s.observe()
 	case fault != nil && fault.Permanent && fault.Executor:
@@ -73,8 +83,12 @@ func (s State) next() Step {
 		return Wait{For: ForCI, Until: s.Partial.Deadline}
 	case s.Baseline == nil:
 		return Do{Verify}
-	case s.Baseline.Setup != nil:
+	case s.Baseline.Setup != nil && len(s.Conflicts) == 0:
 		return end(Escalated, ReasonSetup, "")
+	case s.mergesCleanly() && s.Delivery == nil:
+		return Deliver{}
+	case s.mergesCleanly():
+		return end(Done, ReasonVerified, "")
 	case s.watching() && s.passesButBlocked():
 		return s.finish()
 	case s.watching() && s.Left().Time == 0:
@@ -155,7 +169,7 @@ func (s State) improving() bool {
 
 // watching reports whether the run is green, and stays live for its next trigger.
 func (s State) watching() bool {
-	if s.Def.WhenGreen != spec.GreenWatch || s.Ending != nil || s.Baseline == nil || s.Observes() {
+	if s.Def.WhenGreen != spec.GreenWatch || s.Origin.Keep || s.Ending != nil || s.Baseline == nil || s.Observes() {
 		return false
 	}
 	return s.Baseline.Green() && s.Open() == nil || s.passing() && !s.midRound() && !s.needsReview() && !s.Undelivered()
@@ -205,6 +219,8 @@ func (s State) nextAttempt() Step {
 		return s.giveUp(ReasonBlocked, s.blocked)
 	case len(s.Trials) > s.answered && !last.CutShort() && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork():
 		return end(Stopped, ReasonNoChange, last.Summary)
+	case s.Unreproduced() && s.unconfirmedFixes() >= MaxUnconfirmed:
+		return end(Escalated, ReasonUnconfirmed, "")
 	case s.Def.Escalate.OnRegression && len(s.Trials) > s.answered && last.Outcome.Stall == Discarded:
 		return end(Escalated, ReasonRegression, "")
 	case s.Def.Escalate.After > 0 && s.Failures() >= s.Def.Escalate.After:
@@ -284,10 +300,10 @@ func (s State) Due(now time.Time) bool {
 		return true
 	}
 	switch step := s.Next(now).(type) {
-	case Do, Deliver, Hand, Record, Adopt, ProposeLessons, End:
+	case Do, Deliver, Hand, Record, Adopt, ProposeLessons, EndTask, End:
 		return true
 	case Wait:
-		return step.For == ForRunner || step.For == ForBackOff && step.Until.Sub(now) <= shortWait
+		return step.For == ForRunner || step.OnClock() && step.Until.Sub(now) <= shortWait
 	default:
 		return false
 	}
@@ -311,11 +327,10 @@ func (s State) Alarm(now time.Time) (alarm time.Time) {
 	if s.Lease != nil {
 		times = append(times, s.Lease.Deadline)
 	}
-	if claim := s.Sticky.Claim; claim != nil {
-		times = append(times, claim.Deadline)
-	}
-	if claim := s.Issue.Claim; claim != nil {
-		times = append(times, claim.Deadline)
+	for _, claim := range []*Reservation{s.Sticky.Claim, s.Issue.Claim, s.Replies.Claim} {
+		if claim != nil {
+			times = append(times, claim.Deadline)
+		}
 	}
 	return Soonest(now, times...)
 }

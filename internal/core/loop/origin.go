@@ -46,6 +46,10 @@ type Origin struct {
 	Workflow string `json:"workflow,omitempty"`
 	// App says that the GitHub App started the run.
 	App bool `json:"app,omitempty"`
+	// Keep says that the run keeps its pull request mergeable until that closes.
+	Keep bool `json:"keep,omitempty"`
+	// Task is set if a failure of CI or a review started a run that does not keep.
+	Task *Task `json:"task,omitempty"`
 	// Parent is set in a child.
 	Parent *Parent `json:"parent,omitempty"`
 }

@@ -14,15 +14,12 @@ import (
 // Only the last trial can await a verdict, and the best trial always has one.
 // A change of base or of checks resets Baseline and best, but keeps Trials as history.
 type Progress struct {
-	Base verdict.Commit
-	// If Base is looptick's merge of the base branch into the run's branch,
-	// MergedFrom and MergedInto are the heads of those two branches.
-	MergedFrom string
-	MergedInto string
-	Baseline   *verdict.Verdict // the verdict on Base, or nil until Base is verified
-	Partial    *Suspended       // a verdict that waits for CI or for money, or that CI has just answered
-	Trials     []Trial
-	best       int // counts from 1 in Trials, and is 0 while Base is the best commit
+	Base     verdict.Commit
+	Merged                    // describes Base, if that is looptick's merge
+	Baseline *verdict.Verdict // the verdict on Base, or nil until Base is verified
+	Partial  *Suspended       // a verdict that waits for CI or for money, or that CI has just answered
+	Trials   []Trial
+	best     int // counts from 1 in Trials, and is 0 while Base is the best commit
 
 	Attempts int
 	// Unfinished holds the edits of an interrupted agent until its attempt is recorded.
@@ -44,8 +41,8 @@ func (p *Progress) editTrial(n int) *Trial {
 func (p *Progress) addTrial(t Trial) { p.Trials = append(slices.Clip(p.Trials), t) }
 
 // setBase puts the run on a new base, on which nothing is verified yet.
-func (p *Progress) setBase(base verdict.Commit, mergedFrom, mergedInto string) {
-	p.Base, p.MergedFrom, p.MergedInto = base, mergedFrom, mergedInto
+func (p *Progress) setBase(base verdict.Commit, merged Merged) {
+	p.Base, p.Merged = base, merged
 	p.dropVerdicts()
 }
 
@@ -149,6 +146,8 @@ type Executed struct {
 	Description Description `json:"description,omitzero"`
 	// Pictures are those that the agent left for a judge.
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
+	// Answers are what the agent says of the review threads in its task.
+	Answers []ThreadAnswer `json:"answers,omitempty"`
 	// LeftOut are the first few changes that the commit could not hold.
 	LeftOut []verdict.Breach `json:"left_out,omitempty"`
 	// BlockedHosts are the first few that the sandbox kept from the agent.
@@ -278,14 +277,12 @@ type Moved struct {
 	Base    verdict.Commit  `json:"base"`
 	Commit  verdict.Commit  `json:"commit"`
 	Changes verdict.Changes `json:"changes"`
-	// MergedFrom and MergedInto are as in Progress.
-	MergedFrom string `json:"merged_from,omitempty"`
-	MergedInto string `json:"merged_into,omitempty"`
+	Merged
 }
 
 func (p Moved) apply(s *State, _ Event) error {
 	best, open := s.Best(), s.Open()
-	s.setBase(p.Base, p.MergedFrom, p.MergedInto)
+	s.setBase(p.Base, p.Merged)
 	s.Redo = false
 	s.dropPendingWork("the branch moved")
 	switch {

@@ -12,6 +12,8 @@ func (o Origin) Aim(def spec.Definition, typed string) spec.Definition {
 	switch {
 	case typed != "":
 		return def.WithGoal(typed)
+	case o.Keep, o.Task != nil:
+		return def.WithGoal(cmp.Or(def.Goal, KeepGoal))
 	case o.Issue == 0:
 		return def
 	case o.Name == "":
@@ -24,7 +26,7 @@ func (o Origin) Aim(def spec.Definition, typed string) spec.Definition {
 
 // TypedGoal returns the run's goal if a person typed it, and else "".
 func (s State) TypedGoal() string {
-	if s.Origin.Typed {
+	if s.Origin.Typed && !s.Origin.Keep || s.HasTask(TypedTask) {
 		return s.Def.Goal
 	}
 	return ""

@@ -52,7 +52,7 @@ func (r *Result) retrigger(head string) { r.Trigger, r.Delivery = head, nil }
 // Salvageable reports whether the run's patch holds work that is on no branch, including work
 // that was lost in a rebase.
 func (s State) Salvageable() bool {
-	return s.Undelivered() || s.Delivery == nil && s.Phase() != Done && slices.ContainsFunc(s.Trials, func(t Trial) bool { return t.Moved })
+	return s.Undelivered() || s.Delivery == nil && s.Phase() != Done && !s.BetweenTasks() && slices.ContainsFunc(s.TaskTrials(), func(t Trial) bool { return t.Moved })
 }
 
 // Undelivered reports whether the run has work that is on no branch.
@@ -99,7 +99,7 @@ type Woken struct {
 
 func (p Woken) apply(s *State, _ Event) error {
 	s.retrigger(p.Trigger)
-	s.setBase(p.Base, "", "")
+	s.setBase(p.Base, Merged{})
 	s.unblock()
 	s.dropPendingWork("the run was triggered again")
 	return nil
@@ -183,7 +183,7 @@ func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.last
 // the goal met if they passed on a new head.
 func (s State) EndsOnGreen() bool {
 	d := s.Def
-	if s.Phase() != Escalated || s.Request != nil || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
+	if s.Phase() != Escalated || s.Request != nil || s.Origin.Keep || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
 		return false
 	}
 	// The pull request may be green by itself, and red with the base branch.

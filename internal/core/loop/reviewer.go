@@ -34,9 +34,9 @@ func (s State) Opine(passed bool, reason string, repeated bool) *Opinion {
 	return &Opinion{passed, reason, !passed && last != nil && (repeated || normalized(reason) == normalized(last.Reason))}
 }
 
-// LastObjection returns the reviewer's latest objection in the run, or nil.
+// LastObjection returns the reviewer's latest objection in the run or its task, or nil.
 func (s State) LastObjection() *Opinion {
-	for _, t := range slices.Backward(s.Trials) {
+	for _, t := range slices.Backward(s.TaskTrials()) {
 		if t.Objected() {
 			return t.Opinion()
 		}

@@ -48,6 +48,9 @@ const (
 	ReasonCancelled    Reason = "cancelled"
 	ReasonClosed       Reason = "closed"
 	ReasonBaseGreen    Reason = "base-green"
+	ReasonOvertaken    Reason = "overtaken"
+	ReasonUnconfirmed  Reason = "unconfirmed"
+	ReasonTasks        Reason = "tasks"
 	ReasonDismissed    Reason = "dismissed"
 )
 
@@ -64,6 +67,7 @@ type State struct {
 	Steering
 	Consultation
 	AsChild
+	Keeping
 	GitHub
 	// Children is not embedded, because its Spend would collide with the run's.
 	Children Children
@@ -77,7 +81,7 @@ func (s State) Phase() Phase {
 	switch {
 	case s.Ending != nil:
 		return s.Ending.Phase
-	case s.Baseline == nil, s.Open() != nil, s.watching(), s.passing() && !s.improving(), s.testsNeedPerson():
+	case s.Baseline == nil, s.BetweenTasks(), s.Open() != nil, s.watching(), s.passing() && !s.improving(), s.testsNeedPerson():
 		return Verifying
 	default:
 		return Executing

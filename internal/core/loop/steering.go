@@ -49,6 +49,7 @@ func (p Continued) apply(s *State, e Event) error {
 	s.resetStreaks()
 	s.Signals.reset()
 	s.resetCouncilSpend()
+	s.tasksFrom = len(s.Tasks)
 	s.resetRounds()
 	return nil
 }
@@ -127,7 +128,7 @@ func (p Changed) apply(s *State, _ Event) error {
 	}
 	s.followLimits(s.Def.Limits, p.After.Limits)
 	s.Def, s.Changed, s.ticked = p.After, &p, false
-	if rejudge {
+	if rejudge && !s.BetweenTasks() {
 		s.reverify()
 	} else {
 		s.reshare(p.Before.Limits)
@@ -142,7 +143,7 @@ func (s *State) reverify() {
 	if s.Open() == nil && s.Undelivered() {
 		s.addTrial(Trial{Executed: s.Best().workOnly(), Redefined: true})
 	} else if s.Delivery != nil {
-		s.setBase(s.Head(), "", "")
+		s.setBase(s.Head(), Merged{})
 		s.Delivery = nil
 	}
 	s.dropVerdicts()

@@ -28,6 +28,8 @@ type (
 	Adopt struct{ Child int }
 	// ProposeLessons means that the run's lessons are to be pushed to a branch.
 	ProposeLessons struct{}
+	// EndTask means that the run's task has reached an ending.
+	EndTask struct{ Ended Ended }
 	// End means that an ending is to be recorded.
 	End struct{ Ended Ended }
 )
@@ -41,6 +43,7 @@ func (Hand) isStep()           {}
 func (Record) isStep()         {}
 func (Adopt) isStep()          {}
 func (ProposeLessons) isStep() {}
+func (EndTask) isStep()        {}
 func (End) isStep()            {}
 
 // Waiting says what a run waits for.
@@ -58,4 +61,9 @@ const (
 	ForRunner   Waiting = "runner"
 	ForChildren Waiting = "children"
 	ForTick     Waiting = "tick"
+	ForEvent    Waiting = "event" // on a pull request that the run keeps
+	ForQuiet    Waiting = "quiet" // the end of a burst of events
 )
+
+// OnClock reports whether the wait ends by itself at Until, so that a tick may sit it out.
+func (w Wait) OnClock() bool { return w.For == ForBackOff || w.For == ForQuiet }

@@ -182,7 +182,7 @@ func (s State) seenFailure(failure string) bool {
 	if failure == "" {
 		return false
 	}
-	return s.Baseline.Fingerprint() == failure || slices.ContainsFunc(s.Trials, func(t Trial) bool {
+	return s.Baseline.Fingerprint() == failure || slices.ContainsFunc(s.TaskTrials(), func(t Trial) bool {
 		return t.Verdict != nil && t.Verdict.Fingerprint() == failure
 	})
 }

@@ -17,7 +17,7 @@ func (s State) validate(p Payload) error {
 	switch p := p.(type) {
 	case Started, Deferred, Paused, RoundBegan, Adopted:
 		return require(s.Ending == nil, isAtRest)
-	case Ended, Forced, Handed, Replanned, Reviewed, Drafted, Accepted:
+	case Ended, Forced, Handed, Replanned, Reviewed, Drafted, Accepted, Kept, TaskEnded, Excused:
 		return require(s.Live(), hasEnded)
 	case Continued, Convened, BaseMoved:
 		return require(s.Phase() == Escalated, "the run is not escalated")
@@ -29,6 +29,8 @@ func (s State) validate(p Payload) error {
 		return require(s.Lease.Work.Optional() || !s.LeaseObsolete(), isAtRest)
 	case Noted:
 		return require(p.Failed != "" || !s.LeaseObsolete(), "this note is no longer wanted")
+	case Tasked:
+		return require(s.Idle() || s.MayWiden(p.Task.Kind), "the run is not free for a task")
 	case Woken:
 		return require(s.watching(), "the run is not watching")
 	case Evaluated:

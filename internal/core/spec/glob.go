@@ -31,3 +31,12 @@ func (d *decoder) glob(n *node) string {
 		return s, doublestar.ValidatePattern(s) && !strings.HasPrefix(s, "!") && !strings.HasPrefix(s, "..") && !strings.Contains(s, `\`)
 	})
 }
+
+// Exactly returns the patterns that match some paths and no others.
+func Exactly(paths []string) (g Globs) {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)
+	for _, p := range paths {
+		g = append(g, escape.Replace(p))
+	}
+	return g
+}

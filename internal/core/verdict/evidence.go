@@ -43,11 +43,12 @@ type DoubtKind string
 
 // The kinds of doubt.
 const (
-	ChangedTests DoubtKind = "changed-tests" // the tests now demand something else
-	Settings     DoubtKind = "settings"      // a check depends on a change to what configures, feeds or stands in for it
-	Unread       DoubtKind = "unread"        // a check no longer reads source that it read before
-	Luck         DoubtKind = "flaky"         // a check does not give the same answer each time
-	BrokenRule   DoubtKind = "rule"          // someone else's change breaks a rule of the guard
+	ChangedTests  DoubtKind = "changed-tests" // the tests now demand something else
+	Settings      DoubtKind = "settings"      // a check depends on a change to what configures, feeds or stands in for it
+	Unread        DoubtKind = "unread"        // a check no longer reads source that it read before
+	Luck          DoubtKind = "flaky"         // a check does not give the same answer each time
+	DroppedChange DoubtKind = "dropped"       // a merge lacks a change of one of its sides
+	BrokenRule    DoubtKind = "rule"          // someone else's change breaks a rule of the guard
 )
 
 // Doubted returns v with one more doubt, which makes it doubtful.

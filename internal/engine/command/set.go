@@ -70,10 +70,11 @@ func (svc Service) redefine(s loop.State, by Sender, today Today) (loop.Payload,
 	if err != nil {
 		return nil, err
 	}
-	switch after, err = svc.Vet(after, s.Base); {
+	after, err = svc.Vet(after, s.Base)
+	switch after = s.ForTask(after); {
 	case err != nil:
 		return nil, err
-	case after.Tolerant() && s.Origin.Upstream == "":
+	case after.Tolerant() && s.Origin.Upstream == "" && !s.BetweenTasks():
 		return nil, refuse("`tolerate` cannot be added to a live run; `retry` starts a new one with it")
 	case s.Lease != nil && !s.Def.JudgesAs(after):
 		return nil, refuse("the checks have changed, and a tick is at work by the old ones; `pause` the run, and try again when the tick is over")

@@ -68,6 +68,9 @@ func (svc Service) ForcePass(ctx context.Context, at loop.Address, by Sender, re
 		return loop.State{}, refuse("force-pass needs a reason, which is shown with your name; add one after it")
 	}
 	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if c.BetweenTasks() {
+			return nil, refuse("%s has no task, and so no work to deliver", c.Name())
+		}
 		if len(c.Working()) > 0 || c.Open() != nil && c.Open().Child != 0 {
 			return nil, refuse("%s has yet to take up its children's work, which this would lose; wait until it rests, or `cancel` it", c.Name())
 		}

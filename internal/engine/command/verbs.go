@@ -27,6 +27,7 @@ const (
 	Council   Verb = "council"
 	Cancel    Verb = "cancel"
 	Check     Verb = "check"
+	Keep      Verb = "keep"
 	Evaluate  Verb = "evaluate"
 	Diagnose  Verb = "diagnose"
 	Suggest   Verb = "suggest"
@@ -129,6 +130,7 @@ var Verbs = []Spec{
 		Usage: "ID", Summary: "End a live run, and stop its agent",
 	},
 	{Verb: Check, Args: Alone, Forms: []string{"check"}, Effect: "runs the checks on this pull request, and shows why they pass"},
+	{Verb: Keep, Args: Alone, Forms: []string{"keep"}, Effect: "keeps this pull request mergeable until it closes: fixes CI, answers reviews and merges the base"},
 	{Verb: Evaluate, Forms: []string{"evaluate"}, Effect: "says how it is going, and whether to go on"},
 	{Verb: Diagnose, Args: Task, Forms: []string{"diagnose TASK"}},
 	{Verb: Suggest, Args: Task, Forms: []string{"suggest TASK"}, Effect: "says whether a task is worth a loop; drafts a definition for it"},

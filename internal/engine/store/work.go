@@ -30,7 +30,7 @@ func keptOf(s loop.State) [4]kept {
 // keptMerge returns the run's merge of the base branch, if no branch contains it and a later tick or the run's kept
 // work may need it.
 func keptMerge(s loop.State) string {
-	if s.MergedInto == "" || s.Delivery != nil {
+	if s.MergedInto == "" || s.Delivery != nil || s.BetweenTasks() {
 		return ""
 	}
 	work := keptOf(s)
@@ -111,6 +111,13 @@ func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	if s.MergedInto == "" || !st.Repo.Has(s.Base.SHA) {
 		if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
 			return fmt.Errorf("fetching the starting commit of %s, which must be pushed before another clone can carry on: %w", s.Name(), err)
+		}
+	}
+	if s.Common != "" {
+		for _, side := range []string{s.Common, s.MergedInto, s.MergedFrom} {
+			if err := st.Refs.Fetch(ctx, side); err != nil {
+				return fmt.Errorf("fetching a side of the merge in %s: %w", s.Name(), err)
+			}
 		}
 	}
 	if s.Origin.Upstream != "" {

@@ -57,7 +57,7 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	case intake.Comment, intake.Closed, intake.Approved, intake.MergeQueued:
 		d.Need = HandleEvent
 	case intake.PullChanged:
-		if e.NewHead.Commit != "" {
+		if e.Matters || e.NewHead.Commit != "" {
 			d.Need = HandleEvent
 		}
 	case intake.Pushed:
@@ -71,7 +71,9 @@ func ReadDelivery(name string, data []byte) (d Delivery, err error) {
 	case intake.StateChanged:
 		d.Need = Reconcile
 	case intake.WorkflowEnded:
-		if e.Ours || e.Died {
+		if !e.Ours && e.Matters() {
+			d.Need = HandleEvent
+		} else if e.Ours || e.Died {
 			d.Need = Reconcile
 		}
 	}
@@ -103,7 +105,8 @@ func RecoveryFor(event, action string) Recovery {
 	switch event + " " + action {
 	case "workflow_run completed":
 		return ByReconcile
-	case "issues closed", "pull_request closed", "pull_request ready_for_review", "pull_request_review submitted":
+	case "issues closed", "pull_request closed", "pull_request ready_for_review", "pull_request_review submitted",
+		"pull_request opened", "pull_request reopened", "pull_request labeled", "pull_request_review_comment created":
 		return BySweep
 	case "issue_comment created":
 		return ByComment

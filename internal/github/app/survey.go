@@ -74,7 +74,7 @@ func (c *Cache) MarkShown(s loop.State) {
 	if c.shown == nil {
 		c.shown = map[string]loop.Address{}
 	}
-	if delete(c.shown, s.ID); !s.Resting() && s.Lease == nil && s.Sticky.Claim == nil && s.Issue.Claim == nil {
+	if delete(c.shown, s.ID); !s.Resting() && s.Lease == nil && s.Sticky.Claim == nil && s.Issue.Claim == nil && !s.OwesReplies() {
 		c.shown[s.ID] = s.Here()
 	}
 }

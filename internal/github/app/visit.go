@@ -50,7 +50,7 @@ type UnconfirmedWebhook struct {
 // trigger, so only a trigger is added.
 func (e SyncRequest) Unhandled(now time.Time) []UnconfirmedWebhook {
 	switch e.Event.(type) {
-	case intake.Pushed, intake.IssueChanged, intake.MergeQueued:
+	case intake.Pushed, intake.IssueChanged, intake.WorkflowEnded, intake.PullChanged, intake.MergeQueued:
 		return append(e.Unconfirmed, UnconfirmedWebhook{Recovery: ByPayload, At: now, Event: e.Event})
 	default:
 		return e.Unconfirmed
@@ -100,7 +100,7 @@ func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) 
 		if !v.Cache.workflowAnswers {
 			err = errors.Join(err, v.Handler.RunMissedCommands(ctx))
 		}
-		err = errors.Join(err, v.Handler.ReconcileAll(ctx))
+		err = errors.Join(err, v.Handler.ReconcileAll(ctx), v.Handler.KeepOpenPulls(ctx))
 	} else {
 		err = errors.Join(err, v.reconcileChanged(ctx))
 	}
@@ -241,6 +241,8 @@ func (v *Visitor) nextSync(shared ledger.Ledger, runs []loop.State, began time.T
 		o.Active = o.Active || !s.Shown() || s.Due(began)
 		if s.EndsOnGreen() {
 			o.follows = append(o.follows, s.Origin.Follows())
+		} else if s.Origin.Keep {
+			o.follows = append(o.follows, s.Origin.Branch, s.Origin.Target)
 		}
 	}
 	return o

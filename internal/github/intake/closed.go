@@ -39,9 +39,17 @@ func (h *Handler) Notice(ctx context.Context, s loop.State) (loop.State, error) 
 	return h.cancelIfClosed(ctx, after)
 }
 
-// cancelIfClosed ends a run whose pull request or issue a person has closed.
+// cancelIfClosed ends a run whose pull request or issue a person has closed. For a kept pull request, that is part of a look.
 func (h *Handler) cancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
-	if s.Live() && h.Closed(ctx, s) {
+	if s.Live() && s.Origin.Keep {
+		var err error
+		// A pull request that cannot be read is no reason to hold up the task under way.
+		if s, err = h.look(ctx, s); err != nil && s.Task == nil {
+			return s, err
+		} else if err != nil {
+			h.Log.Warn(err.Error())
+		}
+	} else if s.Live() && h.Closed(ctx, s) {
 		return h.Commands.Close(ctx, s.Address())
 	}
 	if !s.NeedsIssue() || !s.Issue.Open {

@@ -14,14 +14,14 @@ import (
 
 // onApproved takes in an approval of a run's draft. The job of such an event runs the pull request's
 // own copy of the workflow, so the tick that follows is dispatched to the default branch's.
-func (h *Handler) onApproved(ctx context.Context, number int) error {
-	runs, err := h.runsAt(ctx, number)
+func (h *Handler) onApproved(ctx context.Context, e Approved) error {
+	runs, err := h.runsAt(ctx, e.Number)
 	if err != nil {
 		return err
 	}
-	runs = slices.DeleteFunc(runs, func(s loop.State) bool { return !s.HasDraft() || s.Pull.Number != number })
+	runs = slices.DeleteFunc(runs, func(s loop.State) bool { return !s.HasDraft() || s.Pull.Number != e.Number })
 	if len(runs) == 0 {
-		return h.onPull(ctx, number)
+		return h.onPull(ctx, PullChanged(e))
 	}
 	return h.noticeEach(ctx, runs)
 }

@@ -1,6 +1,9 @@
 package intake
 
-import "github.com/looptick/looptick/internal/sys/ghapi"
+import (
+	"github.com/looptick/looptick/internal/engine/command"
+	"github.com/looptick/looptick/internal/sys/ghapi"
+)
 
 // An Event is a GitHub event, reduced to what looptick reads. Its sender's permission has not been
 // checked.
@@ -27,9 +30,14 @@ type (
 	PullChanged struct {
 		Number  int
 		NewHead NewHead // NewHead is zero if the change left the head as it was.
+		// Review says that the event is about a review or a line comment. Ask is its id, if it has /loop in it.
+		Review bool
+		Ask    int64
+		// Matters says that keeping may have to act on it.
+		Matters bool
 	}
 	// Approved is a person's approving review of a pull request from a branch of looptick's, or their marking it ready.
-	Approved struct{ Number int }
+	Approved PullChanged
 	// Closed is the closing of an issue or a pull request.
 	Closed struct{ Number int }
 	// Scheduled is a run of the workflow by one of its cron lines.
@@ -39,8 +47,10 @@ type (
 	// WorkflowEnded is the end of a workflow run.
 	WorkflowEnded struct {
 		// Ours says that it was the CI check of one of our runs.
-		Ours bool
-		Died bool
+		Ours  bool
+		Died  bool
+		Run   ghapi.CIRun
+		Pulls []int // Pulls are the open pull requests from its branch.
 	}
 	// StateChanged is a push to the state branch.
 	StateChanged struct{}
@@ -60,3 +70,10 @@ func (Dispatched) isEvent()    {}
 func (WorkflowEnded) isEvent() {}
 func (StateChanged) isEvent()  {}
 func (Other) isEvent()         {}
+
+// Matters reports whether keeping or on.ci-failure may have to act on the event.
+func (e WorkflowEnded) Matters() bool { return failed(e.Run.Conclusion) || e.Run.Attempt > 1 }
+
+func (c Comment) sender() command.Sender {
+	return command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}
+}

@@ -51,11 +51,13 @@ func TestRead(t *testing.T) {
 		{"issues", issue("closed", person, "closed", ours), Closed{7}},
 		{"issues", `{}`, Ignored{"no issue"}},
 
-		{"pull_request", `{"action":"synchronize","pull_request":{"number":8}}`, PullChanged{Number: 8}},
-		{"pull_request", `{"action":"ready_for_review","pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, Approved{8}},
+		{"pull_request", `{"action":"synchronize","pull_request":{"number":8}}`, PullChanged{Number: 8, Matters: true}},
+		{"pull_request", `{"action":"ready_for_review","pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, Approved{Number: 8}},
 		{"pull_request", `{"action":"ready_for_review","pull_request":{"number":8,"head":{"ref":"fix"}}}`, PullChanged{Number: 8}},
-		{"pull_request_review", `{"action":"submitted","review":{"state":"approved"},"pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, Approved{8}},
+		{"pull_request_review", `{"action":"submitted","review":{"state":"approved"},"pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, Approved{Number: 8}},
 		{"pull_request_review", `{"action":"edited","review":{"state":"approved"},"pull_request":{"number":8,"head":{"ref":"looptick/deps"}}}`, PullChanged{Number: 8}},
+		{"pull_request_review_comment", `{"action":"created","comment":{"id":5,"body":"/loop do it"},"pull_request":{"number":8}}`, PullChanged{Number: 8, Review: true, Ask: 5, Matters: true}},
+		{"pull_request_review", `{"action":"submitted","review":{"id":5,"body":"/loop"},"sender":{"type":"Bot"},"pull_request":{"number":8}}`, PullChanged{Number: 8, Review: true}},
 		{"pull_request_target", `{"action":"closed","pull_request":{"number":8}}`, Closed{8}},
 		{"pull_request_review", `{"pull_request":null}`, Ignored{"no pull request"}},
 

@@ -23,6 +23,10 @@ import (
 // Forge is the part of GitHub's API that a Handler calls.
 type Forge interface {
 	Pulls
+	CI
+	PullState(ctx context.Context, number int) (ghapi.PullState, error)
+	OpenPulls(ctx context.Context) ([]ghapi.Pull, error)
+	Labeler(ctx context.Context, number int, label string) (string, error)
 	Approvals(ctx context.Context, number int) ([]ghapi.Approval, error)
 	Acknowledge(ctx context.Context, comment int64) error
 	MayDispatch(ctx context.Context, running string) error
@@ -94,6 +98,10 @@ type Handler struct {
 	result Result
 	// sweeping is true while a sweep is about to dispatch every run, so none is dispatched singly.
 	sweeping bool
+	// defersDefinition is true while this job's inputs must not define a run, so that its first tick does.
+	defersDefinition bool
+	// looked is where a run stood when its pull request was last looked at.
+	looked loop.Address
 }
 
 // A Result names the run that the caller must still see to. The Handler has already shown and
@@ -139,7 +147,7 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 	case Closed:
 		return h.onClosed(ctx, e.Number)
 	case Approved:
-		return h.onApproved(ctx, e.Number)
+		return h.onApproved(ctx, e)
 	case Pushed:
 		return h.onPush(ctx, e)
 	case IssueChanged:
@@ -148,12 +156,19 @@ func (h *Handler) route(ctx context.Context, event Event) error {
 		return h.onMergeQueued(ctx, e)
 	case PullChanged:
 		h.passUntouched(ctx, e.Number, e.NewHead)
-		return h.onPull(ctx, e.Number)
+		return h.onPull(ctx, e)
 	case Scheduled:
 		return errors.Join(h.sweep(ctx), h.onSchedule(ctx, e.Cron))
 	case WorkflowEnded:
 		// The end of one run's CI check must not start or wake another run.
-		if err := h.ReconcileAll(ctx); e.Ours || h.Step.ownLoop() == "" || err != nil {
+		if e.Ours {
+			return h.ReconcileAll(ctx)
+		}
+		if taken, err := h.onCI(ctx, e); taken || err != nil {
+			return err
+		}
+		// The workflow run may have been a tick that died.
+		if err := h.ReconcileIf(ctx, func(s loop.State) bool { return !s.Resting() }); h.Step.ownLoop() == "" || err != nil {
 			return err
 		}
 	}
@@ -204,6 +219,10 @@ func (h *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error
 	if run.Seq == 0 || !run.Resting() {
 		return run, err
 	}
+	if h.lookIfIdle(ctx, run.State) {
+		return h.Finish(ctx, at)
+	}
+	h.keepOwnPull(ctx, run.State)
 	shared, queueErr := run.Ledger()
 	if queueErr == nil {
 		queueErr = h.fireQueued(ctx, shared.Loop(run.ID), run.State)

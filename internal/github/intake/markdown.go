@@ -16,9 +16,9 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// markdown parses footnotes, because GitHub hides unused ones. It does not parse tables, because a
+// converter parses footnotes, because GitHub hides unused ones. It does not parse tables, because a
 // short comment can describe a hundred million empty cells.
-func markdown() goldmark.Markdown {
+func converter() goldmark.Markdown {
 	return goldmark.New(goldmark.WithExtensions(extension.Footnote), goldmark.WithRendererOptions(markup.WithUnsafe()))
 }
 
@@ -37,7 +37,7 @@ func firstInProse(comment string, offsets []int) (offset int, found bool) {
 		from = at
 	}
 	source.WriteString(comment[from:])
-	_ = markdown().Convert(source.Bytes(), &page) // Writing to a buffer cannot fail.
+	_ = converter().Convert(source.Bytes(), &page) // Writing to a buffer cannot fail.
 
 	open := map[atom.Atom]int{}
 	for tokens := html.NewTokenizer(&page); tokens.Next() != html.ErrorToken; {
@@ -66,7 +66,7 @@ type code struct {
 
 // codeIn returns the code in some Markdown, in no particular order.
 func codeIn(source string) (all []code) {
-	_ = ast.Walk(markdown().Parser().Parse(text.NewReader([]byte(source))), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+	_ = ast.Walk(converter().Parser().Parse(text.NewReader([]byte(source))), func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}

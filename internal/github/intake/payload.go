@@ -3,6 +3,8 @@ package intake
 import (
 	"encoding/json"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,7 +42,10 @@ type payload struct {
 	MergeGroup struct {
 		Head string `json:"head_sha"`
 	} `json:"merge_group"`
-	Review struct{ State string }
+	Review struct {
+		ID          int64
+		State, Body string
+	}
 
 	Ref, Before, After string
 	Deleted            bool
@@ -50,6 +55,13 @@ type payload struct {
 	WorkflowRun struct {
 		Branch     string `json:"head_branch"`
 		Conclusion string
+
+		ID                int64
+		Name, Path, Event string
+		Commit            string                 `json:"head_sha"`
+		Attempt           int                    `json:"run_attempt"`
+		Head              struct{ ID int64 }     `json:"head_repository"`
+		Pulls             []struct{ Number int } `json:"pull_requests"`
 	} `json:"workflow_run"`
 }
 
@@ -153,6 +165,17 @@ func (p payload) issue() Event {
 }
 
 func (p payload) pull() Event {
+	e := PullChanged{Number: p.PullRequest.Number, Review: p.Review.ID != 0 || p.Comment != nil}
+	id, body := p.Review.ID, p.Review.Body
+	if p.Comment != nil {
+		id, body = p.Comment.ID, p.Comment.Body
+	}
+	if e.Matters = slices.Contains([]string{"opened", "reopened", "labeled", "synchronize"}, p.Action); e.Review {
+		e.Matters = (p.Action == "submitted" || p.Action == "created") && !p.Sender.bot() && !mirror.Ours(body)
+	}
+	if _, found := Find(body); found && e.Matters {
+		e.Ask = id
+	}
 	approves := p.Action == "ready_for_review" || p.Action == "submitted" && strings.EqualFold(p.Review.State, "approved")
 	switch {
 	case p.PullRequest.Number == 0:
@@ -160,9 +183,10 @@ func (p payload) pull() Event {
 	case p.Action == "closed":
 		return Closed{p.PullRequest.Number}
 	case approves && !p.Sender.bot() && store.Owns(p.PullRequest.Head.Ref):
-		return Approved{p.PullRequest.Number}
+		return Approved(e)
 	}
-	return PullChanged{Number: p.PullRequest.Number, NewHead: p.newHead()}
+	e.NewHead = p.newHead()
+	return e
 }
 
 const ownBranch = "the branch is looptick's own"
@@ -197,5 +221,13 @@ func (p payload) workflowRun() Event {
 		return Ignored{"the workflow run has not ended"}
 	}
 	run := p.WorkflowRun
-	return WorkflowEnded{Ours: strings.HasPrefix(run.Branch, store.CIPrefix), Died: ghapi.Died(run.Conclusion)}
+	file, _, _ := strings.Cut(run.Path, "@") // A ref may follow.
+	e := WorkflowEnded{Ours: strings.HasPrefix(run.Branch, store.CIPrefix), Died: ghapi.Died(run.Conclusion), Run: ghapi.CIRun{
+		ID: run.ID, Attempt: run.Attempt, Name: run.Name, File: path.Base(file), Event: run.Event,
+		Branch: run.Branch, Commit: run.Commit, Conclusion: run.Conclusion, Fork: run.Head.ID != p.Repository.ID,
+	}}
+	for _, pull := range run.Pulls {
+		e.Pulls = append(e.Pulls, pull.Number)
+	}
+	return e
 }

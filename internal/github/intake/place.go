@@ -77,6 +77,9 @@ func (p Placer) findHead(ctx context.Context, memo ledger.LoopRecord, o *loop.Or
 			o.Branch, o.Target = pull.Branch, pull.Base
 			return pull.Head, nil
 		}
+		if o.Keep || o.Task != nil {
+			return "", command.Refusal("this pull request's head is the default branch, to which looptick pushes nothing")
+		}
 		// Nothing is pushed to the default branch, so the result gets a pull request into it.
 		o.Target = p.DefaultBranch
 	} else {

@@ -74,8 +74,11 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 	if err != nil {
 		return "", err
 	}
-	if cmd.Verb == command.Start {
+	switch cmd.Verb {
+	case command.Start:
 		return "", h.startFrom(ctx, c, cmd, here)
+	case command.Keep:
+		return "", h.keepFrom(ctx, c, here)
 	}
 	s, err := h.targetRun(ctx, &cmd, here)
 	if err != nil {
@@ -99,7 +102,7 @@ func (h *Handler) runCommand(ctx context.Context, c Comment) (reply string, err 
 // change applies a command to a run and returns the reply. It wakes the run unless a tick is already
 // under way.
 func (h *Handler) change(ctx context.Context, c Comment, cmd Command, s loop.State) (string, error) {
-	by := command.Sender{Name: c.Author, Comment: c.ID, Issue: c.Issue, Written: c.Written}
+	by := c.sender()
 	in := command.Input{Run: s, By: by, Text: cmd.Text, Today: h.today(ctx), Restart: func() (loop.State, error) {
 		req := retryRequest(s, by, cmd.Text)
 		req.retry = true

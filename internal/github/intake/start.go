@@ -46,7 +46,7 @@ func (h *Handler) forIssue(issue ghapi.Issue, origin loop.Origin) request {
 func (h *Handler) start(ctx context.Context, req request) error {
 	req.origin.Workflow, req.origin.Typed, req.origin.App = h.Workflow, req.goal != "", h.App != nil
 	begin := h.begin
-	if h.App != nil {
+	if h.App != nil || h.defersDefinition {
 		begin = h.beginUndefined
 	}
 	s, err := begin(ctx, req)
@@ -87,7 +87,7 @@ func (h *Handler) begin(ctx context.Context, req request) (s loop.State, err err
 	if err != nil {
 		return s, err
 	}
-	if h.mayTickAgain(def) {
+	if h.mayTickAgain(def) || req.origin.Keep {
 		if err := h.checkDispatch(ctx); err != nil {
 			return s, err
 		}

@@ -13,12 +13,22 @@ import (
 
 // startFrom starts the loop that a comment asks for.
 func (h *Handler) startFrom(ctx context.Context, c Comment, cmd Command, here []loop.State) error {
+	for _, s := range here {
+		if s.Live() && s.Origin.Keep && s.Origin.PR == c.Issue && cmd.Text != "" && (cmd.Name == "" || cmd.Name == s.Origin.Name) {
+			return h.giveGoal(ctx, c, cmd.Text, s)
+		}
+	}
 	req, err := h.requestIn(ctx, c, cmd, here)
 	if err != nil {
 		return err
 	}
 	req.goal = cmd.Text
-	err = h.start(ctx, req)
+	return h.startFor(ctx, req)
+}
+
+// startFor starts a run that a comment asks for, unless that comment has started one before.
+func (h *Handler) startFor(ctx context.Context, req request) error {
+	err := h.start(ctx, req)
 	if !errors.Is(err, command.ErrLive) && !errors.Is(err, command.ErrDuplicateComment) {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 func (h *Handler) sweep(ctx context.Context) error {
 	h.Mirror.Fallback = true
 	err := h.RunMissedCommands(ctx)
-	return errors.Join(err, h.ReconcileAll(ctx), h.FireAllQueued(ctx))
+	return errors.Join(err, h.ReconcileAll(ctx), h.FireAllQueued(ctx), h.KeepOpenPulls(ctx))
 }
 
 // ReconcileAll reconciles every live run, and logs how many there were.

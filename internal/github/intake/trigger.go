@@ -54,7 +54,10 @@ func (h *Handler) onPush(ctx context.Context, push Pushed) error {
 	if wanted == 0 {
 		h.ignore("no loop's on.push matches this push")
 	}
-	return errors.Join(err, h.reconcileFollowers(ctx, push.Branch))
+	_, keptErr := h.reconcileKept(ctx, func(s loop.State) bool {
+		return s.Origin.Branch == push.Branch || s.Origin.Target == push.Branch && s.Idle()
+	})
+	return errors.Join(err, keptErr, h.reconcileFollowers(ctx, push.Branch))
 }
 
 // Touches reports whether a push changed a file that matches. It asks git, because the event lists few
@@ -96,11 +99,18 @@ func (h *Handler) onIssue(ctx context.Context, e IssueChanged) error {
 	return errors.Join(err, h.fire(ctx, req))
 }
 
-// onPull runs the step's own loop on the pull request that the event is about.
-func (h *Handler) onPull(ctx context.Context, number int) error {
-	if h.Step.ownLoop() == "" {
-		return h.onOther(ctx)
+// onPull passes the event to whatever keeps its pull request, or else runs the step's own loop on that.
+func (h *Handler) onPull(ctx context.Context, e PullChanged) error {
+	if e.Matters {
+		if taken, err := h.onPullEvent(ctx, e); taken || err != nil {
+			return err
+		}
 	}
+	if h.Step.ownLoop() == "" || len(h.keepers(ctx)) > 0 {
+		h.ignore("no loop has a use for what was done to the pull request")
+		return nil
+	}
+	number := e.Number
 	return h.fire(ctx, request{id: loop.ForPR(number), origin: loop.Origin{By: h.Step.Actor, PR: number, Name: h.Step.Loop}})
 }
 

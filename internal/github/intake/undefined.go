@@ -9,14 +9,14 @@ import (
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
-// beginUndefined records a run that its first tick will define, because the App cannot see a step's
-// inputs. It reports at once the mistakes that it can find without a runner.
+// beginUndefined records a run that its first tick will define, because the step's inputs are not at
+// hand. It reports at once the mistakes that it can find without a runner.
 func (h *Handler) beginUndefined(ctx context.Context, req request) (loop.State, error) {
 	head, err := h.placer().Place(ctx, req.id, &req.origin, req.origin.Comment != 0)
 	if err != nil {
 		return loop.State{}, err
 	}
-	if !h.App.CanDispatch() {
+	if h.App != nil && !h.App.CanDispatch() {
 		return loop.State{}, ghapi.CannotDispatch(h.Workflow)
 	}
 	catalog, err := h.definitions().catalog(ctx)

@@ -24,7 +24,7 @@ func (m *Mirror) due(ctx context.Context, s loop.State) bool {
 	case loop.Busy:
 		return m.Abandoned(ctx, s.Lease.Holder, s.Lease.Deadline)
 	case loop.Wait:
-		if step.For == loop.ForBackOff && m.Self != "" {
+		if step.OnClock() && m.Self != "" {
 			return false // The App has a timer, so no runner needs to wait.
 		}
 	}

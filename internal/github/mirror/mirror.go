@@ -16,6 +16,7 @@ import (
 
 // Forge is the part of GitHub's API that a Mirror calls.
 type Forge interface {
+	Threads
 	Comments(ctx context.Context, issue int, since time.Time, match func(ghapi.Comment) bool) ([]ghapi.Comment, error)
 	CreateComment(ctx context.Context, issue int, body string) (ghapi.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
@@ -124,6 +125,9 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	if run.Origin.PR != 0 && wantsComment(run.State) || run.Delivery != nil {
 		err = errors.Join(err, m.setStatus(ctx, run))
 	}
+	if run.OwesReplies() {
+		err = errors.Join(err, m.replies(ctx, run.State))
+	}
 	if m.leftToApp(run.State) {
 		return err
 	}
@@ -138,10 +142,12 @@ func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 func (m *Mirror) leftToApp(s loop.State) bool { return s.LeftToApp() && m.Self == "" && !m.Fallback }
 
 // wantsComment reports whether a run should have a sticky comment. A triggered run that changes
-// nothing on its open pull request gets none, since it would post one every night.
+// nothing on its open pull request gets none, since it would post one every night. Nor does a
+// kept pull request that has needed nothing.
 func wantsComment(s loop.State) bool {
 	idle := s.Attempts == 0 && !s.NeedsIssue() || s.Reason() == loop.ReasonNoChange
 	quiet := idle && s.Origin.PR != 0 && s.ID != loop.ForPR(s.Origin.PR) && s.Origin.Comment == 0
+	quiet = quiet || s.BetweenTasks() && s.Origin.Comment == 0 && len(s.Tasks)+len(s.Excuses) == 0 && !s.NeedsIssue() && s.Reason() != loop.ReasonDefinition
 	return s.Sticky.ID != 0 || s.Origin.Thread() != 0 && !quiet && !s.Sticky.Gone
 }
 
@@ -186,7 +192,7 @@ func (m *Mirror) Finish(ctx context.Context, at loop.Address) (store.Run, error)
 // unposted reports whether GitHub still lacks the run's comment or issue, or the ending of the run
 // that it replaced. The run then stays in the index, so that a sweep tries again.
 func unposted(run store.Run) bool {
-	if wantsComment(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil {
+	if wantsComment(run.State) && run.Sticky.ID == 0 || run.Issue.Claim != nil || run.OwesReplies() {
 		return true
 	}
 	before, err := run.Before()

@@ -27,6 +27,10 @@ func (m *Mirror) statusOf(run store.Run) (ghapi.Status, bool) {
 		Description: view.Title(run.State, time.Now()), URL: m.Reader(run).File(view.HistoryFile),
 	}
 	switch {
+	case run.BetweenTasks():
+		return keptStatus(run.LastTask(), status)
+	case run.HasTask(loop.MergeBase) && run.Delivery == nil && run.Ending == nil && !run.AwaitsPerson():
+		return status, false // A merge casts no doubt on the head.
 	case sum.Commit != "":
 		status.State, status.Commit = "success", run.Succeeded()
 	case run.Origin.Verified == status.Commit:
@@ -40,6 +44,22 @@ func (m *Mirror) statusOf(run store.Run) (ghapi.Status, bool) {
 		if sum.Waiting == "" {
 			status.Description = working
 		}
+	}
+	return status, true
+}
+
+// keptStatus completes the status that a kept pull request's last task leaves, if it leaves one.
+func keptStatus(last *loop.PastTask, status ghapi.Status) (ghapi.Status, bool) {
+	if last == nil || last.Kind == loop.MergeBase && last.Commit == "" {
+		return status, false
+	}
+	switch status.Commit = cmp.Or(last.Commit, last.Head); {
+	case last.Passed:
+		status.State, status.Description = "success", "The checks pass"
+	case last.Commit != "":
+		status.State, status.Description = "success", "Forced, not verified"
+	default:
+		status.State, status.Description = "error", "The loop's task ended with no result"
 	}
 	return status, true
 }
@@ -79,7 +99,14 @@ func bases(run store.Run) (commits []string) {
 			commits = []string{p.Base.SHA}
 		case loop.Woken:
 			commits = []string{p.Trigger, p.Base.SHA}
+		case loop.Tasked:
+			if commits = nil; p.Task.Kind != loop.MergeBase {
+				commits = []string{p.Head.SHA}
+			}
 		case loop.Moved:
+			if len(commits) == 0 {
+				continue
+			}
 			commits = append(commits, cmp.Or(p.MergedInto, p.Base.SHA))
 		}
 	}

@@ -17,8 +17,17 @@ type Lines struct{ From, To int }
 var hunkHeader = lazyregexp.MustCompile(`(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
 
 // Hunks returns the hunks between two blobs, with those that nearly touch joined. Binary and large files have none.
-func (r *Repo) Hunks(ctx context.Context, from, to string) (hunks []Hunk, err error) {
-	out, err := r.diffing().run(ctx, "diff", "--no-color", "--no-ext-diff", "--unified=0", "--inter-hunk-context=1", from, to)
+func (r *Repo) Hunks(ctx context.Context, from, to string) ([]Hunk, error) {
+	return r.hunks(ctx, from, to, "--inter-hunk-context=1")
+}
+
+// ExactHunks is Hunks with none joined, so that they hold only lines that changed.
+func (r *Repo) ExactHunks(ctx context.Context, from, to string) ([]Hunk, error) {
+	return r.hunks(ctx, from, to, "--inter-hunk-context=0")
+}
+
+func (r *Repo) hunks(ctx context.Context, from, to, joining string) (hunks []Hunk, err error) {
+	out, err := r.diffing().run(ctx, "diff", "--no-color", "--no-ext-diff", "--unified=0", joining, from, to)
 	for _, m := range hunkHeader.FindAllStringSubmatch(out, -1) {
 		hunks = append(hunks, Hunk{lineRange(m[1], m[2]), lineRange(m[3], m[4])})
 	}

@@ -20,6 +20,7 @@ type Objects interface {
 	Write(ctx context.Context, parent, message string, files []File) (string, error)
 	Stats(ctx context.Context, from, to string) ([]Stat, error)
 	Patch(ctx context.Context, from, to string, limit int) (patch string, whole bool, err error)
+	ExactHunks(ctx context.Context, from, to string) ([]Hunk, error)
 	Replay(ctx context.Context, from, to, onto string) (string, error)
 	Merge(ctx context.Context, ours, theirs string) (string, error)
 	PushLFS(ctx context.Context, base, commit string) error

@@ -12,11 +12,6 @@ import (
 // asStored overrides the repository's attributes, so that files are merged as they are stored.
 const asStored = "* -text -filter -ident -working-tree-encoding !merge\n"
 
-// A ConflictError reports a merge conflict.
-type ConflictError struct{ Detail string }
-
-func (e *ConflictError) Error() string { return "the changes conflict: " + e.Detail }
-
 // Replay returns the tree of onto with the changes between from and to merged
 // in. It needs no history, so it also follows a branch that was rewritten.
 func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error) {
@@ -45,7 +40,8 @@ func (r *Repo) merge(ctx context.Context, bases []string, ours, theirs string) (
 	if err := errors.Join(writeFiles(gitDir, files), os.Mkdir(filepath.Join(gitDir, "refs"), 0o755), os.Mkdir(work, 0o755)); err != nil {
 		return "", err
 	}
-	git := r.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+work, "GIT_SHALLOW_FILE="+filepath.Join(r.dir, "shallow"))
+	git := r.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+work, "GIT_SHALLOW_FILE="+filepath.Join(r.dir, "shallow"),
+		"GITHEAD_"+ours+"=ours", "GITHEAD_"+theirs+"=theirs")
 	git.dir = work
 	if _, err := git.run(ctx, "read-tree", ours); err != nil {
 		return "", err
@@ -56,7 +52,7 @@ func (r *Repo) merge(ctx context.Context, bases []string, ours, theirs string) (
 	}
 	conflicts := slices.DeleteFunc(strings.Split(out, "\n"), func(line string) bool { return !strings.HasPrefix(line, "CONFLICT ") })
 	if _, failed := errors.AsType[*Error](err); failed && len(conflicts) > 0 {
-		return "", &ConflictError{strings.Join(conflicts, "\n")}
+		return "", conflictIn(ctx, git, strings.Join(conflicts, "\n"))
 	}
 	return "", err
 }

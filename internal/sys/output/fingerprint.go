@@ -80,3 +80,34 @@ func masker(scratchPaths []string) func(string) string {
 		return text
 	}
 }
+
+var number = lazyregexp.MustCompile(`\b\d+\b`)
+
+// FailsWithin reports whether every line of output that looks like a failure is in other too, apart from noise and
+// numbers. If no line does, the last few stand in. Blank output matches nothing.
+func FailsWithin(output, other string) bool {
+	mask := masker(nil)
+	linesOf := func(text string) (all, failing []string) {
+		for line := range strings.Lines(text) {
+			// The runner ends every failed step with such a line.
+			if line = strings.TrimSpace(line); line == "" || strings.Contains(line, "Process completed with exit code") {
+				continue
+			}
+			masked := number.ReplaceAllString(mask(line), "0")
+			if all = append(all, masked); findFailures([]byte(line), [grades]bool{true, true}) != [grades]bool{} {
+				failing = append(failing, masked)
+			}
+		}
+		return all, failing
+	}
+	all, failing := linesOf(output)
+	if len(failing) == 0 {
+		failing = all[max(0, len(all)-contextLines):]
+	}
+	theirs, _ := linesOf(other)
+	slices.Sort(theirs)
+	return len(failing) > 0 && !slices.ContainsFunc(failing, func(line string) bool {
+		_, found := slices.BinarySearch(theirs, line)
+		return !found
+	})
+}

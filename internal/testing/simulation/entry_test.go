@@ -30,6 +30,9 @@ const (
 func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *engine.Engine) {
 	api := forge{p, login}
 	state := &store.Store{Repo: p.objects, Trees: p.objects.tree, Refs: remote{p}, Remote: true}
+	if p.keeps {
+		state.Refs = historian{remote{p}}
+	}
 	engine := engine.New(engine.Config{
 		Holder: holder, Poll: never, Observer: silent{},
 		Alive: func(_ context.Context, h loop.Holder) bool {
@@ -66,7 +69,7 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 	if err != nil {
 		return err
 	}
-	if wait := s.Waiting(time.Now()); s.Due(time.Now()) && wait.For == loop.ForBackOff {
+	if wait := s.Waiting(time.Now()); s.Due(time.Now()) && wait.OnClock() {
 		p.sleep(wait.Until)
 	}
 	if _, err := engine.CheckNewBase(ctx, s); err != nil {
@@ -117,11 +120,15 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 	if err := w.write(words("pays for an attempt of "+s.Name()), func() error { return nil }); err != nil {
 		return done, err
 	}
-	if quality := []string{"good", "bad", "bad", ""}[w.luck.IntN(4)]; quality != "" {
+	quality := []string{"good", "bad", "bad", ""}[w.luck.IntN(4)]
+	if w.flawless {
+		quality = "good"
+	}
+	if quality != "" {
 		if w.doubts && w.luck.IntN(2) == 0 {
 			quality += " doubtful"
 		}
-		if w.reviewer && w.luck.IntN(2) == 0 {
+		if w.reviewer && !w.flawless && w.luck.IntN(2) == 0 {
 			quality += " wrong"
 		}
 		done.Commit.Tree = fmt.Sprint(quality, " ", len(w.objects))
@@ -142,7 +149,7 @@ func (w worker) Consult(_ context.Context, s loop.State) (engine.Answer, error) 
 		return answer, err
 	}
 	switch {
-	case w.luck.IntN(4) == 0:
+	case !w.flawless && w.luck.IntN(4) == 0:
 		answer.Text = "Looks good."
 	case work.wrong():
 		answer.Text = fmt.Sprintf(`{"passed": false, "reason": "It has flaw %d."}`, w.luck.IntN(2))

@@ -16,6 +16,7 @@ import (
 // A commit of the state branch has files. One of work has only a tree, whose name says whether it is good.
 type commit struct {
 	tree, parent, message string
+	merged                string // the second parent
 	files                 map[string][]byte
 	folders               map[string][]string // listed so far
 }
@@ -85,7 +86,7 @@ func (o objects) Write(_ context.Context, parent, message string, files []git.Fi
 }
 
 func (o objects) Commit(_ context.Context, tree, _ string, parents ...string) (string, error) {
-	return o.add(&commit{tree: tree, parent: parents[0]}), nil
+	return o.add(&commit{tree: tree, parent: parents[0], merged: strings.Join(parents[1:], "")}), nil
 }
 
 // Replay makes good work bad on a head that is treacherous.
@@ -101,6 +102,9 @@ func (o objects) Replay(_ context.Context, _, to, onto string) (string, error) {
 }
 
 func (o objects) Merge(ctx context.Context, ours, theirs string) (string, error) {
+	if strings.Contains(o[theirs].tree, "conflicting") {
+		return "", &git.ConflictError{Detail: "answer", Tree: "bad markers " + ours + theirs, Paths: []string{"answer"}}
+	}
 	return o.Replay(ctx, "", ours, theirs)
 }
 
@@ -110,7 +114,10 @@ func (objects) PushLFS(context.Context, string, string) error              { ret
 func (objects) Unwrap(context.Context, string) error                       { return nil }
 func (objects) Open(string, func(git.Object) error) error                  { return fs.ErrNotExist }
 func (objects) List(context.Context, string) (map[string]git.Entry, error) { return nil, nil }
-func (objects) Stats(context.Context, string, string) ([]git.Stat, error)  { return nil, nil }
+func (objects) Stats(context.Context, string, string) ([]git.Stat, error) {
+	return []git.Stat{{Path: "answer"}}, nil
+}
+func (objects) ExactHunks(context.Context, string, string) ([]git.Hunk, error) { return nil, nil }
 
 func (objects) Patch(_ context.Context, _, to string, _ int) (string, bool, error) {
 	return "diff of " + to, true, nil
@@ -174,7 +181,10 @@ func (r remote) Update(_ context.Context, updates []git.RefUpdate) error {
 			r.refs[u.Ref] = u.New
 		}
 		for _, u := range updates[1:] {
-			r.checkPush(u)
+			if r.checkPush(u); u.Ref == git.BranchRef("fix") {
+				r.headMoved(appBot)
+				r.provoke(u.Old)
+			}
 		}
 		r.read = updates[0].New
 		r.pushed()

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/github/app"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
 )
 
@@ -37,6 +39,9 @@ const (
 	answers // closes an escalation issue, or closes or approves a draft
 	waits
 	sweeps
+	endsCI
+	reviews
+	movesBase
 )
 
 var (
@@ -76,7 +81,12 @@ func (h history) play(told bool) *world {
 		w.sendApp(0, app.SyncRequest{}) // it is installed
 		w.drain()
 	}
-	w.comment([]int{pullRequest, pullRequest, task}[h.seed%3], "")
+	if h.keeps {
+		w.headMoved(person)
+		w.comment(pullRequest, "keep")
+	} else {
+		w.comment([]int{pullRequest, pullRequest, task}[h.seed%3], "")
+	}
 	for _, m := range h.moves {
 		if w.violation == "" {
 			w.make(m)
@@ -88,8 +98,11 @@ func (h history) play(told bool) *world {
 	w.drain()
 	// Each sweep may have to wait out a back-off, a lease or a claim.
 	for round, before := 0, -1; w.writes != before && w.violation == ""; round++ {
-		if before = w.writes; round == 12 {
+		if before = w.writes; round == 12 && !w.keeps || round == 4*loop.MaxTasks {
 			w.violate("no end: each sweep finds something to write")
+		}
+		for w.keeps && w.endCI(0, w.luck.IntN(8)) && w.violation == "" {
+			w.drain()
 		}
 		time.Sleep(6 * time.Hour)
 		w.sweep(0)
@@ -125,11 +138,22 @@ func (w *world) make(m move) {
 	case m.kind == commands:
 		// Mostly where the loop was started, or on the newest issue.
 		places := []int{w.comments[0].Issue, w.comments[0].Issue, w.comments[0].Issue, len(w.issues), len(w.issues), pullRequest}
-		w.comment(places[m.a%len(places)], typed[m.b%len(typed)])
+		words := typed
+		if w.keeps {
+			words = append([]string{"keep", "also tidy up", "continue 1", "approve"}, typed...)
+		}
+		w.comment(places[m.a%len(places)], words[m.b%len(words)])
 	case m.kind == pushes:
 		ref, tree := git.BranchRef("fix"), []string{"bad", "bad treacherous", "bad conflicting", "good"}[m.a%4]
 		w.refs[ref] = w.objects.add(&commit{tree: tree + " push on " + w.refs[ref], parent: w.refs[ref]})
 		w.tell("%s pushes %s, which is %s", person, w.refs[ref], tree)
+		w.headMoved(person)
+	case m.kind == endsCI:
+		w.endCI(m.a, m.b)
+	case m.kind == reviews:
+		w.review([]ghapi.Review{{Author: person, Writer: true}, {Author: person, Writer: true}, {Author: "stranger", Body: "/loop do it"}}[m.a%3], 1+m.b%3)
+	case m.kind == movesBase:
+		w.moveBase(m.a)
 	case m.kind == answers:
 		switch is := w.issues[len(w.issues)-1]; {
 		case is.Open && w.drafts[is.Number] && m.a%3 > 0:

@@ -59,6 +59,10 @@ func (w *world) unapproved(commit string) bool {
 			return false
 		}
 	}
+	// Git's own merge of what is on the branch needs nobody's yes.
+	if c := w.objects[commit]; c.merged != "" && strings.HasPrefix(c.tree, w.objects[c.parent].tree+" on ") {
+		return false
+	}
 	return w.needsPerson(w.objects[commit]) && !w.typedBy("approve") && !w.typedBy("force-pass")
 }
 
@@ -120,7 +124,9 @@ func (w *world) checkEnd() {
 	}
 	live, _ := w.snapshot().Live()
 	for _, run := range runs {
-		w.checkRun(run, live)
+		if w.checkRun(run, live); run.Origin.Keep {
+			w.checkKept(run.State)
+		}
 	}
 }
 
@@ -137,7 +143,7 @@ func (w *world) checkRun(run store.Run, live []string) {
 	case run.IsChild():
 	case run.Delivery != nil && w.unapproved(run.Delivery.Commit):
 		w.violate("false done: %s has delivered, and nobody approved", run.Name())
-	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "":
+	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "" && !run.Idle():
 		w.violate("no end: %s is %s, and waits for nobody", run.Name(), run.Phase())
 	case run.Live() && !slices.Contains(live, run.ID):
 		w.violate("no end: %s is live, and no sweep would find it", run.Name())
@@ -150,7 +156,7 @@ func (w *world) checkRun(run store.Run, live []string) {
 		w.violate("wrong view: %s has delivered, and #%d is still a draft", run.Name(), run.Pull.Number)
 	case run.NeedsIssue() != open:
 		w.violate("wrong view: %s is %s, and whether it has an open issue is %t", run.Name(), run.Phase(), open)
-	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && run.Origin.Verified != run.Base.SHA && w.statuses[run.Base.SHA] != "failure":
+	case run.Phase() == loop.Escalated && run.ID == loop.ForPR(pullRequest) && !run.BetweenTasks() && run.Origin.Verified != run.BranchHead() && w.statuses[run.BranchHead()] != "failure":
 		w.violate("wrong view: %s is escalated, and its commit's status is %q", run.Name(), w.statuses[run.Base.SHA])
 	case run.Origin.Comment != 0 && run.Origin.Thread() != 0 && (sticky < 0 || !strings.Contains(w.comments[sticky].Body, view.Title(run.State, run.Updated))):
 		w.violate("wrong view: the comment of %s does not say %q", run.Name(), view.Title(run.State, run.Updated))

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+
+	"github.com/looptick/looptick/internal/core/loop"
 )
 
 var (
@@ -45,7 +47,10 @@ func TestSeeds(t *testing.T) {
 		t.Run(fmt.Sprint(shard), func(t *testing.T) {
 			t.Parallel()
 			for n := shard; n < *seeds; n += shards {
-				check(t, historyOf(*firstSeed+n))
+				// A history of keeping takes twenty times as long to play.
+				if check(t, historyOf(*firstSeed+n)); (*firstSeed+n)%29 == 0 {
+					check(t, keepingHistoryOf(*firstSeed+n))
+				}
 			}
 		})
 	}
@@ -63,6 +68,19 @@ func TestEveryWrite(t *testing.T) {
 				h.doomed = doom{write + 1, fate}
 				check(t, h)
 			}
+		}
+	}
+}
+
+// However much money there is, a bot that answers each of our pushes cannot keep a run going.
+func TestTwoBots(t *testing.T) {
+	for rival, want := range map[rival]loop.Reason{breaker: loop.ReasonTasks, undoer: loop.ReasonTasks, nitpicker: ""} {
+		h := history{seed: 3, moves: []move{{kind: settles}, {kind: movesBase}}}
+		h.setting = setting{workflow: true, keeps: true, reviewer: true, rival: rival, definition: keepingDefinitions[2]}
+		h.flawless = true
+		run := check(t, h).load(loop.Address{ID: loop.ForPR(pullRequest)})
+		if run.Reason() != want || len(run.Tasks) == 0 || len(run.Tasks) > loop.MaxTasks {
+			t.Errorf("against rival %d, the run has had %d tasks, and its reason is %q", rival, len(run.Tasks), run.Reason())
 		}
 	}
 }

@@ -24,12 +24,14 @@ const (
 // A world is one repository, with all that acts on it.
 type world struct {
 	setting
+	keeping
 	luck *rand.Rand // the agent's and the reviewer's
 
 	objects     objects
 	refs        map[string]string
 	comments    []ghapi.Comment
 	lastComment int64
+	lastReview  int64
 	issues      []ghapi.Issue
 	pulls       map[int]string // their branches
 	drafts      map[int]bool
@@ -58,6 +60,11 @@ type setting struct {
 	definition    string
 	// reviewer says that one reads each result, and doubts that some work passes for a doubtful reason.
 	reviewer, doubts bool
+	// keeps says that the first comment is `/loop keep`.
+	keeps bool
+	rival rival
+	// flawless says that the agent and the reviewer never fail.
+	flawless bool
 }
 
 // file returns the loop's whole definition.
@@ -129,7 +136,7 @@ func (w *world) happen(event intake.Event, by string) {
 
 // pushed tells the App of a write to the state branch. Its queue holds one such errand for a repository.
 func (w *world) pushed() {
-	if w.app && !slices.Contains(w.queue, delivery{}) {
+	if w.app && !slices.ContainsFunc(w.queue, func(d delivery) bool { return d.event == nil }) {
 		w.queue = append(w.queue, delivery{})
 	}
 }
@@ -219,9 +226,13 @@ func (w *world) finish(p *process) bool {
 
 // drain runs all that is under way or queued, one after another.
 func (w *world) drain() {
+	most := 300
+	if w.keeps {
+		most *= 10 // Each of a pull request's tasks takes dozens of events.
+	}
 	for n := 0; len(w.processes)+len(w.queue) > 0 && w.violation == ""; n++ {
 		switch {
-		case n > 300:
+		case n > most:
 			w.violate("no end: events keep causing events")
 		case len(w.processes) > 0:
 			w.finish(w.processes[0])

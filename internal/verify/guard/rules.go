@@ -34,7 +34,7 @@ func (g *Guard) breaches(changes []git.Change) ([]verdict.Breach, error) {
 	var breaches []verdict.Breach
 	var growth int64
 	for _, c := range changes {
-		rule := g.pathRule(c.Path)
+		rule := PathRule(g.def, c.Path)
 		if rule == "" && c.New.IsBlob() {
 			var err error
 			if rule, err = g.contentRule(c, &growth); err != nil {
@@ -51,17 +51,18 @@ func (g *Guard) breaches(changes []git.Change) ([]verdict.Breach, error) {
 	return breaches, nil
 }
 
-func (g *Guard) pathRule(file string) string {
+// PathRule returns the rule that keeps the agent from changing a file, or "".
+func PathRule(def spec.Definition, file string) string {
 	switch lower := strings.ToLower(file); {
-	case g.def.Hide.Match(file):
+	case def.Hide.Match(file):
 		return "is hidden from the agent, and may not change (hide)"
-	case neverAllowed.Match(lower), alwaysProtected.Match(lower) && !g.def.Allow.Match(file):
+	case neverAllowed.Match(lower), alwaysProtected.Match(lower) && !def.Allow.Match(file):
 		return "is protected: only people change the rules"
-	case g.def.Allow.Match(file):
+	case def.Allow.Match(file):
 		return ""
-	case g.def.Protect.Match(file):
+	case def.Protect.Match(file):
 		return "is protected, and may not change (protect)"
-	case len(g.def.Only) > 0 && !g.def.Only.Match(file):
+	case len(def.Only) > 0 && !def.Only.Match(file):
 		return "is outside the paths that may change (only)"
 	default:
 		return ""
