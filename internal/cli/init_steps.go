@@ -30,6 +30,10 @@ func (j *initJob) nextSteps(ctx context.Context, definition initFile, loops []sc
 	if j.values.Name == spec.DefaultName {
 		command = "/loop GOAL"
 	}
-	return j.tell("\nStill to do:\n%s\nThen comment `%s` on an issue or a pull request.\n`looptick preflight %s` tries the loop here first, at no cost.",
-		b.String(), command, j.values.Name)
+	then := "comment `" + command + "` on an issue or a pull request"
+	if !definition.keep && loops[0].On.PullRequests != nil {
+		then = "the pull requests that it names are kept, with no command"
+	}
+	return j.tell("\nStill to do:\n%s\nThen %s.\n`looptick preflight %s` tries the loop here first, at no cost.",
+		b.String(), then, j.values.Name)
 }
