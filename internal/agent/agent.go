@@ -7,7 +7,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/output"
@@ -20,7 +19,7 @@ const MaxText = 1000
 // A Report is the result of an agent's call, apart from the files that it changed.
 type Report struct {
 	Summary     string
-	Description loop.Description
+	Description verdict.Description
 	Blocked     string    // why the agent cannot go on, if it says so
 	Cost        *spec.USD // nil when it was not reported
 	Tokens      int

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
 )
 
 const maxResultFile = 4 << 20
@@ -63,7 +63,7 @@ func readResult(path string) Report {
 		}
 		return strings.TrimSpace(value)
 	}
-	r.Description = loop.Description{Title: text("title", fields.Title), Text: text("description", fields.Description), Commit: text("commit_message", fields.Commit)}
+	r.Description = verdict.Description{Title: text("title", fields.Title), Text: text("description", fields.Description), Commit: text("commit_message", fields.Commit)}
 	var blocked bool
 	if json.Unmarshal(fields.Blocked, &blocked) == nil && blocked {
 		r.Blocked = "The agent says that it is blocked. " + r.Summary

@@ -79,13 +79,15 @@ func (e *Engine) commitAsPerson(ctx context.Context, tree, message string, paren
 // unsigned twin is pushed to a ref that nothing reads. No branch moves here.
 func (e *Engine) commitOnGitHub(ctx context.Context, s loop.State, remote *git.Remote, tree, message string, parents []string) (ghapi.Commit, error) {
 	twin, err := e.Store.Repo.Commit(ctx, tree, message, parents...)
-	if err == nil {
-		err = e.Store.Repo.PushLFS(ctx, s.Base.SHA, twin)
+	ref := store.BestRef(s) + ".twin"
+	if err == nil && tree == s.Head().Tree {
+		// The delivery replaces the twin at this ref, so that none is left over.
+		ref, err = store.DeliveredRef(s), e.Store.Repo.PushLFS(ctx, s.Base.SHA, s.Head().SHA)
 	}
 	if err != nil {
 		return ghapi.Commit{}, err
 	}
-	if err := offer(ctx, remote, git.RefUpdate{Ref: store.DeliveredRef(s), New: twin, Force: true}); err != nil {
+	if err := offer(ctx, remote, git.RefUpdate{Ref: ref, New: twin, Force: true}); err != nil {
 		return ghapi.Commit{}, err
 	}
 	if asker := s.Asker(); asker != "" && len(parents) == 1 {
@@ -104,6 +106,9 @@ func (e *Engine) commitOnGitHub(ctx context.Context, s loop.State, remote *git.R
 	}
 	if got, err := e.Store.Repo.TreeOf(made.SHA); got != tree {
 		return ghapi.Commit{}, errors.Join(fmt.Errorf("GitHub's commit %s does not have the verified tree", made.SHA), err)
+	}
+	if e.Bot && !made.Signed {
+		e.Observer.Note("warning: GitHub has not signed the commit " + view.Short(made.SHA))
 	}
 	return made, nil
 }

@@ -50,12 +50,26 @@ func (e *Engine) proposeLessons(ctx context.Context, c *store.Change, refusal *g
 		return err
 	}
 	data = spec.WithLessons(data, view.LessonLines(c.State, taught.Lessons))
-	if taught.Commit, err = e.Store.Repo.Write(ctx, base, view.LessonsTitle(c.State)+"\n", []git.File{{Path: file, Data: data}}); err != nil {
+	if taught.Commit, err = e.commitLessons(ctx, c.State, base, git.File{Path: file, Data: data}); err != nil {
 		return err
 	}
 	c.MoveBranch(taught.Branch, "", taught.Commit)
 	c.Add(taught)
 	return nil
+}
+
+func (e *Engine) commitLessons(ctx context.Context, s loop.State, base string, file git.File) (string, error) {
+	message := view.LessonsTitle(s) + "\n\n" + view.Trailers(s)
+	written, err := e.Store.Repo.Write(ctx, base, message, []git.File{file})
+	if err != nil {
+		return "", err
+	}
+	tree, err := e.Store.Repo.TreeOf(written)
+	if err != nil {
+		return "", err
+	}
+	made, err := e.authored(ctx, s, tree, message, base)
+	return made.SHA, err
 }
 
 // lessonsBase returns the commit on which lessons are proposed: that of the branch

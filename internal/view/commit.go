@@ -7,7 +7,6 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
-	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
@@ -17,9 +16,9 @@ func CommitMessage(s loop.State, attempt int) string {
 	return fmt.Sprintf("%s\n\n%sLooptick-Attempt: %d\n", subject(s, ""), Trailers(s), attempt)
 }
 
-// Trailers end the message of each commit that a run puts on a branch. They mark it as no person's work, whoever its author is.
+// Trailers end the message of each commit that a run puts on a branch. By the first, git.LineageOf knows it for no person's work.
 func Trailers(s loop.State) string {
-	return fmt.Sprintf("%s%s\nLooptick-Run: %d\n", git.Trailer, s.ID, s.Run)
+	return fmt.Sprintf("Looptick-Loop: %s\nLooptick-Run: %d\n", s.ID, s.Run)
 }
 
 // DeliveryMessage is the message under which the best work goes on a branch, in the agent's words if it gave any.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/markdown"
 )
 
@@ -56,7 +57,7 @@ func whatAndWhy(s loop.State) string {
 
 // described shows the agent's description of the best commit, or returns "".
 func described(s loop.State) string {
-	text := markdown.Document(s.Described().Text, loop.MaxDescription)
+	text := markdown.Document(s.Described().Text, verdict.MaxDescription)
 	if text == "" {
 		return ""
 	}

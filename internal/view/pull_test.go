@@ -10,6 +10,7 @@ import (
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -24,7 +25,7 @@ func deliveredAs(text string) loop.State {
 	d.Add(loop.Started{Run: 1, Definition: def, Base: verdict.Commit{SHA: "base"}})
 	d.Add(d.Claim(loop.Verify, loop.Holder{}, now))
 	d.Add(d.Assess(checked(verdict.Failed), now))
-	d.Add(loop.Executed{Attempt: 1, Commit: verdict.Commit{SHA: "work", Tree: "work"}, Description: loop.Description{Title: text, Text: text, Commit: text}})
+	d.Add(loop.Executed{Attempt: 1, Commit: verdict.Commit{SHA: "work", Tree: "work"}, Description: verdict.Description{Title: text, Text: text, Commit: text}})
 	d.Add(d.Assess(checked(verdict.Passed), now))
 	d.Add(loop.Delivered{Branch: "looptick/fix", Commit: "work"}, loop.Settled{}, loop.Ended{Phase: loop.Done, Reason: loop.ReasonVerified})
 	if d.Err() != nil {
@@ -62,6 +63,12 @@ func TestADescriptionOnlyLaysOutText(t *testing.T) {
 	})
 }
 
+func TestADeliveredCommitIsMarkedAsAnAgents(t *testing.T) {
+	if message := view.DeliveryMessage(deliveredAs("Fix it")); !strings.Contains(message, "\n"+git.Trailer) {
+		t.Errorf("the trailer is not in:\n%s", message)
+	}
+}
+
 func TestATemplateStillRenders(t *testing.T) {
 	_, page := render(reader.Pull(deliveredAs("## Why\n<!-- Say why. -->\nIt was **wrong**.\n\n- [x] Read the [guide](https://x.test)\n  1. twice\n\n| a | b |\n|---|--:|\n| 1 | 2 |\n\n```go\nx\n```"), now))
 	for _, want := range []string{"<h2>Why</h2>", "<strong>wrong</strong>", `checked=""`, "Read the guide", "<li>twice</li>", "<td>1</td>", "<pre>"} {
@@ -75,7 +82,7 @@ func TestATemplateStillRenders(t *testing.T) {
 func TestAPullRequestsTextFits(t *testing.T) {
 	for _, piece := range []string{"&", "&\n", "```\n", "##["} {
 		s := runWith(strings.Repeat(piece, 20_000), 40)
-		s.Best().Description.Text = strings.Repeat(piece, loop.MaxDescription)
+		s.Best().Description.Text = strings.Repeat(piece, verdict.MaxDescription)
 		if size := len([]rune(reader.DraftPull(s, now))); size > 65_000 {
 			t.Errorf("with %q the text has %d characters", piece, size)
 		}

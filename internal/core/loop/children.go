@@ -256,7 +256,7 @@ type Adopted struct {
 	Summary  string            `json:"summary,omitempty"`
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// Description is the child's, if its work is the whole change.
-	Description Description `json:"description,omitzero"`
+	Description verdict.Description `json:"description,omitzero"`
 }
 
 func (p Adopted) apply(s *State, _ Event) error {

@@ -143,7 +143,7 @@ type Executed struct {
 	// Diff is the id of the blob with what the attempt changed. It is one of the run's AgentFiles.
 	Diff string `json:"diff,omitempty"`
 	// Description presents the whole change since Base, and not only this attempt.
-	Description Description `json:"description,omitzero"`
+	Description verdict.Description `json:"description,omitzero"`
 	// Pictures are those that the agent left for a judge.
 	Pictures []verdict.Picture `json:"pictures,omitempty"`
 	// Answers are what the agent says of the review threads in its task.
