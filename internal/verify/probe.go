@@ -102,6 +102,14 @@ func (v *verification) withGuardDoubts(judged verdict.Verdict) verdict.Verdict {
 	known := func(text string) bool {
 		return slices.ContainsFunc(judged.Evidence.Doubts, func(d verdict.Doubt) bool { return d.Text == text })
 	}
+	if v.Merge != nil {
+		// Nobody's `allow` exempts a file that conflicts, and a test that fails on its markers shows nothing.
+		e, conflicts := *judged.Evidence, func(file string) bool { return slices.Contains(v.Merge.Conflicts, file) }
+		e.Allowed, e.Added = slices.DeleteFunc(slices.Clone(e.Allowed), conflicts), slices.DeleteFunc(slices.Clone(e.Added), conflicts)
+		if judged.Evidence = &e; e.Grade == verdict.Proven && len(e.Fixed)+len(e.Added) == 0 {
+			e.Grade = verdict.Unproven
+		}
+	}
 	for _, d := range v.mergeDoubts {
 		if !known(d.Text) {
 			judged = judged.Doubted(d)

@@ -42,6 +42,15 @@ func (svc Service) Trigger(ctx context.Context, at loop.Address, q ledger.Queued
 	})
 }
 
+// Postpone queues a trigger, unless the loop has had it before.
+func (svc Service) Postpone(ctx context.Context, id string, q ledger.QueuedRun) error {
+	return svc.Store.Amend(ctx, func(l *ledger.Ledger) {
+		if l.Take(id, q.Origin) {
+			l.Enqueue(id, q)
+		}
+	})
+}
+
 // Discard drops a queued trigger whose run cannot start.
 func (svc Service) Discard(ctx context.Context, id string, queued loop.Origin) error {
 	return svc.Store.Amend(ctx, func(l *ledger.Ledger) { l.Take(id, queued) })

@@ -70,6 +70,11 @@ func (h *Handler) fire(ctx context.Context, req request) error {
 		h.ignore(run.Name() + " began after this change to the issue")
 		return nil
 	}
+	if busy, err := h.keeperAtWork(ctx, ledger.Loop(req.id), req.origin); busy && err == nil {
+		return h.postpone(ctx, req)
+	} else if err != nil {
+		return err
+	}
 	if req.queued != nil {
 		err = h.startQueued(ctx, req)
 	} else {

@@ -224,7 +224,9 @@ func (h *Handler) Finish(ctx context.Context, at loop.Address) (store.Run, error
 	}
 	h.keepOwnPull(ctx, run.State)
 	shared, queueErr := run.Ledger()
-	if queueErr == nil {
+	if run.Origin.Keep && (run.Idle() || !run.Live()) {
+		queueErr = h.FireAllQueued(ctx) // Other loops wait for a task to end.
+	} else if queueErr == nil {
 		queueErr = h.fireQueued(ctx, shared.Loop(run.ID), run.State)
 	}
 	if queueErr != nil {

@@ -164,7 +164,9 @@ func (h *Handler) onPullEvent(ctx context.Context, e PullChanged) (bool, error) 
 	// This job runs the pull request's own copy of the workflow, perhaps without the secrets.
 	defer func(was bool) { h.defersDefinition = was }(h.defersDefinition)
 	h.defersDefinition = true
-	if kept, err := h.reconcileKept(ctx, func(s loop.State) bool { return s.Origin.PR == e.Number }); kept || err != nil {
+	// A new head gives an idle run nothing to do until CI has run on it.
+	concerned := func(s loop.State) bool { return s.Origin.PR == e.Number && (e.NewHead.Commit == "" || s.Task != nil) }
+	if kept, err := h.reconcileKept(ctx, concerned); kept || err != nil {
 		return true, err
 	}
 	if kept, err := h.keepIfWanted(ctx, e.Number, func() (ghapi.Pull, error) { return h.Forge.Pull(ctx, e.Number) }); kept || err != nil {

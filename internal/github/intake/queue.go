@@ -44,6 +44,39 @@ func (h *Handler) toQueue(ctx context.Context, req request, head verdict.Commit)
 	return ledger.QueuedRun{Origin: req.origin, Definition: &def}, err
 }
 
+// keeperAtWork reports whether a new run would build on a pull request whose keeping has a task.
+func (h *Handler) keeperAtWork(ctx context.Context, memo ledger.LoopRecord, o loop.Origin) (bool, error) {
+	pull := memo.LastProposal(cmp.Or(o.Target, h.Mirror.DefaultBranch)).Pull
+	if pull == 0 || memo.ID == loop.ForPR(pull) {
+		return false, nil
+	}
+	keeper, err := h.Store.Load(ctx, loop.Address{ID: loop.ForPR(pull)})
+	if !keeper.Live() || !keeper.Origin.Keep || err != nil {
+		return false, err
+	}
+	if h.lookIfIdle(ctx, keeper.State) {
+		keeper, err = h.Finish(ctx, keeper.Address())
+	}
+	return keeper.Live() && keeper.Task != nil, err
+}
+
+// postpone queues a trigger whose loop has no live run.
+func (h *Handler) postpone(ctx context.Context, req request) error {
+	h.Log.Note(fmt.Sprintf("The pull request of %s is being worked on, so no new run starts now.", req.id))
+	if req.queued != nil {
+		return nil
+	}
+	head, err := h.Store.Commit(ctx, h.tip)
+	if err != nil {
+		return err
+	}
+	queued, err := h.toQueue(ctx, req, head)
+	if err != nil {
+		return err
+	}
+	return h.Commands.Postpone(ctx, req.id, queued)
+}
+
 // startQueued begins the run for a queued trigger. It uses none of this step's
 // inputs, so any job and the App can do it.
 func (h *Handler) startQueued(ctx context.Context, req request) error {
