@@ -125,6 +125,10 @@ func (w *world) look(c call, subject string) []string {
 		return each(w.queued(), func(r *forge.Run) string { return strings.TrimSpace(r.Event + " " + r.Inputs["loop"] + " " + r.Job()) })
 	case "ci":
 		return each(w.queuedCI(), func(r *forge.Run) string { return r.Branch + " " + r.SHA })
+	case "caches":
+		return each(w.repo.Caches(), func(e forge.CacheEntry) string { return e.Key })
+	case "cache-content":
+		return w.cacheContent(c)
 	case "agents":
 		data, err := os.ReadFile(w.shared("agents"))
 		if !errors.Is(err, fs.ErrNotExist) {

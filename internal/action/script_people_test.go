@@ -80,6 +80,7 @@ func commands() map[string]command {
 
 		"role":          plain(func(w *world, c call) { w.repo.SetRole(c.args(2)[0], forge.Role(c.Arg(1))) }),
 		"lose":          plain(func(w *world, c call) { w.repo.LoseEvent(c.args(1)[0]) }),
+		"spoil-cache":   plain(func(w *world, c call) { w.repo.SpoilCache(c.args(1)[0]) }),
 		"protect":       plain(func(w *world, c call) { w.repo.Protect(c.args(1)[0]) }),
 		"delete-branch": plain(func(w *world, c call) { w.repo.DeleteBranch(c.args(1)[0]) }),
 		"force-push":    plain(func(w *world, c call) { w.repo.SetBranch(c.args(2)[0], w.repo.Tip(c.Arg(1))) }),
@@ -231,7 +232,7 @@ func cron(w *world, c call) {
 func setting(w *world, c call) {
 	args := c.args(2)
 	allow := map[string]func(bool){
-		"up-to-date": w.repo.RequireUpToDate, "logs": w.repo.KeepLogs,
+		"up-to-date": w.repo.RequireUpToDate, "logs": w.repo.KeepLogs, "cache": w.repo.ServeCache,
 		"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls, "drafts": w.repo.AllowDrafts,
 	}[args[0]]
 	if allow == nil || args[1] != "on" && args[1] != "off" {

@@ -35,6 +35,7 @@ type Repo struct {
 	workflows map[string]*workflowState
 	runs      []*Run
 	quota     quota
+	cache     cache
 	pushes    int
 	fetched   atomic.Int64
 	served    atomic.Int64

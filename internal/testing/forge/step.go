@@ -139,6 +139,7 @@ func (run *Run) runnerEnv(prefix string) map[string]string {
 		"GITHUB_WORKSPACE":      filepath.Join(prefix, "workspace"),
 	}
 	maps.Copy(env, run.githubEnv())
+	maps.Copy(env, run.cacheEnv())
 	for variable := range commandFiles {
 		env[variable] = filepath.Join(prefix, run.step.commandFile(variable))
 	}

@@ -21,6 +21,7 @@ type workflow struct {
 	Permissions *permissions
 	Env         map[string]string
 	Jobs        map[string]job
+	CacheMode   string `yaml:"cache-mode"`
 
 	path  string
 	state *workflowState
@@ -41,6 +42,7 @@ type job struct {
 	Permissions *permissions
 	Env         map[string]string
 	Steps       []stepDefinition
+	CacheMode   string `yaml:"cache-mode"`
 
 	// These are for a job that calls a reusable workflow, or is in one.
 	Uses                   string
