@@ -1,5 +1,6 @@
 # The image of the container action: looptick, and the toolchains that checks
 # most often need, since a container step cannot see the runner's own.
+# The target "released" has looptick built in, and the default one has its source.
 # The target "server" is the image of `looptick serve`.
 
 FROM node:22-bookworm-slim AS node
@@ -40,9 +41,9 @@ USER 52000:52000
 EXPOSE 8080
 ENTRYPOINT ["/usr/local/bin/looptick", "serve"]
 
-# The action's stage stays last, since a runner builds the default target.
 # This base brings Go, git, make, gcc and the CA certificates.
-FROM golang:1.26-bookworm
+# No USER: looptick needs root to run each command as one of the accounts below.
+FROM golang:1.26-bookworm AS toolchains
 WORKDIR /
 
 # The base puts /go, which anyone can write to, on PATH and in GOPATH. An agent
@@ -61,7 +62,13 @@ RUN for role in agent check judge install; do \
 
 COPY --from=node /opt/ /opt/
 COPY --from=node /usr/local/ /usr/local/
-COPY --from=build /looptick /usr/local/bin/looptick
 
-# No USER: looptick needs root to run each command as one of the accounts above.
+FROM toolchains AS released
+COPY --from=build /looptick /usr/local/bin/looptick
 ENTRYPOINT ["/usr/local/bin/looptick", "action"]
+
+# This stage stays last, since a runner builds the default target. It needs no
+# other that compiles: the step takes looptick from the Actions cache if it can.
+FROM toolchains
+COPY . /usr/src/looptick
+ENTRYPOINT ["bash", "/usr/src/looptick/host/container.sh"]

@@ -41,63 +41,27 @@ inputs:
 outputs:
   loop:
     description: The loop's id, such as pr-12.
-    value: ${{ steps.looptick.outputs.loop }}
   phase:
     description: executing, verifying, escalated, done, stopped or cancelled.
-    value: ${{ steps.looptick.outputs.phase }}
   reason:
     description: Why the run came to rest, such as verified or stall.
-    value: ${{ steps.looptick.outputs.reason }}
   attempts:
     description: The number of attempts so far.
-    value: ${{ steps.looptick.outputs.attempts }}
   cost:
     description: The dollars counted against the limit. Empty when the cost is unknown.
-    value: ${{ steps.looptick.outputs.cost }}
   commit:
     description: The verified commit, once the run is done.
-    value: ${{ steps.looptick.outputs.commit }}
   code:
     description: The tick's exit code. 0 continue, 1 escalated, 2 ended, 3 error.
-    value: ${{ steps.looptick.outputs.code }}
   grade:
     description: After a check that passes, proven, unproven or doubtful.
-    value: ${{ steps.looptick.outputs.grade }}
   ticket:
     description: For split.yml. The lease that the claim stage took.
-    value: ${{ steps.looptick.outputs.ticket }}
   work:
     description: For split.yml. What that lease is for, attempt or verify.
-    value: ${{ steps.looptick.outputs.work }}
   digest:
     description: For split.yml. The SHA-256 of the file that the execute or verify stage hands over.
-    value: ${{ steps.looptick.outputs.digest }}
 
 runs:
-  using: composite
-  steps:
-    - id: build
-      shell: bash
-      run: bash "$GITHUB_ACTION_PATH/build.sh"
-    - id: looptick
-      shell: bash
-      # With exec, signals reach looptick, and no shell stays behind with the token in its environment.
-      run: exec bash "$GITHUB_ACTION_PATH/run.sh"
-      env:
-        LOOPTICK_PROGRAM: ${{ steps.build.outputs.program }}
-        INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
-        INPUT_COMMAND: ${{ inputs.command }}
-        INPUT_LOOP: ${{ inputs.loop }}
-        INPUT_GOAL: ${{ inputs.goal }}
-        INPUT_VERIFY: ${{ inputs.verify }}
-        INPUT_SETUP: ${{ inputs.setup }}
-        INPUT_ENV: ${{ inputs.env }}
-        INPUT_AGENT: ${{ inputs.agent }}
-        INPUT_AGENT-RUN: ${{ inputs.agent-run }}
-        INPUT_REVIEWER: ${{ inputs.reviewer }}
-        INPUT_ATTEMPTS: ${{ inputs.attempts }}
-        INPUT_DAILY-COST: ${{ inputs.daily-cost }}
-        INPUT_WORKFLOW: ${{ inputs.workflow }}
-        INPUT_FAIL-ON: ${{ inputs.fail-on }}
-        INPUT_SANDBOX: ${{ inputs.sandbox }}
-        INPUT_STAGE: ${{ inputs.stage }}
+  using: node24
+  main: main.js

@@ -1,7 +1,12 @@
 #!/usr/bin/env bash
-# Finds, fetches or builds looptick, and gives its path as the step's output `program`.
+# Puts looptick at PROGRAM: from a release, from the Actions cache, or from source.
+#
+#   build.sh PROGRAM NODE
+#
 # It sets nothing for later steps, so the job's Go and PATH stay as they are.
 set -euo pipefail
+program=$1 node=$2
+cd "$(dirname "$0")/.."
 
 die() {
 	echo "::error::$*"
@@ -23,7 +28,7 @@ find_go() {
 # download fetches the archive that a release's copy names in host/release, and checks it.
 download() {
 	local from dir arch archive want got
-	from=$(cat "$(dirname "$0")/release" 2>/dev/null) || return 1
+	from=$(cat host/release 2>/dev/null) || return 1
 	case $(uname -m) in
 	x86_64) arch=amd64 ;;
 	aarch64 | arm64) arch=arm64 ;;
@@ -40,22 +45,24 @@ download() {
 	got=$(if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$dir/$archive")
 	[ "${got%% *}" = "$want" ] || die "$archive does not match the release's checksums.txt. Re-run the job; if that fails too, make the release again."
 	tar -xzf "$dir/$archive" -C "$dir" looptick || die "$archive holds no looptick. Make the release again."
-	program=$dir/looptick
+	mv "$dir/looptick" "$program"
 }
 
-program=${LOOPTICK_PROGRAM:-}
-if [ -n "$program" ]; then
+cache() {
+	NODE_OPTIONS='' NODE_USE_ENV_PROXY=1 "$node" --no-warnings host/cache.js "$1" "$program"
+}
+
+if [ -n "${LOOPTICK_PROGRAM:-}" ]; then
 	[[ $program == /* && -f $program && -x $program ]] ||
 		die "LOOPTICK_PROGRAM is not the absolute path of a program. Correct it, or unset it to have looptick built."
-elif ! download; then
+elif ! download && ! cache restore; then
 	go=$(find_go)
 	[ -x "$go" ] ||
 		die "looptick is built with Go, which is not on PATH. Add actions/setup-go before this step, or set LOOPTICK_PROGRAM to a built looptick."
-	program=$(mktemp -d "$RUNNER_TEMP/looptick.XXXXXX")/looptick
-	cd "$(dirname "$0")/.."
+	echo "Building looptick."
 	# The job's settings are for its own code, which may be for another system or an older Go.
-	env -u GOROOT -u GOOS -u GOARCH -u GOEXPERIMENT GOFLAGS=-buildvcs=false GOWORK=off GO111MODULE=on GOTOOLCHAIN=auto CGO_ENABLED=0 \
-		"$go" build -trimpath -o "$program" ./cmd/looptick ||
+	env -u GOROOT -u GOOS -u GOARCH -u GOAMD64 -u GOARM64 -u GOEXPERIMENT GOFLAGS=-buildvcs=false GOWORK=off GO111MODULE=on GOTOOLCHAIN=auto CGO_ENABLED=0 \
+		"$go" build -trimpath -ldflags=-s -o "$program" ./cmd/looptick ||
 		die "looptick could not be built. That takes Go $(sed -n 's/^go //p' go.mod), which Go 1.21 or later fetches by itself, and a module proxy. Or set LOOPTICK_PROGRAM to a built looptick."
+	cache save || true
 fi
-echo "program=$program" >>"$GITHUB_OUTPUT"

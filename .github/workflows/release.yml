@@ -51,7 +51,7 @@ jobs:
           [ -z "$(git tag --list "$VERSION")" ] || { echo "::error::$VERSION is released already. Give the next version."; exit 1; }
           image=$REGISTRY/${GITHUB_REPOSITORY,,}
           docker login "$REGISTRY" --username "$LOGIN" --password-stdin <<<"$PASSWORD"
-          docker build --build-arg "RELEASE=$VERSION" --tag "$image:$VERSION-$ARCH" .
+          docker build --build-arg "RELEASE=$VERSION" --tag "$image:$VERSION-$ARCH" --target released .
           docker build --build-arg "RELEASE=$VERSION" --tag "$image-server:$VERSION-$ARCH" --target server .
           docker push "$image:$VERSION-$ARCH"
           docker push "$image-server:$VERSION-$ARCH"

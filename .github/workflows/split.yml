@@ -110,6 +110,7 @@ jobs:
     needs: claim
     if: ${{ !cancelled() && needs.claim.outputs.work == 'attempt' || !cancelled() && needs.claim.outputs.work == 'consult' }}
     runs-on: ${{ inputs.runs-on }}
+    cache-mode: read # so that the agent's machine leaves nothing for a later verdict
     permissions:
       contents: read
     outputs:

@@ -47,18 +47,20 @@ func chooseMachine(w *world, c call) {
 	case "act":
 		useAct(w, c)
 	case "image":
-		w.env, w.launch = []string{"npm_config_registry=" + tools.Registry(w.t)}, inImage(tools.Build(w.t))
+		w.env, w.launch = []string{"npm_config_registry=" + tools.Registry(w.t)}, inImage(tools.Build(w.t), tools.Container{})
+	case "unreleased":
+		w.env, w.launch = nil, inImage(tools.BuildUnreleased(w.t))
 	default:
 		c.Fatalf("unknown machine %q", kind)
 	}
 }
 
-func inImage(image tools.Image) launcher {
+func inImage(image tools.Image, extra tools.Container) launcher {
 	return func(w *world, c call, j *job, root string) {
 		j.prepare(c, forge.Runner{Action: actionFile, Root: root, Prefix: "/github"})
 		j.code, j.log = image.RunAction(w.t, tools.Container{
-			Env:    slices.Concat(j.step.Env, w.env),
-			Mounts: []tools.Mount{{Source: root, Target: "/github"}, {Source: w.shared(""), Target: w.shared("")}},
+			Env:    slices.Concat(j.step.Env, w.env, extra.Env),
+			Mounts: append([]tools.Mount{{Source: root, Target: "/github"}, {Source: w.shared(""), Target: w.shared("")}}, extra.Mounts...),
 		})
 		close(j.ended)
 	}

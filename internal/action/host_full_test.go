@@ -17,6 +17,7 @@ import (
 // has no Go, which is in $GO_BIN.
 func useAct(w *world, c call) {
 	c.Check(w.provide("bash", "dirname", "mktemp", "sed", "sort", "tail"))
+	c.Check(os.Symlink(filepath.Join(tools.Dir(w.t), "runners/bin/node"), filepath.Join(w.dir, "bin/node")))
 	goProgram, err := exec.LookPath("go")
 	c.Check(err)
 	c.Setenv("GO_BIN", filepath.Dir(goProgram))
@@ -44,6 +45,12 @@ func underAct(w *world, c call, j *job, root string) {
 	}
 	cmd := exec.CommandContext(w.t.Context(), tools.Act(w.t), args...)
 	cmd.Env = slices.Concat(w.env, []string{"HOME=" + filepath.Join(w.dir, "runner"), "ACT_DISABLE_VERSION_CHECK=1"})
+	if j.step.Getenv("ACTIONS_RESULTS_URL") != "" {
+		// act has no service of this version. Unlike a runner, it gives these to every step.
+		for _, name := range strings.Fields("RESULTS_URL RUNTIME_TOKEN CACHE_MODE") {
+			cmd.Args = append(cmd.Args, "--env", "ACTIONS_"+name+"="+j.step.Getenv("ACTIONS_"+name))
+		}
+	}
 	log, _ := cmd.CombinedOutput() // the exit code tells
 	j.code, j.log = cmd.ProcessState.ExitCode(), string(log)
 	close(j.ended)

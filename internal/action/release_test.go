@@ -25,7 +25,7 @@ func TestAReleasedCopyCompilesNothing(t *testing.T) {
 	run := func(script string) string {
 		cmd := exec.Command("bash", "-ec", script)
 		cmd.Dir, cmd.Env = dir, []string{
-			"PATH=/usr/bin:/bin", "RUNNER_TEMP=" + dir, "GITHUB_OUTPUT=" + dir + "/output", "source=" + source, "image=" + image, "url=" + files.URL,
+			"PATH=/usr/bin:/bin", "RUNNER_TEMP=" + dir, "source=" + source, "image=" + image, "url=" + files.URL,
 			"archive=looptick_" + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz",
 		}
 		out, _ := cmd.CombinedOutput()
@@ -33,10 +33,10 @@ func TestAReleasedCopyCompilesNothing(t *testing.T) {
 	}
 	for _, step := range [][2]string{
 		{`cp -R "$source"/{.ci,host,action.yml} .; bash .ci/pin "$image" "$url"; tail -n 1 action.yml`, "image: docker://" + image},
-		{`bash host/build.sh`, "so looptick is built from source"},
+		{`bash host/build.sh "$PWD/fetched" false`, "so looptick is built from source"},
 		{`echo 'echo prebuilt' >looptick; chmod +x looptick; tar -czf "$archive" looptick; shasum -a 256 "$archive" >checksums.txt || sha256sum "$archive" >checksums.txt
-		  bash host/build.sh; . ./output; "$program"`, "prebuilt"},
-		{`echo more >>"$archive"; bash host/build.sh`, "does not match the release's checksums.txt"},
+		  bash host/build.sh "$PWD/fetched" false; ./fetched`, "prebuilt"},
+		{`echo more >>"$archive"; bash host/build.sh "$PWD/fetched" false`, "does not match the release's checksums.txt"},
 	} {
 		if out := run(step[0]); !strings.Contains(out, step[1]) {
 			t.Fatalf("%s\nprinted %q, want %q", step[0], out, step[1])

@@ -3,19 +3,15 @@ package action
 import (
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
 )
 
 type (
-	declaration struct{ Description, Default, Value string }
+	declaration struct{ Description, Default string }
 	declared    struct{ Inputs, Outputs map[string]declaration }
-	usedStep    struct {
-		Run, Uses string
-		With, Env map[string]string
-	}
+	usedStep    struct{ With map[string]string }
 )
 
 func parse[T any](t *testing.T, path string) (parsed T) {
@@ -26,24 +22,10 @@ func parse[T any](t *testing.T, path string) (parsed T) {
 	return parsed
 }
 
-// act sets INPUT_ variables in a composite action by itself, so only this shows a missing one.
 func TestHostActionMatchesTheContainerAction(t *testing.T) {
 	container, host := parse[declared](t, "action.yml"), parse[declared](t, "host/action.yml")
-	steps := parse[struct{ Runs struct{ Steps []usedStep } }](t, "host/action.yml").Runs.Steps
-	for name, output := range container.Outputs {
-		output.Value = "${{ steps.looptick.outputs." + name + " }}"
-		container.Outputs[name] = output
-	}
 	if !maps.Equal(host.Inputs, container.Inputs) || !maps.Equal(host.Outputs, container.Outputs) {
 		t.Errorf("host/action.yml declares\n%v\nand should, like action.yml, declare\n%v", host, container)
-	}
-	for name := range container.Inputs {
-		if got := steps[len(steps)-1].Env["INPUT_"+strings.ToUpper(name)]; got != "${{ inputs."+name+" }}" {
-			t.Errorf("host/action.yml passes the input %s as %q", name, got)
-		}
-	}
-	if slices.ContainsFunc(steps, func(s usedStep) bool { return strings.Contains(s.Run, "${{") }) {
-		t.Error("host/action.yml has an expression in a script")
 	}
 }
 

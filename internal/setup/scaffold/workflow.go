@@ -19,7 +19,7 @@ const WorkflowFile = workflow.Dir + "/loop.yml"
 // An Action is a copy of looptick, as a step's `uses` names it.
 type Action struct {
 	Repository, Ref string
-	Host            bool // the composite action, in place of the container
+	Host            bool // the host action, in place of the container
 }
 
 // Unpublished is the placeholder that is used until a person names their own copy of the action.

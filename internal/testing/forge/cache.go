@@ -90,6 +90,14 @@ func (r *Repo) SpoilCache(how string) {
 	}
 }
 
+// ReplaceCaches gives every entry other content, as any job that can save could by evicting it and taking its key.
+func (r *Repo) ReplaceCaches(data []byte) {
+	defer r.f.lock()()
+	for _, e := range r.cache.entries {
+		e.Data = data
+	}
+}
+
 // cacheMode is that of the run's present job. A called workflow may ask for less than its caller declares, but not for more.
 func (run *Run) cacheMode() string {
 	mode := cmp.Or(run.workflow.job.CacheMode, run.workflow.CacheMode)

@@ -70,6 +70,8 @@ func routes() []route {
 		{"GET", repo + "/actions/organization-secrets", "metadata:read", asAdmin(listSharedSecrets)},
 		{"GET", repo + "/rules/branches/{branch}", "metadata:read", listRules},
 		{"GET", repo + "/rulesets/{ruleset_id}", "metadata:read", getRuleset},
+		{"GET", repo + "/git/matching-refs/{ref}", "contents:read", listMatchingRefs},
+		{"POST", repo + "/git/refs", "contents:write", createRef},
 		{"POST", repo + "/git/commits", "contents:write", createCommit},
 		{"GET", repo + "/commits/{ref}/statuses", "statuses:read", listStatuses},
 		{"POST", repo + "/pulls/{pull_number}/requested_reviewers", "pull-requests:write", requestReviewers},

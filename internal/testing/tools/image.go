@@ -42,14 +42,28 @@ type Container struct {
 }
 
 var (
-	buildAction = sync.OnceValues(func() (Image, error) { return build("--tag", "looptick") })
+	buildAction = sync.OnceValues(func() (Image, error) { return build("--tag", "looptick", "--target", "released") })
+	buildSource = sync.OnceValues(func() (Image, error) { return build("--tag", "looptick-source") })
 	buildServer = sync.OnceValues(func() (Image, error) { return build("--tag", "looptick-server", "--target", "server") })
 )
 
-// Build builds the action's image, once for each test process.
+// Build builds the action's image as a release does, once for each test process.
 func Build(t testing.TB) Image {
 	t.Helper()
 	return built(t, buildAction)
+}
+
+// BuildUnreleased builds the action's image as a runner does, once for each test process.
+// Its containers compile looptick, for which they need what is returned with it.
+func BuildUnreleased(t testing.TB) (Image, Container) {
+	t.Helper()
+	return built(t, buildSource), Container{
+		Env: []string{"GOPROXY=file:///mnt/modules"},
+		Mounts: []Mount{
+			{Source: os.Getenv("GOMODCACHE") + "/cache/download", Target: "/mnt/modules", ReadOnly: true},
+			{Source: os.Getenv("GOCACHE"), Target: "/root/.cache/go-build"},
+		},
+	}
 }
 
 // BuildServer builds the server's image, once for each test process.
