@@ -69,7 +69,10 @@ async function restore(program) {
 async function save(program) {
   const data = readFileSync(program);
   const digest = sha256(data);
-  await git('refs', { ref: `refs/${refPrefix()}${digest}`, sha: env.GITHUB_SHA }, 422); // 422: the ref exists.
+  const made = await git('refs', { ref: `refs/${refPrefix()}${digest}`, sha: env.GITHUB_SHA }, 422);
+  if (!made.ref && made.message !== 'Reference already exists') {
+    throw new Failure('GitHub refused the ref that vouches for it');
+  }
   // Entries never change, so a damaged one is replaced by a newer one with the same prefix.
   const key = keyPrefix(digest) + Date.now();
   const entry = await service('CreateCacheEntry', { key });

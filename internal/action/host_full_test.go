@@ -46,6 +46,7 @@ func underAct(w *world, c call, j *job, root string) {
 	cmd := exec.CommandContext(w.t.Context(), tools.Act(w.t), args...)
 	cmd.Env = slices.Concat(w.env, []string{"HOME=" + filepath.Join(w.dir, "runner"), "ACT_DISABLE_VERSION_CHECK=1"})
 	if j.step.Getenv("ACTIONS_RESULTS_URL") != "" {
+		cmd.Args = append(cmd.Args, "--env", "SHA_REF="+j.run.SHA) // act takes GITHUB_SHA from this
 		// act has no service of this version. Unlike a runner, it gives these to every step.
 		for _, name := range strings.Fields("RESULTS_URL RUNTIME_TOKEN CACHE_MODE") {
 			cmd.Args = append(cmd.Args, "--env", "ACTIONS_"+name+"="+j.step.Getenv("ACTIONS_"+name))
