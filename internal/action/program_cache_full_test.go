@@ -53,7 +53,7 @@ func TestOnlyAProgramThatAWriterBuiltIsTakenFromTheCache(t *testing.T) {
 		t.Helper()
 		repo.Dispatch("acme", permission+".yml", "main", nil)
 		cmd := exec.CommandContext(t.Context(), pinnedNode(t), dir+"/host/main.js")
-		cmd.Env = append(repo.NextRun().Start(forge.Runner{Action: actionFile}).Env, "PATH="+dir+":/usr/bin:/bin")
+		cmd.Env = append([]string{"PATH=" + dir + ":/usr/bin:/bin"}, repo.NextRun().Start(forge.Runner{Action: actionFile}).Env...)
 		log, _ := cmd.CombinedOutput() // the exit code tells
 		if cmd.ProcessState.ExitCode() != 7 || slices.ContainsFunc(want, func(text string) bool { return !bytes.Contains(log, []byte(text)) }) {
 			t.Fatalf("want exit 7 and %q, got exit %d\n%s", want, cmd.ProcessState.ExitCode(), log)

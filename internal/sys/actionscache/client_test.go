@@ -49,7 +49,7 @@ func save(t *testing.T, c *Client, key, text string) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	_, err = file.WriteString(text)
 	return errors.Join(err, c.Save(t.Context(), key, file))
 }

@@ -82,7 +82,7 @@ func (c *Client) exchange(ctx context.Context, method, address string, header ht
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	return reply, c.redact(ctx, err)
 }
@@ -114,7 +114,7 @@ func (c *Client) sendOnce(ctx context.Context, method, address string, header ht
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return response, c.redact(ctx, err)
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	// Only the service's own errors are JSON. Those of its storage quote the signature, and are left out.
 	var twirp struct{ Msg string }
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<16)).Decode(&twirp)

@@ -2,6 +2,7 @@ package actionscache
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -30,13 +31,13 @@ func (c *Client) Restore(ctx context.Context, prefix string, read func(io.Reader
 	} else if err != nil {
 		return false, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	return true, read(readerFunc(func(p []byte) (int, error) {
 		// The time that read takes between its calls does not count against the service.
 		stalled.Reset(c.patience)
 		defer stalled.Stop()
 		n, err := response.Body.Read(p)
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			err = c.redact(ctx, err)
 		}
 		return n, err
