@@ -49,6 +49,8 @@ WORKDIR /
 # The base puts /go, which anyone can write to, on PATH and in GOPATH. An agent
 # could plant a program there for root or a check to run.
 ENV PATH=/usr/local/go/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin GOPATH=""
+# The base has "local", with which a project that names a newer Go could never pass.
+ENV GOTOOLCHAIN=auto
 RUN rm -rf /go \
     && apt-get update \
     && apt-get install --yes --no-install-recommends git-lfs python3 python3-pip python3-venv \

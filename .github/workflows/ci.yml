@@ -23,7 +23,7 @@ jobs:
     env:
       GOTOOLCHAIN: auto # the runner's Go fetches the version that go.mod names
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
       - name: Install micromamba
@@ -38,7 +38,7 @@ jobs:
     runs-on: macos-15
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
       - name: Install Go
@@ -50,13 +50,13 @@ jobs:
 
   nightly:
     name: Every test
-    if: github.event_name == 'schedule'
+    if: github.event_name == 'schedule' && vars.NIGHTLY == 'true' # A copy must ask for it, since it may cost its owner minutes.
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     env:
       GOTOOLCHAIN: auto # the runner's Go fetches the version that go.mod names
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
       - name: Install micromamba

@@ -36,7 +36,7 @@ jobs:
       contents: read
       packages: write # the images, where the registry is GitHub's
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           fetch-depth: 0 # with the tags
           persist-credentials: false
@@ -68,7 +68,7 @@ jobs:
     env:
       GOTOOLCHAIN: auto # the runner's Go fetches the version that go.mod names
     steps:
-      - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           fetch-depth: 0
           persist-credentials: false

@@ -27,8 +27,7 @@ import (
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
 const poll = 5 * time.Second
 
-// installationToken is the prefix of a workflow's own token, which can never change a workflow. An App's token has the
-// same prefix.
+// installationToken is the prefix of a workflow's own token, and of an App's.
 const installationToken = "ghs_"
 
 // A step is one run of the action.
@@ -90,7 +89,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.engine = engine.New(engine.Config{
 		Repo: repo, Refs: st.remote, Site: site, Forge: st.api, Secrets: st.log.secrets, Observer: st.log, Transcript: st.log.transcript, Install: true,
 		Holder: holder, Alive: st.alive, Poll: poll, GitHub: st.api, Bot: strings.HasPrefix(st.token, installationToken),
-		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: strings.HasPrefix(st.token, installationToken),
+		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: ghapi.MayBeWorkflows(st.token),
 	})
 	st.engine.Workspace.Services = inContainer()
 	st.store, st.engine.Claimed = st.engine.Store, st.show

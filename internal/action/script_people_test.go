@@ -81,6 +81,10 @@ func commands() map[string]command {
 		"role":          plain(func(w *world, c call) { w.repo.SetRole(c.args(2)[0], forge.Role(c.Arg(1))) }),
 		"lose":          plain(func(w *world, c call) { w.repo.LoseEvent(c.args(1)[0]) }),
 		"spoil-cache":   plain(func(w *world, c call) { w.repo.SpoilCache(c.args(1)[0]) }),
+		"quiet-days":    plain(func(w *world, c call) { w.repo.PassQuietDays(c.number(c.args(1)[0])) }),
+		"only-events":   plain(func(w *world, c call) { w.repo.AllowOnlyEvents(strings.Fields(c.args(1)[0])...) }),
+		"stall-index":   plain(func(w *world, _ call) { w.repo.StallIndex() }),
+		"lock":          plain(func(w *world, _ call) { w.repo.Lock(w.issue) }),
 		"protect":       plain(func(w *world, c call) { w.repo.Protect(c.args(1)[0]) }),
 		"delete-branch": plain(func(w *world, c call) { w.repo.DeleteBranch(c.args(1)[0]) }),
 		"force-push":    plain(func(w *world, c call) { w.repo.SetBranch(c.args(2)[0], w.repo.Tip(c.Arg(1))) }),
@@ -233,6 +237,7 @@ func setting(w *world, c call) {
 	args := c.args(2)
 	allow := map[string]func(bool){
 		"up-to-date": w.repo.RequireUpToDate, "logs": w.repo.KeepLogs, "cache": w.repo.ServeCache,
+		"pulls": w.repo.AllowPulls, "app-workflows": w.repo.AllowAppWorkflows,
 		"issues": w.repo.AllowIssues, "actions-pulls": w.repo.AllowActionsPulls, "drafts": w.repo.AllowDrafts,
 	}[args[0]]
 	if allow == nil || args[1] != "on" && args[1] != "off" {
@@ -282,6 +287,10 @@ func fault(w *world, c call) {
 	args := c.args(2)
 	if args[0] == "workflow-check" && args[1] == "push" {
 		w.repo.TimeOutWorkflowCheck(*times)
+		return
+	}
+	if args[0] == "commit-refs" && args[1] == "push" {
+		w.repo.FailCommitRefs(*times)
 		return
 	}
 	f := forge.Fault{Status: c.number(args[0]), Times: *times, Applied: *applied}

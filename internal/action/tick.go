@@ -20,6 +20,9 @@ func (st *step) handle(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the event in GITHUB_EVENT_PATH: %w", err)
 	}
+	if st.context.EventName == "schedule" {
+		_ = st.api.KeepEnabled(ctx, st.running) // A run that needs the permission reports its lack.
+	}
 	result, err := st.route(ctx, data)
 	if result.Check != nil {
 		return errors.Join(err, st.check(ctx, *result.Check))

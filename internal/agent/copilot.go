@@ -18,6 +18,11 @@ var copilot = program{
 
 const copilotToken = "COPILOT_GITHUB_TOKEN"
 
+const copilotAPI = "COPILOT_PROVIDER_WIRE_API"
+
+// reasons matches GPT-5 and later, which may refuse tools in Chat Completions, the API that Copilot uses by default.
+var reasons = lazyregexp.MustCompile(`^gpt-[5-9]`)
+
 func copilotProvider(a spec.Agent) provider {
 	if slices.Contains(a.Env, copilotToken) {
 		return provider{hint: ": " + copilotToken}
@@ -51,6 +56,9 @@ func launchCopilot(job Job) (launch, error) {
 			return l, settingError("Without a subscription it has no default model: give the agent a `model`.")
 		}
 		l.env = append(l.env, "COPILOT_OFFLINE=true")
+		if job.passed(copilotAPI) == "" && reasons.MatchString(cmp.Or(job.Agent.Model, job.passed("COPILOT_MODEL"))) {
+			l.env = append(l.env, copilotAPI+"=responses")
+		}
 	}
 	if job.readOnly {
 		l.args = slices.Concat(l.args, []string{"--available-tools=view,grep,rg,glob"}, option("--add-dir", job.outbox()), attachments(job.Artifacts))

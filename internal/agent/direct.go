@@ -18,7 +18,7 @@ var openCodeHosts = map[string]string{
 func directHosts(job Job) (hosts []string) {
 	var proxied provider
 	if p, named := programs[job.Agent.Use]; named {
-		proxied = p.provider(job.Agent)
+		proxied = p.api(job)
 	}
 	has := func(name string) bool { return job.passed(name) != "" }
 	for _, p := range []provider{anthropic, openai, google} {
@@ -26,7 +26,7 @@ func directHosts(job Job) (hosts []string) {
 			hosts = append(hosts, workspace.HostsIn(cmp.Or(job.passed(p.baseURL), p.upstream))...)
 		}
 	}
-	viaProxy := slices.ContainsFunc(proxied.keys, func(name string) bool { return job.lookup(name) != "" })
+	viaProxy := proxied.hasKey(job) || proxied.signsIn(job)
 	if !viaProxy && proxied.baseURL != "" {
 		hosts = append(hosts, workspace.HostsIn(job.lookup(proxied.baseURL))...)
 	}
@@ -35,11 +35,14 @@ func directHosts(job Job) (hosts []string) {
 			hosts = append(hosts, workspace.HostsIn(job.passed(name))...)
 		}
 	}
-	if has("CLAUDE_CODE_USE_BEDROCK") || has("AWS_BEARER_TOKEN_BEDROCK") || strings.HasPrefix(job.Agent.Model, "amazon-bedrock/") {
+	if proxied.cloud != nil {
+		return hosts
+	}
+	if has(useBedrock) || has(bedrockKey) || strings.HasPrefix(job.Agent.Model, "amazon-bedrock/") {
 		domain := "." + cmp.Or(job.passed("AWS_REGION"), job.passed("AWS_DEFAULT_REGION"), "us-east-1") + ".amazonaws.com"
 		hosts = append(hosts, "bedrock"+domain, "bedrock-runtime"+domain, "sts"+domain)
 	}
-	if has("CLAUDE_CODE_USE_VERTEX") || has("GOOGLE_GENAI_USE_VERTEXAI") || strings.HasPrefix(job.Agent.Model, "google-vertex") {
+	if has(useVertex) || has("GOOGLE_GENAI_USE_VERTEXAI") || strings.HasPrefix(job.Agent.Model, "google-vertex") {
 		region := cmp.Or(job.passed("CLOUD_ML_REGION"), job.passed("GOOGLE_CLOUD_LOCATION"), "us-east5")
 		for _, service := range []string{"aiplatform", region + "-aiplatform", "oauth2", "sts", "iamcredentials"} {
 			hosts = append(hosts, service+".googleapis.com")

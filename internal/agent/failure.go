@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -14,6 +15,7 @@ type failure struct {
 	status int // the HTTP status, if there was one
 	cause  cause
 	text   string
+	keyFix string // replaces the advice to give another key
 }
 
 // A cause is what is known of a failure besides its status.
@@ -40,7 +42,7 @@ func (f failure) fault(title string, p provider) *verdict.Fault {
 	case f.status == http.StatusRequestTimeout || f.status == http.StatusTooManyRequests || f.cause == rateLimited:
 		return &verdict.Fault{Message: message}
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden || f.cause == badKey:
-		fix = "Give looptick a working " + p.wanted() + "."
+		fix = cmp.Or(f.keyFix, "Give looptick a working "+p.wanted()+".")
 	case f.status == http.StatusNotFound:
 		fix = "Check the agent's `model`, and " + p.baseURL + " if it is set."
 	case f.status/100 == 4 || f.cause == badSettings:

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -32,7 +33,9 @@ func Install(ctx context.Context, box Runner, job Job, dir string) (string, *ver
 	npm := programs[job.Agent.Use].npm
 	out := output.New(job.Secrets.Redact)
 	exit, err := box.Run(ctx, sandbox.Command{
-		Args:   []string{"npm", "install", "--global", "--prefix", dir, "--no-audit", "--no-fund", "--no-update-notifier", npm},
+		Args: []string{"npm", "install", "--global", "--prefix", dir, "--no-audit", "--no-fund", "--no-update-notifier", npm},
+		// npm 12 otherwise skips the script that puts the program in place, and still succeeds.
+		Env:    []string{"npm_config_allow_scripts=" + npm[:strings.LastIndex(npm, "@")]},
 		Stdout: out, Stderr: out, Timeout: installTimeout,
 	})
 	if err != nil || exit.Code == 0 {

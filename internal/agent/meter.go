@@ -23,8 +23,9 @@ type meter struct {
 	sent  int // the bytes of text in the request
 	began time.Time
 
-	events   *lines // set for a stream
-	document []byte // a response that is one JSON value
+	events   *lines  // set for a stream
+	frames   *frames // set for a stream from Bedrock
+	document []byte  // a response that is one JSON value
 
 	tokens   spec.Tokens
 	final    bool // tokens are the response's last word
@@ -42,6 +43,12 @@ func (m *meter) reading(body io.ReadCloser) io.ReadCloser {
 
 // Write tells a stream by its first byte, since gateways are careless with Content-Type.
 func (m *meter) Write(p []byte) (int, error) {
+	if m.frames == nil && m.events == nil && m.document == nil && len(p) > 0 && p[0] == 0 {
+		m.frames = &frames{read: m.read}
+	}
+	if m.frames != nil {
+		return m.frames.Write(p)
+	}
 	if start := bytes.TrimSpace(p); m.events == nil && m.document == nil {
 		if len(start) == 0 {
 			return len(p), nil

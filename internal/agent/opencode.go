@@ -20,7 +20,7 @@ var opencodeProviders = map[string]struct {
 	provider
 	version string
 }{
-	"anthropic": {provider{keys: anthropic.keys[:1], baseURL: anthropic.baseURL, upstream: anthropic.upstream, headers: anthropic.headers}, "/v1"},
+	"anthropic": {provider{keys: anthropic.keys[:1], baseURL: anthropic.baseURL, upstream: anthropic.upstream, headers: anthropic.headers, signIn: anthropicOIDC}, "/v1"},
 	"openai":    {openai, ""},
 	"google":    {google, "/v1beta"},
 }

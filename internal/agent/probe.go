@@ -33,10 +33,14 @@ func Probe(ctx context.Context, box Runner, job Job) (string, error) {
 	if !named {
 		return "", nil
 	}
-	if api := p.provider(job.Agent); !api.reachable(job) {
+	api := p.api(job)
+	if !api.reachable(job) {
 		return "it has no key; set " + api.wanted(), nil
 	}
-	_, err := p.launch(job)
+	_, err := api.loginFor(job)
+	if err == nil {
+		_, err = p.launch(job)
+	}
 	if setting, ok := errors.AsType[settingError](err); ok {
 		return setting.Error(), nil
 	}

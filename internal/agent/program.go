@@ -54,11 +54,14 @@ func (p program) execute(ctx context.Context, box Runner, job Job) (Report, erro
 	if setting, ok := errors.AsType[settingError](err); ok {
 		return Report{Cost: new(spec.USD(0)), Fault: &verdict.Fault{Permanent: true, Message: p.title + " was not started. " + setting.Error()}}, nil
 	}
+	if failed, ok := errors.AsType[signInError](err); ok && ctx.Err() == nil {
+		return Report{Cost: new(spec.USD(0)), Fault: &verdict.Fault{Message: p.title + " was not started. " + failed.Error()}}, nil
+	}
 	return r, err
 }
 
 func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) {
-	api := p.provider(job.Agent)
+	api := p.api(job)
 	if !p.boundsRetries && !api.reachable(job) {
 		return Report{}, settingError("Give looptick a " + api.wanted() + ".")
 	}
@@ -123,6 +126,9 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 		t.failure, err = f, nil // we stopped it ourselves
 	case last != nil && !t.ended && !p.boundsRetries && !end.TimedOut:
 		t.failure = last // Some programs do not name the HTTP status.
+	}
+	if t.failure != nil {
+		t.failure.keyFix = gate.keyFix
 	}
 	r := p.report(*t, bill)
 	r.Transcript = told.text()

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/secret"
 )
 
 // A proxy keeps the model key out of the sandbox. The program gets a throw-away
@@ -27,6 +28,9 @@ import (
 type proxy struct {
 	upstream *url.URL
 	keys     map[string]string // the real keys, by their throw-away keys
+	login    login             // nil where a key is stored
+	keyFix   string            // the advice for a refusal of the login
+	cloud    *cloud
 	headers  http.Header
 	server   *http.Server
 	stop     context.CancelFunc // ends the requests
@@ -56,27 +60,46 @@ var (
 	countRoute = lazyregexp.MustCompile(`^(/v1|/v1beta)?/(messages/count_tokens|models/[\w.-]+:countTokens)$`)
 )
 
-// open starts the proxy if the job has a key for p, and returns the job with
+// open starts the proxy if the job has a key or a login for p, and returns the job with
 // p's variables pointing at it.
 func (x *proxy) open(ctx context.Context, job Job, p provider) (Job, error) {
 	x.keys, x.headers, x.turn, x.openNetwork = map[string]string{}, http.Header{}, make(chan struct{}, 1), job.OpenNetwork
 	base := job.lookup(p.baseURL)
+	var err error
+	if x.login, err = p.loginFor(job); err != nil {
+		return job, err
+	}
+	if x.cloud = p.cloud; x.cloud != nil {
+		for _, name := range anthropic.keys {
+			job = job.with(name, "")
+		}
+		job.Env = append(job.Env, x.cloud.settings...)
+	}
 	for _, name := range p.keys {
 		if key := strings.TrimSpace(job.lookup(name)); key != "" {
 			throwaway := "looptick-" + rand.Text()
 			x.keys[throwaway], job = key, job.with(name, throwaway)
 		}
 	}
+	if x.login != nil {
+		throwaway := "looptick-" + rand.Text()
+		x.keys[throwaway], x.keyFix, job = throwaway, p.signIn.fix, job.with(p.signIn.carrier, throwaway)
+	}
 	if len(x.keys) == 0 {
 		return job.with(p.baseURL, base).with(p.headers, job.lookup(p.headers)), nil
 	}
-	var err error
 	if x.upstream, err = url.Parse(cmp.Or(base, p.upstream)); err != nil || x.upstream.Host == "" || !strings.HasPrefix(x.upstream.Scheme, "http") {
 		return job, settingError(p.baseURL + " must be the address of the model's API, starting with https:// or http://.")
 	}
 	for line := range strings.Lines(job.lookup(p.headers)) {
 		if name, value, ok := strings.Cut(line, ":"); ok {
 			x.headers.Set(strings.TrimSpace(name), strings.TrimSpace(value))
+		}
+	}
+	if x.login != nil {
+		// A login that fails is reported before the program starts.
+		if err := x.login.refresh(ctx); err != nil {
+			return job, err
 		}
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -104,9 +127,23 @@ func (x *proxy) close() {
 	})
 }
 
+// route reports whether an address is one that the proxy forwards, and whether it only counts tokens. At a cloud, the
+// address names the model.
+func (x *proxy) route(u *url.URL) (model string, counting, ok bool) {
+	if x.cloud == nil {
+		counting = countRoute.MatchString(u.Path)
+		return "", counting, counting || modelRoute.MatchString(u.Path)
+	}
+	counting = x.cloud.count.MatchString(u.EscapedPath())
+	if m := x.cloud.models.FindStringSubmatch(u.EscapedPath()); m != nil {
+		return m[1], counting, true
+	}
+	return "", counting, counting
+}
+
 func (x *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	counting := countRoute.MatchString(r.URL.Path)
-	if r.Method != http.MethodPost || !counting && !modelRoute.MatchString(r.URL.Path) || path.Clean(r.URL.Path) != r.URL.Path {
+	model, counting, known := x.route(r.URL)
+	if r.Method != http.MethodPost || !known || path.Clean(r.URL.Path) != r.URL.Path {
 		http.NotFound(w, r)
 		return
 	}
@@ -127,6 +164,9 @@ func (x *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	req, err := readRequest(w, r)
+	if x.cloud != nil {
+		req.model, req.gemini = model, false
+	}
 	if err == nil && !x.openNetwork {
 		if use := req.webUse(); use != "" {
 			err = fmt.Errorf("%s would let the provider reach the web; leave it out, or set `network: open` in the loop's definition", use)
@@ -184,6 +224,9 @@ func (x *proxy) forward(w http.ResponseWriter, r *http.Request, req request, sig
 			http.Error(w, text, http.StatusBadGateway)
 		},
 	}
+	if x.login != nil {
+		forward.Transport = signing{x.login}
+	}
 	forward.ServeHTTP(w, r)
 }
 
@@ -215,6 +258,13 @@ func (x *proxy) observe(r *http.Response, counting bool) {
 	_ = r.Body.Close()
 	for throwaway, key := range x.keys {
 		body = bytes.ReplaceAll(body, []byte(key), []byte(throwaway)) // Gateways quote a key that they refuse.
+	}
+	if x.login != nil {
+		var used secret.Set
+		for _, value := range x.login.secrets() {
+			used = used.With("the login", value)
+		}
+		body = []byte(used.Redact(string(body)))
 	}
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), -1
 	r.Header.Del("Content-Length")

@@ -50,8 +50,7 @@ type Config struct {
 	Alive func(context.Context, loop.Holder) bool
 	// Cap is the step's daily-cost. Outside a workflow it is zero, and the last one recorded in the ledger applies.
 	Cap loop.Cap
-	// NoWorkflows says that the token seems unable to push a change to a workflow. An
-	// App's token, which may be able to, looks just like a workflow's own.
+	// NoWorkflows says that the token seems unable to push a change to a workflow.
 	NoWorkflows bool
 	// Poll is how often a tick checks whether its run was cancelled.
 	Poll time.Duration

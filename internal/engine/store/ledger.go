@@ -14,6 +14,8 @@ import (
 const (
 	ledgerFile    = "ledger.json"
 	dashboardFile = "README.md"
+	// vercelFile keeps Vercel from building, and failing, at each push to the branch.
+	vercelFile = "vercel.json"
 )
 
 // Ledger returns what the repository's loops have in common.
@@ -56,6 +58,9 @@ func (st *Store) ledgerFiles(c *Change) ([]git.File, error) {
 	files := []git.File{{Path: ledgerFile, Data: append(is, '\n')}}
 	if st.Dashboard != nil {
 		files = append(files, git.File{Path: dashboardFile, Data: []byte(st.Dashboard(c.Ledger))})
+	}
+	if e, err := c.Snapshot.files.Find(vercelFile); st.Remote && !e.Exists() && err == nil {
+		files = append(files, git.File{Path: vercelFile, Data: []byte(`{"git": {"deploymentEnabled": false}}` + "\n")})
 	}
 	return files, nil
 }

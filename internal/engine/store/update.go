@@ -61,7 +61,7 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 		if failures > 1 {
 			updates = slices.DeleteFunc(updates, addsFiles)
 		}
-		updates = append(updates, git.RefUpdate{Ref: witnessRef, Old: witness, New: updates[0].New})
+		updates = append(updates, git.RefUpdate{Ref: WitnessRef, Old: witness, New: updates[0].New})
 		if err = st.Refs.Update(ctx, updates); err == nil {
 			return c.State, nil
 		}

@@ -6,15 +6,15 @@ import (
 	"fmt"
 )
 
-// witnessRef moves with every write of ours. It shows when the branch has lost writes, and keeps their commits from
+// WitnessRef moves with every write of ours. It shows when the branch has lost writes, and keeps their commits from
 // garbage collection. No loop's id starts with an underscore.
-const witnessRef = "refs/looptick/_state"
+const WitnessRef = "refs/looptick/_state"
 
-// witnessed is Read, and also returns the commit at which the next write expects witnessRef. It fails if the branch
+// witnessed is Read, and also returns the commit at which the next write expects WitnessRef. It fails if the branch
 // has been rewound or deleted, because a run that resumed from there would spend its limits again.
 func (st *Store) witnessed(ctx context.Context) (snap Snapshot, witness string, err error) {
 	// The witness is read first, so that a write between the two reads does not look like a lost one.
-	if witness, err = st.Refs.Tip(ctx, witnessRef); err != nil {
+	if witness, err = st.Refs.Tip(ctx, WitnessRef); err != nil {
 		return snap, "", err
 	}
 	if snap, err = st.read(ctx); witness == "" || witness == snap.tip || err != nil {
@@ -54,7 +54,7 @@ func (st *Store) Intact(ctx context.Context) error {
 
 // notDeleted is Intact for a repository with no state branch. It is cheaper for one that never had the branch.
 func (st *Store) notDeleted(ctx context.Context) error {
-	if witness, err := st.Refs.Tip(ctx, witnessRef); witness == "" || err != nil {
+	if witness, err := st.Refs.Tip(ctx, WitnessRef); witness == "" || err != nil {
 		return err
 	}
 	return st.Intact(ctx)
@@ -87,10 +87,10 @@ func (e *LostWritesError) Error() string {
 	if e.deleted {
 		fate = "deleted"
 	}
-	restore, accept := "git branch -f "+Branch+" "+e.Last.tip, "git update-ref -d "+witnessRef
+	restore, accept := "git branch -f "+Branch+" "+e.Last.tip, "git update-ref -d "+WitnessRef
 	if e.remote {
-		restore = "git fetch origin " + witnessRef + " && git push --force origin " + e.Last.tip + ":" + stateRef
-		accept = "git push origin :" + witnessRef
+		restore = "git fetch origin " + WitnessRef + " && git push --force origin " + e.Last.tip + ":" + stateRef
+		accept = "git push origin :" + WitnessRef
 	}
 	return fmt.Sprintf("the branch %s has been %s, so nothing was written; `%s` restores it, and `%s` accepts the loss", Branch, fate, restore, accept)
 }

@@ -42,7 +42,7 @@ func (m *Mirror) Underway(ctx context.Context, s loop.State) bool {
 }
 
 // dispatchLost reports whether a run's last dispatch failed to produce a tick, and returns the
-// workflow run that failed, if any. GitHub does not say which workflow run a dispatch created, so any
+// workflow run that failed, if any. A dispatch's reply may be lost, and on GitHub Enterprise Server names no run, so any
 // from that time may be the one.
 func (m *Mirror) dispatchLost(ctx context.Context, s loop.State) (died ghapi.Run, dispatchLost bool) {
 	a := s.Arming()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/looptick/looptick/internal/setup/scaffold"
 	"github.com/looptick/looptick/internal/sys/ghapi"
@@ -15,6 +16,7 @@ import (
 type Forge interface {
 	Settings(ctx context.Context) (ghapi.Settings, error)
 	ActionsPolicy(ctx context.Context) (ghapi.ActionsPolicy, error)
+	RunPolicies(ctx context.Context) ([]ghapi.RunPolicy, error)
 	WorkflowState(ctx context.Context, file string) (string, error)
 	Secrets(ctx context.Context) ([]string, error)
 	Rules(ctx context.Context, branch string) ([]string, error)
@@ -35,7 +37,16 @@ func (p Repository) SettingFindings(ctx context.Context, forge Forge) (view.Find
 	} else {
 		all.add(view.Problem, "issues", "they are off, so an escalation reaches nobody; turn them on in Settings > General > Features")
 	}
+	if settings.Pulls != nil && !*settings.Pulls {
+		all.add(view.Problem, "pull requests", "they are off, so a result stays on its branch; turn them on in Settings > General > Features")
+	} else if settings.PullsOpener == "collaborators_only" {
+		all.add(view.Note, "pull requests", "only collaborators may open one; if GitHub refuses looptick's, pass a collaborator's token as github-token")
+	}
 	workflows := scaffold.Workflows(p.Files)
+	// A server that has no such policies answers 404.
+	if policies, err := forge.RunPolicies(ctx); !errors.Is(err, ghapi.ErrNotFound) && !all.unread("Actions policies", err) {
+		all.runPolicies(policies, workflows)
+	}
 	if policy, err := forge.ActionsPolicy(ctx); !all.unread("Actions", err) {
 		all.policy(policy)
 		if !policy.OpensPulls {
@@ -79,6 +90,24 @@ func (all *findings) policy(p ghapi.ActionsPolicy) {
 	}
 	if p.Pinned {
 		all.add(view.Note, "Actions", "they must be pinned; name a full commit after the @ in `uses`")
+	}
+}
+
+func (all *findings) runPolicies(policies []ghapi.RunPolicy, workflows []scaffold.Workflow) {
+	const page = "Settings > Actions > Policies"
+	for _, w := range workflows {
+		for _, p := range policies {
+			if !p.Covers(w.File) {
+				continue
+			}
+			if blocked := slices.DeleteFunc(w.Events(), func(event string) bool { return !p.Blocks(event) }); len(blocked) > 0 {
+				all.add(view.Problem, w.File, "the policy %q blocks its triggers %s; allow them in %s", p.Name, strings.Join(blocked, ", "), page)
+			}
+			if p.LimitsActors() {
+				all.add(view.Note, w.File, "the policy %q limits who may start it; see that it allows github-actions[bot], or the owner of github-token, "+
+					"who starts each later tick, in %s", p.Name, page)
+			}
+		}
 	}
 }
 

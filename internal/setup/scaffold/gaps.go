@@ -78,6 +78,9 @@ func (s step) permissionGap() string {
 			lacking = append(lacking, p.Scope+": write")
 		}
 	}
+	if s.callsOIDC && !s.grants.Writes("id-token") {
+		lacking = append(lacking, "id-token: write")
+	}
 	switch list := strings.Join(lacking, ", "); {
 	case s.grants == nil:
 		return "it names no permissions, and a repository's default may be to read only; add `permissions: {" + list + "}`"

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -42,6 +43,9 @@ const (
 func LeftToApp(workflows []Workflow) bool {
 	return len(workflows) > 0 && !slices.ContainsFunc(workflows, func(w Workflow) bool { return !w.takesDispatch || len(w.on) > 1 })
 }
+
+// Events returns the names of the events that start the workflow.
+func (w Workflow) Events() []string { return slices.Sorted(maps.Keys(w.on)) }
 
 func (w Workflow) calls() bool { return len(w.steps) > 0 && w.steps[0].calls }
 

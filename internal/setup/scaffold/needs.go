@@ -15,6 +15,9 @@ type Need struct {
 	Names []string // any one will do, and the first is the usual one
 	// Optional is true for the key of an agent whose `env` may hold another way to log in.
 	Optional bool
+	// oidc and clouds are variables with which an agent needs no key.
+	oidc   string
+	clouds []string
 }
 
 func (n Need) String() string { return strings.Join(n.Names, " or ") }
@@ -37,7 +40,8 @@ func needsOf(loops []Loop) (needs []Need) {
 	}
 	for _, l := range loops {
 		for _, a := range l.Agents() {
-			add(Need{Names: agent.Keys(a), Optional: len(a.Env) > 0})
+			oidc, clouds := agent.SignIns(a)
+			add(Need{Names: agent.Keys(a), Optional: len(a.Env) > 0, oidc: oidc, clouds: clouds})
 			addEach(a.Env)
 		}
 		addEach(l.Env)
@@ -77,9 +81,23 @@ func mentions(text, name string) bool {
 
 func (s workflowSet) unmet(loops []Loop) (gaps []Gap) {
 	for _, n := range needsOf(loops) {
-		if len(s) > 0 && !slices.ContainsFunc(n.Names, s.passes) {
+		switch {
+		case len(s) == 0, slices.ContainsFunc(slices.Concat(n.Names, n.clouds), s.passes):
+		case n.oidc != "" && s.passes(n.oidc):
+			gaps = append(gaps, s.identityGaps(n.oidc)...)
+		default:
 			text := fmt.Sprintf("a loop needs %s%s; %s", n, when(n.Optional, ", unless its agent's `env` logs it in"), s[0].howToPass(n.Names[0]))
 			gaps = append(gaps, Gap{File: s[0].File, Text: text, Tolerable: n.Optional})
+		}
+	}
+	return gaps
+}
+
+// identityGaps names the workflows that set a variable for signing in by OIDC, and may not ask for an identity token.
+func (s workflowSet) identityGaps(variable string) (gaps []Gap) {
+	for _, w := range s {
+		if slices.ContainsFunc(w.steps, func(s step) bool { return s.passes(variable) && !s.grants.Writes("id-token") }) {
+			gaps = append(gaps, Gap{File: w.File, Text: "it sets " + variable + " to sign in without a key; under `permissions`, add `id-token: write`"})
 		}
 	}
 	return gaps

@@ -15,7 +15,9 @@ type step struct {
 	uses    string
 	command bool // it runs `looptick action` itself
 	calls   bool // it is a job that calls a reusable workflow
-	with    workflow.Settings
+	// callsOIDC says that the workflow is split-oidc.yml, for which uses has split.yml.
+	callsOIDC bool
+	with      workflow.Settings
 	// given is the step's `env`, or the calling job's `secrets`.
 	given workflow.Settings
 	// earlier is the text of the job's earlier steps, which can export variables.
@@ -31,7 +33,8 @@ func stepsOf(d workflow.File) (all []step) {
 		job := d.Jobs[id]
 		s := step{grants: cmp.Or(job.Permissions, d.Permissions), group: cmp.Or(job.Concurrency, d.Concurrency)}
 		if job.Uses != "" {
-			s.uses, s.calls, s.with, s.given = job.Uses, true, job.With, job.Secrets
+			s.uses, s.calls, s.with, s.given = strings.Replace(job.Uses, splitOIDCPath, splitPath, 1), true, job.With, job.Secrets
+			s.callsOIDC = s.uses != job.Uses
 			all = append(all, s)
 			continue
 		}
@@ -48,7 +51,10 @@ func stepsOf(d workflow.File) (all []step) {
 	return all
 }
 
-const splitPath = "/.github/workflows/split.yml"
+const (
+	splitPath     = "/.github/workflows/split.yml"
+	splitOIDCPath = "/.github/workflows/split-oidc.yml"
+)
 
 var (
 	// ownName matches a `uses` whose repository, folder or image is called looptick.

@@ -1,11 +1,11 @@
 package ghapi
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -39,13 +39,11 @@ func failed(conclusion string) bool { return conclusion == "failure" || conclusi
 // RunsAt returns the latest run of each workflow and event at a commit, newest first. A fork's run
 // does not hide one of this repository.
 func (c *Client) RunsAt(ctx context.Context, commit string) (runs []CIRun, err error) {
-	list, _, err := c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.repo,
-		&gh.ListWorkflowRunsOptions{HeadSHA: commit, ListOptions: gh.ListOptions{PerPage: 100}})
+	list, err := c.listRuns(ctx, "", gh.ListWorkflowRunsOptions{HeadSHA: commit}, func(run *gh.WorkflowRun) bool { return run.GetHeadSHA() == commit })
 	if err != nil {
 		return nil, explain(err, "actions: write", "list a commit's workflow runs")
 	}
-	slices.SortFunc(list.WorkflowRuns, func(a, b *gh.WorkflowRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
-	for _, listed := range list.WorkflowRuns {
+	for _, listed := range list {
 		run := c.ciRunOf(listed)
 		if !slices.ContainsFunc(runs, func(r CIRun) bool {
 			return r.WorkflowID == run.WorkflowID && r.Event == run.Event && r.Fork == run.Fork
@@ -68,14 +66,14 @@ func (c *Client) CIRun(ctx context.Context, id int64) (CIRun, error) {
 // LastRunOn returns a workflow's latest run on a branch of this repository that passed, failed or timed
 // out. It is zero if there is none among the last 100 that completed.
 func (c *Client) LastRunOn(ctx context.Context, workflowID int64, branch string) (last CIRun, err error) {
-	list, _, err := c.api.Actions.ListWorkflowRunsByID(ctx, c.owner, c.repo, workflowID,
-		&gh.ListWorkflowRunsOptions{Branch: branch, Status: "completed", ListOptions: gh.ListOptions{PerPage: 100}})
+	list, err := c.listRuns(ctx, strconv.FormatInt(workflowID, 10), gh.ListWorkflowRunsOptions{Branch: branch, Status: "completed"},
+		func(run *gh.WorkflowRun) bool { return run.GetHeadBranch() == branch })
 	if statusOf(err) == http.StatusNotFound {
 		return last, nil
 	} else if err != nil {
 		return last, explain(err, "actions: write", "list a workflow's runs")
 	}
-	for _, listed := range list.WorkflowRuns {
+	for _, listed := range list {
 		if run := c.ciRunOf(listed); !run.Fork && run.ID > last.ID && (run.Conclusion == "success" || failed(run.Conclusion)) {
 			last = run
 		}

@@ -34,9 +34,19 @@ func (c *Client) Dispatch(ctx context.Context, file, branch, address string) err
 // running needs the same one, and changes nothing.
 func (c *Client) MayDispatch(ctx context.Context, running string) error {
 	if _, err := c.api.Actions.EnableWorkflowByFileName(ctx, c.owner, c.repo, running); statusOf(err) == http.StatusForbidden {
-		return Lacks("actions: write", dispatching)
+		return explain(err, "actions: write", dispatching)
 	}
 	return nil
+}
+
+// KeepEnabled restarts the 60 days without activity after which GitHub disables a public repository's scheduled workflow,
+// with all its other triggers. A workflow that a person has just disabled stays so.
+func (c *Client) KeepEnabled(ctx context.Context, file string) error {
+	state, err := c.WorkflowState(ctx, file)
+	if state == "active" {
+		_, err = c.api.Actions.EnableWorkflowByFileName(ctx, c.owner, c.repo, file)
+	}
+	return err
 }
 
 // CannotStart returns the error of a workflow that a `ci` check cannot dispatch.
@@ -53,8 +63,9 @@ func noSuchCI(file string, err error) error {
 	return explain(err, "actions: write", "run "+file)
 }
 
-// StartWorkflow dispatches a workflow on a branch, with no inputs.
+// StartWorkflow dispatches a workflow on a branch, with no inputs. It may have started even after an error.
 func (c *Client) StartWorkflow(ctx context.Context, file, branch string) error {
-	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(ctx, c.owner, c.repo, file, gh.CreateWorkflowDispatchEventRequest{Ref: branch})
+	_, err := c.api.Actions.CreateWorkflowDispatchEventByFileName(context.WithValue(ctx, once{}, true), c.owner, c.repo, file,
+		gh.CreateWorkflowDispatchEventRequest{Ref: branch})
 	return noSuchCI(file, err)
 }

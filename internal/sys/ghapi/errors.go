@@ -54,12 +54,28 @@ func explain(err error, permission, doing string) error {
 	case status == http.StatusUnauthorized:
 		return &SetupError{"GitHub does not accept the token; check the github-token input"}
 	case status == http.StatusForbidden:
-		return Lacks(permission, doing)
+		return refused(messageOf(err), permission, doing)
 	case status == http.StatusNotFound, status == http.StatusGone:
 		return fmt.Errorf("trying to %s: %w", doing, ErrNotFound)
 	default:
 		return fmt.Errorf("trying to %s: %w", doing, err)
 	}
+}
+
+// refused explains a 403, which GitHub also gives for reasons that no permission lifts.
+func refused(message, permission, doing string) error {
+	var fix string
+	switch said := strings.ToLower(message); {
+	case said == "", said == "forbidden", strings.Contains(said, "not accessible"):
+		return Lacks(permission, doing)
+	case strings.Contains(said, "is locked"):
+		fix = "; unlock the conversation"
+	case strings.Contains(said, "archived"):
+		fix = "; unarchive the repository"
+	case strings.Contains(said, "allow list"):
+		fix = "; use a runner whose address is on the list"
+	}
+	return &SetupError{fmt.Sprintf("GitHub does not let the token %s (%s)%s", doing, strings.TrimSuffix(message, "."), fix)}
 }
 
 // messageOf returns GitHub's message from an error, without the request.

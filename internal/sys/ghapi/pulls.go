@@ -119,6 +119,10 @@ func (c *Client) createPull(ctx context.Context, p Proposal, text Text) (int, er
 		if pull, err := c.OpenPull(ctx, p.Branch); pull.Number != 0 || err != nil {
 			return pull.Number, err
 		}
+		// For a branch that is gone, GitHub names only the field.
+		if said := messageOf(err); said != "Validation Failed" && !strings.HasPrefix(said, "No commits between") {
+			return 0, &SetupError{"GitHub refuses the pull request (" + said + ")"}
+		}
 		return 0, &SetupError{"GitHub finds nothing to merge from " + p.Branch + " into " + p.Base + "; one of them is gone, or the work is merged already"}
 	case err != nil:
 		return 0, explain(err, pullPermission, "open a pull request")

@@ -42,32 +42,28 @@ func (c *Client) Running(ctx context.Context, id int64, attempt int) bool {
 
 // Dispatched returns the runs of a workflow that dispatches made in a span of time.
 func (c *Client) Dispatched(ctx context.Context, file string, from, to time.Time) (runs []Run, err error) {
-	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, file, &gh.ListWorkflowRunsOptions{
-		Event: workflow.DispatchEvent, Created: from.UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339), ListOptions: gh.ListOptions{PerPage: 100},
+	filter := gh.ListWorkflowRunsOptions{Event: workflow.DispatchEvent, Created: from.UTC().Format(time.RFC3339) + ".." + to.UTC().Format(time.RFC3339)}
+	list, err := c.listRuns(ctx, file, filter, func(run *gh.WorkflowRun) bool {
+		created := run.GetCreatedAt().Unix()
+		return run.GetEvent() == filter.Event && from.Unix() <= created && created <= to.Unix()
 	})
-	if err != nil {
-		return nil, explain(err, "actions: write", "list the workflow's runs")
-	}
-	for _, run := range list.WorkflowRuns {
+	for _, run := range list {
 		runs = append(runs, runOf(run))
 	}
-	return runs, nil
+	return runs, explain(err, "actions: write", "list the workflow's runs")
 }
 
 // LatestRun returns the last run of a workflow that was dispatched on a branch
 // at a commit, or the zero Run.
-func (c *Client) LatestRun(ctx context.Context, file, branch, commit string) (latest Run, err error) {
-	list, _, err := c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.repo, file,
-		&gh.ListWorkflowRunsOptions{Branch: branch, HeadSHA: commit, Event: workflow.DispatchEvent})
-	if err != nil {
-		return latest, noSuchCI(file, err)
+func (c *Client) LatestRun(ctx context.Context, file, branch, commit string) (Run, error) {
+	filter := gh.ListWorkflowRunsOptions{Branch: branch, HeadSHA: commit, Event: workflow.DispatchEvent}
+	list, err := c.listRuns(ctx, file, filter, func(run *gh.WorkflowRun) bool {
+		return run.GetHeadBranch() == branch && run.GetHeadSHA() == commit && run.GetEvent() == filter.Event
+	})
+	if len(list) == 0 {
+		return Run{}, noSuchCI(file, err)
 	}
-	for _, run := range list.WorkflowRuns {
-		if run.GetHeadSHA() == commit && run.GetID() >= latest.ID {
-			latest = runOf(run)
-		}
-	}
-	return latest, nil
+	return runOf(list[0]), nil
 }
 
 // FailedJobs names the jobs and steps that failed in a workflow run.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -28,5 +29,44 @@ func (c *Client) CountIssues(ctx context.Context, query string) (int, error) {
 	case err == nil && found.GetIncompleteResults():
 		return 0, errors.New("GitHub's search timed out, so its count may be too low")
 	}
+	if n, ok := c.countListed(ctx, query); ok && err == nil {
+		return n, nil
+	}
 	return found.GetTotal(), explain(err, "issues: write", "search")
+}
+
+var (
+	searchTerm = regexp.MustCompile(`(?:[^\s"]|"[^"]*")+`)
+	oneLabel   = regexp.MustCompile(`^label:([^",]+|"[^",]+")$`)
+)
+
+// countListed counts without the search index, which lags behind changes. It can do so for a few open issues or pull
+// requests of this repository that are chosen by labels alone.
+func (c *Client) countListed(ctx context.Context, query string) (n int, ok bool) {
+	filter := gh.IssueListByRepoOptions{ListOptions: gh.ListOptions{PerPage: 100}}
+	var issues, pulls bool
+	for _, term := range searchTerm.FindAllString(query, -1) {
+		switch {
+		case term == "is:open", term == "state:open":
+			filter.State = "open"
+		case term == "is:issue":
+			issues = true
+		case term == "is:pr":
+			pulls = true
+		case oneLabel.MatchString(term):
+			filter.Labels = append(filter.Labels, strings.Trim(strings.TrimPrefix(term, "label:"), `"`))
+		case term != "repo:"+c.owner+"/"+c.repo:
+			return 0, false
+		}
+	}
+	if filter.State == "" || issues == pulls {
+		return 0, false
+	}
+	list, resp, err := c.api.Issues.ListByRepo(ctx, c.owner, c.repo, &filter)
+	for _, issue := range list {
+		if issue.IsPullRequest() == pulls {
+			n++
+		}
+	}
+	return n, err == nil && resp.NextPage == 0
 }

@@ -29,6 +29,9 @@ func setting[T any](ctx context.Context, c *Client, path, what string) (value T,
 type Settings struct {
 	Archived bool `json:"archived"`
 	Issues   bool `json:"has_issues"`
+	// Pulls is nil where pull requests cannot be switched off.
+	Pulls       *bool  `json:"has_pull_requests"`
+	PullsOpener string `json:"pull_request_creation_policy"`
 }
 
 // Settings returns the repository's settings.

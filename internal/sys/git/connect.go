@@ -18,6 +18,13 @@ type Credentials interface {
 	Discard(token string)
 }
 
+// lagging Credentials yield tokens that the remote may not know at first.
+type lagging interface {
+	Accepted(token string)
+	// Lags reports whether a rejected token is worth another try, and if so waits for that.
+	Lags(ctx context.Context, token string) bool
+}
+
 type fixedToken string
 
 func (t fixedToken) Token(context.Context) (string, error) { return string(t), nil }
@@ -100,7 +107,16 @@ func (l login) call(ctx context.Context, as Credentials, git runner, stdin strin
 		} else if denial != nil && token == refused {
 			break
 		}
-		out, denial = git.configured(l.settings(token)...).online(ctx, stdin, args...)
+		signed := git.configured(l.settings(token)...)
+		out, denial = signed.online(ctx, stdin, args...)
+		if young, ok := as.(lagging); ok {
+			for errors.Is(denial, ErrDenied) && young.Lags(ctx, token) {
+				out, denial = signed.online(ctx, stdin, args...)
+			}
+			if denial == nil {
+				young.Accepted(token)
+			}
+		}
 		if errors.Is(denial, errRedirected) {
 			// Git would send the token to the redirect's target, so retry without it.
 			return git.online(ctx, stdin, args...)

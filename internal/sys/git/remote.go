@@ -43,6 +43,17 @@ func (r *Remote) Branches(ctx context.Context) (Branches, error) {
 	return branchesIn(out), err
 }
 
+// Under returns the names of the refs in folders such as "refs/heads/topic/".
+func (r *Remote) Under(ctx context.Context, folders ...string) (refs []string, err error) {
+	out, err := r.read(ctx, r.runner, "", "ls-remote", "--refs", r.name)
+	for line := range strings.SplitSeq(out, "\n") {
+		if _, ref, _ := strings.Cut(line, "\t"); slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(ref, folder) }) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, err
+}
+
 // Default returns the default branch and its tip, which is "" in an empty repository.
 func (r *Remote) Default(ctx context.Context) (branch, tip string, err error) {
 	out, err := r.read(ctx, r.runner, "", "ls-remote", "--symref", r.name, "HEAD")
@@ -143,10 +154,14 @@ func (r *Remote) Update(ctx context.Context, updates []RefUpdate) error {
 	return nil
 }
 
-// refusal returns a RefusedError if the remote rejected the push, and err otherwise.
+// outages are what GitHub says when it rejects a push because of a failure of its own.
+var outages = []string{"fatal error in commit_refs", "Internal Server Error"}
+
+// refusal returns a RefusedError if the remote rejected the push for what it holds, and err otherwise.
 func refusal(porcelain string, err error) error {
 	failed, ok := errors.AsType[*Error](err)
-	if !ok || !strings.Contains(porcelain, "rejected]") {
+	if !ok || !strings.Contains(porcelain, "rejected]") ||
+		slices.ContainsFunc(outages, func(sign string) bool { return strings.Contains(failed.Stderr+porcelain, sign) }) {
 		return err
 	}
 	var said []string

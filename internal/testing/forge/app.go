@@ -26,6 +26,7 @@ type App struct {
 	events        []string
 	installations []*Installation
 	tokenLife     time.Duration
+	lag           int
 	minted        []*access
 	requests      int
 	hook          webhook

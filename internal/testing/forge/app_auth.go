@@ -40,7 +40,7 @@ func (in *Installation) mint(only []*Repo, permissions grant) *access {
 	app := in.app
 	a := &access{installationSecret(app.ID), in, only, permissions.withMetadata(), time.Now().Add(app.tokenLife)}
 	app.minted = append(app.minted, a)
-	app.f.tokens[a.secret] = &token{login: app.Bot, access: a, quota: &in.quota}
+	app.f.tokens[a.secret] = &token{login: app.Bot, access: a, quota: &in.quota, lag: app.lag}
 	return a
 }
 

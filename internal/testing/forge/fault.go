@@ -20,7 +20,7 @@ type Fault struct {
 	// RetryAfter makes a 403 or 429 from the REST API a secondary rate limit.
 	RetryAfter time.Duration
 
-	workflowTimeout bool
+	workflowTimeout, commitRefs bool
 }
 
 // trap is a fault, or a hook, waiting for requests.

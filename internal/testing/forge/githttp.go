@@ -35,6 +35,7 @@ func (f *Forge) gitHandler() http.Handler {
 	mux.HandleFunc("POST /{owner}/{repo}/git-upload-pack", f.serveGit)
 	mux.HandleFunc("POST /{owner}/{repo}/git-receive-pack", f.serveGit)
 	mux.HandleFunc("GET "+logPath+"{job}", f.serveJobLog)
+	mux.HandleFunc("GET /{owner}/{repo}"+identityPath, f.serveIdentity)
 	f.routeLFS(mux)
 	f.routeManifests(mux)
 	mux.HandleFunc("/", f.noRoute)
@@ -73,7 +74,9 @@ func (f *Forge) admitGit(w http.ResponseWriter, req *http.Request, write bool) (
 	_, secret, _ := req.BasicAuth()
 	tok := f.present(secret)
 	r := f.repos[req.PathValue("owner")+"/"+strings.TrimSuffix(req.PathValue("repo"), ".git")]
-	switch {
+	switch status := tok.lagging(); {
+	case status != 0:
+		http.Error(w, http.StatusText(status), status)
 	case !tok.valid():
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, "Invalid username or token. Password authentication is not supported for Git operations.", http.StatusUnauthorized)
@@ -112,7 +115,8 @@ func (r *Repo) receive(req *http.Request, body []byte, tok *token, fault Fault) 
 		"FORGE_PROTECTED="+strings.Join(r.protected, " "),
 		"FORGE_RULES="+r.rulesFor(tok.login),
 		"FORGE_TIME_OUT="+strconv.FormatBool(fault.workflowTimeout),
-		"FORGE_APP_TOKEN="+strconv.FormatBool(!tok.personal()))
+		"FORGE_OUTAGE="+strconv.FormatBool(fault.commitRefs),
+		"FORGE_APP_TOKEN="+strconv.FormatBool(tok.run != nil || !tok.may(r, "workflows:write")))
 	r.refsChanged(tok.login, before)
 	notifyTags()
 	if fault.Status != 0 {

@@ -33,6 +33,7 @@ type issue struct {
 	number                   int
 	created, updated, closed time.Time
 	reason, closedBy         string
+	locked                   bool
 	pull                     *pull
 	events                   []issueEventJSON
 }

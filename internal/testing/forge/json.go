@@ -67,6 +67,7 @@ type repoJSON struct {
 	License     null `json:"license"`
 	MirrorURL   null `json:"mirror_url"`
 	Forks       int  `json:"forks"`
+	HasPulls    bool `json:"has_pull_requests"`
 }
 
 func (r *Repo) json() repoJSON {
@@ -76,7 +77,7 @@ func (r *Repo) json() repoJSON {
 			open++
 		}
 	}
-	return repoJSON{Repository: github.Repository{
+	return repoJSON{HasPulls: !r.pullsOff, Repository: github.Repository{
 		ID: &r.id, NodeID: nodeID(r.id), Name: &r.Name, FullName: &r.FullName, Owner: r.f.userJSON(r.Owner),
 		DefaultBranch: new(defaultBranch), Private: yes, Fork: new(r.parent != nil), Archived: no, Disabled: no,
 		HasIssues: new(!r.issuesOff), HasProjects: no, HasWiki: no, HasPages: no, HasDiscussions: no, HasDownloads: no,
@@ -151,7 +152,7 @@ type issueJSON struct {
 func (r *Repo) issueJSON(i *issue) issueJSON {
 	n := i.number
 	j := issueJSON{Labels: []*github.Label{}, Assignees: []*github.User{}, Issue: github.Issue{
-		ID: &i.id, NodeID: nodeID(i.id), Number: &n, State: new(i.state()), Locked: new(false), Title: new(i.Title),
+		ID: &i.id, NodeID: nodeID(i.id), Number: &n, State: new(i.state()), Locked: new(i.locked), Title: new(i.Title),
 		User: r.f.userJSON(i.Author), AuthorAssociation: r.association(i.Author), Comments: new(len(r.commentsOn(n))),
 		CreatedAt: stamp(i.created), UpdatedAt: stamp(i.updated),
 		URL: r.api("/issues/%d", n), HTMLURL: r.issueURL(i), RepositoryURL: r.api(""), CommentsURL: r.api("/issues/%d/comments", n),

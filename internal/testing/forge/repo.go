@@ -48,6 +48,9 @@ type Repo struct {
 	installations                         []*Installation
 	issuesOff, actionsPullsOff, draftsOff bool
 	upToDateOnly, logsExpired             bool
+	pullsOff                              bool
+	onlyEvents                            []string
+	indexed                               int64 // the id at which the search index stalled, or 0
 	appSecrets                            map[string]*Installation
 }
 

@@ -28,6 +28,15 @@ const asApp = "jwt"
 // graphQLPath is not in GitHub's description of the REST API.
 const graphQLPath = "/graphql"
 
+// undescribed returns the routes that cannot be held to that description.
+func undescribed() []route {
+	return []route{
+		{"POST", graphQLPath, "", graphQL},
+		{"GET", policiesPath, "metadata:read", asAdmin(listPolicies)},
+		{"GET", policiesPath + "/{policy_id}", "metadata:read", asAdmin(getPolicy)},
+	}
+}
+
 func routes() []route {
 	const repo = "/repos/{owner}/{repo}"
 	return []route{
@@ -57,6 +66,7 @@ func routes() []route {
 		{"POST", repo + "/actions/workflows/{workflow_id}/dispatches", "actions:write", createDispatch},
 		{"PUT", repo + "/actions/workflows/{workflow_id}/enable", "actions:write", enableWorkflow},
 		{"GET", repo + "/actions/workflows/{workflow_id}/runs", "actions:read", listRuns},
+		{"DELETE", repo + "/actions/caches", "actions:write", deleteCaches},
 		{"GET", repo + "/actions/runs", "actions:read", listRuns},
 		{"GET", repo + "/actions/runs/{run_id}", "actions:read", getRun},
 		{"GET", repo + "/actions/runs/{run_id}/jobs", "actions:read", listJobs},
@@ -141,7 +151,7 @@ func failed(why fieldError) reply {
 
 func (f *Forge) restHandler() http.Handler {
 	mux := http.NewServeMux()
-	for _, rt := range append(routes(), route{"POST", graphQLPath, "", graphQL}) {
+	for _, rt := range append(routes(), undescribed()...) {
 		mux.HandleFunc(rt.method+" "+rt.path, func(w http.ResponseWriter, req *http.Request) { f.serveREST(w, req, rt) })
 	}
 	mux.HandleFunc("POST /app-manifests/{code}/conversions", f.convertManifest)
@@ -167,7 +177,7 @@ func (f *Forge) serveREST(w http.ResponseWriter, req *http.Request, rt route) {
 		response.Header().Set("Content-Type", "application/json; charset=utf-8")
 		f.must(json.NewEncoder(response.Body).Encode(answer.body))
 	}
-	if f.schema != nil && rt.path != graphQLPath {
+	if f.schema != nil && !slices.ContainsFunc(undescribed(), func(other route) bool { return other.path == rt.path }) {
 		if err := f.schema.check(rt, req, body, response); err != nil {
 			f.t.Errorf("forge: %s %s departs from GitHub's description: %v", req.Method, req.URL, err)
 		}
@@ -206,7 +216,9 @@ func (c *call) admit(rt route) (refusal *reply) {
 			tok.user.calls = append(tok.user.calls, c.Method+" "+c.URL.Path)
 		}
 	}
-	switch {
+	switch status := tok.lagging(); {
+	case status != 0:
+		return new(refuse(status, http.StatusText(status)))
 	case rt.needs == asApp && tok == nil:
 		return refusal
 	case rt.needs == asApp:

@@ -30,7 +30,7 @@ func enableWorkflow(c *call) reply {
 	if w == nil {
 		return notFound
 	}
-	w.state.disabled = false
+	w.state.disabled, w.state.quietDays = false, 0
 	return noContent
 }
 
@@ -50,11 +50,12 @@ func listRuns(c *call) reply {
 		c.f.t.Errorf("forge: cannot read created=%q: give a date or an RFC 3339 time, alone, after >, >=, < or <=, or as A..B", query.Get("created"))
 		return invalid("WorkflowRun", "created", "created is not a valid range")
 	}
+	filtered := slices.ContainsFunc([]string{"actor", "branch", "created", "event", "head_sha", "status"}, query.Has)
 	var runs []*Run
 	for _, run := range slices.Backward(c.repo.runs) {
 		branch, sha := run.Head()
 		if (id == "" || run.Workflow == w.path) && !run.created.Before(from) && run.created.Before(until) &&
-			wants("branch", branch) && wants("event", run.Event) &&
+			(!filtered || c.repo.inIndex(run.ID)) && wants("branch", branch) && wants("event", run.Event) &&
 			wants("head_sha", sha) && wants("actor", run.Actor) && wants("status", run.status, run.conclusion) {
 			runs = append(runs, run)
 		}
@@ -131,4 +132,25 @@ func (c *call) run() *Run {
 		}
 	}
 	return nil
+}
+
+func deleteCaches(c *call) reply {
+	type entry struct {
+		Key string `json:"key"`
+	}
+	var deleted []entry
+	c.repo.cache.entries = slices.DeleteFunc(c.repo.cache.entries, func(e *CacheEntry) bool {
+		if e.Key != c.URL.Query().Get("key") {
+			return false
+		}
+		deleted = append(deleted, entry{e.Key})
+		return true
+	})
+	if deleted == nil {
+		return notFound
+	}
+	return reply{http.StatusOK, struct {
+		Total   int     `json:"total_count"`
+		Entries []entry `json:"actions_caches"`
+	}{len(deleted), deleted}}
 }

@@ -52,6 +52,9 @@ func createComment(c *call) reply {
 	if i == nil {
 		return refusal
 	}
+	if i.locked && !c.token.personal() {
+		return refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
+	}
 	body, refusal := c.commentBody()
 	if body == "" {
 		return refusal

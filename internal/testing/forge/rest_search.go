@@ -19,7 +19,7 @@ func searchIssues(c *call) reply {
 	for _, name := range slices.Sorted(maps.Keys(c.f.repos)) {
 		r := c.f.repos[name]
 		for _, i := range r.issues {
-			if c.token.sees(r) && c.token.may(r, i.scope()+":read") {
+			if r.inIndex(i.id) && c.token.sees(r) && c.token.may(r, i.scope()+":read") {
 				hits = append(hits, hit{r, i})
 			}
 		}

@@ -49,7 +49,9 @@ func (r *Repo) queue(w *workflow, e event) *Run {
 	}
 	run.enqueue()
 	r.runs = append(r.runs, run)
-	if condition := w.job.If; condition != "" && !truthy(evaluate(r.f.t, condition, run.named)) {
+	if r.blocks(e.name) {
+		run.conclude("failure")
+	} else if condition := w.job.If; condition != "" && !truthy(evaluate(r.f.t, condition, run.named)) {
 		run.conclude("skipped")
 	}
 	return run

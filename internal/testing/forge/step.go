@@ -37,7 +37,7 @@ type Step struct {
 	// Token is the job's token, good until the run ends.
 	Token string
 
-	fileID string
+	fileID, requestToken string
 }
 
 // Getenv is the value of a variable in Env.
@@ -139,6 +139,7 @@ func (run *Run) runnerEnv(prefix string) map[string]string {
 		"GITHUB_WORKSPACE":      filepath.Join(prefix, "workspace"),
 	}
 	maps.Copy(env, run.githubEnv())
+	maps.Copy(env, run.identityEnv())
 	maps.Copy(env, run.cacheEnv())
 	for variable := range commandFiles {
 		env[variable] = filepath.Join(prefix, run.step.commandFile(variable))

@@ -41,6 +41,7 @@ type token struct {
 	access *access // only for an App's
 	user   *Run    // the run that its requests are counted for, if any
 	quota  *quota
+	lag    int // how many more requests are refused
 }
 
 // PersonalToken makes a token that can do whatever the user's role allows, and

@@ -12,6 +12,11 @@ workflows() {
 	git ls-tree -r "$1" -- .github/workflows | cut -d ' ' -f 3-
 }
 
+if [ "$FORGE_OUTAGE" = true ]; then
+	echo 'fatal error in commit_refs' >&2
+	refuse failure
+fi
+
 case " $FORGE_PROTECTED " in *" $ref "*)
 	echo "error: GH006: Protected branch update failed for $ref." >&2
 	echo "error: Changes must be made through a pull request." >&2

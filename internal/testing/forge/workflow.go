@@ -32,9 +32,10 @@ type workflow struct {
 
 // workflowState is what outlasts a change to the file.
 type workflowState struct {
-	id       int64
-	runs     int
-	disabled bool
+	id        int64
+	runs      int
+	disabled  bool
+	quietDays int
 }
 
 type job struct {

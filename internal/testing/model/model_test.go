@@ -63,7 +63,7 @@ func TestServerFollowsItsScriptAndRecords(t *testing.T) {
 		}
 	}
 	want := Request{
-		Model: "m", System: "rules\n", Prompt: "goal\n", Tools: []string{"Read"},
+		Path: "/v1/messages", Model: "m", System: "rules\n", Prompt: "goal\n", Tools: []string{"Read"},
 		Results: []Result{{"seen\n", true}}, Images: []Image{{"image/png", []byte("hi")}},
 	}
 	if got := s.Requests(); len(got) != 3 || !reflect.DeepEqual(got[0], want) {

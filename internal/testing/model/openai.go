@@ -72,14 +72,15 @@ func (responses) stream(w io.Writer, r Reply, _ string, n int) {
 	}
 	u := r.usage
 	send("response.created", fmt.Sprintf(`"response":{"id":"resp_%d"}`, n))
-	item = fmt.Sprintf(`"output_index":0,"item":{"id":"item_%d",%s}`, n, item)
+	whole := fmt.Sprintf(`{"id":"item_%d",%s}`, n, item)
+	item = `"output_index":0,"item":` + whole
 	if r.tool == "" {
 		send("response.output_item.added", item)
 		send("response.output_text.delta", fmt.Sprintf(`"item_id":"item_%d","delta":%s`, n, quote(r.text)))
 	}
 	send("response.output_item.done", item)
-	send("response.completed", fmt.Sprintf(`"response":{"id":"resp_%d","usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
-		n, u.Input, u.Output, u.Input+u.Output))
+	send("response.completed", fmt.Sprintf(`"response":{"id":"resp_%d","status":"completed","output":[%s],"usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d}}`,
+		n, whole, u.Input, u.Output, u.Input+u.Output))
 }
 
 // chat is the Chat Completions API.

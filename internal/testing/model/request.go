@@ -9,6 +9,7 @@ import (
 
 // A Request is what the client sent. Each one repeats the whole conversation.
 type Request struct {
+	Path    string
 	Key     string // from x-api-key or x-goog-api-key, or else the Authorization header
 	Model   string
 	Effort  string

@@ -51,9 +51,11 @@ func New(t T, script ...Reply) *Server {
 	mux := http.NewServeMux()
 	for path, a := range map[string]api{
 		"/v1/messages": anthropic{}, "/v1/responses": responses{}, "/v1/chat/completions": chat{}, "/v1beta/models/{call}": gemini{},
+		"/model/{model}/invoke-with-response-stream": bedrock{}, "/v1/projects/{project}/locations/{region}/publishers/anthropic/models/{call}": anthropic{},
 	} {
 		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, a) })
 	}
+	mux.HandleFunc("POST /v1/oauth/token", signIn)
 	server := httptest.NewServer(mux)
 	s.URL = server.URL
 	t.Cleanup(func() {
@@ -115,6 +117,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, a api) {
 		return
 	}
 	req, stream, err := a.decode(r)
+	req.Path = r.URL.Path
 	req.Key = cmp.Or(r.Header.Get("x-api-key"), r.Header.Get("x-goog-api-key"), r.Header.Get("Authorization"))
 	if err != nil {
 		s.t.Errorf("model: cannot read a request: %v", err)
@@ -138,6 +141,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, a api) {
 		w.WriteHeader(http.StatusBadRequest)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
+		if a == (bedrock{}) {
+			w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
+		}
 		reply.usage = cmp.Or(reply.usage, Usage{Input: defaultInput, Output: defaultOutput})
 		if reply.verb != "" {
 			reply.tool, reply.input = toolsOf(a, req).call(reply.verb, reply.args)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -39,9 +40,30 @@ func AskCI(ctx context.Context, forge Forge, c spec.Check, branch, commit string
 	// The branch may have been at this commit before, and a workflow run from then must not count.
 	earlier, err := forge.LatestRun(ctx, c.CI, branch, commit)
 	if err == nil {
-		err = forge.StartWorkflow(ctx, c.CI, branch)
+		err = startOnce(ctx, forge, c.CI, branch, commit, earlier.ID)
 	}
 	return verdict.Result{Name: c.Name, Status: verdict.Pending, CI: &verdict.CIRun{Commit: commit, After: earlier.ID}}, err
+}
+
+// runAppears is how long GitHub is given to list the workflow run of a dispatch whose reply was lost.
+const runAppears = 3 * time.Second
+
+// startOnce dispatches a workflow. After a failure it looks for a run later than earlier, before it tries again.
+func startOnce(ctx context.Context, forge Forge, file, branch, commit string, earlier int64) (err error) {
+	for range 3 {
+		if err = forge.StartWorkflow(ctx, file, branch); err == nil || ghapi.IsPermanent(err) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(runAppears):
+		}
+		if run, err := forge.LatestRun(ctx, file, branch, commit); run.ID > earlier || err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 // LookAtCI updates a pending result with the workflow run's conclusion, if it has one yet.
