@@ -194,16 +194,17 @@ func (e *Engine) move(ctx context.Context, c *store.Change, head string, moved l
 		return nil
 	}
 	tree, err := e.Store.Repo.Replay(ctx, c.Base.SHA, work.Commit.SHA, head)
-	if conflict, ok := errors.AsType[*git.ConflictError](err); ok && c.Redo && c.Forced == nil {
+	switch conflict, ok := errors.AsType[*git.ConflictError](err); {
+	case ok && c.Redo && c.Forced == nil:
 		c.Add(moved)
 		return nil
-	} else if ok && c.Origin.Keep && c.HasTask(loop.AnswerReview) {
+	case ok && c.Origin.Keep && c.HasTask(loop.AnswerReview):
 		c.Add(loop.TaskEnded{Reason: loop.ReasonOvertaken}) // The threads that are still open make a new task.
 		return nil
-	} else if ok {
+	case ok:
 		c.Add(e.undeliverable(loop.ReasonConflict, conflict.Detail))
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	sha, err := e.Store.Repo.Commit(ctx, tree, view.CommitMessage(c.State, work.Attempt), head)

@@ -38,10 +38,16 @@ func (l *Ledger) Take(id string, o loop.Origin) bool {
 	return true
 }
 
-// Enqueue keeps a trigger for later, in place of an earlier one for the same branch.
+// Enqueue keeps a trigger for later, in place of an earlier one for the same branch. Failures of CI on
+// one commit are joined.
 func (l *Ledger) Enqueue(id string, q QueuedRun) {
 	r := l.Loop(id)
 	q.Origin.Queued = true
+	for _, old := range r.Queue {
+		if had, task := old.Origin.Task, q.Origin.Task; had != nil && task != nil && had.FailedOn == task.FailedOn && old.Origin.SameTarget(q.Origin) {
+			q.Origin.Task = new(had.With(*task))
+		}
+	}
 	r.Queue = latest(append(r.queueWithout(q.Origin), q), maxQueued)
 	l.put(r)
 }

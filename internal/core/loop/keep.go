@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
@@ -72,10 +73,24 @@ func (s State) MayWiden(kind TaskKind) bool {
 	return s.HasTask(kind) && s.Ending == nil && len(s.TaskTrials()) == 0 && (s.Lease == nil || s.Lease.Work == Verify)
 }
 
-// Handled reports whether a key has had its task or its excuse. A task that a push overtook leaves its keys open.
+// Settled returns the past tasks that need not be done again, which are those that no push overtook.
+func (s State) Settled() (tasks Tasks) {
+	for _, t := range s.Tasks {
+		if t.Reason != ReasonOvertaken {
+			tasks = append(tasks, t.Task)
+		}
+	}
+	return tasks
+}
+
+// Handled reports whether a key has had its task or its excuse.
 func (s State) Handled(key string) bool {
-	return slices.ContainsFunc(s.Tasks, func(t PastTask) bool { return t.Reason != ReasonOvertaken && slices.Contains(t.Keys, key) }) ||
-		slices.ContainsFunc(s.Excuses, func(e Excused) bool { return e.Key == key })
+	return s.Settled().Has(key) || slices.ContainsFunc(s.Excuses, func(e Excused) bool { return e.Key == key })
+}
+
+// BlamesBase reports whether a failure of CI on a commit was left alone because the base branch had it too.
+func (s State) BlamesBase(commit string) bool {
+	return slices.ContainsFunc(s.Excuses, func(e Excused) bool { return e.Why == BaseFails && e.Commit == commit })
 }
 
 // Kept makes a live run on a pull request keep it. The work under way becomes its first task.
@@ -86,6 +101,9 @@ type Kept struct {
 func (p Kept) apply(s *State, _ Event) error {
 	if s.Origin.Keep = true; s.Task == nil {
 		s.Task = &Task{Kind: TypedTask, By: s.Origin.By, Goal: s.Def.Goal}
+	}
+	if s.Def.WhenGreen == spec.GreenWatch {
+		s.Def.WhenGreen = spec.GreenDone // Keeping takes the place of watching.
 	}
 	return nil
 }
@@ -172,26 +190,6 @@ func (s State) Yield() (TaskEnded, bool) {
 	default:
 		return event, !s.HasTask(TypedTask)
 	}
-}
-
-// Unreproduced reports whether the task is a failure of CI that the loop's checks do not show.
-func (s State) Unreproduced() bool { return s.HasTask(FixCI) && s.GreenBeforeWork() }
-
-// unconfirmedFixes counts the fixes that only CI could confirm, among our own commits that lead up to the task's.
-func (s State) unconfirmedFixes() (n int) {
-	head := s.TaskHead
-	for _, t := range slices.Backward(s.Tasks[s.tasksFrom:]) {
-		switch {
-		case t.Commit != head:
-			continue
-		case t.Unconfirmed:
-			n++
-		case t.Kind == FixCI:
-			return n
-		}
-		head = t.Head
-	}
-	return n
 }
 
 // An Excuse says why a failed workflow run got no task.

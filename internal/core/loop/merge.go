@@ -37,6 +37,10 @@ func (s State) mergesCleanly() bool {
 	return s.HasTask(MergeBase) && s.MergedInto != "" && len(s.Conflicts) == 0 && s.Baseline.NoFailures() && s.Best() == nil && s.Open() == nil
 }
 
+// resolving reports whether the task is a merge with conflicts. Even the starting tree may then be the answer, since
+// git leaves one side in place where it cannot write markers.
+func (s State) resolving() bool { return s.HasTask(MergeBase) && len(s.Conflicts) > 0 }
+
 // DeliveryParents returns the parents that the delivered commit must have. A merge and the agent's work on it become
 // one commit, so that the branch gets none with conflict markers.
 func (s State) DeliveryParents() []string {

@@ -217,7 +217,7 @@ func (s State) nextAttempt() Step {
 		return s.supervise()
 	case s.blocked != "":
 		return s.giveUp(ReasonBlocked, s.blocked)
-	case len(s.Trials) > s.answered && !last.CutShort() && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork():
+	case len(s.Trials) > s.answered && !last.CutShort() && last.Commit.Tree == s.Base.Tree && len(last.Pictures) == 0 && s.GreenBeforeWork() && !s.resolving():
 		return end(Stopped, ReasonNoChange, last.Summary)
 	case s.Unreproduced() && s.unconfirmedFixes() >= MaxUnconfirmed:
 		return end(Escalated, ReasonUnconfirmed, "")

@@ -50,6 +50,8 @@ type Origin struct {
 	Keep bool `json:"keep,omitempty"`
 	// Task is set if a failure of CI or a review started a run that does not keep.
 	Task *Task `json:"task,omitempty"`
+	// Fixes is what the loop's earlier runs have done about the failure in Task.
+	Fixes Fixes `json:"fixes,omitzero"`
 	// Parent is set in a child.
 	Parent *Parent `json:"parent,omitempty"`
 }

@@ -56,7 +56,9 @@ func (s State) Salvageable() bool {
 }
 
 // Undelivered reports whether the run has work that is on no branch.
-func (s State) Undelivered() bool { return s.Delivery == nil && s.Head().Tree != s.Base.Tree }
+func (s State) Undelivered() bool {
+	return s.Delivery == nil && (s.Head().Tree != s.Base.Tree || s.resolving() && s.Best() != nil)
+}
 
 // Succeeded returns the commit that the run leaves with a success status, or "".
 func (s State) Succeeded() string {
@@ -110,13 +112,18 @@ func (p Woken) apply(s *State, _ Event) error {
 // merged yet.
 func (s State) Wake(head verdict.Commit) Woken {
 	if head.SHA == s.Trigger && s.MergedInto == "" {
-		own := s.Head()
-		if s.Delivery != nil {
-			own.SHA = s.Delivery.Commit
-		}
-		return Woken{Trigger: head.SHA, Base: own}
+		return Woken{Trigger: head.SHA, Base: s.deliveredHead()}
 	}
 	return Woken{Trigger: head.SHA, Base: head}
+}
+
+// deliveredHead is Head, by the id that it has on its branch if it was delivered.
+func (s State) deliveredHead() verdict.Commit {
+	head := s.Head()
+	if s.Delivery != nil {
+		head.SHA = s.Delivery.Commit
+	}
+	return head
 }
 
 // Ended ends a run for good or, if Phase is Escalated, until a person acts.

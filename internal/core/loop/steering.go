@@ -143,7 +143,7 @@ func (s *State) reverify() {
 	if s.Open() == nil && s.Undelivered() {
 		s.addTrial(Trial{Executed: s.Best().workOnly(), Redefined: true})
 	} else if s.Delivery != nil {
-		s.setBase(s.Head(), Merged{})
+		s.setBase(s.deliveredHead(), Merged{})
 		s.Delivery = nil
 	}
 	s.dropVerdicts()

@@ -31,10 +31,43 @@ type Task struct {
 	// Read is when the latest comment that the task has taken in was written.
 	Read time.Time `json:"read,omitzero"`
 
+	// FailedOn is the commit on which CI failed, in a task for a branch.
+	FailedOn string `json:"failed_on,omitempty"`
+
 	Goal    string      `json:"goal,omitempty"`
 	Jobs    []FailedJob `json:"jobs,omitempty"`
 	Threads []Thread    `json:"threads,omitempty"`
 	Remarks []Remark    `json:"remarks,omitempty"` // the reviews' own texts
+}
+
+// MaxFailedJobs is how many jobs a task holds.
+const MaxFailedJobs = 8
+
+// With returns the task with the failures of another workflow on the same commit.
+func (t Task) With(other Task) Task {
+	if !(Tasks{t}).Has(other.Keys[0]) {
+		t.Keys, t.Jobs = slices.Concat(t.Keys, other.Keys), slices.Concat(t.Jobs, other.Jobs)
+	}
+	t.Jobs = t.Jobs[:min(len(t.Jobs), MaxFailedJobs)]
+	return t
+}
+
+// Tasks are some tasks of a pull request.
+type Tasks []Task
+
+// Has reports whether a key gave rise to any of the tasks.
+func (all Tasks) Has(key string) bool {
+	return slices.ContainsFunc(all, func(t Task) bool { return slices.Contains(t.Keys, key) })
+}
+
+// ReadOf returns how far the tasks have read a review thread, or the zero time if none had it.
+func (all Tasks) ReadOf(thread string) (read time.Time) {
+	for _, t := range all {
+		if t.Read.After(read) && slices.ContainsFunc(t.Threads, func(had Thread) bool { return had.ID == thread }) {
+			read = t.Read
+		}
+	}
+	return read
 }
 
 // A FailedJob is a job of a failed workflow run.
@@ -85,6 +118,8 @@ func (s State) taskGoal() string {
 func (s State) ForTask(def spec.Definition) spec.Definition {
 	if s.Origin.Keep || s.Task != nil && s.ID == ForPR(s.Origin.PR) {
 		def.Goal, def.WhenGreen, def.Supervise = s.taskGoal(), spec.GreenWork, spec.Supervise{}
+	} else if s.Origin.Fixes.Open {
+		def.WhenGreen = spec.GreenDone // The fix only waits to be merged.
 	}
 	return def
 }

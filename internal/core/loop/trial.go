@@ -93,7 +93,7 @@ const (
 // only through something outside the commit.
 func (s State) Unchanged() bool {
 	open := s.Open()
-	if s.Baseline == nil || open == nil || open.AcceptedBy != "" || open.Commit.Tree != s.Head().Tree {
+	if s.Baseline == nil || open == nil || open.AcceptedBy != "" || open.Commit.Tree != s.Head().Tree || s.resolving() && !s.triedInTask(open.Commit.Tree) {
 		return false
 	}
 	best := s.Best()
@@ -155,7 +155,7 @@ func (s State) outcome(tree string, v verdict.Verdict) Outcome {
 		return Outcome{Stall: NoChange}
 	case len(c.worse) > 0 || !v.GuardAndSetupOK():
 		return Outcome{Stall: Discarded, Worse: c.worse}
-	case tree == s.Base.Tree && v.PassedExceptManual() && (c.ownAhead || !c.outsideAhead && len(s.Open().Pictures) == 0):
+	case tree == s.Base.Tree && !s.resolving() && v.PassedExceptManual() && (c.ownAhead || !c.outsideAhead && len(s.Open().Pictures) == 0):
 		// The starting tree cannot be the answer, whatever a flaky check or a judge
 		// says of it now, unless the work was never meant to be in the files.
 		return Outcome{Stall: SameTree}
@@ -176,6 +176,10 @@ func (s State) tried(tree string) bool {
 	return tree == s.Base.Tree || slices.ContainsFunc(s.Trials, func(t Trial) bool {
 		return t.Verdict != nil && t.Commit.Tree == tree
 	})
+}
+
+func (s State) triedInTask(tree string) bool {
+	return slices.ContainsFunc(s.TaskTrials(), func(t Trial) bool { return t.Verdict != nil && t.Commit.Tree == tree })
 }
 
 func (s State) seenFailure(failure string) bool {

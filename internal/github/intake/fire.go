@@ -108,6 +108,11 @@ func (h *Handler) nudge(ctx context.Context, s loop.State, req request) error {
 	if err != nil {
 		return err
 	}
+	if task := req.origin.Task; task != nil && s.MayWiden(task.Kind) && s.Task.FailedOn == task.FailedOn {
+		if s, _, err = h.Commands.Notice(ctx, s, []loop.Payload{loop.Tasked{Task: s.Task.With(*task), Head: s.Base}}); err != nil {
+			return err
+		}
+	}
 	if h.bringsNothingNew(s, req, head) {
 		s, err = h.Commands.Nudge(ctx, s.Address(), req.origin.Trigger, head)
 	} else if queued, queueErr := h.toQueue(ctx, req, head); queueErr != nil {

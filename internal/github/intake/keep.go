@@ -99,7 +99,7 @@ func (h *Handler) nextTask(ctx context.Context, s loop.State, pull ghapi.PullSta
 		}
 	}
 	if s.Idle() || s.MayWiden(loop.AnswerReview) {
-		if task := h.reviewTask(pull, s.Handled, s.Origin.Keep); task != nil {
+		if task := h.reviewTask(pull, s.Settled(), s.Origin.Keep); task != nil {
 			return task, nil, nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/command"
@@ -63,10 +64,21 @@ func (h *Handler) keepers(ctx context.Context) []TriggeredLoop {
 	return slices.DeleteFunc(loops, func(l TriggeredLoop) bool { return l.On.PullRequests == nil })
 }
 
+// keepLateFor is how long a sweep makes up for a job that died between opening a pull request and keeping it.
+const keepLateFor = 48 * time.Hour
+
 // KeepOpenPulls starts keeping each open pull request that a loop asks for, in case its event was lost.
 func (h *Handler) KeepOpenPulls(ctx context.Context) error {
-	if len(h.keepers(ctx)) == 0 {
-		return nil
+	snap, shared, err := h.Ledger(ctx)
+	for _, row := range shared.Dashboard {
+		if row.Pull != 0 && time.Since(row.Updated) < keepLateFor && !shared.Loop(loop.ForPR(row.Pull)).Had(keepTrigger) {
+			if run, err := snap.Run(loop.Address{ID: row.ID}); err == nil {
+				h.keepOwnPull(ctx, run.State)
+			}
+		}
+	}
+	if err != nil || len(h.keepers(ctx)) == 0 {
+		return err
 	}
 	pulls, err := h.Forge.OpenPulls(ctx)
 	for _, pull := range pulls {

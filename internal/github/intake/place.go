@@ -35,6 +35,9 @@ type Placer struct {
 	DefaultBranch, DefaultTip string
 }
 
+// recalledRuns is how many of a loop's runs are searched for earlier fixes of a failure.
+const recalledRuns = 30
+
 // Place completes a new run's origin, and returns the commit that the run starts from:
 // the head of its pull request, of the loop's own one if that is still open, or else
 // of the branch that it is to be merged into. asked says that a person's command,
@@ -62,6 +65,15 @@ func (p Placer) Place(ctx context.Context, id string, o *loop.Origin, asked bool
 	latest, err := snap.Run(loop.Address{ID: id})
 	if err != nil {
 		return "", err
+	}
+	if o.Task != nil && id != loop.ForPR(o.PR) {
+		var earlier []loop.State
+		for run := latest; run.Seq > 0 && len(earlier) < recalledRuns && err == nil; run, err = run.Before() {
+			earlier = append(earlier, run.State)
+		}
+		if o.RecallFixes(earlier); err != nil {
+			return "", err
+		}
 	}
 	return head, p.findDeclined(ctx, shared.Loop(id).WithLatest(latest.State), o, asked)
 }

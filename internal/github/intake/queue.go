@@ -5,14 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/ledger"
+	"github.com/looptick/looptick/internal/view"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
 )
 
 // This file handles triggers that arrive while a loop has a live run.
@@ -21,6 +24,9 @@ import (
 func (h *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commit) bool {
 	if req.queued != nil {
 		return false
+	}
+	if task := req.origin.Task; task != nil {
+		return s.Handled(task.Keys[0]) || s.Task != nil && slices.Contains(s.Task.Keys, task.Keys[0])
 	}
 	sameCommit := req.pushed == s.Base.SHA && req.origin.SameTarget(s.Origin) || req.origin.PR != 0 && head.SHA == s.Base.SHA
 	// Any further change to an issue asks for the work that its run is already doing.
@@ -121,6 +127,14 @@ func (h *Handler) fireQueued(ctx context.Context, memo ledger.LoopRecord, latest
 	queued, due := memo.Due(latest, time.Now())
 	if !due {
 		return nil
+	}
+	if task := queued.Origin.Task; task != nil {
+		if tip, err := h.Store.Refs.Tip(ctx, git.BranchRef(queued.Origin.Target)); err != nil {
+			return err
+		} else if tip != task.FailedOn {
+			h.Log.Note(fmt.Sprintf("The queued failure of CI is outdated: %s has moved on from %s.", queued.Origin.Target, view.Short(task.FailedOn)))
+			return h.Commands.Discard(ctx, memo.ID, queued.Origin)
+		}
 	}
 	// The event's own result is set aside, so that this run does not take its place.
 	defer func(result Result) { h.result = result }(h.result)

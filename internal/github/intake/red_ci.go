@@ -27,7 +27,6 @@ type CI interface {
 // These bound what CI's failures add to the log and to a prompt.
 const (
 	maxLogs        = 16 << 10
-	maxJobs        = 8
 	maxAnnotations = 10
 )
 
@@ -41,6 +40,7 @@ func (h *Handler) isCI(run ghapi.CIRun) bool {
 }
 
 // ciTask returns the task for the failures on a pull request's head, and the events for those that need none.
+// The task is a merge if the base branch had the same failure, and has been fixed.
 func (h *Handler) ciTask(ctx context.Context, s loop.State, pull ghapi.Pull) (_ *loop.Task, excuses []loop.Payload, err error) {
 	runs, err := h.Forge.RunsAt(ctx, pull.Head)
 	if err != nil {
@@ -57,6 +57,14 @@ func (h *Handler) ciTask(ctx context.Context, s loop.State, pull ghapi.Pull) (_ 
 		switch key := runKey(run, run.Attempt); {
 		case run.Conclusion == heldForApproval:
 			h.Log.Note(run.Name + " has not failed: it waits for a writer's approval.")
+		case s.Handled(key) && failed(run.Conclusion) && s.Idle() && s.BlamesBase(pull.Head):
+			if last, err := h.Forge.LastRunOn(ctx, run.WorkflowID, pull.Base); err != nil {
+				return nil, excuses, err
+			} else if last.Conclusion == "success" {
+				if merge, err := h.mergeTask(ctx, s, pull); merge != nil || err != nil {
+					return merge, excuses, err
+				}
+			}
 		case s.Handled(key):
 		case run.Conclusion == "success" && run.Attempt == 2 && s.Handled(runKey(run, 1)):
 			excuse(loop.PassedAgain)
@@ -100,6 +108,9 @@ func (h *Handler) examine(ctx context.Context, run ghapi.CIRun, base string, may
 		}
 	}
 	for _, f := range failures {
+		if f.Unread {
+			break
+		}
 		jobs = append(jobs, loop.FailedJob{Workflow: run.Name, Name: f.Name, Step: f.Step, URL: f.URL, Log: f.Log, Annotations: f.Annotations})
 	}
 	if len(jobs) == 0 {
@@ -120,7 +131,7 @@ func (h *Handler) failsOn(ctx context.Context, branch string, run ghapi.CIRun, f
 	theirs, err := h.Forge.Failures(ctx, last.ID)
 	return err == nil && !slices.ContainsFunc(failures, func(f ghapi.FailedJob) bool {
 		return !slices.ContainsFunc(theirs, func(t ghapi.FailedJob) bool {
-			return t.Name == f.Name && t.Step == f.Step && output.FailsWithin(f.Log, t.Log)
+			return t.Name == f.Name && t.Step == f.Step && (f.Unread || output.FailsWithin(f.Log, t.Log))
 		})
 	}), err
 }
@@ -142,7 +153,7 @@ func (h *Handler) rerun(ctx context.Context, run ghapi.CIRun) (bool, error) {
 
 // excerpts redacts and bounds the jobs' texts.
 func (h *Handler) excerpts(jobs []loop.FailedJob) []loop.FailedJob {
-	jobs = jobs[:min(len(jobs), maxJobs)]
+	jobs = jobs[:min(len(jobs), loop.MaxFailedJobs)]
 	line := func(text string) string { return markdown.OneLine(h.Commands.Secrets.Redact(text), 300) }
 	for i, job := range jobs {
 		job.Workflow, job.Name, job.Step = line(job.Workflow), line(job.Name), line(job.Step)
@@ -164,7 +175,7 @@ func (h *Handler) onCI(ctx context.Context, e WorkflowEnded) (bool, error) {
 	}
 	kept, err := h.reconcileKept(ctx, func(s loop.State) bool {
 		if s.Origin.Branch != run.Branch {
-			return false
+			return s.Origin.Target == run.Branch && run.Conclusion == "success" && s.Idle() && len(s.Excuses) > 0
 		}
 		if tip, err := h.Store.Resolve(ctx, run.Branch); err == nil && tip != run.Commit {
 			h.Log.Note(outdated(run))
@@ -232,6 +243,6 @@ func (h *Handler) onBranchCI(ctx context.Context, l TriggeredLoop, run ghapi.CIR
 		return err
 	}
 	req.origin.Target, req.pushed = run.Branch, run.Commit
-	req.origin.Task = &loop.Task{Kind: loop.FixCI, Keys: []string{runKey(run, run.Attempt)}, Jobs: h.excerpts(jobs)}
+	req.origin.Task = &loop.Task{Kind: loop.FixCI, Keys: []string{runKey(run, run.Attempt)}, FailedOn: run.Commit, Jobs: h.excerpts(jobs)}
 	return h.fire(ctx, req)
 }

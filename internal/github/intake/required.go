@@ -2,10 +2,13 @@ package intake
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/loop"
-	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
 // MergeQueued is a merge queue's request for the checks of a commit.
@@ -46,16 +49,35 @@ func (h *Handler) passUntouched(ctx context.Context, number int, head NewHead) {
 	if head.Commit == "" || !h.serves() {
 		return
 	}
-	var runs []loop.State
-	var err error
-	if store.Owns(head.Branch) {
-		runs, err = h.runsAt(ctx, number)
+	runs, err := h.runsAt(ctx, number)
+	// A commit on top of a draft carries work that nobody has approved, and a live run will set its own status.
+	decides := func(s loop.State) bool {
+		return s.HasDraft() && s.Drafted.Branch == head.Branch || s.Live() && s.Origin.Branch == head.Branch && !s.Origin.Keep
 	}
-	// A commit on top of a draft carries work that nobody has approved.
-	if err == nil && !slices.ContainsFunc(runs, func(s loop.State) bool { return s.HasDraft() && s.Drafted.Branch == head.Branch }) {
+	if err == nil && !slices.ContainsFunc(runs, decides) && !h.loopChecksPulls(ctx, head.Base) {
 		err = h.Mirror.PassUntouched(ctx, head.Commit, head.Base)
 	}
 	if err != nil {
 		h.Log.Warn(err.Error())
 	}
+}
+
+// loopChecksPulls reports whether a workflow starts a loop on every pull request into a branch, so that the status
+// is that loop's to give. If the workflows cannot be read, it may.
+func (h *Handler) loopChecksPulls(ctx context.Context, base string) bool {
+	if len(h.keepers(ctx)) > 0 {
+		return false
+	}
+	if h.Step.ownLoop() != "" {
+		return true
+	}
+	repo, err := h.Source.Folders(ctx, h.tip, workflow.Dir)
+	if err != nil {
+		return true
+	}
+	names, err := repo.ReadDir(h.tip, workflow.Dir)
+	return err != nil || slices.ContainsFunc(names, func(name string) bool {
+		file, _ := repo.ReadFile(h.tip, path.Join(workflow.Dir, name), spec.MaxSize) // A folder is no workflow.
+		return scaffold.RunsLoopOnPull(file, base)
+	})
 }

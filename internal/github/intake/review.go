@@ -36,7 +36,7 @@ func keyOf(kind string, c ghapi.Review) string { return kind + " " + strconv.For
 
 // reviewTask returns the task for all that reviews ask and that has not been handled, or nil. Where the pull request
 // is not kept, only /loop asks for anything.
-func (h *Handler) reviewTask(pull ghapi.PullState, handled func(key string) bool, kept bool) *loop.Task {
+func (h *Handler) reviewTask(pull ghapi.PullState, done loop.Tasks, kept bool) *loop.Task {
 	task, size := loop.Task{Kind: loop.AnswerReview}, 0
 	add := func(key string, c ghapi.Review) {
 		task.Keys, task.By = append(task.Keys, key), cmp.Or(task.By, c.Author)
@@ -48,7 +48,7 @@ func (h *Handler) reviewTask(pull ghapi.PullState, handled func(key string) bool
 	for i, r := range pull.Reviews {
 		superseded := slices.ContainsFunc(pull.Reviews[i+1:], func(later ghapi.Review) bool { return later.Author == r.Author && later.State == "APPROVED" })
 		wanted := asks(r) || kept && byWriter(r) && r.State == "CHANGES_REQUESTED" && !superseded && strings.TrimSpace(r.Body) != ""
-		if key := keyOf("review", r); wanted && !handled(key) {
+		if key := keyOf("review", r); wanted && !done.Has(key) {
 			add(key, r)
 			if task.Remarks = append(task.Remarks, h.remark(r)); asks(r) {
 				all = &r
@@ -56,9 +56,9 @@ func (h *Handler) reviewTask(pull ghapi.PullState, handled func(key string) bool
 		}
 	}
 	for _, t := range pull.Threads {
-		ask, asked := askOf(t, pull, kept, all)
+		ask, asked := askOf(t, pull, kept, all, done.ReadOf(t.ID))
 		key := keyOf("comment", ask) + " " + t.ID
-		if !asked || handled(key) || len(task.Threads) == maxThreads || size > maxReviewText {
+		if !asked || len(task.Threads) == maxThreads || size > maxReviewText {
 			continue
 		}
 		add(key, ask)
@@ -80,21 +80,24 @@ func (h *Handler) reviewTask(pull ghapi.PullState, handled func(key string) bool
 	return &task
 }
 
-// askOf returns the comment or the review by which a writer asks for work on a thread, if the thread has had no reply
-// from us since. A mere answer in a thread asks for nothing, since it may only be thanks.
-func askOf(t ghapi.Thread, pull ghapi.PullState, kept bool, all *ghapi.Review) (ask ghapi.Review, asked bool) {
+// askOf returns the latest comment or review by which a writer asks for work on a thread, if it is yet to be answered.
+// read is how far a task has read the thread. Our reply may be later than that, and so counts only if read is unknown.
+// A mere answer in a thread asks for nothing, since it may only be thanks.
+func askOf(t ghapi.Thread, pull ghapi.PullState, kept bool, all *ghapi.Review, read time.Time) (ask ghapi.Review, asked bool) {
 	if all != nil && all.Written.After(t.Comments[0].Written.Add(-sameReview)) {
 		ask, asked = *all, true
 	}
+	var replied time.Time
 	for i, c := range t.Comments {
 		switch {
 		case mirror.OurReply(c):
-			asked = asked && ask.Written.After(c.Written)
+			replied = c.Written
+		case c.Written.Before(ask.Written):
 		case asks(c), byWriter(c) && (kept && (i == 0 || c.State == "CHANGES_REQUESTED") || i == 0 && reviewAsks(c, pull)):
 			ask, asked = c, true
 		}
 	}
-	return ask, asked && !t.Resolved
+	return ask, asked && !t.Resolved && ask.Written.After(cmp.Or(read, replied))
 }
 
 // sameReview is how far apart GitHub may date the parts of one review.
@@ -143,16 +146,16 @@ func (h *Handler) onAsk(ctx context.Context, e PullChanged) error {
 		return err
 	}
 	// Reviews have no reply to show that they were answered, so the earlier runs are asked.
-	var handled []string
+	var done loop.Tasks
 	for earlier := run; earlier.Seq > 0 && err == nil; earlier, err = earlier.Before() {
 		for _, t := range earlier.Tasks {
-			handled = append(handled, t.Keys...)
+			done = append(done, t.Task)
 		}
 		if earlier.Task != nil && (!earlier.MayWiden(loop.AnswerReview) || earlier.Run != run.Run) {
-			handled = append(handled, earlier.Task.Keys...)
+			done = append(done, *earlier.Task)
 		}
 	}
-	task := h.reviewTask(pull, func(key string) bool { return slices.Contains(handled, key) }, false)
+	task := h.reviewTask(pull, done, false)
 	switch {
 	case err != nil:
 		return err
@@ -173,7 +176,7 @@ func (h *Handler) onAsk(ctx context.Context, e PullChanged) error {
 func (h *Handler) refuseAsk(ctx context.Context, pull ghapi.PullState, comment int64, why string) error {
 	h.Log.Warn("No loop was started: " + why + ".")
 	for _, t := range pull.Threads {
-		if ask, asked := askOf(t, pull, false, nil); asked && ask.ID == comment {
+		if ask, asked := askOf(t, pull, false, nil, time.Time{}); asked && ask.ID == comment {
 			return h.Mirror.RefuseInThread(ctx, t.ID, why)
 		}
 	}

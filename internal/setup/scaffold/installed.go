@@ -113,6 +113,13 @@ func AnswersComments(file []byte) bool {
 	return ours && (w.runsOnComments() || w.broken != nil && mentions(w.text, "issue_comment"))
 }
 
+// RunsLoopOnPull reports whether a workflow file starts a loop on each new commit of a pull request into a branch.
+func RunsLoopOnPull(file []byte, base string) bool {
+	w, ours := readWorkflow("", plainText(file))
+	return ours && workflow.File{On: w.on}.RunsOnPull(base) &&
+		slices.ContainsFunc(w.steps, func(s step) bool { return s.with.Value("loop") != "" || s.with.Value("goal") != "" })
+}
+
 var (
 	yamlComment = lazyregexp.MustCompile(`(?m)(^|\s)#.*`)
 	ownWord     = lazyregexp.MustCompile(`(?i)\blooptick($|[^\w-])`)

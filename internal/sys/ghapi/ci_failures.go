@@ -20,9 +20,10 @@ type FailedJob struct {
 	Name, Step, URL string
 	Log             string   // Log is the failing step's output, or "" if GitHub no longer has it.
 	Annotations     []string // Each is "path:line: message", or only the message if it is about no file.
+	Unread          bool     // Unread says that Log and Annotations were not fetched, as only the first few jobs' are.
 }
 
-// Failures returns the first few jobs that failed in a run's latest attempt.
+// Failures returns the jobs that failed in a run's latest attempt.
 func (c *Client) Failures(ctx context.Context, run int64) (failures []FailedJob, err error) {
 	all, err := everyPage(func(page *gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
 		list, resp, err := c.api.Actions.ListWorkflowJobs(ctx, c.owner, c.repo, run, &gh.ListWorkflowJobsOptions{ListOptions: *page})
@@ -41,12 +42,16 @@ func (c *Client) Failures(ctx context.Context, run int64) (failures []FailedJob,
 	}
 	jobs := slices.DeleteFunc(all, func(j *gh.WorkflowJob) bool { return !blamed(j.GetConclusion()) })
 	annotated := true
-	for _, job := range jobs[:min(len(jobs), maxFailedJobs)] {
+	for n, job := range jobs {
 		var step *gh.TaskStep
 		if i := slices.IndexFunc(job.Steps, func(s *gh.TaskStep) bool { return failed(s.GetConclusion()) || s.GetConclusion() == "cancelled" }); i >= 0 {
 			step = job.Steps[i]
 		}
-		f := FailedJob{Name: job.GetName(), Step: step.GetName(), URL: job.GetHTMLURL()}
+		f := FailedJob{Name: job.GetName(), Step: step.GetName(), URL: job.GetHTMLURL(), Unread: n >= maxFailedJobs}
+		if f.Unread {
+			failures = append(failures, f)
+			continue
+		}
 		if f.Log, err = c.jobLog(ctx, job.GetID(), step.GetCompletedAt().Time); err != nil {
 			return nil, err
 		}
