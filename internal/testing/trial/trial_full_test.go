@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func tryOnForge(t *testing.T, program string, prepare func(*forge.Repo)) forge.R
 	run := repo.Dispatch("acme", "trial.yml", "main", nil)
 	step := run.Start(forge.Runner{Action: "action.yml"})
 	cmd := exec.CommandContext(t.Context(), program)
-	cmd.Dir, cmd.Env = step.Workspace, append(step.Env, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = step.Workspace, slices.Concat(step.Env, []string{"PATH=" + os.Getenv("PATH")})
 	log, _ := cmd.CombinedOutput()
 	result := run.Finish(cmd.ProcessState.ExitCode(), string(log))
 	t.Logf("%s", log)
