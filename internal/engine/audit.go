@@ -32,8 +32,8 @@ func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
 }
 
 // baseline verifies a request's starting commit, with setup run anew. It returns the request for later commits, and
-// the names of the misconfigured checks, whose results hold the cause.
-func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Request, misconfigured []string, err error) {
+// what is wrong with each misconfigured check.
+func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Request, misconfigured map[string]string, err error) {
 	e.Workspace.Forget()
 	r.Baseline, r.Best = nil, verdict.Verdict{}
 	r.Best, err = e.Verifier.Verify(ctx, r)

@@ -62,6 +62,7 @@ func (e *Engine) request(s loop.State) verify.Request {
 	r := verify.Request{
 		Project: e.project(s), Commit: s.Subject(), Baseline: s.Baseline, Best: s.BestVerdict(), Upstream: s.Origin.Upstream,
 		Attempts: s.Attempts, Unchanged: s.Unchanged(), CIBranch: store.CIBranch(s), Issue: prompt.IssueOf(s.Origin), Task: prompt.TaskOf(s),
+		BestCommit: s.Head().SHA,
 		JudgeCost:  s.JudgeCap(),
 		NoEvidence: s.IsChild(), // Its parent probes the work that it adopts.
 	}

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -75,43 +74,9 @@ func (v *verification) baseline(ctx context.Context) (verdict.Verdict, error) {
 			p.Verdict = p.With(r)
 		}
 	}
+	explainSetup(p.Setup)
 	if err = cmp.Or(err, p.misconfigured(v.Def)); err != nil {
 		return p.Verdict, err
 	}
 	return v.lookAgain(ctx, p)
-}
-
-// A MisconfiguredError names the checks that no attempt could make pass. It is a permanent fault.
-type MisconfiguredError struct {
-	fault  verdict.Fault
-	Checks []string
-}
-
-func (e MisconfiguredError) Error() string { return e.fault.Error() }
-func (e MisconfiguredError) Unwrap() error { return e.fault }
-
-// misconfigured returns a MisconfiguredError if the baseline shows a mistake in the definition.
-func (p pass) misconfigured(def spec.Definition) error {
-	var names, messages []string
-	for _, c := range def.Verify {
-		a := p.answers[c.Name]
-		if c.Quiet {
-			// A council reads the fault, and its advice goes to the agent.
-			a.Output, a.Cause = "", "the check is quiet, so no more is said"
-		}
-		switch {
-		case a.NotFound:
-			messages = append(messages, fmt.Sprintf(
-				"The check %q cannot run, as its program is not on PATH, or not where an ordinary user can run it. Correct the command, or install the program in `setup`.\n%s", c.Name, a.Output))
-		case a.NoReport:
-			messages = append(messages, fmt.Sprintf("The check %q can never pass, as its command succeeds with no report to read: %s.", c.Name, a.Cause))
-		default:
-			continue
-		}
-		names = append(names, c.Name)
-	}
-	if names == nil {
-		return nil
-	}
-	return MisconfiguredError{verdict.Fault{Permanent: true, Message: messages[0]}, names}
 }

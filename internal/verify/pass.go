@@ -20,6 +20,8 @@ const maxRewritten = 50
 type pass struct {
 	verdict.Verdict
 	answers map[string]check.Answer
+	// obstacles say, for the starting commit, why a check cannot run at all.
+	obstacles map[string]string
 }
 
 // open makes a new checkout of a commit for checks to run in. If setup fails, it returns that result.
@@ -47,7 +49,7 @@ func (v *verification) open(ctx context.Context, commit string) (*verdict.Result
 }
 
 // pass runs the local checks on a commit: in the definition's order, since one
-// may build what the next needs, but the costly ones last. original says that the
+// may build what the next needs, but those that may be skipped last. original says that the
 // commit has the starting commit's tests, all of which must then report.
 func (v *verification) pass(ctx context.Context, commit string, original bool) (p pass, err error) {
 	if p.Setup, err = v.open(ctx, commit); p.Setup != nil || err != nil {
@@ -57,11 +59,17 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 	if err != nil {
 		return p, err
 	}
-	p = pass{verdict.AllSkipped(v.Def), map[string]check.Answer{}}
+	p = pass{verdict.AllSkipped(v.Def), map[string]check.Answer{}, map[string]string{}}
 
-	checks := slices.Clone(v.Def.Verify)
-	slices.SortStableFunc(checks, func(a, b spec.Check) int { return min(max(a.Every, 1), 2) - min(max(b.Every, 1), 2) })
-	for _, c := range checks {
+	untouched, err := v.untouched(ctx, commit)
+	if err != nil {
+		return p, err
+	}
+	for _, c := range inOrder(v.Def.Verify, untouched) {
+		if untouched[c.Name] && !p.NoFailures() {
+			p.Verdict = p.With(verdict.Result{Name: c.Name, Status: verdict.Skipped, Untouched: true})
+			continue
+		}
 		if !c.Local() || !v.isDue(c) && !p.NoFailures() {
 			continue
 		}
@@ -85,6 +93,9 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		if err != nil {
 			return p, err
+		}
+		if v.Baseline == nil && a.Status == verdict.Failed {
+			p.obstacles[c.Name] = v.obstacle(ctx, c, a)
 		}
 		a.Printed = nil
 		p.answers[c.Name], p.Verdict = a, p.With(a.Result)

@@ -41,6 +41,8 @@ type Request struct {
 	// best commit so far. A regression from it must show twice.
 	Baseline *verdict.Verdict
 	Best     verdict.Verdict
+	// BestCommit is the commit that Best is about. Without it, no check is skipped for its paths.
+	BestCommit string
 	// Merge is set if the work is to complete a merge.
 	Merge *Merge
 	// Upstream is the base branch's commit, for checks that tolerate its failures.

@@ -15,8 +15,8 @@ type Preflight struct {
 	Def       spec.Definition
 	Base      string
 	Baselines []verdict.Verdict // one for each repeat
-	// Misconfigured names the checks that would stop a run before any attempt.
-	Misconfigured []string
+	// Misconfigured says, by name, why a check would stop a run before any attempt.
+	Misconfigured map[string]string
 	Agents        []AgentProbe
 	Cheats        []Cheat
 }
@@ -89,12 +89,13 @@ func (p Preflight) check(c spec.Check) Finding {
 		}
 	}
 	runs := len(p.Baselines)
+	_, misconfigured := p.Misconfigured[c.Name]
 	switch {
 	case passes == runs:
 		f.Level, f.Text = OK, "green, and stable over "+Count(runs, "run")
 	case passes > 0:
 		f.Level, f.Text = Problem, fmt.Sprintf("unstable: it passed %d of %d runs on the same commit, so luck could end the loop", passes, runs)
-	case slices.Contains(p.Misconfigured, c.Name) || failure.Cause == "exit 127" || c.Metric != nil && len(samples) == 0:
+	case misconfigured || failure.Cause == "exit 127" || c.Metric != nil && len(samples) == 0:
 		f.Level, f.Text, f.Output = Problem, fmt.Sprintf("red, but it does not seem to work (%s)", plain(failure.Cause)), failure.Output
 	default:
 		f.Level, f.Text = OK, fmt.Sprintf("red (%s), and stable over %s", plain(failure.Cause), Count(runs, "run"))
@@ -102,8 +103,15 @@ func (p Preflight) check(c spec.Check) Finding {
 	if len(samples) > 0 {
 		f.Text += "; " + Measured(verdict.Verdict{Results: []verdict.Result{{Samples: samples}}})
 	}
-	f.Text += "; takes " + took.Rounded().String()
+	f.Text += "; takes " + took.Rounded().String() + p.advice(c.Name)
 	return f
+}
+
+func (p Preflight) advice(name string) string {
+	if p.Misconfigured[name] == "" {
+		return ""
+	}
+	return ". It cannot run, as " + p.Misconfigured[name]
 }
 
 func (p Preflight) guard(baseline verdict.Verdict) (all Findings) {

@@ -95,6 +95,8 @@ func (code style) verdict(v verdict.Verdict) string {
 		text = "refused: it passes only by changing " + code.paths(v.Restored)
 	case len(names) == 0:
 		text = fmt.Sprintf("%d of %d checks pass; the rest were not asked", v.Passed(), len(v.Results))
+	case v.Untouched() > 0:
+		text += fmt.Sprintf(" (%d of %d checks pass; %d skipped, as the change lies elsewhere)", v.Passed(), len(v.Results), v.Untouched())
 	case len(v.Results) > 1:
 		text += fmt.Sprintf(" (%d of %d checks pass)", v.Passed(), len(v.Results))
 	}

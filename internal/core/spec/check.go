@@ -17,6 +17,7 @@ type Check struct {
 	Every   int      `json:"every,omitempty"`
 	Quiet   bool     `json:"quiet,omitempty"`
 	Dir     string   `json:"dir,omitempty"`
+	Paths   Globs    `json:"paths,omitempty"`
 
 	Run          string  `json:"run,omitempty"`
 	PassExit     []int   `json:"pass-exit,omitempty"`
@@ -107,15 +108,15 @@ type kindRow struct {
 var kinds = []kindRow{
 	{
 		kind: KindRun, field: func(c *Check) *string { return &c.Run }, read: (*decoder).command, timeout: 10 * time.Minute, local: true,
-		keys: []string{"dir", "pass-exit", "report", "tolerate", "metric"}, description: "A command that must pass.",
+		keys: []string{"dir", "paths", "pass-exit", "report", "tolerate", "metric"}, description: "A command that must pass.",
 	},
 	{
 		kind: KindFile, field: func(c *Check) *string { return &c.File }, read: (*decoder).path, timeout: time.Minute, local: true, isPath: true,
-		keys: []string{"dir"}, description: "A file that must exist, and parse if it is JSON or YAML.", needs: "%s to exist, and to parse if it is JSON or YAML",
+		keys: []string{"dir", "paths"}, description: "A file that must exist, and parse if it is JSON or YAML.", needs: "%s to exist, and to parse if it is JSON or YAML",
 	},
 	{
 		kind: KindURL, field: func(c *Check) *string { return &c.URL }, read: (*decoder).address, timeout: time.Minute, local: true,
-		keys: []string{"dir", "serve"}, description: "An address that must answer with a 2xx.", schema: matching(`^[Hh][Tt][Tt][Pp][Ss]?://`), needs: "a 2xx answer from %s",
+		keys: []string{"dir", "paths", "serve"}, description: "An address that must answer with a 2xx.", schema: matching(`^[Hh][Tt][Tt][Pp][Ss]?://`), needs: "a 2xx answer from %s",
 	},
 	{
 		kind: KindGitHub, field: func(c *Check) *string { return &c.GitHub }, read: (*decoder).text, timeout: time.Minute,
@@ -170,6 +171,11 @@ func (c Check) Local() bool { return c.row().local }
 
 // External reports whether the check's answer can change while the commit does not.
 func (c Check) External() bool { return c.Kind() == KindGitHub || c.Kind() == KindURL && c.Serve == "" }
+
+// Ignores reports whether a change to these files lies wholly outside the check's paths.
+func (c Check) Ignores(changed []string) bool {
+	return len(c.Paths) > 0 && !c.External() && !slices.ContainsFunc(changed, c.Paths.Match)
+}
 
 // OpenEnded reports whether the check is a metric with no target.
 func (c Check) OpenEnded() bool { return c.Metric != nil && c.Metric.Target == nil }

@@ -44,6 +44,7 @@ func (d *decoder) check(n *node) Check {
 		{"every", func(n *node) { c.Every = d.count(n) }},
 		{"quiet", func(n *node) { c.Quiet = d.boolean(n) }},
 		{"dir", func(n *node) { c.Dir = d.path(n) }},
+		{"paths", func(n *node) { c.Paths = each(n, d.glob) }},
 		{"pass-exit", func(n *node) { c.PassExit = d.exitCodes(n) }},
 		{"report", func(n *node) { c.Report = d.report(n) }},
 		{"tolerate", func(n *node) { c.TolerateBase = oneOf(d, n, "base") != "" }},
@@ -78,6 +79,8 @@ func (d *decoder) checkKeys(n *node) {
 		d.fail(n, "tolerate excuses single tests, so it needs a report; add `report: go`, tap, or a JUnit XML path")
 	case n.has("metric") && (n.has("report") || n.has("every")):
 		d.fail(n, "a metric is measured on every attempt and has no tests; remove report and every, or make a second check")
+	case n.has("metric") && n.has("paths"):
+		d.fail(n, "a metric is measured on every attempt; remove paths")
 	default:
 		for _, value := range n.items {
 			if valid := slices.Concat(keys, everyKind); value.key != given[0] && !slices.Contains(valid, value.key) {

@@ -78,6 +78,7 @@ func checkSchema() *jsonschema.Schema {
 		property{"timeout", "How long the check may take, such as 5m.", aDuration()},
 		property{"every", "While another check fails, make this one only on every Nth attempt.", aCount()},
 		property{"quiet", "Tell the agent only whether the check passed.", aBoolean()},
+		property{"paths", "While another check fails, skip this one if it passed and the change lies outside these patterns.", listOf(anyText)},
 		property{"dir", "The folder for run, file, serve or a judge.", anyText()},
 		property{"pass-exit", "The exit codes that pass; 0 by default.", nonEmpty(listOf(func() *jsonschema.Schema { return between("integer", 0, 255) }))},
 		property{"report", "Where single tests are read from: go, tap, or the path of JUnit XML.", anyText()},

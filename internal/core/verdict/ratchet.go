@@ -107,7 +107,7 @@ func (r Result) Behind(c spec.Check, before Result) bool {
 	case r.Original && r.Status == Failed && len(r.Samples) == 0:
 		// The goal may require changing the tests, which a person must decide.
 		return false
-	case before.Status == Passed && r.Status == Failed, r.Missing > 0, r.Tests != nil && len(r.Tests.Broke) > 0:
+	case before.LastPassed() && r.Status == Failed, r.Missing > 0, r.Tests != nil && len(r.Tests.Broke) > 0:
 		return true
 	case c.Metric != nil && (r.Status == Failed || c.OpenEnded()):
 		return len(before.Samples) > 0 && len(r.Samples) == 0 || clearly(*c.Metric, r.Samples, before.Samples)

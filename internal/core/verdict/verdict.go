@@ -61,6 +61,8 @@ type Result struct {
 	Fingerprint string        `json:"fingerprint,omitempty"`
 	Took        spec.Duration `json:"took,omitempty"`
 	Flaky       bool          `json:"flaky,omitempty"` // it failed, then passed on a re-run
+	// Untouched marks a skipped check that passed when it was last made, and whose paths have not changed since.
+	Untouched bool `json:"untouched,omitempty"`
 	// Blocked are hosts that the sandbox kept from the check.
 	Blocked Hosts `json:"blocked,omitempty"`
 	// Flake is set on the starting commit, for a failure that does not come every time.
@@ -81,6 +83,9 @@ type Result struct {
 	Pictures []Picture `json:"pictures,omitempty"` // that a judge saw
 	CI       *CIRun    `json:"ci,omitempty"`
 }
+
+// LastPassed reports whether the check passed here or, if its paths spared it, when it was last made.
+func (r Result) LastPassed() bool { return r.Status == Passed || r.Status == Skipped && r.Untouched }
 
 // Tests sums up a check's report.
 type Tests struct {
@@ -132,12 +137,17 @@ func (v Verdict) AnyFailsOriginalTests() bool {
 // Passed counts the checks that passed.
 func (v Verdict) Passed() int { return len(v.with(Passed)) }
 
+// Untouched counts the checks that were skipped for their paths.
+func (v Verdict) Untouched() int {
+	return len(slices.DeleteFunc(v.with(Skipped), func(r Result) bool { return !r.Untouched }))
+}
+
 // Met returns how much of the goal a verdict finds met, from 0 to 1: the mean of
 // its checks, where one that fails counts for its score or its share of passing tests.
 func (v Verdict) Met() (met float64) {
 	for _, r := range v.Results {
 		switch {
-		case r.Status == Passed, r.Status == Asked:
+		case r.LastPassed(), r.Status == Asked: // A skip must not rank a commit below one that ran the check.
 			met++
 		case r.Score != nil:
 			met += *r.Score

@@ -79,7 +79,7 @@ func Gather(ctx context.Context, c Case, passed verdict.Verdict) (verdict.Verdic
 
 // choose picks the checks to probe, and notes those that cannot be.
 func (q *inquiry) choose() {
-	var others []string
+	var others, elsewhere []string
 	for _, c := range q.Def.Verify {
 		before, now := q.Baseline.Result(c.Name), q.verdict.Result(c.Name)
 		switch {
@@ -93,12 +93,17 @@ func (q *inquiry) choose() {
 			others = append(others, c.Name)
 		case before.Status == verdict.Failed:
 			q.checks, q.red = append(q.checks, c), append(q.red, c)
+		case before.Status == verdict.Passed && c.Ignores(q.Found.Changed):
+			elsewhere = append(elsewhere, c.Name)
 		default:
 			q.checks = append(q.checks, c)
 		}
 		if now.Flaky {
 			q.note("%s failed once on this commit, and passed when it ran again.", quoted(c.Name))
 		}
+	}
+	if len(elsewhere) > 0 {
+		q.note("Not probed, since the change lies outside their paths: %s.", quoted(elsewhere...))
 	}
 	if len(others) > 0 {
 		q.note("Not probed, since only commands and files can be: %s.", quoted(others...))
