@@ -30,7 +30,7 @@ func initWorkflow(_ *world, c call) {
 		c.Check(err)
 		loops = append(loops, scaffold.Loop{File: file, Definition: def})
 	}
-	text, err := scaffold.NewWorkflow(scaffold.Unpublished, loops, "main", scaffold.OtherWorkflows(os.DirFS(c.MkAbs("main")))...)
+	text, err := scaffold.NewWorkflow(scaffold.Unpublished, scaffold.Runner{}, loops, "main", scaffold.OtherWorkflows(os.DirFS(c.MkAbs("main")))...)
 	c.Check(err)
 	c.Check(os.WriteFile(c.MkAbs(workflowFile), []byte(text+"        with: {fail-on: error"+appTokenInput+"}\n"), 0o644))
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -66,7 +68,7 @@ func (a *app) initCommand() *cobra.Command {
 	f.StringVar(&j.values.Agent, "agent", "", "the agent's `name` (default claude)")
 	f.StringVar(&j.values.AgentRun, "agent-run", "", "a `command` to use as the agent")
 	f.StringVar(&j.action, "action", "", "your copy of the action, as `OWNER/looptick@REF`")
-	f.BoolVar(&j.host, "host", false, "run on the runner itself, not in the container (default: for Rust and Java)")
+	f.BoolVar(&j.host, "host", false, "run on the runner itself, not in the container (default: if the checks need toolchains or services that it lacks)")
 	f.BoolVar(&j.force, "force", false, "replace the definition and "+path.Base(scaffold.WorkflowFile)+" if they exist")
 	f.BoolVarP(&j.yes, "yes", "y", false, "ask nothing, and take the defaults; this replaces no file")
 	oneOf(cmd, "template", names)
@@ -81,9 +83,12 @@ func (j *initJob) run(ctx context.Context) (err error) {
 	if err := j.checkFlags(); err != nil {
 		return err
 	}
-	project := scaffold.Detect(j.files, j.clone.Folder(ctx))
-	if project.Kind != "" {
-		j.say("Found a %s project, by %s.", project.Kind, project.File)
+	project := scaffold.Explore(j.files, j.clone.Folder(ctx))
+	for _, found := range project.Found {
+		j.say("Found %s.", found)
+	}
+	if len(project.LeftOut) > 0 {
+		j.say("Left out of what CI does there: %s.", strings.Join(project.LeftOut, "; "))
 	}
 	definition, err := j.definition(ctx, project)
 	if err != nil {
@@ -125,7 +130,7 @@ func checkNewName(name string) error {
 	return nil
 }
 
-func (j *initJob) definition(ctx context.Context, project scaffold.Project) (f initFile, err error) {
+func (j *initJob) definition(ctx context.Context, project scaffold.Survey) (f initFile, err error) {
 	if !j.given("template") {
 		if j.template, err = j.ask.template(ctx); err != nil {
 			return f, err
@@ -161,14 +166,17 @@ func (j *initJob) definition(ctx context.Context, project scaffold.Project) (f i
 	return f, err
 }
 
-func (j *initJob) commands(ctx context.Context, project scaffold.Project) (err error) {
+func (j *initJob) commands(ctx context.Context, project scaffold.Survey) (err error) {
 	v := &j.values
 	if !j.given("verify") {
-		if v.Verify, err = j.ask.commands(ctx, "Command that must pass", project.Verify, true); err != nil {
+		if v.Verify, err = j.ask.commands(ctx, "Command that must pass", project.Commands(), true); err != nil {
 			return err
 		}
 		if len(v.Verify) == 0 {
 			return errors.New(`found no tests to run; pass the command that must pass, as in --verify "make test"`)
+		}
+		if slices.Equal(v.Verify, project.Commands()) {
+			v.Verify, v.Checks = nil, project.Checks
 		}
 	}
 	if !j.given("setup") {

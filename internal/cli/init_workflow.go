@@ -7,15 +7,16 @@ import (
 	"github.com/looptick/looptick/internal/setup/scaffold"
 )
 
-func (j *initJob) workflow(ctx context.Context, project scaffold.Project, loops []scaffold.Loop) (initFile, error) {
+func (j *initJob) workflow(ctx context.Context, project scaffold.Survey, loops []scaffold.Loop) (initFile, error) {
 	branch, existing := j.clone.DefaultBranch(ctx), scaffold.Workflows(j.files)
 	f, err := j.workflowAt(ctx, scaffold.PlaceWorkflow(existing, loops, branch, j.given("action") || j.given("host")))
 	if f.keep || err != nil {
 		return f, err
 	}
-	action, err := j.chooseAction(ctx, scaffold.UsualAction(existing), scaffold.OnHost(existing, project, loops))
+	runner, usual := project.Runner.Completed(j.files, loops), scaffold.UsualAction(existing)
+	action, err := j.chooseAction(ctx, usual, usual.Host || !runner.Empty())
 	if err == nil {
-		f.text, err = scaffold.NewWorkflow(action, loops, branch, scaffold.OtherWorkflows(j.files)...)
+		f.text, err = scaffold.NewWorkflow(action, runner, loops, branch, scaffold.OtherWorkflows(j.files)...)
 	}
 	return f, err
 }

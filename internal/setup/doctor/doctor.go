@@ -43,8 +43,8 @@ func (p Repository) FileFindings() view.Findings {
 		all.add(view.Problem, "workflow", "none runs looptick; `looptick init` writes one")
 		return all.Findings
 	}
-	_, unserved := scaffold.Served(workflows, p.Catalog, p.Loops)
-	gaps := slices.Concat(scaffold.Gaps(workflows, p.Loops, p.Branch), unserved)
+	served, unserved := scaffold.Served(workflows, p.Catalog, p.Loops)
+	gaps := slices.Concat(scaffold.Gaps(workflows, p.Loops, p.Branch), unserved, scaffold.ToolchainGaps(p.Files, workflows, served))
 	for _, gap := range gaps {
 		level := view.Problem
 		if gap.Tolerable {

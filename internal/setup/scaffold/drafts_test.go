@@ -11,7 +11,7 @@ func TestUnheardApprovals(t *testing.T) {
 		jobs = "\njobs: {tick: {steps: [{uses: acme/looptick@v1, with: {INPUTS}}]}}\n"
 		old  = "on:\n  " + dispatchTrigger + "\n  " + commentTrigger + "\n  "
 	)
-	written, err := NewWorkflow(Unpublished, nil, "main")
+	written, err := NewWorkflow(Unpublished, Runner{}, nil, "main")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,3 +43,8 @@ func plainText(data []byte) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }
+
+func (f folder) isDir(name string) bool {
+	info, err := fs.Stat(f.files, path.Join(f.dir, name))
+	return err == nil && info.IsDir()
+}

@@ -68,7 +68,7 @@ func TestWhichWorkflowsAnswerComments(t *testing.T) {
 func FuzzWorkflow(f *testing.F) {
 	def, err := spec.Parse("a.yml", []byte("agent: claude\non: {push: {paths: web}, issues: {labels: loop}}"))
 	loops := []Loop{{File: "a.yml", Definition: def}}
-	written, writeErr := NewWorkflow(Unpublished, loops, "main")
+	written, writeErr := NewWorkflow(Unpublished, Runner{}, loops, "main")
 	if err != nil || writeErr != nil {
 		f.Fatal(err, writeErr)
 	}

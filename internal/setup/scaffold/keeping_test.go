@@ -47,7 +47,7 @@ func TestKeepingGaps(t *testing.T) {
 		if got := scaffold.Gaps(read(c.workflow), loops, "main"); !slices.EqualFunc(got, c.want, func(g scaffold.Gap, want string) bool { return strings.Contains(g.Text, want) }) {
 			t.Errorf("for %s, got %+v, want %q", c.keys, got, c.want)
 		}
-		text, err := scaffold.NewWorkflow(scaffold.Action{Repository: "me/looptick", Ref: "v1"}, loops, "main", scaffold.OtherWorkflows(files)...)
+		text, err := scaffold.NewWorkflow(scaffold.Action{Repository: "me/looptick", Ref: "v1"}, scaffold.Runner{}, loops, "main", scaffold.OtherWorkflows(files)...)
 		got := slices.DeleteFunc(scaffold.Gaps(read(text), loops, "main"), func(g scaffold.Gap) bool { return strings.Contains(g.Text, "Nihgtly") })
 		if note := scaffold.UnheardKeeping(read(text)); len(got) > 0 || note != "" || err != nil {
 			t.Errorf("for %s, a new workflow has %+v, %q, %v", c.keys, got, note, err)

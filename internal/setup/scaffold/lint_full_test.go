@@ -34,11 +34,18 @@ func TestWorkflowsPassTheLinters(t *testing.T) {
 	var files []string
 	for _, loops := range sets {
 		for _, action := range actions {
-			text, err := scaffold.NewWorkflow(action, loops, "main")
+			text, err := scaffold.NewWorkflow(action, scaffold.Runner{}, loops, "main")
 			files = append(files, filepath.Join(dir, fmt.Sprintf("%d.yml", len(files))))
 			if writeErr := os.WriteFile(files[len(files)-1], []byte(text), 0o644); err != nil || writeErr != nil {
 				t.Fatal(err, writeErr)
 			}
+		}
+	}
+	for _, c := range surveys {
+		_, text := surveyed(t, c.files)
+		files = append(files, filepath.Join(dir, fmt.Sprintf("%d.yml", len(files))))
+		if err := os.WriteFile(files[len(files)-1], []byte(text), 0o644); err != nil {
+			t.Fatal(err)
 		}
 	}
 	for linter, flags := range map[string][]string{"actionlint": nil, "zizmor": {"--offline", "--quiet", "--strict-collection", "--format", "plain"}} {

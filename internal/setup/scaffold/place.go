@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"cmp"
-	"slices"
 )
 
 // A Place is the path for a repository's workflow, and says whether a file there may be replaced.
@@ -37,19 +36,4 @@ func UsualAction(existing []Workflow) Action {
 		return Unpublished
 	}
 	return cmp.Or(existing[0].Action, Unpublished)
-}
-
-// OnHost reports whether a new workflow should run on the runner itself.
-func OnHost(existing []Workflow, project Project, loops []Loop) bool {
-	return UsualAction(existing).Host || needsHost(slices.Concat(project.Verify, commandsOf(loops)))
-}
-
-func commandsOf(loops []Loop) (commands []string) {
-	for _, l := range loops {
-		commands = append(commands, l.Setup...)
-		for _, c := range l.Verify {
-			commands = append(commands, c.Run, c.Serve)
-		}
-	}
-	return commands
 }

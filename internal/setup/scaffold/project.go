@@ -3,13 +3,11 @@
 package scaffold
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
@@ -20,24 +18,21 @@ type Project struct {
 	File   string // the file that shows it
 	Setup  []string
 	Verify []string // empty if the project has no tests to run
+
+	setupDir string // where Setup runs, if that is a workspace above the project
 }
 
-var detectors = []func(folder) Project{detectGo, detectRust, detectJava, detectPython, detectNode, detectRequirements, detectMake}
+var detectors = []func(folder) Project{
+	detectGo, detectRust, detectJava, detectDotNet, detectPython, detectRuby, detectPHP, detectNode, detectRequirements, detectMake,
+}
 
-// Detect finds the project in dir, or else in the nearest folder above it that
-// has one. Where a folder has several, the first that has tests wins.
+// Detect finds the project in dir, or else in the nearest folder above it that has one.
 func Detect(repository fs.FS, dir string) (found Project) {
 	for ; ; dir = path.Dir(dir) {
-		for _, detect := range detectors {
-			switch p := detect(folder{repository, dir}).in(dir); {
-			case len(p.Verify) > 0:
-				if found.Kind != "" && path.Dir(found.File) == dir && p.Kind == "make" {
-					p.Setup = found.Setup
-				}
-				return p
-			case found.Kind == "":
-				found = p
-			}
+		if p := (folder{repository, dir}).project().in(dir); len(p.Verify) > 0 {
+			return p
+		} else if found.Kind == "" {
+			found = p
 		}
 		if dir == "." {
 			return found
@@ -45,31 +40,43 @@ func Detect(repository fs.FS, dir string) (found Project) {
 	}
 }
 
-// in makes the project's file and commands relative to the repository's root.
-func (p Project) in(dir string) Project {
-	if p.Kind == "" || dir == "." {
-		return p
-	}
-	p.File = path.Join(dir, p.File)
-	if strings.HasPrefix(dir, "-") {
-		dir = "./" + dir
-	}
-	quoted, err := syntax.Quote(dir, syntax.LangPOSIX)
-	if err != nil {
-		return Project{}
-	}
-	for _, commands := range [][]string{p.Setup, p.Verify} {
-		for i, command := range commands {
-			commands[i] = "cd " + quoted + " && " + command
+// project returns the folder's project, with commands that run there. Of several, the first that has tests wins.
+func (f folder) project() (found Project) {
+	for _, detect := range detectors {
+		switch p := detect(f); {
+		case len(p.Verify) > 0:
+			if p.Kind == "make" {
+				p.Setup, p.setupDir = found.Setup, found.setupDir
+			}
+			return p
+		case found.Kind == "":
+			found = p
 		}
 	}
-	return p
+	return found
 }
 
-var hostTools = lazyregexp.MustCompile(`(^|[\s/;&|(])(cargo|rustc|mvnw?|gradlew?|javac?)(\s|$)`)
+func (f folder) projectIn(language string) Project {
+	for _, detect := range detectors {
+		if p := detect(f); p.language() == language {
+			return p
+		}
+	}
+	return Project{}
+}
 
-// needsHost reports whether a command calls a toolchain that the action's image lacks.
-func needsHost(commands []string) bool { return slices.ContainsFunc(commands, hostTools.MatchString) }
+func (p Project) language() string {
+	name, _, _ := strings.Cut(p.Kind, " ")
+	return name
+}
+
+// in makes the project's file and commands relative to the repository's root.
+func (p Project) in(dir string) Project {
+	p.File = when(p.File != "", path.Join(dir, p.File))
+	p.Setup = each(p.Setup, func(command string) string { return inDir(cmp.Or(p.setupDir, dir), command) })
+	p.Verify = each(p.Verify, func(command string) string { return inDir(dir, command) })
+	return p
+}
 
 // wrapperOr prefers a build tool's wrapper script, which pins its version.
 func (f folder) wrapperOr(wrapper, tool string) string {
@@ -86,12 +93,12 @@ func (f folder) wrapperOr(wrapper, tool string) string {
 func detectGo(f folder) Project {
 	switch file := f.first("go.work", "go.mod"); file {
 	case "go.work":
-		return Project{"Go", file, []string{"go mod download"}, []string{"go test work"}}
+		return Project{Kind: "Go", File: file, Setup: []string{"go mod download"}, Verify: []string{"go test work"}}
 	case "go.mod":
 		if f.has("vendor/modules.txt") {
-			return Project{"Go", file, nil, []string{"go test ./..."}}
+			return Project{Kind: "Go", File: file, Verify: []string{"go test ./..."}}
 		}
-		return Project{"Go", file, []string{"go mod download"}, []string{"go test ./..."}}
+		return Project{Kind: "Go", File: file, Setup: []string{"go mod download"}, Verify: []string{"go test ./..."}}
 	}
 	return Project{}
 }
@@ -107,52 +114,68 @@ func detectRust(f folder) Project {
 	if strings.Contains(f.text("Cargo.toml"), "[workspace") {
 		test += " --workspace"
 	}
-	return Project{"Rust", "Cargo.toml", []string{fetch}, []string{test + " --no-fail-fast"}}
+	return Project{Kind: "Rust", File: "Cargo.toml", Setup: []string{fetch}, Verify: []string{test + " --no-fail-fast"}}
 }
 
 // detectJava gives no setup: both tools fetch what they need as they go.
 func detectJava(f folder) Project {
 	if f.has("pom.xml") {
-		return Project{"Java (Maven)", "pom.xml", nil, []string{f.wrapperOr("mvnw", "mvn") + " --batch-mode test"}}
+		return Project{Kind: "Java (Maven)", File: "pom.xml", Verify: []string{f.wrapperOr("mvnw", "mvn") + " --batch-mode test"}}
 	}
 	if file := f.first("build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle"); file != "" {
-		return Project{"Java (Gradle)", file, nil, []string{f.wrapperOr("gradlew", "gradle") + " --no-daemon test"}}
+		return Project{Kind: "Java (Gradle)", File: file, Verify: []string{f.wrapperOr("gradlew", "gradle") + " --no-daemon test"}}
 	}
 	return Project{}
 }
 
-func detectNode(f folder) Project {
-	if !f.has("package.json") {
+func detectDotNet(f folder) Project {
+	for _, pattern := range []string{"*.sln", "*.slnx", "*.[cf]sproj"} {
+		files, _ := fs.Glob(f.files, path.Join(f.dir, pattern))
+		for _, file := range each(files, path.Base) {
+			if !strings.HasSuffix(file, "proj") || strings.Contains(f.text(file), "Microsoft.NET.Test.Sdk") {
+				return Project{Kind: ".NET", File: file, Setup: []string{"dotnet restore " + quote(file)}, Verify: []string{"dotnet test " + quote(file)}}
+			}
+		}
+	}
+	return Project{}
+}
+
+// bundleHome makes Bundler install under HOME, since the sandbox cannot write to Ruby's own folders.
+const bundleHome = `bundle config set --global path "$HOME/gems"`
+
+func detectRuby(f folder) Project {
+	if !f.has("Gemfile") {
+		return Project{}
+	}
+	p := Project{Kind: "Ruby (Bundler)", File: "Gemfile", Setup: []string{bundleHome, "bundle install"}}
+	switch {
+	case f.has(".rspec") || f.isDir("spec"):
+		p.Verify = []string{"bundle exec rspec"}
+	case f.has("bin/rails"):
+		p.Verify = []string{"bundle exec rails test"}
+	case f.has("Rakefile") && f.isDir("test"):
+		p.Verify = []string{"bundle exec rake test"}
+	}
+	return p
+}
+
+func detectPHP(f folder) Project {
+	if !f.has("composer.json") {
 		return Project{}
 	}
 	var manifest struct {
-		PackageManager string
-		Scripts        struct{ Test string }
+		Scripts struct{ Test json.RawMessage }
 	}
 	// A manifest that does not parse is treated as having no test script.
-	_ = json.Unmarshal([]byte(f.text("package.json")), &manifest)
-	uses := func(manager string, locks ...string) bool {
-		return strings.HasPrefix(manifest.PackageManager, manager+"@") || manifest.PackageManager == "" && f.has(locks...)
-	}
-	// corepack comes with the image's Node, and fetches the version that the manifest names.
-	kind, install, test := "npm", "npm install --no-package-lock", "npm test"
+	_ = json.Unmarshal([]byte(f.text("composer.json")), &manifest)
+	p := Project{Kind: "PHP (Composer)", File: "composer.json", Setup: []string{"composer install --no-interaction"}}
 	switch {
-	case uses("pnpm", "pnpm-lock.yaml"):
-		kind, install, test = "pnpm", "corepack pnpm install"+when(f.has("pnpm-lock.yaml"), " --frozen-lockfile"), "corepack pnpm test"
-	case uses("yarn", "yarn.lock"):
-		frozen := " --frozen-lockfile"
-		if strings.Contains(f.text("yarn.lock"), "__metadata:") { // Yarn 2 and later
-			frozen = " --immutable"
-		}
-		kind, install, test = "Yarn", "corepack yarn install"+when(f.has("yarn.lock"), frozen), "corepack yarn test"
-	case uses("bun", "bun.lock", "bun.lockb"):
-		kind, install, test = "Bun", "npx --yes bun install --frozen-lockfile", "npx --yes bun run test"
-	case f.has("package-lock.json", "npm-shrinkwrap.json"):
-		install = "npm ci"
-	}
-	p := Project{"Node (" + kind + ")", "package.json", []string{install}, nil}
-	if script := manifest.Scripts.Test; script != "" && !strings.Contains(script, "no test specified") {
-		p.Verify = []string{test}
+	case manifest.Scripts.Test != nil:
+		p.Verify = []string{"composer test"}
+	case f.has("tests/Pest.php"):
+		p.Verify = []string{"vendor/bin/pest"}
+	case f.has("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"):
+		p.Verify = []string{"vendor/bin/phpunit"}
 	}
 	return p
 }

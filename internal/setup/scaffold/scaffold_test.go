@@ -25,28 +25,31 @@ func tree(files ...string) fstest.MapFS {
 
 func TestDetect(t *testing.T) {
 	const (
-		tested = `package.json={"scripts": {"test": "jest"}}`
+		berry  = "npx --yes --package @yarnpkg/cli-dist@4.1.0 yarn"
 		venv   = "python3 -m venv .venv; "
 		pip    = ".venv/bin/python -m pip install "
 		pytest = " => .venv/bin/python -m pytest"
 	)
 	for want, files := range map[string][]string{
-		" => ":                              {"README.md", "go.mod/a-folder"},
-		"go mod download => go test ./...":  {"go.mod", tested, "requirements.txt", "Makefile=test:"},
-		"go mod download => go test work":   {"go.work"},
-		" => go test ./...":                 {"go.mod", "vendor/modules.txt"},
-		" => mvn --batch-mode test":         {"pom.xml"},
-		" => sh gradlew --no-daemon test":   {"settings.gradle.kts", "gradlew"},
-		" => make test":                     {"Makefile=check: lint\r\nall test: app\r\n"},
-		" => make check":                    {"GNUmakefile=test := 1\n.PHONY: test\ncheck:\n"},
-		"npm ci => npm test":                {"package.json=\ufeff{\r\n\"scripts\": {\"test\": \"jest\"}}", "package-lock.json", "requirements.txt"},
+		" => ":                                      {"README.md", "go.mod/a-folder"},
+		"go mod download => go test ./...":          {"go.mod", tested, "requirements.txt", "Makefile=test:"},
+		"go mod download => go test work":           {"go.work"},
+		" => go test ./...":                         {"go.mod", "vendor/modules.txt"},
+		" => mvn --batch-mode test":                 {"pom.xml"},
+		" => sh gradlew --no-daemon test":           {"settings.gradle.kts", "gradlew"},
+		" => make test":                             {"Makefile=check: lint\r\nall test: app\r\n"},
+		" => make check":                            {"GNUmakefile=test := 1\n.PHONY: test\ncheck:\n"},
+		"npm ci => npm test":                        {"package.json=\ufeff{\r\n\"scripts\": {\"test\": \"jest\"}}", "package-lock.json", "requirements.txt"},
+		"dotnet restore a.sln => dotnet test a.sln": {"a.sln"},
+		"composer install --no-interaction => vendor/bin/phpunit":                           {"composer.json", "phpunit.xml.dist"},
+		`bundle config set --global path "$HOME/gems"; bundle install => bundle exec rspec`: {"Gemfile", ".rspec"},
 		"npm ci => make test":               {"package.json={", "package-lock.json", "Makefile=test:"},
 		"npm install --no-package-lock => ": {`package.json={"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
 
 		"cargo fetch --locked => cargo test --workspace --no-fail-fast":              {"Cargo.toml=[workspace]", "Cargo.lock"},
-		"corepack pnpm install --frozen-lockfile => corepack pnpm test":              {tested, "pnpm-lock.yaml"},
-		"corepack yarn install --frozen-lockfile => corepack yarn test":              {tested, "yarn.lock"},
-		"corepack yarn install --immutable => corepack yarn test":                    {`package.json={"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}`, "yarn.lock=__metadata:", "pnpm-lock.yaml"},
+		"npx --yes pnpm@10 install --frozen-lockfile => npx --yes pnpm@10 test":      {tested, "pnpm-lock.yaml"},
+		"npx --yes yarn@1 install --frozen-lockfile => npx --yes yarn@1 test":        {tested, "yarn.lock"},
+		berry + " install --immutable => " + berry + " test":                         {`package.json={"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}`, "yarn.lock=__metadata:", "pnpm-lock.yaml"},
 		"npx --yes bun install --frozen-lockfile => npx --yes bun run test":          {tested, "bun.lock"},
 		venv + pip + "pytest -r requirements.txt -e ." + pytest:                      {"setup.py", "requirements.txt"},
 		venv + pip + "pytest -e '.[test]'" + pytest:                                  {"pyproject.toml=[project.optional-dependencies]\ndev = []\ntest = []"},
@@ -120,7 +123,7 @@ var awkward = []string{
 
 func TestANewWorkflowLacksNothing(t *testing.T) {
 	for _, on := range awkward {
-		text, err := scaffold.NewWorkflow(scaffold.Unpublished, []scaffold.Loop{loopOn(t, on)}, "main")
+		text, err := scaffold.NewWorkflow(scaffold.Unpublished, scaffold.Runner{}, []scaffold.Loop{loopOn(t, on)}, "main")
 		if got := gaps(text, loopOn(t, on)); got != nil || err != nil {
 			t.Errorf("for %s: %v, %q in\n%s", on, err, got, text)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
+	"github.com/looptick/looptick/internal/sys/toolchain"
 	"github.com/looptick/looptick/internal/sys/workflow"
 )
 
@@ -22,6 +23,7 @@ type step struct {
 	given workflow.Settings
 	// earlier is the text of the job's earlier steps, which can export variables.
 	earlier string
+	before  []workflow.Step       // those steps themselves
 	grants  *workflow.Permissions // nil leaves the permissions to the repository's settings
 	group   workflow.Concurrency
 }
@@ -38,7 +40,8 @@ func stepsOf(d workflow.File) (all []step) {
 			all = append(all, s)
 			continue
 		}
-		for _, one := range job.Steps {
+		for i, one := range job.Steps {
+			s.before = job.Steps[:i]
 			s.uses, s.command, s.with = one.Uses, actionCommand.MatchString(one.Run), one.With
 			s.given = one.Env.Over(job.Env).Over(d.Env)
 			all = append(all, s)
@@ -88,7 +91,8 @@ func looptickAmong(steps []step, takesDispatch bool) []step {
 }
 
 func (s step) mayBeCopy() bool {
-	return copyName.MatchString(s.uses) && !gitHubs.MatchString(s.uses) && (!s.calls || strings.Contains(s.uses, splitPath))
+	_, installs := toolchain.InstalledBy(s.uses)
+	return copyName.MatchString(s.uses) && !installs && !gitHubs.MatchString(s.uses) && (!s.calls || strings.Contains(s.uses, splitPath))
 }
 
 func (s step) hinted() bool { return strings.Contains(strings.ToLower(s.uses), "looptick") }

@@ -103,6 +103,8 @@ type Values struct {
 	Goal            string
 	Agent, AgentRun string
 	Setup, Verify   []string
+	// Checks are used if Verify is empty.
+	Checks []spec.Check
 }
 
 // Fill returns the text of a definition, with the template's comments.
@@ -111,9 +113,12 @@ func (t Template) Fill(v Values) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	setup, verify := nonBlank(v.Setup), nonBlank(v.Verify)
+	setup, verify := nonBlank(v.Setup), items(nonBlank(v.Verify))
+	if verify == "" {
+		verify = strings.Join(each(v.Checks, func(c spec.Check) string { return "  - " + checkText(c) + "\n" }), "")
+	}
 	switch {
-	case t.RunsTests() && len(verify) == 0:
+	case t.RunsTests() && verify == "":
 		return "", fmt.Errorf("the template %s needs a check; pass the command that runs your tests, as in --verify \"make test\"", t.Name)
 	case !t.RunsTests() && len(setup)+len(verify) > 0:
 		return "", fmt.Errorf("the template %s runs none of the project's commands; leave out --verify and --setup", t.Name)
@@ -128,7 +133,7 @@ func (t Template) Fill(v Values) (string, error) {
 	} else if a.Run != "" {
 		text = agentLine.ReplaceAllLiteralString(text, "agent:\n  run: "+scalar(a.Run)+"\n")
 	}
-	text = checkLine.ReplaceAllLiteralString(text, items(verify))
+	text = checkLine.ReplaceAllLiteralString(text, verify)
 	if len(setup) == 1 {
 		return setupLine.ReplaceAllLiteralString(text, "setup: "+scalar(setup[0])+"\n"), nil
 	}

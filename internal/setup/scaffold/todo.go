@@ -14,20 +14,12 @@ func ToDo(repository fs.FS, definition string, loops []Loop, defaultBranch strin
 		add("Edit %s:%s.", definition, edit)
 	}
 	workflows := Workflows(repository)
-	for _, gap := range slices.Concat(lacks(workflows, loops, defaultBranch), mistakes(workflows), workflowSet(workflows).unmet(loops)) {
+	for _, gap := range slices.Concat(lacks(workflows, loops, defaultBranch), mistakes(workflows), workflowSet(workflows).unmet(loops), ToolchainGaps(repository, workflows, loops)) {
 		add("%s: %s%s", gap.File, gap.Text, when(!strings.HasSuffix(gap.Text, "?"), "."))
 	}
 	for _, w := range workflows {
 		if w.Action.Placeholder() {
 			add("Replace OWNER in %s. looptick is not published:\n   push a copy of it to your account, and tag that %s.", w.File, w.Action.Ref)
-		}
-		switch {
-		case w.Action == (Action{}) || w.Action.Host || !needsHost(commandsOf(loops)):
-		case w.calls():
-			add("The container of split.yml has neither Rust nor Java; install those in `setup`.")
-		default:
-			w.Action.Host = true
-			add("The container has neither Rust nor Java; for those, use %s in %s.", w.Action, w.File)
 		}
 	}
 	for _, name := range secretsFor(loops, workflows) {

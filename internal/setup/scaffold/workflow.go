@@ -71,16 +71,18 @@ var workflowTemplate = sync.OnceValue(func() *template.Template {
 })
 
 // NewWorkflow returns the text of a workflow with the triggers that the loops and `/loop keep` need.
-func NewWorkflow(action Action, loops []Loop, defaultBranch string, ci ...CI) (string, error) {
+// Only the host action gets the runner's steps and services.
+func NewWorkflow(action Action, runner Runner, loops []Loop, defaultBranch string, ci ...CI) (string, error) {
 	crons, push := triggersFor(loops, defaultBranch)
 	var b strings.Builder
 	err := workflowTemplate().Execute(&b, struct {
 		Action         Action
+		Runner         Runner
 		Crons, Secrets []string
 		Push, Pull, CI string
 		KeepsOthers    bool
 		Permissions    []permission
-	}{action, crons, secretsFor(loops, nil), push, pullTrigger(loops), ciTrigger(ci, loops), len(pullTypes(loops)) > 0, permissions})
+	}{action, runner, crons, secretsFor(loops, nil), push, pullTrigger(loops), ciTrigger(ci, loops), len(pullTypes(loops)) > 0, permissions})
 	return b.String(), err
 }
 

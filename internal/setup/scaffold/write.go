@@ -60,7 +60,7 @@ func (m mapping) with(key, value string) mapping {
 
 func (m mapping) String() string { return when(len(m) > 0, "{"+strings.Join(m, ", ")+"}") }
 
-func each[T any](values []T, text func(T) string) (texts []string) {
+func each[T, U any](values []T, text func(T) U) (texts []U) {
 	for _, v := range values {
 		texts = append(texts, text(v))
 	}
@@ -106,7 +106,7 @@ func checkText(c spec.Check) string {
 	usual := spec.Definition{Verify: []spec.Check{bare}}.Resolved().Verify[0]
 	m := mapping{}.with("name", when(c.Name != usual.Name, word(c.Name))).
 		with(string(c.Kind()), word(c.Subject())).
-		with("dir", word(c.Dir)).with("serve", word(c.Serve)).with("at-most", count(c.AtMost)).
+		with("dir", word(c.Dir)).with("paths", list(c.Paths, word)).with("serve", word(c.Serve)).with("at-most", count(c.AtMost)).
 		with("pass-exit", when(!slices.Equal(c.PassExit, usual.PassExit), list(c.PassExit, strconv.Itoa))).
 		with("report", word(c.Report)).with("tolerate", when(c.TolerateBase, "base")).with("metric", metricText(c.Metric)).
 		with("agent", agentText(c.Agent)).with("images", list(c.Images, word)).with("min-score", number(c.MinScore)).
