@@ -44,7 +44,7 @@ type cost struct {
 	bytes, memory int64
 }
 
-// BenchmarkHistory sets a tick, a sweep and `status` in a repository with 10,000
+// BenchmarkHistory sets a tick, a sweep, `status` and `stats` in a repository with 10,000
 // finished runs beside the same in one with a single finished run. Both have 500
 // files and a live run. Wall time includes the forge's own work. The figures are medians.
 func BenchmarkHistory(b *testing.B) {
@@ -59,6 +59,22 @@ func BenchmarkHistory(b *testing.B) {
 			return spend(b, repo, cmd)
 		}
 	}
+	clones := map[*forge.Repo]string{}
+	stats := func(elsewhere bool) func(*forge.Repo) cost {
+		return func(repo *forge.Repo) cost {
+			if clones[repo] == "" {
+				clones[repo] = b.TempDir()
+				spend(b, repo, exec.Command("git", "clone", "--quiet", "--no-checkout", "--branch", store.Branch, repo.RemoteURL(writer), clones[repo]))
+			}
+			cmd := exec.Command(program.Path(), "stats")
+			cmd.Dir = clones[repo]
+			if name := repo.Owner + "/" + repo.Name; elsewhere {
+				cmd.Args = append(cmd.Args, "--repo", name)
+				cmd.Env = append(os.Environ(), "GITHUB_SERVER_URL="+strings.TrimSuffix(repo.URL, name+".git"), "GITHUB_TOKEN="+f.PersonalToken(writer))
+			}
+			return spend(b, repo, cmd)
+		}
+	}
 	for _, measure := range []struct {
 		name string
 		take func(*forge.Repo) cost
@@ -67,6 +83,8 @@ func BenchmarkHistory(b *testing.B) {
 		{"sweep", func(repo *forge.Repo) cost { return runStep(b, repo, repo.FireCron()[0]) }},
 		{"status", status()},
 		{"status-single-branch", status("--single-branch")},
+		{"stats", stats(false)},
+		{"stats-repo", stats(true)},
 	} {
 		b.Run(measure.name, func(b *testing.B) {
 			var costs [2][]cost
@@ -134,6 +152,8 @@ func withHistory(b *testing.B, f *forge.Forge, name string, finished int) *forge
 		runStep(b, repo, repo.NextRun())
 	}
 	start("easy", "1")
+	repo.Merge(1, forge.Merge{By: writer})
+	runStep(b, repo, repo.FireCron()[0]) // The sweep records the merge.
 	if finished > 0 {
 		multiply(b, repo, finished)
 	}
@@ -142,7 +162,7 @@ func withHistory(b *testing.B, f *forge.Forge, name string, finished int) *forge
 }
 
 // multiply stores copies of the finished run pr-1#1 as other loops' runs, as the
-// store lays them out, each with a ref. They come in one commit, not in 70,000.
+// store lays them out, each with its refs. They come in one commit, not in 70,000.
 func multiply(b *testing.B, repo *forge.Repo, copies int) {
 	const from = "loops/pr-1/1"
 	must := func(err error) {
@@ -150,7 +170,8 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 			b.Fatal(err)
 		}
 	}
-	original, files, kept := repo.Files(store.Branch, from), forge.Files{}, repo.Tip("refs/looptick/pr-1/1")
+	original, files := repo.Files(store.Branch, from), forge.Files{}
+	kept := repo.Git("for-each-ref", "--format=%(objectname) %(refname)", "refs/looptick/pr-1")
 	var shared ledger.Ledger
 	must(json.Unmarshal([]byte(repo.Files(store.Branch, "ledger.json")["ledger.json"]), &shared))
 	var refs []string
@@ -161,9 +182,11 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 			dir = fmt.Sprintf("loops/_%02x/%s/1", sha256.Sum256([]byte(id))[0], id)
 		}
 		for path, text := range original {
-			files[dir+strings.TrimPrefix(path, from)] = strings.NewReplacer("pr-1", id, `"pr":1,`, fmt.Sprintf(`"pr":%d,`, 1000+i)).Replace(text)
+			files[dir+strings.TrimPrefix(path, from)] = strings.NewReplacer("pr-1", id, `"pr":1,`, fmt.Sprintf(`"pr":%d,`, 1000+i), `"number":1,`, fmt.Sprintf(`"number":%d,`, 1000+i)).Replace(text)
 		}
-		refs = append(refs, kept+" refs/looptick/"+id+"/1\n")
+		for ref := range strings.Lines(kept) {
+			refs = append(refs, strings.Replace(strings.TrimSpace(ref), "pr-1", id, 1)+"\n")
+		}
 		if i < copies-ledger.EndedShown {
 			continue
 		}
@@ -181,6 +204,6 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 	files["ledger.json"], files["README.md"] = string(data), view.Dashboard(shared)
 	repo.Commit(writer, store.Branch, files)
 	// The forge itself overlooks packed refs, but git serves them.
-	slices.Sort(refs)
+	slices.SortFunc(refs, func(a, b string) int { return strings.Compare(a[40:], b[40:]) })
 	must(os.WriteFile(filepath.Join(repo.Dir, "packed-refs"), []byte("# pack-refs with: peeled fully-peeled sorted \n"+strings.Join(refs, "")), 0o644))
 }

@@ -255,7 +255,7 @@ func fromTerminal(w *world, c call, fails bool) {
 	c.Check(c.Exec("git", "clone", "--quiet", w.repo.RemoteURL(writer), home+"/app"))
 	cmd := exec.CommandContext(w.t.Context(), program.Path(), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home+"/app", c.Stdout(), c.Stderr()
-	cmd.Env = append([]string{"HOME=" + home, "GITHUB_API_URL=" + w.forge.APIURL}, w.env...)
+	cmd.Env = append([]string{"HOME=" + home, "GITHUB_API_URL=" + w.forge.APIURL, "GITHUB_SERVER_URL=" + strings.TrimSuffix(w.repo.URL, "/acme/app.git")}, w.env...)
 	if *token {
 		cmd.Env = append(cmd.Env, "GITHUB_TOKEN="+w.forge.PersonalToken(writer))
 	}

@@ -71,14 +71,21 @@ func (a Adviser) Prospect(h History, repo Repository) Prospects {
 	chores := slices.Concat(byGoal, repeatedChecks(rest, repo), failingWorkflows(failures, h.Files, repo))
 	slices.SortStableFunc(chores, func(a, b Chore) int { return b.Count - a.Count })
 	taken := slices.Collect(maps.Keys(repo.Loops))
+	rarer := 0
 	for _, c := range chores {
 		var err error
-		if c.Config, _, err = a.finish(c.def, Pins{}); err != nil || len(p.Chores) == maxChores {
+		if c.Config, _, err = a.finish(c.def, Pins{}); err != nil {
+			continue
+		} else if len(p.Chores) == maxChores {
+			rarer++
 			continue
 		}
 		c.Name = freeName(c.Name, taken)
 		c.Summary, c.Evidence = a.Clean(c.Summary, 400), a.cleanAll(c.Evidence[:min(len(c.Evidence), maxEvidence)])
 		p.Chores, taken = append(p.Chores, c), append(taken, c.Name)
+	}
+	if rarer > 0 {
+		p.Notes = append(p.Notes, "Not shown: "+view.Count(rarer, "rarer chore")+".")
 	}
 	return p
 }

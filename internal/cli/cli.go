@@ -72,7 +72,7 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.noSandbox, "no-sandbox", false, "let the agent and the checks reach all that you can, where the sandbox does not hold")
 	root.AddCommand(
 		a.runCommand(), a.tickCommand(),
-		a.statusCommand(), a.logCommand(), a.reportCommand(), a.transcriptCommand(),
+		a.statusCommand(), a.logCommand(), a.reportCommand(), a.transcriptCommand(), a.statsCommand(), a.runsCommand(),
 		a.initCommand(), a.importCommand(), a.schemaCommand(), a.validateCommand(), a.demoCommand(),
 		a.doctorCommand(), a.preflightCommand(), a.recheckCommand(), a.checkCommand(),
 		a.installCommand(), a.uninstallCommand(), a.serveCommand(), a.mcpCommand(), a.actionCommand(),

@@ -55,11 +55,15 @@ func (a *app) reportCommand() *cobra.Command {
 // list shows the live loops, and then those that ended last.
 func (s *repository) list(ctx context.Context) error {
 	now := time.Now()
-	runs, err := s.store.List(ctx, now)
+	listing, err := s.store.List(ctx, now)
 	if err != nil {
 		return err
 	}
+	runs, rest := listing.Runs, listing.NotShown()
 	if s.json {
+		if rest != "" {
+			s.progress.Note(rest)
+		}
 		return s.encoder().Encode(view.Summaries(runs, now))
 	}
 	for i, run := range runs {
@@ -71,6 +75,8 @@ func (s *repository) list(ctx context.Context) error {
 	text := view.List(runs)
 	if len(runs) == 0 {
 		text = "No loop has had a run. `looptick run` starts one; --remote looks at the runs on GitHub.\n"
+	} else if rest != "" {
+		text += "\n" + rest + "\n"
 	}
 	_, err = fmt.Fprint(s.stdout, text)
 	return err

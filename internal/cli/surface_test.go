@@ -74,6 +74,7 @@ func surface(t *testing.T) (all []string) {
 		keysOf(part, name, key)
 	}
 	for name, result := range map[string]reflect.Type{
+		"stats": reflect.TypeFor[view.StatsSummary](), "runs": reflect.TypeFor[view.RunRow](),
 		"check": reflect.TypeFor[view.ChangeSummary](), "run": reflect.TypeFor[view.PlanSummary](), "findings": reflect.TypeFor[view.Finding](), "diagnose": reflect.TypeFor[advise.Diagnosis](),
 		"suggest": reflect.TypeFor[advise.Suggestion](), "evaluate": reflect.TypeFor[advise.Evaluation](), "prospect": reflect.TypeFor[advise.Prospects](),
 	} {

@@ -67,6 +67,40 @@ type Listed struct {
 	Damage error
 }
 
+// A Listing is the live loops and those that ended last.
+type Listing struct {
+	Runs []Listed
+	// Older counts the loops that ended before those.
+	Older int
+}
+
+// NotShown says which runs the listing leaves out, or is "".
+func (l Listing) NotShown() string {
+	var parts []string
+	if l.Older > 0 {
+		parts = append(parts, Count(l.Older, "loop")+" that ended earlier")
+	}
+	earlier := 0
+	for _, run := range l.Runs {
+		earlier += max(run.Row.Run-1, 0)
+	}
+	if earlier > 0 {
+		parts = append(parts, Count(earlier, "earlier run")+" of the loops listed")
+	}
+	if parts == nil {
+		return ""
+	}
+	return "Not shown: " + strings.Join(parts, ", and ") + ". `looptick runs` lists every run, and `looptick stats` has the totals."
+}
+
+// LeftOut says that a run is not counted, because its log cannot be read. repository may be "".
+func LeftOut(repository string, cause error) string {
+	if repository != "" {
+		repository = " of " + repository
+	}
+	return "note: a run" + repository + " is left out: " + markdown.OneLine(cause.Error(), maxDamage)
+}
+
 // List shows runs one to a line, and below them why any log cannot be read.
 func List(runs []Listed) string {
 	var b strings.Builder
@@ -115,7 +149,12 @@ func Dashboard(shared ledger.Ledger) string {
 		}
 		text += "\n"
 	}
-	return text + "\n## Live\n\n" + boardTable(live) + "\n## Ended\n\n" + boardTable(shared.Dashboard[len(live):])
+	ended := shared.Dashboard[len(live):]
+	text += "\n## Live\n\n" + boardTable(live) + boardHistory(shared.History) + "\n## Ended\n\n" + boardTable(ended)
+	if len(ended) >= ledger.EndedShown || slices.ContainsFunc(shared.Dashboard, func(l ledger.Row) bool { return l.Run > 1 }) {
+		text += fmt.Sprintf("\nThis page has only each loop's latest run, and the %d loops that ended last. `looptick runs` lists every run.\n", ledger.EndedShown)
+	}
+	return text
 }
 
 func boardTable(lines []ledger.Row) string {

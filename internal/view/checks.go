@@ -95,7 +95,7 @@ func Measured(v verdict.Verdict) string {
 			parts = append(parts, "score "+verdict.Number(*r.Score))
 		}
 	}
-	return strings.Join(parts[:min(len(parts), 4)], ", ")
+	return style(plain).list(parts, 4, len(parts))
 }
 
 func testsOf(v verdict.Verdict) (passed, all int) {

@@ -168,7 +168,9 @@ func Rounds(s loop.State, limit int) string {
 	const most = 4
 	notes := slices.DeleteFunc(slices.Clone(s.Notes), func(n loop.Note) bool { return !n.Work.Supervisory() || n.Failed != "" })
 	var b strings.Builder
-	for _, n := range notes[max(0, len(notes)-most):] {
+	shown, rest := latest(notes, most, "note")
+	b.WriteString(notShown(rest))
+	for _, n := range shown {
 		fmt.Fprintf(&b, "%s%s:\n\n%s\n", markdown.Code(string(n.Work)), gated(n), Opening(n.Text, limit/most))
 	}
 	return strings.TrimSpace(b.String())

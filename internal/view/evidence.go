@@ -60,6 +60,9 @@ func (code style) evidenceLines(e verdict.Evidence) (lines []string) {
 	for _, note := range e.Notes[:min(len(e.Notes), maxShown)] {
 		lines = append(lines, code.sentence(note))
 	}
+	if more := len(e.Notes) - maxShown; more > 0 {
+		lines = append(lines, "And "+Count(more, "more note")+", which the log has.")
+	}
 	return lines
 }
 

@@ -65,15 +65,18 @@ func tasks(s loop.State) string {
 	code := style(markdown.Code)
 	var b strings.Builder
 	if s.Origin.Keep {
-		shown := s.Tasks[max(0, len(s.Tasks)-reportRows):]
-		if hidden := len(s.Tasks) - len(shown); hidden > 0 {
-			fmt.Fprintf(&b, "- %s\n", Count(hidden, "earlier task"))
+		shown, rest := latest(s.Tasks, reportRows, "task")
+		if rest != "" {
+			fmt.Fprintf(&b, "- %s\n", rest)
 		}
 		for _, t := range shown {
 			fmt.Fprintf(&b, "- For %s: %s.\n", code.task(t.Task), code.taskResult(t))
 		}
 	}
-	shown := s.Excuses[max(0, len(s.Excuses)-reportRows):]
+	shown, rest := latest(s.Excuses, reportRows, "failure")
+	if rest != "" {
+		fmt.Fprintf(&b, "- %s of CI that needed no task\n", rest)
+	}
 	for i, e := range shown {
 		// A re-run is old news once it has had its result.
 		if e.Why != loop.Rerunning || i == len(shown)-1 && s.BetweenTasks() && (s.LastTask() == nil || s.LastTask().Head != e.Commit) {

@@ -83,7 +83,7 @@ func (r Reader) work(s loop.State, patch string) string {
 		review(s.Best(), reportNote),
 		r.figures(s),
 		r.attempts(s),
-		folded("Questions and answers", answers(s.Answers[max(0, len(s.Answers)-reportAnswers):], 1000), s.Delivery == nil),
+		folded("Questions and answers", latestAnswers(s), s.Delivery == nil),
 		folded("The plan's revision", revision(s), true),
 		folded("What still fails", failing(s), s.Ending != nil),
 		folded("Why the last attempt was discarded", discarded(s), false),
@@ -222,6 +222,9 @@ func (r Reader) figures(s loop.State) string {
 		for _, p := range pictures[:min(len(pictures), 8)] {
 			image(markdown.Prose(p.Name, 100), p.Path())
 		}
+		if more := len(pictures) - 8; more > 0 {
+			images = append(images, "And "+Count(more, "more picture")+", in the run's folder.")
+		}
 		if len(pictures) > 0 {
 			break
 		}
@@ -285,11 +288,18 @@ func diff(patch string) string {
 	return text
 }
 
+func latestAnswers(s loop.State) string {
+	shown, rest := latest(s.Answers, reportAnswers, "question")
+	return notShown(rest) + answers(shown, 1000)
+}
+
 func accounts(s loop.State) string {
 	var b strings.Builder
-	for _, t := range s.Trials[max(0, len(s.Trials)-reportAccounts):] {
+	shown, rest := latest(slices.DeleteFunc(slices.Clone(s.Trials), func(t loop.Trial) bool { return t.Summary == "" }), reportAccounts, "account")
+	b.WriteString(notShown(rest))
+	for _, t := range shown {
 		// If the agent changed nothing, its words are already at the head of the report.
-		if t.Summary != "" && (s.Reason() != loop.ReasonNoChange || t.Summary != s.Ending.Detail) {
+		if s.Reason() != loop.ReasonNoChange || t.Summary != s.Ending.Detail {
 			fmt.Fprintf(&b, "%s:\n\n%s\n", heading(t), markdown.Block(t.Summary, 1000))
 		}
 	}

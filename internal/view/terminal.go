@@ -35,7 +35,11 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	if s.Baseline != nil {
 		row("Start", Short(s.Base.SHA)+": "+code.verdict(*s.Baseline))
 	}
-	for _, t := range s.Trials[max(0, len(s.Trials)-reportRows):] {
+	trials, rest := latest(s.Trials, reportRows, "result")
+	if rest != "" {
+		row("…", rest+", in the run's "+HistoryFile)
+	}
+	for _, t := range trials {
 		text := code.outcome(t)
 		if t.Changes.Files > 0 {
 			text = "changed " + code.changes(t.Changes, 3) + ": " + text

@@ -49,4 +49,20 @@ func (code style) list(items []string, most, total int) string {
 	return strings.Join(shown, ", ")
 }
 
+// latest returns the last items of a list, and words such as "2 earlier attempts" for the rest, or "".
+func latest[T any](all []T, most int, noun string) (shown []T, rest string) {
+	if hidden := len(all) - most; hidden > 0 {
+		return all[hidden:], Count(hidden, "earlier "+noun)
+	}
+	return all, ""
+}
+
+// notShown returns a paragraph on the rest of a list, if there is any.
+func notShown(rest string) string {
+	if rest == "" {
+		return ""
+	}
+	return "Not shown: " + rest + ".\n\n"
+}
+
 func indent(text, by string) string { return by + strings.ReplaceAll(text, "\n", "\n"+by) }

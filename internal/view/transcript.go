@@ -24,11 +24,15 @@ func (r Reader) transcriptLinks(s loop.State) string {
 	const most = 5
 	trials := slices.DeleteFunc(slices.Clone(s.Trials), func(t loop.Trial) bool { return t.Holder.WorkflowRun == 0 })
 	var links []string
-	for _, t := range trials[max(0, len(trials)-most):] {
+	shown, rest := latest(trials, most, "one")
+	for _, t := range shown {
 		links = append(links, fmt.Sprintf("[%d](%s)", t.Attempt, LogAddress(r.Repository, t.Holder)))
 	}
 	if links == nil {
 		return ""
+	}
+	if rest != "" {
+		links[len(links)-1] += " (and " + rest + ", not linked)"
 	}
 	return " · transcript of attempt " + strings.Join(links, ", ")
 }

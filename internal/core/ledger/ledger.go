@@ -20,6 +20,7 @@ type Ledger struct {
 	Inbox     Inbox        `json:"comments,omitzero"`
 	Loops     []LoopRecord `json:"loops,omitempty"` // ordered by last change, oldest first
 	Dashboard []Row        `json:"board,omitempty"`
+	History   History      `json:"history,omitzero"`
 	// Bookings lists the latest comments that asked a model for advice.
 	Bookings []Booking `json:"bookings,omitempty"`
 }
@@ -47,6 +48,7 @@ func (l *Ledger) Record(before, after loop.State, dir string, now time.Time) {
 		l.Inbox.markApplied(comment)
 	}
 	l.recordLoop(before, after)
+	l.History.record(before, after, now)
 	l.putRow(RowOf(after, dir, now))
 }
 

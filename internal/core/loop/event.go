@@ -112,6 +112,7 @@ var payloads = map[string]Payload{
 	"issue_opened":    IssueOpened{},
 	"issue_released":  IssueReleased{},
 	"proposed":        Proposed{},
+	"pull_ended":      PullEnded{},
 	"armed":           Armed{},
 }
 

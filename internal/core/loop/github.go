@@ -14,6 +14,7 @@ type GitHub struct {
 	Issue       Issue
 	Pull        Proposed
 	LessonsPull Proposed
+	Pulls       []Pull // every pull request that has had the run's work
 	Replies     Replies
 	commands    []int64 // the comments whose commands were applied
 	mirrored    int     // the last position that GitHub is known to show
@@ -168,11 +169,12 @@ type Proposed struct {
 	Branch string `json:"branch,omitempty"`
 }
 
-func (p Proposed) apply(s *State, _ Event) error {
+func (p Proposed) apply(s *State, e Event) error {
 	if p.Lessons {
 		s.LessonsPull = p
 	} else {
 		s.Pull = p
+		s.pushedTo(p.Number, p.Commit, e.At)
 	}
 	return nil
 }

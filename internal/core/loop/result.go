@@ -18,6 +18,8 @@ type Result struct {
 	Pushed   *Delivered // the last delivery, which is kept when a watching run is woken
 	Trigger  string     // the head on which a watching run was last started or woken
 	Ending   *Ended
+	// Escalations has the reason of each escalation, including those that were lifted.
+	Escalations []Reason
 
 	Drafted   *Drafted // the last work that was pushed for a draft pull request
 	lastDraft Drafted  // the last that was to be, even if its push was refused
@@ -84,11 +86,14 @@ type Delivered struct {
 	Hold  Hold   `json:"hold,omitempty"`
 }
 
-func (p Delivered) apply(s *State, _ Event) error {
+func (p Delivered) apply(s *State, e Event) error {
 	if s.Head().SHA != p.Verified() {
 		return errors.New("this is not the best commit")
 	}
 	s.Delivery, s.Pushed = &p, &p
+	if p.Branch == s.Origin.Branch {
+		s.pushedTo(s.Origin.PR, p.Commit, e.At)
+	}
 	return nil
 }
 
@@ -141,6 +146,9 @@ func (p Ended) apply(s *State, _ Event) error {
 		return errors.New("a run cannot end as " + string(p.Phase))
 	}
 	s.Ending = &p
+	if p.Phase == Escalated {
+		s.Escalations = append(slices.Clip(s.Escalations), p.Reason)
+	}
 	s.cancelBackOff()
 	s.dropPartial()
 	if p.Reason.aboutTheWork() {

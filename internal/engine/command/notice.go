@@ -78,6 +78,18 @@ func (svc Service) Close(ctx context.Context, at loop.Address) (loop.State, erro
 	return svc.end(ctx, at, loop.Ended{Phase: loop.Cancelled, Reason: loop.ReasonClosed})
 }
 
+// EndPull records that a pull request with a run's work was merged or closed, with head as its last commit.
+func (svc Service) EndPull(ctx context.Context, at loop.Address, number int, head string, merged bool) error {
+	_, err := svc.Store.Update(ctx, at, func(c *store.Change) error {
+		if p, has := c.PullNumbered(number); has && p.Fate != p.FateAt(head, merged) {
+			c.Add(loop.PullEnded{Number: number, Fate: p.FateAt(head, merged)})
+		}
+		c.Ledger.History.Forget(number) // The run's folder may have been removed.
+		return nil
+	})
+	return err
+}
+
 // Halt stops a run that cannot continue until a person fixes the workflow or its permissions.
 func (svc Service) Halt(ctx context.Context, at loop.Address, cause string) (loop.State, error) {
 	return svc.end(ctx, at, loop.Ended{Phase: loop.Stopped, Reason: loop.ReasonPermission, Detail: svc.Secrets.Redact(cause)})

@@ -22,6 +22,7 @@ const (
 func (s Snapshot) Ledger() (ledger.Ledger, error) {
 	shared := ledger.Ledger{V: loop.Version}
 	if s.tip == "" {
+		shared.History.Counted = true // There is nothing to count.
 		return shared, nil
 	}
 	if e, err := s.files.Find(ledgerFile); !e.Exists() || err != nil {

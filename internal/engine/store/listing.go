@@ -48,14 +48,14 @@ func (s Snapshot) Recent(most int) (runs []loop.State, err error) {
 }
 
 // List returns the live loops, and then those that ended last. One loop's damage hides no other.
-func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error) {
+func (st *Store) List(ctx context.Context, now time.Time) (list view.Listing, err error) {
 	snap, err := st.Read(ctx)
 	if err != nil {
-		return nil, err
+		return list, err
 	}
 	lines, err := snap.Board()
 	if err != nil {
-		return nil, err
+		return list, err
 	}
 	byID := map[string]view.Listed{}
 	for i, line := range lines {
@@ -66,15 +66,17 @@ func (st *Store) List(ctx context.Context, now time.Time) ([]view.Listed, error)
 		if err == nil {
 			lines[i] = ledger.RowOf(run.State, run.Dir, now)
 		} else if !errors.Is(err, errDamaged) {
-			return nil, err
+			return list, err
 		}
 		byID[line.ID] = view.Listed{Row: lines[i], State: run.State, Damage: err}
 	}
-	var list []view.Listed
 	for _, line := range ledger.DashboardOrder(lines) {
-		list = append(list, byID[line.ID])
+		list.Runs = append(list.Runs, byID[line.ID])
 	}
-	return list, nil
+	ids, err := snap.Loops()
+	ids = slices.DeleteFunc(ids, func(id string) bool { return loop.Address{ID: id}.Child() != 0 })
+	list.Older = max(len(ids)-len(list.Runs), 0)
+	return list, err
 }
 
 // Board returns the ledger's row for each live loop and for those that ended last. If the ledger has no rows, each

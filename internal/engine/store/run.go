@@ -80,18 +80,24 @@ func (s Snapshot) readChunk(run *Run) (err error) {
 	} else if err != nil {
 		return err
 	}
+	run.Events, err = appendEvents(run.Events, file, run.chunkData)
+	return err
+}
+
+// appendEvents decodes the content of a file of events.
+func appendEvents(events []loop.Event, file string, data []byte) ([]loop.Event, error) {
 	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(run.chunkData, []byte("\ufeff"))) {
+	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		e, err := decode(line)
 		if err != nil {
-			return damaged(fmt.Errorf("%s:%d: %w", file, number, err))
+			return events, damaged(fmt.Errorf("%s:%d: %w", file, number, err))
 		}
-		run.Events = append(run.Events, e)
+		events = append(events, e)
 	}
-	return nil
+	return events, nil
 }
 
 // errDamaged marks an error in the branch's content, as opposed to one in reaching it.

@@ -32,6 +32,9 @@ type Tree interface {
 	ReadFile(path string) ([]byte, error)
 	// Complete fetches all that is under the paths.
 	Complete(paths ...string) error
+	// List and ReadBlobs read many files at once.
+	List(ctx context.Context, dir string) (map[string]git.Entry, error)
+	ReadBlobs(ctx context.Context, ids []string, use func(i int, data []byte)) error
 	// Write returns a commit on top of this one.
 	Write(ctx context.Context, message string, files []git.File) (string, error)
 }

@@ -23,6 +23,7 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 	var files []git.File
 	var kept []git.RefUpdate
 	var lines []string
+	c.countHistory(ctx)
 	for _, r := range append([]relative{{before, c.Draft}}, c.kin...) {
 		if len(r.New) == 0 {
 			continue
@@ -65,6 +66,11 @@ func (st *Store) filesOf(ctx context.Context, snap Snapshot, r relative) ([]git.
 	if err != nil {
 		return nil, err
 	}
+	summary, err := summaryOf(r.State)
+	if err != nil {
+		return nil, err
+	}
+	beside = append(beside, summary)
 	for _, v := range st.Views {
 		if text := v.Render(r.State); text != "" {
 			beside = append(beside, git.File{Path: v.Name, Data: []byte(text)})

@@ -101,6 +101,7 @@ func (v *Visitor) Visit(ctx context.Context, req SyncRequest) (NextSync, error) 
 			err = errors.Join(err, v.Handler.RunMissedCommands(ctx))
 		}
 		err = errors.Join(err, v.Handler.ReconcileAll(ctx), v.Handler.KeepOpenPulls(ctx))
+		v.Handler.RecordFates(ctx)
 	} else {
 		err = errors.Join(err, v.reconcileChanged(ctx))
 	}

@@ -15,7 +15,11 @@ func (h *Handler) onClosed(ctx context.Context, number int) error {
 	if len(runs) == 0 && err == nil {
 		h.ignore("no loop belongs to what was closed")
 	}
-	return errors.Join(err, h.noticeEach(ctx, runs))
+	err = errors.Join(err, h.noticeEach(ctx, runs))
+	if fateErr := h.onPullClosed(ctx, number, runs); fateErr != nil && err == nil {
+		h.Log.Warn(fateErr.Error()) // The next sweep records it.
+	}
+	return err
 }
 
 // noticeEach calls Notice for each run, and shows and dispatches those that it changes.

@@ -15,7 +15,9 @@ import (
 func (h *Handler) sweep(ctx context.Context) error {
 	h.Mirror.Fallback = true
 	err := h.RunMissedCommands(ctx)
-	return errors.Join(err, h.ReconcileAll(ctx), h.FireAllQueued(ctx), h.KeepOpenPulls(ctx))
+	err = errors.Join(err, h.ReconcileAll(ctx), h.FireAllQueued(ctx), h.KeepOpenPulls(ctx))
+	h.RecordFates(ctx)
+	return err
 }
 
 // ReconcileAll reconciles every live run, and logs how many there were.

@@ -98,7 +98,7 @@ func (s *Session) listFolder(ctx context.Context, out *Status) {
 
 // listRepository adds the runs in a clone, and those on its remote of that name.
 func (s *Session) listRepository(ctx context.Context, out *Status, clone *git.Clone, repo *git.Repo, name string) {
-	s.note(out, "The local loops cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: clone}, &out.Local))
+	s.note(out, "The local loops cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: clone}, out, &out.Local, "Local loops"))
 	remote, err := clone.Remote(ctx, name)
 	if err != nil {
 		out.Notes = append(out.Notes, fmt.Sprintf("No loops in CI are shown, as the repository has no remote named %q.", spec.Headline(name, 60)))
@@ -106,7 +106,7 @@ func (s *Session) listRepository(ctx context.Context, out *Status, clone *git.Cl
 	}
 	ctx, cancel := context.WithTimeout(ctx, remoteWait)
 	defer cancel()
-	s.note(out, "The loops on "+name+" cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: remote, Remote: true}, &out.Remote))
+	s.note(out, "The loops on "+name+" cannot be read", summarize(ctx, &store.Store{Repo: repo, Refs: remote, Remote: true}, out, &out.Remote, "Loops on "+name))
 }
 
 func (s *Session) listed(ctx context.Context, id string) (ListedLoop, error) {
@@ -135,10 +135,13 @@ func (s *Session) owner(id string, st *journal.State) string {
 	}
 }
 
-// summarize adds the runs that `looptick status` would list.
-func summarize(ctx context.Context, from *store.Store, to *[]view.Summary) error {
+// summarize adds the runs that `looptick status` would list to one of out's lists, and a note on the rest.
+func summarize(ctx context.Context, from *store.Store, out *Status, to *[]view.Summary, title string) error {
 	now := time.Now()
-	runs, err := from.List(ctx, now)
-	*to = view.Summaries(runs, now)
+	listing, err := from.List(ctx, now)
+	*to = view.Summaries(listing.Runs, now)
+	if rest := listing.NotShown(); rest != "" {
+		out.Notes = append(out.Notes, title+": "+rest)
+	}
 	return err
 }

@@ -35,6 +35,9 @@ func (r *Repo) Remote(url, token string) *Remote {
 	return r.RemoteWith(url, fixedToken(token), fixedToken(token))
 }
 
+// RemoteAsUser is Remote with the credentials that the user's own git has.
+func (r *Repo) RemoteAsUser(address string) *Remote { return r.connect(userRunner(), address, login{}) }
+
 // RemoteWith is Remote with tokens that are asked for at each use.
 func (r *Repo) RemoteWith(address string, fetching, pushing Credentials) *Remote {
 	l := login{fetching: fetching, pushing: pushing}

@@ -23,6 +23,11 @@ func (c *Clone) DefaultBranch(ctx context.Context) string {
 			return name
 		}
 	}
+	return cmp.Or(c.Branch(ctx), "main")
+}
+
+// Branch returns the branch that is checked out, or "".
+func (c *Clone) Branch(ctx context.Context) string {
 	current, _ := c.run(ctx, "branch", "--show-current")
-	return cmp.Or(current, "main")
+	return current
 }

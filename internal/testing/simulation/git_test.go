@@ -144,6 +144,14 @@ func (t tree) ReadDir(path string) ([]string, error) { return t.objects.ReadDir(
 func (t tree) ReadFile(path string) ([]byte, error)  { return t.objects.ReadFile(t.sha, path, 0) }
 func (tree) Complete(...string) error                { return nil }
 
+func (tree) List(context.Context, string) (map[string]git.Entry, error) {
+	return nil, errors.ErrUnsupported
+}
+
+func (tree) ReadBlobs(context.Context, []string, func(int, []byte)) error {
+	return errors.ErrUnsupported
+}
+
 func (t tree) Write(ctx context.Context, message string, files []git.File) (string, error) {
 	return t.objects.Write(ctx, t.sha, message, files)
 }
