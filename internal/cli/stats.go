@@ -144,7 +144,7 @@ func (a *app) selectOnGitHub(ctx context.Context, names []string, sel *selection
 			continue
 		}
 		if err := a.readRepository(ctx, filepath.Join(dir, name), name, sel); errors.Is(err, git.ErrDenied) {
-			return fmt.Errorf("%s: %w; check its name, and that GITHUB_TOKEN or else your git credentials can read it", name, err)
+			return fmt.Errorf("%s: check its name, and that GITHUB_TOKEN or else your git credentials can read it: %w", name, err)
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
