@@ -17,11 +17,13 @@ import (
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/github/mirror"
+	"github.com/looptick/looptick/internal/sys/actionscache"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/workspace/cache"
 )
 
 // poll keeps a tick's watch for cancellation well under GitHub's advised rate of reads.
@@ -92,6 +94,9 @@ func (st *step) open(ctx context.Context) (err error) {
 		Cap: loop.Cap{Amount: st.dailyCost, Workflow: st.running}, NoWorkflows: ghapi.MayBeWorkflows(st.token),
 	})
 	st.engine.Workspace.Services = inContainer()
+	if service := actionscache.FromEnv(); service != nil && st.onDefaultBranch() {
+		st.engine.Workspace.Cache = cache.Actions{Service: service}
+	}
 	st.store, st.engine.Claimed = st.engine.Store, st.show
 	st.mirror = &mirror.Mirror{Forge: st.api, Store: st.store, Repository: pages, Holder: holder, Abandoned: st.engine.Abandoned}
 	st.handler = &intake.Handler{
@@ -103,12 +108,21 @@ func (st *step) open(ctx context.Context) (err error) {
 	st.engine.Sections = (&intake.Gatherer{Forge: st.api, Secrets: st.log.secrets, Log: st.log}).Sections
 
 	err = st.reportLostState(ctx, st.perform(ctx))
+	st.engine.Workspace.Save(ctx)
 	st.log.Stop()
 	if st.run.Seq > 0 {
 		st.log.Note(st.mirror.Reader(st.run).Status(st.run.State, st.run.Patch(), time.Now()))
 		st.log.summary = st.mirror.Report(st.run)
 	}
 	return err
+}
+
+// onDefaultBranch reports whether the job sees only the default branch's caches. A job on any other ref is first given
+// that ref's own, which its code, and so an agent's, can write.
+func (st *step) onDefaultBranch() bool {
+	repository, _ := st.context.Event["repository"].(map[string]any)
+	branch, _ := repository["default_branch"].(string)
+	return st.context.EventName == "schedule" || branch != "" && st.context.Ref == git.BranchRef(branch)
 }
 
 func (st *step) alive(ctx context.Context, h loop.Holder) bool {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // setAside moves the paths that exist out of the checkout at top. putBack, which is valid with an error too, moves
@@ -21,7 +21,7 @@ func setAside(top string, paths []string) (putBack func() error, err error) {
 	if err != nil {
 		return func() error { return nil }, err
 	}
-	putBack = func() error { return errors.Join(merge(store, top), sandbox.Remove(store)) }
+	putBack = func() error { return errors.Join(merge(store, top), treecopy.Remove(store)) }
 	realTop, err := filepath.EvalSymlinks(top)
 	if err != nil {
 		return putBack, err

@@ -48,23 +48,28 @@ func installIfMissing(ctx context.Context, w *workspace.Workspace, p workspace.P
 	if OnPath(job.Agent) {
 		return nil
 	}
-	p.Stage("installing " + job.Agent.Use)
-	box, err := w.Site.Box(workspace.InstallBox)
-	if err != nil {
-		return err
-	}
 	dir := filepath.Join(w.Site.Tools(), job.Agent.Use)
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), box.Own(dir)); err != nil {
+	job.Env = append(job.Env, "PATH="+filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if _, err := os.Stat(filepath.Join(dir, "bin", job.Agent.Use)); err == nil {
+		return nil
+	}
+	return w.Installed(ctx, p, programs[job.Agent.Use].npm, dir, func() error {
+		p.Stage("installing " + job.Agent.Use)
+		box, err := w.Site.Box(workspace.InstallBox)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), box.Own(dir)); err != nil {
+			return err
+		}
+		// No code of the repository runs here, and the package's scripts may download from elsewhere.
+		box.Allow(sandbox.Policy{Network: gateway.Policy{Learn: true}})
+		_, fault, err := Install(ctx, box, *job, dir)
+		if fault != nil {
+			return *fault
+		}
 		return err
-	}
-	// No code of the repository runs here, and the package's scripts may download from elsewhere.
-	box.Allow(sandbox.Policy{Network: gateway.Policy{Learn: true}})
-	bin, fault, err := Install(ctx, box, *job, dir)
-	if fault != nil {
-		return *fault
-	}
-	job.Env = append(job.Env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	return err
+	})
 }
 
 // These bound the text and the number of instruction files in a prompt.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 func readFile(t *testing.T, path string) string {
@@ -97,7 +98,7 @@ func TestWhatIsSetAsideComesBack(t *testing.T) {
 		}
 	}
 	top, outside := filepath.Join(t.TempDir(), "work"), t.TempDir()
-	t.Cleanup(func() { must(sandbox.Remove(top)) })
+	t.Cleanup(func() { must(treecopy.Remove(top)) })
 	in := func(name string) string { return filepath.Join(top, name) }
 	write := func(name, text string) {
 		must(cmp.Or(os.MkdirAll(filepath.Dir(in(name)), 0o755), os.WriteFile(in(name), []byte(text), 0o644)))

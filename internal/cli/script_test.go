@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 	"github.com/looptick/looptick/internal/testing/program"
 )
 
@@ -32,7 +32,7 @@ func scenarios(t *testing.T, dir string) testscript.Params {
 	// As root, agents and checks run as other users, who cannot enter t.TempDir.
 	public, err := os.MkdirTemp("/tmp", "looptick-scenarios-")
 	must(t, err)
-	t.Cleanup(func() { must(t, sandbox.Remove(public)) })
+	t.Cleanup(func() { must(t, treecopy.Remove(public)) })
 	bin := filepath.Join(public, "bin")
 	must(t, os.CopyFS(bin, os.DirFS("testdata/bin")))
 	helpers, err := filepath.Glob(filepath.Join(bin, "*"))

@@ -21,6 +21,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/view"
+	"github.com/looptick/looptick/internal/workspace/cache"
 )
 
 // A tick checks at these intervals whether it was cancelled.
@@ -56,7 +57,11 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 	if err != nil {
 		return err
 	}
-	site, err := sandbox.Open(sandbox.Options{Hide: []string{clone.Top, clone.GitDir}, NoFence: a.noSandbox})
+	cacheDir := ""
+	if dir, err := os.UserCacheDir(); err == nil {
+		cacheDir = filepath.Join(dir, "looptick")
+	}
+	site, err := sandbox.Open(sandbox.Options{Hide: []string{clone.Top, clone.GitDir, cacheDir}, NoFence: a.noSandbox})
 	if err != nil {
 		return err
 	}
@@ -73,6 +78,10 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 		Repo: repo, Refs: clone, Site: site, Secrets: a.secrets, Observer: s.progress, Transcript: s.keepTranscript, Holder: engine.ThisProcess(), Poll: localPoll,
 		Alive: func(_ context.Context, h loop.Holder) bool { return engine.ProcessAlive(h) },
 	})
+	if w := s.engine.Workspace; cacheDir != "" {
+		w.Cache, w.Repository = cache.Folder{Dir: cacheDir}, clone.GitDir
+		defer w.Save(ctx)
+	}
 	s.store, s.commands = s.engine.Store, command.Service{Store: s.engine.Store, Secrets: a.secrets}
 	if a.remote != "" {
 		if err := s.useRemote(ctx); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/lazyregexp"
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 	"github.com/looptick/looptick/internal/verify/check"
 )
 
@@ -96,7 +96,7 @@ func (e *Engine) writeAgentFiles(s loop.State, dir string) (bool, error) {
 		addOutputs(folder, t.Verdict)
 	}
 
-	err := errors.Join(sandbox.Remove(dir), os.Mkdir(dir, 0o755))
+	err := errors.Join(treecopy.Remove(dir), os.Mkdir(dir, 0o755))
 	for name, data := range files {
 		if file := filepath.Join(dir, name); err == nil {
 			err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, data, 0o444))

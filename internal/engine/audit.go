@@ -48,6 +48,7 @@ func (e *Engine) baseline(ctx context.Context, r verify.Request) (_ verify.Reque
 func (e *Engine) Preflight(ctx context.Context, id string, started loop.Started, repeats int) (p view.Preflight, err error) {
 	defer e.Workspace.Forget()
 	p = view.Preflight{ID: id, Def: started.Definition, Base: started.Base.SHA}
+	started.Definition.NoCache = true // Preflight is to show that setup works.
 	r := e.localChecks(id, started)
 	for range repeats {
 		if r, p.Misconfigured, err = e.baseline(ctx, r); err != nil {
@@ -113,7 +114,7 @@ func (e *Engine) probeAgents(ctx context.Context, p workspace.Project, agents []
 func (e *Engine) Recheck(ctx context.Context, s loop.State, own spec.Definition) (view.Recheck, error) {
 	defer e.Workspace.Forget()
 	var withheld []string
-	s.Def.Readable = own.Readable
+	s.Def.Readable, s.Def.NoCache = own.Readable, true
 	if s.Def.Env, withheld = own.Passes(s.Def.Env); len(withheld) > 0 {
 		e.Observer.Note(fmt.Sprintf("note: the log's commands do not get %s; to pass a variable on, list it under `env` in %s/%s.yml",
 			strings.Join(withheld, ", "), spec.Dir, s.DefinitionName()))

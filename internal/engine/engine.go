@@ -99,4 +99,13 @@ func New(c Config) *Engine {
 // UseRemote keeps the state and the results on a remote.
 func (e *Engine) UseRemote(remote *git.Remote) {
 	e.Store.Refs, e.Store.Remote, e.Verifier.Remote, e.checkedOut = remote, true, remote, nil
+	if e.clone == nil {
+		var known string
+		e.Workspace.DefaultBranch = func(ctx context.Context) (_ string, err error) {
+			if known == "" {
+				known, _, err = remote.Default(ctx)
+			}
+			return known, err
+		}
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -25,7 +26,7 @@ func (e *Engine) briefedJob(ctx context.Context, s loop.State, a spec.Agent, com
 	brief := prompt.Brief{State: s.ForAgent(), Context: e.context(s, commit), History: filepath.Join(box.Dir(), "history.md")}
 	job, err := agent.NewJob(ctx, e.Workspace, e.project(s), a, box, s.Current(), nil)
 	if err == nil {
-		err = errors.Join(sandbox.Remove(brief.History), os.WriteFile(brief.History, []byte(view.History(brief.State)), 0o444), box.Own(brief.History))
+		err = errors.Join(treecopy.Remove(brief.History), os.WriteFile(brief.History, []byte(view.History(brief.State)), 0o444), box.Own(brief.History))
 	}
 	files := filepath.Join(box.Dir(), "files")
 	if err == nil {

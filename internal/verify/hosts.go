@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
@@ -15,6 +16,9 @@ func (v *verification) localWithHosts(ctx context.Context) (judged verdict.Verdi
 			judged.Reached = judged.Reached.Without(v.Hosts)
 		}
 	}()
+	if err := v.warm(ctx); err != nil {
+		return judged, err
+	}
 	judged, err = v.local(ctx)
 	blocked := judged.BlockedInFailures()
 	if err != nil || len(blocked) == 0 {
@@ -24,13 +28,32 @@ func (v *verification) localWithHosts(ctx context.Context) (judged verdict.Verdi
 	if err != nil || lineage.Trusted == "" || lineage.Trusted == v.Base {
 		return judged, err
 	}
-	trusted := verification{Verifier: v.Verifier, Request: v.Request}
-	trusted.Baseline, trusted.Commit, trusted.Trusted = nil, lineage.Trusted, lineage.Trusted
-	if _, err := trusted.pass(ctx, lineage.Trusted, false); err != nil {
+	if err := v.passOnTrusted(ctx, lineage.Trusted); err != nil {
 		return judged, err
 	}
 	if slices.Equal(blocked.Without(v.Workspace.Learned()), blocked) {
 		return judged, nil
 	}
 	return v.local(ctx)
+}
+
+// warm fills the cache for later ticks, unless this verification is about to.
+func (v *verification) warm(ctx context.Context) error {
+	if !slices.ContainsFunc(v.Def.Verify, spec.Check.Local) {
+		return nil
+	}
+	trusted, err := v.Workspace.ToWarm(ctx, v.Project, v.Commit)
+	if trusted == "" || err != nil {
+		return err
+	}
+	v.Stage("filling the cache, on the commit that the work branched from")
+	return v.passOnTrusted(ctx, trusted)
+}
+
+// passOnTrusted makes the local checks on a trusted commit, only for the hosts that they reach and the caches that they fill.
+func (v *verification) passOnTrusted(ctx context.Context, commit string) error {
+	trusted := verification{Verifier: v.Verifier, Request: v.Request}
+	trusted.Baseline, trusted.Commit, trusted.Trusted = nil, commit, commit
+	_, err := trusted.pass(ctx, commit, false)
+	return err
 }

@@ -108,6 +108,11 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		p.Rewritten = p.Rewritten[:min(len(p.Rewritten), maxRewritten)]
 	}
+	if v.Baseline == nil {
+		if err := v.Workspace.KeepCaches(ctx, v.Project, commit); err != nil {
+			return p, err
+		}
+	}
 	pictures, err := v.Workspace.Pictures(ctx, v.Def, v.artifacts)
 	p.Verdict = v.withPictures(p.Verdict, pictures)
 	return p, err

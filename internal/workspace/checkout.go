@@ -7,6 +7,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // Checkout gives a box a commit at the site's work path, with setup's result.
@@ -15,13 +16,20 @@ func (w *Workspace) Checkout(ctx context.Context, p Project, commit string, box 
 	if w.Folder != nil {
 		return nil, w.copyFolder(ctx, p.View(commit))
 	}
-	if len(p.Def.Setup) == 0 {
-		return nil, w.Fresh(ctx, p.View(commit), box)
-	}
-	if failed, err := w.prepare(ctx, p, commit); failed != nil || err != nil {
-		return failed, err
-	}
-	return nil, w.copyPrepared(ctx, p.View(commit), box)
+	var failed *verdict.Result
+	err := w.despiteCache(func() error {
+		if keeps, err := w.keepsCheckout(ctx, p); err != nil {
+			return err
+		} else if !keeps {
+			return w.withoutSetup(ctx, p, p.View(commit), box)
+		}
+		s, result, err := w.prepare(ctx, p, commit)
+		if failed = result; failed != nil || err != nil {
+			return err
+		}
+		return w.restore(ctx, p, s, p.View(commit), box)
+	})
+	return failed, err
 }
 
 // CheckoutVisible gives a box a view of commit that lacks the hidden files, with setup's result.
@@ -34,29 +42,77 @@ func (w *Workspace) CheckoutVisible(ctx context.Context, p Project, view git.Vie
 		}
 		w.Site.Hide(places)
 	}
-	if len(p.Def.Setup) == 0 {
-		return w.Fresh(ctx, view, box)
+	return w.despiteCache(func() error {
+		if keeps, err := w.keepsCheckout(ctx, p); err != nil {
+			return err
+		} else if !keeps {
+			return w.withoutSetup(ctx, p, view, box)
+		}
+		s, failed, err := w.prepare(ctx, p, commit)
+		if failed != nil && commit != fallback {
+			s, failed, err = w.prepare(ctx, p, fallback)
+		}
+		switch {
+		case err != nil:
+			return err
+		case failed != nil:
+			// Setup has passed on this commit before, so the cause lies outside it and may be temporary.
+			return setupFault(failed, "")
+		case s.revealing:
+			return w.setUpAgain(ctx, p, view, box)
+		default:
+			return w.restore(ctx, p, s, view, box)
+		}
+	})
+}
+
+// despiteCache makes a checkout. If the trusted snapshot is damaged it starts that over, and if that fails too, as
+// on a full disk, it does without.
+func (w *Workspace) despiteCache(checkout func() error) error {
+	err := checkout()
+	if bad, ok := errors.AsType[cacheError](err); ok {
+		w.Note("note: the cache is started over: " + w.Clean(bad.Error()))
+		if err = w.discardTrusted(); err != nil {
+			err = cacheError{err}
+		} else {
+			err = checkout()
+		}
 	}
-	failed, err := w.prepare(ctx, p, commit)
-	if failed != nil && commit != fallback {
-		failed, err = w.prepare(ctx, p, fallback)
+	if bad, ok := errors.AsType[cacheError](err); ok {
+		w.giveUpCache(bad)
+		return checkout()
 	}
-	switch {
-	case err != nil:
-		return err
-	case failed != nil:
-		// Setup has passed on this commit before, so the cause lies outside it and may be temporary.
-		return setupFault(failed, "")
-	case w.prepared.revealing:
-		return w.setUpAgain(ctx, p, view, box)
-	default:
-		return w.copyPrepared(ctx, view, box)
+	return err
+}
+
+// largeTree is how many files a commit has, above which a kept checkout is quicker than a new one.
+const largeTree = 2000
+
+// keepsCheckout reports whether a project's checkouts come from a snapshot.
+func (w *Workspace) keepsCheckout(ctx context.Context, p Project) (bool, error) {
+	if len(p.Def.Setup) > 0 || len(p.Def.Hide) > 0 {
+		return len(p.Def.Setup) > 0, nil
 	}
+	if w.countedOn != p.Base {
+		files, err := w.Repo.List(ctx, p.Base)
+		if err != nil {
+			return false, w.checkoutFault(ctx, err)
+		}
+		w.countedOn, w.files = p.Base, len(files)
+	}
+	return w.files > largeTree, nil
 }
 
 // Fresh gives a box a new checkout and an empty HOME, so that nothing an earlier command did can sway the next.
 func (w *Workspace) Fresh(ctx context.Context, view git.View, box *sandbox.Box) error {
-	if err := errors.Join(box.Reset(), sandbox.Remove(w.Site.Work())); err != nil {
+	if err := box.Reset(); err != nil {
+		return err
+	}
+	return w.newCheckout(ctx, view, box)
+}
+
+func (w *Workspace) newCheckout(ctx context.Context, view git.View, box *sandbox.Box) error {
+	if err := treecopy.Remove(w.Site.Work()); err != nil {
 		return err
 	}
 	if err := w.Repo.Checkout(ctx, w.Site.Work(), view); err != nil {

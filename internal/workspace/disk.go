@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/verdict"
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 const (
@@ -80,21 +80,28 @@ func (w *DiskWatch) Full() bool { return w.last < diskFull }
 // DiskFault frees some space, so that the log can be written, and returns the fault of a full scratch disk. The fault
 // is permanent, because each new try could pay the agent again.
 func (w *Workspace) DiskFault(while string) error {
-	w.forgetSetup()
-	dirs := []string{w.Site.Work()}
+	if w.forgetSetup(); w.trusted != nil && sameDisk(w.trusted.dir, w.Site.Root()) {
+		_ = w.discardTrusted()
+	}
+	dirs := []string{w.Site.Work(), w.Site.Home(), w.gathered()}
 	for _, name := range []string{AgentBox, CheckBox} {
 		if box, err := w.Site.Box(name); err == nil {
-			dirs = append(dirs, w.foldersOf(box)...)
+			dirs = append(dirs, box.Home(), box.Temp(), box.SlashTmp())
 		}
 	}
 	for _, dir := range dirs {
 		// If this frees nothing, the write of the log fails, and names the disk too.
 		entries, _ := os.ReadDir(dir)
 		for _, e := range entries {
-			_ = sandbox.Remove(filepath.Join(dir, e.Name()))
+			_ = treecopy.Remove(filepath.Join(dir, e.Name()))
 		}
 	}
 	return verdict.Fault{Permanent: true, Message: fmt.Sprintf(
 		"The scratch disk, which holds %s, ran out of space while %s. Make room on it, or set TMPDIR to a folder on a larger disk, and `continue`. If the work itself writes without end, `retry`.",
 		filepath.Dir(w.Site.Root()), while)}
+}
+
+func sameDisk(a, b string) bool {
+	var first, second syscall.Stat_t
+	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
 }

@@ -25,6 +25,10 @@ func (w *Workspace) Lineage(ctx context.Context, p Project) (git.Lineage, error)
 	if !w.fences(p) {
 		return git.Lineage{}, nil
 	}
+	return w.findLineage(ctx, p)
+}
+
+func (w *Workspace) findLineage(ctx context.Context, p Project) (git.Lineage, error) {
 	if w.lineageOf != p.Base {
 		found, err := w.Repo.LineageOf(ctx, p.Base, p.Branch)
 		if err != nil {
@@ -40,10 +44,11 @@ func (w *Workspace) Learned() verdict.Hosts { return w.learned }
 
 // A Fence bounds the commands of one box, until the box is given another.
 type Fence struct {
-	w     *Workspace
-	p     Project
-	box   *sandbox.Box
-	learn bool
+	w       *Workspace
+	p       Project
+	box     *sandbox.Box
+	learn   bool
+	reached *verdict.Hosts // all that Blocked has seen reached
 }
 
 // Fence keeps a box's commands to what a project may reach, and to the hosts of an agent's provider.
@@ -63,7 +68,7 @@ func (w *Workspace) fence(p Project, box *sandbox.Box, learn bool, more []string
 			},
 		},
 	})
-	return Fence{w, p, box, learn}
+	return Fence{w, p, box, learn, new(verdict.Hosts)}
 }
 
 // Blocked returns the first few hosts that were kept from the commands since the last call. The zero Fence has none.
@@ -75,8 +80,8 @@ func (f Fence) Blocked() (hosts verdict.Hosts) {
 	// A name is stored and shown, so one that holds a secret is left out.
 	secrets := f.w.SecretsOf(f.p.Def)
 	telling := func(host string) bool { return secrets.Redact(host) != host }
-	if f.learn {
-		f.w.learned = f.w.learned.Plus(slices.DeleteFunc(traffic.Reached, telling))
+	if *f.reached = f.reached.Plus(slices.DeleteFunc(traffic.Reached, telling)); f.learn {
+		f.w.learned = f.w.learned.Plus(*f.reached)
 	}
 	return hosts.Plus(slices.DeleteFunc(traffic.Blocked, telling)).Few()
 }

@@ -3,12 +3,14 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/looptick/looptick/internal/sys/git"
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/programs"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // A Folder is a person's working tree, which takes the place of setup's result. Each checkout is a copy of it, and so
@@ -25,7 +27,7 @@ type Folder struct {
 func (w *Workspace) copyFolder(ctx context.Context, view git.View) error {
 	from, work := w.Folder, w.Site.Work()
 	entries, err := os.ReadDir(from.Dir)
-	err = errors.Join(err, sandbox.Remove(work), os.Mkdir(work, 0o755))
+	err = errors.Join(err, treecopy.Remove(work), os.Mkdir(work, 0o755))
 	for _, e := range entries {
 		if err == nil && e.Name() != ".git" {
 			err = copyTree(ctx, filepath.Join(from.Dir, e.Name()), filepath.Join(work, e.Name()))
@@ -34,10 +36,10 @@ func (w *Workspace) copyFolder(ctx context.Context, view git.View) error {
 	if err != nil {
 		return err
 	}
-	if err := w.Repo.Switch(ctx, work, from.Commit, view); err != nil {
+	changes, err := w.Repo.Switch(ctx, work, from.Commit, view)
+	if err != nil {
 		return w.checkoutFault(ctx, err)
 	}
-	changes, err := w.Repo.Diff(ctx, from.Commit, view.Commit)
 	for _, c := range changes {
 		// Python would take the folder's cache for that of a file of the same size, written in the same second.
 		if theirs, statErr := os.Lstat(filepath.Join(from.Dir, c.Path)); statErr == nil {
@@ -47,4 +49,13 @@ func (w *Workspace) copyFolder(ctx context.Context, view git.View) error {
 		}
 	}
 	return err
+}
+
+// copyTree keeps links, modes and times, on which build tools rely.
+func copyTree(ctx context.Context, from, to string) error {
+	cmd := programs.Copy.Command(ctx, nil, "-a", from, to)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("copying a checkout: %w: %s", err, out)
+	}
+	return nil
 }

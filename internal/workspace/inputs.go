@@ -66,27 +66,35 @@ func (t trace) wasRead(p string) bool {
 
 // inputs are the paths on which setup's result depends.
 type inputs struct {
-	all    bool
-	dir    string          // setup's result
-	read   map[string]bool // by path, for everything that was there
-	script string
+	All    bool
+	Read   map[string]bool // by path, for everything that was there
+	Script string
 }
 
-// inputs ends the trace. parked is where the checkout is kept from now on.
-func (t trace) inputs(setup []string, parked string) inputs {
-	in := inputs{dir: parked, all: t.blind, read: map[string]bool{}, script: strings.Join(setup, "\n")}
+// inputs ends the trace.
+func (t trace) inputs(setup []string) inputs {
+	in := inputs{All: t.blind, Read: map[string]bool{}, Script: strings.Join(setup, "\n")}
 	for _, p := range t.paths {
-		in.read[p] = t.wasRead(p)
+		in.Read[p] = t.wasRead(p)
 		// Through git, setup may have read any file.
-		in.all = in.all || in.read[p] && strings.HasSuffix(p, ".pack") && strings.HasPrefix(p, ".git/")
+		in.All = in.All || in.Read[p] && strings.HasSuffix(p, ".pack") && strings.HasPrefix(p, ".git/")
 	}
 	return in
 }
 
+// follow takes in changes that are not among the inputs.
+func (in inputs) follow(changes []git.Change) {
+	for _, c := range changes {
+		if delete(in.Read, c.Path); c.New.Exists() && in.Read != nil {
+			in.Read[c.Path] = false
+		}
+	}
+}
+
 // touch reports whether setup may have read a path that globs match.
 func (in inputs) touch(globs spec.Globs) bool {
-	for p, wasRead := range in.read {
-		if (wasRead || in.all) && globs.Match(p) {
+	for p, wasRead := range in.Read {
+		if (wasRead || in.All) && globs.Match(p) {
 			return true
 		}
 	}
@@ -101,25 +109,27 @@ var lookedFor = []string{
 	"Cargo.toml", "Gemfile", "composer.json", "pom.xml", "*.gradle", "*.gradle.kts", "gradle.properties", "GNUmakefile", "makefile",
 }
 
-// include reports whether a change may alter setup's result.
-func (in inputs) include(c git.Change) bool {
+// include reports whether a change may alter setup's result, which is the checkout in a folder.
+func (in inputs) include(c git.Change, result string) bool {
 	name := path.Base(c.Path)
-	wasRead, traced := in.read[c.Path]
+	wasRead, traced := in.Read[c.Path]
 	switch {
-	case in.all, wasRead, !git.Switches(c), c.Old.Exists() && !traced, strings.Contains(in.script, name):
+	case in.Script == "":
+		return !git.Switches(c)
+	case in.All, wasRead, !git.Switches(c), c.Old.Exists() && !traced, strings.Contains(in.Script, name):
 		return true
 	case slices.ContainsFunc(lookedFor, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
 		return true
 	case c.Old.Exists() && c.Old.Mode == c.New.Mode:
 		return false
 	}
-	if _, err := os.Lstat(filepath.Join(in.dir, c.Path)); err == nil && !c.Old.Exists() {
+	if _, err := os.Lstat(filepath.Join(result, c.Path)); err == nil && !c.Old.Exists() {
 		return true // Setup writes a file of that name.
 	}
 	// A path was added or removed, which matters if setup listed its folder.
 	dir := path.Dir(c.Path)
-	for _, known := in.read[dir]; !known && dir != "."; _, known = in.read[dir] {
+	for _, known := in.Read[dir]; !known && dir != "."; _, known = in.Read[dir] {
 		dir = path.Dir(dir)
 	}
-	return in.read[dir]
+	return in.Read[dir]
 }

@@ -4,139 +4,144 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/markdown"
-	"github.com/looptick/looptick/internal/sys/programs"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
-// prepared is the checkout, HOME and TMPDIR that setup left, kept where no command can reach them.
-type prepared struct {
-	dir    string
-	commit string
-	inputs inputs
-	// untouched says that setup ran on a commit that no agent wrote, or that nothing depends on that.
-	untouched bool
-	// revealing says that setup may have read a hidden file, so its result is not for the agent.
-	revealing bool
-}
-
-// Forget drops setup's result and the learned hosts, so that neither serves another run.
+// Forget drops what may serve only one tick: the learned hosts, and any result of setup that is not to be cached.
 func (w *Workspace) Forget() {
-	w.forgetSetup()
+	if w.forgetSetup(); w.trusted != nil {
+		w.trusted.OneTick = w.trusted.OneTick || len(w.trusted.secret) > 0
+		w.trusted.expire()
+	}
 	w.learned, w.lineageOf = nil, ""
 }
 
 // DistrustSetup drops a result of setup that an agent's code may have had a hand in, before commands that may reach any host.
 func (w *Workspace) DistrustSetup() {
-	if w.prepared != nil && !w.prepared.untouched {
+	if w.other != nil && !w.other.untouched {
 		w.forgetSetup()
 	}
 }
 
 func (w *Workspace) forgetSetup() {
-	if w.prepared != nil {
+	if w.other != nil {
 		// Closing the site removes whatever is left.
-		_ = sandbox.Remove(w.prepared.dir)
-		w.prepared = nil
+		_ = treecopy.Remove(w.other.dir)
+		w.other = nil
 	}
 }
 
-// prepare runs setup on a commit, unless this tick has run it on the same inputs.
-func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*verdict.Result, error) {
-	if was := w.prepared; was != nil {
-		changes, err := w.Repo.Diff(ctx, was.commit, commit)
-		if err != nil || !slices.ContainsFunc(changes, was.inputs.include) {
-			return nil, err
+// prepare returns a snapshot for a commit. It runs setup unless one was made from the same inputs.
+func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*snapshot, *verdict.Result, error) {
+	trusted, err := w.trustedCommit(ctx, p) // This also fetches the history that has the snapshot's commit.
+	if err != nil {
+		return nil, nil, err
+	}
+	if commit == p.Trusted && commit == trusted {
+		w.forgetSetup() // The caller wants the cache filled.
+	}
+	for _, s := range []*snapshot{w.trustedSnapshot(ctx, p), w.other} {
+		if served, err := w.serves(ctx, s, commit); served || err != nil {
+			return s, nil, err
 		}
 	}
 	w.forgetSetup()
-	p.Stage("running setup")
+	made, failed, err := w.runSetup(ctx, p, commit)
+	if failed != nil || err != nil {
+		return nil, failed, err
+	}
+	if s := w.trustedSnapshot(ctx, p); s != nil && commit == trusted {
+		if err := w.keepSetup(p, s); err != nil {
+			return nil, nil, cacheError{err}
+		}
+		w.renewed = w.renewed || !made.OneTick
+		s.Commit, s.Inputs, s.OneTick, s.Hosts = commit, made.Inputs, made.OneTick, s.Hosts.Plus(made.Hosts)
+		return s, nil, nil
+	}
+	if err := w.keepSetup(p, made); err != nil {
+		return nil, nil, errors.Join(fmt.Errorf("copying a checkout: %w", err), treecopy.Remove(made.dir))
+	}
+	w.other = made
+	return made, nil, nil
+}
+
+// runSetup runs setup in a new checkout, and describes the result in a snapshot that has no files yet.
+func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*snapshot, *verdict.Result, error) {
+	s := newSnapshot(filepath.Join(w.Site.Private(), "other"))
+	// A checkout with no setup is as quickly made again as it is read from a cache.
+	s.Commit, s.untouched, s.OneTick = commit, true, true
 	box, err := w.Site.Box(CheckBox)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := w.Fresh(ctx, p.View(commit), box); err != nil {
-		return nil, err
+	if len(p.Def.Setup) == 0 {
+		return s, nil, w.withoutSetup(ctx, p, p.View(commit), box)
+	}
+	p.Stage("running setup")
+	if err := w.blank(ctx, p, p.View(commit), box); err != nil {
+		return nil, nil, err
 	}
 	trace, err := traceReads(w.Site.Work())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	if err := w.seedCaches(ctx, p, box); err != nil {
+		return nil, nil, err
 	}
 	sh, err := w.Shell(ctx, p, box, commit)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if failed, err := sh.setup(ctx, p.Def.Setup); failed != nil || err != nil {
-		return failed, err
+	failed, outside, err := sh.setup(ctx, p.Def.Setup)
+	if failed != nil || err != nil {
+		return nil, failed, err
 	}
-	dir := filepath.Join(w.Site.Private(), "prepared")
-	in := trace.inputs(p.Def.Setup, filepath.Join(dir, filepath.Base(w.Site.Work())))
+	s.Inputs, s.Hosts, s.untouched = trace.inputs(p.Def.Setup), *sh.Fence.reached, sh.Fence.learn || !w.fences(p)
+	// A service container's name has no dot. Nothing tells when a file under `readable` changes, or that it is a secret.
+	s.OneTick = outside || len(p.Def.Readable) > 0 || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
 	// Only a new checkout leaves the hidden files out of submodules.
-	revealing := len(p.Def.Hide) > 0 && (in.all || in.touch(p.Def.Hide) || w.Repo.Has(commit+":.gitmodules"))
-	err = os.Mkdir(dir, 0o700)
-	for _, folder := range w.foldersOf(box) {
-		err = errors.Join(err, os.Rename(folder, filepath.Join(dir, filepath.Base(folder))))
-	}
-	if err != nil {
-		return nil, errors.Join(err, sandbox.Remove(dir))
-	}
-	w.prepared = &prepared{dir, commit, in, sh.Fence.learn || !w.fences(p), revealing}
-	return nil, nil
+	s.revealing = len(p.Def.Hide) > 0 && (s.Inputs.All || s.Inputs.touch(p.Def.Hide) || w.Repo.Has(commit+":.gitmodules"))
+	return s, nil, nil
 }
 
-// foldersOf returns the folders in which setup leaves its result.
-func (w *Workspace) foldersOf(box *sandbox.Box) []string {
-	return []string{w.Site.Work(), box.Home(), box.Temp(), box.SlashTmp()}
-}
-
-// copyPrepared gives a box its own copy of setup's result, with the checkout switched to a view.
-func (w *Workspace) copyPrepared(ctx context.Context, view git.View, box *sandbox.Box) error {
-	if err := box.Reset(); err != nil {
-		return err
+// keepSetup copies what setup has just left into a snapshot.
+func (w *Workspace) keepSetup(p Project, s *snapshot) error {
+	box, err := w.Site.Box(CheckBox)
+	if err == nil {
+		err = w.keepCaches(p, s)
 	}
-	for _, folder := range w.foldersOf(box) {
-		if err := sandbox.Remove(folder); err != nil {
-			return err
-		}
-		if err := copyTree(ctx, filepath.Join(w.prepared.dir, filepath.Base(folder)), folder); err != nil {
-			return err
+	secrets := w.secretsToFind(p, s)
+	if err == nil {
+		err = w.keepCheckout(s, secrets)
+	}
+	for _, tree := range []string{homeTree, tempTree, slashTree} {
+		if err == nil {
+			err = s.keep(tree, w.placeOf(tree, box), secrets)
 		}
 	}
-	if w.prepared.commit != view.Commit || view.Hidden != nil {
-		if err := w.Repo.Switch(ctx, w.Site.Work(), w.prepared.commit, view); err != nil {
-			return w.checkoutFault(ctx, err)
-		}
-	}
-	return errors.Join(box.Own(w.Site.Work()), box.Own(box.Home()), box.Own(box.Temp()), box.Own(box.SlashTmp()))
-}
-
-// copyTree keeps links, modes and times, on which build tools rely.
-func copyTree(ctx context.Context, from, to string) error {
-	cmd := programs.Copy.Command(ctx, nil, "-a", from, to)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("copying a checkout: %w: %s", err, out)
-	}
-	return nil
+	return err
 }
 
 // setUpAgain runs setup for the agent alone, since a build or a cache can hold
 // what it read of the hidden files.
 func (w *Workspace) setUpAgain(ctx context.Context, p Project, visible git.View, box *sandbox.Box) error {
 	p.Stage("running setup without the hidden files")
-	if err := w.Fresh(ctx, visible, box); err != nil {
+	if err := w.blank(ctx, p, visible, box); err != nil {
 		return err
 	}
 	sh, err := w.Shell(ctx, p, box, "")
 	if err != nil {
 		return err
 	}
-	failed, err := sh.setup(ctx, p.Def.Setup)
+	failed, _, err := sh.setup(ctx, p.Def.Setup)
 	if failed != nil {
 		return setupFault(failed, " in the agent's checkout; it must work without the files under `hide`")
 	}

@@ -31,28 +31,31 @@ type Shell struct {
 	Env     []string
 	Secrets secret.Set
 	Fence   Fence
+	observe bool
 	// Scratch is the folder that holds Dir and the box. Its name differs from
 	// tick to tick, so it is no part of a failure's identity.
 	Scratch string
 }
 
-// setup runs commands in order, and returns the result of the first that fails.
-func (sh Shell) setup(ctx context.Context, commands []string) (*verdict.Result, error) {
+// setup runs commands in order, and returns the result of the first that fails. outside is as in sandbox.Exit.
+func (sh Shell) setup(ctx context.Context, commands []string) (_ *verdict.Result, outside bool, _ error) {
+	sh.observe = true
 	deadline := time.Now().Add(spec.SetupTimeout)
 	for _, command := range commands {
 		left := max(time.Until(deadline).Round(time.Second), time.Second)
 		c := spec.Check{Name: "setup: " + spec.Headline(command, 70), Run: command, Timeout: spec.Duration(left), PassExit: []int{0}}
 		ran, err := sh.Exec(ctx, c, nil, nil)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
+		outside = outside || ran.Exit.Outside
 		if blocked := sh.Fence.Blocked(); ran.Cause != "" {
 			failed := sh.Failure(c, ran.Cause, ran.Out)
 			failed.Blocked = blocked
-			return &failed, nil
+			return &failed, false, nil
 		}
 	}
-	return nil, nil
+	return nil, outside, nil
 }
 
 // An Execution is one run of a command.
@@ -67,7 +70,7 @@ type Execution struct {
 // and both, if set, gets all of its output.
 func (sh Shell) Exec(ctx context.Context, c spec.Check, stdout, both io.Writer) (Execution, error) {
 	r := Execution{Out: output.New(sh.Secrets.Redact)}
-	cmd := sandbox.Command{Args: ShellArgs(c.Run), Dir: filepath.Join(sh.Dir, c.Dir), Env: sh.Env, Stderr: r.Out, Timeout: c.Timeout.Std()}
+	cmd := sandbox.Command{Args: ShellArgs(c.Run), Dir: filepath.Join(sh.Dir, c.Dir), Env: sh.Env, Stderr: r.Out, Timeout: c.Timeout.Std(), Observe: sh.observe}
 	if both != nil {
 		cmd.Stderr = io.MultiWriter(r.Out, both)
 	}

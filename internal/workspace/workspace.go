@@ -12,6 +12,7 @@ import (
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/sys/secret"
+	"github.com/looptick/looptick/internal/workspace/cache"
 )
 
 // These name the sandbox's boxes. Setup runs in the checks' box.
@@ -24,7 +25,7 @@ const (
 	toolchainsBox = "toolchains"
 )
 
-// A Workspace gives each use a new checkout and HOME, always at the same paths, because
+// A Workspace gives each use a clean checkout and HOME, always at the same paths, because
 // what setup builds often holds its own absolute path, as a Python environment does.
 type Workspace struct {
 	Site    *sandbox.Site
@@ -41,7 +42,23 @@ type Workspace struct {
 	// Services says that this is a job's container, whose neighbours are the job's service containers.
 	Services bool
 
-	prepared        *prepared
+	// Cache, if set, keeps the trusted snapshot between processes. Repository tells it which repository this is.
+	Cache      Cache
+	Repository string
+	// DefaultBranch is set on GitHub.
+	DefaultBranch func(context.Context) (string, error)
+
+	trusted     *snapshot
+	trustedFor  string       // the parts of the definition that trusted depends on
+	entry       *cache.Entry // the one that holds trusted
+	renewed     bool         // trusted has changed enough to be worth an upload
+	cacheFailed bool
+	fromTrusted bool      // the checkout has nothing from another snapshot
+	other       *snapshot // setup's result on any other commit, for this tick
+	lastProject Project   // the one whose checkout is in place
+	files       int       // how many the commit countedOn has
+	countedOn   string
+
 	learned         verdict.Hosts
 	lineage         git.Lineage
 	lineageOf       string

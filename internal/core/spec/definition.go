@@ -37,6 +37,8 @@ type Definition struct {
 	Condense  Condense  `json:"condense,omitzero"`
 	Supervise Supervise `json:"supervise,omitzero"`
 	Learn     bool      `json:"learn,omitempty"`
+	// NoCache is `cache: false`.
+	NoCache bool `json:"no-cache,omitempty"`
 	// Keep has the loop's own pull requests kept mergeable.
 	Keep        bool        `json:"keep,omitempty"`
 	PullRequest PullRequest `json:"pull-request,omitzero"`

@@ -54,6 +54,7 @@ func (d *decoder) definition(n *node) Definition {
 		}},
 		{"escalate", func(n *node) { def.Escalate = d.escalate(n) }},
 		{"on", func(n *node) { def.On = d.triggers(n) }},
+		{"cache", func(n *node) { def.NoCache = !d.boolean(n) }},
 		{"keep", func(n *node) { def.Keep = d.boolean(n) }},
 		{"pull-request", func(n *node) { def.PullRequest = d.pullRequest(n) }},
 		{"stages", func(n *node) { def.Stages = d.stages(n) }},

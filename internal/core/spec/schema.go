@@ -28,6 +28,7 @@ func Schema() *jsonschema.Schema {
 		property{"limits", "Bounds on a run's whole life.", orEmpty(limitsSchema())},
 		property{"escalate", "Further causes for asking a person, and whom to ask.", orEmpty(escalateSchema())},
 		property{"on", "When the loop starts by itself. The workflow needs the same triggers.", orEmpty(triggersSchema())},
+		property{"cache", "Keep setup's result and the toolchains' caches between runs. On by default.", aBoolean()},
 		property{"keep", "Keep the loop's own pull requests mergeable until they close.", aBoolean()},
 		property{"pull-request", "How the loop's own pull requests are opened.", orEmpty(pullRequestSchema())},
 		property{"stages", "Separate calls of an agent around each attempt, in the order assess, analyze, plan, execute, reflect.", listOf(stageSchema)},

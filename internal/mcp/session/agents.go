@@ -14,6 +14,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec/foreign"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 const noModel = "this host offers no sampling, and the server has no agent; start it as `looptick mcp --agent NAME`"
@@ -93,7 +94,7 @@ func (s *Session) withScratch(job agent.Job, history string, work func(agent.Run
 	if err != nil {
 		return err
 	}
-	defer func() { _ = sandbox.Remove(scratch) }() // a leftover folder does not affect the result
+	defer func() { _ = treecopy.Remove(scratch) }() // a leftover folder does not affect the result
 	home, nothing, historyFile := filepath.Join(scratch, "home"), filepath.Join(scratch, "empty"), filepath.Join(scratch, "out", "history.md")
 	job.Artifacts, job.Result = filepath.Join(scratch, "out", "artifacts"), filepath.Join(scratch, "out", "result.json")
 	err = errors.Join(os.Mkdir(home, 0o700), os.Mkdir(nothing, 0o700), os.MkdirAll(job.Artifacts, 0o700), os.WriteFile(historyFile, []byte(history), 0o600))

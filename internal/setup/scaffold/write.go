@@ -40,6 +40,7 @@ func Write(def spec.Definition) string {
 	key("escalate", mapping{}.with("on", when(e.OnRegression, "regression")).with("after", count(e.After)).
 		with("assign", list(e.Assign, word)).with("labels", list(e.Labels, word)).with("council", list(e.Council, agentText)).String())
 	key("condense", mapping{}.with("every", count(def.Condense.Every)).String())
+	key("cache", when(def.NoCache, "false"))
 	key("keep", when(def.Keep, "true"))
 	p := def.PullRequest
 	key("pull-request", mapping{}.with("labels", list(p.Labels, word)).

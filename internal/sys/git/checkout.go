@@ -89,12 +89,16 @@ func Switches(c Change) bool {
 }
 
 // Switch moves a copy of a checkout of from to another view. It rewrites only the
-// paths that differ, and so keeps what setup made.
-func (r *Repo) Switch(ctx context.Context, dir, from string, v View) error {
+// paths that differ, and so keeps what setup made. It returns those changes.
+func (r *Repo) Switch(ctx context.Context, dir, from string, v View) ([]Change, error) {
 	changes, err := r.Diff(ctx, from, v.Commit)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	return changes, r.switchFiles(ctx, dir, changes, v)
+}
+
+func (r *Repo) switchFiles(ctx context.Context, dir string, changes []Change, v View) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ type Program struct {
 var (
 	Git  = find("git", os.Getenv("PATH"))
 	LFS  = find("git-lfs", os.Getenv("PATH"))
+	Tar  = find("tar", os.Getenv("PATH"))
 	Copy = find("cp", os.Getenv("PATH"))
 )
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/looptick/looptick/internal/sys/gateway"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // installBox is the one box that may write in Tools.
@@ -17,11 +18,12 @@ const installBox = "install"
 
 // Box runs commands that share a HOME and a TMPDIR, which no other box can read.
 type Box struct {
-	site    *Site
-	name    string
-	account account
-	policy  Policy
-	traffic gateway.Log
+	site     *Site
+	name     string
+	account  account
+	policy   Policy
+	traffic  gateway.Log
+	siteHome bool
 }
 
 // Box returns the box with this name, such as "agent" or "check", and makes it on
@@ -58,7 +60,8 @@ func (b *Box) makeFolders() error {
 
 // Reset removes all that the box's commands have left in its folders. None may be running.
 func (b *Box) Reset() error {
-	if err := errors.Join(Remove(b.root()), b.site.clearShared()); err != nil {
+	b.siteHome = false
+	if err := errors.Join(treecopy.Remove(b.root()), b.site.clearShared()); err != nil {
 		return err
 	}
 	return b.makeFolders()
@@ -76,7 +79,7 @@ func (s *Site) clearShared() (err error) {
 		for _, e := range entries {
 			for _, b := range s.boxes {
 				if path := filepath.Join(dir, e.Name()); b.Owns(path) {
-					err = errors.Join(err, Remove(path))
+					err = errors.Join(err, treecopy.Remove(path))
 				}
 			}
 		}
@@ -97,7 +100,18 @@ func (b *Box) Temp() string { return filepath.Join(b.root(), "tmp") }
 func (b *Box) SlashTmp() string { return filepath.Join(b.root(), "slash-tmp") }
 
 // Home returns the HOME of the box's commands.
-func (b *Box) Home() string { return filepath.Join(b.root(), "home") }
+func (b *Box) Home() string {
+	if b.siteHome {
+		return b.site.Home()
+	}
+	return filepath.Join(b.root(), "home")
+}
+
+// UseSiteHome gives the box's commands the site's Home, until the next Reset. The caller makes that folder.
+func (b *Box) UseSiteHome() { b.siteHome = true }
+
+// User returns the box's own user, or the zero Owner if it has none.
+func (b *Box) User() treecopy.Owner { return treecopy.Owner(b.account) }
 
 // Dir returns a folder of the box's own outside the checkout. As root only
 // looptick can write to it, so it can safely make folders there and Own them.

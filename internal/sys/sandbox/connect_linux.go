@@ -51,9 +51,19 @@ func (b *broker) connect(c call) error {
 		err = s.use(direct)
 	}
 	if s.kind != unix.SOCK_DGRAM && (err == nil || errors.Is(err, unix.EINPROGRESS)) {
-		b.forget(s)
+		if b.forget(s); to.IsValid() && b.isService(to) {
+			markOutside()
+		}
 	}
 	return err
+}
+
+// isService reports whether an address is anything but the gateway, or a web or name server elsewhere.
+func (b *broker) isService(to netip.AddrPort) bool {
+	if to.Port() == dnsPort || to.Port() == b.Gateway.Port() {
+		return false
+	}
+	return to.Port() != 80 && to.Port() != 443 || !standIns.Contains(to.Addr()) && (to.Addr().IsLoopback() || to.Addr().IsPrivate())
 }
 
 // connectNow connects a socket. On loopback the outcome is known at once, even if the socket does not block.
@@ -106,6 +116,7 @@ func (b *broker) connectUnix(c call, s *socket, raw []byte) error {
 	if place, _ := os.Readlink(entry); !withinAny(place, b.Sockets) && !isCommands(entry) {
 		return unix.EACCES
 	}
+	markOutside()
 	return s.use(func(fd int) error { return unix.Connect(fd, &unix.SockaddrUnix{Name: entry}) })
 }
 

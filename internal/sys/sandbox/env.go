@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -93,4 +94,21 @@ func entries(env map[string]string) []string {
 		list = append(list, name+"="+env[name])
 	}
 	return list
+}
+
+// Toolchains describes the settings and the programs, among those named, that commands inherit. The description changes
+// when a program is replaced, but not when a version manager's shim picks another.
+func Toolchains(programs []string) (facts []string) {
+	env := inherited()
+	for _, name := range slices.Concat(toolchains, mirrors) {
+		facts = append(facts, env[name])
+	}
+	for _, name := range programs {
+		for _, file := range resolve(lookUp(name, env["PATH"])) {
+			if info, err := os.Stat(file); err == nil {
+				facts = append(facts, fmt.Sprint(file, " ", info.Size()))
+			}
+		}
+	}
+	return facts
 }

@@ -82,8 +82,9 @@ func (sv *supervisor) await(ctx context.Context, limit time.Duration) (exit Exit
 	case <-ctx.Done():
 	}
 	sv.stop(ended)
-	if sv.failure.Len() > 0 || sv.cmd.ProcessState == nil {
-		return exit, errors.New(cmp.Or(sv.failure.String(), "lost track of the supervisor"))
+	before, after, outside := strings.Cut(sv.failure.String(), outsideMark)
+	if exit.Outside = outside; before+after != "" || sv.cmd.ProcessState == nil {
+		return exit, errors.New(cmp.Or(before+after, "lost track of the supervisor"))
 	}
 	exit.Code = exitCode(sv.cmd.ProcessState.Sys().(syscall.WaitStatus))
 	return exit, nil

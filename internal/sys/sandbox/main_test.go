@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // scriptVariable makes the test binary stand in for looptick: it prints its
@@ -94,7 +96,7 @@ func publicDir(t *testing.T) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("/tmp", "sandbox-test")
 	check(t, err)
-	t.Cleanup(func() { check(t, Remove(dir)) })
+	t.Cleanup(func() { check(t, treecopy.Remove(dir)) })
 	check(t, os.Chmod(dir, 0o777))
 	dir, err = filepath.EvalSymlinks(dir)
 	check(t, err)

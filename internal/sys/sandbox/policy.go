@@ -52,6 +52,9 @@ func (b *Box) fence(env []string) *fence {
 	s := b.site
 	f := &fence{Hide: s.hide, SlashTmp: b.SlashTmp(), Open: b.policy.OpenNetwork, ClosedPorts: append(gateway.LocalUpstreamPorts(), dnsPort)}
 	f.Write = slices.Concat([]string{s.Work(), b.root()}, resolve(filepath.SplitList(os.Getenv(WritableVariable))))
+	if b.siteHome {
+		f.Write = append(f.Write, s.Home())
+	}
 	if b.name == installBox {
 		f.Write = append(f.Write, s.Tools())
 	}

@@ -25,6 +25,8 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// A zero Timeout sets no limit.
 	Timeout time.Duration
+	// Observe asks for Exit.Outside.
+	Observe bool
 }
 
 // Exit says how a command ended. As in a shell, Code is 128+n after signal n,
@@ -33,6 +35,9 @@ type Command struct {
 type Exit struct {
 	Code     int
 	TimedOut bool
+	// Outside says that the command may have had an effect beyond its files: it connected to a service, or left a
+	// process running, or there was no way to tell.
+	Outside bool
 }
 
 // Shell returns the arguments that run a script.
@@ -70,13 +75,14 @@ func (b *Box) Run(ctx context.Context, c Command) (Exit, error) {
 	if err != nil {
 		return exit, fmt.Errorf("running %s in the sandbox: %w", c.Args[0], err)
 	}
+	exit.Outside = c.Observe && (exit.Outside || p.Fence == nil || runtime.GOOS != "linux")
 	return exit, ctx.Err()
 }
 
 func (b *Box) plan(c Command) plan {
 	p := plan{
 		Args: c.Args, Dir: cmp.Or(c.Dir, b.Home()), Account: b.account, Inherited: inherited(), Env: append(b.ownEnv(), c.Env...),
-		Namespaces: b.site.namespaces, UID: os.Geteuid(), GID: os.Getegid(),
+		Namespaces: b.site.namespaces, UID: os.Geteuid(), GID: os.Getegid(), Observe: c.Observe,
 	}
 	if b.site.Fenced() {
 		p.Fence = b.fence(c.Env)

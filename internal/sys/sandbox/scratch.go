@@ -2,12 +2,15 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 const (
@@ -22,8 +25,15 @@ func (s *Site) makeRoot() error {
 		return errors.New("commands could not use any of " + strings.Join(bases, ", "))
 	}
 	sweep(bases[i])
-	var err error
-	if s.root, err = os.MkdirTemp(bases[i], rootPrefix); err != nil {
+	// The first free number gives the same path in run after run, and what setup builds often holds its path.
+	err := fs.ErrExist
+	for n := 1; errors.Is(err, fs.ErrExist); n++ {
+		root := filepath.Join(bases[i], fmt.Sprintf("%s%d-%d", rootPrefix, os.Geteuid(), n))
+		if err = os.Mkdir(root, 0o700); err == nil {
+			s.root = root
+		}
+	}
+	if err != nil {
 		return err
 	}
 	// The claim is locked before it gets its name, so that another process's sweep cannot remove the site.
@@ -67,11 +77,17 @@ func sweep(base string) {
 		if err != nil {
 			continue
 		}
-		if flock(claim) == nil {
-			_ = Remove(root)
+		if flock(claim) == nil && isAt(claim, claim.Name()) { // A new site may have taken the name meanwhile.
+			_ = treecopy.Remove(root)
 		}
 		_ = claim.Close()
 	}
+}
+
+func isAt(f *os.File, path string) bool {
+	opened, err := f.Stat()
+	named, pathErr := os.Lstat(path)
+	return err == nil && pathErr == nil && os.SameFile(opened, named)
 }
 
 func flock(f *os.File) error { return syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }
@@ -82,20 +98,4 @@ func mkdir(path string, mode fs.FileMode) error {
 		return err
 	}
 	return os.Chmod(path, mode)
-}
-
-// Remove is os.RemoveAll that also copes with read-only folders, such as those
-// of Go's module cache.
-func Remove(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	// The second RemoveAll reports anything that the walk failed to fix.
-	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -18,6 +18,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // Options are a site's settings.
@@ -85,6 +87,9 @@ func (s *Site) Private() string { return filepath.Join(s.root, "private") }
 // creates, renames and removes it between commands.
 func (s *Site) Work() string { return filepath.Join(s.root, "work") }
 
+// Home returns the path at which looptick places the HOME that goes with the checkout.
+func (s *Site) Home() string { return filepath.Join(s.root, "home") }
+
 // Tools returns a folder that looptick writes and every box can read and run
 // programs from. The "install" box can also write to what it was handed there.
 func (s *Site) Tools() string { return filepath.Join(s.root, "tools") }
@@ -103,7 +108,7 @@ func (s *Site) Close() error {
 	s.commands.Lock()
 	defer s.commands.Unlock()
 	s.spare.Swap(nil).discard()
-	err := Remove(s.root)
+	err := treecopy.Remove(s.root)
 	_ = s.claim.Close() // nothing was written to it
 	return err
 }

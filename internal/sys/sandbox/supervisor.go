@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -16,12 +17,17 @@ import (
 // A supervisor reads a plan from its standard input. After that, a byte asks it
 // to stop the command gently, and the end of the input means that looptick is
 // gone. The command's streams are its descriptors 3 to 5. It exits with the
-// command's code, and prints only when it has failed itself.
+// command's code, and prints only outsideMark, or why it has failed itself.
 const (
 	supervisorName = "looptick-supervisor"
 	firstStream    = 3
 	grace          = 2 * time.Second
+	outsideMark    = "\x00"
+	// lingering is how long a process must outlive its command to count as left running.
+	lingering = time.Second
 )
+
+var markOutside = sync.OnceFunc(func() { fmt.Print(outsideMark) })
 
 type plan struct {
 	Args      []string // empty for a trial run, which only sets up
@@ -30,6 +36,7 @@ type plan struct {
 	Env       []string
 	Account   account
 	OneOutput bool // the command's standard error is its standard output
+	Observe   bool
 
 	Namespaces bool
 	UID, GID   int    // looptick's own, which a new user namespace does not know
@@ -84,7 +91,7 @@ func runSupervisor() (code int, err error) {
 	if err != nil {
 		return 1, err
 	}
-	return watch(pid, control), nil
+	return watch(pid, control, p.Observe), nil
 }
 
 // closeFilesOnExec keeps the command from inheriting our open files, including those that looptick inherited.
@@ -102,7 +109,7 @@ func closeFilesOnExec() {
 
 // watch waits for the main process or for an order to stop, leaves no process
 // behind, and returns the main process's exit code.
-func watch(main int, control io.ByteReader) int {
+func watch(main int, control io.ByteReader, observe bool) int {
 	code := 128 + int(syscall.SIGKILL)
 	mainEnded, allEnded := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -130,6 +137,13 @@ func watch(main int, control io.ByteReader) int {
 
 	select {
 	case <-mainEnded:
+		if observe {
+			select {
+			case <-allEnded:
+			case <-time.After(lingering):
+				markOutside()
+			}
+		}
 	case <-abandoned:
 	case <-asked:
 		signalAll(main, syscall.SIGTERM)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/tools"
 )
@@ -28,7 +28,7 @@ func newRig(t *testing.T) rig {
 	t.Helper()
 	public, err := os.MkdirTemp("/tmp", "looptick-corpus-")
 	must(t, err)
-	t.Cleanup(func() { must(t, sandbox.Remove(public)) })
+	t.Cleanup(func() { must(t, treecopy.Remove(public)) })
 	must(t, os.Chmod(public, 0o755))
 	return rig{public: public, goCache: tools.GoCache(t)}
 }
@@ -44,7 +44,7 @@ func (r rig) open(t *testing.T, p project, m move) workspace {
 	t.Helper()
 	dir, err := os.MkdirTemp(r.public, "")
 	must(t, err)
-	t.Cleanup(func() { must(t, sandbox.Remove(dir)) })
+	t.Cleanup(func() { must(t, treecopy.Remove(dir)) })
 	for _, name := range []string{"", "home", "tmp"} {
 		path := filepath.Join(dir, name)
 		must(t, errors.Join(os.MkdirAll(path, 0o777), os.Chmod(path, 0o777)))

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
 // A scratch is a folder for one commit's clones. It uses only the git program, so
@@ -42,7 +42,7 @@ func newScratch(t *testing.T, env map[string]string) scratch {
 			t.Log("kept", dir)
 			return
 		}
-		must(t, sandbox.Remove(dir))
+		must(t, treecopy.Remove(dir))
 	})
 	must(t, os.Chmod(dir, 0o755))
 	s := scratch{t: t, dir: dir}
