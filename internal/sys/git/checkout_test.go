@@ -126,7 +126,8 @@ func TestChangesAndSwitch(t *testing.T) {
 			const describe = "find . -name .git -prune -o -print | sort; git status --porcelain; git rev-parse HEAD"
 			dir := r.checkout(r.base)
 			r.sh(dir, "touch built.log")
-			r.must(r.Switch(t.Context(), dir, r.base, View{Start: r.base, Commit: commit}))
+			_, err := r.Switch(t.Context(), dir, r.base, View{Start: r.base, Commit: commit})
+			r.must(err)
 			if got, want := r.sh(dir, "rm built.log; "+describe), r.sh(r.checkout(commit), describe); got != want {
 				t.Errorf("Switch gave\n%s\nwant\n%s", got, want)
 			}

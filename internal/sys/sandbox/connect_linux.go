@@ -63,7 +63,7 @@ func (b *broker) isService(to netip.AddrPort) bool {
 	if to.Port() == dnsPort || to.Port() == b.Gateway.Port() {
 		return false
 	}
-	return to.Port() != 80 && to.Port() != 443 || !standIns.Contains(to.Addr()) && (to.Addr().IsLoopback() || to.Addr().IsPrivate())
+	return !slices.Contains([]uint16{80, 443, 8080, 8081, 8443}, to.Port()) || !standIns.Contains(to.Addr()) && (to.Addr().IsLoopback() || to.Addr().IsPrivate())
 }
 
 // connectNow connects a socket. On loopback the outcome is known at once, even if the socket does not block.
