@@ -132,13 +132,13 @@ func BenchmarkWarm(b *testing.B) {
 			}
 			repo := forge.New(b).CreateRepo("acme/"+p.name, files)
 			repo.SetRole(writer, forge.Write)
-			repo.SetCache(true)
+			repo.ServeCache(true)
 			sides := map[string]func() time.Duration{
 				"hand": func() time.Duration { return shell(p.byHand(), "") },
 				"run":  func() time.Duration { return shell(`"$0" run fix`, "Evidence: proven") },
 				"tick": func() time.Duration {
 					run := repo.Dispatch(writer, "loop.yml", "main", map[string]string{"loop": "fix"})
-					defer repo.DeleteBranch(writer, "looptick/fix")
+					defer repo.DeleteBranch("looptick/fix")
 					defer run.Finish(0, "")
 					step := run.Start(forge.Runner{Action: actionFile})
 					cmd := exec.Command(program.Path(), "action")
