@@ -74,7 +74,7 @@ func (st *step) open(ctx context.Context) (err error) {
 	if st.api, err = ghapi.New(st.context.APIURL, st.token, st.context.Repository); err != nil {
 		return err
 	}
-	site, err := sandbox.Open(sandbox.Options{Hide: runnerPaths(), OwnTmp: inContainer(), NoFence: st.noSandbox})
+	site, err := sandbox.Open(sandbox.Options{For: st.context.ServerURL + "/" + st.context.Repository, Hide: runnerPaths(), OwnTmp: inContainer(), NoFence: st.noSandbox})
 	if err != nil {
 		return err
 	}

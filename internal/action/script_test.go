@@ -68,7 +68,7 @@ func runScripts(t *testing.T, dir string, commands map[string]command) {
 
 // programs are all that a step finds on PATH. With neither claude nor npm among
 // them, no scenario can start or install a real agent by accident.
-const programs = "git sh cat cp env grep head id mkdir mv rm sleep tr yes"
+const programs = "git sh cat cp env grep head id mkdir mv rm sleep tar tr yes"
 
 func setUp(env *testscript.Env) error {
 	t := env.T().(testing.TB)

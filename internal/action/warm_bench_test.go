@@ -79,10 +79,10 @@ func (p warmProject) fix() string {
 	return `sed -i "s|41)|42 /* $(date +%N) */)|" ` + p.source
 }
 
-// byHand runs the check as often as a run does: twice on the failing start, on the fix, and twice more for the evidence.
+// byHand runs the check as often as a run does: seven times on the failing start, once on the fix, and twice more for the evidence.
 func (p warmProject) byHand() string {
 	return strings.NewReplacer("CHECK", p.check, "FIX", p.fix()).Replace(`export GOFLAGS=-count=1
-		if CHECK || CHECK; then exit 1; fi; FIX; CHECK; CHECK; git checkout -q .; if CHECK; then exit 1; fi`)
+		for n in 1 2 3 4 5 6 7; do if CHECK; then exit 1; fi; done; FIX; CHECK; CHECK; git checkout -q .; if CHECK; then exit 1; fi`)
 }
 
 func (p warmProject) definition() string {
@@ -133,12 +133,16 @@ func BenchmarkWarm(b *testing.B) {
 			repo := forge.New(b).CreateRepo("acme/"+p.name, files)
 			repo.SetRole(writer, forge.Write)
 			repo.ServeCache(true)
+			ticks := 0
 			sides := map[string]func() time.Duration{
 				"hand": func() time.Duration { return shell(p.byHand(), "") },
 				"run":  func() time.Duration { return shell(`"$0" run fix`, "Evidence: proven") },
 				"tick": func() time.Duration {
-					run := repo.Dispatch(writer, "loop.yml", "main", map[string]string{"loop": "fix"})
-					defer repo.DeleteBranch("looptick/fix")
+					// The last loop's pull request is still open, so each tick is another loop's.
+					ticks++
+					name := fmt.Sprint("fix", ticks)
+					repo.Commit(writer, "main", forge.Files{".github/loops/" + name + ".yml": p.definition()})
+					run := repo.Dispatch(writer, "loop.yml", "main", map[string]string{"loop": name})
 					defer run.Finish(0, "")
 					step := run.Start(forge.Runner{Action: actionFile})
 					cmd := exec.Command(program.Path(), "action")
@@ -156,7 +160,9 @@ func BenchmarkWarm(b *testing.B) {
 					times[name] = append(times[name], sides[name]())
 				}
 			}
-			median := func(name string) float64 { return slices.Sorted(slices.Values(times[name]))[len(times[name])/2].Seconds() }
+			median := func(name string) float64 {
+				return slices.Sorted(slices.Values(times[name]))[len(times[name])/2].Seconds()
+			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(cold["run"].Seconds(), "cold-run-s")
 			for _, name := range names {

@@ -61,7 +61,7 @@ func (a *app) open(ctx context.Context, use func(*repository) error) (err error)
 	if dir, err := os.UserCacheDir(); err == nil {
 		cacheDir = filepath.Join(dir, "looptick")
 	}
-	site, err := sandbox.Open(sandbox.Options{Hide: []string{clone.Top, clone.GitDir, cacheDir}, NoFence: a.noSandbox})
+	site, err := sandbox.Open(sandbox.Options{For: clone.GitDir, Hide: []string{clone.Top, clone.GitDir, cacheDir}, NoFence: a.noSandbox})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ const (
 	claimName  = "claim"
 )
 
-func (s *Site) makeRoot() error {
+func (s *Site) makeRoot(purpose string) error {
 	bases := resolve([]string{os.TempDir(), "/tmp", "/var/tmp"})
 	i := slices.IndexFunc(bases, suits)
 	if i < 0 {
@@ -28,7 +29,7 @@ func (s *Site) makeRoot() error {
 	// The first free number gives the same path in run after run, and what setup builds often holds its path.
 	err := fs.ErrExist
 	for n := 1; errors.Is(err, fs.ErrExist); n++ {
-		root := filepath.Join(bases[i], fmt.Sprintf("%s%d-%d", rootPrefix, os.Geteuid(), n))
+		root := filepath.Join(bases[i], fmt.Sprintf("%s%08x-%d", rootPrefix, crc32.ChecksumIEEE([]byte(purpose)), n))
 		if err = os.Mkdir(root, 0o700); err == nil {
 			s.root = root
 		}

@@ -24,6 +24,8 @@ import (
 
 // Options are a site's settings.
 type Options struct {
+	// For is what the site is for, such as a repository. Sites for the same thing have the same path, unless they are open at once.
+	For string
 	// Hide lists files and folders that commands must not read, even if they lie in the system or in a toolchain.
 	Hide []string
 	// OwnTmp says that /tmp holds nothing of anyone else's, as in a job's container, so that commands may use it without namespaces too.
@@ -67,7 +69,7 @@ func Open(o Options) (*Site, error) {
 		s.hide = append(s.hide, s.home)
 	}
 	s.closing, s.stopAll = context.WithCancel(context.Background())
-	if err := s.makeRoot(); err != nil {
+	if err := s.makeRoot(o.For); err != nil {
 		return nil, errors.Join(fmt.Errorf("making a scratch folder: %w; set TMPDIR to a writable folder", err), s.Close())
 	}
 	s.ids = usableIDs(s.claim)
