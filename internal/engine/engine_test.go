@@ -120,8 +120,8 @@ func TestAnAttemptIsStoredBeforeItsChecksAndDeliveredAfter(t *testing.T) {
 	s, err := r.Tick(t.Context(), at)
 	r.must(err)
 	r.expect("$1.00 claimed executed verified settled delivered ended")
-	if tip, _ := r.Refs.Tip(t.Context(), "refs/heads/looptick/fix"); tip != s.Head().SHA {
-		t.Errorf("the branch is at %q, want %s", tip, s.Head().SHA)
+	if tip, _ := r.Refs.Tip(t.Context(), "refs/heads/looptick/fix"); tip != s.Delivery.Commit || s.Delivery.Verified() != s.Head().SHA {
+		t.Errorf("the branch is at %q, and %+v was delivered for %s", tip, s.Delivery, s.Head().SHA)
 	}
 }
 

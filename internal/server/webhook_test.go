@@ -98,11 +98,11 @@ func TestBadDeliveriesHaveNoEffect(t *testing.T) {
 		"a name with a path":    {signed(app.Secret, "issue_comment", strings.Replace(command, "acme/app", "../../app", 1)), 400},
 		"GET":                   {altered(command, func(r *http.Request) { r.Method = http.MethodGet }), 405},
 
-		"unknown event":   {signed(app.Secret, "sponsorship", command), 200},
-		"ping":            {signed(app.Secret, "ping", `{"zen":"Keep it simple."}`), 200},
-		"a plain comment": {signed(app.Secret, "issue_comment", commented("Thanks")), 200},
-		"a green run":     {signed(app.Secret, "workflow_run", `{"action":"completed","workflow_run":{"conclusion":"success"},`+source+`}`), 200},
-		"a new pull":      {signed(app.Secret, "pull_request", `{"action":"opened","pull_request":{"number":1},`+source+`}`), 200},
+		"unknown event":    {signed(app.Secret, "sponsorship", command), 200},
+		"ping":             {signed(app.Secret, "ping", `{"zen":"Keep it simple."}`), 200},
+		"a plain comment":  {signed(app.Secret, "issue_comment", commented("Thanks")), 200},
+		"a green run":      {signed(app.Secret, "workflow_run", `{"action":"completed","workflow_run":{"conclusion":"success"},`+source+`}`), 200},
+		"an assigned pull": {signed(app.Secret, "pull_request", `{"action":"assigned","pull_request":{"number":1},`+source+`}`), 200},
 		"a workflow's push": {signed(app.Secret, "push",
 			`{"ref":"refs/heads/main","sender":{"login":"github-actions[bot]"},`+source+`}`), 200},
 	} {

@@ -47,13 +47,16 @@ func (v *verification) warm(ctx context.Context) error {
 		return err
 	}
 	v.Stage("filling the cache, on the commit that the work branched from")
-	return v.passOnTrusted(ctx, trusted)
+	if err := v.passOnTrusted(ctx, trusted); err != nil && ctx.Err() == nil {
+		v.Workspace.Note("note: the cache was not filled: " + v.Workspace.Clean(err.Error()))
+	}
+	return ctx.Err()
 }
 
 // passOnTrusted makes the local checks on a trusted commit, only for the hosts that they reach and the caches that they fill.
 func (v *verification) passOnTrusted(ctx context.Context, commit string) error {
 	trusted := verification{Verifier: v.Verifier, Request: v.Request}
-	trusted.Baseline, trusted.Commit, trusted.Trusted = nil, commit, commit
+	trusted.Baseline, trusted.Base, trusted.Commit, trusted.Trusted = nil, commit, commit, commit
 	_, err := trusted.pass(ctx, commit, false)
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
@@ -55,6 +57,7 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 	if p.Setup, err = v.open(ctx, commit); p.Setup != nil || err != nil {
 		return p, err
 	}
+	began := time.Now()
 	read, err := v.Workspace.WatchReads([]string{workspace.IndexFile})
 	if err != nil {
 		return p, err
@@ -108,8 +111,9 @@ func (v *verification) pass(ctx context.Context, commit string, original bool) (
 		}
 		p.Rewritten = p.Rewritten[:min(len(p.Rewritten), maxRewritten)]
 	}
-	if v.Baseline == nil {
-		if err := v.Workspace.KeepCaches(ctx, v.Project, commit); err != nil {
+	// A check that was stopped may have left half a download.
+	if v.Baseline == nil && !slices.ContainsFunc(p.Failures(), func(r verdict.Result) bool { return strings.HasPrefix(r.Cause, "timed out") }) {
+		if err := v.Workspace.KeepCaches(ctx, v.Project, commit, v.checkout.Fence, began); err != nil {
 			return p, err
 		}
 	}

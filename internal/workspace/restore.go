@@ -35,15 +35,11 @@ func (w *Workspace) blank(ctx context.Context, p Project, view git.View, box *sa
 }
 
 func (w *Workspace) withoutSetup(ctx context.Context, p Project, view git.View, box *sandbox.Box) error {
+	s := w.trustedSnapshot(ctx, p) // Loading it replaces the checkout.
 	if err := w.blank(ctx, p, view, box); err != nil {
 		return err
 	}
-	return w.seedCaches(ctx, p, box)
-}
-
-// seedCaches gives a box the trusted snapshot's caches, if there are any.
-func (w *Workspace) seedCaches(ctx context.Context, p Project, box *sandbox.Box) error {
-	return w.restoreCaches(w.trustedSnapshot(ctx, p), box)
+	return w.restoreCaches(s, box)
 }
 
 // restoreCaches gives a box the caches of a snapshot, which may be nil, and no others.

@@ -45,6 +45,11 @@ var usedTrees = []string{workTree, homeTree, cachesTree}
 // commonTools are the programs that may have a hand in setup without being named.
 var commonTools = strings.Fields("go node npm yarn pnpm python python3 uv poetry ruby bundle java mvn gradle cargo rustc php composer dotnet cc make")
 
+// setupOf describes the parts of a definition that a trusted snapshot depends on.
+func setupOf(p Project) string {
+	return fmt.Sprintf("%q %q %q %t", p.Def.Setup, p.Def.Env, p.Def.Readable, hasQuietCheck(p))
+}
+
 // keyOf identifies all that setup's result depends on, apart from the repository's files.
 func (w *Workspace) keyOf(p Project) string {
 	tools := slices.Clone(commonTools)
@@ -60,7 +65,12 @@ func (w *Workspace) keyOf(p Project) string {
 			env[i], _, _ = strings.Cut(entry, "=")
 		}
 	}
-	return w.key("setup", p.Def.Setup, env, sandbox.Toolchains(tools), []string{w.Repository})
+	for _, file := range readable(p.Def) {
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			env = append(env, fmt.Sprint(file, info.Size(), info.ModTime().UnixNano()))
+		}
+	}
+	return w.key("setup", []string{setupOf(p)}, env, sandbox.Toolchains(tools), []string{w.Repository})
 }
 
 func (w *Workspace) key(kind string, facts ...[]string) string {
@@ -75,7 +85,7 @@ func (w *Workspace) trustedSnapshot(ctx context.Context, p Project) *snapshot {
 	if !w.caches(p) {
 		return nil
 	}
-	if what := fmt.Sprintf("%q %q", p.Def.Setup, p.Def.Env); w.trusted == nil || w.trustedFor != what {
+	if what := setupOf(p); w.trusted == nil || w.trustedFor != what {
 		w.Save(ctx)
 		w.trustedFor = what
 		w.load(ctx, p)
@@ -98,7 +108,7 @@ func (w *Workspace) load(ctx context.Context, p Project) {
 		w.Note("note: the cache cannot be read: " + w.Clean(err.Error()))
 	}
 	w.trusted, w.renewed = newSnapshot(filepath.Join(dir, keptDir)), false
-	if err := errors.Join(os.MkdirAll(dir, 0o700), w.trusted.read(filepath.Join(dir, manifestFile))); err != nil {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), w.trusted.read(filepath.Join(dir, manifestFile))); err != nil || w.trusted.wornOut() {
 		if err := errors.Join(w.discardTrusted(), treecopy.Remove(filepath.Join(dir, usedDir))); err != nil {
 			w.giveUpCache(err)
 		}
@@ -137,6 +147,12 @@ func (s *snapshot) write(file string) error {
 	return errors.Join(gob.NewEncoder(zipped).Encode(s), zipped.Close(), f.Close())
 }
 
+// wornOut reports whether a snapshot should start over, as its caches only grow, and may have taken in a broken download.
+func (s *snapshot) wornOut() bool {
+	caches := s.Records[cachesTree]
+	return time.Since(s.Born) > 7*maxAge || time.Since(s.Born) > maxAge && caches != nil && caches.Size > cache.MaxArchive/2
+}
+
 // expire stops using a result of setup that is not for another tick.
 func (s *snapshot) expire() {
 	if time.Since(s.Renewed) > maxAge {
@@ -146,12 +162,26 @@ func (s *snapshot) expire() {
 	}
 }
 
-// secretsToFind returns what no file of a snapshot may hold, or nil if the snapshot is never saved.
-func (w *Workspace) secretsToFind(p Project, s *snapshot) *secret.Set {
-	if s != w.trusted || w.entry == nil || !w.Cache.Writable() {
-		return nil
+// inspector returns what notes the secrets in a snapshot that may be saved, and keeps the trusted one from filling the disk.
+func (w *Workspace) inspector(p Project, s *snapshot) inspector {
+	var secrets secret.Set
+	var search bool
+	if s == w.trusted && w.entry != nil && w.Cache.Writable() {
+		secrets, search = w.unsaveable(p)
 	}
-	return w.unsaveable(p)
+	return func(tree, file string, link bool) error {
+		if s == w.trusted && roomIn(s.dir) < diskLow {
+			return errors.New("the disk is nearly full")
+		}
+		if !search || slices.Contains(s.secret, tree) {
+			return nil
+		}
+		found, err := holdsSecret(file, link, secrets)
+		if found {
+			s.secret = append(s.secret, tree)
+		}
+		return err
+	}
 }
 
 // Save gives the trusted snapshot to the cache. No command may be running.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
@@ -55,14 +56,17 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*sna
 	}
 	w.forgetSetup()
 	made, failed, err := w.runSetup(ctx, p, commit)
-	if failed != nil || err != nil {
+	s := w.trustedSnapshot(ctx, p)
+	if failed != nil && s != nil && commit == trusted && s.has(cachesTree) {
+		return nil, nil, cacheError{errors.New("setup fails with it")}
+	} else if failed != nil || err != nil {
 		return nil, failed, err
 	}
-	if s := w.trustedSnapshot(ctx, p); s != nil && commit == trusted {
+	if s != nil && commit == trusted {
 		if err := w.keepSetup(p, s); err != nil {
 			return nil, nil, cacheError{err}
 		}
-		w.renewed = w.renewed || !made.OneTick
+		w.renewed = w.renewed || !made.OneTick && len(s.secret) == 0
 		s.Commit, s.Inputs, s.OneTick, s.Hosts = commit, made.Inputs, made.OneTick, s.Hosts.Plus(made.Hosts)
 		return s, nil, nil
 	}
@@ -93,7 +97,7 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := w.seedCaches(ctx, p, box); err != nil {
+	if err := w.restoreCaches(w.trustedSnapshot(ctx, p), box); err != nil {
 		return nil, nil, err
 	}
 	sh, err := w.Shell(ctx, p, box, commit)
@@ -105,8 +109,8 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 		return nil, failed, err
 	}
 	s.Inputs, s.Hosts, s.untouched = trace.inputs(p.Def.Setup), *sh.Fence.reached, sh.Fence.learn || !w.fences(p)
-	// A service container's name has no dot. Nothing tells when a file under `readable` changes, or that it is a secret.
-	s.OneTick = outside || len(p.Def.Readable) > 0 || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
+	// A service container's name has no dot. Nothing tells when one of the person's files changes, or that it is a secret.
+	s.OneTick = outside || len(p.Def.Readable)+len(sandbox.LoginFiles(sh.Env)) > 0 || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
 	// Only a new checkout leaves the hidden files out of submodules.
 	s.revealing = len(p.Def.Hide) > 0 && (s.Inputs.All || s.Inputs.touch(p.Def.Hide) || w.Repo.Has(commit+":.gitmodules"))
 	return s, nil, nil
@@ -116,15 +120,15 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 func (w *Workspace) keepSetup(p Project, s *snapshot) error {
 	box, err := w.Site.Box(CheckBox)
 	if err == nil {
-		err = w.keepCaches(p, s)
+		err = w.keepCaches(p, s, time.Now())
 	}
-	secrets := w.secretsToFind(p, s)
+	inspect := w.inspector(p, s)
 	if err == nil {
-		err = w.keepCheckout(s, secrets)
+		err = w.keepCheckout(s, inspect)
 	}
 	for _, tree := range []string{homeTree, tempTree, slashTree} {
 		if err == nil {
-			err = s.keep(tree, w.placeOf(tree, box), secrets)
+			err = s.keep(tree, w.placeOf(tree, box), inspect)
 		}
 	}
 	return err

@@ -11,7 +11,6 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
-	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
@@ -46,12 +45,13 @@ type snapshot struct {
 	// Checked is the commit whose checks last filled the caches, and Renewed when the snapshot last started over.
 	Checked string
 	Renewed time.Time
+	Born    time.Time // when the caches were last empty
 	Hosts   verdict.Hosts
 	Records map[string]*treecopy.Record
 }
 
 func newSnapshot(dir string) *snapshot {
-	return &snapshot{dir: dir, Renewed: time.Now(), Records: map[string]*treecopy.Record{}}
+	return &snapshot{dir: dir, Renewed: time.Now(), Born: time.Now(), Records: map[string]*treecopy.Record{}}
 }
 
 func (s *snapshot) tree(name string) string { return filepath.Join(s.dir, name) }
@@ -88,18 +88,12 @@ func (w *Workspace) serves(ctx context.Context, s *snapshot, commit string) (boo
 	return err == nil && !slices.ContainsFunc(changes, func(c git.Change) bool { return s.Inputs.include(c, s.tree(workTree)) }), err
 }
 
-// keep copies a tree into the snapshot, and notes where it has one of secrets, which may be nil.
-func (s *snapshot) keep(name, from string, secrets *secret.Set) (err error) {
-	var copied func(string, bool) error
-	if secrets != nil {
-		copied = func(file string, link bool) error {
-			found, err := holdsSecret(file, link, *secrets)
-			if found && !slices.Contains(s.secret, name) {
-				s.secret = append(s.secret, name)
-			}
-			return err
-		}
-	}
+// An inspector is called with each file and link that is copied into a tree of a snapshot.
+type inspector func(tree, file string, link bool) error
+
+// keep copies a tree into the snapshot.
+func (s *snapshot) keep(name, from string, inspect inspector) (err error) {
+	copied := func(file string, link bool) error { return inspect(name, file, link) }
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
@@ -127,7 +121,7 @@ func (s *snapshot) drop(trees ...string) (err error) {
 }
 
 // keepCheckout copies the checkout into the snapshot. Of .git only the settings go along, since each use gets a new one.
-func (w *Workspace) keepCheckout(s *snapshot, secrets *secret.Set) error {
+func (w *Workspace) keepCheckout(s *snapshot, inspect inspector) error {
 	gitDir := filepath.Join(w.Site.Work(), ".git")
 	if isFolder(w.Site.Root(), workTree+"/.git") {
 		entries, err := os.ReadDir(gitDir)
@@ -140,5 +134,5 @@ func (w *Workspace) keepCheckout(s *snapshot, secrets *secret.Set) error {
 			return err
 		}
 	}
-	return s.keep(workTree, w.Site.Work(), secrets)
+	return s.keep(workTree, w.Site.Work(), inspect)
 }

@@ -1,8 +1,10 @@
 package workspace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path"
@@ -36,12 +38,15 @@ func (w *Workspace) presentCaches(p Project) (places []string) {
 	}
 	for _, c := range p.Def.Verify {
 		for _, dir := range []string{"", c.Dir} {
-			// Cargo builds in the checkout, and marks its folder so.
-			if target := path.Join(workTree, dir, "target"); exists(w.Site.Root(), target, "CACHEDIR.TAG") && !slices.Contains(places, target) {
-				places = append(places, target)
+			// Cargo builds in the checkout. Its finished programs stay out, as it would leave one whose source has gone.
+			for _, profile := range []string{"debug", "release"} {
+				if target := path.Join(workTree, dir, "target", profile); exists(w.Site.Root(), target, ".fingerprint") {
+					places = append(places, target+"/.fingerprint", target+"/build", target+"/deps", target+"/incremental")
+				}
 			}
 		}
 	}
+	places = slices.Compact(slices.Sorted(slices.Values(places)))
 	return slices.DeleteFunc(places, func(place string) bool { return !isFolder(w.Site.Root(), place) })
 }
 
@@ -90,12 +95,12 @@ func (w *Workspace) placeCaches(box *sandbox.Box) error {
 	for _, e := range entries {
 		place, _ := url.PathUnescape(e.Name())
 		from, parent := filepath.Join(w.gathered(), e.Name()), path.Dir(place)
-		if tree, _, _ := strings.Cut(place, "/"); tree == homeTree {
-			if home, openErr := site.OpenRoot(homeTree); openErr == nil {
-				_, _ = home.MkdirAll("."+strings.TrimPrefix(parent, homeTree), 0o755), home.Close()
-			}
-		} else if tree != workTree {
+		tree, below, _ := strings.Cut(parent, "/")
+		if tree != homeTree && tree != workTree {
 			continue
+		}
+		if root, openErr := site.OpenRoot(tree); openErr == nil {
+			_, _ = root.MkdirAll("./"+below, 0o755), root.Close()
 		}
 		if filepath.IsLocal(place) && isFolder(w.Site.Root(), parent) {
 			err = errors.Join(err, ownNew(box, w.Site.Root(), parent))
@@ -126,4 +131,22 @@ func (w *Workspace) expireTests() (err error) {
 		err = errors.Join(err, treecopy.Remove(file), os.WriteFile(file, fmt.Appendln(nil, time.Now().UnixNano()), 0o644))
 	}
 	return err
+}
+
+// dropInstalled removes what `mvn install` has put among Maven's downloads since a time. A module that a later commit
+// lacks would otherwise still be found.
+func (w *Workspace) dropInstalled(since time.Time) error {
+	repository := filepath.Join(w.gathered(), url.PathEscape(homeTree+"/.m2/repository"))
+	if !exists(repository) {
+		return nil
+	}
+	return filepath.WalkDir(repository, func(dir string, e fs.DirEntry, err error) error {
+		if err != nil || !e.IsDir() {
+			return err
+		}
+		if info, err := os.Lstat(filepath.Join(dir, "maven-metadata-local.xml")); err == nil && info.ModTime().After(since) {
+			return cmp.Or(treecopy.Remove(dir), fs.SkipDir)
+		}
+		return nil
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/sys/git"
@@ -63,9 +64,9 @@ func (w *Workspace) markChecked(commit string) {
 	w.trusted.Checked = commit
 }
 
-// KeepCaches keeps the toolchains' caches as the checks have just left them, if those ran on a trusted commit and
-// nothing else has run in the checkout.
-func (w *Workspace) KeepCaches(ctx context.Context, p Project, commit string) error {
+// KeepCaches keeps the toolchains' caches as the checks have left them, if those ran on a trusted commit and nothing
+// else has run in the checkout. The hosts that they reached go along, since with a warm cache they show none.
+func (w *Workspace) KeepCaches(ctx context.Context, p Project, commit string, fence Fence, began time.Time) error {
 	if !w.caches(p) || w.Cache == nil && len(w.presentCaches(p)) == 0 {
 		return nil
 	}
@@ -75,28 +76,33 @@ func (w *Workspace) KeepCaches(ctx context.Context, p Project, commit string) er
 		return err
 	}
 	// Go's cache holds what tests have printed.
-	if w.markChecked(commit); slices.ContainsFunc(p.Def.Verify, func(c spec.Check) bool { return c.Quiet }) {
+	if w.markChecked(commit); hasQuietCheck(p) {
 		return nil
 	}
 	box, err := w.Site.Box(CheckBox)
 	if err != nil {
 		return err
 	}
-	if err := w.keepCaches(p, s); err != nil {
+	s.Hosts = s.Hosts.Plus(*fence.reached)
+	if err := w.keepCaches(p, s, began); err != nil {
 		w.giveUpCache(err)
 	}
 	return w.placeCaches(box)
 }
 
-// keepCaches gathers the caches, and copies them into a snapshot.
-func (w *Workspace) keepCaches(p Project, s *snapshot) error {
+func hasQuietCheck(p Project) bool {
+	return slices.ContainsFunc(p.Def.Verify, func(c spec.Check) bool { return c.Quiet })
+}
+
+// keepCaches gathers the caches, and copies them into a snapshot. checked is when any checks began.
+func (w *Workspace) keepCaches(p Project, s *snapshot, checked time.Time) error {
 	if n, err := w.gatherCaches(p); n == 0 || err != nil {
 		return err
 	}
-	if err := w.expireTests(); err != nil {
+	if err := errors.Join(w.expireTests(), w.dropInstalled(checked)); err != nil {
 		return err
 	}
-	return s.keep(cachesTree, w.gathered(), w.secretsToFind(p, s))
+	return s.keep(cachesTree, w.gathered(), w.inspector(p, s))
 }
 
 // advance moves the trusted snapshot's checkout, which has just been restored, to a trusted commit. What is built there
@@ -109,7 +115,7 @@ func (w *Workspace) advance(ctx context.Context, p Project, view git.View, box *
 	}
 	s.Inputs.follow(changes)
 	s.Commit = view.Commit
-	if err := w.keepCheckout(s, w.secretsToFind(p, s)); err != nil {
+	if err := w.keepCheckout(s, w.inspector(p, s)); err != nil {
 		return cacheError{err}
 	}
 	return nil

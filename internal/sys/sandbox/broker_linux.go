@@ -27,6 +27,7 @@ type broker struct {
 	// namespaces says that UDP works on loopback, and noted that the gateway knows where it does not.
 	namespaces bool
 	noted      sync.Once
+	listening  sync.Map // the command's own ports
 
 	mu       sync.Mutex
 	sockets  map[uint64]*socket // by inode, until they connect or listen
@@ -81,7 +82,9 @@ func (b *broker) serve(c call) error {
 	case unix.SYS_BIND:
 		return b.bind(c)
 	case unix.SYS_LISTEN:
-		b.forget(b.socketOf(c))
+		s := b.socketOf(c)
+		b.noteListener(s)
+		b.forget(s)
 		return errContinue
 	default:
 		return b.noteDatagram(c)

@@ -58,12 +58,28 @@ func (b *broker) connect(c call) error {
 	return err
 }
 
-// isService reports whether an address is anything but the gateway, or a web or name server elsewhere.
+// isService reports whether an address is anything but the gateway, the command's own server, or a web or name server elsewhere.
 func (b *broker) isService(to netip.AddrPort) bool {
-	if to.Port() == dnsPort || to.Port() == b.Gateway.Port() {
+	if _, own := b.listening.Load(int(to.Port())); own || to.Port() == dnsPort || to.Port() == b.Gateway.Port() {
 		return false
 	}
 	return !slices.Contains([]uint16{80, 443, 8080, 8081, 8443}, to.Port()) || !standIns.Contains(to.Addr()) && (to.Addr().IsLoopback() || to.Addr().IsPrivate())
+}
+
+// noteListener remembers the port on which a socket, which may be nil, is about to listen.
+func (b *broker) noteListener(s *socket) {
+	if s == nil {
+		return
+	}
+	_ = s.use(func(fd int) error {
+		switch addr, _ := unix.Getsockname(fd); addr := addr.(type) {
+		case *unix.SockaddrInet4:
+			b.listening.Store(addr.Port, true)
+		case *unix.SockaddrInet6:
+			b.listening.Store(addr.Port, true)
+		}
+		return nil
+	})
 }
 
 // connectNow connects a socket. On loopback the outcome is known at once, even if the socket does not block.
@@ -115,8 +131,9 @@ func (b *broker) connectUnix(c call, s *socket, raw []byte) error {
 	entry := fmt.Sprint(descriptorDir, "/", target)
 	if place, _ := os.Readlink(entry); !withinAny(place, b.Sockets) && !isCommands(entry) {
 		return unix.EACCES
+	} else if !withinAny(place, b.Write) && !isCommands(entry) {
+		markOutside()
 	}
-	markOutside()
 	return s.use(func(fd int) error { return unix.Connect(fd, &unix.SockaddrUnix{Name: entry}) })
 }
 

@@ -148,7 +148,7 @@ func TestKilledParentLeavesNothing(t *testing.T) {
 	check(t, parent.Process.Kill())
 	_ = parent.Wait()
 	gone()
-	open(t, Options{})
+	open(t, Options{For: "something else"})
 	if _, err := os.Stat(root); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a dead site was not swept: %v", err)
 	}

@@ -60,7 +60,7 @@ func (b *Box) fence(env []string) *fence {
 	}
 	readable := resolve(b.policy.Readable)
 	f.Sockets = slices.Concat(f.Write, readable)
-	f.Read = slices.Concat(s.toolchains(), []string{s.Tools()}, readable, resolve(loginFiles(env)))
+	f.Read = slices.Concat(s.toolchains(), []string{s.Tools()}, readable, resolve(LoginFiles(env)))
 	// Folders that every user shares are safe only where the box has its own, or a user of its own whose files Reset removes.
 	if s.namespaces || s.ownTmp && b.account.separate() {
 		f.Write = append(f.Write, sharedFolders...)
@@ -78,8 +78,8 @@ func (b *Box) fence(env []string) *fence {
 
 const dnsPort = 53
 
-// loginFiles returns the files that a cloud's variables name. Whoever passes such a variable on means its file too.
-func loginFiles(env []string) (files []string) {
+// LoginFiles returns the files that a cloud's variables name. Whoever passes such a variable on means its file too.
+func LoginFiles(env []string) (files []string) {
 	for _, entry := range env {
 		if name, value, _ := strings.Cut(entry, "="); name == "GOOGLE_APPLICATION_CREDENTIALS" || strings.HasPrefix(name, "AWS_") && strings.HasSuffix(name, "_FILE") {
 			files = append(files, value)
