@@ -73,8 +73,8 @@ func TestRead(t *testing.T) {
 		{"workflow_dispatch", `{"inputs":{"loop":" deps#3@17 "}}`, Dispatched{"deps#3@17"}},
 		{"workflow_dispatch", `{"inputs":{"loop":true}}`, Dispatched{}},
 		{"workflow_dispatch", `{"inputs":null}`, Dispatched{}},
-		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":"looptick-ci/deps"}}`, WorkflowEnded{Ours: true, Died: true, Run: ghapi.CIRun{ID: 9, Branch: "looptick-ci/deps"}}},
-		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":null,"conclusion":"success"}}`, WorkflowEnded{Run: ghapi.CIRun{ID: 9, Conclusion: "success"}}},
+		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":"looptick-ci/deps"}}`, WorkflowEnded{Ours: true, Died: true, Run: ghapi.CIRun{ID: 9, File: ".", Branch: "looptick-ci/deps"}}},
+		{"workflow_run", `{"action":"completed","workflow_run":{"id":9,"head_branch":null,"conclusion":"success"}}`, WorkflowEnded{Run: ghapi.CIRun{ID: 9, File: ".", Conclusion: "success"}}},
 		{"workflow_run", `{"action":"requested"}`, Ignored{"not ended"}},
 		{"release", `{"comment":"of another shape"}`, Other{}},
 	} {

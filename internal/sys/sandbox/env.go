@@ -101,7 +101,9 @@ func entries(env map[string]string) []string {
 func Toolchains(programs []string) (facts []string) {
 	env := inherited()
 	for _, name := range slices.Concat(toolchains, mirrors) {
-		facts = append(facts, env[name])
+		if value := os.Getenv(name); value == env[name] {
+			facts = append(facts, value)
+		}
 	}
 	for _, name := range programs {
 		for _, file := range resolve(lookUp(name, env["PATH"])) {
