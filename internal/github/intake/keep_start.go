@@ -71,7 +71,7 @@ const keepLateFor = 48 * time.Hour
 func (h *Handler) KeepOpenPulls(ctx context.Context) error {
 	snap, shared, err := h.Ledger(ctx)
 	for _, row := range shared.Dashboard {
-		if row.Pull != 0 && time.Since(row.Updated) < keepLateFor && !shared.Loop(loop.ForPR(row.Pull)).Had(keepTrigger) {
+		if row.Pull != 0 && row.ID != loop.ForPR(row.Pull) && time.Since(row.Updated) < keepLateFor && !shared.Loop(loop.ForPR(row.Pull)).Had(keepTrigger) {
 			if run, err := snap.Run(loop.Address{ID: row.ID}); err == nil {
 				h.keepOwnPull(ctx, run.State)
 			}
