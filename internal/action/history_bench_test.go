@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -36,6 +37,10 @@ jobs:
       - uses: OWNER/looptick@v1
         with: {agent-run: echo $LOOPTICK_ATTEMPT >answer, verify: sh test.sh, attempts: "50"}
 `
+
+const firstRun = "loops/pr-1/1"
+
+var mergedShare = flag.Int("merged", 80, "the `percentage` of BenchmarkHistory's finished runs whose pull request was merged")
 
 // A cost is what one process took.
 type cost struct {
@@ -152,26 +157,27 @@ func withHistory(b *testing.B, f *forge.Forge, name string, finished int) *forge
 		runStep(b, repo, repo.NextRun())
 	}
 	start("easy", "1")
+	kept := repo.Git("for-each-ref", "--format=%(objectname) %(refname)", "refs/looptick/pr-1")
+	unmerged := repo.Files(store.Branch, firstRun)
 	repo.Merge(1, forge.Merge{By: writer})
 	runStep(b, repo, repo.FireCron()[0]) // The sweep records the merge.
 	if finished > 0 {
-		multiply(b, repo, finished)
+		multiply(b, repo, finished, unmerged, kept)
 	}
 	start("hard", "never")
 	return repo
 }
 
 // multiply stores copies of the finished run pr-1#1 as other loops' runs, as the
-// store lays them out, each with its refs. They come in one commit, not in 70,000.
-func multiply(b *testing.B, repo *forge.Repo, copies int) {
-	const from = "loops/pr-1/1"
+// store lays them out. Those that are not merged have those files, and the refs in kept.
+// They come in one commit, not in 70,000.
+func multiply(b *testing.B, repo *forge.Repo, copies int, unmerged forge.Files, kept string) {
 	must := func(err error) {
 		if err != nil {
 			b.Fatal(err)
 		}
 	}
-	original, files := repo.Files(store.Branch, from), forge.Files{}
-	kept := repo.Git("for-each-ref", "--format=%(objectname) %(refname)", "refs/looptick/pr-1")
+	merged, files := repo.Files(store.Branch, firstRun), forge.Files{}
 	var shared ledger.Ledger
 	must(json.Unmarshal([]byte(repo.Files(store.Branch, "ledger.json")["ledger.json"]), &shared))
 	var refs []string
@@ -181,8 +187,12 @@ func multiply(b *testing.B, repo *forge.Repo, copies int) {
 		if i >= 1000 {
 			dir = fmt.Sprintf("loops/_%02x/%s/1", sha256.Sum256([]byte(id))[0], id)
 		}
+		original, kept := unmerged, kept
+		if i%100 < *mergedShare {
+			original, kept = merged, ""
+		}
 		for path, text := range original {
-			files[dir+strings.TrimPrefix(path, from)] = strings.NewReplacer("pr-1", id, `"pr":1,`, fmt.Sprintf(`"pr":%d,`, 1000+i), `"number":1,`, fmt.Sprintf(`"number":%d,`, 1000+i)).Replace(text)
+			files[dir+strings.TrimPrefix(path, firstRun)] = strings.NewReplacer("pr-1", id, `"pr":1,`, fmt.Sprintf(`"pr":%d,`, 1000+i), `"number":1,`, fmt.Sprintf(`"number":%d,`, 1000+i)).Replace(text)
 		}
 		for ref := range strings.Lines(kept) {
 			refs = append(refs, strings.Replace(strings.TrimSpace(ref), "pr-1", id, 1)+"\n")

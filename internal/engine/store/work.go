@@ -74,12 +74,6 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 	if pushed, earlier := after.LastPush(), before.LastPush(); pushed != nil && pushed.From != "" && (earlier == nil || earlier.Commit != pushed.Commit) {
 		updates = append(updates, git.RefUpdate{Ref: DeliveredRef(after), New: pushed.Commit, Force: true})
 	}
-	// Git lists every ref before each push, so an ended run gives this one up once its work is merged.
-	if after.PushMerged() && !before.PushMerged() && !before.Live() {
-		if tip, _ := st.Refs.Tip(ctx, DeliveredRef(after)); tip != "" {
-			updates = append(updates, git.RefUpdate{Ref: DeliveredRef(after), Force: true})
-		}
-	}
 	// A tick that was cancelled may have pushed the branch without recording so.
 	cutShort := before.Ending != nil && before.Lease != nil && after.Lease == nil && after.Def.Has(spec.KindCI)
 	if st.Remote && after.Partial == nil && (before.Partial != nil || cutShort) {
@@ -129,6 +123,11 @@ func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	if s.Origin.Upstream != "" {
 		if _, err := st.Commit(ctx, s.Origin.Upstream); err != nil {
 			return fmt.Errorf("fetching the base branch of %s: %w", s.Name(), err)
+		}
+	}
+	if s.PushMerged() && !st.Repo.Has(s.Head().SHA) {
+		if err := st.unshelve(ctx, s.Address()); err != nil {
+			return fmt.Errorf("reading the work of %s: %w", s.Name(), err)
 		}
 	}
 	for _, k := range keptOf(s) {

@@ -44,6 +44,8 @@ func (st *Store) stage(ctx context.Context, before Run, c *Change) ([]git.RefUpd
 		if err != nil {
 			return nil, err
 		}
+		shelved, freed := st.shelve(ctx, r.before, r.State)
+		more, refs = append(more, shelved...), append(refs, freed...)
 		c.Ledger.Record(r.before.State, r.State, r.before.Dir, c.Now)
 		files, kept, lines = append(files, more...), append(kept, refs...), append(lines, r.message())
 	}

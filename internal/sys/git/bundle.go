@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 )
 
-// bundleFile is the one file of a wrapped commit.
-const bundleFile = "work.bundle"
+// BundleFile is the one file of a wrapped commit.
+const BundleFile = "work.bundle"
 
 // Wrap returns a root commit whose only file is a bundle of base..commit. GitHub rejects a GITHUB_TOKEN push of a
 // workflow file that no branch has, but does not look inside a bundle.
 func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
-	path := filepath.Join(r.dir, bundleFile)
+	path := filepath.Join(r.dir, BundleFile)
 	// A bundle takes only what a ref names.
 	if _, err := r.run(ctx, "update-ref", workRef, commit); err != nil {
 		return "", err
@@ -25,17 +25,17 @@ func (r *Repo) Wrap(ctx context.Context, base, commit string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.Write(ctx, "", "Keep "+commit+" as a bundle\n", []File{{Path: bundleFile, Blob: blob}})
+	return r.Write(ctx, "", "Keep "+commit+" as a bundle\n", []File{{Path: BundleFile, Blob: blob}})
 }
 
-// Unwrap imports the objects in a commit that Wrap made. The bundle's base must already be present.
+// Unwrap imports the objects in a commit that Wrap made, or in a tree that has its file. The bundle's base must already be present.
 func (r *Repo) Unwrap(ctx context.Context, wrapped string) error {
-	f, err := os.Create(filepath.Join(r.dir, bundleFile))
+	f, err := os.Create(filepath.Join(r.dir, BundleFile))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = f.Close() }()
-	err = r.Open(wrapped+":"+bundleFile, func(o Object) error {
+	err = r.Open(wrapped+":"+BundleFile, func(o Object) error {
 		_, err := io.Copy(f, o)
 		return err
 	})
