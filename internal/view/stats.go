@@ -150,10 +150,10 @@ func groupTable(title string, groups []stats.Group) string {
 	if len(groups) == 0 {
 		return ""
 	}
-	rows := []string{title + "\tRUNS\tDONE\tESCALATED\tSTOPPED\tCANCELLED\tATTEMPTS\tCOST\tTIME\tMERGED\tCLOSED\tOPEN\tRATE\tPER MERGE"}
+	rows := []string{title + "\tRUNS\tDONE\tESCALATED\tSTOPPED\tCANCELLED\tWORKING\tATTEMPTS\tCOST\tTIME\tMERGED\tCLOSED\tOPEN\tRATE\tPER MERGE"}
 	for _, g := range groups {
-		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%d\t%d\t%d\t%s\t%s", markdown.OneLine(cmp.Or(g.Name, noAgent), maxName),
-			g.Runs, g.Done, g.Escalated, g.Stopped, g.Cancelled, g.Attempts, shortCost(g.Spend), g.Worked.Rounded(),
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%d\t%d\t%d\t%s\t%s", markdown.OneLine(cmp.Or(g.Name, noAgent), maxName),
+			g.Runs, g.Done, g.Escalated, g.Stopped, g.Cancelled, g.Working, g.Attempts, shortCost(g.Spend), g.Worked.Rounded(),
 			g.Merged, g.Closed, g.Open, mergeRate(g.Totals), costPerMerge(g.Totals)))
 	}
 	return "\n" + columns(rows)
