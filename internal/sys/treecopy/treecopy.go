@@ -12,9 +12,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -63,7 +66,7 @@ func Restore(keptDir, usedDir string, was *Record, owner Owner) (*Record, error)
 	return (&copier{from: kept, to: used, owner: owner}).run(keptDir, usedDir, was)
 }
 
-// Keep makes the kept copy like the used one, and calls copied with each file and link that it has written.
+// Keep makes the kept copy like the used one, and calls copied with each file and link that it has written, one at a time.
 func Keep(usedDir, keptDir string, was *Record, copied func(path string, link bool) error) (*Record, error) {
 	return (&copier{from: used, to: kept, copied: copied}).run(usedDir, keptDir, was)
 }
@@ -75,8 +78,11 @@ type copier struct {
 
 	stampsHold bool
 	aside      string // holds the folders that are being replaced
-	replaced   int
-	latest     int64 // the latest change that this call has made
+	replaced   atomic.Int64
+	crew       crew
+
+	mu     sync.Mutex // guards latest, and calls of copied
+	latest int64      // the latest change that this call has made
 }
 
 func (c *copier) run(from, to string, was *Record) (r *Record, err error) {
@@ -86,6 +92,7 @@ func (c *copier) run(from, to string, was *Record) (r *Record, err error) {
 	if was != nil && was.Name == "" {
 		was = nil
 	}
+	c.crew = make(crew, runtime.GOMAXPROCS(0))
 	c.stampsHold = !inMemory(from) && !inMemory(c.aside)
 	if r, err = c.sync(from, to, to, was, func() {}); err == nil {
 		err = c.awaitClock()
@@ -144,18 +151,17 @@ func (c *copier) sync(from, to, old string, was *Record, unlock func()) (*Record
 	case clean && old != to:
 		old, err = to, os.Rename(old, to)
 	case !clean && old == to:
-		c.replaced++
-		old = filepath.Join(c.aside, strconv.Itoa(c.replaced))
+		old = filepath.Join(c.aside, strconv.FormatInt(c.replaced.Add(1), 10))
 		err = os.Rename(to, old)
 	}
 	switch {
 	case err != nil:
 	case isFolder && clean:
-		err = c.syncEntries(from, to, to, r, was, true, func() {
+		err = c.syncEntries(from, to, to, r, was, true, sync.OnceFunc(func() {
 			if !touched {
 				touched, _ = true, os.Chmod(to, 0o700)
 			}
-		})
+		}))
 	case isFolder:
 		// A new folder takes in the untouched entries, so that nothing else of the old one is left.
 		if !wasFolder {
@@ -192,20 +198,20 @@ func (c *copier) syncEntries(from, to, old string, r, was *Record, listed bool, 
 			names = append(names, e.Name())
 		}
 	}
-	r.Size = 0
-	for _, name := range names {
-		oldEntry := ""
+	entries := make([]*Record, len(names))
+	err := c.crew.each(len(names), func(i int) (err error) {
+		name, oldEntry := names[i], ""
 		if old != "" {
 			oldEntry = old + "/" + name
 		}
-		e, err := c.sync(from+"/"+name, to+"/"+name, oldEntry, was.entry(name), unlock)
-		if err != nil {
-			return err
-		} else if e != nil {
-			r.Entries, r.Size = append(r.Entries, e), r.Size+e.Size
-		}
+		entries[i], err = c.sync(from+"/"+name, to+"/"+name, oldEntry, was.entry(name), unlock)
+		return err
+	})
+	r.Size, r.Entries = 0, slices.DeleteFunc(entries, func(e *Record) bool { return e == nil })
+	for _, e := range r.Entries {
+		r.Size += e.Size
 	}
-	return nil
+	return err
 }
 
 // copy shares a file's blocks where the file system can, since io.Copy asks the kernel to do the copying.
@@ -221,16 +227,19 @@ func (c *copier) copy(from, to string, link bool) (err error) {
 	if err != nil || c.copied == nil {
 		return err
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.copied(to, link)
 }
 
+// copyFile passes O_NONBLOCK, which means nothing for a file, as Go would otherwise set and clear it with four more calls.
 func copyFile(from, to string) error {
-	in, err := os.Open(from)
+	in, err := os.OpenFile(from, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = in.Close() }()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL|unix.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}
@@ -253,6 +262,8 @@ func (c *copier) finish(path string, source *unix.Stat_t, touched bool) (_ Stamp
 	if err = errors.Join(err, unix.Lstat(path, &st)); err != nil {
 		return Stamp{}, fmt.Errorf("%s: %w", path, err)
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	c.latest = max(c.latest, st.Ctim.Nano())
 	return stampOf(&st), nil
 }
