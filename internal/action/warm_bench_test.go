@@ -16,10 +16,12 @@ import (
 	"github.com/looptick/looptick/internal/testing/program"
 )
 
-// A warmProject has a bug in source, which its check finds. Its packages come from the machine's registries.
+// A warmProject has a bug in source, which its check finds. Its test leaves a mark in $SHARED each time, to be counted.
+// Its packages come from the machine's registries.
 type warmProject struct {
 	name, lock, setup, check, source string
 	files                            forge.Files
+	installs                         int // the least number of files in node_modules
 }
 
 var warmProjects = []warmProject{{
@@ -48,10 +50,12 @@ func Routes() http.Handler {
 
 import (
 	"net/http/httptest"
+	"os"
 	"testing"
 )
 
 func TestIssue(t *testing.T) {
+	os.CreateTemp("$SHARED", "ran")
 	w := httptest.NewRecorder()
 	Routes().ServeHTTP(w, httptest.NewRequest("GET", "/issue", nil))
 	if got := w.Body.String(); got != "{\"number\":42}\n" {
@@ -60,7 +64,7 @@ func TestIssue(t *testing.T) {
 }
 `},
 }, {
-	name: "node", lock: "npm install --no-audit --no-fund", setup: "npm ci --no-audit --no-fund", check: "npm test", source: "badge.js",
+	name: "node", lock: "npm install --no-audit --no-fund", setup: "npm ci --no-audit --no-fund", check: "npm test", source: "badge.js", installs: 30_000,
 	files: forge.Files{
 		".gitignore": "node_modules\n",
 		"package.json": `{"name": "app", "scripts": {"test": "jest"}, "dependencies": {"@mui/icons-material": "5.16.7", "@mui/material": "5.16.7",
@@ -71,6 +75,7 @@ exports.Badge = () => h("p", null, h(Mail), 41);
 `,
 		"badge.test.js": `const { renderToString } = require("react-dom/server");
 test("shows the count", () => expect(renderToString(require("./badge").Badge())).toContain(">42<"));
+require("fs").mkdtempSync("$SHARED/ran");
 `},
 }}
 
@@ -100,6 +105,12 @@ func BenchmarkWarm(b *testing.B) {
 				name, _, _ := strings.Cut(v, "=")
 				return slices.Contains([]string{"HOME", "XDG_CACHE_HOME", "GOFLAGS", "GOCACHE", "GOPATH", "GOMODCACHE"}, name)
 			})
+			shared, err := os.MkdirTemp("/tmp", "looptick-marks-") // Other users can enter this, unlike b.TempDir.
+			if err != nil || os.Chmod(shared, 0o777) != nil {
+				b.Fatal("cannot make a shared folder: ", err)
+			}
+			b.Cleanup(func() { _ = os.RemoveAll(shared) })
+			env = append(env, program.Shared+"="+shared)
 			dir := filepath.Join(home, "project")
 			timed := func(cmd *exec.Cmd, want string) time.Duration {
 				began := time.Now()
@@ -120,11 +131,14 @@ func BenchmarkWarm(b *testing.B) {
 			files[".github/workflows/loop.yml"] = benchWorkflow[:strings.Index(benchWorkflow, "        with:")]
 			for name, text := range files {
 				path := filepath.Join(dir, name)
+				text = strings.ReplaceAll(text, "$SHARED", shared)
+				files[name] = text
 				if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(text), 0o644) != nil {
 					b.Fatal("cannot write " + path)
 				}
 			}
 			shell(p.lock+"; git init -q; git config user.name Ann; git config user.email ann@example.test; git add -A; git commit -qm start", "")
+			shell(fmt.Sprint("test $(find node_modules -type f | wc -l) -ge ", p.installs), "")
 			for _, name := range []string{"go.mod", "go.sum", "package-lock.json"} {
 				if text, err := os.ReadFile(filepath.Join(dir, name)); err == nil {
 					files[name] = string(text)
@@ -155,10 +169,17 @@ func BenchmarkWarm(b *testing.B) {
 			for _, name := range names {
 				cold[name] = sides[name]()
 			}
+			checks := map[string]int{}
 			for b.Loop() {
 				for _, name := range names {
+					before, _ := os.ReadDir(shared)
 					times[name] = append(times[name], sides[name]())
+					after, _ := os.ReadDir(shared)
+					checks[name] += len(after) - len(before)
 				}
+			}
+			if b.Log("times:", times, "checks:", checks); checks["hand"] == 0 || checks["run"] != checks["hand"] || checks["tick"] != checks["hand"] {
+				b.Error("the sides ran the check a different number of times")
 			}
 			median := func(name string) float64 {
 				return slices.Sorted(slices.Values(times[name]))[len(times[name])/2].Seconds()
