@@ -50,6 +50,11 @@ type step struct {
 	ticked bool
 	child  bool // the run is a child, which later steps need not act on
 	handed handover
+	// paced is where this job began to count the repository's pushes.
+	paced struct {
+		since  time.Time
+		writes int
+	}
 	// checked is the result, if the step checked a pull request.
 	checked *view.Check
 }
@@ -104,6 +109,7 @@ func (st *step) open(ctx context.Context) (err error) {
 		Source: st.remote, Conclude: st.engine.Conclude, Engine: st.engine, Workflow: st.workflow,
 		Step: intake.Step{Loop: st.loop, Inline: st.inline, Actor: st.context.Actor, Running: st.running, Split: st.stage != "", Check: st.checkOnly, Invalid: st.invalid},
 	}
+	st.engine.Issues = intake.IssueFinder{Forge: st.api, Secrets: st.log.secrets, Note: st.log.Note}.Find
 	st.engine.Closed = st.handler.Closed
 	st.engine.Sections = (&intake.Gatherer{Forge: st.api, Secrets: st.log.secrets, Log: st.log}).Sections
 
@@ -131,7 +137,14 @@ func (st *step) alive(ctx context.Context, h loop.Holder) bool {
 
 // show updates the sticky comment during the work. A failure here does not stop the tick.
 func (st *step) show(ctx context.Context, s loop.State) {
-	if _, err := st.mirror.Show(ctx, s.Address()); err != nil && ctx.Err() == nil {
+	var err error
+	switch {
+	case !s.IsItem():
+		_, err = st.mirror.Show(ctx, s.Address())
+	case s.Baseline == nil:
+		err = st.beginItem(ctx, s)
+	}
+	if err != nil && ctx.Err() == nil {
 		st.log.Warn(err.Error())
 	}
 }

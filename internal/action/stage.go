@@ -80,7 +80,7 @@ func handOn[P stageArtifact](st *step, made P, fault *verdict.Fault, err error) 
 func (st *step) advance(ctx context.Context, at loop.Address) (loop.State, error) {
 	switch {
 	case st.stage == "":
-		return st.engine.Tick(ctx, at)
+		return st.tickOn(ctx, at)
 	case st.handed.ticket != "":
 		// The later jobs are working for another run, so this run waits for its own dispatch.
 		return st.engine.Conclude(ctx, at)

@@ -77,6 +77,10 @@ func (st *step) tick(ctx context.Context) (err error) {
 		return err
 	}
 	after, err := st.advance(ctx, at)
+	if after.Seq > 0 && after.ID != at.ID {
+		// The job has gone on to other work of a campaign's.
+		at, st.run.State = after.Address(), loop.Empty(after.ID)
+	}
 	if ctx.Err() != nil {
 		// A person stopped the job, or it timed out. The next sweep takes the run up.
 		st.run, _ = st.mirror.Show(context.WithoutCancel(ctx), at)

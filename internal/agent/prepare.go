@@ -32,7 +32,7 @@ func NewJob(ctx context.Context, w *workspace.Workspace, p workspace.Project, a 
 		Env: append(w.Variables(slices.Concat(p.Def.Env, a.Env)),
 			"LOOPTICK_ATTEMPT="+strconv.Itoa(attempt), "LOOPTICK_ARTIFACTS="+out.Artifacts, "LOOPTICK_RESULT="+out.Result),
 	}
-	job.Env = append(job.Env, p.AgentEnv...)
+	job.Env = slices.Concat(job.Env, p.AgentEnv, p.ItemEnv())
 	job.OpenNetwork, job.fence = p.Def.Network.Open() || !w.Site.Fenced(), w.Fence(p, box, directHosts(job)...)
 	if err == nil {
 		job.Instructions, err = readInstructions(ctx, w.Repo, p)

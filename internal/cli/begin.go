@@ -70,7 +70,10 @@ func (s *repository) startEvent(ctx context.Context, name string, flags spec.Inl
 	if started.Definition, err = s.definition(name, flags); err != nil {
 		return started, err
 	}
-	started.Origin = loop.Origin{By: s.person(ctx), Name: name, Typed: flags.Goal != ""}
+	started.Origin = loop.Origin{By: s.person(ctx), Name: name, Typed: flags.Goal != "", Sample: s.sample}
+	if s.sample < 0 || s.sample > 0 && !started.Definition.IsCampaign() {
+		return started, errors.New("--sample takes a number of items, and is for a definition with `each`")
+	}
 	if started.Definition.Tolerant() {
 		started.Origin.Upstream = s.clone.BaseBranch(ctx)
 	}
@@ -84,7 +87,10 @@ func (s *repository) startEvent(ctx context.Context, name string, flags spec.Inl
 }
 
 func (s *repository) resume(ctx context.Context, state loop.State, flags spec.Inline) error {
-	if state.Ending != nil {
+	if s.sample != 0 && s.sample != state.Origin.Sample && state.Live() {
+		return fmt.Errorf("%s is live, and is not that sample; resume it without --sample, or end it with `looptick cancel %s`", state.Name(), state.ID)
+	}
+	if state.Ending != nil && state.Reason() != loop.ReasonItems {
 		if state.Live() && s.checkResumable(state, flags) != nil {
 			s.progress.Note(fmt.Sprintf("note: the flags change nothing, as %s waits for your answer; `looptick cancel %s` makes way for a new run", state.Name(), state.ID))
 		}

@@ -30,9 +30,13 @@ func (a *app) controlCommands() (all []*cobra.Command) {
 		if verb.Apply == nil {
 			continue
 		}
+		var onlyFailed bool
 		cmd := a.onRun(string(verb.Verb)+" "+verb.Usage, verb.Summary, func(ctx context.Context, s *repository, run store.Run, words []string) error {
 			if verb.Verb == command.Plan {
 				return s.plan(ctx, run.State, words)
+			}
+			if onlyFailed {
+				words = append([]string{command.OnlyFailed}, words...)
 			}
 			state, err := s.runCommand(ctx, verb.Verb, run.State, words)
 			if err == nil {
@@ -40,7 +44,9 @@ func (a *app) controlCommands() (all []*cobra.Command) {
 			}
 			return err
 		})
-		a.jsonFlag(cmd)
+		if a.jsonFlag(cmd); verb.Verb == command.Retry {
+			cmd.Flags().BoolVar(&onlyFailed, "failed", false, "in a campaign, try only the failed items again; any words are guidance for them")
+		}
 		switch verb.Args {
 		case command.OptionalText:
 			takeWords(cmd, 1, verb.TextName)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/github/intake"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 )
 
@@ -18,7 +19,7 @@ var remoteAddress = regexp.MustCompile(`([^/@:]+)(?::\d+)?[/:]([^/:]+/[^/]+?)(?:
 
 // connect gives the verifier a GitHub client, if the definition has a `github` or `ci` check.
 func (s *repository) connect(ctx context.Context, def spec.Definition) error {
-	if !def.Has(spec.KindGitHub) && !def.Has(spec.KindCI) {
+	if !def.Has(spec.KindGitHub) && !def.Has(spec.KindCI) && def.Each.Issues == "" {
 		return nil
 	}
 	if def.Has(spec.KindCI) && s.remote == "" {
@@ -26,9 +27,10 @@ func (s *repository) connect(ctx context.Context, def spec.Definition) error {
 	}
 	forge, err := s.forge(ctx)
 	if errors.Is(err, errNoToken) {
-		return fmt.Errorf("a `github` or `ci` check asks GitHub; %w", err)
+		return fmt.Errorf("a `github` or `ci` check asks GitHub, and so does each.issues; %w", err)
 	} else if err == nil {
 		s.engine.Verifier.Forge = forge
+		s.engine.Issues = intake.IssueFinder{Forge: forge, Secrets: s.secrets, Note: s.progress.Note}.Find
 	}
 	return err
 }

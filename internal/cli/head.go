@@ -20,9 +20,10 @@ func (s *repository) head(ctx context.Context) (head verdict.Commit, err error) 
 	return head, err
 }
 
-// trigger makes a run that waits for a trigger verify HEAD.
+// trigger makes a run that waits for a trigger verify HEAD, and a campaign list its items there.
 func (s *repository) trigger(ctx context.Context, state loop.State) error {
-	if state.Ending != nil || state.Waiting(time.Now()).For != loop.ForTrigger || state.Origin.PR != 0 {
+	watches := state.Ending == nil && state.Waiting(time.Now()).For == loop.ForTrigger && state.Origin.PR == 0
+	if lists := state.IsCampaign() && state.Live() && state.Origin.Workflow == ""; !watches && !lists {
 		return nil
 	}
 	head, err := s.head(ctx)
@@ -35,7 +36,7 @@ func (s *repository) trigger(ctx context.Context, state loop.State) error {
 // followHead handles commits made since a local run began. An escalated run ends if HEAD now passes its checks; any
 // other run keeps its base.
 func (s *repository) followHead(ctx context.Context, state loop.State) error {
-	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
+	if !state.Live() || state.Origin.Workflow != "" || state.IsChild() || state.IsCampaign() || state.Observes() || state.Waiting(time.Now()).For == loop.ForTrigger {
 		return nil
 	}
 	head, err := s.head(ctx)

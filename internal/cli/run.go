@@ -19,6 +19,7 @@ const exitNotDone = 1
 
 func (a *app) runCommand() *cobra.Command {
 	var flags spec.Inline
+	var sample int
 	cmd := &cobra.Command{
 		Use:   "run [NAME]",
 		Short: "Start or resume a loop, and tick until it ends or needs a person",
@@ -32,9 +33,11 @@ Exit 0: done. 1: not done. 3: error.`,
 		Args:              arguments(0, 1, "at most one loop's name; a goal goes in --goal, in quotes"),
 		ValidArgsFunction: a.completeDefined,
 		RunE: a.inRepository(func(ctx context.Context, s *repository, args []string) error {
+			s.sample = sample
 			return s.run(ctx, strings.Join(args, ""), flags)
 		}),
 	}
+	cmd.Flags().IntVar(&sample, "sample", 0, "in a campaign, try only this `number` of items")
 	a.loopFlags(cmd, &flags)
 	return cmd
 }
@@ -97,7 +100,9 @@ func (s *repository) run(ctx context.Context, name string, flags spec.Inline) er
 	if err != nil {
 		return err
 	}
-	at.Position = 0
+	if at.Position = 0; at.Child() != 0 {
+		s.engine.TakesMore = func() bool { return true } // The process goes on to a campaign's next items.
+	}
 	tickErr := s.drive(ctx, at)
 	if store.LostWrites(tickErr) {
 		return tickErr // the stored state is incomplete
@@ -127,7 +132,7 @@ func (s *repository) drive(ctx context.Context, at loop.Address) error {
 			children.await(ctx) // running children finish their current work
 			continue
 		}
-		if err != nil || state.Resting() || state.Lease != nil {
+		if err != nil || state.Resting() || state.Lease != nil || state.ID != at.ID {
 			return err
 		}
 		if len(state.Working()) > 0 {

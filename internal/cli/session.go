@@ -43,6 +43,7 @@ type repository struct {
 	progress *view.Progress
 	// observing lets a loop.json run with no agent, as it does under `tick`.
 	observing bool
+	sample    int
 }
 
 func (a *app) inRepository(body func(ctx context.Context, s *repository, args []string) error) func(*cobra.Command, []string) error {

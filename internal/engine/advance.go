@@ -11,7 +11,7 @@ import (
 )
 
 // claimable says which kinds of work a tick may still claim.
-type claimable struct{ verify, attempt bool }
+type claimable struct{ verify, attempt, item bool }
 
 // allows reports whether a tick may claim work. before is the run as the tick found it.
 func (o claimable) allows(work loop.Work, before loop.State) bool {
@@ -43,16 +43,19 @@ func (e *Engine) dailyRoom(c *store.Change) (dailyRoom spec.USD, capped bool) {
 func (e *Engine) advance(ctx context.Context, at loop.Address, next claimable, begin func(*store.Change) (bool, error)) (s loop.State, lease string, err error) {
 	var refusal *git.RefusedError
 	var last *store.Change
+	var item *loop.Draft // the campaign's next, if the lease is on that
 	decide := func(c *store.Change) (err error) {
-		last, lease = c, ""
+		last, lease, item = c, "", nil
 		if proceed, err := begin(c); !proceed {
 			return err
 		}
-		lease, err = e.takeSteps(ctx, c, next, refusal)
+		if lease, err = e.takeSteps(ctx, c, next, refusal); lease == "" && next.item && err == nil && c.Lease == nil {
+			item, err = e.takeNextItem(c)
+		}
 		return err
 	}
 	s, err = e.Store.Update(ctx, at, decide)
-	if errors.As(err, &refusal) && (last.Delivery != nil || last.Drafted != last.Stored.Drafted || last.Taught != nil || last.MergedInto != "" && last.Base != last.Stored.Base) {
+	if errors.As(err, &refusal) && (last.Delivery != nil || last.Campaign.Batch != last.Stored.Campaign.Batch || last.Drafted != last.Stored.Drafted || last.Taught != nil || last.MergedInto != "" && last.Base != last.Stored.Base) {
 		s, err = e.Store.Update(ctx, at, decide)
 	}
 	if err != nil {
@@ -60,9 +63,12 @@ func (e *Engine) advance(ctx context.Context, at loop.Address, next claimable, b
 	}
 	for _, event := range last.New {
 		switch event.Payload.(type) {
-		case loop.Lost, loop.Moved, loop.Handed, loop.RoundEnded, loop.Directed, loop.Dropped:
+		case loop.Lost, loop.Moved, loop.Handed, loop.RoundEnded, loop.Directed, loop.Dropped, loop.Listed, loop.Gathered, loop.BatchDelivered, loop.Ended:
 			e.Observer.Event(s, event.Payload)
 		}
+	}
+	if item != nil {
+		return item.State, item.Lease.ID, nil
 	}
 	if !s.Holds(lease) {
 		lease = "" // The push's reply was lost, and the lease ended before we found the write.
@@ -142,6 +148,17 @@ func (e *Engine) step(ctx context.Context, c *store.Change, refusal *git.Refused
 		}
 	case loop.Adopt:
 		err = e.adopt(ctx, c, step.Child)
+	case loop.List:
+		return e.list(ctx, c)
+	case loop.Gather, loop.DeliverBatch:
+		switch {
+		case refusal != nil:
+			c.Add(e.refused(refusal))
+		case step == loop.Gather{}:
+			err = e.gather(ctx, c)
+		default:
+			err = e.deliverBatch(ctx, c)
+		}
 	case loop.ProposeLessons:
 		err = e.proposeLessons(ctx, c, refusal)
 	default:

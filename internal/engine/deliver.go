@@ -152,7 +152,7 @@ func (e *Engine) workflows(commit string) (id string) {
 func (e *Engine) rebaseIfWorkflowsChanged(ctx context.Context, c *store.Change, refusal *git.RefusedError) (moved bool, err error) {
 	_, delivers := c.Next(c.Now).(loop.Deliver)
 	_, works := c.Next(c.Now).(loop.Do)
-	asksCI := works && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
+	asksCI := works && !c.IsCampaign() && c.Ending == nil && c.Def.Has(spec.KindCI) && c.Partial == nil
 	pushes := delivers && !c.DraftIsBest() || c.DraftDue() && c.Ending == nil
 	// from is the commit of the base branch that the run is based on, if there is one.
 	from := c.Base.SHA

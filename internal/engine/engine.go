@@ -68,6 +68,10 @@ type Engine struct {
 	Closed func(context.Context, loop.State) bool
 	// Sections, if set, reads what an agent is told of the run's pull request and issue.
 	Sections func(context.Context, loop.State) []loop.Section
+	// Issues, if set, lists a campaign's issues.
+	Issues Issues
+	// TakesMore, if set, reports whether a tick that is at work on a campaign may go on to another attempt or item.
+	TakesMore func() bool
 	// Claimed, if set, is called each time that work is about to begin.
 	Claimed func(context.Context, loop.State)
 

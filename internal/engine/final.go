@@ -10,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
@@ -90,27 +91,44 @@ func (e *Engine) commitOnGitHub(ctx context.Context, s loop.State, remote *git.R
 	if err := offer(ctx, remote, git.RefUpdate{Ref: ref, New: twin, Force: true}); err != nil {
 		return ghapi.Commit{}, err
 	}
-	if asker := s.Asker(); asker != "" && len(parents) == 1 {
-		if who, err := e.GitHub.Identity(ctx, asker); err != nil {
-			e.Observer.Note("warning: the commit does not credit whoever asked for it: " + e.Workspace.Clean(err.Error()))
-		} else {
-			message += "Co-authored-by: " + who + "\n"
-		}
+	if len(parents) == 1 {
+		message += e.credit(ctx, s)
 	}
 	made, err := e.GitHub.CreateCommit(ctx, tree, message, parents)
 	if err == nil {
-		err = remote.FetchTwin(ctx, made.SHA, twin)
+		err = e.fetchMade(ctx, remote, made, verdict.Commit{SHA: twin, Tree: tree})
 	}
 	if err != nil {
 		return ghapi.Commit{}, err
 	}
-	if got, err := e.Store.Repo.TreeOf(made.SHA); got != tree {
-		return ghapi.Commit{}, errors.Join(fmt.Errorf("GitHub's commit %s does not have the verified tree", made.SHA), err)
+	return made, nil
+}
+
+// credit returns the trailer that names whoever asked for the run, or "".
+func (e *Engine) credit(ctx context.Context, s loop.State) string {
+	if s.Asker() == "" {
+		return ""
+	}
+	who, err := e.GitHub.Identity(ctx, s.Asker())
+	if err != nil {
+		e.Observer.Note("warning: the commit does not credit whoever asked for it: " + e.Workspace.Clean(err.Error()))
+		return ""
+	}
+	return "Co-authored-by: " + who + "\n"
+}
+
+// fetchMade fetches a commit that GitHub has made, and makes sure that it has the tree of its twin.
+func (e *Engine) fetchMade(ctx context.Context, remote *git.Remote, made ghapi.Commit, twin verdict.Commit) error {
+	if err := remote.FetchTwin(ctx, made.SHA, twin.SHA); err != nil {
+		return err
+	}
+	if got, err := e.Store.Repo.TreeOf(made.SHA); got != twin.Tree {
+		return errors.Join(fmt.Errorf("GitHub's commit %s does not have the verified tree", made.SHA), err)
 	}
 	if e.Bot && !made.Signed {
 		e.Observer.Note("warning: GitHub has not signed the commit " + view.Short(made.SHA))
 	}
-	return made, nil
+	return nil
 }
 
 // offer pushes a ref, and tries again after a failure that may pass.

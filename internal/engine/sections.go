@@ -13,7 +13,7 @@ func (e *Engine) newSections(ctx context.Context, c *store.Change, work loop.Wor
 		return nil
 	}
 	s := c.State
-	if s.IsChild() {
+	if s.Supervised() {
 		// The pull request and the issue are its parent's.
 		parent, err := c.Snapshot.Run(s.Root())
 		if err != nil {

@@ -140,6 +140,9 @@ func withAttempt(s loop.State, executed loop.Executed) loop.State {
 }
 
 func treeOf(s loop.State) string {
+	if b := s.Campaign.Batch; b != nil {
+		return b.Head().Tree
+	}
 	if s.Baseline == nil {
 		return s.Base.Tree
 	}

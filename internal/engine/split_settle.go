@@ -56,7 +56,7 @@ func (r received) Execute(ctx context.Context, s loop.State) (loop.Executed, err
 // verify.ErrNoJudge if a judge is to be asked after them.
 func (r received) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error) {
 	partial, err := r.readVerdict(ctx, r.ticket, s, r.found)
-	if err != nil || !partial.GuardAndSetupOK() {
+	if err != nil || !partial.GuardAndSetupOK() || s.IsCampaign() {
 		return partial, err
 	}
 	request := r.request(s)

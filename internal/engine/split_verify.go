@@ -54,6 +54,9 @@ func answersAll(s loop.State, v verdict.Verdict) bool {
 	if v.Unjudged && (s.Baseline == nil || !s.Def.Has(spec.KindJudge)) {
 		return false
 	}
+	if s.IsCampaign() {
+		return !v.Unjudged && !slices.ContainsFunc(v.Results, func(r verdict.Result) bool { return r.Status == verdict.Pending })
+	}
 	if len(v.Results) == 0 {
 		return !v.GuardAndSetupOK() || s.Unchanged() || len(s.Def.Verify) == 0
 	}

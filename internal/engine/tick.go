@@ -28,14 +28,16 @@ func (e *Engine) tick(ctx context.Context, at loop.Address, mayAttempt bool) (lo
 	defer e.Workspace.Forget()
 	// A write to the log is not cancelled halfway.
 	uncancelled := context.WithoutCancel(ctx)
-	s, lease, err := e.claim(uncancelled, at, claimable{verify: true, attempt: mayAttempt})
+	more := func() bool { return e.TakesMore != nil && e.TakesMore() }
+	s, lease, err := e.claim(uncancelled, at, claimable{verify: true, attempt: mayAttempt, item: more()})
 	for lease != "" && err == nil {
 		mayAttempt = mayAttempt && s.Lease.Work != loop.Attempt
 		began := time.Now()
 		done := e.workHere(ctx, s)
 		done.worked = time.Since(began)
 		next := claimable{verify: ctx.Err() == nil && done.err == nil}
-		next.attempt = next.verify && mayAttempt
+		next.item = next.verify && (s.IsItem() || s.IsCampaign()) && more()
+		next.attempt = next.verify && mayAttempt || next.item
 		s, lease, err = e.settle(uncancelled, s, done, next)
 		err = errors.Join(done.err, err)
 	}

@@ -41,6 +41,9 @@ func (w local) Execute(ctx context.Context, s loop.State) (loop.Executed, error)
 }
 
 func (w local) Verify(ctx context.Context, s loop.State) (verdict.Verdict, error) {
+	if s.IsCampaign() {
+		return w.verifyCampaign(ctx, s)
+	}
 	r := w.request(s)
 	r.KeepLogs = true
 	return w.Verifier.Verify(ctx, r)
@@ -51,7 +54,9 @@ func (e *Engine) project(s loop.State) workspace.Project {
 	p := workspace.Project{Def: s.Def, Base: s.Base.SHA, Branch: s.Origin.Target, Hosts: s.LearnedHosts(), Stage: func(text string) { e.Observer.Stage(s, text) }}
 	// A file with conflict markers cannot judge the work, so the verifier compares it with the merge's two sides.
 	p.Def.Allow = append(slices.Clip(p.Def.Allow), spec.Exactly(s.Conflicts)...)
-	if s.IsChild() {
+	if s.IsItem() {
+		p.Item = s.Origin.Parent.Item
+	} else if s.IsChild() {
 		p.AgentEnv = []string{"LOOPTICK_CHILD=" + strconv.Itoa(s.Address().Child())}
 	}
 	return p
@@ -64,7 +69,7 @@ func (e *Engine) request(s loop.State) verify.Request {
 		Attempts: s.Attempts, Unchanged: s.Unchanged(), CIBranch: store.CIBranch(s), Issue: prompt.IssueOf(s.Origin), Task: prompt.TaskOf(s),
 		BestCommit: s.Head().SHA,
 		JudgeCost:  s.JudgeCap(),
-		NoEvidence: s.IsChild(), // Its parent probes the work that it adopts.
+		NoEvidence: s.Supervised(), // Its parent probes the work that it adopts.
 	}
 	if open := s.Open(); open != nil {
 		r.Attempt, r.TestsAccepted, r.Pictures = open.Attempt, open.AcceptedBy != "", open.Pictures

@@ -46,7 +46,7 @@ func (v *verification) open(ctx context.Context, commit string) (*verdict.Result
 	}
 	out, err := workspace.NewOutbox(box)
 	v.checkout, v.artifacts = check.Checkout{Shell: sh}, out.Artifacts
-	v.checkout.Env = append(v.checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts)
+	v.checkout.Env = append(append(v.checkout.Env, "LOOPTICK_ARTIFACTS="+out.Artifacts), v.ItemEnv()...)
 	return nil, err
 }
 

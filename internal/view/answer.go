@@ -71,11 +71,11 @@ func Confirmation(verb string, s loop.State, log []loop.Event) string {
 	return style(plain).confirmation(verb, s, log)
 }
 
-// lastSteering returns the last event that approve, reject or set added.
+// lastSteering returns the last event that approve, reject, set or a retry of failed items added.
 func lastSteering(log []loop.Event) loop.Payload {
 	for _, e := range slices.Backward(log) {
 		switch p := e.Payload.(type) {
-		case loop.Gated, loop.Reviewed, loop.Accepted, loop.Changed:
+		case loop.Gated, loop.Reviewed, loop.Accepted, loop.Changed, loop.Requeued:
 			return p
 		case loop.Handed:
 			if p.By != "" {
@@ -93,7 +93,12 @@ func (code style) confirmation(verb string, s loop.State, log []loop.Event) stri
 	}
 	gate, gated := lastSteering(log).(loop.Gated)
 	hand, handed := lastSteering(log).(loop.Handed)
+	_, requeued := lastSteering(log).(loop.Requeued)
 	switch {
+	case verb == "retry" && requeued:
+		return fmt.Sprintf("Queued: %s tries its failed items again.", name) + waits
+	case verb == "continue" && s.IsCampaign():
+		return fmt.Sprintf("Continued: %s carries on, with a limit of %s for all items.", name, s.CampaignCost())
 	case verb == "approve" && gated:
 		return fmt.Sprintf("Approved: %s goes on past its %s stage.", name, gate.Stage)
 	case verb == "reject" && gated:

@@ -129,9 +129,11 @@ func met(r loop.Round) string {
 // family shows a parent's children under a heading, or names a child's parent.
 func (code style) family(s loop.State, heading string) string {
 	switch {
+	case s.IsItem():
+		return fmt.Sprintf("This is the item %s of %s, which delivers the result and takes all commands.\n", code(spec.Headline(s.Origin.Parent.Item, 120)), code(s.Root().String()))
 	case s.IsChild():
 		return fmt.Sprintf("This is a child of %s, which delivers the result and takes all commands.\n", code(s.Root().String()))
-	case len(s.Children.List) == 0:
+	case len(s.Children.List) == 0, s.IsCampaign():
 		return ""
 	default:
 		return fmt.Sprintf(heading, s.Def.Supervise.Mode) + code.tree(s)

@@ -27,7 +27,8 @@ func History(s loop.State) string {
 			b.WriteString("\n" + strings.TrimSpace(text) + "\n")
 		}
 	}
-	if s.Baseline != nil {
+	section(titled("## Failed items", code.failures(s, loop.MaxItems, loop.MaxItems)))
+	if s.Baseline != nil && !s.IsCampaign() {
 		section(fmt.Sprintf("## Starting commit %s\n\n- Verdict: %s", Short(s.Base.SHA), code.verdict(*s.Baseline)))
 		section(Failures(*s.Baseline, recentEvidence))
 	}

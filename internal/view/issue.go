@@ -11,6 +11,8 @@ import (
 // IssueTitle is the title of a run's escalation issue.
 func IssueTitle(s loop.State) string {
 	switch {
+	case s.IsCampaign() && s.Phase() != loop.Escalated:
+		return "Campaign " + s.ID
 	case s.Phase() == loop.Escalated:
 		return fmt.Sprintf("Loop %s needs a person: %s", s.ID, reasons[s.Reason()])
 	case s.AwaitsPerson():
@@ -28,6 +30,9 @@ func (r Reader) Issue(s loop.State, patch string, now time.Time) string {
 		lead += fmt.Sprintf(", on #%d,", n)
 	}
 	lead += " has stopped, and makes no attempt until you answer. Comment one of the commands at the end. Closing this issue cancels the run."
+	if s.IsCampaign() {
+		lead = "This issue tracks the campaign " + markdown.Code(s.ID) + ". Comment one of the commands at the end. Closing this issue cancels the campaign."
+	}
 	if !s.NeedsIssue() {
 		lead = "**Closed:** " + movedOn(s, now)
 	}

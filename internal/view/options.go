@@ -12,8 +12,12 @@ type option struct{ command, effect string }
 func (r Reader) options(s loop.State) []option {
 	cancel := r.cancel(s)
 	switch {
+	case s.IsItem() && s.Phase() == loop.Stopped && s.Salvageable():
+		return []option{{r.fetch() + r.showPatch(), "shows the best work"}}
 	case s.IsChild():
 		return nil
+	case s.IsCampaign():
+		return r.campaignOptions(s)
 	case s.Idle() && r.comments(s):
 		return []option{{"/loop GOAL", "gives it a task of your own"}, {"/loop cancel", "stops keeping the pull request"}}
 	case s.Delivery != nil && (s.PausedBy == "" || !s.Origin.Keep):

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -136,7 +137,33 @@ func narrate(s loop.State, p loop.Payload) string {
 			text += "\n  the agent says: " + plain(spec.Headline(p.Summary, 120))
 		}
 		return text
+	case loop.Ended:
+		if !s.IsItem() {
+			return ""
+		}
+		return itemEnded(s)
+	case loop.Listed:
+		if len(p.Known) > 0 {
+			return fmt.Sprintf("found %s, and %d that an earlier run has dealt with", Count(len(p.Items), "new item"), len(p.Known))
+		}
+		return "found " + Count(len(p.Items), "new item")
+	case loop.Gathered:
+		var lines []string
+		for _, e := range p.LeftOut {
+			if e.Misfit != "" {
+				lines = append(lines, fmt.Sprintf("%s%s is taken out of its batch. %s", itemLine, plain(spec.Headline(e.Item.Name, 100)), plain(spec.Headline(e.Misfit, 150))))
+			}
+		}
+		return strings.Join(lines, "\n")
+	case loop.BatchDelivered:
+		if p.Branch == "" {
+			return ""
+		}
+		return fmt.Sprintf("delivered %s; %s · %s", p.Branch, progressOf(s), campaignSpent(s))
 	case loop.Verified:
+		if s.IsCampaign() {
+			return ""
+		}
 		text := fmt.Sprintf("starting commit %s: %s", Short(p.Commit), code.verdict(p.Verdict))
 		// A watching run verifies new starting commits after its attempts too.
 		if last := s.Last(); last != nil && (p.Commit != s.Base.SHA || p.Outcome.Kept || p.Outcome.Stall != "") {
@@ -191,6 +218,13 @@ func narrate(s loop.State, p loop.Payload) string {
 func OfChild(child loop.State, line string) string {
 	if line == "" || line == Interrupted {
 		return ""
+	}
+	if child.IsItem() {
+		// With many items, only their results and what goes wrong are shown.
+		if !slices.ContainsFunc([]string{itemLine, "warning:", "note:", "looptick:"}, func(start string) bool { return strings.HasPrefix(line, start) }) {
+			return ""
+		}
+		return line
 	}
 	if strings.HasPrefix(line, "["+child.Name()) {
 		return line

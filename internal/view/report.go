@@ -54,6 +54,8 @@ func Brief(s loop.State, now time.Time) string {
 func (r Reader) Report(s loop.State, patch string, now time.Time) string {
 	parts := []string{Brief(s, now), r.proposal(s), r.hold(s), r.escalation(s), r.council(s), r.lessons(s), tasks(s)}
 	switch {
+	case s.IsCampaign():
+		parts = append(parts, r.campaign(s))
 	case s.BetweenTasks():
 		parts = append(parts, lastTask(s))
 	case !r.InComment || !toldInPull(s):
@@ -148,10 +150,7 @@ func table(s loop.State) string {
 	if s.Baseline == nil && len(s.Trials) == 0 {
 		return ""
 	}
-	// A pipe ends a cell even inside a code span.
-	code := style(func(text string) string {
-		return strings.ReplaceAll(markdown.Code(strings.ReplaceAll(text, `\|`, `\`+markdown.Joiner+`|`)), "|", `\|`)
-	})
+	code := style(cell)
 	var b strings.Builder
 	b.WriteString("| Attempt | Changed | Result | Cost |\n|---|---|---|---|\n")
 	if s.Baseline != nil {
@@ -327,4 +326,9 @@ func (r Reader) links(s loop.State) string {
 		links += fmt.Sprintf(" · [patch](%s)", r.File(PatchFile))
 	}
 	return links + r.transcriptLinks(s)
+}
+
+// cell shows text as code in a table, where a pipe ends a cell even inside a code span.
+func cell(text string) string {
+	return strings.ReplaceAll(markdown.Code(strings.ReplaceAll(text, `\|`, `\`+markdown.Joiner+`|`)), "|", `\|`)
 }

@@ -33,6 +33,9 @@ func spent(s loop.State) string {
 	if s.Request != nil {
 		return "nothing" // The limits are not known yet.
 	}
+	if s.IsCampaign() {
+		return campaignSpent(s)
+	}
 	l, spend := s.Def.Limits, s.Spent()
 	parts := []string{
 		fmt.Sprintf("%d of %s", s.Attempts, Count(l.Attempts, "attempt")),

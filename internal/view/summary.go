@@ -61,6 +61,13 @@ type Summary struct {
 	Trend    loop.Trend     `json:"trend,omitempty"` // once an attempt has had a verdict
 	Parent   string         `json:"parent,omitempty"`
 	Children []ChildSummary `json:"children,omitempty"`
+	// Items, Failures and Branches are set for a campaign. Expected is its whole cost, once the pilot has ended.
+	Items    *loop.ItemCounts `json:"items,omitempty"`
+	Failures []FailureGroup   `json:"failures,omitempty"`
+	Branches []string         `json:"branches,omitempty"`
+	Expected *spec.USD        `json:"expected_cost_usd,omitempty"`
+	// Item is set for the run of one of its items.
+	Item string `json:"item,omitempty"`
 	// Met is how much of the goal the checks found met after each round of evolve.
 	Met []float64 `json:"met,omitempty"`
 }
@@ -106,7 +113,15 @@ func Summarize(s loop.State, now time.Time) Summary {
 	}
 	switch {
 	case s.IsChild():
-		sum.Parent = s.Root().ID
+		sum.Parent, sum.Item = s.Root().ID, s.Origin.Parent.Item
+	case s.IsCampaign():
+		sum.Items, sum.Failures, sum.Children = new(s.Items()), failureGroups(s), nil
+		for _, batch := range s.Campaign.Delivered {
+			sum.Branches = append(sum.Branches, batch.Branch)
+		}
+		if expected, known := s.ExpectedCost(); known {
+			sum.Expected = &expected
+		}
 	case s.Delivery != nil:
 		sum.Branch, sum.Commit = s.Delivery.Branch, s.Delivery.Commit
 	case sum.Phase == loop.Done && !s.Observes() || wait.For == loop.ForTrigger:

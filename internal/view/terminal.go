@@ -32,7 +32,9 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	b.WriteString("\n")
 	row("Goal", plain(spec.Headline(s.Def.Goal, 100)))
 	row("Phase", string(s.Phase()))
-	if s.Baseline != nil {
+	if s.IsCampaign() {
+		row("Items", progressOf(s))
+	} else if s.Baseline != nil {
 		row("Start", Short(s.Base.SHA)+": "+code.verdict(*s.Baseline))
 	}
 	trials, rest := latest(s.Trials, reportRows, "result")
@@ -51,6 +53,9 @@ func (r Reader) Status(s loop.State, patch string, now time.Time) string {
 	}
 	row("Spent", spent(s))
 	_ = w.Flush()
+	if items := r.campaignText(s); items != "" {
+		b.WriteString("\n" + items)
+	}
 	if family := code.family(s, "Children (%s):\n"); family != "" {
 		b.WriteString("\n" + family)
 	}

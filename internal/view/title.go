@@ -13,6 +13,9 @@ import (
 
 // Title says in a few words where a run stands. It holds no outside text.
 func Title(s loop.State, now time.Time) string {
+	if s.IsCampaign() && campaignTitle(s, now) != "" {
+		return campaignTitle(s, now)
+	}
 	attempt := func(n int) string { return fmt.Sprintf("attempt %d of %d", n, s.Def.Limits.Attempts) }
 	switch wait := s.Waiting(now); {
 	case s.Phase() == loop.Escalated:
@@ -116,6 +119,11 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonBaseGreen:    "the checks pass without it now",
 	loop.ReasonUnconfirmed:  "CI still fails, and the checks do not show why",
 	loop.ReasonTasks:        "the pull request keeps needing work",
+	loop.ReasonItems:        "some items have failed",
+	loop.ReasonPilot:        "the first items have all failed",
+	loop.ReasonSample:       "the sample has ended",
+	loop.ReasonDoubtful:     "the checks pass, but a person would have to approve the change",
+	loop.ReasonMisfit:       "the change does not fit with those for other items",
 	loop.ReasonDismissed:    "its issue was closed",
 	loop.ReasonClosed:       "what it worked on was closed",
 }

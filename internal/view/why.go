@@ -12,6 +12,9 @@ import (
 
 // why explains the title.
 func (code style) why(s loop.State, now time.Time) string {
+	if s.IsCampaign() && code.campaignWhy(s, now) != "" {
+		return code.campaignWhy(s, now)
+	}
 	if s.Phase() == loop.Stopped && s.Def.OpenEnded() && s.BestVerdict().NoFailures() && s.Baseline != nil {
 		if s.Delivery == nil {
 			return "The metric has no target, so the run went as far as it could. No attempt beat the starting commit."
@@ -31,6 +34,8 @@ func (code style) why(s loop.State, now time.Time) string {
 		return fmt.Sprintf("The goal is not met, and the last round is over (%s).", code("supervise.rounds"))
 	case loop.ReasonUnconfirmed:
 		return fmt.Sprintf("%d fixes in a row did not make CI pass, and the loop's checks pass all the same. Add a check that fails as CI does, or fix it yourself.", loop.MaxUnconfirmed)
+	case loop.ReasonDoubtful:
+		return whyReview(s) + " Nobody is asked about an item, so it is not delivered."
 	case loop.ReasonTasks:
 		return fmt.Sprintf("It has had %d tasks since a person last answered. Another bot may be undoing the work.", loop.MaxTasks)
 	case loop.ReasonSupervisor:
@@ -38,7 +43,9 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonFinished:
 		return "It called an end to the run, but only the checks can make it done. Its reason:"
 	case loop.ReasonVerified:
-		if s.IsChild() {
+		if s.IsItem() {
+			return "Its campaign delivers it, with other items."
+		} else if s.IsChild() {
 			return "It has done what was asked. Its parent's checks decide what comes of that."
 		}
 		return code.delivered(s)

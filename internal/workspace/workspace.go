@@ -76,10 +76,20 @@ type Project struct {
 	Hosts verdict.Hosts
 	// Trusted, if set, is a commit other than Base whose commands may reach any host.
 	Trusted string
+	// Item is set in the run of a campaign's item. Agents and checks are told of it, and setup is not.
+	Item string
 	// AgentEnv holds NAME=value entries for every call of an agent.
 	AgentEnv []string
 	// Stage shows what is being done now.
 	Stage func(text string)
+}
+
+// ItemEnv returns the variable that names the project's item, if it has one.
+func (p Project) ItemEnv() []string {
+	if p.Item == "" {
+		return nil
+	}
+	return []string{"LOOPTICK_ITEM=" + p.Item}
 }
 
 // View returns the view of one of the project's commits, with nothing hidden.

@@ -46,6 +46,9 @@ func RowOf(s loop.State, dir string, now time.Time) Row {
 		Pull: cmp.Or(s.Origin.PR, s.Pull.Number), Issue: cmp.Or(s.Issue.Number, s.Origin.Issue),
 		Idle: s.Ending == nil && s.Lease == nil && s.Origin.Workflow == "" && wait.For != loop.ForChildren,
 	}
+	if s.IsCampaign() {
+		row.Limit *= s.Items().Total // The limit is each item's.
+	}
 	if s.Ending != nil {
 		row.By = s.Ending.By
 	}

@@ -49,10 +49,19 @@ func (l *Ledger) recordLoop(before, after loop.State) {
 	if drafts := r.recordDrafts(before, after); !slices.Equal(drafts, r.Drafts) {
 		r.Drafts, changed = drafts, true
 	}
-	for _, number := range []int{after.Origin.PR, after.Pull.Number, after.Issue.Number} {
+	numbers := []int{after.Origin.PR, after.Pull.Number, after.Issue.Number}
+	for _, batch := range after.OpenBatches() {
+		numbers = append(numbers, batch.Number)
+	}
+	for _, number := range numbers {
 		if number != 0 && after.ID != loop.ForPR(number) && !slices.Contains(r.Threads, number) {
-			r.Threads, changed = latest(append(r.Threads, number), maxThreads), true
+			r.Threads, changed = append(r.Threads, number), true
 		}
+	}
+	// The oldest go first, but none that the run still has.
+	for len(r.Threads) > max(maxThreads, len(numbers)) {
+		i := slices.IndexFunc(r.Threads, func(number int) bool { return !slices.Contains(numbers, number) })
+		r.Threads = slices.Delete(slices.Clone(r.Threads), i, i+1)
 	}
 	if proposals := r.recordProposals(before, after); !slices.Equal(proposals, r.Proposals) {
 		r.Proposals, changed = proposals, true

@@ -59,8 +59,11 @@ func (s State) Address() Address { return Address{ID: s.ID, Run: s.Run} }
 // Here returns the run's address at its present position.
 func (s State) Here() Address { return Address{s.ID, s.Run, s.Position} }
 
-// Stale reports whether the run's position has changed since a was written.
-func (s State) Stale(a Address) bool { return a.Position != 0 && a.Position != s.Position }
+// Stale reports whether the run's position has changed since a was written. That of a campaign changes with
+// each item, and makes no tick needless.
+func (s State) Stale(a Address) bool {
+	return a.Position != 0 && a.Position != s.Position && !s.IsCampaign()
+}
 
 // ForPR returns the id of the loop on a pull request.
 func ForPR(number int) string { return "pr-" + strconv.Itoa(number) }

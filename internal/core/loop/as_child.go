@@ -28,6 +28,8 @@ type Parent struct {
 	// that breaks nothing, and passes the checks in Needs.
 	Part  bool     `json:"part,omitempty"`
 	Needs []string `json:"needs,omitempty"`
+	// Item is set if the parent is a campaign.
+	Item string `json:"item,omitempty"`
 }
 
 // IsChild reports whether another run supervises this one.
@@ -168,6 +170,8 @@ type ChildStatus struct {
 	Met       float64        `json:"met,omitempty"`
 	// Blocked is the question that the child's agent asked although its work passes.
 	Blocked string `json:"blocked,omitempty"`
+	// Failing is the first check that a failed item does not pass.
+	Failing string `json:"failing,omitempty"`
 }
 
 // Resting reports whether the child has ended.

@@ -64,7 +64,7 @@ func (s State) Unspent() spec.USD { return remainder(s.Def.Limits, s.used().plus
 
 // readerShare is what attempts leave for one who reads their work. It does not grow with the limit that `continue` raises.
 func (s State) readerShare() spec.USD {
-	if s.IsChild() {
+	if s.Supervised() {
 		// A child is given money in small amounts, but never less than its attempt-cost.
 		return (s.Def.Limits.AttemptCost / 5).Plus(0)
 	}

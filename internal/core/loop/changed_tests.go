@@ -23,7 +23,7 @@ func (s State) testsNeedPerson() bool {
 	if best == nil || !best.Verdict.FailsOnlyOriginalTests() || best.Rejected() || s.SentBackByReviewer() {
 		return false
 	}
-	if s.blocked != "" || len(s.Trials) == s.answered || s.IsChild() || s.Def.Supervises() {
+	if s.blocked != "" || len(s.Trials) == s.answered || s.Supervised() || s.Def.Supervises() {
 		return false
 	}
 	failedSteadily := func(r verdict.Result) bool {

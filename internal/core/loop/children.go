@@ -12,8 +12,8 @@ import (
 
 // Children holds a parent's records of its children and its rounds.
 //
-// List and Rounds only grow, and a child's number is its index in List plus one. SyncChild keeps
-// each record equal to the child's own log.
+// Under supervision, List and Rounds only grow, and a child's number is its index in List plus one. A campaign
+// removes those that it has finished with. SyncChild keeps each record equal to the child's own log.
 type Children struct {
 	List   []Child
 	Rounds []Round
@@ -40,6 +40,9 @@ type Child struct {
 	Number, Round int
 	// Dropped says why the parent no longer wants the child or its work.
 	Dropped string
+	// Item is set in a campaign, where the child starts from base.
+	Item Item
+	base verdict.Commit
 
 	order    *Order // the latest order
 	orders   int
@@ -68,11 +71,16 @@ func (s State) Working() []Child {
 
 // child returns a child's record, in a slice that no copy of s shares.
 func (s *State) child(number int) (*Child, error) {
-	if number < 1 || number > len(s.Children.List) {
+	i := s.childIndex(number)
+	if i < 0 {
 		return nil, fmt.Errorf("there is no child %d", number)
 	}
 	s.Children.List = slices.Clone(s.Children.List)
-	return &s.Children.List[number-1], nil
+	return &s.Children.List[i], nil
+}
+
+func (s State) childIndex(number int) int {
+	return slices.IndexFunc(s.Children.List, func(c Child) bool { return c.Number == number })
 }
 
 // resetRounds gives a parent all its rounds again, because a person or the branch has given it
@@ -239,6 +247,10 @@ type Returned struct {
 func (p Returned) apply(s *State, e Event) error {
 	if err := (Tallied{Child: p.Child, ChildStatus: p.ChildStatus}).apply(s, e); err != nil {
 		return err
+	}
+	if s.IsCampaign() {
+		s.takeResult(s.Children.List[s.childIndex(p.Child)])
+		return nil
 	}
 	s.Children.List[p.Child-1].endedSeq = e.Seq
 	if p.Phase != Cancelled {

@@ -92,6 +92,17 @@ var payloads = map[string]Payload{
 	"tallied":     Tallied{},
 	"returned":    Returned{},
 	"adopted":     Adopted{},
+	// Campaign
+	"listed":          Listed{},
+	"retriggered":     Retriggered{},
+	"relisting":       Relisting{},
+	"item_started":    ItemStarted{},
+	"requeued":        Requeued{},
+	"gathered":        Gathered{},
+	"batch_verified":  BatchVerified{},
+	"batch_delivered": BatchDelivered{},
+	"batch_proposed":  BatchProposed{},
+	"batch_closed":    BatchClosed{},
 	// AsChild
 	"seeded":  Seeded{},
 	"ordered": Ordered{},
@@ -172,8 +183,10 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 }
 
 // Fold returns the state that a run's events lead to.
-func Fold(events []Event) (State, error) {
-	var s State
+func Fold(events []Event) (State, error) { return FoldOnto(State{}, events) }
+
+// FoldOnto returns the state that the events after s lead to.
+func FoldOnto(s State, events []Event) (State, error) {
 	for _, e := range events {
 		if err := s.apply(e); err != nil {
 			return State{}, err

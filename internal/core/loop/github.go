@@ -119,8 +119,12 @@ func (s State) MovedFromIssue() bool {
 }
 
 // NeedsIssue reports whether the run waits for a person who has to be told: it is escalated, or
-// awaits a review and has no thread to ask in. A draft pull request takes the issue's place.
+// awaits a review and has no thread to ask in. A draft pull request takes the issue's place. A campaign
+// that has items is tracked in its issue for as long as it is live.
 func (s State) NeedsIssue() bool {
+	if s.IsCampaign() && s.Live() && s.Items().Total > 0 {
+		return true
+	}
 	return (s.Phase() == Escalated || s.AwaitsPerson() && s.Origin.Thread() == 0) && !s.AsksInDraft()
 }
 

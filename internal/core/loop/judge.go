@@ -3,7 +3,9 @@ package loop
 import "github.com/looptick/looptick/internal/core/spec"
 
 // mayJudge reports whether the next verdict may ask a judge, and so cost money.
-func (s State) mayJudge() bool { return s.Baseline != nil && s.Def.Has(spec.KindJudge) }
+func (s State) mayJudge() bool {
+	return s.Baseline != nil && s.Def.Has(spec.KindJudge) && !s.IsCampaign()
+}
 
 // AwaitsJudge reports whether the open trial's verdict has stopped at a judge, for lack of money.
 func (s State) AwaitsJudge() bool { return s.Partial != nil && s.Partial.Verdict.Unjudged }

@@ -65,6 +65,11 @@ func (s State) Claim(work Work, holder Holder, now time.Time) Claimed {
 	}
 	// Setup runs for the agent, and for each pass that has other inputs.
 	longest := leaseSlack + s.setupTime(1+maxPasses) + maxPasses*s.passTime() + s.Def.Limits.ProbeTime()
+	if b := s.Campaign.Batch; b != nil {
+		longest += time.Duration(2*len(b.Entries)) * s.passTime()
+	} else if s.IsCampaign() {
+		longest += spec.SetupTimeout // for each.run
+	}
 	if work == Attempt {
 		_, limit := s.Caps()
 		longest += limit.Std()

@@ -50,6 +50,13 @@ func (s State) Waiting(now time.Time) Wait {
 }
 
 func (s State) next() Step {
+	if s.IsItem() {
+		return s.adaptItem(s.decide())
+	}
+	return s.decide()
+}
+
+func (s State) decide() Step {
 	fault := s.Signals.Fault
 	_, waitsForCI := s.Pending()
 	switch {
@@ -79,6 +86,8 @@ func (s State) next() Step {
 		return end(Escalated, ReasonFault, fault.Message)
 	case fault != nil && s.Signals.InARow >= s.Def.Limits.Errors:
 		return end(Escalated, ReasonErrors, fault.Message)
+	case s.IsCampaign():
+		return s.campaignStep()
 	case waitsForCI:
 		return Wait{For: ForCI, Until: s.Partial.Deadline}
 	case s.Baseline == nil:
@@ -148,7 +157,7 @@ func (s State) fixAlreadyPushed() bool {
 // passing reports whether the best commit passed its checks and nobody has sent it back.
 func (s State) passing() bool {
 	best := s.Best()
-	if best != nil && s.IsChild() {
+	if best != nil && s.Supervised() {
 		return s.satisfies(best)
 	}
 	return best != nil && best.Verdict.PassedExceptManual() && !best.Rejected() && !s.SentBackByReviewer() && !s.answerUnread
@@ -184,9 +193,9 @@ func (s State) GreenBeforeWork() bool {
 // finish decides what a passing commit still needs: a review, a push, or only the ending.
 func (s State) finish() Step {
 	switch {
-	case s.IsChild() && s.Def.OpenEnded() && !s.HasPart():
+	case s.Supervised() && s.Def.OpenEnded() && !s.HasPart():
 		return s.nextAttempt()
-	case s.IsChild():
+	case s.Supervised():
 		return end(Done, ReasonVerified, "")
 	case s.passesButBlocked():
 		return end(Escalated, ReasonBlocked, s.blocked)
@@ -300,7 +309,7 @@ func (s State) Due(now time.Time) bool {
 		return true
 	}
 	switch step := s.Next(now).(type) {
-	case Do, Deliver, Hand, Record, Adopt, ProposeLessons, EndTask, End:
+	case Do, Deliver, Hand, Record, Adopt, List, Gather, DeliverBatch, ProposeLessons, EndTask, End:
 		return true
 	case Wait:
 		return step.For == ForRunner || step.OnClock() && step.Until.Sub(now) <= shortWait

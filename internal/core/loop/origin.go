@@ -52,6 +52,9 @@ type Origin struct {
 	Task *Task `json:"task,omitempty"`
 	// Fixes is what the loop's earlier runs have done about the failure in Task.
 	Fixes Fixes `json:"fixes,omitzero"`
+	// Sample is how many items a campaign is to try, or 0 for all. Afresh has it take up those of earlier runs too.
+	Sample int  `json:"sample,omitempty"`
+	Afresh bool `json:"afresh,omitempty"`
 	// Parent is set in a child.
 	Parent *Parent `json:"parent,omitempty"`
 }
@@ -65,6 +68,7 @@ func (o Origin) Follows() string { return cmp.Or(o.Branch, o.Target) }
 // Again returns the origin of a run that replaces this one.
 func (o Origin) Again(by string, comment int64) Origin {
 	o.By, o.Comment, o.Trigger, o.Upstream = by, comment, Trigger{}, ""
+	o.Sample, o.Afresh = 0, false
 	o.Queued, o.Verified, o.Declined, o.Closing = false, "", nil, nil
 	return o
 }

@@ -112,6 +112,9 @@ func (s State) BestVerdict() verdict.Verdict {
 // Subject returns the commit that awaits a verdict: the starting commit, or else
 // the open trial's. It is "" if there is none.
 func (s State) Subject() string {
+	if b := s.Campaign.Batch; b != nil {
+		return b.Head().SHA
+	}
 	if s.Baseline == nil {
 		return s.Base.SHA
 	}

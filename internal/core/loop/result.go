@@ -198,7 +198,7 @@ func (s State) Seen(sha string) bool { return sha == s.Base.SHA || sha == s.last
 // the goal met if they passed on a new head.
 func (s State) EndsOnGreen() bool {
 	d := s.Def
-	if s.Phase() != Escalated || s.Request != nil || s.Origin.Keep || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
+	if s.Phase() != Escalated || s.Request != nil || s.Origin.Keep || s.IsCampaign() || d.OpenEnded() || d.Has(spec.KindCI) || d.Has(spec.KindJudge) || d.Has(spec.KindManual) {
 		return false
 	}
 	// The pull request may be green by itself, and red with the base branch.
@@ -214,6 +214,9 @@ func (s State) EndsOnGreen() bool {
 // Nudge returns the event that a trigger adds to a live run whose branch is at head, and whether
 // the event applies.
 func (s State) Nudge(head verdict.Commit, now time.Time) (Payload, bool) {
+	if s.IsCampaign() {
+		return Retriggered{head}, s.Campaign.HasListed()
+	}
 	if s.Waiting(now).For == ForTrigger {
 		return s.Wake(head), true
 	}

@@ -3,7 +3,6 @@ package loop
 import (
 	"time"
 
-	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 )
 
@@ -45,8 +44,8 @@ func (s State) needsReview() bool {
 	if best.AcceptedBy != "" {
 		return !best.Verdict.Green()
 	}
-	unjudged := s.GreenBeforeWork() && !s.Def.Has(spec.KindJudge) && best.Opinion() == nil
-	return unjudged || !best.Verdict.Green() || best.Verdict.Grade() == verdict.Doubtful || best.Objected() || s.Unreviewed()
+	// An item's pull request says so instead, since nobody could approve each of thousands.
+	return s.Unjudged() && !s.IsItem() || !best.Verdict.Green() || best.Verdict.Grade() == verdict.Doubtful || best.Objected() || s.Unreviewed()
 }
 
 // sendBack prepares the run for another attempt, after a person or the reviewer has turned the best work down.

@@ -51,6 +51,11 @@ const (
 	ReasonOvertaken    Reason = "overtaken"
 	ReasonUnconfirmed  Reason = "unconfirmed"
 	ReasonTasks        Reason = "tasks"
+	ReasonItems        Reason = "items"
+	ReasonPilot        Reason = "pilot"
+	ReasonSample       Reason = "sample"
+	ReasonDoubtful     Reason = "doubtful"
+	ReasonMisfit       Reason = "breaks-batch"
 	ReasonDismissed    Reason = "dismissed"
 )
 
@@ -69,8 +74,9 @@ type State struct {
 	AsChild
 	Keeping
 	GitHub
-	// Children is not embedded, because its Spend would collide with the run's.
+	// These are not embedded, because their fields would collide with the run's.
 	Children Children
+	Campaign Campaign
 }
 
 // Empty returns the state of a loop before the first event of a run.
@@ -81,6 +87,8 @@ func (s State) Phase() Phase {
 	switch {
 	case s.Ending != nil:
 		return s.Ending.Phase
+	case s.IsCampaign():
+		return Executing
 	case s.Baseline == nil, s.BetweenTasks(), s.Open() != nil, s.watching(), s.passing() && !s.improving(), s.testsNeedPerson():
 		return Verifying
 	default:

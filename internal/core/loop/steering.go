@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"time"
@@ -41,6 +42,9 @@ func (p Continued) apply(s *State, e Event) error {
 	if s.Reason() == ReasonSetup {
 		s.Baseline = nil // Whatever setup lacked may be there now.
 	}
+	if s.IsCampaign() {
+		s.continueCampaign()
+	}
 	s.answerUnread = s.answerUnread || s.BlockedOnPassingWork()
 	s.recordAnswer(Answer{By: p.By, Text: p.Guidance})
 	s.reopen()
@@ -57,6 +61,10 @@ func (p Continued) apply(s *State, e Event) error {
 // Continue returns the event that grants more attempts. If attempts is 0, it grants as many as the
 // run started with. Every other limit that is spent is granted again.
 func (s State) Continue(by string, attempts int, guidance string) Continued {
+	if l := s.Def.Limits; s.IsCampaign() { // Its limits are each item's.
+		l.Attempts = cmp.Or(attempts, l.Attempts)
+		return Continued{By: by, Guidance: guidance, Limits: l}
+	}
 	// What councils spent does not count against the run, so the limits rise by as much.
 	s.Def.Limits.Cost = s.Def.Limits.Cost.Plus(s.councilSpend.Charged())
 	if s.Def.Limits.Tokens > 0 {
@@ -128,9 +136,13 @@ func (p Changed) apply(s *State, _ Event) error {
 	}
 	s.followLimits(s.Def.Limits, p.After.Limits)
 	s.Def, s.Changed, s.ticked = p.After, &p, false
-	if rejudge && !s.BetweenTasks() {
+	switch {
+	case s.IsCampaign():
+		s.Campaign.short = false
+		s.Campaign.editBatch(func(b *Batch) { b.stale = b.stale || rejudge })
+	case rejudge && !s.BetweenTasks():
 		s.reverify()
-	} else {
+	default:
 		s.reshare(p.Before.Limits)
 	}
 	return nil
@@ -177,7 +189,7 @@ func (s State) OtherGuidance() []string {
 // passesButBlocked reports whether the best commit passes its checks, but must not
 // be delivered because the agent has said that it needs a person.
 func (s State) passesButBlocked() bool {
-	if s.blocked == "" || s.IsChild() || !s.passing() || s.Delivery != nil {
+	if s.blocked == "" || s.Supervised() || !s.passing() || s.Delivery != nil {
 		return false
 	}
 	// A metric with no target ends when the agent can do no more, which casts no doubt on its earlier work.

@@ -26,6 +26,12 @@ type (
 	Record struct{ Events []Payload }
 	// Adopt means that the parent is to verify a child's work.
 	Adopt struct{ Child int }
+	// List means that a campaign's items are to be listed.
+	List struct{}
+	// Gather means that a campaign's finished items are to be put into its batch.
+	Gather struct{}
+	// DeliverBatch means that the batch is to be pushed to a new branch.
+	DeliverBatch struct{}
 	// ProposeLessons means that the run's lessons are to be pushed to a branch.
 	ProposeLessons struct{}
 	// EndTask means that the run's task has reached an ending.
@@ -44,6 +50,9 @@ func (Record) isStep()         {}
 func (Adopt) isStep()          {}
 func (ProposeLessons) isStep() {}
 func (EndTask) isStep()        {}
+func (List) isStep()           {}
+func (Gather) isStep()         {}
+func (DeliverBatch) isStep()   {}
 func (End) isStep()            {}
 
 // Waiting says what a run waits for.
@@ -62,6 +71,7 @@ const (
 	ForChildren Waiting = "children"
 	ForTick     Waiting = "tick"
 	ForEvent    Waiting = "event" // on a pull request that the run keeps
+	ForMerge    Waiting = "merge" // of one of a campaign's pull requests
 	ForQuiet    Waiting = "quiet" // the end of a burst of events
 )
 

@@ -11,14 +11,19 @@ import (
 // write to either log calls it and stores both, so the two never disagree.
 func SyncChild(parent, child *Draft) {
 	number := child.Address().Child()
-	if number < 1 || number > len(parent.Children.List) {
+	i := parent.childIndex(number)
+	if i < 0 {
 		return
 	}
-	record := parent.Children.List[number-1]
+	record := parent.Children.List[i]
 	child.Add(parent.orderEvents(record, child.State)...)
 	child.Add(parent.limitEvents(child.State)...)
 	child.Add(parent.controlEvents(record, child.State)...)
-	switch status := child.childStatus(); {
+	status := child.childStatus()
+	if child.IsItem() {
+		status = child.itemStatus(record.ChildStatus)
+	}
+	switch {
 	case status.Resting() && !record.Resting():
 		parent.Add(Returned{Child: number, ChildStatus: status})
 	case status != record.ChildStatus:
@@ -30,6 +35,10 @@ func SyncChild(parent, child *Draft) {
 // received.
 func (s State) orderEvents(record Child, child State) []Payload {
 	switch {
+	case s.IsCampaign() && child.Seq == 0:
+		return []Payload{s.itemStarted(record)}
+	case s.IsCampaign():
+		return nil
 	case child.Seq == 0:
 		started := s.childStarted(record)
 		return []Payload{started, s.seed(started.Definition), Ordered{Order{Direction: record.Direction, Limits: record.Limits}}}
@@ -59,7 +68,8 @@ func (s State) controlEvents(record Child, child State) []Payload {
 	switch {
 	case child.Ending != nil:
 		return nil
-	case s.Ending != nil, s.Forced != nil, record.Dropped != "", record.recalled, s.hasResult():
+	// Work on an item is paid for, and still wanted once a person has answered the campaign.
+	case s.Ending != nil && (!s.IsCampaign() || !s.Live()), s.Forced != nil, record.Dropped != "", record.recalled, s.hasResult():
 		return []Payload{Ended{Phase: Cancelled, Reason: ReasonCancelled, By: s.Name()}}
 	case s.PausedBy == child.PausedBy:
 		return nil

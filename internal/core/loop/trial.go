@@ -103,6 +103,9 @@ func (s State) Unchanged() bool {
 // Assess returns the event that records v as the verdict on the starting commit
 // or, once that has one, on the open trial.
 func (s State) Assess(v verdict.Verdict, now time.Time) Payload {
+	if s.Campaign.Batch != nil {
+		return s.assessBatch(v)
+	}
 	if pending, waits := v.Pending(); waits {
 		i := slices.IndexFunc(s.Def.Verify, func(c spec.Check) bool { return c.Name == pending.Name })
 		return Suspended{Commit: s.Subject(), Verdict: v, Deadline: now.UTC().Add(s.Def.Verify[i].Timeout.Std())}

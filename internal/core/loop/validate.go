@@ -15,15 +15,15 @@ const (
 // it, so a rule here may be tightened freely.
 func (s State) validate(p Payload) error {
 	switch p := p.(type) {
-	case Started, Deferred, Paused, RoundBegan, Adopted:
+	case Started, Deferred, Paused, RoundBegan, Adopted, Listed, ItemStarted, Gathered, BatchDelivered:
 		return require(s.Ending == nil, isAtRest)
-	case Ended, Forced, Handed, Replanned, Reviewed, Drafted, Accepted, Kept, TaskEnded, Excused:
+	case Ended, Forced, Handed, Replanned, Reviewed, Drafted, Accepted, Kept, TaskEnded, Excused, Retriggered, Requeued, BatchClosed:
 		return require(s.Live(), hasEnded)
 	case Continued, Convened, BaseMoved:
 		return require(s.Phase() == Escalated, "the run is not escalated")
 	case Claimed:
 		return require(s.Ending == nil || p.Work.Afterwards() || p.Work == Revise, isAtRest)
-	case Executed, Verified, Suspended:
+	case Executed, Verified, Suspended, BatchVerified:
 		return require(!s.LeaseObsolete(), isAtRest)
 	case Faulted:
 		return require(s.Lease.Work.Optional() || !s.LeaseObsolete(), isAtRest)

@@ -66,6 +66,9 @@ func (d Definition) JudgesAs(other Definition) bool {
 	other.Agent, other.Limits, other.Escalate, other.Context, other.On = d.Agent, d.Limits, d.Escalate, d.Context, d.On
 	other.Next, other.Stages, other.Condense, other.Learn, other.Lessons = d.Next, d.Stages, d.Condense, d.Learn, d.Lessons
 	other.Reviewer, other.Keep, other.PullRequest, other.NoCache = d.Reviewer, d.Keep, d.PullRequest, d.NoCache
+	if other.IsCampaign() == d.IsCampaign() {
+		other.Each = d.Each
+	}
 	if other.Supervise.Mode == d.Supervise.Mode {
 		other.Supervise = d.Supervise
 	}

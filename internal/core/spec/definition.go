@@ -36,6 +36,7 @@ type Definition struct {
 	Stages    []Stage   `json:"stages,omitempty"`
 	Condense  Condense  `json:"condense,omitzero"`
 	Supervise Supervise `json:"supervise,omitzero"`
+	Each      Each      `json:"each,omitzero"`
 	Learn     bool      `json:"learn,omitempty"`
 	// NoCache is `cache: false`.
 	NoCache bool `json:"no-cache,omitempty"`

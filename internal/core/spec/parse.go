@@ -61,8 +61,9 @@ func (d *decoder) definition(n *node) Definition {
 		{"condense", func(n *node) { def.Condense = d.condense(n) }},
 		{"learn", func(n *node) { def.Learn = d.boolean(n) }},
 		{"supervise", func(n *node) { def.Supervise = d.supervise(n) }},
+		{"each", func(n *node) { def.Each = d.each(n) }},
 	})
-	return def.withSupervision(attemptsGiven)
+	return def.withSupervision(attemptsGiven).withEach()
 }
 
 func (d *decoder) limits(n *node, l *Limits) {
@@ -104,7 +105,7 @@ var (
 	variableName = lazyregexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// withheld are the runner's credentials and command files, and the variables
 	// that looptick sets itself.
-	withheld = lazyregexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE|CHILD))$`)
+	withheld = lazyregexp.MustCompile(`^(HOME|TMPDIR|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|(INPUT|ACTIONS)_.*|LOOPTICK_(ATTEMPT|HISTORY|ARTIFACTS|RESULT|STAGE|CHILD|ITEM))$`)
 )
 
 func (d *decoder) variable(n *node) string {

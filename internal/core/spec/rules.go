@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,7 +47,7 @@ func (d Definition) Contradiction() error {
 	if d.OpenEnded() && d.WhenGreen == GreenWatch {
 		return errors.New("a metric with no target is never green, so `when-green: watch` cannot apply; add a target")
 	}
-	return d.supervisionContradiction()
+	return cmp.Or(d.supervisionContradiction(), d.campaignContradiction())
 }
 
 // OnlyForCheck reports whether the definition in file is a default.yml that is meant for `check` alone:

@@ -34,6 +34,7 @@ func Schema() *jsonschema.Schema {
 		property{"stages", "Separate calls of an agent around each attempt, in the order assess, analyze, plan, execute, reflect.", listOf(stageSchema)},
 		property{"condense", "Have a model sum up the earlier attempts for the prompt.", requiring("every", objectOf(property{"every", "After how many attempts.", aCount()}))},
 		property{"learn", "Have a finished run propose lessons for later ones.", aBoolean()},
+		property{"each", "Make a campaign: one run for each item, delivered in batches.", eachSchema()},
 		property{"supervise", "Make each run the parent of child runs, which share its limits.", superviseSchema()},
 	)
 	s.Schema = "http://json-schema.org/draft-07/schema#" // the draft that most editors know

@@ -28,6 +28,9 @@ type Verdict struct {
 	Evidence *Evidence `json:"evidence,omitempty"`
 	// Reached are hosts that setup and the checks reached on a commit that no agent wrote.
 	Reached Hosts `json:"reached,omitempty"`
+	// Items are what a campaign's each.run has printed. Breaker is the place in a batch, from 1, of the commit that this is about.
+	Items   []string `json:"items,omitempty"`
+	Breaker int      `json:"breaker,omitempty"`
 }
 
 // A Breach is a change, and the rule that it falls under.

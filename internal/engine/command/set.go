@@ -74,6 +74,8 @@ func (svc Service) redefine(s loop.State, by Sender, today Today) (loop.Payload,
 	switch after = s.ForTask(after); {
 	case err != nil:
 		return nil, err
+	case after.IsCampaign() != s.IsCampaign():
+		return nil, refuse("`each` cannot be added to a live run, or taken from it; `retry` starts a new one")
 	case after.Tolerant() && s.Origin.Upstream == "" && !s.BetweenTasks():
 		return nil, refuse("`tolerate` cannot be added to a live run; `retry` starts a new one with it")
 	case s.Lease != nil && !s.Def.JudgesAs(after):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
@@ -22,7 +23,7 @@ func (svc Service) Vet(def spec.Definition, base verdict.Commit) (spec.Definitio
 	}
 	def.Goal, def.Lessons = svc.Secrets.Redact(def.Goal), svc.Secrets.Redact(def.Lessons)
 	for _, path := range def.Context {
-		if path != "." && !svc.Store.Repo.Has(base.SHA+":"+path) {
+		if ofItem := def.IsCampaign() && strings.Contains(path, spec.ItemMark); path != "." && !ofItem && !svc.Store.Repo.Has(base.SHA+":"+path) {
 			return def, refuse("context lists %s, which is not in the commit %.7s; commit it, or correct the path", path, base.SHA)
 		}
 	}
@@ -62,6 +63,7 @@ func (svc Service) Retry(ctx context.Context, id string, started loop.Started) (
 	if s, err := svc.cancelForRetry(ctx, id, &started.Origin); err != nil {
 		return s, err
 	}
+	started.Origin.Afresh = started.Definition.IsCampaign()
 	return svc.Start(ctx, id, started)
 }
 
@@ -69,9 +71,11 @@ func (svc Service) Retry(ctx context.Context, id string, started loop.Started) (
 // the live run first.
 func (svc Service) Request(ctx context.Context, id string, requested loop.Requested, retry bool) (loop.State, error) {
 	if retry {
-		if s, err := svc.cancelForRetry(ctx, id, &requested.Origin); err != nil {
+		s, err := svc.cancelForRetry(ctx, id, &requested.Origin)
+		if err != nil {
 			return s, err
 		}
+		requested.Origin.Afresh = s.IsCampaign()
 	}
 	requested.Goal = svc.Secrets.Redact(requested.Goal)
 	return svc.begin(ctx, id, requested.Origin, func(c *store.Change) { c.Ask(requested) })

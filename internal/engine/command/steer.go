@@ -68,6 +68,9 @@ func (svc Service) ForcePass(ctx context.Context, at loop.Address, by Sender, re
 		return loop.State{}, refuse("force-pass needs a reason, which is shown with your name; add one after it")
 	}
 	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
+		if c.IsCampaign() {
+			return nil, refuse("%s is a campaign, and delivers only items that pass; an item's own run has its patch", c.Name())
+		}
 		if c.BetweenTasks() {
 			return nil, refuse("%s has no task, and so no work to deliver", c.Name())
 		}

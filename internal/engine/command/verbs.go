@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/sys/lazyregexp"
 )
 
 // A Verb is the word that names a command.
@@ -91,7 +92,7 @@ var Verbs = []Spec{
 	},
 	{
 		Verb: Retry, Args: OptionalText, Apply: Service.applyRetry,
-		Forms: []string{"retry [GOAL]"}, Effect: "cancels it, and starts again from today's definition",
+		Forms: []string{"retry [GOAL]", "retry --failed [GUIDANCE]"}, Effect: "cancels it, and starts again from today's definition; tries a campaign's failed items again",
 		Usage: "ID [GOAL]", Summary: "Cancel a run, and start a new one from today's definition", TextName: "any new goal",
 	},
 	{
@@ -179,7 +180,16 @@ func (svc Service) applySet(ctx context.Context, in Input) (loop.State, error) {
 	return svc.Set(ctx, in.Run.Address(), in.By, in.Text, in.Today)
 }
 
-func (Service) applyRetry(_ context.Context, in Input) (loop.State, error) {
+// OnlyFailed, after `retry`, asks a campaign to try its failed items again.
+const OnlyFailed = "--failed"
+
+// A phone makes one long dash of the two.
+var onlyFailed = lazyregexp.MustCompile(`^\s*(?:--|—)failed(?:\s+|$)`)
+
+func (svc Service) applyRetry(ctx context.Context, in Input) (loop.State, error) {
+	if flag := onlyFailed.FindString(in.Text); flag != "" {
+		return svc.RetryFailed(ctx, in.Run.Address(), in.By, in.Text[len(flag):])
+	}
 	if err := in.By.checkNotStale(in.Run); err != nil {
 		return loop.State{}, err
 	}

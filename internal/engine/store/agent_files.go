@@ -12,7 +12,7 @@ import (
 // filesRef keeps a live run's diffs and checks' output, each named by its id. They are large and soon useless, so they
 // stay out of the state branch, whose history is for ever.
 func filesRef(at loop.Address) string {
-	return BestRef(loop.State{Header: loop.Header{ID: at.ID, Run: at.Run}}) + ".files"
+	return bestRefAt(at) + ".files"
 }
 
 // RestoreFiles makes the blobs of a run's AgentFiles available, as far as they were kept.

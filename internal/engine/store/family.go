@@ -33,22 +33,45 @@ func (c *Change) SyncChildren() error {
 	if len(c.New) == 0 {
 		return nil
 	}
+	parent, children := c.Draft, c.Working()
 	if c.IsChild() {
-		parent, err := c.Related(c.Root())
-		if err != nil {
+		var err error
+		if parent, err = c.Related(c.Root()); err != nil {
 			return err
 		}
 		loop.SyncChild(parent, c.Draft)
-		return errors.Join(parent.Err(), c.Err())
+		children = nil
 	}
-	for _, record := range c.Working() {
-		child, err := c.Related(c.AddressOf(record.Number))
-		if err != nil {
+	for _, record := range children {
+		if err := c.syncChild(parent, record); err != nil {
 			return err
 		}
-		if loop.SyncChild(c.Draft, child); child.Err() != nil {
-			return child.Err()
+	}
+	// A campaign starts an item in the write that frees a worker, so that no tick of its own is needed for that.
+	for next, starts := parent.NextItem(); starts && parent.Err() == nil; next, starts = parent.NextItem() {
+		parent.Add(next)
+		if err := c.syncChild(parent, parent.Children.List[len(parent.Children.List)-1]); err != nil {
+			return err
 		}
 	}
-	return c.Err()
+	return errors.Join(parent.Err(), c.Err())
+}
+
+func (c *Change) syncChild(parent *loop.Draft, record loop.Child) error {
+	child, err := c.Related(parent.AddressOf(record.Number))
+	if err != nil {
+		return err
+	}
+	loop.SyncChild(parent, child)
+	return child.Err()
+}
+
+// NewItem returns the run of an item that the change has started, or nil.
+func (c *Change) NewItem() *loop.Draft {
+	for _, r := range c.kin {
+		if r.before.Seq == 0 && r.IsItem() {
+			return r.Draft
+		}
+	}
+	return nil
 }

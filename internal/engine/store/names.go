@@ -8,7 +8,9 @@ import (
 )
 
 // BestRef is where a run's best commit is kept. A push there starts no workflow.
-func BestRef(s loop.State) string { return fmt.Sprintf("refs/looptick/%s/%d", s.ID, s.Run) }
+func BestRef(s loop.State) string { return bestRefAt(s.Address()) }
+
+func bestRefAt(at loop.Address) string { return fmt.Sprintf("refs/looptick/%s/%d", at.ID, at.Run) }
 
 // DeliveredRef keeps the commit that a run last put on a branch, which a later run may replace there.
 func DeliveredRef(s loop.State) string { return BestRef(s) + ".delivered" }
@@ -47,6 +49,12 @@ func OwnBranch(id string, o loop.Origin) string {
 		return OwnPrefix + id + "-on-" + strings.ReplaceAll(o.Target, "/", "-")
 	}
 	return OwnPrefix + id
+}
+
+// BatchBranches returns the names that a campaign's next batch may get, in order of preference.
+func BatchBranches(s loop.State, commit string) []string {
+	usual := fmt.Sprintf("%s-%d.%d", OwnBranch(s.ID, s.Origin), s.Run, len(s.Campaign.Delivered)+1)
+	return []string{usual, spare(usual), fmt.Sprintf("%s-%.7s", spare(usual), commit)}
 }
 
 // LessonsBranches returns the names of the branch on which a run proposes its lessons, in order of preference.

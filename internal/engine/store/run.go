@@ -58,17 +58,19 @@ func (s Snapshot) Run(at loop.Address) (run Run, err error) {
 	if len(chunks) == 0 || err != nil {
 		return run, err
 	}
-	for range chunks {
+	run = s.recall(run)
+	for run.chunk < len(chunks) {
 		if err := s.readChunk(&run); err != nil {
 			return run, err
 		}
 	}
-	if run.State, err = loop.Fold(run.Events); err != nil {
+	if run.State, err = loop.FoldOnto(run.State, run.Events[run.Seq:]); err != nil {
 		return run, damaged(fmt.Errorf("%s/events: %w", run.Dir, err))
 	}
 	if run.ID != at.ID || run.Run != at.Run {
 		return run, damaged(fmt.Errorf("%s holds the log of %s", run.Dir, run.Name()))
 	}
+	s.remember(run)
 	return run, nil
 }
 

@@ -42,6 +42,7 @@ type Tree interface {
 // A Snapshot is the state branch at one commit.
 type Snapshot struct {
 	files Tree
+	memo  *memo
 	tip   string // "" before the first write
 }
 

@@ -39,6 +39,8 @@ type Store struct {
 	Dashboard func(ledger.Ledger) string
 	// Trees, if set, opens the branch's commits in place of git.
 	Trees func(commit string) Tree
+
+	memo memo
 }
 
 // Resolve fetches the commit that a branch points at and returns it, or "" if there is no such branch.
@@ -69,6 +71,7 @@ func (st *Store) Read(ctx context.Context) (Snapshot, error) {
 }
 
 func (st *Store) read(ctx context.Context) (snap Snapshot, err error) {
+	snap.memo = &st.memo
 	if snap.tip, err = st.Refs.Tip(ctx, stateRef); err == nil {
 		snap.files, err = st.browse(ctx, snap.tip)
 	}

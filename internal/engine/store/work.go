@@ -16,6 +16,9 @@ type kept struct{ ref, commit string }
 
 func keptOf(s loop.State) [4]kept {
 	work := [4]kept{{ref: BestRef(s)}, {ref: BestRef(s) + ".open"}, {ref: BestRef(s) + ".seed"}, {BestRef(s) + ".unfinished", s.Unfinished.SHA}}
+	if s.IsItem() && s.Ending != nil && s.Phase() != loop.Done {
+		return [4]kept{{ref: work[0].ref}, {ref: work[1].ref}, {ref: work[2].ref}, {ref: work[3].ref}} // Its patch is enough.
+	}
 	if s.HasPart() && s.Seed != s.Base {
 		work[2].commit = s.Seed.SHA // A part is merged as its difference from this commit.
 	}
@@ -74,6 +77,7 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 	if pushed, earlier := after.LastPush(), before.LastPush(); pushed != nil && pushed.From != "" && (earlier == nil || earlier.Commit != pushed.Commit) {
 		updates = append(updates, git.RefUpdate{Ref: DeliveredRef(after), New: pushed.Commit, Force: true})
 	}
+	updates = append(updates, keepBatch(before, after)...)
 	// A tick that was cancelled may have pushed the branch without recording so.
 	cutShort := before.Ending != nil && before.Lease != nil && after.Lease == nil && after.Def.Has(spec.KindCI)
 	if st.Remote && after.Partial == nil && (before.Partial != nil || cutShort) {
@@ -83,6 +87,26 @@ func (st *Store) keep(ctx context.Context, before, after loop.State) ([]git.RefU
 		}
 	}
 	return updates, nil
+}
+
+// keepBatch returns the updates that keep a campaign's batch, and that drop the refs of the items which it has taken in.
+// The batch is pushed as it is, because an item that is done again starts from it.
+func keepBatch(before, after loop.State) (updates []git.RefUpdate) {
+	head := func(s loop.State) string {
+		if b := s.Campaign.Batch; b != nil && len(b.Entries) > 0 && s.Live() {
+			return b.Head().SHA
+		}
+		return ""
+	}
+	if head(after) != head(before) {
+		updates = append(updates, git.RefUpdate{Ref: BestRef(after) + ".batch", New: head(after), Force: true})
+	}
+	for _, child := range before.Ready() {
+		if before.IsCampaign() && !slices.ContainsFunc(after.Children.List, func(c loop.Child) bool { return c.Number == child.Number }) {
+			updates = append(updates, git.RefUpdate{Ref: bestRefAt(after.AddressOf(child.Number)), Force: true})
+		}
+	}
+	return updates
 }
 
 // MaxPatch is the size of object that GitHub advises.
@@ -111,6 +135,16 @@ func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	if s.MergedInto == "" || !st.Repo.Has(s.Base.SHA) {
 		if _, err := st.Commit(ctx, s.Base.SHA); err != nil {
 			return fmt.Errorf("fetching the starting commit of %s, which must be pushed before another clone can carry on: %w", s.Name(), err)
+		}
+	}
+	if b := s.Campaign.Batch; b != nil {
+		for _, e := range slices.Backward(b.Entries) {
+			if st.Repo.Has(e.Commit.SHA) {
+				continue
+			}
+			if err := st.Refs.Fetch(ctx, e.Commit.SHA); err != nil {
+				return fmt.Errorf("fetching the batch of %s: %w", s.Name(), err)
+			}
 		}
 	}
 	if s.Common != "" {

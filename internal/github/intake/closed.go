@@ -53,6 +53,11 @@ func (h *Handler) cancelIfClosed(ctx context.Context, s loop.State) (loop.State,
 		} else if err != nil {
 			h.Log.Warn(err.Error())
 		}
+	} else if s.Live() && s.IsCampaign() {
+		var err error
+		if s, err = h.closeBatches(ctx, s); err != nil {
+			return s, err
+		}
 	} else if s.Live() && h.Closed(ctx, s) {
 		return h.Commands.Close(ctx, s.Address())
 	}

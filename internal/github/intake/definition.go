@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/command"
 	"github.com/looptick/looptick/internal/engine/store"
@@ -79,6 +80,8 @@ func (d definitions) resolve(ctx context.Context, req *request) (def spec.Defini
 	}
 	def = req.origin.Aim(def, req.goal)
 	switch missing := def.Missing(); {
+	case def.IsCampaign() && (req.id == loop.ForPR(req.origin.PR) || req.origin.Issue != 0):
+		return def, command.Refusal(fmt.Sprintf("`%s` is a campaign, and works on no one issue or pull request; `/loop %[1]s` starts it", name))
 	case len(missing) == 0:
 		return def, nil
 	case len(missing) == 1 && missing[0] == "goal" && asked:

@@ -25,6 +25,9 @@ func (h *Handler) bringsNothingNew(s loop.State, req request, head verdict.Commi
 	if req.queued != nil {
 		return false
 	}
+	if s.IsCampaign() && (req.pushed == "" || req.origin.SameTarget(s.Origin)) {
+		return true // The run lists its items again.
+	}
 	if task := req.origin.Task; task != nil {
 		return s.Handled(task.Keys[0]) || s.Task != nil && slices.Contains(s.Task.Keys, task.Keys[0])
 	}

@@ -119,7 +119,7 @@ func (h *Handler) placer() Placer {
 // mayTickAgain reports whether a run is likely to need a second tick. With one
 // attempt it seldom does, so a plain job can do without the means to start one.
 func (h *Handler) mayTickAgain(def spec.Definition) bool {
-	return def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || h.Step.Split
+	return def.Limits.Attempts > 1 || def.Has(spec.KindCI) || def.Learn || len(def.Escalate.Council) > 0 || h.Step.Split || def.IsCampaign()
 }
 
 // checkDispatch fails if a second tick could not be dispatched, so that the run stops before it spends

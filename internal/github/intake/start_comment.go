@@ -49,12 +49,16 @@ func (h *Handler) startFor(ctx context.Context, req request) error {
 // requestIn returns the request that a comment makes, given the runs where it was written.
 func (h *Handler) requestIn(ctx context.Context, c Comment, cmd Command, here []loop.State) (request, error) {
 	origin := loop.Origin{By: c.Author, Comment: c.ID, Name: cmd.Name}
+	if h.isCampaign(ctx, cmd.Name) {
+		return request{id: cmd.Name, origin: origin}, nil // It has an issue of its own, wherever it is asked for.
+	}
 	issue, err := h.issueOf(ctx, c)
 	if err != nil {
 		return request{}, err
 	}
 	for _, s := range here {
-		if s.ID == loop.ForPR(c.Issue) || s.ID == loop.ForIssue(c.Issue) {
+		// A campaign's pull request is as anyone's.
+		if s.ID == loop.ForPR(c.Issue) || s.ID == loop.ForIssue(c.Issue) || s.IsCampaign() && issue.IsPull {
 			continue
 		}
 		if !issue.IsPull {

@@ -29,7 +29,8 @@ func (m *Mirror) finishChild(ctx context.Context, at loop.Address) (store.Run, e
 func (m *Mirror) dispatchChildren(ctx context.Context, parent store.Run) (gaveUp bool, err error) {
 	children, err := parent.ChildRuns(parent.Working())
 	for _, child := range children {
-		if child.Undispatched() && !m.leftToApp(child.State) && m.due(ctx, child.State) {
+		// A campaign would otherwise lose a worker with each job that dies, until the next sweep.
+		if (child.Undispatched() || child.IsItem() && child.Lease != nil) && !m.leftToApp(child.State) && m.due(ctx, child.State) {
 			stopped, dispatchErr := m.dispatch(ctx, child.State)
 			gaveUp, err = gaveUp || stopped, errors.Join(err, dispatchErr)
 		}

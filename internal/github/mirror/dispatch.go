@@ -69,7 +69,7 @@ func (m *Mirror) dispatchLost(ctx context.Context, s loop.State) (died ghapi.Run
 // may try at once: where an App serves the repository, and for a child that its parent has just
 // started. gaveUp says that too many dispatches were lost, and the run now waits for a person.
 func (m *Mirror) dispatch(ctx context.Context, s loop.State) (gaveUp bool, err error) {
-	if m.App != "" || s.Undispatched() {
+	if m.App != "" || s.Undispatched() || s.IsItem() && s.Lease != nil {
 		died, lost := m.dispatchLost(ctx, s)
 		if !lost {
 			return false, nil

@@ -58,7 +58,8 @@ type Mirror struct {
 	issueText   ghapi.Text
 	draftText   string
 	draftStatus ghapi.Status
-	answered    int // This is the issue of the last reply.
+	finished    time.Time // This is when FinishIfDue last did.
+	answered    int       // This is the issue of the last reply.
 }
 
 // Reader returns the views' reader for a run's page on GitHub.
@@ -100,7 +101,9 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 		if loadErr == nil {
 			run = now
 		}
-		if loadErr != nil || ghapi.IsPermanent(err) || rendersSame(run.State, shown.State) {
+		// A campaign at work changes all the time, and its next job shows it again.
+		busy := run.IsCampaign() && !run.Resting() && len(shown.Unproposed()) == 0
+		if loadErr != nil || ghapi.IsPermanent(err) || busy || rendersSame(run.State, shown.State) {
 			return run, errors.Join(failed, err, loadErr)
 		}
 	}
@@ -108,12 +111,14 @@ func (m *Mirror) Show(ctx context.Context, at loop.Address) (store.Run, error) {
 
 func rendersSame(a, b loop.State) bool {
 	return a.Position == b.Position && a.Attempts == b.Attempts && a.Spend == b.Spend && a.Sticky.ID == b.Sticky.ID &&
-		a.Pull == b.Pull && a.LessonsPull == b.LessonsPull && a.Issue.Number == b.Issue.Number && a.Issue.Off == b.Issue.Off
+		a.Pull == b.Pull && len(a.Unproposed()) == len(b.Unproposed()) && a.LessonsPull == b.LessonsPull && a.Issue.Number == b.Issue.Number && a.Issue.Off == b.Issue.Off
 }
 
 func (m *Mirror) show(ctx context.Context, run store.Run) (err error) {
 	switch {
 	case m.leftToApp(run.State):
+	case run.IsCampaign():
+		err = m.batches(ctx, run)
 	case run.NeedsPull():
 		err = m.pull(ctx, run)
 	case run.HasDraft():

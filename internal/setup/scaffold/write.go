@@ -28,6 +28,12 @@ func Write(def spec.Definition) string {
 	if r := def.Reviewer; r != nil {
 		key("reviewer", when(r.Off, "false")+agentText(r.Agent))
 	}
+	if each, usual := def.Each, spec.DefaultEach(); def.IsCampaign() {
+		unless := func(n, usual int) string { return when(n != usual, count(n)) }
+		key("each", mapping{}.with("files", list(each.Files, word)).with("run", when(each.Run != "", word(each.Run))).with("issues", when(each.Issues != "", word(each.Issues))).
+			with("parallel", unless(each.Parallel, usual.Parallel)).with("batch", unless(each.Batch, usual.Batch)).with("open", unless(each.Open, usual.Open)).
+			with("cost", when(each.Cost != usual.Cost, strconv.FormatFloat(float64(each.Cost), 'f', -1, 64))).String())
+	}
 	key("when-green", when(def.WhenGreen != spec.GreenDone, string(def.WhenGreen)))
 	key("protect", list(def.Protect, word))
 	key("only", list(def.Only, word))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
@@ -125,14 +126,20 @@ func (c *Client) OpenPulls(ctx context.Context) (open []Pull, err error) {
 }
 
 // Labeler returns who last added a label to a pull request, or "" if nobody has.
-func (c *Client) Labeler(ctx context.Context, number int, label string) (login string, err error) {
+func (c *Client) Labeler(ctx context.Context, number int, label string) (string, error) {
+	login, _, err := c.LastLabelled(ctx, number, []string{label})
+	return login, err
+}
+
+// LastLabelled returns who last added one of some labels to an issue or a pull request, and when.
+func (c *Client) LastLabelled(ctx context.Context, number int, labels []string) (login string, at time.Time, err error) {
 	events, err := everyPage(func(page *gh.ListOptions) ([]*gh.IssueEvent, *gh.Response, error) {
 		return c.api.Issues.ListIssueEvents(ctx, c.owner, c.repo, number, page)
 	})
 	for _, event := range slices.Backward(events) {
-		if event.GetEvent() == "labeled" && strings.EqualFold(event.GetLabel().GetName(), label) {
-			return event.GetActor().GetLogin(), nil
+		if event.GetEvent() == "labeled" && slices.ContainsFunc(labels, func(label string) bool { return strings.EqualFold(event.GetLabel().GetName(), label) }) {
+			return event.GetActor().GetLogin(), event.GetCreatedAt().Time, nil
 		}
 	}
-	return "", explain(err, pullPermission, "see who added a label")
+	return "", at, explain(err, pullPermission, "see who added a label")
 }

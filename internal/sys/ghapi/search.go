@@ -70,3 +70,45 @@ func (c *Client) countListed(ctx context.Context, query string) (n int, ok bool)
 	}
 	return n, err == nil && resp.NextPage == 0
 }
+
+// maxFound is how many results GitHub gives for one search.
+const maxFound = 1000
+
+// SearchIssues returns this repository's open issues that a search finds, the oldest first.
+func (c *Client) SearchIssues(ctx context.Context, query string) (issues []Issue, err error) {
+	if scoped.MatchString(quoted.ReplaceAllString(query, "")) {
+		return nil, &SetupError{"each.issues searches only this repository; remove repo:, org: and user: from it"}
+	}
+	whole := query + " is:issue is:open repo:" + c.owner + "/" + c.repo
+	found, err := everyPage(func(page *gh.ListOptions) ([]*gh.Issue, *gh.Response, error) {
+		found, resp, err := c.api.Search.Issues(ctx, whole, &gh.SearchOptions{Sort: "created", Order: "asc", ListOptions: *page})
+		switch {
+		case statusOf(err) == http.StatusUnprocessableEntity:
+			return nil, nil, &SetupError{fmt.Sprintf("GitHub does not accept the search %q (it says: %s)", query, messageOf(err))}
+		case err != nil:
+			return nil, nil, explain(err, "issues: write", "search")
+		case found.GetIncompleteResults():
+			return nil, nil, errors.New("GitHub's search timed out")
+		case found.GetTotal() > maxFound:
+			return nil, nil, &SetupError{fmt.Sprintf("the search %q finds %d issues, and GitHub lists at most %d; narrow it", query, found.GetTotal(), maxFound)}
+		}
+		return found.Issues, resp, nil
+	})
+	for _, issue := range found {
+		// A search with OR in it may reach beyond what was added to it.
+		if here := strings.HasSuffix(strings.ToLower(issue.GetRepositoryURL()), strings.ToLower("/"+c.owner+"/"+c.repo)); here && !issue.IsPullRequest() && issue.GetState() == "open" {
+			issues = append(issues, issueOf(issue))
+		}
+	}
+	return issues, err
+}
+
+// LabelsIn returns the labels that a search asks for.
+func LabelsIn(query string) (labels []string) {
+	for _, term := range searchTerm.FindAllString(query, -1) {
+		if list, ok := strings.CutPrefix(term, "label:"); ok {
+			labels = append(labels, strings.Split(strings.ReplaceAll(list, `"`, ""), ",")...)
+		}
+	}
+	return labels
+}

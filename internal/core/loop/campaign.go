@@ -1,0 +1,278 @@
+package loop
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+)
+
+// Campaign holds the items of a run whose definition has `each`. Each item is worked on by a child.
+//
+// An item is in one place at a time: Todo, the parent's Children, Batch, a delivered batch, Failed, or the count Green.
+// A child leaves Children when its item moves on, so that no event costs more as the campaign grows.
+type Campaign struct {
+	Todo      []Item
+	Batch     *Batch // the one that is being put together
+	Delivered []Pushed
+	// Inherited are an earlier run's batches whose pull requests are still open.
+	Inherited []Pushed
+	Failed    []FailedItem
+	Green     int // items that needed no change
+
+	listed  bool
+	names   []string        // of all items that have been listed, with those that an earlier run had
+	newHead *verdict.Commit // where a trigger found the branch, until the items are listed there
+	started int             // children so far
+
+	tried     int // items whose runs have ended, and were not green to begin with
+	triedCost spec.USD
+	pilotFrom int  // tried, when a person last had the failures tried again
+	proved    bool // an item has been done
+
+	moreCost spec.USD // what `continue` has added to each.cost
+	short    bool     // an item has run out of the last of each.cost
+}
+
+// An Item is one piece of a campaign's work. Its texts are untrusted.
+type Item struct {
+	Name  string `json:"name"`
+	Issue int    `json:"issue,omitempty"`
+	Title string `json:"title,omitempty"`
+	Text  string `json:"text,omitempty"`
+	// Again says why work on the item did not fit into its batch, if it is being done again for that.
+	Again string `json:"again,omitempty"`
+}
+
+// A FailedItem is an item whose run ended with nothing to deliver.
+type FailedItem struct {
+	Item
+	Child  int
+	Reason Reason
+	Check  string // the first that failed, if one did
+}
+
+// These bound a campaign's list.
+const (
+	MaxItems    = 20_000
+	MaxItemName = 1000
+)
+
+// IsCampaign reports whether the run is the parent of a campaign's items.
+func (s State) IsCampaign() bool { return s.Def.IsCampaign() }
+
+// ItemCounts says where a campaign's items stand. Done are those that are delivered or needed no change.
+type ItemCounts struct {
+	Total   int `json:"total"`
+	Done    int `json:"done"`
+	Failed  int `json:"failed"`
+	Waiting int `json:"waiting"`
+}
+
+// Items counts a campaign's items.
+func (s State) Items() ItemCounts {
+	c := s.Campaign
+	n := ItemCounts{Done: c.Green, Failed: len(c.Failed), Waiting: len(c.Todo) + len(s.Children.List)}
+	for _, batch := range c.Delivered {
+		n.Done += len(batch.Entries)
+	}
+	if c.Batch != nil {
+		n.Waiting += len(c.Batch.Entries) + len(c.Batch.Again)
+	}
+	n.Total = n.Done + n.Failed + n.Waiting
+	return n
+}
+
+// HasListed reports whether the campaign has ever listed its items.
+func (c Campaign) HasListed() bool { return c.listed || c.names != nil }
+
+// Listing returns the event for the items that a campaign's source has now. earlier is the loop's last run to have
+// listed any, and isOpen says which of its pull requests are.
+func (s State) Listing(items []Item, earlier State, isOpen func(Pushed) bool) (event Listed) {
+	skip, known := setOf(s.Campaign.names), map[string]bool{}
+	if !s.Campaign.HasListed() {
+		event.Inherited = slices.DeleteFunc(earlier.OpenBatches(), func(p Pushed) bool { return !isOpen(p) })
+		if !s.Origin.Afresh {
+			known = earlier.settledItems()
+		}
+		for _, batch := range event.Inherited {
+			for _, e := range batch.Entries {
+				known[e.Item.Name] = true
+			}
+		}
+	}
+	for _, item := range items {
+		switch {
+		case skip[item.Name]:
+		case known[item.Name]:
+			event.Known = append(event.Known, item.Name)
+		default:
+			event.Items = append(event.Items, item)
+		}
+		skip[item.Name] = true
+	}
+	return event
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// settledItems returns the names of the items that a later run leaves alone. A sample's failures are not among them,
+// since a sample is for finding out what to change.
+func (s State) settledItems() map[string]bool {
+	c, settled := s.Campaign, setOf(s.Campaign.names)
+	open := slices.Clone(c.Todo)
+	for _, child := range s.Children.List {
+		open = append(open, child.Item)
+	}
+	if c.Batch != nil {
+		open = append(open, c.Batch.Again...)
+		for _, e := range c.Batch.Entries {
+			open = append(open, e.Item)
+		}
+	}
+	if s.Origin.Sample > 0 {
+		open = append(open, c.failedItems()...)
+	}
+	for _, item := range open {
+		delete(settled, item.Name)
+	}
+	return settled
+}
+
+func (c Campaign) failedItems() (items []Item) {
+	for _, f := range c.Failed {
+		f.Again = ""
+		items = append(items, f.Item)
+	}
+	return items
+}
+
+// Listed adds the new items. Known are the names that an earlier run has dealt with.
+type Listed struct {
+	Items     []Item   `json:"items,omitempty"`
+	Known     []string `json:"known,omitempty"`
+	Inherited []Pushed `json:"inherited,omitempty"`
+}
+
+func (p Listed) apply(s *State, _ Event) error {
+	c := &s.Campaign
+	c.names = append(append(make([]string, 0, len(c.names)+len(p.Known)+len(p.Items)), c.names...), p.Known...)
+	for _, item := range p.Items {
+		c.names = append(c.names, item.Name)
+	}
+	c.listed, c.Todo, c.Inherited = true, slices.Concat(c.Todo, p.Items), slices.Concat(c.Inherited, p.Inherited)
+	return nil
+}
+
+// Retriggered asks a live campaign to list its items again, on the branch's new head.
+type Retriggered struct {
+	Head verdict.Commit `json:"head"`
+}
+
+func (p Retriggered) apply(s *State, _ Event) error {
+	if s.Campaign.newHead = &p.Head; s.Reason() == ReasonItems {
+		s.reopen()
+	}
+	return nil
+}
+
+// Relisting moves a campaign to the head that Retriggered named.
+type Relisting struct{}
+
+func (Relisting) apply(s *State, _ Event) error {
+	if s.Campaign.newHead == nil {
+		return errors.New("no trigger has come")
+	}
+	s.setBase(*s.Campaign.newHead, Merged{})
+	s.Campaign.newHead, s.Campaign.listed = nil, false
+	return nil
+}
+
+// ItemStarted starts a child for the next item, and reserves Cost for it out of each.cost.
+type ItemStarted struct {
+	Name string   `json:"name"`
+	Cost spec.USD `json:"cost"`
+}
+
+func (p ItemStarted) apply(s *State, _ Event) error {
+	c := &s.Campaign
+	child := Child{ChildSpec: ChildSpec{Limits: s.Def.Limits}, Number: c.started + 1, base: s.Base}
+	switch b := c.Batch; {
+	case b != nil && len(b.Again) > 0 && b.Again[0].Name == p.Name:
+		rest := *b
+		child.Item, child.base, rest.Again, c.Batch = b.Again[0], b.Head(), b.Again[1:], &rest
+	case len(c.Todo) > 0 && c.Todo[0].Name == p.Name:
+		child.Item, c.Todo = c.Todo[0], c.Todo[1:]
+	default:
+		return errors.New("this item is not the next")
+	}
+	child.Limits.Cost, child.Limits.AttemptCost = p.Cost, min(p.Cost, child.Limits.AttemptCost)
+	c.started, s.Children.List = child.Number, append(slices.Clip(s.Children.List), child)
+	return nil
+}
+
+// takeResult files the item of a child that has just ended. Work that passes stays with its child until it is gathered.
+func (s *State) takeResult(child Child) {
+	c := &s.Campaign
+	passes, wasShort := child.Phase == Done, child.Reason == ReasonCost && child.Limits.Cost < s.Def.Limits.Cost
+	if child.Item.Again == "" && child.Phase != Cancelled && child.Reason != ReasonAlreadyGreen && !wasShort {
+		c.tried, c.triedCost, c.proved = c.tried+1, c.triedCost.Plus(child.Spend.Charged()), c.proved || passes
+	}
+	switch {
+	case passes && child.Work.SHA != "":
+		return
+	case passes:
+		c.Green++
+	case child.Reason == ReasonClosed: // Someone has closed its issue.
+	case child.Phase == Cancelled, wasShort:
+		child.Item.Again = ""
+		c.Todo, c.short = slices.Concat([]Item{child.Item}, c.Todo), c.short || wasShort
+	default:
+		c.Failed = append(slices.Clip(c.Failed), FailedItem{child.Item, child.Number, child.Reason, child.Failing})
+	}
+	s.removeChild(child.Number)
+}
+
+func (s *State) removeChild(number int) {
+	s.Children.List = slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool { return c.Number == number })
+}
+
+// Requeued has the failed items tried again.
+type Requeued struct {
+	By       string `json:"by"`
+	Guidance string `json:"guidance,omitempty"`
+}
+
+func (p Requeued) apply(s *State, _ Event) error {
+	if p.Guidance != "" {
+		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
+	}
+	if s.Campaign.requeue(); s.Reason() == ReasonItems || s.Reason() == ReasonPilot {
+		s.reopen()
+	}
+	return nil
+}
+
+func (c *Campaign) requeue() {
+	c.Todo, c.Failed, c.pilotFrom = slices.Concat(c.failedItems(), c.Todo), nil, c.tried
+}
+
+// continueCampaign does what `continue` means for the reason that the campaign has escalated.
+func (s *State) continueCampaign() {
+	switch c := &s.Campaign; s.Reason() {
+	case ReasonItems, ReasonPilot:
+		c.requeue()
+	case ReasonCost:
+		c.moreCost, c.short = c.moreCost.Plus(s.Def.Each.Cost), false
+	default:
+		// A push may have been refused for the commit that the batch was built on.
+		c.editBatch(func(b *Batch) { b.stale = true })
+	}
+}

@@ -1,0 +1,100 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/output"
+	"github.com/looptick/looptick/internal/workspace"
+)
+
+// maxListing bounds what each.run may print.
+const maxListing = 4 << 20
+
+// A listing holds a command's output, and one byte more than fits.
+type listing struct{ strings.Builder }
+
+func (l *listing) Write(p []byte) (int, error) {
+	l.Builder.Write(p[:min(len(p), maxListing+1-l.Len())])
+	return len(p), nil
+}
+
+// List runs a campaign's each.run on the starting commit, and returns its lines as the verdict's Items.
+func (v *Verifier) List(ctx context.Context, r Request) (judged verdict.Verdict, err error) {
+	at := &verification{Verifier: v, Request: r}
+	if judged.Setup, err = at.open(ctx, r.Commit); judged.Setup != nil || err != nil {
+		return judged, err
+	}
+	r.Stage("listing the items")
+	var printed listing
+	command := spec.Check{Name: "each.run", Run: r.Def.Each.Run, Timeout: spec.Duration(spec.SetupTimeout), PassExit: []int{0}}
+	ran, err := at.checkout.Exec(ctx, command, &printed, nil)
+	if err != nil {
+		return judged, err
+	}
+	said := ran.Out.Excerpt(workspace.MaxOutput)
+	_, secret := at.checkout.Secrets.Find(printed.String())
+	switch foundNothing := ran.Exit.Code == 1 && !ran.Exit.TimedOut && said == ""; { // That is how grep says so.
+	case ran.Cause != "" && !foundNothing:
+		err = fmt.Errorf("failed (%s).%s\n%s", ran.Cause, at.checkout.Fence.Blocked().Advice(), said)
+	case printed.Len() > maxListing:
+		err = fmt.Errorf("printed over %d MB; have it print fewer items", maxListing>>20)
+	case secret:
+		err = errors.New("printed a secret, which would be stored; have it print only the items")
+	}
+	if err != nil {
+		return judged, verdict.Fault{Permanent: true, Message: "each.run " + err.Error()}
+	}
+	for line := range strings.Lines(output.Newlines(strings.TrimPrefix(printed.String(), "\ufeff"))) {
+		if line = strings.TrimSpace(line); line != "" {
+			judged.Items = append(judged.Items, line)
+		}
+	}
+	return judged, nil
+}
+
+// An ItemCommit is one of a batch's commits, each of which builds on the one before.
+type ItemCommit struct{ Item, Commit string }
+
+// Together makes each item's local checks on the last of some commits. If one fails, the verdict is of the first commit
+// on which it does, from that item's own on, and Breaker says which that is.
+func (v *Verifier) Together(ctx context.Context, r Request, commits []ItemCommit) (verdict.Verdict, error) {
+	def, stage := r.Def, r.Stage
+	def.Verify = slices.DeleteFunc(slices.Clone(def.Verify), func(c spec.Check) bool { return !c.Local() })
+	r.Stage, r.NoEvidence = func(string) {}, true
+	check := func(item string, at int) (verdict.Verdict, error) {
+		r.Def, r.Item, r.Commit = def.ForItem(item), item, commits[at].Commit
+		judged, err := (&verification{Verifier: v, Request: r}).baseline(ctx)
+		if _, cannotRun := errors.AsType[MisconfiguredError](err); cannotRun {
+			err = nil // The checks ran for the item alone, so a commit has broken them.
+		}
+		judged.Breaker = at + 1
+		return judged, err
+	}
+	if _, err := v.Guard(ctx, r.Project); err != nil {
+		return verdict.Verdict{}, err
+	}
+	stage(fmt.Sprintf("checking %d items together", len(commits)))
+	last := len(commits) - 1
+	for i, c := range commits {
+		judged, err := check(c.Item, last)
+		if err != nil {
+			return judged, err
+		} else if judged.NoFailures() {
+			continue
+		}
+		stage("finding the item that breaks the batch")
+		for at := i; at < last; at++ {
+			if earlier, err := check(c.Item, at); !earlier.NoFailures() || err != nil {
+				return earlier, err
+			}
+		}
+		return judged, nil
+	}
+	return verdict.Verdict{}, nil
+}

@@ -1,0 +1,320 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
+	"github.com/looptick/looptick/internal/sys/markdown"
+)
+
+// These bound a report's list of failures. The history has them all.
+const (
+	reportCauses = 10
+	reportItems  = 10
+)
+
+func progressOf(s loop.State) string {
+	n := s.Items()
+	text := fmt.Sprintf("%d of %s done", n.Done, Count(n.Total, "item"))
+	if n.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", n.Failed)
+	}
+	return text
+}
+
+// campaignTitle is Title for a campaign, or "" where that of any run fits.
+func campaignTitle(s loop.State, now time.Time) string {
+	switch wait := s.Waiting(now).For; {
+	case s.Reason() == loop.ReasonSample:
+		return "The sample has ended: " + progressOf(s)
+	case s.Phase() == loop.Done && s.Items().Total == 0:
+		return "Done: there are no new items"
+	case s.Phase() == loop.Done:
+		return "Done: " + progressOf(s)
+	case s.Ending != nil, s.PausedBy != "", wait == loop.ForBackOff, s.Stranded(now):
+		return ""
+	case !s.Campaign.HasListed():
+		return "Listing the items"
+	case wait == loop.ForMerge:
+		return "Waiting for a pull request to be merged: " + progressOf(s)
+	default:
+		return "At work: " + progressOf(s)
+	}
+}
+
+// campaignWhy is why for a campaign, or "" where that of any run fits.
+func (code style) campaignWhy(s loop.State, now time.Time) string {
+	n := s.Items()
+	switch s.Reason() {
+	case loop.ReasonItems:
+		return fmt.Sprintf("%d of %s failed. The others are done.", n.Failed, Count(n.Total, "item"))
+	case loop.ReasonPilot:
+		return fmt.Sprintf("The first %d items all failed, so the other %d were not started. Change the definition, or give guidance.", loop.PilotSize, n.Waiting)
+	case loop.ReasonCost:
+		return fmt.Sprintf("What is left of %s (%s) would not pay for another item, and %s left.", s.CampaignCost(), code("each.cost"), left(n.Waiting))
+	case loop.ReasonSample:
+		return fmt.Sprintf("%s left, for a run without a sample.", left(n.Waiting))
+	case loop.ReasonVerified:
+		return "Each item's checks pass on its own commit, and again with the others in its batch."
+	case loop.ReasonAlreadyGreen:
+		if n.Total == 0 {
+			return fmt.Sprintf("%s lists none that an earlier run has not dealt with. %s takes up all that it lists.", code("each"), code.quoted()("retry"))
+		}
+		return "The checks of each item pass as it is, so nothing was changed."
+	case loop.ReasonCancelled:
+		return fmt.Sprintf("Cancelled by %s. What has been delivered stays.", code(cmp.Or(s.Ending.By, "a person")))
+	case loop.ReasonDismissed:
+		return fmt.Sprintf("Its issue was closed by %s. What has been delivered stays.", code(cmp.Or(s.Ending.By, "a person")))
+	case "":
+		switch s.Waiting(now).For {
+		case loop.ForMerge:
+			return fmt.Sprintf("%s open (%s). The campaign carries on when one is merged or closed.", are(len(s.OpenBatches()), "pull request"), code("each.open"))
+		case loop.ForChildren, "":
+			return fmt.Sprintf("Each item has a run of its own. Finished ones are verified together, and delivered %d at a time.", s.Def.Each.Batch)
+		default:
+			return ""
+		}
+	default:
+		return ""
+	}
+}
+
+func left(n int) string { return are(n, "item") }
+
+func are(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun + " is"
+	}
+	return Count(n, noun) + " are"
+}
+
+func campaignSpent(s loop.State) string {
+	text := fmt.Sprintf("%s · %s of %s", Count(s.Attempts, "attempt"), Cost(s.Spent()), s.CampaignCost())
+	if s.Spend.Unknown > 0 {
+		text = fmt.Sprintf("%s · cost %s, limit %s", Count(s.Attempts, "attempt"), Cost(s.Spent()), s.CampaignCost())
+	}
+	if expected, known := s.ExpectedCost(); known {
+		text += fmt.Sprintf(" · about %s expected for all items", expected)
+	}
+	return text + " · " + s.Worked.Rounded().String() + " of work"
+}
+
+// A FailureGroup is the items that failed for one cause.
+type FailureGroup struct {
+	Reason loop.Reason   `json:"reason"`
+	Check  string        `json:"check,omitempty"`
+	Items  []ItemFailure `json:"items"`
+}
+
+// An ItemFailure names an item, and the loop that has its run.
+type ItemFailure struct {
+	Item string `json:"item"`
+	ID   string `json:"id"`
+}
+
+// failureGroups returns a campaign's failures by their cause, the commonest first.
+func failureGroups(s loop.State) (groups []FailureGroup) {
+	for _, f := range s.Campaign.Failed {
+		i := slices.IndexFunc(groups, func(g FailureGroup) bool { return g.Reason == f.Reason && g.Check == f.Check })
+		if i < 0 {
+			i, groups = len(groups), append(groups, FailureGroup{Reason: f.Reason, Check: f.Check})
+		}
+		groups[i].Items = append(groups[i].Items, ItemFailure{f.Name, s.AddressOf(f.Child).ID})
+	}
+	slices.SortStableFunc(groups, func(a, b FailureGroup) int { return len(b.Items) - len(a.Items) })
+	return groups
+}
+
+// failures lists a campaign's failures, up to so many causes and items of each.
+func (code style) failures(s loop.State, causes, items int) string {
+	var b strings.Builder
+	groups := failureGroups(s)
+	for _, g := range groups[:min(len(groups), causes)] {
+		fmt.Fprintf(&b, "- %s: %s", Count(len(g.Items), "item"), reasons[g.Reason])
+		if g.Check != "" {
+			fmt.Fprintf(&b, ", and %s fails", code.quoted()(spec.Headline(g.Check, 80)))
+		}
+		for _, f := range g.Items[:min(len(g.Items), items)] {
+			fmt.Fprintf(&b, "\n  - %s (%s)", code(spec.Headline(f.Item, 120)), code(f.ID))
+		}
+		if more := len(g.Items) - items; more > 0 {
+			fmt.Fprintf(&b, "\n  - and %d more", more)
+		}
+		b.WriteString("\n")
+	}
+	if more := len(groups) - causes; more > 0 {
+		fmt.Fprintf(&b, "- and %s\n", Count(more, "more cause"))
+	}
+	return b.String()
+}
+
+// batches lists the latest batches that a campaign has delivered, or on GitHub those that are still open.
+func (r Reader) batches(code style, s loop.State) string {
+	var b strings.Builder
+	all := s.Campaign.Delivered
+	if s.Origin.Workflow != "" {
+		if all = s.OpenBatches(); len(s.Campaign.Delivered) > 0 {
+			closed := slices.DeleteFunc(slices.Clone(s.Campaign.Delivered), func(p loop.Pushed) bool { return !p.Closed })
+			if len(closed) > 0 {
+				fmt.Fprintf(&b, "- %s merged or closed\n", Count(len(closed), "pull request"))
+			}
+		}
+	}
+	shown, rest := latest(all, spec.MaxOpen, "branch")
+	if rest != "" {
+		fmt.Fprintf(&b, "- %d earlier\n", len(all)-len(shown))
+	}
+	for _, p := range shown {
+		switch {
+		case p.Number != 0:
+			fmt.Fprintf(&b, "- #%d, with %s\n", p.Number, Count(len(p.Entries), "item"))
+		case p.Refused != "" && r.Repository != "":
+			fmt.Fprintf(&b, "- [%s](%s/compare/%s?expand=1), with no pull request: %s. Delete the branch once it is merged.\n", code(p.Branch), r.Repository, p.Branch, markdown.Sentence(p.Refused, 300))
+		default:
+			fmt.Fprintf(&b, "- %s, with %s\n", code(r.ref(p.Branch)), Count(len(p.Entries), "item"))
+		}
+	}
+	return b.String()
+}
+
+func titled(title, body string) string {
+	if body == "" {
+		return ""
+	}
+	return title + "\n\n" + body
+}
+
+// campaign is the part of a campaign's report that shows its items.
+func (r Reader) campaign(s loop.State) string {
+	code, n := style(markdown.Code), s.Items()
+	var chart strings.Builder
+	for _, slice := range []struct {
+		name  string
+		count int
+	}{{"Delivered", n.Done - s.Campaign.Green}, {"Needed no change", s.Campaign.Green}, {"Failed", n.Failed}, {"Waiting", n.Waiting}} {
+		if slice.count > 0 {
+			fmt.Fprintf(&chart, "    %q : %d\n", slice.name, slice.count)
+		}
+	}
+	pie := ""
+	if n.Total > 0 {
+		pie = "```mermaid\npie showData\n" + chart.String() + "```"
+	}
+	return paragraphs(goalLine(s), pie, titled("**Delivered:**", r.batches(code, s)), titled("**Failed:**", code.failures(s, reportCauses, reportItems)), Failures(s.BestVerdict(), reportEvidence))
+}
+
+// campaignText is campaign for a terminal.
+func (r Reader) campaignText(s loop.State) string {
+	return paragraphs(
+		strings.Replace(titled("Delivered:", r.batches(plain, s)), "\n\n", "\n", 1),
+		strings.Replace(titled("Failed:", style(plain).failures(s, reportCauses, reportItems)), "\n\n", "\n", 1),
+	)
+}
+
+func (r Reader) campaignOptions(s loop.State) (options []option) {
+	if failed := s.Campaign.Failed; len(failed) > 0 {
+		item := s
+		item.ID = s.AddressOf(failed[0].Child).ID
+		if r.comments(s) {
+			options = append(options, option{"/loop status " + item.ID, "says why that item failed"})
+		} else {
+			options = append(options, option{r.command(item, "status", ""), "says why that item failed"})
+		}
+		if s.Live() {
+			options = append(options, option{r.command(s, "retry", " --failed [GUIDANCE]"), "tries the failed items again"})
+		}
+	}
+	switch {
+	case s.Reason() == loop.ReasonSample:
+		return append(options, option{r.command(s, "run", ""), "takes up the rest"})
+	case !s.Live():
+		return options
+	case s.Reason() == loop.ReasonCost:
+		options = append(options, option{r.command(s, "continue", ""), "allows another " + s.Def.Each.Cost.String()})
+	case s.Reason() == loop.ReasonItems, s.Reason() == loop.ReasonPilot:
+		options = append(options, option{r.command(s, "set", " definition"), "takes up today's definition first"})
+	case s.Ending != nil:
+		options = append(options, option{r.command(s, "continue", ""), "tries again"})
+	case s.PausedBy != "":
+		options = append(options, option{r.command(s, "resume", ""), "carries on"})
+	case r.Repository == "":
+		options = append(options, option{r.command(s, "run", ""), "carries on"})
+	default:
+		options = append(options, option{r.command(s, "pause", ""), "starts no more work"})
+	}
+	return append(options, r.cancel(s))
+}
+
+// BatchTitle is the title of a batch's pull request.
+func BatchTitle(s loop.State, p loop.Pushed) string {
+	if len(p.Entries) == 1 {
+		return p.Entries[0].Subject
+	}
+	if s.Def.Goal == spec.IssueGoal {
+		return "Resolve " + Count(len(p.Entries), "issue")
+	}
+	goal := strings.TrimSuffix(strings.TrimSpace(s.Def.Goal), ".")
+	if !strings.Contains(goal, spec.ItemMark) {
+		return subject(s, fmt.Sprintf("%s (%s)", spec.Headline(goal, 72), Count(len(p.Entries), "item")))
+	}
+	return subject(s, strings.ReplaceAll(goal, spec.ItemMark, fmt.Sprintf("%s and %d more", spec.Headline(p.Entries[0].Item.Name, 40), len(p.Entries)-1)))
+}
+
+// BatchPull is the text of a batch's pull request.
+func (r Reader) BatchPull(s loop.State, p loop.Pushed) string {
+	var rows, closes strings.Builder
+	for _, e := range p.Entries {
+		name, evidence := cell(spec.Headline(e.Item.Name, 120)), string(e.Grade)
+		if e.Item.Issue != 0 {
+			name = fmt.Sprintf("#%d", e.Item.Issue)
+			fmt.Fprintf(&closes, "Closes #%d\n", e.Item.Issue)
+		}
+		if e.Unjudged {
+			evidence = "**unproven, and nobody has read it**"
+		}
+		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", name, cell(e.Subject), evidence, cell(s.AddressOf(e.Child).ID))
+	}
+	var checks []string
+	for _, c := range s.Def.Verify {
+		checks = append(checks, c.Name)
+	}
+	goal, tracked := goalLine(s), ""
+	if s.Def.Goal == spec.IssueGoal {
+		goal = ""
+	}
+	if s.Issue.Number != 0 {
+		tracked = fmt.Sprintf(" · tracked in #%d", s.Issue.Number)
+	}
+	s.Delivery = &loop.Delivered{Hold: p.Hold}
+	s.Pushed = s.Delivery
+	return withoutSkips(paragraphs(
+		goal,
+		"| Item | Commit | Evidence | Run |\n|---|---|---|---|\n"+rows.String(),
+		"Each item has one commit. *Proven* says that a check failed without that commit, and passes with it. *Unproven* says that the checks pass either way.",
+		"**Checks that pass,** for each item alone and again on all of them together: "+style(markdown.Code).list(checks, 20, len(checks)),
+		r.hold(s), closes.String(),
+		"`/loop status RUN` says more of an item. If you close this pull request, its items do not come back.",
+		"<sub>looptick · "+markdown.Code(s.Name())+tracked+"</sub>",
+	))
+}
+
+// itemEnded is the line that a terminal or a job's log gets when an item's run has ended.
+func itemEnded(s loop.State) string {
+	result := "failed: " + reasons[s.Reason()]
+	switch {
+	case s.Reason() == loop.ReasonAlreadyGreen:
+		result = "needs no change"
+	case s.Phase() == loop.Done:
+		result = strings.TrimSuffix("passes, "+string(s.BestVerdict().Grade()), ", ")
+	case s.Phase() == loop.Cancelled:
+		result = "cancelled"
+	}
+	return fmt.Sprintf("%s%s (%s): %s; cost %s", itemLine, plain(spec.Headline(s.Origin.Parent.Item, 100)), s.ID, result, Cost(s.Spend))
+}
+
+const itemLine = "item "
