@@ -88,8 +88,11 @@ func tellStories(t *testing.T, change func(*world, call)) {
 	runScripts(t, "testdata/stories", all)
 }
 
-// The life of a kept pull request is told for each way in which its events can be heard.
-func TestKeeping(t *testing.T) {
+func TestKeeping(t *testing.T)  { inEachWay(t, "testdata/keeping") }
+func TestCampaign(t *testing.T) { inEachWay(t, "testdata/campaign") }
+
+// inEachWay runs some scripts for each way in which their events can be heard.
+func inEachWay(t *testing.T, dir string) {
 	for way, create := range map[string]func(*world, call){
 		"workflow": createRepo,
 		"split": func(w *world, c call) {
@@ -107,7 +110,7 @@ func TestKeeping(t *testing.T) {
 			t.Parallel()
 			all := commands()
 			all["repo"] = plain(create)
-			runScripts(t, "testdata/keeping", all)
+			runScripts(t, dir, all)
 		})
 	}
 }

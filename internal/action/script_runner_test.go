@@ -84,9 +84,10 @@ func (w *world) finish(c call, j *job, fails bool) {
 		c.Fatalf("the token is in the log or the summary")
 	}
 	commands := slices.Clone(j.result.Commands)
-	if i := slices.IndexFunc(commands, func(c forge.Command) bool { return c.Name == "group" }); i >= 0 && i+1 < len(commands) &&
-		strings.HasPrefix(commands[i].Data, "Transcript of attempt ") && commands[i+1].Name == "endgroup" {
-		commands = slices.Delete(commands, i, i+2)
+	for i := len(commands) - 2; i >= 0; i-- {
+		if i+1 < len(commands) && commands[i].Name == "group" && strings.HasPrefix(commands[i].Data, "Transcript of attempt ") && commands[i+1].Name == "endgroup" {
+			commands = slices.Delete(commands, i, i+2)
+		}
 	}
 	if len(commands) != len(j.result.Annotations) || len(j.result.Env)+len(j.result.Path) > 0 {
 		c.Fatalf("the step did more to the runner than annotate: %+v", j.result)

@@ -50,6 +50,11 @@ func (e *Engine) Preflight(ctx context.Context, id string, started loop.Started,
 	p = view.Preflight{ID: id, Def: started.Definition, Base: started.Base.SHA}
 	started.Definition.NoCache = true // Preflight is to show that setup works.
 	r := e.localChecks(id, started)
+	if r.Def.IsCampaign() {
+		if r, err = e.forFirstItem(ctx, r, started); err != nil {
+			return p, err
+		}
+	}
 	for range repeats {
 		if r, p.Misconfigured, err = e.baseline(ctx, r); err != nil {
 			return p, err

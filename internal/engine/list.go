@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,11 @@ import (
 
 	"github.com/looptick/looptick/internal/core/ledger"
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/verify"
+	"github.com/looptick/looptick/internal/view"
 )
 
 // Issues finds the issues that a campaign may work on. It returns their texts redacted, and as a reader sees them.
@@ -67,8 +71,11 @@ func (e *Engine) itemsOf(ctx context.Context, s loop.State) (items []loop.Item, 
 		})
 		err = errors.Join(err, listErr)
 	}
+	seen := map[string]bool{}
 	for _, name := range names {
-		items = append(items, loop.Item{Name: name})
+		if !seen[name] {
+			items, seen[name] = append(items, loop.Item{Name: name}), true
+		}
 	}
 	return items, err
 }
@@ -84,4 +91,24 @@ func (e *Engine) unfit(items []loop.Item) string {
 		}
 	}
 	return ""
+}
+
+// forFirstItem turns a request about a campaign into one about its first item, so that its checks can be tried out.
+func (e *Engine) forFirstItem(ctx context.Context, r verify.Request, started loop.Started) (_ verify.Request, err error) {
+	s := loop.State{Header: loop.Header{Def: r.Def}, Progress: loop.Progress{Base: started.Base, Baseline: &verdict.Verdict{}}}
+	if r.Def.Each.Run != "" {
+		if *s.Baseline, err = e.Verifier.List(ctx, r); s.Baseline.Setup != nil || err != nil {
+			return r, err
+		}
+	}
+	if r.Def.Each.Issues != "" && e.Issues == nil {
+		return r, nil // The checks were not written for any one issue.
+	}
+	items, err := e.itemsOf(ctx, s)
+	if len(items) == 0 || err != nil {
+		return r, cmp.Or(err, errors.New("`each` lists no items; correct it"))
+	}
+	e.Observer.Note(fmt.Sprintf("`each` lists %s; trying the checks for %s", view.Count(len(items), "item"), e.Workspace.Clean(items[0].Name)))
+	r.Def, r.Item = r.Def.ForItem(items[0].Name), items[0].Name
+	return r, nil
 }

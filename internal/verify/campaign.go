@@ -79,7 +79,7 @@ func (v *Verifier) Together(ctx context.Context, r Request, commits []ItemCommit
 	if _, err := v.Guard(ctx, r.Project); err != nil {
 		return verdict.Verdict{}, err
 	}
-	stage(fmt.Sprintf("checking %d items together", len(commits)))
+	stage("checking the batch's items together")
 	last := len(commits) - 1
 	for i, c := range commits {
 		judged, err := check(c.Item, last)

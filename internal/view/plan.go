@@ -74,7 +74,7 @@ func revision(s loop.State) string {
 // trend says which way an escalated run's attempts were going.
 func trend(s loop.State) string {
 	switch made := len(s.Outcomes()); {
-	case s.Phase() != loop.Escalated:
+	case s.Phase() != loop.Escalated, s.IsCampaign():
 		return ""
 	case made == 0:
 		return "none yet, as no attempt has had a verdict"

@@ -114,6 +114,8 @@ func (p *Progress) line() string {
 		attempt = Place(s)
 	case s.Ending != nil:
 		attempt = string(s.Phase())
+	case s.Campaign.HasListed():
+		attempt = progressOf(s)
 	case s.Def.Supervises() && s.Baseline != nil:
 		attempt = string(s.Def.Supervise.Mode)
 	}

@@ -17,7 +17,10 @@ import (
 type Children struct {
 	List   []Child
 	Rounds []Round
-	Spend  verdict.Spend // the children's part of the run's
+	// These are the children's part of the run's.
+	Spend    verdict.Spend
+	Attempts int
+	Worked   spec.Duration
 
 	outcomes   []Outcome // of all the children's attempts, in the order of their verdicts
 	roundsFrom int       // rounds before this index no longer count against supervise.rounds
@@ -229,6 +232,7 @@ func (p Tallied) apply(s *State, _ Event) error {
 		return err
 	}
 	s.Attempts, s.Worked = s.Attempts+p.Attempts-c.Attempts, s.Worked+p.Worked-c.Worked
+	s.Children.Attempts, s.Children.Worked = s.Children.Attempts+p.Attempts-c.Attempts, s.Children.Worked+p.Worked-c.Worked
 	if p.Judged > c.Judged {
 		s.Children.outcomes = append(slices.Clip(s.Children.outcomes), Outcome{Kept: p.Kept, Progress: p.Progress, Stall: p.Stall})
 	}

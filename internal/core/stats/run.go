@@ -57,11 +57,13 @@ func Of(s loop.State) Run {
 	r := Run{
 		ID: s.ID, Number: s.Run, Loop: loopOf(s), Agent: spec.Headline(s.Executor().String(), maxText), Goal: spec.Headline(s.Def.Goal, maxText),
 		Phase: s.Phase(), Reason: s.Reason(), Began: s.Began, Updated: s.Updated,
-		Attempts: s.Attempts, Spend: s.Spent().Minus(s.Children.Spend), Worked: s.Worked,
+		Attempts: s.Attempts - s.Children.Attempts, Spend: s.Spent().Minus(s.Children.Spend), Worked: s.Worked - s.Children.Worked,
 		Needs: needsOf(s), Pulls: slices.Clone(s.Pulls),
 	}
-	for _, child := range s.Children.List {
-		r.Attempts, r.Worked = r.Attempts-child.Attempts, r.Worked-child.Worked
+	for _, batch := range s.Campaign.Delivered {
+		if batch.Number == 0 {
+			r.Pulls = append(r.Pulls, loop.Pull{Commit: batch.Commit, At: s.Updated, Fate: loop.PullOpen})
+		}
 	}
 	if s.IsChild() {
 		r.Parent = s.Root().ID
