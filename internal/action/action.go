@@ -139,10 +139,10 @@ func (st *step) alive(ctx context.Context, h loop.Holder) bool {
 func (st *step) show(ctx context.Context, s loop.State) {
 	var err error
 	switch {
+	case s.IsCampaign() && s.Campaign.HasListed(), s.IsItem() && s.Baseline == nil:
+		err = st.showCampaign(ctx, s)
 	case !s.IsItem():
 		_, err = st.mirror.Show(ctx, s.Address())
-	case s.Baseline == nil:
-		err = st.beginItem(ctx, s)
 	}
 	if err != nil && ctx.Err() == nil {
 		st.log.Warn(err.Error())

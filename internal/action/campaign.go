@@ -32,9 +32,9 @@ func (st *step) tickOn(ctx context.Context, at loop.Address) (loop.State, error)
 	}
 }
 
-// beginItem shows an item's campaign, and holds the job back for as long as the repository has had too many pushes.
-func (st *step) beginItem(ctx context.Context, item loop.State) error {
-	campaign, err := st.store.Load(ctx, item.Root())
+// showCampaign shows the campaign that a run is or belongs to, and holds the job back for as long as the repository has had too many pushes.
+func (st *step) showCampaign(ctx context.Context, s loop.State) error {
+	campaign, err := st.store.Load(ctx, s.Root())
 	if err != nil {
 		return err
 	}
@@ -48,8 +48,8 @@ func (st *step) beginItem(ctx context.Context, item loop.State) error {
 	err = st.mirror.FinishIfDue(ctx, campaign)
 	until := st.paced.since.Add(time.Duration(shared.Writes-st.paced.writes-pushBurst) * pushEvery)
 	if st.context.ServerURL == "https://github.com" && time.Now().Before(until) {
-		st.log.Stage(item, "waiting, to keep within the pushes that GitHub advises")
-		st.engine.Await(ctx, item, until)
+		st.log.Stage(s, "waiting, to keep within the pushes that GitHub advises")
+		st.engine.Await(ctx, s, until)
 	}
 	return err
 }

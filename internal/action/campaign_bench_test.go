@@ -21,12 +21,15 @@ import (
 	"github.com/looptick/looptick/internal/testing/program"
 )
 
-var campaignItems = flag.Int("items", 350, "how many items BenchmarkCampaign has")
+var (
+	campaignItems = flag.Int("items", 350, "how many items BenchmarkCampaign has")
+	campaignJobs  = flag.Int("jobs", 2, "its each.parallel")
+)
 
 // Each item writes its number into one of 100 files, so that the repository has the same size for any number of items.
 // Every 97th item fails. each.cost is too low, so that it binds.
 const benchCampaign = `goal: Item {item}
-each: {run: seq %d, cost: %d}
+each: {run: seq %d, parallel: %d, cost: %d}
 limits: {attempts: 1, evidence-time: 1ms, attempt-cost: 1, cost: 2}
 agent:
   run: |
@@ -54,7 +57,7 @@ type campaignRig struct {
 func BenchmarkCampaign(b *testing.B) {
 	items := *campaignItems
 	files := forge.Files{
-		".github/loops/many.yml":     fmt.Sprintf(benchCampaign, items, items/5),
+		".github/loops/many.yml":     fmt.Sprintf(benchCampaign, items, *campaignJobs, items/5),
 		".github/workflows/loop.yml": strings.Replace(benchWorkflow[:strings.Index(benchWorkflow, "        with:")], "on:\n", "on:\n  pull_request: {types: [closed]}\n", 1),
 	}
 	for i := range 100 {
@@ -107,7 +110,7 @@ func (r *campaignRig) drive() loop.State {
 			r.Fatalf("%s are spent, of %s", s.Spend.Charged(), s.CampaignCost())
 		}
 		switch {
-		case s.Reason() == loop.ReasonItems && s.Shown():
+		case (s.Reason() == loop.ReasonItems || s.Phase() == loop.Done) && s.Shown():
 			if !continued {
 				r.Fatal("each.cost never bound")
 			}
@@ -115,7 +118,7 @@ func (r *campaignRig) drive() loop.State {
 		case s.Reason() == loop.ReasonCost && s.Shown():
 			continued = true
 			r.repo.Comment(s.Issue.Number, writer, "/loop continue")
-		case s.Ending != nil && s.Shown(), r.sweeps > r.kills+2:
+		case s.Ending != nil && s.Shown(), r.sweeps > 3*r.kills+10:
 			r.Fatalf("the campaign is stuck at %+v: %+v", s.Items(), s.Ending)
 		default:
 			r.sweeps++
@@ -161,7 +164,7 @@ func (r *campaignRig) await() {
 			}
 		}
 		if testing.Verbose() {
-			fmt.Printf("%s job %d, %s, ends with %d:\n%s\n", time.Now().Format(time.TimeOnly), r.jobs, run.Event, cmd.ProcessState.ExitCode(), cmd.Stdout)
+			fmt.Printf("%s: a job for %s ends with %d, after %d pushes in all\n", time.Now().Format(time.TimeOnly), run.Event, cmd.ProcessState.ExitCode(), r.repo.Pushes())
 		}
 		if code := cmd.ProcessState.ExitCode(); code > 1 {
 			log := cmd.Stdout.(*bytes.Buffer).String()

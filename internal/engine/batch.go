@@ -39,6 +39,12 @@ func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
 	if err != nil {
 		return err
 	}
+	// Items' writes often come in between. Doing the merges again each time would lose to them again.
+	key := fmt.Sprint(gathered.Base, pieces)
+	if earlier, ok := e.made.Load(key); ok {
+		c.Add(earlier.(loop.Gathered))
+		return nil
+	}
 	head := gathered.Base
 	for _, p := range pieces {
 		tree := head.Tree
@@ -62,6 +68,7 @@ func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
 		p.Commit, gathered.Hosts = head, hosts
 		gathered.Entries = append(gathered.Entries, p.Entry)
 	}
+	e.made.Store(key, gathered)
 	c.Add(gathered)
 	return nil
 }

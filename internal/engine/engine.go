@@ -77,7 +77,7 @@ type Engine struct {
 
 	// clone is the person's, on the command line.
 	clone *git.Clone
-	// made holds the results of authored.
+	// made holds the commits that were made for an update, which may be decided several times.
 	made sync.Map
 	// checkedOut reports whether a person has a branch checked out. It is set only for a clone.
 	checkedOut func(ctx context.Context, branch string) (bool, error)

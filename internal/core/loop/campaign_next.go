@@ -144,14 +144,17 @@ func (s State) nextItem() (ItemStarted, bool) {
 	}
 }
 
-// NextItem returns the event that starts another item, if a worker is free for one. The parent's own work takes a worker too.
+// NextItem returns the event that starts another item, if a worker is free for one. The parent's own work takes
+// a worker too, and comes first.
 func (s State) NextItem() (ItemStarted, bool) {
 	if !s.IsCampaign() || s.Ending != nil || s.PausedBy != "" {
 		return ItemStarted{}, false
 	}
 	busy := len(s.Working())
-	if _, works := s.campaignWork(); works || s.Lease != nil {
+	if s.Lease != nil {
 		busy++
+	} else if _, works := s.campaignWork(); works {
+		return ItemStarted{}, false
 	}
 	event, starts := s.nextItem()
 	return event, starts && busy < s.Def.Each.Parallel
