@@ -23,12 +23,14 @@ type Traits[T float64 | string] struct {
 
 // A Diagnosis says whether a task suits a loop.
 type Diagnosis struct {
-	ShouldLoop bool            `json:"should_loop"`
-	Score      float64         `json:"score"`
-	Threshold  float64         `json:"threshold"`
-	Scores     Traits[float64] `json:"scores"`
-	Why        Traits[string]  `json:"why"`
-	Reason     string          `json:"reason"`
+	ShouldLoop bool `json:"should_loop"`
+	// Campaign says that the task suits a definition with `each`.
+	Campaign  bool            `json:"campaign,omitempty"`
+	Score     float64         `json:"score"`
+	Threshold float64         `json:"threshold"`
+	Scores    Traits[float64] `json:"scores"`
+	Why       Traits[string]  `json:"why"`
+	Reason    string          `json:"reason"`
 	Forecast
 	Consultation
 }
@@ -82,9 +84,17 @@ func score(task string) Diagnosis {
 	s.Verifiable, d.Why.Verifiable = verifiable.of(task)
 	s.Repetitive, d.Why.Repetitive = repetitive.of(task)
 	s.Convergent, d.Why.Convergent = convergent.of(task)
+	if d.Campaign = isMigration(task); d.Campaign {
+		const enough = 0.8
+		s.Verifiable, d.Why.Verifiable = max(s.Verifiable, enough), "a search can tell whether a file still has the old form, and the tests are a safety net"
+		s.Convergent, d.Why.Convergent = max(s.Convergent, enough), "it ends when no file is left"
+		s.Repetitive, d.Why.Repetitive = max(s.Repetitive, enough), fmt.Sprintf("the same step applies to each file (%q)", spec.Headline(perFile.FindString(task), 40))
+	}
 	// Verifiability and convergence each cap the score, because a loop needs both a check and an end.
 	d.Score = hundredths(min((s.Longevity+s.Verifiable+s.Repetitive+s.Convergent)/4, s.Verifiable, s.Convergent))
 	switch d.ShouldLoop = d.Score >= Threshold; {
+	case d.Campaign:
+		d.Reason = "It is one small change in many files. Run it as a campaign, in which `each` gives every file a loop of its own; `suggest` drafts one."
 	case d.ShouldLoop:
 		d.Reason = "It can be checked, it has an end, and it may take several attempts."
 	case d.Why == Traits[string]{longevity.noSign, verifiable.noSign, repetitive.noSign, convergent.noSign}:

@@ -47,3 +47,23 @@ func TestAgreementOnHeldOutHalf(t *testing.T) {
 		t.Errorf("only %d agree, which is what one answer for all would score", agreed)
 	}
 }
+
+func TestAMigrationIsACampaign(t *testing.T) {
+	for task, files := range map[string]string{
+		"Migrate 3,500 test files from Enzyme to React Testing Library":       "**/*",
+		"Convert every file under src/legacy from JavaScript to TypeScript":   "src/legacy/**/*.js",
+		"Add type hints to all 30 Python modules":                             "**/*.py",
+		"Replace the old logger in each of the files matching `app/**/*.rb`.": "app/**/*.rb",
+		"Rename the variable tmp to buffer in parser.go":                      "",
+		"Should we migrate all modules to Rust?":                              "",
+	} {
+		d := score(task)
+		if d.Campaign != (files != "") || d.Campaign && !d.ShouldLoop {
+			t.Errorf("%q: campaign is %t, and loop %t", task, d.Campaign, d.ShouldLoop)
+		}
+		s, err := Adviser{}.Suggest(t.Context(), task, goProject, Pins{})
+		if got := strings.Join(s.Definition.Each.Files, " "); got != files || err != nil {
+			t.Errorf("%q: the files are %q: %v", task, got, err)
+		}
+	}
+}

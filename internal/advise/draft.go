@@ -2,8 +2,10 @@ package advise
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/setup/scaffold"
@@ -38,6 +40,9 @@ func nearestTemplate(task string) scaffold.Template {
 			break
 		}
 	}
+	if isMigration(task) && name != "dependency-update" {
+		name = "migrate-files"
+	}
 	t, _ := scaffold.FindTemplate(name) // a test checks that every name exists
 	return t
 }
@@ -61,11 +66,45 @@ func fill(t scaffold.Template, task string, repo Repository) (def spec.Definitio
 			edits = append(edits, fmt.Sprintf("Write `%s`: %s.", def.Protect[0], what))
 		}
 	}
+	if def.IsCampaign() {
+		def.Each.Files, def.Protect = spec.Globs{filesIn(task)}, spec.Globs{"migrated.sh"}
+		def.Verify[0].Run = `sh migrated.sh "$LOOPTICK_ITEM"`
+		edits = append(edits, "Write `migrated.sh`: a command that fails until the file in its first argument is done.",
+			"See that `each.files` matches the files to change, and then try a few with `looptick run NAME --sample 3`.")
+	}
 	def.Goal, def.Agent, def.On = task, repo.agent(), triggers(task)
 	if def.Agent.Run != "" && t.RunsTests() {
 		def.Env = repo.Usual.Env
 	}
 	return withJudges(def), edits
+}
+
+var (
+	patternInTask = lazyregexp.MustCompile(`[\w./-]*\*[\w./*-]*\w`)
+	folderInTask  = lazyregexp.MustCompile(`\b(?:under|in|below) \x60?(\w[\w.-]*/(?:[\w.-]*[\w/])*)`)
+	// sourceKinds has the extension of each language. The first that a task names is the one that it starts from.
+	sourceKinds = map[string]string{
+		"python": "py", "javascript": "js", "typescript": "ts", "java": "java", "kotlin": "kt", "ruby": "rb", "php": "php", "rust": "rs", "golang": "go", "css": "css",
+	}
+)
+
+// filesIn returns a pattern for the files that a task's wording points to.
+func filesIn(task string) string {
+	if pattern := patternInTask.FindString(task); strings.Contains(pattern, "/") {
+		return pattern
+	} else if pattern != "" {
+		return "**/" + pattern
+	}
+	folder, name := "", "*"
+	if found := folderInTask.FindStringSubmatch(task); found != nil {
+		folder = found[1]
+	}
+	for _, word := range slices.Backward(strings.FieldsFunc(strings.ToLower(task), func(r rune) bool { return !unicode.IsLetter(r) })) {
+		if kind, ok := sourceKinds[word]; ok {
+			name = "*." + kind
+		}
+	}
+	return path.Join(folder, "**", name)
 }
 
 // withJudges adapts the judge checks to the definition's agent. A custom command may not judge its own

@@ -50,7 +50,7 @@ func (a Adviser) Suggest(ctx context.Context, task string, repo Repository, pins
 		edits = nil // the edits concern the template's checks, which the pins replace
 	}
 	// Checks that were not written for the task may pass before any work.
-	if (nearest.Name == scaffold.DefaultTemplate || len(pins.Verify) > 0) && !redChecks.MatchString(task) {
+	if (nearest.Name == scaffold.DefaultTemplate || len(pins.Verify) > 0) && !draft.IsCampaign() && !redChecks.MatchString(task) {
 		draft = draft.WithGoal(task)
 	}
 	s := Suggestion{Source: FromTemplate, Template: nearest.Name}
@@ -126,6 +126,9 @@ func readDefinition(answer string, draft spec.Definition) (spec.Definition, erro
 	def.Agent, def.Env = draft.Agent, draft.Env
 	def.Goal, def.Criteria, def.Context, def.Setup, def.Verify = said.Goal, said.Criteria, said.Context, said.Setup, said.Verify
 	def.WhenGreen, def.Protect, def.Only, def.On = cmp.Or(said.WhenGreen, draft.WhenGreen), said.Protect, said.Only, said.On
+	if def.Each = draft.Each; draft.IsCampaign() && len(said.Each.Files) > 0 {
+		def.Each.Files = said.Each.Files
+	}
 	def.Limits.Attempts, def.Limits.Cost, def.Limits.Then = min(said.Limits.Attempts, maxAttempts), min(said.Limits.Cost, maxCost), said.Limits.Then
 	return withJudges(def), nil
 }

@@ -29,14 +29,23 @@ var (
 	target   = words(`(under|below|above|over|to|by|at least|at most|less than|within) \d[\d.,]*( ?(%|[a-z]+))?`)
 	measured = words(`latency|throughput|coverage|memory|allocations?|size|bundle|p\d\d|benchmarks?|faster|speed up|score|start-?up time|accuracy`)
 	many     = words(`all|every|each|remaining|across|throughout|dozens|hundreds|(\d{2,}|[3-9]) (\w+ )?[a-z]{3,}s`)
-	rework   = words(`migrat\w+|convert|port|upgrade|refactor|rewrite|implement|optimi[sz]e|replace|debug|find the cause|triage|repair`)
-	clock    = words(`(every|each) (night|day|morning|week|month|hour|(mon|tues|wednes|thurs|fri|satur|sun|week)day|push|release)|nightly|daily|weekly|monthly|hourly|whenever`)
-	small    = words(`typos?|rename|bump|one[- ]line(r)?|a comment|tag the|(add|create|delete|remove) (an?|the|one) (\S+ ){0,2}(file|line|comment|flag|field|test)|change the \w+`)
-	question = lazyregexp.MustCompile(`(?i)^(should|why|what|which|how|who|where|is|are|does|explain|describe|summari[sz]e|review|compare|list)\b|\b(tell me|opinion|decide|brainstorm|pros and cons)\b`)
-	taste    = words(`better|nicer?|modern|beautiful|elegant|cleaner|feels?|likes?|polish\w*|catch(y|iest)|intuitive|engaging|blog|essay|announc\w+|redesign|perfect`)
-	endless  = words(`forever|whatever we|in the future|as (much|good|fast) as possible|keep improving|everything|whole architecture`)
-	outside  = words(`production (database|data|servers?|cluster)|(to|in|on) prod(uction)?|deploy|e-?mail the|rotate|publish|customers?|revenue|sales|hire|negotiate`)
+	// perFile is a step that applies to each of many files.
+	perFile = words(`((all|every|each|remaining|dozens|hundreds|thousands|\d[\d,]+)( \S+){0,4}? (files?|modules?|components?|classes|packages|call ?sites|templates|controllers|handlers|endpoints))|` +
+		`(file|module) by (file|module)|one (file|module) at a time|(across|throughout) the (code ?base|repo\w*)`)
+	sameChange = words(`migrat\w+|convert\w*|port|rewrite|replace|switch|move|rename|moderni[sz]e|annotate|codemod|upgrade|remove|add (\S+ ){0,2}(types?|hints|annotations|docstrings|headers?)`)
+	rework     = words(`migrat\w+|convert|port|upgrade|refactor|rewrite|implement|optimi[sz]e|replace|debug|find the cause|triage|repair`)
+	clock      = words(`(every|each) (night|day|morning|week|month|hour|(mon|tues|wednes|thurs|fri|satur|sun|week)day|push|release)|nightly|daily|weekly|monthly|hourly|whenever`)
+	small      = words(`typos?|rename|bump|one[- ]line(r)?|a comment|tag the|(add|create|delete|remove) (an?|the|one) (\S+ ){0,2}(file|line|comment|flag|field|test)|change the \w+`)
+	question   = lazyregexp.MustCompile(`(?i)^(should|why|what|which|how|who|where|is|are|does|explain|describe|summari[sz]e|review|compare|list)\b|\b(tell me|opinion|decide|brainstorm|pros and cons)\b`)
+	taste      = words(`better|nicer?|modern|beautiful|elegant|cleaner|feels?|likes?|polish\w*|catch(y|iest)|intuitive|engaging|blog|essay|announc\w+|redesign|perfect`)
+	endless    = words(`forever|whatever we|in the future|as (much|good|fast) as possible|keep improving|everything|whole architecture`)
+	outside    = words(`production (database|data|servers?|cluster)|(to|in|on) prod(uction)?|deploy|e-?mail the|rotate|publish|customers?|revenue|sales|hire|negotiate`)
 )
+
+// isMigration reports whether a task makes one change in each of many files, and so suits a campaign.
+func isMigration(task string) bool {
+	return perFile.MatchString(task) && sameChange.MatchString(task) && !question.MatchString(task) && !outside.MatchString(task) && !taste.MatchString(task)
+}
 
 // A trait is one of the four things that make a task suit a loop.
 type trait struct {

@@ -1,0 +1,12 @@
+# Make one change in each of many files, and deliver them ten at a time.
+# Try a few first with `looptick run migrate-files --sample 3`.
+goal: In {item}, write `any` in place of `interface{}`. Change nothing else.
+each: {files: "**/*.go", cost: 50} # EDIT: the files to change
+only: ["{item}"]
+setup: go mod download
+agent: claude # A script will do for a change like this: {run: 'gofmt -w -r "interface{} -> any" "$LOOPTICK_ITEM"'}
+verify:
+  - name: migrated
+    run: test -z "$(gofmt -l -r 'interface{} -> any' "$LOOPTICK_ITEM")" # EDIT: what fails until one file is done
+  - go test ./...
+limits: {attempts: 2, cost: 2, attempt-cost: 1}
