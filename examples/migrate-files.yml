@@ -4,7 +4,8 @@ goal: In {item}, write `any` in place of `interface{}`. Change nothing else.
 each: {files: "**/*.go", cost: 50} # EDIT: the files to change
 only: ["{item}"]
 setup: go mod download
-agent: claude # A script will do for a change like this: {run: 'gofmt -w -r "interface{} -> any" "$LOOPTICK_ITEM"'}
+# A script will do for a change like this one: {run: 'gofmt -w -r "interface{} -> any" "$LOOPTICK_ITEM"'}
+agent: claude
 verify:
   - name: migrated
     run: test -z "$(gofmt -l -r 'interface{} -> any' "$LOOPTICK_ITEM")" # EDIT: what fails until one file is done

@@ -150,7 +150,7 @@ func TestLostReplyWritesOnce(t *testing.T) {
 		st := r.open()
 		r.start(st, "a")
 		for i, refuse := range []int{0, maxFailures - 1} {
-			flaky := *st
+			flaky := Store{Repo: st.Repo, Remote: st.Remote}
 			flaky.Refs = &lossy{st.Refs, refuse}
 			r.must(r.add(&flaky, "a", oneToken))
 			if got := r.load("a").Spend.Tokens; got != i+1 {
