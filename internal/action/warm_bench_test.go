@@ -22,10 +22,11 @@ type warmProject struct {
 	name, lock, setup, check, source string
 	files                            forge.Files
 	installs                         int // the least number of files in node_modules
+	passes                           int // how often a run makes the check on the fix, with the evidence
 }
 
 var warmProjects = []warmProject{{
-	name: "go", lock: "go mod tidy", setup: "go mod download", check: "go test ./...", source: "service.go",
+	name: "go", lock: "go mod tidy", setup: "go mod download", check: "go test ./...", source: "service.go", passes: 3,
 	files: forge.Files{
 		"go.mod": "module example.test/service\n\ngo 1.24\n\nrequire (\n\tgithub.com/go-chi/chi/v5 v5.2.1\n\tgithub.com/google/go-github/v66 v66.0.0\n)\n",
 		"service.go": `package service
@@ -64,7 +65,7 @@ func TestIssue(t *testing.T) {
 }
 `},
 }, {
-	name: "node", lock: "npm install --no-audit --no-fund", setup: "npm ci --no-audit --no-fund", check: "npm test", source: "badge.js", installs: 30_000,
+	name: "node", lock: "npm install --no-audit --no-fund", setup: "npm ci --no-audit --no-fund", check: "npm test", source: "badge.js", passes: 2, installs: 30_000,
 	files: forge.Files{
 		".gitignore": "node_modules\n",
 		"package.json": `{"name": "app", "scripts": {"test": "jest"}, "dependencies": {"@mui/icons-material": "5.16.7", "@mui/material": "5.16.7",
@@ -84,10 +85,10 @@ func (p warmProject) fix() string {
 	return `sed -i "s|41)|42 /* $(date +%N) */)|" ` + p.source
 }
 
-// byHand runs the check as often as a run does: seven times on the failing start, once on the fix, and twice more for the evidence.
+// byHand runs the check as often as a run does: seven times on the failing start, then on the fix, and once with the fix undone.
 func (p warmProject) byHand() string {
-	return strings.NewReplacer("CHECK", p.check, "FIX", p.fix()).Replace(`export GOFLAGS=-count=1
-		for n in 1 2 3 4 5 6 7; do if CHECK; then exit 1; fi; done; FIX; CHECK; CHECK; git checkout -q .; if CHECK; then exit 1; fi`)
+	return strings.NewReplacer("CHECK", p.check, "PASSES", strings.Repeat(p.check+"; ", p.passes), "FIX", p.fix()).Replace(`export GOFLAGS=-count=1
+		for n in 1 2 3 4 5 6 7; do if CHECK; then exit 1; fi; done; FIX; PASSES git checkout -q .; if CHECK; then exit 1; fi`)
 }
 
 func (p warmProject) definition() string {
