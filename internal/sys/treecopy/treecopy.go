@@ -253,7 +253,7 @@ func (c *copier) finish(path string, source *unix.Stat_t, touched bool) (_ Stamp
 		err = os.Lchown(path, c.owner.UID, c.owner.GID)
 	}
 	if touched && source.Mode&unix.S_IFMT != unix.S_IFLNK {
-		err = errors.Join(err, unix.Chmod(path, uint32(source.Mode&0o1777)))
+		err = errors.Join(err, unix.Chmod(path, uint32(source.Mode&0o1777))) //nolint:unconvert // The mode has 16 bits on macOS.
 	}
 	if touched {
 		err = errors.Join(err, unix.UtimesNanoAt(unix.AT_FDCWD, path, []unix.Timespec{source.Atim, source.Mtim}, unix.AT_SYMLINK_NOFOLLOW))
