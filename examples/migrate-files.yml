@@ -7,7 +7,7 @@ setup: go mod download
 # A script will do for a change like this one: {run: 'gofmt -w -r "interface{} -> any" "$LOOPTICK_ITEM"'}
 agent: claude
 verify:
+  - go test ./...
   - name: migrated
     run: test -z "$(gofmt -l -r 'interface{} -> any' "$LOOPTICK_ITEM")" # EDIT: what fails until one file is done
-  - go test ./...
 limits: {attempts: 2, cost: 2, attempt-cost: 1}

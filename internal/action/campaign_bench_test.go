@@ -58,7 +58,7 @@ func BenchmarkCampaign(b *testing.B) {
 	items := *campaignItems
 	files := forge.Files{
 		".github/loops/many.yml":     fmt.Sprintf(benchCampaign, items, *campaignJobs, items/5),
-		".github/workflows/loop.yml": strings.Replace(benchWorkflow[:strings.Index(benchWorkflow, "        with:")], "on:\n", "on:\n  pull_request: {types: [closed]}\n", 1),
+		".github/workflows/loop.yml": strings.Replace(plainWorkflow, "on:\n", "on:\n  pull_request: {types: [closed]}\n", 1),
 	}
 	for i := range 100 {
 		files[fmt.Sprintf("src/%d.go", i)] = "0\n"

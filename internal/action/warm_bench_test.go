@@ -129,7 +129,7 @@ func BenchmarkWarm(b *testing.B) {
 			}
 			files := maps.Clone(p.files)
 			files[".github/loops/fix.yml"] = p.definition()
-			files[".github/workflows/loop.yml"] = benchWorkflow[:strings.Index(benchWorkflow, "        with:")]
+			files[".github/workflows/loop.yml"] = plainWorkflow
 			for name, text := range files {
 				path := filepath.Join(dir, name)
 				text = strings.ReplaceAll(text, "$SHARED", shared)
@@ -195,3 +195,6 @@ func BenchmarkWarm(b *testing.B) {
 		})
 	}
 }
+
+// plainWorkflow is benchWorkflow without the step's inputs.
+var plainWorkflow, _, _ = strings.Cut(benchWorkflow, "        with:")

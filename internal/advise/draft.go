@@ -68,7 +68,7 @@ func fill(t scaffold.Template, task string, repo Repository) (def spec.Definitio
 	}
 	if def.IsCampaign() {
 		def.Each.Files, def.Protect = spec.Globs{filesIn(task)}, spec.Globs{"migrated.sh"}
-		def.Verify[0].Run = `sh migrated.sh "$LOOPTICK_ITEM"`
+		def.Verify[len(def.Verify)-1].Run = `sh migrated.sh "$LOOPTICK_ITEM"`
 		edits = append(edits, "Write `migrated.sh`: a command that fails until the file in its first argument is done.",
 			"See that `each.files` matches the files to change, and then try a few with `looptick run NAME --sample 3`.")
 	}

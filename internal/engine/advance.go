@@ -113,7 +113,8 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 					continue
 				}
 			}
-			if e.stopIfRuledOut(ctx, c, do.Work) {
+			// An issue may have been closed while its item waited for a worker.
+			if c.IsItem() && c.Paid(do.Work) && e.cancelIfClosed(ctx, c) || e.stopIfRuledOut(ctx, c, do.Work) {
 				continue
 			}
 			claim := c.Claim(do.Work, e.Holder, c.Now)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,18 +25,20 @@ type piece struct {
 
 // gather adds to c the campaign's batch, put together on the head of the branch that it is for.
 func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
-	gathered := loop.Gathered{Base: c.Base}
-	if c.Origin.Target != "" {
-		if head, err := e.Store.Resolve(ctx, c.Origin.Target); err != nil {
-			return err
-		} else if head != "" {
-			gathered.Base.SHA = head
-		}
-	}
-	if gathered.Base, err = e.Store.Commit(ctx, gathered.Base.SHA); err != nil {
+	pieces, hosts, err := e.piecesOf(ctx, c)
+	if err != nil {
 		return err
 	}
-	pieces, hosts, err := e.piecesOf(ctx, c)
+	var tip string
+	if c.Origin.Target != "" {
+		tip, err = e.Store.Resolve(ctx, c.Origin.Target)
+	} else if len(pieces) == 0 && e.clone != nil && e.clone.HasAncestor(ctx, c.Base.SHA) {
+		tip, err = e.clone.Head(ctx) // A person has just given a command here. At other times HEAD may be on any branch.
+	}
+	var gathered loop.Gathered
+	if err == nil {
+		gathered.Base, err = e.Store.Commit(ctx, cmp.Or(tip, c.Base.SHA))
+	}
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/ghapi"
+	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/verify"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -41,7 +42,11 @@ func (e *Engine) list(ctx context.Context, c *store.Change) (stepped bool, err e
 		return false, err
 	}
 	listed := c.Listing(items, earlier.State, func(p loop.Pushed) bool {
-		return p.Number != 0 && slices.ContainsFunc(c.Ledger.History.Open, func(open ledger.OpenPull) bool { return open.Number == p.Number })
+		if p.Number == 0 {
+			tip, err := e.Store.Refs.Tip(ctx, git.BranchRef(p.Branch))
+			return tip != "" || err != nil
+		}
+		return slices.ContainsFunc(c.Ledger.History.Open, func(open ledger.OpenPull) bool { return open.Number == p.Number })
 	})
 	if len(listed.Items) == 0 || c.Campaign.HasListed() || !e.stopIfRuledOut(ctx, c, loop.Attempt) {
 		c.Add(listed)

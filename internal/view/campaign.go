@@ -54,7 +54,9 @@ func (code style) campaignWhy(s loop.State, now time.Time) string {
 	case loop.ReasonItems:
 		return fmt.Sprintf("%d of %s failed. The others are done.", n.Failed, Count(n.Total, "item"))
 	case loop.ReasonPilot:
-		return fmt.Sprintf("The first %d items all failed, so the other %d were not started. Change the definition, or give guidance.", loop.PilotSize, n.Waiting)
+		return fmt.Sprintf("The first %d items have failed, or %d in a row, so %s not started. Change the definition, or give guidance.", loop.PilotSize, loop.MaxInARow, left(n.Waiting))
+	case loop.ReasonBranchFails:
+		return fmt.Sprintf("%d items in a row passed their checks, but fail them on %s with no other item's work. Fix the branch, and continue.", loop.PilotSize, code(Short(s.Base.SHA)))
 	case loop.ReasonCost:
 		return fmt.Sprintf("What is left of %s (%s) would not pay for another item, and %s left.", s.CampaignCost(), code("each.cost"), left(n.Waiting))
 	case loop.ReasonSample:
@@ -205,7 +207,11 @@ func (r Reader) campaign(s loop.State) string {
 	if n.Total > 0 {
 		pie = "```mermaid\npie showData\n" + chart.String() + "```"
 	}
-	return paragraphs(goalLine(s), pie, titled("**Delivered:**", r.batches(code, s)), titled("**Failed:**", code.failures(s, reportCauses, reportItems)), Failures(s.BestVerdict(), reportEvidence))
+	goal := goalLine(s)
+	if s.Def.Goal == spec.IssueGoal {
+		goal = "**Goal:** resolve each issue that " + code(s.Def.Each.Issues) + " finds"
+	}
+	return paragraphs(goal, pie, titled("**Delivered:**", r.batches(code, s)), titled("**Failed:**", code.failures(s, reportCauses, reportItems)), Failures(s.BestVerdict(), reportEvidence))
 }
 
 // campaignText is campaign for a terminal.
@@ -279,9 +285,19 @@ func (r Reader) BatchPull(s loop.State, p loop.Pushed) string {
 		}
 		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", name, cell(e.Subject), evidence, cell(s.AddressOf(e.Child).ID))
 	}
-	var checks []string
+	var together, alone []string
 	for _, c := range s.Def.Verify {
-		checks = append(checks, c.Name)
+		if c.Local() {
+			together = append(together, c.Name)
+		} else {
+			alone = append(alone, c.Name)
+		}
+	}
+	checks := func(when string, names []string) string {
+		if len(names) == 0 {
+			return ""
+		}
+		return "**Checks that pass** " + when + ": " + style(markdown.Code).list(names, 20, len(names))
 	}
 	goal, tracked := goalLine(s), ""
 	if s.Def.Goal == spec.IssueGoal {
@@ -296,7 +312,7 @@ func (r Reader) BatchPull(s loop.State, p loop.Pushed) string {
 		goal,
 		"| Item | Commit | Evidence | Run |\n|---|---|---|---|\n"+rows.String(),
 		"Each item has one commit. *Proven* says that a check failed without that commit, and passes with it. *Unproven* says that the checks pass either way.",
-		"**Checks that pass,** for each item alone and again on all of them together: "+style(markdown.Code).list(checks, 20, len(checks)),
+		checks("for each item alone, and again on all of them together", together), checks("for each item alone", alone),
 		r.hold(s), closes.String(),
 		"`/loop status RUN` says more of an item. If you close this pull request, its items do not come back.",
 		"<sub>looptick · "+markdown.Code(s.Name())+tracked+"</sub>",

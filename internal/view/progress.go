@@ -146,7 +146,7 @@ func narrate(s loop.State, p loop.Payload) string {
 		return itemEnded(s)
 	case loop.Listed:
 		if len(p.Known) > 0 {
-			return fmt.Sprintf("found %s, and %d that an earlier run has dealt with", Count(len(p.Items), "new item"), len(p.Known))
+			return fmt.Sprintf("found %s; earlier runs have dealt with %d", Count(len(p.Items), "new item"), len(p.Known))
 		}
 		return "found " + Count(len(p.Items), "new item")
 	case loop.Gathered:

@@ -86,7 +86,7 @@ func (p Gathered) apply(s *State, _ Event) error {
 			b.Again = append(b.Again, e.Item)
 		}
 	}
-	if c.Batch, s.Base = &b, p.Base; c.newHead != nil {
+	if c.Batch, s.Base = &b, p.Base; c.newHead != nil && s.Origin.Target != "" {
 		c.newHead = &p.Base
 	}
 	return nil
@@ -100,10 +100,15 @@ type BatchVerified struct {
 }
 
 func (p BatchVerified) apply(s *State, _ Event) error {
-	if s.Campaign.Batch == nil || p.Commit != s.Subject() {
+	if s.Campaign.Batch == nil || len(s.Campaign.Batch.Entries) == 0 || p.Commit != s.Subject() {
 		return errNotOpen
 	}
 	s.Signals.clearFaults()
+	if c := &s.Campaign; p.Child != c.Batch.Entries[0].Child {
+		c.firstBlamed = 0
+	} else if c.firstBlamed++; c.firstBlamed >= PilotSize {
+		return s.requireLease() // The branch is the likelier cause, so the work stays.
+	}
 	s.Campaign.editBatch(func(b *Batch) {
 		b.Verified, b.stale, b.Entries = p.Child == 0, b.stale || p.Child != 0, slices.Clone(b.Entries)
 		for i, e := range b.Entries {
@@ -221,5 +226,8 @@ type BatchClosed struct {
 }
 
 func (p BatchClosed) apply(s *State, _ Event) error {
+	if len(s.Working()) == 0 && s.Campaign.Batch == nil {
+		s.followBranch() // The next items build on what was merged.
+	}
 	return s.Campaign.editPushed(p.Branch, func(batch *Pushed) { batch.Closed = true })
 }

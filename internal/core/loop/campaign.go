@@ -1,7 +1,9 @@
 package loop
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -30,6 +32,9 @@ type Campaign struct {
 	triedCost spec.USD
 	pilotFrom int  // tried, when a person last had the failures tried again
 	proved    bool // an item has been done
+	inARow    int  // items that have failed since the last one passed
+	// firstBlamed counts the batch's verdicts in a row that have blamed its first commit, which has only the branch below it.
+	firstBlamed int
 
 	moreCost spec.USD // what `continue` has added to each.cost
 	short    bool     // an item has run out of the last of each.cost
@@ -90,27 +95,32 @@ func (c Campaign) HasListed() bool { return c.listed || c.names != nil }
 // Listing returns the event for the items that a campaign's source has now. earlier is the loop's last run to have
 // listed any, and isOpen says which of its pull requests are.
 func (s State) Listing(items []Item, earlier State, isOpen func(Pushed) bool) (event Listed) {
-	skip, known := setOf(s.Campaign.names), map[string]bool{}
+	seen, listed := setOf(s.Campaign.names), map[string]bool{}
 	if !s.Campaign.HasListed() {
 		event.Inherited = slices.DeleteFunc(earlier.OpenBatches(), func(p Pushed) bool { return !isOpen(p) })
-		if !s.Origin.Afresh {
-			known = earlier.settledItems()
+		// A trigger does not undo a person's cancellation, or grant each.cost again.
+		stopped := earlier.Phase() == Cancelled || earlier.Reason() == ReasonCost
+		if stopped && s.Origin.Trigger != (Trigger{}) {
+			seen = setOf(earlier.Campaign.names)
+		} else if !s.Origin.Afresh {
+			seen = earlier.settledItems()
 		}
 		for _, batch := range event.Inherited {
 			for _, e := range batch.Entries {
-				known[e.Item.Name] = true
+				seen[e.Item.Name] = true
 			}
 		}
+		event.Known = slices.Sorted(maps.Keys(seen))
 	}
 	for _, item := range items {
-		switch {
-		case skip[item.Name]:
-		case known[item.Name]:
-			event.Known = append(event.Known, item.Name)
-		default:
-			event.Items = append(event.Items, item)
+		if listed[item.Name] = true; !seen[item.Name] {
+			event.Items, seen[item.Name] = append(event.Items, item), true
 		}
-		skip[item.Name] = true
+	}
+	for _, item := range s.Campaign.Todo {
+		if !listed[item.Name] {
+			event.Gone = append(event.Gone, item.Name)
+		}
 	}
 	return event
 }
@@ -154,10 +164,12 @@ func (c Campaign) failedItems() (items []Item) {
 	return items
 }
 
-// Listed adds the new items. Known are the names that an earlier run has dealt with.
+// Listed adds the new items. Known are the names that an earlier run has dealt with, and Gone those of waiting
+// items that are no longer listed.
 type Listed struct {
 	Items     []Item   `json:"items,omitempty"`
 	Known     []string `json:"known,omitempty"`
+	Gone      []string `json:"gone,omitempty"`
 	Inherited []Pushed `json:"inherited,omitempty"`
 }
 
@@ -168,6 +180,9 @@ func (p Listed) apply(s *State, _ Event) error {
 		c.names = append(c.names, item.Name)
 	}
 	c.listed, c.Todo, c.Inherited = true, slices.Concat(c.Todo, p.Items), slices.Concat(c.Inherited, p.Inherited)
+	gone := setOf(p.Gone)
+	c.names = slices.DeleteFunc(c.names, func(name string) bool { return gone[name] })
+	c.Todo = slices.DeleteFunc(c.Todo, func(item Item) bool { return gone[item.Name] })
 	return nil
 }
 
@@ -224,6 +239,9 @@ func (s *State) takeResult(child Child) {
 	passes, wasShort := child.Phase == Done, child.Reason == ReasonCost && child.Limits.Cost < s.Def.Limits.Cost
 	if child.Item.Again == "" && child.Phase != Cancelled && child.Reason != ReasonAlreadyGreen && !wasShort {
 		c.tried, c.triedCost, c.proved = c.tried+1, c.triedCost.Plus(child.Spend.Charged()), c.proved || passes
+		if c.inARow++; passes {
+			c.inARow = 0
+		}
 	}
 	switch {
 	case passes && child.Work.SHA != "":
@@ -254,6 +272,7 @@ func (p Requeued) apply(s *State, _ Event) error {
 	if p.Guidance != "" {
 		s.Guidance = append(slices.Clip(s.Guidance), p.Guidance)
 	}
+	s.followBranch()
 	if s.Campaign.requeue(); s.Reason() == ReasonItems || s.Reason() == ReasonPilot {
 		s.reopen()
 	}
@@ -261,7 +280,16 @@ func (p Requeued) apply(s *State, _ Event) error {
 }
 
 func (c *Campaign) requeue() {
-	c.Todo, c.Failed, c.pilotFrom = slices.Concat(c.failedItems(), c.Todo), nil, c.tried
+	c.Todo, c.Failed, c.pilotFrom, c.inARow = slices.Concat(c.failedItems(), c.Todo), nil, c.tried, 0
+}
+
+// followBranch has the batch, even an empty one, put together anew. That moves the campaign to its branch's head, where
+// a person may have fixed something.
+func (s *State) followBranch() {
+	if c := &s.Campaign; c.listed {
+		c.Batch, c.firstBlamed = cmp.Or(c.Batch, &Batch{Base: s.Base}), 0
+		c.editBatch(func(b *Batch) { b.stale = true })
+	}
 }
 
 // continueCampaign does what `continue` means for the reason that the campaign has escalated.
@@ -272,7 +300,6 @@ func (s *State) continueCampaign() {
 	case ReasonCost:
 		c.moreCost, c.short = c.moreCost.Plus(s.Def.Each.Cost), false
 	default:
-		// A push may have been refused for the commit that the batch was built on.
-		c.editBatch(func(b *Batch) { b.stale = true })
 	}
+	s.followBranch()
 }

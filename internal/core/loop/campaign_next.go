@@ -9,6 +9,9 @@ import (
 // PilotSize is how many items are tried before the rest. If they all fail, a person is asked.
 const PilotSize = 3
 
+// MaxInARow is how many items may fail in a row after that.
+const MaxInARow = 10
+
 // campaignStep decides what a campaign's parent does next. Items are started by NextItem, in every write.
 func (s State) campaignStep() Step {
 	if step, due := s.campaignWork(); due {
@@ -59,6 +62,8 @@ func (s State) campaignWork() (Step, bool) {
 		return Gather{}, s.gatherDue()
 	case slices.ContainsFunc(s.Working(), isRedo):
 		return nil, false
+	case c.firstBlamed >= PilotSize:
+		return end(Escalated, ReasonBranchFails, ""), true
 	case b.stale || redone:
 		return Gather{}, true
 	case !b.Verified:
@@ -111,7 +116,7 @@ func (s State) ExpectedCost() (spec.USD, bool) {
 }
 
 func (s State) pilotFailed() bool {
-	return !s.Campaign.proved && s.Campaign.tried-s.Campaign.pilotFrom >= PilotSize
+	return !s.Campaign.proved && s.Campaign.tried-s.Campaign.pilotFrom >= PilotSize || s.Campaign.inARow >= MaxInARow
 }
 
 func (s State) sampled() bool { return s.Origin.Sample > 0 && s.Campaign.tried >= s.Origin.Sample }
@@ -134,7 +139,7 @@ func (s State) nextItem() (ItemStarted, bool) {
 	}
 	piloting := !c.proved || c.tried < PilotSize
 	switch {
-	case len(c.Todo) == 0,
+	case len(c.Todo) == 0, s.pilotFailed(),
 		piloting && c.tried-c.pilotFrom+len(working) >= PilotSize,
 		s.Origin.Sample > 0 && c.tried+len(working) >= s.Origin.Sample,
 		unbatched >= s.freePulls()*s.Def.Each.Batch:

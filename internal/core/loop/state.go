@@ -54,6 +54,7 @@ const (
 	ReasonItems        Reason = "items"
 	ReasonPilot        Reason = "pilot"
 	ReasonSample       Reason = "sample"
+	ReasonBranchFails  Reason = "branch-fails"
 	ReasonDoubtful     Reason = "doubtful"
 	ReasonMisfit       Reason = "breaks-batch"
 	ReasonDismissed    Reason = "dismissed"

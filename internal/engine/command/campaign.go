@@ -2,9 +2,11 @@ package command
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/engine/store"
 )
 
@@ -17,6 +19,8 @@ func (svc Service) RetryFailed(ctx context.Context, at loop.Address, by Sender, 
 		switch {
 		case !c.IsCampaign():
 			return nil, refuse("%s has no `each`, and so no items; `retry` alone starts it over", c.Name())
+		case c.Origin.Sample > 0:
+			return nil, refuse("%s is a sample; once it has ended, the next run tries its failed items again", c.Name())
 		case len(c.Campaign.Failed) == 0:
 			return nil, refuse("no item of %s has failed", c.Name())
 		}
@@ -34,4 +38,9 @@ func (svc Service) CloseBatches(ctx context.Context, at loop.Address, branches [
 		}
 		return nil
 	})
+}
+
+// sameRules reports whether two definitions demand the same of an item's work.
+func sameRules(a, b spec.Definition) bool {
+	return reflect.DeepEqual(a.Verify, b.Verify) && slices.Equal(a.Protect, b.Protect) && slices.Equal(a.Only, b.Only) && slices.Equal(a.Allow, b.Allow)
 }

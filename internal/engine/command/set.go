@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -76,6 +77,10 @@ func (svc Service) redefine(s loop.State, by Sender, today Today) (loop.Payload,
 		return nil, err
 	case after.IsCampaign() != s.IsCampaign():
 		return nil, refuse("`each` cannot be added to a live run, or taken from it; `retry` starts a new one")
+	case !slices.Equal(after.Each.Files, s.Def.Each.Files) || after.Each.Run != s.Def.Each.Run || after.Each.Issues != s.Def.Each.Issues:
+		return nil, refuse("`each` now lists other items; `retry` starts over with those")
+	case s.IsCampaign() && (len(s.Children.List) > 0 || s.Campaign.Batch != nil) && !sameRules(s.Def, after):
+		return nil, refuse("the checks or the guard have changed, and some items' work has met only the old ones; say it again once that is delivered, or `retry`")
 	case after.Tolerant() && s.Origin.Upstream == "" && !s.BetweenTasks():
 		return nil, refuse("`tolerate` cannot be added to a live run; `retry` starts a new one with it")
 	case s.Lease != nil && !s.Def.JudgesAs(after):

@@ -180,7 +180,7 @@ func (svc Service) applySet(ctx context.Context, in Input) (loop.State, error) {
 	return svc.Set(ctx, in.Run.Address(), in.By, in.Text, in.Today)
 }
 
-// OnlyFailed, after `retry`, asks a campaign to try its failed items again.
+// OnlyFailed follows `retry`, and asks a campaign to try its failed items again.
 const OnlyFailed = "--failed"
 
 // A phone makes one long dash of the two.

@@ -45,21 +45,22 @@ func (h *Handler) Notice(ctx context.Context, s loop.State) (loop.State, error) 
 
 // cancelIfClosed ends a run whose pull request or issue a person has closed. For a kept pull request, that is part of a look.
 func (h *Handler) cancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
-	if s.Live() && s.Origin.Keep {
-		var err error
+	var err error
+	switch {
+	case !s.Live():
+	case s.Origin.Keep:
 		// A pull request that cannot be read is no reason to hold up the task under way.
-		if s, err = h.look(ctx, s); err != nil && s.Task == nil {
-			return s, err
-		} else if err != nil {
+		if s, err = h.look(ctx, s); err != nil && s.Task != nil {
 			h.Log.Warn(err.Error())
+			err = nil
 		}
-	} else if s.Live() && s.IsCampaign() {
-		var err error
-		if s, err = h.closeBatches(ctx, s); err != nil {
-			return s, err
-		}
-	} else if s.Live() && h.Closed(ctx, s) {
+	case s.IsCampaign():
+		s, err = h.closeBatches(ctx, s)
+	case h.Closed(ctx, s):
 		return h.Commands.Close(ctx, s.Address())
+	}
+	if err != nil {
+		return s, err
 	}
 	if !s.NeedsIssue() || !s.Issue.Open {
 		return s, nil

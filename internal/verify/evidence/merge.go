@@ -118,7 +118,7 @@ func (v Versions) Invents() bool {
 	}
 	// A new line may only join those that it replaces.
 	for tok := range result.beyond(combined).tokens().beyond(combined.beyond(result).tokens()) {
-		if !strings.Contains(",;", tok) {
+		if tok != "," && tok != ";" {
 			return true
 		}
 	}
