@@ -46,8 +46,8 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*sna
 	if err != nil {
 		return nil, nil, err
 	}
-	if commit == p.Trusted && commit == trusted {
-		w.forgetSetup() // The caller wants the cache filled.
+	if warming := commit == p.Trusted; warming && commit == trusted {
+		w.forgetSetup() // Another commit's result would leave the cache empty.
 	}
 	for _, s := range []*snapshot{w.trustedSnapshot(ctx, p), w.other} {
 		if served, err := w.serves(ctx, s, commit); served || err != nil {
