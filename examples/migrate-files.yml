@@ -9,5 +9,5 @@ agent: claude
 verify:
   - go test ./...
   - name: migrated
-    run: test -z "$(gofmt -l -r 'interface{} -> any' "$LOOPTICK_ITEM")" # EDIT: what fails until one file is done
+    run: test "$(gofmt -r 'interface{} -> any' "$LOOPTICK_ITEM")" = "$(gofmt "$LOOPTICK_ITEM")" # EDIT: what fails until one file is done
 limits: {attempts: 2, cost: 2, attempt-cost: 1}

@@ -41,6 +41,9 @@ verify: grep -qx $LOOPTICK_ITEM src/$((LOOPTICK_ITEM %% 100)).go
 // killOneIn is how many pushes there are for each job that is killed.
 const killOneIn = 150
 
+// repackEvery is how often the forge packs its objects, as GitHub does by itself. Its check of each push would otherwise open a file for each run.
+const repackEvery = 200
+
 // A campaignRig is the runners and the people around a campaign.
 type campaignRig struct {
 	*testing.B
@@ -96,6 +99,9 @@ func (r *campaignRig) drive() loop.State {
 			}
 		}
 		for ; pushes < r.repo.Pushes(); pushes++ {
+			if pushes%repackEvery == repackEvery-1 {
+				r.repo.Git("repack", "-dq", "--window=0")
+			}
 			if victims := slices.Collect(maps.Values(r.running)); r.random.IntN(killOneIn) == 0 && len(victims) > 0 {
 				r.kills++
 				_ = victims[r.random.IntN(len(victims))].Process.Kill() // It may just have ended.

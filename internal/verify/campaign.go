@@ -79,6 +79,10 @@ func (v *Verifier) Together(ctx context.Context, r Request, commits []ItemCommit
 	if _, err := v.Guard(ctx, r.Project); err != nil {
 		return verdict.Verdict{}, err
 	}
+	r.Def, r.Item, r.Commit = def.ForItem(commits[0].Item), commits[0].Item, commits[0].Commit
+	if err := (&verification{Verifier: v, Request: r}).warm(ctx); err != nil {
+		return verdict.Verdict{}, err
+	}
 	stage("checking the batch's items together")
 	last := len(commits) - 1
 	for i, c := range commits {

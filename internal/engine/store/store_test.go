@@ -248,3 +248,20 @@ func TestBranchAndLogMoveTogether(t *testing.T) {
 		}
 	})
 }
+
+func TestWorkThatALaterWriteHasDroppedIsARace(t *testing.T) {
+	contract(t, func(r rig) {
+		st := r.open()
+		r.start(st, "a")
+		tries := 0
+		_, err := st.Update(t.Context(), loop.Address{ID: "a"}, func(*Change) error {
+			if tries++; tries == 1 {
+				r.must(r.add(r.open(), "a", oneToken))
+			}
+			return errNotKept
+		})
+		if !errors.Is(err, errNotKept) || tries != 2 {
+			r.Errorf("%d tries gave %v", tries, err)
+		}
+	})
+}

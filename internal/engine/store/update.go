@@ -48,7 +48,12 @@ func (st *Store) Update(ctx context.Context, at loop.Address, decide func(*Chang
 			return loop.State{}, err
 		}
 		c.Draft = loop.NewDraft(run.State, time.Now(), c.nonce)
-		if err := errors.Join(decide(c), c.Err()); err != nil {
+		err = errors.Join(decide(c), c.Err())
+		// A later write may have moved a ref that this state names.
+		if errors.Is(err, errNotKept) && races < maxRaces && st.overtaken(ctx, []git.RefUpdate{{Ref: stateRef, Old: snap.tip}}) {
+			races++
+			continue
+		} else if err != nil {
 			return run.State, st.orLoss(ctx, err)
 		}
 		if err := c.SyncChildren(); err != nil {

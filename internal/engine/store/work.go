@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -129,6 +130,8 @@ func (st *Store) patch(ctx context.Context, before, after loop.State) ([]git.Fil
 	return []git.File{{Path: view.PatchFile, Data: []byte(patch)}}, err
 }
 
+var errNotKept = errors.New("is no longer at")
+
 // Restore makes the run's starting commit, best commit and open trial available.
 func (st *Store) Restore(ctx context.Context, s loop.State) error {
 	// A merge that this update has made is on no remote yet.
@@ -172,7 +175,7 @@ func (st *Store) Restore(ctx context.Context, s loop.State) error {
 			return fmt.Errorf("fetching %s: %w", k.ref, err)
 		}
 		if !st.Repo.Has(k.commit) {
-			return fmt.Errorf("the commit %s is no longer at %s; cancel %s and start it again", k.commit, k.ref, s.ID)
+			return fmt.Errorf("the commit %s %w %s; cancel %s and start it again", k.commit, errNotKept, k.ref, s.ID)
 		}
 	}
 	return nil

@@ -61,7 +61,8 @@ func TestPublishedPayloads(t *testing.T) {
 		"workflow_run: WorkflowEnded":   3,
 		"workflow_run: Ignored":         2,
 		"workflow_dispatch: Dispatched": 2, // they name no loop
-		"the rest: Other":               239,
+		"merge_group: MergeQueued":      2,
+		"the rest: Other":               237,
 	}
 	if !maps.Equal(got, want) {
 		t.Errorf("the examples give\n%#v, want\n%#v", got, want)
