@@ -77,6 +77,7 @@ func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
 }
 
 // piecesOf returns the work that the batch has and that which joins it, and the hosts that its checks have reached.
+// It restores their commits, so that the caller can read them.
 func (e *Engine) piecesOf(ctx context.Context, c *store.Change) (pieces []piece, hosts verdict.Hosts, err error) {
 	if b := c.Campaign.Batch; b != nil {
 		if err := e.Store.Restore(ctx, c.State); err != nil {
@@ -126,9 +127,6 @@ func (e *Engine) deliverBatch(ctx context.Context, c *store.Change) error {
 	if len(c.Campaign.Batch.Entries) == 0 {
 		c.Add(loop.BatchDelivered{})
 		return nil
-	}
-	if err := e.Store.Restore(ctx, c.State); err != nil {
-		return err
 	}
 	pieces, _, err := e.piecesOf(ctx, c)
 	if err != nil {
