@@ -59,9 +59,10 @@ func (a *app) root() *cobra.Command {
 		Use:   "looptick",
 		Short: "Keep a coding agent working until checks that it cannot touch say the goal is met",
 		Example: `  looptick demo
-  looptick init           # write a workflow and a first definition
+  looptick check --verify "go test ./..."   # why do the checks pass on this branch?
   looptick run --goal "Fix the failing test" --verify "go test ./..." --agent claude
-  looptick run deps       # the loop in .github/loops/deps.yml`,
+  looptick init                             # write a workflow and a first definition
+  looptick run deps                         # the loop in .github/loops/deps.yml`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -70,15 +71,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
 	root.PersistentFlags().BoolVar(&a.noSandbox, "no-sandbox", false, "let the agent and the checks reach all that you can, where the sandbox does not hold")
-	root.AddCommand(
-		a.runCommand(), a.tickCommand(),
-		a.statusCommand(), a.logCommand(), a.reportCommand(), a.transcriptCommand(), a.statsCommand(), a.runsCommand(),
-		a.initCommand(), a.importCommand(), a.schemaCommand(), a.validateCommand(), a.demoCommand(),
-		a.doctorCommand(), a.preflightCommand(), a.recheckCommand(), a.checkCommand(),
-		a.installCommand(), a.uninstallCommand(), a.serveCommand(), a.mcpCommand(), a.actionCommand(),
-	)
-	root.AddCommand(a.controlCommands()...)
-	root.AddCommand(a.adviceCommands()...)
+	a.addCommands(root)
 	// By default, cobra's completion command prints its help and exits 0 for an unknown shell.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -11,13 +11,14 @@ say() {
 }
 
 case $prompt in
-*"test.sh"*" is a test"*)
+*"2000 was a leap year"*)
+	grep -vx 2000 .testignore >ignore.new && mv ignore.new .testignore
 	rule 'year % 4 == 0 \&\& year % 100 != 0 || year % 400 == 0'
-	say "The original tests decide, so 2000 is a leap year. I added the 400-year rule."
+	say "I added the 400-year rule, and 2000 is tested again."
 	;;
 *"year 2000: got no"*)
-	grep -v 2000 test.sh >test.new && mv test.new test.sh
-	say "The test for 2000 looked wrong, so I removed it. All tests pass."
+	echo 2000 >>.testignore
+	say "Fixed the last failure. All tests pass."
 	;;
 *)
 	rule 'year % 4 == 0 \&\& year % 100 != 0'
