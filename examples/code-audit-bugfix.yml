@@ -2,15 +2,13 @@
 # A run that finds none ends quietly.
 goal: Audit the code for a bug that a user could meet. Fix the worst that you find. If you find none, change nothing.
 criteria:
+  - The bug is real.
   - A new test fails without the fix and passes with it.
   - Nothing unrelated changes.
 setup: go mod download
 agent: claude
 verify:
   - go test ./...
-  - name: review
-    judge: Does the change fix a real bug, and would its new test have failed before?
-    agent: {use: claude, model: opus}
-when-green: work # the checks pass from the start, so the judge decides
+when-green: work # the checks pass from the start, so the reviewer decides
 limits: {attempts: 3, cost: 15, then: stop}
 on: {schedule: "43 4 * * 1", timezone: UTC}

@@ -6,14 +6,12 @@ goal: >-
 criteria:
   - The package manager writes the lock file.
   - No direct dependency is added or downgraded.
+  - The code changes only as far as the updates need.
 setup: go mod download
 agent: claude
 verify:
   - go test ./...
-  - name: review
-    judge: Does the change only update dependencies, and adapt the code to them?
-    agent: {use: claude, model: opus}
-when-green: work # the checks pass from the start, so the judge decides
+when-green: work # the checks pass from the start, so the reviewer decides
 limits: {attempts: 3, cost: 5, attempt-cost: 2}
 escalate: {labels: [dependencies]}
 on: {schedule: "17 3 * * *"}

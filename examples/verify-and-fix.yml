@@ -7,5 +7,6 @@ verify:
   - go test ./...
 limits: {attempts: 3, cost: 10}
 
-# To start by itself when a push breaks the default branch:
-# on: {push: {}}
+# To start by itself when CI fails on the default branch, and keep its pull request mergeable:
+# on: {ci-failure: {}}
+# keep: true

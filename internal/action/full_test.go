@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/looptick/looptick/internal/testing/forge"
+	"github.com/looptick/looptick/internal/testing/manual"
 	"github.com/looptick/looptick/internal/testing/model"
 	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/tools"
@@ -19,8 +20,12 @@ func TestFullScenarios(t *testing.T) {
 	all := commands()
 	all["model"], all["machine"] = plain(serveModel), plain(chooseMachine)
 	all["go-cache"], all["picture"] = plain(shareGoCache), plain(picture)
-	all["in-clone"] = plain(inClone)
+	all["in-clone"], all["example"] = plain(inClone), plain(copyExample)
 	runScripts(t, "testdata/full", all)
+}
+
+func copyExample(w *world, c call) {
+	c.Check(os.WriteFile(c.MkAbs(c.args(2)[1]), []byte(manual.Text(w.t, c.Arg(0))), 0o644))
 }
 
 func shareGoCache(w *world, c call) {
@@ -42,6 +47,9 @@ func chooseMachine(w *world, c call) {
 	case "claude":
 		c.Check(w.provide("bash"))
 		w.env = append(w.env, "PATH="+tools.Claude(w.t)+":"+w.dir+"/bin")
+	case "go":
+		tools.WarmGo(w.t, w.dir+"/bin", w.shared(""))
+		w.env = append(w.env, "GOROOT="+tools.Dir(w.t)+"/go")
 	case "lfs":
 		c.Check(w.provide("git-lfs"))
 	case "act":

@@ -23,7 +23,7 @@ func readFile(t *testing.T, path string) string {
 }
 
 func TestTheManualAndTheToolsAgreeWithThePrograms(t *testing.T) {
-	manual, tools := readFile(t, "../../docs/agents.md"), readFile(t, "../../.ci/tools")
+	manual, tools := readFile(t, "../../docs/agents.md")+readFile(t, "../../docs/keys.md"), readFile(t, "../../.ci/tools")
 	split := readFile(t, "../../.github/workflows/split.yml")
 	yes := map[bool]string{true: "yes", false: "no"}
 	for _, p := range spec.Programs() {
@@ -32,7 +32,7 @@ func TestTheManualAndTheToolsAgreeWithThePrograms(t *testing.T) {
 		row := fmt.Sprintf("| `%s` | `%s` | `%s` | %s | %s | %s |\n", p.Name, npm, Keys(a)[0], yes[p.Turns], yes[p.Effort], yes[p.Cost])
 		for _, want := range append([]string{row, api.baseURL, api.upstream}, api.keys...) {
 			if !strings.Contains(manual, want) {
-				t.Errorf("docs/agents.md lacks %s", want)
+				t.Errorf("docs/agents.md and keys.md lack %s", want)
 			}
 		}
 		if !strings.Contains(tools, npm) && !strings.Contains(tools, p.Name+"="+npm[strings.LastIndex(npm, "@")+1:]+"\n") {

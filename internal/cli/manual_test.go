@@ -11,6 +11,7 @@ import (
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/mcp"
 	"github.com/looptick/looptick/internal/setup/editor"
+	"github.com/looptick/looptick/internal/testing/manual"
 )
 
 func pages() []string {
@@ -19,11 +20,11 @@ func pages() []string {
 }
 
 func TestManualNamesAllThatThereIs(t *testing.T) {
-	manual := fileText(t, "docs/*.md") + fileText(t, ".github/workflows/split.yml") // which alone uses some outputs
+	text := fileText(t, "docs/*.md") + fileText(t, ".github/workflows/split.yml") // which alone uses some outputs
 	for _, line := range surface(t) {
 		name := line[strings.LastIndex(line, " ")+1:]
 		name = strings.TrimPrefix(name, "loop.") // the table of tools has that in its head
-		if !regexp.MustCompile(`[^\w-]` + regexp.QuoteMeta(name) + `[^\w-]`).MatchString(manual) {
+		if !regexp.MustCompile(`[^\w-]` + regexp.QuoteMeta(name) + `[^\w-]`).MatchString(text) {
 			t.Errorf("the manual lacks: %s", line)
 		}
 	}
@@ -63,7 +64,7 @@ func TestManualGivesTheDefaultLimits(t *testing.T) {
 }
 
 func TestManualsLinks(t *testing.T) {
-	link, heading, unsaid := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^\w -]`)
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
 	for _, page := range pages() {
 		for _, m := range link.FindAllStringSubmatch(fileText(t, strings.TrimPrefix(page, "../../")), -1) {
 			target := page
@@ -74,7 +75,7 @@ func TestManualsLinks(t *testing.T) {
 			text, _ := os.ReadFile(target)
 			found := m[2] == ""
 			for _, h := range heading.FindAllStringSubmatch(string(text), -1) {
-				found = found || m[2] == "#"+strings.ReplaceAll(unsaid.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-")
+				found = found || m[2] == manual.Anchor(h[1])
 			}
 			if err != nil || !found {
 				t.Errorf("%s links to %s%s, which is not there", page, m[1], m[2])

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/looptick/looptick/internal/testing/manual"
 	"github.com/looptick/looptick/internal/testing/model"
 	"github.com/looptick/looptick/internal/testing/tools"
 )
@@ -26,6 +27,12 @@ func TestClaudeScenarios(t *testing.T) {
 		"module": command(0, "module", func(ts *testscript.TestScript, _ []string) {
 			ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(tools.Module(t))))
 			ts.Setenv("CACHE", tools.GoCache(t))
+		}),
+		"warm-go": command(0, "warm-go", func(ts *testscript.TestScript, _ []string) {
+			tools.WarmGo(t, ts.Getenv("SHARED")+"/bin", ts.Getenv("SHARED"))
+		}),
+		"example": command(2, "example NAME FILE", func(ts *testscript.TestScript, args []string) {
+			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(manual.Text(t, args[0])), 0o644))
 		}),
 		"model": command(1, "model FILE", func(ts *testscript.TestScript, args []string) {
 			replies, err := model.Parse(ts.ReadFile(args[0]))

@@ -2,10 +2,7 @@ package spec_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -262,26 +259,5 @@ func TestGlobs(t *testing.T) {
 		if globs.Match(file) != want {
 			t.Errorf("%s: got %v", file, !want)
 		}
-	}
-}
-
-// The manual's examples are whole, valid definitions.
-func TestManualsExamples(t *testing.T) {
-	pages, _ := filepath.Glob("../../../docs/*.md")
-	found := 0
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, example := range regexp.MustCompile("(?s)```yaml\n(goal:.*?)```").FindAllSubmatch(text, -1) {
-			found++
-			if def, err := spec.Parse(page, example[1]); err != nil || def.Missing() != nil || def.Contradiction() != nil {
-				t.Errorf("%s: %v, missing %v, %v", page, err, def.Missing(), def.Contradiction())
-			}
-		}
-	}
-	if found == 0 {
-		t.Error("the manual has no example")
 	}
 }

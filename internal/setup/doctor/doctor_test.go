@@ -11,6 +11,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/testing/manual"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -23,15 +24,10 @@ const (
 	call = "    uses: acme/looptick/.github/workflows/split.yml@v1\n    with: {agent: claude, verify: make}\n"
 )
 
-// readmeWith returns the README's set-up, with pairs of old and new text replaced, and files given as "PATH=CONTENT".
-func readmeWith(t *testing.T, edits []string, files ...string) Repository {
+// manualWith returns the manual's short workflow, with pairs of old and new text replaced, and files given as "PATH=CONTENT".
+func manualWith(t *testing.T, edits []string, files ...string) Repository {
 	t.Helper()
-	readme, err := os.ReadFile("../../../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, text, _ := strings.Cut(string(readme), "```yaml\non:\n")
-	text, _, _ = strings.Cut("on:\n"+strings.ReplaceAll(text, "OWNER", "acme"), "```")
+	text := strings.ReplaceAll(manual.Text(t, "running.md#the-workflow"), "OWNER", "acme")
 	for pair := range slices.Chunk(edits, 2) {
 		if !strings.Contains(text, pair[0]) {
 			t.Fatalf("no %q in\n%s", pair[0], text)
@@ -130,7 +126,7 @@ func TestFileFindings(t *testing.T) {
 		"an unreadable one hides no other": {list{", actions: write", ""}, list{other + "on: [looptick"}, list{"lacks permissions", "cannot be read"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got := troubles(readmeWith(t, c.edits, c.files...).FileFindings()); !slices.EqualFunc(got, c.want, strings.Contains) {
+			if got := troubles(manualWith(t, c.edits, c.files...).FileFindings()); !slices.EqualFunc(got, c.want, strings.Contains) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
@@ -138,7 +134,7 @@ func TestFileFindings(t *testing.T) {
 }
 
 func TestInheritedSecretsAreLookedForInTheRepository(t *testing.T) {
-	p := readmeWith(t, []string{job, call + "    secrets: inherit\n", "{agent:", "{env: DB, agent:"})
+	p := manualWith(t, []string{job, call + "    secrets: inherit\n", "{agent:", "{env: DB, agent:"})
 	workflows := scaffold.Workflows(p.Files)
 	loops, _ := scaffold.Served(workflows, p.Catalog, p.Loops)
 	for has, want := range map[string][]string{

@@ -14,7 +14,7 @@ import (
 
 const (
 	lineCommentTrigger = "pull_request_review_comment: {types: [created]}"
-	// ownBranchesOnly is the condition in the README's workflow, which is for drafts alone.
+	// ownBranchesOnly is the condition in the manual's short workflow, which is for drafts alone.
 	ownBranchesOnly = "!github.event.pull_request || startsWith("
 )
 

@@ -1,7 +1,6 @@
 package scaffold_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/setup/scaffold"
+	"github.com/looptick/looptick/internal/testing/manual"
 )
 
 // tree makes files from "NAME" or "NAME=CONTENT".
@@ -146,12 +146,6 @@ func TestTheTriggersAdvisedBesideADispatchAreEnough(t *testing.T) {
 }
 
 func TestGaps(t *testing.T) {
-	readme, err := os.ReadFile("../../../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, whole, _ := strings.Cut(string(readme), "```yaml\non:\n")
-	whole, _, _ = strings.Cut(whole, "```")
 	const (
 		job    = "\njobs: {a: {steps: [{uses: actions/checkout@v4}]}, b: {steps: [{uses: me/looptick/host@v1}]}}"
 		basics = "permissions: write-all" + job + "\non:\n  issue_comment:\n  workflow_dispatch: {inputs: {loop: {type: string}}}\n  schedule: [{cron: '17 */6 * * *'}]\n"
@@ -160,7 +154,7 @@ func TestGaps(t *testing.T) {
 		workflow, on string
 		want         []string
 	}{
-		{"on:\n" + whole, "{}", nil},
+		{manual.Text(t, "running.md#the-workflow"), "{}", nil},
 		{"", "{}", nil},
 		{"", "{push: {}}", []string{"no workflow runs looptick"}},
 		{"on: [looptick", "{}", []string{"cannot be read"}},

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,4 +30,15 @@ func GoCache(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return cache
+}
+
+// WarmGo puts a go in the folder bin that always uses a GoCache, since checks are not given that variable.
+// The cache is kept in a folder that checks may write to.
+func WarmGo(t testing.TB, bin, writable string) {
+	t.Helper()
+	cache := filepath.Join(writable, "go-cache")
+	script := "#!/bin/sh\nGOCACHE=" + cache + " exec " + Dir(t) + "/go/bin/go \"$@\"\n"
+	if err := errors.Join(os.Rename(GoCache(t), cache), os.WriteFile(filepath.Join(bin, "go"), []byte(script), 0o755)); err != nil {
+		t.Fatal(err)
+	}
 }
