@@ -51,7 +51,7 @@ func (e *Engine) Preflight(ctx context.Context, id string, started loop.Started,
 	started.Definition.NoCache = true // Preflight is to show that setup works.
 	r := e.localChecks(id, started)
 	if r.Def.IsCampaign() {
-		if r, err = e.forFirstItem(ctx, r, started); err != nil {
+		if r, err = e.forFirstItem(ctx, r); err != nil {
 			return p, err
 		}
 	}

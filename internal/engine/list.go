@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/looptick/looptick/internal/core/ledger"
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/ghapi"
@@ -29,9 +27,9 @@ func (e *Engine) list(ctx context.Context, c *store.Change) (stepped bool, err e
 	if c.Def.Each.Issues != "" && e.Issues == nil {
 		return false, nil // A tick will have the means.
 	}
-	items, err := e.itemsOf(ctx, c.State)
-	if problem := e.unfit(items); problem != "" || ghapi.IsPermanent(err) {
-		c.Add(e.undeliverable(loop.ReasonFault, strings.TrimSpace(problem+" "+errorText(err))))
+	items, err := e.itemsOf(ctx, c.Def, c.Base.SHA, c.Baseline)
+	if _, unfit := errors.AsType[loop.ItemsError](err); unfit || ghapi.IsPermanent(err) {
+		c.Add(e.undeliverable(loop.ReasonFault, err.Error()))
 		return true, nil
 	}
 	earlier := store.Run{}
@@ -54,62 +52,44 @@ func (e *Engine) list(ctx context.Context, c *store.Change) (stepped bool, err e
 	return true, nil
 }
 
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
-}
-
-func (e *Engine) itemsOf(ctx context.Context, s loop.State) (items []loop.Item, err error) {
-	var names []string
-	switch each := s.Def.Each; {
-	case each.Issues != "":
-		return e.Issues(ctx, each.Issues)
-	case each.Run != "":
-		names = s.Baseline.Items
+// itemsOf returns the items that a campaign has at a commit. listing is the verdict of each.run, if it has that key.
+func (e *Engine) itemsOf(ctx context.Context, def spec.Definition, commit string, listing *verdict.Verdict) (items []loop.Item, err error) {
+	switch {
+	case def.Each.Issues != "":
+		items, err = e.Issues(ctx, def.Each.Issues)
+	case def.Each.Run != "":
+		for _, line := range listing.Items {
+			items = append(items, loop.Item{Name: line})
+		}
 	default:
-		err = e.Store.Restore(ctx, s)
-		files, listErr := e.Repo.List(ctx, s.Base.SHA)
-		names = slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(file string) bool {
-			return !files[file].IsBlob() || !each.Files.Match(file) || s.Def.Hide.Match(file)
-		})
-		err = errors.Join(err, listErr)
-	}
-	seen := map[string]bool{}
-	for _, name := range names {
-		if !seen[name] {
-			items, seen[name] = append(items, loop.Item{Name: name}), true
+		var files map[string]git.Entry
+		if _, err = e.Store.Commit(ctx, commit); err == nil {
+			files, err = e.Repo.List(ctx, commit)
+		}
+		for _, file := range slices.Sorted(maps.Keys(files)) {
+			if files[file].IsBlob() && def.Each.Files.Match(file) && !def.Hide.Match(file) {
+				items = append(items, loop.Item{Name: file})
+			}
 		}
 	}
-	return items, err
-}
-
-// unfit says why a list cannot be stored as a campaign's, or returns "".
-func (e *Engine) unfit(items []loop.Item) string {
-	if len(items) > loop.MaxItems {
-		return fmt.Sprintf("There are %d items, and a campaign takes at most %d. Narrow `each`, and `retry`.", len(items), loop.MaxItems)
+	if err != nil {
+		return nil, err
 	}
-	for _, item := range items {
-		if name := item.Name; name == "" || len(name) > loop.MaxItemName || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
-			return fmt.Sprintf("The item %.80s is not UTF-8 text of at most %d bytes. Leave it out of `each`, and `retry`.", strconv.Quote(name), loop.MaxItemName)
-		}
-	}
-	return ""
+	return loop.DistinctItems(items)
 }
 
 // forFirstItem turns a request about a campaign into one about its first item, so that its checks can be tried out.
-func (e *Engine) forFirstItem(ctx context.Context, r verify.Request, started loop.Started) (_ verify.Request, err error) {
-	s := loop.State{Header: loop.Header{Def: r.Def}, Progress: loop.Progress{Base: started.Base, Baseline: &verdict.Verdict{}}}
+func (e *Engine) forFirstItem(ctx context.Context, r verify.Request) (_ verify.Request, err error) {
+	var listing verdict.Verdict
 	if r.Def.Each.Run != "" {
-		if *s.Baseline, err = e.Verifier.List(ctx, r); s.Baseline.Setup != nil || err != nil {
+		if listing, err = e.Verifier.List(ctx, r); listing.Setup != nil || err != nil {
 			return r, err
 		}
 	}
 	if r.Def.Each.Issues != "" && e.Issues == nil {
 		return r, nil // The checks were not written for any one issue.
 	}
-	items, err := e.itemsOf(ctx, s)
+	items, err := e.itemsOf(ctx, r.Def, r.Base, &listing)
 	if len(items) == 0 || err != nil {
 		return r, cmp.Or(err, errors.New("`each` lists no items; correct it"))
 	}

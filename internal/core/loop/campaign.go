@@ -3,7 +3,6 @@ package loop
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -58,12 +57,6 @@ type FailedItem struct {
 	Check  string // the first that failed, if one did
 }
 
-// These bound a campaign's list.
-const (
-	MaxItems    = 20_000
-	MaxItemName = 1000
-)
-
 // IsCampaign reports whether the run is the parent of a campaign's items.
 func (s State) IsCampaign() bool { return s.Def.IsCampaign() }
 
@@ -89,125 +82,12 @@ func (s State) Items() ItemCounts {
 	return n
 }
 
-// HasListed reports whether the campaign has ever listed its items.
-func (c Campaign) HasListed() bool { return c.listed || c.names != nil }
-
-// Listing returns the event for the items that a campaign's source has now. earlier is the loop's last run to have
-// listed any, and isOpen says which of its pull requests are.
-func (s State) Listing(items []Item, earlier State, isOpen func(Pushed) bool) (event Listed) {
-	seen, listed := setOf(s.Campaign.names), map[string]bool{}
-	if !s.Campaign.HasListed() {
-		event.Inherited = slices.DeleteFunc(earlier.OpenBatches(), func(p Pushed) bool { return !isOpen(p) })
-		// A trigger does not undo a person's cancellation, or grant each.cost again.
-		stopped := earlier.Phase() == Cancelled || earlier.Reason() == ReasonCost
-		if stopped && s.Origin.Trigger != (Trigger{}) {
-			seen = setOf(earlier.Campaign.names)
-		} else if !s.Origin.Afresh {
-			seen = earlier.settledItems()
-		}
-		for _, batch := range event.Inherited {
-			for _, e := range batch.Entries {
-				seen[e.Item.Name] = true
-			}
-		}
-		event.Known = slices.Sorted(maps.Keys(seen))
-	}
-	for _, item := range items {
-		if listed[item.Name] = true; !seen[item.Name] {
-			event.Items, seen[item.Name] = append(event.Items, item), true
-		}
-	}
-	for _, item := range s.Campaign.Todo {
-		if !listed[item.Name] {
-			event.Gone = append(event.Gone, item.Name)
-		}
-	}
-	return event
-}
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
-
-// settledItems returns the names of the items that a later run leaves alone. A sample's failures are not among them,
-// since a sample is for finding out what to change.
-func (s State) settledItems() map[string]bool {
-	c, settled := s.Campaign, setOf(s.Campaign.names)
-	open := slices.Clone(c.Todo)
-	for _, child := range s.Children.List {
-		open = append(open, child.Item)
-	}
-	if c.Batch != nil {
-		open = append(open, c.Batch.Again...)
-		for _, e := range c.Batch.Entries {
-			open = append(open, e.Item)
-		}
-	}
-	if s.Origin.Sample > 0 {
-		open = append(open, c.failedItems()...)
-	}
-	for _, item := range open {
-		delete(settled, item.Name)
-	}
-	return settled
-}
-
 func (c Campaign) failedItems() (items []Item) {
 	for _, f := range c.Failed {
 		f.Again = ""
 		items = append(items, f.Item)
 	}
 	return items
-}
-
-// Listed adds the new items. Known are the names that an earlier run has dealt with, and Gone those of waiting
-// items that are no longer listed.
-type Listed struct {
-	Items     []Item   `json:"items,omitempty"`
-	Known     []string `json:"known,omitempty"`
-	Gone      []string `json:"gone,omitempty"`
-	Inherited []Pushed `json:"inherited,omitempty"`
-}
-
-func (p Listed) apply(s *State, _ Event) error {
-	c := &s.Campaign
-	c.names = append(append(make([]string, 0, len(c.names)+len(p.Known)+len(p.Items)), c.names...), p.Known...)
-	for _, item := range p.Items {
-		c.names = append(c.names, item.Name)
-	}
-	c.listed, c.Todo, c.Inherited = true, slices.Concat(c.Todo, p.Items), slices.Concat(c.Inherited, p.Inherited)
-	gone := setOf(p.Gone)
-	c.names = slices.DeleteFunc(c.names, func(name string) bool { return gone[name] })
-	c.Todo = slices.DeleteFunc(c.Todo, func(item Item) bool { return gone[item.Name] })
-	return nil
-}
-
-// Retriggered asks a live campaign to list its items again, on the branch's new head.
-type Retriggered struct {
-	Head verdict.Commit `json:"head"`
-}
-
-func (p Retriggered) apply(s *State, _ Event) error {
-	if s.Campaign.newHead = &p.Head; s.Reason() == ReasonItems {
-		s.reopen()
-	}
-	return nil
-}
-
-// Relisting moves a campaign to the head that Retriggered named.
-type Relisting struct{}
-
-func (Relisting) apply(s *State, _ Event) error {
-	if s.Campaign.newHead == nil {
-		return errors.New("no trigger has come")
-	}
-	s.setBase(*s.Campaign.newHead, Merged{})
-	s.Campaign.newHead, s.Campaign.listed = nil, false
-	return nil
 }
 
 // ItemStarted starts a child for the next item, and reserves Cost for it out of each.cost.
