@@ -94,15 +94,15 @@ func (e *Engine) takeSteps(ctx context.Context, c *store.Change, next claimable,
 			}
 		}
 		do, works := c.Next(c.Now).(loop.Do)
-		broke := works && c.Paid(do.Work) && capped && room == 0
+		outOfMoney := works && c.Paid(do.Work) && capped && room == 0
 		switch {
 		case !works:
 			if stepped, err := e.step(ctx, c, refusal); !stepped || err != nil {
 				return "", err
 			}
-		case broke && !c.WaitsForMoney(do.Work):
+		case outOfMoney && !c.WaitsForMoney(do.Work):
 			c.Add(loop.Noted{Work: do.Work, Failed: "The repository's daily-cost is spent."})
-		case broke:
+		case outOfMoney:
 			c.Add(c.Ledger.Daily.Defer(c.Now))
 			return "", nil
 		case next.allows(do.Work, c.Stored):
@@ -166,4 +166,17 @@ func (e *Engine) step(ctx context.Context, c *store.Change, refusal *git.Refused
 		return false, nil
 	}
 	return true, err
+}
+
+// takeNextItem claims the first work of an item that c has just started, so that this process carries on with it.
+func (e *Engine) takeNextItem(c *store.Change) (*loop.Draft, error) {
+	if err := c.SyncChildren(); err != nil {
+		return nil, err
+	}
+	item := c.NewItem()
+	if item != nil {
+		item.Add(item.Claim(loop.Verify, e.Holder, c.Now))
+		return item, item.Err()
+	}
+	return nil, nil
 }

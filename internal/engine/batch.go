@@ -24,7 +24,7 @@ type piece struct {
 }
 
 // gather adds to c the campaign's batch, put together on the head of the branch that it is for.
-func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
+func (e *Engine) gather(ctx context.Context, c *store.Change) error {
 	pieces, hosts, err := e.piecesOf(ctx, c)
 	if err != nil {
 		return err
@@ -35,20 +35,25 @@ func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
 	} else if len(pieces) == 0 && e.clone != nil && e.clone.HasAncestor(ctx, c.Base.SHA) {
 		tip, err = e.clone.Head(ctx) // A person has just given a command here. At other times HEAD may be on any branch.
 	}
-	var gathered loop.Gathered
-	if err == nil {
-		gathered.Base, err = e.Store.Commit(ctx, cmp.Or(tip, c.Base.SHA))
-	}
 	if err != nil {
 		return err
 	}
-	// Items' writes often come in between. Doing the merges again each time would lose to them again.
-	key := fmt.Sprint(gathered.Base, pieces)
-	if earlier, ok := e.made.Load(key); ok {
-		c.Add(earlier.(loop.Gathered))
-		return nil
+	base, err := e.Store.Commit(ctx, cmp.Or(tip, c.Base.SHA))
+	if err != nil {
+		return err
 	}
-	head := gathered.Base
+	// Items' writes often win the race against this one. Merging again each time would only lose it again.
+	gathered, err := e.gatheredBatches.once(fmt.Sprint(base, pieces), func() (loop.Gathered, error) { return e.stack(ctx, base, pieces, hosts) })
+	if err == nil {
+		c.Add(gathered)
+	}
+	return err
+}
+
+// stack makes one commit of each piece, on top of base. It leaves out those that do not fit, or change nothing.
+func (e *Engine) stack(ctx context.Context, base verdict.Commit, pieces []piece, hosts verdict.Hosts) (gathered loop.Gathered, err error) {
+	gathered.Base = base
+	head := base
 	for _, p := range pieces {
 		tree := head.Tree
 		if p.Misfit == "" {
@@ -57,7 +62,7 @@ func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
 		if conflict, ok := errors.AsType[*git.ConflictError](err); ok {
 			p.Misfit, err = "It conflicted with newer commits:\n"+e.Workspace.Clean(conflict.Detail), nil
 		} else if err != nil {
-			return err
+			return gathered, err
 		}
 		if p.Misfit != "" || tree == head.Tree {
 			gathered.LeftOut = append(gathered.LeftOut, loop.Entry{Item: p.Item, Child: p.Child, Misfit: p.Misfit})
@@ -65,15 +70,13 @@ func (e *Engine) gather(ctx context.Context, c *store.Change) (err error) {
 		}
 		sha, err := e.Store.Repo.Commit(ctx, tree, p.message, head.SHA)
 		if err != nil {
-			return err
+			return gathered, err
 		}
 		head = verdict.Commit{SHA: sha, Tree: tree}
 		p.Commit, gathered.Hosts = head, hosts
 		gathered.Entries = append(gathered.Entries, p.Entry)
 	}
-	e.made.Store(key, gathered)
-	c.Add(gathered)
-	return nil
+	return gathered, nil
 }
 
 // piecesOf returns the work that the batch has and that which joins it, and the hosts that its checks have reached.
@@ -122,7 +125,7 @@ func (e *Engine) verifyCampaign(ctx context.Context, s loop.State) (verdict.Verd
 	return e.Verifier.Together(ctx, r, commits)
 }
 
-// deliverBatch adds to c a new branch with the verified batch.
+// deliverBatch adds to c a new branch with the verified batch, or else the event that says why not.
 func (e *Engine) deliverBatch(ctx context.Context, c *store.Change) error {
 	if len(c.Campaign.Batch.Entries) == 0 {
 		c.Add(loop.BatchDelivered{})
@@ -132,15 +135,23 @@ func (e *Engine) deliverBatch(ctx context.Context, c *store.Change) error {
 	if err != nil {
 		return err
 	}
-	made, err := e.authoredBatch(ctx, c.State, pieces)
+	commits := make([]content, len(pieces))
+	for i, p := range pieces {
+		commits[i] = content{p.Commit.Tree, p.message}
+	}
+	made, err := e.authored(ctx, c.State, []string{c.Campaign.Batch.Base.SHA}, commits...)
 	if err != nil {
 		return err
 	}
 	branches, err := e.Store.Refs.Branches(ctx)
+	if err != nil {
+		return err
+	}
 	names := store.BatchBranches(c.State, made.SHA)
 	i := slices.IndexFunc(names, func(name string) bool { return branches[name] == "" && branches.Allow(name) })
-	if i < 0 || err != nil {
-		return errors.Join(err, fmt.Errorf("the branch %s is in the way; rename or delete it", names[0]))
+	if i < 0 {
+		c.Add(e.noFreeBranch(names))
+		return nil
 	}
 	delivered := loop.BatchDelivered{Branch: names[i], Commit: made.SHA}
 	if made.Author == ghapi.WorkflowBot {
@@ -149,51 +160,4 @@ func (e *Engine) deliverBatch(ctx context.Context, c *store.Change) error {
 	c.MoveBranch(delivered.Branch, "", made.SHA)
 	c.Add(delivered)
 	return nil
-}
-
-// authoredBatch returns the last of a batch's commits, made again with a real author if that can be had.
-func (e *Engine) authoredBatch(ctx context.Context, s loop.State, pieces []piece) (made ghapi.Commit, err error) {
-	b := s.Campaign.Batch
-	remote, onGitHub := e.Store.Refs.(*git.Remote)
-	if earlier, ok := e.made.Load(b.Head().SHA); ok {
-		return earlier.(ghapi.Commit), nil
-	}
-	made.SHA = b.Base.SHA
-	if !onGitHub || e.clone != nil || e.GitHub == nil {
-		for _, p := range pieces {
-			if made, err = e.authored(ctx, s, p.Commit.Tree, p.message, made.SHA); err != nil {
-				return made, err
-			}
-		}
-		return made, nil
-	}
-	// GitHub has the trees from the batch's own ref, so no twin need be pushed.
-	credit := e.credit(ctx, s)
-	for _, p := range pieces {
-		if err == nil {
-			made, err = e.GitHub.CreateCommit(ctx, p.Commit.Tree, p.message+credit, []string{made.SHA})
-		}
-	}
-	if err == nil {
-		err = e.fetchMade(ctx, remote, made, b.Head())
-	}
-	if err != nil {
-		e.Observer.Note("warning: the commits are by looptick, and are not signed: " + e.Workspace.Clean(err.Error()))
-		made = ghapi.Commit{SHA: b.Head().SHA}
-	}
-	e.made.Store(b.Head().SHA, made)
-	return made, nil
-}
-
-// takeNextItem claims the first work of an item that c has just started, so that this process carries on with it.
-func (e *Engine) takeNextItem(c *store.Change) (*loop.Draft, error) {
-	if err := c.SyncChildren(); err != nil {
-		return nil, err
-	}
-	item := c.NewItem()
-	if item != nil {
-		item.Add(item.Claim(loop.Verify, e.Holder, c.Now))
-		return item, item.Err()
-	}
-	return nil, nil
 }

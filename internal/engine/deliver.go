@@ -224,9 +224,12 @@ func (e *Engine) deliverToOwn(ctx context.Context, c *store.Change) error {
 	} else if branch != "" {
 		return e.put(ctx, c, branch, tip)
 	}
-	names := strings.Join(store.OwnBranches(c.State), ", ")
-	c.Add(e.undeliverable(loop.ReasonRefused, "Each of these names is in use, or clashes with a branch: "+names+". Rename or delete one, and continue the run."))
+	c.Add(e.noFreeBranch(store.OwnBranches(c.State)))
 	return nil
+}
+
+func (e *Engine) noFreeBranch(names []string) loop.Ended {
+	return e.undeliverable(loop.ReasonRefused, "Each of these names is in use, or clashes with a branch: "+strings.Join(names, ", ")+". Rename or delete one, and continue the run.")
 }
 
 // freeOwnBranch returns the branch that the run's work is to replace, or "" if there is none. That is its draft's, or

@@ -5,11 +5,11 @@ package engine
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
 	"github.com/looptick/looptick/internal/engine/store"
+	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
 	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/sys/secret"
@@ -77,8 +77,9 @@ type Engine struct {
 
 	// clone is the person's, on the command line.
 	clone *git.Clone
-	// made holds the commits that were made for an update, which may be decided several times.
-	made sync.Map
+	// An update may be decided several times, and these keep it from making its commits each time.
+	authoredCommits memo[ghapi.Commit]
+	gatheredBatches memo[loop.Gathered]
 	// checkedOut reports whether a person has a branch checked out. It is set only for a clone.
 	checkedOut func(ctx context.Context, branch string) (bool, error)
 	// defaultBranch returns the default branch and its tip. It is set only on GitHub.

@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/looptick/looptick/internal/core/loop"
-	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/engine/store"
 	"github.com/looptick/looptick/internal/sys/ghapi"
 	"github.com/looptick/looptick/internal/sys/git"
-	"github.com/looptick/looptick/internal/sys/workflow"
 	"github.com/looptick/looptick/internal/view"
 )
 
@@ -31,7 +26,7 @@ func (e *Engine) finalCommit(ctx context.Context, s loop.State, branch string) (
 	if len(parents) == 1 && (e.clone == nil && e.GitHub == nil || verified == s.Base) {
 		return loop.Delivered{Branch: branch, Commit: verified.SHA}, nil
 	}
-	made, err := e.authored(ctx, s, verified.Tree, view.DeliveryMessage(s), parents...)
+	made, err := e.authored(ctx, s, parents, content{verified.Tree, view.DeliveryMessage(s)})
 	delivered := loop.Delivered{Branch: branch, Commit: made.SHA, From: verified.SHA}
 	if made.Author == ghapi.WorkflowBot {
 		delivered.Hold = e.holdOnCI(s, branch)
@@ -39,31 +34,41 @@ func (e *Engine) finalCommit(ctx context.Context, s loop.State, branch string) (
 	return delivered, err
 }
 
-// authored makes a commit that is meant for a branch. Verified work is worth more than its author's name, so if that cannot be
-// had, the commit is looptick's own. An update may be decided several times, and asks for a signature only once.
-func (e *Engine) authored(ctx context.Context, s loop.State, tree, message string, parents ...string) (made ghapi.Commit, err error) {
-	key := fmt.Sprint(tree, parents, message)
-	if earlier, ok := e.made.Load(key); ok {
-		return earlier.(ghapi.Commit), nil
-	}
-	if remote, ok := e.Store.Refs.(*git.Remote); e.clone != nil {
-		made.SHA, err = e.commitAsPerson(ctx, tree, message, parents)
-	} else if ok && e.GitHub != nil {
-		made, err = e.commitOnGitHub(ctx, s, remote, tree, message, parents)
-	}
-	if err != nil {
-		e.Observer.Note("warning: the commit is by looptick, and is not signed: " + e.Workspace.Clean(err.Error()))
-	}
-	if made.SHA == "" {
-		if made.SHA, err = e.Store.Repo.Commit(ctx, tree, message, parents...); err != nil {
-			return made, err
+// A content is what a commit holds, apart from its parents and its author.
+type content struct{ tree, message string }
+
+// chain makes commits one on top of another, the first on parents, and returns the last.
+func chain(ctx context.Context, parents []string, commits []content, commit func(ctx context.Context, tree, message string, parents ...string) (string, error)) (sha string, err error) {
+	for _, c := range commits {
+		if sha, err = commit(ctx, c.tree, c.message, parents...); sha == "" || err != nil {
+			return "", err
 		}
+		parents = []string{sha}
 	}
-	e.made.Store(key, made)
-	return made, nil
+	return sha, nil
 }
 
-func (e *Engine) commitAsPerson(ctx context.Context, tree, message string, parents []string) (string, error) {
+// authored makes a chain of commits that is meant for a branch, and returns the last. Verified work is worth more than
+// its author's name, so if that cannot be had, the commits are looptick's own.
+func (e *Engine) authored(ctx context.Context, s loop.State, parents []string, commits ...content) (ghapi.Commit, error) {
+	return e.authoredCommits.once(fmt.Sprint(parents, commits), func() (made ghapi.Commit, err error) {
+		if remote, ok := e.Store.Refs.(*git.Remote); e.clone != nil {
+			made.SHA, err = chain(ctx, parents, commits, e.commitAsPerson)
+		} else if ok && e.GitHub != nil {
+			made, err = e.commitOnGitHub(ctx, s, remote, parents, commits)
+		}
+		if err != nil {
+			e.Observer.Note("warning: the commit is by looptick, and is not signed: " + e.Workspace.Clean(err.Error()))
+		} else if made.SHA != "" {
+			return made, nil
+		}
+		sha, err := chain(ctx, parents, commits, e.Store.Repo.Commit)
+		return ghapi.Commit{SHA: sha}, err
+	})
+}
+
+// commitAsPerson returns "" if the person has given git no identity.
+func (e *Engine) commitAsPerson(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	signs := e.clone.Signs(ctx)
 	sha, err := e.clone.Commit(ctx, signs, tree, message, parents...)
 	switch {
@@ -76,32 +81,42 @@ func (e *Engine) commitAsPerson(ctx context.Context, tree, message string, paren
 	return sha, err
 }
 
-// commitOnGitHub has GitHub make the commit, which is the only way to a bot's signature. GitHub first needs the tree, so an
-// unsigned twin is pushed to a ref that nothing reads. No branch moves here.
-func (e *Engine) commitOnGitHub(ctx context.Context, s loop.State, remote *git.Remote, tree, message string, parents []string) (ghapi.Commit, error) {
-	twin, err := e.Store.Repo.Commit(ctx, tree, message, parents...)
+// commitOnGitHub has GitHub make the commits, which is the only way to a bot's signature. No branch moves here.
+func (e *Engine) commitOnGitHub(ctx context.Context, s loop.State, remote *git.Remote, parents []string, commits []content) (made ghapi.Commit, err error) {
+	twin, err := e.pushTwin(ctx, s, remote, parents, commits[len(commits)-1])
+	if err != nil {
+		return made, err
+	}
+	var credit string
+	if len(parents) == 1 {
+		credit = e.credit(ctx, s)
+	}
+	_, err = chain(ctx, parents, commits, func(ctx context.Context, tree, message string, parents ...string) (_ string, err error) {
+		made, err = e.GitHub.CreateCommit(ctx, tree, message+credit, parents)
+		return made.SHA, err
+	})
+	if err != nil {
+		return made, err
+	}
+	return made, e.fetchMade(ctx, remote, made, twin)
+}
+
+// pushTwin gives GitHub the tree of a commit that it is to make, by pushing an unsigned twin to a ref that nothing
+// reads. A batch is its own twin, and has been pushed already.
+func (e *Engine) pushTwin(ctx context.Context, s loop.State, remote *git.Remote, parents []string, c content) (verdict.Commit, error) {
+	if b := s.Campaign.Batch; b != nil {
+		return b.Head(), nil
+	}
+	sha, err := e.Store.Repo.Commit(ctx, c.tree, c.message, parents...)
 	ref := store.BestRef(s) + ".twin"
-	if err == nil && tree == s.Head().Tree {
+	if err == nil && c.tree == s.Head().Tree {
 		// The delivery replaces the twin at this ref, so that none is left over.
 		ref, err = store.DeliveredRef(s), e.Store.Repo.PushLFS(ctx, s.Base.SHA, s.Head().SHA)
 	}
-	if err != nil {
-		return ghapi.Commit{}, err
-	}
-	if err := offer(ctx, remote, git.RefUpdate{Ref: ref, New: twin, Force: true}); err != nil {
-		return ghapi.Commit{}, err
-	}
-	if len(parents) == 1 {
-		message += e.credit(ctx, s)
-	}
-	made, err := e.GitHub.CreateCommit(ctx, tree, message, parents)
 	if err == nil {
-		err = e.fetchMade(ctx, remote, made, verdict.Commit{SHA: twin, Tree: tree})
+		err = offer(ctx, remote, git.RefUpdate{Ref: ref, New: sha, Force: true})
 	}
-	if err != nil {
-		return ghapi.Commit{}, err
-	}
-	return made, nil
+	return verdict.Commit{SHA: sha, Tree: c.tree}, err
 }
 
 // credit returns the trailer that names whoever asked for the run, or "".
@@ -140,30 +155,4 @@ func offer(ctx context.Context, remote *git.Remote, update git.RefUpdate) (err e
 		}
 	}
 	return err
-}
-
-// holdOnCI says what keeps the repository's workflows from a commit that the workflow's own token pushes to a branch. Their
-// runs appear only later, so it reads their files.
-func (e *Engine) holdOnCI(s loop.State, branch string) (hold loop.Hold) {
-	base := s.Origin.Target
-	if branch != s.Origin.Branch {
-		base = s.Origin.Follows()
-	}
-	// A pull request that the App opens starts its workflows as a person's does.
-	openedByApp := s.LeftToApp() && branch != s.Origin.Branch && s.Pull.Number == 0
-	names, _ := e.Store.Repo.ReadDir(s.Head().SHA, workflow.Dir)
-	for _, name := range slices.DeleteFunc(names, func(name string) bool {
-		return name == s.Origin.Workflow || !strings.HasSuffix(name, ".yml") && !strings.HasSuffix(name, ".yaml")
-	}) {
-		data, _ := e.Store.Repo.ReadFile(s.Head().SHA, path.Join(workflow.Dir, name), spec.MaxSize)
-		switch file, _ := workflow.Parse(data); { // GitHub does not run one that cannot be read.
-		case file.RunsOnPull(base) && openedByApp:
-			return ""
-		case file.RunsOnPull(base):
-			return loop.AwaitsApproval
-		case file.RunsOnPush(branch):
-			hold = loop.NotStarted
-		}
-	}
-	return hold
 }

@@ -68,7 +68,7 @@ func (e *Engine) commitLessons(ctx context.Context, s loop.State, base string, f
 	if err != nil {
 		return "", err
 	}
-	made, err := e.authored(ctx, s, tree, message, base)
+	made, err := e.authored(ctx, s, []string{base}, content{tree, message})
 	return made.SHA, err
 }
 

@@ -77,7 +77,7 @@ func (e *Engine) mergeBaseBranch(ctx context.Context, c *store.Change, refusal *
 	if message := fmt.Sprintf("Merge %.12s into %s\n\n%s", target, c.Origin.Branch, view.Trailers(c.State)); c.HasTask(loop.MergeBase) {
 		merge.SHA, err = e.Store.Repo.Commit(ctx, tree, message, head, target) // The delivery replaces this commit.
 	} else {
-		merge, err = e.authored(ctx, c.State, tree, message, head, target)
+		merge, err = e.authored(ctx, c.State, []string{head, target}, content{tree, message})
 	}
 	if err != nil {
 		return false, err
