@@ -67,6 +67,7 @@ func (t trace) wasRead(p string) bool {
 // inputs are the paths on which setup's result depends.
 type inputs struct {
 	All    bool
+	Names  bool            // Setup may have looked for a file of any name.
 	Read   map[string]bool // by path, for everything that was there
 	Script string
 }
@@ -76,8 +77,17 @@ func (t trace) inputs(setup []string) inputs {
 	in := inputs{All: t.blind, Read: map[string]bool{}, Script: strings.Join(setup, "\n")}
 	for _, p := range t.paths {
 		in.Read[p] = t.wasRead(p)
-		// Through git, setup may have read any file.
-		in.All = in.All || in.Read[p] && strings.HasSuffix(p, ".pack") && strings.HasPrefix(p, ".git/")
+		if _, isFile := t.times[p]; !isFile || !in.Read[p] {
+			continue
+		}
+		if inGit, ok := strings.CutPrefix(p, ".git/"); ok {
+			// Through git's objects setup may have read any file, and through its refs the commit's id.
+			in.All = in.All || strings.HasSuffix(inGit, ".pack") || strings.HasPrefix(inGit, "refs/") || inGit == "packed-refs"
+			in.Names = in.Names || p == IndexFile
+		} else {
+			// Any file but a manifest may be a script, and what a script looks for leaves no trace.
+			in.Names = in.Names || !named(p, manifests)
+		}
 	}
 	return in
 }
@@ -101,27 +111,34 @@ func (in inputs) touch(globs spec.Globs) bool {
 	return false
 }
 
-// lookedFor are files that installers open if they exist. Looking for one that
-// does not exist leaves no trace.
-var lookedFor = []string{
-	"*.lock", "*-lock.*", "*.lockb", ".*rc", ".*rc.*", ".*-version", ".tool-versions", "go.mod", "go.sum", "go.work",
-	"package.json", "npm-shrinkwrap.json", "requirements*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile",
-	"Cargo.toml", "Gemfile", "composer.json", "pom.xml", "*.gradle", "*.gradle.kts", "gradle.properties", "GNUmakefile", "makefile",
+// Installers open these files if they exist, and looking for one that does not exist leaves no trace.
+var (
+	manifests = []string{
+		"*.lock", "*-lock.*", "*.lockb", ".*rc", ".*-version", ".tool-versions", "go.mod", "go.sum", "go.work", "*.patch",
+		"package.json", "npm-shrinkwrap.json", "requirements*.txt", "pyproject.toml", "setup.cfg", "Pipfile",
+		"Cargo.toml", "composer.json", "pom.xml", "gradle.properties",
+	}
+	buildScripts = []string{".*rc.*", "setup.py", "Gemfile", "*.gradle", "*.gradle.kts", "GNUmakefile", "makefile"}
+)
+
+func named(file string, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, path.Base(file)); return ok })
 }
 
 // include reports whether a change may alter setup's result, which is the checkout in a folder.
 func (in inputs) include(c git.Change, result string) bool {
-	name := path.Base(c.Path)
 	wasRead, traced := in.Read[c.Path]
 	switch {
 	case in.Script == "":
 		return !git.Switches(c)
-	case in.All, wasRead, !git.Switches(c), c.Old.Exists() && !traced, strings.Contains(in.Script, name):
+	case in.All, wasRead, !git.Switches(c), c.Old.Exists() && !traced, strings.Contains(in.Script, path.Base(c.Path)):
 		return true
-	case slices.ContainsFunc(lookedFor, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
+	case named(c.Path, manifests), named(c.Path, buildScripts):
 		return true
 	case c.Old.Exists() && c.Old.Mode == c.New.Mode:
 		return false
+	case in.Names, slices.ContainsFunc(strings.Split(c.Path, "/"), func(name string) bool { return strings.Contains(in.Script, name) }):
+		return true
 	}
 	if _, err := os.Lstat(filepath.Join(result, c.Path)); err == nil && !c.Old.Exists() {
 		return true // Setup writes a file of that name.
