@@ -71,8 +71,8 @@ func (s *repository) startEvent(ctx context.Context, name string, flags spec.Inl
 		return started, err
 	}
 	started.Origin = loop.Origin{By: s.person(ctx), Name: name, Typed: flags.Goal != "", Sample: s.sample}
-	if s.sample < 0 || s.sample > 0 && !started.Definition.IsCampaign() {
-		return started, errors.New("--sample takes a number of items, and is for a definition with `each`")
+	if s.sample > 0 && !started.Definition.IsCampaign() {
+		return started, errors.New("--sample is for a definition with `each`")
 	}
 	if started.Definition.Tolerant() {
 		started.Origin.Upstream = s.clone.BaseBranch(ctx)

@@ -80,7 +80,7 @@ func (s *repository) check(ctx context.Context, revision string, flags checkFlag
 		return c, err
 	case common == "":
 		return c, fmt.Errorf("%s and %s have no commit in common; give another --base, or in a shallow clone run `git fetch --unshallow`", revision, branch)
-	case common == sha && flags.base == "":
+	case common == sha:
 		return c, fmt.Errorf("%s adds no commit to %s; commit your change, or check the last commit with `--base %[1]s~1`", revision, branch)
 	}
 	base, baseErr := s.store.Commit(ctx, common)

@@ -28,6 +28,7 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 	"held":        command(1, "held NAME", held),
 	"release":     command(1, "release NAME", release),
 	"kill-holder": command(1, "kill-holder ID", killHolder),
+	"gone-holder": command(1, "gone-holder ID", holderGone),
 	"gone":        command(1, "gone NAME", gone),
 }
 
@@ -149,7 +150,19 @@ func release(ts *testscript.TestScript, args []string) {
 }
 
 func killHolder(ts *testscript.TestScript, args []string) {
-	ts.Check(ts.Exec("looptick", "log", args[0]))
+	ts.Check(syscall.Kill(holder(ts, args[0]), syscall.SIGKILL))
+}
+
+func holderGone(ts *testscript.TestScript, args []string) {
+	for pid, deadline := holder(ts, args[0]), time.Now().Add(time.Minute); syscall.Kill(pid, 0) == nil; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("the process does not end")
+		}
+	}
+}
+
+func holder(ts *testscript.TestScript, id string) int {
+	ts.Check(ts.Exec("looptick", "log", id))
 	claims := regexp.MustCompile(`"pid":(\d+)`).FindAllStringSubmatch(ts.ReadFile("stdout"), -1)
-	ts.Check(syscall.Kill(number(ts, claims[len(claims)-1][1]), syscall.SIGKILL))
+	return number(ts, claims[len(claims)-1][1])
 }

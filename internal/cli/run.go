@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -37,7 +39,12 @@ Exit 0: done. 1: not done. 3: error.`,
 			return s.run(ctx, strings.Join(args, ""), flags)
 		}),
 	}
-	cmd.Flags().IntVar(&sample, "sample", 0, "in a campaign, try only this `number` of items")
+	cmd.Flags().Func("sample", "in a campaign, try only this `number` of items", func(text string) (err error) {
+		if sample, err = strconv.Atoi(text); sample < 1 || err != nil {
+			return errors.New("give a number from 1; `looptick preflight` tries no item, and spends nothing")
+		}
+		return nil
+	})
 	a.loopFlags(cmd, &flags)
 	return cmd
 }
@@ -101,7 +108,9 @@ func (s *repository) run(ctx context.Context, name string, flags spec.Inline) er
 		return err
 	}
 	if at.Position = 0; at.Child() != 0 {
-		s.engine.TakesMore = func() bool { return true } // The process goes on to a campaign's next items.
+		// The process goes on to a campaign's next items, unless the command that started it has been killed.
+		parent := os.Getppid()
+		s.engine.TakesMore = func() bool { return os.Getppid() == parent }
 	}
 	tickErr := s.drive(ctx, at)
 	if store.LostWrites(tickErr) {

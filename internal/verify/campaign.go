@@ -16,11 +16,17 @@ import (
 // maxListing bounds what each.run may print.
 const maxListing = 4 << 20
 
-// A listing holds a command's output, and one byte more than fits.
-type listing struct{ strings.Builder }
+// A listing holds a command's output, and one byte more than fits. It then stops the command.
+type listing struct {
+	strings.Builder
+	stop func()
+}
 
 func (l *listing) Write(p []byte) (int, error) {
 	l.Builder.Write(p[:min(len(p), maxListing+1-l.Len())])
+	if l.Len() > maxListing {
+		l.stop()
+	}
 	return len(p), nil
 }
 
@@ -31,10 +37,14 @@ func (v *Verifier) List(ctx context.Context, r Request) (judged verdict.Verdict,
 		return judged, err
 	}
 	r.Stage("listing the items")
-	var printed listing
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	printed := listing{stop: stop}
 	command := spec.Check{Name: "each.run", Run: r.Def.Each.Run, Timeout: spec.Duration(spec.SetupTimeout), PassExit: []int{0}}
 	ran, err := at.checkout.Exec(ctx, command, &printed, nil)
-	if err != nil {
+	if printed.Len() > maxListing {
+		return judged, verdict.Fault{Permanent: true, Message: fmt.Sprintf("each.run printed over %d MB; have it print fewer items", maxListing>>20)}
+	} else if err != nil {
 		return judged, err
 	}
 	said := ran.Out.Excerpt(workspace.MaxOutput)
@@ -42,8 +52,8 @@ func (v *Verifier) List(ctx context.Context, r Request) (judged verdict.Verdict,
 	switch foundNothing := ran.Exit.Code == 1 && !ran.Exit.TimedOut && said == ""; { // That is how grep says so.
 	case ran.Cause != "" && !foundNothing:
 		err = fmt.Errorf("failed (%s).%s\n%s", ran.Cause, at.checkout.Fence.Blocked().Advice(), said)
-	case printed.Len() > maxListing:
-		err = fmt.Errorf("printed over %d MB; have it print fewer items", maxListing>>20)
+	case said != "" && strings.TrimSpace(printed.String()) == "": // A pipeline hides the exit of all but its last command.
+		err = fmt.Errorf("listed nothing, and said this; if it is no error, add 2>/dev/null:\n%s", said)
 	case secret:
 		err = errors.New("printed a secret, which would be stored; have it print only the items")
 	}

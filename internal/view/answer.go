@@ -143,7 +143,10 @@ func (code style) confirmation(verb string, s loop.State, log []loop.Event) stri
 
 func (code style) changed(name string, c loop.Changed) string {
 	before, after := c.Before.Limits, c.After.Limits
-	if c.Key != "definition" {
+	if c.Key != "definition" && c.After.IsCampaign() {
+		return fmt.Sprintf("Changed: %s for each item of %s was %s, and is now %s. The limit on the whole, %s, is as it was.",
+			code(c.Key), name, before.Value(c.Key), after.Value(c.Key), code("each.cost"))
+	} else if c.Key != "definition" {
 		return fmt.Sprintf("Changed: %s of %s was %s, and is now %s.", code(c.Key), name, before.Value(c.Key), after.Value(c.Key))
 	}
 	text := fmt.Sprintf("Changed: %s now runs by today's definition.", name)

@@ -24,6 +24,9 @@ func progressOf(s loop.State) string {
 	if n.Failed > 0 {
 		text += fmt.Sprintf(", %d failed", n.Failed)
 	}
+	if finished := len(s.Finished()); finished > 0 && s.Live() {
+		text += fmt.Sprintf(", %d waiting for a batch", finished)
+	}
 	return text
 }
 
@@ -64,14 +67,16 @@ func (code style) campaignWhy(s loop.State, now time.Time) string {
 	case loop.ReasonVerified:
 		return "Each item's checks pass on its own commit, and again with the others in its batch."
 	case loop.ReasonAlreadyGreen:
-		if n.Total == 0 {
+		if n.Total == 0 && !s.Campaign.KnowsItems() {
+			return code("each") + " lists nothing."
+		} else if n.Total == 0 {
 			return fmt.Sprintf("%s lists none that an earlier run has not dealt with. %s takes up all that it lists.", code("each"), code.quoted()("retry"))
 		}
 		return "The checks of each item pass as it is, so nothing was changed."
 	case loop.ReasonCancelled:
-		return fmt.Sprintf("Cancelled by %s. What has been delivered stays.", code(cmp.Or(s.Ending.By, "a person")))
+		return fmt.Sprintf("Cancelled by %s. What has been delivered stays.", code(cmp.Or(s.Ending.By, "a person"))) + undelivered(s)
 	case loop.ReasonDismissed:
-		return fmt.Sprintf("Its issue was closed by %s. What has been delivered stays.", code(cmp.Or(s.Ending.By, "a person")))
+		return fmt.Sprintf("Its issue was closed by %s. What has been delivered stays.", code(cmp.Or(s.Ending.By, "a person"))) + undelivered(s)
 	case "":
 		switch s.Waiting(now).For {
 		case loop.ForMerge:
@@ -87,6 +92,14 @@ func (code style) campaignWhy(s loop.State, now time.Time) string {
 }
 
 func left(n int) string { return are(n, "item") }
+
+// undelivered is the sentence on the finished items that a cancellation leaves behind, if there are any.
+func undelivered(s loop.State) string {
+	if n := len(s.Finished()); n > 0 {
+		return fmt.Sprintf(" %s finished but not delivered, and a later run would do that work again.", are(n, "item"))
+	}
+	return ""
+}
 
 func are(n int, noun string) string {
 	if n == 1 {
@@ -138,7 +151,7 @@ func (code style) failures(s loop.State, causes, items int) string {
 	groups := failureGroups(s)
 	for _, g := range groups[:min(len(groups), causes)] {
 		fmt.Fprintf(&b, "- %s: %s", Count(len(g.Items), "item"), reasons[g.Reason])
-		if g.Check != "" {
+		if g.Check != "" && g.Reason != loop.ReasonDoubtful {
 			fmt.Fprintf(&b, ", and %s fails", code.quoted()(spec.Headline(g.Check, 80)))
 		}
 		for _, f := range g.Items[:min(len(g.Items), items)] {
@@ -223,14 +236,18 @@ func (r Reader) campaignText(s loop.State) string {
 }
 
 func (r Reader) campaignOptions(s loop.State) (options []option) {
-	if failed := s.Campaign.Failed; len(failed) > 0 {
+	statusOf := func(child int) string {
 		item := s
-		item.ID = s.AddressOf(failed[0].Child).ID
-		if r.comments(s) {
-			options = append(options, option{"/loop status " + item.ID, "says why that item failed"})
-		} else {
-			options = append(options, option{r.command(item, "status", ""), "says why that item failed"})
+		if item.ID = s.AddressOf(child).ID; r.comments(s) {
+			return "/loop status " + item.ID
 		}
+		return r.command(item, "status", "")
+	}
+	if finished := s.Finished(); len(finished) > 0 && !s.Live() {
+		options = append(options, option{statusOf(finished[0]), "shows where that item's work is"})
+	}
+	if failed := s.Campaign.Failed; len(failed) > 0 {
+		options = append(options, option{statusOf(failed[0].Child), "says why that item failed"})
 		if s.Live() {
 			options = append(options, option{r.command(s, "retry", " --failed [GUIDANCE]"), "tries the failed items again"})
 		}
@@ -245,7 +262,9 @@ func (r Reader) campaignOptions(s loop.State) (options []option) {
 	case s.Reason() == loop.ReasonItems, s.Reason() == loop.ReasonPilot:
 		options = append(options, option{r.command(s, "set", " definition"), "takes up today's definition first"})
 	case s.Ending != nil:
-		options = append(options, option{r.command(s, "continue", ""), "tries again"})
+		if options = append(options, option{r.command(s, "continue", ""), "tries again"}); !s.Campaign.HasListed() {
+			options = append(options, option{r.command(s, "retry", ""), "starts again, from today's definition"})
+		}
 	case s.PausedBy != "":
 		options = append(options, option{r.command(s, "resume", ""), "carries on"})
 	case r.Repository == "":

@@ -12,7 +12,7 @@ type option struct{ command, effect string }
 func (r Reader) options(s loop.State) []option {
 	cancel := r.cancel(s)
 	switch {
-	case s.IsItem() && s.Phase() == loop.Stopped && s.Salvageable():
+	case s.IsItem() && (s.Phase() == loop.Stopped && s.Salvageable() || s.Reason() == loop.ReasonVerified):
 		return []option{{r.fetch() + r.showPatch(), "shows the best work"}}
 	case s.IsChild():
 		return nil

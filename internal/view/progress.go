@@ -106,6 +106,8 @@ func (p *Progress) line() string {
 		n := s.Attempts + 1
 		if s.Open() != nil {
 			n = s.Last().Attempt
+		} else if s.Lease != nil && s.Lease.Work == loop.Review {
+			n = s.Attempts
 		}
 		attempt = fmt.Sprintf("attempt %d/%d", n, s.Def.Limits.Attempts)
 	}
@@ -120,8 +122,8 @@ func (p *Progress) line() string {
 		attempt = string(s.Def.Supervise.Mode)
 	}
 	elapsed := time.Since(p.began).Round(time.Second)
-	if s.Run == 0 && s.ID == "check" { // It has no run, and spends nothing.
-		return markdown.LogText(fmt.Sprintf("[check · %s] %s", elapsed, plain(p.stage)))
+	if s.Run == 0 { // Commands such as check and preflight have no run.
+		return markdown.LogText(fmt.Sprintf("[%s · %s] %s", s.ID, elapsed, plain(p.stage)))
 	}
 	return markdown.LogText(fmt.Sprintf("[%s · %s · %s · spent %s] %s", s.Name(), attempt, elapsed, Cost(s.Spend), plain(p.stage)))
 }
@@ -153,7 +155,7 @@ func narrate(s loop.State, p loop.Payload) string {
 		var lines []string
 		for _, e := range p.LeftOut {
 			if e.Misfit != "" {
-				lines = append(lines, fmt.Sprintf("%s%s is taken out of its batch. %s", itemLine, plain(spec.Headline(e.Item.Name, 100)), plain(spec.Headline(e.Misfit, 150))))
+				lines = append(lines, fmt.Sprintf("%s%s is taken out of its batch. %s", itemLine, plain(spec.Headline(e.Item.Name, 100)), plain(spec.Headline(strings.Join(strings.Fields(e.Misfit), " "), 200))))
 			}
 		}
 		return strings.Join(lines, "\n")
@@ -178,7 +180,7 @@ func narrate(s loop.State, p loop.Payload) string {
 	case loop.Noted:
 		if p.Work == loop.Review {
 			sentence, words := reviewerSaid(&loop.Trial{Reviews: []loop.Noted{p}})
-			return fmt.Sprintf("%s %s; cost %s", strings.ToLower(sentence), plain(spec.Headline(words, 120)), Cost(p.Spend))
+			return fmt.Sprintf("%s %s; cost %s", strings.ToLower(sentence), plain(spec.Headline(strings.TrimSuffix(words, "."), 120)), Cost(p.Spend))
 		}
 		return fmt.Sprintf("%s: %s; cost %s", p.Work, plain(spec.Headline(said(loop.Note{Noted: p}), 120)), Cost(p.Spend))
 	case loop.Handed:

@@ -80,6 +80,19 @@ func (s State) Ready() []Child {
 	return slices.DeleteFunc(slices.Clone(s.Children.List), func(c Child) bool { return !c.Resting() })
 }
 
+// Finished returns the numbers of the children whose work has passed, and is on no branch yet.
+func (s State) Finished() (children []int) {
+	for _, child := range s.Ready() {
+		children = append(children, child.Number)
+	}
+	if b := s.Campaign.Batch; b != nil {
+		for _, entry := range b.Entries {
+			children = append(children, entry.Child)
+		}
+	}
+	return children
+}
+
 // gatherDue reports whether a batch is full, or no more work will come for it.
 func (s State) gatherDue() bool {
 	ready := len(s.Ready())

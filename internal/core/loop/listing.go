@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -31,7 +30,7 @@ func DistinctItems(all []Item) (items []Item, err error) {
 	for _, item := range all {
 		name := item.Name
 		if name == "" || len(name) > maxItemName || !utf8.ValidString(name) || strings.ContainsRune(name, 0) {
-			return nil, ItemsError(fmt.Sprintf("The item %.80s is not UTF-8 text of at most %d bytes. Leave it out of `each`, and `retry`.", strconv.Quote(name), maxItemName))
+			return nil, ItemsError(fmt.Sprintf("The item %.80q is not UTF-8 text of at most %d bytes. Leave it out of `each`, and `retry`.", name, maxItemName))
 		}
 		if !seen[name] {
 			items, seen[name] = append(items, item), true
@@ -45,6 +44,9 @@ func DistinctItems(all []Item) (items []Item, err error) {
 
 // HasListed reports whether the campaign has ever listed its items.
 func (c Campaign) HasListed() bool { return c.listed || c.names != nil }
+
+// KnowsItems reports whether this run, or an earlier one, has had any item.
+func (c Campaign) KnowsItems() bool { return len(c.names) > 0 }
 
 // Listing returns the event for the distinct items that a campaign's source has now. earlier is the loop's last run
 // to have listed any, and isOpen reports whether one of its batches still waits to be merged.

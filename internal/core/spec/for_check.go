@@ -29,6 +29,9 @@ func (c Catalog) ForCheck(name string, in Inline) (def Definition, err error) {
 			return def, err
 		}
 	}
+	if def.IsCampaign() && strings.TrimSpace(strings.Join(in.Verify, "")) == "" {
+		return def, fmt.Errorf("%s is a campaign, whose checks are for one item; pass a command as --verify or the input verify", source)
+	}
 	if def, err = in.Over(def); err != nil {
 		return def, err
 	}
