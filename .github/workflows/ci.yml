@@ -58,6 +58,7 @@ jobs:
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
+          fetch-depth: 0 # The upgrade scenarios build the released version.
           persist-credentials: false
       - name: Install micromamba
         run: |

@@ -50,6 +50,10 @@ func chooseMachine(w *world, c call) {
 	case "go":
 		tools.WarmGo(w.t, w.dir+"/bin", w.shared(""))
 		w.env = append(w.env, "GOROOT="+tools.Dir(w.t)+"/go")
+	case "released":
+		w.program = program.Released(w.t) + "/looptick"
+	case "current":
+		w.program = program.Path()
 	case "lfs":
 		c.Check(w.provide("git-lfs"))
 	case "act":

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/testing/forge"
-	"github.com/looptick/looptick/internal/testing/program"
 )
 
 const actionFile = "../../action.yml"
@@ -36,7 +35,7 @@ type launcher func(w *world, c call, j *job, root string)
 func asProcess(w *world, c call, j *job, root string) {
 	j.prepare(c, forge.Runner{Action: actionFile, Root: root})
 	var log strings.Builder
-	cmd := exec.CommandContext(w.t.Context(), program.Path(), "action")
+	cmd := exec.CommandContext(w.t.Context(), w.program, "action")
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = j.step.Workspace, slices.Concat(j.step.Env, w.env), &log, &log
 	c.Check(cmd.Start())
 	j.process = cmd.Process

@@ -40,6 +40,7 @@ type world struct {
 	dir     string
 	env     []string // what the runner's machine adds to a step's variables
 	launch  launcher
+	program string // the looptick that steps run
 	model   *model.Server
 	service *service // nil with no App
 
@@ -77,7 +78,7 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	w := &world{t: t, forge: forge.New(t), dir: dir, launch: asProcess, env: []string{"PATH=" + dir + "/bin", program.Shared + "=" + dir + "/shared"}}
+	w := &world{t: t, forge: forge.New(t), dir: dir, launch: asProcess, program: program.Path(), env: []string{"PATH=" + dir + "/bin", program.Shared + "=" + dir + "/shared"}}
 	env.Values[worldKey{}] = w
 	env.Setenv("SHARED", w.shared(""))
 	env.Setenv("RUNNER", dir+"/runner")

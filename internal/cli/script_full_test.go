@@ -14,6 +14,7 @@ import (
 
 	"github.com/looptick/looptick/internal/testing/manual"
 	"github.com/looptick/looptick/internal/testing/model"
+	"github.com/looptick/looptick/internal/testing/program"
 	"github.com/looptick/looptick/internal/testing/tools"
 )
 
@@ -31,6 +32,7 @@ func TestClaudeScenarios(t *testing.T) {
 		"warm-go": command(0, "warm-go", func(ts *testscript.TestScript, _ []string) {
 			tools.WarmGo(t, ts.Getenv("SHARED")+"/bin", ts.Getenv("SHARED"))
 		}),
+		"released": command(0, "released", func(ts *testscript.TestScript, _ []string) { ts.Setenv("RELEASED", program.Released(t)) }),
 		"example": command(2, "example NAME FILE", func(ts *testscript.TestScript, args []string) {
 			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(manual.Text(t, args[0])), 0o644))
 		}),
