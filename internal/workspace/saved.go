@@ -157,9 +157,18 @@ func (s *snapshot) wornOut() bool {
 func (s *snapshot) expire() {
 	if time.Since(s.Renewed) > maxAge {
 		s.Commit, s.Checked, s.Renewed = "", "", time.Now()
-	} else if s.OneTick {
+	} else if !s.outlastsTick() {
 		s.Commit = ""
 	}
+}
+
+// outlastsTick reports whether a later tick may use the snapshot's result of setup.
+func (s *snapshot) outlastsTick() bool { return !s.OneTick && len(s.secret) == 0 }
+
+// worthSaving reports whether a later process should get the snapshot's result of setup. A checkout with no setup is
+// as quickly made again as it is read from a cache.
+func (s *snapshot) worthSaving() bool {
+	return s.Commit != "" && s.outlastsTick() && s.Inputs.Script != ""
 }
 
 // inspector returns what notes the secrets in a snapshot that may be saved, and keeps the trusted one from filling the disk.
@@ -225,7 +234,7 @@ func (w *Workspace) dropUnsaveable(s *snapshot) error {
 		w.Note("note: a value that `env` passes on was written to a file, so that part of the cache is not saved")
 	}
 	// The caches go whole, since one with a gap is damaged. Setup's result may rest on them, and so goes too.
-	if s.OneTick = s.OneTick || len(s.secret) > 0; s.OneTick || s.Commit == "" {
+	if s.OneTick = !s.outlastsTick(); !s.worthSaving() {
 		return s.drop(slices.Concat(setupTrees, s.secret)...)
 	}
 	return nil

@@ -19,7 +19,6 @@ import (
 // Forget drops what may serve only one tick: the learned hosts, and any result of setup that is not to be cached.
 func (w *Workspace) Forget() {
 	if w.forgetSetup(); w.trusted != nil {
-		w.trusted.OneTick = w.trusted.OneTick || len(w.trusted.secret) > 0
 		w.trusted.expire()
 	}
 	w.learned, w.lineageOf = nil, ""
@@ -66,8 +65,8 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*sna
 		if err := w.keepSetup(p, s); err != nil {
 			return nil, nil, cacheError{err}
 		}
-		w.renewed = w.renewed || !made.OneTick && len(s.secret) == 0
 		s.Commit, s.Inputs, s.OneTick, s.Hosts = commit, made.Inputs, made.OneTick, s.Hosts.Plus(made.Hosts)
+		w.renewed = w.renewed || s.worthSaving()
 		return s, nil, nil
 	}
 	if err := w.keepSetup(p, made); err != nil {
@@ -80,8 +79,7 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*sna
 // runSetup runs setup in a new checkout, and describes the result in a snapshot that has no files yet.
 func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*snapshot, *verdict.Result, error) {
 	s := newSnapshot(filepath.Join(w.Site.Private(), "other"))
-	// A checkout with no setup is as quickly made again as it is read from a cache.
-	s.Commit, s.untouched, s.OneTick = commit, true, true
+	s.Commit, s.untouched = commit, true
 	box, err := w.Site.Box(CheckBox)
 	if err != nil {
 		return nil, nil, err

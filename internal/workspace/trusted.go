@@ -46,7 +46,7 @@ func (w *Workspace) ToWarm(ctx context.Context, p Project, commit string) (strin
 		return "", err
 	}
 	if s.Checked != "" {
-		if len(p.Def.Setup) == 0 || s.OneTick || s.Inputs.All {
+		if len(p.Def.Setup) == 0 || !s.outlastsTick() || s.Inputs.All {
 			return "", nil
 		}
 		for _, c := range []string{commit, trusted} {
