@@ -17,12 +17,7 @@ func (w *Workspace) Checkout(ctx context.Context, p Project, commit string, box 
 		return nil, w.copyFolder(ctx, p.View(commit))
 	}
 	var failed *verdict.Result
-	err := w.despiteCache(func() error {
-		if keeps, err := w.keepsCheckout(ctx, p); err != nil {
-			return err
-		} else if !keeps {
-			return w.withoutSetup(ctx, p, p.View(commit), box)
-		}
+	err := w.checkout(ctx, p, p.View(commit), box, func() error {
 		s, result, err := w.prepare(ctx, p, commit)
 		if failed = result; failed != nil || err != nil {
 			return err
@@ -42,12 +37,7 @@ func (w *Workspace) CheckoutVisible(ctx context.Context, p Project, view git.Vie
 		}
 		w.Site.Hide(places)
 	}
-	return w.despiteCache(func() error {
-		if keeps, err := w.keepsCheckout(ctx, p); err != nil {
-			return err
-		} else if !keeps {
-			return w.withoutSetup(ctx, p, view, box)
-		}
+	return w.checkout(ctx, p, view, box, func() error {
 		s, failed, err := w.prepare(ctx, p, commit)
 		if failed != nil && commit != fallback {
 			s, failed, err = w.prepare(ctx, p, fallback)
@@ -66,10 +56,18 @@ func (w *Workspace) CheckoutVisible(ctx context.Context, p Project, view git.Vie
 	})
 }
 
-// despiteCache makes a checkout. If the trusted snapshot is damaged it starts that over, and if that fails too, as
-// on a full disk, it does without.
-func (w *Workspace) despiteCache(checkout func() error) error {
-	err := checkout()
+// checkout gives a box a view, by fromSnapshot if the project keeps a checkout. If the trusted snapshot is damaged it
+// starts that over, and if that fails too, as on a full disk, it does without.
+func (w *Workspace) checkout(ctx context.Context, p Project, view git.View, box *sandbox.Box, fromSnapshot func() error) error {
+	keeps, err := w.keepsCheckout(ctx, p)
+	if err != nil {
+		return err
+	}
+	checkout := fromSnapshot
+	if !keeps {
+		checkout = func() error { return w.withoutSetup(ctx, p, view, box) }
+	}
+	err = checkout()
 	if bad, ok := errors.AsType[cacheError](err); ok {
 		w.Note("note: the cache is started over: " + w.Clean(bad.Error()))
 		if err = w.discardTrusted(); err != nil {

@@ -3,13 +3,11 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/looptick/looptick/internal/sys/git"
-	"github.com/looptick/looptick/internal/sys/programs"
 	"github.com/looptick/looptick/internal/sys/treecopy"
 )
 
@@ -30,7 +28,7 @@ func (w *Workspace) copyFolder(ctx context.Context, view git.View) error {
 	err = errors.Join(err, treecopy.Remove(work), os.Mkdir(work, 0o755))
 	for _, e := range entries {
 		if err == nil && e.Name() != ".git" {
-			err = copyTree(ctx, filepath.Join(from.Dir, e.Name()), filepath.Join(work, e.Name()))
+			err = treecopy.Copy(filepath.Join(from.Dir, e.Name()), filepath.Join(work, e.Name()))
 		}
 	}
 	if err != nil {
@@ -49,13 +47,4 @@ func (w *Workspace) copyFolder(ctx context.Context, view git.View) error {
 		}
 	}
 	return err
-}
-
-// copyTree keeps links, modes and times, on which build tools rely.
-func copyTree(ctx context.Context, from, to string) error {
-	cmd := programs.Copy.Command(ctx, nil, "-a", from, to)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("copying a checkout: %w: %s", err, out)
-	}
-	return nil
 }

@@ -33,7 +33,7 @@ func (w *Workspace) Installed(ctx context.Context, p Project, what, dir string, 
 	if err := install(); err != nil || !w.Cache.Writable() {
 		return err
 	}
-	_, err = treecopy.Keep(dir, kept, nil, nil)
+	err = treecopy.Copy(dir, kept)
 	entry.Renewed = err == nil
 	note(errors.Join(err, w.Cache.Put(ctx, entry)))
 	return nil

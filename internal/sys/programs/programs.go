@@ -19,10 +19,9 @@ type Program struct {
 
 // The programs that looptick starts.
 var (
-	Git  = find("git", os.Getenv("PATH"))
-	LFS  = find("git-lfs", os.Getenv("PATH"))
-	Tar  = find("tar", os.Getenv("PATH"))
-	Copy = find("cp", os.Getenv("PATH"))
+	Git = find("git", os.Getenv("PATH"))
+	LFS = find("git-lfs", os.Getenv("PATH"))
+	Tar = find("tar", os.Getenv("PATH"))
 )
 
 // helperPath is where those programs look for others, as git does for ssh.

@@ -71,6 +71,12 @@ func Keep(usedDir, keptDir string, was *Record, copied func(path string, link bo
 	return (&copier{from: used, to: kept, copied: copied}).run(usedDir, keptDir, was)
 }
 
+// Copy copies a tree once, with its links, modes and times.
+func Copy(from, to string) error {
+	_, err := Keep(from, to, nil, nil)
+	return err
+}
+
 type copier struct {
 	from, to int
 	owner    Owner
