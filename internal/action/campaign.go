@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// shift is for how long a job takes on more of a campaign's work. A new job then has a new token, and a new time-out.
-	shift = 15 * time.Minute
+	// campaignTime is for how long a job takes on more of a campaign's work. A new job then has a new token, and a new time-out.
+	campaignTime = 15 * time.Minute
 	// GitHub advises at most six pushes a minute to a repository. A few may come at once.
 	pushEvery = 10 * time.Second
 	pushBurst = 6
@@ -18,7 +18,7 @@ const (
 // tickOn ticks a run. In a campaign it goes on to the next items, and to the campaign's own work between them.
 func (st *step) tickOn(ctx context.Context, at loop.Address) (loop.State, error) {
 	began := time.Now()
-	st.engine.TakesMore = func() bool { return time.Since(began) < shift }
+	st.engine.TakesMore = func() bool { return time.Since(began) < campaignTime }
 	for {
 		s, err := st.engine.Tick(ctx, at)
 		if err != nil || !s.IsItem() || s.Ending == nil || !st.engine.TakesMore() || ctx.Err() != nil {

@@ -23,8 +23,8 @@ func (w *Workspace) clear(p Project, box *sandbox.Box) error {
 	return err
 }
 
-// blank gives a box a new checkout and an empty HOME, at the paths that they have after setup.
-func (w *Workspace) blank(ctx context.Context, p Project, view git.View, box *sandbox.Box) error {
+// resetCheckout gives a box a new checkout and an empty HOME, at the paths that they have after setup.
+func (w *Workspace) resetCheckout(ctx context.Context, p Project, view git.View, box *sandbox.Box) error {
 	if err := w.clear(p, box); err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (w *Workspace) blank(ctx context.Context, p Project, view git.View, box *sa
 
 func (w *Workspace) withoutSetup(ctx context.Context, p Project, view git.View, box *sandbox.Box) error {
 	s := w.trustedSnapshot(ctx, p) // Loading it replaces the checkout.
-	if err := w.blank(ctx, p, view, box); err != nil {
+	if err := w.resetCheckout(ctx, p, view, box); err != nil {
 		return err
 	}
 	return w.restoreCaches(s, box)
@@ -76,9 +76,10 @@ func (w *Workspace) restore(ctx context.Context, p Project, s *snapshot, view gi
 	w.fromTrusted = s == w.trusted
 	trusted, err := w.trustedCommit(ctx, p)
 	if err == nil && w.fromTrusted && view.Commit == trusted && s.Commit != trusted {
-		err = w.advance(ctx, p, view, box)
+		err = w.moveTrusted(ctx, p, view, box)
 	}
 	if err == nil {
+		// This is needed after moveTrusted too, since keeping a checkout empties its .git.
 		_, err = w.switchTo(ctx, s.Commit, view, box)
 	}
 	if err != nil {

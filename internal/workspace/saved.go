@@ -3,19 +3,14 @@ package workspace
 import (
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"encoding/gob"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/looptick/looptick/internal/sys/sandbox"
 	"github.com/looptick/looptick/internal/sys/secret"
 	"github.com/looptick/looptick/internal/sys/treecopy"
 	"github.com/looptick/looptick/internal/workspace/cache"
@@ -42,47 +37,9 @@ const (
 
 var usedTrees = []string{workTree, homeTree, cachesTree}
 
-// commonTools are the programs that may have a hand in setup without being named.
-var commonTools = strings.Fields("go node npm yarn pnpm python python3 uv poetry ruby bundle java mvn gradle cargo rustc php composer dotnet cc make")
-
-// setupOf describes the parts of a definition that a trusted snapshot depends on.
-func setupOf(p Project) string {
-	return fmt.Sprintf("%q %q %q %t", p.Def.Setup, p.Def.Env, p.Def.Readable, hasQuietCheck(p))
-}
-
-// keyOf identifies all that setup's result depends on, apart from the repository's files.
-func (w *Workspace) keyOf(p Project) string {
-	tools := slices.Clone(commonTools)
-	for _, command := range p.Def.Setup {
-		if words := strings.Fields(command); len(words) > 0 && !strings.Contains(words[0], "/") {
-			tools = append(tools, words[0])
-		}
-	}
-	// Anyone may see the key, and a token may differ in every job.
-	env := w.Variables(p.Def.Env)
-	for i, entry := range env {
-		if _, found := w.SecretsOf(p.Def).Find(entry); found {
-			env[i], _, _ = strings.Cut(entry, "=")
-		}
-	}
-	for _, file := range readable(p.Def) {
-		if info, err := os.Stat(file); err == nil && !info.IsDir() {
-			env = append(env, fmt.Sprint(file, info.Size(), info.ModTime().UnixNano()))
-		}
-	}
-	return w.key("setup", []string{setupOf(p)}, env, sandbox.Toolchains(tools), []string{w.Repository})
-}
-
-func (w *Workspace) key(kind string, facts ...[]string) string {
-	const format = 1
-	system, _ := os.ReadFile("/etc/os-release") // Other systems have none.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %s %s %q %q %t %q", format, runtime.GOOS, runtime.GOARCH, system, w.Site.Root(), w.Site.Fenced(), facts))
-	return fmt.Sprintf("%s-%x", kind, sum[:12])
-}
-
 // trustedSnapshot returns a project's trusted snapshot, which it loads on first use, or nil if it has none.
 func (w *Workspace) trustedSnapshot(ctx context.Context, p Project) *snapshot {
-	if !w.caches(p) {
+	if !w.usesCache(p) {
 		return nil
 	}
 	if what := setupOf(p); w.trusted == nil || w.trustedFor != what {
@@ -108,7 +65,7 @@ func (w *Workspace) load(ctx context.Context, p Project) {
 		w.Note("note: the cache cannot be read: " + w.Clean(err.Error()))
 	}
 	w.trusted, w.renewed = newSnapshot(filepath.Join(dir, keptDir)), false
-	if err := errors.Join(os.MkdirAll(dir, 0o700), w.trusted.read(filepath.Join(dir, manifestFile))); err != nil || w.trusted.wornOut() {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), w.trusted.read(filepath.Join(dir, manifestFile))); err != nil || w.trusted.tooOld() {
 		if err := errors.Join(w.discardTrusted(), treecopy.Remove(filepath.Join(dir, usedDir))); err != nil {
 			w.giveUpCache(err)
 		}
@@ -147,8 +104,8 @@ func (s *snapshot) write(file string) error {
 	return errors.Join(gob.NewEncoder(zipped).Encode(s), zipped.Close(), f.Close())
 }
 
-// wornOut reports whether a snapshot should start over, as its caches only grow, and may have taken in a broken download.
-func (s *snapshot) wornOut() bool {
+// tooOld reports whether a snapshot should start over, as its caches only grow, and may have taken in a broken download.
+func (s *snapshot) tooOld() bool {
 	caches := s.Records[cachesTree]
 	return time.Since(s.Born) > 7*maxAge || time.Since(s.Born) > maxAge && caches != nil && caches.Size > cache.MaxArchive/2
 }
@@ -220,7 +177,7 @@ func (w *Workspace) pack(s *snapshot, entry *cache.Entry) error {
 	}
 	if w.Cache.InPlace() {
 		entry.Size *= 2
-		w.park(s, filepath.Join(entry.Dir, usedDir))
+		w.saveUsedCopies(s, filepath.Join(entry.Dir, usedDir))
 	}
 	if err := s.write(filepath.Join(entry.Dir, manifestFile)); err != nil {
 		return err
@@ -240,9 +197,9 @@ func (w *Workspace) dropUnsaveable(s *snapshot) error {
 	return nil
 }
 
-// park moves the used copies beside the snapshot, free of all that commands have done to them, so that the next process
+// saveUsedCopies moves the used copies beside the snapshot, free of all that commands have done to them, so that the next process
 // need not copy them. That works only within one file system.
-func (w *Workspace) park(s *snapshot, dir string) {
+func (w *Workspace) saveUsedCopies(s *snapshot, dir string) {
 	if len(s.Records) == 0 || errors.Join(treecopy.Remove(dir), os.Mkdir(dir, 0o700)) != nil || !sameDisk(dir, w.Site.Root()) {
 		return
 	}

@@ -88,7 +88,7 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 		return s, nil, w.withoutSetup(ctx, p, p.View(commit), box)
 	}
 	p.Stage("running setup")
-	if err := w.blank(ctx, p, p.View(commit), box); err != nil {
+	if err := w.resetCheckout(ctx, p, p.View(commit), box); err != nil {
 		return nil, nil, err
 	}
 	trace, err := traceReads(w.Site.Work())
@@ -107,8 +107,10 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 		return nil, failed, err
 	}
 	s.Inputs, s.Hosts, s.untouched = trace.inputs(p.Def.Setup), *sh.Fence.reached, sh.Fence.learn || !w.fences(p)
-	// A service container's name has no dot. Nothing tells when one of the person's files changes, or that it is a secret.
-	s.OneTick = outside || len(p.Def.Readable)+len(sandbox.LoginFiles(sh.Env)) > 0 || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
+	// A service container, whose name has no dot, starts empty in each job.
+	usesService := outside || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
+	// A file from outside the repository may change unnoticed, or be a secret.
+	s.OneTick = usesService || len(p.Def.Readable)+len(sandbox.LoginFiles(sh.Env)) > 0
 	// Only a new checkout leaves the hidden files out of submodules.
 	s.revealing = len(p.Def.Hide) > 0 && (s.Inputs.All || s.Inputs.touch(p.Def.Hide) || w.Repo.Has(commit+":.gitmodules"))
 	return s, nil, nil
@@ -136,7 +138,7 @@ func (w *Workspace) keepSetup(p Project, s *snapshot) error {
 // what it read of the hidden files.
 func (w *Workspace) setUpAgain(ctx context.Context, p Project, visible git.View, box *sandbox.Box) error {
 	p.Stage("running setup without the hidden files")
-	if err := w.blank(ctx, p, visible, box); err != nil {
+	if err := w.resetCheckout(ctx, p, visible, box); err != nil {
 		return err
 	}
 	sh, err := w.Shell(ctx, p, box, "")

@@ -66,8 +66,8 @@ func isFolder(root, relative string) bool {
 	return true
 }
 
-// gatherCaches moves the caches out of the checkout and HOME, which outlive them or are outlived. It returns how many
-// there are. One that cannot be moved stays, as a part of its tree.
+// gatherCaches moves the caches out of the checkout and HOME, so that they can be kept apart from those. It returns
+// how many there are. One that cannot be moved stays, as a part of its tree.
 func (w *Workspace) gatherCaches(p Project) (n int, err error) {
 	places := w.presentCaches(p)
 	if len(places) == 0 {

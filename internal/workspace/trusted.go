@@ -15,14 +15,14 @@ import (
 
 // The trusted snapshot holds only what commands made on a trusted commit, so it alone outlasts a tick. Any commit may use it.
 
-// caches reports whether a project has a trusted snapshot. A cache could show the agent a hidden file.
-func (w *Workspace) caches(p Project) bool {
+// usesCache reports whether a project has a trusted snapshot. A cache could show the agent a hidden file.
+func (w *Workspace) usesCache(p Project) bool {
 	return w.Folder == nil && !p.Def.NoCache && len(p.Def.Hide) == 0 && !w.cacheFailed
 }
 
 // trustedCommit returns the newest commit of the default branch, or of the person's HEAD, that a project builds on, or "".
 func (w *Workspace) trustedCommit(ctx context.Context, p Project) (string, error) {
-	if !w.caches(p) {
+	if !w.usesCache(p) {
 		return "", nil
 	}
 	if p.Branch != "" && w.DefaultBranch != nil {
@@ -37,7 +37,7 @@ func (w *Workspace) trustedCommit(ctx context.Context, p Project) (string, error
 // ToWarm returns the trusted commit if the checks should run there before they do on commit, so that later ticks
 // find the cache filled. It returns each at most once.
 func (w *Workspace) ToWarm(ctx context.Context, p Project, commit string) (string, error) {
-	if !w.caches(p) || w.Cache == nil || !w.Cache.Writable() {
+	if !w.usesCache(p) || w.Cache == nil || !w.Cache.Writable() {
 		return "", nil
 	}
 	trusted, err := w.trustedCommit(ctx, p)
@@ -67,7 +67,7 @@ func (w *Workspace) markChecked(commit string) {
 // KeepCaches keeps the toolchains' caches as the checks have left them, if those ran on a trusted commit and nothing
 // else has run in the checkout. The hosts that they reached go along, since with a warm cache they show none.
 func (w *Workspace) KeepCaches(ctx context.Context, p Project, commit string, fence Fence, began time.Time) error {
-	if !w.caches(p) || w.Cache == nil && len(w.presentCaches(p)) == 0 {
+	if !w.usesCache(p) || w.Cache == nil && len(w.presentCaches(p)) == 0 {
 		return nil
 	}
 	trusted, err := w.trustedCommit(ctx, p)
@@ -105,9 +105,9 @@ func (w *Workspace) keepCaches(p Project, s *snapshot, checked time.Time) error 
 	return s.keep(cachesTree, w.gathered(), w.inspector(p, s))
 }
 
-// advance moves the trusted snapshot's checkout, which has just been restored, to a trusted commit. What is built there
+// moveTrusted moves the trusted snapshot's checkout, which has just been restored, to a trusted commit. What is built there
 // next is then newer than the snapshot's files, as tools that compare times need.
-func (w *Workspace) advance(ctx context.Context, p Project, view git.View, box *sandbox.Box) error {
+func (w *Workspace) moveTrusted(ctx context.Context, p Project, view git.View, box *sandbox.Box) error {
 	s := w.trusted
 	changes, err := w.switchTo(ctx, s.Commit, view, box)
 	if err != nil {

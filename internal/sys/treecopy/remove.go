@@ -15,7 +15,7 @@ const removers = 32
 // of Go's module cache.
 func Remove(path string) error {
 	if filepath.IsAbs(path) && path == filepath.Clean(path) { // Another spelling could lead through a last link.
-		make(crew, removers).remove(unix.AT_FDCWD, path)
+		make(pool, removers).remove(unix.AT_FDCWD, path)
 	}
 	if os.RemoveAll(path) == nil {
 		return nil
@@ -31,7 +31,7 @@ func Remove(path string) error {
 }
 
 // remove removes what it can, many files at once. It walks by descriptor, so that no link leads it out of the tree.
-func (c crew) remove(parent int, name string) {
+func (c pool) remove(parent int, name string) {
 	if unix.Unlinkat(parent, name, 0) == nil {
 		return
 	}

@@ -85,7 +85,7 @@ type copier struct {
 	stampsHold bool
 	aside      string // holds the folders that are being replaced
 	replaced   atomic.Int64
-	crew       crew
+	pool       pool
 
 	mu     sync.Mutex // guards latest, and calls of copied
 	latest int64      // the latest change that this call has made
@@ -98,7 +98,7 @@ func (c *copier) run(from, to string, was *Record) (r *Record, err error) {
 	if was != nil && was.Name == "" {
 		was = nil
 	}
-	c.crew = make(crew, runtime.GOMAXPROCS(0))
+	c.pool = make(pool, runtime.GOMAXPROCS(0))
 	c.stampsHold = !inMemory(from) && !inMemory(c.aside)
 	if r, err = c.sync(from, to, to, was, func() {}); err == nil {
 		err = c.awaitClock()
@@ -205,7 +205,7 @@ func (c *copier) syncEntries(from, to, old string, r, was *Record, listed bool, 
 		}
 	}
 	entries := make([]*Record, len(names))
-	err := c.crew.each(len(names), func(i int) (err error) {
+	err := c.pool.each(len(names), func(i int) (err error) {
 		name, oldEntry := names[i], ""
 		if old != "" {
 			oldEntry = old + "/" + name

@@ -5,12 +5,12 @@ import (
 	"sync/atomic"
 )
 
-// A crew bounds how many goroutines help with one walk of a tree.
-type crew chan struct{}
+// A pool bounds how many goroutines help with one walk of a tree.
+type pool chan struct{}
 
-// each calls do with the numbers below n, and stops at the first error, which it returns. Free members of the crew join
+// each calls do with the numbers below n, and stops at the first error, which it returns. Free goroutines join
 // in at any time, as one folder may hold most of a tree.
-func (c crew) each(n int, do func(i int) error) error {
+func (c pool) each(n int, do func(i int) error) error {
 	var (
 		next    atomic.Int64
 		failure atomic.Pointer[error]
