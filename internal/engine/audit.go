@@ -19,8 +19,7 @@ import (
 // localChecks returns a project with only its local checks, so that verifying it
 // spends nothing, pushes nothing and asks nobody. It asks for no evidence.
 func (e *Engine) localChecks(id string, started loop.Started) verify.Request {
-	def := started.Definition
-	def.Verify = slices.DeleteFunc(slices.Clone(def.Verify), func(c spec.Check) bool { return !c.Local() })
+	def := started.Definition.OnlyLocal()
 	for i := range def.Verify {
 		def.Verify[i].Every = 0
 	}

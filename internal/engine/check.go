@@ -30,7 +30,7 @@ func (e *Engine) Check(ctx context.Context, def spec.Definition, base, commit ve
 	c.Verdict, err = e.Verifier.Verify(ctx, r)
 	// Tests that were rewritten as they ran end the verification before any evidence is gathered.
 	for _, b := range c.Verdict.Breaches {
-		c.Verdict = c.Verdict.Doubted(verdict.Doubt{Kind: verdict.BrokenRule, Paths: []string{b.Path}, Text: "This file " + b.Rule + "."})
+		c.Verdict = c.Verdict.Doubted(b.AsDoubt())
 	}
 	return c, err
 }

@@ -22,5 +22,5 @@ func (e *Engine) review(ctx context.Context, s loop.State) (Answer, error) {
 	}
 	e.Observer.Stage(s, "asking "+spec.Headline(review.Agent.String(), 40)+" for a review")
 	said, err := e.Verifier.Review(ctx, r, review)
-	return Answer{Text: said.Text, TimedOut: said.TimedOut, Capped: said.Capped, Spend: said.Spend}, err
+	return Answer(said), err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -64,8 +63,7 @@ type ItemCommit struct{ Item, Commit string }
 // Together makes each item's local checks on the last of some commits. If one fails, the verdict is of the first commit
 // on which it does, from that item's own on, and Breaker says which that is.
 func (v *Verifier) Together(ctx context.Context, r Request, commits []ItemCommit) (verdict.Verdict, error) {
-	def, stage := r.Def, r.Stage
-	def.Verify = slices.DeleteFunc(slices.Clone(def.Verify), func(c spec.Check) bool { return !c.Local() })
+	def, stage := r.Def.OnlyLocal(), r.Stage
 	r.Stage, r.NoEvidence = func(string) {}, true
 	check := func(item string, at int) (verdict.Verdict, error) {
 		r.Def, r.Item, r.Commit = def.ForItem(item), item, commits[at].Commit

@@ -98,14 +98,7 @@ func readable(def spec.Definition) (paths []string) {
 		}
 		paths = append(paths, path)
 	}
-	commands := slices.Clone(def.Setup)
-	for _, c := range def.Verify {
-		commands = append(commands, c.Run, c.Serve)
-	}
-	for _, a := range def.Agents() {
-		commands = append(commands, a.Run)
-	}
-	for _, command := range commands {
+	for _, command := range def.Commands() {
 		if started := startedFile.FindStringSubmatch(command); started != nil {
 			if info, err := os.Stat(started[1]); err == nil && info.Mode().IsRegular() {
 				paths = append(paths, started[1])

@@ -187,3 +187,21 @@ func Headline(text string, width int) string {
 
 // SetupTimeout bounds one run of a definition's setup.
 const SetupTimeout = 30 * time.Minute
+
+// OnlyLocal returns the definition without the checks that ask GitHub, a model or a person.
+func (d Definition) OnlyLocal() Definition {
+	d.Verify = slices.DeleteFunc(slices.Clone(d.Verify), func(c Check) bool { return !c.Local() })
+	return d
+}
+
+// Commands returns the shell commands of setup, the checks and the agents. Some may be empty.
+func (d Definition) Commands() []string {
+	commands := slices.Clone(d.Setup)
+	for _, c := range d.Verify {
+		commands = append(commands, c.Run, c.Serve)
+	}
+	for _, a := range d.Agents() {
+		commands = append(commands, a.Run)
+	}
+	return commands
+}

@@ -94,13 +94,7 @@ func (d Definition) campaignContradiction() error {
 	if !d.IsCampaign() {
 		return nil
 	}
-	commands := slices.Clone(d.Setup)
-	for _, c := range d.Verify {
-		commands = append(commands, c.Run, c.Serve)
-	}
-	for _, a := range d.Agents() {
-		commands = append(commands, a.Run)
-	}
+	commands := d.Commands()
 	if i := slices.IndexFunc(commands, itemInCommand.MatchString); i >= 0 {
 		return fmt.Errorf(`{item} is not put into a command, as a name could then be run; write "$LOOPTICK_ITEM" in %q`, Headline(commands[i], 60))
 	}

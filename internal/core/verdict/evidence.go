@@ -70,3 +70,8 @@ func (v Verdict) Grade() Grade {
 	}
 	return v.Evidence.Grade
 }
+
+// AsDoubt returns the doubt that a breach raises in a change that is no agent's attempt.
+func (b Breach) AsDoubt() Doubt {
+	return Doubt{Kind: BrokenRule, Paths: []string{b.Path}, Text: "This file " + b.Rule + "."}
+}

@@ -30,7 +30,7 @@ type RedStart struct {
 // LookAgain runs the failed checks again, and returns the baseline with the rate of each that fails only sometimes.
 func (s RedStart) LookAgain(ctx context.Context, baseline verdict.Verdict) (verdict.Verdict, error) {
 	deadline := time.Now().Add(s.Def.Limits.ProbeTime())
-	checks := slices.DeleteFunc(slices.Clone(s.Def.Verify), func(c spec.Check) bool { return !c.Local() || c.External() || c.Metric != nil })
+	checks := slices.DeleteFunc(s.Def.OnlyLocal().Verify, func(c spec.Check) bool { return c.External() || c.Metric != nil })
 	// All the quick looks come first, since measuring a rate replaces the checkout.
 	hints := map[string]verdict.Flake{}
 	for _, c := range checks {
