@@ -67,7 +67,7 @@ func (v *Verifier) Together(ctx context.Context, r Request, commits []ItemCommit
 	r.Stage, r.NoEvidence = func(string) {}, true
 	check := func(item string, at int) (verdict.Verdict, error) {
 		r.Def, r.Item, r.Commit = def.ForItem(item), item, commits[at].Commit
-		judged, err := (&verification{Verifier: v, Request: r}).baseline(ctx)
+		judged, err := v.watchingDisk(ctx, (&verification{Verifier: v, Request: r}).baseline)
 		if _, cannotRun := errors.AsType[MisconfiguredError](err); cannotRun {
 			err = nil // The checks ran for the item alone, so a commit has broken them.
 		}

@@ -89,8 +89,13 @@ func (v *Verifier) Guard(ctx context.Context, p workspace.Project) (_ *guard.Gua
 // Verify returns the verdict on a commit. Cheap checks come first, and CI, a judge or a
 // person is asked only when the rest pass. The verdict's Spend is valid with an error too.
 func (v *Verifier) Verify(ctx context.Context, r Request) (verdict.Verdict, error) {
+	return v.watchingDisk(ctx, (&verification{Verifier: v, Request: r}).run)
+}
+
+// watchingDisk returns a fault in place of a failure that a full disk has caused, so that no commit is blamed for it.
+func (v *Verifier) watchingDisk(ctx context.Context, check func(context.Context) (verdict.Verdict, error)) (verdict.Verdict, error) {
 	disk := v.Workspace.WatchDisk()
-	judged, err := (&verification{Verifier: v, Request: r}).run(ctx)
+	judged, err := check(ctx)
 	var printed []string
 	for _, failure := range judged.Failures() {
 		printed = append(printed, failure.Output)
