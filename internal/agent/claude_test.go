@@ -132,3 +132,14 @@ func TestClaudeEnvHasOnlyItsOwnVariables(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAFailureAtBedrockNamesBedrocksVariables(t *testing.T) {
+	env := map[string]string{useBedrock: "1", bedrockKey: "made-up", "ANTHROPIC_BEDROCK_BASE_URL": "http://127.0.0.1:1"}
+	job := Job{Agent: spec.Agent{Use: spec.Claude}, Getenv: func(name string) string { return env[name] }}
+	for status, want := range map[string]string{"403": "working " + bedrockKey, "404": "ANTHROPIC_BEDROCK_BASE_URL"} {
+		r, err := Execute(t.Context(), replay{stdout: claudeFailed(status, "unknown")}, job)
+		if err != nil || r.Fault == nil || !strings.Contains(r.Fault.Message, want) {
+			t.Errorf("%s: got %+v, %v; want %q", status, r.Fault, err, want)
+		}
+	}
+}

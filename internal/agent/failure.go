@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -15,7 +14,6 @@ type failure struct {
 	status int // the HTTP status, if there was one
 	cause  cause
 	text   string
-	keyFix string // replaces the advice to give another key
 }
 
 // A cause is what is known of a failure besides its status.
@@ -42,7 +40,9 @@ func (f failure) fault(title string, p provider) *verdict.Fault {
 	case f.status == http.StatusRequestTimeout || f.status == http.StatusTooManyRequests || f.cause == rateLimited:
 		return &verdict.Fault{Message: message}
 	case f.status == http.StatusUnauthorized || f.status == http.StatusForbidden || f.cause == badKey:
-		fix = cmp.Or(f.keyFix, "Give looptick a working "+p.wanted()+".")
+		if fix = "Give looptick a working " + p.wanted() + "."; p.signIn != nil {
+			fix = p.signIn.fix
+		}
 	case f.status == http.StatusNotFound:
 		fix = "Check the agent's `model`, and " + p.baseURL + " if it is set."
 	case f.status/100 == 4 || f.cause == badSettings:

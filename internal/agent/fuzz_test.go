@@ -26,7 +26,7 @@ func FuzzStreams(f *testing.F) {
 				s.read(line)
 			}
 			got := s.tally()
-			r := programs[name].report(*got, &account{agent: spec.Agent{Use: name, Price: spec.Price{In: 1, Out: 1}}})
+			r := programs[name].report(*got, &account{agent: spec.Agent{Use: name, Price: spec.Price{In: 1, Out: 1}}}, anthropic)
 			if r.Tokens < 0 || r.Cost != nil && *r.Cost < 0 || got.permanent && r.Fault == nil {
 				t.Errorf("%s reports %+v for %q", name, r, printed)
 			}

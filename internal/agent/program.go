@@ -62,6 +62,9 @@ func (p program) execute(ctx context.Context, box Runner, job Job) (Report, erro
 
 func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) {
 	api := p.api(job)
+	if !api.signsIn(job) {
+		api.signIn = nil // The advice on a refusal is then about the key.
+	}
 	if !p.boundsRetries && !api.reachable(job) {
 		return Report{}, settingError("Give looptick a " + api.wanted() + ".")
 	}
@@ -127,10 +130,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	case last != nil && !t.ended && !p.boundsRetries && !end.TimedOut:
 		t.failure = last // Some programs do not name the HTTP status.
 	}
-	if t.failure != nil {
-		t.failure.keyFix = gate.keyFix
-	}
-	r := p.report(*t, bill)
+	r := p.report(*t, bill, api)
 	r.Transcript = told.text()
 	switch {
 	case err != nil:
@@ -153,7 +153,7 @@ func (p program) call(ctx context.Context, box Runner, job Job) (Report, error) 
 	return r, errors.Join(err, putBack())
 }
 
-func (p program) report(t tally, bill *account) Report {
+func (p program) report(t tally, bill *account, api provider) Report {
 	bill.follow(t)
 	spend := bill.spend()
 	r := Report{Tokens: spend.Tokens, Capped: t.capped}
@@ -165,7 +165,7 @@ func (p program) report(t tally, bill *account) Report {
 	}
 	switch {
 	case t.failure != nil:
-		r.Fault = t.failure.fault(p.title, p.provider(bill.agent))
+		r.Fault = t.failure.fault(p.title, api)
 	case t.stopped != "":
 		r.Summary = p.title + " was stopped: " + t.stopped
 	case t.ended:

@@ -29,7 +29,6 @@ type proxy struct {
 	upstream *url.URL
 	keys     map[string]string // the real keys, by their throw-away keys
 	login    login             // nil where a key is stored
-	keyFix   string            // the advice for a refusal of the login
 	cloud    *cloud
 	headers  http.Header
 	server   *http.Server
@@ -83,7 +82,7 @@ func (x *proxy) open(ctx context.Context, job Job, p provider) (Job, error) {
 	}
 	if x.login != nil {
 		throwaway := "looptick-" + rand.Text()
-		x.keys[throwaway], x.keyFix, job = throwaway, p.signIn.fix, job.with(p.signIn.carrier, throwaway)
+		x.keys[throwaway], job = throwaway, job.with(p.signIn.carrier, throwaway)
 	}
 	if len(x.keys) == 0 {
 		return job.with(p.baseURL, base).with(p.headers, job.lookup(p.headers)), nil
