@@ -5,6 +5,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/spec"
@@ -49,6 +50,20 @@ func (r Report) Spend(who spec.Agent, ifUnknown spec.USD) verdict.Spend {
 	}
 	spend.Unmetered = r.unmetered
 	return spend
+}
+
+// Err says why the call ended before the agent had finished, or returns nil.
+func (r Report) Err() error {
+	switch {
+	case r.Fault != nil:
+		return *r.Fault
+	case r.TimedOut:
+		return errors.New("the agent ran out of time")
+	case r.Capped:
+		return errors.New("the agent reached its cost cap")
+	default:
+		return nil
+	}
 }
 
 // A Runner runs a command in a sandbox.

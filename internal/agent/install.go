@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,8 +12,10 @@ import (
 
 	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
+	"github.com/looptick/looptick/internal/sys/gateway"
 	"github.com/looptick/looptick/internal/sys/output"
 	"github.com/looptick/looptick/internal/sys/sandbox"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 const installTimeout = 10 * time.Minute
@@ -23,13 +26,8 @@ func OnPath(a spec.Agent) bool {
 	return err == nil
 }
 
-// Install puts the job's named agent, at its pinned version, into dir, and
-// returns the folder to add to PATH. npm gets none of the job's variables.
-func Install(ctx context.Context, box Runner, job Job, dir string) (string, *verdict.Fault, error) {
-	bin := filepath.Join(dir, "bin")
-	if _, err := os.Stat(filepath.Join(bin, job.Agent.Use)); err == nil {
-		return bin, nil, nil
-	}
+// install puts the job's named agent, at its pinned version, into dir. npm gets none of the job's variables.
+func install(ctx context.Context, box Runner, job Job, dir string) error {
 	npm := programs[job.Agent.Use].npm
 	out := output.New(job.Secrets.Redact)
 	exit, err := box.Run(ctx, sandbox.Command{
@@ -39,10 +37,35 @@ func Install(ctx context.Context, box Runner, job Job, dir string) (string, *ver
 		Stdout: out, Stderr: out, Timeout: installTimeout,
 	})
 	if err != nil || exit.Code == 0 {
-		return bin, nil, err
+		return err
 	}
-	return bin, &verdict.Fault{
+	return verdict.Fault{
 		Permanent: exit.Code == exitNotFound,
 		Message:   fmt.Sprintf("npm could not install %s (exit %d).\n%s", npm, exit.Code, out.Excerpt(MaxText)),
-	}, nil
+	}
+}
+
+// installIfMissing puts a named agent on the job's PATH, if it is not there already.
+func installIfMissing(ctx context.Context, w *workspace.Workspace, p workspace.Project, job *Job) error {
+	if OnPath(job.Agent) {
+		return nil
+	}
+	dir := filepath.Join(w.Site.Tools(), job.Agent.Use)
+	job.Env = append(job.Env, "PATH="+filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
+	if _, err := os.Stat(filepath.Join(dir, "bin", job.Agent.Use)); err == nil {
+		return nil
+	}
+	return w.Installed(ctx, p, programs[job.Agent.Use].npm, dir, func() error {
+		p.Stage("installing " + job.Agent.Use)
+		box, err := w.Site.Box(workspace.InstallBox)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o755), box.Own(dir)); err != nil {
+			return err
+		}
+		// No code of the repository runs here, and the package's scripts may download from elsewhere.
+		box.Allow(sandbox.Policy{Network: gateway.Policy{Learn: true}})
+		return install(ctx, box, *job, dir)
+	})
 }

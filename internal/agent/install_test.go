@@ -18,7 +18,7 @@ func (r recorder) Run(_ context.Context, c sandbox.Command) (sandbox.Exit, error
 
 func TestInstallAllowsThePackagesOwnScripts(t *testing.T) {
 	var got sandbox.Command
-	_, _, err := Install(t.Context(), recorder{&got}, Job{Agent: spec.Agent{Use: spec.Claude}}, t.TempDir())
+	err := install(t.Context(), recorder{&got}, Job{Agent: spec.Agent{Use: spec.Claude}}, t.TempDir())
 	if err != nil || !slices.Contains(got.Env, "npm_config_allow_scripts=@anthropic-ai/claude-code") {
 		t.Errorf("npm got %q, %v", got.Env, err)
 	}

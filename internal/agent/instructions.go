@@ -1,14 +1,20 @@
 package agent
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/looptick/looptick/internal/sys/git"
+	"github.com/looptick/looptick/internal/workspace"
 )
 
 // IsInstructions reports whether some agent program would load a file as instructions. An attempt may have edited the
@@ -65,4 +71,53 @@ func (j Job) unchanged(file string, d fs.DirEntry) bool {
 		text, err := os.ReadFile(file)
 		return err == nil && string(text) == given.Text
 	})
+}
+
+// These bound the text and the number of instruction files in a prompt.
+const (
+	maxInstructions     = 32 << 10
+	maxInstructionFiles = 40
+)
+
+// readInstructions returns the repository's instruction files at the run's starting
+// commit, outermost first, so that no attempt can instruct a later call.
+func readInstructions(ctx context.Context, repo *git.Repo, project workspace.Project) ([]Document, error) {
+	files, err := repo.List(ctx, project.Base)
+	if err != nil {
+		return nil, err
+	}
+	paths := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(p string) bool { return !IsInstructions(p) || project.Def.Hide.Match(p) })
+	slices.SortFunc(paths, func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), strings.Compare(a, b))
+	})
+	var documents []Document
+	given := map[[2]string]bool{} // folder and blob: CLAUDE.md is often a link to AGENTS.md, or a copy
+	room := maxInstructions
+	for _, p := range paths[:min(len(paths), maxInstructionFiles)] {
+		entry := files[p]
+		if entry.Mode == git.ModeLink {
+			link, err := repo.ReadBlob(entry.SHA, 4096)
+			if err != nil {
+				return nil, err
+			}
+			if target := path.Join(path.Dir(p), string(link)); !project.Def.Hide.Match(target) {
+				entry = files[target]
+			}
+		}
+		key := [2]string{path.Dir(p), entry.SHA}
+		if !entry.IsBlob() || entry.Mode == git.ModeLink || given[key] {
+			continue
+		}
+		given[key] = true
+		text, err := repo.ReadBlob(entry.SHA, int64(room)+1)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(text) > room:
+			documents = append(documents, Document{Path: p})
+		case len(text) > 0:
+			documents, room = append(documents, Document{Path: p, Text: string(text)}), room-len(text)
+		}
+	}
+	return documents, nil
 }

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -59,16 +59,7 @@ func (c Adviser) Ask(ctx context.Context, prompt string) (answer string, spend v
 	e.Observer.Note(fmt.Sprintf("asking %s, for at most %s and %s", e.Workspace.Clean(spec.Headline(who.String(), 40)), c.Cost, limit))
 	answer, report, err := agent.Consult(ctx, box, job)
 	s.Def.Limits.AttemptCost = c.Cost // An unknown cost is charged at this amount.
-	switch spend = report.Spend(who, s.UnknownCost()); {
-	case err != nil:
-	case report.Fault != nil:
-		err = *report.Fault
-	case report.TimedOut:
-		err = errors.New("the agent ran out of time")
-	case report.Capped:
-		err = errors.New("the agent reached its cost cap")
-	}
-	return answer, spend, err
+	return answer, report.Spend(who, s.UnknownCost()), cmp.Or(err, report.Err())
 }
 
 // Secrets returns the secrets to redact from anything that is built from the adviser's answers.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -67,16 +68,7 @@ func (r agentModel) Ask(ctx context.Context, prompt string) (answer string, spen
 		spend = report.Spend(job.Agent, job.Cost)
 		return err
 	})
-	switch {
-	case err != nil:
-	case report.Fault != nil:
-		err = errors.New(report.Fault.Message)
-	case report.TimedOut:
-		err = errors.New("the agent ran out of time")
-	case report.Capped:
-		err = errors.New("the agent reached its cost cap")
-	}
-	return answer, spend, err
+	return answer, spend, cmp.Or(err, report.Err())
 }
 
 func (s *Session) getenv(name string) string {
