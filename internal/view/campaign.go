@@ -54,13 +54,13 @@ func (code style) campaignWhy(s loop.State, now time.Time) string {
 	case loop.ReasonItems:
 		return fmt.Sprintf("%d of %s failed. The others are done.", n.Failed, Count(n.Total, "item"))
 	case loop.ReasonPilot:
-		return fmt.Sprintf("The first %d items have failed, or %d in a row, so %s not started. Change the definition, or give guidance.", loop.PilotSize, loop.MaxInARow, left(n.Waiting))
+		return fmt.Sprintf("The first %d items have failed, or %d in a row, so %s not started. Change the definition, or give guidance.", loop.PilotSize, loop.MaxInARow, are(n.Waiting, "item"))
 	case loop.ReasonBranchFails:
 		return fmt.Sprintf("%d items in a row passed their checks, but fail them on %s with no other item's work. Fix the branch, and continue.", loop.PilotSize, code(Short(s.Base.SHA)))
 	case loop.ReasonCost:
-		return fmt.Sprintf("What is left of %s (%s) would not pay for another item, and %s left.", s.CampaignCost(), code("each.cost"), left(n.Waiting))
+		return fmt.Sprintf("What is left of %s (%s) would not pay for another item, and %s left.", s.CampaignCost(), code("each.cost"), are(n.Waiting, "item"))
 	case loop.ReasonSample:
-		return fmt.Sprintf("%s left, for a run without a sample.", left(n.Waiting))
+		return fmt.Sprintf("%s left, for a run without a sample.", are(n.Waiting, "item"))
 	case loop.ReasonVerified:
 		return "Each item's checks pass on its own commit, and again with the others in its batch."
 	case loop.ReasonAlreadyGreen:
@@ -85,8 +85,6 @@ func (code style) campaignWhy(s loop.State, now time.Time) string {
 		return ""
 	}
 }
-
-func left(n int) string { return are(n, "item") }
 
 func are(n int, noun string) string {
 	if n == 1 {
@@ -160,18 +158,16 @@ func (r Reader) batches(code style, s loop.State) string {
 	var b strings.Builder
 	all := s.Campaign.Delivered
 	if s.Origin.Workflow != "" {
-		if all = s.OpenBatches(); len(s.Campaign.Delivered) > 0 {
-			closed := slices.DeleteFunc(slices.Clone(s.Campaign.Delivered), func(p loop.Pushed) bool { return !p.Closed })
-			if len(closed) > 0 {
-				fmt.Fprintf(&b, "- %s merged or closed\n", Count(len(closed), "pull request"))
-			}
+		if closed := slices.DeleteFunc(slices.Clone(all), func(p loop.Pushed) bool { return !p.Closed }); len(closed) > 0 {
+			fmt.Fprintf(&b, "- %s merged or closed\n", Count(len(closed), "pull request"))
 		}
+		all = s.OpenBatches()
 	}
-	shown, rest := latest(all, spec.MaxOpen, "branch")
-	if rest != "" {
-		fmt.Fprintf(&b, "- %d earlier\n", len(all)-len(shown))
+	if earlier := len(all) - spec.MaxOpen; earlier > 0 {
+		fmt.Fprintf(&b, "- %d earlier\n", earlier)
+		all = all[earlier:]
 	}
-	for _, p := range shown {
+	for _, p := range all {
 		switch {
 		case p.Number != 0:
 			fmt.Fprintf(&b, "- #%d, with %s\n", p.Number, Count(len(p.Entries), "item"))
@@ -184,11 +180,12 @@ func (r Reader) batches(code style, s loop.State) string {
 	return b.String()
 }
 
+// titled returns a body under its title, or "" if it is empty.
 func titled(title, body string) string {
 	if body == "" {
 		return ""
 	}
-	return title + "\n\n" + body
+	return title + "\n" + body
 }
 
 // campaign is the part of a campaign's report that shows its items.
@@ -211,15 +208,12 @@ func (r Reader) campaign(s loop.State) string {
 	if s.Def.Goal == spec.IssueGoal {
 		goal = "**Goal:** resolve each issue that " + code(s.Def.Each.Issues) + " finds"
 	}
-	return paragraphs(goal, pie, titled("**Delivered:**", r.batches(code, s)), titled("**Failed:**", code.failures(s, reportCauses, reportItems)), Failures(s.BestVerdict(), reportEvidence))
+	return paragraphs(goal, pie, titled("**Delivered:**\n", r.batches(code, s)), titled("**Failed:**\n", code.failures(s, reportCauses, reportItems)), Failures(s.BestVerdict(), reportEvidence))
 }
 
 // campaignText is campaign for a terminal.
 func (r Reader) campaignText(s loop.State) string {
-	return paragraphs(
-		strings.Replace(titled("Delivered:", r.batches(plain, s)), "\n\n", "\n", 1),
-		strings.Replace(titled("Failed:", style(plain).failures(s, reportCauses, reportItems)), "\n\n", "\n", 1),
-	)
+	return paragraphs(titled("Delivered:", r.batches(plain, s)), titled("Failed:", style(plain).failures(s, reportCauses, reportItems)))
 }
 
 func (r Reader) campaignOptions(s loop.State) (options []option) {
@@ -254,69 +248,6 @@ func (r Reader) campaignOptions(s loop.State) (options []option) {
 		options = append(options, option{r.command(s, "pause", ""), "starts no more work"})
 	}
 	return append(options, r.cancel(s))
-}
-
-// BatchTitle is the title of a batch's pull request.
-func BatchTitle(s loop.State, p loop.Pushed) string {
-	if len(p.Entries) == 1 {
-		return p.Entries[0].Subject
-	}
-	if s.Def.Goal == spec.IssueGoal {
-		return "Resolve " + Count(len(p.Entries), "issue")
-	}
-	goal := strings.TrimSuffix(strings.TrimSpace(s.Def.Goal), ".")
-	if !strings.Contains(goal, spec.ItemMark) {
-		return subject(s, fmt.Sprintf("%s (%s)", spec.Headline(goal, 72), Count(len(p.Entries), "item")))
-	}
-	return subject(s, strings.ReplaceAll(goal, spec.ItemMark, fmt.Sprintf("%s and %d more", spec.Headline(p.Entries[0].Item.Name, 40), len(p.Entries)-1)))
-}
-
-// BatchPull is the text of a batch's pull request.
-func (r Reader) BatchPull(s loop.State, p loop.Pushed) string {
-	var rows, closes strings.Builder
-	for _, e := range p.Entries {
-		name, evidence := cell(spec.Headline(e.Item.Name, 120)), string(e.Grade)
-		if e.Item.Issue != 0 {
-			name = fmt.Sprintf("#%d", e.Item.Issue)
-			fmt.Fprintf(&closes, "Closes #%d\n", e.Item.Issue)
-		}
-		if e.Unjudged {
-			evidence = "**unproven, and nobody has read it**"
-		}
-		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", name, cell(e.Subject), evidence, cell(s.AddressOf(e.Child).ID))
-	}
-	var together, alone []string
-	for _, c := range s.Def.Verify {
-		if c.Local() {
-			together = append(together, c.Name)
-		} else {
-			alone = append(alone, c.Name)
-		}
-	}
-	checks := func(when string, names []string) string {
-		if len(names) == 0 {
-			return ""
-		}
-		return "**Checks that pass** " + when + ": " + style(markdown.Code).list(names, 20, len(names))
-	}
-	goal, tracked := goalLine(s), ""
-	if s.Def.Goal == spec.IssueGoal {
-		goal = ""
-	}
-	if s.Issue.Number != 0 {
-		tracked = fmt.Sprintf(" · tracked in #%d", s.Issue.Number)
-	}
-	s.Delivery = &loop.Delivered{Hold: p.Hold}
-	s.Pushed = s.Delivery
-	return withoutSkips(paragraphs(
-		goal,
-		"| Item | Commit | Evidence | Run |\n|---|---|---|---|\n"+rows.String(),
-		"Each item has one commit. *Proven* says that a check failed without that commit, and passes with it. *Unproven* says that the checks pass either way.",
-		checks("for each item alone, and again on all of them together", together), checks("for each item alone", alone),
-		r.hold(s), closes.String(),
-		"`/loop status RUN` says more of an item. If you close this pull request, its items do not come back.",
-		"<sub>looptick · "+markdown.Code(s.Name())+tracked+"</sub>",
-	))
 }
 
 // itemEnded is the line that a terminal or a job's log gets when an item's run has ended.

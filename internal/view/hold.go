@@ -10,8 +10,15 @@ var holds = map[loop.Hold]string{
 // hold says why the repository's CI does not run on the commit that was pushed. Where the run has a comment, only that says so.
 func (r Reader) hold(s loop.State) string {
 	pushed := s.LastPush()
-	if pushed == nil || pushed.Hold == "" || s.Delivery == nil && !s.AsksInDraft() || r.inPull && s.Origin.Thread() != 0 {
+	if pushed == nil || s.Delivery == nil && !s.AsksInDraft() || r.inPull && s.Origin.Thread() != 0 {
 		return ""
 	}
-	return holds[pushed.Hold] + " To avoid this, give the looptick step an App's token or a personal one as `github-token`."
+	return holdText(pushed.Hold)
+}
+
+func holdText(hold loop.Hold) string {
+	if hold == "" {
+		return ""
+	}
+	return holds[hold] + " To avoid this, give the looptick step an App's token or a personal one as `github-token`."
 }
