@@ -34,19 +34,14 @@ func (h *Handler) noticeEach(ctx context.Context, runs []loop.State) (err error)
 	return err
 }
 
-// Notice records what people have told a run without a command, by approving its draft or by closing something.
+// Notice records what people have told a run without a command, by approving its draft, by closing something, or by
+// changing a pull request that it keeps.
 func (h *Handler) Notice(ctx context.Context, s loop.State) (loop.State, error) {
-	after, err := h.approveIfApproved(ctx, s)
+	approved, err := h.approveIfApproved(ctx, s)
 	if err != nil {
 		return s, err
 	}
-	return h.cancelIfClosed(ctx, after)
-}
-
-// cancelIfClosed ends a run whose pull request or issue a person has closed. For a kept pull request, that is part of a look.
-func (h *Handler) cancelIfClosed(ctx context.Context, s loop.State) (loop.State, error) {
-	var err error
-	switch {
+	switch s = approved; {
 	case !s.Live():
 	case s.Origin.Keep:
 		// A pull request that cannot be read is no reason to hold up the task under way.
