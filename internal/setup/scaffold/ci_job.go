@@ -35,8 +35,10 @@ type ciJob struct {
 func carry(repository fs.FS, r workflow.Recipe) (all []suite) {
 	var j ciJob
 	for _, s := range r.Services {
-		if j.runner.services = append(j.runner.services, s); workflow.Unresolved(serviceText(s)) {
-			j.runner.services, j.leftOut = j.runner.services[:len(j.runner.services)-1], append(j.leftOut, "the service "+s.Name)
+		if workflow.Unresolved(serviceText(s)) {
+			j.leftOut = append(j.leftOut, "the service "+s.Name)
+		} else {
+			j.runner.services = append(j.runner.services, s)
 		}
 	}
 	for _, in := range r.Steps {

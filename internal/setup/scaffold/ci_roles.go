@@ -21,7 +21,7 @@ const (
 )
 
 const (
-	// through matches what starts another program, and flags any options before a subcommand.
+	// through matches the words that start another program, and flags matches any options before a subcommand.
 	through = `^(?:(?:uv|poetry|pipenv|pdm|hatch|pipx) run (?:-\S+ (?:[^-\s]\S* )??)*|bundle exec |uvx (?:-\S+ (?:\S+ )??)*|npx (?:-\S+ )*|(?:pnpm|yarn|npm|composer) (?:exec |dlx )?|python3? (?:-\S+ )*|coverage run (?:-\S+ )*|php (?:-\S+ (?:\S+=\S+ )?)*|xvfb-run (?:-\S+ )*|time |(?:ba)?sh )*(?:\S*/)?`
 	flags   = `(?: \S+)*? `
 	runners = `(?:npm|pnpm|yarn|bun|deno|composer|make|just|task|rake|turbo|nx|lerna|hatch|pdm|poe)`

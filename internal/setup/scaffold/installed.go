@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -73,27 +74,40 @@ func (w Workflow) Secrets() (names []string) {
 
 // Workflows returns the workflows that run looptick, with loop.yml first.
 func Workflows(repository fs.FS) []Workflow {
-	var found []Workflow
+	found, others := readWorkflows(repository)
+	for i := range found {
+		found[i].ci = others
+	}
+	return found
+}
+
+// OtherWorkflows returns the repository's readable workflows that run by themselves and do not run looptick.
+func OtherWorkflows(repository fs.FS) []CI {
+	_, others := readWorkflows(repository)
+	return others
+}
+
+func readWorkflows(repository fs.FS) (found []Workflow, others []CI) {
 	entries, _ := fs.ReadDir(repository, workflow.Dir)
 	for _, e := range entries {
 		if _, isYAML := spec.NameOf(e.Name()); !isYAML {
 			continue
 		}
 		switch w, ours := readWorkflow(path.Join(workflow.Dir, e.Name()), folder{repository, workflow.Dir}.text(e.Name())); {
-		case !ours || w.isSplit():
+		case !ours:
+			if delete(w.on, "workflow_call"); len(w.on) > 0 {
+				_, onPull := w.on["pull_request"]
+				_, onPush := w.on["push"]
+				others = append(others, CI{cmp.Or(w.name, w.File), e.Name(), onPull || onPush})
+			}
+		case w.isSplit():
 		case w.File == WorkflowFile:
 			found = slices.Insert(found, 0, w)
 		default:
 			found = append(found, w)
 		}
 	}
-	if len(found) > 0 {
-		ci := OtherWorkflows(repository)
-		for i := range found {
-			found[i].ci = ci
-		}
-	}
-	return found
+	return found, others
 }
 
 // RunsLooptick reports whether a workflow file runs looptick.
@@ -116,8 +130,7 @@ func AnswersComments(file []byte) bool {
 // RunsLoopOnPull reports whether a workflow file starts a loop on each new commit of a pull request into a branch.
 func RunsLoopOnPull(file []byte, base string) bool {
 	w, ours := readWorkflow("", plainText(file))
-	return ours && workflow.File{On: w.on}.RunsOnPull(base) &&
-		slices.ContainsFunc(w.steps, func(s step) bool { return s.with.Value("loop") != "" || s.with.Value("goal") != "" })
+	return ours && workflow.File{On: w.on}.RunsOnPull(base) && w.namesLoop()
 }
 
 var (
@@ -144,4 +157,10 @@ func readWorkflow(file, text string) (w Workflow, ours bool) {
 	}
 	w.Action, w.Token = w.steps[0].action(), w.steps[0].token()
 	return w, true
+}
+
+// A CI is one of a repository's workflows that does not run looptick.
+type CI struct {
+	name, file string
+	onChanges  bool // A pull request or a push starts it.
 }

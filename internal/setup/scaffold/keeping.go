@@ -1,10 +1,7 @@
 package scaffold
 
 import (
-	"cmp"
 	"fmt"
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -20,30 +17,6 @@ const (
 
 // keeps reports whether the loop keeps pull requests without being asked.
 func (l Loop) keeps() bool { return l.Keep || l.On.PullRequests != nil }
-
-// A CI is one of a repository's workflows that does not run looptick.
-type CI struct {
-	name, file string
-	onChanges  bool // A pull request or a push starts it.
-}
-
-// OtherWorkflows returns the repository's readable workflows that run by themselves and do not run looptick.
-func OtherWorkflows(repository fs.FS) (all []CI) {
-	entries, _ := fs.ReadDir(repository, workflow.Dir)
-	for _, e := range entries {
-		if _, isYAML := spec.NameOf(e.Name()); !isYAML {
-			continue
-		}
-		w, ours := readWorkflow(path.Join(workflow.Dir, e.Name()), folder{repository, workflow.Dir}.text(e.Name()))
-		if delete(w.on, "workflow_call"); ours || len(w.on) == 0 {
-			continue
-		}
-		_, onPull := w.on["pull_request"]
-		_, onPush := w.on["push"]
-		all = append(all, CI{cmp.Or(w.name, w.File), e.Name(), onPull || onPush})
-	}
-	return all
-}
 
 // startedBy reports whether a failure of the workflow can start the loop.
 func (l Loop) startedBy(ci CI) bool {

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -92,4 +93,17 @@ func detectNode(f folder) Project {
 		p.Verify = []string{f.withManagers(test, "")}
 	}
 	return p
+}
+
+// A nodeManifest is a package.json. One that does not parse counts as empty.
+type nodeManifest struct {
+	Name, PackageManager          string
+	Scripts                       map[string]string
+	Workspaces                    json.RawMessage
+	Dependencies, DevDependencies map[string]string
+}
+
+func (f folder) nodeManifest() (m nodeManifest) {
+	_ = json.Unmarshal([]byte(f.text("package.json")), &m)
+	return m
 }

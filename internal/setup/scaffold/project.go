@@ -182,8 +182,10 @@ func detectPHP(f folder) Project {
 
 var makeTarget = lazyregexp.MustCompile(`(?m)^(?:[\w./-]+ +)*(test|check)(?: +[\w./-]+)* *::?(?:[^=:]|$)`)
 
+func (f folder) makefile() string { return f.first("GNUmakefile", "makefile", "Makefile") }
+
 func detectMake(f folder) Project {
-	file := f.first("GNUmakefile", "makefile", "Makefile")
+	file := f.makefile()
 	if file == "" {
 		return Project{}
 	}

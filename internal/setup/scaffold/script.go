@@ -1,7 +1,6 @@
 package scaffold
 
 import (
-	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -106,19 +105,6 @@ func inDir(dir, script string) string {
 	return after(when(dir != ".", "cd "+quote(when(strings.HasPrefix(dir, "-"), "./")+dir)), script)
 }
 
-// A nodeManifest is a package.json. One that does not parse counts as empty.
-type nodeManifest struct {
-	Name, PackageManager          string
-	Scripts                       map[string]string
-	Workspaces                    json.RawMessage
-	Dependencies, DevDependencies map[string]string
-}
-
-func (f folder) nodeManifest() (m nodeManifest) {
-	_ = json.Unmarshal([]byte(f.text("package.json")), &m)
-	return m
-}
-
 var (
 	nodeScript  = lazyregexp.MustCompile(`^(?:npm|npx --yes (?:pnpm|yarn)\S*|pnpm|yarn) (?:run(?:-script)? )?([\w:.-]+)`)
 	shellScript = lazyregexp.MustCompile(`^(?:(?:ba)?sh ([\w./-]+)|(\./[\w./-]+\.sh))`)
@@ -155,7 +141,7 @@ func (f folder) programs(script string) (all []string) {
 // makeRecipe returns a target's recipe as a script, which first makes its prerequisites.
 func (f folder) makeRecipe(target string) string {
 	rule := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(strings.ToValidUTF8(target, "")) + ` *:([\w ./-]*)(?:#.*)?\n((?:\t.*\n?)*)`)
-	m := rule.FindStringSubmatch(f.text(f.first("GNUmakefile", "makefile", "Makefile")))
+	m := rule.FindStringSubmatch(f.text(f.makefile()))
 	if m == nil {
 		return ""
 	}

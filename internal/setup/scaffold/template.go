@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/looptick/looptick/examples"
 	"github.com/looptick/looptick/internal/core/spec"
@@ -158,29 +156,4 @@ func nonBlank(commands []string) (kept []string) {
 		}
 	}
 	return kept
-}
-
-func items(values []string) string {
-	var b strings.Builder
-	for _, value := range values {
-		b.WriteString("  - " + scalar(value) + "\n")
-	}
-	return b.String()
-}
-
-var (
-	plainScalar = lazyregexp.MustCompile(`^([A-Za-z]|\.[a-z]+[/-]|\./)[\w ./&=,;'+-]*$`)
-	yamlWord    = lazyregexp.MustCompile(`(?i)^(null|true|false|yes|no|on|off|y|n)$`)
-)
-
-// scalar writes text as a YAML value on one line, with no more quoting than is safe.
-func scalar(text string) string {
-	switch {
-	case plainScalar.MatchString(text) && !yamlWord.MatchString(text):
-		return text
-	case !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }):
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
-	default:
-		return strconv.Quote(text)
-	}
 }

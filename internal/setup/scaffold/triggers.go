@@ -135,33 +135,6 @@ func widened(pattern string) string {
 	return pattern
 }
 
-func flowList(values []string) string {
-	values = distinct(values)
-	for i, value := range values {
-		values[i] = strconv.Quote(value)
-	}
-	return "[" + strings.Join(values, ", ") + "]"
-}
-
-func triggersText(on spec.Triggers) string {
-	m := mapping{}.with("schedule", list(on.Schedule, func(s spec.Schedule) string {
-		if s.Timezone == "" {
-			return word(s.Cron)
-		}
-		return mapping{}.with("cron", word(s.Cron)).with("timezone", word(s.Timezone)).String()
-	}))
-	if p := on.Push; p != nil {
-		m = m.with("push", "{"+strings.Join(mapping{}.with("branches", list(p.Branches, word)).with("paths", list(p.Paths, word)), ", ")+"}")
-	}
-	if f := on.CIFailure; f != nil {
-		m = m.with("ci-failure", "{"+strings.Join(mapping{}.with("workflows", list(f.Workflows, word)).with("branches", list(f.Branches, word)), ", ")+"}")
-	}
-	if p := on.PullRequests; p != nil {
-		m = m.with("pull-requests", mapping{}.with("authors", list(p.Authors, word)).with("labels", list(p.Labels, word)).String())
-	}
-	return m.with("issues", mapping{}.with("labels", list(on.Labels, word)).String()).String()
-}
-
 func (s workflowSet) triggerGaps(l Loop, defaultBranch string) (gaps []Gap) {
 	on, file := l.On, s[0].File
 	add := func(format string, args ...any) {

@@ -55,44 +55,11 @@ func Write(def spec.Definition) string {
 	return b.String()
 }
 
-type mapping []string
-
-// with adds a key to the YAML mapping, unless the value is empty.
-func (m mapping) with(key, value string) mapping {
-	if value == "" {
-		return m
-	}
-	return append(m, key+": "+value)
-}
-
-func (m mapping) String() string { return when(len(m) > 0, "{"+strings.Join(m, ", ")+"}") }
-
 func each[T, U any](values []T, text func(T) U) (texts []U) {
 	for _, v := range values {
 		texts = append(texts, text(v))
 	}
 	return texts
-}
-
-func list[T any](values []T, text func(T) string) string {
-	return when(len(values) > 0, "["+strings.Join(each(values, text), ", ")+"]")
-}
-
-// word is like scalar, but returns "" for empty text and quotes commas, for use in a flow collection.
-func word(text string) string {
-	if s := scalar(text); s != text || !strings.Contains(s, ",") {
-		return when(text != "", s)
-	}
-	return strconv.Quote(text)
-}
-
-func count(n int) string { return when(n != 0, strconv.Itoa(n)) }
-
-func number(v *float64) string {
-	if v == nil {
-		return ""
-	}
-	return strconv.FormatFloat(*v, 'f', -1, 64)
 }
 
 func agentText(a spec.Agent) string {
@@ -141,4 +108,23 @@ func limitsText(l spec.Limits) string {
 		m = m.with(key, when(key != "attempts" && key != "cost", strings.TrimPrefix(l.Value(key), "$")))
 	}
 	return m.String()
+}
+
+func triggersText(on spec.Triggers) string {
+	m := mapping{}.with("schedule", list(on.Schedule, func(s spec.Schedule) string {
+		if s.Timezone == "" {
+			return word(s.Cron)
+		}
+		return mapping{}.with("cron", word(s.Cron)).with("timezone", word(s.Timezone)).String()
+	}))
+	if p := on.Push; p != nil {
+		m = m.with("push", "{"+strings.Join(mapping{}.with("branches", list(p.Branches, word)).with("paths", list(p.Paths, word)), ", ")+"}")
+	}
+	if f := on.CIFailure; f != nil {
+		m = m.with("ci-failure", "{"+strings.Join(mapping{}.with("workflows", list(f.Workflows, word)).with("branches", list(f.Branches, word)), ", ")+"}")
+	}
+	if p := on.PullRequests; p != nil {
+		m = m.with("pull-requests", mapping{}.with("authors", list(p.Authors, word)).with("labels", list(p.Labels, word)).String())
+	}
+	return m.with("issues", mapping{}.with("labels", list(on.Labels, word)).String()).String()
 }
