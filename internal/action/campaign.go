@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// campaignTime is for how long a job takes on more of a campaign's work. A new job then has a new token, and a new time-out.
+	// campaignTime is how long a job takes on more of a campaign's work, so that it ends before its token or its time does.
 	campaignTime = 15 * time.Minute
 	// GitHub advises at most six pushes a minute to a repository. A few may come at once.
 	pushEvery = 10 * time.Second
@@ -32,7 +32,8 @@ func (st *step) tickOn(ctx context.Context, at loop.Address) (loop.State, error)
 	}
 }
 
-// showCampaign shows the campaign that a run is or belongs to, and holds the job back for as long as the repository has had too many pushes.
+// showCampaign shows the campaign that a run is or belongs to, and holds the job back for as long as the repository
+// has had too many pushes.
 func (st *step) showCampaign(ctx context.Context, s loop.State) error {
 	campaign, err := st.store.Load(ctx, s.Root())
 	if err != nil {

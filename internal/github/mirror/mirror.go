@@ -58,8 +58,8 @@ type Mirror struct {
 	issueText   ghapi.Text
 	draftText   string
 	draftStatus ghapi.Status
-	finished    time.Time // This is when FinishIfDue last did.
-	answered    int       // This is the issue of the last reply.
+	finished    time.Time // finished is when FinishIfDue last showed a campaign.
+	answered    int       // answered is the issue that got the last reply.
 }
 
 // Reader returns the views' reader for a run's page on GitHub.
