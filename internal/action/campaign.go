@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// shift is for how long a job takes on more of a campaign's work. A new job then has a new token, and a new time-out.
-	shift = 15 * time.Minute
+	// campaignTime is how long a job takes on more of a campaign's work, so that it ends before its token or its time does.
+	campaignTime = 15 * time.Minute
 	// GitHub advises at most six pushes a minute to a repository. A few may come at once.
 	pushEvery = 10 * time.Second
 	pushBurst = 6
@@ -18,7 +18,7 @@ const (
 // tickOn ticks a run. In a campaign it goes on to the next items, and to the campaign's own work between them.
 func (st *step) tickOn(ctx context.Context, at loop.Address) (loop.State, error) {
 	began := time.Now()
-	st.engine.TakesMore = func() bool { return time.Since(began) < shift }
+	st.engine.TakesMore = func() bool { return time.Since(began) < campaignTime }
 	for {
 		s, err := st.engine.Tick(ctx, at)
 		if err != nil || !s.IsItem() || s.Ending == nil || !st.engine.TakesMore() || ctx.Err() != nil {
@@ -32,7 +32,8 @@ func (st *step) tickOn(ctx context.Context, at loop.Address) (loop.State, error)
 	}
 }
 
-// showCampaign shows the campaign that a run is or belongs to, and holds the job back for as long as the repository has had too many pushes.
+// showCampaign shows the campaign that a run is or belongs to, and holds the job back for as long as the repository
+// has had too many pushes.
 func (st *step) showCampaign(ctx context.Context, s loop.State) error {
 	campaign, err := st.store.Load(ctx, s.Root())
 	if err != nil {

@@ -19,7 +19,6 @@ import (
 // Forget drops what may serve only one tick: the learned hosts, and any result of setup that is not to be cached.
 func (w *Workspace) Forget() {
 	if w.forgetSetup(); w.trusted != nil {
-		w.trusted.OneTick = w.trusted.OneTick || len(w.trusted.secret) > 0
 		w.trusted.expire()
 	}
 	w.learned, w.lineageOf = nil, ""
@@ -66,8 +65,8 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*sna
 		if err := w.keepSetup(p, s); err != nil {
 			return nil, nil, cacheError{err}
 		}
-		w.renewed = w.renewed || !made.OneTick && len(s.secret) == 0
 		s.Commit, s.Inputs, s.OneTick, s.Hosts = commit, made.Inputs, made.OneTick, s.Hosts.Plus(made.Hosts)
+		w.renewed = w.renewed || s.worthSaving()
 		return s, nil, nil
 	}
 	if err := w.keepSetup(p, made); err != nil {
@@ -80,8 +79,7 @@ func (w *Workspace) prepare(ctx context.Context, p Project, commit string) (*sna
 // runSetup runs setup in a new checkout, and describes the result in a snapshot that has no files yet.
 func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*snapshot, *verdict.Result, error) {
 	s := newSnapshot(filepath.Join(w.Site.Private(), "other"))
-	// A checkout with no setup is as quickly made again as it is read from a cache.
-	s.Commit, s.untouched, s.OneTick = commit, true, true
+	s.Commit, s.untouched = commit, true
 	box, err := w.Site.Box(CheckBox)
 	if err != nil {
 		return nil, nil, err
@@ -90,7 +88,7 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 		return s, nil, w.withoutSetup(ctx, p, p.View(commit), box)
 	}
 	p.Stage("running setup")
-	if err := w.blank(ctx, p, p.View(commit), box); err != nil {
+	if err := w.resetCheckout(ctx, p, p.View(commit), box); err != nil {
 		return nil, nil, err
 	}
 	trace, err := traceReads(w.Site.Work())
@@ -109,8 +107,10 @@ func (w *Workspace) runSetup(ctx context.Context, p Project, commit string) (*sn
 		return nil, failed, err
 	}
 	s.Inputs, s.Hosts, s.untouched = trace.inputs(p.Def.Setup), *sh.Fence.reached, sh.Fence.learn || !w.fences(p)
-	// A service container's name has no dot. Nothing tells when one of the person's files changes, or that it is a secret.
-	s.OneTick = outside || len(p.Def.Readable)+len(sandbox.LoginFiles(sh.Env)) > 0 || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
+	// A service container, whose name has no dot, starts empty in each job.
+	usesService := outside || slices.ContainsFunc(s.Hosts, func(host string) bool { return !strings.Contains(host, ".") })
+	// A file from outside the repository may change unnoticed, or be a secret.
+	s.OneTick = usesService || len(p.Def.Readable)+len(sandbox.LoginFiles(sh.Env)) > 0
 	// Only a new checkout leaves the hidden files out of submodules.
 	s.revealing = len(p.Def.Hide) > 0 && (s.Inputs.All || s.Inputs.touch(p.Def.Hide) || w.Repo.Has(commit+":.gitmodules"))
 	return s, nil, nil
@@ -138,7 +138,7 @@ func (w *Workspace) keepSetup(p Project, s *snapshot) error {
 // what it read of the hidden files.
 func (w *Workspace) setUpAgain(ctx context.Context, p Project, visible git.View, box *sandbox.Box) error {
 	p.Stage("running setup without the hidden files")
-	if err := w.blank(ctx, p, visible, box); err != nil {
+	if err := w.resetCheckout(ctx, p, visible, box); err != nil {
 		return err
 	}
 	sh, err := w.Shell(ctx, p, box, "")
