@@ -48,6 +48,9 @@ func Main(args []string, stdout, stderr io.Writer) (code int) {
 	root := a.root()
 	root.SetArgs(a.joinRemote(ctx, args))
 	if err := root.ExecuteContext(ctx); err != nil {
+		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
 		_, _ = fmt.Fprintln(stderr, "looptick:", markdown.LogText(a.secrets.Redact(err.Error())))
 		return view.CodeError
 	}

@@ -160,6 +160,9 @@ func (s *repository) drive(ctx context.Context, at loop.Address) error {
 			if state.Stranded(time.Now()) && children.idle() {
 				return nil
 			}
+			if state.IsCampaign() {
+				s.progress.Waiting(state, "items are at work")
+			}
 			children.await(ctx)
 		case loop.ForMoney, loop.ForRunner:
 			return nil

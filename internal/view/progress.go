@@ -45,6 +45,16 @@ func (p *Progress) Stage(s loop.State, stage string) {
 	p.draw()
 }
 
+// Waiting is Stage for a caller that repeats itself: it prints nothing new until the next heartbeat.
+func (p *Progress) Waiting(s loop.State, stage string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	was := p.stage
+	if p.state, p.stage = s, stage; was == "" {
+		p.draw()
+	}
+}
+
 // Event reports an event that led to s.
 func (p *Progress) Event(s loop.State, payload loop.Payload) {
 	if text := narrate(s, payload); text != "" {

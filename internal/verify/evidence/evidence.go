@@ -68,7 +68,7 @@ func Gather(ctx context.Context, c Case, passed verdict.Verdict) (verdict.Verdic
 			return q.verdict, err
 		}
 		// The probes come in the order of how much they tell.
-		for _, probe := range []func(context.Context, []part) error{q.cause, q.newTests, q.blame, q.untested} {
+		for _, probe := range []func(context.Context, []part) error{q.newFlakes, q.cause, q.newTests, q.blame, q.untested} {
 			if err := probe(ctx, parts); err != nil {
 				return passed, err
 			}
