@@ -2,7 +2,6 @@ package ghapi
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"io"
 	"strings"
@@ -21,8 +20,8 @@ const (
 // later one may fail as a result. A log that breaks off is read as far as it goes.
 func failingStep(log io.Reader, ended time.Time) string {
 	var (
-		step, rest logTail // rest is what has followed the step's last error.
-		earlier    string  // earlier is the last step that had an error.
+		step, rest = newLogPart(), newLogPart() // rest is what has followed the step's last error.
+		earlier    string                       // earlier is the last step that had an error.
 		found      bool
 		inHeader   bool // The header lists the step's script, inputs and environment.
 	)
@@ -32,15 +31,15 @@ func failingStep(log io.Reader, ended time.Time) string {
 				break
 			}
 			earlier, inHeader = cmp.Or(step.String(), earlier), true
-			step, rest = step[:0], rest[:0]
+			step, rest = newLogPart(), newLogPart()
 			rest.add("Run " + command + "\n")
 			continue
 		}
 		switch message, isError := strings.CutPrefix(line, "##[error]"); {
 		case isError:
-			step.add(string(rest) + "Error: " + message + "\n")
+			step.add(rest.Excerpt(maxLog) + "Error: " + message + "\n")
 			// A step's time has no fraction, and is taken just after its last line.
-			rest, found, inHeader = rest[:0], !at.Before(ended.Add(-time.Second)), false
+			rest, found, inHeader = newLogPart(), !at.Before(ended.Add(-time.Second)), false
 		case line == "##[endgroup]":
 			inHeader = false
 		case !inHeader && !strings.HasPrefix(line, "##[debug]"):
@@ -76,21 +75,11 @@ func logLines(log io.Reader) func(yield func(time.Time, string) bool) {
 	}
 }
 
-// A logTail keeps the last whole lines that fit in maxLog bytes.
-type logTail []byte
+// A logPart keeps the start, the failures and the end of some lines, as is done with a check's output.
+type logPart struct{ *output.Capture }
 
-func (t *logTail) add(lines string) {
-	if *t = append(*t, lines...); len(*t) > 2*maxLog {
-		*t = append((*t)[:0], t.kept()...)
-	}
-}
+func newLogPart() logPart { return logPart{output.New(func(line string) string { return line })} }
 
-func (t *logTail) kept() []byte {
-	if len(*t) <= maxLog {
-		return *t
-	}
-	_, lines, _ := bytes.Cut((*t)[len(*t)-maxLog-1:], []byte("\n"))
-	return lines
-}
+func (p logPart) add(lines string) { _, _ = io.WriteString(p, lines) }
 
-func (t *logTail) String() string { return strings.TrimSuffix(string(t.kept()), "\n") }
+func (p logPart) String() string { return strings.TrimSuffix(p.Excerpt(maxLog), "\n") }

@@ -31,8 +31,8 @@ func TestFailingStep(t *testing.T) {
 	}
 
 	noise := strings.Repeat(at("20", strings.Repeat("x", 999)), 1000)
-	got := failingStep(strings.NewReader(step("20", "test")+noise+at("20", strings.Repeat("y", 1<<20), "##[error]1")+noise), ended)
-	if len(got) > maxLog || len(got) < maxLog-1001 || !strings.HasSuffix(got, "y\nError: 1") || !strings.HasPrefix(got, strings.Repeat("x", 999)+"\n") {
+	got := failingStep(strings.NewReader(step("20", "test")+noise+at("20", "FAIL: in the middle")+noise+at("20", strings.Repeat("y", 1<<20), "##[error]1")+noise), ended)
+	if len(got) > maxLog || !strings.Contains(got, "FAIL: in the middle") || !strings.HasSuffix(got, "y\nError: 1") || !strings.HasPrefix(got, "Run test\n") {
 		t.Errorf("of a long log, got %d bytes that end in %q", len(got), got[max(0, len(got)-20):])
 	}
 }
