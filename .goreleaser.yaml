@@ -13,6 +13,7 @@ builds:
 # host/build.sh knows these two names.
 archives:
   - name_template: "looptick_{{ .Os }}_{{ .Arch }}"
+    files: [README.md, CHANGELOG.md, docs/*, examples/README.md, examples/*.yml]
 checksum:
   name_template: checksums.txt
 

@@ -46,7 +46,7 @@ func (command) execute(ctx context.Context, box Runner, job Job) (Report, error)
 		r.Fault = &verdict.Fault{Message: strings.TrimSpace("The agent asked to be tried again later (exit 75).\n" + printed)}
 	case exit.Code == exitNotExecutable || exit.Code == exitNotFound:
 		r.Fault = &verdict.Fault{Permanent: true, Message: fmt.Sprintf(
-			"The agent's command could not be started (exit %d). It must be committed or installed, and an ordinary user must be able to run it. After a commit, answer `retry`, as this run keeps its starting commit.\n%s",
+			"The agent's command could not be started (exit %d). It must be committed or installed, and an ordinary user must be able to run it. This run keeps its starting commit, so after a commit answer `retry`; on your machine, the same `looptick run` will do.\n%s",
 			exit.Code, printed)}
 	}
 	return r, err

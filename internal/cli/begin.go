@@ -31,6 +31,11 @@ func (s *repository) begin(ctx context.Context, name string, flags spec.Inline, 
 	}
 	latest, err := s.store.Load(ctx, at)
 	state := latest.State
+	if err == nil && !s.observing && state.FailedToBegin() {
+		if state, err = s.restartOnNewHead(ctx, state, flags); err != nil {
+			return at, err
+		}
+	}
 	if err == nil && wanted(state) {
 		if state, err = s.start(ctx, at.ID, flags); err == nil {
 			return state.Address(), nil

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
+	"github.com/looptick/looptick/internal/core/spec"
 	"github.com/looptick/looptick/internal/core/verdict"
 	"github.com/looptick/looptick/internal/view"
 )
@@ -54,4 +55,19 @@ func (s *repository) followHead(ctx context.Context, state loop.State) error {
 	}
 	s.progress.Note(fmt.Sprintf("note: %s builds on %s, without your later commits; `looptick retry %s` starts from HEAD", state.Name(), view.Short(state.Base.SHA), state.ID))
 	return nil
+}
+
+// restartOnNewHead replaces a run that could not begin, once there is a commit that may have mended the cause.
+// It leaves the run alone if this command does not say enough to start it again.
+func (s *repository) restartOnNewHead(ctx context.Context, state loop.State, flags spec.Inline) (loop.State, error) {
+	head, err := s.clone.Head(ctx)
+	if err != nil || head == state.Base.SHA || state.Origin.Workflow != "" || state.Origin.Typed && flags.Goal == "" || state.Origin.Sample != s.sample {
+		return state, err
+	}
+	started, err := s.startEvent(ctx, state.ID, flags)
+	if err != nil {
+		return state, nil //nolint:nilerr // The run came from flags that are not given now.
+	}
+	s.progress.Note(fmt.Sprintf("note: %s could not begin on %s, so a new run starts from HEAD", state.Name(), view.Short(state.Base.SHA)))
+	return s.commands.Retry(ctx, state.ID, started)
 }

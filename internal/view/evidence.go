@@ -87,7 +87,7 @@ func Evidence(v verdict.Verdict) string {
 	if v.Evidence == nil {
 		return ""
 	}
-	text := fmt.Sprintf("**Evidence: %s.** Here, %s.\n", v.Grade(), grades[v.Grade()])
+	text := fmt.Sprintf("**Evidence: %s**; %s.\n", v.Grade(), grades[v.Grade()])
 	for _, line := range style(markdown.Code).evidenceLines(*v.Evidence) {
 		text += "\n- " + line
 	}

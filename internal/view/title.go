@@ -103,7 +103,7 @@ var reasons = map[loop.Reason]string{
 	loop.ReasonStall:        "the agent has stalled",
 	loop.ReasonErrors:       "too many errors in a row",
 	loop.ReasonTimeouts:     "the agent keeps running out of time",
-	loop.ReasonFault:        "an error that will not pass",
+	loop.ReasonFault:        "an error that waiting will not mend",
 	loop.ReasonSetup:        "setup fails",
 	loop.ReasonBlocked:      "the agent says it is blocked",
 	loop.ReasonUnanswered:   "a check got no answer in time",

@@ -100,7 +100,7 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonTimeouts:
 		return fmt.Sprintf("The agent was stopped at its time-out in %s in a row (%s).", Count(s.Signals.Timeouts, "attempt"), code("limits.attempt-time"))
 	case loop.ReasonFault:
-		return "Trying again would not help. The error does not count as an attempt:"
+		return "This has to be mended before the run can go on. It does not count as an attempt:"
 	case loop.ReasonSetup:
 		if last := s.Last(); last != nil && last.Moved {
 			return fmt.Sprintf("The branch has moved to %s, where %s fails. The work is kept.", code(Short(s.Base.SHA)), code("setup"))
@@ -182,7 +182,7 @@ func (code style) delivered(s loop.State) string {
 		return text // The run has been given new checks since.
 	}
 	if restored := best.Verdict.Restored; len(restored) > 0 {
-		text += fmt.Sprintf(" It changes %s, and passes with the originals too.", code.paths(restored))
+		text += fmt.Sprintf(" It also passes without its changes to the tests (%s).", code.paths(restored))
 	}
 	if best.AcceptedBy != "" {
 		text += fmt.Sprintf(" %s accepted its changes to the tests.", code(best.AcceptedBy))

@@ -230,3 +230,9 @@ func (s State) Looked(at verdict.Commit, v verdict.Verdict) Payload {
 	}
 	return BaseChecked{at.SHA}
 }
+
+// FailedToBegin reports whether a fault or setup has stopped the run before any work or spend, so that replacing it loses nothing.
+func (s State) FailedToBegin() bool {
+	stuck := s.Phase() == Escalated && (s.Reason() == ReasonFault || s.Reason() == ReasonSetup)
+	return stuck && s.Attempts == 0 && s.Spend.Charged() == 0 && !s.IsChild() && !s.Campaign.HasListed() && len(s.Children.List) == 0
+}

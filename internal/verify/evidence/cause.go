@@ -156,7 +156,7 @@ func (q *inquiry) blame(ctx context.Context, _ []part) error {
 	if len(paths) == 0 {
 		paths = pathsOf(resetsOf(q.suspects))
 	}
-	q.doubt(verdict.Settings, paths, "%s fails without the change to these files, which may only configure, feed or stand in for what it checks.", quoted(namesOf(q.dependent)...))
+	q.doubt(verdict.Settings, paths, "%s passes only with the change to these files, which look like its settings, data or stand-ins, and not like the code that it checks.", quoted(namesOf(q.dependent)...))
 	return nil
 }
 
