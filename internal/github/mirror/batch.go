@@ -23,7 +23,7 @@ func (m *Mirror) batches(ctx context.Context, run store.Run) error {
 		text := ghapi.Text{Title: view.BatchTitle(run.State, batch), Body: marker("batch:"+batch.Branch) + "\n" + m.Reader(run).BatchPull(run.State, batch)}
 		p := run.Def.PullRequest
 		to := ghapi.Proposal{Branch: batch.Branch, Base: cmp.Or(run.Origin.Target, m.DefaultBranch), Draft: p.Draft, OrReady: true, Labels: p.Labels, Reviewers: run.Reviewers()}
-		proposed, err := m.propose(ctx, loop.Proposed{}, to, func(old ghapi.Text) ghapi.Text { return cmp.Or(old, text) })
+		proposed, err := m.propose(ctx, loop.Proposed{Commit: batch.Commit}, to, func(old ghapi.Text) ghapi.Text { return cmp.Or(old, text) })
 		if err == nil {
 			_, err = m.Store.Update(ctx, run.Address(), func(c *store.Change) error {
 				if slices.ContainsFunc(c.Unproposed(), func(p loop.Pushed) bool { return p.Branch == batch.Branch }) {

@@ -77,6 +77,7 @@ func (m *Mirror) lessons(ctx context.Context, run store.Run) error {
 
 // propose completes an event with the pull request's number, or with GitHub's refusal.
 func (m *Mirror) propose(ctx context.Context, proposed loop.Proposed, to ghapi.Proposal, describe func(ghapi.Text) ghapi.Text) (_ loop.Proposed, err error) {
+	to.Commit = proposed.Commit
 	if proposed.Number, err = m.Forge.Propose(ctx, to, describe); ghapi.IsPermanent(err) {
 		proposed.Refused, err = err.Error(), nil
 	}

@@ -49,19 +49,28 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 
 // OpenPull returns the open pull request of a branch. Its number is 0 if there is none.
 func (c *Client) OpenPull(ctx context.Context, branch string) (Pull, error) {
-	pr, err := c.openPull(ctx, branch)
+	pr, err := c.findPull(ctx, branch, "")
 	if pr == nil {
 		return Pull{}, err
 	}
 	return c.pullOf(pr), nil
 }
 
-func (c *Client) openPull(ctx context.Context, branch string) (*gh.PullRequest, error) {
-	list, _, err := c.api.PullRequests.List(ctx, c.owner, c.repo, &gh.PullRequestListOptions{State: "open", Head: c.owner + ":" + branch})
-	if len(list) == 0 {
-		return nil, explain(err, pullPermission, "list pull requests")
+// findPull returns a branch's open pull request, or else the one that was closed or merged at a commit, if that is given.
+func (c *Client) findPull(ctx context.Context, branch, commit string) (found *gh.PullRequest, _ error) {
+	query := &gh.PullRequestListOptions{State: "open", Head: c.owner + ":" + branch}
+	if commit != "" {
+		query.State = "all" // The newest come first.
 	}
-	return list[0], nil
+	list, _, err := c.api.PullRequests.List(ctx, c.owner, c.repo, query)
+	for _, pr := range list {
+		if pr.GetState() == "open" {
+			return pr, nil
+		} else if pr.GetHead().GetSHA() == commit {
+			found = pr
+		}
+	}
+	return found, explain(err, pullPermission, "list pull requests")
 }
 
 // A Proposal says which pull request to open or update.
@@ -69,6 +78,9 @@ type Proposal struct {
 	Branch, Base string
 	// Number is the pull request, if it is known. No other is opened then, even if it has been closed.
 	Number int
+	// Commit is the work to propose. If a pull request was closed or merged with it, no other is opened either, since a
+	// person can be quicker than the process that is to record the number.
+	Commit string
 	// These apply only to a pull request that is opened.
 	Draft                        bool
 	Labels, Assignees, Reviewers []string
@@ -82,7 +94,7 @@ type Proposal struct {
 func (c *Client) Propose(ctx context.Context, p Proposal, describe func(Text) Text) (_ int, err error) {
 	var pr *gh.PullRequest
 	if p.Number == 0 {
-		pr, err = c.openPull(ctx, p.Branch)
+		pr, err = c.findPull(ctx, p.Branch, p.Commit)
 	} else {
 		pr, _, err = c.api.PullRequests.Get(ctx, c.owner, c.repo, p.Number)
 		err = explain(err, pullPermission, "read the pull request")
