@@ -128,6 +128,12 @@ func (s State) NeedsIssue() bool {
 	return (s.Phase() == Escalated || s.AwaitsPerson() && s.Origin.Thread() == 0) && !s.AsksInDraft()
 }
 
+// OwesIssue reports whether a campaign has stopped before it got its issue. It gets one even so, since nothing else on
+// GitHub would say that it stopped, or which items failed.
+func (s State) OwesIssue() bool {
+	return s.IsCampaign() && s.Phase() == Stopped && s.Items().Total > 0 && s.Issue.Number == 0 && !s.Issue.Off && !s.Shown()
+}
+
 // IssueClaimed reserves the right to open the escalation issue.
 type IssueClaimed struct {
 	bookkeeping

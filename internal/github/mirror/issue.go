@@ -16,7 +16,7 @@ import (
 // closed otherwise. Its text follows the run either way.
 func (m *Mirror) issue(ctx context.Context, run store.Run) error {
 	is, needed := run.Issue, run.NeedsIssue()
-	if is.Number == 0 && is.Claim == nil && (!needed || is.Off && run.Shown()) {
+	if is.Number == 0 && is.Claim == nil && (!needed && !run.OwesIssue() || is.Off && run.Shown()) {
 		return nil
 	}
 	text := ghapi.Text{
@@ -64,7 +64,7 @@ func (m *Mirror) createIssue(ctx context.Context, run store.Run, text ghapi.Text
 	if err := m.record(ctx, run.State, loop.IssueOpened{Number: number}); err != nil || number == 0 || run.NeedsIssue() {
 		return err
 	}
-	// The run stopped needing the issue while a crashed process held the reservation.
+	// The run was only owed the issue, or stopped needing it while a crashed process held the reservation.
 	run.Issue = loop.Issue{Number: number, Open: true}
 	return m.closeIssue(ctx, run.State, text)
 }
@@ -84,7 +84,7 @@ func (m *Mirror) openOnce(ctx context.Context, s loop.State, text ghapi.Text, ma
 		if i := slices.IndexFunc(marked, func(is ghapi.Issue) bool { return m.ours(is.Author) }); i >= 0 {
 			return marked[i].Number, errors.Join(m.Forge.EditIssue(ctx, marked[i].Number, text, ghapi.AsItIs), m.closeDuplicates(ctx, marked, marked[i]))
 		}
-		if !s.NeedsIssue() {
+		if !s.NeedsIssue() && !s.OwesIssue() {
 			return 0, nil
 		}
 		created, err := m.Forge.CreateIssue(ctx, text, s.Def.Escalate.Labels, s.Def.Escalate.Assign)
