@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func (p *process) connect(holder loop.Holder, login string) (*intake.Handler, *e
 func (p *process) step(ctx context.Context, id int64, event intake.Event) error {
 	handler, engine := p.connect(loop.Holder{WorkflowRun: id, RunAttempt: 1}, ghapi.WorkflowBot)
 	handler.Step.Running = workflowFile
-	engine.Claimed = func(ctx context.Context, s loop.State) { _, _ = handler.Mirror.Show(ctx, s.Address()) }
+	engine.Claimed = func(ctx context.Context, s loop.State) { show(ctx, handler, s) }
 	result, err := handler.Handle(ctx, event)
 	if !result.Tick {
 		return err
@@ -75,12 +76,45 @@ func (p *process) step(ctx context.Context, id int64, event intake.Event) error 
 	if _, err := engine.CheckNewBase(ctx, s); err != nil {
 		return err
 	}
-	after, err := engine.Tick(ctx, s.Address())
+	after, err := p.tickOn(ctx, engine, s.Address())
+	if after.Seq > 0 && after.ID != s.ID {
+		_, finishErr := handler.Finish(ctx, after.Address())
+		return errors.Join(err, finishErr)
+	}
 	if err != nil && after.Position <= s.Position {
 		return err
 	}
 	_, finishErr := handler.Finish(ctx, s.Address())
 	return errors.Join(err, finishErr)
+}
+
+// tickOn ticks a run, and in a campaign goes on to other work until its shift is over.
+func (p *process) tickOn(ctx context.Context, e *engine.Engine, at loop.Address) (loop.State, error) {
+	began := time.Now()
+	e.TakesMore = func() bool { return time.Since(began) < p.shift }
+	for {
+		s, err := e.Tick(ctx, at)
+		if err != nil || !s.IsItem() || s.Ending == nil || !e.TakesMore() {
+			return s, err
+		}
+		campaign, err := e.Store.Load(ctx, s.Root())
+		if err != nil || !campaign.Due(time.Now()) {
+			return s, err
+		}
+		at = campaign.Address()
+	}
+}
+
+// show is called as work begins. A failure does not stop the tick.
+func show(ctx context.Context, h *intake.Handler, s loop.State) {
+	switch {
+	case s.IsCampaign() && s.Campaign.HasListed(), s.IsItem() && s.Baseline == nil:
+		if campaign, err := h.Store.Load(ctx, s.Root()); err == nil {
+			_ = h.Mirror.FinishIfDue(ctx, campaign)
+		}
+	case !s.IsItem():
+		_, _ = h.Mirror.Show(ctx, s.Address())
+	}
 }
 
 // A replica is a server of the App's. It makes one visit at a time, and forgets all when it crashes.
@@ -121,17 +155,22 @@ func (w worker) Execute(ctx context.Context, s loop.State) (loop.Executed, error
 		return done, err
 	}
 	quality := []string{"good", "bad", "bad", ""}[w.luck.IntN(4)]
-	if w.flawless {
+	if w.flawless || w.able && w.luck.IntN(4) > 0 {
 		quality = "good"
 	}
 	if quality != "" {
+		if len(w.objects)%3 == 0 {
+			quality += " unproven"
+		}
 		if w.doubts && w.luck.IntN(2) == 0 {
 			quality += " doubtful"
 		}
 		if w.reviewer && !w.flawless && w.luck.IntN(2) == 0 {
 			quality += " wrong"
 		}
-		done.Commit.Tree = fmt.Sprint(quality, " ", len(w.objects))
+		if done.Commit.Tree = fmt.Sprint(quality, " ", len(w.objects)); s.IsItem() {
+			done.Commit.Tree = w.editItem(s, done.Commit.Tree)
+		}
 		done.Commit.SHA, _ = w.objects.Commit(ctx, done.Commit.Tree, "", s.Base.SHA)
 	}
 	return done, nil
@@ -144,7 +183,7 @@ func (w worker) Consult(_ context.Context, s loop.State) (engine.Answer, error) 
 	}
 	cost, _ := s.Caps()
 	w.checkCost(s, cost)
-	answer, work := engine.Answer{Spend: verdict.Spend{Reported: cost}}, w.objects[s.Head().SHA]
+	answer, work := engine.Answer{Spend: verdict.Spend{Reported: cost}}, w.workIn(s, s.Head().SHA)
 	if err := w.write(words("pays for a review of "+work.tree), func() error { return nil }); err != nil {
 		return answer, err
 	}
@@ -160,15 +199,18 @@ func (w worker) Consult(_ context.Context, s loop.State) (engine.Answer, error) 
 }
 
 func (w worker) Verify(_ context.Context, s loop.State) (verdict.Verdict, error) {
-	w.call()
-	v := verdict.AllSkipped(s.Def)
-	if v.Results[0].Status = verdict.Failed; w.objects[s.Subject()].good() {
+	if w.call(); s.IsCampaign() {
+		return w.verifyCampaign(s), nil
+	}
+	v, work := verdict.AllSkipped(s.Def), w.workIn(s, s.Subject())
+	w.checked[work.tree] = cmp.Or(w.checked[work.tree], time.Now())
+	if v.Results[0].Status = verdict.Failed; work.good() {
 		if v.Results[0].Status = verdict.Passed; s.Def.Has(spec.KindManual) && s.Baseline != nil {
 			v.Results[1].Status = verdict.Asked
 		}
-		// Neither a starting commit nor a child's work is probed.
-		if w.objects[s.Subject()].doubtful() && s.Baseline != nil && !s.IsChild() {
-			v = v.Doubted(verdict.Doubt{Kind: verdict.Settings, Paths: []string{"ignored"}, Text: "The check depends on these files."})
+		// Neither a starting commit nor a supervised child's work is probed.
+		if s.Baseline != nil && !s.Supervised() {
+			v = graded(v, work)
 		}
 	}
 	return v, nil

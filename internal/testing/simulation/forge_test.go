@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +36,7 @@ func marker(body string) string {
 
 func (w *world) post(issue int, author, body string) ghapi.Comment {
 	w.lastComment++
-	c := ghapi.Comment{ID: w.lastComment, Issue: issue, Author: author, Bot: author != person, Body: body, Written: time.Now()}
+	c := ghapi.Comment{ID: w.lastComment, Issue: issue, Author: author, Bot: strings.HasSuffix(author, "[bot]"), Body: body, Written: time.Now()}
 	w.comments = append(w.comments, c)
 	return c
 }
@@ -113,13 +114,14 @@ func (f forge) EditIssue(_ context.Context, number int, text ghapi.Text, to ghap
 	})
 }
 
-// Propose opens one pull request for a branch, as GitHub allows no second.
+// Propose opens one pull request for a branch, as GitHub allows no second, and none for a commit whose own was closed.
 func (f forge) Propose(_ context.Context, p ghapi.Proposal, describe func(ghapi.Text) ghapi.Text) (int, error) {
 	err := f.write(words("proposes "+p.Branch), func() error {
-		if p.Number = cmp.Or(p.Number, f.openPull(p.Branch).Number); p.Number == 0 {
+		if p.Number = cmp.Or(p.Number, f.openPull(p.Branch).Number, f.closedAt[p.Commit]); p.Number == 0 {
 			p.Number = f.open(ghapi.Issue{Author: f.login, IsPull: true}).Number
 			f.pulls[p.Number], f.drafts[p.Number] = p.Branch, true
 			f.setDraft(p.Number, p.Draft)
+			f.checkProposed(p.Number)
 		}
 		is := &f.issues[p.Number-1]
 		text := describe(ghapi.Text{Title: is.Title, Body: is.Body})
@@ -130,7 +132,7 @@ func (f forge) Propose(_ context.Context, p ghapi.Proposal, describe func(ghapi.
 }
 
 func (w *world) setDraft(number int, draft bool) {
-	if w.drafts[number] = draft; !draft && w.unapproved(w.pull(number).Head) {
+	if w.drafts[number] = draft; !draft && !w.isCampaign() && w.unapproved(w.pull(number).Head) {
 		w.violate("false done: #%d is ready, and nobody approved", number)
 	}
 }
@@ -157,7 +159,7 @@ func (f forge) Approvals(_ context.Context, number int) ([]ghapi.Approval, error
 func (f forge) SetStatus(_ context.Context, s ghapi.Status) error {
 	return f.write(words("sets "+s.Commit+" to "+s.State), func() error {
 		f.statuses[s.Commit] = s.State
-		if s.State == "success" && (!f.objects[s.Commit].good() || f.unapproved(s.Commit)) && !strings.HasPrefix(s.Description, "Forced") {
+		if s.State == "success" && !f.deserves(s.Commit) && !strings.HasPrefix(s.Description, "Forced") {
 			f.violate("false done: %s has the status success", s.Commit)
 		}
 		return nil
@@ -188,12 +190,16 @@ func (f forge) Issue(_ context.Context, number int) (ghapi.Issue, error) {
 
 func (w *world) pull(number int) ghapi.Pull {
 	branch := w.pulls[number]
-	return ghapi.Pull{Number: number, Open: w.issues[number-1].Open, Branch: branch, Head: w.refs[git.BranchRef(branch)], Base: "main"}
+	return ghapi.Pull{Number: number, Open: w.issues[number-1].Open, Merged: w.merged[number], Branch: branch, Head: w.refs[git.BranchRef(branch)], Base: "main"}
+}
+
+func (w *world) pullsFrom(branch string) []int {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.pulls)), func(number int) bool { return w.pulls[number] != branch })
 }
 
 func (w *world) openPull(branch string) ghapi.Pull {
-	for number, from := range w.pulls {
-		if from == branch && w.issues[number-1].Open {
+	for _, number := range w.pullsFrom(branch) {
+		if w.issues[number-1].Open {
 			return w.pull(number)
 		}
 	}
@@ -213,10 +219,10 @@ func (f forge) OpenPull(_ context.Context, branch string) (ghapi.Pull, error) {
 	return f.openPull(branch), nil
 }
 
-func (forge) CanWrite(context.Context, string) (bool, error)        { return true, nil }
-func (forge) Acknowledge(context.Context, int64) error              { return nil }
-func (forge) MayDispatch(context.Context, string) error             { return nil }
-func (forge) FailedRuns(context.Context) ([]ghapi.FailedRun, error) { return nil, nil }
+func (forge) CanWrite(_ context.Context, login string) (bool, error) { return login != stranger, nil }
+func (forge) Acknowledge(context.Context, int64) error               { return nil }
+func (forge) MayDispatch(context.Context, string) error              { return nil }
+func (forge) FailedRuns(context.Context) ([]ghapi.FailedRun, error)  { return nil, nil }
 
 func (forge) HasStatus(context.Context, string, string) (bool, error)      { return false, nil }
 func (forge) RequiresStatus(context.Context, string, string) (bool, error) { return false, nil }

@@ -23,7 +23,8 @@ type commit struct {
 
 func (c *commit) good() bool { return strings.HasPrefix(c.tree, "good") }
 
-// Work that passes the checks may be doubtful to the probes, or wrong to the reviewer.
+// Work that passes the checks may be unproven or doubtful to the probes, or wrong to the reviewer.
+func (c *commit) unproven() bool { return strings.Contains(c.tree, "unproven") && !c.doubtful() }
 func (c *commit) doubtful() bool { return strings.Contains(c.tree, "doubtful") }
 func (c *commit) wrong() bool    { return strings.Contains(c.tree, "wrong") }
 
@@ -90,8 +91,13 @@ func (o objects) Commit(_ context.Context, tree, _ string, parents ...string) (s
 }
 
 // Replay makes good work bad on a head that is treacherous.
-func (o objects) Replay(_ context.Context, _, to, onto string) (string, error) {
+func (o objects) Replay(_ context.Context, from, to, onto string) (string, error) {
 	switch head := o[onto].tree; {
+	case o[onto].hasItems():
+		if files, clean := o[onto].items().merge(o[from].items(), o[to].items()); clean {
+			return files.tree(), nil
+		}
+		return "", &git.ConflictError{Detail: sharedFile}
 	case strings.Contains(head, "conflicting"):
 		return "", &git.ConflictError{Detail: "answer"}
 	case strings.Contains(head, "treacherous"):

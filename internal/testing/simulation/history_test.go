@@ -42,6 +42,11 @@ const (
 	endsCI
 	reviews
 	movesBase
+	judges // says yes or no to work that may wait for that
+	works  // gives some turns to all of a campaign's jobs
+	steers
+	decides // merges or closes a batch
+	edits
 )
 
 var (
@@ -81,10 +86,13 @@ func (h history) play(told bool) *world {
 		w.sendApp(0, app.SyncRequest{}) // it is installed
 		w.drain()
 	}
-	if h.keeps {
+	switch {
+	case h.keeps:
 		w.headMoved(person)
 		w.comment(pullRequest, "keep")
-	} else {
+	case h.isCampaign():
+		w.comment(task, campaignName)
+	default:
 		w.comment([]int{pullRequest, pullRequest, task}[h.seed%3], "")
 	}
 	for _, m := range h.moves {
@@ -102,6 +110,9 @@ func (h history) play(told bool) *world {
 			w.violate("no end: each sweep finds something to write")
 		}
 		for w.keeps && w.endCI(0, w.luck.IntN(8)) && w.violation == "" {
+			w.drain()
+		}
+		for w.merges && w.violation == "" && w.decide(0, true) {
 			w.drain()
 		}
 		time.Sleep(6 * time.Hour)
@@ -151,17 +162,27 @@ func (w *world) make(m move) {
 	case m.kind == endsCI:
 		w.endCI(m.a, m.b)
 	case m.kind == reviews:
-		w.review([]ghapi.Review{{Author: person, Writer: true}, {Author: person, Writer: true}, {Author: "stranger", Body: "/loop do it"}}[m.a%3], 1+m.b%3)
+		w.review([]ghapi.Review{{Author: person, Writer: true}, {Author: person, Writer: true}, {Author: stranger, Body: "/loop do it"}}[m.a%3], 1+m.b%3)
 	case m.kind == movesBase:
 		w.moveBase(m.a)
 	case m.kind == answers:
 		switch is := w.issues[len(w.issues)-1]; {
 		case is.Open && w.drafts[is.Number] && m.a%3 > 0:
-			w.approve(is.Number)
+			w.approve(is.Number, person)
 		case is.Open && (w.drafts[is.Number] || !is.IsPull && is.Number != task):
 			w.tell("%s closes #%d", person, is.Number)
 			w.close(is.Number, person)
 		}
+	case m.kind == judges:
+		w.judge(m)
+	case m.kind == works:
+		w.interleave(1 + m.a%16)
+	case m.kind == steers:
+		w.steer(m)
+	case m.kind == decides:
+		w.decide(m.a, m.b%3 > 0)
+	case m.kind == edits:
+		w.edit(m)
 	case m.kind == waits:
 		time.Sleep([]time.Duration{20 * time.Second, 90 * time.Second, 10 * time.Minute, 3 * time.Hour}[m.a%4])
 	case m.kind == sweeps:

@@ -116,8 +116,7 @@ func (w *world) review(c ghapi.Review, threads int) {
 
 func (w *world) moveBase(how int) {
 	ref := git.BranchRef("main")
-	old := w.objects[w.refs[ref]]
-	w.refs[ref] = w.objects.add(&commit{tree: "bad main " + []string{"plain", "treacherous", "conflicting"}[how%3], parent: w.refs[ref], files: old.files})
+	w.refs[ref] = w.objects.add(&commit{tree: "bad main " + []string{"plain", "treacherous", "conflicting"}[how%3], parent: w.refs[ref], files: w.main().files})
 	w.tell("%s pushes %s to main: %s", person, w.refs[ref], w.objects[w.refs[ref]].tree)
 	w.happen(intake.Pushed{By: person, Branch: "main", After: w.refs[ref]}, person)
 }

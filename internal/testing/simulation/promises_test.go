@@ -48,27 +48,21 @@ func (w *world) allRuns() (runs []store.Run) {
 	return runs
 }
 
-func (w *world) typedBy(command string) bool {
-	return slices.ContainsFunc(w.comments, func(c ghapi.Comment) bool { return strings.HasPrefix(c.Body, "/loop "+command) })
+// deserves reports whether a commit may have the status success.
+func (w *world) deserves(sha string) bool {
+	c := w.objects[sha]
+	return w.verified[c.tree] || c.good() && !w.unapproved(sha)
 }
 
-// unapproved reports whether a commit needs a person's yes, and cannot have had it.
-func (w *world) unapproved(commit string) bool {
-	for _, approvals := range w.approvals {
-		if slices.ContainsFunc(approvals, func(a ghapi.Approval) bool { return a.Commit == commit }) {
-			return false
-		}
+// checkProposed holds a pull request that has just been opened to not repeating one that a person has closed.
+func (w *world) checkProposed(number int) {
+	pull := w.pull(number)
+	if earlier := w.closedAt[pull.Head]; earlier != 0 && w.issues[earlier-1].ClosedBy == person {
+		w.violate("came back: #%d proposes %s, which a person closed as #%d", number, pull.Head, earlier)
 	}
-	// Git's own merge of what is on the branch needs nobody's yes.
-	if c := w.objects[commit]; c.merged != "" && strings.HasPrefix(c.tree, w.objects[c.parent].tree+" on ") {
-		return false
+	if w.isCampaign() {
+		w.checkOpen()
 	}
-	return w.needsPerson(w.objects[commit]) && !w.typedBy("approve") && !w.typedBy("force-pass")
-}
-
-// needsPerson reports whether a commit has a manual check or a doubt, or lacks the yes of the reviewer, who never gives it to wrong work.
-func (w *world) needsPerson(c *commit) bool {
-	return strings.Contains(w.definition, "manual") || c.doubtful() || w.reviewer && c.byAgent() && !w.passed[c.tree]
 }
 
 // checkPush holds a branch that we have moved to the second promise.
@@ -78,9 +72,11 @@ func (w *world) checkPush(u git.RefUpdate) {
 	}
 	c := w.objects[u.New]
 	switch {
+	case w.isCampaign():
+		w.checkBatch(u)
 	case u.Ref == git.BranchRef("fix") && c.parent != u.Old:
 		w.violate("false done: %s overwrites a person's commit", u.New)
-	case w.typedBy("force-pass"):
+	case w.forced():
 	case !c.good():
 		w.violate("false done: %s is delivered, and fails the checks", u.New)
 	case u.Ref == git.BranchRef("fix") && w.unapproved(u.New):
@@ -90,6 +86,10 @@ func (w *world) checkPush(u git.RefUpdate) {
 
 // checkCost counts the money of every attempt and review, whether or not the log hears of it.
 func (w *world) checkCost(s loop.State, cost spec.USD) {
+	if s.IsItem() {
+		w.checkItemCost(s, cost)
+		return
+	}
 	root := w.load(s.Root())
 	w.paid[root.Name()] = w.paid[root.Name()].Plus(cost)
 	if paid := w.paid[root.Name()]; cost <= 0 || paid > root.Def.Limits.Cost {
@@ -99,7 +99,7 @@ func (w *world) checkCost(s loop.State, cost spec.USD) {
 
 func (w *world) checkStart(s loop.State) {
 	root := w.load(s.Root())
-	if root.Holds(s.Lease.ID) && root.Attempts >= root.Def.Limits.Attempts || s.Attempts >= s.Def.Limits.Attempts {
+	if s.IsItem() && s.Attempts >= root.Def.Limits.Attempts || root.Holds(s.Lease.ID) && root.Attempts >= root.Def.Limits.Attempts || s.Attempts >= s.Def.Limits.Attempts {
 		w.violate("spent limit: %s starts an attempt after its last", s.Name())
 	}
 }
@@ -127,6 +127,14 @@ func (w *world) checkEnd() {
 		if w.checkRun(run, live); run.Origin.Keep {
 			w.checkKept(run.State)
 		}
+		for name, shows := range cases {
+			if shows(run) {
+				w.reach(name)
+			}
+		}
+	}
+	if w.isCampaign() {
+		w.checkCampaign(runs)
 	}
 }
 
@@ -135,7 +143,7 @@ func (w *world) checkRun(run store.Run, live []string) {
 		return is.Open && marker(is.Body) == "<!-- looptick:escalation:"+run.Name()+" -->"
 	})
 	sticky := slices.IndexFunc(w.comments, func(c ghapi.Comment) bool { return marker(c.Body) == "<!-- looptick:"+run.Name()+" -->" })
-	switch good := run.Phase() == loop.Done && w.objects[run.Head().SHA].good(); {
+	switch good := run.Phase() == loop.Done && (run.IsCampaign() && run.Items().Done == run.Items().Total || w.workIn(run.State, run.Head().SHA).good()); {
 	case run.Phase() == loop.Done && !good && run.Forced == nil:
 		w.violate("false done: %s", run.Name())
 	case run.IsChild() && run.Live() && run.PausedBy == "":
@@ -143,7 +151,7 @@ func (w *world) checkRun(run store.Run, live []string) {
 	case run.IsChild():
 	case run.Delivery != nil && w.unapproved(run.Delivery.Commit):
 		w.violate("false done: %s has delivered, and nobody approved", run.Name())
-	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "" && !run.Idle():
+	case run.Ending == nil && !run.AwaitsPerson() && run.PausedBy == "" && !run.Idle() && !w.waitsForMerge(run):
 		w.violate("no end: %s is %s, and waits for nobody", run.Name(), run.Phase())
 	case run.Live() && !slices.Contains(live, run.ID):
 		w.violate("no end: %s is live, and no sweep would find it", run.Name())
@@ -160,6 +168,8 @@ func (w *world) checkRun(run store.Run, live []string) {
 		w.violate("wrong view: %s is escalated, and its commit's status is %q", run.Name(), w.statuses[run.Base.SHA])
 	case run.Origin.Comment != 0 && run.Origin.Thread() != 0 && (sticky < 0 || !strings.Contains(w.comments[sticky].Body, view.Title(run.State, run.Updated))):
 		w.violate("wrong view: the comment of %s does not say %q", run.Name(), view.Title(run.State, run.Updated))
+	case sticky >= 0 && w.hidesGrade(run.State, w.comments[sticky].Body):
+		w.violate("false done: the comment of %s does not say that its work is unproven", run.Name())
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 const (
 	person      = "ann"
+	stranger    = "sam" // who may not write
 	pullRequest = 1
 	task        = 2 // an issue
 )
@@ -25,6 +26,7 @@ const (
 type world struct {
 	setting
 	keeping
+	campaignRecord
 	luck *rand.Rand // the agent's and the reviewer's
 
 	objects     objects
@@ -35,6 +37,7 @@ type world struct {
 	issues      []ghapi.Issue
 	pulls       map[int]string // their branches
 	drafts      map[int]bool
+	closedAt    map[string]int           // the pull requests that were closed, by their last commits
 	approvals   map[int][]ghapi.Approval // by pull request
 	statuses    map[string]string        // by commit
 	runs        []workflowRun
@@ -45,9 +48,11 @@ type world struct {
 	writes    int
 	doomed    doom
 
-	paid      map[string]spec.USD // by run, a parent's with its children's
-	passed    map[string]bool     // the trees that the reviewer has let through
-	story     []string            // nil unless it is to be told
+	paid      map[string]spec.USD  // by run, a parent's with its children's
+	passed    map[string]bool      // the trees that the reviewer has let through
+	checked   map[string]time.Time // when the checks first saw each tree
+	reached   map[string]bool      // the cases that this history has had
+	story     []string             // nil unless it is to be told
 	violation string
 	// outdated says that a process died after it had overwritten a view with an older one. GitHub
 	// has no conditional write, so that view stays until the run moves or a person asks for its status.
@@ -65,6 +70,9 @@ type setting struct {
 	rival rival
 	// flawless says that the agent and the reviewer never fail.
 	flawless bool
+	// able says that most of the agent's work passes the checks.
+	able bool
+	plan
 }
 
 // file returns the loop's whole definition.
@@ -99,10 +107,16 @@ func newWorld(h history) *world {
 		setting: h.setting, doomed: h.doomed, luck: rand.New(rand.NewPCG(h.seed, 1)),
 		objects: objects{}, statuses: map[string]string{}, refs: map[string]string{}, pulls: map[int]string{pullRequest: "fix"}, paid: map[string]spec.USD{},
 		drafts: map[int]bool{}, approvals: map[int][]ghapi.Approval{}, passed: map[string]bool{},
-		replicas: [2]replica{{birth: 1}, {birth: 2}},
+		closedAt: map[string]int{}, checked: map[string]time.Time{}, reached: map[string]bool{},
+		campaignRecord: campaignRecord{map[string]bool{}, map[string]shipment{}, map[int]bool{}},
+		replicas:       [2]replica{{birth: 1}, {birth: 2}},
 	}
-	main := w.objects.add(&commit{tree: "bad main", files: map[string][]byte{
-		spec.Dir + "/default.yml":         []byte(h.file()),
+	tree, name := "bad main", "default"
+	if h.isCampaign() {
+		tree, name = h.firstTree(), campaignName
+	}
+	main := w.objects.add(&commit{tree: tree, files: map[string][]byte{
+		spec.Dir + "/" + name + ".yml":    []byte(h.file()),
 		workflow.Dir + "/" + workflowFile: []byte("on: {workflow_dispatch: {inputs: {loop: {type: string}}}}"),
 	}})
 	w.refs[git.BranchRef("main")], w.refs[git.BranchRef("fix")] = main, w.objects.add(&commit{tree: "bad fix", parent: main})
@@ -224,8 +238,11 @@ func (w *world) finish(p *process) bool {
 	return false
 }
 
-// drain runs all that is under way or queued, one after another.
+// drain runs all that is under way or queued, one after another. A campaign's jobs run at once.
 func (w *world) drain() {
+	if w.isCampaign() && w.interleave(5000) {
+		w.violate("no end: the campaign's jobs go on and on")
+	}
 	most := 300
 	if w.keeps {
 		most *= 10 // Each of a pull request's tasks takes dozens of events.
@@ -244,18 +261,23 @@ func (w *world) drain() {
 
 func (w *world) close(number int, by string) {
 	w.issues[number-1].Open, w.issues[number-1].ClosedBy = false, by
+	if w.pulls[number] != "" {
+		w.closedAt[w.pull(number).Head] = number
+	}
 	w.happen(intake.Closed{Number: number}, by)
 }
 
-func (w *world) approve(number int) {
+func (w *world) approve(number int, by string) {
 	head := w.pull(number).Head
-	w.tell("%s approves %s on #%d", person, head, number)
-	w.approvals[number] = append(w.approvals[number], ghapi.Approval{By: person, Commit: head, At: time.Now()})
-	w.happen(intake.Approved{Number: number}, person)
+	w.tell("%s approves %s on #%d", by, head, number)
+	w.approvals[number] = append(w.approvals[number], ghapi.Approval{By: by, Commit: head, At: time.Now()})
+	w.happen(intake.Approved{Number: number}, by)
 }
 
-func (w *world) comment(on int, text string) {
-	c, is := w.post(on, person, "/loop "+text), w.issues[on-1]
-	w.tell("%s writes comment %d on #%d: %s", person, c.ID, on, c.Body)
-	w.happen(intake.Comment{Comment: c, Text: text, On: &is}, person)
+func (w *world) comment(on int, text string) { w.commentAs(person, on, text) }
+
+func (w *world) commentAs(by string, on int, text string) {
+	c, is := w.post(on, by, "/loop "+text), w.issues[on-1]
+	w.tell("%s writes comment %d on #%d: %s", by, c.ID, on, c.Body)
+	w.happen(intake.Comment{Comment: c, Text: text, On: &is}, by)
 }
