@@ -193,7 +193,7 @@ func (w worker) Consult(_ context.Context, s loop.State) (engine.Answer, error) 
 	case work.wrong():
 		answer.Text = fmt.Sprintf(`{"passed": false, "reason": "It has flaw %d."}`, w.luck.IntN(2))
 	default:
-		answer.Text, w.passed[work.tree] = `{"passed": true, "reason": "It is right."}`, true
+		answer.Text, w.passed[work.change()] = `{"passed": true, "reason": "It is right."}`, true
 	}
 	return answer, nil
 }

@@ -75,7 +75,7 @@ func (w *world) unapproved(commit string) bool {
 // needsPerson reports whether a commit has a manual check or a doubt, or lacks the yes of the reviewer, who never gives
 // it to wrong work. That yes clears no doubt.
 func (w *world) needsPerson(c *commit) bool {
-	return strings.Contains(w.definition, "manual") || c.doubtful() || w.reviewer && c.byAgent() && !w.passed[c.tree]
+	return strings.Contains(w.definition, "manual") || c.doubtful() || w.reviewer && c.byAgent() && !w.passed[c.change()]
 }
 
 // hidesGrade reports whether a run's comment presents unproven work as plainly done.

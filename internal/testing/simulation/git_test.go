@@ -28,6 +28,12 @@ func (c *commit) unproven() bool { return strings.Contains(c.tree, "unproven") &
 func (c *commit) doubtful() bool { return strings.Contains(c.tree, "doubtful") }
 func (c *commit) wrong() bool    { return strings.Contains(c.tree, "wrong") }
 
+// change names the work in a commit, whatever it has been rebased onto. The reviewer reads a change only once.
+func (c *commit) change() string {
+	name, _, _ := strings.Cut(c.tree, " on ")
+	return name
+}
+
 // byAgent reports whether the commit passes the checks, and is not a person's push.
 func (c *commit) byAgent() bool { return c.good() && !strings.HasPrefix(c.tree, "good push") }
 

@@ -49,7 +49,7 @@ type world struct {
 	doomed    doom
 
 	paid      map[string]spec.USD  // by run, a parent's with its children's
-	passed    map[string]bool      // the trees that the reviewer has let through
+	passed    map[string]bool      // the changes that the reviewer has let through
 	checked   map[string]time.Time // when the checks first saw each tree
 	reached   map[string]bool      // the cases that this history has had
 	story     []string             // nil unless it is to be told
