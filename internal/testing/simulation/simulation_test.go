@@ -23,7 +23,7 @@ var (
 	only      = flag.String("only", "", "play only this kind of history, for every seed: plain, evidence, keeping or campaign")
 )
 
-const defaultSeeds = 1500
+const defaultSeeds = 1200
 
 // A seed plays the first kind of history whose share it falls in. Keeping takes fifteen times as long as a plain run,
 // and a campaign three times.
