@@ -23,9 +23,16 @@ type commit struct {
 
 func (c *commit) good() bool { return strings.HasPrefix(c.tree, "good") }
 
-// Work that passes the checks may be doubtful to the probes, or wrong to the reviewer.
+// Work that passes the checks may be unproven or doubtful to the probes, or wrong to the reviewer.
+func (c *commit) unproven() bool { return strings.Contains(c.tree, "unproven") && !c.doubtful() }
 func (c *commit) doubtful() bool { return strings.Contains(c.tree, "doubtful") }
 func (c *commit) wrong() bool    { return strings.Contains(c.tree, "wrong") }
+
+// change names the work in a commit, whatever it has been rebased onto. The reviewer reads a change only once.
+func (c *commit) change() string {
+	name, _, _ := strings.Cut(c.tree, " on ")
+	return name
+}
 
 // byAgent reports whether the commit passes the checks, and is not a person's push.
 func (c *commit) byAgent() bool { return c.good() && !strings.HasPrefix(c.tree, "good push") }
@@ -90,8 +97,13 @@ func (o objects) Commit(_ context.Context, tree, _ string, parents ...string) (s
 }
 
 // Replay makes good work bad on a head that is treacherous.
-func (o objects) Replay(_ context.Context, _, to, onto string) (string, error) {
+func (o objects) Replay(_ context.Context, from, to, onto string) (string, error) {
 	switch head := o[onto].tree; {
+	case o[onto].hasItems():
+		if files, clean := o[onto].items().merge(o[from].items(), o[to].items()); clean {
+			return files.tree(), nil
+		}
+		return "", &git.ConflictError{Detail: sharedFile}
 	case strings.Contains(head, "conflicting"):
 		return "", &git.ConflictError{Detail: "answer"}
 	case strings.Contains(head, "treacherous"):
