@@ -161,7 +161,7 @@ func (s *repository) drive(ctx context.Context, at loop.Address) error {
 				return nil
 			}
 			if state.IsCampaign() {
-				s.progress.Waiting(state, "items are at work")
+				s.progress.Waiting(state, view.AtWork(state))
 			}
 			children.await(ctx)
 		case loop.ForMoney, loop.ForRunner:

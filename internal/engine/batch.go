@@ -105,6 +105,9 @@ func (e *Engine) piecesOf(ctx context.Context, c *store.Change) (pieces []piece,
 			return nil, nil, err
 		}
 		entry := loop.Entry{Item: record.Item, Child: record.Number, Subject: view.PullTitle(child.State), Grade: child.BestVerdict().Grade(), Unjudged: child.Unjudged()}
+		if evidence := child.BestVerdict().Evidence; evidence != nil {
+			entry.ChangesTests = len(evidence.Allowed) > 0
+		}
 		pieces, hosts = append(pieces, piece{entry, child.Base.SHA, child.Head().SHA, view.DeliveryMessage(child.State)}), hosts.Plus(child.LearnedHosts())
 	}
 	return pieces, hosts, nil

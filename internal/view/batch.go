@@ -36,6 +36,9 @@ func (r Reader) BatchPull(s loop.State, p loop.Pushed) string {
 		if e.Unjudged {
 			evidence = "**unproven, and nobody has read it**"
 		}
+		if e.ChangesTests {
+			evidence += "; **changes a test**"
+		}
 		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", name, cell(e.Subject), evidence, cell(s.AddressOf(e.Child).ID))
 	}
 	var together, alone []string
@@ -52,6 +55,7 @@ func (r Reader) BatchPull(s loop.State, p loop.Pushed) string {
 		}
 		return "**Checks that pass** " + when + ": " + style(markdown.Code).list(names, 20, len(names))
 	}
+	s.Def.Goal = strings.ReplaceAll(s.Def.Goal, spec.ItemMark, "each item")
 	goal, tracked := goalLine(s), ""
 	if s.Def.Goal == spec.IssueGoal {
 		goal = ""

@@ -21,6 +21,9 @@ const (
 func progressOf(s loop.State) string {
 	n := s.Items()
 	text := fmt.Sprintf("%d of %s done", n.Done, Count(n.Total, "item"))
+	if green := s.Campaign.Green; green > 0 {
+		text += fmt.Sprintf(" (%d needed no change)", green)
+	}
 	if n.Failed > 0 {
 		text += fmt.Sprintf(", %d failed", n.Failed)
 	}
@@ -28,6 +31,15 @@ func progressOf(s loop.State) string {
 		text += fmt.Sprintf(", %d waiting for a batch", finished)
 	}
 	return text
+}
+
+// AtWork names the items that a campaign is working on.
+func AtWork(s loop.State) string {
+	var names []string
+	for _, child := range s.Working() {
+		names = append(names, spec.Headline(child.Item.Name, 40))
+	}
+	return "working on " + cmp.Or(strings.Join(names, ", "), "the next items")
 }
 
 // campaignTitle is Title for a campaign, or "" where that of any run fits.
@@ -113,6 +125,8 @@ func campaignSpent(s loop.State) string {
 	}
 	if expected, known := s.ExpectedCost(); known {
 		text += fmt.Sprintf(" · about %s expected for all items", expected)
+	} else if s.Reason() == loop.ReasonSample && !s.Spend.Known() {
+		text += " · no total can be expected, as the agent reports no cost"
 	}
 	return text + " · " + s.Worked.Rounded().String() + " of work"
 }
@@ -236,6 +250,9 @@ func (r Reader) campaignOptions(s loop.State) (options []option) {
 			return "/loop status " + item.ID
 		}
 		return r.command(item, "status", "")
+	}
+	if delivered := s.Campaign.Delivered; len(delivered) > 0 && s.Origin.Workflow == "" {
+		options = append(options, option{r.fetch() + "git merge " + r.ref(delivered[0].Branch), "takes the first batch"})
 	}
 	if finished := s.Finished(); len(finished) > 0 && !s.Live() {
 		options = append(options, option{statusOf(finished[0]), "shows where that item's work is"})

@@ -19,7 +19,7 @@ func (r Reader) options(s loop.State) []option {
 	case s.IsCampaign():
 		return r.campaignOptions(s)
 	case s.Idle() && r.comments(s):
-		return []option{{"/loop GOAL", "gives it a task of your own"}, {"/loop cancel", "stops keeping the pull request"}}
+		return []option{{"/loop GOAL", "gives it a task of your own"}, cancel}
 	case s.Delivery != nil && (s.PausedBy == "" || !s.Origin.Keep):
 		return r.deliveredOptions(s)
 	case s.PausedBy != "" && s.Ending == nil:
@@ -49,6 +49,9 @@ func (r Reader) options(s loop.State) []option {
 }
 
 func (r Reader) cancel(s loop.State) option {
+	if s.Origin.Keep {
+		return option{r.command(s, "cancel", ""), "stops keeping the pull request"}
+	}
 	return option{r.command(s, "cancel", ""), "ends this run"}
 }
 

@@ -89,14 +89,14 @@ func Stats(r stats.Report, since time.Time) string {
 	var b strings.Builder
 	b.WriteString(Count(r.Runs, "run") + period(since))
 	if r.Children > 0 {
-		fmt.Fprintf(&b, ", %d of them started by other runs", r.Children)
+		fmt.Fprintf(&b, ", %d of them for items or as children", r.Children)
 	}
-	fmt.Fprintf(&b, ": %s, %s, %s of work.\n", Count(r.Attempts, "attempt"), Cost(r.Spend), r.Worked.Rounded())
+	fmt.Fprintf(&b, ": %s, cost %s, %s of work.\n", Count(r.Attempts, "attempt"), Cost(r.Spend), r.Worked.Rounded())
 	if r.Merged+r.Closed+r.Open > 0 {
 		fmt.Fprintf(&b, "Results: %d merged (%d after edits), %d closed, %d open.%s\n", r.Merged, r.Edited, r.Closed, r.Open, yield(r.Totals))
 	}
 	b.WriteString(groupTable("REPOSITORY", r.Repositories) + groupTable("LOOP", r.Loops) + groupTable("AGENT", r.Agents))
-	if !r.Spend.Known() {
+	if strings.Contains(b.String(), "~") {
 		b.WriteString("\nA cost with ~ is partly estimated or unknown.\n")
 	}
 	if len(r.Needs) > 0 {

@@ -35,7 +35,7 @@ func (code style) why(s loop.State, now time.Time) string {
 	case loop.ReasonUnconfirmed:
 		return fmt.Sprintf("%d fixes in a row did not make CI pass, and the loop's checks pass all the same. Add a check that fails as CI does, or fix it yourself.", loop.MaxUnconfirmed)
 	case loop.ReasonDoubtful:
-		return whyReview(s) + " Nobody is asked about an item, so it is not delivered."
+		return whyReview(s) + fmt.Sprintf(" Nobody is asked about an item, so it is not delivered. If changing such a file is the work, add %s to the definition.", code(`allow: ["{item}"]`))
 	case loop.ReasonTasks:
 		return fmt.Sprintf("It has had %d tasks since a person last answered. Another bot may be undoing the work.", loop.MaxTasks)
 	case loop.ReasonSupervisor:
@@ -176,7 +176,7 @@ func (code style) delivered(s loop.State) string {
 	if s.Delivery == nil {
 		return "No file had to change."
 	}
-	text := fmt.Sprintf("looptick verified %s itself and put it on %s.", code(Short(s.Delivery.Commit)), code(s.Delivery.Branch))
+	text := fmt.Sprintf("looptick verified %s itself and put it on the branch %s.", code(Short(s.Delivery.Commit)), code(s.Delivery.Branch))
 	best := s.Best()
 	if best == nil {
 		return text // The run has been given new checks since.

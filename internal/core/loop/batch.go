@@ -36,6 +36,8 @@ type Entry struct {
 	Grade   verdict.Grade  `json:"grade,omitempty"`
 	// Unjudged says that the checks passed before the work too, and that no reviewer or judge has read it.
 	Unjudged bool `json:"unjudged,omitempty"`
+	// ChangesTests says that the work changes a test, as `allow` permits.
+	ChangesTests bool `json:"changes_tests,omitempty"`
 	// Misfit says why the commit cannot stay in the batch.
 	Misfit string `json:"misfit,omitempty"`
 }

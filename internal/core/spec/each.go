@@ -35,7 +35,7 @@ const (
 	MaxOpen     = 20
 )
 
-// ItemMark stands for the item in goal, criteria, only and context.
+// ItemMark stands for the item in goal, criteria, only, allow and context.
 const ItemMark = "{item}"
 
 // IsCampaign reports whether the definition has `each`.
@@ -54,7 +54,12 @@ func (d Definition) ForItem(item string) Definition {
 	}
 	file := path.Clean(item)
 	d.Goal, d.Criteria = strings.ReplaceAll(d.Goal, ItemMark, item), put(d.Criteria, item)
-	d.Only, d.Context = put(d.Only, Exactly([]string{file})[0]), put(d.Context, file)
+	// A file that is the only one that may change is the work, even if it is a test.
+	if len(d.Each.Files) > 0 && slices.Equal(d.Only, Globs{ItemMark}) && !d.Protect.Match(file) && !strings.HasPrefix(strings.ToLower(file), ".github/") {
+		d.Allow = slices.Concat(d.Allow, d.Only)
+	}
+	pattern := Exactly([]string{file})[0]
+	d.Only, d.Allow, d.Context = put(d.Only, pattern), put(d.Allow, pattern), put(d.Context, file)
 	d.Each, d.On, d.PullRequest = Each{}, Triggers{}, PullRequest{}
 	d.Escalate = Escalate{OnRegression: d.Escalate.OnRegression, After: d.Escalate.After}
 	return d

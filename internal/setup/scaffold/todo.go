@@ -29,7 +29,7 @@ func ToDo(repository fs.FS, definition string, loops []Loop, defaultBranch strin
 		add("If your agent needs a key, name its variable under `agent.env` in the definition,\n   and pass it under the step's `env` in the workflow.")
 	}
 	if slices.ContainsFunc(workflows, func(w Workflow) bool { return w.Token != OtherToken }) {
-		add("Under Settings > Actions > General, turn on\n   \"Allow GitHub Actions to create and approve pull requests\".")
+		add("Under Settings > Actions > General, turn on\n   \"Allow GitHub Actions to create and approve pull requests\".\n   CI will wait for your click after each of looptick's pushes, unless you give the step a `github-token`.")
 	}
 	add("Commit the files, and push them to %s.", defaultBranch)
 	return steps
