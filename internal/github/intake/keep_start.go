@@ -135,8 +135,10 @@ func (h *Handler) keeperOf(ctx context.Context, read func() (ghapi.Pull, error))
 		}
 		// The triage role may label, and so may a bot in a stranger's name.
 		by, err := h.Forge.Labeler(ctx, pull.Number, pull.Labels[i])
-		if by == "" || err != nil {
+		if err != nil {
 			return "", err
+		} else if by == "" {
+			continue
 		}
 		if may, err := h.Forge.CanWrite(ctx, by); may || err != nil {
 			return l.Name, err
