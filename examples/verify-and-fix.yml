@@ -1,5 +1,5 @@
 # Fix the code until the checks pass.
-# If they already do, a run costs nothing. A goal typed after /loop replaces this one.
+# If they already do, a run costs nothing. A goal typed after /loop, or an issue, replaces this one.
 goal: Make the checks pass. Fix the cause of each failure, with the smallest change that does so.
 setup: go mod download
 agent: claude

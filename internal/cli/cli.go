@@ -73,7 +73,7 @@ func (a *app) root() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(usageError)
-	root.PersistentFlags().BoolVar(&a.noSandbox, "no-sandbox", false, "let the agent and the checks reach all that you can, where the sandbox does not hold")
+	root.PersistentFlags().BoolVar(&a.noSandbox, "no-sandbox", false, "run the agent and the checks without the sandbox, on a system that lacks one")
 	a.addCommands(root)
 	// By default, cobra's completion command prints its help and exits 0 for an unknown shell.
 	root.InitDefaultCompletionCmd()

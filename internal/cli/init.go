@@ -47,7 +47,7 @@ func (a *app) initCommand() *cobra.Command {
 		names = append(names, t.Name)
 	}
 	cmd := &cobra.Command{
-		Use: "init", Short: "Write a workflow and a first definition for this project",
+		Use: "init", Short: "Write a workflow and a first loop for this project",
 		Long: "Write a workflow and a first definition for this project. On a terminal it asks about what no flag gives.\n\nTemplates:\n" + templateMenu(),
 		Example: `  looptick init
   looptick init --yes --template dependency-update --action my-org/looptick@v1`,

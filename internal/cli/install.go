@@ -143,7 +143,7 @@ func flagsByCommand(cmd *cobra.Command) map[string][]string {
 }
 
 func (a *app) uninstallCommand() *cobra.Command {
-	cmd, _ := a.installJobCommand("uninstall", "Take out of a host what install put in", "Your loops and their history stay.",
+	cmd, _ := a.installJobCommand("uninstall", "Remove the MCP server and the skills from an editor", "Your loops and their history stay.",
 		func(w *installJob, _ *cobra.Command) error {
 			plan, err := editor.Uninstall(w.Request)
 			if err != nil {

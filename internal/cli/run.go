@@ -24,7 +24,7 @@ func (a *app) runCommand() *cobra.Command {
 	var sample int
 	cmd := &cobra.Command{
 		Use:   "run [NAME]",
-		Short: "Start or resume a loop, and tick until it ends or needs a person",
+		Short: "Start or resume a loop or a campaign, and work until it ends or needs a person",
 		Long: `Start or resume a loop, and tick until it ends or needs a person.
 
 NAME is a file in .github/loops. Flags replace its keys, or make a loop without

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -79,7 +80,8 @@ func tasks(s loop.State) string {
 	}
 	for i, e := range shown {
 		// A re-run is old news once it has had its result.
-		if e.Why != loop.Rerunning || i == len(shown)-1 && s.BetweenTasks() && (s.LastTask() == nil || s.LastTask().Head != e.Commit) {
+		worked := slices.ContainsFunc(s.Tasks, func(t loop.PastTask) bool { return t.Head == e.Commit })
+		if e.Why != loop.Rerunning || i == len(shown)-1 && s.BetweenTasks() && !worked {
 			fmt.Fprintf(&b, "- [%s](%s) "+excuses[e.Why]+".\n", code(e.Workflow), e.URL, Short(e.Commit))
 		}
 	}
@@ -130,7 +132,7 @@ func ThreadReply(t loop.PastTask, r loop.Reply) string {
 	case r.Changed:
 		lead = "Changed in " + t.Commit + "."
 	case t.Commit != "":
-		lead = "Left open, as " + t.Commit + " is not shown to settle this."
+		lead = "Left open, as nothing shows that " + t.Commit + " settles this."
 	case t.Reason != loop.ReasonNoChange:
 		lead = "Not changed, as " + reasons[t.Reason] + "."
 	}

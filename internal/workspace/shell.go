@@ -88,9 +88,13 @@ func (sh Shell) Exec(ctx context.Context, c spec.Check, stdout, both io.Writer) 
 		r.Cause = fmt.Sprintf("exit %d, where pass-exit is %s", r.Exit.Code, strings.ReplaceAll(strings.Trim(fmt.Sprint(c.PassExit), "[]"), " ", " or "))
 	}
 	// A program with a path may be one that the agent is to write.
-	if program := strings.Fields(c.Run)[0]; r.Cause != "" && r.Exit.Code == 127 && !strings.Contains(program, "/") {
+	program, negated := c.Program()
+	if (r.Cause != "" && r.Exit.Code == 127 || negated) && !strings.Contains(program, "/") {
 		said := r.Out.Excerpt(MaxOutput)
 		r.NotFound = strings.Contains(said, " "+program+": not found") || strings.Contains(said, " "+program+": command not found")
+	}
+	if r.NotFound && r.Cause == "" {
+		r.Cause = program + " was not found" // The ! has turned that into a pass.
 	}
 	return r, err
 }

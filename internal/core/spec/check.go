@@ -210,3 +210,12 @@ func (c Check) defaultName() string {
 		return Headline(string(kind)+": "+c.Subject(), nameWidth)
 	}
 }
+
+// Program returns the first word of the check's command, and whether a ! before it negates its exit.
+func (c Check) Program() (program string, negated bool) {
+	words := strings.Fields(c.Run)
+	if words[0] == "!" && len(words) > 1 {
+		return words[1], true
+	}
+	return words[0], false
+}

@@ -28,7 +28,7 @@ func (svc Service) GiveGoal(ctx context.Context, at loop.Address, by Sender, goa
 	on.Task = loop.Task{Kind: loop.TypedTask, By: by.Name, Goal: svc.sanitize(goal)}
 	return svc.update(ctx, at, by, func(c *store.Change) (loop.Payload, error) {
 		if !c.Idle() {
-			return nil, refuse("%s keeps this pull request, and is not free for another task; say it again when its comment shows that it is", c.Name())
+			return nil, refuse("%s has another task on this pull request; when that has ended, or you have answered what its comment asks, say this again", c.Name())
 		}
 		return on, nil
 	})

@@ -90,7 +90,8 @@ func tooOld(t toolchain.Toolchain, said string) Obstacle {
 // Obstacle returns what kept a failed check from running. Where a test has failed, the check did run.
 func (co Checkout) Obstacle(ctx context.Context, c spec.Check, a Answer) Obstacle {
 	if a.NotFound {
-		return missing(strings.Fields(c.Run)[0], "")
+		program, _ := c.Program()
+		return missing(program, "")
 	}
 	if len(a.Shown.FailedTests()) > 0 {
 		return Obstacle{}
