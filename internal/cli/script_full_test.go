@@ -27,7 +27,6 @@ func TestClaudeScenarios(t *testing.T) {
 	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){
 		"module": command(0, "module", func(ts *testscript.TestScript, _ []string) {
 			ts.Check(os.CopyFS(ts.MkAbs("."), os.DirFS(tools.Module(t))))
-			ts.Setenv("CACHE", tools.GoCache(t))
 		}),
 		"warm-go": command(0, "warm-go", func(ts *testscript.TestScript, _ []string) {
 			tools.WarmGo(t, ts.Getenv("SHARED")+"/bin", ts.Getenv("SHARED"))
