@@ -244,7 +244,12 @@ func (w *world) checkKept(run loop.State) {
 		if w.queueRun(event); w.violation == "" {
 			w.drain()
 		}
-		if w.calls-calls > 3 || w.writes != writes {
+		// A push also makes an escalated run on that branch look whether its two issues are still open.
+		allowed := 3
+		if _, pushed := event.(intake.Pushed); pushed && w.load(loop.Address{ID: loop.ForIssue(task)}).EndsOnGreen() {
+			allowed += 2
+		}
+		if w.calls-calls > allowed || w.writes != writes {
 			w.violate("costly: %T needs no work, and takes %d calls and %d writes", event, w.calls-calls, w.writes-writes)
 		}
 	}

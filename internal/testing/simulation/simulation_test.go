@@ -140,6 +140,7 @@ func TestSeedsThatFoundBugs(t *testing.T) {
 	for _, seed := range []uint64{8883, 78613, 88608, 90904} {
 		check(t, historyOf(seed))
 	}
+	check(t, keepingHistoryOf(40508))
 	for _, seed := range []uint64{427, 790} {
 		check(t, campaignHistoryOf(seed))
 	}
