@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/looptick/looptick/internal/core/loop"
@@ -29,7 +30,12 @@ func (m *Mirror) draft(ctx context.Context, run store.Run) error {
 	case run.Live() && run.Pull.Commit != d.commit:
 		err = m.proposeWork(ctx, run, d, to)
 	case to.Number != 0 && d.report != m.draftText:
-		_, err = m.Forge.Propose(ctx, to, d.update)
+		_, err = m.Forge.Propose(ctx, to, func(old ghapi.Text) ghapi.Text {
+			if !run.Live() && !strings.Contains(old.Body, marker("pull:"+d.run)) {
+				return old // A later run has taken the pull request over.
+			}
+			return d.update(old)
+		})
 	}
 	if err == nil {
 		m.draftText = d.report

@@ -54,8 +54,10 @@ func (m *Mirror) proposeWork(ctx context.Context, run store.Run, d description, 
 	proposed, err := m.propose(ctx, proposed, to, d.update)
 	// A process may have crashed between opening the draft and recording it.
 	unrecorded := !d.draft && run.Drafted != nil && (run.Pull.Number == 0 || run.Pull.Draft)
+	// An earlier run's draft may still be open on this branch, as the App closes it only later.
+	inherited := !d.draft && !d.adds && run.Run > 1 && run.Pull.Number == 0
 	// A person who has marked it ready is not overruled by the definition.
-	if proposed.Number != 0 && err == nil && (to.Number != 0 || unrecorded) && to.Draft == d.draft {
+	if proposed.Number != 0 && err == nil && (to.Number != 0 || unrecorded || inherited) && to.Draft == d.draft {
 		err = m.Forge.SetDraft(ctx, proposed.Number, to.Draft)
 	}
 	if err != nil && !ghapi.IsPermanent(err) {

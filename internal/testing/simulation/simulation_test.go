@@ -141,6 +141,7 @@ func TestSeedsThatFoundBugs(t *testing.T) {
 		check(t, historyOf(seed))
 	}
 	check(t, keepingHistoryOf(40508))
+	check(t, evidenceHistoryOf(54425))
 	for _, seed := range []uint64{427, 790} {
 		check(t, campaignHistoryOf(seed))
 	}
