@@ -20,7 +20,7 @@ func TestPlantedBugs(t *testing.T) {
 		{"false done", "an objection needs no person", "core/loop/review.go", " || best.Objected() || ", " || "},
 		{"false done", "the reviewer clears a doubt", "core/loop/review.go", "|| best.Verdict.Grade() == verdict.Doubtful", "|| best.Verdict.Grade() == verdict.Doubtful && best.Opinion() == nil"},
 		{"false done", "a batch that is put together anew is not verified", "core/loop/batch.go", "Verified: len(p.Entries) == 0}", "Verified: len(p.Entries) == 0 || c.Batch != nil}"},
-		{"came back", "a later run forgets the items of the one before", "core/loop/campaign.go", "seen = earlier.settledItems()", "_ = earlier.settledItems()"},
+		{"came back", "a later run forgets the items of the one before", "core/loop/listing.go", "seen = earlier.settledItems()", "_ = earlier.settledItems()"},
 		{"too many", "one more item starts", "core/loop/campaign_next.go", "busy < s.Def.Each.Parallel", "busy <= s.Def.Each.Parallel"},
 		{"spent limit", "a review is paid when nothing is left", "core/loop/reviewer.go", "return min(s.Unspent(), s.readerShare())", "return s.readerShare()"},
 		{"spent limit", "a lost tick is free", "core/loop/lease.go", "Lost{Spend: s.lostSpend(), ", "Lost{"},
